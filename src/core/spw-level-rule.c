@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "core/spw-level-rule.h"
+
+#define LOW_AFTER_S 2
+#define CLEAR_AFTER_S 5
+#define MARGIN_BYTES (256 * SPW_MIB)
+#define MARGIN_PERCENT 3
+#define HARDLY_USED_PERCENT 10
+
+/* After a gap in the samples, nobody knows what held in between. */
+void
+spw_level_rule_interrupt (SpwLevelRule *self)
+{
+  self->under_low.holds = FALSE;
+  self->clear_of_low.holds = FALSE;
+  self->clear_of_critical.holds = FALSE;
+}
+
+static gboolean
+is_hardly_used (const SpwDeviceSample *device)
+{
+  return device->integrated &&
+         spw_device_sample_get_used (device) < device->capacity * HARDLY_USED_PERCENT / 100;
+}
+
+static void
+follow (SpwLevelRule *self, gint64 room, gint64 capacity, double now_s)
+{
+  gint64 margin = MIN (MARGIN_BYTES, capacity * MARGIN_PERCENT / 100);
+  gboolean stayed_low = spw_streak_update (&self->under_low, room < self->low, now_s, LOW_AFTER_S);
+  gboolean left_low =
+      spw_streak_update (&self->clear_of_low, room >= self->low + margin, now_s, CLEAR_AFTER_S);
+  gboolean left_critical = spw_streak_update (
+      &self->clear_of_critical, room >= self->critical + margin, now_s, CLEAR_AFTER_S);
+
+  if (room < self->critical)
+    self->level = SPW_LEVEL_CRITICAL;
+  else if (self->level == SPW_LEVEL_UNKNOWN)
+    self->level = room < self->low ? SPW_LEVEL_LOW : SPW_LEVEL_OK;
+  else if (left_low)
+    self->level = SPW_LEVEL_OK;
+  else if (self->level == SPW_LEVEL_CRITICAL ? left_critical : stayed_low)
+    self->level = SPW_LEVEL_LOW;
+}
+
+/* Sets the level and the thresholds of @verdict. */
+void
+spw_level_rule_judge (SpwLevelRule *self,
+                      const SpwDeviceSample *device,
+                      const SpwThresholds *thresholds,
+                      double now_s,
+                      SpwDeviceVerdict *verdict)
+{
+  gboolean known = spw_is_known (device->free) && spw_is_known (device->capacity);
+
+  spw_thresholds_resolve (thresholds, device->capacity, &verdict->low, &verdict->critical);
+
+  if (spw_streak_update (&self->unknown, !known, now_s, CLEAR_AFTER_S))
+    self->level = SPW_LEVEL_UNKNOWN;
+  if (!known)
+    {
+      spw_level_rule_interrupt (self);
+      verdict->level = SPW_LEVEL_UNKNOWN;
+      return;
+    }
+
+  /* New thresholds apply at once: the sample is judged alone, like a first one. */
+  if (verdict->low != self->low || verdict->critical != self->critical)
+    *self = (SpwLevelRule){ .low = verdict->low, .critical = verdict->critical };
+
+  verdict->hardly_used = device->free < verdict->low && is_hardly_used (device);
+  follow (self, is_hardly_used (device) ? G_MAXINT64 : device->free, device->capacity, now_s);
+  verdict->level = self->level;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Turns free memory over time into a level that does not flap. */
+
+#pragma once
+
+#include "core/spw-policy.h"
+#include "core/spw-snapshot.h"
+#include "core/spw-streak.h"
+#include "core/spw-verdict.h"
+
+/* Starts zeroed. */
+typedef struct
+{
+  SpwLevel level; /* outlasts a few unknown readings */
+  gint64 low;     /* the thresholds that it was judged by */
+  gint64 critical;
+  SpwStreak under_low;
+  SpwStreak clear_of_low;
+  SpwStreak clear_of_critical;
+  SpwStreak unknown;
+} SpwLevelRule;
+
+void spw_level_rule_interrupt (SpwLevelRule *self);
+void spw_level_rule_judge (SpwLevelRule *self,
+                           const SpwDeviceSample *device,
+                           const SpwThresholds *thresholds,
+                           double now_s,
+                           SpwDeviceVerdict *verdict);

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "core/spw-phrases.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-format.h"
+
+/* NULL for an active device. */
+static const char *
+describe_state (SpwState state)
+{
+  static const char *const words[] = {
+    /* Translators: the state of a GPU that has powered down */
+    [SPW_STATE_ASLEEP] =
+        N_("Asleep"), [SPW_STATE_STALLED] =
+                           N_("Not answering"),
+                               /* Translators: the state of a GPU that has dropped off the bus */
+                               [SPW_STATE_LOST] = N_("Lost"),
+                               };
+
+  return state != SPW_STATE_ACTIVE ? _(words[state]) : NULL;
+}
+
+/* "3.2 GiB free" */
+char *
+spw_describe_free (const SpwDeviceSample *device)
+{
+  g_autofree char *size = spw_format_size (device->free);
+
+  if (!spw_is_known (device->free))
+    return g_strdup (_("Free memory unknown"));
+  if (device->free_is_estimate)
+    /* Translators: %s is a size, such as “3.2 GiB” */
+    return g_strdup_printf (_("About %s free"), size);
+
+  /* Translators: %s is a size, such as “3.2 GiB” */
+  return g_strdup_printf (_("%s free"), size);
+}
+
+/* "12.8 of 16.0 GiB used"; NULL if that is unknown. */
+char *
+spw_describe_used (const SpwDeviceSample *device)
+{
+  gint64 used = spw_device_sample_get_used (device);
+  g_autofree char *share = spw_format_size_of (used, device->capacity);
+
+  /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
+  return spw_is_known (used) ? g_strdup_printf (_("%s used"), share) : NULL;
+}
+
+/* The verdict in a word or three. Trouble with memory goes before the device's state. */
+const char *
+spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  if (verdict->spill == SPW_SPILL_SPILLING)
+    /* Translators: GPU memory is overflowing into system RAM */
+    return _("Spilling");
+  if (verdict->level == SPW_LEVEL_CRITICAL)
+    return _("Critical");
+  if (verdict->level == SPW_LEVEL_LOW)
+    /* Translators: little GPU memory is free */
+    return _("Low");
+  if (device->state != SPW_STATE_ACTIVE)
+    return describe_state (device->state);
+  if (verdict->level == SPW_LEVEL_UNKNOWN)
+    return _("Unknown");
+  if (verdict->hardly_used)
+    return _("Hardly in use");
+
+  return _("Plenty of room");
+}
+
+/* "Blender holds 3.1 GiB."; NULL if no holder is known. */
+char *
+spw_describe_top_holder (const SpwDeviceSample *device)
+{
+  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+  gint64 held = holder != NULL ? spw_device_sample_get_held (device, holder) : 0;
+  g_autofree char *size = spw_format_size (held);
+  g_autofree char *rest = spw_format_size (device->unattributed);
+
+  if (holder == NULL && device->unattributed > 0)
+    /* Translators: %s is a size */
+    return g_strdup_printf (_("No visible process explains the %s in use."), rest);
+  if (holder == NULL)
+    return NULL;
+  if (device->unattributed > held)
+    /* Translators: a program's name and two sizes */
+    return g_strdup_printf (_("%s holds %s, and %s is unattributed."), holder->label, size, rest);
+
+  /* Translators: a program's name and a size */
+  return g_strdup_printf (_("%s holds %s."), holder->label, size);
+}
+
+static char *
+describe_spill (const SpwDeviceSample *device)
+{
+  const SpwProcessSample *worst = NULL;
+  g_autofree char *size = NULL;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->spilled > (worst != NULL ? worst->spilled : 16 * SPW_MIB))
+        worst = process;
+    }
+
+  if (worst == NULL)
+    return g_strdup (_("GPU memory has overflowed into RAM."));
+
+  size = spw_format_size (worst->spilled);
+
+  /* Translators: a size and a program's name */
+  return g_strdup_printf (_("%s of %s has spilled to RAM."), size, worst->label);
+}
+
+/* What is wrong and who is behind it, in a sentence; NULL while all is well. */
+char *
+spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  if (verdict->severity == SPW_SEVERITY_NONE)
+    return NULL;
+
+  return verdict->severity == SPW_SEVERITY_SPILL ? describe_spill (device)
+                                                 : spw_describe_top_holder (device);
+}
+
+/* The problems of the whole machine and of one device, a line each; NULL if there are none. */
+char *
+spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; i < snapshot->problems->len; i++)
+    {
+      const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i);
+
+      if (problem->device == NULL || g_strcmp0 (problem->device, device_id) == 0)
+        g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", problem->message);
+    }
+
+  return text->len > 0 ? g_strdup (text->str) : NULL;
+}

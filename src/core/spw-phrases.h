@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The words for a GPU's condition, shared by window, notifications and terminal. Plain text. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+#include "core/spw-verdict.h"
+
+char *spw_describe_free (const SpwDeviceSample *device);
+char *spw_describe_used (const SpwDeviceSample *device);
+const char *spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
+char *spw_describe_top_holder (const SpwDeviceSample *device);
+char *spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
+char *spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id);

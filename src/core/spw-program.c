@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "core/spw-program.h"
+
+#include <glib/gi18n.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "core/spw-format.h"
+
+/* Returns @text with plain spaces, which line up and match in grep, and if need be in ASCII. */
+char *
+spw_text_for_terminal (const char *text, gboolean ascii)
+{
+  static const char *const plain[][2] = {
+    { SPW_DASH, "-" }, { "°", "" }, { "·", "|" }, { "−", "-" }, { "×", "x" },
+  };
+  g_autoptr (GString) result = g_string_new_len (text, -1);
+  g_autofree char *valid = NULL;
+
+  g_string_replace (result, SPW_UNIT_SPACE, " ", 0);
+  if (!ascii)
+    return g_string_free (g_steal_pointer (&result), FALSE);
+
+  for (guint i = 0; i < G_N_ELEMENTS (plain); i++)
+    g_string_replace (result, plain[i][0], plain[i][1], 0);
+  valid = g_utf8_make_valid (result->str, -1);
+
+  return g_str_to_ascii (valid, "C");
+}
+
+static void
+print_ascii (const char *text, FILE *stream)
+{
+  g_autofree char *ascii = spw_text_for_terminal (text, TRUE);
+
+  fputs (ascii, stream);
+  fflush (stream);
+}
+
+static void
+print_out (const char *text)
+{
+  print_ascii (text, stdout);
+}
+
+static void
+print_err (const char *text)
+{
+  print_ascii (text, stderr);
+}
+
+void
+spw_program_init (void)
+{
+  const char *charset;
+
+  setlocale (LC_ALL, "");
+  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
+  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+  textdomain (GETTEXT_PACKAGE);
+
+  /* GLib would print each quotation mark and ellipsis as "?". */
+  if (!g_get_charset (&charset))
+    {
+      g_set_print_handler (print_out);
+      g_set_printerr_handler (print_err);
+    }
+}

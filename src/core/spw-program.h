@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What both programs share: exit statuses, translations, and text that suits the terminal. */
+
+#pragma once
+
+#include <glib.h>
+
+typedef enum
+{
+  SPW_EXIT_DONE = 0,
+  SPW_EXIT_USAGE = 2,
+  SPW_EXIT_FAILED = 3,
+} SpwExit;
+
+void spw_program_init (void);
+char *spw_text_for_terminal (const char *text, gboolean ascii);

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The rules: (state, snapshot, policy) → verdict. They read no clock and no file, and go by the
+ * snapshots' own time, so a recording is judged exactly as the live machine was. */
+
+#pragma once
+
+#include "core/spw-policy.h"
+#include "core/spw-snapshot.h"
+#include "core/spw-verdict.h"
+
+typedef struct _SpwRules SpwRules;
+
+SpwRules *spw_rules_new (void);
+void spw_rules_free (SpwRules *self);
+SpwVerdict *spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *policy);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwRules, spw_rules_free)

@@ -1,0 +1,355 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "core/spw-snapshot.h"
+
+#include "core/spw-text.h"
+
+#define PROCESS(member, type) SPW_FIELD (SpwProcessSample, member, type)
+#define DEVICE(member, type) SPW_FIELD (SpwDeviceSample, member, type)
+
+const SpwField spw_process_fields[] = {
+  PROCESS (pid, COUNT),
+  PROCESS (start_ticks, COUNT),
+  PROCESS (name, TEXT),
+  PROCESS (label, TEXT),
+  PROCESS (uid, COUNT),
+  PROCESS (user, TEXT),
+  PROCESS (command, TEXT),
+  PROCESS (vram, COUNT),
+  PROCESS (vram_is_estimate, FLAG),
+  PROCESS (gtt, COUNT),
+  PROCESS (gtt_is_estimate, FLAG),
+  PROCESS (gtt_requested, COUNT),
+  PROCESS (spilled, COUNT),
+  PROCESS (busy_percent, NUMBER),
+  PROCESS (busy_is_estimate, FLAG),
+  PROCESS (busy_is_partial, FLAG),
+  PROCESS (engines_percent, MEASURES),
+  PROCESS (cpu_percent, NUMBER),
+  PROCESS (rss, COUNT),
+  PROCESS (elapsed_s, COUNT),
+  { NULL },
+};
+
+const SpwField spw_device_fields[] = {
+  DEVICE (id, TEXT),
+  DEVICE (name, TEXT),
+  DEVICE (driver, TEXT),
+  DEVICE (integrated, FLAG),
+  DEVICE (partitions, COUNT),
+  DEVICE (vram_total, COUNT),
+  DEVICE (vram_used, COUNT),
+  DEVICE (visible_vram_total, COUNT),
+  DEVICE (visible_vram_used, COUNT),
+  DEVICE (gtt_total, COUNT),
+  DEVICE (gtt_used, COUNT),
+  DEVICE (capacity, COUNT),
+  DEVICE (free, COUNT),
+  DEVICE (free_is_estimate, FLAG),
+  DEVICE (unattributed, COUNT),
+  DEVICE (spilled, COUNT),
+  DEVICE (busy_percent, NUMBER),
+  DEVICE (busy_is_estimate, FLAG),
+  DEVICE (mem_busy_percent, NUMBER),
+  DEVICE (engines_percent, MEASURES),
+  DEVICE (temperatures_c, MEASURES),
+  DEVICE (temperature_limits_c, MEASURES),
+  DEVICE (power_w, NUMBER),
+  DEVICE (power_cap_w, NUMBER),
+  DEVICE (fan_rpm, COUNT),
+  DEVICE (fan_percent, COUNT),
+  DEVICE (core_mhz, COUNT),
+  DEVICE (memory_mhz, COUNT),
+  DEVICE (performance_level, TEXT),
+  DEVICE (throttle, WORDS),
+  DEVICE (throttle_reasons, WORDS),
+  DEVICE (numa_node, COUNT),
+  { NULL },
+};
+
+const SpwField spw_host_fields[] = {
+  SPW_FIELD (SpwHostSample, name, TEXT),
+  SPW_FIELD (SpwHostSample, cpu_percent, NUMBER),
+  SPW_FIELD (SpwHostSample, memory_total, COUNT),
+  SPW_FIELD (SpwHostSample, memory_available, COUNT),
+  { NULL },
+};
+
+const SpwField spw_problem_fields[] = {
+  SPW_FIELD (SpwProblem, source, TEXT),
+  SPW_FIELD (SpwProblem, device, TEXT),
+  SPW_FIELD (SpwProblem, message, TEXT),
+  { NULL },
+};
+
+const char *
+spw_state_to_string (SpwState state)
+{
+  static const char *const names[] = { "active", "asleep", "stalled", "lost" };
+
+  return names[state];
+}
+
+SpwProcessSample *
+spw_process_sample_new (gint64 pid)
+{
+  SpwProcessSample *self = g_new0 (SpwProcessSample, 1);
+
+  spw_fields_init (spw_process_fields, self);
+  self->pid = pid;
+
+  return self;
+}
+
+void
+spw_process_sample_free (SpwProcessSample *self)
+{
+  spw_fields_clear (spw_process_fields, self);
+  g_free (self);
+}
+
+SpwDeviceSample *
+spw_device_sample_new (void)
+{
+  SpwDeviceSample *self = g_new0 (SpwDeviceSample, 1);
+
+  spw_fields_init (spw_device_fields, self);
+  self->processes = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_process_sample_free);
+
+  return self;
+}
+
+void
+spw_device_sample_free (SpwDeviceSample *self)
+{
+  spw_fields_clear (spw_device_fields, self);
+  g_ptr_array_unref (self->processes);
+  g_free (self);
+}
+
+/* Returns the row of @pid, which is added if there is none. */
+SpwProcessSample *
+spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid)
+{
+  SpwProcessSample *process;
+
+  for (guint i = self->processes->len; i > 0; i--)
+    {
+      process = g_ptr_array_index (self->processes, i - 1);
+      if (process->pid == pid)
+        return process;
+    }
+
+  process = spw_process_sample_new (pid);
+  g_ptr_array_add (self->processes, process);
+
+  return process;
+}
+
+/* Compute runtimes use one of an integrated GPU's two pools, the larger, and never their sum. */
+gboolean
+spw_device_sample_works_from_gtt (const SpwDeviceSample *self)
+{
+  return self->integrated && self->gtt_total > self->vram_total;
+}
+
+/* How much of its capacity the GPU itself uses. */
+gint64
+spw_device_sample_get_used (const SpwDeviceSample *self)
+{
+  return spw_device_sample_works_from_gtt (self) ? self->gtt_used : self->vram_used;
+}
+
+/* The figure that a process is ranked and drawn by. */
+gint64
+spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process)
+{
+  return self->integrated ? spw_size_add (process->vram, process->gtt) : process->vram;
+}
+
+/* NULL if no visible process holds anything. */
+const SpwProcessSample *
+spw_device_sample_get_top_holder (const SpwDeviceSample *self)
+{
+  const SpwProcessSample *first = self->processes->len > 0 ? self->processes->pdata[0] : NULL;
+
+  return first != NULL && spw_device_sample_get_held (self, first) > 0 ? first : NULL;
+}
+
+/* The one temperature to show where there is room for one. Drivers list that one first. */
+double
+spw_device_sample_get_temperature (const SpwDeviceSample *self)
+{
+  if (spw_measures_count (self->temperatures_c) == 0)
+    return NAN;
+
+  return spw_measures_at (self->temperatures_c, 0)->value;
+}
+
+void
+spw_host_sample_init (SpwHostSample *self)
+{
+  *self = (SpwHostSample){ .load = { NAN, NAN, NAN } };
+  spw_fields_init (spw_host_fields, self);
+}
+
+void
+spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other)
+{
+  spw_fields_merge (spw_host_fields, self, other);
+  for (guint i = 0; i < G_N_ELEMENTS (self->load); i++)
+    self->load[i] = other->load[i];
+}
+
+static void
+problem_free (gpointer problem)
+{
+  spw_fields_clear (spw_problem_fields, problem);
+  g_free (problem);
+}
+
+G_DEFINE_BOXED_TYPE (SpwSnapshot, spw_snapshot, spw_snapshot_ref, spw_snapshot_unref)
+
+SpwSnapshot *
+spw_snapshot_new (void)
+{
+  SpwSnapshot *self = g_atomic_rc_box_new0 (SpwSnapshot);
+
+  self->interval_s = NAN;
+  spw_host_sample_init (&self->host);
+  self->devices = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_device_sample_free);
+  self->problems = g_ptr_array_new_with_free_func (problem_free);
+
+  return self;
+}
+
+SpwSnapshot *
+spw_snapshot_ref (SpwSnapshot *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+snapshot_clear (gpointer data)
+{
+  SpwSnapshot *self = data;
+
+  g_clear_pointer (&self->time, g_date_time_unref);
+  spw_fields_clear (spw_host_fields, &self->host);
+  g_ptr_array_unref (self->devices);
+  g_ptr_array_unref (self->problems);
+}
+
+void
+spw_snapshot_unref (SpwSnapshot *self)
+{
+  g_atomic_rc_box_release_full (self, snapshot_clear);
+}
+
+void
+spw_snapshot_add_problem (SpwSnapshot *self,
+                          const char *source,
+                          const char *device,
+                          const char *message)
+{
+  SpwProblem *problem = g_new (SpwProblem, 1);
+
+  problem->source = g_strdup (source);
+  problem->device = g_strdup (device);
+  problem->message = spw_text_clean (message, SPW_TEXT_MAX);
+  g_ptr_array_add (self->problems, problem);
+}
+
+/* Figures that a driver has given stand. */
+static void
+derive_free (SpwDeviceSample *device, const SpwHostSample *host)
+{
+  gboolean from_gtt = spw_device_sample_works_from_gtt (device);
+
+  if (!spw_is_known (device->capacity))
+    device->capacity = from_gtt ? device->gtt_total : device->vram_total;
+  if (device->capacity == 0)
+    device->capacity = SPW_UNKNOWN;
+
+  if (!spw_is_known (device->free))
+    {
+      device->free = spw_size_subtract (device->capacity, spw_device_sample_get_used (device));
+      if (from_gtt && spw_is_known (host->memory_available))
+        device->free = MIN (device->free, host->memory_available);
+    }
+
+  device->free_is_estimate |= device->integrated;
+}
+
+static int
+compare_processes (gconstpointer a, gconstpointer b, gpointer device)
+{
+  const SpwProcessSample *first = *(SpwProcessSample *const *) a;
+  const SpwProcessSample *second = *(SpwProcessSample *const *) b;
+  gint64 first_held = spw_device_sample_get_held (device, first);
+  gint64 second_held = spw_device_sample_get_held (device, second);
+
+  if (first_held != second_held)
+    return first_held > second_held ? -1 : 1;
+
+  return (first->pid > second->pid) - (first->pid < second->pid);
+}
+
+static int
+compare_devices (gconstpointer a, gconstpointer b)
+{
+  return g_strcmp0 ((*(SpwDeviceSample *const *) a)->id, (*(SpwDeviceSample *const *) b)->id);
+}
+
+static void
+seal_device (SpwDeviceSample *device, const SpwHostSample *host)
+{
+  if (device->name == NULL)
+    device->name = g_strdup (device->id);
+  derive_free (device, host);
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->label == NULL && process->name != NULL)
+        process->label = g_strdup (process->name);
+      else if (process->label == NULL)
+        process->label = g_strdup_printf ("PID %" G_GINT64_FORMAT, process->pid);
+    }
+  g_ptr_array_sort_with_data (device->processes, compare_processes, device);
+}
+
+/* Fills in what follows from the readings and puts everything in order. Afterwards each device
+ * has a name and each process a label. */
+void
+spw_snapshot_seal (SpwSnapshot *self)
+{
+  for (guint i = 0; i < self->devices->len; i++)
+    seal_device (g_ptr_array_index (self->devices, i), &self->host);
+
+  g_ptr_array_sort (self->devices, compare_devices);
+}
+
+static gboolean
+device_has_id (gconstpointer device, gconstpointer id)
+{
+  return g_strcmp0 (((const SpwDeviceSample *) device)->id, id) == 0;
+}
+
+gboolean
+spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index)
+{
+  return g_ptr_array_find_with_equal_func (self->devices, id, device_has_id, index);
+}
+
+/* Whether @self is the next sample after one taken at @previous_s, with none missing in between.
+ * A system suspend, a frozen machine or a cut in a recording all make a gap. */
+gboolean
+spw_snapshot_follows (const SpwSnapshot *self, double previous_s)
+{
+  double step_s = self->boottime_s - previous_s;
+  double longest_s = isnan (self->interval_s) ? 10 : 1.5 * self->interval_s + 1;
+
+  return step_s >= 0 && step_s <= longest_s;
+}

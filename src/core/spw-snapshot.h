@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What was read from one machine at one moment. A snapshot is filled in by whoever makes it, and
+ * is immutable and safe to share between threads once sealed. All text in it is clean (spw-text.h).
+ * Members are named as in the JSON form, which docs/json.md describes. */
+
+#pragma once
+
+#include <glib-object.h>
+
+#include "core/spw-fields.h"
+#include "core/spw-measures.h"
+#include "core/spw-reading.h"
+
+typedef enum
+{
+  SPW_STATE_ACTIVE,
+  SPW_STATE_ASLEEP,
+  SPW_STATE_STALLED,
+  SPW_STATE_LOST,
+} SpwState;
+
+typedef struct
+{
+  gint64 pid;
+  gint64 start_ticks;
+  char *name;
+  char *label;
+  gint64 uid;
+  char *user;
+  char *command;
+
+  gint64 vram;
+  gboolean vram_is_estimate;
+  gint64 gtt;
+  gboolean gtt_is_estimate;
+  gint64 gtt_requested;
+  gint64 spilled;
+
+  double busy_percent;
+  gboolean busy_is_estimate;
+  gboolean busy_is_partial; /* it has queues that the driver does not account for */
+  GArray *engines_percent;
+
+  double cpu_percent;
+  gint64 rss;
+  gint64 elapsed_s;
+} SpwProcessSample;
+
+typedef struct
+{
+  char *id;
+  char *name;
+  char *driver;
+  gboolean integrated;
+  SpwState state;
+  gint64 partitions;
+
+  gint64 vram_total;
+  gint64 vram_used;
+  gint64 visible_vram_total;
+  gint64 visible_vram_used;
+  gint64 gtt_total;
+  gint64 gtt_used;
+  gint64 capacity;
+  gint64 free;
+  gboolean free_is_estimate;
+  gint64 unattributed;
+  gint64 spilled;
+
+  double busy_percent;
+  gboolean busy_is_estimate;
+  double mem_busy_percent;
+  GArray *engines_percent;
+  GArray *temperatures_c;
+  GArray *temperature_limits_c;
+  double power_w;
+  double power_cap_w;
+  gint64 fan_rpm;
+  gint64 fan_percent;
+  gint64 core_mhz;
+  gint64 memory_mhz;
+  char *performance_level;
+  GStrv throttle;
+  GStrv throttle_reasons;
+  gint64 numa_node;
+
+  GPtrArray *processes; /* of SpwProcessSample, largest first */
+} SpwDeviceSample;
+
+typedef struct
+{
+  char *name;
+  double cpu_percent;
+  double load[3];
+  gint64 memory_total;
+  gint64 memory_available;
+} SpwHostSample;
+
+typedef struct
+{
+  char *source;
+  char *device;  /* NULL if it concerns the whole machine */
+  char *message; /* a sentence naming cause and remedy */
+} SpwProblem;
+
+typedef struct
+{
+  GDateTime *time;   /* nullable */
+  double boottime_s; /* the clock that rules and graphs go by; runs on through a suspend */
+  double interval_s; /* the pace that samples were meant to come at */
+  gboolean demo;     /* the figures are made up */
+  SpwHostSample host;
+  GPtrArray *devices;  /* of SpwDeviceSample, by id */
+  GPtrArray *problems; /* of SpwProblem */
+} SpwSnapshot;
+
+extern const SpwField spw_process_fields[];
+extern const SpwField spw_device_fields[];
+extern const SpwField spw_host_fields[];
+extern const SpwField spw_problem_fields[];
+
+const char *spw_state_to_string (SpwState state);
+
+SpwProcessSample *spw_process_sample_new (gint64 pid);
+void spw_process_sample_free (SpwProcessSample *self);
+
+SpwDeviceSample *spw_device_sample_new (void);
+void spw_device_sample_free (SpwDeviceSample *self);
+SpwProcessSample *spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid);
+gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
+gint64 spw_device_sample_get_used (const SpwDeviceSample *self);
+gint64 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process);
+const SpwProcessSample *spw_device_sample_get_top_holder (const SpwDeviceSample *self);
+double spw_device_sample_get_temperature (const SpwDeviceSample *self);
+
+void spw_host_sample_init (SpwHostSample *self);
+void spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other);
+
+#define SPW_TYPE_SNAPSHOT (spw_snapshot_get_type ())
+GType spw_snapshot_get_type (void);
+
+SpwSnapshot *spw_snapshot_new (void);
+SpwSnapshot *spw_snapshot_ref (SpwSnapshot *self);
+void spw_snapshot_unref (SpwSnapshot *self);
+void spw_snapshot_add_problem (SpwSnapshot *self,
+                               const char *source,
+                               const char *device,
+                               const char *message);
+void spw_snapshot_seal (SpwSnapshot *self);
+gboolean spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index);
+gboolean spw_snapshot_follows (const SpwSnapshot *self, double previous_s);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwProcessSample, spw_process_sample_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwDeviceSample, spw_device_sample_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwSnapshot, spw_snapshot_unref)

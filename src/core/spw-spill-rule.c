@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "core/spw-spill-rule.h"
+
+#include "core/spw-streak.h"
+
+#define SPILL_BYTES (256 * SPW_MIB)
+#define BUSY_PERCENT 10
+#define BUSY_FOR_S 3
+#define LINGER_S 60
+#define SURGE_BYTES (512 * SPW_MIB)
+#define SURGE_WITHIN_S 30
+
+typedef struct
+{
+  gint64 pid;
+  SpwStreak busy;
+} Worker;
+
+typedef struct
+{
+  double time_s;
+  gint64 gtt_used;
+  gint64 unasked; /* the part of it that no visible process asked for; can be negative */
+} GttPoint;
+
+struct _SpwSpillRule
+{
+  GArray *workers;   /* of Worker: the processes that are busy now */
+  double suffered_s; /* when one was last seen working from spilled memory */
+
+  GArray *gtt; /* of GttPoint, oldest first */
+  gboolean surged;
+  GttPoint before_surge;
+};
+
+SpwSpillRule *
+spw_spill_rule_new (void)
+{
+  SpwSpillRule *self = g_new0 (SpwSpillRule, 1);
+
+  self->workers = g_array_new (FALSE, FALSE, sizeof (Worker));
+  self->gtt = g_array_new (FALSE, FALSE, sizeof (GttPoint));
+  self->suffered_s = -INFINITY;
+
+  return self;
+}
+
+void
+spw_spill_rule_free (SpwSpillRule *self)
+{
+  g_array_unref (self->workers);
+  g_array_unref (self->gtt);
+  g_free (self);
+}
+
+/* A suspend moves all of VRAM to RAM, so nothing may be compared across a gap. */
+void
+spw_spill_rule_interrupt (SpwSpillRule *self)
+{
+  g_array_set_size (self->workers, 0);
+  g_array_set_size (self->gtt, 0);
+}
+
+static gboolean
+is_busy (const SpwDeviceSample *device, const SpwProcessSample *process)
+{
+  return process->busy_percent >= BUSY_PERCENT ||
+         (process->busy_is_partial && device->busy_percent >= BUSY_PERCENT);
+}
+
+static Worker
+find_worker (const GArray *workers, gint64 pid)
+{
+  for (guint i = 0; i < workers->len; i++)
+    if (g_array_index (workers, Worker, i).pid == pid)
+      return g_array_index (workers, Worker, i);
+
+  return (Worker){ .pid = pid };
+}
+
+/* Spill can outlast the pressure that caused it, but only hurts a process that is working. */
+static SpwSpill
+judge_workers (SpwSpillRule *self, const SpwDeviceSample *device, double now_s)
+{
+  g_autoptr (GArray) before = g_steal_pointer (&self->workers);
+  gboolean suspected = FALSE;
+
+  self->workers = g_array_new (FALSE, FALSE, sizeof (Worker));
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+      Worker worker;
+
+      if (process->spilled < SPILL_BYTES || !is_busy (device, process))
+        continue;
+
+      suspected = TRUE;
+      worker = find_worker (before, process->pid);
+      if (spw_streak_update (&worker.busy, TRUE, now_s, BUSY_FOR_S))
+        self->suffered_s = now_s;
+      g_array_append_val (self->workers, worker);
+    }
+
+  if (now_s - self->suffered_s < LINGER_S)
+    return SPW_SPILL_SPILLING;
+
+  return suspected ? SPW_SPILL_SUSPECTED : SPW_SPILL_NONE;
+}
+
+static GttPoint
+measure_gtt (const SpwDeviceSample *device, double now_s)
+{
+  gint64 asked = 0;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    asked = spw_size_add (asked, ((SpwProcessSample *) device->processes->pdata[i])->gtt_requested);
+
+  return (GttPoint){ now_s, device->gtt_used, device->gtt_used - asked };
+}
+
+/* Both figures must have grown: a process that drops out of sight only raises the unasked one. */
+static gint64
+get_growth (const GttPoint *from, const GttPoint *to)
+{
+  return MIN (to->gtt_used - from->gtt_used, to->unasked - from->unasked);
+}
+
+/* Catches the processes that cannot be read. */
+static gboolean
+judge_surge (SpwSpillRule *self, const SpwDeviceSample *device, SpwLevel level, double now_s)
+{
+  GttPoint now = measure_gtt (device, now_s);
+
+  if (level == SPW_LEVEL_OK)
+    self->surged = FALSE;
+  if (!spw_is_known (device->gtt_used))
+    return self->surged;
+
+  if (self->surged && get_growth (&self->before_surge, &now) < SPILL_BYTES)
+    self->surged = FALSE;
+
+  while (self->gtt->len > 0 &&
+         now_s - g_array_index (self->gtt, GttPoint, 0).time_s > SURGE_WITHIN_S)
+    g_array_remove_index (self->gtt, 0);
+
+  for (guint i = 0; i < self->gtt->len && level == SPW_LEVEL_CRITICAL && !self->surged; i++)
+    {
+      self->before_surge = g_array_index (self->gtt, GttPoint, i);
+      self->surged = get_growth (&self->before_surge, &now) >= SURGE_BYTES;
+    }
+  g_array_append_val (self->gtt, now);
+
+  return self->surged;
+}
+
+SpwSpill
+spw_spill_rule_judge (SpwSpillRule *self,
+                      const SpwDeviceSample *device,
+                      SpwLevel level,
+                      double now_s)
+{
+  gboolean has_signal = spw_is_known (device->spilled) || spw_is_known (device->gtt_used);
+  SpwSpill workers;
+
+  if (device->integrated || device->state == SPW_STATE_ASLEEP || device->state == SPW_STATE_LOST)
+    {
+      spw_spill_rule_interrupt (self);
+      self->suffered_s = -INFINITY;
+      self->surged = FALSE;
+
+      return has_signal || device->integrated ? SPW_SPILL_NONE : SPW_SPILL_UNKNOWN;
+    }
+
+  workers = judge_workers (self, device, now_s);
+  if (judge_surge (self, device, level, now_s) || workers == SPW_SPILL_SPILLING ||
+      (level >= SPW_LEVEL_LOW && device->spilled >= SPILL_BYTES))
+    return SPW_SPILL_SPILLING;
+
+  return has_signal ? workers : SPW_SPILL_UNKNOWN;
+}

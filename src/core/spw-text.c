@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "core/spw-text.h"
+
+#define REPLACEMENT_CHARACTER 0xFFFD
+#define MASK "***"
+
+/* A name ends like a secret's: --api-key and HF_TOKEN do, --max-tokens and --key-file do not. */
+#define SECRET_NAME                                                                                \
+  "(?:api_?key|token|pass(?:word|wd|phrase)|secret|credentials?|"                                  \
+  "(?<![a-z])(?:key|pass|pwd|auth))"
+
+enum
+{
+  SECRET_OPTION,
+  SECRET_ASSIGNMENT,
+  SECRET_INSIDE,
+  N_PATTERNS
+};
+
+static GRegex *
+get_pattern (guint which)
+{
+  static const char *const sources[N_PATTERNS] = {
+    [SECRET_OPTION] = "^-[\\w.-]*" SECRET_NAME "$",
+    [SECRET_ASSIGNMENT] = "^[\\w.-]*" SECRET_NAME "=\\K.+",
+    /* One argument can hold many: `sh -c …`, or a process that rewrote its title. */
+    [SECRET_INSIDE] = "(?:(?<!\\S)-[\\w.-]*" SECRET_NAME " +|" SECRET_NAME "=|" SECRET_NAME
+                      "\"?: *|authorization: *(?:\\w+ +)?)"
+                      "\\K(?:\"[^\"]*\"|'[^']*'|[^\\s&]+)"
+                      "|://\\K[^/\\s]+(?=@)",
+  };
+  static GRegex *patterns[N_PATTERNS];
+
+  if (g_once_init_enter (&patterns[which]))
+    g_once_init_leave (&patterns[which],
+                       g_regex_new (sources[which], G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL));
+
+  return patterns[which];
+}
+
+static gunichar
+make_harmless (gunichar c)
+{
+  gboolean reorders_text = (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
+
+  if (c == '\n' || c == '\t' || c == '\r' || c == 0x2028 || c == 0x2029)
+    return ' ';
+
+  return g_unichar_iscntrl (c) || reorders_text ? REPLACEMENT_CHARACTER : c;
+}
+
+/* Returns one line of valid UTF-8 that cannot steer a terminal, or NULL for NULL. */
+char *
+spw_text_clean (const char *text, gsize max_bytes)
+{
+  g_autofree char *valid = NULL;
+  GString *clean;
+
+  if (text == NULL)
+    return NULL;
+
+  valid = g_utf8_make_valid (text, -1);
+  clean = g_string_new (NULL);
+  for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      gunichar c = make_harmless (g_utf8_get_char (p));
+
+      if (clean->len + g_unichar_to_utf8 (c, NULL) > max_bytes)
+        break;
+      g_string_append_unichar (clean, c);
+    }
+
+  return g_string_free (clean, FALSE);
+}
+
+static char *
+mask_argument (const char *argument)
+{
+  GRegex *pattern = get_pattern (SECRET_ASSIGNMENT);
+  char *masked;
+
+  if (!g_regex_match (pattern, argument, 0, NULL))
+    pattern = get_pattern (SECRET_INSIDE);
+  masked = g_regex_replace_literal (pattern, argument, -1, 0, MASK, 0, NULL);
+
+  /* Text that exhausts the matcher has not been checked. */
+  return masked != NULL ? masked : g_strdup (MASK);
+}
+
+/* Returns a clean command line, with the values of secret-looking arguments masked. */
+char *
+spw_text_from_arguments (const char *const *arguments)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+  gboolean secret_follows = FALSE;
+
+  for (guint i = 0; arguments[i] != NULL && line->len < SPW_TEXT_MAX; i++)
+    {
+      g_autofree char *argument = spw_text_clean (arguments[i], G_MAXSIZE);
+      gboolean is_secret = secret_follows && !g_str_has_prefix (argument, "--");
+      g_autofree char *masked = is_secret ? g_strdup (MASK) : mask_argument (argument);
+
+      g_string_append_printf (line, "%s%s", i > 0 ? " " : "", masked);
+      secret_follows = g_regex_match (get_pattern (SECRET_OPTION), argument, 0, NULL);
+    }
+
+  return spw_text_clean (g_strchomp (line->str), SPW_TEXT_MAX);
+}

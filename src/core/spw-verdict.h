@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What the rules make of a snapshot. It is kept apart from the snapshot because it depends on
+ * the reader's settings and on the samples that came before. */
+
+#pragma once
+
+#include "core/spw-reading.h"
+
+typedef enum
+{
+  SPW_LEVEL_UNKNOWN,
+  SPW_LEVEL_OK,
+  SPW_LEVEL_LOW,
+  SPW_LEVEL_CRITICAL,
+} SpwLevel;
+
+typedef enum
+{
+  SPW_SPILL_UNKNOWN, /* the driver gives no signal */
+  SPW_SPILL_NONE,
+  SPW_SPILL_SUSPECTED, /* not spilling yet, but it will be if nothing changes */
+  SPW_SPILL_SPILLING,
+} SpwSpill;
+
+/* Level and spill on one scale, from harmless to worst. */
+typedef enum
+{
+  SPW_SEVERITY_NONE,
+  SPW_SEVERITY_LOW,
+  SPW_SEVERITY_CRITICAL,
+  SPW_SEVERITY_SPILL,
+} SpwSeverity;
+
+typedef struct
+{
+  SpwLevel level;
+  SpwSpill spill;
+  gint64 low; /* the thresholds in force, in free bytes */
+  gint64 critical;
+  gboolean hardly_used; /* an integrated GPU, short of room only because others use the RAM */
+
+  /* An episode lasts while this is not NONE. It rides out a few unknown readings. */
+  SpwSeverity severity;
+  gboolean notify; /* the user should be told now, for the first time or because it got worse */
+} SpwDeviceVerdict;
+
+typedef struct
+{
+  guint n_devices;
+  SpwDeviceVerdict devices[]; /* in the order of the snapshot's */
+} SpwVerdict;
+
+const char *spw_level_to_string (SpwLevel level);
+
+SpwVerdict *spw_verdict_new (guint n_devices);
+void spw_verdict_free (SpwVerdict *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwVerdict, spw_verdict_free)

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "probe/clients/spw-attribution.h"
+
+#include <glib/gi18n.h>
+
+/* The kernel's own buffers explain about this much. */
+#define NOTABLE_REMAINDER_BYTES (256 * SPW_MIB)
+
+/* Returns a new array of int, with repeats. */
+GArray *
+spw_attribution_list_pids (const SpwSnapshot *snapshot, const SpwClientScan *scan)
+{
+  GArray *pids = g_array_new (FALSE, FALSE, sizeof (int));
+
+  for (guint i = 0; scan != NULL && i < scan->clients->len; i++)
+    g_array_append_val (pids, g_array_index (scan->clients, SpwClient, i).pid);
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      for (guint j = 0; j < device->processes->len; j++)
+        {
+          int pid = (int) MIN (((SpwProcessSample *) device->processes->pdata[j])->pid, G_MAXINT);
+
+          g_array_append_val (pids, pid);
+        }
+    }
+
+  return pids;
+}
+
+/* Drivers have reported terabytes on a card of gigabytes. */
+static gint64
+discard_above (gint64 size, gint64 limit)
+{
+  return limit > 0 && size > limit ? SPW_UNKNOWN : size;
+}
+
+static gint64
+get_vram_limit (const SpwDeviceSample *device)
+{
+  return device->integrated ? MAX (device->vram_total, device->gtt_total) : device->vram_total;
+}
+
+static void
+add_client (SpwProcessSample *process,
+            const SpwClient *client,
+            const SpwDeviceSample *device,
+            const SpwHostSample *host)
+{
+  const SpwClientMemory *memory = &client->memory;
+  gint64 ram =
+      spw_is_known (host->memory_total) ? MAX (host->memory_total, device->gtt_total) : SPW_UNKNOWN;
+  gint64 vram = discard_above (memory->vram, get_vram_limit (device));
+  gint64 gtt = discard_above (memory->gtt, ram);
+  gint64 missing =
+      memory->vram_is_estimate ? SPW_UNKNOWN : spw_size_subtract (memory->vram_requested, vram);
+
+  process->vram = spw_size_add (process->vram, vram);
+  process->vram_is_estimate |= memory->vram_is_estimate;
+  process->gtt = spw_size_add (process->gtt, gtt);
+  process->gtt_is_estimate |= memory->gtt_is_estimate;
+  process->gtt_requested = spw_size_add (process->gtt_requested, memory->gtt_requested);
+  process->spilled = spw_size_add (process->spilled, MIN (missing, gtt));
+
+  spw_measures_add_loads (&process->engines_percent, client->engines_percent);
+  if (client->has_load)
+    process->busy_percent = fmax (spw_measures_get_max (process->engines_percent), 0);
+}
+
+static gboolean
+has_exited (GHashTable *identities, int pid)
+{
+  gpointer identity;
+
+  return identities != NULL &&
+         g_hash_table_lookup_extended (identities, GINT_TO_POINTER (pid), NULL, &identity) &&
+         identity == NULL;
+}
+
+/* What a driver reports is the same memory that fdinfo shows, so it only fills the gaps. */
+static void
+add_reported (SpwDeviceSample *device, SpwProcessSample *reported)
+{
+  SpwProcessSample *process = spw_device_sample_ensure_process (device, reported->pid);
+
+  reported->vram = discard_above (
+      reported->vram, reported->vram_is_estimate ? SPW_UNKNOWN : get_vram_limit (device));
+  if (spw_is_known (process->vram))
+    reported->vram_is_estimate = FALSE;
+  spw_fields_merge (spw_process_fields, process, reported);
+
+  /* No load in the queues that are counted says nothing of the others. */
+  if (process->busy_is_partial && process->busy_percent == 0)
+    process->busy_percent = NAN;
+}
+
+static void
+add_processes (SpwDeviceSample *device,
+               const SpwHostSample *host,
+               const SpwClientScan *scan,
+               GHashTable *identities)
+{
+  g_autoptr (GPtrArray) reported = device->processes;
+  SpwProcessSample *process = NULL;
+
+  device->processes = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_process_sample_free);
+  for (guint i = 0; scan != NULL && i < scan->clients->len; i++)
+    {
+      const SpwClient *client = &g_array_index (scan->clients, SpwClient, i);
+
+      if (!g_str_equal (client->gpu->id, device->id) || has_exited (identities, client->pid))
+        continue;
+
+      if (process == NULL || process->pid != client->pid)
+        {
+          process = spw_process_sample_new (client->pid);
+          g_ptr_array_add (device->processes, process);
+        }
+      add_client (process, client, device, host);
+    }
+
+  for (guint i = 0; i < reported->len; i++)
+    add_reported (device, g_ptr_array_index (reported, i));
+
+  for (guint i = 0; identities != NULL && i < device->processes->len; i++)
+    {
+      const SpwProcessSample *identity;
+
+      process = g_ptr_array_index (device->processes, i);
+      identity = g_hash_table_lookup (identities, GINT_TO_POINTER (process->pid));
+      if (identity != NULL)
+        spw_fields_merge (spw_process_fields, process, identity);
+    }
+}
+
+/* Some firmware cannot tell its load, and then the clients' sum is the best figure. */
+static void
+sum_loads (SpwDeviceSample *device)
+{
+  double busy = NAN;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      spw_measures_add_loads (&device->engines_percent, process->engines_percent);
+      busy = fmax (busy, process->busy_percent);
+    }
+
+  if (isnan (device->busy_percent) && !isnan (busy) && device->state != SPW_STATE_ASLEEP)
+    {
+      device->busy_percent = fmax (busy, spw_measures_get_max (device->engines_percent));
+      device->busy_is_estimate = TRUE;
+    }
+}
+
+/* Gives each device of @snapshot its whole list of processes. */
+void
+spw_attribution_add_processes (SpwSnapshot *snapshot,
+                               const SpwClientScan *scan,
+                               GHashTable *identities)
+{
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      add_processes (g_ptr_array_index (snapshot->devices, i), &snapshot->host, scan, identities);
+      sum_loads (g_ptr_array_index (snapshot->devices, i));
+    }
+}
+
+/* An integrated GPU works from RAM, and a sleeping one parks its VRAM there: neither is spill. */
+static void
+sum_spill (SpwDeviceSample *device)
+{
+  gboolean cannot_spill =
+      device->integrated || (device->state == SPW_STATE_ASLEEP && spw_is_known (device->spilled));
+  gint64 sum = SPW_UNKNOWN;
+  gboolean has_clients = FALSE;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (cannot_spill)
+        process->spilled = 0;
+      sum = spw_size_add (sum, process->spilled);
+      has_clients |= spw_is_known (process->gtt);
+    }
+
+  if (cannot_spill)
+    device->spilled = 0;
+  else if (has_clients)
+    device->spilled = sum;
+}
+
+static void
+sum_unattributed (SpwDeviceSample *device)
+{
+  gint64 used =
+      device->integrated ? spw_size_add (device->vram_used, device->gtt_used) : device->vram_used;
+  gint64 held = 0;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    held = spw_size_add (held, spw_device_sample_get_held (device, device->processes->pdata[i]));
+
+  device->unattributed = spw_size_subtract (used, held);
+}
+
+/* Sets each device's spilled and unattributed memory. */
+void
+spw_attribution_add_remainders (SpwSnapshot *snapshot, const SpwClientScan *scan)
+{
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      sum_spill (device);
+      if (scan != NULL)
+        sum_unattributed (device);
+
+      if (scan != NULL && scan->some_unreadable && device->unattributed >= NOTABLE_REMAINDER_BYTES)
+        spw_snapshot_add_problem (
+            snapshot, "processes", device->id,
+            _("Processes that you may not read, such as other users’, can hold the unattributed memory. Run “sudo spillwayctl” to see them."));
+    }
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Works out who holds what, from DRM clients and from what the drivers report themselves.
+ * The scan and the identities are NULL while their jobs have no result. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+#include "probe/clients/spw-client-scan.h"
+
+GArray *spw_attribution_list_pids (const SpwSnapshot *snapshot, const SpwClientScan *scan);
+void spw_attribution_add_processes (SpwSnapshot *snapshot,
+                                    const SpwClientScan *scan,
+                                    GHashTable *identities);
+void spw_attribution_add_remainders (SpwSnapshot *snapshot, const SpwClientScan *scan);

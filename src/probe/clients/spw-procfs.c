@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "probe/clients/spw-procfs.h"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "probe/spw-file.h"
+
+#define PF_KTHREAD 0x00200000
+
+/* Field numbers as in proc_pid_stat(5). */
+enum
+{
+  FIELD_STATE = 3,
+  FIELD_PARENT = 4,
+  FIELD_FLAGS = 9,
+  FIELD_USER_TICKS = 14,
+  FIELD_SYSTEM_TICKS = 15,
+  FIELD_THREADS = 20,
+  FIELD_START_TICKS = 22,
+  FIELD_RSS = 24,
+  N_FIELDS
+};
+
+void
+spw_procfs_init (SpwProcfs *self, const char *sysroot)
+{
+  g_autofree char *own_pid = NULL;
+  struct statfs status;
+
+  self->dir = spw_file_path (sysroot, "proc");
+  self->is_real = statfs (self->dir, &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+
+  own_pid = spw_file_read_link_name (self->dir, "self");
+  self->is_ours = self->is_real && spw_parse_count (own_pid, 10, NULL) == getpid ();
+}
+
+void
+spw_procfs_clear (SpwProcfs *self)
+{
+  g_clear_pointer (&self->dir, g_free);
+}
+
+/* As spw_file_read(), for a file of the process. */
+gssize
+spw_procfs_read (const SpwProcfs *self, gint64 pid, const char *name, char *buffer, gsize size)
+{
+  char path[96];
+
+  g_snprintf (path, sizeof path, "%" G_GINT64_FORMAT "/%s", pid, name);
+
+  return spw_file_read (self->dir, path, buffer, size);
+}
+
+gboolean
+spw_procfs_has_process (const SpwProcfs *self, gint64 pid)
+{
+  char name[24];
+
+  g_snprintf (name, sizeof name, "%" G_GINT64_FORMAT, pid);
+
+  return spw_file_exists (self->dir, name);
+}
+
+gboolean
+spw_procfs_read_stat (const SpwProcfs *self, gint64 pid, SpwProcStat *stat)
+{
+  char text[1024];
+
+  spw_procfs_read (self, pid, "stat", text, sizeof text);
+
+  return spw_proc_stat_parse (stat, text);
+}
+
+/* Whatever cannot be parsed is unknown; returns FALSE if that is everything. */
+gboolean
+spw_proc_stat_parse (SpwProcStat *stat, const char *text)
+{
+  /* The name can hold anything, brackets too, so only the last one ends it. */
+  const char *open = strchr (text, '(');
+  const char *close = open != NULL ? strrchr (open, ')') : NULL;
+  const char *rest = close != NULL ? close + 1 : "";
+  gint64 fields[N_FIELDS];
+
+  *stat = (SpwProcStat){ .is_zombie = g_str_has_prefix (rest, " Z") };
+  if (close != NULL)
+    g_strlcpy (stat->comm, open + 1, MIN (sizeof stat->comm, (gsize) (close - open)));
+
+  for (guint i = FIELD_STATE; i < N_FIELDS; i++)
+    {
+      const char *end;
+      gint64 value = spw_parse_count (rest, 10, &end);
+
+      rest += strspn (rest, " ");
+      rest += strcspn (rest, " \n");
+      fields[i] = end == rest && value <= SPW_SIZE_MAX ? value : SPW_UNKNOWN;
+    }
+
+  stat->parent = fields[FIELD_PARENT];
+  stat->is_kernel_thread = fields[FIELD_FLAGS] > 0 && (fields[FIELD_FLAGS] & PF_KTHREAD) != 0;
+  stat->cpu_ticks = spw_size_add (fields[FIELD_USER_TICKS], fields[FIELD_SYSTEM_TICKS]);
+  stat->n_threads = fields[FIELD_THREADS];
+  stat->start_ticks = fields[FIELD_START_TICKS];
+  stat->rss_pages = fields[FIELD_RSS];
+
+  return close != NULL;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* /proc, or a folder of plain files laid out like it. */
+
+#pragma once
+
+#include "core/spw-reading.h"
+
+typedef struct
+{
+  char *dir;
+  gboolean is_real; /* the kernel's, not plain files */
+  gboolean is_ours; /* real, and its PIDs are the ones that system calls take */
+} SpwProcfs;
+
+typedef struct
+{
+  char comm[64]; /* untrusted bytes */
+  gint64 parent;
+  gboolean is_kernel_thread;
+  gboolean is_zombie;
+  gint64 cpu_ticks;
+  gint64 n_threads;
+  gint64 start_ticks;
+  gint64 rss_pages;
+} SpwProcStat;
+
+void spw_procfs_init (SpwProcfs *self, const char *sysroot);
+void spw_procfs_clear (SpwProcfs *self);
+gssize
+spw_procfs_read (const SpwProcfs *self, gint64 pid, const char *name, char *buffer, gsize size);
+gboolean spw_procfs_has_process (const SpwProcfs *self, gint64 pid);
+gboolean spw_procfs_read_stat (const SpwProcfs *self, gint64 pid, SpwProcStat *stat);
+
+gboolean spw_proc_stat_parse (SpwProcStat *stat, const char *text);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwProcfs, spw_procfs_clear)

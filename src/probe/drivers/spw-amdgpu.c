@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* AMD GPUs, from sysfs alone: opening a node would wake the GPU and make Spillway its client. */
+
+#include "config.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+
+#include "probe/clients/spw-kfd.h"
+#include "probe/drivers/spw-amd-throttle.h"
+#include "probe/drivers/spw-driver.h"
+#include "probe/drivers/spw-hwmon.h"
+#include "probe/spw-file.h"
+#include "probe/spw-names.h"
+
+/* The one APU without the voltage rail that gives the others away. */
+#define PRODUCT_MI300A 0x74a0
+
+typedef struct
+{
+  gboolean identified;
+  gboolean integrated;
+  char *name;
+  SpwKfd *kfd;
+  SpwGpuMetrics metrics;
+} Amdgpu;
+
+static gboolean
+amdgpu_claims (const SpwGpu *gpu)
+{
+  return spw_gpu_has_driver (gpu, "amdgpu");
+}
+
+static void
+amdgpu_clear (gpointer state)
+{
+  Amdgpu *self = state;
+
+  g_free (self->name);
+  g_clear_pointer (&self->kfd, spw_kfd_free);
+}
+
+static void
+identify (Amdgpu *self, const SpwGpu *gpu)
+{
+  g_autofree char *hwmon = spw_hwmon_find (gpu);
+
+  self->identified = TRUE;
+  self->integrated = gpu->product == PRODUCT_MI300A || spw_file_says (hwmon, "in1_label", "vddnb");
+  self->name = spw_file_read_line (gpu->dir, "product_name");
+  if (self->name == NULL)
+    self->name = spw_names_find_amdgpu (gpu);
+}
+
+static char *
+explain_unknown_memory (const SpwGpu *gpu, const char *file)
+{
+  char buffer[32];
+  gssize length = spw_file_read (gpu->dir, file, buffer, sizeof buffer);
+  const char *cause = length < 0 ? g_strerror (errno) : _("it holds no size");
+
+  /* Translators: a file name and the reason why it cannot be read */
+  return g_strdup_printf (_("Free memory is unknown because the driver’s %s cannot be read: %s. Check that the driver started without errors in the kernel’s log."),
+      file, cause);
+}
+
+static void
+amdgpu_read_memory (SpwReading *reading)
+{
+  Amdgpu *self = reading->state;
+  const SpwGpu *gpu = reading->gpu;
+  SpwDeviceSample *sample = reading->sample;
+
+  if (!self->identified)
+    identify (self, gpu);
+  if (self->kfd == NULL)
+    self->kfd = spw_kfd_find (gpu);
+
+  sample->name = g_strdup (self->name);
+  sample->integrated = self->integrated;
+  sample->spilled = 0;
+  sample->vram_total = spw_file_read_count (gpu->dir, "mem_info_vram_total");
+  sample->vram_used = spw_file_read_count (gpu->dir, "mem_info_vram_used");
+  sample->visible_vram_total = spw_file_read_count (gpu->dir, "mem_info_vis_vram_total");
+  sample->visible_vram_used = spw_file_read_count (gpu->dir, "mem_info_vis_vram_used");
+  sample->gtt_total = spw_file_read_count (gpu->dir, "mem_info_gtt_total");
+  sample->gtt_used = spw_file_read_count (gpu->dir, "mem_info_gtt_used");
+
+  if (self->kfd != NULL)
+    {
+      sample->partitions = spw_kfd_count_partitions (self->kfd);
+      spw_kfd_read_processes (self->kfd, sample);
+
+      /* On an APU, KFD's memory is GTT or VRAM, and it does not say which. */
+      if (!self->integrated && !spw_is_known (sample->vram_total) &&
+          !spw_is_known (sample->vram_used))
+        spw_kfd_read_memory (self->kfd, sample);
+    }
+
+  if (!spw_device_sample_works_from_gtt (sample) && !spw_is_known (sample->vram_total))
+    reading->problem = explain_unknown_memory (gpu, "mem_info_vram_total");
+  else if (!spw_is_known (spw_device_sample_get_used (sample)))
+    reading->problem = explain_unknown_memory (gpu, spw_device_sample_works_from_gtt (sample)
+                                                        ? "mem_info_gtt_used"
+                                                        : "mem_info_vram_used");
+}
+
+/* The level that is marked in lines like "1: 2250Mhz *". */
+static gint64
+read_dpm_mhz (const SpwGpu *gpu, const char *file)
+{
+  g_autofree char *text = spw_file_read_text (gpu->dir, file);
+  const char *mark = text != NULL ? strchr (text, '*') : NULL;
+  const char *colon = mark != NULL ? g_strrstr_len (text, mark - text, ":") : NULL;
+  const char *unit;
+  gint64 mhz = spw_parse_count (colon != NULL ? colon + 1 : NULL, 10, &unit);
+
+  return g_ascii_strncasecmp (unit, "mhz", 3) == 0 && mhz <= G_MAXINT ? mhz : SPW_UNKNOWN;
+}
+
+static char *
+read_performance_level (const SpwGpu *gpu)
+{
+  g_autofree char *level = spw_file_read_line (gpu->dir, "power_dpm_force_performance_level");
+
+  if (level == NULL || level[strspn (level, G_CSET_a_2_z "_")] != '\0' ||
+      g_str_equal (level, "unknown"))
+    return NULL;
+
+  return g_steal_pointer (&level);
+}
+
+static void
+fill_number (double *number, double value)
+{
+  if (isnan (*number))
+    *number = value;
+}
+
+static void
+fill_count (gint64 *count, double value)
+{
+  if (!spw_is_known (*count) && !isnan (value))
+    *count = llround (value);
+}
+
+/* hwmon and the busy files are already scaled for the chip, so their figures stand. */
+static void
+fill_from_metrics (SpwDeviceSample *sample, const SpwGpuMetrics *metrics)
+{
+  static const char *const sensors[] = { "edge", "junction", "mem", "gfx", "soc" };
+  const double *values = metrics->values;
+
+  if (sample->temperatures_c == NULL)
+    for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
+      spw_measures_set (&sample->temperatures_c, sensors[i], values[SPW_METRIC_EDGE_C + i]);
+
+  sample->integrated = metrics->format >= 2;
+  fill_number (&sample->busy_percent, values[SPW_METRIC_BUSY_PERCENT]);
+  fill_number (&sample->mem_busy_percent, values[SPW_METRIC_MEM_BUSY_PERCENT]);
+  fill_number (&sample->power_w, values[SPW_METRIC_POWER_W]);
+  fill_count (&sample->core_mhz, values[SPW_METRIC_CORE_MHZ]);
+  fill_count (&sample->memory_mhz, values[SPW_METRIC_MEMORY_MHZ]);
+
+  /* Cards without a fan report 0 here. */
+  if (values[SPW_METRIC_FAN_RPM] > 0)
+    fill_count (&sample->fan_rpm, values[SPW_METRIC_FAN_RPM]);
+}
+
+static void
+read_metrics (Amdgpu *self, const SpwGpu *gpu, SpwDeviceSample *sample)
+{
+  SpwGpuMetrics before = self->metrics;
+  char data[4097];
+  gssize length = spw_file_read (gpu->dir, "gpu_metrics", data, sizeof data);
+
+  if (!spw_gpu_metrics_parse (&self->metrics, (guint8 *) data, MAX (length, 0)))
+    return;
+
+  fill_from_metrics (sample, &self->metrics);
+  spw_amd_throttle_read (&self->metrics, &before, sample);
+}
+
+static void
+amdgpu_read_sensors (SpwReading *reading)
+{
+  const SpwGpu *gpu = reading->gpu;
+  SpwDeviceSample *sample = reading->sample;
+  g_autofree char *hwmon = spw_hwmon_find (gpu);
+
+  sample->busy_percent = spw_file_read_scaled (gpu->dir, "gpu_busy_percent", 1, 0, 100);
+  sample->mem_busy_percent = spw_file_read_scaled (gpu->dir, "mem_busy_percent", 1, 0, 100);
+  sample->performance_level = read_performance_level (gpu);
+  spw_hwmon_read (hwmon, sample);
+  read_metrics (reading->state, gpu, sample);
+
+  /* Last, because the marked level can be far from the real clock. */
+  if (!spw_is_known (sample->core_mhz))
+    sample->core_mhz = read_dpm_mhz (gpu, "pp_dpm_sclk");
+  if (!spw_is_known (sample->memory_mhz))
+    sample->memory_mhz = read_dpm_mhz (gpu, "pp_dpm_mclk");
+}
+
+/* ROCm's queues bypass the kernel's accounting. A process that has the GPU to itself must be the
+ * cause of its load. */
+static void
+amdgpu_complete (SpwDeviceSample *device, const SpwHostSample *host)
+{
+  SpwProcessSample *holder = NULL;
+  guint n_holders = 0;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->vram > 0 || process->busy_percent > 0)
+        {
+          holder = process;
+          n_holders++;
+        }
+    }
+
+  if (n_holders == 1 && holder->busy_is_partial && !device->busy_is_estimate &&
+      !isnan (device->busy_percent))
+    {
+      holder->busy_percent = device->busy_percent;
+      holder->busy_is_estimate = TRUE;
+    }
+}
+
+const SpwDriver spw_amdgpu_driver = {
+  .name = "amdgpu",
+  .claims = amdgpu_claims,
+  .state_size = sizeof (Amdgpu),
+  .clear_state = amdgpu_clear,
+  .read_memory = amdgpu_read_memory,
+  .read_sensors = amdgpu_read_sensors,
+  .complete = amdgpu_complete,
+};

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The kernel's standard sensor files. Reading them wakes most GPUs. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+#include "probe/spw-gpu.h"
+
+char *spw_hwmon_find (const SpwGpu *gpu);
+void spw_hwmon_read (const char *dir, SpwDeviceSample *sample);

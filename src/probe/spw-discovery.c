@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "probe/spw-discovery.h"
+
+#include <glib/gi18n.h>
+#include <sys/sysmacros.h>
+
+#include "probe/drivers/spw-driver.h"
+#include "probe/spw-file.h"
+
+#define PCI_CLASS_DISPLAY 0x03
+
+static dev_t
+read_node_number (const char *node_dir)
+{
+  g_autofree char *text = spw_file_read_line (node_dir, "dev");
+  const char *rest;
+  gint64 major_number = spw_parse_count (text, 10, &rest);
+  gint64 minor_number = *rest == ':' ? spw_parse_count (rest + 1, 10, NULL) : SPW_UNKNOWN;
+
+  return spw_is_known (major_number) && spw_is_known (minor_number)
+             ? makedev (major_number, minor_number)
+             : 0;
+}
+
+static SpwGpu *
+ensure_gpu (GPtrArray *gpus, const char *sysroot, const char *link)
+{
+  g_autofree char *dir = realpath (link, NULL);
+  g_autoptr (SpwGpu) gpu = NULL;
+
+  if (dir == NULL)
+    return NULL;
+
+  for (guint i = 0; i < gpus->len; i++)
+    if (g_str_equal (((SpwGpu *) gpus->pdata[i])->dir, dir))
+      return gpus->pdata[i];
+
+  gpu = spw_gpu_new_from_sysfs (sysroot, dir);
+  if (spw_gpu_list_find (gpus, gpu->id) == NULL)
+    g_ptr_array_add (gpus, spw_gpu_ref (gpu));
+
+  return spw_gpu_list_find (gpus, gpu->id);
+}
+
+static void
+add_nodes (GPtrArray *gpus, const char *sysroot, const char *class_path, const char *prefix)
+{
+  g_autofree char *class_dir = spw_file_path (sysroot, class_path);
+  g_auto (GStrv) names = spw_file_list (class_dir, prefix);
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      g_autofree char *node_dir = g_build_filename (class_dir, names[i], NULL);
+      g_autofree char *link = g_build_filename (node_dir, "device", NULL);
+      gboolean is_node = spw_is_known (spw_name_get_number (names[i], prefix));
+      SpwGpu *gpu = is_node ? ensure_gpu (gpus, sysroot, link) : NULL;
+      SpwNode node = { 0 };
+
+      if (gpu == NULL)
+        continue;
+
+      g_strlcpy (node.name, names[i], sizeof node.name);
+      node.number = read_node_number (node_dir);
+      g_array_append_val (gpu->nodes, node);
+      if (gpu->card_dir == NULL && g_str_equal (prefix, "card"))
+        gpu->card_dir = g_steal_pointer (&node_dir);
+    }
+}
+
+/* Everything that might be a GPU, whether or not a driver of ours wants it. */
+static GPtrArray *
+find_candidates (const char *sysroot)
+{
+  g_autofree char *bus = spw_file_path (sysroot, "sys/bus/pci/devices");
+  g_auto (GStrv) addresses = spw_file_list (bus, "");
+  GPtrArray *gpus = spw_gpu_list_new ();
+
+  add_nodes (gpus, sysroot, "sys/class/drm", "card");
+  add_nodes (gpus, sysroot, "sys/class/drm", "renderD");
+  add_nodes (gpus, sysroot, "sys/class/accel", "accel");
+
+  for (guint i = 0; addresses[i] != NULL; i++)
+    {
+      g_autofree char *link = g_build_filename (bus, addresses[i], NULL);
+
+      if (spw_file_read_hex (link, "class") >> 16 == PCI_CLASS_DISPLAY)
+        ensure_gpu (gpus, sysroot, link);
+    }
+
+  return gpus;
+}
+
+GPtrArray *
+spw_discover_gpus (const char *sysroot)
+{
+  GPtrArray *gpus = find_candidates (sysroot);
+
+  for (guint i = gpus->len; i > 0; i--)
+    if (spw_driver_find (g_ptr_array_index (gpus, i - 1)) == NULL)
+      g_ptr_array_remove_index (gpus, i - 1);
+
+  return gpus;
+}
+
+char *
+spw_explain_no_gpus (const char *sysroot)
+{
+  g_autoptr (GPtrArray) candidates = find_candidates (sysroot);
+  g_autofree char *class_dir = spw_file_path (sysroot, "sys/class/drm");
+  const SpwGpu *first = candidates->len > 0 ? candidates->pdata[0] : NULL;
+
+  for (guint i = 0; i < candidates->len; i++)
+    if (((SpwGpu *) candidates->pdata[i])->driver == NULL)
+      /* Translators: %s is a PCI address */
+      return g_strdup_printf (_("No driver is loaded for the graphics card at %s. Install its driver and firmware, then restart."),
+          ((SpwGpu *) candidates->pdata[i])->id);
+
+  if (first != NULL)
+    /* Translators: a PCI address and the name of a kernel driver */
+    return g_strdup_printf (_("The graphics device %s uses the driver “%s”, which offers no GPU memory to watch. Load the GPU’s own driver."),
+        first->id, first->driver);
+
+  /* Translators: %s is a folder */
+  return g_strdup_printf (
+      _("The kernel lists no GPU in %s. In a container or virtual machine, pass one through."),
+         class_dir);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "probe/spw-host.h"
+
+#include "probe/spw-file.h"
+
+static double
+read_cpu_percent (const char *proc, SpwCpuCounter *counter)
+{
+  /* user, nice, system, idle, iowait, irq, softirq, steal; guest time is part of user time. */
+  static const gboolean is_busy[] = { TRUE, TRUE, TRUE, FALSE, FALSE, TRUE, TRUE, TRUE };
+  SpwCpuCounter before = *counter;
+  char text[256];
+  const char *rest;
+
+  spw_file_read (proc, "stat", text, sizeof text);
+  rest = spw_find_value (text, "cpu ");
+  *counter = (SpwCpuCounter){ 0 };
+  for (guint i = 0; i < G_N_ELEMENTS (is_busy); i++)
+    {
+      gint64 ticks = spw_parse_count (rest, 10, &rest);
+
+      counter->total_ticks = spw_size_add (counter->total_ticks, MIN (ticks, SPW_SIZE_MAX));
+      if (is_busy[i])
+        counter->busy_ticks = spw_size_add (counter->busy_ticks, MIN (ticks, SPW_SIZE_MAX));
+    }
+
+  if (before.total_ticks == 0 || counter->total_ticks <= before.total_ticks)
+    return NAN;
+
+  return CLAMP (100.0 * (double) (counter->busy_ticks - before.busy_ticks) /
+                    (double) (counter->total_ticks - before.total_ticks),
+                0, 100);
+}
+
+static void
+read_load (const char *proc, SpwHostSample *host)
+{
+  char text[128];
+  char *rest = text;
+
+  spw_file_read (proc, "loadavg", text, sizeof text);
+  for (guint i = 0; i < G_N_ELEMENTS (host->load); i++)
+    {
+      const char *start = rest;
+      double load = g_ascii_strtod (start, &rest);
+
+      host->load[i] = rest != start && isfinite (load) && load >= 0 ? load : NAN;
+    }
+}
+
+/* Fills in a @host whose readings are unknown. CPU use is known from the second call on. */
+void
+spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host)
+{
+  g_autofree char *proc = spw_file_path (sysroot, "proc");
+  g_autofree char *meminfo = spw_file_read_text (proc, "meminfo");
+
+  host->name = spw_file_read_line (proc, "sys/kernel/hostname");
+  host->cpu_percent = read_cpu_percent (proc, counter);
+  host->memory_total = spw_size_scale (spw_find_count (meminfo, "MemTotal:"), SPW_KIB);
+  host->memory_available = spw_size_scale (spw_find_count (meminfo, "MemAvailable:"), SPW_KIB);
+  read_load (proc, host);
+}

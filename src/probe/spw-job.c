@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "probe/spw-job.h"
+
+#define STALLED_AFTER_US (3 * G_USEC_PER_SEC / 2)
+
+struct _SpwJob
+{
+  const SpwJobType *type;
+  gpointer state;  /* the job's thread only */
+  gpointer result; /* the owner only */
+
+  GMutex lock; /* guards the rest */
+  GCond changed;
+  gboolean running;
+  gboolean abandoned;
+  gpointer input;
+  gpointer finished; /* a result that the owner has not seen yet */
+  gint64 started_us;
+  gint64 deadline_us;
+};
+
+static void
+replace (gpointer *slot, gpointer value, GDestroyNotify destroy)
+{
+  if (*slot != NULL && destroy != NULL)
+    destroy (*slot);
+  *slot = value;
+}
+
+static void
+job_clear (gpointer data)
+{
+  SpwJob *self = data;
+
+  replace (&self->input, NULL, self->type->free_input);
+  replace (&self->finished, NULL, self->type->free_result);
+  replace (&self->result, NULL, self->type->free_result);
+  g_mutex_clear (&self->lock);
+  g_cond_clear (&self->changed);
+}
+
+static gboolean
+wait_for_work (SpwJob *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  while (!self->running && !self->abandoned)
+    g_cond_wait (&self->changed, &self->lock);
+
+  return !self->abandoned;
+}
+
+static gpointer
+job_thread (gpointer data)
+{
+  SpwJob *self = data;
+
+  while (wait_for_work (self))
+    {
+      gpointer result = self->type->run (self->state, self->input);
+
+      g_mutex_lock (&self->lock);
+      replace (&self->finished, result, self->type->free_result);
+      self->running = FALSE;
+      g_mutex_unlock (&self->lock);
+      g_cond_signal (&self->changed);
+    }
+
+  self->type->free_state (self->state);
+  g_atomic_rc_box_release_full (self, job_clear);
+
+  return NULL;
+}
+
+/* Takes @state, which from now on only the job's thread touches. */
+SpwJob *
+spw_job_new (const SpwJobType *type, gpointer state)
+{
+  SpwJob *self = g_atomic_rc_box_new0 (SpwJob);
+
+  self->type = type;
+  self->state = state;
+  g_mutex_init (&self->lock);
+  g_cond_init (&self->changed);
+  g_thread_unref (g_thread_new (type->name, job_thread, g_atomic_rc_box_acquire (self)));
+
+  return self;
+}
+
+/* Never waits: the thread cleans up if and when its read returns. */
+void
+spw_job_abandon (SpwJob *self)
+{
+  g_mutex_lock (&self->lock);
+  self->abandoned = TRUE;
+  g_mutex_unlock (&self->lock);
+  g_cond_signal (&self->changed);
+  g_atomic_rc_box_release_full (self, job_clear);
+}
+
+/* Takes @input, and drops it if the last run is still in flight. */
+void
+spw_job_start (SpwJob *self, gpointer input, gint64 patience_us)
+{
+  g_mutex_lock (&self->lock);
+  if (self->running)
+    replace (&input, NULL, self->type->free_input);
+  else
+    {
+      replace (&self->input, input, self->type->free_input);
+      self->running = TRUE;
+      self->started_us = g_get_monotonic_time ();
+      self->deadline_us = self->started_us + patience_us;
+    }
+  g_mutex_unlock (&self->lock);
+  g_cond_signal (&self->changed);
+}
+
+/* Waits for the run in flight until its own deadline, so one that hangs costs time only once.
+ * Returns the newest result, which is valid until the next call, or NULL if there is none yet. */
+gconstpointer
+spw_job_wait (SpwJob *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  while (self->running && g_cond_wait_until (&self->changed, &self->lock, self->deadline_us))
+    continue;
+
+  if (self->finished != NULL)
+    replace (&self->result, g_steal_pointer (&self->finished), self->type->free_result);
+
+  return self->result;
+}
+
+/* Whether the run in flight has taken so long that the last result is out of date. */
+gboolean
+spw_job_is_stalled (SpwJob *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->running && g_get_monotonic_time () - self->started_us >= STALLED_AFTER_US;
+}

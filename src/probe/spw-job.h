@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* A piece of reading that may block for ever, on a thread of its own. At most one run is in
+ * flight, so threads cannot pile up behind a hung GPU. The functions are for one thread at a time.
+ */
+
+#pragma once
+
+#include <glib.h>
+
+typedef struct
+{
+  const char *name;
+  gpointer (*run) (gpointer state, gconstpointer input); /* on the job's thread */
+  GDestroyNotify free_state;                             /* on the job's thread */
+  GDestroyNotify free_input;                             /* nullable */
+  GDestroyNotify free_result;
+} SpwJobType;
+
+typedef struct _SpwJob SpwJob;
+
+SpwJob *spw_job_new (const SpwJobType *type, gpointer state);
+void spw_job_abandon (SpwJob *self);
+void spw_job_start (SpwJob *self, gpointer input, gint64 patience_us);
+gconstpointer spw_job_wait (SpwJob *self);
+gboolean spw_job_is_stalled (SpwJob *self);

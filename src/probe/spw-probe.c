@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* A sample has three steps, each of jobs that run side by side: the survey; each GPU's memory and
+ * sensors, and the scan for clients; the identities of the processes that those have named. */
+
+#include "config.h"
+
+#include "probe/spw-probe.h"
+
+#include <glib/gi18n.h>
+#include <time.h>
+
+#include "probe/clients/spw-attribution.h"
+#include "probe/clients/spw-client-scan.h"
+#include "probe/clients/spw-identity.h"
+#include "probe/spw-poller.h"
+#include "probe/spw-survey.h"
+
+#define PATIENCE_US (400 * G_TIME_SPAN_MILLISECOND)
+#define LONG_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
+
+struct _SpwProbe
+{
+  SpwJob *survey;
+  SpwJob *scan;
+  SpwJob *identities;
+  GPtrArray *pollers; /* of SpwPoller, in the survey's order */
+  gboolean has_sampled;
+};
+
+/* @sysroot is NULL for the real machine. */
+SpwProbe *
+spw_probe_new (const char *sysroot)
+{
+  SpwProbe *self = g_new0 (SpwProbe, 1);
+
+  self->survey = spw_survey_job_new (sysroot);
+  self->scan = spw_client_scan_job_new (sysroot);
+  self->identities = spw_identity_job_new (sysroot);
+  self->pollers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_poller_free);
+
+  return self;
+}
+
+void
+spw_probe_free (SpwProbe *self)
+{
+  spw_job_abandon (self->survey);
+  spw_job_abandon (self->scan);
+  spw_job_abandon (self->identities);
+  g_ptr_array_unref (self->pollers);
+  g_free (self);
+}
+
+static gboolean
+polls_gpu (gconstpointer poller, gconstpointer gpu)
+{
+  return spw_gpu_equal (spw_poller_get_gpu (poller), gpu);
+}
+
+static void
+update_pollers (SpwProbe *self, const GPtrArray *gpus)
+{
+  g_autoptr (GPtrArray) before = self->pollers;
+
+  self->pollers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_poller_free);
+  for (guint i = 0; i < gpus->len; i++)
+    {
+      guint index;
+
+      if (g_ptr_array_find_with_equal_func (before, gpus->pdata[i], polls_gpu, &index))
+        g_ptr_array_add (self->pollers, g_ptr_array_steal_index (before, index));
+      else
+        g_ptr_array_add (self->pollers, spw_poller_new (gpus->pdata[i]));
+    }
+}
+
+static void
+start_jobs (SpwProbe *self, const SpwSurvey *survey, gint64 patience_us)
+{
+  GArray *targets = spw_scan_targets_new ();
+
+  for (guint i = 0; i < self->pollers->len; i++)
+    {
+      SpwPoller *poller = g_ptr_array_index (self->pollers, i);
+
+      spw_poller_start (poller, &g_array_index (survey->power, SpwPower, i), patience_us);
+      spw_scan_targets_add (targets, spw_poller_get_gpu (poller),
+                            spw_poller_forbids_clients (poller));
+    }
+
+  spw_job_start (self->scan, targets, patience_us);
+}
+
+static void
+add_processes (SpwProbe *self, SpwSnapshot *snapshot, const SpwClientScan *scan, gint64 patience_us)
+{
+  const GHashTable *identities;
+
+  spw_job_start (self->identities, spw_attribution_list_pids (snapshot, scan), patience_us);
+  identities = spw_job_wait (self->identities);
+  spw_attribution_add_processes (snapshot, scan, (GHashTable *) identities);
+
+  if (scan == NULL || spw_job_is_stalled (self->scan) || spw_job_is_stalled (self->identities))
+    spw_snapshot_add_problem (
+        snapshot, "processes", NULL,
+        _("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
+}
+
+static void
+read_devices (SpwProbe *self, const SpwSurvey *survey, SpwSnapshot *snapshot, gint64 patience_us)
+{
+  const SpwClientScan *scan;
+
+  start_jobs (self, survey, patience_us);
+  for (guint i = 0; i < self->pollers->len; i++)
+    spw_poller_collect (g_ptr_array_index (self->pollers, i), snapshot);
+
+  scan = spw_job_wait (self->scan);
+  add_processes (self, snapshot, scan, patience_us);
+
+  for (guint i = 0; i < self->pollers->len; i++)
+    spw_poller_complete (self->pollers->pdata[i], snapshot->devices->pdata[i], &snapshot->host);
+  spw_attribution_add_remainders (snapshot, scan);
+}
+
+static double
+get_boottime_s (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_BOOTTIME, &now);
+
+  return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
+}
+
+/* Blocks until the jobs finish or their deadlines pass, so keep it off the main thread. Rates are
+ * known from the second call on. @interval_s is only recorded. */
+SpwSnapshot *
+spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
+{
+  gint64 patience_us = flags & SPW_PROBE_PATIENT ? LONG_PATIENCE_US : PATIENCE_US;
+  SpwSnapshot *snapshot = spw_snapshot_new ();
+  const SpwSurvey *survey;
+
+  /* The first sample has no earlier results to fall back on, and the most to read. */
+  if (!self->has_sampled)
+    patience_us = MAX (patience_us, 2 * PATIENCE_US);
+  self->has_sampled = TRUE;
+
+  snapshot->time = g_date_time_new_now_utc ();
+  snapshot->boottime_s = get_boottime_s ();
+  snapshot->interval_s = interval_s;
+
+  spw_job_start (self->survey, NULL, patience_us);
+  survey = spw_job_wait (self->survey);
+  if (survey == NULL || spw_job_is_stalled (self->survey))
+    spw_snapshot_add_problem (
+        snapshot, "sysfs", NULL,
+        _("The kernel is slow to list the GPUs. Look for errors in its log."));
+
+  if (survey != NULL)
+    {
+      spw_host_sample_merge (&snapshot->host, &survey->host);
+      update_pollers (self, survey->gpus);
+      if (self->pollers->len > 0)
+        read_devices (self, survey, snapshot, patience_us);
+      else
+        spw_snapshot_add_problem (snapshot, "sysfs", NULL, survey->why_empty);
+    }
+
+  spw_snapshot_seal (snapshot);
+
+  return snapshot;
+}

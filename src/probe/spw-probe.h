@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Reads one machine into snapshots. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+
+typedef enum
+{
+  SPW_PROBE_NONE = 0,
+  SPW_PROBE_PATIENT = 1 << 0, /* there is no next sample, so wait long for slow reads */
+} SpwProbeFlags;
+
+typedef struct _SpwProbe SpwProbe;
+
+SpwProbe *spw_probe_new (const char *sysroot);
+void spw_probe_free (SpwProbe *self);
+SpwSnapshot *spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwProbe, spw_probe_free)

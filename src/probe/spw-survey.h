@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The job that opens each sample: which GPUs are there, whether they sleep, and how the host is. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+#include "probe/spw-job.h"
+#include "probe/spw-sleep.h"
+
+typedef struct
+{
+  SpwHostSample host;
+  GPtrArray *gpus; /* of SpwGpu */
+  GArray *power;   /* of SpwPower, one for each GPU */
+  char *why_empty; /* set if there is no GPU */
+} SpwSurvey;
+
+SpwJob *spw_survey_job_new (const char *sysroot);
