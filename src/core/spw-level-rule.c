@@ -17,6 +17,17 @@ spw_level_rule_interrupt (SpwLevelRule *self)
   self->clear_of_critical.holds = FALSE;
 }
 
+/* The level that the present one is on its way down to, if it is. A level lingers so that it does
+ * not flap, and no new alarm may be raised on the strength of that. */
+SpwLevel
+spw_level_rule_get_pressure (const SpwLevelRule *self)
+{
+  if (self->clear_of_low.holds)
+    return SPW_LEVEL_OK;
+
+  return self->clear_of_critical.holds ? MIN (self->level, SPW_LEVEL_LOW) : self->level;
+}
+
 static gboolean
 is_hardly_used (const SpwDeviceSample *device)
 {

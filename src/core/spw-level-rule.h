@@ -21,6 +21,7 @@ typedef struct
   SpwStreak unknown;
 } SpwLevelRule;
 
+SpwLevel spw_level_rule_get_pressure (const SpwLevelRule *self);
 void spw_level_rule_interrupt (SpwLevelRule *self);
 void spw_level_rule_judge (SpwLevelRule *self,
                            const SpwDeviceSample *device,

@@ -10,6 +10,7 @@ typedef struct
 {
   SpwLevelRule level;
   SpwSpillRule *spill;
+  SpwSpill last_spill;
   SpwNoticeRule *notice;
 } DeviceRules;
 
@@ -96,12 +97,20 @@ judge_device (DeviceRules *rules,
               SpwDeviceVerdict *verdict)
 {
   SpwThresholds thresholds = spw_policy_get_thresholds (policy, device->id);
+  SpwLevel level, pressure;
 
   spw_level_rule_judge (&rules->level, device, &thresholds, now_s, verdict);
-  verdict->spill = spw_spill_rule_judge (rules->spill, device, rules->level.level, now_s);
-  verdict->severity = get_severity (rules->level.level, verdict->spill);
-  verdict->notify =
-      spw_notice_rule_judge (rules->notice, verdict->severity, get_top_program (device), now_s);
+  level = rules->level.level;
+  pressure = spw_level_rule_get_pressure (&rules->level);
+
+  verdict->spill = spw_spill_rule_judge (
+      rules->spill, device, rules->last_spill == SPW_SPILL_SPILLING ? level : pressure, now_s);
+  verdict->severity = get_severity (level, verdict->spill);
+  rules->last_spill = verdict->spill;
+
+  if (verdict->severity == get_severity (pressure, verdict->spill))
+    verdict->notify =
+        spw_notice_rule_judge (rules->notice, verdict->severity, get_top_program (device), now_s);
 }
 
 SpwVerdict *

@@ -127,6 +127,20 @@ parse_apu (SpwGpuMetrics *self, const Blob *blob, const Layout *layout)
     values[SPW_METRIC_BUSY_PERCENT] = NAN;
 }
 
+/* In the older layouts the averaged clocks come just before the current ones, in the same order. */
+static double
+read_clock (const Blob *blob, const Layout *layout, gsize offset)
+{
+  double mhz = read_value (blob, offset, 2);
+
+  if (isnan (mhz) && layout->format == 2)
+    return read_value (blob, offset - 6 * sizeof (guint16), 2);
+  if (isnan (mhz) && layout->format == 1 && layout->last_content <= 3)
+    return read_value (blob, offset - 7 * sizeof (guint16), 2);
+
+  return mhz;
+}
+
 static gboolean
 parse_fixed (SpwGpuMetrics *self, const Blob *blob, guint format, guint content)
 {
@@ -140,8 +154,8 @@ parse_fixed (SpwGpuMetrics *self, const Blob *blob, guint format, guint content)
     return FALSE;
 
   self->values[SPW_METRIC_BUSY_PERCENT] = read_value (blob, layout->activity, 2);
-  self->values[SPW_METRIC_CORE_MHZ] = read_value (blob, layout->core_clock, 2);
-  self->values[SPW_METRIC_MEMORY_MHZ] = read_value (blob, layout->memory_clock, 2);
+  self->values[SPW_METRIC_CORE_MHZ] = read_clock (blob, layout, layout->core_clock);
+  self->values[SPW_METRIC_MEMORY_MHZ] = read_clock (blob, layout, layout->memory_clock);
   self->values[SPW_METRIC_CHIP_THROTTLE] = read_value (blob, layout->chip_throttle, 4);
   self->has_throttle_bits = read_bits (blob, layout->throttle, 8, &self->throttle_bits);
 

@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/spw-cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/spw-json.h"
+#include "model/spw-settings.h"
+
+/* For a pipe or a file: wide enough for every column, narrow enough to read. */
+#define PLAIN_WIDTH 120
+
+void
+spw_cli_init (SpwCli *self)
+{
+  const char *charset;
+
+  self->out = stdout;
+  self->ascii = !g_get_charset (&charset);
+}
+
+void
+spw_cli_clear (SpwCli *self)
+{
+  spw_options_clear (&self->options);
+  g_clear_pointer (&self->arguments, g_strfreev);
+  g_clear_object (&self->monitor);
+  g_clear_pointer (&self->gpu_id, g_free);
+  if (self->out != stdout)
+    fclose (self->out);
+}
+
+/* The first call decides the exit status. */
+void
+spw_cli_finish (SpwCli *self, int status)
+{
+  if (self->finished)
+    return;
+
+  self->finished = TRUE;
+  self->status = status;
+  if (self->monitor != NULL)
+    spw_source_stop (spw_monitor_get_source (self->monitor));
+}
+
+void
+spw_cli_fail (SpwCli *self, int status, const char *format, ...)
+{
+  g_autofree char *message = NULL;
+  g_autofree char *shown = NULL;
+  va_list args;
+
+  va_start (args, format);
+  message = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  shown = spw_text_for_terminal (message, self->ascii);
+  g_printerr ("%s: %s\n", g_get_prgname (), shown);
+  spw_cli_finish (self, status);
+}
+
+/* Vendor libraries print to standard output, which would corrupt our JSON. So the real one moves
+ * out of their reach, and what they print goes to standard error. */
+static void
+protect_output (SpwCli *self)
+{
+  int fd = fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  FILE *out = fd >= 0 ? fdopen (fd, "w") : NULL;
+
+  if (out == NULL)
+    return;
+
+  self->out = out;
+  dup2 (STDERR_FILENO, STDOUT_FILENO);
+}
+
+static void
+resolve_gpu_cb (SpwCli *self, SpwMonitor *monitor)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (self->options.gpu == NULL || self->gpu_id != NULL)
+    return;
+
+  self->gpu_id = spw_find_gpu (spw_monitor_get_snapshot (monitor), self->options.gpu, &error);
+  if (self->gpu_id == NULL)
+    {
+      g_signal_stop_emission_by_name (monitor, "updated");
+      spw_cli_fail (self, SPW_EXIT_USAGE, "%s", error->message);
+    }
+}
+
+static void
+ended_cb (SpwCli *self, const GError *error)
+{
+  if (error != NULL)
+    spw_cli_fail (self, SPW_EXIT_FAILED, "%s", error->message);
+  else
+    spw_cli_finish (self, SPW_EXIT_DONE);
+}
+
+/* Opens the source that the options name, and calls @updated_cb with @user_data after each sample.
+ * The command finishes when the source ends; a handler of the monitor's ::ended comes first. */
+void
+spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpwSource) source = spw_options_create_source (&self->options, NULL, &error);
+  g_autoptr (GSettings) settings = NULL;
+
+  if (source == NULL)
+    {
+      spw_cli_fail (self, SPW_EXIT_USAGE, "%s", error->message);
+      return;
+    }
+
+  protect_output (self);
+  signal (SIGPIPE, SIG_IGN);
+
+  settings = spw_settings_open ();
+  self->monitor = spw_monitor_new (source, settings, &self->options);
+  g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (resolve_gpu_cb), self);
+  g_signal_connect_swapped (self->monitor, "updated", updated_cb, user_data);
+  g_signal_connect_data (self->monitor, "ended", G_CALLBACK (ended_cb), self, NULL,
+                         G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  spw_source_start (source, pace);
+}
+
+void
+spw_cli_wait (SpwCli *self)
+{
+  while (!self->finished)
+    g_main_context_iteration (NULL, TRUE);
+}
+
+gboolean
+spw_cli_is_terminal (const SpwCli *self)
+{
+  return isatty (fileno (self->out)) && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0;
+}
+
+gboolean
+spw_cli_wants_color (const SpwCli *self)
+{
+  const char *no_color = g_getenv ("NO_COLOR");
+
+  return spw_cli_is_terminal (self) && (no_color == NULL || *no_color == '\0');
+}
+
+guint
+spw_cli_get_width (const SpwCli *self)
+{
+  struct winsize size;
+
+  return ioctl (fileno (self->out), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
+                                                                               : PLAIN_WIDTH;
+}
+
+/* Finishes the command if the output fails. A reader that has had enough is no failure. */
+void
+spw_cli_write (SpwCli *self, const char *text)
+{
+  if (fputs (text, self->out) != EOF && fflush (self->out) == 0)
+    return;
+
+  if (errno == EPIPE)
+    spw_cli_finish (self, SPW_EXIT_DONE);
+  else
+    spw_cli_fail (self, SPW_EXIT_FAILED, _("Cannot write the output: %s"), g_strerror (errno));
+}
+
+void
+spw_cli_write_json (SpwCli *self)
+{
+  g_autofree char *json =
+      spw_snapshot_to_json (spw_monitor_get_snapshot (self->monitor),
+                            spw_monitor_get_verdict (self->monitor), self->gpu_id);
+  g_autofree char *line = g_strconcat (json, "\n", NULL);
+
+  spw_cli_write (self, line);
+}

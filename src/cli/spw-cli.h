@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What the commands of spillwayctl share. */
+
+#pragma once
+
+#include <stdio.h>
+
+#include "core/spw-program.h"
+#include "model/spw-monitor.h"
+
+typedef struct
+{
+  SpwOptions options;
+  gboolean json;
+  gboolean ascii;
+  GStrv arguments; /* what is left after the command and the options */
+
+  FILE *out; /* standard output; see spw_cli_init() */
+  SpwMonitor *monitor;
+  char *gpu_id; /* what --gpu names, from the first sample on */
+  gboolean finished;
+  int status;
+} SpwCli;
+
+typedef struct
+{
+  const char *name;
+  const char *parameters; /* for the usage line; NULL if it takes no arguments */
+  const char *summary;
+  const GOptionEntry *entries; /* nullable */
+  gboolean has_json;
+  void (*run) (SpwCli *cli);
+} SpwCommand;
+
+extern const SpwCommand spw_status_command;
+extern const SpwCommand spw_watch_command;
+
+void spw_cli_init (SpwCli *self);
+void spw_cli_clear (SpwCli *self);
+void spw_cli_finish (SpwCli *self, int status);
+void spw_cli_fail (SpwCli *self, int status, const char *format, ...) G_GNUC_PRINTF (3, 4);
+
+void spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data);
+void spw_cli_wait (SpwCli *self);
+
+gboolean spw_cli_is_terminal (const SpwCli *self);
+gboolean spw_cli_wants_color (const SpwCli *self);
+guint spw_cli_get_width (const SpwCli *self);
+void spw_cli_write (SpwCli *self, const char *text);
+void spw_cli_write_json (SpwCli *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwCli, spw_cli_clear)

@@ -1,0 +1,36 @@
+subdir('core')
+subdir('probe')
+subdir('sources')
+subdir('model')
+subdir('cli')
+
+# Everything below the user interfaces. Both programs and the tests link it.
+base_deps = [gio_dep, json_dep, math_dep]
+base_lib = static_library('spillway-base',
+  core_sources, probe_sources, sources_sources, model_sources,
+  include_directories: includes,
+  dependencies: base_deps,
+)
+base_dep = declare_dependency(
+  link_with: base_lib,
+  include_directories: includes,
+  dependencies: base_deps,
+)
+
+spillwayctl = executable('spillwayctl',
+  'cli/main.c', cli_sources, demo_resources,
+  dependencies: [base_dep, curses_dep],
+  install: true,
+)
+
+if gui
+  subdir('desktop')
+  subdir('ui')
+  subdir('app')
+
+  spillway = executable('spillway',
+    'app/main.c', app_sources, desktop_sources, ui_sources, demo_resources, ui_resources,
+    dependencies: [base_dep, gtk_dep, adw_dep],
+    install: true,
+  )
+endif

@@ -1,0 +1,10 @@
+model_sources = files(
+  'spw-device.c',
+  'spw-field-properties.c',
+  'spw-holders.c',
+  'spw-monitor.c',
+  'spw-options.c',
+  'spw-process.c',
+  'spw-series.c',
+  'spw-settings.c',
+)

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "model/spw-holders.h"
+
+/* A smaller share would be a sliver in the bar. */
+#define MIN_PERCENT 1
+
+static guint
+find_color (const SpwHolders *self, gint64 pid)
+{
+  for (guint i = 0; i < self->n_top; i++)
+    if (self->top[i].pid == pid)
+      return self->top[i].color;
+
+  return 0;
+}
+
+static void
+hand_out_colors (SpwHolders *self)
+{
+  guint taken = 1;
+
+  for (guint i = 0; i < self->n_top; i++)
+    taken |= 1u << self->top[i].color;
+
+  for (guint i = 0; i < self->n_top; i++)
+    if (self->top[i].color == 0)
+      {
+        self->top[i].color = g_bit_nth_lsf (~taken, -1);
+        taken |= 1u << self->top[i].color;
+      }
+}
+
+void
+spw_holders_update (SpwHolders *self, const SpwDeviceSample *device)
+{
+  SpwHolders before = *self;
+
+  *self = (SpwHolders){ 0 };
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+      gint64 size = spw_device_sample_get_held (device, process);
+
+      if (self->n_top < SPW_N_HOLDERS && size > MAX (device->capacity, 0) * MIN_PERCENT / 100)
+        self->top[self->n_top++] =
+            (SpwHolder){ process->pid, process->label, size, find_color (&before, process->pid) };
+      else
+        self->others = spw_size_add (self->others, size);
+    }
+
+  hand_out_colors (self);
+}
+
+/* 0 for a process that is not among the top holders. */
+guint
+spw_holders_get_color (const SpwHolders *self, const SpwProcessSample *process)
+{
+  return find_color (self, process->pid);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The few processes that hold most of a GPU, each with a colour that it keeps while it is among
+ * them. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+
+#define SPW_N_HOLDERS 4
+
+typedef struct
+{
+  gint64 pid;
+  const char *label; /* belongs to the sample */
+  gint64 size;
+  guint color; /* 1 to SPW_N_HOLDERS */
+} SpwHolder;
+
+/* Starts zeroed. */
+typedef struct
+{
+  guint n_top;
+  SpwHolder top[SPW_N_HOLDERS]; /* largest first */
+  gint64 others;                /* held by all the other processes */
+} SpwHolders;
+
+void spw_holders_update (SpwHolders *self, const SpwDeviceSample *device);
+guint spw_holders_get_color (const SpwHolders *self, const SpwProcessSample *process);

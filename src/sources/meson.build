@@ -1,0 +1,7 @@
+sources_sources = files(
+  'spw-line-reader.c',
+  'spw-local-source.c',
+  'spw-recording.c',
+  'spw-replay-source.c',
+  'spw-source.c',
+)

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Reads the snapshots of a recording in order. It blocks, and is for one thread at a time. */
+
+#pragma once
+
+#include <gio/gio.h>
+
+#include "core/spw-snapshot.h"
+
+typedef struct _SpwRecording SpwRecording;
+
+SpwRecording *spw_recording_new (GFile *file);
+SpwRecording *spw_recording_ref (SpwRecording *self);
+void spw_recording_unref (SpwRecording *self);
+SpwSnapshot *spw_recording_next (SpwRecording *self, GCancellable *cancellable, GError **error);

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "sources/spw-source.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-text.h"
+
+typedef struct
+{
+  SpwSourceKind kind;
+  char *key;
+  char *title;
+  double interval_s;
+} SpwSourcePrivate;
+
+enum
+{
+  SIGNAL_SNAPSHOT,
+  SIGNAL_ENDED,
+  N_SIGNALS
+};
+
+static guint signals[N_SIGNALS];
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE (SpwSource, spw_source, G_TYPE_OBJECT)
+
+static SpwSourcePrivate *
+get_private (SpwSource *self)
+{
+  return spw_source_get_instance_private (self);
+}
+
+static void
+spw_source_finalize (GObject *object)
+{
+  SpwSourcePrivate *priv = get_private (SPW_SOURCE (object));
+
+  g_free (priv->key);
+  g_free (priv->title);
+
+  G_OBJECT_CLASS (spw_source_parent_class)->finalize (object);
+}
+
+static void
+spw_source_class_init (SpwSourceClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = spw_source_finalize;
+
+  signals[SIGNAL_SNAPSHOT] = g_signal_new ("snapshot", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL,
+                                           NULL, NULL, G_TYPE_NONE, 1, SPW_TYPE_SNAPSHOT);
+  signals[SIGNAL_ENDED] = g_signal_new ("ended", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                        NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);
+}
+
+static void
+spw_source_init (SpwSource *self)
+{
+  get_private (self)->interval_s = NAN;
+}
+
+/* A source that was running, or has ended, begins again. */
+void
+spw_source_start (SpwSource *self, SpwPace pace)
+{
+  spw_source_stop (self);
+  SPW_SOURCE_GET_CLASS (self)->start (self, pace);
+}
+
+/* No signal is emitted afterwards. A running source must be stopped before it can be freed. */
+void
+spw_source_stop (SpwSource *self)
+{
+  g_return_if_fail (SPW_IS_SOURCE (self));
+
+  SPW_SOURCE_GET_CLASS (self)->stop (self);
+}
+
+SpwSourceKind
+spw_source_get_kind (SpwSource *self)
+{
+  return get_private (self)->kind;
+}
+
+gboolean
+spw_source_is_live (SpwSource *self)
+{
+  return get_private (self)->kind != SPW_SOURCE_RECORDING &&
+         get_private (self)->kind != SPW_SOURCE_DEMO;
+}
+
+/* Equal for sources that show the same thing: "local", "demo", "sysroot:/path", "replay:/path". */
+const char *
+spw_source_get_key (SpwSource *self)
+{
+  return get_private (self)->key;
+}
+
+/* Tells people that this is not their own machine; NULL if it is. */
+const char *
+spw_source_get_title (SpwSource *self)
+{
+  return get_private (self)->title;
+}
+
+/* NAN if the source keeps its own pace. */
+double
+spw_source_get_interval (SpwSource *self)
+{
+  return get_private (self)->interval_s;
+}
+
+void
+spw_source_set_interval (SpwSource *self, double interval_s)
+{
+  g_return_if_fail (interval_s >= SPW_INTERVAL_MIN_S && interval_s <= SPW_INTERVAL_MAX_S);
+
+  if (get_private (self)->interval_s == interval_s)
+    return;
+
+  get_private (self)->interval_s = interval_s;
+  if (SPW_SOURCE_GET_CLASS (self)->interval_changed != NULL)
+    SPW_SOURCE_GET_CLASS (self)->interval_changed (self);
+}
+
+/* @place is the absolute path of a sysroot or a recording. */
+void
+spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
+{
+  SpwSourcePrivate *priv = get_private (self);
+  g_autofree char *shown = spw_text_clean (place, SPW_TEXT_MAX);
+  g_autofree char *name = place != NULL ? g_path_get_basename (shown) : NULL;
+
+  priv->kind = kind;
+  switch (kind)
+    {
+    case SPW_SOURCE_MACHINE:
+      priv->key = g_strdup ("local");
+      break;
+
+    case SPW_SOURCE_SYSROOT:
+      priv->key = g_strconcat ("sysroot:", shown, NULL);
+      /* Translators: %s is the name of a folder that stands in for a machine */
+      priv->title = g_strdup_printf (_("Sysroot “%s”"), name);
+      break;
+
+    case SPW_SOURCE_RECORDING:
+      priv->key = g_strconcat ("replay:", shown, NULL);
+      /* Translators: %s is a file name */
+      priv->title = g_strdup_printf (_("Recording “%s”"), name);
+      break;
+
+    case SPW_SOURCE_DEMO:
+      priv->key = g_strdup ("demo");
+      priv->title = g_strdup (_("Demo"));
+      break;
+    }
+}
+
+void
+spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot)
+{
+  g_signal_emit (self, signals[SIGNAL_SNAPSHOT], 0, snapshot);
+}
+
+void
+spw_source_emit_ended (SpwSource *self, const GError *error)
+{
+  g_signal_emit (self, signals[SIGNAL_ENDED], 0, error);
+}

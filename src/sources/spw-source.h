@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Where snapshots come from. All functions and signals are for the main thread, which never waits.
+ *
+ * ::snapshot (SpwSnapshot *) is emitted for each sample.
+ * ::ended (GError *) is emitted when no more will come; the error is NULL if nothing went wrong. */
+
+#pragma once
+
+#include <gio/gio.h>
+
+#include "core/spw-snapshot.h"
+
+#define SPW_INTERVAL_MIN_S 0.1
+#define SPW_INTERVAL_MAX_S 60.0
+
+typedef enum
+{
+  SPW_SOURCE_MACHINE, /* this one */
+  SPW_SOURCE_SYSROOT,
+  SPW_SOURCE_RECORDING,
+  SPW_SOURCE_DEMO,
+} SpwSourceKind;
+
+typedef enum
+{
+  SPW_PACE_STEADY,
+  SPW_PACE_QUICK, /* for a caller that wants one answer: no pauses, and no half-read sample */
+} SpwPace;
+
+#define SPW_TYPE_SOURCE (spw_source_get_type ())
+G_DECLARE_DERIVABLE_TYPE (SpwSource, spw_source, SPW, SOURCE, GObject)
+
+struct _SpwSourceClass
+{
+  GObjectClass parent_class;
+
+  void (*start) (SpwSource *self, SpwPace pace);
+  void (*stop) (SpwSource *self);
+  void (*interval_changed) (SpwSource *self); /* nullable */
+};
+
+void spw_source_start (SpwSource *self, SpwPace pace);
+void spw_source_stop (SpwSource *self);
+SpwSourceKind spw_source_get_kind (SpwSource *self);
+gboolean spw_source_is_live (SpwSource *self);
+const char *spw_source_get_key (SpwSource *self);
+const char *spw_source_get_title (SpwSource *self);
+double spw_source_get_interval (SpwSource *self);
+void spw_source_set_interval (SpwSource *self, double interval_s);
+
+/* For subclasses. */
+void spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place);
+void spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot);
+void spw_source_emit_ended (SpwSource *self, const GError *error);
