@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/spw-application.h"
+
+#include <glib-unix.h>
+#include <glib/gi18n.h>
+
+#include "app/spw-invocation.h"
+#include "app/spw-watch.h"
+#include "core/spw-program.h"
+#include "core/spw-text.h"
+#include "desktop/spw-notifications.h"
+#include "model/spw-settings.h"
+#include "sources/spw-local-source.h"
+#include "sources/spw-replay-source.h"
+
+struct _SpwApplication
+{
+  AdwApplication parent_instance;
+
+  GSettings *settings;
+  GHashTable *watches; /* a source's key → SpwWatch */
+  guint signal_ids[2];
+};
+
+G_DEFINE_FINAL_TYPE (SpwApplication, spw_application, ADW_TYPE_APPLICATION)
+
+static void
+watch_closed_cb (SpwApplication *self, SpwWatch *watch)
+{
+  g_hash_table_remove (self->watches,
+                       spw_source_get_key (spw_monitor_get_source (spw_watch_get_monitor (watch))));
+}
+
+/* @source goes unused if one like it is being watched already. */
+static SpwWatch *
+ensure_watch (SpwApplication *self, SpwSource *source, const SpwOptions *options)
+{
+  SpwWatch *watch = g_hash_table_lookup (self->watches, spw_source_get_key (source));
+
+  if (watch != NULL)
+    {
+      spw_monitor_apply_options (spw_watch_get_monitor (watch), options);
+      return watch;
+    }
+
+  watch = spw_watch_new (GTK_APPLICATION (self), source, self->settings, options);
+  g_signal_connect_swapped (watch, "closed", G_CALLBACK (watch_closed_cb), self);
+  g_hash_table_insert (self->watches, g_strdup (spw_source_get_key (source)), watch);
+
+  return watch;
+}
+
+static void
+show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  SpwApplication *self = user_data;
+  const char *source, *gpu;
+  SpwWatch *watch;
+
+  g_variant_get (parameter, "(&s&s)", &source, &gpu);
+  watch = g_hash_table_lookup (self->watches, source);
+  if (watch != NULL)
+    spw_watch_present (watch, gpu);
+  else
+    g_application_activate (G_APPLICATION (self));
+}
+
+static void
+demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  g_autoptr (SpwSource) source = spw_replay_source_new_demo ();
+
+  spw_watch_present (ensure_watch (user_data, source, &(SpwOptions){ 0 }), NULL);
+}
+
+static void
+about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  adw_show_about_window (gtk_application_get_active_window (user_data), "application-name",
+                         _("Spillway"), "application-icon", APP_ID, "developer-name",
+                            _("The Spillway contributors"), "version", VERSION, "website",
+                               HOMEPAGE, "license-type", GTK_LICENSE_GPL_3_0, NULL);
+}
+
+static void
+quit_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  g_application_quit (user_data);
+}
+
+static gboolean
+quit_on_signal_cb (gpointer application)
+{
+  g_application_quit (application);
+
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+spw_application_startup (GApplication *application)
+{
+  static const GActionEntry actions[] = {
+    { "show-gpu", show_gpu_cb, "(ss)" },
+    { "demo", demo_cb },
+    { "about", about_cb },
+    { "quit", quit_cb },
+  };
+  SpwApplication *self = SPW_APPLICATION (application);
+
+  G_APPLICATION_CLASS (spw_application_parent_class)->startup (application);
+
+  gtk_window_set_default_icon_name (APP_ID);
+  g_action_map_add_action_entries (G_ACTION_MAP (self), actions, G_N_ELEMENTS (actions), self);
+  gtk_application_set_accels_for_action (GTK_APPLICATION (self), "app.quit",
+                                         (const char *[]){ "<Control>q", NULL });
+  gtk_application_set_accels_for_action (GTK_APPLICATION (self), "window.close",
+                                         (const char *[]){ "<Control>w", NULL });
+  spw_notifications_start (application);
+
+  /* A notification outlives a process that is killed, so leave in good order. */
+  self->signal_ids[0] = g_unix_signal_add (SIGINT, quit_on_signal_cb, self);
+  self->signal_ids[1] = g_unix_signal_add (SIGTERM, quit_on_signal_cb, self);
+}
+
+static void
+spw_application_shutdown (GApplication *application)
+{
+  SpwApplication *self = SPW_APPLICATION (application);
+
+  g_hash_table_remove_all (self->watches);
+  for (guint i = 0; i < G_N_ELEMENTS (self->signal_ids); i++)
+    g_clear_handle_id (&self->signal_ids[i], g_source_remove);
+
+  G_APPLICATION_CLASS (spw_application_parent_class)->shutdown (application);
+}
+
+static void
+spw_application_activate (GApplication *application)
+{
+  g_autoptr (SpwSource) source = spw_local_source_new (NULL);
+
+  spw_watch_present (ensure_watch (SPW_APPLICATION (application), source, &(SpwOptions){ 0 }),
+                     NULL);
+}
+
+static int
+spw_application_command_line (GApplication *application, GApplicationCommandLine *command_line)
+{
+  g_auto (GStrv) arguments = g_application_command_line_get_arguments (command_line, NULL);
+  const char *cwd = g_application_command_line_get_cwd (command_line);
+  g_auto (SpwInvocation) invocation = { 0 };
+  g_autoptr (GError) error = NULL;
+
+  if (!spw_invocation_parse (&invocation, arguments, cwd != NULL ? cwd : "/", &error))
+    {
+      g_application_command_line_printerr (command_line, "%s: %s\n", g_get_prgname (),
+                                           error->message);
+      return SPW_EXIT_USAGE;
+    }
+
+  spw_watch_present (
+      ensure_watch (SPW_APPLICATION (application), invocation.source, &invocation.options),
+      invocation.options.gpu);
+
+  return SPW_EXIT_DONE;
+}
+
+static gboolean
+finish_locally (int *exit_status, int status, const char *message)
+{
+  g_autofree char *shown = spw_text_clean (message, SPW_TEXT_MAX);
+
+  g_printerr ("%s: %s\n", g_get_prgname (), shown);
+  *exit_status = status;
+
+  return TRUE;
+}
+
+static gboolean
+has_display (void)
+{
+  return g_getenv ("DISPLAY") != NULL || g_getenv ("WAYLAND_DISPLAY") != NULL ||
+         g_getenv ("GDK_BACKEND") != NULL;
+}
+
+/* GApplication's own parsing would exit with 1 on a bad option. */
+static gboolean
+spw_application_local_command_line (GApplication *application, char ***arguments, int *exit_status)
+{
+  SpwApplication *self = SPW_APPLICATION (application);
+  g_auto (SpwInvocation) invocation = { 0 };
+  g_autoptr (GError) error = NULL;
+
+  if (!spw_invocation_parse (&invocation, *arguments, NULL, &error))
+    return finish_locally (exit_status, SPW_EXIT_USAGE, error->message);
+
+  if (invocation.options.version)
+    {
+      g_print ("spillway " VERSION "\n");
+      *exit_status = SPW_EXIT_DONE;
+      return TRUE;
+    }
+
+  if (!has_display ())
+    return finish_locally (exit_status, SPW_EXIT_FAILED,
+                           _("There is no display. In a terminal, use spillwayctl."));
+
+  self->settings = spw_settings_open ();
+  if (self->settings == NULL)
+    return finish_locally (exit_status, SPW_EXIT_FAILED,
+                           _("The settings schema is missing. Install Spillway again."));
+
+  return FALSE;
+}
+
+static void
+spw_application_finalize (GObject *object)
+{
+  SpwApplication *self = SPW_APPLICATION (object);
+
+  g_hash_table_unref (self->watches);
+  g_clear_object (&self->settings);
+
+  G_OBJECT_CLASS (spw_application_parent_class)->finalize (object);
+}
+
+static void
+spw_application_class_init (SpwApplicationClass *klass)
+{
+  GApplicationClass *application_class = G_APPLICATION_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = spw_application_finalize;
+  application_class->local_command_line = spw_application_local_command_line;
+  application_class->startup = spw_application_startup;
+  application_class->activate = spw_application_activate;
+  application_class->command_line = spw_application_command_line;
+  application_class->shutdown = spw_application_shutdown;
+}
+
+static void
+spw_application_init (SpwApplication *self)
+{
+  self->watches = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);
+}
+
+GApplication *
+spw_application_new (void)
+{
+  return g_object_new (SPW_TYPE_APPLICATION, "application-id", APP_ID, "flags",
+                       G_APPLICATION_HANDLES_COMMAND_LINE, NULL);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/spw-invocation.h"
+
+#include <glib/gi18n.h>
+
+/* With NULL for @cwd the command line is this process's own, and --help prints and exits. */
+gboolean
+spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GError **error)
+{
+  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_auto (GStrv) rest = g_strdupv (arguments);
+
+  g_option_context_set_summary (
+      context, _("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
+  g_option_context_set_help_enabled (context, cwd == NULL);
+  g_option_context_set_main_group (context, spw_options_create_group (&self->options));
+  if (!g_option_context_parse_strv (context, &rest, error))
+    return FALSE;
+
+  if (g_strv_length (rest) > 1)
+    {
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+                   _("Unexpected argument “%s”"), rest[1]);
+      return FALSE;
+    }
+
+  self->source = spw_options_create_source (&self->options, cwd, error);
+
+  return self->source != NULL;
+}
+
+void
+spw_invocation_clear (SpwInvocation *self)
+{
+  spw_options_clear (&self->options);
+  g_clear_object (&self->source);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The app's command line. It is parsed twice: where it was typed, to answer there, and in the
+ * running instance, to act on it. */
+
+#pragma once
+
+#include "model/spw-options.h"
+
+/* Starts zeroed. */
+typedef struct
+{
+  SpwOptions options;
+  SpwSource *source;
+} SpwInvocation;
+
+gboolean
+spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GError **error);
+void spw_invocation_clear (SpwInvocation *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwInvocation, spw_invocation_clear)

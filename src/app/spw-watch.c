@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "app/spw-watch.h"
+
+#include "desktop/spw-notifier.h"
+#include "ui/spw-window.h"
+
+struct _SpwWatch
+{
+  GObject parent_instance;
+
+  GtkApplication *application; /* outlives the watch */
+  GSettings *settings;
+  SpwMonitor *monitor;
+  SpwNotifier *notifier; /* NULL for a recording, whose alerts are long past */
+  SpwWindow *window;     /* NULL while there is none; GTK owns it */
+};
+
+static guint closed_signal;
+
+G_DEFINE_FINAL_TYPE (SpwWatch, spw_watch, G_TYPE_OBJECT)
+
+static void
+window_removed_cb (SpwWatch *self, GtkWindow *window)
+{
+  if (window != (GtkWindow *) self->window)
+    return;
+
+  self->window = NULL;
+  g_signal_emit (self, closed_signal, 0);
+}
+
+static void
+spw_watch_dispose (GObject *object)
+{
+  SpwWatch *self = SPW_WATCH (object);
+
+  if (self->window != NULL)
+    gtk_window_destroy (GTK_WINDOW (g_steal_pointer (&self->window)));
+  if (self->monitor != NULL)
+    spw_source_stop (spw_monitor_get_source (self->monitor));
+  g_clear_object (&self->notifier);
+  g_clear_object (&self->monitor);
+  g_clear_object (&self->settings);
+
+  G_OBJECT_CLASS (spw_watch_parent_class)->dispose (object);
+}
+
+static void
+spw_watch_class_init (SpwWatchClass *klass)
+{
+  G_OBJECT_CLASS (klass)->dispose = spw_watch_dispose;
+
+  closed_signal = g_signal_new ("closed", SPW_TYPE_WATCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                G_TYPE_NONE, 0);
+}
+
+static void
+spw_watch_init (SpwWatch *self)
+{
+}
+
+/* Starts @source. There is no window until one is presented. */
+SpwWatch *
+spw_watch_new (GtkApplication *application,
+               SpwSource *source,
+               GSettings *settings,
+               const SpwOptions *options)
+{
+  SpwWatch *self = g_object_new (SPW_TYPE_WATCH, NULL);
+
+  self->application = application;
+  self->settings = g_object_ref (settings);
+  self->monitor = spw_monitor_new (source, settings, options);
+  if (spw_source_get_kind (source) != SPW_SOURCE_RECORDING)
+    self->notifier = spw_notifier_new (G_APPLICATION (application), self->monitor);
+
+  g_signal_connect_object (application, "window-removed", G_CALLBACK (window_removed_cb), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  spw_source_start (source, SPW_PACE_STEADY);
+
+  return self;
+}
+
+SpwMonitor *
+spw_watch_get_monitor (SpwWatch *self)
+{
+  return self->monitor;
+}
+
+/* @gpu is an id or an index, or NULL to leave the choice as it is. */
+void
+spw_watch_present (SpwWatch *self, const char *gpu)
+{
+  g_return_if_fail (SPW_IS_WATCH (self));
+
+  if (self->window == NULL)
+    self->window = spw_window_new (self->application, self->monitor, self->settings);
+  if (gpu != NULL)
+    spw_window_select_gpu (self->window, gpu);
+
+  gtk_window_present (GTK_WINDOW (self->window));
+}

@@ -1,0 +1,4 @@
+desktop_sources = files(
+  'spw-notifications.c',
+  'spw-notifier.c',
+)

@@ -1,0 +1,17 @@
+ui_sources = files(
+  'spw-bar.c',
+  'spw-compat.c',
+  'spw-device-bin.c',
+  'spw-gpu-picker.c',
+  'spw-gpu-row.c',
+  'spw-graph-card.c',
+  'spw-marked-bar.c',
+  'spw-memory-card.c',
+  'spw-now-page.c',
+  'spw-process-cell.c',
+  'spw-process-list.c',
+  'spw-scroll-keeper.c',
+  'spw-sparkline.c',
+  'spw-widgets.c',
+  'spw-window.c',
+)

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What GTK 4.8 lacks or does differently, kept in one place for when the floor rises. */
+
+#pragma once
+
+#include <gtk/gtk.h>
+
+void spw_compat_keep_off_gpu (void);
+void spw_compat_get_color (GtkWidget *widget, GdkRGBA *color);
+void spw_compat_add_sorters (GtkColumnView *view);
+GtkColumnViewColumn *spw_compat_get_sort_column (GtkColumnView *view, GtkSortType *direction);
+void spw_compat_align_titles (GtkColumnView *view);

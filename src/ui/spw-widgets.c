@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "ui/spw-widgets.h"
+
+#include "core/spw-format.h"
+#include "model/spw-holders.h"
+
+#define VARIANT_KEY "spw-variant"
+
+/* Closures for templates. The first argument is the template's instance. */
+
+static gboolean
+has_text (gpointer self, const char *text)
+{
+  return text != NULL && *text != '\0';
+}
+
+static gboolean
+negate (gpointer self, gboolean value)
+{
+  return !value;
+}
+
+static gboolean
+is_known (gpointer self, gint64 value)
+{
+  return spw_is_known (value);
+}
+
+static char *
+format_share (gpointer self, gint64 part, gint64 whole)
+{
+  return spw_format_size_of (part, whole);
+}
+
+static char *
+format_held (gpointer self, gint64 bytes, gboolean is_estimate)
+{
+  return spw_format_estimate (spw_format_size (bytes), is_estimate);
+}
+
+static char *
+format_load (gpointer self, double percent, gboolean is_estimate)
+{
+  return spw_format_estimate (spw_format_percent (percent), is_estimate);
+}
+
+/* Loads ui/@name.ui, and gives it the closures above. */
+void
+spw_widget_class_set_template (GtkWidgetClass *klass, const char *name)
+{
+  g_autofree char *path = g_strdup_printf (APP_PATH "/ui/%s.ui", name);
+
+  gtk_widget_class_set_template_from_resource (klass, path);
+  gtk_widget_class_bind_template_callback (klass, has_text);
+  gtk_widget_class_bind_template_callback (klass, negate);
+  gtk_widget_class_bind_template_callback (klass, is_known);
+  gtk_widget_class_bind_template_callback (klass, format_share);
+  gtk_widget_class_bind_template_callback (klass, format_held);
+  gtk_widget_class_bind_template_callback (klass, format_load);
+}
+
+/* Swaps the CSS class that the last call set for @css_class, a static string or NULL. */
+void
+spw_widget_set_variant (gpointer widget, const char *css_class)
+{
+  const char *before = g_object_get_data (widget, VARIANT_KEY);
+
+  if (g_strcmp0 (before, css_class) == 0)
+    return;
+
+  if (before != NULL)
+    gtk_widget_remove_css_class (widget, before);
+  if (css_class != NULL)
+    gtk_widget_add_css_class (widget, css_class);
+  g_object_set_data (widget, VARIANT_KEY, (gpointer) css_class);
+}
+
+/* GTK queries the pointer and tells screen readers even if the text is the same. */
+void
+spw_widget_set_tooltip (gpointer widget, const char *text)
+{
+  if (g_strcmp0 (gtk_widget_get_tooltip_text (widget), text) != 0)
+    gtk_widget_set_tooltip_text (widget, text);
+}
+
+/* Allocates @child, with @x counted from the side that its parent's text starts at. */
+void
+spw_widget_place (GtkWidget *child, int x, int y, int width, int height)
+{
+  GtkWidget *parent = gtk_widget_get_parent (child);
+
+  if (gtk_widget_get_direction (parent) == GTK_TEXT_DIR_RTL)
+    x = gtk_widget_get_width (parent) - x - width;
+
+  /* GTK insists that a widget is measured before it is placed. */
+  gtk_widget_measure (child, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
+  gtk_widget_size_allocate (child, &(GtkAllocation){ x, y, width, height }, -1);
+}
+
+void
+spw_widget_unparent_children (gpointer widget)
+{
+  GtkWidget *child;
+
+  while ((child = gtk_widget_get_first_child (widget)) != NULL)
+    gtk_widget_unparent (child);
+}
+
+const char *
+spw_get_holder_class (guint color)
+{
+  static const char *const classes[SPW_N_HOLDERS + 1] = { "others", "holder-1", "holder-2",
+                                                          "holder-3", "holder-4" };
+
+  return classes[color];
+}
+
+/* One of libadwaita's colour classes; NULL while all is well. */
+const char *
+spw_get_severity_class (const SpwDeviceVerdict *verdict)
+{
+  if (verdict->severity == SPW_SEVERITY_NONE)
+    return NULL;
+
+  return verdict->severity == SPW_SEVERITY_LOW ? "warning" : "error";
+}

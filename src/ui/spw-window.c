@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "ui/spw-window.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-phrases.h"
+#include "ui/spw-gpu-picker.h"
+#include "ui/spw-now-page.h"
+
+/* At the usual size of text. */
+#define NARROW_UNDER_PX 680
+
+struct _SpwWindow
+{
+  AdwApplicationWindow parent_instance;
+
+  AdwWindowTitle *title;
+  AdwToastOverlay *toasts;
+  GtkRevealer *banner;
+  GtkLabel *banner_label;
+  GtkWidget *replay_button;
+  GtkStack *stack;
+  AdwStatusPage *empty_page;
+  AdwStatusPage *error_page;
+  GtkAdjustment *width;
+  GtkSingleSelection *selection;
+  SpwNowPage *now_page;
+
+  SpwMonitor *monitor;
+  GSettings *settings;
+  char *wanted_gpu; /* asked for before the first sample */
+  gboolean has_chosen_gpu;
+  gboolean narrow;
+  guint adapt_id;
+};
+
+enum
+{
+  PROP_NARROW = 1,
+  N_PROPS
+};
+
+static GParamSpec *props[N_PROPS];
+
+G_DEFINE_FINAL_TYPE (SpwWindow, spw_window, ADW_TYPE_APPLICATION_WINDOW)
+
+static void
+set_narrow_for_width (SpwWindow *self, double width)
+{
+  int dpi_1024;
+  gboolean narrow;
+
+  g_object_get (gtk_widget_get_settings (GTK_WIDGET (self)), "gtk-xft-dpi", &dpi_1024, NULL);
+  narrow = width < NARROW_UNDER_PX * MAX (dpi_1024 / (96.0 * 1024), 1);
+  if (self->narrow == narrow)
+    return;
+
+  self->narrow = narrow;
+  g_object_notify_by_pspec (G_OBJECT (self), props[PROP_NARROW]);
+}
+
+static void
+adapt_cb (gpointer user_data)
+{
+  SpwWindow *self = user_data;
+
+  self->adapt_id = 0;
+  set_narrow_for_width (self, gtk_adjustment_get_page_size (self->width));
+}
+
+/* Stands in for AdwBreakpoint, which is new in 1.4. The layout cannot change while it is being
+ * allocated, which is when this is called. */
+static void
+width_changed_cb (SpwWindow *self)
+{
+  if (self->adapt_id == 0 && gtk_adjustment_get_page_size (self->width) > 0)
+    self->adapt_id = g_idle_add_once (adapt_cb, self);
+}
+
+static void
+show_banner (SpwWindow *self, const char *text, gboolean offers_replay)
+{
+  if (text != NULL)
+    gtk_label_set_label (self->banner_label, text);
+  gtk_widget_set_visible (self->replay_button, offers_replay);
+  gtk_revealer_set_reveal_child (self->banner, text != NULL);
+}
+
+static void
+show_status (SpwWindow *self, AdwStatusPage *page, const char *text)
+{
+  g_autofree char *markup = g_markup_escape_text (text != NULL ? text : "", -1);
+
+  adw_status_page_set_description (page, markup);
+  gtk_stack_set_visible_child (self->stack, GTK_WIDGET (page));
+}
+
+static gboolean
+is_this_machine (SpwWindow *self)
+{
+  return spw_source_get_kind (spw_monitor_get_source (self->monitor)) == SPW_SOURCE_MACHINE;
+}
+
+/* The one that was last looked at, else the discrete one with the most memory. */
+static guint
+choose_first_gpu (SpwWindow *self, const SpwSnapshot *snapshot)
+{
+  g_autofree char *last = g_settings_get_string (self->settings, "selected-gpu");
+  guint best = 0;
+
+  if (spw_snapshot_find_device (snapshot, last, &best))
+    return best;
+
+  for (guint i = 1; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = snapshot->devices->pdata[i],
+                            *other = snapshot->devices->pdata[best];
+
+      if (device->integrated != other->integrated ? other->integrated
+                                                  : device->capacity > other->capacity)
+        best = i;
+    }
+
+  return best;
+}
+
+static void
+updated_cb (SpwWindow *self)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+  g_autofree char *wanted = g_steal_pointer (&self->wanted_gpu);
+
+  show_banner (self, spw_monitor_is_demo (self->monitor)
+               ? _("This is a demo: the figures are made up") : NULL, FALSE);
+
+  if (snapshot->devices->len == 0)
+    {
+      g_autofree char *why = spw_describe_problems (snapshot, NULL);
+
+      show_status (self, self->empty_page, why);
+    }
+  else
+    {
+      if (!self->has_chosen_gpu)
+        gtk_single_selection_set_selected (self->selection, choose_first_gpu (self, snapshot));
+      self->has_chosen_gpu = TRUE;
+      gtk_stack_set_visible_child_name (self->stack, "monitor");
+    }
+
+  if (wanted != NULL)
+    spw_window_select_gpu (self, wanted);
+}
+
+static void
+ended_cb (SpwWindow *self, const GError *error)
+{
+  if (error != NULL && spw_monitor_get_snapshot (self->monitor) == NULL)
+    show_status (self, self->error_page, error->message);
+  else if (error != NULL)
+    show_banner (self, error->message, TRUE);
+  else
+    show_banner (self, spw_monitor_is_demo (self->monitor) ? _("The demo has ended")
+                                                           : _("The recording has ended"), TRUE);
+}
+
+static void
+replay_cb (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  spw_source_start (spw_monitor_get_source (SPW_WINDOW (widget)->monitor), SPW_PACE_STEADY);
+}
+
+static void
+save_state (SpwWindow *self)
+{
+  SpwDevice *device = gtk_single_selection_get_selected_item (self->selection);
+  int width, height;
+
+  gtk_window_get_default_size (GTK_WINDOW (self), &width, &height);
+  g_settings_set (self->settings, "window-size", "(ii)", width, height);
+  g_settings_set_boolean (self->settings, "window-maximized",
+                          gtk_window_is_maximized (GTK_WINDOW (self)));
+  if (device != NULL && is_this_machine (self))
+    g_settings_set_string (self->settings, "selected-gpu", spw_device_get_id (device));
+}
+
+static void
+restore_state (SpwWindow *self)
+{
+  int width, height;
+
+  g_settings_get (self->settings, "window-size", "(ii)", &width, &height);
+  gtk_window_set_default_size (GTK_WINDOW (self), MAX (width, 1), MAX (height, 1));
+  if (g_settings_get_boolean (self->settings, "window-maximized"))
+    gtk_window_maximize (GTK_WINDOW (self));
+  set_narrow_for_width (self, width);
+  spw_now_page_bind_settings (self->now_page, self->settings);
+}
+
+/* Unlike ::close-request, this also comes when the application quits. */
+static void
+spw_window_unmap (GtkWidget *widget)
+{
+  if (SPW_WINDOW (widget)->monitor != NULL)
+    save_state (SPW_WINDOW (widget));
+
+  GTK_WIDGET_CLASS (spw_window_parent_class)->unmap (widget);
+}
+
+static void
+spw_window_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  g_value_set_boolean (value, SPW_WINDOW (object)->narrow);
+}
+
+static void
+spw_window_dispose (GObject *object)
+{
+  SpwWindow *self = SPW_WINDOW (object);
+
+  if (self->monitor != NULL)
+    g_signal_handlers_disconnect_by_data (self->monitor, self);
+  g_clear_object (&self->monitor);
+  g_clear_object (&self->settings);
+  g_clear_pointer (&self->wanted_gpu, g_free);
+  g_clear_handle_id (&self->adapt_id, g_source_remove);
+
+  G_OBJECT_CLASS (spw_window_parent_class)->dispose (object);
+}
+
+static void
+spw_window_class_init (SpwWindowClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  object_class->get_property = spw_window_get_property;
+  object_class->dispose = spw_window_dispose;
+  widget_class->unmap = spw_window_unmap;
+
+  props[PROP_NARROW] = g_param_spec_boolean ("narrow", NULL, NULL, FALSE, SPW_READABLE);
+  g_object_class_install_properties (object_class, N_PROPS, props);
+  gtk_widget_class_install_action (widget_class, "win.replay", NULL, replay_cb);
+
+  g_type_ensure (SPW_TYPE_GPU_PICKER);
+  g_type_ensure (SPW_TYPE_NOW_PAGE);
+  spw_widget_class_set_template (widget_class, "spw-window");
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, title);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, toasts);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, banner);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, banner_label);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, replay_button);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, stack);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, empty_page);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, error_page);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, width);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, selection);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, now_page);
+  gtk_widget_class_bind_template_callback (widget_class, width_changed_cb);
+}
+
+static void
+update_contrast (SpwWindow *self)
+{
+  spw_widget_set_variant (
+      self, adw_style_manager_get_high_contrast (adw_style_manager_get_default ()) ? "high-contrast"
+                                                                                   : NULL);
+}
+
+static void
+spw_window_init (SpwWindow *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+  adw_status_page_set_icon_name (self->empty_page, APP_ID "-symbolic");
+
+  g_signal_connect_object (adw_style_manager_get_default (), "notify::high-contrast",
+                           G_CALLBACK (update_contrast), self, G_CONNECT_SWAPPED);
+  update_contrast (self);
+}
+
+SpwWindow *
+spw_window_new (GtkApplication *application, SpwMonitor *monitor, GSettings *settings)
+{
+  SpwWindow *self = g_object_new (SPW_TYPE_WINDOW, "application", application, NULL);
+  const char *origin = spw_source_get_title (spw_monitor_get_source (monitor));
+  g_autofree char *title = g_strjoin (" – ", _("Spillway"), origin, NULL);
+
+  self->monitor = g_object_ref (monitor);
+  self->settings = g_object_ref (settings);
+  restore_state (self);
+
+  gtk_window_set_title (GTK_WINDOW (self), title);
+  adw_window_title_set_subtitle (self->title, origin);
+  gtk_single_selection_set_model (self->selection, spw_monitor_get_devices (monitor));
+
+  g_signal_connect_swapped (monitor, "updated", G_CALLBACK (updated_cb), self);
+  g_signal_connect_swapped (monitor, "ended", G_CALLBACK (ended_cb), self);
+  if (spw_monitor_get_snapshot (monitor) != NULL)
+    updated_cb (self);
+
+  return self;
+}
+
+/* Says so in the window if there is no such GPU. */
+void
+spw_window_select_gpu (SpwWindow *self, const char *id_or_index)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+  g_autofree char *id = snapshot != NULL ? spw_find_gpu (snapshot, id_or_index, NULL) : NULL;
+  guint index;
+
+  if (snapshot == NULL)
+    {
+      g_free (self->wanted_gpu);
+      self->wanted_gpu = g_strdup (id_or_index);
+    }
+  else if (id != NULL && spw_snapshot_find_device (snapshot, id, &index))
+    gtk_single_selection_set_selected (self->selection, index);
+  else
+    {
+      g_autofree char *markup = g_markup_printf_escaped (_("There is no GPU “%s”"), id_or_index);
+
+      adw_toast_overlay_add_toast (self->toasts, adw_toast_new (markup));
+    }
+}
