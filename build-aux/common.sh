@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# What the scripts here share. Source it from the project's root.
+
+build_packages=(
+  gcc libc6-dev meson ninja-build pkgconf gettext libxml2-utils
+  libgtk-4-dev libadwaita-1-dev libjson-glib-dev libdrm-dev libncurses-dev
+  adwaita-icon-theme librsvg2-common pci.ids
+)
+
+# shellcheck disable=SC2034
+test_packages=(
+  python3-pytest python3-gi python3-pyatspi at-spi2-core dbus dunst xvfb xfwm4 xdotool x11-utils
+  fonts-cantarell tmux locales binutils desktop-file-utils libglib2.0-bin
+)
+
+is_installed() {
+  [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ]
+}
+
+# Installs those of the build's packages and of the named ones that are missing, and says which.
+install_packages() {
+  local package missing=() as_root=()
+
+  if ! command -v apt-get >/dev/null; then
+    echo "Not installing anything without apt. docs/building.md lists the packages." >&2
+    return
+  fi
+
+  for package in "${build_packages[@]}" "$@"; do
+    is_installed "$package" || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+
+  echo "Installing what is missing: ${missing[*]}" >&2
+  if [ "$(id -u)" != 0 ]; then
+    if ! command -v sudo >/dev/null; then
+      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+
+  # One unreachable repository need not stop the installation.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Sets the build folder $1 up with the remaining arguments, unless that has been done.
+configure() {
+  [ -f "$1/build.ninja" ] || meson setup "$@" >&2
+}

@@ -1,0 +1,43 @@
+import os
+
+import pytest
+
+from support.machine import Machine
+from support.programs import SPILLWAY
+
+
+@pytest.fixture(autouse=True)
+def private_environment(tmp_path, monkeypatch):
+    """No test sees the user's settings or language, or leaves anything in their home."""
+    for name in list(os.environ):
+        if name.startswith("LC_") or name in ("LANGUAGE", "NO_COLOR", "COLUMNS", "LINES"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("GSETTINGS_BACKEND", "keyfile")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path / "machine")
+
+
+@pytest.fixture(scope="session")
+def shared_desktop():
+    if not SPILLWAY.exists():
+        pytest.skip("built with -Dgui=false")
+    from support.desktop import Desktop
+
+    desktop = Desktop()
+    yield desktop
+    desktop.close()
+
+
+@pytest.fixture
+def desktop(shared_desktop):
+    from support.desktop import run
+
+    run("dunstctl", "close-all")
+    shared_desktop.notifications.clear()
+    return shared_desktop

@@ -1,0 +1,48 @@
+test_env = environment({
+  'SPILLWAY_BUILD_DIR': meson.project_build_root(),
+  'G_SLICE': 'always-malloc',
+  'PYTHONDONTWRITEBYTECODE': '1',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+})
+
+# Real captures, which belong to others. The tests that need them skip where they are absent.
+test_env.set('SPILLWAY_CORPUS', meson.project_source_root() / get_option('corpus'))
+
+test_lib = static_library('spillway-test',
+  'unit/spw-test.c', 'unit/spw-timeline.c',
+  dependencies: base_dep,
+)
+
+foreach name : ['fdinfo', 'gpu-metrics', 'levels', 'model', 'spill', 'text']
+  program = executable('test-' + name, 'unit/test-@0@.c'.format(name),
+    link_with: test_lib,
+    dependencies: base_dep,
+  )
+  test(name, program, env: test_env, protocol: 'tap', suite: 'unit')
+endforeach
+
+# The system's Python, which is the one that has the distribution's pytest and AT-SPI.
+python = find_program('/usr/bin/python3', 'python3', required: false)
+if not python.found()
+  subdir_done()
+endif
+
+suites = {
+  'programs': ['amdgpu', 'command_line', 'corpus', 'processes', 'project', 'replay', 'terminal'],
+}
+if gui
+  suites += {'desktop': ['notifications', 'window']}
+endif
+
+foreach suite, names : suites
+  foreach name : names
+    test(name, python,
+      args: ['-m', 'pytest', '-ra', '-p', 'no:cacheprovider', 'test_@0@.py'.format(name)],
+      workdir: meson.current_source_dir(),
+      env: test_env,
+      suite: suite,
+      priority: suite == 'desktop' ? 1 : 0,
+      timeout: 600,
+    )
+  endforeach
+endforeach

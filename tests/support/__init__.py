@@ -1,0 +1,1 @@
+"""What the tests share: scripted machines, the programs, and a private desktop."""

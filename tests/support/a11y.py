@@ -1,0 +1,125 @@
+"""Reads and works the app as a screen reader does."""
+
+import time
+
+from gi.repository import GLib
+
+from .programs import PATIENCE_S, wait_for
+
+
+def atspi():
+    # Importing it connects to the bus, so that must wait until there is a desktop.
+    import pyatspi
+    return pyatspi
+
+
+def walk(node):
+    """Leaves out the rows of a table: each question is a round trip, and they are many."""
+    yield node
+    if node.getRoleName() != "list" or "table" not in node.parent.getRoleName():
+        for child in children(node):
+            yield from walk(child)
+
+
+def children(node):
+    return [child for child in map(node.getChildAtIndex, range(node.childCount)) if child is not None]
+
+
+def name(node):
+    return (node.name or "").replace("\u202f", " ")
+
+
+class Screen:
+    """All windows of one app."""
+
+    def __init__(self, app):
+        self.app = app
+        self.table = None
+
+    def nodes(self):
+        while GLib.MainContext.default().iteration(False):
+            pass
+        for application in atspi().Registry.getDesktop(0):
+            if application and application.get_process_id() == self.app.process.pid:
+                application.clear_cache()
+                yield from walk(application)
+
+    def read(self, reader):
+        """Runs `reader` again if a widget goes away under it."""
+        deadline = time.monotonic() + PATIENCE_S
+        while True:
+            assert self.app.process.poll() is None, "the app has exited"
+            try:
+                return reader()
+            except (GLib.Error, LookupError, NotImplementedError):
+                if time.monotonic() > deadline:
+                    raise
+
+    def all(self, label=None, role=None):
+        return self.read(lambda: [
+            node for node in self.nodes()
+            if label in (None, name(node)) and (role is None or role in node.getRoleName())
+        ])
+
+    def find(self, label=None, role=None):
+        return wait_for(lambda: self.all(label, role), f"{role or 'a widget'} “{label}”")[0]
+
+    def texts(self):
+        return self.read(lambda: [name(node) for node in self.all(role="label")])
+
+    def expect(self, *texts):
+        try:
+            wait_for(lambda: set(texts) <= set(self.texts()), texts)
+        except AssertionError as error:
+            raise AssertionError(f"{error}; the app shows {self.texts()}") from None
+
+    def expect_part(self, part):
+        return wait_for(lambda: [text for text in self.texts() if part in text], part)[0]
+
+    def click(self, label):
+        """Activates the nearest widget at or above `label` that can be clicked."""
+        def attempt():
+            for node in self.all(label):
+                while node is not None and node.getRoleName() != "frame":
+                    if "Action" in node.get_interfaces() and node.queryAction().nActions:
+                        if node.queryAction().getName(0).lower() in ("click", "toggle"):
+                            return node.queryAction().doAction(0)
+                    node = node.parent
+            return False
+
+        wait_for(lambda: self.read(attempt), f"something to click at “{label}”")
+
+    def row_nodes(self):
+        self.table = self.table or self.find("Processes", "table")
+        self.table.clear_cache()
+        return [row for part in children(self.table) if part.getRoleName() == "list"
+                for row in children(part)]
+
+    def rows(self):
+        """The texts of each process, without the letter on its tile."""
+        return self.read(lambda: [row_texts(row) for row in self.row_nodes()])
+
+    def expect_order(self, *names):
+        wait_for(lambda: tuple(row[0] for row in self.rows() if row) == names, f"the order {names}")
+
+    def title(self, label):
+        """The title of a column of processes."""
+        return next(node for node in walk(self.find("Processes", "table"))
+                    if node.getRoleName() == "label" and name(node) == label)
+
+    def right_edge(self, node):
+        box = node.queryComponent().getExtents(atspi().WINDOW_COORDS)
+        return box.x + box.width
+
+    def centre(self, node):
+        box = node.queryComponent().getExtents(atspi().WINDOW_COORDS)
+        return box.x + box.width / 2, box.y + box.height / 2
+
+    def has_state(self, node, state):
+        node.clear_cache()
+        return node.getState().contains(getattr(atspi(), f"STATE_{state}"))
+
+
+def row_texts(row):
+    texts = [name(node) for node in walk(row) if node.getRoleName() == "label"]
+    return texts[1:] if texts and len(texts[0]) == 1 else texts

@@ -1,0 +1,230 @@
+"""A private desktop: X server, session bus, window manager and notification daemon."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+from gi.repository import Gio, GLib
+
+from .programs import APP_ID, PATIENCE_S, SPILLWAY, STRICT, wait_for
+
+DUNSTRC = """
+[global]
+markup = full
+origin = bottom-right
+width = 420
+dmenu = {dmenu}
+[urgency_normal]
+timeout = 0
+"""
+
+
+# As on GNOME, so that widths are the ones that most users get.
+GTK_SETTINGS = """
+[Settings]
+gtk-font-name = Cantarell 11
+gtk-decoration-layout = :close
+gtk-enable-animations = false
+"""
+
+
+def run(*command):
+    return subprocess.check_output([*map(str, command)], text=True, timeout=PATIENCE_S).strip()
+
+
+class Desktop:
+    """Puts itself into the environment. AT-SPI connects once, so make one for each process."""
+
+    def __init__(self, size="1920x1080"):
+        # A socket's path must be short.
+        self.dir = Path(tempfile.mkdtemp(prefix="spillway-"))
+        self.processes = []
+        self.notifications = []
+        self.spies = []
+        self.log = open(self.dir / "log", "w")
+
+        for name in ("WAYLAND_DISPLAY", "AT_SPI_BUS_ADDRESS", "SESSION_MANAGER", "GTK_A11Y",
+                     "NO_AT_BRIDGE", "GSK_RENDERER", "GTK_THEME", "XDG_CURRENT_DESKTOP"):
+            os.environ.pop(name, None)
+        os.environ.update(
+            HOME=str(self.dir),
+            XDG_RUNTIME_DIR=str(self.dir),
+            XDG_CONFIG_HOME=str(self.dir / "config"),
+            XDG_CONFIG_DIRS=str(self.dir / "defaults"),
+            XDG_CACHE_HOME=str(self.dir / "cache"),
+            GDK_BACKEND="x11",
+            GIO_USE_VFS="local",
+        )
+        (self.dir / "defaults/gtk-4.0").mkdir(parents=True)
+        (self.dir / "defaults/gtk-4.0/settings.ini").write_text(GTK_SETTINGS)
+        display = self._start_announcing(
+            "Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"
+        )
+        os.environ["DISPLAY"] = f":{display}"
+        os.environ["DBUS_SESSION_BUS_ADDRESS"] = self._start_announcing(
+            "dbus-daemon", "--session", "--nofork", "--print-address",
+            f"--address=unix:path={self.dir}/bus",
+        )
+        self.bus = self.connect()
+        self._start_services()
+
+    def _start_services(self):
+        self.start("xfwm4", "--compositor=off")
+        (self.dir / "dunstrc").write_text(DUNSTRC.format(dmenu=self.dir / "dmenu"))
+        self.start("dunst", "-config", self.dir / "dunstrc")
+        wait_for(lambda: self.has_name("org.freedesktop.Notifications"), "dunst")
+        wait_for(lambda: "window id" in run("xprop", "-root", "_NET_SUPPORTING_WM_CHECK"), "xfwm4")
+        self.spy("member='Notify'", self._on_notify)
+
+    def start(self, *command, **options):
+        options = {"stdout": self.log, "stderr": self.log, **options}
+        process = subprocess.Popen([*map(str, command)], start_new_session=True, **options)
+        self.processes.append(process)
+        return process
+
+    def _start_announcing(self, *command):
+        return self.start(*command, stdout=subprocess.PIPE, text=True).stdout.readline().strip()
+
+    def stop(self, process):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)
+        process.wait(PATIENCE_S)
+        self.processes.remove(process)
+
+    def close(self):
+        for process in reversed(self.processes[:]):
+            self.stop(process)
+        self.log.close()
+        shutil.rmtree(self.dir, ignore_errors=True)
+
+    def connect(self):
+        flags = Gio.DBusConnectionFlags
+        return Gio.DBusConnection.new_for_address_sync(
+            os.environ["DBUS_SESSION_BUS_ADDRESS"],
+            flags.AUTHENTICATION_CLIENT | flags.MESSAGE_BUS_CONNECTION, None, None,
+        )
+
+    def call(self, name, path, method, signature=None, *arguments, bus=None):
+        interface, _, member = method.rpartition(".")
+        parameters = GLib.Variant(signature, arguments) if signature else None
+        return (bus or self.bus).call_sync(
+            name, path, interface, member, parameters, None, 0, PATIENCE_S * 1000, None
+        ).unpack()
+
+    def has_name(self, name):
+        method = "org.freedesktop.DBus.NameHasOwner"
+        return self.call("org.freedesktop.DBus", "/", method, "(s)", name)[0]
+
+    def spy(self, rule, callback):
+        """Calls `callback` from another thread with each matching message, until closed."""
+        def on_message(connection, message, incoming):
+            if not incoming or message.get_sender() == "org.freedesktop.DBus":
+                return message
+            callback(message)
+            return None
+
+        connection = self.connect()
+        connection.add_filter(on_message)
+        self.call("org.freedesktop.DBus", "/org/freedesktop/DBus",
+                  "org.freedesktop.DBus.Monitoring.BecomeMonitor", "(asu)", [rule], 0,
+                  bus=connection)
+        self.spies.append(connection)
+        return connection
+
+    def _on_notify(self, message):
+        _, replaces, _, title, body, actions, hints, _ = message.get_body().unpack()
+        self.notifications.append(SimpleNamespace(
+            time=time.monotonic(), replaces=replaces,
+            title=title, body=body.replace("\u202f", " "),
+            buttons=[label for label in actions[1::2] if label], urgency=hints["urgency"],
+        ))
+
+    def count_bubbles(self):
+        return int(run("dunstctl", "count", "displayed"))
+
+    def click_bubble(self):
+        run("dunstctl", "action", 0)
+
+    def press_bubble_button(self, label):
+        script = self.dir / "dmenu"
+        script.write_text(f"#!/bin/sh\ngrep -F '{label}'\n")
+        script.chmod(0o755)
+        run("dunstctl", "context")
+
+    def activate(self, action, *parameters):
+        self.call(APP_ID, "/" + APP_ID.replace(".", "/"), "org.gtk.Actions.Activate",
+                  "(sava{sv})", action, parameters, {})
+
+    def launch(self, *arguments, env=None):
+        return App(self, arguments, env or {})
+
+    def launch_again(self, *arguments):
+        """Hands a command line to the running app."""
+        subprocess.run([SPILLWAY, *arguments], check=True, timeout=PATIENCE_S,
+                       env={**os.environ, "LSAN_OPTIONS": "detect_leaks=0"})
+
+
+class App:
+    """The running app. Leaving the block checks that it quits cleanly and has not complained."""
+
+    def __init__(self, desktop, arguments, env):
+        self.desktop = desktop
+        self.errors = tempfile.TemporaryFile("w+")
+        env = {
+            **os.environ,
+            **STRICT,
+            "GDK_DEBUG": "no-portals",
+            "ADW_DISABLE_PORTAL": "1",
+            # Fontconfig and GTK keep memory until exit on purpose.
+            "LSAN_OPTIONS": "detect_leaks=0",
+            **env,
+        }
+        self.process = desktop.start(SPILLWAY, *arguments, env=env, stderr=self.errors)
+        wait_for(lambda: desktop.has_name(APP_ID) or self.process.poll() is not None, "the app")
+
+    def windows(self):
+        command = ["xdotool", "search", "--onlyvisible", "--pid", str(self.process.pid)]
+        return subprocess.run(command, capture_output=True, text=True).stdout.split()
+
+    @property
+    def window(self):
+        return wait_for(self.windows, "a window")[0]
+
+    def size(self):
+        geometry = dict(
+            line.split("=")
+            for line in run("xdotool", "getwindowgeometry", "--shell", self.window).split()
+        )
+        return int(geometry["WIDTH"]), int(geometry["HEIGHT"])
+
+    def resize(self, width, height):
+        run("xdotool", "windowsize", self.window, width, height)
+        wait_for(lambda: self.size() == (width, height), "the new size")
+
+    def press(self, *keys):
+        run("xdotool", "windowactivate", "--sync", self.window, "key", *keys)
+
+    def point(self, x, y, *then):
+        run("xdotool", "mousemove", "--window", self.window, int(x), int(y), *then)
+
+    def screenshot(self, path):
+        run("import", "-window", self.window, path)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        self.desktop.stop(self.process)
+        wait_for(lambda: not self.desktop.has_name(APP_ID), "the app to leave the bus")
+        run("xdotool", "mousemove", 1900, 500)
+        self.errors.seek(0)
+        errors = self.errors.read()
+        self.errors.close()
+        print(errors)
+        assert failure or self.process.returncode == 0, errors

@@ -1,0 +1,115 @@
+"""Runs the built programs."""
+
+import json
+import os
+import queue
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("SPILLWAY_BUILD_DIR", SOURCE / "_build"))
+CORPUS = Path(os.environ.get("SPILLWAY_CORPUS", SOURCE.parent / "shared/corpus"))
+SPILLWAY = BUILD / "src/spillway"
+SPILLWAYCTL = BUILD / "src/spillwayctl"
+APP_ID = "io.github.spillway.Spillway"
+
+STRICT = {"G_DEBUG": "fatal-warnings"}
+
+# Only a failing test ever waits this long.
+PATIENCE_S = int(os.environ.get("SPILLWAY_PATIENCE_S", 30))
+
+
+def wait_for(condition, what=None):
+    """Returns the first true result of `condition`."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what or condition}"
+        time.sleep(0.03)
+    return result
+
+
+def ctl(*arguments, status=0, env=None, **options):
+    result = subprocess.run(
+        [SPILLWAYCTL, *map(str, arguments)],
+        env={**os.environ, **STRICT, **(env or {})},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=PATIENCE_S,
+        **options,
+    )
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def snapshot(machine, *arguments, **options):
+    root = machine if isinstance(machine, Path) else machine.root
+    return json.loads(ctl("status", "--json", "--sysroot", root, *arguments, **options).stdout)
+
+
+def device(machine, *arguments, **options):
+    """The only device of a machine."""
+    (only,) = snapshot(machine, *arguments, **options)["devices"]
+    return only
+
+
+def by_pid(device):
+    return {process["pid"]: process for process in device["processes"]}
+
+
+def set_setting(key, value):
+    subprocess.run(
+        ["gsettings", "--schemadir", BUILD / "data", "set", APP_ID, key, value], check=True
+    )
+
+
+def get_setting(key):
+    command = ["gsettings", "--schemadir", BUILD / "data", "get", APP_ID, key]
+    return subprocess.check_output(command, text=True).strip()
+
+
+class Watcher:
+    """A running `spillwayctl watch --json`."""
+
+    def __init__(self, machine, *arguments, interval=0.1, env=None, prefix=()):
+        self.process = subprocess.Popen(
+            [*prefix, SPILLWAYCTL, "watch", "--json", "--sysroot", machine.root,
+             "--interval", str(interval), *arguments],
+            env={**os.environ, **STRICT, **(env or {})},
+            stdout=subprocess.PIPE,
+        )
+        self.lines = queue.Queue()
+        self.reader = threading.Thread(target=self._read, daemon=True)
+        self.reader.start()
+
+    def _read(self):
+        for line in self.process.stdout:
+            self.lines.put(line)
+
+    def next(self):
+        return json.loads(self.lines.get(timeout=PATIENCE_S))
+
+    def fresh(self):
+        """The first snapshot that was begun after this call."""
+        now = time.clock_gettime(time.CLOCK_BOOTTIME)
+        return self.until(lambda snapshot: snapshot["boottime_s"] > now + 0.001)
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition(snapshot := self.next()):
+            assert time.monotonic() < deadline, f"timed out; the last snapshot is {snapshot}"
+        return snapshot
+
+    def until_device(self, condition):
+        return self.until(lambda s: s["devices"] and condition(s["devices"][0]))["devices"][0]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        self.process.terminate()
+        status = self.process.wait(PATIENCE_S)
+        self.reader.join()
+        self.process.stdout.close()
+        assert failure or status == 0

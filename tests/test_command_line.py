@@ -1,0 +1,134 @@
+"""spillwayctl's options, output and exit statuses."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from support.machine import GIB, MIB
+from support.programs import PATIENCE_S, SPILLWAY, SPILLWAYCTL, ctl, snapshot
+
+BAD_USAGE = [
+    (["--nonsense"], "--nonsense"),
+    (["nonsense"], "“nonsense”"),
+    (["--low", "8"], "no unit"),
+    (["--low", "1,500M"], "thousands"),
+    (["--low", "1G", "--critical", "2G"], "--critical is above --low"),
+    (["--interval", "0.01"], "0.1 to 60"),
+    (["--interval", "nan"], "0.1 to 60"),
+    (["--gpu"], "--gpu"),
+    (["--demo", "--sysroot", "/"], "only one"),
+    (["--sysroot", "/no/such/folder"], "/no/such/folder"),
+    (["--replay", "/"], "Is a directory"),
+]
+
+
+@pytest.mark.parametrize("arguments, words", BAD_USAGE + [
+    (["watch", "--count", "0"], "--count"),
+    (["status", "--count", "1"], "--count"),
+    (["status", "watch"], "“watch”"),
+    (["--demo", "--gpu", "7"], "choose from 0 (0000:03:00.0)"),
+])
+def test_bad_usage(arguments, words):
+    result = ctl(*arguments, status=2)
+    assert words in result.stderr and result.stdout == ""
+
+
+@pytest.mark.skipif(not SPILLWAY.exists(), reason="built with -Dgui=false")
+@pytest.mark.parametrize("arguments, words, status", [
+    *((arguments, words, 2) for arguments, words in BAD_USAGE),
+    ([], "use spillwayctl", 3),
+])
+def test_the_app_answers_without_a_display(arguments, words, status):
+    result = subprocess.run([SPILLWAY, *arguments], env={"LANG": "C.UTF-8"}, capture_output=True,
+                            encoding="utf-8", timeout=PATIENCE_S)
+    assert (result.returncode, words in result.stderr) == (status, True), result.stderr
+
+
+def test_help_and_version():
+    assert "watch" in ctl("--help").stdout
+    assert "--count" in ctl("watch", "--help").stdout
+    assert re.fullmatch(r"spillwayctl [0-9.]+\n", ctl("--version").stdout)
+
+
+def test_the_default_command_has_other_spellings():
+    assert ctl("--demo").stdout == ctl("--once", "--demo").stdout == ctl("--demo", "status").stdout
+    assert ctl("--json", "--demo").stdout == ctl("status", "--demo", "--json").stdout
+
+
+def test_the_status_screen(machine):
+    gpu = machine.add_radeon(used=15 * GIB)
+    for number in range(20):
+        name = "模型" if number == 19 else f"program-{number}"
+        machine.add_process(100 + number, name).hold(gpu, vram=(number + 1) * 10 * MIB)
+
+    text = ctl("--sysroot", machine.root).stdout
+
+    for part in ("1.0 GiB free   Critical", "15.0 of 16.0 GiB", "0.2 of 32.0 GiB",
+                 "44 %, memory 9 %", "88 W of 165 W", "67 °C, fan 1200 rpm", "5 more processes"):
+        assert part in text
+    rows = [line for line in text.split("\n") if "2 h 13 min" in line]
+    assert [row.split()[0] for row in rows] == [str(pid) for pid in range(119, 104, -1)]
+    assert "300 MiB" in rows[0] and "\033" not in text
+    assert len({len(row.replace("模型", "wide")) for row in rows}) == 1
+
+
+def test_memory_temperature_stands_in_for_a_fan(machine):
+    gpu = machine.add_radeon()
+    (gpu.hwmon / "fan1_input").unlink()
+    (gpu.hwmon / "pwm1").unlink()
+    assert "67 °C, memory 72 °C" in ctl("--sysroot", machine.root).stdout
+
+
+def test_eight_gpus_fit_one_screen(machine):
+    for _ in range(8):
+        machine.add_radeon()
+    lines = ctl("--sysroot", machine.root).stdout.split("\n")
+    assert len(lines) < 24 and sum("15.0 GiB" in line for line in lines) == 8
+
+
+@pytest.mark.parametrize("options, env", [(["--ascii"], {}), ([], {"LANG": "C"})])
+def test_ascii(machine, options, env):
+    machine.add_process(7, "naïve").hold(machine.add_radeon(), vram=MIB)
+    text = ctl("--sysroot", machine.root, *options, env=env).stdout
+    assert text.isascii() and "naive" in text and "?" not in text
+
+
+@pytest.mark.parametrize("name", ["1", "0000:04:00.0", "04:00.0", "00000000:04:00.0"])
+def test_choosing_a_gpu(machine, name):
+    machine.add_radeon()
+    machine.add_radeon()
+    assert [found["id"] for found in snapshot(machine, "--gpu", name)["devices"]] == ["0000:04:00.0"]
+
+
+def test_json_ignores_the_locale(machine, tmp_path):
+    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
+    env = {"LOCPATH": str(tmp_path), "LC_NUMERIC": "de_DE.UTF-8", "LANG": "de_DE.UTF-8"}
+    machine.add_radeon().set_hwmon(power1_average=41045000)
+
+    assert "15,0 GiB" in ctl("--sysroot", machine.root, env=env).stdout
+    assert '"power_w":41.045,' in ctl("--json", "--sysroot", machine.root, env=env).stdout
+
+
+def test_watch_counts_samples(machine):
+    machine.add_radeon()
+    options = ["watch", "--count", "3", "--interval", "0,1", "--sysroot", machine.root]
+
+    times = [json.loads(line)["boottime_s"] for line in ctl(*options, "--json").stdout.splitlines()]
+
+    assert len(times) == 3 and times == sorted(set(times))
+    assert ctl(*options).stdout.count("GiB free") == 3
+
+
+def test_a_closed_pipe_is_the_end_and_a_full_disk_a_failure():
+    command = [SPILLWAYCTL, "watch", "--json", "--demo"]
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run(command, stdout=writer, timeout=PATIENCE_S).returncode == 0
+    os.close(writer)
+
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, timeout=PATIENCE_S)
+    assert result.returncode == 3 and b"No space left" in result.stderr

@@ -1,0 +1,56 @@
+"""Real machines' sysfs, read by the real program."""
+
+import json
+import subprocess
+
+import pytest
+
+from support.programs import CORPUS, by_pid, device, snapshot
+
+ARCHIVE = CORPUS / "machines.tar.gz"
+pytestmark = pytest.mark.skipif(not ARCHIVE.exists(), reason=f"no real captures in {CORPUS}")
+
+
+def list_machines():
+    if not ARCHIVE.exists():
+        return ["absent"]
+    paths = subprocess.check_output(["tar", "tf", ARCHIVE], text=True).split("\n")
+    return sorted(path.split("/")[1] for path in paths if path.endswith("/expected.json"))
+
+
+@pytest.fixture(scope="module")
+def machines(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpus")
+    subprocess.run(["tar", "xf", ARCHIVE, "-C", folder], check=True)
+    return folder / "machines"
+
+
+@pytest.mark.parametrize("name", list_machines())
+def test_machine(machines, name):
+    expected = json.loads((machines / name / "expected.json").read_text())["devices"]
+    if expected[0]["driver"] != "amdgpu":
+        pytest.skip("not an amdgpu machine")
+    devices = snapshot(machines / name)["devices"]
+
+    assert [found["id"] for found in devices] == sorted(gpu["pci"] for gpu in expected)
+    for found, gpu in zip(devices, sorted(expected, key=lambda gpu: gpu.pop("pci"))):
+        if "throttle" in gpu:
+            # The capture's hotspot bit is set on a cool chip.
+            reasons = [reason for reason in gpu.pop("throttle") if reason != "TEMP_HOTSPOT"]
+            assert found["throttle_reasons"] == reasons
+        assert {key: found[key] for key in gpu} == gpu
+        if "vram_total" not in gpu:
+            assert found["vram_total"] is None
+
+
+@pytest.mark.parametrize("path", sorted(CORPUS.glob("fdinfo/*.txt")), ids=lambda path: path.stem)
+def test_fdinfo_reaches_the_process_list(machine, path):
+    expected = json.loads(path.with_suffix(".json").read_text())
+    ids = (0x1234, 0x5678) if "pci" in expected else None
+    gpu = machine.new_gpu(expected["driver"], ids, expected.get("pci", "fb000000.gpu")).plug()
+    machine.add_process(7, "client").open(gpu, path.read_text())
+
+    process = by_pid(device(machine))[7]
+
+    assert process["vram"] == expected.get("vram_resident")
+    assert (None if process["gtt_is_estimate"] else process["gtt"]) == expected.get("system_resident")

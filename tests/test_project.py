@@ -1,0 +1,51 @@
+"""The files around the code."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.programs import APP_ID, BUILD, SOURCE, SPILLWAY, SPILLWAYCTL
+
+MAY_USE = {
+    "core": set(),
+    "probe": {"core"},
+    "sources": {"core", "probe"},
+    "model": {"core", "sources"},
+    "cli": {"core", "probe", "sources", "model"},
+    "desktop": {"core", "sources", "model"},
+    "ui": {"core", "sources", "model"},
+    "app": {"core", "sources", "model", "desktop", "ui"},
+}
+
+
+def sources(*suffixes):
+    return [path for path in (SOURCE / "src").rglob("*") if path.suffix in suffixes]
+
+
+def test_dependencies_run_one_way():
+    for path in sources(".c", ".h"):
+        layer = path.relative_to(SOURCE / "src").parts[0]
+        used = set(re.findall(r'#include "(\w+)/', path.read_text()))
+        assert used <= MAY_USE[layer] | {layer}, path
+
+
+def test_the_command_line_tool_needs_no_gtk():
+    needed = subprocess.check_output(["readelf", "-d", SPILLWAYCTL], text=True)
+    assert "libgio" in needed and not re.search("gtk|adwaita", needed)
+
+
+def test_every_file_with_text_is_offered_to_translators():
+    marked = re.compile(r"\b(?:[NC]?_|ngettext) ?\(|translatable=")
+    expected = {str(path.relative_to(SOURCE)) for path in sources(".c", ".h", ".ui")
+                if marked.search(path.read_text())}
+    listed = set((SOURCE / "po/POTFILES").read_text().split())
+
+    assert {name for name in listed if name.startswith("src/")} == expected
+    assert all((SOURCE / name).exists() for name in listed)
+
+
+@pytest.mark.skipif(not SPILLWAY.exists(), reason="built with -Dgui=false")
+def test_the_desktop_file_is_valid():
+    command = ["desktop-file-validate", BUILD / "data" / f"{APP_ID}.desktop"]
+    assert subprocess.check_output(command) == b""

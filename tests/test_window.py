@@ -1,0 +1,170 @@
+"""The real window, read and worked through AT-SPI and X."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from support.a11y import Screen, row_texts
+from support.machine import GIB, MIB
+from support.programs import get_setting, wait_for
+
+
+@pytest.fixture
+def gpu(machine):
+    gpu = machine.add_radeon(used=13 * GIB)
+    machine.add_process(11, "model").hold(gpu, vram=9 * GIB, gtt=10 * MIB)
+    machine.add_process(12, "Blender").hold(gpu, vram=3 * GIB, gtt=20 * MIB)
+    machine.add_process(13, "<b>a_b&").hold(gpu, vram=600 * MIB, gtt=30 * MIB)
+    return gpu
+
+
+def launch(desktop, machine, *options, **settings):
+    return desktop.launch("--sysroot", machine.root, "--interval", "0.2", *options, **settings)
+
+
+def test_the_figures(desktop, machine, gpu):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect("Radeon RX 7600 XT", "3.0 GiB free", "13.0 of 16.0 GiB used", "Plenty of room",
+                      "0.2 of 32.0 GiB", "44 %", "88 W", "Power · 67 °C", "Unattributed", "<b>a_b&")
+        screen.expect_order("model", "Blender", "<b>a_b&")
+        assert screen.rows()[0][1:4] == ["root · 11 · 2 h 13 min", "9.0 GiB", "10 MiB"]
+        assert screen.find("GPU memory").description.startswith("13.0 of 16.0")
+
+        gpu.set_memory(vram=15 * GIB)
+        screen.expect("1.0 GiB free", "Critical", "model holds 9.0 GiB.")
+        (gpu.dir / "mem_info_vram_used").write_text("garbage")
+        screen.expect("Free memory unknown")
+        screen.expect_part("mem_info_vram_used")
+
+
+def test_sorting_by_menu_and_by_title(desktop, machine, gpu):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("model", "Blender", "<b>a_b&")
+
+        screen.click("Sort")
+        screen.click("GTT")
+        screen.expect_order("<b>a_b&", "Blender", "model")
+
+        app.point(*screen.centre(screen.title("VRAM")), "click", 1)
+        screen.expect_order("model", "Blender", "<b>a_b&")
+        app.point(*screen.centre(screen.title("VRAM")), "click", 1)
+        screen.expect_order("<b>a_b&", "Blender", "model")
+    assert (get_setting("sort-key"), get_setting("sort-reversed")) == ("'vram'", "true")
+
+
+def test_selection_focus_and_scrolling_survive_a_refresh(desktop, machine):
+    gpu = machine.add_radeon()
+    crowd = [machine.add_process(100 + i, f"p{i:02}").hold(gpu, vram=(500 - i) * MIB)
+             for i in range(24)]
+
+    def rows_with(state):
+        return screen.read(lambda: [row_texts(row)[0] for row in screen.row_nodes()
+                                    if screen.has_state(row, state)])
+
+    def place_of_twelfth_row():
+        return screen.centre(screen.row_nodes()[11])
+
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        wait_for(lambda: len(screen.rows()) == 24)
+        app.point(*screen.centre(screen.row_nodes()[0]), "click", 1)
+        app.point(5, 5)
+        app.press(*["Down"] * 12)
+        wait_for(lambda: rows_with("SELECTED") == ["p12"])
+        place = place_of_twelfth_row()
+
+        for i, process in enumerate(crowd):
+            process.hold(gpu, vram=(100 + i) * MIB)
+        screen.expect_order(*(f"p{i:02}" for i in reversed(range(24))))
+
+        assert rows_with("SELECTED") == rows_with("FOCUSED") == ["p12"]
+        wait_for(lambda: place_of_twelfth_row() == place, "the old scroll position")
+        app.press("Down")
+        wait_for(lambda: rows_with("SELECTED") == ["p11"])
+
+
+def test_a_sparkline_tells_the_value_under_the_pointer(desktop, tmp_path):
+    recording = tmp_path / "recording"
+    recording.write_text("".join(
+        '{"format":1,"boottime_s":%d,"interval_s":20,"devices":[{"id":"a","busy_percent":%s}]}\n'
+        % pair for pair in [(0, 11), (20, 11), (40, 11), (60, 77), (80, "null"), (100, 5), (120, 5)]
+    ))
+    with desktop.launch("--replay", recording, "--interval", "0.1") as app:
+        screen = Screen(app)
+        screen.expect("The recording has ended", "5 %")
+        x, y = screen.centre(screen.find("GPU busy over the last 2 minutes", "image"))
+
+        app.point(x, y)
+        screen.expect("1 min ago", "77 %")
+        app.point(x + 30, y)
+        screen.expect("40 s ago")
+        assert "77 %" not in screen.texts()
+
+
+def test_it_fits_360_pixels(desktop, machine, gpu):
+    machine.add_apu()
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect("Spilled")
+        app.resize(360, 700)
+        screen.expect("System RAM (GTT)")
+
+        wait_for(lambda: all(screen.right_edge(label) <= 360 for label in screen.all(role="label")))
+    assert get_setting("window-size") == "(360, 700)"
+
+
+def test_eight_gpus_fit_a_1080p_screen(desktop, machine):
+    gpus = [machine.add_radeon(name=f"Card {i}", used=(i + 1) * GIB) for i in range(8)]
+    with launch(desktop, machine, "--gpu", "2") as app:
+        screen = Screen(app)
+        screen.expect("3.0 of 16.0 GiB used")
+        app.resize(880, 1000)
+        wait_for(lambda: screen.centre(screen.find("No visible process is using this GPU"))[1] < 950)
+
+        app.point(*screen.centre(screen.find("Card 7", "label")), "click", 1)
+        screen.expect("8.0 of 16.0 GiB used")
+        gpus[0].unplug()
+        wait_for(lambda: "Card 0" not in screen.texts())
+        screen.expect("8.0 of 16.0 GiB used")
+
+        for gpu in gpus[1:]:
+            gpu.unplug()
+        screen.expect("No GPU Found")
+        gpus[0].plug()
+        screen.expect("1.0 of 16.0 GiB used")
+
+
+def test_no_gpu_says_why_and_offers_the_demo(desktop, machine):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_part("lists no GPU")
+        screen.click("Watch the Demo")
+        screen.expect("This is a demo: the figures are made up", "Radeon RX 7600 XT")
+
+
+def test_a_file_that_is_no_recording(desktop, tmp_path):
+    (tmp_path / "<b>.txt").write_text("hello")
+    with desktop.launch("--replay", tmp_path / "<b>.txt") as app:
+        Screen(app).expect_part("<b>.txt”, line 1")
+
+
+def test_one_window_for_each_source_and_closing_quits(desktop, machine, gpu):
+    with launch(desktop, machine) as app:
+        Screen(app).expect("Plenty of room")
+        desktop.launch_again("--sysroot", machine.root, "--low", "4G", "--gpu", "<9>")
+        Screen(app).expect("Low", "There is no GPU “<9>”")
+        assert len(app.windows()) == 1
+
+        app.press("ctrl+w")
+        wait_for(lambda: app.process.poll() == 0)
+
+
+def test_no_graphics_driver_is_loaded(desktop, machine, gpu):
+    with launch(desktop, machine) as app:
+        Screen(app).expect("3.0 GiB free")
+        maps = Path(f"/proc/{app.process.pid}/maps").read_text()
+        assert "libgtk" in maps
+        assert not re.search(r"_dri\.so|libgallium|libE?GLX?_(mesa|nvidia)|libvulkan_", maps)
