@@ -66,11 +66,11 @@ spw_compat_add_sorters (GtkColumnView *view)
 /* GtkColumnViewSorter is private before 4.10. So have it compare two objects, and see which
  * column it asks and whether it turns the answer round. NULL if the view is unsorted. */
 GtkColumnViewColumn *
-spw_compat_get_sort_column (GtkColumnView *view, GtkSortType *direction)
+spw_compat_get_sort_column (GtkSorter *view_sorter, GtkSortType *direction)
 {
   g_autoptr (GObject) a = g_object_new (G_TYPE_OBJECT, NULL);
   g_autoptr (GObject) b = g_object_new (G_TYPE_OBJECT, NULL);
-  GtkOrdering order = gtk_sorter_compare (gtk_column_view_get_sorter (view), a, b);
+  GtkOrdering order = gtk_sorter_compare (view_sorter, a, b);
 
   *direction = order == GTK_ORDERING_LARGER ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING;
 

@@ -9,5 +9,5 @@
 void spw_compat_keep_off_gpu (void);
 void spw_compat_get_color (GtkWidget *widget, GdkRGBA *color);
 void spw_compat_add_sorters (GtkColumnView *view);
-GtkColumnViewColumn *spw_compat_get_sort_column (GtkColumnView *view, GtkSortType *direction);
+GtkColumnViewColumn *spw_compat_get_sort_column (GtkSorter *view_sorter, GtkSortType *direction);
 void spw_compat_align_titles (GtkColumnView *view);

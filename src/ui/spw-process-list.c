@@ -90,10 +90,10 @@ set_order (SpwProcessList *self, SpwOrder order)
 }
 
 static void
-title_clicked_cb (SpwProcessList *self)
+title_clicked_cb (SpwProcessList *self, GtkSorterChange change, GtkSorter *view_sorter)
 {
   GtkSortType direction;
-  GtkColumnViewColumn *column = spw_compat_get_sort_column (self->view, &direction);
+  GtkColumnViewColumn *column = spw_compat_get_sort_column (view_sorter, &direction);
 
   for (SpwSortKey key = 0; key < SPW_N_SORT_KEYS && column != NULL && !self->is_syncing_titles;
        key++)
