@@ -16,6 +16,8 @@ gui = get_option('gui')
 
 gio_dep = dependency('gio-unix-2.0', version: '>= 2.74')
 json_dep = dependency('json-glib-1.0', version: '>= 1.6')
+drm_dep = dependency('libdrm', version: '>= 2.4.114')
+dl_dep = dependency('dl')
 curses_dep = dependency('ncursesw')
 math_dep = cc.find_library('m', required: false)
 if gui

@@ -5,7 +5,7 @@ subdir('model')
 subdir('cli')
 
 # Everything below the user interfaces. Both programs and the tests link it.
-base_deps = [gio_dep, json_dep, math_dep]
+base_deps = [gio_dep, json_dep, drm_dep, dl_dep, math_dep]
 base_lib = static_library('spillway-base',
   core_sources, probe_sources, sources_sources, model_sources,
   include_directories: includes,

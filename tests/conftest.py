@@ -2,8 +2,10 @@ import os
 
 import pytest
 
-from support.machine import Machine
-from support.programs import SPILLWAY
+pytest.register_assert_rewrite("support")
+
+from support.machine import Machine  # noqa: E402
+from support.programs import SPILLWAY  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

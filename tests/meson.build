@@ -21,6 +21,21 @@ foreach name : ['fdinfo', 'gpu-metrics', 'levels', 'model', 'spill', 'text']
   test(name, program, env: test_env, protocol: 'tap', suite: 'unit')
 endforeach
 
+# Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
+stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0]}
+foreach generation : [1, 2, 3, 4]
+  stand_ins += {'nvml-@0@'.format(generation): ['nvml', generation]}
+endforeach
+foreach name, recipe : stand_ins
+  shared_module(name, 'stand-ins/spw-script.c', 'stand-ins/@0@.c'.format(recipe[0]),
+    name_prefix: 'stand-in-',
+    c_args: ['-DGENERATION=@0@'.format(recipe[1]), '-Wno-missing-prototypes', '-Wno-missing-declarations'],
+    include_directories: includes,
+    dependencies: [gio_dep, drm_dep.partial_dependency(compile_args: true)],
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
+
 # The system's Python, which is the one that has the distribution's pytest and AT-SPI.
 python = find_program('/usr/bin/python3', 'python3', required: false)
 if not python.found()
@@ -28,10 +43,13 @@ if not python.found()
 endif
 
 suites = {
-  'programs': ['amdgpu', 'command_line', 'corpus', 'processes', 'project', 'replay', 'terminal'],
+  'programs': [
+    'amdgpu', 'ascend', 'clocks', 'command_line', 'corpus', 'instinct', 'intel', 'nvidia',
+    'nvml_header', 'other_drivers', 'processes', 'project', 'replay', 'sleep', 'terminal',
+  ],
 }
 if gui
-  suites += {'desktop': ['notifications', 'window']}
+  suites += {'desktop': ['details', 'notifications', 'window']}
 endif
 
 foreach suite, names : suites

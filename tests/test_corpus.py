@@ -28,8 +28,6 @@ def machines(tmp_path_factory):
 @pytest.mark.parametrize("name", list_machines())
 def test_machine(machines, name):
     expected = json.loads((machines / name / "expected.json").read_text())["devices"]
-    if expected[0]["driver"] != "amdgpu":
-        pytest.skip("not an amdgpu machine")
     devices = snapshot(machines / name)["devices"]
 
     assert [found["id"] for found in devices] == sorted(gpu["pci"] for gpu in expected)

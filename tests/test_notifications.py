@@ -2,11 +2,14 @@
 
 import time
 
+import pytest
+
 from support.a11y import Screen
 from support.machine import GIB
 from support.programs import ctl, wait_for
 
 
+@pytest.mark.smoke
 def test_one_notification_within_two_seconds_until_recovery(desktop, machine):
     gpu = machine.add_radeon()
     machine.add_process(7, "blender").hold(gpu, vram=14 * GIB)

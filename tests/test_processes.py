@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from support.machine import GIB, KIB, MIB, TICKS, write
-from support.programs import Watcher, by_pid, ctl, device, snapshot
+from support.programs import SPILLWAYCTL, Watcher, by_pid, ctl, device, snapshot
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for nodes and other users")
 
@@ -188,7 +188,7 @@ def test_the_remedy_is_named_when_processes_cannot_be_read(machine, gpu):
     with Watcher(machine, prefix=drop) as watcher:
         whole = watcher.until(lambda s: s["devices"] and s["devices"][0]["unattributed"])
         assert whole["devices"][0]["unattributed"] == 12 * GIB
-        assert "sudo spillwayctl" in whole["problems"][0]["message"]
+        assert f"“sudo {SPILLWAYCTL}”" in whole["problems"][0]["message"]
 
         gpu.set_memory(vram=100 * MIB)
         watcher.until(lambda s: not s["problems"])

@@ -23,13 +23,12 @@ def launch(desktop, machine, *options, **settings):
     return desktop.launch("--sysroot", machine.root, "--interval", "0.2", *options, **settings)
 
 
+@pytest.mark.smoke
 def test_the_figures(desktop, machine, gpu):
     with launch(desktop, machine) as app:
         screen = Screen(app)
         screen.expect("Radeon RX 7600 XT", "3.0 GiB free", "13.0 of 16.0 GiB used", "Plenty of room",
                       "0.2 of 32.0 GiB", "44 %", "88 W", "Power · 67 °C", "Unattributed", "<b>a_b&")
-        screen.expect_order("model", "Blender", "<b>a_b&")
-        assert screen.rows()[0][1:4] == ["root · 11 · 2 h 13 min", "9.0 GiB", "10 MiB"]
         assert screen.find("GPU memory").description.startswith("13.0 of 16.0")
 
         gpu.set_memory(vram=15 * GIB)
@@ -43,6 +42,8 @@ def test_sorting_by_menu_and_by_title(desktop, machine, gpu):
     with launch(desktop, machine) as app:
         screen = Screen(app)
         screen.expect_order("model", "Blender", "<b>a_b&")
+
+        assert screen.rows()[0][1:4] == ["root · 11 · 2 h 13 min", "9.0 GiB", "10 MiB"]
 
         screen.click("Sort")
         screen.click("GTT")
@@ -104,6 +105,7 @@ def test_a_sparkline_tells_the_value_under_the_pointer(desktop, tmp_path):
         assert "77 %" not in screen.texts()
 
 
+@pytest.mark.smoke
 def test_it_fits_360_pixels(desktop, machine, gpu):
     machine.add_apu()
     with launch(desktop, machine) as app:
@@ -137,6 +139,7 @@ def test_eight_gpus_fit_a_1080p_screen(desktop, machine):
         screen.expect("1.0 of 16.0 GiB used")
 
 
+@pytest.mark.smoke
 def test_no_gpu_says_why_and_offers_the_demo(desktop, machine):
     with launch(desktop, machine) as app:
         screen = Screen(app)
@@ -151,6 +154,7 @@ def test_a_file_that_is_no_recording(desktop, tmp_path):
         Screen(app).expect_part("<b>.txt”, line 1")
 
 
+@pytest.mark.smoke
 def test_one_window_for_each_source_and_closing_quits(desktop, machine, gpu):
     with launch(desktop, machine) as app:
         Screen(app).expect("Plenty of room")
@@ -162,6 +166,7 @@ def test_one_window_for_each_source_and_closing_quits(desktop, machine, gpu):
         wait_for(lambda: app.process.poll() == 0)
 
 
+@pytest.mark.smoke
 def test_no_graphics_driver_is_loaded(desktop, machine, gpu):
     with launch(desktop, machine) as app:
         Screen(app).expect("3.0 GiB free")

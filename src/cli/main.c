@@ -11,6 +11,8 @@
 static const SpwCommand *const commands[] = {
   &spw_status_command,
   &spw_watch_command,
+  &spw_topology_command,
+  &spw_clocks_command,
 };
 
 static const SpwCommand *

@@ -1,12 +1,15 @@
 cli_sources = files(
   'spw-cli.c',
+  'spw-clocks-command.c',
   'spw-print.c',
   'spw-screen.c',
-  'spw-status.c',
+  'spw-status-command.c',
   'spw-table.c',
+  'spw-topology-command.c',
   'spw-tui.c',
   'spw-view-devices.c',
   'spw-view-processes.c',
+  'spw-view-topology.c',
   'spw-view.c',
-  'spw-watch.c',
+  'spw-watch-command.c',
 )

@@ -17,6 +17,9 @@
 /* For a pipe or a file: wide enough for every column, narrow enough to read. */
 #define PLAIN_WIDTH 120
 
+/* A little over the time that the rules take to confirm a spill. */
+#define SPILL_WAIT_S 4
+
 void
 spw_cli_init (SpwCli *self)
 {
@@ -50,19 +53,57 @@ spw_cli_finish (SpwCli *self, int status)
     spw_source_stop (spw_monitor_get_source (self->monitor));
 }
 
+static char *format_for_terminal (const SpwCli *self, const char *format, va_list args)
+    G_GNUC_PRINTF (2, 0);
+
+static char *
+format_for_terminal (const SpwCli *self, const char *format, va_list args)
+{
+  g_autofree char *message = g_strdup_vprintf (format, args);
+
+  return spw_text_for_terminal (message, self->ascii);
+}
+
+/* A line on standard output. */
+void
+spw_cli_print (SpwCli *self, const char *format, ...)
+{
+  g_autofree char *message = NULL;
+  va_list args;
+
+  va_start (args, format);
+  message = format_for_terminal (self, format, args);
+  va_end (args);
+
+  spw_cli_write (self, message);
+  spw_cli_write (self, "\n");
+}
+
+/* A line on standard error. */
+void
+spw_cli_warn (SpwCli *self, const char *format, ...)
+{
+  g_autofree char *message = NULL;
+  va_list args;
+
+  va_start (args, format);
+  message = format_for_terminal (self, format, args);
+  va_end (args);
+
+  g_printerr ("%s: %s\n", g_get_prgname (), message);
+}
+
 void
 spw_cli_fail (SpwCli *self, int status, const char *format, ...)
 {
   g_autofree char *message = NULL;
-  g_autofree char *shown = NULL;
   va_list args;
 
   va_start (args, format);
   message = g_strdup_vprintf (format, args);
   va_end (args);
 
-  shown = spw_text_for_terminal (message, self->ascii);
-  g_printerr ("%s: %s\n", g_get_prgname (), shown);
+  spw_cli_warn (self, "%s", message);
   spw_cli_finish (self, status);
 }
 
@@ -138,6 +179,60 @@ spw_cli_wait (SpwCli *self)
 {
   while (!self->finished)
     g_main_context_iteration (NULL, TRUE);
+}
+
+typedef struct
+{
+  SpwCli *cli;
+  void (*use_sample) (SpwCli *cli);
+  double first_s;
+} Once;
+
+static gboolean
+suspects_spill (const SpwVerdict *verdict)
+{
+  for (guint i = 0; i < verdict->n_devices; i++)
+    if (verdict->devices[i].spill == SPW_SPILL_SUSPECTED)
+      return TRUE;
+
+  return FALSE;
+}
+
+static void
+once_ended_cb (Once *once, const GError *error)
+{
+  if (error != NULL)
+    return;
+
+  once->use_sample (once->cli);
+  spw_cli_finish (once->cli, SPW_EXIT_DONE);
+}
+
+static void
+once_updated_cb (Once *once, SpwMonitor *monitor)
+{
+  double now_s = spw_monitor_get_snapshot (monitor)->boottime_s;
+
+  once->first_s = fmin (once->first_s, now_s);
+  if (spw_source_is_live (spw_monitor_get_source (monitor)) &&
+      (!suspects_spill (spw_monitor_get_verdict (monitor)) ||
+       now_s - once->first_s >= SPILL_WAIT_S))
+    once_ended_cb (once, NULL);
+}
+
+/* Calls @use_sample once, with the monitor at a recording's last sample, or at a machine's first
+ * that is whole and on which the rules have made up their mind. */
+void
+spw_cli_run_once (SpwCli *self, void (*use_sample) (SpwCli *self))
+{
+  Once once = { self, use_sample, NAN };
+
+  spw_cli_start (self, SPW_PACE_QUICK, G_CALLBACK (once_updated_cb), &once);
+  if (self->finished)
+    return;
+
+  g_signal_connect_swapped (self->monitor, "ended", G_CALLBACK (once_ended_cb), &once);
+  spw_cli_wait (self);
 }
 
 gboolean

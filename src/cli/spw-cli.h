@@ -33,7 +33,9 @@ typedef struct
   void (*run) (SpwCli *cli);
 } SpwCommand;
 
+extern const SpwCommand spw_clocks_command;
 extern const SpwCommand spw_status_command;
+extern const SpwCommand spw_topology_command;
 extern const SpwCommand spw_watch_command;
 
 void spw_cli_init (SpwCli *self);
@@ -43,11 +45,14 @@ void spw_cli_fail (SpwCli *self, int status, const char *format, ...) G_GNUC_PRI
 
 void spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data);
 void spw_cli_wait (SpwCli *self);
+void spw_cli_run_once (SpwCli *self, void (*use_sample) (SpwCli *self));
 
 gboolean spw_cli_is_terminal (const SpwCli *self);
 gboolean spw_cli_wants_color (const SpwCli *self);
 guint spw_cli_get_width (const SpwCli *self);
 void spw_cli_write (SpwCli *self, const char *text);
+void spw_cli_print (SpwCli *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+void spw_cli_warn (SpwCli *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void spw_cli_write_json (SpwCli *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwCli, spw_cli_clear)

@@ -11,7 +11,6 @@ spw_print_sample (SpwCli *cli)
 {
   SpwView view = { .gpu_id = cli->gpu_id, .max_processes = TOP_PROCESSES };
   g_autoptr (SpwScreen) screen = NULL;
-  g_autofree char *text = NULL;
 
   if (cli->json)
     {
@@ -21,6 +20,13 @@ spw_print_sample (SpwCli *cli)
 
   screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
   spw_view_draw (&view, cli->monitor, screen);
-  text = spw_screen_render (screen, spw_cli_wants_color (cli));
+  spw_print_screen (cli, screen);
+}
+
+void
+spw_print_screen (SpwCli *cli, const SpwScreen *screen)
+{
+  g_autofree char *text = spw_screen_render (screen, spw_cli_wants_color (cli));
+
   spw_cli_write (cli, text);
 }

@@ -5,5 +5,7 @@
 #pragma once
 
 #include "cli/spw-cli.h"
+#include "cli/spw-screen.h"
 
 void spw_print_sample (SpwCli *cli);
+void spw_print_screen (SpwCli *cli, const SpwScreen *screen);

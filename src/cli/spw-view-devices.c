@@ -137,7 +137,9 @@ static void
 draw_gauges (const SpwView *view, SpwDevice *device, SpwScreen *screen)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
-  g_autofree char *vram = spw_format_size_of (sample->vram_used, sample->vram_total);
+  g_autofree char *vram =
+      spw_format_estimate (spw_format_size_of (sample->vram_used, sample->vram_total),
+                           sample->free_is_estimate && !sample->integrated);
   g_autofree char *gtt = spw_format_size_of (sample->gtt_used, sample->gtt_total);
   g_autofree char *core_busy = format_busy (sample);
   g_autofree char *memory_busy = spw_format_percent (sample->mem_busy_percent);
@@ -216,6 +218,15 @@ draw_sensors (const SpwDeviceSample *sample, SpwScreen *screen)
 }
 
 static void
+draw_basis (const SpwDeviceSample *sample, SpwScreen *screen)
+{
+  /* Translators: %s is a sentence on how free memory was estimated */
+  g_autofree char *text = g_strdup_printf (_("Estimate: %s"), sample->free_basis);
+
+  spw_screen_add_paragraph (screen, SPW_STYLE_DIM, INDENT, text);
+}
+
+static void
 draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *screen)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
@@ -240,6 +251,8 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
 
   draw_gauges (view, device, screen);
   draw_sensors (sample, screen);
+  if (sample->free_basis != NULL)
+    draw_basis (sample, screen);
   if (trouble != NULL)
     spw_screen_add_paragraph (screen, get_condition_style (verdict), INDENT, trouble);
   spw_screen_begin_line (screen);

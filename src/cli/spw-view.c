@@ -26,8 +26,9 @@ spw_view_list_devices (const SpwView *self, SpwMonitor *monitor)
   return devices;
 }
 
-static void
-draw_origin (SpwMonitor *monitor, SpwScreen *screen)
+/* Says so if the figures are not this machine's. */
+void
+spw_view_draw_origin (SpwMonitor *monitor, SpwScreen *screen)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
   SpwSource *source = spw_monitor_get_source (monitor);
@@ -126,7 +127,7 @@ spw_view_draw (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
   g_autoptr (GPtrArray) devices = spw_view_list_devices (self, monitor);
 
-  draw_origin (monitor, screen);
+  spw_view_draw_origin (monitor, screen);
   draw_host (&snapshot->host, screen);
   spw_screen_begin_line (screen);
 

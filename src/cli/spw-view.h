@@ -20,5 +20,7 @@ void spw_view_draw (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
 /* Its parts. */
 GPtrArray *spw_view_list_devices (const SpwView *self, SpwMonitor *monitor);
 
+void spw_view_draw_origin (SpwMonitor *monitor, SpwScreen *screen);
+void spw_view_draw_topology (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
 void spw_view_draw_devices (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
 void spw_view_draw_processes (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen);

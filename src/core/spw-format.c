@@ -97,6 +97,16 @@ spw_format_rpm (gint64 rpm)
   return format_quantity (spw_size_to_double (rpm), 0, _("rpm"));
 }
 
+/* "16 GT/s ×8"; NULL if the link is unknown. */
+char *
+spw_format_pcie (double gts, gint64 lanes)
+{
+  if (isnan (gts) || !spw_is_known (lanes))
+    return NULL;
+
+  return g_strdup_printf ("%g" SPW_UNIT_SPACE "GT/s ×%" G_GINT64_FORMAT, gts, lanes);
+}
+
 char *
 spw_format_duration (gint64 seconds)
 {

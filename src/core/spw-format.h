@@ -18,6 +18,7 @@ char *spw_format_celsius (double celsius);
 char *spw_format_watts (double watts);
 char *spw_format_mhz (gint64 mhz);
 char *spw_format_rpm (gint64 rpm);
+char *spw_format_pcie (double gts, gint64 lanes);
 char *spw_format_duration (gint64 seconds);
 char *spw_format_estimate (char *figure, gboolean is_estimate);
 char *spw_format_load (const double load[3]);

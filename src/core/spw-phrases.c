@@ -129,6 +129,26 @@ spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *ver
                                                  : spw_describe_top_holder (device);
 }
 
+/* A cell of the topology matrix. */
+char *
+spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to)
+{
+  double hops = spw_measures_get (from->link_hops, to->id);
+
+  if (from == to)
+    return g_strdup ("×");
+  if (isnan (hops) || from->link_kind == NULL)
+    return g_strdup (SPW_DASH);
+
+  return hops > 1 ? g_strdup_printf ("%s/%.0f", from->link_kind, hops) : g_strdup (from->link_kind);
+}
+
+const char *
+spw_describe_link_legend (void)
+{
+  return _("A number behind a link counts its hops. A dash means that no link is known.");
+}
+
 /* The problems of the whole machine and of one device, a line each; NULL if there are none. */
 char *
 spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)

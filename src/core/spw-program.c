@@ -9,6 +9,30 @@
 #include <stdio.h>
 
 #include "core/spw-format.h"
+#include "core/spw-text.h"
+
+/* The absolute path of something that lies at @relative_path from the running program's folder. */
+char *
+spw_program_find_beside (const char *relative_path)
+{
+  g_autofree char *program = g_file_read_link ("/proc/self/exe", NULL);
+  g_autofree char *dir = g_path_get_dirname (program != NULL ? program : "/");
+
+  return g_canonicalize_filename (relative_path, dir);
+}
+
+/* How to name spillwayctl in a command that the user is to run with sudo, which has its own PATH.
+ */
+char *
+spw_program_get_ctl_command (void)
+{
+  g_autofree char *path = spw_program_find_beside ("spillwayctl");
+
+  if (g_str_equal (path, "/usr/bin/spillwayctl") || !g_file_test (path, G_FILE_TEST_EXISTS))
+    return g_strdup ("spillwayctl");
+
+  return spw_text_quote (path);
+}
 
 /* Returns @text with plain spaces, which line up and match in grep, and if need be in ASCII. */
 char *

@@ -14,4 +14,6 @@ typedef enum
 } SpwExit;
 
 void spw_program_init (void);
+char *spw_program_find_beside (const char *relative_path);
+char *spw_program_get_ctl_command (void);
 char *spw_text_for_terminal (const char *text, gboolean ascii);

@@ -35,10 +35,15 @@ const SpwField spw_device_fields[] = {
   DEVICE (id, TEXT),
   DEVICE (name, TEXT),
   DEVICE (driver, TEXT),
+  DEVICE (driver_version, TEXT),
+  DEVICE (pci_id, TEXT),
   DEVICE (integrated, FLAG),
+  DEVICE (health, TEXT),
   DEVICE (partitions, COUNT),
+  DEVICE (partition_mode, TEXT),
   DEVICE (vram_total, COUNT),
   DEVICE (vram_used, COUNT),
+  DEVICE (vram_reserved, COUNT),
   DEVICE (visible_vram_total, COUNT),
   DEVICE (visible_vram_used, COUNT),
   DEVICE (gtt_total, COUNT),
@@ -46,6 +51,9 @@ const SpwField spw_device_fields[] = {
   DEVICE (capacity, COUNT),
   DEVICE (free, COUNT),
   DEVICE (free_is_estimate, FLAG),
+  DEVICE (free_basis, TEXT),
+  DEVICE (binding_limit, TEXT),
+  DEVICE (gtt_setting, TEXT),
   DEVICE (unattributed, COUNT),
   DEVICE (spilled, COUNT),
   DEVICE (busy_percent, NUMBER),
@@ -59,11 +67,22 @@ const SpwField spw_device_fields[] = {
   DEVICE (fan_rpm, COUNT),
   DEVICE (fan_percent, COUNT),
   DEVICE (core_mhz, COUNT),
+  DEVICE (core_max_mhz, COUNT),
   DEVICE (memory_mhz, COUNT),
+  DEVICE (memory_max_mhz, COUNT),
+  DEVICE (clocks, TEXT),
   DEVICE (performance_level, TEXT),
   DEVICE (throttle, WORDS),
   DEVICE (throttle_reasons, WORDS),
+  DEVICE (pcie_lanes, COUNT),
+  DEVICE (pcie_max_lanes, COUNT),
+  DEVICE (pcie_gts, NUMBER),
+  DEVICE (pcie_max_gts, NUMBER),
+  DEVICE (pcie_bandwidth, COUNT),
   DEVICE (numa_node, COUNT),
+  DEVICE (cpu_affinity, TEXT),
+  DEVICE (link_kind, TEXT),
+  DEVICE (link_hops, MEASURES),
   { NULL },
 };
 
@@ -260,6 +279,15 @@ spw_snapshot_add_problem (SpwSnapshot *self,
   g_ptr_array_add (self->problems, problem);
 }
 
+static const char *
+name_binding_limit (const SpwDeviceSample *device, const SpwHostSample *host)
+{
+  if (!spw_device_sample_works_from_gtt (device))
+    return "carve-out";
+
+  return device->free == host->memory_available ? "ram" : "gtt";
+}
+
 /* Figures that a driver has given stand. */
 static void
 derive_free (SpwDeviceSample *device, const SpwHostSample *host)
@@ -279,6 +307,8 @@ derive_free (SpwDeviceSample *device, const SpwHostSample *host)
     }
 
   device->free_is_estimate |= device->integrated;
+  if (device->integrated && spw_is_known (device->free) && device->binding_limit == NULL)
+    device->binding_limit = g_strdup (name_binding_limit (device, host));
 }
 
 static int

@@ -52,12 +52,17 @@ typedef struct
   char *id;
   char *name;
   char *driver;
+  char *driver_version;
+  char *pci_id;
   gboolean integrated;
   SpwState state;
+  char *health;
   gint64 partitions;
+  char *partition_mode;
 
   gint64 vram_total;
   gint64 vram_used;
+  gint64 vram_reserved;
   gint64 visible_vram_total;
   gint64 visible_vram_used;
   gint64 gtt_total;
@@ -65,6 +70,9 @@ typedef struct
   gint64 capacity;
   gint64 free;
   gboolean free_is_estimate;
+  char *free_basis;    /* how the estimate was made, in a sentence */
+  char *binding_limit; /* of an integrated GPU: "ram", "gtt" or "carve-out" */
+  char *gtt_setting;   /* what raises that limit, in a sentence */
   gint64 unattributed;
   gint64 spilled;
 
@@ -79,11 +87,23 @@ typedef struct
   gint64 fan_rpm;
   gint64 fan_percent;
   gint64 core_mhz;
+  gint64 core_max_mhz;
   gint64 memory_mhz;
+  gint64 memory_max_mhz;
+  char *clocks; /* "default" or "pinned"; NULL where they cannot be pinned */
   char *performance_level;
   GStrv throttle;
   GStrv throttle_reasons;
+
+  gint64 pcie_lanes;
+  gint64 pcie_max_lanes;
+  double pcie_gts;
+  double pcie_max_gts;
+  gint64 pcie_bandwidth;
   gint64 numa_node;
+  char *cpu_affinity;
+  char *link_kind;
+  GArray *link_hops; /* by the id of each GPU that it has a link to; 0 if the hops are not told */
 
   GPtrArray *processes; /* of SpwProcessSample, largest first */
 } SpwDeviceSample;

@@ -8,6 +8,7 @@
 #define BUSY_PERCENT 10
 #define BUSY_FOR_S 3
 #define LINGER_S 60
+#define GONE_AFTER_S 5
 #define SURGE_BYTES (512 * SPW_MIB)
 #define SURGE_WITHIN_S 30
 
@@ -28,6 +29,8 @@ struct _SpwSpillRule
 {
   GArray *workers;   /* of Worker: the processes that are busy now */
   double suffered_s; /* when one was last seen working from spilled memory */
+
+  SpwStreak none_spilled;
 
   GArray *gtt; /* of GttPoint, oldest first */
   gboolean surged;
@@ -84,7 +87,7 @@ static SpwSpill
 judge_workers (SpwSpillRule *self, const SpwDeviceSample *device, double now_s)
 {
   g_autoptr (GArray) before = g_steal_pointer (&self->workers);
-  gboolean suspected = FALSE;
+  gboolean suspected = FALSE, has_spilled = FALSE;
 
   self->workers = g_array_new (FALSE, FALSE, sizeof (Worker));
   for (guint i = 0; i < device->processes->len; i++)
@@ -92,6 +95,7 @@ judge_workers (SpwSpillRule *self, const SpwDeviceSample *device, double now_s)
       const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
       Worker worker;
 
+      has_spilled |= process->spilled >= SPILL_BYTES;
       if (process->spilled < SPILL_BYTES || !is_busy (device, process))
         continue;
 
@@ -102,6 +106,9 @@ judge_workers (SpwSpillRule *self, const SpwDeviceSample *device, double now_s)
       g_array_append_val (self->workers, worker);
     }
 
+  /* The verdict waits out a pause in the work, but not memory that has come back or been freed. */
+  if (spw_streak_update (&self->none_spilled, !has_spilled, now_s, GONE_AFTER_S))
+    self->suffered_s = -INFINITY;
   if (now_s - self->suffered_s < LINGER_S)
     return SPW_SPILL_SPILLING;
 

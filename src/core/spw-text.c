@@ -74,6 +74,16 @@ spw_text_clean (const char *text, gsize max_bytes)
   return g_string_free (clean, FALSE);
 }
 
+/* Returns @word as a shell needs it, in quotes only if it must be. */
+char *
+spw_text_quote (const char *word)
+{
+  gboolean is_plain =
+      *word != '\0' && word[strspn (word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._:-")] == '\0';
+
+  return is_plain ? g_strdup (word) : g_shell_quote (word);
+}
+
 static char *
 mask_argument (const char *argument)
 {

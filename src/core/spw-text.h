@@ -9,4 +9,5 @@
 #define SPW_TEXT_MAX 4096
 
 char *spw_text_clean (const char *text, gsize max_bytes);
+char *spw_text_quote (const char *word);
 char *spw_text_from_arguments (const char *const *arguments);

@@ -240,11 +240,17 @@ spw_device_set_lists_processes (SpwDevice *self, gboolean lists_processes)
     g_list_store_remove_all (self->processes);
 }
 
-/* This and what the next three return is valid until the next update. */
+/* This and what the next four return is valid until the next update. */
 const char *
 spw_device_get_id (SpwDevice *self)
 {
   return self->sample->id;
+}
+
+const SpwSnapshot *
+spw_device_get_snapshot (SpwDevice *self)
+{
+  return self->snapshot;
 }
 
 const SpwDeviceSample *

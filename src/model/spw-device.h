@@ -32,6 +32,7 @@ void spw_device_update (SpwDevice *self,
 void spw_device_set_lists_processes (SpwDevice *self, gboolean lists_processes);
 
 const char *spw_device_get_id (SpwDevice *self);
+const SpwSnapshot *spw_device_get_snapshot (SpwDevice *self);
 const SpwDeviceSample *spw_device_get_sample (SpwDevice *self);
 const SpwDeviceVerdict *spw_device_get_verdict (SpwDevice *self);
 const SpwHolders *spw_device_get_holders (SpwDevice *self);

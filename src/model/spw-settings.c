@@ -4,12 +4,12 @@
 
 #include "model/spw-settings.h"
 
+#include "core/spw-program.h"
+
 static GSettingsSchema *
 find_beside_program (const char *relative_dir)
 {
-  g_autofree char *program = g_file_read_link ("/proc/self/exe", NULL);
-  g_autofree char *program_dir = g_path_get_dirname (program != NULL ? program : "/");
-  g_autofree char *dir = g_build_filename (program_dir, relative_dir, NULL);
+  g_autofree char *dir = spw_program_find_beside (relative_dir);
   GSettingsSchemaSource *source =
       g_settings_schema_source_new_from_directory (dir, NULL, FALSE, NULL);
   GSettingsSchema *schema;

@@ -53,6 +53,17 @@ spw_gpu_new_from_sysfs (const char *sysroot, const char *dir)
   return self;
 }
 
+/* For a GPU that a library reports. Sysfs may or may not know it. */
+SpwGpu *
+spw_gpu_new_for_address (const char *sysroot, const char *address)
+{
+  g_autofree char *bus = spw_file_path (sysroot, "sys/bus/pci/devices");
+  g_autofree char *link = g_build_filename (bus, address, NULL);
+  g_autofree char *dir = realpath (link, NULL);
+
+  return dir != NULL ? spw_gpu_new_from_sysfs (sysroot, dir) : spw_gpu_new (sysroot, address);
+}
+
 SpwGpu *
 spw_gpu_ref (const SpwGpu *self)
 {
@@ -84,7 +95,8 @@ spw_gpu_equal (const SpwGpu *self, const SpwGpu *other)
   if (!g_str_equal (self->id, other->id) || g_strcmp0 (self->dir, other->dir) != 0 ||
       g_strcmp0 (self->driver, other->driver) != 0 || self->vendor != other->vendor ||
       self->product != other->product || self->revision != other->revision ||
-      self->nodes->len != other->nodes->len)
+      self->nodes->len != other->nodes->len || self->card != other->card ||
+      self->chip != other->chip)
     return FALSE;
 
   for (guint i = 0; i < self->nodes->len; i++)

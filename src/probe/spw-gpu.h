@@ -25,10 +25,13 @@ typedef struct
   gint64 product;
   gint64 revision;
   GArray *nodes; /* of SpwNode */
+  int card;      /* the numbers that a vendor library knows it by, where it has to */
+  int chip;
 } SpwGpu;
 
 SpwGpu *spw_gpu_new (const char *sysroot, const char *id);
 SpwGpu *spw_gpu_new_from_sysfs (const char *sysroot, const char *dir);
+SpwGpu *spw_gpu_new_for_address (const char *sysroot, const char *address);
 SpwGpu *spw_gpu_ref (const SpwGpu *self);
 void spw_gpu_unref (SpwGpu *self);
 gboolean spw_gpu_equal (const SpwGpu *self, const SpwGpu *other);

@@ -4,6 +4,13 @@
 
 #define STALLED_AFTER_US (3 * G_USEC_PER_SEC / 2)
 
+#define CLEANUP_PATIENCE_US (250 * G_TIME_SPAN_MILLISECOND)
+
+/* Jobs that were abandoned while idle, and whose threads are still cleaning up. */
+static GMutex cleanup_lock;
+static GCond cleanup_done;
+static guint n_cleaning_up;
+
 struct _SpwJob
 {
   const SpwJobType *type;
@@ -14,6 +21,7 @@ struct _SpwJob
   GCond changed;
   gboolean running;
   gboolean abandoned;
+  gboolean abandoned_idle;
   gpointer input;
   gpointer finished; /* a result that the owner has not seen yet */
   gint64 started_us;
@@ -38,6 +46,15 @@ job_clear (gpointer data)
   replace (&self->result, NULL, self->type->free_result);
   g_mutex_clear (&self->lock);
   g_cond_clear (&self->changed);
+}
+
+static void
+count_cleanup (int change)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cleanup_lock);
+
+  n_cleaning_up += change;
+  g_cond_broadcast (&cleanup_done);
 }
 
 static gboolean
@@ -68,6 +85,8 @@ job_thread (gpointer data)
     }
 
   self->type->free_state (self->state);
+  if (self->abandoned_idle)
+    count_cleanup (-1);
   g_atomic_rc_box_release_full (self, job_clear);
 
   return NULL;
@@ -94,9 +113,24 @@ spw_job_abandon (SpwJob *self)
 {
   g_mutex_lock (&self->lock);
   self->abandoned = TRUE;
+  self->abandoned_idle = !self->running;
+  if (self->abandoned_idle)
+    count_cleanup (1);
   g_mutex_unlock (&self->lock);
   g_cond_signal (&self->changed);
   g_atomic_rc_box_release_full (self, job_clear);
+}
+
+/* Gives the jobs that were not reading a moment to shut their libraries down, which must not
+ * overlap with the libraries' own exit handlers. */
+void
+spw_job_let_idle_finish (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cleanup_lock);
+  gint64 deadline_us = g_get_monotonic_time () + CLEANUP_PATIENCE_US;
+
+  while (n_cleaning_up > 0 && g_cond_wait_until (&cleanup_done, &cleanup_lock, deadline_us))
+    continue;
 }
 
 /* Takes @input, and drops it if the last run is still in flight. */

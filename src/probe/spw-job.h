@@ -21,6 +21,7 @@ typedef struct _SpwJob SpwJob;
 
 SpwJob *spw_job_new (const SpwJobType *type, gpointer state);
 void spw_job_abandon (SpwJob *self);
+void spw_job_let_idle_finish (void);
 void spw_job_start (SpwJob *self, gpointer input, gint64 patience_us);
 gconstpointer spw_job_wait (SpwJob *self);
 gboolean spw_job_is_stalled (SpwJob *self);

@@ -6,8 +6,12 @@
 
 #include <glib/gi18n.h>
 
+#include "probe/clients/spw-client-scan.h"
 #include "probe/spw-job.h"
 #include "probe/spw-names.h"
+#include "probe/spw-pci.h"
+
+#define OWN_LOAD_PERCENT 5
 
 /* The state of one job. */
 typedef struct
@@ -15,6 +19,7 @@ typedef struct
   SpwGpu *gpu;
   const SpwDriver *driver;
   gpointer driver_state;
+  SpwDeviceSample *place; /* what sysfs says of it that cannot change */
   char *name;
   SpwReading *last_whole; /* the last reading that left nothing out */
 } Reader;
@@ -119,6 +124,10 @@ run_memory (gpointer state, gconstpointer input)
   else if (reader->last_whole != NULL)
     fill_from_last (reading, reader->last_whole, request->asleep);
 
+  if (reader->place == NULL)
+    reader->place = spw_pci_read_place (reader->gpu);
+  merge_sample (reading->sample, reader->place);
+
   if (reading->sample->name == NULL && reader->name == NULL)
     reader->name = spw_names_find (reader->gpu);
   if (reading->sample->name == NULL)
@@ -134,6 +143,7 @@ run_sensors (gpointer state, gconstpointer input)
   SpwReading *reading = reading_new (reader, input);
 
   reader->driver->read_sensors (reading);
+  spw_pci_fill_link (reader->gpu, reading->sample);
 
   return reading;
 }
@@ -145,7 +155,7 @@ reader_new (SpwPoller *poller)
 
   reader->gpu = spw_gpu_ref (poller->gpu);
   reader->driver = poller->driver;
-  reader->driver_state = g_malloc0 (poller->driver->state_size);
+  reader->driver_state = spw_driver_create_state (poller->driver);
 
   return reader;
 }
@@ -155,10 +165,9 @@ reader_free (gpointer state)
 {
   Reader *reader = state;
 
-  if (reader->driver->clear_state != NULL)
-    reader->driver->clear_state (reader->driver_state);
-  g_free (reader->driver_state);
+  spw_driver_free_state (reader->driver, reader->driver_state);
   g_clear_pointer (&reader->last_whole, reading_unref);
+  g_clear_pointer (&reader->place, spw_device_sample_free);
   g_free (reader->name);
   spw_gpu_unref (reader->gpu);
   g_free (reader);
@@ -210,11 +219,13 @@ spw_poller_start (SpwPoller *self, const SpwPower *power, gint64 patience_us)
     spw_job_start (self->sensors, g_memdup2 (&request, sizeof request), patience_us);
 }
 
-/* Whether this sample must leave the fdinfo of the GPU's clients alone. */
-gboolean
-spw_poller_forbids_clients (const SpwPoller *self)
+/* Asks the scan of this sample for the GPU's clients, as far as that is of use and does no harm. */
+void
+spw_poller_add_scan_target (const SpwPoller *self, GArray *targets)
 {
-  return self->driver->fdinfo_wakes && self->access == SPW_ACCESS_NONE;
+  if (!self->driver->fdinfo_is_blank)
+    spw_scan_targets_add (targets, self->gpu,
+                          self->driver->fdinfo_wakes && self->access == SPW_ACCESS_NONE);
 }
 
 static void
@@ -270,7 +281,8 @@ shows_work (const SpwDeviceSample *device)
         return TRUE;
     }
 
-  return device->busy_percent > 0;
+  /* An estimate from the time spent awake includes our own reads. */
+  return device->busy_percent > (device->busy_is_estimate ? OWN_LOAD_PERCENT : 0);
 }
 
 /* Call once @device has its processes. */

@@ -14,6 +14,6 @@ void spw_poller_free (SpwPoller *self);
 const SpwGpu *spw_poller_get_gpu (const SpwPoller *self);
 
 void spw_poller_start (SpwPoller *self, const SpwPower *power, gint64 patience_us);
-gboolean spw_poller_forbids_clients (const SpwPoller *self);
+void spw_poller_add_scan_target (const SpwPoller *self, GArray *targets);
 SpwDeviceSample *spw_poller_collect (SpwPoller *self, SpwSnapshot *snapshot);
 void spw_poller_complete (SpwPoller *self, SpwDeviceSample *device, const SpwHostSample *host);

@@ -13,14 +13,19 @@
 #include "probe/clients/spw-attribution.h"
 #include "probe/clients/spw-client-scan.h"
 #include "probe/clients/spw-identity.h"
+#include "probe/spw-libraries.h"
 #include "probe/spw-poller.h"
 #include "probe/spw-survey.h"
 
 #define PATIENCE_US (400 * G_TIME_SPAN_MILLISECOND)
 #define LONG_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
 
+/* A vendor library can take many seconds to start on a large machine. */
+#define LIBRARY_PATIENCE_US (10 * G_TIME_SPAN_SECOND)
+
 struct _SpwProbe
 {
+  SpwLibraries *libraries;
   SpwJob *survey;
   SpwJob *scan;
   SpwJob *identities;
@@ -34,6 +39,7 @@ spw_probe_new (const char *sysroot)
 {
   SpwProbe *self = g_new0 (SpwProbe, 1);
 
+  self->libraries = spw_libraries_new (sysroot);
   self->survey = spw_survey_job_new (sysroot);
   self->scan = spw_client_scan_job_new (sysroot);
   self->identities = spw_identity_job_new (sysroot);
@@ -45,11 +51,14 @@ spw_probe_new (const char *sysroot)
 void
 spw_probe_free (SpwProbe *self)
 {
+  spw_libraries_free (self->libraries);
   spw_job_abandon (self->survey);
   spw_job_abandon (self->scan);
   spw_job_abandon (self->identities);
   g_ptr_array_unref (self->pollers);
   g_free (self);
+
+  spw_job_let_idle_finish ();
 }
 
 static gboolean
@@ -85,8 +94,7 @@ start_jobs (SpwProbe *self, const SpwSurvey *survey, gint64 patience_us)
       SpwPoller *poller = g_ptr_array_index (self->pollers, i);
 
       spw_poller_start (poller, &g_array_index (survey->power, SpwPower, i), patience_us);
-      spw_scan_targets_add (targets, spw_poller_get_gpu (poller),
-                            spw_poller_forbids_clients (poller));
+      spw_poller_add_scan_target (poller, targets);
     }
 
   spw_job_start (self->scan, targets, patience_us);
@@ -152,7 +160,10 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   snapshot->boottime_s = get_boottime_s ();
   snapshot->interval_s = interval_s;
 
-  spw_job_start (self->survey, NULL, patience_us);
+  spw_job_start (self->survey,
+                 spw_libraries_list (self->libraries, snapshot,
+                                     flags & SPW_PROBE_PATIENT ? LIBRARY_PATIENCE_US : patience_us),
+                 patience_us);
   survey = spw_job_wait (self->survey);
   if (survey == NULL || spw_job_is_stalled (self->survey))
     spw_snapshot_add_problem (
@@ -169,6 +180,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
         spw_snapshot_add_problem (snapshot, "sysfs", NULL, survey->why_empty);
     }
 
+  spw_libraries_release (self->libraries);
   spw_snapshot_seal (snapshot);
 
   return snapshot;

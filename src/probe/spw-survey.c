@@ -15,12 +15,16 @@ static gpointer
 run_survey (gpointer state, gconstpointer input)
 {
   Surveyor *self = state;
+  const GPtrArray *from_libraries = input;
   SpwSurvey *survey = g_new0 (SpwSurvey, 1);
 
   spw_host_sample_init (&survey->host);
   spw_host_read (self->sysroot, &self->cpu, &survey->host);
 
   survey->gpus = spw_discover_gpus (self->sysroot);
+  for (guint i = 0; i < from_libraries->len; i++)
+    if (spw_gpu_list_find (survey->gpus, ((SpwGpu *) from_libraries->pdata[i])->id) == NULL)
+      g_ptr_array_add (survey->gpus, spw_gpu_ref (from_libraries->pdata[i]));
   if (survey->gpus->len == 0)
     survey->why_empty = spw_explain_no_gpus (self->sysroot);
 
@@ -56,11 +60,12 @@ survey_free (gpointer result)
   g_free (survey);
 }
 
-/* The job takes no input and gives a SpwSurvey. */
+/* The job takes a list of the GPUs that only vendor libraries know, and gives a SpwSurvey. */
 SpwJob *
 spw_survey_job_new (const char *sysroot)
 {
-  static const SpwJobType type = { "spw-survey", run_survey, surveyor_free, NULL, survey_free };
+  static const SpwJobType type = { "spw-survey", run_survey, surveyor_free,
+                                   (GDestroyNotify) g_ptr_array_unref, survey_free };
   Surveyor *self = g_new0 (Surveyor, 1);
 
   self->sysroot = g_strdup (sysroot);

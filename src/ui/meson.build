@@ -1,7 +1,10 @@
 ui_sources = files(
   'spw-bar.c',
   'spw-compat.c',
+  'spw-details-page.c',
   'spw-device-bin.c',
+  'spw-fact-group.c',
+  'spw-fact-row.c',
   'spw-gpu-picker.c',
   'spw-gpu-row.c',
   'spw-graph-card.c',
@@ -12,6 +15,7 @@ ui_sources = files(
   'spw-process-list.c',
   'spw-scroll-keeper.c',
   'spw-sparkline.c',
+  'spw-topology-grid.c',
   'spw-widgets.c',
   'spw-window.c',
 )

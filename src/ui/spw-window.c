@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "core/spw-phrases.h"
+#include "ui/spw-details-page.h"
 #include "ui/spw-gpu-picker.h"
 #include "ui/spw-now-page.h"
 
@@ -17,7 +18,6 @@ struct _SpwWindow
 {
   AdwApplicationWindow parent_instance;
 
-  AdwWindowTitle *title;
   AdwToastOverlay *toasts;
   GtkRevealer *banner;
   GtkLabel *banner_label;
@@ -134,7 +134,9 @@ updated_cb (SpwWindow *self)
   g_autofree char *wanted = g_steal_pointer (&self->wanted_gpu);
 
   show_banner (self, spw_monitor_is_demo (self->monitor)
-               ? _("This is a demo: the figures are made up") : NULL, FALSE);
+               ? _("This is a demo: the figures are made up")
+                    : spw_source_get_title (spw_monitor_get_source (self->monitor)),
+                    FALSE);
 
   if (snapshot->devices->len == 0)
     {
@@ -164,6 +166,25 @@ ended_cb (SpwWindow *self, const GError *error)
   else
     show_banner (self, spw_monitor_is_demo (self->monitor) ? _("The demo has ended")
                                                            : _("The recording has ended"), TRUE);
+}
+
+static gboolean
+shows_monitor (SpwWindow *self, const char *page)
+{
+  return g_strcmp0 (page, "monitor") == 0;
+}
+
+static gboolean
+shows_switcher_bar (SpwWindow *self, const char *page, gboolean header_has_no_room)
+{
+  return shows_monitor (self, page) && header_has_no_room;
+}
+
+static void
+copy_cb (GtkWidget *widget, const char *action, GVariant *text)
+{
+  gdk_clipboard_set_text (gtk_widget_get_clipboard (widget), g_variant_get_string (text, NULL));
+  adw_toast_overlay_add_toast (SPW_WINDOW (widget)->toasts, adw_toast_new (_("Copied")));
 }
 
 static void
@@ -243,11 +264,13 @@ spw_window_class_init (SpwWindowClass *klass)
   props[PROP_NARROW] = g_param_spec_boolean ("narrow", NULL, NULL, FALSE, SPW_READABLE);
   g_object_class_install_properties (object_class, N_PROPS, props);
   gtk_widget_class_install_action (widget_class, "win.replay", NULL, replay_cb);
+  gtk_widget_class_install_action (widget_class, "win.copy", "s", copy_cb);
 
+  g_type_ensure (SPW_TYPE_DETAILS_PAGE);
   g_type_ensure (SPW_TYPE_GPU_PICKER);
   g_type_ensure (SPW_TYPE_NOW_PAGE);
   spw_widget_class_set_template (widget_class, "spw-window");
-  gtk_widget_class_bind_template_child (widget_class, SpwWindow, title);
+
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, toasts);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, banner);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, banner_label);
@@ -259,6 +282,8 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, selection);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, now_page);
   gtk_widget_class_bind_template_callback (widget_class, width_changed_cb);
+  gtk_widget_class_bind_template_callback (widget_class, shows_monitor);
+  gtk_widget_class_bind_template_callback (widget_class, shows_switcher_bar);
 }
 
 static void
@@ -292,7 +317,7 @@ spw_window_new (GtkApplication *application, SpwMonitor *monitor, GSettings *set
   restore_state (self);
 
   gtk_window_set_title (GTK_WINDOW (self), title);
-  adw_window_title_set_subtitle (self->title, origin);
+
   gtk_single_selection_set_model (self->selection, spw_monitor_get_devices (monitor));
 
   g_signal_connect_swapped (monitor, "updated", G_CALLBACK (updated_cb), self);

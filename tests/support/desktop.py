@@ -194,7 +194,7 @@ class App:
 
     @property
     def window(self):
-        return wait_for(self.windows, "a window")[0]
+        return min(wait_for(self.windows, "a window"), key=int)
 
     def size(self):
         geometry = dict(

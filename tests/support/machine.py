@@ -75,6 +75,11 @@ class Gpu:
         write(self.dir / "power/runtime_status", status)
         return self
 
+    def create_node(self):
+        """A plain file; the stand-in for the kernel answers its ioctls."""
+        write(self.machine.root / "dev/dri" / self.node, "")
+        return self
+
     def connect_display(self):
         card = self.nodes[0]
         write(self.dir / "drm" / card / f"{card}-DP-1/status", "connected")

@@ -88,7 +88,8 @@ class Watcher:
             self.lines.put(line)
 
     def next(self):
-        return json.loads(self.lines.get(timeout=PATIENCE_S))
+        self.last = json.loads(self.lines.get(timeout=PATIENCE_S))
+        return self.last
 
     def fresh(self):
         """The first snapshot that was begun after this call."""
@@ -113,3 +114,7 @@ class Watcher:
         self.reader.join()
         self.process.stdout.close()
         assert failure or status == 0
+
+
+def assert_has(record, **expected):
+    assert {key: record[key] for key in expected} == expected

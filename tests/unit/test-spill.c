@@ -53,6 +53,18 @@ test_a_busy_process_spills_with_vram_nearly_empty (Timeline *t, gconstpointer da
 }
 
 static void
+test_spill_that_is_freed_does_not_linger (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "model", .vram = GIB (1), .spilled = GIB (5), .busy_percent = 80 };
+  timeline_pass (t, 4);
+  t->actors[0].spilled = 0;
+  timeline_pass (t, 5);
+  g_assert_true (is_spilling (t));
+  timeline_pass (t, 1);
+  g_assert_false (is_spilling (t));
+}
+
+static void
 test_hidden_queues_go_by_the_device (Timeline *t, gconstpointer data)
 {
   t->actors[0] = (Actor){ "python", .vram = GIB (1), .spilled = GIB (5), .busy_percent = NAN };
@@ -179,6 +191,8 @@ main (int argc, char **argv)
   timeline_add_test ("/spill/spill-is-news-every-time", test_spill_is_news_every_time);
   timeline_add_test ("/spill/a-busy-process-spills-with-vram-nearly-empty",
                      test_a_busy_process_spills_with_vram_nearly_empty);
+  timeline_add_test ("/spill/spill-that-is-freed-does-not-linger",
+                     test_spill_that_is_freed_does_not_linger);
   timeline_add_test ("/spill/hidden-queues-go-by-the-device", test_hidden_queues_go_by_the_device);
   timeline_add_test ("/spill/a-surge-of-gtt-catches-unreadable-processes",
                      test_a_surge_of_gtt_catches_unreadable_processes);

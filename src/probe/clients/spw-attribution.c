@@ -6,6 +6,8 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-program.h"
+
 /* The kernel's own buffers explain about this much. */
 #define NOTABLE_REMAINDER_BYTES (256 * SPW_MIB)
 
@@ -210,6 +212,25 @@ sum_unattributed (SpwDeviceSample *device)
   device->unattributed = spw_size_subtract (used, held);
 }
 
+/* A GPU whose driver is read through a library lists every user's processes. */
+static gboolean
+may_hide_processes (const SpwClientScan *scan, const SpwDeviceSample *device)
+{
+  return scan != NULL && scan->some_unreadable &&
+         g_strv_contains ((const char *const *) scan->gpu_ids, device->id);
+}
+
+static void
+explain_remainder (SpwSnapshot *snapshot, const SpwDeviceSample *device)
+{
+  g_autofree char *command = spw_program_get_ctl_command ();
+  /* Translators: %s is the name of a program */
+  g_autofree char *message = g_strdup_printf (_("Processes that you may not read, such as other users’, can hold the unattributed memory. Run “sudo %s” to see them."),
+      command);
+
+  spw_snapshot_add_problem (snapshot, "processes", device->id, message);
+}
+
 /* Sets each device's spilled and unattributed memory. */
 void
 spw_attribution_add_remainders (SpwSnapshot *snapshot, const SpwClientScan *scan)
@@ -222,9 +243,7 @@ spw_attribution_add_remainders (SpwSnapshot *snapshot, const SpwClientScan *scan
       if (scan != NULL)
         sum_unattributed (device);
 
-      if (scan != NULL && scan->some_unreadable && device->unattributed >= NOTABLE_REMAINDER_BYTES)
-        spw_snapshot_add_problem (
-            snapshot, "processes", device->id,
-            _("Processes that you may not read, such as other users’, can hold the unattributed memory. Run “sudo spillwayctl” to see them."));
+      if (device->unattributed >= NOTABLE_REMAINDER_BYTES && may_hide_processes (scan, device))
+        explain_remainder (snapshot, device);
     }
 }

@@ -232,12 +232,25 @@ collect_clients (Scanner *self)
   return clients;
 }
 
+static GStrv
+list_ids (const GArray *targets)
+{
+  GStrv ids = g_new0 (char *, targets->len + 1);
+
+  for (guint i = 0; i < targets->len; i++)
+    ids[i] = g_strdup (g_array_index (targets, Target, i).gpu->id);
+
+  return ids;
+}
+
 static gpointer
 run_scan (gpointer state, gconstpointer targets)
 {
   Scanner *self = state;
   SpwClientScan *scan = g_new0 (SpwClientScan, 1);
-  g_autoptr (GArray) fds = spw_fd_finder_find (self->finder, &scan->some_unreadable);
+  g_autoptr (GArray) fds = ((const GArray *) targets)->len > 0
+                               ? spw_fd_finder_find (self->finder, &scan->some_unreadable)
+                               : g_array_new (FALSE, FALSE, sizeof (SpwNodeFd));
   g_autoptr (GHashTable) last_holders = self->holders;
 
   self->scan++;
@@ -253,6 +266,7 @@ run_scan (gpointer state, gconstpointer targets)
           count_fd (self, targets, fd, path, g_hash_table_lookup (last_holders, path)));
     }
   scan->clients = collect_clients (self);
+  scan->gpu_ids = list_ids (targets);
 
   return scan;
 }
@@ -273,6 +287,7 @@ static void
 scan_free (gpointer scan)
 {
   g_array_unref (((SpwClientScan *) scan)->clients);
+  g_strfreev (((SpwClientScan *) scan)->gpu_ids);
   g_free (scan);
 }
 

@@ -20,6 +20,7 @@ typedef struct
 typedef struct
 {
   GArray *clients; /* of SpwClient, by PID */
+  GStrv gpu_ids;   /* those that were looked for */
   gboolean some_unreadable;
 } SpwClientScan;
 

@@ -3,8 +3,10 @@
 #include "probe/clients/spw-kfd.h"
 
 #include "probe/spw-file.h"
+#include "probe/spw-pci.h"
 
 #define FUNCTION_BITS 0x7
+#define LINK_TYPE_XGMI 11
 
 /* One partition, or the whole of a GPU that has none. */
 typedef struct
@@ -35,8 +37,8 @@ get_address (const char *properties)
   if (!spw_is_known (location) || spw_find_count (properties, "simd_count ") == 0)
     return NULL;
 
-  return g_strdup_printf ("%04x:%02x:%02x.%x", (guint) domain, (guint) (location >> 8) & 0xff,
-                          (guint) (location >> 3) & 0x1f, (guint) location & FUNCTION_BITS);
+  return spw_pci_format_address ((guint) domain, (guint) (location >> 8) & 0xff,
+                                 (guint) (location >> 3) & 0x1f, (guint) location & FUNCTION_BITS);
 }
 
 /* The number of a partition takes the place of the PCI function, and all partitions but the first
@@ -124,6 +126,29 @@ spw_kfd_read_memory (const SpwKfd *self, SpwDeviceSample *sample)
 
       sample->vram_total = spw_size_add (sample->vram_total, size);
       sample->vram_used = MAX (sample->vram_used, used);
+    }
+}
+
+/* Adds the GPUs that it has a direct XGMI link to, which can include itself. */
+void
+spw_kfd_read_links (const SpwKfd *self, const char *sysroot, GArray **hops)
+{
+  const char *node_dir = g_array_index (self->nodes, Node, 0).dir;
+  g_autofree char *nodes_dir = g_path_get_dirname (node_dir);
+  g_autofree char *links_dir = g_build_filename (node_dir, "io_links", NULL);
+  g_auto (GStrv) names = spw_file_list (links_dir, "");
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      g_autofree char *file = g_build_filename (names[i], "properties", NULL);
+      g_autofree char *link = spw_file_read_text (links_dir, file);
+      g_autofree char *peer_dir =
+          g_strdup_printf ("%s/%" G_GINT64_FORMAT, nodes_dir, spw_find_count (link, "node_to "));
+      g_autofree char *peer =
+          spw_find_count (link, "type ") == LINK_TYPE_XGMI ? find_owner (sysroot, peer_dir) : NULL;
+
+      if (peer != NULL)
+        spw_measures_set (hops, peer, 1);
     }
 }
 

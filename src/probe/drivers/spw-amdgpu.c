@@ -5,23 +5,31 @@
 #include "config.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <gio/gio.h>
 #include <glib/gi18n.h>
+#include <unistd.h>
 
 #include "probe/clients/spw-kfd.h"
 #include "probe/drivers/spw-amd-throttle.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/drivers/spw-hwmon.h"
+#include "probe/drivers/spw-shared.h"
+#include "probe/drivers/spw-xgmi.h"
 #include "probe/spw-file.h"
 #include "probe/spw-names.h"
 
 /* The one APU without the voltage rail that gives the others away. */
 #define PRODUCT_MI300A 0x74a0
 
+#define LEVEL_FILE "power_dpm_force_performance_level"
+
 typedef struct
 {
   gboolean identified;
   gboolean integrated;
   char *name;
+  GArray *link_hops;
   SpwKfd *kfd;
   SpwGpuMetrics metrics;
 } Amdgpu;
@@ -38,6 +46,7 @@ amdgpu_clear (gpointer state)
   Amdgpu *self = state;
 
   g_free (self->name);
+  g_clear_pointer (&self->link_hops, g_array_unref);
   g_clear_pointer (&self->kfd, spw_kfd_free);
 }
 
@@ -51,6 +60,8 @@ identify (Amdgpu *self, const SpwGpu *gpu)
   self->name = spw_file_read_line (gpu->dir, "product_name");
   if (self->name == NULL)
     self->name = spw_names_find_amdgpu (gpu);
+  self->kfd = spw_kfd_find (gpu);
+  self->link_hops = spw_xgmi_read_links (gpu, self->kfd);
 }
 
 static char *
@@ -79,6 +90,9 @@ amdgpu_read_memory (SpwReading *reading)
 
   sample->name = g_strdup (self->name);
   sample->integrated = self->integrated;
+  sample->link_hops = self->link_hops != NULL ? g_array_copy (self->link_hops) : NULL;
+  sample->link_kind = self->link_hops != NULL ? g_strdup ("XGMI") : NULL;
+  sample->gtt_setting = self->integrated ? spw_shared_describe_ttm_setting () : NULL;
   sample->spilled = 0;
   sample->vram_total = spw_file_read_count (gpu->dir, "mem_info_vram_total");
   sample->vram_used = spw_file_read_count (gpu->dir, "mem_info_vram_used");
@@ -122,13 +136,30 @@ read_dpm_mhz (const SpwGpu *gpu, const char *file)
 static char *
 read_performance_level (const SpwGpu *gpu)
 {
-  g_autofree char *level = spw_file_read_line (gpu->dir, "power_dpm_force_performance_level");
+  g_autofree char *level = spw_file_read_line (gpu->dir, LEVEL_FILE);
 
   if (level == NULL || level[strspn (level, G_CSET_a_2_z "_")] != '\0' ||
       g_str_equal (level, "unknown"))
     return NULL;
 
   return g_steal_pointer (&level);
+}
+
+/* "manual" only allows changes to be made, and tuning tools leave it on. */
+static gboolean
+is_pinning (const char *level)
+{
+  return !g_str_equal (level, "auto") && !g_str_equal (level, "manual");
+}
+
+/* "CPX, NPS4" */
+static char *
+read_partition_mode (const SpwGpu *gpu)
+{
+  g_autofree char *compute = spw_file_read_line (gpu->dir, "current_compute_partition");
+  g_autofree char *memory = spw_file_read_line (gpu->dir, "current_memory_partition");
+
+  return compute != NULL ? g_strjoin (", ", compute, memory, NULL) : NULL;
 }
 
 static void
@@ -162,6 +193,9 @@ fill_from_metrics (SpwDeviceSample *sample, const SpwGpuMetrics *metrics)
   fill_number (&sample->power_w, values[SPW_METRIC_POWER_W]);
   fill_count (&sample->core_mhz, values[SPW_METRIC_CORE_MHZ]);
   fill_count (&sample->memory_mhz, values[SPW_METRIC_MEMORY_MHZ]);
+  fill_count (&sample->pcie_lanes, values[SPW_METRIC_PCIE_LANES]);
+  fill_number (&sample->pcie_gts, values[SPW_METRIC_PCIE_GTS]);
+  fill_count (&sample->pcie_bandwidth, values[SPW_METRIC_PCIE_BANDWIDTH]);
 
   /* Cards without a fan report 0 here. */
   if (values[SPW_METRIC_FAN_RPM] > 0)
@@ -192,6 +226,9 @@ amdgpu_read_sensors (SpwReading *reading)
   sample->busy_percent = spw_file_read_scaled (gpu->dir, "gpu_busy_percent", 1, 0, 100);
   sample->mem_busy_percent = spw_file_read_scaled (gpu->dir, "mem_busy_percent", 1, 0, 100);
   sample->performance_level = read_performance_level (gpu);
+  if (sample->performance_level != NULL)
+    sample->clocks = g_strdup (is_pinning (sample->performance_level) ? "pinned" : "default");
+  sample->partition_mode = read_partition_mode (gpu);
   spw_hwmon_read (hwmon, sample);
   read_metrics (reading->state, gpu, sample);
 
@@ -229,6 +266,36 @@ amdgpu_complete (SpwDeviceSample *device, const SpwHostSample *host)
     }
 }
 
+static gboolean
+write_level (const char *path, const char *level)
+{
+  int fd = open (path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+  gboolean written = fd >= 0 && write (fd, level, strlen (level)) >= 0;
+  int saved_errno = errno;
+
+  if (fd >= 0)
+    close (fd);
+  errno = saved_errno;
+
+  return written;
+}
+
+static gboolean
+amdgpu_pin_clocks (const SpwGpu *gpu, gboolean pinned, GError **error)
+{
+  g_autofree char *path = g_build_filename (gpu->dir, LEVEL_FILE, NULL);
+  int code = write_level (path, pinned ? "high\n" : "auto\n") ? 0 : errno;
+
+  if (code == ENOENT || code == EINVAL || code == EOPNOTSUPP)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED, g_strerror (code));
+  else if (code != 0)
+    g_set_error (error, G_IO_ERROR,
+                 code == EACCES ? G_IO_ERROR_PERMISSION_DENIED : G_IO_ERROR_FAILED, "%s: %s", path,
+                 g_strerror (code));
+
+  return code == 0;
+}
+
 const SpwDriver spw_amdgpu_driver = {
   .name = "amdgpu",
   .claims = amdgpu_claims,
@@ -237,4 +304,5 @@ const SpwDriver spw_amdgpu_driver = {
   .read_memory = amdgpu_read_memory,
   .read_sensors = amdgpu_read_sensors,
   .complete = amdgpu_complete,
+  .pin_clocks = amdgpu_pin_clocks,
 };

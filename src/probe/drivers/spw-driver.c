@@ -4,9 +4,30 @@
 
 /* The first to claim a GPU reads it. */
 static const SpwDriver *const drivers[] = {
-  &spw_amdgpu_driver,
-  &spw_generic_driver,
+  &spw_amdgpu_driver, &spw_nvidia_driver, &spw_i915_driver,
+  &spw_xe_driver,     &spw_ascend_driver, &spw_generic_driver,
 };
+
+gpointer
+spw_driver_create_state (const SpwDriver *self)
+{
+  return g_malloc0 (self->state_size);
+}
+
+void
+spw_driver_free_state (const SpwDriver *self, gpointer state)
+{
+  if (self->clear_state != NULL)
+    self->clear_state (state);
+  g_free (state);
+}
+
+/* NULL past the last. */
+const SpwDriver *
+spw_driver_get (guint index)
+{
+  return index < G_N_ELEMENTS (drivers) ? drivers[index] : NULL;
+}
 
 /* NULL for a device that is not worth listing. */
 const SpwDriver *

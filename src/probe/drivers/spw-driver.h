@@ -21,6 +21,16 @@ typedef struct
   char *problem;           /* set it to a sentence naming cause and remedy */
 } SpwReading;
 
+/* One call of a driver's list function. */
+typedef struct
+{
+  const char *sysroot;
+  gpointer state;         /* as in SpwReading */
+  const GPtrArray *known; /* of SpwGpu: those that sysfs shows */
+  GPtrArray *found;       /* add the others, each with its `driver` set */
+  char *problem;
+} SpwListing;
+
 typedef struct
 {
   const char *name;
@@ -28,6 +38,9 @@ typedef struct
 
   gsize state_size;
   void (*clear_state) (gpointer state); /* nullable */
+
+  /* Nullable. Asks a vendor library for the GPUs that sysfs does not show. */
+  void (*list) (SpwListing *listing);
 
   /* Identity and memory. Called for every sample, and must heed the access given. A driver that
    * can tell of spill sets `spilled` to 0. */
@@ -39,11 +52,23 @@ typedef struct
   /* Nullable. Derives what depends on the processes or the host. It must not block. */
   void (*complete) (SpwDeviceSample *device, const SpwHostSample *host);
 
+  /* Nullable. Wakes the GPU. Fails with G_IO_ERROR_NOT_SUPPORTED or G_IO_ERROR_PERMISSION_DENIED
+   * where that is the cause, and leaves nothing half done. */
+  gboolean (*pin_clocks) (const SpwGpu *gpu, gboolean pinned, GError **error);
+
   gboolean fdinfo_wakes;
+  gboolean fdinfo_is_blank; /* so its clients are not looked for */
 } SpwDriver;
 
+gpointer spw_driver_create_state (const SpwDriver *self);
+void spw_driver_free_state (const SpwDriver *self, gpointer state);
+const SpwDriver *spw_driver_get (guint index);
 const SpwDriver *spw_driver_find (const SpwGpu *gpu);
 void spw_driver_add_throttle (SpwDeviceSample *sample, const char *kind, const char *reason);
 
 extern const SpwDriver spw_amdgpu_driver;
+extern const SpwDriver spw_ascend_driver;
 extern const SpwDriver spw_generic_driver;
+extern const SpwDriver spw_i915_driver;
+extern const SpwDriver spw_nvidia_driver;
+extern const SpwDriver spw_xe_driver;

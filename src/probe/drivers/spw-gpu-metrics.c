@@ -245,6 +245,8 @@ spw_gpu_metrics_parse (SpwGpuMetrics *self, const guint8 *data, gsize length)
   discard_outside (self, SPW_METRIC_BUSY_PERCENT, SPW_METRIC_MEM_BUSY_PERCENT, 0, 100);
   discard_outside (self, SPW_METRIC_POWER_W, SPW_METRIC_FAN_RPM, 0, 50000);
   discard_outside (self, SPW_METRIC_PCIE_LANES, SPW_METRIC_PCIE_GTS, 1, 256);
+  discard_outside (self, SPW_METRIC_PCIE_BANDWIDTH, SPW_METRIC_PCIE_BANDWIDTH, 0,
+                   (double) SPW_SIZE_MAX);
 
   return TRUE;
 }

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* VRAM from the root of the dmem cgroup: for every user, and without waking the GPU. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+#include "probe/spw-gpu.h"
+
+void spw_dmem_read (const SpwGpu *gpu, SpwDeviceSample *sample);

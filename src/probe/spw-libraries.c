@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "probe/spw-libraries.h"
+
+#include "probe/drivers/spw-driver.h"
+#include "probe/spw-discovery.h"
+#include "probe/spw-job.h"
+
+#define RETRY_AFTER_US (30 * G_TIME_SPAN_SECOND)
+
+/* The state of a job, which lists one driver's GPUs. */
+typedef struct
+{
+  const SpwDriver *driver;
+  char *sysroot;
+  gpointer driver_state;
+} Lister;
+
+typedef struct
+{
+  const SpwDriver *driver;
+  SpwJob *job; /* NULL between listings */
+  gboolean has_answered;
+  gint64 due_us;
+  GPtrArray *gpus;
+  char *problem;
+} Library;
+
+struct _SpwLibraries
+{
+  char *sysroot;
+  GArray *libraries; /* of Library */
+};
+
+static Lister *
+lister_new (const SpwDriver *driver, const char *sysroot)
+{
+  Lister *lister = g_new (Lister, 1);
+
+  *lister = (Lister){ driver, g_strdup (sysroot), spw_driver_create_state (driver) };
+
+  return lister;
+}
+
+static void
+lister_free (gpointer state)
+{
+  Lister *lister = state;
+
+  spw_driver_free_state (lister->driver, lister->driver_state);
+  g_free (lister->sysroot);
+  g_free (lister);
+}
+
+static gpointer
+run_listing (gpointer state, gconstpointer input)
+{
+  Lister *lister = state;
+  g_autoptr (GPtrArray) known = spw_discover_gpus (lister->sysroot);
+  SpwListing listing = { lister->sysroot, lister->driver_state, known, spw_gpu_list_new () };
+
+  lister->driver->list (&listing);
+
+  return g_memdup2 (&listing, sizeof listing);
+}
+
+static void
+listing_free (gpointer result)
+{
+  SpwListing *listing = result;
+
+  g_ptr_array_unref (listing->found);
+  g_free (listing->problem);
+  g_free (listing);
+}
+
+static void
+library_clear (gpointer data)
+{
+  Library *library = data;
+
+  g_clear_pointer (&library->job, spw_job_abandon);
+  g_ptr_array_unref (library->gpus);
+  g_free (library->problem);
+}
+
+SpwLibraries *
+spw_libraries_new (const char *sysroot)
+{
+  SpwLibraries *self = g_new0 (SpwLibraries, 1);
+
+  self->sysroot = g_strdup (sysroot);
+  self->libraries = g_array_new (FALSE, FALSE, sizeof (Library));
+  g_array_set_clear_func (self->libraries, library_clear);
+
+  for (guint i = 0; spw_driver_get (i) != NULL; i++)
+    if (spw_driver_get (i)->list != NULL)
+      {
+        Library library = { .driver = spw_driver_get (i), .gpus = spw_gpu_list_new () };
+
+        g_array_append_val (self->libraries, library);
+      }
+
+  return self;
+}
+
+void
+spw_libraries_free (SpwLibraries *self)
+{
+  g_array_unref (self->libraries);
+  g_free (self->sysroot);
+  g_free (self);
+}
+
+static void
+start_if_due (SpwLibraries *self, Library *library, gint64 patience_us)
+{
+  static const SpwJobType type = { "spw-library", run_listing, lister_free, NULL, listing_free };
+
+  if (library->job != NULL || g_get_monotonic_time () < library->due_us)
+    return;
+
+  library->job = spw_job_new (&type, lister_new (library->driver, self->sysroot));
+  library->has_answered = FALSE;
+  spw_job_start (library->job, NULL, patience_us);
+}
+
+static void
+take_answer (Library *library)
+{
+  const SpwListing *listing = library->job != NULL ? spw_job_wait (library->job) : NULL;
+
+  if (listing == NULL)
+    return;
+
+  g_ptr_array_unref (library->gpus);
+  g_free (library->problem);
+  library->gpus = g_ptr_array_ref (listing->found);
+  library->problem = g_strdup (listing->problem);
+  library->due_us =
+      listing->problem != NULL ? g_get_monotonic_time () + RETRY_AFTER_US : G_MAXINT64;
+  library->has_answered = TRUE;
+}
+
+static gpointer
+copy_gpu (gconstpointer gpu, gpointer user_data)
+{
+  return spw_gpu_ref (gpu);
+}
+
+/* Returns a new list of SpwGpu, and adds the libraries' problems to @snapshot. */
+GPtrArray *
+spw_libraries_list (SpwLibraries *self, SpwSnapshot *snapshot, gint64 patience_us)
+{
+  GPtrArray *gpus = spw_gpu_list_new ();
+
+  for (guint i = 0; i < self->libraries->len; i++)
+    start_if_due (self, &g_array_index (self->libraries, Library, i), patience_us);
+
+  for (guint i = 0; i < self->libraries->len; i++)
+    {
+      Library *library = &g_array_index (self->libraries, Library, i);
+
+      take_answer (library);
+      g_ptr_array_extend (gpus, library->gpus, copy_gpu, NULL);
+      if (library->problem != NULL)
+        spw_snapshot_add_problem (snapshot, library->driver->name, NULL, library->problem);
+    }
+
+  return gpus;
+}
+
+/* Call at the end of a sample. Until then a library that was started for listing stays started,
+ * so that the GPUs' own jobs need not pay for that again. */
+void
+spw_libraries_release (SpwLibraries *self)
+{
+  for (guint i = 0; i < self->libraries->len; i++)
+    if (g_array_index (self->libraries, Library, i).has_answered)
+      g_clear_pointer (&g_array_index (self->libraries, Library, i).job, spw_job_abandon);
+}
+
+/* Every GPU, sysfs's included. It blocks. */
+GPtrArray *
+spw_libraries_list_all_now (const char *sysroot)
+{
+  GPtrArray *gpus = spw_discover_gpus (sysroot);
+
+  for (guint i = 0; spw_driver_get (i) != NULL; i++)
+    if (spw_driver_get (i)->list != NULL)
+      {
+        Lister *lister = lister_new (spw_driver_get (i), sysroot);
+        SpwListing *listing = run_listing (lister, NULL);
+
+        g_ptr_array_extend (gpus, listing->found, copy_gpu, NULL);
+        listing_free (listing);
+        lister_free (lister);
+      }
+
+  return gpus;
+}

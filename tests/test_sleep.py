@@ -1,0 +1,131 @@
+"""A sleeping GPU is not touched, and an idle one is left alone long enough to fall asleep."""
+
+import re
+import time
+
+import pytest
+
+from support.machine import GIB, write
+from support.programs import Watcher
+from support.stand_ins import Nvml, StandIn, add_intel, intel_fdinfo
+from support.touches import Touches
+
+DELAY_S = 0.5
+
+# Any other file of the device or under /dev counts as waking it.
+HARMLESS = re.compile(
+    r"/(power/\w+|uevent|vendor|device|revision|class|dev|numa_node|local_cpulist|product_name"
+    r"|mem_info_\w+|hwmon0/(name|in1_label))$"
+)
+
+
+class Amd:
+    env = {}
+
+    def __init__(self, machine):
+        self.gpu = machine.add_radeon().set(gpu_busy_percent=0)
+        machine.add_process(7, "idle").hold(self.gpu, vram=GIB)
+
+    def calls(self):
+        return []
+
+    def is_closed(self, touches, time_s):
+        return True
+
+    def work(self):
+        self.gpu.set(gpu_busy_percent=60)
+
+
+class Nvidia:
+    def __init__(self, machine):
+        self.nvml = Nvml(machine)
+        self.gpu = self.nvml.add(compute=[7, GIB])
+        self.env, self.calls = self.nvml.env, self.nvml.calls
+
+    def is_closed(self, touches, time_s):
+        functions = [call.function for call in self.calls() if call.time_s <= time_s]
+        return functions.count("init") == functions.count("shutdown") > 0
+
+    def work(self):
+        self.nvml.set("gpu0", load=[60, 5])
+
+
+class Xe:
+    def __init__(self, machine):
+        self.gpu = add_intel(machine, "xe")
+        write(self.gpu.dir / "tile0/gt0/freq0/act_freq", 0)
+        kernel = StandIn(machine, "kernel").set(self.gpu.node, regions=[1, 12 * GIB, GIB])
+        machine.add_process(7, "idle").open(self.gpu, intel_fdinfo(self.gpu, 1, "vram0", GIB))
+        self.env, self.calls = kernel.env, kernel.calls
+
+    def is_closed(self, touches, time_s):
+        kinds = [touch.kind for touch in touches.all
+                 if "/dev/dri/" in touch.path and touch.time_s <= time_s]
+        return kinds[-1:] == ["close"]
+
+    def work(self):
+        # An idle counter that stands still is a GPU that is never idle.
+        write(self.gpu.dir / "tile0/gt0/gtidle/idle_residency_ms", 5)
+
+
+@pytest.fixture(params=[Amd, Nvidia, Xe])
+def card(request, machine):
+    card = request.param(machine)
+    card.gpu.set(current_link_speed="16.0 GT/s PCIe")
+    return card
+
+
+def list_waking_times(card, touches):
+    def wakes(path):
+        if "/fdinfo/" in path:
+            return isinstance(card, Xe)
+        return ("/dev/dri/" in path or path.startswith(str(card.gpu.dir))) and not HARMLESS.search(path)
+
+    return sorted([call.time_s for call in card.calls()]
+                  + [touch.time_s for touch in touches.all if wakes(touch.path)])
+
+
+def list_pauses(times):
+    return [(start, end) for start, end in zip(times, times[1:]) if end - start > DELAY_S]
+
+
+def test_a_sleeping_gpu_is_not_touched(machine, card):
+    card.gpu.set_power("suspended")
+    with Touches(machine.root) as touches, Watcher(machine, env=card.env) as watcher:
+        states = [watcher.until_device(bool)["state"] for _ in range(5)]
+        assert states == ["asleep"] * 5
+        assert watcher.last["problems"] == []
+        assert list_waking_times(card, touches) == []
+
+        card.gpu.set_power("active")
+        watcher.until_device(lambda found: found["state"] == "active" and found["free"])
+    assert list_waking_times(card, touches)
+
+
+def test_an_idle_gpu_gets_pauses_and_a_busy_one_none(machine, card):
+    card.gpu.set_power("active", delay_ms=int(DELAY_S * 1000))
+    with Touches(machine.root) as touches, Watcher(machine, env=card.env) as watcher:
+        watcher.until_device(lambda found: found["free"] and found["processes"])
+        while len(pauses := list_pauses(list_waking_times(card, touches))) < 2:
+            found = watcher.next()["devices"][0]
+            assert found["free"] and found["processes"][0]["vram"] == GIB
+        assert all(card.is_closed(touches, start) for start, _ in pauses)
+
+        card.work()
+        watcher.until_device(lambda found: found["busy_percent"])
+        for _ in range(3):
+            since = time.monotonic()
+            watcher.fresh()
+            watcher.fresh()
+            assert list_waking_times(card, touches)[-1] > since
+
+
+def test_safe_figures_go_on_during_a_pause(machine):
+    gpu = Amd(machine).gpu.set_power("active", delay_ms=600000)
+    with Watcher(machine) as watcher:
+        watcher.until_device(lambda found: found["power_w"] == 88)
+        gpu.set_hwmon(power1_average=5000000).set_memory(vram=GIB // 2)
+        assert watcher.until_device(lambda found: found["vram_used"] == GIB // 2)["power_w"] == 88
+
+        gpu.connect_display()
+        watcher.until_device(lambda found: found["power_w"] == 5)
