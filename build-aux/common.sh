@@ -9,8 +9,9 @@ build_packages=(
 
 # shellcheck disable=SC2034
 test_packages=(
-  python3-pytest python3-gi python3-pyatspi at-spi2-core dbus dunst xvfb xfwm4 xdotool x11-utils
-  fonts-cantarell tmux locales binutils desktop-file-utils libglib2.0-bin
+  python3-pytest python3-gi python3-pyatspi at-spi2-core dbus dunst xvfb xfwm4 xfce4-panel
+  xdotool x11-utils bubblewrap fonts-cantarell tmux locales binutils
+  desktop-file-utils libglib2.0-bin
 )
 
 is_installed() {

@@ -42,6 +42,6 @@ install_data('icons/app-symbolic.svg',
 
 ui_resources = gnome.compile_resources('spw-ui-resources',
   configure_file(input: 'ui.gresource.xml.in', output: '@BASENAME@', configuration: ids),
-  source_dir: ['.', '../src/ui'],
+  source_dir: ['.', '../src/desktop', '../src/ui'],
   c_name: 'spw_ui',
 )

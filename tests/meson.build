@@ -13,7 +13,7 @@ test_lib = static_library('spillway-test',
   dependencies: base_dep,
 )
 
-foreach name : ['fdinfo', 'gpu-metrics', 'levels', 'model', 'spill', 'text']
+foreach name : ['alerts', 'fdinfo', 'gpu-metrics', 'levels', 'model', 'spill', 'text', 'trend']
   program = executable('test-' + name, 'unit/test-@0@.c'.format(name),
     link_with: test_lib,
     dependencies: base_dep,
@@ -49,7 +49,7 @@ suites = {
   ],
 }
 if gui
-  suites += {'desktop': ['details', 'notifications', 'window']}
+  suites += {'desktop': ['background', 'details', 'notifications', 'preferences', 'tray', 'window']}
 endif
 
 foreach suite, names : suites

@@ -39,6 +39,7 @@ def test_bad_usage(arguments, words):
 @pytest.mark.skipif(not SPILLWAY.exists(), reason="built with -Dgui=false")
 @pytest.mark.parametrize("arguments, words, status", [
     *((arguments, words, 2) for arguments, words in BAD_USAGE),
+    (["--background", "--replay", "/dev/null"], "only in the window", 2),
     ([], "use spillwayctl", 3),
 ])
 def test_the_app_answers_without_a_display(arguments, words, status):

@@ -39,7 +39,7 @@ def test_rows_follow_the_gpu(machine, show_details):
         screen.click("Copy Command")
         screen.expect("Copied")
         app.resize(360, 700)
-        wait_for(lambda: all(screen.right_edge(label) <= 360 for label in screen.all(role="label")))
+        wait_for(lambda: screen.fits(360))
 
 
 @pytest.mark.smoke

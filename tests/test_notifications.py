@@ -6,7 +6,7 @@ import pytest
 
 from support.a11y import Screen
 from support.machine import GIB
-from support.programs import ctl, wait_for
+from support.programs import ctl, get_setting, set_setting, wait_for
 
 
 @pytest.mark.smoke
@@ -68,3 +68,65 @@ def test_the_demo_notifies_as_a_demo_and_a_recording_not_at_all(desktop, machine
         (notification,) = wait_for(lambda: desktop.notifications)
         assert notification.title.startswith("Demo: ")
         wait_for(lambda: len(app.windows()) == 2)
+
+
+def test_a_spill_is_urgent_and_takes_over_the_episode(desktop, machine):
+    gpu = machine.add_radeon(used=14 * GIB)
+    victim = machine.add_process(7, "<b>a_b&").hold(gpu, vram=11 * GIB)
+    with desktop.launch("--sysroot", machine.root, "--interval", "0.2") as app:
+        wait_for(lambda: desktop.count_bubbles() == 1)
+        machine.add_process(8, "blender").hold(gpu, vram=3 * GIB)
+        desktop.wait_for_samples(gpu, 2)
+        victim.hold(gpu, vram=10 * GIB, spilled=GIB)
+        gpu.set_memory(gtt=1.2 * GIB)
+        wait_for(lambda: len(desktop.notifications) == 2)
+
+        low, spill = desktop.notifications
+        assert (low.urgency, low.buttons) == (1, ["Show", "Expected for This App"])
+        assert (spill.urgency, spill.buttons, bool(spill.replaces)) == (2, ["Show"], True)
+        assert "of &lt;b&gt;a_b&amp; has spilled" in spill.body
+        screen = Screen(app)
+        screen.expect("1.0 GiB of <b>a_b& has spilled to RAM. blender grew by 3.0 GiB just before.",
+                      "+1.0 GiB since watching began", "Spilling")
+
+
+def test_expected_for_this_app_is_remembered(desktop, machine):
+    gpu = machine.add_radeon(used=15 * GIB)
+    game = machine.add_process(7, "<b>a_b&").hold(gpu, vram=14 * GIB)
+    options = ["--sysroot", machine.root, "--interval", "0.2"]
+    with desktop.launch(*options):
+        wait_for(lambda: desktop.count_bubbles() == 1)
+        desktop.press_bubble_button("Expected for This App")
+        wait_for(lambda: get_setting("expected-apps") == "['<b>a_b&']")
+
+    with desktop.launch(*options) as app:
+        Screen(app).expect("Critical")
+        game.hold(gpu, vram=13 * GIB, spilled=GIB)
+        wait_for(lambda: len(desktop.notifications) > 1)
+        assert "spilling" in desktop.notifications[1].title
+
+
+def test_the_show_button_opens_a_window(desktop, machine):
+    machine.add_radeon(used=15 * GIB)
+    set_setting("background-explained", "true")
+    with desktop.launch("--background", "--sysroot", machine.root) as app:
+        wait_for(lambda: desktop.count_bubbles() == 1)
+        assert app.windows() == []
+        desktop.press_bubble_button("Show")
+        Screen(app).expect("1.0 GiB free")
+
+
+def test_gpus_that_cross_together_share_a_notification(desktop, machine):
+    gpus = [machine.add_radeon(name=f"Card {i}", used=15 * GIB) for i in range(6)]
+    with desktop.launch("--sysroot", machine.root, "--interval", "0.2"):
+        wait_for(lambda: desktop.notifications and "6 GPUs" in desktop.notifications[-1].title)
+        assert "Card 3 (3): 1.0 GiB free" in desktop.notifications[-1].body
+        assert "And 2 more" in desktop.notifications[-1].body
+
+        for gpu in gpus[:5]:
+            gpu.unplug()
+        desktop.wait_for_samples(gpus[5], 3)
+        assert desktop.count_bubbles() == 1
+
+        desktop.activate("mute")
+        wait_for(lambda: desktop.count_bubbles() == 0)

@@ -114,7 +114,7 @@ def test_it_fits_360_pixels(desktop, machine, gpu):
         app.resize(360, 700)
         screen.expect("System RAM (GTT)")
 
-        wait_for(lambda: all(screen.right_edge(label) <= 360 for label in screen.all(role="label")))
+        wait_for(lambda: screen.fits(360))
     assert get_setting("window-size") == "(360, 700)"
 
 

@@ -11,34 +11,76 @@
 #include "app/spw-watch.h"
 #include "core/spw-program.h"
 #include "core/spw-text.h"
+#include "desktop/spw-autostart.h"
+#include "desktop/spw-background.h"
+#include "desktop/spw-mute.h"
 #include "desktop/spw-notifications.h"
 #include "model/spw-settings.h"
 #include "sources/spw-local-source.h"
 #include "sources/spw-replay-source.h"
+#include "ui/spw-preferences.h"
 
 struct _SpwApplication
 {
   AdwApplication parent_instance;
 
   GSettings *settings;
-  GHashTable *watches; /* a source's key → SpwWatch */
+  GPtrArray *watches; /* of SpwWatch, oldest first */
+  SpwTray *tray;      /* NULL without a session bus */
+  SpwBackground *background;
+  GtkWindow *preferences; /* weak */
   guint signal_ids[2];
 };
 
 G_DEFINE_FINAL_TYPE (SpwApplication, spw_application, ADW_TYPE_APPLICATION)
 
+static SpwWatch *
+find_watch (SpwApplication *self, const char *key)
+{
+  for (guint i = 0; i < self->watches->len; i++)
+    if (g_str_equal (spw_source_get_key (spw_watch_get_source (self->watches->pdata[i])), key))
+      return self->watches->pdata[i];
+
+  return NULL;
+}
+
+/* The one that the tray and the preferences are about: the most real of those there are. */
+static SpwWatch *
+find_main_watch (SpwApplication *self)
+{
+  static const SpwSourceKind kinds[] = { SPW_SOURCE_MACHINE, SPW_SOURCE_SYSROOT, SPW_SOURCE_DEMO };
+
+  for (guint k = 0; k < G_N_ELEMENTS (kinds); k++)
+    for (guint i = 0; i < self->watches->len; i++)
+      if (spw_source_get_kind (spw_watch_get_source (self->watches->pdata[i])) == kinds[k])
+        return self->watches->pdata[i];
+
+  return NULL;
+}
+
+static void
+update_tray (SpwApplication *self)
+{
+  if (self->tray != NULL)
+    spw_tray_set_monitor (self->tray, find_main_watch (self) != NULL
+                                          ? spw_watch_get_monitor (find_main_watch (self))
+                                          : NULL);
+}
+
 static void
 watch_closed_cb (SpwApplication *self, SpwWatch *watch)
 {
-  g_hash_table_remove (self->watches,
-                       spw_source_get_key (spw_monitor_get_source (spw_watch_get_monitor (watch))));
+  g_ptr_array_remove (self->watches, watch);
+  update_tray (self);
+  if (self->watches->len == 0)
+    g_application_quit (G_APPLICATION (self));
 }
 
 /* @source goes unused if one like it is being watched already. */
 static SpwWatch *
 ensure_watch (SpwApplication *self, SpwSource *source, const SpwOptions *options)
 {
-  SpwWatch *watch = g_hash_table_lookup (self->watches, spw_source_get_key (source));
+  SpwWatch *watch = find_watch (self, spw_source_get_key (source));
 
   if (watch != NULL)
     {
@@ -48,9 +90,52 @@ ensure_watch (SpwApplication *self, SpwSource *source, const SpwOptions *options
 
   watch = spw_watch_new (GTK_APPLICATION (self), source, self->settings, options);
   g_signal_connect_swapped (watch, "closed", G_CALLBACK (watch_closed_cb), self);
-  g_hash_table_insert (self->watches, g_strdup (spw_source_get_key (source)), watch);
+  g_signal_connect_swapped (watch, "hidden", G_CALLBACK (spw_background_enter), self->background);
+  g_ptr_array_add (self->watches, watch);
+  update_tray (self);
 
   return watch;
+}
+
+static void
+show_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
+{
+  g_application_activate (application);
+}
+
+static void
+toggle_window_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
+{
+  if (find_main_watch (application) != NULL)
+    spw_watch_toggle_window (find_main_watch (application));
+}
+
+static void
+expect_app_cb (GSimpleAction *action, GVariant *name, gpointer application)
+{
+  if (*g_variant_get_string (name, NULL) != '\0')
+    spw_settings_set_listed (SPW_APPLICATION (application)->settings, "expected-apps",
+                             g_variant_get_string (name, NULL), TRUE);
+}
+
+static void
+preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  SpwApplication *self = user_data;
+  SpwWatch *watch = find_main_watch (self);
+  gboolean has_gpus = watch != NULL && spw_source_is_live (spw_watch_get_source (watch));
+
+  if (self->preferences == NULL)
+    {
+      GtkWindow *parent = gtk_application_get_active_window (GTK_APPLICATION (self));
+
+      g_set_weak_pointer (&self->preferences,
+                          spw_preferences_new (GTK_APPLICATION (self), self->settings,
+                                               has_gpus ? spw_watch_get_monitor (watch) : NULL));
+      gtk_window_set_transient_for (self->preferences, parent);
+    }
+
+  gtk_window_present (self->preferences);
 }
 
 static void
@@ -61,7 +146,7 @@ show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
   SpwWatch *watch;
 
   g_variant_get (parameter, "(&s&s)", &source, &gpu);
-  watch = g_hash_table_lookup (self->watches, source);
+  watch = find_watch (self, source);
   if (watch != NULL)
     spw_watch_present (watch, gpu);
   else
@@ -103,22 +188,37 @@ static void
 spw_application_startup (GApplication *application)
 {
   static const GActionEntry actions[] = {
+    { "show", show_cb },
     { "show-gpu", show_gpu_cb, "(ss)" },
+    { "toggle-window", toggle_window_cb },
+    { "expect-app", expect_app_cb, "s" },
+    { "preferences", preferences_cb },
     { "demo", demo_cb },
     { "about", about_cb },
     { "quit", quit_cb },
   };
   SpwApplication *self = SPW_APPLICATION (application);
 
+  g_autoptr (GAction) mute = spw_mute_action_new (self->settings);
+  GDBusConnection *connection = g_application_get_dbus_connection (application);
+
   G_APPLICATION_CLASS (spw_application_parent_class)->startup (application);
 
   gtk_window_set_default_icon_name (APP_ID);
   g_action_map_add_action_entries (G_ACTION_MAP (self), actions, G_N_ELEMENTS (actions), self);
+  g_action_map_add_action (G_ACTION_MAP (self), mute);
+  gtk_application_set_accels_for_action (GTK_APPLICATION (self), "app.preferences",
+                                         (const char *[]){ "<Control>comma", NULL });
   gtk_application_set_accels_for_action (GTK_APPLICATION (self), "app.quit",
                                          (const char *[]){ "<Control>q", NULL });
   gtk_application_set_accels_for_action (GTK_APPLICATION (self), "window.close",
                                          (const char *[]){ "<Control>w", NULL });
+
   spw_notifications_start (application);
+  spw_autostart_follow (self->settings);
+  if (connection != NULL)
+    self->tray = spw_tray_new (connection, G_ACTION_GROUP (self));
+  self->background = spw_background_new (application, self->settings, self->tray);
 
   /* A notification outlives a process that is killed, so leave in good order. */
   self->signal_ids[0] = g_unix_signal_add (SIGINT, quit_on_signal_cb, self);
@@ -130,7 +230,11 @@ spw_application_shutdown (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
 
-  g_hash_table_remove_all (self->watches);
+  if (self->preferences != NULL)
+    gtk_window_destroy (self->preferences);
+  g_ptr_array_set_size (self->watches, 0);
+  g_clear_pointer (&self->background, spw_background_free);
+  g_clear_object (&self->tray);
   for (guint i = 0; i < G_N_ELEMENTS (self->signal_ids); i++)
     g_clear_handle_id (&self->signal_ids[i], g_source_remove);
 
@@ -140,10 +244,11 @@ spw_application_shutdown (GApplication *application)
 static void
 spw_application_activate (GApplication *application)
 {
+  SpwApplication *self = SPW_APPLICATION (application);
   g_autoptr (SpwSource) source = spw_local_source_new (NULL);
+  SpwWatch *watch = find_main_watch (self);
 
-  spw_watch_present (ensure_watch (SPW_APPLICATION (application), source, &(SpwOptions){ 0 }),
-                     NULL);
+  spw_watch_present (watch != NULL ? watch : ensure_watch (self, source, &(SpwOptions){ 0 }), NULL);
 }
 
 static int
@@ -153,6 +258,7 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
   const char *cwd = g_application_command_line_get_cwd (command_line);
   g_auto (SpwInvocation) invocation = { 0 };
   g_autoptr (GError) error = NULL;
+  SpwWatch *watch;
 
   if (!spw_invocation_parse (&invocation, arguments, cwd != NULL ? cwd : "/", &error))
     {
@@ -161,9 +267,11 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
       return SPW_EXIT_USAGE;
     }
 
-  spw_watch_present (
-      ensure_watch (SPW_APPLICATION (application), invocation.source, &invocation.options),
-      invocation.options.gpu);
+  watch = ensure_watch (SPW_APPLICATION (application), invocation.source, &invocation.options);
+  if (invocation.background)
+    spw_watch_stay_in_background (watch);
+  else
+    spw_watch_present (watch, invocation.options.gpu);
 
   return SPW_EXIT_DONE;
 }
@@ -221,7 +329,8 @@ spw_application_finalize (GObject *object)
 {
   SpwApplication *self = SPW_APPLICATION (object);
 
-  g_hash_table_unref (self->watches);
+  g_clear_weak_pointer (&self->preferences);
+  g_ptr_array_unref (self->watches);
   g_clear_object (&self->settings);
 
   G_OBJECT_CLASS (spw_application_parent_class)->finalize (object);
@@ -243,7 +352,7 @@ spw_application_class_init (SpwApplicationClass *klass)
 static void
 spw_application_init (SpwApplication *self)
 {
-  self->watches = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_object_unref);
+  self->watches = g_ptr_array_new_with_free_func (g_object_unref);
 }
 
 GApplication *

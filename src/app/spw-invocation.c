@@ -10,6 +10,11 @@
 gboolean
 spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GError **error)
 {
+  const GOptionEntry entries[] = {
+    { "background", 0, 0, G_OPTION_ARG_NONE, &self->background,
+      N_("Watch without opening a window"), NULL },
+      G_OPTION_ENTRY_NULL,
+  };
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
   g_auto (GStrv) rest = g_strdupv (arguments);
 
@@ -17,6 +22,7 @@ spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GE
       context, _("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
   g_option_context_set_help_enabled (context, cwd == NULL);
   g_option_context_set_main_group (context, spw_options_create_group (&self->options));
+  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
   if (!g_option_context_parse_strv (context, &rest, error))
     return FALSE;
 
@@ -24,6 +30,14 @@ spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GE
     {
       g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
                    _("Unexpected argument “%s”"), rest[1]);
+      return FALSE;
+    }
+
+  if (self->background && self->options.replay != NULL)
+    {
+      g_set_error_literal (
+          error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
+          _("A recording shows only in the window, so --background would do nothing with it"));
       return FALSE;
     }
 

@@ -11,6 +11,7 @@
 typedef struct
 {
   SpwOptions options;
+  gboolean background;
   SpwSource *source;
 } SpwInvocation;
 

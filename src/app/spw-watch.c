@@ -2,6 +2,7 @@
 
 #include "app/spw-watch.h"
 
+#include "desktop/spw-hook.h"
 #include "desktop/spw-notifier.h"
 #include "ui/spw-window.h"
 
@@ -14,9 +15,13 @@ struct _SpwWatch
   SpwMonitor *monitor;
   SpwNotifier *notifier; /* NULL for a recording, whose alerts are long past */
   SpwWindow *window;     /* NULL while there is none; GTK owns it */
+
+  gboolean stays; /* after its window, whatever the settings say */
+  gboolean is_hiding;
 };
 
 static guint closed_signal;
+static guint hidden_signal;
 
 G_DEFINE_FINAL_TYPE (SpwWatch, spw_watch, G_TYPE_OBJECT)
 
@@ -27,7 +32,12 @@ window_removed_cb (SpwWatch *self, GtkWindow *window)
     return;
 
   self->window = NULL;
-  g_signal_emit (self, closed_signal, 0);
+  if (self->stays || self->is_hiding ||
+      (spw_source_is_live (spw_watch_get_source (self)) &&
+       g_settings_get_boolean (self->settings, "run-in-background")))
+    g_signal_emit (self, hidden_signal, 0);
+  else
+    g_signal_emit (self, closed_signal, 0);
 }
 
 static void
@@ -38,7 +48,10 @@ spw_watch_dispose (GObject *object)
   if (self->window != NULL)
     gtk_window_destroy (GTK_WINDOW (g_steal_pointer (&self->window)));
   if (self->monitor != NULL)
-    spw_source_stop (spw_monitor_get_source (self->monitor));
+    {
+      spw_source_stop (spw_watch_get_source (self));
+      g_application_release (G_APPLICATION (self->application));
+    }
   g_clear_object (&self->notifier);
   g_clear_object (&self->monitor);
   g_clear_object (&self->settings);
@@ -52,6 +65,8 @@ spw_watch_class_init (SpwWatchClass *klass)
   G_OBJECT_CLASS (klass)->dispose = spw_watch_dispose;
 
   closed_signal = g_signal_new ("closed", SPW_TYPE_WATCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                G_TYPE_NONE, 0);
+  hidden_signal = g_signal_new ("hidden", SPW_TYPE_WATCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                 G_TYPE_NONE, 0);
 }
 
@@ -74,6 +89,11 @@ spw_watch_new (GtkApplication *application,
   self->monitor = spw_monitor_new (source, settings, options);
   if (spw_source_get_kind (source) != SPW_SOURCE_RECORDING)
     self->notifier = spw_notifier_new (G_APPLICATION (application), self->monitor);
+  if (spw_source_is_live (source))
+    g_signal_connect_object (self->monitor, "updated", G_CALLBACK (spw_hook_run), settings,
+                             G_CONNECT_SWAPPED);
+
+  g_application_hold (G_APPLICATION (application));
 
   g_signal_connect_object (application, "window-removed", G_CALLBACK (window_removed_cb), self,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
@@ -88,6 +108,12 @@ spw_watch_get_monitor (SpwWatch *self)
   return self->monitor;
 }
 
+SpwSource *
+spw_watch_get_source (SpwWatch *self)
+{
+  return spw_monitor_get_source (self->monitor);
+}
+
 /* @gpu is an id or an index, or NULL to leave the choice as it is. */
 void
 spw_watch_present (SpwWatch *self, const char *gpu)
@@ -100,4 +126,32 @@ spw_watch_present (SpwWatch *self, const char *gpu)
     spw_window_select_gpu (self->window, gpu);
 
   gtk_window_present (GTK_WINDOW (self->window));
+}
+
+/* A window that goes this way leaves the watch running. */
+void
+spw_watch_toggle_window (SpwWatch *self)
+{
+  g_return_if_fail (SPW_IS_WATCH (self));
+
+  if (self->window == NULL)
+    {
+      spw_watch_present (self, NULL);
+      return;
+    }
+
+  self->is_hiding = TRUE;
+  gtk_window_destroy (GTK_WINDOW (self->window));
+  self->is_hiding = FALSE;
+}
+
+/* From now on only quitting ends it. */
+void
+spw_watch_stay_in_background (SpwWatch *self)
+{
+  g_return_if_fail (SPW_IS_WATCH (self));
+
+  self->stays = TRUE;
+  if (self->window == NULL)
+    g_signal_emit (self, hidden_signal, 0);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* All that the application keeps for one source: its monitor, notifier and window.
- * ::closed is emitted when the window has gone. */
+/* All that the application keeps for one source: its monitor, notifier and window. It keeps the
+ * application running. When its window closes it emits ::hidden if it goes on, else ::closed. */
 
 #pragma once
 
@@ -17,4 +17,7 @@ SpwWatch *spw_watch_new (GtkApplication *application,
                          GSettings *settings,
                          const SpwOptions *options);
 SpwMonitor *spw_watch_get_monitor (SpwWatch *self);
+SpwSource *spw_watch_get_source (SpwWatch *self);
 void spw_watch_present (SpwWatch *self, const char *gpu);
+void spw_watch_toggle_window (SpwWatch *self);
+void spw_watch_stay_in_background (SpwWatch *self);

@@ -254,7 +254,8 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
   if (sample->free_basis != NULL)
     draw_basis (sample, screen);
   if (trouble != NULL)
-    spw_screen_add_paragraph (screen, get_condition_style (verdict), INDENT, trouble);
+    spw_screen_add_paragraph (screen, get_severity_style (verdict, SPW_STYLE_STRONG), INDENT,
+                              trouble);
   spw_screen_begin_line (screen);
 }
 
@@ -325,7 +326,7 @@ draw_rows (const SpwView *view, const GPtrArray *devices, SpwScreen *screen)
         continue;
 
       text = g_strdup_printf (_("GPU %u: %s"), spw_device_get_index (devices->pdata[i]), trouble);
-      spw_screen_add_paragraph (screen, get_condition_style (verdict), 0, text);
+      spw_screen_add_paragraph (screen, get_severity_style (verdict, SPW_STYLE_STRONG), 0, text);
     }
   spw_screen_begin_line (screen);
 }

@@ -13,19 +13,18 @@
 
 typedef struct
 {
-  const SpwDeviceSample *device;
-  const SpwProcessSample *process;
+  SpwRow of;
   guint gpu;
 } Row;
 
 static const SpwColumn columns[] = {
-  { N_("GPU"), SPW_COLUMN_NUMBER, 0 },     { N_("PID"), SPW_COLUMN_NUMBER, 0 },
-                                              { N_("NAME"), SPW_COLUMN_NAME, 0 },      { N_("USER"), SPW_COLUMN_NAME, 7 },
-                                                                                          { N_("VRAM"), SPW_COLUMN_FIGURE, 0 },    { N_("GTT"), SPW_COLUMN_FIGURE, 2 },
-                                                                                                                                      { N_("SPILLED"), SPW_COLUMN_FIGURE, 1 }, { N_("BUSY"), SPW_COLUMN_FIGURE, 5 },
-                                                                                                                                                                                  { N_("CPU"), SPW_COLUMN_FIGURE, 6 },     { N_("RSS"), SPW_COLUMN_FIGURE, 3 },
-                                                                                                                                                                                                                              { N_("TIME"), SPW_COLUMN_NUMBER, 4 },
-                                                                                                                                                                                   };
+  { N_("GPU"), SPW_COLUMN_NUMBER, 0 },  { N_("PID"), SPW_COLUMN_NUMBER, 0 },
+                                           { N_("NAME"), SPW_COLUMN_NAME, 0 },   { N_("USER"), SPW_COLUMN_NAME, 7 },
+                                                                                    { N_("VRAM"), SPW_COLUMN_FIGURE, 0 }, { N_("CHANGE"), SPW_COLUMN_NUMBER, 8 },
+                                                                                                                             { N_("GTT"), SPW_COLUMN_FIGURE, 2 },  { N_("SPILLED"), SPW_COLUMN_FIGURE, 1 },
+                                                                                                                                                                      { N_("BUSY"), SPW_COLUMN_FIGURE, 5 }, { N_("CPU"), SPW_COLUMN_FIGURE, 6 },
+                                                                                                                                                                                                               { N_("RSS"), SPW_COLUMN_FIGURE, 3 },  { N_("TIME"), SPW_COLUMN_NUMBER, 4 },
+                                                                                                                                                                                                               };
 
 static int
 compare_rows (gconstpointer a, gconstpointer b)
@@ -33,7 +32,7 @@ compare_rows (gconstpointer a, gconstpointer b)
   const Row *first = a, *second = b;
   const SpwOrder order = { SPW_SORT_VRAM };
 
-  return spw_order_compare (&order, first->device, first->process, second->device, second->process);
+  return spw_order_compare (&order, &first->of, &second->of);
 }
 
 static GArray *
@@ -43,12 +42,14 @@ list_rows (const GPtrArray *devices)
 
   for (guint i = 0; i < devices->len; i++)
     {
-      Row row = { spw_device_get_sample (devices->pdata[i]), NULL,
+      Row row = { { spw_device_get_sample (devices->pdata[i]) },
                   spw_device_get_index (devices->pdata[i]) };
 
-      for (guint j = 0; j < row.device->processes->len; j++)
+      for (guint j = 0; j < row.of.device->processes->len; j++)
         {
-          row.process = g_ptr_array_index (row.device->processes, j);
+          row.of.process = g_ptr_array_index (row.of.device->processes, j);
+          row.of.change =
+              spw_device_verdict_get_change (spw_device_get_verdict (devices->pdata[i]), j);
           g_array_append_val (rows, row);
         }
     }
@@ -60,8 +61,8 @@ list_rows (const GPtrArray *devices)
 static void
 add_row (SpwTable *table, const Row *row, gboolean names_gpu)
 {
-  const SpwProcessSample *process = row->process;
-  g_autofree char *key = g_strdup_printf ("%s/%" G_GINT64_FORMAT, row->device->id, process->pid);
+  const SpwProcessSample *process = row->of.process;
+  g_autofree char *key = g_strdup_printf ("%s/%" G_GINT64_FORMAT, row->of.device->id, process->pid);
 
   spw_table_begin_row (table, key);
   spw_table_take_cell (table, SPW_STYLE_PLAIN, names_gpu ? g_strdup_printf ("%u", row->gpu) : NULL);
@@ -72,6 +73,7 @@ add_row (SpwTable *table, const Row *row, gboolean names_gpu)
   spw_table_take_cell (
       table, SPW_STYLE_STRONG,
       spw_format_estimate (spw_format_size (process->vram), process->vram_is_estimate));
+  spw_table_take_cell (table, SPW_STYLE_DIM, spw_format_change (row->of.change));
   spw_table_take_cell (
       table, SPW_STYLE_PLAIN,
       spw_format_estimate (spw_format_size (process->gtt), process->gtt_is_estimate));

@@ -15,5 +15,7 @@ core_sources = files(
   'spw-snapshot.c',
   'spw-spill-rule.c',
   'spw-text.c',
+  'spw-trace.c',
+  'spw-trend-rule.c',
   'spw-verdict.c',
 )

@@ -45,6 +45,15 @@ spw_format_size (gint64 bytes)
                           unit.symbol);
 }
 
+/* "+3.1 GiB"; NULL if there is none to speak of, or it is unknown. */
+char *
+spw_format_change (double bytes)
+{
+  g_autofree char *size = fabs (bytes) >= SPW_MIB ? spw_format_size ((gint64) fabs (bytes)) : NULL;
+
+  return size != NULL ? g_strconcat (bytes > 0 ? "+" : "−", size, NULL) : NULL;
+}
+
 /* "15.1 of 16.0 GiB". A part that would round to nothing keeps a unit of its own. */
 char *
 spw_format_size_of (gint64 part, gint64 whole)
@@ -148,5 +157,5 @@ spw_format_load (const double load[3])
   if (isnan (load[0] + load[1] + load[2]))
     return g_strdup (SPW_DASH);
 
-  return g_strdup_printf ("%.2f %.2f %.2f", load[0], load[1], load[2]);
+  return g_strdup_printf ("%.2f  %.2f  %.2f", load[0], load[1], load[2]);
 }

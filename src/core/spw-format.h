@@ -13,6 +13,7 @@
 
 char *spw_format_size (gint64 bytes);
 char *spw_format_size_of (gint64 part, gint64 whole);
+char *spw_format_change (double bytes);
 char *spw_format_percent (double percent);
 char *spw_format_celsius (double celsius);
 char *spw_format_watts (double watts);

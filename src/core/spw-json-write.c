@@ -137,6 +137,27 @@ write_records (GString *out, const char *key, const SpwField *fields, const GPtr
 }
 
 static void
+write_processes (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  write_key (out, "processes");
+  write_raw (out, "[");
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      double change = spw_device_verdict_get_change (verdict, i);
+
+      write_raw (out, "{");
+      write_fields (out, spw_process_fields, g_ptr_array_index (device->processes, i));
+      write_key (out, "change");
+      if (isnan (change))
+        write_raw (out, "null");
+      else
+        g_string_append_printf (out, "%" G_GINT64_FORMAT, (gint64) change);
+      g_string_append_c (out, '}');
+    }
+  g_string_append_c (out, ']');
+}
+
+static void
 write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
   write_raw (out, "{");
@@ -150,7 +171,9 @@ write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdic
     write_raw (out, "null");
   else
     write_raw (out, verdict->spill == SPW_SPILL_SPILLING ? "true" : "false");
-  write_records (out, "processes", spw_process_fields, device->processes);
+  write_key (out, "full_in_s");
+  write_number (out, verdict->full_in_s);
+  write_processes (out, device, verdict);
   g_string_append_c (out, '}');
 }
 

@@ -63,14 +63,18 @@ is_old_news (SpwNoticeRule *self, SpwSeverity severity, const char *program, dou
   return last != NULL && severity <= last->severity;
 }
 
+void
+spw_notice_rule_end_episode (SpwNoticeRule *self)
+{
+  self->told = self->withheld = SPW_SEVERITY_NONE;
+}
+
 /* @program is the top holder's; all holders that cannot be seen count as the program "". */
 gboolean
 spw_notice_rule_judge (SpwNoticeRule *self, SpwSeverity severity, const char *program, double now_s)
 {
   Notice notice = { now_s, severity };
 
-  if (severity == SPW_SEVERITY_NONE)
-    self->told = self->withheld = SPW_SEVERITY_NONE;
   if (severity <= self->told)
     return FALSE;
 

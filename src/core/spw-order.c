@@ -2,7 +2,8 @@
 
 #include "core/spw-order.h"
 
-static const char *const key_names[SPW_N_SORT_KEYS] = { "vram", "gtt", "spilled", "busy", "name" };
+static const char *const key_names[SPW_N_SORT_KEYS] = { "vram",    "change", "gtt",
+                                                        "spilled", "busy",   "name" };
 
 const char *
 spw_sort_key_to_string (SpwSortKey key)
@@ -22,10 +23,14 @@ spw_sort_key_from_string (const char *name)
 }
 
 static double
-get_figure (SpwSortKey key, const SpwDeviceSample *device, const SpwProcessSample *process)
+get_figure (SpwSortKey key, const SpwRow *row)
 {
+  const SpwProcessSample *process = row->process;
+
   switch (key)
     {
+    case SPW_SORT_CHANGE:
+      return row->change;
     case SPW_SORT_GTT:
       return spw_size_to_double (process->gtt);
     case SPW_SORT_SPILLED:
@@ -33,7 +38,7 @@ get_figure (SpwSortKey key, const SpwDeviceSample *device, const SpwProcessSampl
     case SPW_SORT_BUSY:
       return process->busy_percent;
     default:
-      return spw_size_to_double (spw_device_sample_get_held (device, process));
+      return spw_size_to_double (spw_device_sample_get_held (row->device, process));
     }
 }
 
@@ -58,21 +63,17 @@ compare_names (const char *a, const char *b)
 
 /* Ties go by memory and then by PID, so that equal rows do not trade places. */
 int
-spw_order_compare (const SpwOrder *self,
-                   const SpwDeviceSample *a_device,
-                   const SpwProcessSample *a,
-                   const SpwDeviceSample *b_device,
-                   const SpwProcessSample *b)
+spw_order_compare (const SpwOrder *self, const SpwRow *a, const SpwRow *b)
 {
   int direction = self->reversed ? -1 : 1;
-  int order = self->key == SPW_SORT_NAME
-                  ? direction * compare_names (a->label, b->label)
-                  : compare_figures (get_figure (self->key, a_device, a),
-                                     get_figure (self->key, b_device, b), direction);
+  int order =
+      self->key == SPW_SORT_NAME
+          ? direction * compare_names (a->process->label, b->process->label)
+          : compare_figures (get_figure (self->key, a), get_figure (self->key, b), direction);
 
   if (order == 0)
-    order = compare_figures (get_figure (SPW_SORT_VRAM, a_device, a),
-                             get_figure (SPW_SORT_VRAM, b_device, b), 1);
+    order = compare_figures (get_figure (SPW_SORT_VRAM, a), get_figure (SPW_SORT_VRAM, b), 1);
 
-  return order != 0 ? order : (a->pid > b->pid) - (a->pid < b->pid);
+  return order != 0 ? order
+                    : (a->process->pid > b->process->pid) - (a->process->pid < b->process->pid);
 }

@@ -9,6 +9,7 @@
 typedef enum
 {
   SPW_SORT_VRAM,
+  SPW_SORT_CHANGE,
   SPW_SORT_GTT,
   SPW_SORT_SPILLED,
   SPW_SORT_BUSY,
@@ -23,10 +24,13 @@ typedef struct
   gboolean reversed;
 } SpwOrder;
 
+typedef struct
+{
+  const SpwDeviceSample *device;
+  const SpwProcessSample *process;
+  double change;
+} SpwRow;
+
 const char *spw_sort_key_to_string (SpwSortKey key);
 SpwSortKey spw_sort_key_from_string (const char *name);
-int spw_order_compare (const SpwOrder *self,
-                       const SpwDeviceSample *a_device,
-                       const SpwProcessSample *a,
-                       const SpwDeviceSample *b_device,
-                       const SpwProcessSample *b);
+int spw_order_compare (const SpwOrder *self, const SpwRow *a, const SpwRow *b);

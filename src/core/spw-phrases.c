@@ -118,15 +118,77 @@ describe_spill (const SpwDeviceSample *device)
   return g_strdup_printf (_("%s of %s has spilled to RAM."), size, worst->label);
 }
 
-/* What is wrong and who is behind it, in a sentence; NULL while all is well. */
+static const char *
+find_grower_label (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  for (guint i = 0; i < device->processes->len; i++)
+    if (((SpwProcessSample *) device->processes->pdata[i])->pid == verdict->grower.pid)
+      return ((SpwProcessSample *) device->processes->pdata[i])->label;
+
+  return NULL;
+}
+
+static char *
+describe_culprit (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  const char *label = find_grower_label (device, verdict);
+  g_autofree char *size = spw_format_size (verdict->grower.growth);
+
+  /* Translators: a program's name and a size */
+  return label != NULL ? g_strdup_printf (_("%s grew by %s just before."), label, size) : NULL;
+}
+
+/* In round figures, which also keeps it from ticking. */
+static char *
+describe_forecast (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  double step_s = verdict->full_in_s < 55 ? 5 : 60;
+  const char *label = find_grower_label (device, verdict);
+  g_autofree char *time = NULL;
+
+  if (!(verdict->full_in_s > 0))
+    return NULL;
+
+  time = spw_format_duration (llround (fmax (round (verdict->full_in_s / step_s), 1) * step_s));
+  if (label == NULL)
+    /* Translators: %s is a duration, such as “40 s” */
+    return g_strdup_printf (_("Full in about %s."), time);
+
+  /* Translators: a duration, such as “40 s”, and a program's name */
+  return g_strdup_printf (_("Full in about %s: %s is growing."), time, label);
+}
+
+/* What is wrong or about to be, and who is behind it; NULL while all is well. */
 char *
 spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
-  if (verdict->severity == SPW_SEVERITY_NONE)
-    return NULL;
+  gboolean is_spilling = verdict->severity == SPW_SEVERITY_SPILL;
+  g_autofree char *first = NULL;
+  g_autofree char *second =
+      is_spilling ? describe_culprit (device, verdict) : describe_forecast (device, verdict);
 
-  return verdict->severity == SPW_SEVERITY_SPILL ? describe_spill (device)
-                                                 : spw_describe_top_holder (device);
+  if (verdict->severity != SPW_SEVERITY_NONE)
+    first = is_spilling ? describe_spill (device) : spw_describe_top_holder (device);
+
+  return first != NULL ? g_strjoin (" ", first, second, NULL) : g_steal_pointer (&second);
+}
+
+/* "+1.4 GiB since qwen3-14b loaded"; NULL if GTT has hardly moved. */
+char *
+spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+  g_autofree char *change =
+      fabs (verdict->gtt_moved) >= 16 * SPW_MIB ? spw_format_change (verdict->gtt_moved) : NULL;
+
+  if (holder == NULL || change == NULL)
+    return NULL;
+  if (!verdict->saw_holder_load)
+    /* Translators: %s is a change in size, such as “+1.4 GiB” */
+    return g_strdup_printf (_("%s since watching began"), change);
+
+  /* Translators: a change in size, such as “+1.4 GiB”, and a program's name */
+  return g_strdup_printf (_("%s since %s loaded"), change, holder->label);
 }
 
 /* A cell of the topology matrix. */

@@ -11,6 +11,21 @@
 #include "core/spw-format.h"
 #include "core/spw-text.h"
 
+static GStrv first_environment;
+
+/* As the user gave it, for the commands that are run on their behalf. */
+const char *const *
+spw_program_get_environment (void)
+{
+  return (const char *const *) first_environment;
+}
+
+gboolean
+spw_program_is_sandboxed (void)
+{
+  return g_file_test ("/.flatpak-info", G_FILE_TEST_EXISTS);
+}
+
 /* The absolute path of something that lies at @relative_path from the running program's folder. */
 char *
 spw_program_find_beside (const char *relative_path)
@@ -81,6 +96,7 @@ spw_program_init (void)
 {
   const char *charset;
 
+  first_environment = g_get_environ ();
   setlocale (LC_ALL, "");
   bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");

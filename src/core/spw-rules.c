@@ -5,13 +5,15 @@
 #include "core/spw-level-rule.h"
 #include "core/spw-notice-rule.h"
 #include "core/spw-spill-rule.h"
+#include "core/spw-trend-rule.h"
 
 typedef struct
 {
   SpwLevelRule level;
   SpwSpillRule *spill;
-  SpwSpill last_spill;
+  SpwTrendRule *trend;
   SpwNoticeRule *notice;
+  SpwSeverity severity; /* of the sample before */
 } DeviceRules;
 
 struct _SpwRules
@@ -26,6 +28,7 @@ device_rules_free (gpointer data)
   DeviceRules *rules = data;
 
   spw_spill_rule_free (rules->spill);
+  spw_trend_rule_free (rules->trend);
   spw_notice_rule_free (rules->notice);
   g_free (rules);
 }
@@ -56,6 +59,7 @@ ensure_device_rules (SpwRules *self, const char *id)
     {
       rules = g_new0 (DeviceRules, 1);
       rules->spill = spw_spill_rule_new ();
+      rules->trend = spw_trend_rule_new ();
       rules->notice = spw_notice_rule_new ();
       g_hash_table_insert (self->devices, g_strdup (id), rules);
     }
@@ -63,10 +67,22 @@ ensure_device_rules (SpwRules *self, const char *id)
   return rules;
 }
 
-static gboolean
-has_vanished (gpointer id, gpointer rules, gpointer snapshot)
+/* Time runs backwards only where another boot, or another showing of a recording, begins. */
+static void
+forget_devices (SpwRules *self, const SpwSnapshot *snapshot, SpwVerdict *verdict)
 {
-  return !spw_snapshot_find_device (snapshot, id, NULL);
+  GHashTableIter iter;
+  DeviceRules *rules;
+  const char *id;
+
+  g_hash_table_iter_init (&iter, self->devices);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &id, (gpointer *) &rules))
+    if (snapshot->boottime_s < self->previous_s || !spw_snapshot_find_device (snapshot, id, NULL))
+      {
+        if (rules->severity != SPW_SEVERITY_NONE)
+          spw_verdict_add_event (verdict, id, FALSE);
+        g_hash_table_iter_remove (&iter);
+      }
 }
 
 static SpwSeverity
@@ -89,28 +105,48 @@ get_top_program (const SpwDeviceSample *device)
   return holder != NULL && holder->name != NULL ? holder->name : "";
 }
 
+/* A mute ends the episode as far as notices go, so that what is still wrong afterwards is told. */
+static void
+judge_alert (DeviceRules *rules,
+             const SpwDeviceSample *device,
+             const SpwPolicy *policy,
+             double now_s,
+             SpwDeviceVerdict *verdict)
+{
+  const char *program = get_top_program (device);
+
+  if (verdict->severity == SPW_SEVERITY_NONE || spw_policy_mutes (policy, device->id))
+    {
+      spw_notice_rule_end_episode (rules->notice);
+      return;
+    }
+
+  verdict->alert = spw_policy_choose_alert (policy, rules->level.level, verdict->spill, program);
+  if (verdict->alert == spw_policy_choose_alert (policy,
+                                                 spw_level_rule_get_pressure (&rules->level),
+                                                 verdict->spill, program))
+    verdict->notify = spw_notice_rule_judge (rules->notice, verdict->alert, program, now_s);
+}
+
 static void
 judge_device (DeviceRules *rules,
+              const SpwSnapshot *snapshot,
               const SpwDeviceSample *device,
               const SpwPolicy *policy,
-              double now_s,
               SpwDeviceVerdict *verdict)
 {
   SpwThresholds thresholds = spw_policy_get_thresholds (policy, device->id);
-  SpwLevel level, pressure;
+  double now_s = snapshot->boottime_s;
+  SpwLevel level;
 
   spw_level_rule_judge (&rules->level, device, &thresholds, now_s, verdict);
-  level = rules->level.level;
-  pressure = spw_level_rule_get_pressure (&rules->level);
+  level = rules->severity == SPW_SEVERITY_SPILL ? rules->level.level
+                                                : spw_level_rule_get_pressure (&rules->level);
+  verdict->spill = spw_spill_rule_judge (rules->spill, device, level, now_s);
+  verdict->severity = get_severity (rules->level.level, verdict->spill);
 
-  verdict->spill = spw_spill_rule_judge (
-      rules->spill, device, rules->last_spill == SPW_SPILL_SPILLING ? level : pressure, now_s);
-  verdict->severity = get_severity (level, verdict->spill);
-  rules->last_spill = verdict->spill;
-
-  if (verdict->severity == get_severity (pressure, verdict->spill))
-    verdict->notify =
-        spw_notice_rule_judge (rules->notice, verdict->severity, get_top_program (device), now_s);
+  spw_trend_rule_judge (rules->trend, device, now_s, snapshot->interval_s, verdict);
+  judge_alert (rules, device, policy, now_s, verdict);
 }
 
 SpwVerdict *
@@ -119,23 +155,26 @@ spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *p
   SpwVerdict *verdict = spw_verdict_new (snapshot->devices->len);
   gboolean after_gap = !spw_snapshot_follows (snapshot, self->previous_s);
 
-  /* Time runs backwards only where another boot, or another showing of a recording, begins. */
-  if (snapshot->boottime_s < self->previous_s)
-    g_hash_table_remove_all (self->devices);
-  g_hash_table_foreach_remove (self->devices, has_vanished, (gpointer) snapshot);
+  forget_devices (self, snapshot, verdict);
   self->previous_s = snapshot->boottime_s;
 
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
       DeviceRules *rules = ensure_device_rules (self, device->id);
+      gboolean was_calm = rules->severity == SPW_SEVERITY_NONE;
 
       if (after_gap)
         {
           spw_level_rule_interrupt (&rules->level);
           spw_spill_rule_interrupt (rules->spill);
+          spw_trend_rule_interrupt (rules->trend);
         }
-      judge_device (rules, device, policy, snapshot->boottime_s, &verdict->devices[i]);
+      judge_device (rules, snapshot, device, policy, &verdict->devices[i]);
+
+      rules->severity = verdict->devices[i].severity;
+      if (was_calm != (rules->severity == SPW_SEVERITY_NONE))
+        spw_verdict_add_event (verdict, device->id, was_calm);
     }
 
   return verdict;

@@ -127,6 +127,13 @@ spw_process_sample_free (SpwProcessSample *self)
   g_free (self);
 }
 
+/* A PID can be reused, but not with the same start. Where either is unknown, the PID must do. */
+gboolean
+spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks)
+{
+  return self->start_ticks == start_ticks || !spw_is_known (MIN (self->start_ticks, start_ticks));
+}
+
 SpwDeviceSample *
 spw_device_sample_new (void)
 {

@@ -144,6 +144,7 @@ const char *spw_state_to_string (SpwState state);
 
 SpwProcessSample *spw_process_sample_new (gint64 pid);
 void spw_process_sample_free (SpwProcessSample *self);
+gboolean spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks);
 
 SpwDeviceSample *spw_device_sample_new (void);
 void spw_device_sample_free (SpwDeviceSample *self);

@@ -74,6 +74,19 @@ spw_text_clean (const char *text, gsize max_bytes)
   return g_string_free (clean, FALSE);
 }
 
+/* For other programs to show. These three only: they differ in which other entities they know. */
+char *
+spw_text_escape_markup (const char *text)
+{
+  GString *markup = g_string_new (text);
+
+  g_string_replace (markup, "&", "&amp;", 0);
+  g_string_replace (markup, "<", "&lt;", 0);
+  g_string_replace (markup, ">", "&gt;", 0);
+
+  return g_string_free (markup, FALSE);
+}
+
 /* Returns @word as a shell needs it, in quotes only if it must be. */
 char *
 spw_text_quote (const char *word)

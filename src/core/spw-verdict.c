@@ -10,18 +10,56 @@ spw_level_to_string (SpwLevel level)
   return names[level];
 }
 
+static void
+event_clear (gpointer event)
+{
+  g_free (((SpwEpisodeEvent *) event)->device_id);
+}
+
 SpwVerdict *
 spw_verdict_new (guint n_devices)
 {
-  SpwVerdict *self = g_malloc0 (sizeof (SpwVerdict) + n_devices * sizeof (SpwDeviceVerdict));
+  SpwVerdict *self = g_rc_box_alloc0 (sizeof (SpwVerdict) + n_devices * sizeof (SpwDeviceVerdict));
 
   self->n_devices = n_devices;
+  self->events = g_array_new (FALSE, FALSE, sizeof (SpwEpisodeEvent));
+  g_array_set_clear_func (self->events, event_clear);
 
   return self;
 }
 
-void
-spw_verdict_free (SpwVerdict *self)
+SpwVerdict *
+spw_verdict_ref (SpwVerdict *self)
 {
-  g_free (self);
+  return g_rc_box_acquire (self);
+}
+
+static void
+verdict_clear (gpointer data)
+{
+  SpwVerdict *self = data;
+
+  g_array_unref (self->events);
+  for (guint i = 0; i < self->n_devices; i++)
+    g_clear_pointer (&self->devices[i].changes, g_array_unref);
+}
+
+void
+spw_verdict_unref (SpwVerdict *self)
+{
+  g_rc_box_release_full (self, verdict_clear);
+}
+
+void
+spw_verdict_add_event (SpwVerdict *self, const char *device_id, gboolean begins)
+{
+  SpwEpisodeEvent event = { g_strdup (device_id), begins };
+
+  g_array_append_val (self->events, event);
+}
+
+double
+spw_device_verdict_get_change (const SpwDeviceVerdict *self, guint process_index)
+{
+  return self->changes != NULL ? g_array_index (self->changes, double, process_index) : NAN;
 }

@@ -34,6 +34,12 @@ typedef enum
 
 typedef struct
 {
+  gint64 pid; /* unknown if no process stands out */
+  gint64 growth;
+} SpwGrower;
+
+typedef struct
+{
   SpwLevel level;
   SpwSpill spill;
   gint64 low; /* the thresholds in force, in free bytes */
@@ -42,11 +48,27 @@ typedef struct
 
   /* An episode lasts while this is not NONE. It rides out a few unknown readings. */
   SpwSeverity severity;
-  gboolean notify; /* the user should be told now, for the first time or because it got worse */
+  SpwSeverity alert; /* as much of it as the user wants to hear of */
+  gboolean notify;   /* they should be told now, for the first time or because it got worse */
+
+  double full_in_s; /* NAN unless use climbs steadily */
+  SpwGrower grower; /* behind that climb, or behind the spill */
+  GArray *changes;  /* of double: each process's over the last minute, in bytes; NAN if unknown */
+  double gtt_moved; /* since the top holder loaded, or else since watching began */
+  gboolean saw_holder_load;
 } SpwDeviceVerdict;
 
+/* The beginning or the end of an episode. For each device the two always alternate. */
 typedef struct
 {
+  char *device_id;
+  gboolean begins;
+} SpwEpisodeEvent;
+
+/* Immutable once made; ref-counted. */
+typedef struct
+{
+  GArray *events; /* of SpwEpisodeEvent; an end can concern a device that has gone */
   guint n_devices;
   SpwDeviceVerdict devices[]; /* in the order of the snapshot's */
 } SpwVerdict;
@@ -54,6 +76,9 @@ typedef struct
 const char *spw_level_to_string (SpwLevel level);
 
 SpwVerdict *spw_verdict_new (guint n_devices);
-void spw_verdict_free (SpwVerdict *self);
+SpwVerdict *spw_verdict_ref (SpwVerdict *self);
+void spw_verdict_unref (SpwVerdict *self);
+void spw_verdict_add_event (SpwVerdict *self, const char *device_id, gboolean begins);
+double spw_device_verdict_get_change (const SpwDeviceVerdict *self, guint process_index);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwVerdict, spw_verdict_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwVerdict, spw_verdict_unref)

@@ -4,6 +4,9 @@
 
 #include "desktop/spw-notifications.h"
 
+#include "core/spw-program.h"
+#include "core/spw-text.h"
+
 #define BACKEND_VARIABLE "GNOTIFICATION_BACKEND"
 #define DAEMON_NAME "org.freedesktop.Notifications"
 #define DAEMON_PATH "/org/freedesktop/Notifications"
@@ -17,7 +20,7 @@ static gboolean body_is_markup;
 void
 spw_notifications_choose_backend (void)
 {
-  if (!g_file_test ("/.flatpak-info", G_FILE_TEST_EXISTS))
+  if (!spw_program_is_sandboxed ())
     g_setenv (BACKEND_VARIABLE, "freedesktop", FALSE);
 
   body_is_markup = g_strcmp0 (g_getenv (BACKEND_VARIABLE), "freedesktop") == 0;
@@ -65,17 +68,9 @@ spw_notification_new (const char *title, const char *body)
 {
   GNotification *notification = g_notification_new (title);
   g_autoptr (GIcon) icon = g_themed_icon_new (APP_ID);
-  g_autoptr (GString) text = g_string_new (body);
+  g_autofree char *text = body_is_markup ? spw_text_escape_markup (body) : g_strdup (body);
 
-  /* These three only: daemons differ in which other entities they know. */
-  if (body_is_markup)
-    {
-      g_string_replace (text, "&", "&amp;", 0);
-      g_string_replace (text, "<", "&lt;", 0);
-      g_string_replace (text, ">", "&gt;", 0);
-    }
-
-  g_notification_set_body (notification, text->str);
+  g_notification_set_body (notification, text);
   g_notification_set_icon (notification, icon);
 
   return notification;

@@ -13,6 +13,7 @@ typedef struct
   char *used_text;
   char *condition;
   char *trouble;
+  char *gtt_move;
   char *problems;
 } Phrases;
 
@@ -22,7 +23,8 @@ struct _SpwDevice
 
   SpwSnapshot *snapshot; /* owns the sample */
   const SpwDeviceSample *sample;
-  SpwDeviceVerdict verdict;
+  SpwVerdict *whole_verdict; /* owns the next */
+  const SpwDeviceVerdict *verdict;
   Phrases phrases;
   SpwHolders holders;
   SpwSeries *series[SPW_N_GRAPHS];
@@ -32,13 +34,10 @@ struct _SpwDevice
 };
 
 static const SpwField phrase_fields[] = {
-  SPW_FIELD (Phrases, index, COUNT),
-  SPW_FIELD (Phrases, free_text, TEXT),
-  SPW_FIELD (Phrases, used_text, TEXT),
-  SPW_FIELD (Phrases, condition, TEXT),
-  SPW_FIELD (Phrases, trouble, TEXT),
-  SPW_FIELD (Phrases, problems, TEXT),
-  { NULL },
+  SPW_FIELD (Phrases, index, COUNT),    SPW_FIELD (Phrases, free_text, TEXT),
+  SPW_FIELD (Phrases, used_text, TEXT), SPW_FIELD (Phrases, condition, TEXT),
+  SPW_FIELD (Phrases, trouble, TEXT),   SPW_FIELD (Phrases, gtt_move, TEXT),
+  SPW_FIELD (Phrases, problems, TEXT),  { NULL },
 };
 
 static SpwFieldProperties *readings;
@@ -63,6 +62,7 @@ spw_device_finalize (GObject *object)
   SpwDevice *self = SPW_DEVICE (object);
 
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+  g_clear_pointer (&self->whole_verdict, spw_verdict_unref);
   spw_fields_clear (phrase_fields, &self->phrases);
   for (guint i = 0; i < SPW_N_GRAPHS; i++)
     g_object_unref (self->series[i]);
@@ -100,15 +100,16 @@ spw_device_new (void)
   return g_object_new (SPW_TYPE_DEVICE, NULL);
 }
 
-/* A PID can be reused; with its start time it cannot. */
-static gboolean
-is_same_process (const SpwProcessSample *a, const SpwProcessSample *b)
+static void
+apply_verdict (SpwDevice *self, SpwProcess *process, guint index)
 {
-  return a->start_ticks == b->start_ticks || !spw_is_known (a->start_ticks) ||
-         !spw_is_known (b->start_ticks);
+  spw_process_set_color (process,
+                         spw_holders_get_color (&self->holders, spw_process_get_sample (process)));
+  spw_process_set_change (process, spw_device_verdict_get_change (self->verdict, index));
 }
 
-/* Updates the rows that stay and removes the others. Takes their samples out of @unlisted. */
+/* Updates the rows that stay and removes the others. Takes the first out of @unlisted, which maps
+ * each PID to its index among the samples. */
 static void
 update_listed_processes (SpwDevice *self, GHashTable *unlisted)
 {
@@ -116,10 +117,12 @@ update_listed_processes (SpwDevice *self, GHashTable *unlisted)
     {
       g_autoptr (SpwProcess) process =
           g_list_model_get_item (G_LIST_MODEL (self->processes), i - 1);
-      const SpwProcessSample *before = spw_process_get_sample (process);
-      const SpwProcessSample *sample = g_hash_table_lookup (unlisted, &before->pid);
+      const SpwProcessSample *before = spw_process_get_sample (process), *sample = NULL;
+      gpointer index;
 
-      if (sample == NULL || !is_same_process (before, sample))
+      if (g_hash_table_lookup_extended (unlisted, &before->pid, NULL, &index))
+        sample = g_ptr_array_index (self->sample->processes, GPOINTER_TO_UINT (index));
+      if (sample == NULL || !spw_process_sample_has_start (sample, before->start_ticks))
         {
           g_list_store_remove (self->processes, i - 1);
           continue;
@@ -127,7 +130,7 @@ update_listed_processes (SpwDevice *self, GHashTable *unlisted)
 
       g_hash_table_remove (unlisted, &sample->pid);
       spw_process_update (process, self->snapshot, sample);
-      spw_process_set_color (process, spw_holders_get_color (&self->holders, sample));
+      apply_verdict (self, process, GPOINTER_TO_UINT (index));
     }
 }
 
@@ -140,21 +143,15 @@ update_processes (SpwDevice *self)
 
   for (guint i = 0; i < samples->len; i++)
     g_hash_table_insert (unlisted, &((SpwProcessSample *) samples->pdata[i])->pid,
-                         samples->pdata[i]);
+                         GUINT_TO_POINTER (i));
   update_listed_processes (self, unlisted);
 
   for (guint i = 0; i < samples->len; i++)
-    {
-      const SpwProcessSample *sample = g_ptr_array_index (samples, i);
-      SpwProcess *process;
-
-      if (!g_hash_table_contains (unlisted, &sample->pid))
-        continue;
-
-      process = spw_process_new (self->snapshot, sample);
-      spw_process_set_color (process, spw_holders_get_color (&self->holders, sample));
-      g_ptr_array_add (added, process);
-    }
+    if (g_hash_table_contains (unlisted, &((SpwProcessSample *) samples->pdata[i])->pid))
+      {
+        g_ptr_array_add (added, spw_process_new (self->snapshot, samples->pdata[i]));
+        apply_verdict (self, added->pdata[added->len - 1], i);
+      }
 
   if (added->len > 0)
     g_list_store_splice (self->processes, g_list_model_get_n_items (G_LIST_MODEL (self->processes)),
@@ -170,8 +167,9 @@ update_phrases (SpwDevice *self, guint index)
     .index = index,
     .free_text = spw_describe_free (self->sample),
     .used_text = spw_describe_used (self->sample),
-    .condition = g_strdup (spw_describe_condition (self->sample, &self->verdict)),
-    .trouble = spw_describe_trouble (self->sample, &self->verdict),
+    .condition = g_strdup (spw_describe_condition (self->sample, self->verdict)),
+    .trouble = spw_describe_trouble (self->sample, self->verdict),
+    .gtt_move = spw_describe_gtt_move (self->sample, self->verdict),
     .problems = spw_describe_problems (self->snapshot, self->sample->id),
   };
   spw_field_properties_notify (phrases, G_OBJECT (self), &before, &self->phrases);
@@ -198,17 +196,16 @@ extend_series (SpwDevice *self, gboolean follows)
 
 /* Shows device @index of @snapshot from now on. */
 void
-spw_device_update (SpwDevice *self,
-                   SpwSnapshot *snapshot,
-                   guint index,
-                   const SpwDeviceVerdict *verdict)
+spw_device_update (SpwDevice *self, SpwSnapshot *snapshot, guint index, SpwVerdict *verdict)
 {
+  g_autoptr (SpwVerdict) old_verdict = self->whole_verdict;
   g_autoptr (SpwSnapshot) old_snapshot = self->snapshot;
   const SpwDeviceSample *before = self->sample;
 
   self->snapshot = spw_snapshot_ref (snapshot);
   self->sample = g_ptr_array_index (snapshot->devices, index);
-  self->verdict = *verdict;
+  self->whole_verdict = spw_verdict_ref (verdict);
+  self->verdict = &verdict->devices[index];
   spw_holders_update (&self->holders, self->sample);
 
   g_object_freeze_notify (G_OBJECT (self));
@@ -262,7 +259,7 @@ spw_device_get_sample (SpwDevice *self)
 const SpwDeviceVerdict *
 spw_device_get_verdict (SpwDevice *self)
 {
-  return &self->verdict;
+  return self->verdict;
 }
 
 const SpwHolders *

@@ -2,7 +2,7 @@
 
 /* One GPU, for as long as it is there. Each figure, flag and text of SpwDeviceSample is a property.
  * So are its "index" and the phrases that sum it up: "free-text", "used-text", "condition",
- * "trouble" and "problems". ::updated follows the notifications of each sample. */
+ * "trouble", "gtt-move" and "problems". ::updated follows the notifications of each sample. */
 
 #pragma once
 
@@ -25,10 +25,7 @@ typedef enum
 G_DECLARE_FINAL_TYPE (SpwDevice, spw_device, SPW, DEVICE, GObject)
 
 SpwDevice *spw_device_new (void);
-void spw_device_update (SpwDevice *self,
-                        SpwSnapshot *snapshot,
-                        guint index,
-                        const SpwDeviceVerdict *verdict);
+void spw_device_update (SpwDevice *self, SpwSnapshot *snapshot, guint index, SpwVerdict *verdict);
 void spw_device_set_lists_processes (SpwDevice *self, gboolean lists_processes);
 
 const char *spw_device_get_id (SpwDevice *self);

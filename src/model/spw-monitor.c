@@ -15,6 +15,7 @@ struct _SpwMonitor
   double interval_s; /* like the thresholds, from the command line; 0 to follow the settings */
 
   SpwPolicy *policy;
+  gint64 muted_until; /* Unix time; the rules themselves know no wall clock */
   SpwRules *rules;
   SpwSnapshot *snapshot;
   SpwVerdict *verdict;
@@ -53,7 +54,7 @@ update_device (SpwMonitor *self, guint index)
   gboolean is_new = listed == NULL || !g_str_equal (spw_device_get_id (listed), sample->id);
   g_autoptr (SpwDevice) device = is_new ? spw_device_new () : g_object_ref (listed);
 
-  spw_device_update (device, self->snapshot, index, &self->verdict->devices[index]);
+  spw_device_update (device, self->snapshot, index, self->verdict);
   if (is_new)
     g_list_store_insert (self->devices, index, device);
 }
@@ -62,8 +63,9 @@ static void
 snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
 {
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
-  g_clear_pointer (&self->verdict, spw_verdict_free);
+  g_clear_pointer (&self->verdict, spw_verdict_unref);
   self->snapshot = spw_snapshot_ref (snapshot);
+  self->policy->muted = g_get_real_time () / G_USEC_PER_SEC < self->muted_until;
   self->verdict = spw_rules_judge (self->rules, snapshot, self->policy);
 
   remove_vanished_devices (self);
@@ -85,6 +87,8 @@ apply_settings (SpwMonitor *self)
   g_clear_pointer (&self->policy, spw_policy_free);
   self->policy = spw_settings_read_policy (self->settings);
   self->policy->override = self->thresholds;
+  self->muted_until =
+      self->settings != NULL ? g_settings_get_int64 (self->settings, "muted-until") : 0;
 
   if (self->interval_s > 0)
     spw_source_set_interval (self->source, self->interval_s);
@@ -115,7 +119,7 @@ spw_monitor_finalize (GObject *object)
   g_clear_pointer (&self->policy, spw_policy_free);
   g_clear_pointer (&self->rules, spw_rules_free);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
-  g_clear_pointer (&self->verdict, spw_verdict_free);
+  g_clear_pointer (&self->verdict, spw_verdict_unref);
 
   G_OBJECT_CLASS (spw_monitor_parent_class)->finalize (object);
 }

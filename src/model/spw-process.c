@@ -11,11 +11,13 @@ struct _SpwProcess
   SpwSnapshot *snapshot; /* owns the sample */
   const SpwProcessSample *sample;
   guint color;
+  double change;
 };
 
 enum
 {
   PROP_COLOR = 1,
+  PROP_CHANGE,
   N_PROPS
 };
 
@@ -31,6 +33,8 @@ spw_process_get_property (GObject *object, guint id, GValue *value, GParamSpec *
 
   if (id == PROP_COLOR)
     g_value_set_uint (value, self->color);
+  else if (id == PROP_CHANGE)
+    g_value_set_double (value, self->change);
   else if (!spw_field_properties_get (readings, pspec, self->sample, value))
     G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
 }
@@ -54,6 +58,9 @@ spw_process_class_init (SpwProcessClass *klass)
   /* As in SpwHolder; 0 if the process is not among the top holders. */
   props[PROP_COLOR] = g_param_spec_uint ("color", NULL, NULL, 0, G_MAXUINT, 0,
                                          G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+  /* In bytes over the last minute; NAN if unknown. */
+  props[PROP_CHANGE] = g_param_spec_double ("change", NULL, NULL, -G_MAXDOUBLE, G_MAXDOUBLE, 0,
+                                            G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
   g_object_class_install_properties (object_class, N_PROPS, props);
   readings = spw_field_properties_install (object_class, spw_process_fields);
 }
@@ -91,6 +98,24 @@ const SpwProcessSample *
 spw_process_get_sample (SpwProcess *self)
 {
   return self->sample;
+}
+
+double
+spw_process_get_change (SpwProcess *self)
+{
+  return self->change;
+}
+
+void
+spw_process_set_change (SpwProcess *self, double change)
+{
+  g_return_if_fail (SPW_IS_PROCESS (self));
+
+  if (self->change == change || (isnan (self->change) && isnan (change)))
+    return;
+
+  self->change = change;
+  g_object_notify_by_pspec (G_OBJECT (self), props[PROP_CHANGE]);
 }
 
 void

@@ -71,8 +71,74 @@ spw_settings_read_policy (GSettings *settings)
 {
   SpwPolicy *policy = spw_policy_new ();
 
-  if (settings != NULL)
-    read_thresholds (settings, policy);
+  if (settings == NULL)
+    return policy;
+
+  read_thresholds (settings, policy);
+  policy->ignores[SPW_SEVERITY_LOW] = !g_settings_get_boolean (settings, "notify-low");
+  policy->ignores[SPW_SEVERITY_CRITICAL] = !g_settings_get_boolean (settings, "notify-critical");
+  policy->ignores[SPW_SEVERITY_SPILL] = !g_settings_get_boolean (settings, "notify-spill");
+  policy->muted_gpus = g_settings_get_strv (settings, "muted-gpus");
+  policy->expected_programs = g_settings_get_strv (settings, "expected-apps");
 
   return policy;
+}
+
+gboolean
+spw_settings_is_listed (GSettings *settings, const char *key, const char *word)
+{
+  g_auto (GStrv) words = g_settings_get_strv (settings, key);
+
+  return g_strv_contains ((const char *const *) words, word);
+}
+
+/* Adds @word to the list under @key, or takes it out. */
+void
+spw_settings_set_listed (GSettings *settings, const char *key, const char *word, gboolean listed)
+{
+  g_auto (GStrv) before = g_settings_get_strv (settings, key);
+  g_autoptr (GPtrArray) words = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+
+  if (spw_settings_is_listed (settings, key, word) == listed)
+    return;
+
+  for (guint i = 0; before[i] != NULL; i++)
+    if (!g_str_equal (before[i], word))
+      g_ptr_array_add (words, before[i]);
+  if (listed)
+    g_ptr_array_add (words, (char *) word);
+  g_settings_set_strv (settings, key, (const char *const *) words->pdata);
+}
+
+/* As they were typed; empty for a default. */
+void
+spw_settings_get_thresholds (GSettings *settings, const char *id, char **low, char **critical)
+{
+  g_autoptr (GVariant) all = g_settings_get_value (settings, "thresholds");
+
+  if (g_variant_lookup (all, id, "(ss)", low, critical))
+    return;
+
+  *low = g_strdup ("");
+  *critical = g_strdup ("");
+}
+
+void
+spw_settings_set_thresholds (GSettings *settings,
+                             const char *id,
+                             const char *low,
+                             const char *critical)
+{
+  GVariantBuilder builder = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a{s(ss)}"));
+  g_autoptr (GVariantIter) iter = NULL;
+  const char *other_id, *other_low, *other_critical;
+
+  g_settings_get (settings, "thresholds", "a{s(ss)}", &iter);
+  while (g_variant_iter_loop (iter, "{&s(&s&s)}", &other_id, &other_low, &other_critical))
+    if (!g_str_equal (other_id, id))
+      g_variant_builder_add (&builder, "{s(ss)}", other_id, other_low, other_critical);
+  if (*low != '\0' || *critical != '\0')
+    g_variant_builder_add (&builder, "{s(ss)}", id, low, critical);
+
+  g_settings_set_value (settings, "thresholds", g_variant_builder_end (&builder));
 }

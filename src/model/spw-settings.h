@@ -10,3 +10,11 @@
 
 GSettings *spw_settings_open (void);
 SpwPolicy *spw_settings_read_policy (GSettings *settings);
+gboolean spw_settings_is_listed (GSettings *settings, const char *key, const char *word);
+void
+spw_settings_set_listed (GSettings *settings, const char *key, const char *word, gboolean listed);
+void spw_settings_get_thresholds (GSettings *settings, const char *id, char **low, char **critical);
+void spw_settings_set_thresholds (GSettings *settings,
+                                  const char *id,
+                                  const char *low,
+                                  const char *critical);

@@ -4,7 +4,7 @@
 
 struct _SpwFactRow
 {
-  GtkListBoxRow parent_instance;
+  AdwPreferencesRow parent_instance;
 
   GtkLabel *title;
   GtkLabel *value;
@@ -12,7 +12,7 @@ struct _SpwFactRow
   GtkWidget *copy_button;
 };
 
-G_DEFINE_FINAL_TYPE (SpwFactRow, spw_fact_row, GTK_TYPE_LIST_BOX_ROW)
+G_DEFINE_FINAL_TYPE (SpwFactRow, spw_fact_row, ADW_TYPE_PREFERENCES_ROW)
 
 static void
 copy_clicked_cb (SpwFactRow *self)

@@ -7,7 +7,7 @@
 #include "ui/spw-widgets.h"
 
 #define SPW_TYPE_FACT_ROW (spw_fact_row_get_type ())
-G_DECLARE_FINAL_TYPE (SpwFactRow, spw_fact_row, SPW, FACT_ROW, GtkListBoxRow)
+G_DECLARE_FINAL_TYPE (SpwFactRow, spw_fact_row, SPW, FACT_ROW, AdwPreferencesRow)
 
 void spw_fact_row_set (SpwFactRow *self,
                        const char *title,

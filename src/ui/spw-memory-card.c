@@ -65,7 +65,7 @@ refresh_badge (SpwMemoryCard *self, const SpwDeviceSample *sample, const SpwDevi
   const char *icon = is_fine ? "object-select-symbolic" : "dialog-warning-symbolic";
 
   spw_widget_set_variant (self->badge, is_fine ? "success" : trouble_class);
-  spw_widget_set_variant (self->trouble_icon, trouble_class);
+  spw_widget_set_variant (self->trouble_icon, trouble_class != NULL ? trouble_class : "dim-label");
   gtk_widget_set_visible (GTK_WIDGET (self->badge_icon), is_fine || trouble_class != NULL);
   if (g_strcmp0 (gtk_image_get_icon_name (self->badge_icon), icon) != 0)
     gtk_image_set_from_icon_name (self->badge_icon, icon);

@@ -43,14 +43,23 @@ format_spilled (GtkListItem *item, gint64 bytes)
   return bytes >= SPW_MIB ? spw_format_size (bytes) : NULL;
 }
 
+static char *
+format_change (GtkListItem *item, double bytes)
+{
+  return spw_format_change (bytes);
+}
+
 static int
 compare_processes (gconstpointer a, gconstpointer b, gpointer user_data)
 {
   SpwProcessList *self = user_data;
   const SpwDeviceSample *device = spw_device_get_sample (self->listed);
+  const SpwRow first = { device, spw_process_get_sample ((SpwProcess *) a),
+                         spw_process_get_change ((SpwProcess *) a) };
+  const SpwRow second = { device, spw_process_get_sample ((SpwProcess *) b),
+                          spw_process_get_change ((SpwProcess *) b) };
 
-  return spw_order_compare (&self->order, device, spw_process_get_sample ((SpwProcess *) a), device,
-                            spw_process_get_sample ((SpwProcess *) b));
+  return spw_order_compare (&self->order, &first, &second);
 }
 
 /* A column's id in the template is the name of its sort key. */
@@ -137,6 +146,7 @@ show_columns (SpwProcessList *self, const SpwDeviceSample *sample)
                                       is_wide && !sample->integrated &&
                                           spw_is_known (sample->spilled));
   gtk_column_view_column_set_visible (get_column (self, SPW_SORT_BUSY), is_wide);
+  gtk_column_view_column_set_visible (get_column (self, SPW_SORT_CHANGE), is_wide);
 }
 
 static void
@@ -215,6 +225,7 @@ spw_process_list_class_init (SpwProcessListClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, view);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, sorted);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, sorter);
+  gtk_widget_class_bind_template_callback (widget_class, format_change);
   gtk_widget_class_bind_template_callback (widget_class, format_spilled);
   for (SpwSortKey key = 0; key < SPW_N_SORT_KEYS; key++)
     gtk_widget_class_bind_template_child_full (widget_class, spw_sort_key_to_string (key), FALSE,

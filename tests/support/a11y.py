@@ -36,11 +36,14 @@ class Screen:
         self.app = app
         self.table = None
 
+    def is_ours(self, application):
+        return application.get_process_id() == self.app.process.pid
+
     def nodes(self):
         while GLib.MainContext.default().iteration(False):
             pass
         for application in atspi().Registry.getDesktop(0):
-            if application and application.get_process_id() == self.app.process.pid:
+            if application and self.is_ours(application):
                 application.clear_cache()
                 yield from walk(application)
 
@@ -107,9 +110,34 @@ class Screen:
         return next(node for node in walk(self.find("Processes", "table"))
                     if node.getRoleName() == "label" and name(node) == label)
 
-    def right_edge(self, node):
-        box = node.queryComponent().getExtents(atspi().WINDOW_COORDS)
-        return box.x + box.width
+    def fits(self, width):
+        """Whether all text on the page lies within `width`."""
+        boxes = self.read(lambda: [
+            node.queryComponent().getExtents(atspi().WINDOW_COORDS)
+            for node in walk(self.find(role="scroll pane")) if node.getRoleName() == "label"
+        ])
+        return boxes and all(box.x + box.width <= width for box in boxes)
+
+    def below(self, label, interface):
+        """The first widget with `interface` in the row that is titled `label`."""
+        def search():
+            for row in self.all(label, "label"):
+                while row is not None and row.getRoleName() != "list item":
+                    row = row.parent
+                for node in walk(row) if row else ():
+                    if interface in node.get_interfaces() and node.getRoleName() != "label" and (
+                        interface != "Action" or node.getRoleName() in ("check box", "switch")
+                    ):
+                        return node
+            return None
+
+        return wait_for(lambda: self.read(search), label)
+
+    def type(self, label, text):
+        self.below(label, "EditableText").queryEditableText().setTextContents(text)
+
+    def flip(self, label):
+        self.below(label, "Action").queryAction().doAction(0)
 
     def centre(self, node):
         box = node.queryComponent().getExtents(atspi().WINDOW_COORDS)

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 from gi.repository import Gio, GLib
 
 from .programs import APP_ID, PATIENCE_S, SPILLWAY, STRICT, wait_for
+from .touches import Touches
 
 DUNSTRC = """
 [global]
@@ -145,6 +146,12 @@ class Desktop:
             buttons=[label for label in actions[1::2] if label], urgency=hints["urgency"],
         ))
 
+    def wait_for_samples(self, gpu, count):
+        """Returns once the app has read the GPU's memory that many more times."""
+        with Touches(gpu.dir) as touches:
+            wait_for(lambda: sum(touch[1:] == ("read", f"{gpu.dir}/mem_info_vram_used")
+                                 for touch in touches.all) > count)
+
     def count_bubbles(self):
         return int(run("dunstctl", "count", "displayed"))
 
@@ -161,8 +168,8 @@ class Desktop:
         self.call(APP_ID, "/" + APP_ID.replace(".", "/"), "org.gtk.Actions.Activate",
                   "(sava{sv})", action, parameters, {})
 
-    def launch(self, *arguments, env=None):
-        return App(self, arguments, env or {})
+    def launch(self, *arguments, env=None, prefix=()):
+        return App(self, arguments, env or {}, prefix)
 
     def launch_again(self, *arguments):
         """Hands a command line to the running app."""
@@ -173,7 +180,7 @@ class Desktop:
 class App:
     """The running app. Leaving the block checks that it quits cleanly and has not complained."""
 
-    def __init__(self, desktop, arguments, env):
+    def __init__(self, desktop, arguments, env, prefix):
         self.desktop = desktop
         self.errors = tempfile.TemporaryFile("w+")
         env = {
@@ -185,7 +192,7 @@ class App:
             "LSAN_OPTIONS": "detect_leaks=0",
             **env,
         }
-        self.process = desktop.start(SPILLWAY, *arguments, env=env, stderr=self.errors)
+        self.process = desktop.start(*prefix, SPILLWAY, *arguments, env=env, stderr=self.errors)
         wait_for(lambda: desktop.has_name(APP_ID) or self.process.poll() is not None, "the app")
 
     def windows(self):

@@ -160,6 +160,7 @@ class Machine:
     def __init__(self, root):
         self.root = Path(root)
         self.gpus = []
+        self.processes = {}
         self.kfd = self.root / "sys/class/kfd/kfd"
         self.n_kfd_nodes = 0
 
@@ -232,7 +233,8 @@ class Machine:
     def add_process(self, pid, name, command=None, uid=0, start_s=28000, rss=300 * MIB,
                     parent=1, cgroup="/user.slice"):
         command = [name] if command is None else command
-        return Process(self, pid, name, command, uid, start_s, rss, parent, cgroup)
+        self.processes[pid] = Process(self, pid, name, command, uid, start_s, rss, parent, cgroup)
+        return self.processes[pid]
 
     def add_kfd_node(self, gpu, gpu_id, partition=0):
         """Returns the node's folder. A later partition's render node is not on the PCI bus."""

@@ -21,6 +21,7 @@ tear_down (Timeline *self, gconstpointer data)
 {
   spw_rules_free (self->rules);
   spw_policy_free (self->policy);
+  g_clear_pointer (&self->whole_verdict, spw_verdict_unref);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
 }
 
@@ -75,6 +76,8 @@ create_snapshot (const Timeline *self)
   if (self->gives_no_signal)
     device->gtt_total = device->gtt_used = device->spilled = SPW_UNKNOWN;
 
+  if (self->is_unplugged)
+    g_ptr_array_set_size (snapshot->devices, 0);
   spw_snapshot_seal (snapshot);
 
   return snapshot;
@@ -85,14 +88,15 @@ timeline_pass (Timeline *self, guint seconds)
 {
   for (guint i = 0; i < seconds; i++)
     {
-      g_autoptr (SpwVerdict) verdict = NULL;
 
       self->now_s++;
       g_clear_pointer (&self->snapshot, spw_snapshot_unref);
       self->snapshot = create_snapshot (self);
-      verdict = spw_rules_judge (self->rules, self->snapshot, self->policy);
+      g_clear_pointer (&self->whole_verdict, spw_verdict_unref);
+      self->whole_verdict = spw_rules_judge (self->rules, self->snapshot, self->policy);
 
-      self->verdict = verdict->devices[0];
+      self->verdict = self->whole_verdict->n_devices > 0 ? self->whole_verdict->devices[0]
+                                                         : (SpwDeviceVerdict){ SPW_LEVEL_UNKNOWN };
       self->n_notices += self->verdict.notify;
       self->n_spilling += self->verdict.spill == SPW_SPILL_SPILLING;
     }

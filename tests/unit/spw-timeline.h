@@ -30,6 +30,7 @@ typedef struct
   double busy_percent;
   gboolean integrated;
   gboolean gives_no_signal;
+  gboolean is_unplugged;
   SpwState state;
   Actor actors[N_ACTORS];
 
@@ -38,6 +39,7 @@ typedef struct
   double now_s;
 
   SpwSnapshot *snapshot;
+  SpwVerdict *whole_verdict;
   SpwDeviceVerdict verdict;
   guint n_notices;
   guint n_spilling; /* samples */

@@ -9,6 +9,7 @@ static void
 update (SpwDevice *device, double time_s, const int held[3], gint64 start_ticks)
 {
   g_autoptr (SpwSnapshot) snapshot = spw_snapshot_new ();
+  g_autoptr (SpwVerdict) verdict = spw_verdict_new (1);
   SpwDeviceSample *sample = spw_device_sample_new ();
 
   sample->id = g_strdup ("gpu");
@@ -25,7 +26,7 @@ update (SpwDevice *device, double time_s, const int held[3], gint64 start_ticks)
   snapshot->interval_s = 1;
   g_ptr_array_add (snapshot->devices, sample);
   spw_snapshot_seal (snapshot);
-  spw_device_update (device, snapshot, 0, &(SpwDeviceVerdict){ .level = SPW_LEVEL_OK });
+  spw_device_update (device, snapshot, 0, verdict);
 }
 
 static void

@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "desktop/spw-autostart.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <glib/gstdio.h>
+
+#include "core/spw-program.h"
+#include "desktop/spw-notifications.h"
+
+#define KEY "start-at-login"
+#define PORTAL_NAME "org.freedesktop.portal.Desktop"
+#define PORTAL_PATH "/org/freedesktop/portal/desktop"
+
+static void changed_cb (GSettings *settings);
+
+static void
+store_quietly (GSettings *settings, gboolean starts)
+{
+  g_signal_handlers_block_by_func (settings, changed_cb, NULL);
+  if (g_settings_get_boolean (settings, KEY) != starts)
+    g_settings_set_boolean (settings, KEY, starts);
+  g_signal_handlers_unblock_by_func (settings, changed_cb, NULL);
+}
+
+static void
+report_failure (const char *reason)
+{
+  g_autoptr (GNotification) notification =
+      spw_notification_new (_("Cannot change whether Spillway starts at login"), reason);
+
+  g_application_send_notification (g_application_get_default (), KEY, notification);
+}
+
+static char *
+get_file_path (void)
+{
+  return g_build_filename (g_get_user_config_dir (), "autostart", APP_ID ".desktop", NULL);
+}
+
+/* Desktops' own tools remove the file, or mark it. */
+static gboolean
+has_file (void)
+{
+  g_autofree char *path = get_file_path ();
+  g_autoptr (GKeyFile) file = g_key_file_new ();
+
+  return g_key_file_load_from_file (file, path, G_KEY_FILE_NONE, NULL) &&
+         !g_key_file_get_boolean (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_HIDDEN,
+                                  NULL);
+}
+
+/* A desktop file has its own rules for quoting. */
+static char *
+format_exec (void)
+{
+  g_autofree char *program = spw_program_find_beside ("spillway");
+  GString *exec = g_string_new ("\"");
+
+  for (const char *p = program; *p != '\0'; p++)
+    {
+      if (strchr ("\"`$\\%", *p) != NULL)
+        g_string_append_c (exec, *p == '%' ? '%' : '\\');
+      g_string_append_c (exec, *p);
+    }
+  g_string_append (exec, "\" --background");
+
+  return g_string_free (exec, FALSE);
+}
+
+static gboolean
+update_file (gboolean starts, GError **error)
+{
+  g_autofree char *path = get_file_path ();
+  g_autofree char *dir = g_path_get_dirname (path);
+  g_autofree char *exec = format_exec ();
+  g_autoptr (GKeyFile) file = g_key_file_new ();
+
+  if (starts ? g_mkdir_with_parents (dir, 0700) != 0 : g_unlink (path) != 0 && errno != ENOENT)
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s: %s", dir, g_strerror (errno));
+      return FALSE;
+    }
+
+  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_TYPE,
+                         "Application");
+  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_NAME, "Spillway");
+  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_ICON, APP_ID);
+  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_EXEC, exec);
+
+  return !starts || g_key_file_save_to_file (file, path, error);
+}
+
+typedef struct
+{
+  GDBusConnection *connection;
+  GSettings *settings;
+  gboolean starts;
+  guint response_id;
+} Request;
+
+static void
+request_clear (gpointer data)
+{
+  Request *request = data;
+
+  g_object_unref (request->connection);
+  g_object_unref (request->settings);
+}
+
+static void
+request_unref (gpointer request)
+{
+  g_rc_box_release_full (request, request_clear);
+}
+
+static void
+finish_request (Request *request, gboolean starts, const char *reason)
+{
+  if (request->response_id != 0)
+    g_dbus_connection_signal_unsubscribe (request->connection, request->response_id);
+  request->response_id = 0;
+
+  if (request->starts && !starts)
+    {
+      store_quietly (request->settings, FALSE);
+      report_failure (reason);
+    }
+}
+
+static void
+response_cb (GDBusConnection *connection,
+             const char *sender,
+             const char *path,
+             const char *interface,
+             const char *name,
+             GVariant *parameters,
+             gpointer request)
+{
+  g_autoptr (GVariant) results = NULL;
+  gboolean starts = FALSE;
+
+  if (g_variant_is_of_type (parameters, G_VARIANT_TYPE ("(ua{sv})")))
+    {
+      results = g_variant_get_child_value (parameters, 1);
+      g_variant_lookup (results, "autostart", "b", &starts);
+    }
+  finish_request (request, starts,
+                  _("Allow Spillway to run in the background in the system’s settings."));
+}
+
+static void
+requested_cb (GObject *connection, GAsyncResult *result, gpointer request)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GVariant) reply =
+      g_dbus_connection_call_finish (G_DBUS_CONNECTION (connection), result, &error);
+
+  if (reply == NULL)
+    finish_request (request, FALSE, error->message);
+  request_unref (request);
+}
+
+/* The answer can come before the reply, so its path is worked out beforehand. */
+static void
+ask_portal (GDBusConnection *connection, GSettings *settings)
+{
+  static const char *const command[] = { "spillway", "--background", NULL };
+  static guint serial;
+  g_autofree char *token = g_strdup_printf ("spillway%u", ++serial);
+  g_autofree char *sender =
+      g_strdelimit (g_strdup (g_dbus_connection_get_unique_name (connection) + 1), ".", '_');
+  g_autofree char *path = g_strdup_printf (PORTAL_PATH "/request/%s/%s", sender, token);
+  Request *request = g_rc_box_new0 (Request);
+
+  *request = (Request){ g_object_ref (connection), g_object_ref (settings),
+                        g_settings_get_boolean (settings, KEY) };
+  request->response_id = g_dbus_connection_signal_subscribe (
+      connection, PORTAL_NAME, "org.freedesktop.portal.Request", "Response", path, NULL,
+      G_DBUS_SIGNAL_FLAGS_NONE, response_cb, g_rc_box_acquire (request), request_unref);
+
+  g_dbus_connection_call (
+      connection, PORTAL_NAME, PORTAL_PATH, "org.freedesktop.portal.Background",
+      "RequestBackground",
+      g_variant_new_parsed (
+          "('', {'handle_token': <%s>, 'reason': <%s>, 'autostart': <%b>, 'commandline': <%^as>})",
+          token, _("Warn before GPU memory runs out"), request->starts, command),
+          NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, requested_cb, request);
+}
+
+/* A sandboxed app that runs without a window and has not asked can be stopped by the desktop. */
+void
+spw_autostart_ask_for_background (GSettings *settings)
+{
+  GDBusConnection *connection = g_application_get_dbus_connection (g_application_get_default ());
+
+  if (spw_program_is_sandboxed () && connection != NULL)
+    ask_portal (connection, settings);
+}
+
+static void
+changed_cb (GSettings *settings)
+{
+  gboolean starts = g_settings_get_boolean (settings, KEY);
+  g_autoptr (GError) error = NULL;
+
+  if (spw_program_is_sandboxed ())
+    spw_autostart_ask_for_background (settings);
+  else if (starts != has_file () && !update_file (starts, &error))
+    {
+      store_quietly (settings, !starts);
+      report_failure (error->message);
+    }
+}
+
+/* From now on. At first the file, which the user can change elsewhere, decides the setting. */
+void
+spw_autostart_follow (GSettings *settings)
+{
+  g_signal_connect (settings, "changed::" KEY, G_CALLBACK (changed_cb), NULL);
+  store_quietly (settings, spw_program_is_sandboxed () ? g_settings_get_boolean (settings, KEY)
+                                                       : has_file ());
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "desktop/spw-background.h"
+
+#include <glib/gi18n.h>
+
+#include "desktop/spw-autostart.h"
+#include "desktop/spw-notifications.h"
+
+#define NOTIFICATION_ID "background"
+
+/* At login the panel can start after us. */
+#define WAIT_FOR_TRAY_MS 2000
+
+struct _SpwBackground
+{
+  GApplication *application;
+  GSettings *settings;
+  SpwTray *tray;
+  guint timer_id;
+  gboolean has_asked;
+  gboolean has_notified;
+};
+
+/* All three must outlive it. @tray may be NULL. */
+SpwBackground *
+spw_background_new (GApplication *application, GSettings *settings, SpwTray *tray)
+{
+  SpwBackground *self = g_new (SpwBackground, 1);
+
+  *self = (SpwBackground){ application, settings, tray };
+
+  return self;
+}
+
+void
+spw_background_free (SpwBackground *self)
+{
+  if (self->has_notified)
+    g_application_withdraw_notification (self->application, NOTIFICATION_ID);
+  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_free (self);
+}
+
+static void
+explain_cb (gpointer user_data)
+{
+  SpwBackground *self = user_data;
+  g_autoptr (GNotification) notification = NULL;
+
+  self->timer_id = 0;
+  if (self->tray != NULL && spw_tray_is_shown (self->tray))
+    return;
+
+  notification = spw_notification_new (_("Spillway is still watching"),
+      _("It will warn you before GPU memory runs out. To stop it, open it again and choose Quit from its menu."));
+  g_notification_set_default_action (notification, "app.show");
+  g_notification_add_button (notification, _("Quit"), "app.quit");
+  g_application_send_notification (self->application, NOTIFICATION_ID, notification);
+
+  self->has_notified = TRUE;
+  g_settings_set_boolean (self->settings, "background-explained", TRUE);
+}
+
+/* Call whenever a source is left without its window. */
+void
+spw_background_enter (SpwBackground *self)
+{
+  if (!self->has_asked)
+    spw_autostart_ask_for_background (self->settings);
+  self->has_asked = TRUE;
+
+  if (self->timer_id == 0 && !g_settings_get_boolean (self->settings, "background-explained"))
+    self->timer_id = g_timeout_add_once (WAIT_FOR_TRAY_MS, explain_cb, self);
+}

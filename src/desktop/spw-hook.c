@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "desktop/spw-hook.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-program.h"
+#include "desktop/spw-notifications.h"
+
+static void
+report_failure (const GError *error)
+{
+  g_autoptr (GNotification) notification =
+      spw_notification_new (_("Spillway’s alert command failed"), error->message);
+
+  g_notification_set_default_action (notification, "app.preferences");
+  g_application_send_notification (g_application_get_default (), "alert-command", notification);
+}
+
+static void
+exited_cb (GObject *process, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (!g_subprocess_wait_check_finish (G_SUBPROCESS (process), result, &error))
+    report_failure (error);
+}
+
+/* What is unknown is empty. */
+static void
+set_text (GSubprocessLauncher *launcher, const char *name, const char *text)
+{
+  g_subprocess_launcher_setenv (launcher, name, text != NULL ? text : "", TRUE);
+}
+
+static void
+set_count (GSubprocessLauncher *launcher, const char *name, gint64 count)
+{
+  g_autofree char *text =
+      spw_is_known (count) ? g_strdup_printf ("%" G_GINT64_FORMAT, count) : NULL;
+
+  set_text (launcher, name, text);
+}
+
+static void
+set_facts (GSubprocessLauncher *launcher,
+           const SpwDeviceSample *device,
+           const SpwDeviceVerdict *verdict)
+{
+  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+  const char *spilling = verdict->spill == SPW_SPILL_SPILLING ? "true" : "false";
+
+  set_text (launcher, "SPILLWAY_GPU_NAME", device->name);
+  set_text (launcher, "SPILLWAY_LEVEL", spw_level_to_string (verdict->level));
+  set_text (launcher, "SPILLWAY_SPILLING", verdict->spill != SPW_SPILL_UNKNOWN ? spilling : NULL);
+  set_count (launcher, "SPILLWAY_FREE", device->free);
+  set_count (launcher, "SPILLWAY_CAPACITY", device->capacity);
+  set_count (launcher, "SPILLWAY_SPILLED", device->spilled);
+  set_text (launcher, "SPILLWAY_HOLDER", holder != NULL ? holder->label : NULL);
+  set_count (launcher, "SPILLWAY_HOLDER_PID", holder != NULL ? holder->pid : SPW_UNKNOWN);
+  set_count (launcher, "SPILLWAY_HOLDER_BYTES",
+             holder != NULL ? spw_device_sample_get_held (device, holder) : SPW_UNKNOWN);
+}
+
+static void
+run_for_event (const char *command, SpwMonitor *monitor, const SpwEpisodeEvent *event)
+{
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
+  g_autoptr (SpwDeviceSample) nothing = spw_device_sample_new ();
+  SpwDevice *device = spw_monitor_find_device (monitor, event->device_id);
+  g_autoptr (GSubprocess) process = NULL;
+  g_autoptr (GError) error = NULL;
+
+  g_subprocess_launcher_set_environ (launcher, (char **) spw_program_get_environment ());
+  set_text (launcher, "SPILLWAY_EVENT", event->begins ? "begin" : "end");
+  set_text (launcher, "SPILLWAY_SOURCE", spw_source_get_key (spw_monitor_get_source (monitor)));
+  set_text (launcher, "SPILLWAY_GPU", event->device_id);
+  if (device != NULL)
+    set_facts (launcher, spw_device_get_sample (device), spw_device_get_verdict (device));
+  else
+    set_facts (launcher, nothing, &(SpwDeviceVerdict){ SPW_LEVEL_UNKNOWN });
+
+  /* The shell sees the user's own words and nothing else. */
+  process = g_subprocess_launcher_spawn (launcher, &error, "/bin/sh", "-c", command, NULL);
+  if (process != NULL)
+    g_subprocess_wait_check_async (process, NULL, exited_cb, NULL);
+  else
+    report_failure (error);
+}
+
+/* Call after each sample. It does not wait for the command. */
+void
+spw_hook_run (GSettings *settings, SpwMonitor *monitor)
+{
+  const GArray *events = spw_monitor_get_verdict (monitor)->events;
+  g_autofree char *command =
+      events->len > 0 ? g_settings_get_string (settings, "alert-command") : NULL;
+
+  for (guint i = 0; i < events->len && *command != '\0'; i++)
+    run_for_event (command, monitor, &g_array_index (events, SpwEpisodeEvent, i));
+}

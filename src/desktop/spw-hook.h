@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Runs the user's command when an episode begins or ends. docs/settings.md lists its variables. */
+
+#pragma once
+
+#include "model/spw-monitor.h"
+
+void spw_hook_run (GSettings *settings, SpwMonitor *monitor);

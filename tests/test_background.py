@@ -1,0 +1,149 @@
+"""Running without a window, the user's command, and starting at login."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from gi.repository import Gio, GLib
+
+from support.a11y import Screen
+from support.machine import GIB
+from support.programs import APP_ID, SPILLWAY, get_setting, set_setting, wait_for
+
+PORTAL = "org.freedesktop.portal.Desktop"
+PORTAL_XML = """<node><interface name="org.freedesktop.portal.Background">
+  <method name="RequestBackground">
+    <arg type="s" direction="in"/><arg type="a{sv}" direction="in"/><arg type="o" direction="out"/>
+  </method>
+</interface></node>"""
+
+
+def launch(desktop, machine, *options, **settings):
+    return desktop.launch("--sysroot", machine.root, "--interval", "0.2", *options, **settings)
+
+
+def test_without_a_tray_it_says_once_that_it_is_there(desktop, machine):
+    gpu = machine.add_radeon()
+    with launch(desktop, machine, "--background") as app:
+        (notification,) = wait_for(lambda: desktop.notifications)
+        assert "still watching" in notification.title and "Quit" in notification.body
+        assert app.windows() == []
+        wait_for(lambda: desktop.count_bubbles() == 1)
+        desktop.press_bubble_button("Quit")
+        wait_for(lambda: app.process.poll() == 0)
+
+    with launch(desktop, machine, "--background"):
+        desktop.wait_for_samples(gpu, 15)
+        gpu.set_memory(vram=15 * GIB)
+        wait_for(lambda: len(desktop.notifications) > 1)
+        assert "critically" in desktop.notifications[1].title
+
+
+def test_it_can_outlive_its_window_and_starting_again_shows_it(desktop, machine):
+    gpu = machine.add_radeon()
+    set_setting("run-in-background", "true")
+    set_setting("background-explained", "true")
+    with launch(desktop, machine) as app:
+        app.press("ctrl+w")
+        wait_for(lambda: not app.windows())
+        gpu.set_memory(vram=15 * GIB)
+        wait_for(lambda: desktop.notifications)
+
+        desktop.launch_again("--sysroot", machine.root)
+        Screen(app).expect("1.0 GiB free")
+
+
+def test_the_command_gets_the_facts_as_variables(desktop, machine, tmp_path):
+    gpu = machine.add_radeon()
+    machine.add_process(7, "$(touch x);'").hold(gpu, vram=9 * GIB)
+    set_setting("muted-gpus", f"['{gpu.address}']")
+    set_setting("alert-command", "\"env > draft && mv draft $SPILLWAY_EVENT\"")
+
+    def read(event):
+        wait_for((tmp_path / event).exists, event)
+        return dict(line.partition("=")[::2] for line in (tmp_path / event).read_text().splitlines())
+
+    with launch(desktop, machine, prefix=["env", "-C", tmp_path]):
+        gpu.set_memory(vram=15 * GIB)
+        facts = read("begin")
+        gpu.unplug()
+        assert (read("end")["SPILLWAY_GPU"], read("end")["SPILLWAY_FREE"]) == (gpu.address, "")
+
+    expected = {
+        "EVENT": "begin", "SOURCE": f"sysroot:{machine.root}", "GPU": gpu.address,
+        "GPU_NAME": "Radeon RX 7600 XT", "LEVEL": "critical", "SPILLING": "false",
+        "FREE": str(GIB), "CAPACITY": str(16 * GIB), "SPILLED": "0", "HOLDER": "$(touch x);'",
+        "HOLDER_PID": "7", "HOLDER_BYTES": str(9 * GIB),
+    }
+    assert {key: facts[f"SPILLWAY_{key}"] for key in expected} == expected
+    assert "GSK_RENDERER" not in facts and not (tmp_path / "x").exists()
+    assert desktop.notifications == []
+
+
+def test_a_command_that_fails_is_reported(desktop, machine):
+    machine.add_radeon(used=15 * GIB)
+    set_setting("alert-command", "'exit 7'")
+    with launch(desktop, machine):
+        wait_for(lambda: any("code 7" in notification.body for notification in desktop.notifications))
+
+
+def test_start_at_login_is_an_autostart_file(desktop, machine):
+    file = Path(os.environ["XDG_CONFIG_HOME"], "autostart", f"{APP_ID}.desktop")
+    with launch(desktop, machine) as app:
+        Screen(app).expect("No GPU Found")
+        set_setting("start-at-login", "true")
+        wait_for(file.exists)
+        assert subprocess.check_output(["desktop-file-validate", file]) == b""
+        assert f'Exec="{SPILLWAY}" --background' in file.read_text()
+
+        set_setting("start-at-login", "false")
+        wait_for(lambda: not file.exists())
+        set_setting("start-at-login", "true")
+        wait_for(file.exists)
+
+    file.unlink()
+    with launch(desktop, machine):
+        wait_for(lambda: get_setting("start-at-login") == "false")
+
+
+def can_sandbox():
+    return shutil.which("bwrap") and subprocess.run(["bwrap", "--bind", "/", "/", "true"]).returncode == 0
+
+
+@pytest.mark.skipif(not can_sandbox(), reason="bubblewrap cannot run here")
+def test_in_a_sandbox_it_asks_a_stand_in_for_the_portal(desktop, machine, tmp_path):
+    requests = []
+    bus = desktop.connect()
+
+    def answer(connection, sender, path, interface, method, parameters, invocation):
+        options = parameters.unpack()[1]
+        requests.append(options)
+        handle = f"{path}/request/{sender[1:].replace('.', '_')}/{options['handle_token']}"
+        invocation.return_value(GLib.Variant("(o)", [handle]))
+        bus.emit_signal(sender, handle, "org.freedesktop.portal.Request", "Response",
+                        GLib.Variant("(ua{sv})", (1, {"autostart": GLib.Variant("b", False)})))
+
+    def serve_until(condition):
+        wait_for(lambda: GLib.MainContext.default().iteration(False) is not None and condition())
+
+    interface = Gio.DBusNodeInfo.new_for_xml(PORTAL_XML).interfaces[0]
+    bus.register_object("/org/freedesktop/portal/desktop", interface, answer, None, None)
+    desktop.call("org.freedesktop.DBus", "/", "org.freedesktop.DBus.RequestName", "(su)", PORTAL, 3, bus=bus)
+    (tmp_path / "info").write_text(f"[Application]\nname={APP_ID}\n")
+    sandbox = ["bwrap", "--die-with-parent", "--ro-bind", tmp_path / "info", "/.flatpak-info"]
+    for folder in Path("/").iterdir():
+        sandbox += ["--dev-bind-try", folder, folder] if folder.is_dir() else []
+
+    with launch(desktop, machine, "--background", prefix=sandbox) as app:
+        serve_until(lambda: requests)
+        set_setting("start-at-login", "true")
+        serve_until(lambda: len(requests) == 2 and get_setting("start-at-login") == "false")
+        desktop.activate("quit")
+        serve_until(lambda: app.process.poll() is not None)
+    bus.close_sync()
+
+    assert [request["autostart"] for request in requests] == [False, True]
+    assert requests[1]["commandline"] == ["spillway", "--background"]
+    assert not Path(os.environ["XDG_CONFIG_HOME"], "autostart").exists()

@@ -1,0 +1,108 @@
+"""The tray icon in a real panel."""
+
+import pytest
+
+from support.a11y import Screen
+from support.machine import GIB, MIB, write
+from support.panel import CONFIG, Panel
+from support.programs import APP_ID, get_setting, wait_for
+
+ITEM = "org.kde.StatusNotifierItem"
+
+
+@pytest.fixture(scope="module")
+def panel(shared_desktop):
+    write(shared_desktop.dir / "config/xfce4/xfconf/xfce-perchannel-xml/xfce4-panel.xml", CONFIG)
+    panel = Panel(shared_desktop)
+    yield panel
+    panel.stop()
+
+
+@pytest.fixture
+def gpu(machine):
+    machine.add_radeon(name="Calm")
+    gpu = machine.add_radeon(name="Pressed", used=12 * GIB)
+    machine.add_process(7, "<b>a_b&").hold(gpu, vram=9 * GIB)
+    return gpu
+
+
+@pytest.fixture
+def app(desktop, panel, machine, gpu):
+    with desktop.launch("--background", "--sysroot", machine.root, "--interval", "0.2") as app:
+        wait_for(lambda: "Pressed" in panel.read_tooltip(), "the tooltip")
+        yield app
+
+
+def get_icon(desktop):
+    """Its sizes, and at the smallest the outline and the bytes."""
+    (pixmaps,) = desktop.call(APP_ID, "/StatusNotifierItem", "org.freedesktop.DBus.Properties.Get",
+                              "(ss)", ITEM, "IconPixmap")
+    pixels = bytes(pixmaps[0][2])
+    return [width for width, _, _ in pixmaps], tuple(alpha > 128 for alpha in pixels[::4]), pixels
+
+
+def test_the_tooltip_and_the_menu(desktop, panel, app):
+    assert "4.0 GiB free" in panel.read_tooltip() and "<b>a_b&: 9.0 GiB" in panel.read_tooltip()
+    assert panel.open_menu() == [
+        "Calm: 15.0 GiB free", "Pressed: 4.0 GiB free · <b>a_b&",
+        "Show", "Mute Alerts for an Hour", "Preferences", "Quit",
+    ]
+
+    panel.choose("Mute")
+    wait_for(lambda: get_setting("muted-until") != "int64 0")
+    assert app.windows() == []
+
+    panel.open_menu()
+    panel.choose("Pressed")
+    Screen(app).expect("12.0 of 16.0 GiB used")
+
+    panel.open_menu()
+    panel.choose("Preferences")
+    Screen(app).expect("Expected Apps")
+
+    panel.open_menu()
+    panel.choose("Quit")
+    wait_for(lambda: app.process.poll() == 0)
+
+
+def test_a_click_toggles_the_window_even_after_a_panel_restart(desktop, panel, machine, gpu):
+    with desktop.launch("--sysroot", machine.root) as app:
+        wait_for(app.windows)
+        panel.click()
+        wait_for(lambda: not app.windows())
+
+        panel.stop()
+        panel.start()
+        panel.click()
+        wait_for(app.windows)
+
+
+def test_the_shape_tells_the_level(desktop, machine, gpu, panel, app):
+    sizes, calm, half_full = get_icon(desktop)
+    assert (min(sizes), max(sizes)) == (16, 48)
+    outlines = [calm]
+
+    gpu.set_memory(vram=4 * GIB)
+    wait_for(lambda: get_icon(desktop)[2] != half_full)
+    for used, spilled, word in [(14, 0, "Low"), (15, 0, "Critical"), (15, GIB, "Spilling")]:
+        gpu.set_memory(vram=used * GIB)
+        machine.processes[7].hold(gpu, vram=9 * GIB, spilled=spilled)
+        wait_for(lambda: word in panel.read_tooltip(), word)
+        outlines.append(get_icon(desktop)[1])
+
+    assert len(set(outlines)) == 4
+
+
+def test_only_visible_changes_are_sent(desktop, gpu, panel, app):
+    signals = []
+    owner = desktop.call("org.freedesktop.DBus", "/", "org.freedesktop.DBus.GetNameOwner", "(s)", APP_ID)
+    spy = desktop.spy(f"type='signal',sender='{owner[0]}'", lambda m: signals.append(m.get_member()))
+
+    for step in range(1, 4):
+        gpu.set_memory(vram=12 * GIB + step * MIB).set(gpu_busy_percent=step)
+        desktop.wait_for_samples(gpu, 2)
+    gpu.set_memory(vram=12.2 * GIB)
+    wait_for(lambda: "ItemsPropertiesUpdated" in signals)
+
+    assert signals == ["NewToolTip", "ItemsPropertiesUpdated"]
+    spy.close_sync()
