@@ -70,6 +70,7 @@ def test_the_command_gets_the_facts_as_variables(desktop, machine, tmp_path):
         facts = read("begin")
         gpu.unplug()
         assert (read("end")["SPILLWAY_GPU"], read("end")["SPILLWAY_FREE"]) == (gpu.address, "")
+        assert desktop.notifications == []
 
     expected = {
         "EVENT": "begin", "SOURCE": f"sysroot:{machine.root}", "GPU": gpu.address,
@@ -79,7 +80,6 @@ def test_the_command_gets_the_facts_as_variables(desktop, machine, tmp_path):
     }
     assert {key: facts[f"SPILLWAY_{key}"] for key in expected} == expected
     assert "GSK_RENDERER" not in facts and not (tmp_path / "x").exists()
-    assert desktop.notifications == []
 
 
 def test_a_command_that_fails_is_reported(desktop, machine):

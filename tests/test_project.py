@@ -1,11 +1,12 @@
 """The files around the code."""
 
+import json
 import re
 import subprocess
 
 import pytest
 
-from support.programs import APP_ID, BUILD, SOURCE, SPILLWAY, SPILLWAYCTL
+from support.programs import APP_ID, BUILD, SOURCE, SPILLWAY, SPILLWAYCTL, ctl
 
 MAY_USE = {
     "core": set(),
@@ -28,6 +29,20 @@ def test_dependencies_run_one_way():
         layer = path.relative_to(SOURCE / "src").parts[0]
         used = set(re.findall(r'#include "(\w+)/', path.read_text()))
         assert used <= MAY_USE[layer] | {layer}, path
+
+
+def test_the_docs_list_every_public_name():
+    def read(*paths):
+        return "".join((SOURCE / path).read_text() for path in paths)
+
+    whole = json.loads(ctl("--json", "--demo").stdout)
+    keys = [*whole, *whole["host"], *whole["devices"][0], *whole["devices"][0]["processes"][0]]
+    names = (re.findall(r'<key name="(.*?)"', read("data/spillway.gschema.xml.in"))
+             + re.findall(r'"(SPILLWAY_\w+)"', read("src/desktop/spw-hook.c"))
+             + re.findall(r'{ "([a-z-]+)", \w+_cb', read("src/app/spw-application.c")))
+
+    assert [key for key in keys if f"`{key}`" not in read("docs/json.md")] == []
+    assert len(names) > 30 and [name for name in names if f"`{name}`" not in read("docs/settings.md")] == []
 
 
 def test_the_command_line_tool_needs_no_gtk():

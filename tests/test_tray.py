@@ -1,11 +1,15 @@
 """The tray icon in a real panel."""
 
+import gi
 import pytest
 
 from support.a11y import Screen
 from support.machine import GIB, MIB, write
 from support.panel import CONFIG, Panel
 from support.programs import APP_ID, get_setting, wait_for
+
+gi.require_version("Pango", "1.0")
+from gi.repository import Pango  # noqa: E402
 
 ITEM = "org.kde.StatusNotifierItem"
 
@@ -29,39 +33,51 @@ def gpu(machine):
 @pytest.fixture
 def app(desktop, panel, machine, gpu):
     with desktop.launch("--background", "--sysroot", machine.root, "--interval", "0.2") as app:
-        wait_for(lambda: "Pressed" in panel.read_tooltip(), "the tooltip")
+        panel.wait_for_icon()
+        wait_for(lambda: "a_b" in get_tooltip(desktop), "the tooltip")
         yield app
+
+
+def get_property(desktop, name):
+    method = "org.freedesktop.DBus.Properties.Get"
+    return desktop.call(APP_ID, "/StatusNotifierItem", method, "(ss)", ITEM, name)[0]
+
+
+def get_tooltip(desktop):
+    """AT-SPI does not show it, so its markup is read here as the panel reads it."""
+    _, _, title, markup = get_property(desktop, "ToolTip")
+    return f"{title}\n{Pango.parse_markup(markup, -1, chr(0))[2]}".replace("\u202f", " ")
 
 
 def get_icon(desktop):
     """Its sizes, and at the smallest the outline and the bytes."""
-    (pixmaps,) = desktop.call(APP_ID, "/StatusNotifierItem", "org.freedesktop.DBus.Properties.Get",
-                              "(ss)", ITEM, "IconPixmap")
+    pixmaps = get_property(desktop, "IconPixmap")
     pixels = bytes(pixmaps[0][2])
     return [width for width, _, _ in pixmaps], tuple(alpha > 128 for alpha in pixels[::4]), pixels
 
 
 def test_the_tooltip_and_the_menu(desktop, panel, app):
-    assert "4.0 GiB free" in panel.read_tooltip() and "<b>a_b&: 9.0 GiB" in panel.read_tooltip()
-    assert panel.open_menu() == [
-        "Calm: 15.0 GiB free", "Pressed: 4.0 GiB free · <b>a_b&",
-        "Show", "Mute Alerts for an Hour", "Preferences", "Quit",
-    ]
+    tooltip = get_tooltip(desktop)
+    assert "4.0 GiB free" in tooltip and "\n<b>a_b&: 9.0 GiB" in tooltip
+    _, (_, _, items) = desktop.call(APP_ID, "/MenuBar", "com.canonical.dbusmenu.GetLayout",
+                                    "(iias)", 0, -1, [])
+    assert items[1][1]["label"].endswith("<b>a__b&")
 
     panel.choose("Mute")
     wait_for(lambda: get_setting("muted-until") != "int64 0")
     assert app.windows() == []
 
-    panel.open_menu()
     panel.choose("Pressed")
     Screen(app).expect("12.0 of 16.0 GiB used")
 
-    panel.open_menu()
     panel.choose("Preferences")
     Screen(app).expect("Expected Apps")
 
-    panel.open_menu()
-    panel.choose("Quit")
+    # GTK 3 drops every underscore from an item's accessible name.
+    assert panel.choose("Quit") == [
+        "Calm: 15.0 GiB free", "Pressed: 4.0 GiB free · <b>ab&",
+        "Show", "Mute Alerts for an Hour", "Preferences", "Quit",
+    ]
     wait_for(lambda: app.process.poll() == 0)
 
 
@@ -87,7 +103,7 @@ def test_the_shape_tells_the_level(desktop, machine, gpu, panel, app):
     for used, spilled, word in [(14, 0, "Low"), (15, 0, "Critical"), (15, GIB, "Spilling")]:
         gpu.set_memory(vram=used * GIB)
         machine.processes[7].hold(gpu, vram=9 * GIB, spilled=spilled)
-        wait_for(lambda: word in panel.read_tooltip(), word)
+        wait_for(lambda: word in get_tooltip(desktop), word)
         outlines.append(get_icon(desktop)[1])
 
     assert len(set(outlines)) == 4

@@ -119,22 +119,33 @@ summarize (SpwDevice *device)
              : g_strdup (condition);
 }
 
-/* Panels read the description as markup and differ over the title, so that holds our own words
- * only. */
-static void
-update_tooltip (SpwTray *self, SpwDevice *device)
+/* Most panels read the text as markup. Plasma does only if it begins with a tag, and then runs
+ * the lines together, so text that needs no escaping goes as it is. */
+static char *
+escape_for_tooltip (const char *text)
 {
+  g_autofree char *escaped = spw_text_escape_markup (text);
+  GString *markup = g_string_new (escaped);
+
+  if (!g_str_equal (escaped, text))
+    {
+      g_string_replace (markup, "\n", " ·\n", 0);
+      g_string_prepend (markup, "<b></b>");
+    }
+
+  return g_string_free (markup, FALSE);
+}
+
+static char *
+format_tooltip_markup (SpwTray *self, SpwDevice *device)
+{
+  const SpwHolders *holders = spw_device_get_holders (device);
   g_autoptr (GString) text =
       g_string_new (spw_source_get_title (spw_monitor_get_source (self->monitor)));
-  g_autofree char *title = device != NULL ? summarize (device) : g_strdup (_("No GPU found"));
-  const SpwHolders *holders = device != NULL ? spw_device_get_holders (device) : NULL;
-  g_autofree char *markup = NULL;
-  g_autoptr (GVariant) before = self->tooltip;
 
-  if (device != NULL)
-    g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "",
-                            spw_device_get_sample (device)->name);
-  for (guint i = 0; holders != NULL && i < MIN (holders->n_top, TOOLTIP_HOLDERS); i++)
+  g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "",
+                          spw_device_get_sample (device)->name);
+  for (guint i = 0; i < MIN (holders->n_top, TOOLTIP_HOLDERS); i++)
     {
       g_autofree char *size = spw_format_size (holders->top[i].size);
 
@@ -142,7 +153,17 @@ update_tooltip (SpwTray *self, SpwDevice *device)
       g_string_append_printf (text, _("%s: %s"), holders->top[i].label, size);
     }
 
-  markup = spw_text_escape_markup (text->str);
+  return escape_for_tooltip (text->str);
+}
+
+/* Panels differ over whether the title is markup, so it holds our own words only. */
+static void
+update_tooltip (SpwTray *self, SpwDevice *device)
+{
+  g_autofree char *title = device != NULL ? summarize (device) : g_strdup (_("No GPU found"));
+  g_autofree char *markup = device != NULL ? format_tooltip_markup (self, device) : g_strdup ("");
+  g_autoptr (GVariant) before = self->tooltip;
+
   self->tooltip = g_variant_ref_sink (g_variant_new ("(sa(iiay)ss)", "", NULL, title, markup));
   if (before != NULL && !g_variant_equal (before, self->tooltip))
     emit (self, "NewToolTip");

@@ -1,5 +1,6 @@
 """Reads and works the app as a screen reader does."""
 
+import itertools
 import time
 
 from gi.repository import GLib
@@ -16,8 +17,9 @@ def atspi():
 def walk(node):
     """Leaves out the rows of a table: each question is a round trip, and they are many."""
     yield node
-    if node.getRoleName() != "list" or "table" not in node.parent.getRoleName():
-        for child in children(node):
+    below = children(node)
+    if below and (node.getRoleName() != "list" or "table" not in node.parent.getRoleName()):
+        for child in below:
             yield from walk(child)
 
 
@@ -58,21 +60,34 @@ class Screen:
                 if time.monotonic() > deadline:
                     raise
 
+    def matches(self, label, role):
+        return (node for node in self.nodes()
+                if (label is None or name(node) == label)
+                and (role is None or role in node.getRoleName()))
+
     def all(self, label=None, role=None):
-        return self.read(lambda: [
-            node for node in self.nodes()
-            if label in (None, name(node)) and (role is None or role in node.getRoleName())
-        ])
+        return self.read(lambda: list(self.matches(label, role)))
 
     def find(self, label=None, role=None):
-        return wait_for(lambda: self.all(label, role), f"{role or 'a widget'} “{label}”")[0]
+        def first():
+            return self.read(lambda: list(itertools.islice(self.matches(label, role), 1)))
+
+        return wait_for(first, f"{role or 'a widget'} “{label}”")[0]
 
     def texts(self):
         return self.read(lambda: [name(node) for node in self.all(role="label")])
 
     def expect(self, *texts):
+        def shows_all():
+            missing = set(texts)
+            for node in self.matches(None, "label"):
+                missing.discard(name(node))
+                if not missing:
+                    return True
+            return False
+
         try:
-            wait_for(lambda: set(texts) <= set(self.texts()), texts)
+            wait_for(lambda: self.read(shows_all), texts)
         except AssertionError as error:
             raise AssertionError(f"{error}; the app shows {self.texts()}") from None
 
@@ -82,7 +97,7 @@ class Screen:
     def click(self, label):
         """Activates the nearest widget at or above `label` that can be clicked."""
         def attempt():
-            for node in self.all(label):
+            for node in self.matches(label, None):
                 while node is not None and node.getRoleName() != "frame":
                     if "Action" in node.get_interfaces() and node.queryAction().nActions:
                         if node.queryAction().getName(0).lower() in ("click", "toggle"):
@@ -121,7 +136,7 @@ class Screen:
     def below(self, label, interface):
         """The first widget with `interface` in the row that is titled `label`."""
         def search():
-            for row in self.all(label, "label"):
+            for row in self.matches(label, "label"):
                 while row is not None and row.getRoleName() != "list item":
                     row = row.parent
                 for node in walk(row) if row else ():
@@ -134,7 +149,7 @@ class Screen:
         return wait_for(lambda: self.read(search), label)
 
     def type(self, label, text):
-        self.below(label, "EditableText").queryEditableText().setTextContents(text)
+        self.find(label, "text").queryEditableText().setTextContents(text)
 
     def flip(self, label):
         self.below(label, "Action").queryAction().doAction(0)

@@ -1,6 +1,6 @@
 """A real xfce4-panel with a tray, whose first icon lies in the screen's corner."""
 
-from .a11y import Screen, name
+from .a11y import Screen, atspi, name
 from .desktop import run
 from .programs import wait_for
 
@@ -24,17 +24,10 @@ CONFIG = """<channel name="xfce4-panel" version="1.0">
 """
 
 
-class PanelScreen(Screen):
-    """The tray runs in a child process of the panel."""
-
-    def is_ours(self, application):
-        return application.name.startswith("wrapper")
-
-
 class Panel:
     def __init__(self, desktop):
         self.desktop = desktop
-        self.screen = PanelScreen(self)
+        self.screen = Screen(self)
         self.start()
 
     def start(self):
@@ -55,26 +48,38 @@ class Panel:
         self.wait_for_icon()
         run("xdotool", "mousemove", 16, 16, "click", button)
 
-    def list_menu(self):
-        return self.screen.read(lambda: [
-            item for item in self.screen.all(role="menu item") if self.screen.has_state(item, "SHOWING")
-        ])
-
     def open_menu(self):
+        before = self.count_windows()
         self.click(3)
-        return [name(item) for item in wait_for(self.list_menu, "the menu")]
+        wait_for(lambda: self.count_windows() > before, "the menu")
+
+    def count_windows(self):
+        return len(run("xdotool", "search", "--onlyvisible", "--class", "xfce4-panel|wrapper").split())
+
+    def step_down(self):
+        """Moves to the next item of the open menu, and returns its text as the panel shows it.
+
+        The menu is not in the panel's AT-SPI tree, but its items announce themselves.
+        """
+        announced = []
+
+        def on_selected(event):
+            if event.detail1:
+                announced.append(name(event.source))
+
+        atspi().Registry.registerEventListener(on_selected, "object:state-changed:selected")
+        self.screen.all()
+        run("xdotool", "key", "Down")
+        wait_for(lambda: self.screen.all() and announced, "an item")
+        atspi().Registry.deregisterEventListener(on_selected, "object:state-changed:selected")
+        return announced[-1]
 
     def choose(self, start):
-        """Clicks the item of the open menu that begins with `start`."""
-        item = wait_for(lambda: [i for i in self.list_menu() if name(i).startswith(start)], start)[0]
-        box = item.queryComponent().getExtents(0)
-        run("xdotool", "mousemove", box.x + 40, box.y + box.height // 2)
-        wait_for(lambda: self.screen.has_state(item, "SELECTED"), "the pointer to arrive")
+        """Opens the menu and picks the item that begins with `start`. Returns those up to it."""
+        self.open_menu()
+        passed = [self.step_down()]
+        while not passed[-1].startswith(start):
+            passed.append(self.step_down())
+            assert passed[-1] != passed[0], f"no “{start}” among {passed}"
         run("xdotool", "key", "Return")
-        wait_for(lambda: not self.list_menu(), "the menu to close")
-
-    def read_tooltip(self):
-        self.wait_for_icon()
-        return self.screen.read(lambda: " ".join(
-            button.description.replace("\u202f", " ") for button in self.screen.all(role="push button")
-        ))
+        return passed
