@@ -82,6 +82,15 @@ def test_the_command_gets_the_facts_as_variables(desktop, machine, tmp_path):
     assert "GSK_RENDERER" not in facts and not (tmp_path / "x").exists()
 
 
+def test_quitting_ends_the_episode(desktop, machine, tmp_path):
+    machine.add_radeon(used=15 * GIB)
+    set_setting("alert-command", f"'echo $SPILLWAY_EVENT >> {tmp_path}/events'")
+    with launch(desktop, machine):
+        wait_for((tmp_path / "events").exists)
+        desktop.activate("quit")
+        wait_for(lambda: (tmp_path / "events").read_text() == "begin\nend\n")
+
+
 def test_a_command_that_fails_is_reported(desktop, machine):
     machine.add_radeon(used=15 * GIB)
     set_setting("alert-command", "'exit 7'")

@@ -157,6 +157,11 @@ def test_a_name_cannot_steer_the_terminal(machine, gpu):
     assert "\033" not in ctl("--sysroot", machine.root).stdout
 
 
+def test_a_rewritten_title_keeps_its_secrets_out_of_the_name(machine, gpu):
+    machine.add_process(7, "srv", ["srv --api-key s3cret --run a.exe"]).hold(gpu, vram=GIB)
+    assert "s3cret" not in ctl("--json", "--sysroot", machine.root).stdout
+
+
 def test_exits_in_mid_read_are_routine(machine, gpu):
     machine.add_process(7, "steady").hold(gpu, vram=GIB)
     done = threading.Event()

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from support.machine import GIB, write
-from support.programs import Watcher
+from support.programs import Watcher, device
 from support.stand_ins import Nvml, StandIn, add_intel, intel_fdinfo
 from support.touches import Touches
 
@@ -120,10 +120,30 @@ def test_an_idle_gpu_gets_pauses_and_a_busy_one_none(machine, card):
             assert list_waking_times(card, touches)[-1] > since
 
 
+def test_a_load_that_follows_waking_is_seen_at_once(machine):
+    card = Nvidia(machine)
+    card.gpu.set_power("suspended", delay_ms=600000)
+    with Watcher(machine, env=card.env) as watcher:
+        watcher.until_device(lambda found: found["state"] == "asleep")
+        card.gpu.set_power("active", delay_ms=600000)
+        watcher.until_device(lambda found: found["free"])
+        watcher.fresh()
+        card.nvml.set("gpu0", memory=[16 * GIB, 0, 15 * GIB])
+        watcher.until_device(lambda found: found["level"] == "critical")
+
+
+def test_status_has_rates_for_a_gpu_that_may_sleep(machine):
+    card = Xe(machine)
+    card.work()
+    card.gpu.set_power("active")
+    assert device(machine, env=card.env)["busy_percent"] == 100
+
+
 def test_safe_figures_go_on_during_a_pause(machine):
     gpu = Amd(machine).gpu.set_power("active", delay_ms=600000)
     with Watcher(machine) as watcher:
         watcher.until_device(lambda found: found["power_w"] == 88)
+        watcher.fresh()
         gpu.set_hwmon(power1_average=5000000).set_memory(vram=GIB // 2)
         assert watcher.until_device(lambda found: found["vram_used"] == GIB // 2)["power_w"] == 88
 

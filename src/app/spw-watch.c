@@ -49,6 +49,8 @@ spw_watch_dispose (GObject *object)
     gtk_window_destroy (GTK_WINDOW (g_steal_pointer (&self->window)));
   if (self->monitor != NULL)
     {
+      if (spw_source_is_live (spw_watch_get_source (self)))
+        spw_hook_finish (self->settings, self->monitor);
       spw_source_stop (spw_watch_get_source (self));
       g_application_release (G_APPLICATION (self->application));
     }

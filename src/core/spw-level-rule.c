@@ -67,7 +67,9 @@ spw_level_rule_judge (SpwLevelRule *self,
 
   spw_thresholds_resolve (thresholds, device->capacity, &verdict->low, &verdict->critical);
 
-  if (spw_streak_update (&self->unknown, !known, now_s, CLEAR_AFTER_S))
+  /* A GPU that hangs under pressure has not recovered. */
+  if (spw_streak_update (&self->unknown, !known && device->state != SPW_STATE_STALLED, now_s,
+                         CLEAR_AFTER_S))
     self->level = SPW_LEVEL_UNKNOWN;
   if (!known)
     {
@@ -80,7 +82,7 @@ spw_level_rule_judge (SpwLevelRule *self,
   if (verdict->low != self->low || verdict->critical != self->critical)
     *self = (SpwLevelRule){ .low = verdict->low, .critical = verdict->critical };
 
-  verdict->hardly_used = device->free < verdict->low && is_hardly_used (device);
-  follow (self, is_hardly_used (device) ? G_MAXINT64 : device->free, device->capacity, now_s);
+  verdict->hardly_used = is_hardly_used (device);
+  follow (self, verdict->hardly_used ? G_MAXINT64 : device->free, device->capacity, now_s);
   verdict->level = self->level;
 }

@@ -2,6 +2,8 @@
 
 #include "core/spw-notice-rule.h"
 
+#include "core/spw-streak.h"
+
 #define QUIET_FOR_S 3600
 
 typedef struct
@@ -18,6 +20,7 @@ struct _SpwNoticeRule
   SpwSeverity told;
   SpwSeverity withheld;
   char *withheld_for;
+  SpwStreak without_spill;
 };
 
 SpwNoticeRule *
@@ -75,6 +78,9 @@ spw_notice_rule_judge (SpwNoticeRule *self, SpwSeverity severity, const char *pr
 {
   Notice notice = { now_s, severity };
 
+  if (spw_streak_update (&self->without_spill, severity != SPW_SEVERITY_SPILL, now_s,
+                         SPW_SPILL_PAST_AFTER_S))
+    self->told = MIN (self->told, SPW_SEVERITY_CRITICAL);
   if (severity <= self->told)
     return FALSE;
 

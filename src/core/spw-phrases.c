@@ -67,7 +67,7 @@ spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *v
     return describe_state (device->state);
   if (verdict->level == SPW_LEVEL_UNKNOWN)
     return _("Unknown");
-  if (verdict->hardly_used)
+  if (verdict->hardly_used && device->free < verdict->low)
     return _("Hardly in use");
 
   return _("Plenty of room");

@@ -120,8 +120,15 @@ measure_gtt (const SpwDeviceSample *device, double now_s)
 {
   gint64 asked = 0;
 
+  /* Older kernels do not tell what was asked for. Then only the top holder is suspect. */
   for (guint i = 0; i < device->processes->len; i++)
-    asked = spw_size_add (asked, ((SpwProcessSample *) device->processes->pdata[i])->gtt_requested);
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      asked = spw_size_add (asked, spw_is_known (process->gtt_requested) || i == 0
+                                       ? process->gtt_requested
+                                       : process->gtt);
+    }
 
   return (GttPoint){ now_s, device->gtt_used, device->gtt_used - asked };
 }

@@ -7,7 +7,7 @@
 
 /* A name ends like a secret's: --api-key and HF_TOKEN do, --max-tokens and --key-file do not. */
 #define SECRET_NAME                                                                                \
-  "(?:api_?key|token|pass(?:word|wd|phrase)|secret|credentials?|"                                  \
+  "(?:(?:api|secret|access|private)[-_]?keys?|token|pass(?:word|wd|phrase)|secret|credentials?|"   \
   "(?<![a-z])(?:key|pass|pwd|auth))"
 
 enum
@@ -25,10 +25,10 @@ get_pattern (guint which)
     [SECRET_OPTION] = "^-[\\w.-]*" SECRET_NAME "$",
     [SECRET_ASSIGNMENT] = "^[\\w.-]*" SECRET_NAME "=\\K.+",
     /* One argument can hold many: `sh -c …`, or a process that rewrote its title. */
-    [SECRET_INSIDE] = "(?:(?<!\\S)-[\\w.-]*" SECRET_NAME " +|" SECRET_NAME "=|" SECRET_NAME
-                      "\"?: *|authorization: *(?:\\w+ +)?)"
+    [SECRET_INSIDE] = "(?:(?<!\\S)-[\\w.-]*" SECRET_NAME " +|" SECRET_NAME
+                      "[\"']? *[=:] *|authorization: *(?:\\w+ +)?)"
                       "\\K(?:\"[^\"]*\"|'[^']*'|[^\\s&]+)"
-                      "|://\\K[^/\\s]+(?=@)",
+                      "|://\\K(?:[^/\\s]+|[^/\\s:]+:(?![0-9]+/)[^\\s@]+)(?=@)",
   };
   static GRegex *patterns[N_PATTERNS];
 
@@ -111,21 +111,40 @@ mask_argument (const char *argument)
   return masked != NULL ? masked : g_strdup (MASK);
 }
 
+/* @option is the argument before. */
+static char *
+mask_value (const char *option, const char *argument)
+{
+  const char *colon = strchr (argument, ':');
+  gboolean is_option =
+      g_str_has_prefix (argument, "--") || (argument[0] == '-' && strlen (argument) <= 4);
+
+  if (!is_option && g_str_is_ascii (option) &&
+      g_regex_match (get_pattern (SECRET_OPTION), option, 0, NULL))
+    return g_strdup (MASK);
+  if (colon != NULL && (g_str_equal (option, "-u") || g_str_equal (option, "--user")))
+    return g_strdup_printf ("%.*s:" MASK, (int) (colon - argument), argument);
+
+  return mask_argument (argument);
+}
+
 /* Returns a clean command line, with the values of secret-looking arguments masked. */
 char *
 spw_text_from_arguments (const char *const *arguments)
 {
   g_autoptr (GString) line = g_string_new (NULL);
-  gboolean secret_follows = FALSE;
+  const char *option = "";
 
   for (guint i = 0; arguments[i] != NULL && line->len < SPW_TEXT_MAX; i++)
     {
       g_autofree char *argument = spw_text_clean (arguments[i], G_MAXSIZE);
-      gboolean is_secret = secret_follows && !g_str_has_prefix (argument, "--");
-      g_autofree char *masked = is_secret ? g_strdup (MASK) : mask_argument (argument);
+      g_autofree char *masked = mask_value (option, argument);
 
       g_string_append_printf (line, "%s%s", i > 0 ? " " : "", masked);
-      secret_follows = g_regex_match (get_pattern (SECRET_OPTION), argument, 0, NULL);
+
+      /* vLLM takes any number of keys behind one option. */
+      if (argument[0] == '-' || !g_str_equal (option, "--api-key"))
+        option = arguments[i];
     }
 
   return spw_text_clean (g_strchomp (line->str), SPW_TEXT_MAX);

@@ -32,6 +32,10 @@ typedef enum
   SPW_SEVERITY_SPILL,
 } SpwSeverity;
 
+/* A spill that has been over for this long is past, even if its episode goes on: its notification
+ * is taken down, and the next one is news. */
+#define SPW_SPILL_PAST_AFTER_S 30
+
 typedef struct
 {
   gint64 pid; /* unknown if no process stands out */
@@ -44,7 +48,7 @@ typedef struct
   SpwSpill spill;
   gint64 low; /* the thresholds in force, in free bytes */
   gint64 critical;
-  gboolean hardly_used; /* an integrated GPU, short of room only because others use the RAM */
+  gboolean hardly_used; /* an integrated GPU that can be short of room only because of others */
 
   /* An episode lasts while this is not NONE. It rides out a few unknown readings. */
   SpwSeverity severity;

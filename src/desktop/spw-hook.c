@@ -65,13 +65,17 @@ set_facts (GSubprocessLauncher *launcher,
 }
 
 static void
-run_for_event (const char *command, SpwMonitor *monitor, const SpwEpisodeEvent *event)
+run_for_event (GSettings *settings, SpwMonitor *monitor, const SpwEpisodeEvent *event)
 {
+  g_autofree char *command = g_settings_get_string (settings, "alert-command");
   g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
   g_autoptr (SpwDeviceSample) nothing = spw_device_sample_new ();
   SpwDevice *device = spw_monitor_find_device (monitor, event->device_id);
   g_autoptr (GSubprocess) process = NULL;
   g_autoptr (GError) error = NULL;
+
+  if (*command == '\0')
+    return;
 
   g_subprocess_launcher_set_environ (launcher, (char **) spw_program_get_environment ());
   set_text (launcher, "SPILLWAY_EVENT", event->begins ? "begin" : "end");
@@ -95,9 +99,20 @@ void
 spw_hook_run (GSettings *settings, SpwMonitor *monitor)
 {
   const GArray *events = spw_monitor_get_verdict (monitor)->events;
-  g_autofree char *command =
-      events->len > 0 ? g_settings_get_string (settings, "alert-command") : NULL;
 
-  for (guint i = 0; i < events->len && *command != '\0'; i++)
-    run_for_event (command, monitor, &g_array_index (events, SpwEpisodeEvent, i));
+  for (guint i = 0; i < events->len; i++)
+    run_for_event (settings, monitor, &g_array_index (events, SpwEpisodeEvent, i));
+}
+
+/* Ends the episodes that are open when watching stops, so that the command can undo what it did. */
+void
+spw_hook_finish (GSettings *settings, SpwMonitor *monitor)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
+
+  for (guint i = 0; snapshot != NULL && i < snapshot->devices->len; i++)
+    if (spw_monitor_get_verdict (monitor)->devices[i].severity != SPW_SEVERITY_NONE)
+      run_for_event (
+          settings, monitor,
+          &(SpwEpisodeEvent){ ((SpwDeviceSample *) snapshot->devices->pdata[i])->id, FALSE });
 }

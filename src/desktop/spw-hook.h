@@ -7,3 +7,4 @@
 #include "model/spw-monitor.h"
 
 void spw_hook_run (GSettings *settings, SpwMonitor *monitor);
+void spw_hook_finish (GSettings *settings, SpwMonitor *monitor);

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "core/spw-phrases.h"
+#include "core/spw-streak.h"
 #include "desktop/spw-notifications.h"
 
 /* One job that spreads over several GPUs fills them within a few samples of each other. */
@@ -20,6 +21,8 @@ typedef struct
   GStrv device_ids;
   double sent_s;
   gboolean is_due;
+  gboolean tells_of_spill;
+  SpwStreak without_spill;
 } Notice;
 
 struct _SpwNotifier
@@ -214,14 +217,19 @@ updated_cb (SpwNotifier *self)
     {
       Notice *notice = g_ptr_array_index (self->notices, i - 1);
       g_autoptr (GPtrArray) devices = list_troubled (self, notice);
+      gboolean has_spill = devices->len > 0 &&
+                           spw_device_get_verdict (devices->pdata[0])->alert == SPW_SEVERITY_SPILL;
+      gboolean spill_is_past = spw_streak_update (&notice->without_spill, !has_spill,
+                                                  snapshot->boottime_s, SPW_SPILL_PAST_AFTER_S);
 
-      if (devices->len == 0)
-        withdraw (self, i - 1);
-      else if (notice->is_due)
+      if (notice->is_due)
         {
           notice->is_due = FALSE;
+          notice->tells_of_spill = has_spill;
           send_notice (self, notice, devices);
         }
+      else if (devices->len == 0 || (notice->tells_of_spill && spill_is_past))
+        withdraw (self, i - 1);
     }
 }
 

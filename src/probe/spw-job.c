@@ -2,8 +2,6 @@
 
 #include "probe/spw-job.h"
 
-#define STALLED_AFTER_US (3 * G_USEC_PER_SEC / 2)
-
 #define CLEANUP_PATIENCE_US (250 * G_TIME_SPAN_MILLISECOND)
 
 /* Jobs that were abandoned while idle, and whose threads are still cleaning up. */
@@ -169,9 +167,9 @@ spw_job_wait (SpwJob *self)
 
 /* Whether the run in flight has taken so long that the last result is out of date. */
 gboolean
-spw_job_is_stalled (SpwJob *self)
+spw_job_is_stalled (SpwJob *self, gint64 after_us)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  return self->running && g_get_monotonic_time () - self->started_us >= STALLED_AFTER_US;
+  return self->running && g_get_monotonic_time () - self->started_us >= after_us;
 }

@@ -8,6 +8,9 @@
 
 #include <glib.h>
 
+/* With a sample each second, a read that hangs is noticed within three. */
+#define SPW_STALLED_AFTER_US (1500 * G_TIME_SPAN_MILLISECOND)
+
 typedef struct
 {
   const char *name;
@@ -24,4 +27,4 @@ void spw_job_abandon (SpwJob *self);
 void spw_job_let_idle_finish (void);
 void spw_job_start (SpwJob *self, gpointer input, gint64 patience_us);
 gconstpointer spw_job_wait (SpwJob *self);
-gboolean spw_job_is_stalled (SpwJob *self);
+gboolean spw_job_is_stalled (SpwJob *self, gint64 after_us);

@@ -13,6 +13,9 @@
 
 #define OWN_LOAD_PERCENT 5
 
+/* Around a pause each read starts the vendor's library anew, which is slow on some machines. */
+#define LIBRARY_STALLED_AFTER_US (8 * G_TIME_SPAN_SECOND)
+
 /* The state of one job. */
 typedef struct
 {
@@ -232,8 +235,9 @@ static void
 collect_job (SpwPoller *self, SpwJob *job, SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
   const SpwReading *reading = spw_job_wait (job);
+  gboolean starts_library = self->driver->list != NULL && self->access != SPW_ACCESS_FREE;
 
-  if (spw_job_is_stalled (job))
+  if (spw_job_is_stalled (job, starts_library ? LIBRARY_STALLED_AFTER_US : SPW_STALLED_AFTER_US))
     {
       device->state = MAX (device->state, SPW_STATE_STALLED);
       if (reading != NULL && device->name == NULL)

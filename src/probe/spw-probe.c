@@ -109,7 +109,8 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, const SpwClientScan *scan,
   identities = spw_job_wait (self->identities);
   spw_attribution_add_processes (snapshot, scan, (GHashTable *) identities);
 
-  if (scan == NULL || spw_job_is_stalled (self->scan) || spw_job_is_stalled (self->identities))
+  if (scan == NULL || spw_job_is_stalled (self->scan, SPW_STALLED_AFTER_US) ||
+      spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, "processes", NULL,
         _("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
@@ -165,7 +166,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
                                      flags & SPW_PROBE_PATIENT ? LIBRARY_PATIENCE_US : patience_us),
                  patience_us);
   survey = spw_job_wait (self->survey);
-  if (survey == NULL || spw_job_is_stalled (self->survey))
+  if (survey == NULL || spw_job_is_stalled (self->survey, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, "sysfs", NULL,
         _("The kernel is slow to list the GPUs. Look for errors in its log."));

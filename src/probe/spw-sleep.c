@@ -11,6 +11,8 @@
 /* Covers the reads themselves, the suspend, and the kernel's rounding of timers to a second. */
 #define MARGIN_US (2 * G_USEC_PER_SEC)
 
+#define ALERT_AFTER_WAKING_US (4 * G_TIME_SPAN_SECOND)
+
 static gboolean
 drives_display (const SpwGpu *gpu)
 {
@@ -53,18 +55,24 @@ spw_power_read (const SpwGpu *gpu)
 SpwAccess
 spw_pacer_decide (SpwPacer *self, const SpwPower *power, gint64 now_us)
 {
-  gboolean is_free = !power->may_sleep || self->saw_work;
+  gboolean is_free, is_first = !self->has_read;
 
-  /* Whoever ends a sleep or a pause has a use for the GPU, so the next look need not wait. */
-  if (power->asleep || is_free)
+  /* Whoever wakes the GPU is about to use it, and may take a moment to begin. */
+  if (power->asleep)
+    self->alert_until_us = G_MAXINT64;
+  else
+    self->alert_until_us = MIN (self->alert_until_us, now_us + ALERT_AFTER_WAKING_US);
+
+  is_free = !power->may_sleep || self->saw_work || now_us < self->alert_until_us;
+  if (is_free)
     self->quiet_until_us = 0;
-
   if (power->asleep || now_us < self->quiet_until_us)
     return SPW_ACCESS_NONE;
-  if (is_free)
-    return SPW_ACCESS_FREE;
 
-  self->quiet_until_us = now_us + power->delay_us + MARGIN_US;
+  /* Rates take two readings, so the first cannot show that there is no work. */
+  self->has_read = TRUE;
+  if (!is_free && !is_first)
+    self->quiet_until_us = now_us + power->delay_us + MARGIN_US;
 
-  return SPW_ACCESS_BRIEF;
+  return is_free ? SPW_ACCESS_FREE : SPW_ACCESS_BRIEF;
 }

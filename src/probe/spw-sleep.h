@@ -25,6 +25,8 @@ typedef enum
 typedef struct
 {
   gboolean saw_work;
+  gboolean has_read;
+  gint64 alert_until_us;
   gint64 quiet_until_us;
 } SpwPacer;
 

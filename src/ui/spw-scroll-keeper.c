@@ -17,7 +17,9 @@ hold_free (gpointer data)
 {
   Hold *hold = data;
 
-  g_signal_handler_disconnect (hold->clock, hold->layout_id);
+  /* A window that closes before the layout disposes of its clock, handlers and all. */
+  if (g_signal_handler_is_connected (hold->clock, hold->layout_id))
+    g_signal_handler_disconnect (hold->clock, hold->layout_id);
   g_object_unref (hold->clock);
   g_free (hold);
 }

@@ -21,9 +21,9 @@ STRICT = {"G_DEBUG": "fatal-warnings"}
 PATIENCE_S = int(os.environ.get("SPILLWAY_PATIENCE_S", 30))
 
 
-def wait_for(condition, what=None):
+def wait_for(condition, what=None, extra_s=0):
     """Returns the first true result of `condition`."""
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + PATIENCE_S + extra_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what or condition}"
         time.sleep(0.03)

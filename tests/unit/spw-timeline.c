@@ -41,7 +41,7 @@ add_actor (SpwDeviceSample *device, const Actor *actor, gint64 pid)
   process->label = g_strdup (actor->label);
   process->vram = actor->vram;
   process->gtt = actor->gtt + actor->spilled;
-  process->gtt_requested = actor->gtt;
+  process->gtt_requested = actor->hides_request ? SPW_UNKNOWN : actor->gtt;
   process->spilled = actor->spilled;
   process->busy_percent = actor->busy_percent;
   process->busy_is_partial = actor->busy_is_partial;

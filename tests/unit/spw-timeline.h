@@ -18,6 +18,7 @@ typedef struct
   gint64 spilled;
   double busy_percent;
   gboolean busy_is_partial;
+  gboolean hides_request;
 } Actor;
 
 typedef struct

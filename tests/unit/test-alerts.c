@@ -115,6 +115,27 @@ test_episodes_alternate_whatever_happens (Timeline *t, gconstpointer data)
   g_assert_cmpuint (n_episodes, >, 1000);
 }
 
+static void
+test_a_later_spill_in_the_same_episode_is_news (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "model", .vram = GIB (13), .spilled = GIB (1) };
+  timeline_hold (t, GIB (2), 5);
+  t->actors[0].spilled = 0;
+  timeline_pass (t, 31);
+  t->actors[0].spilled = GIB (3);
+  timeline_pass (t, 5);
+  g_assert_cmpuint (t->n_notices, ==, 2);
+}
+
+static void
+test_a_hang_is_no_recovery (Timeline *t, gconstpointer data)
+{
+  timeline_hold (t, GIB (1), 1);
+  t->state = SPW_STATE_STALLED;
+  timeline_hold (t, SPW_UNKNOWN, 600);
+  g_assert_cmpint (t->verdict.alert, ==, SPW_SEVERITY_CRITICAL);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -128,6 +149,9 @@ main (int argc, char **argv)
   timeline_add_test ("/alerts/what-outlasts-a-mute-is-told", test_what_outlasts_a_mute_is_told);
   timeline_add_test ("/alerts/episodes-alternate-whatever-happens",
                      test_episodes_alternate_whatever_happens);
+  timeline_add_test ("/alerts/a-later-spill-in-the-same-episode-is-news",
+                     test_a_later_spill_in_the_same_episode_is_news);
+  timeline_add_test ("/alerts/a-hang-is-no-recovery", test_a_hang_is_no_recovery);
 
   return g_test_run ();
 }

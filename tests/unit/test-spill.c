@@ -181,6 +181,21 @@ test_no_signal_is_not_no_spill (Timeline *t, gconstpointer data)
   g_assert_cmpint (t->verdict.severity, ==, SPW_SEVERITY_CRITICAL);
 }
 
+static void
+test_on_an_old_kernel_only_the_top_holder_is_suspect (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "model", .vram = GIB (13), .hides_request = TRUE };
+  t->actors[1] = (Actor){ "firefox", .vram = GIB (1), .hides_request = TRUE };
+  timeline_hold (t, GIB (1), 5);
+  t->actors[1].gtt = GIB (1);
+  timeline_pass (t, 5);
+  g_assert_false (is_spilling (t));
+
+  t->actors[0].gtt = GIB (1);
+  timeline_pass (t, 1);
+  g_assert_true (is_spilling (t));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -206,6 +221,8 @@ main (int argc, char **argv)
   timeline_add_test ("/spill/a-resume-leaves-idle-leftovers", test_a_resume_leaves_idle_leftovers);
   timeline_add_test ("/spill/falling-asleep-is-no-spill", test_falling_asleep_is_no_spill);
   timeline_add_test ("/spill/no-signal-is-not-no-spill", test_no_signal_is_not_no_spill);
+  timeline_add_test ("/spill/on-an-old-kernel-only-the-top-holder-is-suspect",
+                     test_on_an_old_kernel_only_the_top_holder_is_suspect);
 
   return g_test_run ();
 }

@@ -72,6 +72,12 @@ test_secrets_are_masked (void)
 {
   const char *const cases[][2] = {
     { "srv|--api-key|s3 cret|--port|80", "srv --api-key *** --port 80" },
+    { "srv|--api-key|one|two|-v|x", "srv --api-key *** *** -v x" },
+    { "srv|--api-keys|a,b|--accessKey|c|--secretKey=d",
+      "srv --api-keys *** --accessKey *** --secretKey=***" },
+    { "py|{'api_key' : 's3'}|token = 's3'", "py {'api_key' : ***} token = ***" },
+    { "curl|-u|me:s3|https://me:s/3@host/|http://host:80/a@b",
+      "curl -u me:*** https://***@host/ http://host:80/a@b" },
     { "srv|--hf-token=s3 cret", "srv --hf-token=***" },
     { "env|DB_PASSWORD=s3cret|srv", "env DB_PASSWORD=*** srv" },
     { "srv --token s3cret --x", "srv --token *** --x" },

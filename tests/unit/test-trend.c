@@ -133,6 +133,18 @@ test_gtt_counts_from_the_load_of_the_top_holder (Timeline *t, gconstpointer data
                "+200\u202fMiB since qwen loaded");
 }
 
+static void
+test_a_compile_beside_an_unused_igpu_is_no_trend (Timeline *t, gconstpointer data)
+{
+  t->integrated = TRUE;
+  t->vram_total = MIB (512);
+  for (t->ram_available = GIB (30); t->ram_available > 0; t->ram_available -= GIB (1))
+    {
+      timeline_hold (t, MIB (100), 1);
+      assert_trouble (t, NULL);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -148,6 +160,8 @@ main (int argc, char **argv)
                      test_the_sentence_names_who_grew_if_one_stands_out);
   timeline_add_test ("/trend/gtt-counts-from-the-load-of-the-top-holder",
                      test_gtt_counts_from_the_load_of_the_top_holder);
+  timeline_add_test ("/trend/a-compile-beside-an-unused-igpu-is-no-trend",
+                     test_a_compile_beside_an_unused_igpu_is_no_trend);
 
   return g_test_run ();
 }

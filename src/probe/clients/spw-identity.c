@@ -85,7 +85,9 @@ choose_name (const char *comm, const char *program)
       base = p + 1;
   length = strlen (base);
 
-  if (length > 4 && g_ascii_strcasecmp (base + length - 4, ".exe") == 0)
+  /* A title that a process wrote itself has its options in it, and perhaps secrets. */
+  if (length > 4 && strstr (base, " -") == NULL && strchr (base, '=') == NULL &&
+      g_ascii_strcasecmp (base + length - 4, ".exe") == 0)
     return spw_text_clean (base, NAME_SIZE);
 
   if (*comm == '\0' || (strlen (comm) == COMM_LENGTH && g_str_has_prefix (base, comm)))
