@@ -85,9 +85,10 @@ def test_the_command_gets_the_facts_as_variables(desktop, machine, tmp_path):
 def test_quitting_ends_the_episode(desktop, machine, tmp_path):
     machine.add_radeon(used=15 * GIB)
     set_setting("alert-command", f"'echo $SPILLWAY_EVENT >> {tmp_path}/events'")
-    with launch(desktop, machine):
+    with launch(desktop, machine) as app:
         wait_for((tmp_path / "events").exists)
         desktop.activate("quit")
+        wait_for(lambda: app.process.poll() == 0)
         wait_for(lambda: (tmp_path / "events").read_text() == "begin\nend\n")
 
 

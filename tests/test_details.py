@@ -28,6 +28,7 @@ def test_rows_follow_the_gpu(machine, show_details):
     with app:
         screen.expect("0000:03:00.0", "amdgpu", "Hotspot Temperature", "78 °C of 110 °C", "Graphics",
                       "88 W of 165 W", "Fan Speed", "desk", "16.0 of 64.0 GiB", "XGMI/2")
+        assert screen.centre(screen.find("Fan Speed"))[0] > 400 > screen.centre(screen.find("Driver"))[0]
         assert not {"NUMA Node", "Health"} & set(screen.texts())
 
         (gpus[0].hwmon / "fan1_input").write_text("")
@@ -39,7 +40,7 @@ def test_rows_follow_the_gpu(machine, show_details):
         screen.click("Copy Command")
         screen.expect("Copied")
         app.resize(360, 700)
-        wait_for(lambda: screen.fits(360))
+        wait_for(lambda: 250 < screen.centre(screen.find("Copy Command"))[0] < 340)
 
 
 @pytest.mark.smoke

@@ -56,10 +56,18 @@ def test_forms_of_a_recording(tmp_path, content):
     (FIRST.decode().encode("utf-16"), "UTF-16"),
     (line(1, devices=[{"id": "a"}, {"id": "a"}]), "“id”"),
     (line(None), "“boottime_s”"),
-], ids=range(11))
+    (FIRST + b"\n" + LAST[:-1] + b",}\n", "line 2: This is not valid JSON"),
+    (json.dumps(json.loads(FIRST), indent=2).encode(), "on one line"),
+], ids=range(13))
 def test_refusals_name_the_cause(tmp_path, content, words):
     result = replay(tmp_path, content, status=3)
     assert words in result.stderr and result.stdout == ""
+
+
+def test_the_order_of_keys_does_not_matter(tmp_path):
+    gpu = {"id": "a", "temperatures_c": {"mem": 90, "edge": 50}}
+    (tmp_path / "recording").write_bytes(line(1, devices=[gpu]))
+    assert "50 °C, memory 90 °C" in ctl("--replay", tmp_path / "recording").stdout
 
 
 def test_a_reader_judges_by_its_own_settings(tmp_path):

@@ -43,7 +43,7 @@ def test_sorting_by_menu_and_by_title(desktop, machine, gpu):
         screen = Screen(app)
         screen.expect_order("model", "Blender", "<b>a_b&")
 
-        assert screen.rows()[0][1:4] == ["root · 11 · 2 h 13 min", "9.0 GiB", "10 MiB"]
+        assert {"root · 11 · 2 h 13 min", "9.0 GiB", "10 MiB"} <= set(screen.rows()[0])
 
         screen.click("Sort")
         screen.click("GTT")

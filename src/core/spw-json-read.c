@@ -46,7 +46,11 @@ check_nesting (const char *text, gsize length, GError **error)
     else if ((text[i] == '[' || text[i] == '{') && ++depth > MAX_DEPTH)
       return refuse (error, _("The JSON is nested too deeply"));
 
-  return TRUE;
+  if (depth > 0)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT,
+                         _("The JSON is cut short; each snapshot must be whole and on one line"));
+
+  return depth == 0;
 }
 
 static gboolean
@@ -285,7 +289,8 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
   return read_devices (get_member (root, "devices"), snapshot, error);
 }
 
-/* Fails with G_IO_ERROR_NOT_SUPPORTED on a newer format, and G_IO_ERROR_INVALID_DATA otherwise. */
+/* Fails with G_IO_ERROR_NOT_SUPPORTED on a newer format, G_IO_ERROR_PARTIAL_INPUT on text that
+ * stops in the middle, and G_IO_ERROR_INVALID_DATA otherwise. */
 SpwSnapshot *
 spw_snapshot_from_json (const char *text, gsize length, GError **error)
 {

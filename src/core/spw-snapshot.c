@@ -202,10 +202,16 @@ spw_device_sample_get_top_holder (const SpwDeviceSample *self)
   return first != NULL && spw_device_sample_get_held (self, first) > 0 ? first : NULL;
 }
 
-/* The one temperature to show where there is room for one. Drivers list that one first. */
+/* The one temperature to show where there is room for one: the chip's own, else the first. */
 double
 spw_device_sample_get_temperature (const SpwDeviceSample *self)
 {
+  static const char *const sensors[] = { "edge", "gpu", "chip", "pkg", "gfx", "junction" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
+    if (!isnan (spw_measures_get (self->temperatures_c, sensors[i])))
+      return spw_measures_get (self->temperatures_c, sensors[i]);
+
   if (spw_measures_count (self->temperatures_c) == 0)
     return NAN;
 

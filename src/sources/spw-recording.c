@@ -69,7 +69,7 @@ is_torn_end (SpwRecording *self, const GError *failure, GCancellable *cancellabl
   g_autoptr (GError) error = NULL;
   g_autofree char *next = NULL;
 
-  if (!self->has_snapshots || !g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_INVALID_DATA))
+  if (!self->has_snapshots || !g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT))
     return FALSE;
 
   next = spw_line_reader_next (self->lines, cancellable, &error);
