@@ -14,10 +14,10 @@ from gi.repository import Pango  # noqa: E402
 ITEM = "org.kde.StatusNotifierItem"
 
 
-@pytest.fixture(scope="module")
-def panel(shared_desktop):
-    write(shared_desktop.dir / "config/xfce4/xfconf/xfce-perchannel-xml/xfce4-panel.xml", CONFIG)
-    panel = Panel(shared_desktop)
+@pytest.fixture
+def panel(desktop):
+    write(desktop.dir / "config/xfce4/xfconf/xfce-perchannel-xml/xfce4-panel.xml", CONFIG)
+    panel = Panel(desktop)
     yield panel
     panel.stop()
 
@@ -91,6 +91,14 @@ def test_a_click_toggles_the_window_even_after_a_panel_restart(desktop, panel, m
         panel.start()
         panel.click()
         wait_for(app.windows)
+
+
+def test_the_icon_comes_back_with_the_app(desktop, panel, machine, gpu):
+    for _ in range(2):
+        with desktop.launch("--background", "--sysroot", machine.root) as app:
+            panel.choose("Quit")
+            wait_for(lambda: app.process.poll() == 0)
+        wait_for(lambda: not panel.shows_icon())
 
 
 def test_the_shape_tells_the_level(desktop, machine, gpu, panel, app):

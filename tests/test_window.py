@@ -139,6 +139,19 @@ def test_eight_gpus_fit_a_1080p_screen(desktop, machine):
         screen.expect("1.0 of 16.0 GiB used")
 
 
+def test_size_order_and_gpu_are_remembered(desktop, machine, gpu):
+    machine.add_radeon(vram=48 * GIB)
+    with launch(desktop, machine, "--gpu", "0") as app:
+        Screen(app).click("Sort")
+        Screen(app).click("GTT")
+        app.resize(720, 800)
+        Screen(app).expect_order("<b>a_b&", "Blender", "model")
+
+    with launch(desktop, machine) as app:
+        Screen(app).expect_order("<b>a_b&", "Blender", "model")
+        assert app.size() == (720, 800)
+
+
 @pytest.mark.smoke
 def test_no_gpu_says_why_and_offers_the_demo(desktop, machine):
     with launch(desktop, machine) as app:

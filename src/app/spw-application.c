@@ -290,8 +290,13 @@ finish_locally (int *exit_status, int status, const char *message)
 static gboolean
 has_display (void)
 {
-  return g_getenv ("DISPLAY") != NULL || g_getenv ("WAYLAND_DISPLAY") != NULL ||
-         g_getenv ("GDK_BACKEND") != NULL;
+  static const char *const names[] = { "DISPLAY", "WAYLAND_DISPLAY", "GDK_BACKEND" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    if (g_getenv (names[i]) != NULL && *g_getenv (names[i]) != '\0')
+      return TRUE;
+
+  return FALSE;
 }
 
 /* GApplication's own parsing would exit with 1 on a bad option. */

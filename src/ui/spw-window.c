@@ -98,12 +98,6 @@ show_status (SpwWindow *self, AdwStatusPage *page, const char *text)
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (page));
 }
 
-static gboolean
-is_this_machine (SpwWindow *self)
-{
-  return spw_source_get_kind (spw_monitor_get_source (self->monitor)) == SPW_SOURCE_MACHINE;
-}
-
 /* The one that was last looked at, else the discrete one with the most memory. */
 static guint
 choose_first_gpu (SpwWindow *self, const SpwSnapshot *snapshot)
@@ -203,7 +197,7 @@ save_state (SpwWindow *self)
   g_settings_set (self->settings, "window-size", "(ii)", width, height);
   g_settings_set_boolean (self->settings, "window-maximized",
                           gtk_window_is_maximized (GTK_WINDOW (self)));
-  if (device != NULL && is_this_machine (self))
+  if (device != NULL && spw_source_is_live (spw_monitor_get_source (self->monitor)))
     g_settings_set_string (self->settings, "selected-gpu", spw_device_get_id (device));
 }
 

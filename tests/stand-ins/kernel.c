@@ -87,7 +87,8 @@ ioctl (int fd, unsigned long request, ...)
   char *argument;
 
   va_start (args, request);
-  argument = va_arg (args, char *);
+  /* clang-tidy 14 loses track of va_start() when it is given several files. */
+  argument = va_arg (args, char *); /* NOLINT(clang-analyzer-valist.Uninitialized) */
   va_end (args);
 
   if (node == NULL)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import struct
 import subprocess
 import tempfile
 import time
@@ -65,7 +66,8 @@ class Desktop:
         (self.dir / "defaults/gtk-4.0").mkdir(parents=True)
         (self.dir / "defaults/gtk-4.0/settings.ini").write_text(GTK_SETTINGS)
         display = self._start_announcing(
-            "Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"
+            "Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp",
+            "-noreset", "-fbdir", self.dir,
         )
         os.environ["DISPLAY"] = f":{display}"
         os.environ["DBUS_SESSION_BUS_ADDRESS"] = self._start_announcing(
@@ -145,6 +147,14 @@ class Desktop:
             title=title, body=body.replace("\u202f", " "),
             buttons=[label for label in actions[1::2] if label], urgency=hints["urgency"],
         ))
+
+    def list_colors(self, width, height):
+        """The colours in the screen's top left corner, from the server's own dump of it."""
+        with open(self.dir / "Xvfb_screen0", "rb") as screen:
+            header = struct.unpack(">25I", screen.read(100))
+            screen.seek(header[0] + 12 * header[19])
+            rows = [screen.read(header[12])[:4 * width] for _ in range(height)]
+        return {pixel & 0xFFFFFF for pixel in memoryview(b"".join(rows)).cast("I")}
 
     def wait_for_samples(self, gpu, count):
         """Returns once the app has read the GPU's memory that many more times."""

@@ -5,6 +5,7 @@ from .desktop import run
 from .programs import wait_for
 
 WATCHER = "org.kde.StatusNotifierWatcher"
+GAUGE_OUTLINE = 0x241F31
 CONFIG = """<channel name="xfce4-panel" version="1.0">
   <property name="configver" type="int" value="2"/>
   <property name="panels" type="array">
@@ -38,11 +39,11 @@ class Panel:
         self.desktop.stop(self.process)
         wait_for(lambda: not self.desktop.has_name(WATCHER), "the panel to go")
 
-    def wait_for_icon(self):
-        def is_shown(button):
-            return self.screen.has_state(button, "SHOWING") and self.screen.centre(button)[0] < 32
+    def shows_icon(self):
+        return GAUGE_OUTLINE in self.desktop.list_colors(32, 30)
 
-        wait_for(lambda: any(map(is_shown, self.screen.all(role="push button"))), "the icon")
+    def wait_for_icon(self):
+        wait_for(self.shows_icon, "the icon")
 
     def click(self, button=1):
         self.wait_for_icon()
