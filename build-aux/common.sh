@@ -2,7 +2,7 @@
 # What the scripts here share. Source it from the project's root.
 
 build_packages=(
-  gcc libc6-dev meson ninja-build pkgconf gettext libxml2-utils
+  gcc libc6-dev meson ninja-build pkgconf gettext libxml2-utils desktop-file-utils
   libgtk-4-dev libadwaita-1-dev libjson-glib-dev libdrm-dev libncurses-dev
   adwaita-icon-theme librsvg2-common pci.ids
 )
@@ -10,8 +10,7 @@ build_packages=(
 # shellcheck disable=SC2034
 test_packages=(
   python3-pytest python3-gi python3-pyatspi at-spi2-core dbus dunst xvfb xfwm4 xfce4-panel
-  xdotool x11-utils bubblewrap fonts-cantarell tmux locales binutils
-  desktop-file-utils libglib2.0-bin
+  xdotool x11-utils bubblewrap fonts-cantarell tmux locales binutils libglib2.0-bin
 )
 
 is_installed() {
