@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(not ARCHIVE.exists(), reason=f"no real captures 
 
 def list_machines():
     if not ARCHIVE.exists():
-        return ["absent"]
+        return []
     paths = subprocess.check_output(["tar", "tf", ARCHIVE], text=True).split("\n")
     return sorted(path.split("/")[1] for path in paths if path.endswith("/expected.json"))
 
@@ -41,8 +41,9 @@ def test_machine(machines, name):
             assert found["vram_total"] is None
 
 
-@pytest.mark.parametrize("path", sorted(CORPUS.glob("fdinfo/*.txt")), ids=lambda path: path.stem)
-def test_fdinfo_reaches_the_process_list(machine, path):
+@pytest.mark.parametrize("name", sorted(path.name for path in CORPUS.glob("fdinfo/*.txt")))
+def test_fdinfo_reaches_the_process_list(machine, name):
+    path = CORPUS / "fdinfo" / name
     expected = json.loads(path.with_suffix(".json").read_text())
     ids = (0x1234, 0x5678) if "pci" in expected else None
     gpu = machine.new_gpu(expected["driver"], ids, expected.get("pci", "fb000000.gpu")).plug()

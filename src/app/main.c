@@ -17,7 +17,7 @@ main (int argc, char **argv)
   spw_program_init ();
   spw_compat_keep_off_gpu ();
   spw_notifications_choose_backend ();
-  g_set_application_name (_("Spillway"));
+  g_set_application_name (_ ("Spillway"));
 
   application = spw_application_new ();
 

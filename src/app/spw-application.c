@@ -28,7 +28,7 @@ struct _SpwApplication
   GPtrArray *watches; /* of SpwWatch, oldest first */
   SpwTray *tray;      /* NULL without a session bus */
   SpwBackground *background;
-  GtkWindow *preferences; /* weak */
+
   guint signal_ids[2];
 };
 
@@ -118,24 +118,34 @@ expect_app_cb (GSimpleAction *action, GVariant *name, gpointer application)
                              g_variant_get_string (name, NULL), TRUE);
 }
 
+static GtkWindow *
+find_preferences (SpwApplication *self)
+{
+  for (GList *item = gtk_application_get_windows (GTK_APPLICATION (self)); item != NULL;
+       item = item->next)
+    if (SPW_IS_PREFERENCES (item->data))
+      return item->data;
+
+  return NULL;
+}
+
 static void
 preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   SpwApplication *self = user_data;
   SpwWatch *watch = find_main_watch (self);
   gboolean has_gpus = watch != NULL && spw_source_is_live (spw_watch_get_source (watch));
+  GtkWindow *parent = gtk_application_get_active_window (GTK_APPLICATION (self));
+  GtkWindow *window = find_preferences (self);
 
-  if (self->preferences == NULL)
+  if (window == NULL)
     {
-      GtkWindow *parent = gtk_application_get_active_window (GTK_APPLICATION (self));
-
-      g_set_weak_pointer (&self->preferences,
-                          spw_preferences_new (GTK_APPLICATION (self), self->settings,
-                                               has_gpus ? spw_watch_get_monitor (watch) : NULL));
-      gtk_window_set_transient_for (self->preferences, parent);
+      window = spw_preferences_new (GTK_APPLICATION (self), self->settings,
+                                    has_gpus ? spw_watch_get_monitor (watch) : NULL);
+      gtk_window_set_transient_for (window, parent);
     }
 
-  gtk_window_present (self->preferences);
+  gtk_window_present (window);
 }
 
 static void
@@ -164,10 +174,16 @@ demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 static void
 about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
-  adw_show_about_window (gtk_application_get_active_window (user_data), "application-name",
-                         _("Spillway"), "application-icon", APP_ID, "developer-name",
-                            _("The Spillway contributors"), "version", VERSION, "website",
-                               HOMEPAGE, "license-type", GTK_LICENSE_GPL_3_0, NULL);
+  /* clang-format off */
+  adw_show_about_window (gtk_application_get_active_window (user_data),
+                         "application-name", _("Spillway"),
+                         "application-icon", APP_ID,
+                         "developer-name", _("The Spillway contributors"),
+                         "version", VERSION,
+                         "website", HOMEPAGE,
+                         "license-type", GTK_LICENSE_GPL_3_0,
+                         NULL);
+  /* clang-format on */
 }
 
 static void
@@ -230,8 +246,8 @@ spw_application_shutdown (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
 
-  if (self->preferences != NULL)
-    gtk_window_destroy (self->preferences);
+  if (find_preferences (self) != NULL)
+    gtk_window_destroy (find_preferences (self));
   g_ptr_array_set_size (self->watches, 0);
   g_clear_pointer (&self->background, spw_background_free);
   g_clear_object (&self->tray);
@@ -319,12 +335,12 @@ spw_application_local_command_line (GApplication *application, char ***arguments
 
   if (!has_display ())
     return finish_locally (exit_status, SPW_EXIT_FAILED,
-                           _("There is no display. In a terminal, use spillwayctl."));
+                           _ ("There is no display. In a terminal, use spillwayctl."));
 
   self->settings = spw_settings_open ();
   if (self->settings == NULL)
     return finish_locally (exit_status, SPW_EXIT_FAILED,
-                           _("The settings schema is missing. Install Spillway again."));
+                           _ ("The settings schema is missing. Install Spillway again."));
 
   return FALSE;
 }
@@ -334,7 +350,6 @@ spw_application_finalize (GObject *object)
 {
   SpwApplication *self = SPW_APPLICATION (object);
 
-  g_clear_weak_pointer (&self->preferences);
   g_ptr_array_unref (self->watches);
   g_clear_object (&self->settings);
 

@@ -12,14 +12,14 @@ spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GE
 {
   const GOptionEntry entries[] = {
     { "background", 0, 0, G_OPTION_ARG_NONE, &self->background,
-      N_("Watch without opening a window"), NULL },
-      G_OPTION_ENTRY_NULL,
+      N_ ("Watch without opening a window"), NULL },
+    G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
   g_auto (GStrv) rest = g_strdupv (arguments);
 
   g_option_context_set_summary (
-      context, _("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
+      context, _ ("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
   g_option_context_set_help_enabled (context, cwd == NULL);
   g_option_context_set_main_group (context, spw_options_create_group (&self->options));
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
@@ -28,8 +28,8 @@ spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GE
 
   if (g_strv_length (rest) > 1)
     {
-      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-                   _("Unexpected argument “%s”"), rest[1]);
+      g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED, _ ("Unexpected argument “%s”"),
+                   rest[1]);
       return FALSE;
     }
 
@@ -37,7 +37,7 @@ spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GE
     {
       g_set_error_literal (
           error, G_OPTION_ERROR, G_OPTION_ERROR_FAILED,
-          _("A recording shows only in the window, so --background would do nothing with it"));
+          _ ("A recording shows only in the window, so --background would do nothing with it"));
       return FALSE;
     }
 

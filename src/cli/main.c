@@ -54,13 +54,13 @@ static char *
 list_commands (void)
 {
   GString *text = g_string_new (
-      _("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
+      _ ("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
 
-  g_string_append_printf (text, "\n\n%s", _("Commands:"));
+  g_string_append_printf (text, "\n\n%s", _ ("Commands:"));
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
-    g_string_append_printf (text, "\n  %-10s %s", commands[i]->name, _(commands[i]->summary));
+    g_string_append_printf (text, "\n  %-10s %s", commands[i]->name, _ (commands[i]->summary));
   g_string_append_printf (text, "\n\n%s",
-                          _("“spillwayctl COMMAND --help” lists a command’s own options."));
+                          _ ("“spillwayctl COMMAND --help” lists a command’s own options."));
 
   return g_string_free (text, FALSE);
 }
@@ -69,17 +69,17 @@ static GOptionContext *
 create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
 {
   const GOptionEntry json_entries[] = {
-    { "json", 0, 0, G_OPTION_ARG_NONE, &cli->json,
-      N_("Print JSON, a line for each sample"), NULL },
-      G_OPTION_ENTRY_NULL,
+    { "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, N_ ("Print JSON, a line for each sample"),
+      NULL },
+    G_OPTION_ENTRY_NULL,
   };
   const GOptionEntry entries[] = {
-    { "ascii", 0, 0, G_OPTION_ARG_NONE, &cli->ascii, N_("Print ASCII characters only"), NULL },
-      G_OPTION_ENTRY_NULL,
+    { "ascii", 0, 0, G_OPTION_ARG_NONE, &cli->ascii, N_ ("Print ASCII characters only"), NULL },
+    G_OPTION_ENTRY_NULL,
   };
   g_autofree char *usage = g_strjoin (" ", command->name, command->parameters, NULL);
-  g_autofree char *summary = is_named ? g_strdup (_(command->summary)) : list_commands ();
-  GOptionContext *context = g_option_context_new (is_named ? usage : _("[COMMAND]"));
+  g_autofree char *summary = is_named ? g_strdup (_ (command->summary)) : list_commands ();
+  GOptionContext *context = g_option_context_new (is_named ? usage : _ ("[COMMAND]"));
   GOptionGroup *group = spw_options_create_group (&cli->options);
 
   if (command->has_json)
@@ -90,7 +90,7 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
 
   g_option_context_set_main_group (context, group);
   g_option_context_set_summary (context, summary);
-  g_option_context_set_description (context, _("Exit status: 0 done, 2 bad usage, 3 failed."));
+  g_option_context_set_description (context, _ ("Exit status: 0 done, 2 bad usage, 3 failed."));
 
   return context;
 }
@@ -100,7 +100,7 @@ fail_usage (SpwCli *cli, const char *message)
 {
   g_autofree char *shown = spw_text_clean (message, SPW_TEXT_MAX);
 
-  spw_cli_fail (cli, SPW_EXIT_USAGE, "%s\n%s", shown, _("Try “spillwayctl --help”."));
+  spw_cli_fail (cli, SPW_EXIT_USAGE, "%s\n%s", shown, _ ("Try “spillwayctl --help”."));
 }
 
 /* Returns the command to run, or NULL if @cli has finished. */
@@ -118,7 +118,7 @@ parse (SpwCli *cli, char **argv)
   else if (args[1] != NULL && command->parameters == NULL)
     {
       g_autofree char *message = g_strdup_printf (
-          named != NULL ? _("Unexpected argument “%s”") : _("Unknown command “%s”"), args[1]);
+          named != NULL ? _ ("Unexpected argument “%s”") : _ ("Unknown command “%s”"), args[1]);
 
       fail_usage (cli, message);
     }

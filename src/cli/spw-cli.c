@@ -268,7 +268,7 @@ spw_cli_write (SpwCli *self, const char *text)
   if (errno == EPIPE)
     spw_cli_finish (self, SPW_EXIT_DONE);
   else
-    spw_cli_fail (self, SPW_EXIT_FAILED, _("Cannot write the output: %s"), g_strerror (errno));
+    spw_cli_fail (self, SPW_EXIT_FAILED, _ ("Cannot write the output: %s"), g_strerror (errno));
 }
 
 void

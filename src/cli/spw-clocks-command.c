@@ -39,22 +39,23 @@ pin_device (SpwCli *cli, const SpwDeviceSample *device, gboolean pinned, gboolea
   if (spw_clocks_pin (cli->options.sysroot, device->id, pinned, &error))
     {
       /* Translators: a GPU's name and its address */
-      spw_cli_print (cli, pinned
-                     ? _("%s (%s): clocks pinned at their highest")
-                     : _("%s (%s): clocks back to their defaults"), device->name, device->id);
+      spw_cli_print (cli,
+                     pinned ? _ ("%s (%s): clocks pinned at their highest")
+                            : _ ("%s (%s): clocks back to their defaults"),
+                     device->name, device->id);
       *has_changed = TRUE;
       return TRUE;
     }
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED))
-    spw_cli_warn (cli, _("%s (%s): setting clocks is not supported, so nothing was changed"),
-                          device->name, device->id);
+    spw_cli_warn (cli, _ ("%s (%s): setting clocks is not supported, so nothing was changed"),
+                  device->name, device->id);
   else if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED))
-    spw_cli_warn (cli, _("%s (%s): no permission to set clocks. Run:\n  %s"), device->name,
-                          device->id, command);
+    spw_cli_warn (cli, _ ("%s (%s): no permission to set clocks. Run:\n  %s"), device->name,
+                  device->id, command);
   else
-    spw_cli_warn (cli, _("%s (%s): cannot set clocks: %s"), device->name, device->id,
-                          error->message);
+    spw_cli_warn (cli, _ ("%s (%s): cannot set clocks: %s"), device->name, device->id,
+                  error->message);
 
   return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED);
 }
@@ -76,9 +77,9 @@ sample_cb (SpwCli *cli)
     }
 
   if (devices->len == 0)
-    spw_cli_print (cli, "%s", _("No GPU found."));
+    spw_cli_print (cli, "%s", _ ("No GPU found."));
   if (pinned && has_changed)
-    spw_cli_print (cli, _("They stay pinned until a restart, or until you run:\n  %s"), undo);
+    spw_cli_print (cli, _ ("They stay pinned until a restart, or until you run:\n  %s"), undo);
 
   spw_cli_finish (cli, has_failed ? SPW_EXIT_FAILED : SPW_EXIT_DONE);
 }
@@ -89,9 +90,9 @@ run_clocks (SpwCli *cli)
   const char *const modes[] = { "max", "default", NULL };
 
   if (g_strv_length (cli->arguments) != 1 || !g_strv_contains (modes, cli->arguments[0]))
-    spw_cli_fail (cli, SPW_EXIT_USAGE, _("clocks takes one word: “max” or “default”"));
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("clocks takes one word: “max” or “default”"));
   else if (cli->options.demo || cli->options.replay != NULL)
-    spw_cli_fail (cli, SPW_EXIT_USAGE, _("The clocks of a recording cannot be set"));
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("The clocks of a recording cannot be set"));
   else
     spw_cli_run_once (cli, sample_cb);
 }
@@ -99,6 +100,6 @@ run_clocks (SpwCli *cli)
 const SpwCommand spw_clocks_command = {
   .name = "clocks",
   .parameters = "max|default",
-  .summary =
-      N_("Pin the clocks at their highest for a benchmark, or let them go"), .run = run_clocks,
-  };
+  .summary = N_ ("Pin the clocks at their highest for a benchmark, or let them go"),
+  .run = run_clocks,
+};

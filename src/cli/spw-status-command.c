@@ -17,14 +17,14 @@ run_status (SpwCli *cli)
 }
 
 static const GOptionEntry entries[] = {
-  { "once", 0, 0, G_OPTION_ARG_NONE, &once, N_("The same as the status command"), NULL },
-    G_OPTION_ENTRY_NULL,
+  { "once", 0, 0, G_OPTION_ARG_NONE, &once, N_ ("The same as the status command"), NULL },
+  G_OPTION_ENTRY_NULL,
 };
 
 const SpwCommand spw_status_command = {
   .name = "status",
-  .summary = N_("Print one screen, or one snapshot (the default)"),
-                 .entries = entries,
-                 .has_json = TRUE,
-                 .run = run_status,
-  };
+  .summary = N_ ("Print one screen, or one snapshot (the default)"),
+  .entries = entries,
+  .has_json = TRUE,
+  .run = run_status,
+};

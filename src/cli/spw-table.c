@@ -69,7 +69,7 @@ spw_table_take_cell (SpwTable *self, SpwStyle style, char *text)
   if (text != NULL)
     {
       guint width = MAX (spw_screen_measure (self->screen, text),
-                         spw_screen_measure (self->screen, _(column->title)));
+                         spw_screen_measure (self->screen, _ (column->title)));
 
       self->widths[index] =
           MAX (self->widths[index],
@@ -142,7 +142,7 @@ spw_table_print (SpwTable *self)
   g_autofree SpwSpan *titles = g_new (SpwSpan, self->n_columns);
 
   for (guint i = 0; i < self->n_columns; i++)
-    titles[i] = (SpwSpan){ _(self->columns[i].title), SPW_STYLE_DIM };
+    titles[i] = (SpwSpan){ _ (self->columns[i].title), SPW_STYLE_DIM };
 
   fit (self);
   print_row (self, titles);

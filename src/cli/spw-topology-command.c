@@ -34,7 +34,7 @@ run_topology (SpwCli *cli)
 
 const SpwCommand spw_topology_command = {
   .name = "topology",
-  .summary = N_("Print the links between GPUs, and their nearest CPUs"),
-                 .has_json = TRUE,
-                 .run = run_topology,
-  };
+  .summary = N_ ("Print the links between GPUs, and their nearest CPUs"),
+  .has_json = TRUE,
+  .run = run_topology,
+};

@@ -89,7 +89,7 @@ redraw (SpwTui *self)
 
   spw_screen_begin_line (footer);
   spw_screen_add (footer, SPW_STYLE_DIM,
-                  self->has_ended ? _("The recording has ended.  q quit") : _("q quit"));
+                  self->has_ended ? _ ("The recording has ended.  q quit") : _ ("q quit"));
 
   erase ();
   paint (self, self->shown, 0, LINES - 1);

@@ -144,23 +144,20 @@ draw_gauges (const SpwView *view, SpwDevice *device, SpwScreen *screen)
   g_autofree char *core_busy = format_busy (sample);
   g_autofree char *memory_busy = spw_format_percent (sample->mem_busy_percent);
   /* Translators: how busy a GPU is, and how busy its memory is */
-  g_autofree char *busy = g_strdup_printf (_("%s, memory %s"), core_busy, memory_busy);
+  g_autofree char *busy = g_strdup_printf (_ ("%s, memory %s"), core_busy, memory_busy);
   g_autofree char *drawn = spw_format_watts (sample->power_w);
   g_autofree char *cap = spw_format_watts (sample->power_cap_w);
   g_autofree char *power =
-      isnan (sample->power_cap_w) ? g_strdup (drawn) : g_strdup_printf (_("%s of %s"), drawn, cap);
+      isnan (sample->power_cap_w) ? g_strdup (drawn) : g_strdup_printf (_ ("%s of %s"), drawn, cap);
 
-  draw_gauge (view, device, screen, SPW_GRAPH_VRAM,
-              _("VRAM"),
-                 spw_size_to_double (sample->vram_used) / spw_size_to_double (sample->vram_total),
-                 vram);
-  draw_gauge (view, device, screen, SPW_GRAPH_GTT,
-              _("GTT"),
-                 spw_size_to_double (sample->gtt_used) / spw_size_to_double (sample->gtt_total),
-                 gtt);
-  draw_gauge (view, device, screen, SPW_GRAPH_BUSY, _("Busy"), sample->busy_percent / 100, busy);
-  draw_gauge (view, device, screen, SPW_GRAPH_POWER,
-              _("Power"), sample->power_w / sample->power_cap_w, power);
+  draw_gauge (view, device, screen, SPW_GRAPH_VRAM, _ ("VRAM"),
+              spw_size_to_double (sample->vram_used) / spw_size_to_double (sample->vram_total),
+              vram);
+  draw_gauge (view, device, screen, SPW_GRAPH_GTT, _ ("GTT"),
+              spw_size_to_double (sample->gtt_used) / spw_size_to_double (sample->gtt_total), gtt);
+  draw_gauge (view, device, screen, SPW_GRAPH_BUSY, _ ("Busy"), sample->busy_percent / 100, busy);
+  draw_gauge (view, device, screen, SPW_GRAPH_POWER, _ ("Power"),
+              sample->power_w / sample->power_cap_w, power);
 }
 
 /* The fan, or for a card without one its memory's temperature; NULL if there is neither. */
@@ -176,13 +173,13 @@ format_cooling (const SpwDeviceSample *sample)
       figure = spw_is_known (sample->fan_rpm) ? spw_format_rpm (sample->fan_rpm)
                                               : spw_format_percent ((double) sample->fan_percent);
       /* Translators: %s is a fan's speed */
-      return g_strdup_printf (_("fan %s"), figure);
+      return g_strdup_printf (_ ("fan %s"), figure);
     }
 
   figure = spw_format_celsius (memory_c);
 
   /* Translators: %s is the temperature of a GPU's memory */
-  return isnan (memory_c) ? NULL : g_strdup_printf (_("memory %s"), figure);
+  return isnan (memory_c) ? NULL : g_strdup_printf (_ ("memory %s"), figure);
 }
 
 static void
@@ -207,21 +204,21 @@ draw_sensors (const SpwDeviceSample *sample, SpwScreen *screen)
   g_autofree char *cooling = format_cooling (sample);
   g_autofree char *core = spw_format_mhz (sample->core_mhz);
   g_autofree char *memory_mhz = spw_format_mhz (sample->memory_mhz);
-  g_autofree char *memory = g_strdup_printf (_("memory %s"), memory_mhz);
+  g_autofree char *memory = g_strdup_printf (_ ("memory %s"), memory_mhz);
 
   spw_screen_begin_line (screen);
   /* Translators: short for temperature */
-  draw_fact (screen, sample->id, _("Temp"), temperature, cooling);
+  draw_fact (screen, sample->id, _ ("Temp"), temperature, cooling);
   if (spw_is_known (sample->core_mhz))
-    draw_fact (screen, sample->id,
-               _("Clock"), core, spw_is_known (sample->memory_mhz) ? memory : NULL);
+    draw_fact (screen, sample->id, _ ("Clock"), core,
+               spw_is_known (sample->memory_mhz) ? memory : NULL);
 }
 
 static void
 draw_basis (const SpwDeviceSample *sample, SpwScreen *screen)
 {
   /* Translators: %s is a sentence on how free memory was estimated */
-  g_autofree char *text = g_strdup_printf (_("Estimate: %s"), sample->free_basis);
+  g_autofree char *text = g_strdup_printf (_ ("Estimate: %s"), sample->free_basis);
 
   spw_screen_add_paragraph (screen, SPW_STYLE_DIM, INDENT, text);
 }
@@ -231,9 +228,9 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
-  g_autofree char *title = g_strdup_printf (_("GPU %u: %s"), index, sample->name);
+  g_autofree char *title = g_strdup_printf (_ ("GPU %u: %s"), index, sample->name);
   g_autofree char *place = g_strdup_printf ("  %s%s%s", sample->id, sample->integrated ? ", " : "",
-                                            sample->integrated ? _("shares RAM") : "");
+                                            sample->integrated ? _ ("shares RAM") : "");
   g_autofree char *free_text = spw_describe_free (sample);
   g_autofree char *trouble = spw_describe_trouble (sample, verdict);
 
@@ -276,7 +273,7 @@ add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, g
       table, SPW_STYLE_STRONG,
       spw_format_estimate (spw_format_size (sample->free), sample->free_is_estimate));
   spw_table_take_cell (table, get_condition_style (verdict),
-                       g_strdup (is_calm ? _("OK") : spw_describe_condition (sample, verdict)));
+                       g_strdup (is_calm ? _ ("OK") : spw_describe_condition (sample, verdict)));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (sample->vram_used));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (sample->gtt_used));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, format_busy (sample));
@@ -294,20 +291,20 @@ static void
 draw_rows (const SpwView *view, const GPtrArray *devices, SpwScreen *screen)
 {
   static const SpwColumn columns[] = {
-    { N_("GPU"), SPW_COLUMN_NUMBER, 0 },
-      { N_("NAME"), SPW_COLUMN_NAME, 0 },
-        { N_("FREE"), SPW_COLUMN_FIGURE, 0 },
-          { N_("LEVEL"), SPW_COLUMN_TEXT, 0 },
-            { N_("VRAM"), SPW_COLUMN_FIGURE, 1 },
-              { N_("GTT"), SPW_COLUMN_FIGURE, 2 },
-                { N_("BUSY"), SPW_COLUMN_FIGURE, 3 },
-                  /* Translators: how busy a GPU's memory is */
-                  { N_("MEM"), SPW_COLUMN_FIGURE, 6 },
-                    { N_("POWER"), SPW_COLUMN_FIGURE, 5 },
-                      { N_("TEMP"), SPW_COLUMN_FIGURE, 4 },
-                        { N_("COOLING"), SPW_COLUMN_TEXT, 8 },
-                          { N_("LAST 2 MIN"), SPW_COLUMN_TEXT, 7 },
-                        };
+    { N_ ("GPU"), SPW_COLUMN_NUMBER, 0 },
+    { N_ ("NAME"), SPW_COLUMN_NAME, 0 },
+    { N_ ("FREE"), SPW_COLUMN_FIGURE, 0 },
+    { N_ ("LEVEL"), SPW_COLUMN_TEXT, 0 },
+    { N_ ("VRAM"), SPW_COLUMN_FIGURE, 1 },
+    { N_ ("GTT"), SPW_COLUMN_FIGURE, 2 },
+    { N_ ("BUSY"), SPW_COLUMN_FIGURE, 3 },
+    /* Translators: how busy a GPU's memory is */
+    { N_ ("MEM"), SPW_COLUMN_FIGURE, 6 },
+    { N_ ("POWER"), SPW_COLUMN_FIGURE, 5 },
+    { N_ ("TEMP"), SPW_COLUMN_FIGURE, 4 },
+    { N_ ("COOLING"), SPW_COLUMN_TEXT, 8 },
+    { N_ ("LAST 2 MIN"), SPW_COLUMN_TEXT, 7 },
+  };
   g_autoptr (SpwTable) table = spw_table_new (screen, columns, G_N_ELEMENTS (columns));
 
   for (guint i = 0; i < devices->len; i++)
@@ -325,7 +322,7 @@ draw_rows (const SpwView *view, const GPtrArray *devices, SpwScreen *screen)
       if (trouble == NULL)
         continue;
 
-      text = g_strdup_printf (_("GPU %u: %s"), spw_device_get_index (devices->pdata[i]), trouble);
+      text = g_strdup_printf (_ ("GPU %u: %s"), spw_device_get_index (devices->pdata[i]), trouble);
       spw_screen_add_paragraph (screen, get_severity_style (verdict, SPW_STYLE_STRONG), 0, text);
     }
   spw_screen_begin_line (screen);

@@ -18,13 +18,13 @@ typedef struct
 } Row;
 
 static const SpwColumn columns[] = {
-  { N_("GPU"), SPW_COLUMN_NUMBER, 0 },  { N_("PID"), SPW_COLUMN_NUMBER, 0 },
-                                           { N_("NAME"), SPW_COLUMN_NAME, 0 },   { N_("USER"), SPW_COLUMN_NAME, 7 },
-                                                                                    { N_("VRAM"), SPW_COLUMN_FIGURE, 0 }, { N_("CHANGE"), SPW_COLUMN_NUMBER, 8 },
-                                                                                                                             { N_("GTT"), SPW_COLUMN_FIGURE, 2 },  { N_("SPILLED"), SPW_COLUMN_FIGURE, 1 },
-                                                                                                                                                                      { N_("BUSY"), SPW_COLUMN_FIGURE, 5 }, { N_("CPU"), SPW_COLUMN_FIGURE, 6 },
-                                                                                                                                                                                                               { N_("RSS"), SPW_COLUMN_FIGURE, 3 },  { N_("TIME"), SPW_COLUMN_NUMBER, 4 },
-                                                                                                                                                                                                               };
+  { N_ ("GPU"), SPW_COLUMN_NUMBER, 0 },  { N_ ("PID"), SPW_COLUMN_NUMBER, 0 },
+  { N_ ("NAME"), SPW_COLUMN_NAME, 0 },   { N_ ("USER"), SPW_COLUMN_NAME, 7 },
+  { N_ ("VRAM"), SPW_COLUMN_FIGURE, 0 }, { N_ ("CHANGE"), SPW_COLUMN_NUMBER, 8 },
+  { N_ ("GTT"), SPW_COLUMN_FIGURE, 2 },  { N_ ("SPILLED"), SPW_COLUMN_FIGURE, 1 },
+  { N_ ("BUSY"), SPW_COLUMN_FIGURE, 5 }, { N_ ("CPU"), SPW_COLUMN_FIGURE, 6 },
+  { N_ ("RSS"), SPW_COLUMN_FIGURE, 3 },  { N_ ("TIME"), SPW_COLUMN_NUMBER, 4 },
+};
 
 static int
 compare_rows (gconstpointer a, gconstpointer b)
@@ -106,7 +106,7 @@ describe_rest (const GPtrArray *devices, guint n_hidden)
 
       g_string_append (text, text->len > 0 ? " " : "");
       /* Translators: %s is a size that no visible process explains */
-      g_string_append_printf (text, _("%s unattributed."), size);
+      g_string_append_printf (text, _ ("%s unattributed."), size);
     }
 
   return text->len > 0 ? g_strdup (text->str) : NULL;
@@ -134,7 +134,7 @@ spw_view_draw_processes (const SpwView *self, SpwMonitor *monitor, SpwScreen *sc
     spw_table_print (table);
   if (rows->len == 0)
     spw_screen_add_paragraph (screen, SPW_STYLE_DIM, 0,
-                              _("No visible process is using GPU memory."));
+                              _ ("No visible process is using GPU memory."));
 
   rest = describe_rest (devices, rows->len - n_shown);
   if (rest != NULL)

@@ -35,13 +35,14 @@ add_row (SpwTable *table, SpwDevice *device, const GPtrArray *all)
 void
 spw_view_draw_topology (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
 {
-  static const SpwColumn before[] = { { N_("GPU"), SPW_COLUMN_NUMBER },
-                                        { N_("ID"), SPW_COLUMN_TEXT, 4 } };
+  static const SpwColumn before[] = { { N_ ("GPU"), SPW_COLUMN_NUMBER },
+                                      { N_ ("ID"), SPW_COLUMN_TEXT, 4 } };
   static const SpwColumn after[] = {
-    { N_("PCIE"), SPW_COLUMN_TEXT, 3 }, { N_("NUMA"), SPW_COLUMN_NUMBER, 1 },
-                                           { N_("CPUS"), SPW_COLUMN_TEXT, 2 },
-                                             { N_("NAME"), SPW_COLUMN_NAME, 5 },
-                                           };
+    { N_ ("PCIE"), SPW_COLUMN_TEXT, 3 },
+    { N_ ("NUMA"), SPW_COLUMN_NUMBER, 1 },
+    { N_ ("CPUS"), SPW_COLUMN_TEXT, 2 },
+    { N_ ("NAME"), SPW_COLUMN_NAME, 5 },
+  };
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
   g_autoptr (GPtrArray) devices = spw_view_list_devices (self, monitor);
   g_autoptr (GPtrArray) numbers = g_ptr_array_new_with_free_func (g_free);
@@ -50,7 +51,7 @@ spw_view_draw_topology (const SpwView *self, SpwMonitor *monitor, SpwScreen *scr
 
   if (devices->len == 0)
     {
-      spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, _("No GPU found."));
+      spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, _ ("No GPU found."));
       return;
     }
 

@@ -34,7 +34,7 @@ spw_view_draw_origin (SpwMonitor *monitor, SpwScreen *screen)
   SpwSource *source = spw_monitor_get_source (monitor);
 
   if (spw_monitor_is_demo (monitor))
-    spw_screen_add_paragraph (screen, SPW_STYLE_WARNING, 0, _("Demo: these figures are made up."));
+    spw_screen_add_paragraph (screen, SPW_STYLE_WARNING, 0, _ ("Demo: these figures are made up."));
   else if (spw_source_get_title (source) != NULL)
     spw_screen_add_paragraph (screen, SPW_STYLE_ACCENT, 0, spw_source_get_title (source));
 
@@ -68,9 +68,9 @@ draw_host (const SpwHostSample *host, SpwScreen *screen)
   spw_screen_begin_line (screen);
   if (host->name != NULL)
     spw_screen_add_within (screen, SPW_STYLE_STRONG, host->name, 20);
-  draw_host_figure (screen, _("CPU"), cpu);
-  draw_host_figure (screen, _("Load"), load);
-  draw_host_figure (screen, _("RAM"), ram);
+  draw_host_figure (screen, _ ("CPU"), cpu);
+  draw_host_figure (screen, _ ("Load"), load);
+  draw_host_figure (screen, _ ("RAM"), ram);
 }
 
 /* A problem that several GPUs share is told once, behind their numbers. */
@@ -101,7 +101,7 @@ draw_problem (const SpwView *self,
     }
 
   /* Translators: the numbers of some GPUs, and a sentence about them */
-  text = numbers->len > 0 ? g_strdup_printf (_("GPU %s: %s"), numbers->str, message)
+  text = numbers->len > 0 ? g_strdup_printf (_ ("GPU %s: %s"), numbers->str, message)
                           : g_strdup (message);
   if (is_shown)
     spw_screen_add_paragraph (screen, SPW_STYLE_PLAIN, 0, text);
@@ -135,12 +135,12 @@ spw_view_draw (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
     spw_view_draw_devices (self, monitor, screen);
   else
     spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0,
-                              self->gpu_id != NULL ? _("The GPU has gone.") : _("No GPU found."));
+                              self->gpu_id != NULL ? _ ("The GPU has gone.") : _ ("No GPU found."));
   draw_problems (self, snapshot, screen);
 
   if (devices->len > 0)
     spw_view_draw_processes (self, monitor, screen);
   else if (spw_source_is_live (spw_monitor_get_source (monitor)) && self->gpu_id == NULL)
     spw_screen_add_paragraph (screen, SPW_STYLE_DIM, 0,
-                              _("To see what Spillway shows, run “spillwayctl watch --demo”."));
+                              _ ("To see what Spillway shows, run “spillwayctl watch --demo”."));
 }

@@ -26,7 +26,7 @@ parse_count (const char *option, const char *value, gpointer data, GError **erro
     return TRUE;
 
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-               _("--count: “%s” is not a whole number above 0"), value);
+               _ ("--count: “%s” is not a whole number above 0"), value);
 
   return FALSE;
 }
@@ -99,14 +99,14 @@ run_watch (SpwCli *cli)
 }
 
 static const GOptionEntry entries[] = {
-  { "count", 0, 0, G_OPTION_ARG_CALLBACK, parse_count, N_("Stop after this many samples"), "N" },
-    G_OPTION_ENTRY_NULL,
+  { "count", 0, 0, G_OPTION_ARG_CALLBACK, parse_count, N_ ("Stop after this many samples"), "N" },
+  G_OPTION_ENTRY_NULL,
 };
 
 const SpwCommand spw_watch_command = {
   .name = "watch",
-  .summary = N_("Show a live view, or with --json make a recording"),
-                 .entries = entries,
-                 .has_json = TRUE,
-                 .run = run_watch,
-  };
+  .summary = N_ ("Show a live view, or with --json make a recording"),
+  .entries = entries,
+  .has_json = TRUE,
+  .run = run_watch,
+};

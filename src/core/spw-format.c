@@ -20,11 +20,11 @@ static Unit
 choose_unit (gint64 bytes)
 {
   if (bytes >= 999 * SPW_MIB + SPW_MIB / 2)
-    return (Unit){ SPW_GIB, 1, _("GiB") };
+    return (Unit){ SPW_GIB, 1, _ ("GiB") };
   if (bytes >= 999 * SPW_KIB + SPW_KIB / 2 || bytes == 0)
-    return (Unit){ SPW_MIB, 0, _("MiB") };
+    return (Unit){ SPW_MIB, 0, _ ("MiB") };
 
-  return (Unit){ SPW_KIB, 0, _("KiB") };
+  return (Unit){ SPW_KIB, 0, _ ("KiB") };
 }
 
 static char *
@@ -71,7 +71,7 @@ spw_format_size_of (gint64 part, gint64 whole)
     part_text = spw_format_size (part);
 
   /* Translators: a part of a whole, as in “15.1 of 16.0 GiB” */
-  return g_strdup_printf (_("%s of %s"), part_text, whole_text);
+  return g_strdup_printf (_ ("%s of %s"), part_text, whole_text);
 }
 
 char *
@@ -83,27 +83,27 @@ spw_format_percent (double percent)
 char *
 spw_format_celsius (double celsius)
 {
-  return format_quantity (celsius, 0, _("°C"));
+  return format_quantity (celsius, 0, _ ("°C"));
 }
 
 char *
 spw_format_watts (double watts)
 {
   /* Translators: the symbol for watts */
-  return format_quantity (watts, watts < 9.95 ? 1 : 0, _("W"));
+  return format_quantity (watts, watts < 9.95 ? 1 : 0, _ ("W"));
 }
 
 char *
 spw_format_mhz (gint64 mhz)
 {
-  return format_quantity (spw_size_to_double (mhz), 0, _("MHz"));
+  return format_quantity (spw_size_to_double (mhz), 0, _ ("MHz"));
 }
 
 char *
 spw_format_rpm (gint64 rpm)
 {
   /* Translators: a fan's revolutions per minute */
-  return format_quantity (spw_size_to_double (rpm), 0, _("rpm"));
+  return format_quantity (spw_size_to_double (rpm), 0, _ ("rpm"));
 }
 
 /* "16 GT/s ×8"; NULL if the link is unknown. */
@@ -126,16 +126,16 @@ spw_format_duration (gint64 seconds)
     return g_strdup (SPW_DASH);
   if (minutes == 0)
     /* Translators: a duration in seconds */
-    return g_strdup_printf (_("%d s"), (int) seconds);
+    return g_strdup_printf (_ ("%d s"), (int) seconds);
   if (hours == 0)
     /* Translators: a duration in minutes */
-    return g_strdup_printf (_("%d min"), minutes);
+    return g_strdup_printf (_ ("%d min"), minutes);
   if (hours < 24)
     /* Translators: a duration in hours and minutes */
-    return g_strdup_printf (_("%d h %d min"), hours, minutes % 60);
+    return g_strdup_printf (_ ("%d h %d min"), hours, minutes % 60);
 
   /* Translators: a duration in days and hours */
-  return g_strdup_printf (_("%d d %d h"), hours / 24, hours % 24);
+  return g_strdup_printf (_ ("%d d %d h"), hours / 24, hours % 24);
 }
 
 /* Takes @figure and returns it, behind a "~" if it is a known estimate. */

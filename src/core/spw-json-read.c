@@ -40,15 +40,15 @@ check_nesting (const char *text, gsize length, GError **error)
     else if (in_string)
       continue;
     else if (text[i] == '\'' || text[i] == '/' || text[i] == '#')
-      return refuse (error, _("This is not valid JSON"));
+      return refuse (error, _ ("This is not valid JSON"));
     else if ((text[i] == ']' || text[i] == '}') && depth > 0)
       depth--;
     else if ((text[i] == '[' || text[i] == '{') && ++depth > MAX_DEPTH)
-      return refuse (error, _("The JSON is nested too deeply"));
+      return refuse (error, _ ("The JSON is nested too deeply"));
 
   if (depth > 0)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT,
-                         _("The JSON is cut short; each snapshot must be whole and on one line"));
+                         _ ("The JSON is cut short; each snapshot must be whole and on one line"));
 
   return depth == 0;
 }
@@ -205,7 +205,7 @@ read_processes (JsonNode *list, SpwDeviceSample *device, GError **error)
       g_ptr_array_add (device->processes, process);
       read_fields (get_element (list, i), spw_process_fields, process);
       if (!spw_is_known (process->pid) || !g_hash_table_add (pids, &process->pid))
-        return refuse (error, _("A process lacks a “pid” of its own"));
+        return refuse (error, _ ("A process lacks a “pid” of its own"));
     }
 
   return TRUE;
@@ -215,9 +215,9 @@ static gboolean
 read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
 {
   if (!holds (list, JSON_TYPE_ARRAY))
-    return refuse (error, _("The snapshot has no “devices” list"));
+    return refuse (error, _ ("The snapshot has no “devices” list"));
   if (count_elements (list) > MAX_DEVICES)
-    return refuse (error, _("The snapshot has too many devices"));
+    return refuse (error, _ ("The snapshot has too many devices"));
 
   for (guint i = 0; i < count_elements (list); i++)
     {
@@ -227,7 +227,7 @@ read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
       read_fields (object, spw_device_fields, device);
       device->state = read_state (get_member (object, "state"));
       if (device->id == NULL || spw_snapshot_find_device (snapshot, device->id, NULL))
-        return refuse (error, _("A device lacks an “id” of its own"));
+        return refuse (error, _ ("A device lacks an “id” of its own"));
       if (!read_processes (get_member (object, "processes"), device, error))
         return FALSE;
 
@@ -257,13 +257,13 @@ check_format (JsonNode *root, GError **error)
   gint64 format = read_count (get_member (root, "format"));
 
   if (format < 1)
-    return refuse (error, _("This is not a Spillway snapshot: it has no “format” number"));
+    return refuse (error, _ ("This is not a Spillway snapshot: it has no “format” number"));
 
   if (format > SPW_JSON_FORMAT)
     g_set_error (
         error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-        _("The snapshot is in format %d, and this version reads up to format %d; update Spillway to open it"),
-           (int) MIN (format, G_MAXINT), SPW_JSON_FORMAT);
+        _ ("The snapshot is in format %d, and this version reads up to format %d; update Spillway to open it"),
+        (int) MIN (format, G_MAXINT), SPW_JSON_FORMAT);
 
   return format <= SPW_JSON_FORMAT;
 }
@@ -279,7 +279,7 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
   snapshot->interval_s = read_number (get_member (root, "interval_s"));
   snapshot->demo = read_flag (get_member (root, "demo"));
   if (isnan (snapshot->boottime_s))
-    return refuse (error, _("The snapshot has no “boottime_s” number"));
+    return refuse (error, _ ("The snapshot has no “boottime_s” number"));
 
   read_fields (host, spw_host_fields, &snapshot->host);
   for (guint i = 0; i < G_N_ELEMENTS (snapshot->host.load); i++)
@@ -303,7 +303,7 @@ spw_snapshot_from_json (const char *text, gsize length, GError **error)
   /* The parser's own messages quote the input, and count lines from this snapshot's start. */
   if (!json_parser_load_from_data (parser, text, (gssize) length, NULL))
     {
-      refuse (error, _("This is not valid JSON"));
+      refuse (error, _ ("This is not valid JSON"));
       return NULL;
     }
 

@@ -14,14 +14,13 @@ describe_state (SpwState state)
 {
   static const char *const words[] = {
     /* Translators: the state of a GPU that has powered down */
-    [SPW_STATE_ASLEEP] =
-        N_("Asleep"), [SPW_STATE_STALLED] =
-                           N_("Not answering"),
-                               /* Translators: the state of a GPU that has dropped off the bus */
-                               [SPW_STATE_LOST] = N_("Lost"),
-                               };
+    [SPW_STATE_ASLEEP] = N_ ("Asleep"),
+    [SPW_STATE_STALLED] = N_ ("Not answering"),
+    /* Translators: the state of a GPU that has dropped off the bus */
+    [SPW_STATE_LOST] = N_ ("Lost"),
+  };
 
-  return state != SPW_STATE_ACTIVE ? _(words[state]) : NULL;
+  return state != SPW_STATE_ACTIVE ? _ (words[state]) : NULL;
 }
 
 /* "3.2 GiB free" */
@@ -31,13 +30,13 @@ spw_describe_free (const SpwDeviceSample *device)
   g_autofree char *size = spw_format_size (device->free);
 
   if (!spw_is_known (device->free))
-    return g_strdup (_("Free memory unknown"));
+    return g_strdup (_ ("Free memory unknown"));
   if (device->free_is_estimate)
     /* Translators: %s is a size, such as “3.2 GiB” */
-    return g_strdup_printf (_("About %s free"), size);
+    return g_strdup_printf (_ ("About %s free"), size);
 
   /* Translators: %s is a size, such as “3.2 GiB” */
-  return g_strdup_printf (_("%s free"), size);
+  return g_strdup_printf (_ ("%s free"), size);
 }
 
 /* "12.8 of 16.0 GiB used"; NULL if that is unknown. */
@@ -48,7 +47,7 @@ spw_describe_used (const SpwDeviceSample *device)
   g_autofree char *share = spw_format_size_of (used, device->capacity);
 
   /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
-  return spw_is_known (used) ? g_strdup_printf (_("%s used"), share) : NULL;
+  return spw_is_known (used) ? g_strdup_printf (_ ("%s used"), share) : NULL;
 }
 
 /* The verdict in a word or three. Trouble with memory goes before the device's state. */
@@ -57,20 +56,20 @@ spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *v
 {
   if (verdict->spill == SPW_SPILL_SPILLING)
     /* Translators: GPU memory is overflowing into system RAM */
-    return _("Spilling");
+    return _ ("Spilling");
   if (verdict->level == SPW_LEVEL_CRITICAL)
-    return _("Critical");
+    return _ ("Critical");
   if (verdict->level == SPW_LEVEL_LOW)
     /* Translators: little GPU memory is free */
-    return _("Low");
+    return _ ("Low");
   if (device->state != SPW_STATE_ACTIVE)
     return describe_state (device->state);
   if (verdict->level == SPW_LEVEL_UNKNOWN)
-    return _("Unknown");
+    return _ ("Unknown");
   if (verdict->hardly_used && device->free < verdict->low)
-    return _("Hardly in use");
+    return _ ("Hardly in use");
 
-  return _("Plenty of room");
+  return _ ("Plenty of room");
 }
 
 /* "Blender holds 3.1 GiB."; NULL if no holder is known. */
@@ -84,15 +83,15 @@ spw_describe_top_holder (const SpwDeviceSample *device)
 
   if (holder == NULL && device->unattributed > 0)
     /* Translators: %s is a size */
-    return g_strdup_printf (_("No visible process explains the %s in use."), rest);
+    return g_strdup_printf (_ ("No visible process explains the %s in use."), rest);
   if (holder == NULL)
     return NULL;
   if (device->unattributed > held)
     /* Translators: a program's name and two sizes */
-    return g_strdup_printf (_("%s holds %s, and %s is unattributed."), holder->label, size, rest);
+    return g_strdup_printf (_ ("%s holds %s, and %s is unattributed."), holder->label, size, rest);
 
   /* Translators: a program's name and a size */
-  return g_strdup_printf (_("%s holds %s."), holder->label, size);
+  return g_strdup_printf (_ ("%s holds %s."), holder->label, size);
 }
 
 static char *
@@ -110,12 +109,12 @@ describe_spill (const SpwDeviceSample *device)
     }
 
   if (worst == NULL)
-    return g_strdup (_("GPU memory has overflowed into RAM."));
+    return g_strdup (_ ("GPU memory has overflowed into RAM."));
 
   size = spw_format_size (worst->spilled);
 
   /* Translators: a size and a program's name */
-  return g_strdup_printf (_("%s of %s has spilled to RAM."), size, worst->label);
+  return g_strdup_printf (_ ("%s of %s has spilled to RAM."), size, worst->label);
 }
 
 static const char *
@@ -135,7 +134,7 @@ describe_culprit (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict
   g_autofree char *size = spw_format_size (verdict->grower.growth);
 
   /* Translators: a program's name and a size */
-  return label != NULL ? g_strdup_printf (_("%s grew by %s just before."), label, size) : NULL;
+  return label != NULL ? g_strdup_printf (_ ("%s grew by %s just before."), label, size) : NULL;
 }
 
 /* In round figures, which also keeps it from ticking. */
@@ -152,10 +151,10 @@ describe_forecast (const SpwDeviceSample *device, const SpwDeviceVerdict *verdic
   time = spw_format_duration (llround (fmax (round (verdict->full_in_s / step_s), 1) * step_s));
   if (label == NULL)
     /* Translators: %s is a duration, such as “40 s” */
-    return g_strdup_printf (_("Full in about %s."), time);
+    return g_strdup_printf (_ ("Full in about %s."), time);
 
   /* Translators: a duration, such as “40 s”, and a program's name */
-  return g_strdup_printf (_("Full in about %s: %s is growing."), time, label);
+  return g_strdup_printf (_ ("Full in about %s: %s is growing."), time, label);
 }
 
 /* What is wrong or about to be, and who is behind it; NULL while all is well. */
@@ -185,10 +184,10 @@ spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *ve
     return NULL;
   if (!verdict->saw_holder_load)
     /* Translators: %s is a change in size, such as “+1.4 GiB” */
-    return g_strdup_printf (_("%s since watching began"), change);
+    return g_strdup_printf (_ ("%s since watching began"), change);
 
   /* Translators: a change in size, such as “+1.4 GiB”, and a program's name */
-  return g_strdup_printf (_("%s since %s loaded"), change, holder->label);
+  return g_strdup_printf (_ ("%s since %s loaded"), change, holder->label);
 }
 
 /* A cell of the topology matrix. */
@@ -208,7 +207,7 @@ spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to)
 const char *
 spw_describe_link_legend (void)
 {
-  return _("A number behind a link counts its hops. A dash means that no link is known.");
+  return _ ("A number behind a link counts its hops. A dash means that no link is known.");
 }
 
 /* The problems of the whole machine and of one device, a line each; NULL if there are none. */

@@ -91,15 +91,15 @@ spw_thresholds_check (const SpwThresholds *self, gint64 capacity, GError **error
       limit = spw_format_size (capacity);
       /* Translators: %s is a size */
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                   _("This GPU has only %s, so less than that is always free"), limit);
+                   _ ("This GPU has only %s, so less than that is always free"), limit);
     }
   else if (spw_is_known (low) && critical > low)
     {
       limit = spw_format_size (low);
       /* Translators: %s is a size */
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                   _("Both count free memory, so critical cannot be above low, which is %s"),
-                      limit);
+                   _ ("Both count free memory, so critical cannot be above low, which is %s"),
+                   limit);
     }
 
   return limit == NULL;

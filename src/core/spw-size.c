@@ -46,24 +46,24 @@ spw_size_parse (const char *text, SpwSize *size, GError **error)
   double value;
 
   if (!g_regex_match (pattern, shown, 0, &match))
-    return refuse (error, _("“%s” is not a size; write it like 2.5G, 512M or 15%%"), shown);
+    return refuse (error, _ ("“%s” is not a size; write it like 2.5G, 512M or 15%%"), shown);
 
   number = g_match_info_fetch (match, 1);
   unit = g_match_info_fetch (match, 2);
   if (*unit == '\0')
-    return refuse (error, _("“%s” has no unit; add M for MiB, G for GiB or %% of the capacity"),
-                             number);
+    return refuse (error, _ ("“%s” has no unit; add M for MiB, G for GiB or %% of the capacity"),
+                   number);
   if (g_regex_match_simple ("^[1-9][0-9]{0,2},[0-9]{3}$", number, 0, 0))
     return refuse (
         error,
-        _("The comma in “%s” could mark thousands or decimals; leave it out, or write a decimal point"),
-           shown);
+        _ ("The comma in “%s” could mark thousands or decimals; leave it out, or write a decimal point"),
+        shown);
 
   value = g_ascii_strtod (g_strdelimit (number, ",", '.'), NULL);
   if (*unit == '%' && value > 100)
-    return refuse (error, _("“%s” is more than 100%%"), shown);
+    return refuse (error, _ ("“%s” is more than 100%%"), shown);
   if (*unit != '%' && value * get_unit_bytes (*unit) > (double) SPW_SIZE_MAX)
-    return refuse (error, _("“%s” is too large"), shown);
+    return refuse (error, _ ("“%s” is too large"), shown);
 
   size->kind = *unit == '%' ? SPW_SIZE_PERCENT : SPW_SIZE_BYTES;
   size->value = *unit == '%' ? value : round (value * get_unit_bytes (*unit));

@@ -30,7 +30,7 @@ static void
 report_failure (const char *reason)
 {
   g_autoptr (GNotification) notification =
-      spw_notification_new (_("Cannot change whether Spillway starts at login"), reason);
+      spw_notification_new (_ ("Cannot change whether Spillway starts at login"), reason);
 
   g_application_send_notification (g_application_get_default (), KEY, notification);
 }
@@ -149,7 +149,7 @@ response_cb (GDBusConnection *connection,
       g_variant_lookup (results, "autostart", "b", &starts);
     }
   finish_request (request, starts,
-                  _("Allow Spillway to run in the background in the system’s settings."));
+                  _ ("Allow Spillway to run in the background in the system’s settings."));
 }
 
 static void
@@ -187,8 +187,8 @@ ask_portal (GDBusConnection *connection, GSettings *settings)
       "RequestBackground",
       g_variant_new_parsed (
           "('', {'handle_token': <%s>, 'reason': <%s>, 'autostart': <%b>, 'commandline': <%^as>})",
-          token, _("Warn before GPU memory runs out"), request->starts, command),
-          NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, requested_cb, request);
+          token, _ ("Warn before GPU memory runs out"), request->starts, command),
+      NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, requested_cb, request);
 }
 
 /* A sandboxed app that runs without a window and has not asked can be stopped by the desktop. */

@@ -54,10 +54,11 @@ explain_cb (gpointer user_data)
   if (self->tray != NULL && spw_tray_is_shown (self->tray))
     return;
 
-  notification = spw_notification_new (_("Spillway is still watching"),
-      _("It will warn you before GPU memory runs out. To stop it, open it again and choose Quit from its menu."));
+  notification = spw_notification_new (
+      _ ("Spillway is still watching"),
+      _ ("It will warn you before GPU memory runs out. To stop it, open it again and choose Quit from its menu."));
   g_notification_set_default_action (notification, "app.show");
-  g_notification_add_button (notification, _("Quit"), "app.quit");
+  g_notification_add_button (notification, _ ("Quit"), "app.quit");
   g_application_send_notification (self->application, NOTIFICATION_ID, notification);
 
   self->has_notified = TRUE;

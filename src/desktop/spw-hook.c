@@ -13,7 +13,7 @@ static void
 report_failure (const GError *error)
 {
   g_autoptr (GNotification) notification =
-      spw_notification_new (_("Spillway’s alert command failed"), error->message);
+      spw_notification_new (_ ("Spillway’s alert command failed"), error->message);
 
   g_notification_set_default_action (notification, "app.preferences");
   g_application_send_notification (g_application_get_default (), "alert-command", notification);

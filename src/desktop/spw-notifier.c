@@ -79,7 +79,7 @@ format_headline (const GPtrArray *devices)
 
   if (alert == SPW_SEVERITY_SPILL)
     /* Translators: %s is the name of a GPU */
-    return g_strdup_printf (_("%s is spilling into RAM"), name);
+    return g_strdup_printf (_ ("%s is spilling into RAM"), name);
   if (devices->len > 1 && alert == SPW_SEVERITY_CRITICAL)
     return g_strdup_printf (ngettext ("%u GPU is running out of memory",
                                       "%u GPUs are running out of memory", devices->len),
@@ -90,10 +90,10 @@ format_headline (const GPtrArray *devices)
         devices->len);
   if (alert == SPW_SEVERITY_CRITICAL)
     /* Translators: %s is the name of a GPU */
-    return g_strdup_printf (_("%s is critically low on memory"), name);
+    return g_strdup_printf (_ ("%s is critically low on memory"), name);
 
   /* Translators: %s is the name of a GPU */
-  return g_strdup_printf (_("%s is low on memory"), name);
+  return g_strdup_printf (_ ("%s is low on memory"), name);
 }
 
 static char *
@@ -111,10 +111,10 @@ format_body (const GPtrArray *devices)
 
       if (devices->len > 1)
         /* Translators: a GPU's name and number, before what is wrong with it */
-        g_string_append_printf (body, _("%s (%u): "), sample->name,
-                                         spw_device_get_index (devices->pdata[i]));
+        g_string_append_printf (body, _ ("%s (%u): "), sample->name,
+                                spw_device_get_index (devices->pdata[i]));
       /* Translators: “0.9 GiB free”, and a sentence on who holds the rest */
-      g_string_append_printf (body, _("%s. %s"), free_text, trouble != NULL ? trouble : "");
+      g_string_append_printf (body, _ ("%s. %s"), free_text, trouble != NULL ? trouble : "");
       g_string_append_c (body, '\n');
     }
 
@@ -133,15 +133,15 @@ add_actions (SpwNotifier *self, GNotification *notification, SpwDevice *device)
 
   g_notification_set_default_action_and_target (notification, "app.show-gpu", "(ss)", source,
                                                 sample->id);
-  g_notification_add_button_with_target (notification, _("Show"), "app.show-gpu", "(ss)", source,
-                                                          sample->id);
+  g_notification_add_button_with_target (notification, _ ("Show"), "app.show-gpu", "(ss)", source,
+                                         sample->id);
 
   /* It would not silence a spill, and the demo's programs are not the user's. */
   if (holder != NULL && holder->name != NULL &&
       spw_device_get_verdict (device)->alert != SPW_SEVERITY_SPILL &&
       !spw_monitor_is_demo (self->monitor))
-    g_notification_add_button_with_target (notification, _("Expected for This App"),
-                                                            "app.expect-app", "s", holder->name);
+    g_notification_add_button_with_target (notification, _ ("Expected for This App"),
+                                           "app.expect-app", "s", holder->name);
 }
 
 static void
@@ -150,7 +150,7 @@ send_notice (SpwNotifier *self, const Notice *notice, const GPtrArray *devices)
   const char *origin = spw_source_get_title (spw_monitor_get_source (self->monitor));
   g_autofree char *headline = format_headline (devices);
   g_autofree char *title =
-      origin != NULL ? g_strdup_printf (_("%s: %s"), origin, headline) : g_strdup (headline);
+      origin != NULL ? g_strdup_printf (_ ("%s: %s"), origin, headline) : g_strdup (headline);
   g_autofree char *body = format_body (devices);
   g_autoptr (GNotification) notification = spw_notification_new (title, body);
 

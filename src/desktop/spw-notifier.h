@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Turns one monitor's episodes into desktop notifications: one for each, shared by GPUs that cross
- * together, replaced when it gets
- * worse and withdrawn when it ends. */
+ * together, replaced when it gets worse and withdrawn when it ends. */
 
 #pragma once
 

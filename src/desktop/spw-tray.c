@@ -150,7 +150,7 @@ format_tooltip_markup (SpwTray *self, SpwDevice *device)
       g_autofree char *size = spw_format_size (holders->top[i].size);
 
       g_string_append_c (text, '\n');
-      g_string_append_printf (text, _("%s: %s"), holders->top[i].label, size);
+      g_string_append_printf (text, _ ("%s: %s"), holders->top[i].label, size);
     }
 
   return escape_for_tooltip (text->str);
@@ -160,7 +160,7 @@ format_tooltip_markup (SpwTray *self, SpwDevice *device)
 static void
 update_tooltip (SpwTray *self, SpwDevice *device)
 {
-  g_autofree char *title = device != NULL ? summarize (device) : g_strdup (_("No GPU found"));
+  g_autofree char *title = device != NULL ? summarize (device) : g_strdup (_ ("No GPU found"));
   g_autofree char *markup = device != NULL ? format_tooltip_markup (self, device) : g_strdup ("");
   g_autoptr (GVariant) before = self->tooltip;
 
@@ -175,7 +175,7 @@ add_gpu_item (SpwTray *self, SpwDevice *device, const char *source)
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwHolders *holders = spw_device_get_holders (device);
   g_autofree char *summary = summarize (device);
-  g_autofree char *line = g_strdup_printf (_("%s: %s"), sample->name, summary);
+  g_autofree char *line = g_strdup_printf (_ ("%s: %s"), sample->name, summary);
   g_autofree char *label =
       g_strjoin (" · ", line, holders->n_top > 0 ? holders->top[0].label : NULL, NULL);
 
@@ -197,11 +197,11 @@ update_menu (SpwTray *self)
   if (g_list_model_get_n_items (devices) > 0)
     spw_tray_menu_add_separator (self->menu);
 
-  spw_tray_menu_add (self->menu, _("Show"), "show", NULL);
-  spw_tray_menu_add (self->menu, _("Mute Alerts for an Hour"), "mute", NULL);
-  spw_tray_menu_add (self->menu, _("Preferences"), "preferences", NULL);
+  spw_tray_menu_add (self->menu, _ ("Show"), "show", NULL);
+  spw_tray_menu_add (self->menu, _ ("Mute Alerts for an Hour"), "mute", NULL);
+  spw_tray_menu_add (self->menu, _ ("Preferences"), "preferences", NULL);
   spw_tray_menu_add_separator (self->menu);
-  spw_tray_menu_add (self->menu, _("Quit"), "quit", NULL);
+  spw_tray_menu_add (self->menu, _ ("Quit"), "quit", NULL);
   spw_tray_menu_publish (self->menu);
 }
 

@@ -58,7 +58,7 @@ parse_interval (const char *option, const char *value, gpointer data, GError **e
     return TRUE;
 
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-               _("--interval: “%s” is not a number of seconds from 0.1 to 60"), shown);
+               _ ("--interval: “%s” is not a number of seconds from 0.1 to 60"), shown);
 
   return FALSE;
 }
@@ -72,9 +72,9 @@ check_options (GOptionContext *context, GOptionGroup *group, gpointer data, GErr
   const char *complaint = NULL;
 
   if ((self->sysroot != NULL) + (self->replay != NULL) + (self->demo != FALSE) > 1)
-    complaint = _("Give only one of --sysroot, --replay and --demo");
+    complaint = _ ("Give only one of --sysroot, --replay and --demo");
   else if (low->kind == critical->kind && critical->value > low->value)
-    complaint = _("--critical is above --low; both are free memory, so critical is the smaller");
+    complaint = _ ("--critical is above --low; both are free memory, so critical is the smaller");
 
   if (complaint != NULL)
     g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, complaint);
@@ -88,22 +88,21 @@ spw_options_create_group (SpwOptions *self)
 {
   const GOptionEntry entries[] = {
     { "gpu", 0, 0, G_OPTION_ARG_STRING, &self->gpu,
-      N_("Choose a GPU by its PCI address or its index"), N_("ID|INDEX") },
-      { "low", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
-        N_("Call it low when less is free, such as 2.5G or 15%"), N_("SIZE") },
-        { "critical", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
-          N_("Call it critical when less is free"), N_("SIZE") },
-          { "interval", 0, 0, G_OPTION_ARG_CALLBACK, parse_interval,
-            N_("Time between samples, from 0.1 to 60"), N_("SECONDS") },
-            { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &self->sysroot,
-              N_("Read DIR/sys and DIR/proc in place of this machine"), N_("DIR") },
-              { "replay", 0, 0, G_OPTION_ARG_FILENAME, &self->replay,
-                N_("Play a recording made by “spillwayctl watch --json”"), N_("FILE") },
-                { "demo", 0, 0, G_OPTION_ARG_NONE, &self->demo, N_("Play the demo"), NULL },
-                  { "version", 0, 0, G_OPTION_ARG_NONE, &self->version,
-                    N_("Print the version"), NULL },
-                    G_OPTION_ENTRY_NULL,
-                };
+      N_ ("Choose a GPU by its PCI address or its index"), N_ ("ID|INDEX") },
+    { "low", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
+      N_ ("Call it low when less is free, such as 2.5G or 15%"), N_ ("SIZE") },
+    { "critical", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
+      N_ ("Call it critical when less is free"), N_ ("SIZE") },
+    { "interval", 0, 0, G_OPTION_ARG_CALLBACK, parse_interval,
+      N_ ("Time between samples, from 0.1 to 60"), N_ ("SECONDS") },
+    { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &self->sysroot,
+      N_ ("Read DIR/sys and DIR/proc in place of this machine"), N_ ("DIR") },
+    { "replay", 0, 0, G_OPTION_ARG_FILENAME, &self->replay,
+      N_ ("Play a recording made by “spillwayctl watch --json”"), N_ ("FILE") },
+    { "demo", 0, 0, G_OPTION_ARG_NONE, &self->demo, N_ ("Play the demo"), NULL },
+    { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, N_ ("Print the version"), NULL },
+    G_OPTION_ENTRY_NULL,
+  };
   GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, self, NULL);
 
   g_option_group_add_entries (group, entries);
@@ -135,8 +134,8 @@ resolve_path (const char *option,
     return g_steal_pointer (&absolute);
 
   /* Translators: an option, a path, and the system's reason */
-  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-               _("%s: cannot open “%s”: %s"), option, shown, g_strerror (code));
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("%s: cannot open “%s”: %s"),
+               option, shown, g_strerror (code));
 
   return NULL;
 }
@@ -194,10 +193,10 @@ spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **err
 
   if (choices->len > 0)
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                 _("--gpu: there is no GPU “%s”; choose from %s"), shown, choices->str);
+                 _ ("--gpu: there is no GPU “%s”; choose from %s"), shown, choices->str);
   else
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                 _("--gpu: there is no GPU “%s”, nor any other"), shown);
+                 _ ("--gpu: there is no GPU “%s”, nor any other"), shown);
 
   return NULL;
 }

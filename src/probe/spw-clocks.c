@@ -18,10 +18,10 @@ spw_clocks_pin (const char *sysroot, const char *id, gboolean pinned, GError **e
   const SpwGpu *gpu = spw_gpu_list_find (gpus, id);
 
   if (gpu == NULL)
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("The GPU has gone."));
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("The GPU has gone."));
   else if (spw_driver_find (gpu)->pin_clocks == NULL)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                         _("The driver has no such setting"));
+                         _ ("The driver has no such setting"));
   else
     return spw_driver_find (gpu)->pin_clocks (gpu, pinned, error);
 

@@ -115,16 +115,18 @@ spw_explain_no_gpus (const char *sysroot)
   for (guint i = 0; i < candidates->len; i++)
     if (((SpwGpu *) candidates->pdata[i])->driver == NULL)
       /* Translators: %s is a PCI address */
-      return g_strdup_printf (_("No driver is loaded for the graphics card at %s. Install its driver and firmware, then restart."),
+      return g_strdup_printf (
+          _ ("No driver is loaded for the graphics card at %s. Install its driver and firmware, then restart."),
           ((SpwGpu *) candidates->pdata[i])->id);
 
   if (first != NULL)
     /* Translators: a PCI address and the name of a kernel driver */
-    return g_strdup_printf (_("The graphics device %s uses the driver “%s”, which offers no GPU memory to watch. Load the GPU’s own driver."),
+    return g_strdup_printf (
+        _ ("The graphics device %s uses the driver “%s”, which offers no GPU memory to watch. Load the GPU’s own driver."),
         first->id, first->driver);
 
   /* Translators: %s is a folder */
   return g_strdup_printf (
-      _("The kernel lists no GPU in %s. In a container or virtual machine, pass one through."),
-         class_dir);
+      _ ("The kernel lists no GPU in %s. In a container or virtual machine, pass one through."),
+      class_dir);
 }

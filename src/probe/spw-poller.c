@@ -269,7 +269,7 @@ spw_poller_collect (SpwPoller *self, SpwSnapshot *snapshot)
   if (device->state == SPW_STATE_STALLED)
     spw_snapshot_add_problem (
         snapshot, self->driver->name, self->gpu->id,
-        _("The driver is not answering, so the GPU may have hung. Look for errors in the kernel’s log."));
+        _ ("The driver is not answering, so the GPU may have hung. Look for errors in the kernel’s log."));
 
   return device;
 }

@@ -113,7 +113,7 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, const SpwClientScan *scan,
       spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, "processes", NULL,
-        _("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
+        _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
 }
 
 static void
@@ -169,7 +169,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   if (survey == NULL || spw_job_is_stalled (self->survey, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, "sysfs", NULL,
-        _("The kernel is slow to list the GPUs. Look for errors in its log."));
+        _ ("The kernel is slow to list the GPUs. Look for errors in its log."));
 
   if (survey != NULL)
     {

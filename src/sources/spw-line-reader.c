@@ -52,7 +52,7 @@ sniff (SpwLineReader *self, const char *data, gsize length, GError **error)
   if (length >= 2 && (memcmp (data, "\xff\xfe", 2) == 0 || memcmp (data, "\xfe\xff", 2) == 0))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                           _("The text is in UTF-16; save it as UTF-8"));
+                           _ ("The text is in UTF-16; save it as UTF-8"));
       return FALSE;
     }
 
@@ -131,7 +131,7 @@ read_line (SpwLineReader *self, GString *line, GCancellable *cancellable, GError
       if (line->len > MAX_LINE_BYTES)
         {
           g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                               _("The line is longer than 16 MiB"));
+                               _ ("The line is longer than 16 MiB"));
           return FALSE;
         }
       if (stop < self->end)

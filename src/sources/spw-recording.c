@@ -98,12 +98,12 @@ spw_recording_next (SpwRecording *self, GCancellable *cancellable, GError **erro
 
   if (failure != NULL && (line == NULL || !is_torn_end (self, failure, cancellable)))
     /* Translators: a file name and a line number, before the reason why it cannot be read */
-    g_propagate_prefixed_error (error, g_steal_pointer (&failure),
-                                _("“%s”, line %u: "), name, number);
+    g_propagate_prefixed_error (error, g_steal_pointer (&failure), _ ("“%s”, line %u: "), name,
+                                number);
   else if (!self->has_snapshots)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                 _("“%s” holds no snapshot; make a recording with “spillwayctl watch --json”"),
-                    name);
+                 _ ("“%s” holds no snapshot; make a recording with “spillwayctl watch --json”"),
+                 name);
 
   return snapshot;
 }

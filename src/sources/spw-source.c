@@ -143,18 +143,18 @@ spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
     case SPW_SOURCE_SYSROOT:
       priv->key = g_strconcat ("sysroot:", shown, NULL);
       /* Translators: %s is the name of a folder that stands in for a machine */
-      priv->title = g_strdup_printf (_("Sysroot “%s”"), name);
+      priv->title = g_strdup_printf (_ ("Sysroot “%s”"), name);
       break;
 
     case SPW_SOURCE_RECORDING:
       priv->key = g_strconcat ("replay:", shown, NULL);
       /* Translators: %s is a file name */
-      priv->title = g_strdup_printf (_("Recording “%s”"), name);
+      priv->title = g_strdup_printf (_ ("Recording “%s”"), name);
       break;
 
     case SPW_SOURCE_DEMO:
       priv->key = g_strdup ("demo");
-      priv->title = g_strdup (_("Demo"));
+      priv->title = g_strdup (_ ("Demo"));
       break;
     }
 }

@@ -36,52 +36,56 @@ typedef struct
 } Term;
 
 static const Term sensor_terms[] = {
-  { "edge", N_("Edge Temperature") },
-    { "junction", N_("Hotspot Temperature") },
-      { "mem", N_("Memory Temperature") },
-        { "vram", N_("Memory Temperature") },
-          { "gpu", N_("Temperature") },
-            { "chip", N_("Temperature") },
-              { "temp1", N_("Temperature") },
-                { "pkg", N_("Package Temperature") }, { NULL },
-              };
+  { "edge", N_ ("Edge Temperature") },
+  { "junction", N_ ("Hotspot Temperature") },
+  { "mem", N_ ("Memory Temperature") },
+  { "vram", N_ ("Memory Temperature") },
+  { "gpu", N_ ("Temperature") },
+  { "chip", N_ ("Temperature") },
+  { "temp1", N_ ("Temperature") },
+  { "pkg", N_ ("Package Temperature") },
+  { NULL },
+};
 
 static const Term engine_terms[] = {
-  { "gfx", N_("Graphics") },
-    { "render", N_("Graphics") },
-      { "rcs", N_("Graphics") },
-        { "compute", N_("Compute") },
-          { "ccs", N_("Compute") },
-            { "sm", N_("Graphics and Compute") },
-              { "dma", N_("Copy") },
-                { "copy", N_("Copy") },
-                  { "bcs", N_("Copy") },
-                    { "dec", N_("Video Decoding") },
-                      { "enc", N_("Video Encoding") },
-                        { "video", N_("Video") },
-                          { "vcs", N_("Video") },
-                            { "video-enhance", N_("Video Enhancement") },
-                              { "vecs", N_("Video Enhancement") }, { NULL },
-                            };
+  { "gfx", N_ ("Graphics") },
+  { "render", N_ ("Graphics") },
+  { "rcs", N_ ("Graphics") },
+  { "compute", N_ ("Compute") },
+  { "ccs", N_ ("Compute") },
+  { "sm", N_ ("Graphics and Compute") },
+  { "dma", N_ ("Copy") },
+  { "copy", N_ ("Copy") },
+  { "bcs", N_ ("Copy") },
+  { "dec", N_ ("Video Decoding") },
+  { "enc", N_ ("Video Encoding") },
+  { "video", N_ ("Video") },
+  { "vcs", N_ ("Video") },
+  { "video-enhance", N_ ("Video Enhancement") },
+  { "vecs", N_ ("Video Enhancement") },
+  { NULL },
+};
 
 static const Term throttle_terms[] = {
-  { "power", N_("It is at its power limit, which is normal under full load.") },
-    { "current", N_("It is at the limit of its electrical supply.") },
-      { "thermal", N_("It is too hot.") },
-        { "hardware", N_("The board is protecting itself from heat or a weak supply.") },
-          { "setting", N_("Its clocks were set by hand.") },
-            { "sync", N_("It keeps pace with slower GPUs.") },
-              { "display", N_("The display’s clock holds it back.") },
-                { "reliability", N_("It is at the highest voltage that is safe.") },
-                  { "other", N_("The driver gives another reason.") }, { NULL },
-                };
+  { "power", N_ ("It is at its power limit, which is normal under full load.") },
+  { "current", N_ ("It is at the limit of its electrical supply.") },
+  { "thermal", N_ ("It is too hot.") },
+  { "hardware", N_ ("The board is protecting itself from heat or a weak supply.") },
+  { "setting", N_ ("Its clocks were set by hand.") },
+  { "sync", N_ ("It keeps pace with slower GPUs.") },
+  { "display", N_ ("The display’s clock holds it back.") },
+  { "reliability", N_ ("It is at the highest voltage that is safe.") },
+  { "other", N_ ("The driver gives another reason.") },
+  { NULL },
+};
 
 static const Term health_terms[] = {
-  { "ok", N_("Good") },
-    { "minor", N_("Minor fault") },
-      { "major", N_("Major fault") },
-        { "critical", N_("Critical fault") }, { NULL },
-      };
+  { "ok", N_ ("Good") },
+  { "minor", N_ ("Minor fault") },
+  { "major", N_ ("Major fault") },
+  { "critical", N_ ("Critical fault") },
+  { NULL },
+};
 
 G_DEFINE_FINAL_TYPE (SpwDetailsPage, spw_details_page, SPW_TYPE_DEVICE_BIN)
 
@@ -91,7 +95,7 @@ translate (const Term *terms, const char *word)
 {
   for (const Term *term = terms; term->word != NULL; term++)
     if (g_strcmp0 (term->word, word) == 0)
-      return _(term->text);
+      return _ (term->text);
 
   return word;
 }
@@ -106,7 +110,7 @@ take_with_limit (char *value, char *limit)
       g_str_equal (limit, SPW_DASH))
     return g_steal_pointer (&owned_value);
 
-  return g_strdup_printf (_("%s of %s"), value, limit);
+  return g_strdup_printf (_ ("%s of %s"), value, limit);
 }
 
 static char *
@@ -124,55 +128,53 @@ format_pool (gint64 used, gint64 total)
 static void
 tell_identity (SpwFactGroup *group, const SpwDeviceSample *sample)
 {
-  spw_fact_group_take (group, _("Name"), g_strdup (sample->name));
-  spw_fact_group_take (group, _("Kind"),
-                                 g_strdup (sample->integrated ? _("Shares the system’s RAM")
-                                                              : _("Has its own memory")));
-  spw_fact_group_take (group, _("Address"), g_strdup (sample->id));
-  spw_fact_group_take (group, _("PCI ID"), g_strdup (sample->pci_id));
-  spw_fact_group_take (group, _("Driver"),
-                                 sample->driver != NULL
-                                     ? g_strjoin (" ", sample->driver, sample->driver_version, NULL)
-                                     : NULL);
-  spw_fact_group_take (group, _("Health"), g_strdup (translate (health_terms, sample->health)));
-  spw_fact_group_take (group, _("Partition Mode"), g_strdup (sample->partition_mode));
-  spw_fact_group_take (group, _("Partitions"),
-                                 sample->partitions > 1 ? format_count (sample->partitions) : NULL);
+  spw_fact_group_take (group, _ ("Name"), g_strdup (sample->name));
+  spw_fact_group_take (
+      group, _ ("Kind"),
+      g_strdup (sample->integrated ? _ ("Shares the system’s RAM") : _ ("Has its own memory")));
+  spw_fact_group_take (group, _ ("Address"), g_strdup (sample->id));
+  spw_fact_group_take (group, _ ("PCI ID"), g_strdup (sample->pci_id));
+  spw_fact_group_take (group, _ ("Driver"),
+                       sample->driver != NULL
+                           ? g_strjoin (" ", sample->driver, sample->driver_version, NULL)
+                           : NULL);
+  spw_fact_group_take (group, _ ("Health"), g_strdup (translate (health_terms, sample->health)));
+  spw_fact_group_take (group, _ ("Partition Mode"), g_strdup (sample->partition_mode));
+  spw_fact_group_take (group, _ ("Partitions"),
+                       sample->partitions > 1 ? format_count (sample->partitions) : NULL);
 }
 
 static void
 tell_binding_limit (SpwFactGroup *group, const SpwDeviceSample *sample)
 {
   if (g_strcmp0 (sample->binding_limit, "ram") == 0)
-    spw_fact_group_add_note (group, _("Limited by Available RAM"),
-                                       _("Close other programs, or add RAM."));
+    spw_fact_group_add_note (group, _ ("Limited by Available RAM"),
+                             _ ("Close other programs, or add RAM."));
   else if (g_strcmp0 (sample->binding_limit, "carve-out") == 0)
-    spw_fact_group_add_note (group,
-                             _("Limited by the Carve-Out"),
-                                _("Raise the “UMA frame buffer size” in the firmware’s setup."));
+    spw_fact_group_add_note (group, _ ("Limited by the Carve-Out"),
+                             _ ("Raise the “UMA frame buffer size” in the firmware’s setup."));
   else if (sample->binding_limit != NULL)
-    spw_fact_group_add_note (group, _("Limited by GTT"),
-                                       sample->gtt_setting != NULL
-                                           ? sample->gtt_setting
-                                           : _("The driver has no setting for it."));
+    spw_fact_group_add_note (group, _ ("Limited by GTT"),
+                             sample->gtt_setting != NULL ? sample->gtt_setting
+                                                         : _ ("The driver has no setting for it."));
 }
 
 static void
 tell_memory (SpwFactGroup *group, const SpwDeviceSample *sample)
 {
-  spw_fact_group_take (group, _("Free"), spw_format_estimate (spw_format_size (sample->free),
-                                                               sample->free_is_estimate));
-  spw_fact_group_take (group, sample->integrated
-                       ? _("Carve-Out (VRAM)")
-                       : _("VRAM"), format_pool (sample->vram_used, sample->vram_total));
-  spw_fact_group_take (group, _("Reserved by the Driver"),
-                                 spw_format_size (sample->vram_reserved));
-  spw_fact_group_take (group, _("Visible to the CPU"), format_pool (sample->visible_vram_used,
-                                                                     sample->visible_vram_total));
-  spw_fact_group_take (group, _("System RAM (GTT)"),
-                                 format_pool (sample->gtt_used, sample->gtt_total));
+  spw_fact_group_take (
+      group, _ ("Free"),
+      spw_format_estimate (spw_format_size (sample->free), sample->free_is_estimate));
+  spw_fact_group_take (group, sample->integrated ? _ ("Carve-Out (VRAM)") : _ ("VRAM"),
+                       format_pool (sample->vram_used, sample->vram_total));
+  spw_fact_group_take (group, _ ("Reserved by the Driver"),
+                       spw_format_size (sample->vram_reserved));
+  spw_fact_group_take (group, _ ("Visible to the CPU"),
+                       format_pool (sample->visible_vram_used, sample->visible_vram_total));
+  spw_fact_group_take (group, _ ("System RAM (GTT)"),
+                       format_pool (sample->gtt_used, sample->gtt_total));
   tell_binding_limit (group, sample);
-  spw_fact_group_add_note (group, _("Basis of the Estimate"), sample->free_basis);
+  spw_fact_group_add_note (group, _ ("Basis of the Estimate"), sample->free_basis);
 }
 
 static void
@@ -188,15 +190,14 @@ tell_sensors (SpwFactGroup *group, const SpwDeviceSample *sample)
           take_with_limit (spw_format_celsius (sensor->value), spw_format_celsius (limit)));
     }
 
-  spw_fact_group_take (group, _("Power"),
-                                 take_with_limit (spw_format_watts (sample->power_w),
-                                                  spw_format_watts (sample->power_cap_w)));
-  spw_fact_group_take (group, _("Power Limit"), isnan (sample->power_w)
-                                                     ? spw_format_watts (sample->power_cap_w)
-                                                     : NULL);
-  spw_fact_group_take (group, _("Fan Speed"), spw_format_rpm (sample->fan_rpm));
-  spw_fact_group_take (group, _("Fan Setting"),
-                                 spw_format_percent (spw_size_to_double (sample->fan_percent)));
+  spw_fact_group_take (
+      group, _ ("Power"),
+      take_with_limit (spw_format_watts (sample->power_w), spw_format_watts (sample->power_cap_w)));
+  spw_fact_group_take (group, _ ("Power Limit"),
+                       isnan (sample->power_w) ? spw_format_watts (sample->power_cap_w) : NULL);
+  spw_fact_group_take (group, _ ("Fan Speed"), spw_format_rpm (sample->fan_rpm));
+  spw_fact_group_take (group, _ ("Fan Setting"),
+                       spw_format_percent (spw_size_to_double (sample->fan_percent)));
 }
 
 static void
@@ -208,9 +209,8 @@ tell_throttle (SpwFactGroup *group, const SpwDeviceSample *sample)
 
   if (sample->throttle == NULL || sample->throttle[0] == NULL)
     {
-      spw_fact_group_take (group, _("Throttling"),
-                                     sample->throttle != NULL ? g_strdup (C_("throttling", "None"))
-                                                              : NULL);
+      spw_fact_group_take (group, _ ("Throttling"),
+                           sample->throttle != NULL ? g_strdup (C_ ("throttling", "None")) : NULL);
       return;
     }
 
@@ -218,7 +218,7 @@ tell_throttle (SpwFactGroup *group, const SpwDeviceSample *sample)
     g_string_append_printf (text, "%s ", translate (throttle_terms, sample->throttle[i]));
   if (reasons != NULL)
     g_string_append_printf (text, "(%s)", reasons);
-  spw_fact_group_add_note (group, _("Throttled"), text->str);
+  spw_fact_group_add_note (group, _ ("Throttled"), text->str);
 }
 
 static void
@@ -229,27 +229,28 @@ tell_clocks (SpwDetailsPage *self, SpwFactGroup *group, const SpwDeviceSample *s
   g_autofree char *command = g_strdup_printf ("sudo %s clocks %s --gpu %s", self->ctl_command,
                                               is_pinned ? "default" : "max", id);
 
-  spw_fact_group_take (group, _("Core Clock"),
-                                 take_with_limit (spw_format_mhz (sample->core_mhz),
-                                                  spw_format_mhz (sample->core_max_mhz)));
-  spw_fact_group_take (group, _("Memory Clock"),
-                                 take_with_limit (spw_format_mhz (sample->memory_mhz),
-                                                  spw_format_mhz (sample->memory_max_mhz)));
-  spw_fact_group_take (group, _("Performance Level"), g_strdup (sample->performance_level));
+  spw_fact_group_take (
+      group, _ ("Core Clock"),
+      take_with_limit (spw_format_mhz (sample->core_mhz), spw_format_mhz (sample->core_max_mhz)));
+  spw_fact_group_take (group, _ ("Memory Clock"),
+                       take_with_limit (spw_format_mhz (sample->memory_mhz),
+                                        spw_format_mhz (sample->memory_max_mhz)));
+  spw_fact_group_take (group, _ ("Performance Level"), g_strdup (sample->performance_level));
   tell_throttle (group, sample);
   if (sample->clocks != NULL)
     spw_fact_group_add_command (group,
-                                is_pinned ? _("Clocks are pinned. To let them go:")
-                                          : _("To pin the clocks for a benchmark:"), command);
+                                is_pinned ? _ ("Clocks are pinned. To let them go:")
+                                          : _ ("To pin the clocks for a benchmark:"),
+                                command);
 }
 
 static void
 tell_load (SpwFactGroup *group, const SpwDeviceSample *sample)
 {
-  spw_fact_group_take (group, _("GPU Busy"),
-                                 spw_format_estimate (spw_format_percent (sample->busy_percent),
-                                                      sample->busy_is_estimate));
-  spw_fact_group_take (group, _("Memory Busy"), spw_format_percent (sample->mem_busy_percent));
+  spw_fact_group_take (
+      group, _ ("GPU Busy"),
+      spw_format_estimate (spw_format_percent (sample->busy_percent), sample->busy_is_estimate));
+  spw_fact_group_take (group, _ ("Memory Busy"), spw_format_percent (sample->mem_busy_percent));
 
   for (guint i = 0; i < spw_measures_count (sample->engines_percent); i++)
     {
@@ -263,25 +264,25 @@ tell_load (SpwFactGroup *group, const SpwDeviceSample *sample)
 static void
 tell_connection (SpwFactGroup *group, const SpwDeviceSample *sample)
 {
-  spw_fact_group_take (group, _("PCIe Link"),
-                                 spw_format_pcie (sample->pcie_gts, sample->pcie_lanes));
-  spw_fact_group_take (group, _("Fastest PCIe Link"),
-                                 spw_format_pcie (sample->pcie_max_gts, sample->pcie_max_lanes));
-  spw_fact_group_take (group, _("PCIe Traffic, in the Driver’s Units"),
-                                 format_count (sample->pcie_bandwidth));
-  spw_fact_group_take (group, _("NUMA Node"), format_count (sample->numa_node));
-  spw_fact_group_take (group, _("Nearest CPUs"), g_strdup (sample->cpu_affinity));
+  spw_fact_group_take (group, _ ("PCIe Link"),
+                       spw_format_pcie (sample->pcie_gts, sample->pcie_lanes));
+  spw_fact_group_take (group, _ ("Fastest PCIe Link"),
+                       spw_format_pcie (sample->pcie_max_gts, sample->pcie_max_lanes));
+  spw_fact_group_take (group, _ ("PCIe Traffic, in the Driver’s Units"),
+                       format_count (sample->pcie_bandwidth));
+  spw_fact_group_take (group, _ ("NUMA Node"), format_count (sample->numa_node));
+  spw_fact_group_take (group, _ ("Nearest CPUs"), g_strdup (sample->cpu_affinity));
 }
 
 static void
 tell_host (SpwFactGroup *group, const SpwHostSample *host)
 {
-  spw_fact_group_take (group, _("Name"), g_strdup (host->name));
-  spw_fact_group_take (group, _("CPU Busy"), spw_format_percent (host->cpu_percent));
-  spw_fact_group_take (group, _("Load"), spw_format_load (host->load));
-  spw_fact_group_take (
-      group, _("RAM"), format_pool (spw_size_subtract (host->memory_total, host->memory_available),
-                                     host->memory_total));
+  spw_fact_group_take (group, _ ("Name"), g_strdup (host->name));
+  spw_fact_group_take (group, _ ("CPU Busy"), spw_format_percent (host->cpu_percent));
+  spw_fact_group_take (group, _ ("Load"), spw_format_load (host->load));
+  spw_fact_group_take (group, _ ("RAM"),
+                       format_pool (spw_size_subtract (host->memory_total, host->memory_available),
+                                    host->memory_total));
 }
 
 static void

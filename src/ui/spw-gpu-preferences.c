@@ -66,10 +66,10 @@ describe_marks (gint64 low, gint64 critical)
   g_autofree char *critical_text = spw_format_size (critical);
 
   if (!spw_is_known (low))
-    return g_strdup (_("The GPU’s size is not known at the moment."));
+    return g_strdup (_ ("The GPU’s size is not known at the moment."));
 
   /* Translators: two sizes */
-  return g_strdup_printf (_("Low under %s free, critical under %s."), low_text, critical_text);
+  return g_strdup_printf (_ ("Low under %s free, critical under %s."), low_text, critical_text);
 }
 
 static void
@@ -94,7 +94,7 @@ spw_gpu_preferences_refresh (SpwDeviceBin *bin, SpwDevice *device)
     }
   else if (self->pause_id == 0)
     /* Translators: %s is what is wrong with a threshold */
-    text = g_strdup_printf (_("Not saved. %s."), error->message);
+    text = g_strdup_printf (_ ("Not saved. %s."), error->message);
   else
     return;
 

@@ -30,7 +30,7 @@ static char *
 format_name (SpwGpuRow *self, const char *name, gboolean integrated)
 {
   /* Translators: %s is the name of a GPU that shares the system's RAM */
-  return integrated ? g_strdup_printf (_("%s · shared"), name) : g_strdup (name);
+  return integrated ? g_strdup_printf (_ ("%s · shared"), name) : g_strdup (name);
 }
 
 static void

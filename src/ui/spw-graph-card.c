@@ -25,8 +25,8 @@ enum
   PROP_GRAPH = 1,
 };
 
-static const char *const titles[SPW_N_GRAPHS] = { N_("GPU busy"),
-                                                      N_("VRAM"), N_("GTT"), N_("Power") };
+static const char *const titles[SPW_N_GRAPHS] = { N_ ("GPU busy"), N_ ("VRAM"), N_ ("GTT"),
+                                                  N_ ("Power") };
 
 G_DEFINE_FINAL_TYPE (SpwGraphCard, spw_graph_card, SPW_TYPE_DEVICE_BIN)
 
@@ -47,9 +47,8 @@ format_title (SpwGraph graph, const SpwDeviceSample *sample)
   double celsius = spw_device_sample_get_temperature (sample);
   g_autofree char *temperature = spw_format_celsius (celsius);
 
-  return g_strjoin (" · ", _(titles[graph]),
-                              graph == SPW_GRAPH_POWER && !isnan (celsius) ? temperature : NULL,
-                              NULL);
+  return g_strjoin (" · ", _ (titles[graph]),
+                    graph == SPW_GRAPH_POWER && !isnan (celsius) ? temperature : NULL, NULL);
 }
 
 static char *
@@ -58,7 +57,7 @@ format_age (double age_s)
   g_autofree char *duration = spw_format_duration (llround (age_s));
 
   /* Translators: %s is a duration, such as “12 s” */
-  return age_s < 0.5 ? g_strdup (_("Now")) : g_strdup_printf (_("%s ago"), duration);
+  return age_s < 0.5 ? g_strdup (_ ("Now")) : g_strdup_printf (_ ("%s ago"), duration);
 }
 
 static void
@@ -97,7 +96,7 @@ spw_graph_card_constructed (GObject *object)
   SpwGraphCard *self = SPW_GRAPH_CARD (object);
   /* Translators: %s is what a graph shows, such as “VRAM” */
   g_autofree char *label =
-      g_strdup_printf (_("%s over the last 2 minutes"), _(titles[self->graph]));
+      g_strdup_printf (_ ("%s over the last 2 minutes"), _ (titles[self->graph]));
 
   G_OBJECT_CLASS (spw_graph_card_parent_class)->constructed (object);
 

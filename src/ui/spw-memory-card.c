@@ -29,7 +29,7 @@ G_DEFINE_FINAL_TYPE (SpwMemoryCard, spw_memory_card, SPW_TYPE_DEVICE_BIN)
 static char *
 format_gtt_title (SpwMemoryCard *self, gboolean narrow)
 {
-  return g_strdup (narrow ? _("System RAM (GTT)") : _("System RAM used by the GPU (GTT)"));
+  return g_strdup (narrow ? _ ("System RAM (GTT)") : _ ("System RAM used by the GPU (GTT)"));
 }
 
 static void
@@ -90,11 +90,11 @@ refresh_main_bar (SpwMemoryCard *self, SpwDevice *device)
     }
 
   /* Translators: the processes that hold little memory, together */
-  segments[n++] = (SpwSegment){ "others", _("Other"), holders->others };
-  segments[n++] = (SpwSegment){ "unattributed", _("Unattributed"), sample->unattributed };
-  segments[n++] = (SpwSegment){ "unavailable", sample->integrated
-                                ? _("Rest of system")
-                                : _("Reserved"), spw_size_subtract (filled, held) };
+  segments[n++] = (SpwSegment){ "others", _ ("Other"), holders->others };
+  segments[n++] = (SpwSegment){ "unattributed", _ ("Unattributed"), sample->unattributed };
+  segments[n++] =
+      (SpwSegment){ "unavailable", sample->integrated ? _ ("Rest of system") : _ ("Reserved"),
+                    spw_size_subtract (filled, held) };
 
   spw_bar_set_segments (spw_marked_bar_get_bar (self->main_bar), segments, n, filled,
                         sample->capacity);
@@ -111,8 +111,8 @@ refresh_pool_bars (SpwMemoryCard *self, const SpwDeviceSample *sample)
   const SpwSegment carve_out = { "others", NULL, sample->vram_used };
   const SpwSegment gtt[] = {
     { "others", NULL, spw_size_subtract (sample->gtt_used, spilled) },
-    { "spilled", _("Spilled"), spilled },
-    };
+    { "spilled", _ ("Spilled"), spilled },
+  };
 
   spw_bar_set_segments (self->gtt_bar, gtt, G_N_ELEMENTS (gtt), sample->gtt_used,
                         sample->gtt_total);

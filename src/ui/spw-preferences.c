@@ -47,7 +47,7 @@ create_expected_row (gpointer item, gpointer self)
   g_autofree char *markup = g_markup_escape_text (name, -1);
   GtkWidget *row = g_object_new (ADW_TYPE_ACTION_ROW, "title", markup, NULL);
   GtkWidget *button =
-      g_object_new (GTK_TYPE_BUTTON, "label", _("Remove"), "valign", GTK_ALIGN_CENTER, NULL);
+      g_object_new (GTK_TYPE_BUTTON, "label", _ ("Remove"), "valign", GTK_ALIGN_CENTER, NULL);
 
   g_signal_connect_swapped (button, "clicked", G_CALLBACK (forget_clicked_cb), self);
   adw_action_row_add_suffix (ADW_ACTION_ROW (row), button);

@@ -66,7 +66,7 @@ query_tooltip_cb (SpwProcessCell *self, int x, int y, gboolean by_keyboard, GtkT
   cpu = spw_format_percent (sample->cpu_percent);
   rss = spw_format_size (sample->rss);
   /* Translators: a command line, a percentage and a size */
-  text = g_strdup_printf (_("%s\nCPU %s · RAM (RSS) %s"), command, cpu, rss);
+  text = g_strdup_printf (_ ("%s\nCPU %s · RAM (RSS) %s"), command, cpu, rss);
   gtk_tooltip_set_text (tooltip, text);
 
   return TRUE;

@@ -127,10 +127,11 @@ updated_cb (SpwWindow *self)
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
   g_autofree char *wanted = g_steal_pointer (&self->wanted_gpu);
 
-  show_banner (self, spw_monitor_is_demo (self->monitor)
-               ? _("This is a demo: the figures are made up")
-                    : spw_source_get_title (spw_monitor_get_source (self->monitor)),
-                    FALSE);
+  show_banner (self,
+               spw_monitor_is_demo (self->monitor)
+                   ? _ ("This is a demo: the figures are made up")
+                   : spw_source_get_title (spw_monitor_get_source (self->monitor)),
+               FALSE);
 
   if (snapshot->devices->len == 0)
     {
@@ -158,8 +159,10 @@ ended_cb (SpwWindow *self, const GError *error)
   else if (error != NULL)
     show_banner (self, error->message, TRUE);
   else
-    show_banner (self, spw_monitor_is_demo (self->monitor) ? _("The demo has ended")
-                                                           : _("The recording has ended"), TRUE);
+    show_banner (self,
+                 spw_monitor_is_demo (self->monitor) ? _ ("The demo has ended")
+                                                     : _ ("The recording has ended"),
+                 TRUE);
 }
 
 static gboolean
@@ -178,7 +181,7 @@ static void
 copy_cb (GtkWidget *widget, const char *action, GVariant *text)
 {
   gdk_clipboard_set_text (gtk_widget_get_clipboard (widget), g_variant_get_string (text, NULL));
-  adw_toast_overlay_add_toast (SPW_WINDOW (widget)->toasts, adw_toast_new (_("Copied")));
+  adw_toast_overlay_add_toast (SPW_WINDOW (widget)->toasts, adw_toast_new (_ ("Copied")));
 }
 
 static void
@@ -304,7 +307,7 @@ spw_window_new (GtkApplication *application, SpwMonitor *monitor, GSettings *set
 {
   SpwWindow *self = g_object_new (SPW_TYPE_WINDOW, "application", application, NULL);
   const char *origin = spw_source_get_title (spw_monitor_get_source (monitor));
-  g_autofree char *title = g_strjoin (" – ", _("Spillway"), origin, NULL);
+  g_autofree char *title = g_strjoin (" – ", _ ("Spillway"), origin, NULL);
 
   self->monitor = g_object_ref (monitor);
   self->settings = g_object_ref (settings);
@@ -339,7 +342,7 @@ spw_window_select_gpu (SpwWindow *self, const char *id_or_index)
     gtk_single_selection_set_selected (self->selection, index);
   else
     {
-      g_autofree char *markup = g_markup_printf_escaped (_("There is no GPU “%s”"), id_or_index);
+      g_autofree char *markup = g_markup_printf_escaped (_ ("There is no GPU “%s”"), id_or_index);
 
       adw_toast_overlay_add_toast (self->toasts, adw_toast_new (markup));
     }

@@ -96,7 +96,7 @@ ascend_list (SpwListing *listing)
                     : !SPW_DCMI_OLD (dcmi, get_cards, &count, cards, SPW_DCMI_MAX_CARDS))
     {
       listing->problem =
-          g_strdup (_("Ascend’s library cannot list the cards. Check whether npu-smi works."));
+          g_strdup (_ ("Ascend’s library cannot list the cards. Check whether npu-smi works."));
       return;
     }
 
@@ -174,7 +174,7 @@ ascend_read_memory (SpwReading *reading)
   read_processes (dcmi, reading->gpu, reading->sample);
   if (!spw_is_known (reading->sample->vram_used))
     reading->problem = g_strdup (
-        _("Ascend’s library gives no memory figures for this chip. Check whether npu-smi does."));
+        _ ("Ascend’s library gives no memory figures for this chip. Check whether npu-smi does."));
 }
 
 static double
@@ -210,7 +210,7 @@ read_health (const SpwDcmi *dcmi, SpwReading *reading)
 
   if (health >= 2)
     reading->problem =
-        g_strdup (_("The chip reports a serious fault. Run “npu-smi info” to learn more."));
+        g_strdup (_ ("The chip reports a serious fault. Run “npu-smi info” to learn more."));
 }
 
 static void

@@ -56,7 +56,7 @@ start (SpwDcmi *self, const char *sysroot, GError **error)
 
   if (library == NULL)
     {
-      g_prefix_error_literal (error, _("Ascend’s library DCMI cannot be loaded: "));
+      g_prefix_error_literal (error, _ ("Ascend’s library DCMI cannot be loaded: "));
       return FALSE;
     }
 
@@ -68,11 +68,11 @@ start (SpwDcmi *self, const char *sysroot, GError **error)
 
   if (code == ERROR_NOT_PERMITTED)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                         _("Ascend’s driver refuses access. Join its group, usually HwHiAiUser."));
+                         _ ("Ascend’s driver refuses access. Join its group, usually HwHiAiUser."));
   else if (code != 0)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
-                 _("Ascend’s library failed to start with error %d. Check whether npu-smi works."),
-                    code);
+                 _ ("Ascend’s library failed to start with error %d. Check whether npu-smi works."),
+                 code);
 
   return code == 0;
 }

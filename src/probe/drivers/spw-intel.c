@@ -35,7 +35,7 @@ spw_intel_finish_memory (SpwReading *reading, gboolean has_regions)
     g_clear_pointer (&reading->problem, g_free);
   else if (reading->problem == NULL && !reading->held_back && !has_regions)
     reading->problem =
-        g_strdup (_("The driver does not tell how much memory the GPU has. A newer kernel may."));
+        g_strdup (_ ("The driver does not tell how much memory the GPU has. A newer kernel may."));
 }
 
 /* The rise of a counter per microsecond. */

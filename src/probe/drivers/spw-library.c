@@ -43,8 +43,8 @@ check_trusted (const char *library, GError **error)
   g_set_error (
       error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
       /* Translators: two paths */
-      _("%s was not loaded because other users can write to %s; take that permission away"),
-         library, path);
+      _ ("%s was not loaded because other users can write to %s; take that permission away"),
+      library, path);
 
   return FALSE;
 }
@@ -68,7 +68,7 @@ open_one (const char *name, GError **error)
   /* The loader's message begins with the name of what failed, which may be a dependency. */
   reason = path != NULL ? dlerror () : NULL;
   if (reason == NULL || (!is_path && g_str_has_prefix (reason, name)))
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("%s was not found"), name);
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("%s was not found"), name);
   else
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, reason);
 
@@ -90,7 +90,7 @@ spw_library_open (const char *sysroot,
     {
       /* Translators: %s is the name of an environment variable */
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   _("under a sysroot, only %s can name the library"), variable);
+                   _ ("under a sysroot, only %s can name the library"), variable);
       return NULL;
     }
 

@@ -86,24 +86,24 @@ spw_nvml_check (int code, GError **error)
     const char *message;
   } meanings[] = {
     { SPW_NVML_ERROR_NOT_SUPPORTED, G_IO_ERROR_NOT_SUPPORTED,
-      N_("NVIDIA’s driver does not offer this for the GPU.") },
-      { SPW_NVML_ERROR_NO_PERMISSION, G_IO_ERROR_PERMISSION_DENIED,
-        N_("NVIDIA’s driver refuses access. Check the permissions of /dev/nvidia*.") },
-        { SPW_NVML_ERROR_NOT_FOUND, G_IO_ERROR_NOT_FOUND,
-          N_("NVIDIA’s driver does not offer this GPU. In a container, pass it through.") },
-          { SPW_NVML_ERROR_GPU_NOT_FOUND, G_IO_ERROR_NOT_FOUND,
-            N_("NVIDIA’s driver finds no GPU. Look for errors in the kernel’s log.") },
-            { SPW_NVML_ERROR_DRIVER_NOT_LOADED, G_IO_ERROR_NOT_FOUND,
-              N_("NVIDIA’s kernel driver is not loaded. Install it, then restart.") },
-              { SPW_NVML_ERROR_GPU_IS_LOST, G_IO_ERROR_BROKEN_PIPE,
-                N_("The GPU has fallen off the bus. Restart, and check its power and seating.") },
-                { SPW_NVML_ERROR_RESET_REQUIRED, G_IO_ERROR_BROKEN_PIPE,
-                  N_("The GPU needs a reset. Restart the computer.") },
-                  { SPW_NVML_ERROR_OPERATING_SYSTEM, G_IO_ERROR_FAILED,
-                    N_("Access to /dev/nvidia* is blocked. In a container, pass the GPU through.") },
-                    { SPW_NVML_ERROR_LIB_RM_VERSION_MISMATCH, G_IO_ERROR_FAILED,
-                      N_("NVIDIA’s library and kernel driver differ in version, as they do after an update. Reboot the computer.") },
-                  };
+      N_ ("NVIDIA’s driver does not offer this for the GPU.") },
+    { SPW_NVML_ERROR_NO_PERMISSION, G_IO_ERROR_PERMISSION_DENIED,
+      N_ ("NVIDIA’s driver refuses access. Check the permissions of /dev/nvidia*.") },
+    { SPW_NVML_ERROR_NOT_FOUND, G_IO_ERROR_NOT_FOUND,
+      N_ ("NVIDIA’s driver does not offer this GPU. In a container, pass it through.") },
+    { SPW_NVML_ERROR_GPU_NOT_FOUND, G_IO_ERROR_NOT_FOUND,
+      N_ ("NVIDIA’s driver finds no GPU. Look for errors in the kernel’s log.") },
+    { SPW_NVML_ERROR_DRIVER_NOT_LOADED, G_IO_ERROR_NOT_FOUND,
+      N_ ("NVIDIA’s kernel driver is not loaded. Install it, then restart.") },
+    { SPW_NVML_ERROR_GPU_IS_LOST, G_IO_ERROR_BROKEN_PIPE,
+      N_ ("The GPU has fallen off the bus. Restart, and check its power and seating.") },
+    { SPW_NVML_ERROR_RESET_REQUIRED, G_IO_ERROR_BROKEN_PIPE,
+      N_ ("The GPU needs a reset. Restart the computer.") },
+    { SPW_NVML_ERROR_OPERATING_SYSTEM, G_IO_ERROR_FAILED,
+      N_ ("Access to /dev/nvidia* is blocked. In a container, pass the GPU through.") },
+    { SPW_NVML_ERROR_LIB_RM_VERSION_MISMATCH, G_IO_ERROR_FAILED,
+      N_ ("NVIDIA’s library and kernel driver differ in version, as they do after an update. Reboot the computer.") },
+  };
 
   if (code == SPW_NVML_SUCCESS)
     return TRUE;
@@ -113,12 +113,12 @@ spw_nvml_check (int code, GError **error)
   for (guint i = 0; i < G_N_ELEMENTS (meanings); i++)
     if (meanings[i].code == code)
       {
-        g_set_error_literal (error, G_IO_ERROR, meanings[i].kind, _(meanings[i].message));
+        g_set_error_literal (error, G_IO_ERROR, meanings[i].kind, _ (meanings[i].message));
         return FALSE;
       }
 
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
-               _("NVIDIA’s library failed with error %d. Check whether nvidia-smi works."), code);
+               _ ("NVIDIA’s library failed with error %d. Check whether nvidia-smi works."), code);
 
   return FALSE;
 }
@@ -136,8 +136,8 @@ load (SpwNvml *self, const char *sysroot, GError **error)
       /* Translators: %s is the reason */
       g_set_error (
           error, G_IO_ERROR, failure->code,
-          _("NVIDIA’s library NVML cannot be loaded: %s. Install NVIDIA’s driver with its libnvidia-ml."),
-             failure->message);
+          _ ("NVIDIA’s library NVML cannot be loaded: %s. Install NVIDIA’s driver with its libnvidia-ml."),
+          failure->message);
       return FALSE;
     }
 

@@ -32,7 +32,8 @@ spw_render_node_begin (SpwRenderNode *self, SpwReading *reading)
   self->is_open = self->fd >= 0;
   if (!self->is_open)
     /* Translators: a path, and the system's reason */
-    reading->problem = g_strdup_printf (_("Memory figures need %s, which cannot be opened: %s. Join the “render” group, or pass the device into the container."),
+    reading->problem = g_strdup_printf (
+        _ ("Memory figures need %s, which cannot be opened: %s. Join the “render” group, or pass the device into the container."),
         path, g_strerror (errno));
 
   return self->fd;

@@ -22,7 +22,7 @@ void
 spw_shared_estimate_ram (SpwDeviceSample *device, const SpwHostSample *host)
 {
   const char *basis =
-      _("RAM that is available, within the driver’s limit less what the GPU uses.");
+      _ ("RAM that is available, within the driver’s limit less what the GPU uses.");
 
   if (!spw_is_known (device->gtt_total))
     device->gtt_total = host->memory_total;
@@ -30,9 +30,10 @@ spw_shared_estimate_ram (SpwDeviceSample *device, const SpwHostSample *host)
   if (!spw_is_known (device->gtt_used))
     {
       device->gtt_used = sum_processes (device);
-      basis = spw_is_known (device->gtt_used)
-          ? _("RAM that is available, within the driver’s limit less what the visible processes hold.")
-          : _("RAM that is available, within the driver’s limit. What the GPU uses is not known.");
+      basis =
+          spw_is_known (device->gtt_used)
+              ? _ ("RAM that is available, within the driver’s limit less what the visible processes hold.")
+              : _ ("RAM that is available, within the driver’s limit. What the GPU uses is not known.");
     }
 
   if (spw_is_known (host->memory_available))
@@ -52,7 +53,8 @@ spw_shared_estimate_vram (SpwDeviceSample *device)
   device->vram_used = sum_processes (device);
   device->free_is_estimate = spw_is_known (device->vram_used);
   if (device->free_is_estimate)
-    device->free_basis = g_strdup (_("VRAM less what the visible processes hold. The driver tells only root how much is in use."));
+    device->free_basis = g_strdup (_ (
+        "VRAM less what the visible processes hold. The driver tells only root how much is in use."));
 }
 
 /* TTM is the memory manager that amdgpu and xe have in common. */
@@ -60,5 +62,5 @@ char *
 spw_shared_describe_ttm_setting (void)
 {
   return g_strdup (
-      _("Raise the kernel parameter ttm.pages_limit, which counts pages, and restart."));
+      _ ("Raise the kernel parameter ttm.pages_limit, which counts pages, and restart."));
 }
