@@ -5,7 +5,6 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.machine import Machine  # noqa: E402
-from support.programs import SPILLWAY  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -27,8 +26,6 @@ def machine(tmp_path):
 
 @pytest.fixture(scope="session")
 def shared_desktop():
-    if not SPILLWAY.exists():
-        pytest.skip("built with -Dgui=false")
     from support.desktop import Desktop
 
     desktop = Desktop()

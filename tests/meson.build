@@ -21,13 +21,15 @@ foreach name : ['alerts', 'fdinfo', 'gpu-metrics', 'levels', 'model', 'spill', '
   test(name, program, env: test_env, protocol: 'tap', suite: 'unit')
 endforeach
 
+programs = gui ? [spillwayctl, spillway, compiled_schema, desktop_file] : [spillwayctl]
+
 # Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
 stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0]}
 foreach generation : [1, 2, 3, 4]
   stand_ins += {'nvml-@0@'.format(generation): ['nvml', generation]}
 endforeach
 foreach name, recipe : stand_ins
-  shared_module(name, 'stand-ins/spw-script.c', 'stand-ins/@0@.c'.format(recipe[0]),
+  programs += shared_module(name, 'stand-ins/spw-script.c', 'stand-ins/@0@.c'.format(recipe[0]),
     name_prefix: 'stand-in-',
     c_args: ['-DGENERATION=@0@'.format(recipe[1]), '-Wno-missing-prototypes', '-Wno-missing-declarations'],
     include_directories: includes,
@@ -58,6 +60,7 @@ foreach suite, names : suites
       args: ['-m', 'pytest', '-ra', '-p', 'no:cacheprovider', 'test_@0@.py'.format(name)],
       workdir: meson.current_source_dir(),
       env: test_env,
+      depends: programs,
       suite: suite,
       priority: suite == 'desktop' ? 1 : 0,
       timeout: 600,
