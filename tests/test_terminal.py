@@ -64,5 +64,7 @@ def test_color(machine, command, env, colored):
 
 def test_an_unknown_terminal_gets_plain_screens(machine):
     machine.add_radeon()
-    with watch(machine, "--count", "1", env=["TERM=no-such-terminal"]) as terminal:
+    # ncurses keeps a block of its own when it gives up.
+    env = ["TERM=no-such-terminal", "LSAN_OPTIONS=detect_leaks=0"]
+    with watch(machine, "--count", "1", env=env) as terminal:
         terminal.expect("before", "15.0 GiB free", "exit 0")
