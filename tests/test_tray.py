@@ -33,8 +33,7 @@ def gpu(machine):
 @pytest.fixture
 def app(desktop, panel, machine, gpu):
     with desktop.launch("--background", "--sysroot", machine.root, "--interval", "0.2") as app:
-        panel.wait_for_icon()
-        wait_for(lambda: "a_b" in get_tooltip(desktop), "the tooltip")
+        wait_for_first_sample(desktop, panel)
         yield app
 
 
@@ -47,6 +46,11 @@ def get_tooltip(desktop):
     """AT-SPI does not show it, so its markup is read here as the panel reads it."""
     _, _, title, markup = get_property(desktop, "ToolTip")
     return f"{title}\n{Pango.parse_markup(markup, -1, chr(0))[2]}".replace("\u202f", " ")
+
+
+def wait_for_first_sample(desktop, panel):
+    panel.wait_for_icon()
+    wait_for(lambda: "a_b" in get_tooltip(desktop), "the tooltip")
 
 
 def get_icon(desktop):
@@ -96,6 +100,7 @@ def test_a_click_toggles_the_window_even_after_a_panel_restart(desktop, panel, m
 def test_the_icon_comes_back_with_the_app(desktop, panel, machine, gpu):
     for _ in range(2):
         with desktop.launch("--background", "--sysroot", machine.root) as app:
+            wait_for_first_sample(desktop, panel)
             panel.choose("Quit")
             wait_for(lambda: app.process.poll() == 0)
         wait_for(lambda: not panel.shows_icon())

@@ -1,10 +1,14 @@
 """A real xfce4-panel with a tray, whose first icon lies in the screen's corner."""
 
+import re
+import subprocess
+
 from .a11y import Screen, atspi, name
 from .desktop import run
 from .programs import wait_for
 
 WATCHER = "org.kde.StatusNotifierWatcher"
+MENU_MIN_HEIGHT = 100
 GAUGE_OUTLINE = 0x241F31
 CONFIG = """<channel name="xfce4-panel" version="1.0">
   <property name="configver" type="int" value="2"/>
@@ -23,6 +27,10 @@ CONFIG = """<channel name="xfce4-panel" version="1.0">
   </property>
 </channel>
 """
+
+
+def is_viewable(window):
+    return b"IsViewable" in subprocess.run(["xwininfo", "-id", window], capture_output=True).stdout
 
 
 class Panel:
@@ -50,12 +58,24 @@ class Panel:
         run("xdotool", "mousemove", 16, 16, "click", button)
 
     def open_menu(self):
-        before = self.count_windows()
+        """Returns the first item; None if it is the panel's own menu, shown until ours has loaded."""
         self.click(3)
-        wait_for(lambda: self.count_windows() > before, "the menu")
+        wait_for(self.shows_menu, "the menu")
+        if (first := self.step_down()) != "Properties":
+            return first
 
-    def count_windows(self):
-        return len(run("xdotool", "search", "--onlyvisible", "--class", "xfce4-panel|wrapper").split())
+        self.close_menu("Escape")
+        return None
+
+    def close_menu(self, key):
+        run("xdotool", "key", key)
+        wait_for(lambda: not self.shows_menu(), "the menu to close")
+
+    def shows_menu(self):
+        """Tooltips come and go, so only what is as tall as a menu counts."""
+        tree = run("xwininfo", "-root", "-children")
+        candidates = re.findall(r'(0x\w+) .*"wrapper[^"]*".*\s\d+x(\d+)\+', tree)
+        return any(int(height) > MENU_MIN_HEIGHT and is_viewable(window) for window, height in candidates)
 
     def step_down(self):
         """Moves to the next item of the open menu, and returns its text as the panel shows it.
@@ -77,10 +97,9 @@ class Panel:
 
     def choose(self, start):
         """Opens the menu and picks the item that begins with `start`. Returns those up to it."""
-        self.open_menu()
-        passed = [self.step_down()]
+        passed = [wait_for(self.open_menu, "our menu")]
         while not passed[-1].startswith(start):
             passed.append(self.step_down())
             assert passed[-1] != passed[0], f"no “{start}” among {passed}"
-        run("xdotool", "key", "Return")
+        self.close_menu("Return")
         return passed
