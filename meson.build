@@ -16,6 +16,8 @@ gui = get_option('gui')
 
 gio_dep = dependency('gio-unix-2.0', version: '>= 2.74')
 json_dep = dependency('json-glib-1.0', version: '>= 1.6')
+soup_dep = dependency('libsoup-3.0', version: '>= 3.2')
+sqlite_dep = dependency('sqlite3', version: '>= 3.35')
 drm_dep = dependency('libdrm', version: '>= 2.4.114')
 dl_dep = dependency('dl')
 curses_dep = dependency('ncursesw')

@@ -4,13 +4,14 @@
 build_packages=(
   gcc libc6-dev meson ninja-build pkgconf gettext libxml2-utils desktop-file-utils
   libgtk-4-dev libadwaita-1-dev libjson-glib-dev libdrm-dev libncurses-dev
+  libsoup-3.0-dev libsqlite3-dev
   adwaita-icon-theme librsvg2-common pci.ids
 )
 
 # shellcheck disable=SC2034
 test_packages=(
   python3-pytest python3-gi python3-pyatspi at-spi2-core dbus dunst xvfb xfwm4 xfce4-panel
-  xdotool x11-utils bubblewrap fonts-cantarell tmux locales binutils libglib2.0-bin
+  xdotool xclip x11-utils bubblewrap fonts-cantarell tmux locales binutils libglib2.0-bin
 )
 
 is_installed() {

@@ -11,11 +11,13 @@ from support.machine import Machine  # noqa: E402
 def private_environment(tmp_path, monkeypatch):
     """No test sees the user's settings or language, or leaves anything in their home."""
     for name in list(os.environ):
-        if name.startswith("LC_") or name in ("LANGUAGE", "NO_COLOR", "COLUMNS", "LINES"):
+        if name.startswith("LC_") or name in ("LANGUAGE", "NO_COLOR", "COLUMNS", "LINES",
+                                              "SPILLWAY_SERVERS", "SPILLWAY_API_KEY", "SUDO_UID"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GSETTINGS_BACKEND", "keyfile")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 

@@ -38,6 +38,12 @@ foreach name, recipe : stand_ins
   )
 endforeach
 
+programs += executable('finder', 'helpers/finder.c',
+  dependencies: base_dep,
+  link_args: ['-Wl,--wrap=stat64', '-Wl,--wrap=inotify_init1'],
+)
+programs += executable('crowd', 'helpers/crowd.c', override_options: ['b_sanitize=none'])
+
 # The system's Python, which is the one that has the distribution's pytest and AT-SPI.
 python = find_program('/usr/bin/python3', 'python3', required: false)
 if not python.found()
@@ -46,12 +52,15 @@ endif
 
 suites = {
   'programs': [
-    'amdgpu', 'ascend', 'clocks', 'command_line', 'corpus', 'instinct', 'intel', 'nvidia',
-    'nvml_header', 'other_drivers', 'processes', 'project', 'replay', 'sleep', 'terminal',
+    'amdgpu', 'ascend', 'clocks', 'command_line', 'corpus', 'end', 'instinct', 'intel', 'labels',
+    'nvidia', 'nvml_header', 'other_drivers', 'processes', 'project', 'real_servers', 'replay',
+    'scan', 'servers', 'sleep', 'terminal',
   ],
 }
 if gui
-  suites += {'desktop': ['background', 'details', 'notifications', 'preferences', 'tray', 'window']}
+  suites += {'desktop': [
+    'background', 'daily_work', 'details', 'notifications', 'preferences', 'tray', 'window',
+  ]}
 endif
 
 foreach suite, names : suites
@@ -67,3 +76,12 @@ foreach suite, names : suites
     )
   endforeach
 endforeach
+
+benchmark('costs', python,
+  args: ['benchmark.py'],
+  workdir: meson.current_source_dir(),
+  env: {'SPILLWAY_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
+  depends: programs,
+  timeout: 1200,
+  verbose: true,
+)

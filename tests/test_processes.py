@@ -9,10 +9,7 @@ import threading
 import pytest
 
 from support.machine import GIB, KIB, MIB, TICKS, write
-from support.programs import SPILLWAYCTL, Watcher, by_pid, ctl, device, snapshot
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for nodes and other users")
-
+from support.programs import SPILLWAYCTL, Watcher, by_pid, ctl, device, needs_root, snapshot
 
 @pytest.fixture
 def gpu(machine):

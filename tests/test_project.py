@@ -11,7 +11,8 @@ from support.programs import APP_ID, BUILD, SOURCE, SPILLWAY, SPILLWAYCTL, ctl
 MAY_USE = {
     "core": set(),
     "probe": {"core"},
-    "sources": {"core", "probe"},
+    "servers": {"core"},
+    "sources": {"core", "probe", "servers"},
     "model": {"core", "sources"},
     "cli": {"core", "probe", "sources", "model"},
     "desktop": {"core", "sources", "model"},

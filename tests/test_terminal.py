@@ -1,11 +1,12 @@
 """spillwayctl in a real terminal."""
 
 import itertools
+import os
 import re
 
 import pytest
 
-from support.machine import GIB
+from support.machine import GIB, MIB
 from support.programs import wait_for
 from support.terminal import Terminal
 
@@ -68,3 +69,38 @@ def test_an_unknown_terminal_gets_plain_screens(machine):
     env = ["TERM=no-such-terminal", "LSAN_OPTIONS=detect_leaks=0"]
     with watch(machine, "--count", "1", env=env) as terminal:
         terminal.expect("before", "15.0 GiB free", "exit 0")
+
+
+def test_the_keys(machine):
+    first, second = machine.add_radeon(name="First"), machine.add_radeon(name="Second")
+    for i in range(40):
+        process = machine.add_process(100 + i, f"p{i:02}", uid=os.getuid() + (i != 30))
+        process.hold(second if i == 5 else first, vram=(500 - i) * MIB)
+
+    def press(key, present, absent):
+        terminal.press(key)
+        wait_for(lambda: present in terminal.text() and absent not in terminal.text(), f"{key} to work")
+
+    with Terminal("watch", "--sysroot", machine.root, size=(110, 32)) as terminal:
+        terminal.expect("p00", "by VRAM · every 1 s")
+        press("Down", "p01", "p00")
+        press("Up", "p00", "p20")
+        press("PageDown", "p12", "p01")
+        press("End", "p39", "p12")
+        press("PageUp", "p25", "p39")
+        press("Home", "p00", "p25")
+        press("r", "p39", "p00")
+        press("s", "by Change ·", "reversed")
+        press("u", "p30", "p00")
+        press("u", "p00", "only mine")
+        press("1", "p05", "First")
+        press("a", "First", "no such text")
+        press("c", "LEVEL", "Plenty of room")
+        press("x", "counts its hops", "p00")
+        press("x", "p00", "counts its hops")
+        press("+", "every 2 s", "every 1 s")
+        press("-", "every 1 s", "every 2 s")
+        press("?", "Double or halve", "p00")
+        press("Escape", "p00", "Double or halve")
+        terminal.press("Escape")
+        terminal.expect("exit 0", "restored")

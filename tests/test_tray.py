@@ -7,6 +7,7 @@ from support.a11y import Screen
 from support.machine import GIB, MIB, write
 from support.panel import CONFIG, Panel
 from support.programs import APP_ID, get_setting, wait_for
+from support.servers import ScriptedOllama
 
 gi.require_version("Pango", "1.0")
 from gi.repository import Pango  # noqa: E402
@@ -40,6 +41,10 @@ def app(desktop, panel, machine, gpu):
 def get_property(desktop, name):
     method = "org.freedesktop.DBus.Properties.Get"
     return desktop.call(APP_ID, "/StatusNotifierItem", method, "(ss)", ITEM, name)[0]
+
+
+def get_menu(desktop):
+    return desktop.call(APP_ID, "/MenuBar", "com.canonical.dbusmenu.GetLayout", "(iias)", 0, -1, [])
 
 
 def get_tooltip(desktop):
@@ -135,3 +140,13 @@ def test_only_visible_changes_are_sent(desktop, gpu, panel, app):
 
     assert signals == ["NewToolTip", "ItemsPropertiesUpdated"]
     spy.close_sync()
+
+
+def test_unloading_from_the_menu(desktop, panel, machine):
+    machine.add_radeon()
+    with ScriptedOllama(machine) as ollama:
+        with desktop.launch("--background", "--sysroot", machine.root, "--server", ollama.url):
+            panel.wait_for_icon()
+            wait_for(lambda: "qwen3" in str(get_menu(desktop)))
+            panel.choose("Unload qwen3:14b")
+            wait_for(lambda: desktop.notifications and "is unloaded" in desktop.notifications[-1].body)

@@ -6,6 +6,7 @@
 
 #include <glib-unix.h>
 #include <glib/gi18n.h>
+#include <signal.h>
 
 #include "app/spw-invocation.h"
 #include "app/spw-watch.h"
@@ -15,10 +16,12 @@
 #include "desktop/spw-background.h"
 #include "desktop/spw-mute.h"
 #include "desktop/spw-notifications.h"
+#include "desktop/spw-unload-notice.h"
 #include "model/spw-settings.h"
 #include "sources/spw-local-source.h"
 #include "sources/spw-replay-source.h"
 #include "ui/spw-preferences.h"
+#include "ui/spw-shortcuts.h"
 
 struct _SpwApplication
 {
@@ -164,6 +167,20 @@ show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 }
 
 static void
+unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  const char *source, *server, *model;
+  SpwWatch *watch;
+
+  g_variant_get (parameter, "(&s&s&s)", &source, &server, &model);
+  watch = find_watch (self, source);
+  if (watch != NULL)
+    spw_unload_and_notify (spw_watch_get_source (watch), server, model);
+  else
+    g_application_activate (self);
+}
+
+static void
 demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   g_autoptr (SpwSource) source = spw_replay_source_new_demo ();
@@ -208,6 +225,7 @@ spw_application_startup (GApplication *application)
     { "show-gpu", show_gpu_cb, "(ss)" },
     { "toggle-window", toggle_window_cb },
     { "expect-app", expect_app_cb, "s" },
+    { "unload", unload_cb, "(sss)" },
     { "preferences", preferences_cb },
     { "demo", demo_cb },
     { "about", about_cb },
@@ -223,12 +241,7 @@ spw_application_startup (GApplication *application)
   gtk_window_set_default_icon_name (APP_ID);
   g_action_map_add_action_entries (G_ACTION_MAP (self), actions, G_N_ELEMENTS (actions), self);
   g_action_map_add_action (G_ACTION_MAP (self), mute);
-  gtk_application_set_accels_for_action (GTK_APPLICATION (self), "app.preferences",
-                                         (const char *[]){ "<Control>comma", NULL });
-  gtk_application_set_accels_for_action (GTK_APPLICATION (self), "app.quit",
-                                         (const char *[]){ "<Control>q", NULL });
-  gtk_application_set_accels_for_action (GTK_APPLICATION (self), "window.close",
-                                         (const char *[]){ "<Control>w", NULL });
+  spw_shortcuts_install (GTK_APPLICATION (self));
 
   spw_notifications_start (application);
   spw_autostart_follow (self->settings);
@@ -263,8 +276,10 @@ spw_application_activate (GApplication *application)
   SpwApplication *self = SPW_APPLICATION (application);
   g_autoptr (SpwSource) source = spw_local_source_new (NULL);
   SpwWatch *watch = find_main_watch (self);
+  g_auto (SpwOptions) options = { 0 };
 
-  spw_watch_present (watch != NULL ? watch : ensure_watch (self, source, &(SpwOptions){ 0 }), NULL);
+  spw_options_read_environment (&options, spw_program_get_environment (), NULL);
+  spw_watch_present (watch != NULL ? watch : ensure_watch (self, source, &options), NULL);
 }
 
 static int
@@ -276,7 +291,8 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
   g_autoptr (GError) error = NULL;
   SpwWatch *watch;
 
-  if (!spw_invocation_parse (&invocation, arguments, cwd != NULL ? cwd : "/", &error))
+  if (!spw_invocation_parse (&invocation, arguments, cwd != NULL ? cwd : "/",
+                             g_application_command_line_get_environ (command_line), &error))
     {
       g_application_command_line_printerr (command_line, "%s: %s\n", g_get_prgname (),
                                            error->message);
@@ -323,7 +339,7 @@ spw_application_local_command_line (GApplication *application, char ***arguments
   g_auto (SpwInvocation) invocation = { 0 };
   g_autoptr (GError) error = NULL;
 
-  if (!spw_invocation_parse (&invocation, *arguments, NULL, &error))
+  if (!spw_invocation_parse (&invocation, *arguments, NULL, spw_program_get_environment (), &error))
     return finish_locally (exit_status, SPW_EXIT_USAGE, error->message);
 
   if (invocation.options.version)
@@ -379,5 +395,5 @@ GApplication *
 spw_application_new (void)
 {
   return g_object_new (SPW_TYPE_APPLICATION, "application-id", APP_ID, "flags",
-                       G_APPLICATION_HANDLES_COMMAND_LINE, NULL);
+                       G_APPLICATION_HANDLES_COMMAND_LINE | G_APPLICATION_SEND_ENVIRONMENT, NULL);
 }

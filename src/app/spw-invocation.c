@@ -8,7 +8,11 @@
 
 /* With NULL for @cwd the command line is this process's own, and --help prints and exits. */
 gboolean
-spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GError **error)
+spw_invocation_parse (SpwInvocation *self,
+                      char **arguments,
+                      const char *cwd,
+                      const char *const *environment,
+                      GError **error)
 {
   const GOptionEntry entries[] = {
     { "background", 0, 0, G_OPTION_ARG_NONE, &self->background,
@@ -23,7 +27,8 @@ spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GE
   g_option_context_set_help_enabled (context, cwd == NULL);
   g_option_context_set_main_group (context, spw_options_create_group (&self->options));
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
-  if (!g_option_context_parse_strv (context, &rest, error))
+  if (!g_option_context_parse_strv (context, &rest, error) ||
+      !spw_options_read_environment (&self->options, environment, error))
     return FALSE;
 
   if (g_strv_length (rest) > 1)

@@ -15,8 +15,11 @@ typedef struct
   SpwSource *source;
 } SpwInvocation;
 
-gboolean
-spw_invocation_parse (SpwInvocation *self, char **arguments, const char *cwd, GError **error);
+gboolean spw_invocation_parse (SpwInvocation *self,
+                               char **arguments,
+                               const char *cwd,
+                               const char *const *environment,
+                               GError **error);
 void spw_invocation_clear (SpwInvocation *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwInvocation, spw_invocation_clear)

@@ -9,10 +9,8 @@
 
 /* The first is the default. */
 static const SpwCommand *const commands[] = {
-  &spw_status_command,
-  &spw_watch_command,
-  &spw_topology_command,
-  &spw_clocks_command,
+  &spw_status_command, &spw_watch_command,    &spw_unload_command,
+  &spw_end_command,    &spw_topology_command, &spw_clocks_command,
 };
 
 static const SpwCommand *
@@ -30,7 +28,8 @@ find_command (const char *name)
 static const SpwCommand *
 take_command (GStrv args)
 {
-  static const char *const flags[] = { "--demo", "--json", "--ascii", "--once", NULL };
+  static const char *const flags[] = { "--demo", "--json",  "--ascii", "--once", "--force",
+                                       "--yes",  "--bytes", "--csv",   NULL };
 
   for (guint i = 1; args[i] != NULL && !g_str_equal (args[i], "--"); i++)
     {
@@ -90,7 +89,9 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
 
   g_option_context_set_main_group (context, group);
   g_option_context_set_summary (context, summary);
-  g_option_context_set_description (context, _ ("Exit status: 0 done, 2 bad usage, 3 failed."));
+  g_option_context_set_description (
+      context,
+      _ ("Exit status: 0 done, 1 what was asked for does not hold, 2 bad usage, 3 failed."));
 
   return context;
 }
@@ -113,7 +114,8 @@ parse (SpwCli *cli, char **argv)
   g_autoptr (GOptionContext) context = create_context (cli, command, named != NULL);
   g_autoptr (GError) error = NULL;
 
-  if (!g_option_context_parse_strv (context, &args, &error))
+  if (!g_option_context_parse_strv (context, &args, &error) ||
+      !spw_options_read_environment (&cli->options, spw_program_get_environment (), &error))
     fail_usage (cli, error->message);
   else if (args[1] != NULL && command->parameters == NULL)
     {
@@ -128,7 +130,7 @@ parse (SpwCli *cli, char **argv)
       spw_cli_finish (cli, SPW_EXIT_DONE);
     }
 
-  cli->arguments = g_strdupv (args + 1);
+  cli->arguments = g_strdupv (args + (g_strcmp0 (args[1], "--") == 0 ? 2 : 1));
 
   return cli->finished ? NULL : command;
 }

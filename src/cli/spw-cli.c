@@ -281,3 +281,21 @@ spw_cli_write_json (SpwCli *self)
 
   spw_cli_write (self, line);
 }
+
+static void
+first_sample_cb (SpwCli *self)
+{
+  spw_source_stop (spw_monitor_get_source (self->monitor));
+}
+
+/* Leaves the monitor stopped at its first whole sample. Returns FALSE if the command has finished.
+ */
+gboolean
+spw_cli_take_sample (SpwCli *self)
+{
+  spw_cli_start (self, SPW_PACE_QUICK, G_CALLBACK (first_sample_cb), self);
+  while (!self->finished && spw_monitor_get_snapshot (self->monitor) == NULL)
+    g_main_context_iteration (NULL, TRUE);
+
+  return !self->finished;
+}

@@ -34,8 +34,10 @@ typedef struct
 } SpwCommand;
 
 extern const SpwCommand spw_clocks_command;
+extern const SpwCommand spw_end_command;
 extern const SpwCommand spw_status_command;
 extern const SpwCommand spw_topology_command;
+extern const SpwCommand spw_unload_command;
 extern const SpwCommand spw_watch_command;
 
 void spw_cli_init (SpwCli *self);
@@ -54,5 +56,6 @@ void spw_cli_write (SpwCli *self, const char *text);
 void spw_cli_print (SpwCli *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void spw_cli_warn (SpwCli *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void spw_cli_write_json (SpwCli *self);
+gboolean spw_cli_take_sample (SpwCli *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwCli, spw_cli_clear)

@@ -7,11 +7,13 @@
 #include <curses.h>
 #include <glib-unix.h>
 #include <glib/gi18n.h>
+#include <signal.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
+#include "cli/spw-keys.h"
 #include "cli/spw-view.h"
 
-#define KEY_ESCAPE 27
 #define ESCAPE_DELAY_MS 50
 
 struct _SpwTui
@@ -24,6 +26,7 @@ struct _SpwTui
 
   SpwScreen *shown;
   SpwScreen *before; /* of the sample before, for the highlights */
+  SpwKeyState state;
   gboolean has_ended;
 };
 
@@ -75,21 +78,37 @@ paint (SpwTui *self, const SpwScreen *screen, int first_row, int n_rows)
 }
 
 static void
+draw_page (SpwTui *self)
+{
+  SpwView *view = &self->state.view;
+
+  view->gpu_id = self->cli->gpu_id;
+  view->max_lines = MAX (LINES - 1, 1);
+  if (self->state.page == SPW_PAGE_HELP)
+    spw_keys_draw_help (self->shown);
+  else if (self->state.page == SPW_PAGE_TOPOLOGY)
+    spw_view_draw_topology (view, self->cli->monitor, self->shown);
+  else
+    spw_view_draw (view, self->cli->monitor, self->shown);
+}
+
+static void
 redraw (SpwTui *self)
 {
-  SpwView view = { .gpu_id = self->cli->gpu_id,
-                   .sparklines = TRUE,
-                   .max_processes = G_MAXUINT,
-                   .max_lines = MAX (LINES - 1, 1) };
   g_autoptr (SpwScreen) footer = spw_screen_new (COLS, self->cli->ascii, NULL);
+  g_autofree char *keys = spw_keys_describe (&self->state, self->cli);
 
   g_clear_pointer (&self->shown, spw_screen_free);
   self->shown = spw_screen_new (COLS, self->cli->ascii, self->before);
-  spw_view_draw (&view, self->cli->monitor, self->shown);
+  draw_page (self);
 
   spw_screen_begin_line (footer);
-  spw_screen_add (footer, SPW_STYLE_DIM,
-                  self->has_ended ? _ ("The recording has ended.  q quit") : _ ("q quit"));
+  if (self->has_ended)
+    {
+      spw_screen_add (footer, SPW_STYLE_DIM, _ ("The recording has ended."));
+      spw_screen_move_to (footer, footer->column + 1);
+    }
+  spw_screen_add (footer, SPW_STYLE_DIM, keys);
 
   erase ();
   paint (self, self->shown, 0, LINES - 1);
@@ -104,8 +123,10 @@ input_cb (int fd, GIOCondition condition, gpointer user_data)
   int key;
 
   while ((key = getch ()) != ERR)
-    if (key == 'q' || key == 'Q' || key == KEY_ESCAPE)
-      spw_cli_finish (self->cli, SPW_EXIT_DONE);
+    {
+      spw_keys_handle (&self->state, self->cli, key);
+      redraw (self);
+    }
 
   if (condition & (G_IO_HUP | G_IO_ERR))
     spw_cli_finish (self->cli, SPW_EXIT_DONE);
@@ -139,6 +160,7 @@ spw_tui_open (SpwCli *cli)
   self = g_new0 (SpwTui, 1);
   self->cli = cli;
   self->terminal = terminal;
+  self->state.view = (SpwView){ .sparklines = TRUE, .max_processes = G_MAXUINT };
 
   cbreak ();
   noecho ();

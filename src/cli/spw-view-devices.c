@@ -333,7 +333,7 @@ spw_view_draw_devices (const SpwView *self, SpwMonitor *monitor, SpwScreen *scre
 {
   g_autoptr (GPtrArray) devices = spw_view_list_devices (self, monitor);
 
-  if (devices->len > MAX_BLOCKS)
+  if (devices->len > MAX_BLOCKS || self->compact)
     draw_rows (self, devices, screen);
   else
     for (guint i = 0; i < devices->len; i++)

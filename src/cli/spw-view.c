@@ -114,15 +114,16 @@ draw_problems (const SpwView *self, const SpwSnapshot *snapshot, SpwScreen *scre
 
   for (guint i = 0; i < snapshot->problems->len; i++)
     {
-      char *message = ((SpwProblem *) g_ptr_array_index (snapshot->problems, i))->message;
+      const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i);
 
-      if (g_hash_table_add (told, message))
-        draw_problem (self, snapshot, message, screen);
+      if (g_strcmp0 (problem->source, SPW_SOURCE_OF_SERVER_PROBLEMS) != 0 &&
+          g_hash_table_add (told, problem->message))
+        draw_problem (self, snapshot, problem->message, screen);
     }
 }
 
 void
-spw_view_draw (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
+spw_view_draw (SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
   g_autoptr (GPtrArray) devices = spw_view_list_devices (self, monitor);
@@ -137,6 +138,7 @@ spw_view_draw (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
     spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0,
                               self->gpu_id != NULL ? _ ("The GPU has gone.") : _ ("No GPU found."));
   draw_problems (self, snapshot, screen);
+  spw_view_draw_models (snapshot, screen);
 
   if (devices->len > 0)
     spw_view_draw_processes (self, monitor, screen);

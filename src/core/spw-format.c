@@ -159,3 +159,12 @@ spw_format_load (const double load[3])
 
   return g_strdup_printf ("%.2f  %.2f  %.2f", load[0], load[1], load[2]);
 }
+
+char *
+spw_format_age (double age_s)
+{
+  g_autofree char *duration = spw_format_duration (llround (age_s));
+
+  /* Translators: %s is a duration, such as “12 s” */
+  return age_s < 0.5 ? g_strdup (_ ("Now")) : g_strdup_printf (_ ("%s ago"), duration);
+}

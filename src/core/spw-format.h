@@ -23,3 +23,4 @@ char *spw_format_pcie (double gts, gint64 lanes);
 char *spw_format_duration (gint64 seconds);
 char *spw_format_estimate (char *figure, gboolean is_estimate);
 char *spw_format_load (const double load[3]);
+char *spw_format_age (double age_s);

@@ -143,7 +143,7 @@ write_processes (GString *out, const SpwDeviceSample *device, const SpwDeviceVer
   write_raw (out, "[");
   for (guint i = 0; i < device->processes->len; i++)
     {
-      double change = spw_device_verdict_get_change (verdict, i);
+      double change = spw_device_verdict_get_change (verdict, device->processes->pdata[i]);
 
       write_raw (out, "{");
       write_fields (out, spw_process_fields, g_ptr_array_index (device->processes, i));
@@ -236,8 +236,8 @@ spw_snapshot_to_json (const SpwSnapshot *snapshot,
     }
   g_string_append_c (out, ']');
 
-  write_key (out, "models");
-  write_raw (out, "[]");
+  write_records (out, "servers", spw_server_fields, snapshot->servers);
+  write_records (out, "models", spw_model_fields, snapshot->models);
   write_records (out, "problems", spw_problem_fields, snapshot->problems);
   g_string_append_c (out, '}');
 

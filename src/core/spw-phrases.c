@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-apps.h"
 #include "core/spw-format.h"
 
 /* NULL for an active device. */
@@ -94,19 +95,28 @@ spw_describe_top_holder (const SpwDeviceSample *device)
   return g_strdup_printf (_ ("%s holds %s."), holder->label, size);
 }
 
+/* NULL if none has spilled to speak of. */
+static const SpwProcessSample *
+find_most_spilled (const SpwDeviceSample *device)
+{
+  const SpwProcessSample *worst = NULL;
+
+  for (guint i = 0; i < device->apps->len; i++)
+    {
+      const SpwProcessSample *app = g_ptr_array_index (device->apps, i);
+
+      if (app->spilled > (worst != NULL ? worst->spilled : 16 * SPW_MIB))
+        worst = app;
+    }
+
+  return worst;
+}
+
 static char *
 describe_spill (const SpwDeviceSample *device)
 {
-  const SpwProcessSample *worst = NULL;
+  const SpwProcessSample *worst = find_most_spilled (device);
   g_autofree char *size = NULL;
-
-  for (guint i = 0; i < device->processes->len; i++)
-    {
-      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
-
-      if (process->spilled > (worst != NULL ? worst->spilled : 16 * SPW_MIB))
-        worst = process;
-    }
 
   if (worst == NULL)
     return g_strdup (_ ("GPU memory has overflowed into RAM."));
@@ -120,11 +130,9 @@ describe_spill (const SpwDeviceSample *device)
 static const char *
 find_grower_label (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
-  for (guint i = 0; i < device->processes->len; i++)
-    if (((SpwProcessSample *) device->processes->pdata[i])->pid == verdict->grower.pid)
-      return ((SpwProcessSample *) device->processes->pdata[i])->label;
+  const SpwProcessSample *grower = spw_device_sample_find_process (device, verdict->grower.pid);
 
-  return NULL;
+  return grower != NULL ? grower->label : NULL;
 }
 
 static char *
@@ -172,6 +180,27 @@ spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *ver
   return first != NULL ? g_strjoin (" ", first, second, NULL) : g_steal_pointer (&second);
 }
 
+/* The model to offer beside that sentence: the one that has spilled, else the largest on the GPU.
+ * NULL while all is well, or if none can be unloaded. */
+const SpwModelSample *
+spw_suggest_unload (const SpwSnapshot *snapshot,
+                    const SpwDeviceSample *device,
+                    const SpwDeviceVerdict *verdict)
+{
+  const SpwModelSample *model = NULL;
+
+  if (verdict->severity == SPW_SEVERITY_NONE || snapshot->models->len == 0)
+    return NULL;
+
+  if (find_most_spilled (device) != NULL)
+    model = spw_app_find_model (find_most_spilled (device), snapshot);
+  for (guint i = 0; model == NULL && i < device->apps->len; i++)
+    if (spw_device_sample_get_held (device, device->apps->pdata[i]) > 0)
+      model = spw_app_find_model (device->apps->pdata[i], snapshot);
+
+  return model;
+}
+
 /* "+1.4 GiB since qwen3-14b loaded"; NULL if GTT has hardly moved. */
 char *
 spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
@@ -210,7 +239,8 @@ spw_describe_link_legend (void)
   return _ ("A number behind a link counts its hops. A dash means that no link is known.");
 }
 
-/* The problems of the whole machine and of one device, a line each; NULL if there are none. */
+/* The problems of the whole machine and of one device, a line each; NULL if there are none. Those
+ * of servers are told with their models. */
 char *
 spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)
 {
@@ -220,7 +250,8 @@ spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)
     {
       const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i);
 
-      if (problem->device == NULL || g_strcmp0 (problem->device, device_id) == 0)
+      if ((problem->device == NULL || g_strcmp0 (problem->device, device_id) == 0) &&
+          g_strcmp0 (problem->source, SPW_SOURCE_OF_SERVER_PROBLEMS) != 0)
         g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", problem->message);
     }
 

@@ -9,6 +9,7 @@
 typedef enum
 {
   SPW_EXIT_DONE = 0,
+  SPW_EXIT_UNMET = 1, /* what was asked for does not hold */
   SPW_EXIT_USAGE = 2,
   SPW_EXIT_FAILED = 3,
 } SpwExit;

@@ -2,6 +2,7 @@
 
 #include "core/spw-rules.h"
 
+#include "core/spw-apps.h"
 #include "core/spw-level-rule.h"
 #include "core/spw-notice-rule.h"
 #include "core/spw-spill-rule.h"
@@ -96,13 +97,12 @@ get_severity (SpwLevel level, SpwSpill spill)
   return level == SPW_LEVEL_LOW ? SPW_SEVERITY_LOW : SPW_SEVERITY_NONE;
 }
 
-/* The name and not the label: a server stays the same program as it swaps models. */
 static const char *
 get_top_program (const SpwDeviceSample *device)
 {
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
 
-  return holder != NULL && holder->name != NULL ? holder->name : "";
+  return holder != NULL && spw_app_get_program (holder) != NULL ? spw_app_get_program (holder) : "";
 }
 
 /* A mute ends the episode as far as notices go, so that what is still wrong afterwards is told. */
@@ -178,4 +178,21 @@ spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *p
     }
 
   return verdict;
+}
+
+/* What a process, or the sum of an app, held at a time in the last two minutes. */
+gint64
+spw_rules_recall_held (SpwRules *self,
+                       const char *device_id,
+                       const SpwProcessSample *process,
+                       double time_s)
+{
+  const DeviceRules *rules = g_hash_table_lookup (self->devices, device_id);
+  gint64 held = SPW_UNKNOWN;
+
+  for (guint i = 0; rules != NULL && i < spw_app_count_members (process); i++)
+    held = spw_size_add (
+        held, spw_trend_rule_recall (rules->trend, spw_app_get_member (process, i)->pid, time_s));
+
+  return held;
 }

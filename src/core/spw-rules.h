@@ -14,5 +14,9 @@ typedef struct _SpwRules SpwRules;
 SpwRules *spw_rules_new (void);
 void spw_rules_free (SpwRules *self);
 SpwVerdict *spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *policy);
+gint64 spw_rules_recall_held (SpwRules *self,
+                              const char *device_id,
+                              const SpwProcessSample *process,
+                              double time_s);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwRules, spw_rules_free)

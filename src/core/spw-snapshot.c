@@ -2,6 +2,7 @@
 
 #include "core/spw-snapshot.h"
 
+#include "core/spw-apps.h"
 #include "core/spw-text.h"
 
 #define PROCESS(member, type) SPW_FIELD (SpwProcessSample, member, type)
@@ -12,11 +13,17 @@ const SpwField spw_process_fields[] = {
   PROCESS (start_ticks, COUNT),
   PROCESS (name, TEXT),
   PROCESS (label, TEXT),
+  PROCESS (label_kind, TEXT),
+  PROCESS (app_id, TEXT),
+  PROCESS (icon, TEXT),
+  PROCESS (unit, TEXT),
+  PROCESS (container, TEXT),
   PROCESS (uid, COUNT),
   PROCESS (user, TEXT),
   PROCESS (command, TEXT),
   PROCESS (vram, COUNT),
   PROCESS (vram_is_estimate, FLAG),
+  PROCESS (vram_from_server, FLAG),
   PROCESS (gtt, COUNT),
   PROCESS (gtt_is_estimate, FLAG),
   PROCESS (gtt_requested, COUNT),
@@ -91,6 +98,30 @@ const SpwField spw_host_fields[] = {
   SPW_FIELD (SpwHostSample, cpu_percent, NUMBER),
   SPW_FIELD (SpwHostSample, memory_total, COUNT),
   SPW_FIELD (SpwHostSample, memory_available, COUNT),
+  SPW_FIELD (SpwHostSample, uid, COUNT),
+  { NULL },
+};
+
+const SpwField spw_server_fields[] = {
+  SPW_FIELD (SpwServerSample, url, TEXT),
+  SPW_FIELD (SpwServerSample, kind, TEXT),
+  SPW_FIELD (SpwServerSample, answering, FLAG),
+  SPW_FIELD (SpwServerSample, problem, TEXT),
+  SPW_FIELD (SpwServerSample, pid, COUNT),
+  SPW_FIELD (SpwServerSample, unit, TEXT),
+  { NULL },
+};
+
+const SpwField spw_model_fields[] = {
+  SPW_FIELD (SpwModelSample, server, TEXT),
+  SPW_FIELD (SpwModelSample, name, TEXT),
+  SPW_FIELD (SpwModelSample, state, TEXT),
+  SPW_FIELD (SpwModelSample, pid, COUNT),
+  SPW_FIELD (SpwModelSample, size, COUNT),
+  SPW_FIELD (SpwModelSample, vram, COUNT),
+  SPW_FIELD (SpwModelSample, on_cpu_percent, NUMBER),
+  SPW_FIELD (SpwModelSample, expires_in_s, COUNT),
+  SPW_FIELD (SpwModelSample, can_unload, FLAG),
   { NULL },
 };
 
@@ -124,6 +155,7 @@ void
 spw_process_sample_free (SpwProcessSample *self)
 {
   spw_fields_clear (spw_process_fields, self);
+  g_clear_pointer (&self->members, g_ptr_array_unref);
   g_free (self);
 }
 
@@ -132,6 +164,24 @@ gboolean
 spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks)
 {
   return self->start_ticks == start_ticks || !spw_is_known (MIN (self->start_ticks, start_ticks));
+}
+
+gboolean
+spw_process_sample_is (const SpwProcessSample *self, const char *label_kind)
+{
+  return g_strcmp0 (self->label_kind, label_kind) == 0;
+}
+
+/* @label may be untrusted. */
+void
+spw_process_sample_set_label (SpwProcessSample *self, const char *label_kind, const char *label)
+{
+  char *clean = spw_text_clean (label, SPW_LABEL_MAX);
+
+  g_free (self->label);
+  g_free (self->label_kind);
+  self->label = clean;
+  self->label_kind = g_strdup (label_kind);
 }
 
 SpwDeviceSample *
@@ -149,22 +199,30 @@ void
 spw_device_sample_free (SpwDeviceSample *self)
 {
   spw_fields_clear (spw_device_fields, self);
+  g_clear_pointer (&self->apps, spw_apps_free);
   g_ptr_array_unref (self->processes);
   g_free (self);
+}
+
+/* NULL if @pid has no row. */
+SpwProcessSample *
+spw_device_sample_find_process (const SpwDeviceSample *self, gint64 pid)
+{
+  for (guint i = self->processes->len; i > 0; i--)
+    if (((SpwProcessSample *) self->processes->pdata[i - 1])->pid == pid)
+      return g_ptr_array_index (self->processes, i - 1);
+
+  return NULL;
 }
 
 /* Returns the row of @pid, which is added if there is none. */
 SpwProcessSample *
 spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid)
 {
-  SpwProcessSample *process;
+  SpwProcessSample *process = spw_device_sample_find_process (self, pid);
 
-  for (guint i = self->processes->len; i > 0; i--)
-    {
-      process = g_ptr_array_index (self->processes, i - 1);
-      if (process->pid == pid)
-        return process;
-    }
+  if (process != NULL)
+    return process;
 
   process = spw_process_sample_new (pid);
   g_ptr_array_add (self->processes, process);
@@ -193,11 +251,12 @@ spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample 
   return self->integrated ? spw_size_add (process->vram, process->gtt) : process->vram;
 }
 
-/* NULL if no visible process holds anything. */
+/* The app that holds the most; NULL if no visible process holds anything. */
 const SpwProcessSample *
 spw_device_sample_get_top_holder (const SpwDeviceSample *self)
 {
-  const SpwProcessSample *first = self->processes->len > 0 ? self->processes->pdata[0] : NULL;
+  const SpwProcessSample *first =
+      self->apps != NULL && self->apps->len > 0 ? self->apps->pdata[0] : NULL;
 
   return first != NULL && spw_device_sample_get_held (self, first) > 0 ? first : NULL;
 }
@@ -234,6 +293,20 @@ spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other)
 }
 
 static void
+server_free (gpointer server)
+{
+  spw_fields_clear (spw_server_fields, server);
+  g_free (server);
+}
+
+static void
+model_free (gpointer model)
+{
+  spw_fields_clear (spw_model_fields, model);
+  g_free (model);
+}
+
+static void
 problem_free (gpointer problem)
 {
   spw_fields_clear (spw_problem_fields, problem);
@@ -250,6 +323,8 @@ spw_snapshot_new (void)
   self->interval_s = NAN;
   spw_host_sample_init (&self->host);
   self->devices = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_device_sample_free);
+  self->servers = g_ptr_array_new_with_free_func (server_free);
+  self->models = g_ptr_array_new_with_free_func (model_free);
   self->problems = g_ptr_array_new_with_free_func (problem_free);
 
   return self;
@@ -269,6 +344,8 @@ snapshot_clear (gpointer data)
   g_clear_pointer (&self->time, g_date_time_unref);
   spw_fields_clear (spw_host_fields, &self->host);
   g_ptr_array_unref (self->devices);
+  g_ptr_array_unref (self->servers);
+  g_ptr_array_unref (self->models);
   g_ptr_array_unref (self->problems);
 }
 
@@ -290,6 +367,30 @@ spw_snapshot_add_problem (SpwSnapshot *self,
   problem->device = g_strdup (device);
   problem->message = spw_text_clean (message, SPW_TEXT_MAX);
   g_ptr_array_add (self->problems, problem);
+}
+
+static gpointer
+add_record (GPtrArray *records, const SpwField *fields, gsize size)
+{
+  gpointer record = g_malloc0 (size);
+
+  spw_fields_init (fields, record);
+  g_ptr_array_add (records, record);
+
+  return record;
+}
+
+/* This and the next return an all-unknown record, for the caller to fill in. */
+SpwServerSample *
+spw_snapshot_add_server (SpwSnapshot *self)
+{
+  return add_record (self->servers, spw_server_fields, sizeof (SpwServerSample));
+}
+
+SpwModelSample *
+spw_snapshot_add_model (SpwSnapshot *self)
+{
+  return add_record (self->models, spw_model_fields, sizeof (SpwModelSample));
 }
 
 static const char *
@@ -359,12 +460,39 @@ seal_device (SpwDeviceSample *device, const SpwHostSample *host)
         process->label = g_strdup (process->name);
       else if (process->label == NULL)
         process->label = g_strdup_printf ("PID %" G_GINT64_FORMAT, process->pid);
+      if (process->label_kind == NULL)
+        process->label_kind = g_strdup ("program");
     }
   g_ptr_array_sort_with_data (device->processes, compare_processes, device);
+  for (guint i = 0; i < device->processes->len; i++)
+    ((SpwProcessSample *) device->processes->pdata[i])->index = i;
+
+  device->apps = spw_apps_sum (device);
+  if (device->apps->len < device->processes->len)
+    g_ptr_array_sort_with_data (device->apps, compare_processes, device);
+}
+
+static gboolean
+server_has_url (gconstpointer server, gconstpointer url)
+{
+  return g_str_equal (((const SpwServerSample *) server)->url, url);
+}
+
+static void
+ensure_server (SpwSnapshot *self, const char *url)
+{
+  SpwServerSample *server;
+
+  if (g_ptr_array_find_with_equal_func (self->servers, url, server_has_url, NULL))
+    return;
+
+  server = spw_snapshot_add_server (self);
+  server->url = g_strdup (url);
+  server->answering = TRUE;
 }
 
 /* Fills in what follows from the readings and puts everything in order. Afterwards each device
- * has a name and each process a label. */
+ * has a name, each process a label and each model a server. Call it once. */
 void
 spw_snapshot_seal (SpwSnapshot *self)
 {
@@ -372,6 +500,9 @@ spw_snapshot_seal (SpwSnapshot *self)
     seal_device (g_ptr_array_index (self->devices, i), &self->host);
 
   g_ptr_array_sort (self->devices, compare_devices);
+
+  for (guint i = 0; i < self->models->len; i++)
+    ensure_server (self, ((SpwModelSample *) self->models->pdata[i])->server);
 }
 
 static gboolean
@@ -384,6 +515,36 @@ gboolean
 spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index)
 {
   return g_ptr_array_find_with_equal_func (self->devices, id, device_has_id, index);
+}
+
+/* Its row on the first GPU that has one; NULL if it is no GPU process. */
+const SpwProcessSample *
+spw_snapshot_find_process (const SpwSnapshot *self, gint64 pid)
+{
+  const SpwProcessSample *process = NULL;
+
+  for (guint i = 0; process == NULL && i < self->devices->len; i++)
+    process = spw_device_sample_find_process (self->devices->pdata[i], pid);
+
+  return process;
+}
+
+/* What @pid holds of all GPUs together. */
+gint64
+spw_snapshot_get_held (const SpwSnapshot *self, gint64 pid)
+{
+  gint64 held = SPW_UNKNOWN;
+
+  for (guint i = 0; i < self->devices->len; i++)
+    {
+      const SpwProcessSample *process =
+          spw_device_sample_find_process (self->devices->pdata[i], pid);
+
+      if (process != NULL)
+        held = spw_size_add (held, spw_device_sample_get_held (self->devices->pdata[i], process));
+    }
+
+  return held;
 }
 
 /* Whether @self is the next sample after one taken at @previous_s, with none missing in between.

@@ -20,18 +20,30 @@ typedef enum
   SPW_STATE_LOST,
 } SpwState;
 
-typedef struct
+/* The kernel's own buffers explain up to about this much of what no process holds. */
+#define SPW_NOTABLE_REMAINDER (256 * SPW_MIB)
+
+typedef struct _SpwProcessSample SpwProcessSample;
+
+/* One process on one GPU, or the sum of several that make one app. */
+struct _SpwProcessSample
 {
   gint64 pid;
   gint64 start_ticks;
   char *name;
   char *label;
+  char *label_kind; /* "model", "app", "script", "service", "container" or "program" */
+  char *app_id;
+  char *icon; /* a themed icon's name, or an absolute path */
+  char *unit;
+  char *container;
   gint64 uid;
   char *user;
   char *command;
 
   gint64 vram;
   gboolean vram_is_estimate;
+  gboolean vram_from_server;
   gint64 gtt;
   gboolean gtt_is_estimate;
   gint64 gtt_requested;
@@ -45,7 +57,12 @@ typedef struct
   double cpu_percent;
   gint64 rss;
   gint64 elapsed_s;
-} SpwProcessSample;
+
+  /* Set by sealing. */
+  guint index;                 /* among its device's processes */
+  const SpwProcessSample *app; /* the sum that it is part of, else itself */
+  GPtrArray *members; /* of a sum only: its processes, largest first; it is named after the first */
+};
 
 typedef struct
 {
@@ -106,6 +123,7 @@ typedef struct
   GArray *link_hops; /* by the id of each GPU that it has a link to; 0 if the hops are not told */
 
   GPtrArray *processes; /* of SpwProcessSample, largest first */
+  GPtrArray *apps;      /* the same, with those of one app summed; NULL until sealed */
 } SpwDeviceSample;
 
 typedef struct
@@ -115,7 +133,33 @@ typedef struct
   double load[3];
   gint64 memory_total;
   gint64 memory_available;
+  gint64 uid; /* of the user who is looking */
 } SpwHostSample;
+
+typedef struct
+{
+  char *url;
+  char *kind; /* NULL until it has answered */
+  gboolean answering;
+  char *problem; /* a sentence, which is also among the snapshot's problems */
+  gint64 pid;
+  char *unit;
+} SpwServerSample;
+
+typedef struct
+{
+  char *server; /* its URL */
+  char *name;
+  char *state; /* "loading", "loaded", "sleeping", "failed", or the server's own word */
+  gint64 pid;
+  gint64 size;
+  gint64 vram; /* as the server reports it */
+  double on_cpu_percent;
+  gint64 expires_in_s;
+  gboolean can_unload;
+} SpwModelSample;
+
+#define SPW_SOURCE_OF_SERVER_PROBLEMS "servers"
 
 typedef struct
 {
@@ -132,12 +176,16 @@ typedef struct
   gboolean demo;     /* the figures are made up */
   SpwHostSample host;
   GPtrArray *devices;  /* of SpwDeviceSample, by id */
+  GPtrArray *servers;  /* of SpwServerSample */
+  GPtrArray *models;   /* of SpwModelSample, server by server */
   GPtrArray *problems; /* of SpwProblem */
 } SpwSnapshot;
 
 extern const SpwField spw_process_fields[];
 extern const SpwField spw_device_fields[];
 extern const SpwField spw_host_fields[];
+extern const SpwField spw_server_fields[];
+extern const SpwField spw_model_fields[];
 extern const SpwField spw_problem_fields[];
 
 const char *spw_state_to_string (SpwState state);
@@ -146,9 +194,14 @@ SpwProcessSample *spw_process_sample_new (gint64 pid);
 void spw_process_sample_free (SpwProcessSample *self);
 gboolean spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks);
 
+gboolean spw_process_sample_is (const SpwProcessSample *self, const char *label_kind);
+void
+spw_process_sample_set_label (SpwProcessSample *self, const char *label_kind, const char *label);
+
 SpwDeviceSample *spw_device_sample_new (void);
 void spw_device_sample_free (SpwDeviceSample *self);
 SpwProcessSample *spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid);
+SpwProcessSample *spw_device_sample_find_process (const SpwDeviceSample *self, gint64 pid);
 gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_used (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process);
@@ -168,7 +221,11 @@ void spw_snapshot_add_problem (SpwSnapshot *self,
                                const char *source,
                                const char *device,
                                const char *message);
+SpwServerSample *spw_snapshot_add_server (SpwSnapshot *self);
+SpwModelSample *spw_snapshot_add_model (SpwSnapshot *self);
 void spw_snapshot_seal (SpwSnapshot *self);
+const SpwProcessSample *spw_snapshot_find_process (const SpwSnapshot *self, gint64 pid);
+gint64 spw_snapshot_get_held (const SpwSnapshot *self, gint64 pid);
 gboolean spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index);
 gboolean spw_snapshot_follows (const SpwSnapshot *self, double previous_s);
 

@@ -149,3 +149,33 @@ spw_text_from_arguments (const char *const *arguments)
 
   return spw_text_clean (g_strchomp (line->str), SPW_TEXT_MAX);
 }
+
+/* The value of the last "@option VALUE" or "@option=VALUE"; NULL if there is none. */
+const char *
+spw_arguments_get_option (const char *const *arguments, const char *option)
+{
+  gsize length = strlen (option);
+  const char *value = NULL;
+
+  for (guint i = 0; arguments[i] != NULL; i++)
+    if (g_str_equal (arguments[i], option) && arguments[i + 1] != NULL)
+      value = arguments[i + 1];
+    else if (g_str_has_prefix (arguments[i], option) && arguments[i][length] == '=')
+      value = arguments[i] + length + 1;
+
+  return value != NULL && *value != '\0' ? value : NULL;
+}
+
+/* Returns @number in decimal, somewhere in @buffer. It is for hot loops, where printf() shows. */
+const char *
+spw_print_digits (char buffer[SPW_DIGITS_SIZE], guint64 number)
+{
+  char *start = buffer + SPW_DIGITS_SIZE - 1;
+
+  *start = '\0';
+  do
+    *--start = (char) ('0' + number % 10);
+  while ((number /= 10) > 0);
+
+  return start;
+}

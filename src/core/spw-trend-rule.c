@@ -2,9 +2,11 @@
 
 #include "core/spw-trend-rule.h"
 
+#include "core/spw-apps.h"
 #include "core/spw-trace.h"
 
 #define CHANGE_SPAN_S 60
+#define RECALL_SPAN_S 125
 
 /* The long span sees through a leak that comes in steps; the short one catches a fast one. */
 #define LONG_SPAN_S 60
@@ -82,6 +84,17 @@ spw_trend_rule_interrupt (SpwTrendRule *self)
   self->previous_s = NAN;
 }
 
+/* What @pid held at a time in the last two minutes. */
+gint64
+spw_trend_rule_recall (SpwTrendRule *self, gint64 pid, double time_s)
+{
+  const Track *track = g_hash_table_lookup (self->tracks, &pid);
+
+  return track != NULL && spw_trace_covers (track->held, time_s)
+             ? spw_trace_get (track->held, time_s)
+             : SPW_UNKNOWN;
+}
+
 static Track *
 ensure_track (SpwTrendRule *self, const SpwDeviceSample *device, const SpwProcessSample *process)
 {
@@ -142,7 +155,25 @@ get_change (SpwTrendRule *self,
          spw_size_to_double (spw_trace_get (track->held, since_s + SLACK_S));
 }
 
-/* The process that has grown by @min_bytes, and by twice as much as any other. One that has
+static double
+get_app_growth (SpwTrendRule *self,
+                const SpwDeviceSample *device,
+                const SpwProcessSample *app,
+                double since_s)
+{
+  double growth = 0;
+
+  for (guint i = 0; i < spw_app_count_members (app); i++)
+    {
+      double change = get_change (self, device, spw_app_get_member (app, i), since_s);
+
+      growth += isnan (change) ? 0 : change;
+    }
+
+  return fmax (growth, 0);
+}
+
+/* The app that has grown by @min_bytes, and by twice as much as any other. One that has
  * spilled is a victim, and no candidate. */
 static SpwGrower
 find_grower (SpwTrendRule *self, const SpwDeviceSample *device, double since_s, double min_bytes)
@@ -150,16 +181,15 @@ find_grower (SpwTrendRule *self, const SpwDeviceSample *device, double since_s, 
   SpwGrower best = { SPW_UNKNOWN, 0 };
   double second = 0;
 
-  for (guint i = 0; i < device->processes->len; i++)
+  for (guint i = 0; i < device->apps->len; i++)
     {
-      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
-      double change = process->spilled >= SUSPECT_BYTES
-                          ? 0
-                          : fmax (get_change (self, device, process, since_s), 0);
+      const SpwProcessSample *app = g_ptr_array_index (device->apps, i);
+      double change =
+          app->spilled >= SUSPECT_BYTES ? 0 : get_app_growth (self, device, app, since_s);
 
       second = fmax (second, fmin (change, (double) best.growth));
       if (change > (double) best.growth)
-        best = (SpwGrower){ process->pid, (gint64) change };
+        best = (SpwGrower){ app->pid, (gint64) change };
     }
 
   return (double) best.growth >= fmax (min_bytes, 2 * second) ? best
@@ -263,7 +293,7 @@ spw_trend_rule_judge (SpwTrendRule *self,
   double stretch = fmax (interval_s * N_QUARTERS / SHORT_SPAN_S, 1);
   gboolean is_spilling = verdict->spill == SPW_SPILL_SPILLING;
 
-  follow_processes (self, device, now_s, LONG_SPAN_S * stretch);
+  follow_processes (self, device, now_s, fmax (LONG_SPAN_S * stretch, RECALL_SPAN_S));
   spw_trace_add (self->free, now_s, device->free, LONG_SPAN_S * stretch);
 
   verdict->changes = g_array_sized_new (FALSE, FALSE, sizeof (double), device->processes->len);

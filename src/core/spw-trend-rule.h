@@ -12,6 +12,7 @@ typedef struct _SpwTrendRule SpwTrendRule;
 SpwTrendRule *spw_trend_rule_new (void);
 void spw_trend_rule_free (SpwTrendRule *self);
 void spw_trend_rule_interrupt (SpwTrendRule *self);
+gint64 spw_trend_rule_recall (SpwTrendRule *self, gint64 pid, double time_s);
 void spw_trend_rule_judge (SpwTrendRule *self,
                            const SpwDeviceSample *device,
                            double now_s,

@@ -2,6 +2,8 @@
 
 #include "core/spw-verdict.h"
 
+#include "core/spw-apps.h"
+
 const char *
 spw_level_to_string (SpwLevel level)
 {
@@ -58,8 +60,17 @@ spw_verdict_add_event (SpwVerdict *self, const char *device_id, gboolean begins)
   g_array_append_val (self->events, event);
 }
 
+/* @process can be the sum of an app. */
 double
-spw_device_verdict_get_change (const SpwDeviceVerdict *self, guint process_index)
+spw_device_verdict_get_change (const SpwDeviceVerdict *self, const SpwProcessSample *process)
 {
-  return self->changes != NULL ? g_array_index (self->changes, double, process_index) : NAN;
+  double sum = 0;
+
+  if (self->changes == NULL)
+    return NAN;
+
+  for (guint i = 0; i < spw_app_count_members (process); i++)
+    sum += g_array_index (self->changes, double, spw_app_get_member (process, i)->index);
+
+  return sum;
 }

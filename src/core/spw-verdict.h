@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "core/spw-reading.h"
+#include "core/spw-snapshot.h"
 
 typedef enum
 {
@@ -83,6 +83,7 @@ SpwVerdict *spw_verdict_new (guint n_devices);
 SpwVerdict *spw_verdict_ref (SpwVerdict *self);
 void spw_verdict_unref (SpwVerdict *self);
 void spw_verdict_add_event (SpwVerdict *self, const char *device_id, gboolean begins);
-double spw_device_verdict_get_change (const SpwDeviceVerdict *self, guint process_index);
+double spw_device_verdict_get_change (const SpwDeviceVerdict *self,
+                                      const SpwProcessSample *process);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwVerdict, spw_verdict_unref)

@@ -9,4 +9,5 @@ desktop_sources = files(
   'spw-notifier.c',
   'spw-tray-menu.c',
   'spw-tray.c',
+  'spw-unload-notice.c',
 )

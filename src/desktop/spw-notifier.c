@@ -6,6 +6,8 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-apps.h"
+#include "core/spw-model-phrases.h"
 #include "core/spw-phrases.h"
 #include "core/spw-streak.h"
 #include "desktop/spw-notifications.h"
@@ -131,17 +133,26 @@ add_actions (SpwNotifier *self, GNotification *notification, SpwDevice *device)
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (sample);
 
+  const SpwModelSample *model = spw_suggest_unload (spw_device_get_snapshot (device), sample,
+                                                    spw_device_get_verdict (device));
+  g_autofree char *unload = model != NULL ? spw_describe_unloading (model) : NULL;
+
+  if (model != NULL &&
+      spw_source_can_act (spw_monitor_get_source (self->monitor), SPW_ACTION_UNLOAD))
+    g_notification_add_button_with_target (notification, unload, "app.unload", "(sss)", source,
+                                           model->server, model->name);
+
   g_notification_set_default_action_and_target (notification, "app.show-gpu", "(ss)", source,
                                                 sample->id);
   g_notification_add_button_with_target (notification, _ ("Show"), "app.show-gpu", "(ss)", source,
                                          sample->id);
 
   /* It would not silence a spill, and the demo's programs are not the user's. */
-  if (holder != NULL && holder->name != NULL &&
+  if (holder != NULL && spw_app_get_program (holder) != NULL &&
       spw_device_get_verdict (device)->alert != SPW_SEVERITY_SPILL &&
       !spw_monitor_is_demo (self->monitor))
     g_notification_add_button_with_target (notification, _ ("Expected for This App"),
-                                           "app.expect-app", "s", holder->name);
+                                           "app.expect-app", "s", spw_app_get_program (holder));
 }
 
 static void

@@ -280,6 +280,21 @@ announce_changed_items (SpwTrayMenu *self, const GArray *before)
     emit (self, "ItemsPropertiesUpdated", g_variant_new ("(a(ia{sv})a(ias))", &changed, NULL));
 }
 
+static gboolean
+does_the_same (const GArray *before, const GArray *after)
+{
+  for (guint i = 0; i < MIN (before->len, after->len); i++)
+    {
+      const Item *a = &g_array_index (before, Item, i), *b = &g_array_index (after, Item, i);
+
+      if (g_strcmp0 (a->action, b->action) != 0 ||
+          (a->target != NULL && !g_variant_equal (a->target, b->target)))
+        return FALSE;
+    }
+
+  return before->len == after->len;
+}
+
 /* Makes the items added since the last call the menu, and tells the panel what differs. */
 void
 spw_tray_menu_publish (SpwTrayMenu *self)
@@ -288,7 +303,7 @@ spw_tray_menu_publish (SpwTrayMenu *self)
 
   self->items = self->draft;
   self->draft = create_items ();
-  if (before->len == self->items->len)
+  if (does_the_same (before, self->items))
     {
       announce_changed_items (self, before);
       return;

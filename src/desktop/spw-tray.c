@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "core/spw-format.h"
+#include "core/spw-model-phrases.h"
 #include "core/spw-phrases.h"
 #include "core/spw-text.h"
 #include "desktop/spw-bus.h"
@@ -183,6 +184,26 @@ add_gpu_item (SpwTray *self, SpwDevice *device, const char *source)
 }
 
 static void
+add_unload_items (SpwTray *self, const char *source)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+
+  if (snapshot == NULL ||
+      !spw_source_can_act (spw_monitor_get_source (self->monitor), SPW_ACTION_UNLOAD))
+    return;
+
+  for (guint i = 0; i < snapshot->models->len; i++)
+    {
+      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+      g_autofree char *label = spw_describe_unloading (model);
+
+      if (model->can_unload)
+        spw_tray_menu_add (self->menu, label, "unload",
+                           g_variant_new ("(sss)", source, model->server, model->name));
+    }
+}
+
+static void
 update_menu (SpwTray *self)
 {
   GListModel *devices = spw_monitor_get_devices (self->monitor);
@@ -194,6 +215,7 @@ update_menu (SpwTray *self)
 
       add_gpu_item (self, device, source);
     }
+  add_unload_items (self, source);
   if (g_list_model_get_n_items (devices) > 0)
     spw_tray_menu_add_separator (self->menu);
 

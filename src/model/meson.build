@@ -4,6 +4,7 @@ model_sources = files(
   'spw-holders.c',
   'spw-monitor.c',
   'spw-options.c',
+  'spw-process-rows.c',
   'spw-process.c',
   'spw-series.c',
   'spw-settings.c',

@@ -4,7 +4,6 @@
 
 #include "core/spw-phrases.h"
 #include "model/spw-field-properties.h"
-#include "model/spw-process.h"
 
 typedef struct
 {
@@ -28,9 +27,6 @@ struct _SpwDevice
   Phrases phrases;
   SpwHolders holders;
   SpwSeries *series[SPW_N_GRAPHS];
-
-  GListStore *processes; /* in the order that they came */
-  gboolean lists_processes;
 };
 
 static const SpwField phrase_fields[] = {
@@ -66,7 +62,6 @@ spw_device_finalize (GObject *object)
   spw_fields_clear (phrase_fields, &self->phrases);
   for (guint i = 0; i < SPW_N_GRAPHS; i++)
     g_object_unref (self->series[i]);
-  g_object_unref (self->processes);
 
   G_OBJECT_CLASS (spw_device_parent_class)->finalize (object);
 }
@@ -90,7 +85,6 @@ spw_device_init (SpwDevice *self)
 {
   for (guint i = 0; i < SPW_N_GRAPHS; i++)
     self->series[i] = spw_series_new ();
-  self->processes = g_list_store_new (SPW_TYPE_PROCESS);
 }
 
 /* Update it before anything else. */
@@ -98,64 +92,6 @@ SpwDevice *
 spw_device_new (void)
 {
   return g_object_new (SPW_TYPE_DEVICE, NULL);
-}
-
-static void
-apply_verdict (SpwDevice *self, SpwProcess *process, guint index)
-{
-  spw_process_set_color (process,
-                         spw_holders_get_color (&self->holders, spw_process_get_sample (process)));
-  spw_process_set_change (process, spw_device_verdict_get_change (self->verdict, index));
-}
-
-/* Updates the rows that stay and removes the others. Takes the first out of @unlisted, which maps
- * each PID to its index among the samples. */
-static void
-update_listed_processes (SpwDevice *self, GHashTable *unlisted)
-{
-  for (guint i = g_list_model_get_n_items (G_LIST_MODEL (self->processes)); i > 0; i--)
-    {
-      g_autoptr (SpwProcess) process =
-          g_list_model_get_item (G_LIST_MODEL (self->processes), i - 1);
-      const SpwProcessSample *before = spw_process_get_sample (process), *sample = NULL;
-      gpointer index;
-
-      if (g_hash_table_lookup_extended (unlisted, &before->pid, NULL, &index))
-        sample = g_ptr_array_index (self->sample->processes, GPOINTER_TO_UINT (index));
-      if (sample == NULL || !spw_process_sample_has_start (sample, before->start_ticks))
-        {
-          g_list_store_remove (self->processes, i - 1);
-          continue;
-        }
-
-      g_hash_table_remove (unlisted, &sample->pid);
-      spw_process_update (process, self->snapshot, sample);
-      apply_verdict (self, process, GPOINTER_TO_UINT (index));
-    }
-}
-
-static void
-update_processes (SpwDevice *self)
-{
-  const GPtrArray *samples = self->sample->processes;
-  g_autoptr (GHashTable) unlisted = g_hash_table_new (g_int64_hash, g_int64_equal);
-  g_autoptr (GPtrArray) added = g_ptr_array_new_with_free_func (g_object_unref);
-
-  for (guint i = 0; i < samples->len; i++)
-    g_hash_table_insert (unlisted, &((SpwProcessSample *) samples->pdata[i])->pid,
-                         GUINT_TO_POINTER (i));
-  update_listed_processes (self, unlisted);
-
-  for (guint i = 0; i < samples->len; i++)
-    if (g_hash_table_contains (unlisted, &((SpwProcessSample *) samples->pdata[i])->pid))
-      {
-        g_ptr_array_add (added, spw_process_new (self->snapshot, samples->pdata[i]));
-        apply_verdict (self, added->pdata[added->len - 1], i);
-      }
-
-  if (added->len > 0)
-    g_list_store_splice (self->processes, g_list_model_get_n_items (G_LIST_MODEL (self->processes)),
-                         0, added->pdata, added->len);
 }
 
 static void
@@ -214,27 +150,24 @@ spw_device_update (SpwDevice *self, SpwSnapshot *snapshot, guint index, SpwVerdi
   update_phrases (self, index);
   extend_series (self,
                  old_snapshot != NULL && spw_snapshot_follows (snapshot, old_snapshot->boottime_s));
-  if (self->lists_processes)
-    update_processes (self);
+
   g_object_thaw_notify (G_OBJECT (self));
 
   g_signal_emit (self, updated_signal, 0);
 }
 
-/* The list of processes costs time on every sample, so it is empty unless somebody is looking. */
-void
-spw_device_set_lists_processes (SpwDevice *self, gboolean lists_processes)
+/* A copy that no sample changes, for a paused window. */
+SpwDevice *
+spw_device_freeze (SpwDevice *self)
 {
-  g_return_if_fail (SPW_IS_DEVICE (self));
+  SpwDevice *copy = spw_device_new ();
 
-  if (self->lists_processes == lists_processes)
-    return;
+  copy->holders = self->holders;
+  spw_device_update (copy, self->snapshot, spw_device_get_index (self), self->whole_verdict);
+  for (guint i = 0; i < SPW_N_GRAPHS; i++)
+    spw_series_assign (copy->series[i], self->series[i]);
 
-  self->lists_processes = lists_processes;
-  if (lists_processes)
-    update_processes (self);
-  else
-    g_list_store_remove_all (self->processes);
+  return copy;
 }
 
 /* This and what the next four return is valid until the next update. */
@@ -279,11 +212,4 @@ guint
 spw_device_get_index (SpwDevice *self)
 {
   return (guint) self->phrases.index;
-}
-
-/* Of SpwProcess, in no useful order. */
-GListModel *
-spw_device_get_processes (SpwDevice *self)
-{
-  return G_LIST_MODEL (self->processes);
 }

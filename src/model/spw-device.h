@@ -26,7 +26,7 @@ G_DECLARE_FINAL_TYPE (SpwDevice, spw_device, SPW, DEVICE, GObject)
 
 SpwDevice *spw_device_new (void);
 void spw_device_update (SpwDevice *self, SpwSnapshot *snapshot, guint index, SpwVerdict *verdict);
-void spw_device_set_lists_processes (SpwDevice *self, gboolean lists_processes);
+SpwDevice *spw_device_freeze (SpwDevice *self);
 
 const char *spw_device_get_id (SpwDevice *self);
 const SpwSnapshot *spw_device_get_snapshot (SpwDevice *self);
@@ -35,4 +35,3 @@ const SpwDeviceVerdict *spw_device_get_verdict (SpwDevice *self);
 const SpwHolders *spw_device_get_holders (SpwDevice *self);
 SpwSeries *spw_device_get_series (SpwDevice *self, SpwGraph graph);
 guint spw_device_get_index (SpwDevice *self);
-GListModel *spw_device_get_processes (SpwDevice *self);

@@ -2,14 +2,17 @@
 
 #include "model/spw-holders.h"
 
+#include "core/spw-apps.h"
+
 /* A smaller share would be a sliver in the bar. */
 #define MIN_PERCENT 1
 
-static guint
-find_color (const SpwHolders *self, gint64 pid)
+/* @process may be an app's sum, or of another sample. 0 if it is not among the top holders. */
+guint
+spw_holders_get_color (const SpwHolders *self, const SpwProcessSample *process)
 {
   for (guint i = 0; i < self->n_top; i++)
-    if (self->top[i].pid == pid)
+    if (spw_app_equal (self->top[i].app, process))
       return self->top[i].color;
 
   return 0;
@@ -31,30 +34,24 @@ hand_out_colors (SpwHolders *self)
       }
 }
 
+/* The sample of the update before must still be alive. */
 void
 spw_holders_update (SpwHolders *self, const SpwDeviceSample *device)
 {
   SpwHolders before = *self;
 
   *self = (SpwHolders){ 0 };
-  for (guint i = 0; i < device->processes->len; i++)
+  for (guint i = 0; i < device->apps->len; i++)
     {
-      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+      const SpwProcessSample *process = g_ptr_array_index (device->apps, i);
       gint64 size = spw_device_sample_get_held (device, process);
 
       if (self->n_top < SPW_N_HOLDERS && size > MAX (device->capacity, 0) * MIN_PERCENT / 100)
         self->top[self->n_top++] =
-            (SpwHolder){ process->pid, process->label, size, find_color (&before, process->pid) };
+            (SpwHolder){ process, process->label, size, spw_holders_get_color (&before, process) };
       else
         self->others = spw_size_add (self->others, size);
     }
 
   hand_out_colors (self);
-}
-
-/* 0 for a process that is not among the top holders. */
-guint
-spw_holders_get_color (const SpwHolders *self, const SpwProcessSample *process)
-{
-  return find_color (self, process->pid);
 }

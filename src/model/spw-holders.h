@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The few processes that hold most of a GPU, each with a colour that it keeps while it is among
- * them. */
+/* The few apps that hold most of a GPU, each with a colour that it keeps while it is among them. */
 
 #pragma once
 
@@ -11,8 +10,8 @@
 
 typedef struct
 {
-  gint64 pid;
-  const char *label; /* belongs to the sample */
+  const SpwProcessSample *app; /* belongs to the sample */
+  const char *label;
   gint64 size;
   guint color; /* 1 to SPW_N_HOLDERS */
 } SpwHolder;
@@ -25,5 +24,5 @@ typedef struct
   gint64 others;                /* held by all the other processes */
 } SpwHolders;
 
-void spw_holders_update (SpwHolders *self, const SpwDeviceSample *device);
 guint spw_holders_get_color (const SpwHolders *self, const SpwProcessSample *process);
+void spw_holders_update (SpwHolders *self, const SpwDeviceSample *device);

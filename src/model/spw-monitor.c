@@ -14,6 +14,9 @@ struct _SpwMonitor
   SpwThresholds thresholds;
   double interval_s; /* like the thresholds, from the command line; 0 to follow the settings */
 
+  double passing_interval_s;      /* goes before both; 0 for none */
+  SpwServerConfig *named_servers; /* on the command line or in the environment */
+
   SpwPolicy *policy;
   gint64 muted_until; /* Unix time; the rules themselves know no wall clock */
   SpwRules *rules;
@@ -90,11 +93,46 @@ apply_settings (SpwMonitor *self)
   self->muted_until =
       self->settings != NULL ? g_settings_get_int64 (self->settings, "muted-until") : 0;
 
-  if (self->interval_s > 0)
-    spw_source_set_interval (self->source, self->interval_s);
+  if (self->passing_interval_s > 0 || self->interval_s > 0)
+    spw_source_set_interval (self->source, self->passing_interval_s > 0 ? self->passing_interval_s
+                                                                        : self->interval_s);
   else if (self->settings != NULL && spw_source_is_live (self->source))
     spw_source_set_interval (self->source,
                              g_settings_get_double (self->settings, "refresh-interval"));
+}
+
+static void
+apply_servers (SpwMonitor *self)
+{
+  g_autoptr (SpwServerConfig) config = spw_server_config_new ();
+  g_auto (GStrv) stored =
+      self->settings != NULL ? g_settings_get_strv (self->settings, "servers") : NULL;
+
+  for (guint i = 0; self->named_servers->urls[i] != NULL; i++)
+    spw_words_add (&config->urls, self->named_servers->urls[i]);
+
+  for (guint i = 0; stored != NULL && stored[i] != NULL; i++)
+    {
+      g_autofree char *url = spw_server_url_parse (stored[i], NULL);
+
+      spw_words_add (&config->urls, url);
+    }
+
+  g_hash_table_unref (config->keys);
+  config->keys = g_hash_table_ref (self->named_servers->keys);
+  spw_source_set_servers (self->source, config);
+}
+
+static void
+settings_changed_cb (SpwMonitor *self, const char *key)
+{
+  if (g_str_equal (key, "refresh-interval"))
+    self->passing_interval_s = 0;
+
+  if (g_str_equal (key, "servers"))
+    apply_servers (self);
+  else
+    apply_settings (self);
 }
 
 static void
@@ -118,6 +156,7 @@ spw_monitor_finalize (GObject *object)
 
   g_clear_pointer (&self->policy, spw_policy_free);
   g_clear_pointer (&self->rules, spw_rules_free);
+  spw_server_config_unref (self->named_servers);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
 
@@ -142,6 +181,7 @@ static void
 spw_monitor_init (SpwMonitor *self)
 {
   self->rules = spw_rules_new ();
+  self->named_servers = spw_server_config_new ();
   self->devices = g_list_store_new (SPW_TYPE_DEVICE);
 }
 
@@ -156,7 +196,7 @@ spw_monitor_new (SpwSource *source, GSettings *settings, const SpwOptions *optio
   g_signal_connect_object (source, "ended", G_CALLBACK (ended_cb), self, G_CONNECT_SWAPPED);
 
   if (g_set_object (&self->settings, settings))
-    g_signal_connect_object (settings, "changed", G_CALLBACK (apply_settings), self,
+    g_signal_connect_object (settings, "changed", G_CALLBACK (settings_changed_cb), self,
                              G_CONNECT_SWAPPED);
   spw_monitor_apply_options (self, options);
 
@@ -175,8 +215,58 @@ spw_monitor_apply_options (SpwMonitor *self, const SpwOptions *options)
     self->thresholds.critical = options->thresholds.critical;
   if (options->interval_s > 0)
     self->interval_s = options->interval_s;
+  for (guint i = 0; options->servers != NULL && options->servers[i] != NULL; i++)
+    spw_words_add (&self->named_servers->urls, options->servers[i]);
+  if (options->servers != NULL && options->api_key != NULL)
+    g_hash_table_insert (self->named_servers->keys,
+                         spw_server_url_get_key_name (options->servers[0]),
+                         g_strdup (options->api_key));
 
   apply_settings (self);
+  apply_servers (self);
+}
+
+/* Multiplies the interval by @factor for now, within its limits, and returns it. */
+double
+spw_monitor_scale_interval (SpwMonitor *self, double factor)
+{
+  double interval_s = spw_source_get_interval (self->source);
+
+  if (isnan (interval_s))
+    interval_s =
+        self->snapshot != NULL && self->snapshot->interval_s > 0 ? self->snapshot->interval_s : 1;
+
+  self->passing_interval_s = CLAMP (interval_s * factor, SPW_INTERVAL_MIN_S, SPW_INTERVAL_MAX_S);
+  apply_settings (self);
+  return self->passing_interval_s;
+}
+
+void
+spw_monitor_reset_interval (SpwMonitor *self)
+{
+  self->passing_interval_s = 0;
+  apply_settings (self);
+}
+
+/* A new series of what the process or app of @row has held over the last two minutes. */
+SpwSeries *
+spw_monitor_recall (SpwMonitor *self, const SpwRow *row)
+{
+  SpwSeries *series = spw_series_new ();
+
+  for (int age_s = SPW_SERIES_SPAN_S; age_s >= 0; age_s--)
+    {
+      double time_s = self->snapshot->boottime_s - age_s;
+
+      spw_series_add (series,
+                      (SpwPoint){ time_s,
+                                  spw_size_to_double (spw_rules_recall_held (
+                                      self->rules, row->device->id, row->process, time_s)),
+                                  TRUE },
+                      NAN);
+    }
+
+  return series;
 }
 
 SpwSource *

@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "core/spw-order.h"
 #include "core/spw-verdict.h"
 #include "model/spw-device.h"
 #include "model/spw-options.h"
@@ -14,6 +15,9 @@ G_DECLARE_FINAL_TYPE (SpwMonitor, spw_monitor, SPW, MONITOR, GObject)
 
 SpwMonitor *spw_monitor_new (SpwSource *source, GSettings *settings, const SpwOptions *options);
 void spw_monitor_apply_options (SpwMonitor *self, const SpwOptions *options);
+double spw_monitor_scale_interval (SpwMonitor *self, double factor);
+void spw_monitor_reset_interval (SpwMonitor *self);
+SpwSeries *spw_monitor_recall (SpwMonitor *self, const SpwRow *row);
 SpwSource *spw_monitor_get_source (SpwMonitor *self);
 SpwSnapshot *spw_monitor_get_snapshot (SpwMonitor *self);
 const SpwVerdict *spw_monitor_get_verdict (SpwMonitor *self);

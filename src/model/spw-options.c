@@ -18,6 +18,8 @@ spw_options_clear (SpwOptions *self)
   g_clear_pointer (&self->sysroot, g_free);
   g_clear_pointer (&self->replay, g_free);
   g_clear_pointer (&self->gpu, g_free);
+  g_clear_pointer (&self->servers, g_strfreev);
+  g_clear_pointer (&self->api_key, g_free);
 }
 
 static gboolean
@@ -64,6 +66,35 @@ parse_interval (const char *option, const char *value, gpointer data, GError **e
 }
 
 static gboolean
+parse_server (const char *option, const char *value, gpointer data, GError **error)
+{
+  g_autofree char *url = spw_server_url_parse (value, error);
+
+  if (url == NULL)
+    g_prefix_error (error, "%s: ", option);
+  else
+    spw_words_add (&((SpwOptions *) data)->servers, url);
+
+  return url != NULL;
+}
+
+/* Adds the servers and the key that @environment names. Call it after the options are parsed. */
+gboolean
+spw_options_read_environment (SpwOptions *self, const char *const *environment, GError **error)
+{
+  const char *list = g_environ_getenv ((char **) environment, "SPILLWAY_SERVERS");
+  const char *key = g_environ_getenv ((char **) environment, "SPILLWAY_API_KEY");
+  g_auto (GStrv) addresses = g_strsplit_set (list != NULL ? list : "", ",; \t\n", -1);
+
+  for (guint i = 0; addresses[i] != NULL; i++)
+    if (*addresses[i] != '\0' && !parse_server ("SPILLWAY_SERVERS", addresses[i], self, error))
+      return FALSE;
+
+  self->api_key = key != NULL && self->servers != NULL ? spw_server_key_parse (key) : NULL;
+  return TRUE;
+}
+
+static gboolean
 check_options (GOptionContext *context, GOptionGroup *group, gpointer data, GError **error)
 {
   const SpwOptions *self = data;
@@ -95,6 +126,8 @@ spw_options_create_group (SpwOptions *self)
       N_ ("Call it critical when less is free"), N_ ("SIZE") },
     { "interval", 0, 0, G_OPTION_ARG_CALLBACK, parse_interval,
       N_ ("Time between samples, from 0.1 to 60"), N_ ("SECONDS") },
+    { "server", 0, 0, G_OPTION_ARG_CALLBACK, parse_server,
+      N_ ("Also ask this model server; may be given several times"), N_ ("URL") },
     { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &self->sysroot,
       N_ ("Read DIR/sys and DIR/proc in place of this machine"), N_ ("DIR") },
     { "replay", 0, 0, G_OPTION_ARG_FILENAME, &self->replay,

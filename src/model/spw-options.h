@@ -15,6 +15,8 @@ typedef struct
   gboolean demo;
   gboolean version;
   char *gpu;
+  GStrv servers; /* nullable */
+  char *api_key; /* of the first of those; nullable */
   SpwThresholds thresholds;
   double interval_s; /* 0 if not given */
 } SpwOptions;
@@ -24,5 +26,7 @@ GOptionGroup *spw_options_create_group (SpwOptions *self);
 SpwSource *spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error);
 char *spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **error);
 gboolean spw_parse_seconds (const char *text, double *seconds);
+gboolean
+spw_options_read_environment (SpwOptions *self, const char *const *environment, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwOptions, spw_options_clear)

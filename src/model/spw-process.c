@@ -2,27 +2,34 @@
 
 #include "model/spw-process.h"
 
+#include "core/spw-apps.h"
 #include "model/spw-field-properties.h"
+
+typedef struct
+{
+  gint64 color; /* as in SpwHolder; 0 if it is not among the top holders */
+  gint64 count; /* of the processes that it stands for */
+} Extras;
 
 struct _SpwProcess
 {
   GObject parent_instance;
 
-  SpwSnapshot *snapshot; /* owns the sample */
-  const SpwProcessSample *sample;
-  guint color;
-  double change;
+  SpwSnapshot *snapshot; /* owns what the row points at */
+  SpwRow row;
+  Extras extras;
+  guint rank;
 };
 
-enum
-{
-  PROP_COLOR = 1,
-  PROP_CHANGE,
-  N_PROPS
+static const SpwField extra_fields[] = {
+  SPW_FIELD (Extras, color, COUNT),
+  SPW_FIELD (Extras, count, COUNT),
+  { NULL },
 };
 
-static GParamSpec *props[N_PROPS];
 static SpwFieldProperties *readings;
+static SpwFieldProperties *extras;
+static guint updated_signal;
 
 G_DEFINE_FINAL_TYPE (SpwProcess, spw_process, G_TYPE_OBJECT)
 
@@ -31,18 +38,15 @@ spw_process_get_property (GObject *object, guint id, GValue *value, GParamSpec *
 {
   SpwProcess *self = SPW_PROCESS (object);
 
-  if (id == PROP_COLOR)
-    g_value_set_uint (value, self->color);
-  else if (id == PROP_CHANGE)
-    g_value_set_double (value, self->change);
-  else if (!spw_field_properties_get (readings, pspec, self->sample, value))
+  if (!spw_field_properties_get (extras, pspec, &self->extras, value) &&
+      !spw_field_properties_get (readings, pspec, self->row.process, value))
     G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
 }
 
 static void
 spw_process_finalize (GObject *object)
 {
-  spw_snapshot_unref (SPW_PROCESS (object)->snapshot);
+  g_clear_pointer (&SPW_PROCESS (object)->snapshot, spw_snapshot_unref);
 
   G_OBJECT_CLASS (spw_process_parent_class)->finalize (object);
 }
@@ -55,14 +59,10 @@ spw_process_class_init (SpwProcessClass *klass)
   object_class->get_property = spw_process_get_property;
   object_class->finalize = spw_process_finalize;
 
-  /* As in SpwHolder; 0 if the process is not among the top holders. */
-  props[PROP_COLOR] = g_param_spec_uint ("color", NULL, NULL, 0, G_MAXUINT, 0,
-                                         G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
-  /* In bytes over the last minute; NAN if unknown. */
-  props[PROP_CHANGE] = g_param_spec_double ("change", NULL, NULL, -G_MAXDOUBLE, G_MAXDOUBLE, 0,
-                                            G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
-  g_object_class_install_properties (object_class, N_PROPS, props);
   readings = spw_field_properties_install (object_class, spw_process_fields);
+  extras = spw_field_properties_install (object_class, extra_fields);
+  updated_signal = g_signal_new ("updated", SPW_TYPE_PROCESS, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 0);
 }
 
 static void
@@ -70,62 +70,60 @@ spw_process_init (SpwProcess *self)
 {
 }
 
-/* @sample is part of @snapshot. */
+/* Update it before anything else. */
 SpwProcess *
-spw_process_new (SpwSnapshot *snapshot, const SpwProcessSample *sample)
+spw_process_new (void)
 {
-  SpwProcess *self = g_object_new (SPW_TYPE_PROCESS, NULL);
-
-  self->snapshot = spw_snapshot_ref (snapshot);
-  self->sample = sample;
-
-  return self;
+  return g_object_new (SPW_TYPE_PROCESS, NULL);
 }
 
+/* @row points into @snapshot. */
 void
-spw_process_update (SpwProcess *self, SpwSnapshot *snapshot, const SpwProcessSample *sample)
+spw_process_update (SpwProcess *self, const SpwSnapshot *snapshot, const SpwRow *row, guint color)
 {
   g_autoptr (SpwSnapshot) old_snapshot = self->snapshot;
-  const SpwProcessSample *before = self->sample;
+  const SpwProcessSample *before = self->row.process;
+  Extras extras_before = self->extras;
 
-  self->snapshot = spw_snapshot_ref (snapshot);
-  self->sample = sample;
-  spw_field_properties_notify (readings, G_OBJECT (self), before, sample);
+  self->snapshot = spw_snapshot_ref ((SpwSnapshot *) snapshot);
+  self->row = *row;
+  self->extras = (Extras){ color, spw_app_count_members (row->process) };
+  if (before == NULL || before == row->process)
+    return;
+
+  spw_field_properties_notify (readings, G_OBJECT (self), before, row->process);
+  spw_field_properties_notify (extras, G_OBJECT (self), &extras_before, &self->extras);
+  g_signal_emit (self, updated_signal, 0);
 }
 
-/* Valid until the next update. */
-const SpwProcessSample *
-spw_process_get_sample (SpwProcess *self)
+/* This and what the next returns is valid until the next update. */
+const SpwRow *
+spw_process_get_row (SpwProcess *self)
 {
-  return self->sample;
+  return &self->row;
 }
 
-double
-spw_process_get_change (SpwProcess *self)
+SpwSnapshot *
+spw_process_get_snapshot (SpwProcess *self)
 {
-  return self->change;
+  return self->snapshot;
+}
+
+guint
+spw_process_get_color (SpwProcess *self)
+{
+  return (guint) self->extras.color;
+}
+
+/* Its place in the order of its list. */
+guint
+spw_process_get_rank (SpwProcess *self)
+{
+  return self->rank;
 }
 
 void
-spw_process_set_change (SpwProcess *self, double change)
+spw_process_set_rank (SpwProcess *self, guint rank)
 {
-  g_return_if_fail (SPW_IS_PROCESS (self));
-
-  if (self->change == change || (isnan (self->change) && isnan (change)))
-    return;
-
-  self->change = change;
-  g_object_notify_by_pspec (G_OBJECT (self), props[PROP_CHANGE]);
-}
-
-void
-spw_process_set_color (SpwProcess *self, guint color)
-{
-  g_return_if_fail (SPW_IS_PROCESS (self));
-
-  if (self->color == color)
-    return;
-
-  self->color = color;
-  g_object_notify_by_pspec (G_OBJECT (self), props[PROP_COLOR]);
+  self->rank = rank;
 }

@@ -121,3 +121,12 @@ spw_series_find (SpwSeries *self, double age_s, double tolerance_s)
   return (index > 0 && after->follows) || fabs (nearest->time_s - time_s) <= tolerance_s ? nearest
                                                                                          : NULL;
 }
+
+/* Takes over the points of @other, without a signal. */
+void
+spw_series_assign (SpwSeries *self, SpwSeries *other)
+{
+  g_array_set_size (self->points, 0);
+  g_array_append_vals (self->points, other->points->data, other->points->len);
+  self->limit = other->limit;
+}

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <gio/gio.h>
 #include <glib-object.h>
 
 #define SPW_SERIES_SPAN_S 120
@@ -23,3 +24,4 @@ void spw_series_add (SpwSeries *self, SpwPoint point, double limit);
 const SpwPoint *spw_series_get_points (SpwSeries *self, guint *n_points);
 double spw_series_get_ceiling (SpwSeries *self);
 const SpwPoint *spw_series_find (SpwSeries *self, double age_s, double tolerance_s);
+void spw_series_assign (SpwSeries *self, SpwSeries *other);

@@ -2,6 +2,8 @@
 
 #include "probe/spw-host.h"
 
+#include <unistd.h>
+
 #include "probe/spw-file.h"
 
 static double
@@ -49,6 +51,16 @@ read_load (const char *proc, SpwHostSample *host)
     }
 }
 
+/* Under sudo, "mine" still means the processes of the person at the keyboard. */
+static gint64
+get_uid (void)
+{
+  gint64 caller = spw_parse_count (g_getenv ("SUDO_UID"), 10, NULL);
+  uid_t uid = getuid ();
+
+  return uid == 0 && spw_is_known (caller) && caller <= G_MAXUINT32 ? caller : uid;
+}
+
 /* Fills in a @host whose readings are unknown. CPU use is known from the second call on. */
 void
 spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host)
@@ -61,4 +73,5 @@ spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host)
   host->memory_total = spw_size_scale (spw_find_count (meminfo, "MemTotal:"), SPW_KIB);
   host->memory_available = spw_size_scale (spw_find_count (meminfo, "MemAvailable:"), SPW_KIB);
   read_load (proc, host);
+  host->uid = get_uid ();
 }

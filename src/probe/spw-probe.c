@@ -29,19 +29,21 @@ struct _SpwProbe
   SpwJob *survey;
   SpwJob *scan;
   SpwJob *identities;
-  GPtrArray *pollers; /* of SpwPoller, in the survey's order */
+  GPtrArray *pollers;          /* of SpwPoller, in the survey's order */
+  GPtrArray *server_processes; /* belongs to the identities' result; nullable */
   gboolean has_sampled;
 };
 
-/* @sysroot is NULL for the real machine. */
+/* @sysroot is NULL for the real machine. @server_names are what the names of model servers'
+ * processes begin with. */
 SpwProbe *
-spw_probe_new (const char *sysroot)
+spw_probe_new (const char *sysroot, const char *const *server_names)
 {
   SpwProbe *self = g_new0 (SpwProbe, 1);
 
   self->libraries = spw_libraries_new (sysroot);
   self->survey = spw_survey_job_new (sysroot);
-  self->scan = spw_client_scan_job_new (sysroot);
+  self->scan = spw_client_scan_job_new (sysroot, server_names);
   self->identities = spw_identity_job_new (sysroot);
   self->pollers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_poller_free);
 
@@ -103,11 +105,15 @@ start_jobs (SpwProbe *self, const SpwSurvey *survey, gint64 patience_us)
 static void
 add_processes (SpwProbe *self, SpwSnapshot *snapshot, const SpwClientScan *scan, gint64 patience_us)
 {
-  const GHashTable *identities;
+  const SpwIdentities *identities;
 
-  spw_job_start (self->identities, spw_attribution_list_pids (snapshot, scan), patience_us);
+  spw_identity_job_start (self->identities, spw_attribution_list_pids (snapshot, scan),
+                          scan != NULL ? g_array_ref (scan->named)
+                                       : g_array_new (FALSE, FALSE, sizeof (int)),
+                          patience_us);
   identities = spw_job_wait (self->identities);
-  spw_attribution_add_processes (snapshot, scan, (GHashTable *) identities);
+  self->server_processes = identities != NULL ? identities->server_processes : NULL;
+  spw_attribution_add_processes (snapshot, scan, identities != NULL ? identities->by_pid : NULL);
 
   if (scan == NULL || spw_job_is_stalled (self->scan, SPW_STALLED_AFTER_US) ||
       spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
@@ -144,7 +150,7 @@ get_boottime_s (void)
 }
 
 /* Blocks until the jobs finish or their deadlines pass, so keep it off the main thread. Rates are
- * known from the second call on. @interval_s is only recorded. */
+ * known from the second call on. @interval_s is only recorded. The caller seals the result. */
 SpwSnapshot *
 spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
 {
@@ -175,14 +181,20 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
     {
       spw_host_sample_merge (&snapshot->host, &survey->host);
       update_pollers (self, survey->gpus);
-      if (self->pollers->len > 0)
-        read_devices (self, survey, snapshot, patience_us);
-      else
+      if (self->pollers->len == 0)
         spw_snapshot_add_problem (snapshot, "sysfs", NULL, survey->why_empty);
+      read_devices (self, survey, snapshot, patience_us);
     }
 
   spw_libraries_release (self->libraries);
-  spw_snapshot_seal (snapshot);
 
   return snapshot;
+}
+
+/* The SpwServerProcess of the last sample, in a list that never changes. Returns a reference. */
+GPtrArray *
+spw_probe_ref_server_processes (SpwProbe *self)
+{
+  return self->server_processes != NULL ? g_ptr_array_ref (self->server_processes)
+                                        : g_ptr_array_new ();
 }

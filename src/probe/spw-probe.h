@@ -14,8 +14,9 @@ typedef enum
 
 typedef struct _SpwProbe SpwProbe;
 
-SpwProbe *spw_probe_new (const char *sysroot);
+SpwProbe *spw_probe_new (const char *sysroot, const char *const *server_names);
 void spw_probe_free (SpwProbe *self);
 SpwSnapshot *spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags);
+GPtrArray *spw_probe_ref_server_processes (SpwProbe *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwProbe, spw_probe_free)

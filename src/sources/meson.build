@@ -1,4 +1,5 @@
 sources_sources = files(
+  'spw-ending.c',
   'spw-line-reader.c',
   'spw-local-source.c',
   'spw-recording.c',

@@ -1,13 +1,25 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "sources/spw-local-source.h"
 
+#include <glib/gi18n.h>
+
 #include "probe/spw-probe.h"
+#include "servers/spw-server-kind.h"
+#include "servers/spw-servers.h"
+#include "sources/spw-ending.h"
 
 #define DEFAULT_INTERVAL_S 1.0
 
 /* Long enough for CPU time, which moves in hundredths of a second, to give a rate. */
 #define QUICK_INTERVAL_S 0.25
+
+/* The first sample is taken again while a server has yet to answer, or its models would seem to
+ * have just loaded. Alerts cannot wait long, though. */
+#define MAX_FALSE_STARTS 4
+#define FALSE_START_INTERVAL_S 0.1
 
 struct _SpwLocalSource
 {
@@ -15,10 +27,15 @@ struct _SpwLocalSource
 
   char *sysroot;
   SpwProbe *probe; /* belongs to the task while one is in flight */
+  SpwProcfs procfs;
+  SpwServers *servers;
+  SpwSnapshot *newest; /* nullable */
   SpwPace pace;
   gboolean running;
   gboolean in_flight;
   gboolean has_rates;
+  guint n_false_starts;
+  gboolean has_emitted;
   gint64 due_us; /* when the last sample was due */
   guint timer_id;
 };
@@ -44,7 +61,10 @@ get_interval (SpwLocalSource *self)
 static gint64
 get_next_due (SpwLocalSource *self)
 {
-  return self->due_us + (gint64) (get_interval (self) * G_USEC_PER_SEC);
+  double wait_s = self->pace == SPW_PACE_STEADY && !self->has_emitted ? FALSE_START_INTERVAL_S
+                                                                      : get_interval (self);
+
+  return self->due_us + (gint64) (wait_s * G_USEC_PER_SEC);
 }
 
 static void
@@ -79,15 +99,31 @@ sample_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *can
                          (GDestroyNotify) spw_snapshot_unref);
 }
 
+static gboolean
+is_worth_emitting (SpwLocalSource *self, gboolean has_heard_all_servers)
+{
+  if (self->pace == SPW_PACE_QUICK)
+    return self->has_rates && has_heard_all_servers;
+
+  return self->has_emitted || has_heard_all_servers || self->n_false_starts++ >= MAX_FALSE_STARTS;
+}
+
 static void
 sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
   g_autoptr (SpwSnapshot) snapshot = g_task_propagate_pointer (G_TASK (result), NULL);
-  gboolean is_wanted = self->running && (self->has_rates || self->pace == SPW_PACE_STEADY);
+  g_autoptr (GPtrArray) processes = spw_probe_ref_server_processes (self->probe);
+  gboolean is_wanted =
+      self->running &&
+      is_worth_emitting (self, spw_servers_update (self->servers, processes, snapshot));
 
+  spw_snapshot_seal (snapshot);
+  g_clear_pointer (&self->newest, spw_snapshot_unref);
+  self->newest = spw_snapshot_ref (snapshot);
   self->in_flight = FALSE;
   self->has_rates = TRUE;
+  self->has_emitted |= is_wanted;
   schedule (self);
 
   if (is_wanted)
@@ -112,8 +148,10 @@ spw_local_source_start (SpwSource *source, SpwPace pace)
 {
   SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
 
+  g_auto (GStrv) server_names = spw_server_kinds_list_process_names ();
+
   if (self->probe == NULL)
-    self->probe = spw_probe_new (self->sysroot);
+    self->probe = spw_probe_new (self->sysroot, (const char *const *) server_names);
 
   self->pace = pace;
   self->running = TRUE;
@@ -138,11 +176,49 @@ spw_local_source_interval_changed (SpwSource *source)
 }
 
 static void
+spw_local_source_set_servers (SpwSource *source, SpwServerConfig *config)
+{
+  spw_servers_configure (SPW_LOCAL_SOURCE (source)->servers, config);
+}
+
+static gboolean
+spw_local_source_can_act (SpwSource *source, SpwActionKind kind)
+{
+  return kind == SPW_ACTION_UNLOAD || SPW_LOCAL_SOURCE (source)->procfs.is_ours;
+}
+
+static void
+spw_local_source_act (SpwSource *source, const SpwAction *action, GTask *task)
+{
+  SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
+  const SpwProcessSample *process =
+      self->newest != NULL ? spw_snapshot_find_process (self->newest, action->pid) : NULL;
+
+  if (action->kind == SPW_ACTION_UNLOAD)
+    spw_servers_unload (self->servers, action->server, action->model, task);
+  else if (process != NULL && action->pid <= SPW_PID_MAX)
+    spw_end_process (&self->procfs, process,
+                     spw_is_known (action->start_ticks) ? action->start_ticks
+                                                        : process->start_ticks,
+                     action->force, task);
+  else if (spw_is_known (action->start_ticks) &&
+           !spw_procfs_has_process (&self->procfs, action->pid))
+    g_task_return_int (task, SPW_OUTCOME_DONE);
+  else
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                             _ ("PID %d is not using a GPU, so nothing was ended."),
+                             (int) action->pid);
+}
+
+static void
 spw_local_source_finalize (GObject *object)
 {
   SpwLocalSource *self = SPW_LOCAL_SOURCE (object);
 
   g_clear_pointer (&self->probe, spw_probe_free);
+  g_clear_pointer (&self->newest, spw_snapshot_unref);
+  spw_servers_free (self->servers);
+  spw_procfs_clear (&self->procfs);
   g_free (self->sysroot);
 
   G_OBJECT_CLASS (spw_local_source_parent_class)->finalize (object);
@@ -157,11 +233,15 @@ spw_local_source_class_init (SpwLocalSourceClass *klass)
   source_class->start = spw_local_source_start;
   source_class->stop = spw_local_source_stop;
   source_class->interval_changed = spw_local_source_interval_changed;
+  source_class->set_servers = spw_local_source_set_servers;
+  source_class->can_act = spw_local_source_can_act;
+  source_class->act = spw_local_source_act;
 }
 
 static void
 spw_local_source_init (SpwLocalSource *self)
 {
+  self->servers = spw_servers_new ();
   spw_source_set_interval (SPW_SOURCE (self), DEFAULT_INTERVAL_S);
 }
 
@@ -172,6 +252,7 @@ spw_local_source_new (const char *sysroot)
   SpwLocalSource *self = g_object_new (SPW_TYPE_LOCAL_SOURCE, NULL);
 
   self->sysroot = g_strdup (sysroot);
+  spw_procfs_init (&self->procfs, sysroot);
   spw_source_describe (SPW_SOURCE (self), sysroot != NULL ? SPW_SOURCE_SYSROOT : SPW_SOURCE_MACHINE,
                        sysroot);
 

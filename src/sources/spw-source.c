@@ -125,6 +125,46 @@ spw_source_set_interval (SpwSource *self, double interval_s)
     SPW_SOURCE_GET_CLASS (self)->interval_changed (self);
 }
 
+/* Names the model servers to ask, besides those that the source finds. */
+void
+spw_source_set_servers (SpwSource *self, SpwServerConfig *config)
+{
+  if (SPW_SOURCE_GET_CLASS (self)->set_servers != NULL)
+    SPW_SOURCE_GET_CLASS (self)->set_servers (self, config);
+}
+
+gboolean
+spw_source_can_act (SpwSource *self, SpwActionKind kind)
+{
+  return SPW_SOURCE_GET_CLASS (self)->can_act != NULL &&
+         SPW_SOURCE_GET_CLASS (self)->can_act (self, kind);
+}
+
+/* Acts on the source's own machine. It cannot be cancelled, since it cannot be taken back. */
+void
+spw_source_act_async (SpwSource *self,
+                      const SpwAction *action,
+                      GAsyncReadyCallback callback,
+                      gpointer user_data)
+{
+  g_autoptr (GTask) task = g_task_new (self, NULL, callback, user_data);
+
+  g_task_set_source_tag (task, spw_source_act_async);
+  if (spw_source_can_act (self, action->kind))
+    SPW_SOURCE_GET_CLASS (self)->act (self, action, task);
+  else
+    g_task_return_new_error (
+        task, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+        _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
+}
+
+/* An error's message is a whole sentence. */
+SpwOutcome
+spw_source_act_finish (SpwSource *self, GAsyncResult *result, GError **error)
+{
+  return spw_outcome_propagate (result, error);
+}
+
 /* @place is the absolute path of a sysroot or a recording. */
 void
 spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)

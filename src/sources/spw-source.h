@@ -9,6 +9,8 @@
 
 #include <gio/gio.h>
 
+#include "core/spw-action.h"
+#include "core/spw-server-config.h"
 #include "core/spw-snapshot.h"
 
 #define SPW_INTERVAL_MIN_S 0.1
@@ -37,7 +39,12 @@ struct _SpwSourceClass
 
   void (*start) (SpwSource *self, SpwPace pace);
   void (*stop) (SpwSource *self);
-  void (*interval_changed) (SpwSource *self); /* nullable */
+
+  /* The rest are nullable. act() returns a SpwOutcome through the task. */
+  void (*interval_changed) (SpwSource *self);
+  void (*set_servers) (SpwSource *self, SpwServerConfig *config);
+  gboolean (*can_act) (SpwSource *self, SpwActionKind kind);
+  void (*act) (SpwSource *self, const SpwAction *action, GTask *task);
 };
 
 void spw_source_start (SpwSource *self, SpwPace pace);
@@ -48,6 +55,13 @@ const char *spw_source_get_key (SpwSource *self);
 const char *spw_source_get_title (SpwSource *self);
 double spw_source_get_interval (SpwSource *self);
 void spw_source_set_interval (SpwSource *self, double interval_s);
+void spw_source_set_servers (SpwSource *self, SpwServerConfig *config);
+gboolean spw_source_can_act (SpwSource *self, SpwActionKind kind);
+void spw_source_act_async (SpwSource *self,
+                           const SpwAction *action,
+                           GAsyncReadyCallback callback,
+                           gpointer user_data);
+SpwOutcome spw_source_act_finish (SpwSource *self, GAsyncResult *result, GError **error);
 
 /* For subclasses. */
 void spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place);

@@ -51,15 +51,6 @@ format_title (SpwGraph graph, const SpwDeviceSample *sample)
                     graph == SPW_GRAPH_POWER && !isnan (celsius) ? temperature : NULL, NULL);
 }
 
-static char *
-format_age (double age_s)
-{
-  g_autofree char *duration = spw_format_duration (llround (age_s));
-
-  /* Translators: %s is a duration, such as “12 s” */
-  return age_s < 0.5 ? g_strdup (_ ("Now")) : g_strdup_printf (_ ("%s ago"), duration);
-}
-
 static void
 spw_graph_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
@@ -72,7 +63,7 @@ spw_graph_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 
   spw_sparkline_set_series (self->sparkline, series);
   title = spw_sparkline_get_picked (self->sparkline, &age_s, &value)
-              ? format_age (age_s)
+              ? spw_format_age (age_s)
               : format_title (self->graph, sample);
   text = spw_format_estimate (format_value (self->graph, value),
                               self->graph == SPW_GRAPH_BUSY && sample->busy_is_estimate);

@@ -6,6 +6,9 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-model-phrases.h"
+#include "core/spw-phrases.h"
+#include "ui/spw-acting.h"
 #include "ui/spw-marked-bar.h"
 
 struct _SpwMemoryCard
@@ -15,6 +18,8 @@ struct _SpwMemoryCard
   GtkWidget *badge;
   GtkImage *badge_icon;
   GtkWidget *trouble_icon;
+  GtkWidget *unload_button;
+  GtkLabel *unload_label;
   GtkWidget *name;
   GtkWidget *headline;
   GtkWidget *used;
@@ -121,6 +126,24 @@ refresh_pool_bars (SpwMemoryCard *self, const SpwDeviceSample *sample)
 }
 
 static void
+refresh_way_out (SpwMemoryCard *self, SpwDevice *device)
+{
+  const SpwModelSample *model =
+      spw_suggest_unload (spw_device_get_snapshot (device), spw_device_get_sample (device),
+                          spw_device_get_verdict (device));
+  g_autofree char *label = model != NULL ? spw_describe_unloading (model) : NULL;
+
+  spw_offer_unload (self->unload_button, model);
+  gtk_orientable_set_orientation (GTK_ORIENTABLE (gtk_widget_get_parent (self->unload_button)),
+                                  model != NULL && spw_device_bin_is_narrow (self)
+                                      ? GTK_ORIENTATION_VERTICAL
+                                      : GTK_ORIENTATION_HORIZONTAL);
+  gtk_widget_set_visible (self->trouble_icon, model == NULL || !spw_device_bin_is_narrow (self));
+  if (label != NULL)
+    gtk_label_set_label (self->unload_label, label);
+}
+
+static void
 spw_memory_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
   SpwMemoryCard *self = SPW_MEMORY_CARD (bin);
@@ -128,6 +151,7 @@ spw_memory_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
   refresh_layout (self, spw_device_bin_is_narrow (self));
   refresh_badge (self, spw_device_get_sample (device), spw_device_get_verdict (device));
   refresh_main_bar (self, device);
+  refresh_way_out (self, device);
   refresh_pool_bars (self, spw_device_get_sample (device));
 }
 
@@ -144,6 +168,8 @@ spw_memory_card_class_init (SpwMemoryCardClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, badge);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, badge_icon);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, trouble_icon);
+  gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, unload_button);
+  gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, unload_label);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, name);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, headline);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, used);

@@ -4,12 +4,14 @@
 
 #include "ui/spw-graph-card.h"
 #include "ui/spw-memory-card.h"
+#include "ui/spw-model-list.h"
 #include "ui/spw-process-list.h"
 
 struct _SpwNowPage
 {
   SpwDeviceBin parent_instance;
 
+  SpwModelList *models;
   GtkOrientable *graphs;
   SpwProcessList *processes;
 };
@@ -19,6 +21,7 @@ G_DEFINE_FINAL_TYPE (SpwNowPage, spw_now_page, SPW_TYPE_DEVICE_BIN)
 static void
 spw_now_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
+  spw_model_list_show (SPW_NOW_PAGE (bin)->models, spw_device_get_snapshot (device));
   gtk_orientable_set_orientation (SPW_NOW_PAGE (bin)->graphs, spw_device_bin_is_narrow (bin)
                                                                   ? GTK_ORIENTATION_VERTICAL
                                                                   : GTK_ORIENTATION_HORIZONTAL);
@@ -33,8 +36,10 @@ spw_now_page_class_init (SpwNowPageClass *klass)
 
   g_type_ensure (SPW_TYPE_GRAPH_CARD);
   g_type_ensure (SPW_TYPE_MEMORY_CARD);
+  g_type_ensure (SPW_TYPE_MODEL_LIST);
   g_type_ensure (SPW_TYPE_PROCESS_LIST);
   spw_widget_class_set_template (widget_class, "spw-now-page");
+  gtk_widget_class_bind_template_child (widget_class, SpwNowPage, models);
   gtk_widget_class_bind_template_child (widget_class, SpwNowPage, graphs);
   gtk_widget_class_bind_template_child (widget_class, SpwNowPage, processes);
 }
@@ -45,11 +50,8 @@ spw_now_page_init (SpwNowPage *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-/* Keeps the order of the processes in @settings. */
-void
-spw_now_page_bind_settings (SpwNowPage *self, GSettings *settings)
+SpwProcessList *
+spw_now_page_get_processes (SpwNowPage *self)
 {
-  g_settings_bind (settings, "sort-key", self->processes, "sort-key", G_SETTINGS_BIND_DEFAULT);
-  g_settings_bind (settings, "sort-reversed", self->processes, "sort-reversed",
-                   G_SETTINGS_BIND_DEFAULT);
+  return self->processes;
 }

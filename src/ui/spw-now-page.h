@@ -5,8 +5,9 @@
 #pragma once
 
 #include "ui/spw-device-bin.h"
+#include "ui/spw-process-list.h"
 
 #define SPW_TYPE_NOW_PAGE (spw_now_page_get_type ())
 G_DECLARE_FINAL_TYPE (SpwNowPage, spw_now_page, SPW, NOW_PAGE, SpwDeviceBin)
 
-void spw_now_page_bind_settings (SpwNowPage *self, GSettings *settings);
+SpwProcessList *spw_now_page_get_processes (SpwNowPage *self);

@@ -8,6 +8,8 @@
 
 #include "model/spw-settings.h"
 #include "ui/spw-gpu-preferences.h"
+#include "ui/spw-server-preferences.h"
+#include "ui/spw-word-list.h"
 
 struct _SpwPreferences
 {
@@ -20,7 +22,7 @@ struct _SpwPreferences
   GtkWidget *no_gpus;
 
   GSettings *settings;
-  GtkStringList *expected_names;
+
   gboolean has_typed_command;
 };
 
@@ -29,42 +31,6 @@ static const char *const switch_keys[] = { "run-in-background", "start-at-login"
                                            "notify-critical", "notify-spill" };
 
 G_DEFINE_FINAL_TYPE (SpwPreferences, spw_preferences, ADW_TYPE_PREFERENCES_WINDOW)
-
-static void
-forget_clicked_cb (SpwPreferences *self, GtkWidget *button)
-{
-  GtkWidget *row = gtk_widget_get_ancestor (button, ADW_TYPE_ACTION_ROW);
-  g_autofree char *name = g_strdup (gtk_string_list_get_string (
-      self->expected_names, gtk_list_box_row_get_index (GTK_LIST_BOX_ROW (row))));
-
-  spw_settings_set_listed (self->settings, "expected-apps", name, FALSE);
-}
-
-static GtkWidget *
-create_expected_row (gpointer item, gpointer self)
-{
-  const char *name = gtk_string_object_get_string (item);
-  g_autofree char *markup = g_markup_escape_text (name, -1);
-  GtkWidget *row = g_object_new (ADW_TYPE_ACTION_ROW, "title", markup, NULL);
-  GtkWidget *button =
-      g_object_new (GTK_TYPE_BUTTON, "label", _ ("Remove"), "valign", GTK_ALIGN_CENTER, NULL);
-
-  g_signal_connect_swapped (button, "clicked", G_CALLBACK (forget_clicked_cb), self);
-  adw_action_row_add_suffix (ADW_ACTION_ROW (row), button);
-
-  return row;
-}
-
-static void
-show_expected (SpwPreferences *self)
-{
-  g_auto (GStrv) names = g_settings_get_strv (self->settings, "expected-apps");
-
-  gtk_string_list_splice (self->expected_names, 0,
-                          g_list_model_get_n_items (G_LIST_MODEL (self->expected_names)),
-                          (const char *const *) names);
-  gtk_widget_set_visible (GTK_WIDGET (self->expected), names[0] != NULL);
-}
 
 static void
 devices_changed_cb (SpwPreferences *self,
@@ -113,7 +79,6 @@ spw_preferences_finalize (GObject *object)
   SpwPreferences *self = SPW_PREFERENCES (object);
 
   g_object_unref (self->settings);
-  g_object_unref (self->expected_names);
 
   G_OBJECT_CLASS (spw_preferences_parent_class)->finalize (object);
 }
@@ -141,10 +106,6 @@ static void
 spw_preferences_init (SpwPreferences *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-
-  self->expected_names = gtk_string_list_new (NULL);
-  gtk_list_box_bind_model (self->expected, G_LIST_MODEL (self->expected_names), create_expected_row,
-                           self, NULL);
 }
 
 /* @monitor gives the GPUs, and may be NULL. */
@@ -165,9 +126,8 @@ spw_preferences_new (GtkApplication *application, GSettings *settings, SpwMonito
   gtk_editable_set_text (self->command, command);
   self->has_typed_command = FALSE;
 
-  g_signal_connect_object (settings, "changed::expected-apps", G_CALLBACK (show_expected), self,
-                           G_CONNECT_SWAPPED);
-  show_expected (self);
+  spw_word_list_bind (self->expected, settings, "expected-apps", NULL);
+  adw_preferences_window_add (ADW_PREFERENCES_WINDOW (self), spw_server_preferences_new (settings));
 
   if (monitor != NULL)
     {

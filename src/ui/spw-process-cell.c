@@ -17,9 +17,11 @@ struct _SpwProcessCell
   AdwBin parent_instance;
 
   GtkWidget *tile;
+  GtkWidget *icon_box;
+  GtkImage *icon;
+  GtkWidget *swatch;
 
   SpwProcess *process;
-  gulong color_id;
 };
 
 enum
@@ -40,13 +42,25 @@ format_initial (SpwProcessCell *self, const char *label)
 }
 
 static char *
-format_facts (SpwProcessCell *self, const char *user, gint64 pid, gint64 elapsed_s)
+format_facts (SpwProcessCell *self,
+              const char *user,
+              gint64 pid,
+              gint64 elapsed_s,
+              gint64 count,
+              gboolean is_from_server)
 {
   g_autofree char *elapsed = spw_format_duration (elapsed_s);
   GString *text = g_string_new (user);
 
-  g_string_append_printf (text, "%s%" G_GINT64_FORMAT, user != NULL ? " · " : "", pid);
-  if (spw_is_known (elapsed_s))
+  g_string_append (text, user != NULL ? " · " : "");
+  if (count > 1)
+    g_string_append_printf (text, ngettext ("%u process", "%u processes", count), (guint) count);
+  else
+    g_string_append_printf (text, "%" G_GINT64_FORMAT, pid);
+
+  if (is_from_server)
+    g_string_append_printf (text, " · %s", _ ("reported by the server"));
+  else if (spw_is_known (elapsed_s))
     g_string_append_printf (text, " · %s", elapsed);
 
   return g_string_free (text, FALSE);
@@ -56,7 +70,7 @@ static gboolean
 query_tooltip_cb (SpwProcessCell *self, int x, int y, gboolean by_keyboard, GtkTooltip *tooltip)
 {
   const SpwProcessSample *sample =
-      self->process != NULL ? spw_process_get_sample (self->process) : NULL;
+      self->process != NULL ? spw_process_get_row (self->process)->process : NULL;
   g_autofree char *command = NULL, *cpu = NULL, *rss = NULL, *text = NULL;
 
   if (sample == NULL || sample->command == NULL)
@@ -75,23 +89,57 @@ query_tooltip_cb (SpwProcessCell *self, int x, int y, gboolean by_keyboard, GtkT
 static void
 update_color (SpwProcessCell *self)
 {
-  guint color;
+  guint color = spw_process_get_color (self->process);
 
-  g_object_get (self->process, "color", &color, NULL);
   spw_widget_set_variant (self->tile, spw_get_holder_class (color));
+  spw_widget_set_variant (self->swatch, color > 0 ? spw_get_holder_class (color) : NULL);
+}
+
+/* A recording can name any path, so only what looks like an installed icon is opened. */
+static GIcon *
+find_icon (SpwProcessCell *self, const char *name)
+{
+  g_autoptr (GFile) file = NULL;
+
+  if (name == NULL || name[0] != '/')
+    return name != NULL && gtk_icon_theme_has_icon (gtk_icon_theme_get_for_display (
+                                                        gtk_widget_get_display (GTK_WIDGET (self))),
+                                                    name)
+               ? g_themed_icon_new (name)
+               : NULL;
+
+  if ((!g_str_has_suffix (name, ".png") && !g_str_has_suffix (name, ".svg")) ||
+      !g_file_test (name, G_FILE_TEST_IS_REGULAR))
+    return NULL;
+
+  file = g_file_new_for_path (name);
+  return g_file_icon_new (file);
+}
+
+static void
+update_icon (SpwProcessCell *self)
+{
+  g_autoptr (GIcon) icon = find_icon (self, spw_process_get_row (self->process)->process->icon);
+
+  if (icon != NULL)
+    gtk_image_set_from_gicon (self->icon, icon);
+  gtk_widget_set_visible (self->icon_box, icon != NULL);
+  gtk_widget_set_visible (self->tile, icon == NULL);
 }
 
 static void
 set_process (SpwProcessCell *self, SpwProcess *process)
 {
-  g_clear_signal_handler (&self->color_id, self->process);
+  if (self->process != NULL)
+    g_signal_handlers_disconnect_by_data (self->process, self);
   g_set_object (&self->process, process);
   if (process == NULL)
     return;
 
-  self->color_id =
-      g_signal_connect_swapped (process, "notify::color", G_CALLBACK (update_color), self);
+  g_signal_connect_swapped (process, "notify::color", G_CALLBACK (update_color), self);
+  g_signal_connect_swapped (process, "notify::icon", G_CALLBACK (update_icon), self);
   update_color (self);
+  update_icon (self);
 }
 
 static void
@@ -134,6 +182,9 @@ spw_process_cell_class_init (SpwProcessCellClass *klass)
 
   spw_widget_class_set_template (widget_class, "spw-process-cell");
   gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, tile);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, icon_box);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, icon);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, swatch);
   gtk_widget_class_bind_template_callback (widget_class, format_initial);
   gtk_widget_class_bind_template_callback (widget_class, format_facts);
   gtk_widget_class_bind_template_callback (widget_class, query_tooltip_cb);

@@ -4,11 +4,14 @@
 
 #include "ui/spw-process-list.h"
 
-#include "core/spw-format.h"
-#include "core/spw-order.h"
+#include <glib/gi18n.h>
+
+#include "model/spw-process-rows.h"
 #include "model/spw-process.h"
 #include "ui/spw-compat.h"
+#include "ui/spw-process-actions.h"
 #include "ui/spw-process-cell.h"
+#include "ui/spw-process-columns.h"
 #include "ui/spw-scroll-keeper.h"
 
 struct _SpwProcessList
@@ -17,85 +20,48 @@ struct _SpwProcessList
 
   GtkStack *stack;
   GtkColumnView *view;
-  GtkSortListModel *sorted;
+  GtkSingleSelection *selection;
   GtkCustomSorter *sorter;
+  GListStore *store;
+  GtkToggleButton *search_button;
+  GtkEditable *search;
+  GtkLabel *empty_label;
+  GtkEventControllerMotion *pointer;
+  GMenu *sort_menu;
+  GMenu *column_menu;
 
-  SpwDevice *listed; /* the device that keeps a list for this widget */
-  SpwOrder order;
+  GSettings *settings;
+  GListModel *all_devices;
+  SpwOrder order; /* as the titles show it */
+  guint columns;
   gboolean is_syncing_titles;
 };
 
-enum
-{
-  PROP_SORT_KEY = 1,
-  PROP_SORT_REVERSED,
-  N_PROPS
-};
-
-static GParamSpec *props[N_PROPS];
-
 G_DEFINE_FINAL_TYPE (SpwProcessList, spw_process_list, SPW_TYPE_DEVICE_BIN)
 
-/* Blank, unlike other figures, when there is nothing to tell: spill should catch the eye. */
-static char *
-format_spilled (GtkListItem *item, gint64 bytes)
-{
-  return bytes >= SPW_MIB ? spw_format_size (bytes) : NULL;
-}
-
-static char *
-format_change (GtkListItem *item, double bytes)
-{
-  return spw_format_change (bytes);
-}
-
 static int
-compare_processes (gconstpointer a, gconstpointer b, gpointer user_data)
+compare_ranks (gconstpointer a, gconstpointer b, gpointer user_data)
 {
-  SpwProcessList *self = user_data;
-  const SpwDeviceSample *device = spw_device_get_sample (self->listed);
-  const SpwRow first = { device, spw_process_get_sample ((SpwProcess *) a),
-                         spw_process_get_change ((SpwProcess *) a) };
-  const SpwRow second = { device, spw_process_get_sample ((SpwProcess *) b),
-                          spw_process_get_change ((SpwProcess *) b) };
-
-  return spw_order_compare (&self->order, &first, &second);
-}
-
-/* A column's id in the template is the name of its sort key. */
-static GtkColumnViewColumn *
-get_column (SpwProcessList *self, SpwSortKey key)
-{
-  return (GtkColumnViewColumn *) gtk_widget_get_template_child (
-      GTK_WIDGET (self), SPW_TYPE_PROCESS_LIST, spw_sort_key_to_string (key));
+  return (int) spw_process_get_rank ((SpwProcess *) a) -
+         (int) spw_process_get_rank ((SpwProcess *) b);
 }
 
 static void
-show_order_in_titles (SpwProcessList *self)
+show_titles (SpwProcessList *self, guint columns, SpwOrder order)
 {
-  self->is_syncing_titles = TRUE;
-  gtk_column_view_sort_by_column (self->view, NULL, GTK_SORT_ASCENDING);
-  gtk_column_view_sort_by_column (self->view, get_column (self, self->order.key),
-                                  self->order.reversed ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
-  self->is_syncing_titles = FALSE;
-}
-
-static void
-set_order (SpwProcessList *self, SpwOrder order)
-{
-  SpwOrder before = self->order;
-
-  if (order.key == before.key && order.reversed == before.reversed)
+  if (columns == self->columns && order.key == self->order.key &&
+      order.reversed == self->order.reversed)
     return;
 
+  self->is_syncing_titles = TRUE;
+  gtk_column_view_sort_by_column (self->view, NULL, GTK_SORT_ASCENDING);
+  if (columns != self->columns)
+    spw_process_columns_set (self->view, columns);
+  gtk_column_view_sort_by_column (self->view, spw_process_columns_find (self->view, order.key),
+                                  order.reversed ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
+  self->is_syncing_titles = FALSE;
+  self->columns = columns;
   self->order = order;
-  spw_scroll_keeper_hold (GTK_SCROLLABLE (self->view));
-  gtk_sorter_changed (GTK_SORTER (self->sorter), GTK_SORTER_CHANGE_DIFFERENT);
-
-  if (order.key != before.key)
-    g_object_notify_by_pspec (G_OBJECT (self), props[PROP_SORT_KEY]);
-  if (order.reversed != before.reversed)
-    g_object_notify_by_pspec (G_OBJECT (self), props[PROP_SORT_REVERSED]);
 }
 
 static void
@@ -104,143 +70,177 @@ title_clicked_cb (SpwProcessList *self, GtkSorterChange change, GtkSorter *view_
   GtkSortType direction;
   GtkColumnViewColumn *column = spw_compat_get_sort_column (view_sorter, &direction);
 
-  for (SpwSortKey key = 0; key < SPW_N_SORT_KEYS && column != NULL && !self->is_syncing_titles;
-       key++)
-    if (get_column (self, key) == column)
-      set_order (self, (SpwOrder){ key, direction == GTK_SORT_DESCENDING });
+  if (column == NULL || self->is_syncing_titles)
+    return;
+
+  g_settings_set_string (self->settings, "sort-key",
+                         spw_sort_key_to_string (spw_process_columns_get_key (column)));
+  g_settings_set_boolean (self->settings, "sort-reversed", direction == GTK_SORT_DESCENDING);
+}
+
+static GPtrArray *
+list_devices (SpwProcessList *self)
+{
+  GPtrArray *devices = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; g_settings_get_boolean (self->settings, "all-gpus") &&
+                    i < g_list_model_get_n_items (self->all_devices);
+       i++)
+    g_ptr_array_add (devices, g_list_model_get_item (self->all_devices, i));
+  if (devices->len == 0)
+    g_ptr_array_add (devices, g_object_ref (spw_device_bin_get_device (self)));
+
+  return devices;
+}
+
+static const char *
+explain_emptiness (const SpwRowQuery *query, guint n_devices)
+{
+  if (*query->search != '\0')
+    return _ ("No process matches the search");
+  if (query->only_mine)
+    return _ ("No process of yours is listed");
+
+  return n_devices > 1 ? _ ("No visible process is using a GPU")
+                       : _ ("No visible process is using this GPU");
 }
 
 static void
-set_listed (SpwProcessList *self, SpwDevice *device)
+update (SpwProcessList *self, gboolean holds_order)
 {
-  if (self->listed == device)
-    return;
+  g_autoptr (GPtrArray) devices = list_devices (self);
+  g_autofree char *key = g_settings_get_string (self->settings, "sort-key");
+  SpwRowQuery query = {
+    { spw_sort_key_from_string (key), g_settings_get_boolean (self->settings, "sort-reversed") },
+    g_settings_get_boolean (self->settings, "group-apps"),
+    g_settings_get_boolean (self->settings, "only-mine"),
+    gtk_editable_get_text (self->search),
+  };
 
-  gtk_sort_list_model_set_model (self->sorted, NULL);
-  if (self->listed != NULL)
-    spw_device_set_lists_processes (self->listed, FALSE);
+  show_titles (
+      self, spw_process_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
+      query.order);
+  spw_scroll_keeper_hold (GTK_SCROLLABLE (self->view));
+  if (spw_process_rows_update (self->store, devices, &query, holds_order))
+    gtk_sorter_changed (GTK_SORTER (self->sorter), GTK_SORTER_CHANGE_DIFFERENT);
 
-  g_set_object (&self->listed, device);
-  if (device == NULL)
-    return;
-
-  spw_device_set_lists_processes (device, TRUE);
-  gtk_sort_list_model_set_model (self->sorted, spw_device_get_processes (device));
+  gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices->len));
+  gtk_stack_set_visible_child_name (
+      self->stack, g_list_model_get_n_items (G_LIST_MODEL (self->store)) > 0 ? "list" : "empty");
 }
 
-static void
-show_columns (SpwProcessList *self, const SpwDeviceSample *sample)
-{
-  gboolean is_wide = !spw_device_bin_is_narrow (self);
-  gboolean has_gtt = FALSE;
-
-  for (guint i = 0; i < sample->processes->len; i++)
-    has_gtt |= spw_is_known (((SpwProcessSample *) sample->processes->pdata[i])->gtt);
-
-  gtk_column_view_column_set_visible (get_column (self, SPW_SORT_VRAM),
-                                      is_wide || !spw_device_sample_works_from_gtt (sample));
-  gtk_column_view_column_set_visible (get_column (self, SPW_SORT_GTT),
-                                      is_wide ? has_gtt
-                                              : spw_device_sample_works_from_gtt (sample));
-  gtk_column_view_column_set_visible (get_column (self, SPW_SORT_SPILLED),
-                                      is_wide && !sample->integrated &&
-                                          spw_is_known (sample->spilled));
-  gtk_column_view_column_set_visible (get_column (self, SPW_SORT_BUSY), is_wide);
-  gtk_column_view_column_set_visible (get_column (self, SPW_SORT_CHANGE), is_wide);
-}
-
+/* A row must not slip away from under a click. */
 static void
 spw_process_list_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
   SpwProcessList *self = SPW_PROCESS_LIST (bin);
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
 
-  if (self->listed == device)
-    spw_scroll_keeper_hold (GTK_SCROLLABLE (self->view));
-  set_listed (self, device);
-  show_columns (self, sample);
-  gtk_stack_set_visible_child_name (self->stack, sample->processes->len > 0 ? "list" : "empty");
-
-  /* A sorted model does not watch its items. */
-  gtk_sorter_changed (GTK_SORTER (self->sorter), GTK_SORTER_CHANGE_DIFFERENT);
+  if (self->settings != NULL)
+    update (self, gtk_event_controller_motion_contains_pointer (self->pointer));
 }
 
+static void
+query_changed_cb (SpwProcessList *self)
+{
+  if (gtk_widget_get_mapped (GTK_WIDGET (self)) && spw_device_bin_get_device (self) != NULL)
+    update (self, FALSE);
+}
+
+static void
+search_toggled_cb (SpwProcessList *self)
+{
+  if (gtk_toggle_button_get_active (self->search_button))
+    gtk_widget_grab_focus (GTK_WIDGET (self->search));
+  else
+    gtk_editable_set_text (self->search, "");
+}
+
+static void
+stop_search_cb (SpwProcessList *self)
+{
+  gtk_toggle_button_set_active (self->search_button, FALSE);
+  gtk_widget_grab_focus (GTK_WIDGET (self->search_button));
+}
+
+/* The list costs time on every sample, so it is empty unless somebody is looking. */
 static void
 spw_process_list_unmap (GtkWidget *widget)
 {
   GTK_WIDGET_CLASS (spw_process_list_parent_class)->unmap (widget);
-
-  set_listed (SPW_PROCESS_LIST (widget), NULL);
+  g_list_store_remove_all (SPW_PROCESS_LIST (widget)->store);
 }
 
 static void
-spw_process_list_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  SpwProcessList *self = SPW_PROCESS_LIST (object);
-  SpwOrder order = self->order;
-
-  if (id == PROP_SORT_KEY)
-    order.key = spw_sort_key_from_string (g_value_get_string (value));
-  else
-    order.reversed = g_value_get_boolean (value);
-
-  set_order (self, order);
-  show_order_in_titles (self);
-}
-
-static void
-spw_process_list_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+spw_process_list_dispose (GObject *object)
 {
   SpwProcessList *self = SPW_PROCESS_LIST (object);
 
-  if (id == PROP_SORT_KEY)
-    g_value_set_static_string (value, spw_sort_key_to_string (self->order.key));
-  else
-    g_value_set_boolean (value, self->order.reversed);
+  g_clear_object (&self->settings);
+  g_clear_object (&self->all_devices);
+
+  G_OBJECT_CLASS (spw_process_list_parent_class)->dispose (object);
 }
 
 static void
 spw_process_list_class_init (SpwProcessListClass *klass)
 {
-  GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
-  object_class->set_property = spw_process_list_set_property;
-  object_class->get_property = spw_process_list_get_property;
+  G_OBJECT_CLASS (klass)->dispose = spw_process_list_dispose;
   widget_class->unmap = spw_process_list_unmap;
   SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_process_list_refresh;
-
-  props[PROP_SORT_KEY] = g_param_spec_string ("sort-key", NULL, NULL, "vram", SPW_READWRITE);
-  props[PROP_SORT_REVERSED] =
-      g_param_spec_boolean ("sort-reversed", NULL, NULL, FALSE, SPW_READWRITE);
-  g_object_class_install_properties (object_class, N_PROPS, props);
-  gtk_widget_class_install_property_action (widget_class, "processes.sort-key", "sort-key");
-  gtk_widget_class_install_property_action (widget_class, "processes.sort-reversed",
-                                            "sort-reversed");
 
   g_type_ensure (SPW_TYPE_PROCESS_CELL);
   g_type_ensure (SPW_TYPE_PROCESS);
   spw_widget_class_set_template (widget_class, "spw-process-list");
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, stack);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, view);
-  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, sorted);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, selection);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, sorter);
-  gtk_widget_class_bind_template_callback (widget_class, format_change);
-  gtk_widget_class_bind_template_callback (widget_class, format_spilled);
-  for (SpwSortKey key = 0; key < SPW_N_SORT_KEYS; key++)
-    gtk_widget_class_bind_template_child_full (widget_class, spw_sort_key_to_string (key), FALSE,
-                                               0);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, store);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, search_button);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, search);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, empty_label);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, pointer);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, sort_menu);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, column_menu);
+  gtk_widget_class_bind_template_callback (widget_class, query_changed_cb);
+  gtk_widget_class_bind_template_callback (widget_class, search_toggled_cb);
+  gtk_widget_class_bind_template_callback (widget_class, stop_search_cb);
 }
 
 static void
 spw_process_list_init (SpwProcessList *self)
 {
-  gtk_widget_init_template (GTK_WIDGET (self));
+  g_autoptr (GSimpleActionGroup) none = g_simple_action_group_new ();
 
-  gtk_custom_sorter_set_sort_func (self->sorter, compare_processes, self, NULL);
-  spw_compat_add_sorters (self->view);
-  spw_compat_align_titles (self->view);
-  show_order_in_titles (self);
+  /* Children look past an ancestor that had no actions when they were made, even once it has some.
+   */
+  gtk_widget_insert_action_group (GTK_WIDGET (self), "processes", G_ACTION_GROUP (none));
+  gtk_widget_init_template (GTK_WIDGET (self));
+  gtk_custom_sorter_set_sort_func (self->sorter, compare_ranks, NULL, NULL);
   g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
                            G_CALLBACK (title_clicked_cb), self, G_CONNECT_SWAPPED);
+}
+
+/* Call it once. @all_devices is the list of SpwDevice that the "device" is picked from. */
+void
+spw_process_list_set_up (SpwProcessList *self,
+                         SpwMonitor *monitor,
+                         GListModel *all_devices,
+                         GSettings *settings)
+{
+  self->settings = g_object_ref (settings);
+  self->all_devices = g_object_ref (all_devices);
+  g_signal_connect_object (settings, "changed", G_CALLBACK (query_changed_cb), self,
+                           G_CONNECT_SWAPPED);
+  spw_process_columns_add_actions (GTK_WIDGET (self), settings, self->sort_menu, self->column_menu);
+  spw_process_actions_install (GTK_WIDGET (self), self->view, monitor);
+}
+
+void
+spw_process_list_start_search (SpwProcessList *self)
+{
+  gtk_toggle_button_set_active (self->search_button, TRUE);
+  gtk_widget_grab_focus (GTK_WIDGET (self->search));
 }

@@ -4,6 +4,8 @@
 
 #include "ui/spw-widgets.h"
 
+#include <glib/gi18n.h>
+
 #include "core/spw-format.h"
 #include "model/spw-holders.h"
 
@@ -18,12 +20,6 @@ has_text (gpointer self, const char *text)
 }
 
 static gboolean
-negate (gpointer self, gboolean value)
-{
-  return !value;
-}
-
-static gboolean
 is_known (gpointer self, gint64 value)
 {
   return spw_is_known (value);
@@ -35,18 +31,6 @@ format_share (gpointer self, gint64 part, gint64 whole)
   return spw_format_size_of (part, whole);
 }
 
-static char *
-format_held (gpointer self, gint64 bytes, gboolean is_estimate)
-{
-  return spw_format_estimate (spw_format_size (bytes), is_estimate);
-}
-
-static char *
-format_load (gpointer self, double percent, gboolean is_estimate)
-{
-  return spw_format_estimate (spw_format_percent (percent), is_estimate);
-}
-
 /* Loads ui/@name.ui, and gives it the closures above. */
 void
 spw_widget_class_set_template (GtkWidgetClass *klass, const char *name)
@@ -55,11 +39,9 @@ spw_widget_class_set_template (GtkWidgetClass *klass, const char *name)
 
   gtk_widget_class_set_template_from_resource (klass, path);
   gtk_widget_class_bind_template_callback (klass, has_text);
-  gtk_widget_class_bind_template_callback (klass, negate);
+
   gtk_widget_class_bind_template_callback (klass, is_known);
   gtk_widget_class_bind_template_callback (klass, format_share);
-  gtk_widget_class_bind_template_callback (klass, format_held);
-  gtk_widget_class_bind_template_callback (klass, format_load);
 }
 
 /* Swaps the CSS class that the last call set for @css_class, a static string or NULL. */
@@ -126,4 +108,53 @@ spw_get_severity_class (const SpwDeviceVerdict *verdict)
     return NULL;
 
   return verdict->severity == SPW_SEVERITY_LOW ? "warning" : "error";
+}
+
+static void
+mark_dismissed_cb (GObject *toast)
+{
+  g_object_set_data (toast, "spw-dismissed", toast);
+}
+
+/* @text is plain. It takes the place of the toast before, which would otherwise make it wait. */
+void
+spw_show_toast (AdwToastOverlay *overlay, const char *text)
+{
+  g_autofree char *markup = g_markup_escape_text (text, -1);
+  AdwToast *before = g_object_get_data (G_OBJECT (overlay), "spw-toast");
+  AdwToast *toast = adw_toast_new (markup);
+
+  if (before != NULL && g_object_get_data (G_OBJECT (before), "spw-dismissed") == NULL)
+    adw_toast_dismiss (before);
+
+  g_signal_connect (toast, "dismissed", G_CALLBACK (mark_dismissed_cb), NULL);
+  g_object_set_data_full (G_OBJECT (overlay), "spw-toast", g_object_ref (toast), g_object_unref);
+  adw_toast_overlay_add_toast (overlay, toast);
+}
+
+/* For what is too long, or too important, for a toast. Both texts are plain. */
+void
+spw_show_message (GtkWindow *parent, const char *heading, const char *body)
+{
+  GtkWidget *dialog = adw_message_dialog_new (parent, heading, body);
+
+  adw_message_dialog_add_response (ADW_MESSAGE_DIALOG (dialog), "close", _ ("_Close"));
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
+void
+spw_copy_text (AdwToastOverlay *overlay, const char *text)
+{
+  gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (overlay)), text);
+  spw_show_toast (overlay, _ ("Copied"));
+}
+
+/* Fit for an idle or a signal. */
+gboolean
+spw_widget_unparent_once (GtkWidget *widget)
+{
+  if (gtk_widget_get_parent (widget) != NULL)
+    gtk_widget_unparent (widget);
+
+  return G_SOURCE_REMOVE;
 }

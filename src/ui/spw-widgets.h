@@ -19,3 +19,7 @@ void spw_widget_unparent_children (gpointer widget);
 
 const char *spw_get_holder_class (guint color);
 const char *spw_get_severity_class (const SpwDeviceVerdict *verdict);
+void spw_show_toast (AdwToastOverlay *overlay, const char *text);
+void spw_show_message (GtkWindow *parent, const char *heading, const char *body);
+void spw_copy_text (AdwToastOverlay *overlay, const char *text);
+gboolean spw_widget_unparent_once (GtkWidget *widget);

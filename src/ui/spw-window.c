@@ -10,32 +10,10 @@
 #include "ui/spw-details-page.h"
 #include "ui/spw-gpu-picker.h"
 #include "ui/spw-now-page.h"
+#include "ui/spw-window-private.h"
 
 /* At the usual size of text. */
 #define NARROW_UNDER_PX 680
-
-struct _SpwWindow
-{
-  AdwApplicationWindow parent_instance;
-
-  AdwToastOverlay *toasts;
-  GtkRevealer *banner;
-  GtkLabel *banner_label;
-  GtkWidget *replay_button;
-  GtkStack *stack;
-  AdwStatusPage *empty_page;
-  AdwStatusPage *error_page;
-  GtkAdjustment *width;
-  GtkSingleSelection *selection;
-  SpwNowPage *now_page;
-
-  SpwMonitor *monitor;
-  GSettings *settings;
-  char *wanted_gpu; /* asked for before the first sample */
-  gboolean has_chosen_gpu;
-  gboolean narrow;
-  guint adapt_id;
-};
 
 enum
 {
@@ -80,12 +58,19 @@ width_changed_cb (SpwWindow *self)
     self->adapt_id = g_idle_add_once (adapt_cb, self);
 }
 
+/* @text is NULL to hide it. @button and @action are NULL for no button. */
 static void
-show_banner (SpwWindow *self, const char *text, gboolean offers_replay)
+show_banner (SpwWindow *self, const char *text, const char *button, const char *action)
 {
   if (text != NULL)
     gtk_label_set_label (self->banner_label, text);
-  gtk_widget_set_visible (self->replay_button, offers_replay);
+  if (button != NULL)
+    {
+      gtk_button_set_label (self->banner_button, button);
+      gtk_actionable_set_action_name (GTK_ACTIONABLE (self->banner_button), action);
+    }
+
+  gtk_widget_set_visible (GTK_WIDGET (self->banner_button), button != NULL);
   gtk_revealer_set_reveal_child (self->banner, text != NULL);
 }
 
@@ -127,17 +112,21 @@ updated_cb (SpwWindow *self)
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
   g_autofree char *wanted = g_steal_pointer (&self->wanted_gpu);
 
+  if (self->is_paused)
+    return;
+
   show_banner (self,
                spw_monitor_is_demo (self->monitor)
                    ? _ ("This is a demo: the figures are made up")
                    : spw_source_get_title (spw_monitor_get_source (self->monitor)),
-               FALSE);
+               NULL, NULL);
 
   if (snapshot->devices->len == 0)
     {
       g_autofree char *why = spw_describe_problems (snapshot, NULL);
 
       show_status (self, self->empty_page, why);
+      spw_model_list_show (self->lone_models, snapshot);
     }
   else
     {
@@ -157,12 +146,37 @@ ended_cb (SpwWindow *self, const GError *error)
   if (error != NULL && spw_monitor_get_snapshot (self->monitor) == NULL)
     show_status (self, self->error_page, error->message);
   else if (error != NULL)
-    show_banner (self, error->message, TRUE);
+    show_banner (self, error->message, _ ("_Play Again"), "win.replay");
   else
     show_banner (self,
                  spw_monitor_is_demo (self->monitor) ? _ ("The demo has ended")
                                                      : _ ("The recording has ended"),
-                 TRUE);
+                 _ ("_Play Again"), "win.replay");
+}
+
+/* Only the picture stands still, on copies of the devices: the monitor and its alerts go on. */
+void
+spw_window_set_paused (SpwWindow *self, gboolean is_paused)
+{
+  GListModel *devices = spw_monitor_get_devices (self->monitor);
+  g_autoptr (GListStore) frozen = g_list_store_new (SPW_TYPE_DEVICE);
+  guint selected = gtk_single_selection_get_selected (self->selection);
+
+  for (guint i = 0; is_paused && i < g_list_model_get_n_items (devices); i++)
+    {
+      g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
+      g_autoptr (SpwDevice) copy = spw_device_freeze (device);
+
+      g_list_store_append (frozen, copy);
+    }
+
+  self->is_paused = is_paused;
+  gtk_single_selection_set_model (self->selection, is_paused ? G_LIST_MODEL (frozen) : devices);
+  gtk_single_selection_set_selected (self->selection, selected);
+  if (is_paused)
+    show_banner (self, _ ("Paused. Alerts go on."), _ ("_Resume"), "win.pause");
+  else if (spw_monitor_get_snapshot (self->monitor) != NULL)
+    updated_cb (self);
 }
 
 static gboolean
@@ -175,19 +189,6 @@ static gboolean
 shows_switcher_bar (SpwWindow *self, const char *page, gboolean header_has_no_room)
 {
   return shows_monitor (self, page) && header_has_no_room;
-}
-
-static void
-copy_cb (GtkWidget *widget, const char *action, GVariant *text)
-{
-  gdk_clipboard_set_text (gtk_widget_get_clipboard (widget), g_variant_get_string (text, NULL));
-  adw_toast_overlay_add_toast (SPW_WINDOW (widget)->toasts, adw_toast_new (_ ("Copied")));
-}
-
-static void
-replay_cb (GtkWidget *widget, const char *action, GVariant *parameter)
-{
-  spw_source_start (spw_monitor_get_source (SPW_WINDOW (widget)->monitor), SPW_PACE_STEADY);
 }
 
 static void
@@ -214,7 +215,6 @@ restore_state (SpwWindow *self)
   if (g_settings_get_boolean (self->settings, "window-maximized"))
     gtk_window_maximize (GTK_WINDOW (self));
   set_narrow_for_width (self, width);
-  spw_now_page_bind_settings (self->now_page, self->settings);
 }
 
 /* Unlike ::close-request, this also comes when the application quits. */
@@ -239,7 +239,11 @@ spw_window_dispose (GObject *object)
   SpwWindow *self = SPW_WINDOW (object);
 
   if (self->monitor != NULL)
-    g_signal_handlers_disconnect_by_data (self->monitor, self);
+    {
+      /* A slower pace would go on delaying alerts, with nothing to show it. */
+      spw_monitor_reset_interval (self->monitor);
+      g_signal_handlers_disconnect_by_data (self->monitor, self);
+    }
   g_clear_object (&self->monitor);
   g_clear_object (&self->settings);
   g_clear_pointer (&self->wanted_gpu, g_free);
@@ -260,18 +264,19 @@ spw_window_class_init (SpwWindowClass *klass)
 
   props[PROP_NARROW] = g_param_spec_boolean ("narrow", NULL, NULL, FALSE, SPW_READABLE);
   g_object_class_install_properties (object_class, N_PROPS, props);
-  gtk_widget_class_install_action (widget_class, "win.replay", NULL, replay_cb);
-  gtk_widget_class_install_action (widget_class, "win.copy", "s", copy_cb);
 
   g_type_ensure (SPW_TYPE_DETAILS_PAGE);
   g_type_ensure (SPW_TYPE_GPU_PICKER);
+  g_type_ensure (SPW_TYPE_MODEL_LIST);
   g_type_ensure (SPW_TYPE_NOW_PAGE);
   spw_widget_class_set_template (widget_class, "spw-window");
 
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, toasts);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, banner);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, banner_label);
-  gtk_widget_class_bind_template_child (widget_class, SpwWindow, replay_button);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, banner_button);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, pages);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, lone_models);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, stack);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, empty_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, error_page);
@@ -312,6 +317,9 @@ spw_window_new (GtkApplication *application, SpwMonitor *monitor, GSettings *set
   self->monitor = g_object_ref (monitor);
   self->settings = g_object_ref (settings);
   restore_state (self);
+  spw_window_add_actions (self);
+  spw_process_list_set_up (spw_now_page_get_processes (self->now_page), monitor,
+                           G_LIST_MODEL (self->selection), settings);
 
   gtk_window_set_title (GTK_WINDOW (self), title);
 
@@ -342,8 +350,8 @@ spw_window_select_gpu (SpwWindow *self, const char *id_or_index)
     gtk_single_selection_set_selected (self->selection, index);
   else
     {
-      g_autofree char *markup = g_markup_printf_escaped (_ ("There is no GPU “%s”"), id_or_index);
+      g_autofree char *text = g_strdup_printf (_ ("There is no GPU “%s”"), id_or_index);
 
-      adw_toast_overlay_add_toast (self->toasts, adw_toast_new (markup));
+      spw_show_toast (self->toasts, text);
     }
 }

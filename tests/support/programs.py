@@ -8,6 +8,8 @@ import threading
 import time
 from pathlib import Path
 
+import pytest
+
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPILLWAY_BUILD_DIR", SOURCE / "_build"))
 CORPUS = Path(os.environ.get("SPILLWAY_CORPUS", SOURCE.parent / "shared/corpus"))
@@ -16,6 +18,11 @@ SPILLWAYCTL = BUILD / "src/spillwayctl"
 APP_ID = "io.github.spillway.Spillway"
 
 STRICT = {"G_DEBUG": "fatal-warnings"}
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, for nodes and other users")
+
+# Runs a program as root, but as unable to look into other users' processes as anybody else.
+BLIND = ["setpriv", "--bounding-set=-sys_ptrace,-dac_override,-dac_read_search"]
 
 # Only a failing test ever waits this long.
 PATIENCE_S = int(os.environ.get("SPILLWAY_PATIENCE_S", 30))
@@ -30,9 +37,11 @@ def wait_for(condition, what=None, extra_s=0):
     return result
 
 
-def ctl(*arguments, status=0, env=None, **options):
+def ctl(*arguments, status=0, env=None, prefix=(), **options):
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
     result = subprocess.run(
-        [SPILLWAYCTL, *map(str, arguments)],
+        [*prefix, SPILLWAYCTL, *map(str, arguments)],
         env={**os.environ, **STRICT, **(env or {})},
         capture_output=True,
         encoding="utf-8",

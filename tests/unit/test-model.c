@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "model/spw-device.h"
+#include "model/spw-process-rows.h"
 #include "model/spw-process.h"
 #include "spw-test.h"
 
@@ -35,45 +36,51 @@ count_cb (guint *count)
   (*count)++;
 }
 
-static guint
-get_color (gpointer process)
+/* Returns whether rows have changed places. */
+static gboolean
+update_rows (GListStore *store, SpwDevice *device, gboolean holds_order)
 {
-  guint color;
+  g_autoptr (GPtrArray) devices = g_ptr_array_new ();
 
-  g_object_get (process, "color", &color, NULL);
-
-  return color;
+  g_ptr_array_add (devices, device);
+  return spw_process_rows_update (store, devices, &(SpwRowQuery){ 0 }, holds_order);
 }
 
 static void
 test_objects_stay_and_notify_only_on_change (void)
 {
   g_autoptr (SpwDevice) device = spw_device_new ();
-  GListModel *list = spw_device_get_processes (device);
+  g_autoptr (GListStore) list = g_list_store_new (SPW_TYPE_PROCESS);
   g_autoptr (SpwProcess) first = NULL;
   guint n_device = 0, n_process = 0, n_list = 0;
 
   update (device, 1, (int[]){ 5, 3, 0 }, 7);
-  g_assert_cmpuint (g_list_model_get_n_items (list), ==, 0);
-  spw_device_set_lists_processes (device, TRUE);
-  first = g_list_model_get_item (list, 0);
+  update_rows (list, device, FALSE);
+  first = g_list_model_get_item (G_LIST_MODEL (list), 0);
   g_signal_connect_swapped (device, "notify", G_CALLBACK (count_cb), &n_device);
   g_signal_connect_swapped (first, "notify", G_CALLBACK (count_cb), &n_process);
   g_signal_connect_swapped (list, "items-changed", G_CALLBACK (count_cb), &n_list);
 
   update (device, 2, (int[]){ 5, 3, 0 }, 7);
+  g_assert_false (update_rows (list, device, FALSE));
   g_assert_cmpuint (n_device + n_process + n_list, ==, 0);
 
   update (device, 3, (int[]){ 1, 7, 0 }, 7);
+  g_assert_false (update_rows (list, device, TRUE));
   g_assert_cmpuint (n_device + n_list, ==, 0);
   g_assert_cmpuint (n_process, ==, 1);
-  g_assert_cmpint (spw_process_get_sample (first)->vram, ==, GIB (1));
-  g_assert_cmpuint (get_color (first), ==, 1);
+  g_assert_cmpint (spw_process_get_row (first)->process->vram, ==, GIB (1));
+  g_assert_cmpuint (spw_process_get_color (first), ==, 1);
+  g_assert_cmpuint (spw_process_get_rank (first), ==, 0);
+
+  g_assert_true (update_rows (list, device, FALSE));
+  g_assert_cmpuint (spw_process_get_rank (first), ==, 1);
 
   /* The same PIDs, but other processes. */
   update (device, 4, (int[]){ 2, 7, 0 }, 8);
-  g_assert_cmpint (spw_process_get_sample (first)->vram, ==, GIB (1));
-  g_assert_cmpuint (g_list_model_get_n_items (list), ==, 2);
+  update_rows (list, device, FALSE);
+  g_assert_cmpint (spw_process_get_row (first)->process->vram, ==, GIB (1));
+  g_assert_cmpuint (g_list_model_get_n_items (G_LIST_MODEL (list)), ==, 2);
 }
 
 static void

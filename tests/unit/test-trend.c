@@ -79,20 +79,26 @@ test_a_forecast_ends_with_the_climb (Timeline *t, gconstpointer data)
   g_assert_true (isnan (t->verdict.full_in_s));
 }
 
+static double
+get_change (Timeline *t, guint index)
+{
+  return spw_device_verdict_get_change (&t->verdict, &(SpwProcessSample){ .index = index });
+}
+
 static void
 test_change_is_over_the_last_minute (Timeline *t, gconstpointer data)
 {
   t->actors[0] = (Actor){ "old", .vram = GIB (5) };
   timeline_pass (t, 1);
-  g_assert_true (isnan (spw_device_verdict_get_change (&t->verdict, 0)));
+  g_assert_true (isnan (get_change (t, 0)));
 
   t->actors[0].vram = GIB (4);
   t->actors[1] = (Actor){ "new", .vram = GIB (2) };
   timeline_pass (t, 60);
-  g_assert_cmpfloat (spw_device_verdict_get_change (&t->verdict, 0), ==, (double) -GIB (1));
-  g_assert_cmpfloat (spw_device_verdict_get_change (&t->verdict, 1), ==, (double) GIB (2));
+  g_assert_cmpfloat (get_change (t, 0), ==, (double) -GIB (1));
+  g_assert_cmpfloat (get_change (t, 1), ==, (double) GIB (2));
   timeline_pass (t, 1);
-  g_assert_cmpfloat (spw_device_verdict_get_change (&t->verdict, 1), ==, 0);
+  g_assert_cmpfloat (get_change (t, 1), ==, 0);
 }
 
 static void

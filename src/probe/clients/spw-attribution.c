@@ -8,9 +8,6 @@
 
 #include "core/spw-program.h"
 
-/* The kernel's own buffers explain about this much. */
-#define NOTABLE_REMAINDER_BYTES (256 * SPW_MIB)
-
 /* Returns a new array of int, with repeats. */
 GArray *
 spw_attribution_list_pids (const SpwSnapshot *snapshot, const SpwClientScan *scan)
@@ -244,7 +241,7 @@ spw_attribution_add_remainders (SpwSnapshot *snapshot, const SpwClientScan *scan
       if (scan != NULL)
         sum_unattributed (device);
 
-      if (device->unattributed >= NOTABLE_REMAINDER_BYTES && may_hide_processes (scan, device))
+      if (device->unattributed >= SPW_NOTABLE_REMAINDER && may_hide_processes (scan, device))
         explain_remainder (snapshot, device);
     }
 }

@@ -6,6 +6,7 @@
 
 #include "probe/clients/spw-engine-meter.h"
 #include "probe/clients/spw-fd-finder.h"
+#include "probe/clients/spw-fd-table.h"
 #include "probe/spw-file.h"
 
 #define FDINFO_SIZE 16384
@@ -248,16 +249,18 @@ run_scan (gpointer state, gconstpointer targets)
 {
   Scanner *self = state;
   SpwClientScan *scan = g_new0 (SpwClientScan, 1);
-  g_autoptr (GArray) fds = ((const GArray *) targets)->len > 0
-                               ? spw_fd_finder_find (self->finder, &scan->some_unreadable)
-                               : g_array_new (FALSE, FALSE, sizeof (SpwNodeFd));
   g_autoptr (GHashTable) last_holders = self->holders;
+  g_auto (SpwFindings) findings = { 0 };
+
+  spw_fd_finder_find (self->finder, ((const GArray *) targets)->len > 0, &findings);
+  scan->some_unreadable = findings.some_unreadable;
+  scan->named = g_array_ref (findings.named);
 
   self->scan++;
   self->holders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  for (guint i = 0; i < fds->len; i++)
+  for (guint i = 0; i < findings.fds->len; i++)
     {
-      const SpwNodeFd *fd = &g_array_index (fds, SpwNodeFd, i);
+      const SpwNodeFd *fd = &g_array_index (findings.fds, SpwNodeFd, i);
       char path[64];
 
       spw_node_fd_format_info_path (fd, path, sizeof path);
@@ -288,19 +291,20 @@ scan_free (gpointer scan)
 {
   g_array_unref (((SpwClientScan *) scan)->clients);
   g_strfreev (((SpwClientScan *) scan)->gpu_ids);
+  g_array_unref (((SpwClientScan *) scan)->named);
   g_free (scan);
 }
 
-/* The job takes scan targets and gives a SpwClientScan. */
+/* The job takes scan targets and gives a SpwClientScan. @names are as in spw_fd_finder_new(). */
 SpwJob *
-spw_client_scan_job_new (const char *sysroot)
+spw_client_scan_job_new (const char *sysroot, const char *const *names)
 {
   static const SpwJobType type = { "spw-clients", run_scan, scanner_free,
                                    (GDestroyNotify) g_array_unref, scan_free };
   Scanner *self = g_new0 (Scanner, 1);
 
   spw_procfs_init (&self->procfs, sysroot);
-  self->finder = spw_fd_finder_new (&self->procfs);
+  self->finder = spw_fd_finder_new (&self->procfs, sysroot, names);
   self->records = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, record_free);
   self->holders = g_hash_table_new (g_str_hash, g_str_equal);
 

@@ -22,9 +22,10 @@ typedef struct
   GArray *clients; /* of SpwClient, by PID */
   GStrv gpu_ids;   /* those that were looked for */
   gboolean some_unreadable;
+  GArray *named; /* of int: the PIDs that have one of the names looked for */
 } SpwClientScan;
 
 GArray *spw_scan_targets_new (void);
 void spw_scan_targets_add (GArray *targets, const SpwGpu *gpu, gboolean hands_off);
 
-SpwJob *spw_client_scan_job_new (const char *sysroot);
+SpwJob *spw_client_scan_job_new (const char *sysroot, const char *const *names);

@@ -2,111 +2,214 @@
 
 #include "probe/clients/spw-fd-finder.h"
 
-#include <time.h>
+#include <errno.h>
 #include <unistd.h>
 
-#include "probe/spw-file.h"
+#include "probe/clients/spw-fd-table.h"
+#include "probe/clients/spw-newcomers.h"
+#include "probe/clients/spw-open-watch.h"
+
+/* A process that has run, and shows no other sign, is scanned within this many rounds. */
+#define SWEEP_ROUNDS 10
+
+/* A process takes its name with exec(), which mostly comes soon after it began. */
+#define YOUNG_FOR 3
 
 typedef struct
 {
-  gint64 cpu_ns; /* when it was last scanned */
-  gboolean readable;
-  GArray *fds; /* of SpwNodeFd */
+  int pid;
+  guint born;   /* the round */
+  guint listed; /* the last round whose listing had it */
+  gint64 cpu_ns;
+  gint64 n_fds; /* as the kernel gave it before the last scan; 0 before Linux 6.2 */
+  GArray *fds;  /* of SpwNodeFd; NULL for none */
+  guint is_new : 1;
+  guint is_dirty : 1; /* it has run since that scan */
+  guint is_unreadable : 1;
+  guint is_kernel_thread : 1;
+  guint is_named : 1;
 } Process;
 
 struct _SpwFdFinder
 {
   const SpwProcfs *procfs;
-  GHashTable *processes; /* PID → Process */
+  GStrv names;
+  SpwNewcomers *newcomers;
+  SpwOpenWatch *watch; /* NULL where every process is scanned anyway */
+  GPtrArray *processes;
+  GHashTable *by_pid;
+  guint round;
+  gboolean wants_nodes;
+  gboolean hides_processes;
 };
 
 static void
-process_free (gpointer data)
+process_free (gpointer process)
 {
-  Process *process = data;
-
-  g_array_unref (process->fds);
+  g_clear_pointer (&((Process *) process)->fds, g_array_unref);
   g_free (process);
 }
 
-/* @procfs must outlive the finder. */
+/* @procfs must outlive the finder. @names are the beginnings of names, in any case. */
 SpwFdFinder *
-spw_fd_finder_new (const SpwProcfs *procfs)
+spw_fd_finder_new (const SpwProcfs *procfs, const char *sysroot, const char *const *names)
 {
   SpwFdFinder *self = g_new0 (SpwFdFinder, 1);
 
   self->procfs = procfs;
-  self->processes = g_hash_table_new_full (NULL, NULL, NULL, process_free);
-
+  self->names = g_strdupv ((GStrv) names);
+  self->newcomers = spw_newcomers_new (procfs);
+  self->watch = procfs->is_ours ? spw_open_watch_new (sysroot) : NULL;
+  self->processes = g_ptr_array_new_with_free_func (process_free);
+  self->by_pid = g_hash_table_new (NULL, NULL);
   return self;
 }
 
 void
 spw_fd_finder_free (SpwFdFinder *self)
 {
-  g_hash_table_unref (self->processes);
+  g_strfreev (self->names);
+  spw_newcomers_free (self->newcomers);
+  g_clear_pointer (&self->watch, spw_open_watch_free);
+  g_hash_table_unref (self->by_pid);
+  g_ptr_array_unref (self->processes);
   g_free (self);
 }
 
-static gint64
-read_cpu_ns (SpwFdFinder *self, int pid)
+/* Returns TRUE if all processes were listed. */
+static gboolean
+admit_newcomers (SpwFdFinder *self)
 {
-  struct timespec time;
-  clockid_t clock;
+  g_autoptr (GArray) pids = g_array_new (FALSE, FALSE, sizeof (int));
+  gboolean is_whole = spw_newcomers_list (self->newcomers, pids);
+  int own_pid = self->procfs->is_ours && pids->len > 0 ? getpid () : 0;
 
-  if (!self->procfs->is_ours || clock_getcpuclockid (pid, &clock) != 0 ||
-      clock_gettime (clock, &time) != 0)
-    return SPW_UNKNOWN;
-
-  return time.tv_sec * G_GINT64_CONSTANT (1000000000) + time.tv_nsec;
-}
-
-/* A process that has not run has opened nothing, and its clock is far cheaper than its table. */
-static Process *
-refresh_process (SpwFdFinder *self, int pid, Process *process)
-{
-  gint64 cpu_ns = read_cpu_ns (self, pid);
-
-  if (process != NULL && cpu_ns > 0 && cpu_ns == process->cpu_ns)
-    return process;
-
-  g_clear_pointer (&process, process_free);
-  process = g_new0 (Process, 1);
-  process->cpu_ns = cpu_ns;
-  process->fds = g_array_new (FALSE, FALSE, sizeof (SpwNodeFd));
-  process->readable = spw_fd_table_scan (self->procfs, pid, process->fds);
-
-  return process;
-}
-
-/* Returns a new array of SpwNodeFd. */
-GArray *
-spw_fd_finder_find (SpwFdFinder *self, gboolean *some_unreadable)
-{
-  g_autoptr (GHashTable) before = g_steal_pointer (&self->processes);
-  g_auto (GStrv) names = spw_file_list (self->procfs->dir, "");
-  GArray *found = g_array_new (FALSE, FALSE, sizeof (SpwNodeFd));
-  int own_pid = self->procfs->is_ours ? getpid () : 0;
-
-  /* hidepid does not even list other users' processes. */
-  *some_unreadable = self->procfs->is_real && !spw_procfs_has_process (self->procfs, 1);
-
-  self->processes = g_hash_table_new_full (NULL, NULL, NULL, process_free);
-  for (guint i = 0; names[i] != NULL; i++)
+  for (guint i = 0; i < pids->len; i++)
     {
-      gint64 pid = spw_name_get_number (names[i], "");
-      Process *process = NULL;
+      int pid = g_array_index (pids, int, i);
+      Process *process = g_hash_table_lookup (self->by_pid, GINT_TO_POINTER (pid));
 
-      if (pid <= 0 || pid > G_MAXINT || pid == own_pid)
+      if (pid == own_pid)
         continue;
+      if (process == NULL)
+        {
+          process = g_new0 (Process, 1);
+          g_ptr_array_add (self->processes, process);
+          g_hash_table_insert (self->by_pid, GINT_TO_POINTER (pid), process);
+        }
 
-      g_hash_table_steal_extended (before, GINT_TO_POINTER (pid), NULL, (gpointer *) &process);
-      process = refresh_process (self, (int) pid, process);
-      g_hash_table_insert (self->processes, GINT_TO_POINTER (pid), process);
-
-      g_array_append_vals (found, process->fds->data, process->fds->len);
-      *some_unreadable |= !process->readable;
+      if (process->pid == 0 || spw_newcomers_include (self->newcomers, pid))
+        *process =
+            (Process){ .pid = pid, .born = self->round, .fds = process->fds, .is_new = TRUE };
+      process->listed = self->round;
     }
 
-  return found;
+  /* hidepid does not even list other users' processes. */
+  if (is_whole)
+    self->hides_processes = self->procfs->is_real && !spw_procfs_has_process (self->procfs, 1);
+
+  return is_whole;
+}
+
+static void
+read_name (SpwFdFinder *self, Process *process)
+{
+  char comm[64];
+
+  process->is_named = FALSE;
+  if (self->names == NULL ||
+      spw_procfs_read (self->procfs, process->pid, "comm", comm, sizeof comm) <= 0)
+    return;
+
+  for (guint i = 0; self->names[i] != NULL; i++)
+    process->is_named |= g_ascii_strncasecmp (comm, self->names[i], strlen (self->names[i])) == 0;
+}
+
+static void
+scan (SpwFdFinder *self, Process *process, gint64 n_fds)
+{
+  SpwFdTable table = SPW_FD_TABLE_READ;
+
+  g_clear_pointer (&process->fds, g_array_unref);
+  if (self->wants_nodes)
+    table = spw_fd_table_scan (self->procfs, process->pid, n_fds, &process->fds);
+
+  process->n_fds = n_fds;
+  process->is_unreadable = table == SPW_FD_TABLE_UNREADABLE;
+  process->is_kernel_thread = table == SPW_FD_TABLE_KERNEL;
+  process->is_new = process->is_dirty = FALSE;
+  read_name (self, process);
+}
+
+/* Returns FALSE if the process has gone. The clock is read first, so that whatever the process does
+ * after the scan moves it. */
+static gboolean
+refresh (SpwFdFinder *self, Process *process, gboolean node_was_opened)
+{
+  gint64 before_ns = process->cpu_ns, n_fds;
+  gboolean has_run, is_due = (self->round + process->pid) % SWEEP_ROUNDS == 0;
+
+  if (process->is_kernel_thread && !is_due)
+    return TRUE;
+
+  process->cpu_ns = spw_procfs_read_cpu_ns (self->procfs, process->pid);
+  if (!spw_is_known (process->cpu_ns) && errno == EINVAL && self->procfs->has_clocks)
+    return FALSE;
+
+  has_run = !spw_cpu_clock_stands_still (before_ns, process->cpu_ns);
+  process->is_dirty |= has_run;
+  is_due |= node_was_opened || process->is_new || process->cpu_ns < before_ns ||
+            !spw_is_known (process->cpu_ns);
+  if (!process->is_dirty || (!has_run && !is_due))
+    return TRUE;
+
+  n_fds = self->wants_nodes ? spw_fd_table_count (self->procfs, process->pid) : 0;
+  if (is_due || (n_fds != process->n_fds && !process->is_unreadable) ||
+      !spw_fd_table_still_holds (self->procfs, process->fds))
+    scan (self, process, n_fds);
+  else if (self->round - process->born < YOUNG_FOR)
+    read_name (self, process);
+
+  return TRUE;
+}
+
+/* Runs one round. Without @wants_nodes, only the names are looked for. */
+void
+spw_fd_finder_find (SpwFdFinder *self, gboolean wants_nodes, SpwFindings *findings)
+{
+  gboolean node_was_opened = self->watch != NULL && spw_open_watch_check (self->watch);
+  gboolean is_whole, starts_afresh = wants_nodes != self->wants_nodes;
+
+  self->round++;
+  self->wants_nodes = wants_nodes;
+  is_whole = admit_newcomers (self);
+  *findings = (SpwFindings){ g_array_new (FALSE, FALSE, sizeof (SpwNodeFd)),
+                             g_array_new (FALSE, FALSE, sizeof (int)), self->hides_processes };
+
+  for (guint i = self->processes->len; i > 0; i--)
+    {
+      Process *process = g_ptr_array_index (self->processes, i - 1);
+
+      if (starts_afresh)
+        process->is_new = process->is_dirty = TRUE;
+      if ((is_whole && process->listed != self->round) || !refresh (self, process, node_was_opened))
+        {
+          g_hash_table_remove (self->by_pid, GINT_TO_POINTER (process->pid));
+          g_ptr_array_remove_index_fast (self->processes, i - 1);
+          continue;
+        }
+
+      if (process->fds != NULL)
+        g_array_append_vals (findings->fds, process->fds->data, process->fds->len);
+      if (process->is_named)
+        g_array_append_val (findings->named, process->pid);
+      findings->some_unreadable |= process->is_unreadable;
+    }
+}
+
+void
+spw_findings_clear (SpwFindings *self)
+{
+  g_clear_pointer (&self->fds, g_array_unref);
+  g_clear_pointer (&self->named, g_array_unref);
 }

@@ -9,10 +9,12 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "core/spw-text.h"
 #include "probe/spw-file.h"
 
 #define DRM_MAJOR 226
 #define ACCEL_MAJOR 261
+#define MAX_HOLES 8
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (DIR, closedir)
 
@@ -43,46 +45,106 @@ identify_node (const SpwProcfs *procfs,
   return major (status.st_rdev) == DRM_MAJOR || major (status.st_rdev) == ACCEL_MAJOR;
 }
 
-/* Returns the number of descriptors, or -1 with errno set. */
+/* Returns 1 for a descriptor, 0 if there is none of that number, or -1 if it may not be read: a
+ * process with more privileges than its user's can be listed but not read. */
 static int
-scan_thread (const SpwProcfs *procfs, int pid, int tid, GArray *found)
+check_fd (const SpwProcfs *procfs, int dir_fd, const char *name, SpwNodeFd *fd, GArray **found)
 {
-  g_autofree char *path = pid == tid ? g_strdup_printf ("%s/%d/fd", procfs->dir, pid)
-                                     : g_strdup_printf ("%s/%d/task/%d/fd", procfs->dir, pid, tid);
-  g_autoptr (DIR) dir = opendir (path);
-  const struct dirent *entry;
+  char target[PATH_MAX];
+  gssize length = readlinkat (dir_fd, name, target, sizeof target - 1);
+
+  if (length < 0)
+    return errno == EACCES ? -1 : errno != ENOENT;
+
+  target[length] = '\0';
+  if (identify_node (procfs, dir_fd, name, target, &fd->node))
+    {
+      if (*found == NULL)
+        *found = g_array_new (FALSE, FALSE, sizeof (SpwNodeFd));
+      g_array_append_val (*found, *fd);
+    }
+
+  return 1;
+}
+
+/* Most tables have few holes, so trying the numbers in turn saves listing them. Returns how many it
+ * found before it had @n_fds or met too many holes, or -1; sets @next to where it stopped. */
+static int
+try_numbers (const SpwProcfs *procfs,
+             int dir_fd,
+             SpwNodeFd fd,
+             gint64 n_fds,
+             int *next,
+             GArray **found)
+{
   int count = 0;
 
-  if (dir == NULL)
-    return -1;
-
-  while ((entry = readdir (dir)) != NULL)
+  for (*next = 0; count < n_fds && *next - count < MAX_HOLES; ++*next)
     {
-      gint64 number = spw_name_get_number (entry->d_name, "");
-      SpwNodeFd fd = { pid, tid, (int) MIN (number, G_MAXINT) };
-      char target[PATH_MAX];
-      gssize length;
+      char name[SPW_DIGITS_SIZE];
+      int result;
 
-      if (!spw_is_known (number))
-        continue;
-
-      /* A process with more privileges than its user's can be listed but not read. */
-      length = readlinkat (dirfd (dir), entry->d_name, target, sizeof target - 1);
-      if (length < 0 && errno == EACCES)
+      fd.fd = *next;
+      result = check_fd (procfs, dir_fd, spw_print_digits (name, *next), &fd, found);
+      if (result < 0)
         return -1;
-
-      count++;
-      target[MAX (length, 0)] = '\0';
-      if (identify_node (procfs, dirfd (dir), entry->d_name, target, &fd.node))
-        g_array_append_val (found, fd);
+      count += result;
     }
 
   return count;
 }
 
+/* Takes @dir_fd. Returns how many descriptors there are from number @first on, or -1. */
+static int
+list_numbers (const SpwProcfs *procfs, int dir_fd, SpwNodeFd fd, int first, GArray **found)
+{
+  g_autoptr (DIR) dir = fdopendir (dir_fd);
+  const struct dirent *entry;
+  int count = 0;
+
+  if (dir == NULL)
+    close (dir_fd);
+
+  while (dir != NULL && (entry = readdir (dir)) != NULL)
+    {
+      fd.fd = (int) MIN (spw_name_get_number (entry->d_name, ""), G_MAXINT);
+      if (fd.fd < first)
+        continue;
+      if (check_fd (procfs, dirfd (dir), entry->d_name, &fd, found) < 0)
+        return -1;
+      count++;
+    }
+
+  return count;
+}
+
+/* Returns the number of descriptors, or -1 if they may not be read. */
+static int
+scan_thread (const SpwProcfs *procfs, int pid, int tid, gint64 n_fds, GArray **found)
+{
+  g_autofree char *path = pid == tid ? g_strdup_printf ("%s/%d/fd", procfs->dir, pid)
+                                     : g_strdup_printf ("%s/%d/task/%d/fd", procfs->dir, pid, tid);
+  int dir_fd = open (path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  SpwNodeFd fd = { pid, tid };
+  int count, rest, next;
+
+  if (dir_fd < 0)
+    return errno == EACCES || errno == EPERM ? -1 : 0;
+
+  count = try_numbers (procfs, dir_fd, fd, n_fds, &next, found);
+  if (count < 0 || (count > 0 && count == n_fds))
+    {
+      close (dir_fd);
+      return count;
+    }
+
+  rest = list_numbers (procfs, dir_fd, fd, next, found);
+  return rest < 0 ? -1 : count + rest;
+}
+
 /* Once the main thread has exited, the descriptors are listed only under the others. */
 static int
-scan_other_threads (const SpwProcfs *procfs, int pid, GArray *found)
+scan_other_threads (const SpwProcfs *procfs, int pid, GArray **found)
 {
   g_autofree char *dir = g_strdup_printf ("%s/%d/task", procfs->dir, pid);
   g_auto (GStrv) names = spw_file_list (dir, "");
@@ -92,28 +154,55 @@ scan_other_threads (const SpwProcfs *procfs, int pid, GArray *found)
       gint64 tid = spw_name_get_number (names[i], "");
 
       if (tid > 0 && tid != pid)
-        return scan_thread (procfs, pid, (int) tid, found);
+        return scan_thread (procfs, pid, (int) tid, 0, found);
     }
 
   return 0;
 }
 
-/* Appends a SpwNodeFd to @found for each node. Returns FALSE if the process could hold one and
- * may not be read. One that has gone simply holds none. */
-gboolean
-spw_fd_table_scan (const SpwProcfs *procfs, int pid, GArray *found)
+/* How many descriptors @pid has, for one system call; 0 where the kernel does not tell. */
+gint64
+spw_fd_table_count (const SpwProcfs *procfs, int pid)
 {
-  int count = scan_thread (procfs, pid, pid, found);
+  g_autofree char *path = g_strdup_printf ("%s/%d/fd", procfs->dir, pid);
+  struct stat status;
+
+  return procfs->is_real && stat (path, &status) == 0 ? status.st_size : 0;
+}
+
+/* Appends a SpwNodeFd for each node to @found, which is created if need be. @n_fds is what
+ * spw_fd_table_count() has just said. */
+SpwFdTable
+spw_fd_table_scan (const SpwProcfs *procfs, int pid, gint64 n_fds, GArray **found)
+{
+  int count = scan_thread (procfs, pid, pid, n_fds, found);
   SpwProcStat stat;
 
-  if (count > 0 || (count < 0 && errno != EACCES && errno != EPERM))
-    return TRUE;
-
-  spw_procfs_read_stat (procfs, pid, &stat);
+  if (count > 0 || !spw_procfs_read_stat (procfs, pid, &stat))
+    return count < 0 ? SPW_FD_TABLE_UNREADABLE : SPW_FD_TABLE_READ;
+  if (stat.is_kernel_thread)
+    return SPW_FD_TABLE_KERNEL;
   if (stat.is_zombie)
-    return scan_other_threads (procfs, pid, found) >= 0;
+    count = scan_other_threads (procfs, pid, found);
 
-  return count == 0 || stat.is_kernel_thread;
+  return count < 0 ? SPW_FD_TABLE_UNREADABLE : SPW_FD_TABLE_READ;
+}
+
+/* Whether each of @fds, which may be NULL, is still the node that it was. Numbers are reused. */
+gboolean
+spw_fd_table_still_holds (const SpwProcfs *procfs, const GArray *fds)
+{
+  for (guint i = 0; fds != NULL && i < fds->len; i++)
+    {
+      const SpwNodeFd *fd = &g_array_index (fds, SpwNodeFd, i);
+      g_autofree char *link = g_strdup_printf ("%d/fd/%d", fd->tid, fd->fd);
+      g_autofree char *name = spw_file_read_link_name (procfs->dir, link);
+
+      if (name == NULL || strncmp (name, fd->node.name, sizeof fd->node.name - 1) != 0)
+        return FALSE;
+    }
+
+  return TRUE;
 }
 
 /* The descriptor's fdinfo, as a path below /proc. */

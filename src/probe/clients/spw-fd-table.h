@@ -15,5 +15,14 @@ typedef struct
   SpwNode node;
 } SpwNodeFd;
 
-gboolean spw_fd_table_scan (const SpwProcfs *procfs, int pid, GArray *found);
+typedef enum
+{
+  SPW_FD_TABLE_READ, /* also for a process that has gone, and so holds nothing */
+  SPW_FD_TABLE_UNREADABLE,
+  SPW_FD_TABLE_KERNEL, /* a kernel thread, which never holds anything */
+} SpwFdTable;
+
+gint64 spw_fd_table_count (const SpwProcfs *procfs, int pid);
+SpwFdTable spw_fd_table_scan (const SpwProcfs *procfs, int pid, gint64 n_fds, GArray **found);
+gboolean spw_fd_table_still_holds (const SpwProcfs *procfs, const GArray *fds);
 void spw_node_fd_format_info_path (const SpwNodeFd *self, char *buffer, gsize size);

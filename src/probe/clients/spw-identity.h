@@ -1,10 +1,16 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The job that reads who a process is and what it costs the host. It can block, because a
- * command line lives in the process's own memory. */
+/* The job that tells who the processes of a sample are. */
 
 #pragma once
 
 #include "probe/spw-job.h"
 
+typedef struct
+{
+  GHashTable *by_pid; /* SpwProcessSample without GPU figures; NULL for one that has gone */
+  GPtrArray *server_processes; /* of SpwServerProcess */
+} SpwIdentities;
+
 SpwJob *spw_identity_job_new (const char *sysroot);
+void spw_identity_job_start (SpwJob *job, GArray *on_gpu, GArray *named, gint64 patience_us);

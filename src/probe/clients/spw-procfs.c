@@ -2,6 +2,7 @@
 
 #include "probe/clients/spw-procfs.h"
 
+#include <errno.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -9,12 +10,14 @@
 #include "probe/spw-file.h"
 
 #define PF_KTHREAD 0x00200000
+#define PTY_SLAVE_MAJOR 136
 
 /* Field numbers as in proc_pid_stat(5). */
 enum
 {
   FIELD_STATE = 3,
   FIELD_PARENT = 4,
+  FIELD_TERMINAL = 7,
   FIELD_FLAGS = 9,
   FIELD_USER_TICKS = 14,
   FIELD_SYSTEM_TICKS = 15,
@@ -35,6 +38,7 @@ spw_procfs_init (SpwProcfs *self, const char *sysroot)
 
   own_pid = spw_file_read_link_name (self->dir, "self");
   self->is_ours = self->is_real && spw_parse_count (own_pid, 10, NULL) == getpid ();
+  self->has_clocks = spw_is_known (spw_procfs_read_cpu_ns (self, getpid ()));
 }
 
 void
@@ -99,6 +103,8 @@ spw_proc_stat_parse (SpwProcStat *stat, const char *text)
     }
 
   stat->parent = fields[FIELD_PARENT];
+  stat->is_in_terminal =
+      fields[FIELD_TERMINAL] > 0 && (fields[FIELD_TERMINAL] >> 8 & 0xff8) == PTY_SLAVE_MAJOR;
   stat->is_kernel_thread = fields[FIELD_FLAGS] > 0 && (fields[FIELD_FLAGS] & PF_KTHREAD) != 0;
   stat->cpu_ticks = spw_size_add (fields[FIELD_USER_TICKS], fields[FIELD_SYSTEM_TICKS]);
   stat->n_threads = fields[FIELD_THREADS];
@@ -106,4 +112,41 @@ spw_proc_stat_parse (SpwProcStat *stat, const char *text)
   stat->rss_pages = fields[FIELD_RSS];
 
   return close != NULL;
+}
+
+/* The CPU time of all threads of @pid, for one cheap system call. Unknown with errno set to EINVAL
+ * if there is no such process, which is also the answer for a thread's id. */
+gint64
+spw_procfs_read_cpu_ns (const SpwProcfs *self, int pid)
+{
+  /* The kernel's encoding. clock_getcpuclockid() would double the calls, to check it. */
+  clockid_t clock = (clockid_t) (~(guint) pid << 3 | 2);
+  struct timespec time;
+
+  errno = ENOTSUP;
+  if (!self->is_ours || pid <= 0 || pid > SPW_PID_MAX || clock_gettime (clock, &time) != 0)
+    return SPW_UNKNOWN;
+
+  return time.tv_sec * G_GINT64_CONSTANT (1000000000) + time.tv_nsec;
+}
+
+/* Whether two readings of that clock prove that the process has not run. Some sandboxes count in
+ * whole ticks, and then they prove nothing. */
+gboolean
+spw_cpu_clock_stands_still (gint64 before_ns, gint64 now_ns)
+{
+  return now_ns > 0 && now_ns == before_ns && now_ns % 1000000 != 0;
+}
+
+gint64
+spw_procfs_read_uptime_s (const SpwProcfs *self)
+{
+  struct timespec now;
+  char text[64];
+
+  if (self->is_ours && clock_gettime (CLOCK_BOOTTIME, &now) == 0)
+    return now.tv_sec;
+
+  spw_file_read (self->dir, "uptime", text, sizeof text);
+  return spw_size_scale (spw_parse_count (text, 10, NULL), 1);
 }

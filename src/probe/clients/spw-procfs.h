@@ -6,11 +6,14 @@
 
 #include "core/spw-reading.h"
 
+#define SPW_PID_MAX (1 << 22)
+
 typedef struct
 {
   char *dir;
-  gboolean is_real; /* the kernel's, not plain files */
-  gboolean is_ours; /* real, and its PIDs are the ones that system calls take */
+  gboolean is_real;    /* the kernel's, not plain files */
+  gboolean is_ours;    /* real, and its PIDs are the ones that system calls take */
+  gboolean has_clocks; /* other processes' CPU clocks can be read */
 } SpwProcfs;
 
 typedef struct
@@ -19,6 +22,7 @@ typedef struct
   gint64 parent;
   gboolean is_kernel_thread;
   gboolean is_zombie;
+  gboolean is_in_terminal; /* a pseudo-terminal, that is, and no console */
   gint64 cpu_ticks;
   gint64 n_threads;
   gint64 start_ticks;
@@ -33,5 +37,8 @@ gboolean spw_procfs_has_process (const SpwProcfs *self, gint64 pid);
 gboolean spw_procfs_read_stat (const SpwProcfs *self, gint64 pid, SpwProcStat *stat);
 
 gboolean spw_proc_stat_parse (SpwProcStat *stat, const char *text);
+gint64 spw_procfs_read_cpu_ns (const SpwProcfs *self, int pid);
+gboolean spw_cpu_clock_stands_still (gint64 before_ns, gint64 now_ns);
+gint64 spw_procfs_read_uptime_s (const SpwProcfs *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwProcfs, spw_procfs_clear)

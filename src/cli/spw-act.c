@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/spw-act.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-text.h"
+
+static void
+acted_cb (GObject *source, GAsyncResult *result, gpointer slot)
+{
+  *(GAsyncResult **) slot = g_object_ref (result);
+}
+
+SpwOutcome
+spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error)
+{
+  SpwSource *source = spw_monitor_get_source (monitor);
+  g_autoptr (GAsyncResult) result = NULL;
+
+  spw_source_act_async (source, action, acted_cb, &result);
+  while (result == NULL)
+    g_main_context_iteration (NULL, TRUE);
+
+  return spw_source_act_finish (source, result, error);
+}
+
+/* Acts, and says how it came out. Only a failure finishes the command. */
+SpwOutcome
+spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *label)
+{
+  g_autoptr (GError) error = NULL;
+  SpwOutcome outcome = spw_act_and_wait (cli->monitor, action, &error);
+  g_autofree char *sentence =
+      outcome != SPW_OUTCOME_FAILED ? spw_describe_outcome (action, label, outcome) : NULL;
+
+  if (outcome == SPW_OUTCOME_FAILED)
+    spw_cli_fail (cli, SPW_EXIT_FAILED, "%s", error->message);
+  else if (outcome == SPW_OUTCOME_DONE)
+    spw_cli_print (cli, "%s", sentence);
+  else
+    spw_cli_warn (cli, "%s", sentence);
+
+  return outcome;
+}
+
+/* Takes the first sample, if the source can do such a thing at all. */
+gboolean
+spw_act_prepare (SpwCli *cli, SpwActionKind kind)
+{
+  if (spw_cli_take_sample (cli) &&
+      !spw_source_can_act (spw_monitor_get_source (cli->monitor), kind))
+    spw_cli_fail (cli, SPW_EXIT_USAGE,
+                  _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
+
+  return !cli->finished;
+}
+
+/* Ollama's users leave ":latest" out. */
+static gboolean
+is_called (const SpwModelSample *model, const char *name)
+{
+  return g_str_has_prefix (model->name, name) &&
+         (model->name[strlen (name)] == '\0' ||
+          g_str_equal (model->name + strlen (name), ":latest"));
+}
+
+static gboolean
+is_on_named_server (const SpwModelSample *model, const SpwOptions *options)
+{
+  return options->servers != NULL && g_str_equal (options->servers[0], model->server);
+}
+
+/* The one model that @name means. Among several of that name, the first server named decides. */
+const SpwModelSample *
+spw_act_find_model (SpwCli *cli, const char *name, GError **error)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
+  g_autofree char *shown = spw_text_clean (name, SPW_LABEL_MAX);
+  g_autoptr (GString) hints = g_string_new (NULL);
+  const SpwModelSample *found = NULL;
+  guint n_found = 0;
+
+  for (guint i = 0; i < snapshot->models->len; i++)
+    {
+      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+
+      if (is_called (model, name) && is_on_named_server (model, &cli->options))
+        return model;
+      if (is_called (model, name) && n_found++ == 0)
+        found = model;
+      g_string_append_printf (hints, "\n  %s  %s", model->name, model->server);
+    }
+
+  for (guint i = 0; i < snapshot->servers->len; i++)
+    if (((SpwServerSample *) snapshot->servers->pdata[i])->problem != NULL)
+      g_string_append_printf (hints, "\n  %s",
+                              ((SpwServerSample *) snapshot->servers->pdata[i])->problem);
+
+  if (n_found == 1)
+    return found;
+
+  if (n_found > 1)
+    /* Translators: a model's name, and a list on the following lines */
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                 _ ("Several servers have “%s”; choose one with --server:%s"), shown, hints->str);
+  else if (snapshot->servers->len == 0)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                 _ ("No model server was found; name one with --server"));
+  else
+    /* Translators: a model's name, and a list of the others on the following lines */
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("No server has “%s” loaded.%s"), shown,
+                 hints->str);
+
+  return NULL;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What the commands that end or unload something share. */
+
+#pragma once
+
+#include "cli/spw-cli.h"
+
+SpwOutcome spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error);
+SpwOutcome spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *label);
+gboolean spw_act_prepare (SpwCli *cli, SpwActionKind kind);
+const SpwModelSample *spw_act_find_model (SpwCli *cli, const char *name, GError **error);

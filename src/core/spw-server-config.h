@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The model servers that the user has named, and their API keys. */
+
+#pragma once
+
+#include <glib.h>
+
+typedef struct
+{
+  GStrv urls;       /* each as spw_server_url_parse() gives it */
+  GHashTable *keys; /* "host:port" → key; these go before the key files */
+} SpwServerConfig;
+
+SpwServerConfig *spw_server_config_new (void);
+SpwServerConfig *spw_server_config_ref (SpwServerConfig *self);
+void spw_server_config_unref (SpwServerConfig *self);
+char *spw_server_url_parse (const char *text, GError **error);
+gint64 spw_server_url_get_local_port (const char *url);
+char *spw_server_url_get_key_name (const char *url);
+char *spw_server_keys_get_dir (void);
+char *spw_server_url_get_key_path (const char *url);
+char *spw_server_key_parse (const char *text);
+char *spw_server_config_find_key (const SpwServerConfig *self, const char *url);
+gboolean spw_server_url_store_key (const char *url, const char *key, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwServerConfig, spw_server_config_unref)

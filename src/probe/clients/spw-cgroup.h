@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What a process's control group tells of where it belongs. */
+
+#pragma once
+
+#include <glib.h>
+
+typedef struct
+{
+  char *unit; /* the innermost systemd service, unless it only hosts a login; nullable like all */
+  char *app_id;
+  gboolean is_sandboxed; /* the app is a Flatpak or a Snap */
+  char *container;
+  gboolean is_session_part; /* the unit is one of the desktop's own */
+} SpwCgroup;
+
+void spw_cgroup_parse (SpwCgroup *self, const char *text);
+void spw_cgroup_clear (SpwCgroup *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwCgroup, spw_cgroup_clear)

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The installed desktop apps. GDesktopAppInfo will not do: it cannot look an app up by its program,
+ * it needs a main loop to see changes, and it drops apps whose program is not in our PATH. */
+
+#pragma once
+
+#include <glib.h>
+
+typedef struct
+{
+  char *id;
+  char *name;
+  char *icon;             /* nullable */
+  char *program;          /* nullable; the base name of what it runs */
+  gboolean starts_others; /* a terminal, an IDE or a launcher */
+} SpwDesktopApp;
+
+typedef struct _SpwDesktopApps SpwDesktopApps;
+
+SpwDesktopApps *spw_desktop_apps_new (void);
+void spw_desktop_apps_free (SpwDesktopApps *self);
+const SpwDesktopApp *spw_desktop_apps_find (SpwDesktopApps *self, const char *id);
+const SpwDesktopApp *spw_desktop_apps_find_by_program (SpwDesktopApps *self, const char *program);

@@ -1,0 +1,15 @@
+servers_sources = files(
+  'spw-http.c',
+  'spw-inquiry.c',
+  'spw-llama-cpp.c',
+  'spw-llama-swap.c',
+  'spw-lm-studio.c',
+  'spw-ollama.c',
+  'spw-server-finder.c',
+  'spw-server-kind.c',
+  'spw-server-report.c',
+  'spw-server.c',
+  'spw-servers.c',
+  'spw-unload.c',
+  'spw-vllm.c',
+)

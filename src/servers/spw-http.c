@@ -1,0 +1,273 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "servers/spw-http.h"
+
+#include <glib/gi18n.h>
+#include <libsoup/soup.h>
+
+#include "core/spw-json-values.h"
+#include "core/spw-server-config.h"
+#include "core/spw-text.h"
+
+#define MAX_REPLY_BYTES (4 << 20)
+#define CHUNK_BYTES 16384
+
+typedef struct
+{
+  SoupMessage *message;
+  GInputStream *stream;
+  GByteArray *body;
+  GCancellable *deadline;
+  guint timer_id;
+} Call;
+
+SpwRequest *
+spw_request_new_get (const char *path)
+{
+  return g_memdup2 (&(SpwRequest){ .path = g_strdup (path) }, sizeof (SpwRequest));
+}
+
+/* The body is an object with the text @value under @key, and a 0 under @zero_key. Each key may be
+ * NULL. */
+SpwRequest *
+spw_request_new_post (const char *path, const char *key, const char *value, const char *zero_key)
+{
+  g_autoptr (JsonObject) object = json_object_new ();
+  g_autoptr (JsonNode) root = json_node_init_object (json_node_alloc (), object);
+
+  if (key != NULL)
+    json_object_set_string_member (object, key, value);
+  if (zero_key != NULL)
+    json_object_set_int_member (object, zero_key, 0);
+
+  return g_memdup2 (&(SpwRequest){ TRUE, g_strdup (path), json_to_string (root, FALSE) },
+                    sizeof (SpwRequest));
+}
+
+void
+spw_request_free (SpwRequest *self)
+{
+  g_free (self->path);
+  g_free (self->body);
+  g_free (self);
+}
+
+void
+spw_reply_free (SpwReply *self)
+{
+  g_clear_pointer (&self->json, json_node_unref);
+  g_free (self);
+}
+
+/* Made on first use, since most machines run no server, and kept for the life of the program. */
+static SoupSession *
+get_session (void)
+{
+  static SoupSession *session;
+
+  if (session == NULL)
+    {
+      session =
+          soup_session_new_with_options ("proxy-resolver", NULL, "user-agent", "Spillway/" VERSION,
+                                         "max-conns", 64, "max-conns-per-host", 4, NULL);
+      soup_session_remove_feature_by_type (session, SOUP_TYPE_AUTH_MANAGER);
+    }
+
+  return session;
+}
+
+static void
+call_free (gpointer data)
+{
+  Call *call = data;
+
+  g_clear_handle_id (&call->timer_id, g_source_remove);
+
+  /* Closing would otherwise read the rest of the reply, and block. */
+  g_cancellable_cancel (call->deadline);
+  if (call->stream != NULL)
+    g_input_stream_close_async (call->stream, G_PRIORITY_DEFAULT, call->deadline, NULL, NULL);
+
+  g_clear_object (&call->stream);
+  g_clear_object (&call->message);
+  g_object_unref (call->deadline);
+  g_byte_array_unref (call->body);
+  g_free (call);
+}
+
+static void
+deadline_cb (gpointer data)
+{
+  Call *call = data;
+
+  call->timer_id = 0;
+  g_cancellable_cancel (call->deadline);
+}
+
+static void
+fail (GTask *task, const GError *error)
+{
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
+                             _ ("It does not answer in time"));
+  else if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED))
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED,
+                             _ ("Nothing listens there"));
+  else
+    g_task_return_error (task, g_error_copy (error));
+}
+
+static void
+finish (GTask *task)
+{
+  Call *call = g_task_get_task_data (task);
+  SpwReply *reply = g_new (SpwReply, 1);
+
+  reply->status = soup_message_get_status (call->message);
+  reply->json = spw_json_parse ((const char *) call->body->data, call->body->len, NULL);
+  g_task_return_pointer (task, reply, (GDestroyNotify) spw_reply_free);
+}
+
+static void
+read_cb (GObject *stream, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GTask) task = user_data;
+  Call *call = g_task_get_task_data (task);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GBytes) chunk = g_input_stream_read_bytes_finish (call->stream, result, &error);
+
+  if (chunk == NULL)
+    fail (task, error);
+  else if (g_bytes_get_size (chunk) == 0)
+    finish (task);
+  else if (call->body->len + g_bytes_get_size (chunk) > MAX_REPLY_BYTES)
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                             _ ("Its reply is larger than 4 MiB"));
+  else
+    {
+      g_byte_array_append (call->body, g_bytes_get_data (chunk, NULL), g_bytes_get_size (chunk));
+      g_input_stream_read_bytes_async (call->stream, CHUNK_BYTES, G_PRIORITY_DEFAULT,
+                                       call->deadline, read_cb, g_object_ref (task));
+    }
+}
+
+static void
+sent_cb (GObject *session, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GTask) task = user_data;
+  Call *call = g_task_get_task_data (task);
+  g_autoptr (GError) error = NULL;
+
+  call->stream = soup_session_send_finish (SOUP_SESSION (session), result, &error);
+  if (call->stream == NULL)
+    fail (task, error);
+  else
+    g_input_stream_read_bytes_async (call->stream, CHUNK_BYTES, G_PRIORITY_DEFAULT, call->deadline,
+                                     read_cb, g_object_ref (task));
+}
+
+/* NULL for a URL that libsoup does not take. */
+static SoupMessage *
+create_message (const SpwEndpoint *endpoint, const SpwRequest *request)
+{
+  g_autofree char *url = g_strconcat (endpoint->url, request->path, NULL);
+  g_autofree char *bearer =
+      endpoint->key != NULL ? g_strconcat ("Bearer ", endpoint->key, NULL) : NULL;
+  g_autoptr (GBytes) body =
+      request->body != NULL ? g_bytes_new (request->body, strlen (request->body)) : NULL;
+  SoupMessage *message = soup_message_new (request->is_post ? "POST" : "GET", url);
+
+  if (message == NULL)
+    return NULL;
+
+  /* An idle connection would tie up one of llama.cpp's few threads. */
+  soup_message_headers_replace (soup_message_get_request_headers (message), "Connection", "close");
+  soup_message_add_flags (message, SOUP_MESSAGE_NO_REDIRECT);
+  if (bearer != NULL)
+    soup_message_headers_replace (soup_message_get_request_headers (message), "Authorization",
+                                  bearer);
+  if (body != NULL)
+    soup_message_set_request_body_from_bytes (message, "application/json", body);
+
+  return message;
+}
+
+void
+spw_http_call_async (const SpwEndpoint *endpoint,
+                     const SpwRequest *request,
+                     guint timeout_s,
+                     GAsyncReadyCallback callback,
+                     gpointer user_data)
+{
+  g_autoptr (GTask) task = g_task_new (NULL, NULL, callback, user_data);
+  Call *call = g_new0 (Call, 1);
+
+  *call =
+      (Call){ create_message (endpoint, request), NULL, g_byte_array_new (), g_cancellable_new () };
+  g_task_set_source_tag (task, spw_http_call_async);
+  g_task_set_task_data (task, call, call_free);
+  if (call->message == NULL)
+    {
+      g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                               _ ("Its address is not valid"));
+      return;
+    }
+
+  call->timer_id = g_timeout_add_once (timeout_s * 1000, deadline_cb, call);
+  soup_session_send_async (get_session (), call->message, G_PRIORITY_DEFAULT, call->deadline,
+                           sent_cb, g_object_ref (task));
+}
+
+/* Any whole reply is a result, whatever its status. */
+SpwReply *
+spw_http_call_finish (GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_pointer (G_TASK (result), error);
+}
+
+/* The server's own words for a failure; nullable. */
+static char *
+read_complaint (const SpwReply *self)
+{
+  const char *text = spw_json_peek_text (self->json, "error");
+
+  return spw_text_clean (
+      text != NULL ? text
+                   : spw_json_peek_text (spw_json_get_member (self->json, "error"), "message"),
+      200);
+}
+
+/* Fails, with a sentence that lacks its full stop, unless the status is one of success. */
+gboolean
+spw_reply_check (const SpwReply *self, const SpwEndpoint *endpoint, GError **error)
+{
+  g_autofree char *key_path = NULL;
+  g_autofree char *complaint = NULL;
+
+  if (SOUP_STATUS_IS_SUCCESSFUL (self->status))
+    return TRUE;
+
+  key_path = spw_server_url_get_key_path (endpoint->url);
+  complaint = read_complaint (self);
+  if (self->status == SOUP_STATUS_UNAUTHORIZED || self->status == SOUP_STATUS_FORBIDDEN)
+    /* Translators: an HTTP status, and the path of a file */
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                 endpoint->key != NULL
+                     ? _ ("It refuses the API key (HTTP %u). Put the right one in %s")
+                     : _ ("It wants an API key (HTTP %u). Put one in %s"),
+                 self->status, key_path);
+  else if (SOUP_STATUS_IS_REDIRECTION (self->status))
+    g_set_error (
+        error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+        _ ("It redirects (HTTP %u), which Spillway does not follow. Give the final address"),
+        self->status);
+  else
+    /* Translators: an HTTP status, and the server's words for it */
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("It answers with HTTP %u (%s)"),
+                 self->status,
+                 complaint != NULL ? complaint : soup_status_get_phrase (self->status));
+
+  return FALSE;
+}

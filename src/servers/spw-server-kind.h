@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The one table behind which every kind of model server sits. No request in it but the one that
+ * unloads may change anything: several harmless-looking ones load a model or wake it. */
+
+#pragma once
+
+#include "core/spw-server-process.h"
+#include "servers/spw-http.h"
+
+#define SPW_NAMELESS_MODEL "…"
+
+/* A model as its server tells of it. Its text is as it was sent, and any of it but the name can be
+ * NULL. */
+typedef struct
+{
+  char *name;
+  const char *state; /* as in SpwModelSample; NULL for one of the server's own */
+  char *own_state;
+  gint64 size;
+  gint64 vram;
+  gint64 expires_us; /* Unix time */
+  gboolean can_unload;
+
+  /* What tells its process, and one loading of it from the next. */
+  gint64 port;
+  char *file;
+  char *digest;
+  gboolean is_in_server; /* it has no process of its own */
+} SpwServedModel;
+
+typedef struct
+{
+  const char *id;
+  const char *process_names[4]; /* what they begin with */
+  guint16 default_port;
+  gboolean (*claims) (const SpwServerProcess *process);
+
+  /* Adds SpwServedModel to @models, or returns FALSE if the reply is not what this kind sends. */
+  const char *list_path;
+  gboolean (*parse_list) (const SpwReply *reply, GPtrArray *models);
+
+  /* Nullable. A second request about a model, or NULL if none is needed. @before is the list that
+   * was read last, from which what cannot have changed may be copied. */
+  SpwRequest *(*ask_more) (SpwServedModel *model, const GPtrArray *before);
+  void (*parse_more) (const SpwReply *reply, SpwServedModel *model);
+
+  SpwRequest *(*ask_unload) (const SpwServedModel *model); /* nullable */
+} SpwServerKind;
+
+extern const SpwServerKind spw_llama_cpp_kind;
+extern const SpwServerKind spw_llama_swap_kind;
+extern const SpwServerKind spw_lm_studio_kind;
+extern const SpwServerKind spw_ollama_kind;
+extern const SpwServerKind spw_vllm_kind;
+
+const SpwServerKind *spw_server_kind_get (guint index);
+const SpwServerKind *spw_server_kind_find (const SpwServerProcess *process);
+GStrv spw_server_kinds_list_process_names (void);
+GPtrArray *spw_served_models_new (void);
+SpwServedModel *spw_served_models_add (GPtrArray *models, const char *name);
+const SpwServedModel *spw_served_models_find (const GPtrArray *models, const char *name);
+void spw_served_model_set_state (SpwServedModel *self, const char *word, const char *const *words);
+gboolean spw_served_model_is (const SpwServedModel *self, const char *state);

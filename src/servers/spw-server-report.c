@@ -1,0 +1,206 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "servers/spw-server-report.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-model-phrases.h"
+#include "core/spw-text.h"
+
+static gboolean
+runs (const SpwServerProcess *process, const SpwServedModel *model)
+{
+  const char *file = spw_server_process_get_option (process, "--model");
+
+  if (spw_is_known (model->port))
+    return spw_server_process_get_port (process) == model->port;
+
+  return g_strcmp0 (spw_server_process_get_option (process, "--alias"), model->name) == 0 ||
+         (file != NULL && (g_strcmp0 (file, model->file) == 0 || g_str_equal (file, model->name)));
+}
+
+static gboolean
+is_at_work (const SpwServerProcess *process, const SpwSnapshot *snapshot)
+{
+  return spw_server_process_get_option (process, "--model") != NULL ||
+         spw_snapshot_get_held (snapshot, process->identity->pid) >= SPW_NOTABLE_REMAINDER;
+}
+
+/* Where nothing ties the two, a server's only model runs in its only process at work. Nullable. */
+static const SpwServerProcess *
+find_process (const SpwServer *server,
+              const SpwServedModel *model,
+              const GPtrArray *processes,
+              const SpwSnapshot *snapshot)
+{
+  const SpwServerProcess *worker = NULL;
+  guint n_workers = 0;
+
+  for (guint i = 0; !spw_served_model_is (model, "failed") && i < processes->len; i++)
+    {
+      const SpwServerProcess *process = g_ptr_array_index (processes, i);
+      gboolean is_root = process->identity->pid == server->pid;
+
+      if (!spw_server_process_is_within (process, server->pid))
+        continue;
+      if (model->is_in_server ? is_root : !is_root && runs (process, model))
+        return process;
+      if (is_at_work (process, snapshot) && n_workers++ == 0)
+        worker = process;
+    }
+
+  return n_workers == 1 && server->models->len == 1 && !spw_is_known (model->port) ? worker : NULL;
+}
+
+/* What a command line says of the model goes before the server's name for it. */
+static void
+name_rows (SpwSnapshot *snapshot,
+           const GPtrArray *processes,
+           const SpwServerProcess *runner,
+           const char *name)
+{
+  const char *label =
+      spw_process_sample_is (runner->identity, "model") ? runner->identity->label : name;
+
+  for (guint i = 0; i < processes->len; i++)
+    for (guint j = 0; j < snapshot->devices->len &&
+                      spw_server_process_is_within (processes->pdata[i], runner->identity->pid);
+         j++)
+      {
+        SpwProcessSample *row = spw_device_sample_find_process (
+            snapshot->devices->pdata[j], ((SpwServerProcess *) processes->pdata[i])->identity->pid);
+
+        if (row != NULL && !spw_process_sample_is (row, "model"))
+          spw_process_sample_set_label (row, "model", label);
+      }
+}
+
+static SpwDeviceSample *
+find_least_explained (const SpwSnapshot *snapshot)
+{
+  SpwDeviceSample *found = NULL;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    if (((SpwDeviceSample *) snapshot->devices->pdata[i])->unattributed >
+        (found != NULL ? found->unattributed : 0))
+      found = snapshot->devices->pdata[i];
+
+  return found;
+}
+
+static void
+drop_hint_at_hidden_processes (SpwSnapshot *snapshot, const SpwDeviceSample *device)
+{
+  for (guint i = snapshot->problems->len; i > 0; i--)
+    {
+      const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i - 1);
+
+      if (g_strcmp0 (problem->source, "processes") == 0 &&
+          g_strcmp0 (problem->device, device->id) == 0)
+        g_ptr_array_remove_index (snapshot->problems, i - 1);
+    }
+}
+
+/* The server does not say which GPU, so its figure goes where most is unexplained. It never claims
+ * more than that. */
+static void
+explain_remainder (SpwSnapshot *snapshot, const SpwServerProcess *runner, gint64 size)
+{
+  SpwDeviceSample *device;
+
+  for (guint n = 0; size > (n > 0 ? SPW_NOTABLE_REMAINDER : 0) &&
+                    (device = find_least_explained (snapshot)) != NULL;
+       n++)
+    {
+      SpwProcessSample *row = spw_device_sample_ensure_process (device, runner->identity->pid);
+
+      spw_fields_merge (spw_process_fields, row, runner->identity);
+      row->vram = MIN (size, device->unattributed);
+      row->vram_is_estimate = row->vram_from_server = TRUE;
+      device->unattributed -= row->vram;
+      size -= row->vram;
+      if (device->unattributed < SPW_NOTABLE_REMAINDER)
+        drop_hint_at_hidden_processes (snapshot, device);
+    }
+}
+
+static void
+report_model (const SpwServer *server,
+              const SpwServedModel *model,
+              const GPtrArray *processes,
+              SpwSnapshot *snapshot)
+{
+  const SpwServerProcess *runner = find_process (server, model, processes, snapshot);
+  gboolean takes_label = runner != NULL && spw_process_sample_is (runner->identity, "model") &&
+                         g_str_equal (model->name, SPW_NAMELESS_MODEL);
+  SpwModelSample *sample = spw_snapshot_add_model (snapshot);
+
+  sample->server = g_strdup (server->endpoint.url);
+  sample->name = spw_text_clean (takes_label ? runner->identity->label : model->name, SPW_TEXT_MAX);
+  sample->state =
+      spw_text_clean (model->state != NULL ? model->state : model->own_state, SPW_NAME_SIZE);
+  sample->size = model->size;
+  sample->vram = model->vram;
+  sample->can_unload = model->can_unload;
+  if (model->size > 0 && spw_is_known (model->vram))
+    sample->on_cpu_percent =
+        100.0 * (double) spw_size_subtract (model->size, model->vram) / (double) model->size;
+  if (spw_is_known (model->expires_us))
+    sample->expires_in_s = MAX (model->expires_us - g_get_real_time (), 0) / G_USEC_PER_SEC;
+  if (runner == NULL)
+    return;
+
+  sample->pid = runner->identity->pid;
+  if (!spw_is_known (spw_snapshot_get_held (snapshot, sample->pid)))
+    explain_remainder (snapshot, runner, model->vram);
+  if (!g_str_equal (sample->name, SPW_NAMELESS_MODEL))
+    name_rows (snapshot, processes, runner, sample->name);
+}
+
+static char *
+describe_problem (const SpwServer *server, const SpwServerSample *sample)
+{
+  g_autofree char *title = spw_describe_server (sample);
+  g_autofree char *reason = spw_text_clean (
+      spw_server_has_died (server) ? _ ("Its process has ended") : server->failure->message, 1024);
+  GString *text = g_string_new (NULL);
+
+  /* Translators: a server, as in “Ollama at 127.0.0.1:11434”, and a sentence about it */
+  g_string_printf (text, _ ("%s is not answering. %s."), title, reason);
+  if (server->unit != NULL)
+    {
+      g_string_append_c (text, ' ');
+      /* Translators: %s is the name of a systemd unit */
+      g_string_append_printf (text, _ ("Its systemd unit is %s."), server->unit);
+    }
+
+  return g_string_free (text, FALSE);
+}
+
+/* @processes is a list of SpwServerProcess. @snapshot is not sealed yet. */
+void
+spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnapshot *snapshot)
+{
+  SpwServerSample *sample;
+
+  if (!server->was_polled || (server->is_guess && !server->has_answered))
+    return;
+
+  sample = spw_snapshot_add_server (snapshot);
+  sample->url = g_strdup (server->endpoint.url);
+  sample->kind = server->kind != NULL ? g_strdup (server->kind->id) : NULL;
+  sample->answering = server->failure == NULL && !spw_server_has_died (server);
+  sample->pid = server->pid;
+  sample->unit = g_strdup (server->unit);
+  if (!sample->answering)
+    {
+      sample->problem = describe_problem (server, sample);
+      spw_snapshot_add_problem (snapshot, SPW_SOURCE_OF_SERVER_PROBLEMS, NULL, sample->problem);
+      return;
+    }
+
+  for (guint i = 0; i < server->models->len; i++)
+    report_model (server, server->models->pdata[i], processes, snapshot);
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Writes what a server has said into a snapshot, and names the processes after its models. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+#include "servers/spw-server.h"
+
+void spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnapshot *snapshot);

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "servers/spw-servers.h"
+
+#include <glib/gi18n.h>
+
+#include "servers/spw-server-finder.h"
+#include "servers/spw-server-report.h"
+#include "servers/spw-unload.h"
+
+/* So a server is asked with every third sample, or with each where they are far apart. */
+#define PAUSE_IN_INTERVALS 2.5
+
+struct _SpwServers
+{
+  SpwServerConfig *config;
+  GPtrArray *list; /* of SpwServer */
+};
+
+SpwServers *
+spw_servers_new (void)
+{
+  SpwServers *self = g_new (SpwServers, 1);
+
+  self->config = spw_server_config_new ();
+  self->list = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_server_unref);
+  return self;
+}
+
+void
+spw_servers_free (SpwServers *self)
+{
+  spw_server_config_unref (self->config);
+  g_ptr_array_unref (self->list);
+  g_free (self);
+}
+
+/* "localhost:8080" is the server that was found at 127.0.0.1:8080. */
+static gboolean
+is_at (gconstpointer server, gconstpointer url)
+{
+  const char *own_url = ((const SpwServer *) server)->endpoint.url;
+  gint64 port = spw_server_url_get_local_port (url);
+
+  return g_str_equal (own_url, url) ||
+         (!((const SpwServer *) server)->is_configured && spw_is_known (port) &&
+          port == spw_server_url_get_local_port (own_url));
+}
+
+/* Also retries at once the servers that do not answer, since a key may have come. */
+void
+spw_servers_configure (SpwServers *self, SpwServerConfig *config)
+{
+  spw_server_config_unref (self->config);
+  self->config = spw_server_config_ref (config);
+
+  for (guint i = self->list->len; i > 0; i--)
+    {
+      SpwServer *server = g_ptr_array_index (self->list, i - 1);
+
+      server->due_us = 0;
+      if (server->is_configured &&
+          !g_strv_contains ((const char *const *) config->urls, server->endpoint.url))
+        g_ptr_array_remove_index (self->list, i - 1);
+    }
+
+  for (guint i = 0, index; config->urls[i] != NULL; i++)
+    {
+      gboolean is_listed =
+          g_ptr_array_find_with_equal_func (self->list, config->urls[i], is_at, &index);
+      SpwServer *server;
+
+      if (is_listed && ((SpwServer *) self->list->pdata[index])->is_configured)
+        continue;
+      if (is_listed)
+        g_ptr_array_remove_index (self->list, index);
+
+      server = spw_server_new (config->urls[i]);
+      server->is_configured = TRUE;
+      g_ptr_array_add (self->list, server);
+    }
+}
+
+static void
+load_key (SpwServers *self, SpwServer *server)
+{
+  g_free (server->endpoint.key);
+  server->endpoint.key = spw_server_config_find_key (self->config, server->endpoint.url);
+}
+
+/* Takes a sample's list of SpwServerProcess, and adds to its @snapshot, which is not sealed yet.
+ * Returns FALSE while a server has yet to be heard for the first time. */
+gboolean
+spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *snapshot)
+{
+  gboolean has_heard_all = TRUE;
+
+  spw_find_servers (self->list, processes);
+  for (guint i = 0; i < self->list->len; i++)
+    {
+      SpwServer *server = g_ptr_array_index (self->list, i);
+
+      server->pause_us =
+          (gint64) (PAUSE_IN_INTERVALS * fmin (snapshot->interval_s, 1) * G_USEC_PER_SEC);
+      if (spw_server_is_due (server))
+        {
+          load_key (self, server);
+          spw_server_poll_async (server, NULL, NULL);
+        }
+
+      has_heard_all &= server->was_polled;
+      spw_server_report (server, processes, snapshot);
+    }
+
+  return has_heard_all;
+}
+
+/* Returns a SpwOutcome through @task. Only a server that is listed is ever asked. */
+void
+spw_servers_unload (SpwServers *self, const char *url, const char *model, GTask *task)
+{
+  guint index;
+
+  if (!g_ptr_array_find_with_equal_func (self->list, url, is_at, &index) ||
+      spw_server_has_died (self->list->pdata[index]))
+    {
+      g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                               _ ("The model’s server is no longer there."));
+      return;
+    }
+
+  load_key (self, self->list->pdata[index]);
+  spw_unload_model (self->list->pdata[index], model, task);
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* All the model servers of one machine. They are polled beside the sampling and never hold it up: a
+ * snapshot takes what they last said. For the main thread. */
+
+#pragma once
+
+#include <gio/gio.h>
+
+#include "core/spw-server-config.h"
+#include "core/spw-snapshot.h"
+
+typedef struct _SpwServers SpwServers;
+
+SpwServers *spw_servers_new (void);
+void spw_servers_free (SpwServers *self);
+void spw_servers_configure (SpwServers *self, SpwServerConfig *config);
+gboolean spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *snapshot);
+void spw_servers_unload (SpwServers *self, const char *url, const char *model, GTask *task);

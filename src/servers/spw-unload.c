@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "servers/spw-unload.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-action.h"
+
+/* A server first finishes the requests that it is working on. */
+#define PATIENCE_S 30
+#define WATCH_FOR_RELOAD_US (2 * G_TIME_SPAN_SECOND)
+#define POLL_EVERY_MS 200
+
+typedef struct
+{
+  GTask *task;
+  SpwServer *server;
+  char *name;
+  gint64 port; /* this and the next are of the loading that is to end */
+  gint64 expires_us;
+  gint64 deadline_us;
+  gint64 gone_us; /* 0 until it has been seen gone */
+} Unloading;
+
+static void poll_now (gpointer data);
+
+static void
+finish (Unloading *self, SpwOutcome outcome, const char *reason)
+{
+  if (reason != NULL)
+    /* Translators: a model's name, a server's address, and a sentence about the server */
+    g_task_return_new_error (self->task, G_IO_ERROR, G_IO_ERROR_FAILED,
+                             _ ("Could not unload %s at %s. %s."), self->name,
+                             self->server->endpoint.url, reason);
+  else
+    g_task_return_int (self->task, outcome);
+
+  g_object_unref (self->task);
+  spw_server_unref (self->server);
+  g_free (self->name);
+  g_free (self);
+}
+
+/* A busy client can bring the model back between two polls. Then it has another port or, having
+ * been told to expire at once, a later end than before. */
+static gboolean
+is_another_loading (const Unloading *self, const SpwServedModel *model)
+{
+  return self->gone_us != 0 ||
+         (spw_is_known (MIN (self->port, model->port)) && self->port != model->port) ||
+         (spw_is_known (self->expires_us) && model->expires_us > self->expires_us &&
+          model->expires_us > g_get_real_time () + G_TIME_SPAN_SECOND);
+}
+
+static void
+polled_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  Unloading *self = user_data;
+  const SpwServedModel *model = spw_served_models_find (self->server->models, self->name);
+  gint64 now_us = g_get_monotonic_time ();
+
+  if (model != NULL && spw_served_model_is (model, "failed"))
+    model = NULL;
+  if (model == NULL && self->server->failure == NULL && self->gone_us == 0)
+    self->gone_us = now_us;
+
+  if (model != NULL && is_another_loading (self, model))
+    finish (self, SPW_OUTCOME_RELOADED, NULL);
+  else if (self->gone_us != 0 && now_us - self->gone_us >= WATCH_FOR_RELOAD_US)
+    finish (self, SPW_OUTCOME_DONE, NULL);
+  else if (self->gone_us == 0 && now_us >= self->deadline_us)
+    finish (self, SPW_OUTCOME_FAILED,
+            self->server->failure != NULL
+                ? self->server->failure->message
+                : _ ("The server still lists it after 30 seconds; a client may be using it"));
+  else
+    g_timeout_add_once (POLL_EVERY_MS, poll_now, self);
+}
+
+static void
+poll_now (gpointer data)
+{
+  spw_server_poll_async (((Unloading *) data)->server, polled_cb, data);
+}
+
+static void
+asked_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  Unloading *self = user_data;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpwReply) reply = spw_http_call_finish (result, &error);
+
+  if (reply == NULL || !spw_reply_check (reply, &self->server->endpoint, &error))
+    finish (self, SPW_OUTCOME_FAILED, error->message);
+  else
+    poll_now (self);
+}
+
+/* The list is read afresh first, since the user may have taken a while to decide. */
+static void
+listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  Unloading *self = user_data;
+  const SpwServedModel *model = spw_served_models_find (self->server->models, self->name);
+  g_autoptr (SpwRequest) request = NULL;
+
+  if (self->server->failure != NULL)
+    finish (self, SPW_OUTCOME_FAILED, self->server->failure->message);
+  else if (model == NULL)
+    finish (self, SPW_OUTCOME_DONE, NULL);
+  else if (!model->can_unload)
+    finish (self, SPW_OUTCOME_FAILED, _ ("This server cannot unload it; end its process instead"));
+  else
+    {
+      self->port = model->port;
+      self->expires_us = model->expires_us;
+      request = self->server->kind->ask_unload (model);
+      spw_http_call_async (&self->server->endpoint, request, PATIENCE_S, asked_cb, self);
+    }
+}
+
+/* Returns a SpwOutcome through @task. */
+void
+spw_unload_model (SpwServer *server, const char *name, GTask *task)
+{
+  Unloading *self = g_new0 (Unloading, 1);
+
+  self->task = g_object_ref (task);
+  self->server = spw_server_ref (server);
+  self->name = g_strdup (name);
+  self->deadline_us = g_get_monotonic_time () + PATIENCE_S * G_TIME_SPAN_SECOND;
+  spw_server_poll_async (server, listed_cb, self);
+}

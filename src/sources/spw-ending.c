@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "sources/spw-ending.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/spw-action.h"
+#include "core/spw-format.h"
+#include "core/spw-program.h"
+#include "probe/spw-file.h"
+
+#define PATIENCE_MS 4000
+#define FIRST_PID_NAMESPACE "pid:[4026531836]"
+
+typedef struct
+{
+  GTask *task;
+  int pidfd;
+  guint exit_id;
+  guint timer_id;
+} Wait;
+
+static gboolean
+finish (Wait *self, SpwOutcome outcome)
+{
+  g_source_remove (self->exit_id);
+  g_source_remove (self->timer_id);
+  close (self->pidfd);
+  g_task_return_int (self->task, outcome);
+  g_object_unref (self->task);
+  g_free (self);
+  return G_SOURCE_REMOVE;
+}
+
+static gboolean
+exit_cb (int fd, GIOCondition condition, gpointer user_data)
+{
+  return finish (user_data, SPW_OUTCOME_DONE);
+}
+
+static gboolean
+timeout_cb (gpointer user_data)
+{
+  return finish (user_data, SPW_OUTCOME_STILL_RUNNING);
+}
+
+static gboolean
+is_plain_device (const char *path)
+{
+  return g_regex_match_simple ("^/dev/(null|zero|u?random|tty|console|ptmx|pts/|shm/)", path,
+                               G_REGEX_RAW, 0);
+}
+
+/* Drivers report the host's PIDs, and in a container such a number can be anybody's. There a
+ * process is believed only if it holds some device, or may not be read. */
+static gboolean
+is_plausible (const SpwProcfs *procfs, gint64 pid)
+{
+  g_autofree char *namespace = spw_file_read_link_name (procfs->dir, "self/ns/pid");
+  g_autofree char *dir = g_strdup_printf ("%s/%" G_GINT64_FORMAT "/fd", procfs->dir, pid);
+  g_auto (GStrv) names = NULL;
+
+  if (g_strcmp0 (namespace, FIRST_PID_NAMESPACE) == 0)
+    return TRUE;
+
+  names = spw_file_list (dir, "");
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      g_autofree char *link = g_build_filename (dir, names[i], NULL);
+      g_autofree char *target = g_file_read_link (link, NULL);
+
+      if (target != NULL && strstr (target, "/dev/") != NULL && !is_plain_device (target))
+        return TRUE;
+    }
+
+  return names[0] == NULL;
+}
+
+static void
+explain (GTask *task, const SpwProcessSample *process, int code)
+{
+  g_autofree char *program = spw_program_get_ctl_command ();
+
+  if (code == ESRCH)
+    g_task_return_int (task, SPW_OUTCOME_DONE);
+  else if (code == EPERM)
+    /* Translators: a program's name, a user's name, a command and a PID */
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                             _ ("You may not end %s, which belongs to %s. Run “sudo %s end %d”."),
+                             process->label, process->user != NULL ? process->user : SPW_DASH,
+                             program, (int) process->pid);
+  else
+    /* Translators: a program's name and the system's reason */
+    g_task_return_new_error (
+        task, G_IO_ERROR, g_io_error_from_errno (code), _ ("Could not end %s: %s."), process->label,
+        code == ENOSYS ? _ ("this needs Linux 5.3 or later") : g_strerror (code));
+}
+
+/* The pidfd is opened first: if the start still matches afterwards, it names the right process. */
+static gboolean
+check_identity (const SpwProcfs *procfs,
+                const SpwProcessSample *process,
+                gint64 start_ticks,
+                GTask *task)
+{
+  SpwProcStat stat;
+
+  if (!spw_procfs_read_stat (procfs, process->pid, &stat))
+    explain (task, process, spw_is_known (start_ticks) ? ESRCH : EPERM);
+  else if (!spw_is_known (start_ticks) || stat.start_ticks != start_ticks ||
+           !is_plausible (procfs, process->pid))
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                             _ ("PID %d now belongs to another process, so nothing was ended."),
+                             (int) process->pid);
+  else
+    return TRUE;
+
+  return FALSE;
+}
+
+/* Signals @process if it began at @start_ticks, and returns a SpwOutcome through @task. */
+void
+spw_end_process (const SpwProcfs *procfs,
+                 const SpwProcessSample *process,
+                 gint64 start_ticks,
+                 gboolean force,
+                 GTask *task)
+{
+  int pidfd = (int) syscall (SYS_pidfd_open, (pid_t) process->pid, 0);
+  Wait *wait;
+
+  /* A driver can name a process that is in another namespace, and that has not ended. */
+  if (pidfd < 0 && !spw_is_known (start_ticks))
+    g_task_return_new_error (
+        task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+        _ ("PID %d cannot be reached from here; it may be outside this container."),
+        (int) process->pid);
+  else if (pidfd < 0)
+    explain (task, process, errno);
+  else if (!check_identity (procfs, process, start_ticks, task))
+    close (pidfd);
+  else if (syscall (SYS_pidfd_send_signal, pidfd, force ? SIGKILL : SIGTERM, NULL, 0) != 0)
+    {
+      explain (task, process, errno);
+      close (pidfd);
+    }
+  else
+    {
+      wait = g_new (Wait, 1);
+      *wait = (Wait){ g_object_ref (task), pidfd, g_unix_fd_add (pidfd, G_IO_IN, exit_cb, wait),
+                      g_timeout_add (PATIENCE_MS, timeout_cb, wait) };
+    }
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Ends a process or unloads a model for a window: asks, acts, and tells how it came out. Toasts go
+ * through the window's "win.tell" action. */
+
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "sources/spw-source.h"
+
+void spw_ask_to_end (GtkWindow *window,
+                     SpwSource *source,
+                     SpwSnapshot *snapshot,
+                     const SpwProcessSample *app);
+void
+spw_unload_for_window (GtkWindow *window, SpwSource *source, const char *server, const char *model);
+void spw_offer_unload (GtkWidget *button, const SpwModelSample *model);

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "ui/spw-acting.h"
+#include "ui/spw-shortcuts.h"
+#include "ui/spw-window-private.h"
+
+static void
+copy_cb (GSimpleAction *action, GVariant *text, gpointer self)
+{
+  spw_copy_text (SPW_WINDOW (self)->toasts, g_variant_get_string (text, NULL));
+}
+
+static void
+tell_cb (GSimpleAction *action, GVariant *text, gpointer self)
+{
+  spw_show_toast (SPW_WINDOW (self)->toasts, g_variant_get_string (text, NULL));
+}
+
+static void
+replay_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  spw_source_start (spw_monitor_get_source (SPW_WINDOW (self)->monitor), SPW_PACE_STEADY);
+}
+
+static void
+unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  const char *server, *model;
+
+  g_variant_get (parameter, "(&s&s)", &server, &model);
+  spw_unload_for_window (self, spw_monitor_get_source (SPW_WINDOW (self)->monitor), server, model);
+}
+
+static void
+select_gpu_cb (GSimpleAction *action, GVariant *index, gpointer self)
+{
+  GtkSingleSelection *selection = SPW_WINDOW (self)->selection;
+
+  if ((guint) g_variant_get_int32 (index) < g_list_model_get_n_items (G_LIST_MODEL (selection)))
+    gtk_single_selection_set_selected (selection, g_variant_get_int32 (index));
+}
+
+static void
+search_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  adw_view_stack_set_visible_child_name (SPW_WINDOW (self)->pages, "now");
+  spw_process_list_start_search (spw_now_page_get_processes (SPW_WINDOW (self)->now_page));
+}
+
+static void
+change_pace_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  double interval_s = spw_monitor_scale_interval (
+      SPW_WINDOW (self)->monitor,
+      g_str_equal (g_action_get_name (G_ACTION (action)), "faster") ? 0.5 : 2);
+  /* Translators: %g is a number of seconds */
+  g_autofree char *text = g_strdup_printf (_ ("Refreshing every %g s"), interval_s);
+
+  spw_show_toast (SPW_WINDOW (self)->toasts, text);
+}
+
+static void
+pause_cb (GSimpleAction *action, GVariant *state, gpointer self)
+{
+  g_simple_action_set_state (action, state);
+  spw_window_set_paused (self, g_variant_get_boolean (state));
+}
+
+static void
+shortcuts_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  spw_shortcuts_show (self);
+}
+
+void
+spw_window_add_actions (SpwWindow *self)
+{
+  static const GActionEntry entries[] = {
+    { "copy", copy_cb, "s" },
+    { "tell", tell_cb, "s" },
+    { "replay", replay_cb },
+    { "unload", unload_cb, "(ss)" },
+    { "select-gpu", select_gpu_cb, "i" },
+    { "search", search_cb },
+    { "faster", change_pace_cb },
+    { "slower", change_pace_cb },
+    { "pause", NULL, NULL, "false", pause_cb },
+    { "shortcuts", shortcuts_cb },
+  };
+
+  g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
+  g_simple_action_set_enabled (
+      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "unload")),
+      spw_source_can_act (spw_monitor_get_source (self->monitor), SPW_ACTION_UNLOAD));
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What the window shares with its actions. */
+
+#pragma once
+
+#include "ui/spw-model-list.h"
+#include "ui/spw-now-page.h"
+#include "ui/spw-window.h"
+
+struct _SpwWindow
+{
+  AdwApplicationWindow parent_instance;
+
+  AdwToastOverlay *toasts;
+  GtkRevealer *banner;
+  GtkLabel *banner_label;
+  GtkButton *banner_button;
+  GtkStack *stack;
+  AdwViewStack *pages;
+  AdwStatusPage *empty_page;
+  SpwModelList *lone_models;
+  AdwStatusPage *error_page;
+  GtkAdjustment *width;
+  GtkSingleSelection *selection;
+  SpwNowPage *now_page;
+
+  SpwMonitor *monitor;
+  GSettings *settings;
+  char *wanted_gpu; /* asked for before the first sample */
+  gboolean has_chosen_gpu;
+  gboolean is_paused;
+  gboolean narrow;
+  guint adapt_id;
+};
+
+void spw_window_add_actions (SpwWindow *self);
+void spw_window_set_paused (SpwWindow *self, gboolean is_paused);

@@ -1,0 +1,181 @@
+"""Measures what Spillway costs, and reports it. Nothing here fails for being slow.
+
+    benchmark.py [scan | app | history | replay]...
+
+It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
+SPILLWAY_CROWDS the numbers of processes.
+"""
+
+import contextlib
+import json
+import os
+import random
+import re
+import resource
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from support.clients import create_node
+from support.machine import GIB, MIB, Machine
+from support.programs import BUILD, SPILLWAY, SPILLWAYCTL, Watcher, wait_for
+
+REFRESHES = int(os.environ.get("SPILLWAY_REFRESHES", 30))
+WARM_UP = 4
+SKIPPED = 77
+
+
+def cpu_ms(pid):
+    return time.clock_gettime((~pid << 3) | 2) * 1000
+
+
+def main_thread_ms(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
+
+
+def rss_mib(pid):
+    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def time_command(*command, runs=5):
+    """The median CPU time, in milliseconds."""
+    def once():
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run(command, capture_output=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000
+
+    return statistics.median(once() for _ in range(runs))
+
+
+def total_calls(summary):
+    return int(summary.splitlines()[-1].split()[3])
+
+
+def count_calls(*command):
+    with tempfile.NamedTemporaryFile("r") as summary:
+        subprocess.run(["strace", "-fc", "-o", summary.name, *command], capture_output=True)
+        return total_calls(summary.read())
+
+
+@contextlib.contextmanager
+def crowded_machine(n_processes):
+    """Yields the machine, its node, and a function that makes the crowd busy for a moment."""
+    def stir():
+        crowd.stdin.write(b".")
+        crowd.stdout.readline()
+
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Machine(Path(folder, "machine"))
+        node = create_node(machine.add_radeon())
+        with subprocess.Popen([BUILD / "tests/crowd", node, str(n_processes)], bufsize=0,
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as crowd:
+            crowd.stdout.readline()
+            yield machine, node, stir
+
+    # This is the namespace's first process, so the crowd's orphans are its to reap.
+    while len(list(Path("/proc").glob("[0-9]*"))) > 40:
+        os.wait()
+
+
+def measure_refreshes(machine, stir):
+    """Per refresh: the CPU time of the probe's threads, that of the whole process, and its calls."""
+    def refresh(count):
+        for _ in range(count):
+            stir()
+            assert len(watcher.next()["devices"][0]["processes"]) == 20
+
+    with Watcher(machine, interval=1) as watcher, tempfile.NamedTemporaryFile("r") as summary:
+        pid = watcher.process.pid
+        refresh(WARM_UP)
+        whole, main = cpu_ms(pid), main_thread_ms(pid)
+        refresh(REFRESHES)
+        whole, main = cpu_ms(pid) - whole, main_thread_ms(pid) - main
+
+        with subprocess.Popen(["strace", "-fc", "-o", summary.name, "-p", str(pid)],
+                              stderr=subprocess.PIPE) as tracer:
+            tracer.stderr.readline()
+            refresh(10)
+            tracer.send_signal(signal.SIGINT)
+            tracer.stderr.read()
+        return (whole - main) / REFRESHES, whole / REFRESHES, total_calls(summary.read()) / 10
+
+
+def scan():
+    for n_processes in map(int, os.environ.get("SPILLWAY_CROWDS", "400 4000").split()):
+        with crowded_machine(n_processes) as (machine, node, stir):
+            baseline = time_command("fuser", node)
+            print(f"{n_processes} processes, fuser: {baseline:.0f} ms, {count_calls('fuser', node)} calls")
+            for load, action in [("idle", lambda: None), ("busy", stir)]:
+                probe, whole, calls = measure_refreshes(machine, action)
+                print(f"  {load}: refresh {probe:.2f} ms (1/{baseline / probe:.0f}), "
+                      f"watch --json {whole:.2f} ms (1/{baseline / whole:.0f}), {calls:.0f} calls")
+
+            free = SPILLWAYCTL, "free", "--sysroot", machine.root
+            print(f"  free: {time_command(*free):.0f} ms, {count_calls(*free)} calls")
+
+
+def measure_app(desktop, title, options, clock, change=lambda: None):
+    with desktop.launch(*options, env={"GTK_A11Y": "none"}) as app:
+        pid = app.process.pid
+        for second in range(-2 * WARM_UP, REFRESHES):
+            if second == 0:
+                before = clock(pid)
+            change()
+            time.sleep(1)
+        spent = (clock(pid) - before) / REFRESHES
+        print(f"{title}: {spent:.2f} ms each second ({spent / 10:.2f} % of a core), {rss_mib(pid):.1f} MiB")
+
+
+def write_recording(path, n_samples, n_gpus, n_processes):
+    """Every process changes its size and load with every sample, so the list is sorted anew."""
+    chance = random.Random(1)
+    with open(path, "w") as file:
+        for second in range(n_samples):
+            devices = [{
+                "id": f"gpu{gpu}", "vram_total": 80 * GIB, "vram_used": chance.randrange(60 * GIB),
+                "processes": [{"pid": pid, "name": f"worker{pid}", "user": "demo", "elapsed_s": second,
+                               "vram": chance.randrange(200 * MIB), "gtt": MIB,
+                               "busy_percent": chance.randrange(9)}
+                              for pid in range(gpu + 1, n_processes + 1, n_gpus)],
+            } for gpu in range(n_gpus)]
+            print(json.dumps({"format": 1, "boottime_s": second, "devices": devices}), file=file)
+
+
+def app():
+    from support.desktop import Desktop
+
+    if not SPILLWAY.exists():
+        return
+    desktop = Desktop()
+    with crowded_machine(400) as (machine, _, _):
+        def change():
+            machine.gpus[0].set_memory(vram=GIB + random.randrange(GIB))
+            machine.gpus[0].set(gpu_busy_percent=random.randrange(100))
+
+        measure_app(desktop, "Window, 20 clients", ["--sysroot", machine.root], cpu_ms, change)
+        measure_app(desktop, "Background", ["--background", "--sysroot", machine.root], cpu_ms, change)
+
+    write_recording(desktop.dir / "many", REFRESHES + 4 * WARM_UP, 8, 2000)
+    measure_app(desktop, "Main thread, 8 GPUs and 2,000 processes", ["--replay", desktop.dir / "many"],
+                main_thread_ms)
+    desktop.close()
+
+
+PARTS = {"scan": scan, "app": app}
+
+if __name__ == "__main__":
+    if os.geteuid() != 0:
+        print("The benchmark needs root")
+        sys.exit(SKIPPED)
+    if os.getpid() != 1:
+        os.execvp("unshare", ["unshare", "--pid", "--fork", "--mount-proc", sys.executable, "-u", *sys.argv])
+
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(GSETTINGS_BACKEND="keyfile", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()

@@ -1,0 +1,41 @@
+"""Real processes that hold a real device node, for a machine that uses the real /proc."""
+
+import os
+import stat
+import subprocess
+import sys
+
+from .programs import BLIND
+
+CLIENT = """
+import os, signal, sys
+os.open(sys.argv[1], os.O_PATH)
+with open("/proc/self/comm", "w") as comm:
+    comm.write(sys.argv[2])
+if sys.argv[2] == "stubborn":
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+print(flush=True)
+sys.stdin.read()
+"""
+
+# May neither read nor signal other users' processes.
+POWERLESS = [BLIND[0], BLIND[1] + ",-kill"]
+
+
+def create_node(gpu):
+    """Gives the GPU a minor that no other test's processes hold, and returns the path of its node."""
+    minor = 1000 + os.getpid() % 100000
+    gpu.set(**{f"drm/{gpu.node}/dev": f"226:{minor}"})
+    gpu.machine.use_real_proc()
+    node = gpu.machine.root / "dev/dri" / gpu.node
+    node.parent.mkdir(parents=True)
+    os.mknod(node, stat.S_IFCHR | 0o666, os.makedev(226, minor))
+    return node
+
+
+def start_client(node, name="client", *arguments, **options):
+    """It ends when its standard input is closed. One named "stubborn" ignores SIGTERM."""
+    child = subprocess.Popen([sys.executable, "-c", CLIENT, node, name, *arguments],
+                             stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
+    child.stdout.readline()
+    return child

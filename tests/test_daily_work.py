@@ -1,0 +1,176 @@
+"""Models, the list's options, ending and unloading in the real window."""
+
+import os
+import signal
+
+import pytest
+
+from support.a11y import Screen
+from support.clients import create_node, start_client
+from support.desktop import run
+from support.machine import GIB, MIB
+from support.programs import get_setting, needs_root, wait_for
+from support.servers import ScriptedOllama
+
+
+def launch(desktop, machine, *options):
+    return desktop.launch("--sysroot", machine.root, "--interval", "0.2", *options)
+
+
+def choose(screen, option):
+    screen.click("View Options")
+    screen.click(option)
+
+
+def select_row(app, screen, index, *then):
+    app.point(*screen.centre(screen.row_nodes()[index]), "click", *(then or [1]))
+
+
+def read_clipboard():
+    return run("xclip", "-out", "-selection", "clipboard")
+
+
+@pytest.fixture
+def gpus(machine):
+    first, second = machine.add_radeon(name="First", used=8 * GIB), machine.add_radeon(name="Second")
+    service = {"uid": os.getuid() + 1, "cgroup": "/system.slice/farm.service"}
+    machine.add_process(11, "solo", ["solo", "--token", "s3cret", "--fast"], uid=os.getuid())
+    machine.processes[11].hold(first, vram=3 * GIB)
+    machine.add_process(12, "worker", **service).hold(first, vram=2 * GIB)
+    machine.add_process(13, "worker", **service).hold(first, vram=2 * GIB)
+    machine.add_process(14, "away", uid=os.getuid()).hold(second, vram=100 * MIB)
+    return first, second
+
+
+@pytest.mark.smoke
+def test_search_filters_grouping_and_columns(desktop, machine, gpus):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("solo", "farm", "farm")
+        choose(screen, "Group by App")
+        screen.expect_order("farm", "solo")
+        assert "4.0 GiB" in screen.rows()[0] and "2 processes" in screen.rows()[0][1]
+
+        choose(screen, "All GPUs")
+        choose(screen, "Only Mine")
+        choose(screen, "RSS")
+        screen.expect_order("solo", "away")
+        wait_for(lambda: {"1", "300 MiB"} <= set(screen.rows()[1]))
+
+        app.press("ctrl+f", *"FAST")
+        screen.expect_order("solo")
+        app.press("z")
+        screen.expect("No process matches the search")
+        app.press("Escape")
+        screen.expect_order("solo", "away")
+    assert "'rss'" in get_setting("columns") and get_setting("group-apps") == "true"
+
+
+def test_the_order_holds_still_under_the_pointer(desktop, machine, gpus):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("solo", "farm", "farm")
+        select_row(app, screen, 1)
+        wait_for(lambda: screen.has_state(screen.row_nodes()[1], "SELECTED"))
+        machine.processes[11].hold(gpus[0], vram=GIB)
+        wait_for(lambda: "1.0 GiB" in screen.rows()[0])
+
+        app.point(5, 5)
+        screen.expect_order("farm", "farm", "solo")
+
+
+def test_details_and_copy(desktop, machine, gpus):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("solo", "farm", "farm")
+        select_row(app, screen, 0, 3)
+        screen.click("Copy")
+        screen.expect("Copied")
+        assert read_clipboard().endswith("\tsolo --token *** --fast")
+
+        screen.click("Show Details")
+        screen.expect("solo --token *** --fast", "GPU memory over the last 2 minutes")
+        machine.processes[11].exit()
+        screen.expect("No longer using the GPU")
+
+
+def test_the_keyboard(desktop, machine, gpus):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect("8.0 of 16.0 GiB used")
+        app.press("alt+2")
+        screen.expect_order("away")
+        app.press("ctrl+minus")
+        screen.expect("Refreshing every 0.4 s")
+        app.press("ctrl+plus", "ctrl+p")
+        screen.expect("Refreshing every 0.2 s", "Paused. Alerts go on.")
+
+        gpus[1].set_memory(vram=15 * GIB)
+        wait_for(lambda: desktop.notifications)
+        screen.expect("1.0 of 16.0 GiB used")
+        screen.click("Resume")
+        screen.expect("15.0 of 16.0 GiB used")
+
+        app.press("ctrl+question")
+        screen.expect("Choose a GPU")
+
+
+@pytest.mark.parametrize("button", ["Unload", "Unload qwen3:14b"])
+def test_unloading_from_the_row_and_the_sentence(desktop, machine, button):
+    machine.add_radeon(used=15 * GIB)
+    with ScriptedOllama(machine, size=14 * GIB, vram=14 * GIB) as ollama:
+        with launch(desktop, machine, "--server", ollama.url) as app:
+            screen = Screen(app)
+            screen.expect("qwen3:14b holds 14.0 GiB.", "Loaded · 14.0 GiB · PID 901")
+            assert "reported by the server" in screen.rows()[0][1]
+            screen.click(button)
+            screen.expect("qwen3:14b is unloaded.", "Nothing loaded")
+
+
+def test_unloading_from_the_notification(desktop, machine):
+    gpu = machine.add_radeon()
+    with ScriptedOllama(machine, size=14 * GIB, vram=14 * GIB) as ollama:
+        with launch(desktop, machine, "--server", ollama.url) as app:
+            Screen(app).expect("qwen3:14b")
+            gpu.set_memory(vram=15 * GIB)
+            wait_for(lambda: desktop.count_bubbles())
+            desktop.press_bubble_button("Unload qwen3:14b")
+            wait_for(lambda: desktop.notifications[-1].body == "qwen3:14b is unloaded.")
+            assert ollama.models == []
+
+
+def test_a_server_is_added_and_removed_in_preferences(desktop, machine):
+    with ScriptedOllama(machine) as ollama, launch(desktop, machine) as app:
+        screen = Screen(app)
+        desktop.activate("preferences")
+        screen.click("Servers")
+        screen.type("Address, Such as host:11434", "ftp://x")
+        screen.click("Add Server")
+        screen.expect_part("is not a server’s address")
+
+        screen.type("Address, Such as host:11434", f"127.0.0.1:{ollama.port}")
+        screen.type("API Key, If It Needs One", "s3cret")
+        screen.click("Add Server")
+        screen.expect("qwen3:14b", "No GPU Found")
+        assert ollama.requests[-1].key == "Bearer s3cret"
+
+        screen.click("Remove")
+        wait_for(lambda: "qwen3:14b" not in screen.texts())
+
+
+@needs_root
+def test_ending_asks_and_then_offers_force(desktop, machine):
+    node = create_node(machine.add_radeon())
+    with start_client(node, "stubborn") as child, launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("stubborn")
+        select_row(app, screen, 0)
+        app.press("Delete")
+        screen.expect("End stubborn?")
+        screen.click("End")
+        screen.expect("stubborn was asked to end, but is still running.")
+        assert child.poll() is None
+
+        screen.click("Force Quit")
+        screen.expect("stubborn has ended.")
+        assert child.wait() == -signal.SIGKILL
