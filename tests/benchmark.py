@@ -65,8 +65,8 @@ def count_calls(*command):
 @contextlib.contextmanager
 def crowded_machine(n_processes):
     """Yields the machine, its node, and a function that makes the crowd busy for a moment."""
-    def stir():
-        crowd.stdin.write(b".")
+    def stir(order=b"."):
+        crowd.stdin.write(order)
         crowd.stdout.readline()
 
     with tempfile.TemporaryDirectory() as folder:
@@ -110,7 +110,7 @@ def scan():
         with crowded_machine(n_processes) as (machine, node, stir):
             baseline = time_command("fuser", node)
             print(f"{n_processes} processes, fuser: {baseline:.0f} ms, {count_calls('fuser', node)} calls")
-            for load, action in [("idle", lambda: None), ("busy", stir)]:
+            for load, action in [("idle", lambda: None), ("busy", stir), ("churn", lambda: stir(b"+"))]:
                 probe, whole, calls = measure_refreshes(machine, action)
                 print(f"  {load}: refresh {probe:.2f} ms (1/{baseline / probe:.0f}), "
                       f"watch --json {whole:.2f} ms (1/{baseline / whole:.0f}), {calls:.0f} calls")
@@ -131,15 +131,15 @@ def measure_app(desktop, title, options, clock, change=lambda: None):
         print(f"{title}: {spent:.2f} ms each second ({spent / 10:.2f} % of a core), {rss_mib(pid):.1f} MiB")
 
 
-def write_recording(path, n_samples, n_gpus, n_processes):
-    """Every process changes its size and load with every sample, so the list is sorted anew."""
+def write_recording(path, n_samples, n_gpus, n_processes, spread=MIB):
+    """Every process changes its load with every sample, and its size by up to `spread`."""
     chance = random.Random(1)
     with open(path, "w") as file:
         for second in range(n_samples):
             devices = [{
                 "id": f"gpu{gpu}", "vram_total": 80 * GIB, "vram_used": chance.randrange(60 * GIB),
                 "processes": [{"pid": pid, "name": f"worker{pid}", "user": "demo", "elapsed_s": second,
-                               "vram": chance.randrange(200 * MIB), "gtt": MIB,
+                               "vram": pid * 100000 + chance.randrange(spread), "gtt": MIB,
                                "busy_percent": chance.randrange(9)}
                               for pid in range(gpu + 1, n_processes + 1, n_gpus)],
             } for gpu in range(n_gpus)]
@@ -154,15 +154,16 @@ def app():
     desktop = Desktop()
     with crowded_machine(400) as (machine, _, _):
         def change():
-            machine.gpus[0].set_memory(vram=GIB + random.randrange(GIB))
+            machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
             machine.gpus[0].set(gpu_busy_percent=random.randrange(100))
 
         measure_app(desktop, "Window, 20 clients", ["--sysroot", machine.root], cpu_ms, change)
         measure_app(desktop, "Background", ["--background", "--sysroot", machine.root], cpu_ms, change)
 
-    write_recording(desktop.dir / "many", REFRESHES + 4 * WARM_UP, 8, 2000)
-    measure_app(desktop, "Main thread, 8 GPUs and 2,000 processes", ["--replay", desktop.dir / "many"],
-                main_thread_ms)
+    for title, spread in [("neighbours trade places", MIB), ("all are shuffled", 16 * GIB)]:
+        write_recording(desktop.dir / "many", REFRESHES + 4 * WARM_UP, 8, 2000, spread)
+        measure_app(desktop, f"Main thread, 8 GPUs and 2,000 processes, {title}",
+                    ["--replay", desktop.dir / "many"], main_thread_ms)
     desktop.close()
 
 

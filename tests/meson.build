@@ -40,7 +40,7 @@ endforeach
 
 programs += executable('finder', 'helpers/finder.c',
   dependencies: base_dep,
-  link_args: ['-Wl,--wrap=stat64', '-Wl,--wrap=inotify_init1'],
+  link_args: ['-Wl,--wrap=fstatat64', '-Wl,--wrap=inotify_init1'],
 )
 programs += executable('crowd', 'helpers/crowd.c', override_options: ['b_sanitize=none'])
 

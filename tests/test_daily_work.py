@@ -174,3 +174,14 @@ def test_ending_asks_and_then_offers_force(desktop, machine):
         screen.click("Force Quit")
         screen.expect("stubborn has ended.")
         assert child.wait() == -signal.SIGKILL
+
+
+def test_a_long_list_can_be_followed_to_its_end(desktop, machine):
+    gpu = machine.add_radeon()
+    for i in range(40):
+        machine.add_process(100 + i, f"p{i:02}").hold(gpu, vram=(400 - i) * MIB)
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        wait_for(screen.row_nodes)
+        app.point(*screen.centre(screen.row_nodes()[0]), "click", "--repeat", 40, "--delay", 10, 5)
+        wait_for(lambda: len(screen.row_nodes()) == 40)

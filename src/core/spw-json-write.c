@@ -4,11 +4,14 @@
  * and has no way to be told otherwise. */
 
 #include "core/spw-json.h"
+#include "core/spw-text.h"
 
 static void
 begin_item (GString *out)
 {
-  if (strchr ("{[:", out->str[out->len - 1]) == NULL)
+  char last = out->str[out->len - 1];
+
+  if (last != ':' && last != '{' && last != '[')
     g_string_append_c (out, ',');
 }
 
@@ -34,28 +37,30 @@ write_text (GString *out, const char *text)
   g_string_append_c (out, '"');
 }
 
+/* One of our own, which need no escaping. */
 static void
 write_key (GString *out, const char *key)
 {
-  write_text (out, key);
+  write_raw (out, "\"");
+  g_string_append (out, key);
+  g_string_append_c (out, '"');
   g_string_append_c (out, ':');
 }
 
 static void
 write_count (GString *out, gint64 value)
 {
-  char digits[24] = "null";
+  char digits[SPW_DIGITS_SIZE];
 
-  if (spw_is_known (value))
-    g_snprintf (digits, sizeof digits, "%" G_GINT64_FORMAT, value);
-  write_raw (out, digits);
+  write_raw (out, spw_is_known (value) ? spw_print_digits (digits, value) : "null");
 }
 
 /* Three decimals are milliseconds, milliwatts and millidegrees: all that drivers give. */
 static void
 write_number (GString *out, double value)
 {
-  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  char digits[SPW_DIGITS_SIZE];
+  guint64 thousandths;
 
   if (!isfinite (value) || fabs (value) > (double) SPW_SIZE_MAX)
     {
@@ -63,7 +68,11 @@ write_number (GString *out, double value)
       return;
     }
 
-  write_raw (out, g_ascii_formatd (digits, sizeof digits, "%.3f", value));
+  thousandths = (guint64) llround (fabs (value) * 1000);
+  write_raw (out, value < 0 && thousandths > 0 ? "-" : "");
+  g_string_append (out, spw_print_digits (digits, thousandths / 1000));
+  g_string_append_c (out, '.');
+  g_string_append (out, spw_print_digits (digits, 1000 + thousandths % 1000) + 1);
   while (out->str[out->len - 1] == '0' && out->str[out->len - 2] != '.')
     g_string_truncate (out, out->len - 1);
 }
@@ -86,7 +95,8 @@ write_measures (GString *out, const GArray *measures)
   write_raw (out, "{");
   for (guint i = 0; i < spw_measures_count (measures); i++)
     {
-      write_key (out, spw_measures_at (measures, i)->name);
+      write_text (out, spw_measures_at (measures, i)->name);
+      g_string_append_c (out, ':');
       write_number (out, spw_measures_at (measures, i)->value);
     }
   g_string_append_c (out, '}');
@@ -210,7 +220,7 @@ spw_snapshot_to_json (const SpwSnapshot *snapshot,
                       const SpwVerdict *verdict,
                       const char *only_device)
 {
-  GString *out = g_string_new ("{");
+  GString *out = g_string_append_c (g_string_sized_new (16384), '{');
 
   write_key (out, "format");
   write_count (out, SPW_JSON_FORMAT);

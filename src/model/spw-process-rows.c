@@ -123,6 +123,31 @@ match_listed (GListStore *store, const GArray *rows, gboolean groups_apps)
   return listed;
 }
 
+/* Leaves the rows beyond the limit out of @rows, of @listed and of the store. */
+static void
+cut_off (GListStore *store,
+         GArray *rows,
+         SpwProcess **listed,
+         const SpwRowQuery *query,
+         gboolean holds_order)
+{
+  guint n_kept = query->max_rows, position;
+
+  if (query->max_rows == 0 || rows->len <= query->max_rows)
+    return;
+
+  for (guint i = query->max_rows; i < rows->len; i++)
+    if (listed[i] != NULL && (holds_order || listed[i] == query->selected))
+      {
+        g_array_index (rows, SpwRow, n_kept) = g_array_index (rows, SpwRow, i);
+        listed[n_kept++] = listed[i];
+      }
+    else if (listed[i] != NULL && g_list_store_find (store, listed[i], &position))
+      g_list_store_remove (store, position);
+
+  g_array_set_size (rows, n_kept);
+}
+
 static void
 show_row (SpwProcess *process, const SpwRow *row, const GPtrArray *devices)
 {
@@ -146,6 +171,8 @@ spw_process_rows_update (GListStore *store,
   g_autoptr (GPtrArray) added = g_ptr_array_new_with_free_func (g_object_unref);
   gboolean has_moved = FALSE;
   guint last_rank = 0;
+
+  cut_off (store, rows, listed, query, holds_order);
 
   for (guint i = 0; i < rows->len; i++)
     if (listed[i] != NULL)

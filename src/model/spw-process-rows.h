@@ -8,6 +8,7 @@
 #include <gio/gio.h>
 
 #include "core/spw-order.h"
+#include "model/spw-process.h"
 
 typedef struct
 {
@@ -15,6 +16,10 @@ typedef struct
   gboolean groups_apps;
   gboolean only_mine;
   const char *search; /* nullable */
+
+  /* For a store. */
+  guint max_rows;       /* 0 for all */
+  SpwProcess *selected; /* stays even beyond that; nullable */
 } SpwRowQuery;
 
 GArray *spw_process_rows_list (const GPtrArray *devices, const SpwRowQuery *query);

@@ -41,6 +41,7 @@ probe_sources = files(
   'spw-discovery.c',
   'spw-file.c',
   'spw-gpu.c',
+  'spw-held-files.c',
   'spw-host.c',
   'spw-job.c',
   'spw-libraries.c',

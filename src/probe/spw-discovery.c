@@ -130,3 +130,22 @@ spw_explain_no_gpus (const char *sysroot)
       _ ("The kernel lists no GPU in %s. In a container or virtual machine, pass one through."),
       class_dir);
 }
+
+/* A text that changes when a node comes or goes, and is far cheaper than discovery. */
+char *
+spw_discover_node_names (const char *sysroot)
+{
+  static const char *const classes[] = { "sys/class/drm", "sys/class/accel" };
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < G_N_ELEMENTS (classes); i++)
+    {
+      g_autofree char *dir = spw_file_path (sysroot, classes[i]);
+      g_auto (GStrv) names = spw_file_list (dir, "");
+
+      for (guint j = 0; names[j] != NULL; j++)
+        g_string_append (text, names[j]);
+    }
+
+  return g_string_free (text, FALSE);
+}

@@ -9,3 +9,4 @@
 
 GPtrArray *spw_discover_gpus (const char *sysroot);
 char *spw_explain_no_gpus (const char *sysroot);
+char *spw_discover_node_names (const char *sysroot);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/spw-text.h"
+#include "probe/spw-held-files.h"
 
 #define LINE_SIZE 256
 #define TEXT_SIZE 16384
@@ -22,8 +23,11 @@ static gboolean
 join (char path[PATH_MAX], const char *dir, const char *name)
 {
   errno = ENOENT;
+  if (dir == NULL || strlen (dir) + strlen (name) + 2 > PATH_MAX)
+    return FALSE;
 
-  return dir != NULL && g_snprintf (path, PATH_MAX, "%s/%s", dir, name) < PATH_MAX;
+  g_stpcpy (g_stpcpy (g_stpcpy (path, dir), "/"), name);
+  return TRUE;
 }
 
 gboolean
@@ -73,14 +77,9 @@ gssize
 spw_file_read (const char *dir, const char *name, char *buffer, gsize size)
 {
   char path[PATH_MAX];
-  int fd = join (path, dir, name) ? open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY) : -1;
-  gssize length = fd >= 0 ? TEMP_FAILURE_RETRY (read (fd, buffer, size - 1)) : -1;
-  int saved_errno = errno;
+  gssize length = join (path, dir, name) ? spw_held_files_read (path, buffer, size - 1) : -1;
 
-  if (fd >= 0)
-    close (fd);
   buffer[MAX (length, 0)] = '\0';
-  errno = saved_errno;
 
   return length;
 }

@@ -2,6 +2,8 @@
 
 #include "probe/spw-job.h"
 
+#include "probe/spw-held-files.h"
+
 #define CLEANUP_PATIENCE_US (250 * G_TIME_SPAN_MILLISECOND)
 
 /* Jobs that were abandoned while idle, and whose threads are still cleaning up. */
@@ -73,7 +75,10 @@ job_thread (gpointer data)
 
   while (wait_for_work (self))
     {
-      gpointer result = self->type->run (self->state, self->input);
+      gpointer result;
+
+      spw_held_files_begin_round ();
+      result = self->type->run (self->state, self->input);
 
       g_mutex_lock (&self->lock);
       replace (&self->finished, result, self->type->free_result);

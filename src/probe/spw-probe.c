@@ -23,6 +23,11 @@
 /* A vendor library can take many seconds to start on a large machine. */
 #define LIBRARY_PATIENCE_US (10 * G_TIME_SPAN_SECOND)
 
+/* A lazy sample reads the processes if memory has moved by this much, and after this many that did
+ * not. */
+#define NOTABLE_MOVE (64 * SPW_MIB)
+#define MAX_LAZY_SAMPLES 4
+
 struct _SpwProbe
 {
   SpwLibraries *libraries;
@@ -32,6 +37,11 @@ struct _SpwProbe
   GPtrArray *pollers;          /* of SpwPoller, in the survey's order */
   GPtrArray *server_processes; /* belongs to the identities' result; nullable */
   gboolean has_sampled;
+
+  /* Of the last sample that read the processes. */
+  GArray *used; /* of gint64: VRAM and GTT of each device */
+  gboolean had_spill;
+  guint n_lazy;
 };
 
 /* @sysroot is NULL for the real machine. @server_names are what the names of model servers'
@@ -47,6 +57,7 @@ spw_probe_new (const char *sysroot, const char *const *server_names)
   self->identities = spw_identity_job_new (sysroot);
   self->pollers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_poller_free);
 
+  self->used = g_array_new (FALSE, FALSE, sizeof (gint64));
   return self;
 }
 
@@ -57,6 +68,7 @@ spw_probe_free (SpwProbe *self)
   spw_job_abandon (self->survey);
   spw_job_abandon (self->scan);
   spw_job_abandon (self->identities);
+  g_array_unref (self->used);
   g_ptr_array_unref (self->pollers);
   g_free (self);
 
@@ -87,56 +99,122 @@ update_pollers (SpwProbe *self, const GPtrArray *gpus)
 }
 
 static void
-start_jobs (SpwProbe *self, const SpwSurvey *survey, gint64 patience_us)
+start_scan (SpwProbe *self, gint64 patience_us)
 {
   GArray *targets = spw_scan_targets_new ();
 
   for (guint i = 0; i < self->pollers->len; i++)
-    {
-      SpwPoller *poller = g_ptr_array_index (self->pollers, i);
-
-      spw_poller_start (poller, &g_array_index (survey->power, SpwPower, i), patience_us);
-      spw_poller_add_scan_target (poller, targets);
-    }
+    spw_poller_add_scan_target (g_ptr_array_index (self->pollers, i), targets);
 
   spw_job_start (self->scan, targets, patience_us);
 }
 
-static void
-add_processes (SpwProbe *self, SpwSnapshot *snapshot, const SpwClientScan *scan, gint64 patience_us)
+static gboolean
+has_moved (SpwProbe *self, const SpwSnapshot *snapshot)
 {
+  const gint64 *before = (const gint64 *) self->used->data;
+
+  if (self->used->len != 2 * snapshot->devices->len)
+    return TRUE;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      /* Without a total from the driver, the processes are all there is to go by. */
+      if (!spw_is_known (spw_device_sample_get_used (device)) ||
+          ABS (device->vram_used - before[2 * i]) >= NOTABLE_MOVE ||
+          ABS (device->gtt_used - before[2 * i + 1]) >= NOTABLE_MOVE)
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+static gboolean
+needs_processes (SpwProbe *self, const SpwSnapshot *snapshot, SpwProbeFlags flags)
+{
+  if ((flags & SPW_PROBE_TOTALS) == 0)
+    return self->had_spill || self->n_lazy++ >= MAX_LAZY_SAMPLES || has_moved (self, snapshot);
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    if (!spw_is_known (spw_device_sample_get_used (snapshot->devices->pdata[i])))
+      return TRUE;
+
+  return FALSE;
+}
+
+static void
+remember_use (SpwProbe *self, const SpwSnapshot *snapshot)
+{
+  self->n_lazy = 0;
+  self->had_spill = FALSE;
+  g_array_set_size (self->used, 0);
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      g_array_append_vals (self->used, ((gint64[]){ device->vram_used, device->gtt_used }), 2);
+      self->had_spill |= device->spilled >= NOTABLE_MOVE;
+    }
+}
+
+/* Without @is_fresh, the jobs' last results stand. */
+static const SpwClientScan *
+add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 patience_us)
+{
+  const SpwClientScan *scan = spw_job_wait (self->scan);
   const SpwIdentities *identities;
 
-  spw_identity_job_start (self->identities, spw_attribution_list_pids (snapshot, scan),
-                          scan != NULL ? g_array_ref (scan->named)
-                                       : g_array_new (FALSE, FALSE, sizeof (int)),
-                          patience_us);
+  if (is_fresh)
+    spw_identity_job_start (self->identities, spw_attribution_list_pids (snapshot, scan),
+                            scan != NULL ? g_array_ref (scan->named)
+                                         : g_array_new (FALSE, FALSE, sizeof (int)),
+                            patience_us);
+
   identities = spw_job_wait (self->identities);
   self->server_processes = identities != NULL ? identities->server_processes : NULL;
   spw_attribution_add_processes (snapshot, scan, identities != NULL ? identities->by_pid : NULL);
 
-  if (scan == NULL || spw_job_is_stalled (self->scan, SPW_STALLED_AFTER_US) ||
+  if ((is_fresh && scan == NULL) || spw_job_is_stalled (self->scan, SPW_STALLED_AFTER_US) ||
       spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, "processes", NULL,
         _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
+
+  return scan;
 }
 
 static void
-read_devices (SpwProbe *self, const SpwSurvey *survey, SpwSnapshot *snapshot, gint64 patience_us)
+read_devices (SpwProbe *self,
+              const SpwSurvey *survey,
+              SpwSnapshot *snapshot,
+              SpwProbeFlags flags,
+              gint64 patience_us)
 {
+  gboolean scans = (flags & (SPW_PROBE_LAZY | SPW_PROBE_TOTALS)) == 0;
   const SpwClientScan *scan;
 
-  start_jobs (self, survey, patience_us);
+  for (guint i = 0; i < self->pollers->len; i++)
+    spw_poller_start (self->pollers->pdata[i],
+                      (flags & SPW_PROBE_WAKING) != 0 ? &(SpwPower){ 0 }
+                                                      : &g_array_index (survey->power, SpwPower, i),
+                      patience_us);
+  if (scans)
+    start_scan (self, patience_us);
+
   for (guint i = 0; i < self->pollers->len; i++)
     spw_poller_collect (g_ptr_array_index (self->pollers, i), snapshot);
+  if (!scans && (scans = needs_processes (self, snapshot, flags)))
+    start_scan (self, patience_us);
 
-  scan = spw_job_wait (self->scan);
-  add_processes (self, snapshot, scan, patience_us);
-
+  scan = add_processes (self, snapshot, scans, patience_us);
   for (guint i = 0; i < self->pollers->len; i++)
     spw_poller_complete (self->pollers->pdata[i], snapshot->devices->pdata[i], &snapshot->host);
+
   spw_attribution_add_remainders (snapshot, scan);
+  if (scans)
+    remember_use (self, snapshot);
 }
 
 static double
@@ -183,7 +261,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
       update_pollers (self, survey->gpus);
       if (self->pollers->len == 0)
         spw_snapshot_add_problem (snapshot, "sysfs", NULL, survey->why_empty);
-      read_devices (self, survey, snapshot, patience_us);
+      read_devices (self, survey, snapshot, flags, patience_us);
     }
 
   spw_libraries_release (self->libraries);

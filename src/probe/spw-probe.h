@@ -10,6 +10,10 @@ typedef enum
 {
   SPW_PROBE_NONE = 0,
   SPW_PROBE_PATIENT = 1 << 0, /* there is no next sample, so wait long for slow reads */
+  SPW_PROBE_LAZY =
+      1 << 1, /* nobody is looking: read the processes again only if memory has moved */
+  SPW_PROBE_TOTALS = 1 << 2, /* read no processes, unless a free figure is worked out from them */
+  SPW_PROBE_WAKING = 1 << 3, /* the caller is about to use the GPU, so it may be woken */
 } SpwProbeFlags;
 
 typedef struct _SpwProbe SpwProbe;

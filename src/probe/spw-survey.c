@@ -5,11 +5,33 @@
 #include "probe/spw-discovery.h"
 #include "probe/spw-host.h"
 
+/* Walking the PCI bus takes a millisecond. A GPU that has nodes is noticed by those at once. */
+#define ROUNDS_BETWEEN_WALKS 10
+
 typedef struct
 {
   char *sysroot;
+  char *node_names; /* at the last walk, which gave the next two */
+  GPtrArray *gpus;
+  char *why_empty;
+  guint round;
   SpwCpuCounter cpu;
 } Surveyor;
+
+static void
+update_gpus (Surveyor *self)
+{
+  g_autofree char *names_before = self->node_names;
+
+  self->node_names = spw_discover_node_names (self->sysroot);
+  if (self->round++ % ROUNDS_BETWEEN_WALKS != 0 && g_str_equal (names_before, self->node_names))
+    return;
+
+  g_clear_pointer (&self->gpus, g_ptr_array_unref);
+  g_free (self->why_empty);
+  self->gpus = spw_discover_gpus (self->sysroot);
+  self->why_empty = self->gpus->len == 0 ? spw_explain_no_gpus (self->sysroot) : NULL;
+}
 
 static gpointer
 run_survey (gpointer state, gconstpointer input)
@@ -21,12 +43,15 @@ run_survey (gpointer state, gconstpointer input)
   spw_host_sample_init (&survey->host);
   spw_host_read (self->sysroot, &self->cpu, &survey->host);
 
-  survey->gpus = spw_discover_gpus (self->sysroot);
+  update_gpus (self);
+  survey->gpus = spw_gpu_list_new ();
+  for (guint i = 0; i < self->gpus->len; i++)
+    g_ptr_array_add (survey->gpus, spw_gpu_ref (self->gpus->pdata[i]));
   for (guint i = 0; i < from_libraries->len; i++)
     if (spw_gpu_list_find (survey->gpus, ((SpwGpu *) from_libraries->pdata[i])->id) == NULL)
       g_ptr_array_add (survey->gpus, spw_gpu_ref (from_libraries->pdata[i]));
   if (survey->gpus->len == 0)
-    survey->why_empty = spw_explain_no_gpus (self->sysroot);
+    survey->why_empty = g_strdup (self->why_empty);
 
   survey->power = g_array_new (FALSE, FALSE, sizeof (SpwPower));
   for (guint i = 0; i < survey->gpus->len; i++)
@@ -45,6 +70,9 @@ surveyor_free (gpointer state)
   Surveyor *self = state;
 
   g_free (self->sysroot);
+  g_free (self->node_names);
+  g_clear_pointer (&self->gpus, g_ptr_array_unref);
+  g_free (self->why_empty);
   g_free (self);
 }
 

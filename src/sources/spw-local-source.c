@@ -116,7 +116,8 @@ sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autoptr (GPtrArray) processes = spw_probe_ref_server_processes (self->probe);
   gboolean is_wanted =
       self->running &&
-      is_worth_emitting (self, spw_servers_update (self->servers, processes, snapshot));
+      (spw_source_get_need (SPW_SOURCE (self)) == SPW_NEED_FREE ||
+       is_worth_emitting (self, spw_servers_update (self->servers, processes, snapshot)));
 
   spw_snapshot_seal (snapshot);
   g_clear_pointer (&self->newest, spw_snapshot_unref);
@@ -133,10 +134,16 @@ sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 begin_sample (SpwLocalSource *self)
 {
+  static const SpwProbeFlags flags[] = {
+    [SPW_NEED_ALERTS] = SPW_PROBE_LAZY,
+    [SPW_NEED_FREE] = SPW_PROBE_TOTALS | SPW_PROBE_WAKING,
+    [SPW_NEED_AWAKE] = SPW_PROBE_WAKING,
+  };
   g_autoptr (GTask) task = g_task_new (self, NULL, sample_ready_cb, NULL);
   Request request = { self->probe, get_interval (self),
                       self->pace == SPW_PACE_QUICK ? SPW_PROBE_PATIENT : SPW_PROBE_NONE };
 
+  request.flags |= flags[spw_source_get_need (SPW_SOURCE (self))];
   self->in_flight = TRUE;
   g_task_set_source_tag (task, begin_sample);
   g_task_set_task_data (task, g_memdup2 (&request, sizeof request), g_free);

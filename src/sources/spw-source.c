@@ -13,6 +13,7 @@ typedef struct
   SpwSourceKind kind;
   char *key;
   char *title;
+  SpwNeed need;
   double interval_s;
 } SpwSourcePrivate;
 
@@ -123,6 +124,18 @@ spw_source_set_interval (SpwSource *self, double interval_s)
   get_private (self)->interval_s = interval_s;
   if (SPW_SOURCE_GET_CLASS (self)->interval_changed != NULL)
     SPW_SOURCE_GET_CLASS (self)->interval_changed (self);
+}
+
+SpwNeed
+spw_source_get_need (SpwSource *self)
+{
+  return get_private (self)->need;
+}
+
+void
+spw_source_set_need (SpwSource *self, SpwNeed need)
+{
+  get_private (self)->need = need;
 }
 
 /* Names the model servers to ask, besides those that the source finds. */

@@ -30,6 +30,15 @@ typedef enum
   SPW_PACE_QUICK, /* for a caller that wants one answer: no pauses, and no half-read sample */
 } SpwPace;
 
+/* What the listener needs of each sample. A source may always give more. */
+typedef enum
+{
+  SPW_NEED_ALL,
+  SPW_NEED_ALERTS, /* nobody is looking at the processes */
+  SPW_NEED_FREE,   /* only free memory, even of a GPU that must be woken for it */
+  SPW_NEED_AWAKE,  /* all, even of such a GPU */
+} SpwNeed;
+
 #define SPW_TYPE_SOURCE (spw_source_get_type ())
 G_DECLARE_DERIVABLE_TYPE (SpwSource, spw_source, SPW, SOURCE, GObject)
 
@@ -55,6 +64,8 @@ const char *spw_source_get_key (SpwSource *self);
 const char *spw_source_get_title (SpwSource *self);
 double spw_source_get_interval (SpwSource *self);
 void spw_source_set_interval (SpwSource *self, double interval_s);
+SpwNeed spw_source_get_need (SpwSource *self);
+void spw_source_set_need (SpwSource *self, SpwNeed need);
 void spw_source_set_servers (SpwSource *self, SpwServerConfig *config);
 gboolean spw_source_can_act (SpwSource *self, SpwActionKind kind);
 void spw_source_act_async (SpwSource *self,

@@ -14,6 +14,10 @@
 #include "ui/spw-process-columns.h"
 #include "ui/spw-scroll-keeper.h"
 
+/* GTK makes widgets for 200 rows, seen or not, and each sample would pay for all of them. So the
+ * list is only this long until it is scrolled to its end. */
+#define FIRST_ROWS 24
+
 struct _SpwProcessList
 {
   SpwDeviceBin parent_instance;
@@ -34,6 +38,8 @@ struct _SpwProcessList
   GListModel *all_devices;
   SpwOrder order; /* as the titles show it */
   guint columns;
+  guint max_rows;
+  guint grow_id;
   gboolean is_syncing_titles;
 };
 
@@ -115,6 +121,8 @@ update (SpwProcessList *self, gboolean holds_order)
     g_settings_get_boolean (self->settings, "group-apps"),
     g_settings_get_boolean (self->settings, "only-mine"),
     gtk_editable_get_text (self->search),
+    self->max_rows,
+    gtk_single_selection_get_selected_item (self->selection),
   };
 
   show_titles (
@@ -147,6 +155,28 @@ query_changed_cb (SpwProcessList *self)
 }
 
 static void
+grow_cb (gpointer user_data)
+{
+  SpwProcessList *self = user_data;
+
+  self->grow_id = 0;
+  self->max_rows *= 2;
+  spw_device_bin_refresh (self);
+}
+
+/* This can come while the list is being laid out, when it must not change. */
+static void
+scrolled_cb (SpwProcessList *self, GtkAdjustment *adjustment)
+{
+  double page = gtk_adjustment_get_page_size (adjustment);
+
+  if (self->grow_id == 0 && page > 0 &&
+      g_list_model_get_n_items (G_LIST_MODEL (self->store)) >= self->max_rows &&
+      gtk_adjustment_get_value (adjustment) + page * 1.25 >= gtk_adjustment_get_upper (adjustment))
+    self->grow_id = g_idle_add_once (grow_cb, self);
+}
+
+static void
 search_toggled_cb (SpwProcessList *self)
 {
   if (gtk_toggle_button_get_active (self->search_button))
@@ -168,6 +198,7 @@ spw_process_list_unmap (GtkWidget *widget)
 {
   GTK_WIDGET_CLASS (spw_process_list_parent_class)->unmap (widget);
   g_list_store_remove_all (SPW_PROCESS_LIST (widget)->store);
+  SPW_PROCESS_LIST (widget)->max_rows = FIRST_ROWS;
 }
 
 static void
@@ -175,6 +206,7 @@ spw_process_list_dispose (GObject *object)
 {
   SpwProcessList *self = SPW_PROCESS_LIST (object);
 
+  g_clear_handle_id (&self->grow_id, g_source_remove);
   g_clear_object (&self->settings);
   g_clear_object (&self->all_devices);
 
@@ -207,6 +239,7 @@ spw_process_list_class_init (SpwProcessListClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, query_changed_cb);
   gtk_widget_class_bind_template_callback (widget_class, search_toggled_cb);
   gtk_widget_class_bind_template_callback (widget_class, stop_search_cb);
+  gtk_widget_class_bind_template_callback (widget_class, scrolled_cb);
 }
 
 static void
@@ -218,6 +251,7 @@ spw_process_list_init (SpwProcessList *self)
    */
   gtk_widget_insert_action_group (GTK_WIDGET (self), "processes", G_ACTION_GROUP (none));
   gtk_widget_init_template (GTK_WIDGET (self));
+  self->max_rows = FIRST_ROWS;
   gtk_custom_sorter_set_sort_func (self->sorter, compare_ranks, NULL, NULL);
   g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
                            G_CALLBACK (title_clicked_cb), self, G_CONNECT_SWAPPED);

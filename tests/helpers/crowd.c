@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* crowd NODE N_PROCESSES: a desktop's worth of sleeping processes with 50 descriptors each, of
- * which 20 hold NODE. For each byte on standard input, a tenth of them run for a moment, five
- * start, and the five before end. It answers each byte, and its readiness, with a newline. */
+/* crowd NODE N_PROCESSES: a desktop's worth of sleeping processes with 50 descriptors each, of which
+ * 20 hold NODE. For each byte on standard input, a tenth of them run for a moment and five start.
+ * Those end at once, or after a "+" with the next byte. It answers with a newline, also when ready. */
 
 #include <fcntl.h>
 #include <signal.h>
@@ -38,6 +38,14 @@ start (const char *node)
 }
 
 static void
+stop (pid_t *pid)
+{
+  if (*pid > 0 && kill (*pid, SIGKILL) == 0)
+    waitpid (*pid, NULL, 0);
+  *pid = 0;
+}
+
+static void
 open_descriptors (void)
 {
   for (int fd = 0; fd < N_FDS - 1;)
@@ -65,9 +73,10 @@ main (int argc, char **argv)
       for (pid_t *passer_by = crowd + n_processes; passer_by < crowd + n_processes + N_PASSERS_BY;
            passer_by++)
         {
-          if (*passer_by > 0 && kill (*passer_by, SIGKILL) == 0)
-            waitpid (*passer_by, NULL, 0);
+          stop (passer_by);
           *passer_by = start (NULL);
+          if (byte != '+')
+            stop (passer_by);
         }
     }
 

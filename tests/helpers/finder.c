@@ -16,15 +16,15 @@
 static const char *handicap = "";
 
 /* The linker sends the scanner's calls here. */
-int __real_stat64 (const char *path, struct stat *status);
-int __wrap_stat64 (const char *path, struct stat *status);
+int __real_fstatat64 (int dir_fd, const char *path, struct stat *status, int flags);
+int __wrap_fstatat64 (int dir_fd, const char *path, struct stat *status, int flags);
 int __real_inotify_init1 (int flags);
 int __wrap_inotify_init1 (int flags);
 
 int
-__wrap_stat64 (const char *path, struct stat *status)
+__wrap_fstatat64 (int dir_fd, const char *path, struct stat *status, int flags)
 {
-  int result = __real_stat64 (path, status);
+  int result = __real_fstatat64 (dir_fd, path, status, flags);
 
   if (g_str_equal (handicap, "old-kernel"))
     status->st_size = 0;

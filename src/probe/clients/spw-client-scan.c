@@ -261,9 +261,10 @@ run_scan (gpointer state, gconstpointer targets)
   for (guint i = 0; i < findings.fds->len; i++)
     {
       const SpwNodeFd *fd = &g_array_index (findings.fds, SpwNodeFd, i);
-      char path[64];
+      char path[SPW_PROC_PATH_SIZE];
 
-      spw_node_fd_format_info_path (fd, path, sizeof path);
+      /* /proc does not list a thread, but has a folder for it. */
+      spw_procfs_format_path (path, fd->tid, "fdinfo/", fd->fd);
       g_hash_table_insert (
           self->holders, g_strdup (path),
           count_fd (self, targets, fd, path, g_hash_table_lookup (last_holders, path)));

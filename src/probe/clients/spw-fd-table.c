@@ -122,9 +122,9 @@ list_numbers (const SpwProcfs *procfs, int dir_fd, SpwNodeFd fd, int first, GArr
 static int
 scan_thread (const SpwProcfs *procfs, int pid, int tid, gint64 n_fds, GArray **found)
 {
-  g_autofree char *path = pid == tid ? g_strdup_printf ("%s/%d/fd", procfs->dir, pid)
-                                     : g_strdup_printf ("%s/%d/task/%d/fd", procfs->dir, pid, tid);
-  int dir_fd = open (path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  char path[SPW_PROC_PATH_SIZE];
+  int dir_fd = openat (procfs->fd, spw_procfs_format_path (path, tid, "fd", SPW_UNKNOWN),
+                       O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   SpwNodeFd fd = { pid, tid };
   int count, rest, next;
 
@@ -164,10 +164,14 @@ scan_other_threads (const SpwProcfs *procfs, int pid, GArray **found)
 gint64
 spw_fd_table_count (const SpwProcfs *procfs, int pid)
 {
-  g_autofree char *path = g_strdup_printf ("%s/%d/fd", procfs->dir, pid);
+  char path[SPW_PROC_PATH_SIZE];
   struct stat status;
 
-  return procfs->is_real && stat (path, &status) == 0 ? status.st_size : 0;
+  return procfs->is_real &&
+                 fstatat (procfs->fd, spw_procfs_format_path (path, pid, "fd", SPW_UNKNOWN),
+                          &status, 0) == 0
+             ? status.st_size
+             : 0;
 }
 
 /* Appends a SpwNodeFd for each node to @found, which is created if need be. @n_fds is what
@@ -195,22 +199,16 @@ spw_fd_table_still_holds (const SpwProcfs *procfs, const GArray *fds)
   for (guint i = 0; fds != NULL && i < fds->len; i++)
     {
       const SpwNodeFd *fd = &g_array_index (fds, SpwNodeFd, i);
-      g_autofree char *link = g_strdup_printf ("%d/fd/%d", fd->tid, fd->fd);
-      g_autofree char *name = spw_file_read_link_name (procfs->dir, link);
+      char path[SPW_PROC_PATH_SIZE], target[PATH_MAX];
+      gssize length = readlinkat (procfs->fd, spw_procfs_format_path (path, fd->tid, "fd/", fd->fd),
+                                  target, sizeof target - 1);
+      const char *slash;
 
-      if (name == NULL || strncmp (name, fd->node.name, sizeof fd->node.name - 1) != 0)
+      target[MAX (length, 0)] = '\0';
+      slash = strrchr (target, '/');
+      if (slash == NULL || strncmp (slash + 1, fd->node.name, sizeof fd->node.name - 1) != 0)
         return FALSE;
     }
 
   return TRUE;
-}
-
-/* The descriptor's fdinfo, as a path below /proc. */
-void
-spw_node_fd_format_info_path (const SpwNodeFd *self, char *buffer, gsize size)
-{
-  if (self->tid == self->pid)
-    g_snprintf (buffer, size, "%d/fdinfo/%d", self->pid, self->fd);
-  else
-    g_snprintf (buffer, size, "%d/task/%d/fdinfo/%d", self->pid, self->tid, self->fd);
 }

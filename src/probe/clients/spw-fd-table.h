@@ -25,4 +25,3 @@ typedef enum
 gint64 spw_fd_table_count (const SpwProcfs *procfs, int pid);
 SpwFdTable spw_fd_table_scan (const SpwProcfs *procfs, int pid, gint64 n_fds, GArray **found);
 gboolean spw_fd_table_still_holds (const SpwProcfs *procfs, const GArray *fds);
-void spw_node_fd_format_info_path (const SpwNodeFd *self, char *buffer, gsize size);

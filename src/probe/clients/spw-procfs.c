@@ -3,10 +3,12 @@
 #include "probe/clients/spw-procfs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "core/spw-text.h"
 #include "probe/spw-file.h"
 
 #define PF_KTHREAD 0x00200000
@@ -36,6 +38,7 @@ spw_procfs_init (SpwProcfs *self, const char *sysroot)
   self->dir = spw_file_path (sysroot, "proc");
   self->is_real = statfs (self->dir, &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
 
+  self->fd = open (self->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
   own_pid = spw_file_read_link_name (self->dir, "self");
   self->is_ours = self->is_real && spw_parse_count (own_pid, 10, NULL) == getpid ();
   self->has_clocks = spw_is_known (spw_procfs_read_cpu_ns (self, getpid ()));
@@ -44,16 +47,34 @@ spw_procfs_init (SpwProcfs *self, const char *sysroot)
 void
 spw_procfs_clear (SpwProcfs *self)
 {
+  if (self->dir != NULL && self->fd >= 0)
+    close (self->fd);
   g_clear_pointer (&self->dir, g_free);
+}
+
+/* Returns "@pid/@name" in @buffer, with @number behind it unless that is unknown. */
+const char *
+spw_procfs_format_path (char buffer[SPW_PROC_PATH_SIZE],
+                        gint64 pid,
+                        const char *name,
+                        gint64 number)
+{
+  char digits[SPW_DIGITS_SIZE];
+  char *end = g_stpcpy (g_stpcpy (g_stpcpy (buffer, spw_print_digits (digits, pid)), "/"), name);
+
+  if (spw_is_known (number))
+    g_stpcpy (end, spw_print_digits (digits, number));
+
+  return buffer;
 }
 
 /* As spw_file_read(), for a file of the process. */
 gssize
 spw_procfs_read (const SpwProcfs *self, gint64 pid, const char *name, char *buffer, gsize size)
 {
-  char path[96];
+  char path[SPW_PROC_PATH_SIZE];
 
-  g_snprintf (path, sizeof path, "%" G_GINT64_FORMAT "/%s", pid, name);
+  spw_procfs_format_path (path, pid, name, SPW_UNKNOWN);
 
   return spw_file_read (self->dir, path, buffer, size);
 }

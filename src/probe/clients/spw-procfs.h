@@ -7,10 +7,12 @@
 #include "core/spw-reading.h"
 
 #define SPW_PID_MAX (1 << 22)
+#define SPW_PROC_PATH_SIZE 96
 
 typedef struct
 {
   char *dir;
+  int fd;              /* of that folder */
   gboolean is_real;    /* the kernel's, not plain files */
   gboolean is_ours;    /* real, and its PIDs are the ones that system calls take */
   gboolean has_clocks; /* other processes' CPU clocks can be read */
@@ -31,6 +33,10 @@ typedef struct
 
 void spw_procfs_init (SpwProcfs *self, const char *sysroot);
 void spw_procfs_clear (SpwProcfs *self);
+const char *spw_procfs_format_path (char buffer[SPW_PROC_PATH_SIZE],
+                                    gint64 pid,
+                                    const char *name,
+                                    gint64 number);
 gssize
 spw_procfs_read (const SpwProcfs *self, gint64 pid, const char *name, char *buffer, gsize size);
 gboolean spw_procfs_has_process (const SpwProcfs *self, gint64 pid);
