@@ -1,9 +1,34 @@
-ids = {'APP_ID': app_id, 'APP_PATH': app_path}
+ids = {
+  'APP_ID': app_id,
+  'APP_PATH': app_path,
+  'BINDIR': get_option('prefix') / get_option('bindir'),
+  'HOMEPAGE': homepage,
+  'VERSION': meson.project_version(),
+}
+datadir = get_option('datadir')
 
 demo_resources = gnome.compile_resources('spw-demo-resources',
   configure_file(input: 'demo.gresource.xml.in', output: '@BASENAME@', configuration: ids),
   c_name: 'spw_demo',
 )
+
+install_man('man/spillwayctl.1')
+install_data('completions/spillwayctl.bash',
+  rename: 'spillwayctl',
+  install_dir: datadir / 'bash-completion' / 'completions',
+)
+install_data('completions/_spillwayctl', install_dir: datadir / 'zsh' / 'site-functions')
+install_data('completions/spillwayctl.fish', install_dir: datadir / 'fish' / 'vendor_completions.d')
+
+unit_dir = 'lib' / 'systemd' / 'system'
+configure_file(
+  input: 'prometheus/spillway-metrics.service.in',
+  output: '@BASENAME@',
+  configuration: ids,
+  install_dir: unit_dir,
+)
+install_data('prometheus/spillway-metrics.timer', install_dir: unit_dir)
+install_data('prometheus/spillway.rules.yml', install_dir: datadir / 'spillway')
 
 if not gui
   subdir_done()
@@ -13,7 +38,7 @@ schema = configure_file(
   input: 'spillway.gschema.xml.in',
   output: app_id + '.gschema.xml',
   configuration: ids,
-  install_dir: get_option('datadir') / 'glib-2.0' / 'schemas',
+  install_dir: datadir / 'glib-2.0' / 'schemas',
 )
 
 # The programs find it here when they run from the build folder.
@@ -30,10 +55,31 @@ desktop_file = i18n.merge_file(
   type: 'desktop',
   po_dir: meson.project_source_root() / 'po',
   install: true,
-  install_dir: get_option('datadir') / 'applications',
+  install_dir: datadir / 'applications',
 )
 
-icon_dir = get_option('datadir') / 'icons' / 'hicolor'
+metainfo_file = i18n.merge_file(
+  input: configure_file(input: 'spillway.metainfo.xml.in.in', output: '@BASENAME@', configuration: ids),
+  output: app_id + '.metainfo.xml',
+  po_dir: meson.project_source_root() / 'po',
+  install: true,
+  install_dir: datadir / 'metainfo',
+)
+
+configure_file(
+  input: 'spillway.service.in',
+  output: app_id + '.service',
+  configuration: ids,
+  install_dir: datadir / 'dbus-1' / 'services',
+)
+
+install_man('man/spillway.1')
+install_symlink('spillway',
+  pointing_to: 'spillwayctl',
+  install_dir: datadir / 'bash-completion' / 'completions',
+)
+
+icon_dir = datadir / 'icons' / 'hicolor'
 install_data('icons/app.svg', rename: app_id + '.svg', install_dir: icon_dir / 'scalable' / 'apps')
 install_data('icons/app-symbolic.svg',
   rename: app_id + '-symbolic.svg',

@@ -3,12 +3,13 @@ subdir('probe')
 subdir('servers')
 subdir('sources')
 subdir('model')
+subdir('history')
 subdir('cli')
 
 # Everything below the user interfaces. Both programs and the tests link it.
 base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
 base_lib = static_library('spillway-base',
-  core_sources, probe_sources, servers_sources, sources_sources, model_sources,
+  core_sources, probe_sources, servers_sources, sources_sources, model_sources, history_sources,
   include_directories: includes,
   dependencies: base_deps,
 )

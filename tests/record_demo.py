@@ -5,17 +5,21 @@
 
 import gzip
 import json
+import os
 import random
 import sys
 import tempfile
+from pathlib import Path
 
-from support.machine import GIB, MIB, Machine
+from support.machine import GIB, MIB, Machine, write
 from support.programs import Watcher
+from support.servers import ScriptedServer
 
 LENGTH_S = 100
 CAPACITY = 16 * GIB - 48 * MIB
 KERNEL = 180 * MIB
 UPTIME_S = 22000
+APPS = {"blender": "Blender", "code": "Visual Studio Code", "firefox": "Firefox", "gnome-shell": "GNOME Shell"}
 
 
 def ramp(now, start, end, size):
@@ -23,13 +27,13 @@ def ramp(now, start, end, size):
 
 
 class Actor:
-    def __init__(self, machine, gpu, pid, name, command, age_s, rss):
+    def __init__(self, machine, gpu, pid, name, command, age_s, rss, parent=1):
         self.gpu = gpu
         self.rss = rss
         self.gfx_ns = 0
         self.cpu_s = 0
         self.process = machine.add_process(
-            pid, name, command.split(), uid=1000, start_s=UPTIME_S - age_s, rss=rss
+            pid, name, command.split(), uid=1000, start_s=UPTIME_S - age_s, rss=rss, parent=parent
         )
 
     def play(self, vram, gtt, busy, cpu, spilled=0):
@@ -45,7 +49,8 @@ class Actor:
 class Story:
     """A model loads, a render starts, VRAM runs out, the model spills, and all recovers."""
 
-    def __init__(self, root):
+    def __init__(self, root, router):
+        self.router = router
         self.machine = Machine(root)
         self.gpu = self.machine.add_radeon(vram=CAPACITY)
         self.gpu.set(mem_info_gtt_total=int(15.6 * GIB))
@@ -55,6 +60,10 @@ class Story:
         self.browser = self.cast(3310, "firefox", "/usr/bin/firefox", 21720, 1240 * MIB)
         self.editor = self.cast(8127, "code", "/usr/share/code/code", 9400, 380 * MIB)
         self.model = self.render = None
+        self.machine.add_process(4100, "llama-server", ["llama-server", "--port", str(router.port)], uid=1000)
+        for program, name in APPS.items():
+            write(Path(root, f"share/applications/{program}.desktop"),
+                  f"[Desktop Entry]\nName={name}\nExec={program}\nIcon={program}")
 
     def cast(self, *role):
         return Actor(self.machine, self.gpu, *role)
@@ -62,7 +71,11 @@ class Story:
     def play_processes(self, now):
         if now == 4:
             command = "llama-server --model qwen3-14b-Q4_K_M.gguf --alias qwen3-14b -ngl 99"
-            self.model = self.cast(41872, "llama-server", command, -now, 620 * MIB)
+            self.model = self.cast(41872, "llama-server", command, -now, 620 * MIB, 4100)
+        if now in (4, 9):
+            self.router.routes["/models"] = {"data": [{
+                "id": "qwen3-14b", "status": {"value": "loading" if now == 4 else "loaded"},
+                "meta": {"size": int(8.4 * GIB)}}]}
         if now == 24:
             command = "blender --background scene.blend --render-frame 1"
             self.render = self.cast(52210, "blender", command, -now, 2300 * MIB)
@@ -100,8 +113,11 @@ class Story:
 
 
 def label(snapshot):
-    """The scripted user has no account, so the name found is the recording machine's."""
+    """The scripted user has no account and the router no fixed port, so both get plain ones."""
     snapshot["demo"] = True
+    snapshot["host"]["uid"] = 1000
+    for entry in snapshot["servers"] + snapshot["models"]:
+        entry["url" if "url" in entry else "server"] = "http://127.0.0.1:8080"
     for process in snapshot["devices"][0]["processes"]:
         process["user"] = "demo"
     return json.dumps(snapshot, separators=(",", ":"), ensure_ascii=False) + "\n"
@@ -110,10 +126,11 @@ def label(snapshot):
 def main(path):
     random.seed(1)
     lines = []
-    with tempfile.TemporaryDirectory() as root:
-        story = Story(root)
+    with tempfile.TemporaryDirectory() as root, ScriptedServer({"/models": {"data": []}}) as router:
+        os.environ.update(XDG_DATA_DIRS=f"{root}/share", XDG_DATA_HOME=root, GSETTINGS_BACKEND="memory")
+        story = Story(root, router)
         story.play(0)
-        with Watcher(story.machine, interval=1) as watcher:
+        with Watcher(story.machine, "--server", router.url, interval=1) as watcher:
             for now in range(1, LENGTH_S + 2):
                 lines.append(label(watcher.next()))
                 story.play(now)

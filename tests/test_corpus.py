@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.programs import CORPUS, by_pid, device, snapshot
+from support.programs import CORPUS, by_pid, capture, device, readings, snapshot
 
 ARCHIVE = CORPUS / "machines.tar.gz"
 pytestmark = pytest.mark.skipif(not ARCHIVE.exists(), reason=f"no real captures in {CORPUS}")
@@ -53,3 +53,8 @@ def test_fdinfo_reaches_the_process_list(machine, name):
 
     assert process["vram"] == expected.get("vram_resident")
     assert (None if process["gtt_is_estimate"] else process["gtt"]) == expected.get("system_resident")
+
+
+@pytest.mark.parametrize("name", list_machines())
+def test_a_capture_reads_the_same(machines, name, tmp_path):
+    assert readings(snapshot(capture(machines / name, tmp_path))) == readings(snapshot(machines / name))

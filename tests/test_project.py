@@ -14,10 +14,11 @@ MAY_USE = {
     "servers": {"core"},
     "sources": {"core", "probe", "servers"},
     "model": {"core", "sources"},
-    "cli": {"core", "probe", "sources", "model"},
+    "history": {"core"},
+    "cli": {"core", "probe", "sources", "model", "history"},
     "desktop": {"core", "sources", "model"},
-    "ui": {"core", "sources", "model"},
-    "app": {"core", "sources", "model", "desktop", "ui"},
+    "ui": {"core", "sources", "model", "history"},
+    "app": {"core", "sources", "model", "history", "desktop", "ui"},
 }
 
 

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from support.machine import GIB
-from support.programs import SOURCE, ctl
+from support.programs import SAMPLES, SOURCE, ctl
 
 
 def line(second, used=GIB, **changes):
@@ -97,3 +97,21 @@ def test_the_demo_tells_its_story():
     assert story(lambda gpu: {"llama-server", "blender"} & {p["name"] for p in gpu["processes"]}) == [
         set(), {"llama-server"}, {"llama-server", "blender"}, {"llama-server"}
     ]
+
+
+def test_a_snapshot_of_version_1_opens_whole():
+    def is_kept(old, new):
+        if isinstance(old, dict):
+            return all(is_kept(value, new[key]) for key, value in old.items())
+        return all(map(is_kept, old, new)) and len(old) == len(new) if isinstance(old, list) else old == new
+
+    path = SAMPLES / "snapshot-1.json"
+    assert is_kept(json.loads(path.read_text()), json.loads(ctl("--json", "--replay", path).stdout))
+
+
+def test_a_long_recording_is_judged_by_its_end_but_a_flaw_before_is_found(tmp_path):
+    lines = [line(second, used=second * 2**20) for second in range(1000)]
+    assert json.loads(replay(tmp_path, b"\n".join(lines)).stdout)["boottime_s"] == 999
+
+    lines[300] = b"oops"
+    assert "line 301" in replay(tmp_path, b"\n".join(lines), status=3).stderr

@@ -17,9 +17,11 @@
 #include "desktop/spw-mute.h"
 #include "desktop/spw-notifications.h"
 #include "desktop/spw-unload-notice.h"
+#include "history/spw-store.h"
 #include "model/spw-settings.h"
 #include "sources/spw-local-source.h"
 #include "sources/spw-replay-source.h"
+#include "ui/spw-about.h"
 #include "ui/spw-preferences.h"
 #include "ui/spw-shortcuts.h"
 
@@ -51,7 +53,8 @@ find_watch (SpwApplication *self, const char *key)
 static SpwWatch *
 find_main_watch (SpwApplication *self)
 {
-  static const SpwSourceKind kinds[] = { SPW_SOURCE_MACHINE, SPW_SOURCE_SYSROOT, SPW_SOURCE_DEMO };
+  static const SpwSourceKind kinds[] = { SPW_SOURCE_MACHINE, SPW_SOURCE_REMOTE, SPW_SOURCE_SYSROOT,
+                                         SPW_SOURCE_DEMO };
 
   for (guint k = 0; k < G_N_ELEMENTS (kinds); k++)
     for (guint i = 0; i < self->watches->len; i++)
@@ -95,9 +98,46 @@ ensure_watch (SpwApplication *self, SpwSource *source, const SpwOptions *options
   g_signal_connect_swapped (watch, "closed", G_CALLBACK (watch_closed_cb), self);
   g_signal_connect_swapped (watch, "hidden", G_CALLBACK (spw_background_enter), self->background);
   g_ptr_array_add (self->watches, watch);
+  if (options->connect != NULL)
+    spw_settings_set_listed (self->settings, "hosts", options->connect, TRUE);
   update_tray (self);
 
   return watch;
+}
+
+/* Takes what @options points at. */
+static void
+present_source (SpwApplication *self, SpwOptions *options)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpwSource) source = spw_options_create_source (options, NULL, &error);
+
+  if (source != NULL)
+    spw_watch_present (ensure_watch (self, source, options), NULL);
+  else
+    spw_show_message (gtk_application_get_active_window (GTK_APPLICATION (self)),
+                      _ ("Cannot Open It"), error->message);
+
+  spw_options_clear (options);
+}
+
+static void
+connect_cb (GSimpleAction *action, GVariant *host, gpointer self)
+{
+  present_source (self,
+                  &(SpwOptions){ .connect = g_variant_dup_string (host, NULL), .insists = TRUE });
+}
+
+/* Also while this machine is not being watched. */
+static void
+clear_history_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  SpwWatch *watch = find_watch (self, "local");
+  g_autofree char *path = spw_store_get_default_path ();
+  g_autoptr (SpwHistory) history =
+      watch != NULL ? g_object_ref (spw_watch_get_history (watch)) : spw_history_new (path);
+
+  spw_history_clear (history);
 }
 
 static void
@@ -161,7 +201,7 @@ show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
   g_variant_get (parameter, "(&s&s)", &source, &gpu);
   watch = find_watch (self, source);
   if (watch != NULL)
-    spw_watch_present (watch, gpu);
+    spw_watch_present (watch, *gpu != '\0' ? gpu : NULL);
   else
     g_application_activate (G_APPLICATION (self));
 }
@@ -183,24 +223,16 @@ unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
-  g_autoptr (SpwSource) source = spw_replay_source_new_demo ();
-
-  spw_watch_present (ensure_watch (user_data, source, &(SpwOptions){ 0 }), NULL);
+  present_source (user_data, &(SpwOptions){ .demo = TRUE });
 }
 
 static void
 about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
-  /* clang-format off */
-  adw_show_about_window (gtk_application_get_active_window (user_data),
-                         "application-name", _("Spillway"),
-                         "application-icon", APP_ID,
-                         "developer-name", _("The Spillway contributors"),
-                         "version", VERSION,
-                         "website", HOMEPAGE,
-                         "license-type", GTK_LICENSE_GPL_3_0,
-                         NULL);
-  /* clang-format on */
+  SpwWatch *watch = find_main_watch (user_data);
+
+  spw_about_show (gtk_application_get_active_window (user_data),
+                  watch != NULL ? spw_watch_get_monitor (watch) : NULL);
 }
 
 static void
@@ -226,6 +258,8 @@ spw_application_startup (GApplication *application)
     { "toggle-window", toggle_window_cb },
     { "expect-app", expect_app_cb, "s" },
     { "unload", unload_cb, "(sss)" },
+    { "connect", connect_cb, "s" },
+    { "clear-history", clear_history_cb },
     { "preferences", preferences_cb },
     { "demo", demo_cb },
     { "about", about_cb },
@@ -274,12 +308,26 @@ static void
 spw_application_activate (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
-  g_autoptr (SpwSource) source = spw_local_source_new (NULL);
-  SpwWatch *watch = find_main_watch (self);
-  g_auto (SpwOptions) options = { 0 };
+  SpwOptions options = { 0 };
+
+  if (find_main_watch (self) != NULL)
+    {
+      spw_watch_present (find_main_watch (self), NULL);
+      return;
+    }
 
   spw_options_read_environment (&options, spw_program_get_environment (), NULL);
-  spw_watch_present (watch != NULL ? watch : ensure_watch (self, source, &options), NULL);
+  present_source (self, &options);
+}
+
+static void
+spw_application_open (GApplication *application, GFile **files, int n_files, const char *hint)
+{
+  for (int i = 0; i < n_files; i++)
+    present_source (SPW_APPLICATION (application),
+                    &(SpwOptions){ .replay = g_file_is_native (files[i])
+                                                 ? g_file_get_path (files[i])
+                                                 : g_file_get_uri (files[i]) });
 }
 
 static int
@@ -357,8 +405,16 @@ spw_application_local_command_line (GApplication *application, char ***arguments
   if (self->settings == NULL)
     return finish_locally (exit_status, SPW_EXIT_FAILED,
                            _ ("The settings schema is missing. Install Spillway again."));
+  if (!invocation.is_service)
+    return FALSE;
 
-  return FALSE;
+  g_application_set_flags (application,
+                           g_application_get_flags (application) | G_APPLICATION_IS_SERVICE);
+  if (!g_application_register (application, NULL, &error))
+    return finish_locally (exit_status, SPW_EXIT_FAILED, error->message);
+
+  *exit_status = SPW_EXIT_DONE;
+  return TRUE;
 }
 
 static void
@@ -381,6 +437,7 @@ spw_application_class_init (SpwApplicationClass *klass)
   application_class->local_command_line = spw_application_local_command_line;
   application_class->startup = spw_application_startup;
   application_class->activate = spw_application_activate;
+  application_class->open = spw_application_open;
   application_class->command_line = spw_application_command_line;
   application_class->shutdown = spw_application_shutdown;
 }
@@ -395,5 +452,7 @@ GApplication *
 spw_application_new (void)
 {
   return g_object_new (SPW_TYPE_APPLICATION, "application-id", APP_ID, "flags",
-                       G_APPLICATION_HANDLES_COMMAND_LINE | G_APPLICATION_SEND_ENVIRONMENT, NULL);
+                       G_APPLICATION_HANDLES_COMMAND_LINE | G_APPLICATION_HANDLES_OPEN |
+                           G_APPLICATION_SEND_ENVIRONMENT,
+                       NULL);
 }

@@ -17,9 +17,10 @@ spw_invocation_parse (SpwInvocation *self,
   const GOptionEntry entries[] = {
     { "background", 0, 0, G_OPTION_ARG_NONE, &self->background,
       N_ ("Watch without opening a window"), NULL },
+    { "gapplication-service", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &self->is_service },
     G_OPTION_ENTRY_NULL,
   };
-  g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_autoptr (GOptionContext) context = g_option_context_new (_ ("[RECORDING]"));
   g_auto (GStrv) rest = g_strdupv (arguments);
 
   g_option_context_set_summary (
@@ -30,6 +31,10 @@ spw_invocation_parse (SpwInvocation *self,
   if (!g_option_context_parse_strv (context, &rest, error) ||
       !spw_options_read_environment (&self->options, environment, error))
     return FALSE;
+
+  /* The desktop file hands a recording over like this. */
+  if (g_strv_length (rest) == 2 && spw_options_count_sources (&self->options) == 0)
+    self->options.replay = g_steal_pointer (&rest[1]);
 
   if (g_strv_length (rest) > 1)
     {
@@ -46,6 +51,7 @@ spw_invocation_parse (SpwInvocation *self,
       return FALSE;
     }
 
+  self->options.insists = TRUE;
   self->source = spw_options_create_source (&self->options, cwd, error);
 
   return self->source != NULL;

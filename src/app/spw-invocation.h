@@ -12,6 +12,7 @@ typedef struct
 {
   SpwOptions options;
   gboolean background;
+  gboolean is_service; /* the bus has started it, and will say what for */
   SpwSource *source;
 } SpwInvocation;
 

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "app/spw-watch.h"
 
+#include <glib/gi18n.h>
+
 #include "desktop/spw-hook.h"
+#include "desktop/spw-notifications.h"
 #include "desktop/spw-notifier.h"
+#include "history/spw-past-text.h"
+#include "history/spw-store.h"
 #include "ui/spw-window.h"
 
 struct _SpwWatch
@@ -13,6 +20,7 @@ struct _SpwWatch
   GtkApplication *application; /* outlives the watch */
   GSettings *settings;
   SpwMonitor *monitor;
+  SpwHistory *history;   /* on disk for this machine, and for any other source in memory */
   SpwNotifier *notifier; /* NULL for a recording, whose alerts are long past */
   SpwWindow *window;     /* NULL while there is none; GTK owns it */
 
@@ -42,6 +50,51 @@ window_removed_cb (SpwWatch *self, GtkWindow *window)
 }
 
 static void
+updated_cb (SpwWatch *self)
+{
+  spw_history_record (self->history, spw_monitor_get_snapshot (self->monitor),
+                      spw_monitor_get_verdict (self->monitor));
+}
+
+static void
+follow_history_setting (SpwWatch *self)
+{
+  spw_history_set_on (self->history,
+                      spw_source_get_kind (spw_watch_get_source (self)) != SPW_SOURCE_MACHINE ||
+                          g_settings_get_boolean (self->settings, "keep-history"));
+}
+
+/* A window opens those minutes by itself. */
+static void
+frozen_cb (SpwWatch *self)
+{
+  g_autofree char *body = spw_describe_freeze (spw_history_get_freeze_ms (self->history));
+  g_autoptr (GNotification) notification =
+      spw_notification_new (_ ("See what filled the GPU"), body);
+
+  g_notification_set_default_action (notification, "app.show");
+  if (self->window == NULL)
+    g_application_send_notification (G_APPLICATION (self->application), "freeze", notification);
+}
+
+static void
+start_history (SpwWatch *self)
+{
+  g_autofree char *path = spw_source_get_kind (spw_watch_get_source (self)) == SPW_SOURCE_MACHINE
+                              ? spw_store_get_default_path ()
+                              : NULL;
+
+  self->history = spw_history_new (path);
+  g_signal_connect_object (self->history, "frozen", G_CALLBACK (frozen_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->monitor, "updated", G_CALLBACK (updated_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->settings, "changed::keep-history",
+                           G_CALLBACK (follow_history_setting), self, G_CONNECT_SWAPPED);
+  follow_history_setting (self);
+}
+
+static void
 spw_watch_dispose (GObject *object)
 {
   SpwWatch *self = SPW_WATCH (object);
@@ -53,9 +106,11 @@ spw_watch_dispose (GObject *object)
       if (spw_source_is_live (spw_watch_get_source (self)))
         spw_hook_finish (self->settings, self->monitor);
       spw_source_stop (spw_watch_get_source (self));
+      spw_history_close (self->history);
       g_application_release (G_APPLICATION (self->application));
     }
   g_clear_object (&self->notifier);
+  g_clear_object (&self->history);
   g_clear_object (&self->monitor);
   g_clear_object (&self->settings);
 
@@ -96,6 +151,7 @@ spw_watch_new (GtkApplication *application,
     g_signal_connect_object (self->monitor, "updated", G_CALLBACK (spw_hook_run), settings,
                              G_CONNECT_SWAPPED);
 
+  start_history (self);
   g_application_hold (G_APPLICATION (application));
 
   g_signal_connect_object (application, "window-removed", G_CALLBACK (window_removed_cb), self,
@@ -112,6 +168,12 @@ spw_watch_get_monitor (SpwWatch *self)
   return self->monitor;
 }
 
+SpwHistory *
+spw_watch_get_history (SpwWatch *self)
+{
+  return self->history;
+}
+
 SpwSource *
 spw_watch_get_source (SpwWatch *self)
 {
@@ -126,7 +188,7 @@ spw_watch_present (SpwWatch *self, const char *gpu)
 
   spw_source_set_need (spw_watch_get_source (self), SPW_NEED_ALL);
   if (self->window == NULL)
-    self->window = spw_window_new (self->application, self->monitor, self->settings);
+    self->window = spw_window_new (self->application, self->monitor, self->history, self->settings);
   if (gpu != NULL)
     spw_window_select_gpu (self->window, gpu);
 

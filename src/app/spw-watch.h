@@ -7,6 +7,7 @@
 
 #include <gtk/gtk.h>
 
+#include "history/spw-history.h"
 #include "model/spw-monitor.h"
 
 #define SPW_TYPE_WATCH (spw_watch_get_type ())
@@ -17,6 +18,7 @@ SpwWatch *spw_watch_new (GtkApplication *application,
                          GSettings *settings,
                          const SpwOptions *options);
 SpwMonitor *spw_watch_get_monitor (SpwWatch *self);
+SpwHistory *spw_watch_get_history (SpwWatch *self);
 SpwSource *spw_watch_get_source (SpwWatch *self);
 void spw_watch_present (SpwWatch *self, const char *gpu);
 void spw_watch_toggle_window (SpwWatch *self);

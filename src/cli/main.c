@@ -2,15 +2,18 @@
 
 #include "config.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 
 #include "cli/spw-cli.h"
+#include "core/spw-sandbox.h"
 #include "core/spw-text.h"
 
 /* The first is the default. */
 static const SpwCommand *const commands[] = {
-  &spw_status_command, &spw_watch_command,    &spw_unload_command,
-  &spw_end_command,    &spw_topology_command, &spw_clocks_command,
+  &spw_status_command,   &spw_watch_command,  &spw_free_command,    &spw_run_command,
+  &spw_unload_command,   &spw_end_command,    &spw_history_command, &spw_metrics_command,
+  &spw_topology_command, &spw_clocks_command, &spw_capture_command, &spw_act_command,
 };
 
 static const SpwCommand *
@@ -88,6 +91,7 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
   g_option_group_add_entries (group, entries);
 
   g_option_context_set_main_group (context, group);
+  g_option_context_set_strict_posix (context, command->runs_command);
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (
       context,
@@ -104,7 +108,7 @@ fail_usage (SpwCli *cli, const char *message)
   spw_cli_fail (cli, SPW_EXIT_USAGE, "%s\n%s", shown, _ ("Try “spillwayctl --help”."));
 }
 
-/* Returns the command to run, or NULL if @cli has finished. */
+/* Returns the command to run, unless @cli has finished. */
 static const SpwCommand *
 parse (SpwCli *cli, char **argv)
 {
@@ -132,7 +136,20 @@ parse (SpwCli *cli, char **argv)
 
   cli->arguments = g_strdupv (args + (g_strcmp0 (args[1], "--") == 0 ? 2 : 1));
 
-  return cli->finished ? NULL : command;
+  return command;
+}
+
+/* The sandbox has none of the user's files or programs. Returns only if that fails. */
+static void
+move_to_host (SpwCli *cli, char **argv)
+{
+  g_autofree char *cwd = g_get_current_dir ();
+  g_auto (GStrv) ctl = spw_sandbox_locate_ctl ();
+  g_auto (GStrv) command =
+      spw_sandbox_wrap (cwd, (const char *const *) ctl, (const char *const *) argv + 1);
+
+  execvp (command[0], command);
+  spw_cli_fail (cli, SPW_EXIT_FAILED, "%s: %s", command[0], g_strerror (errno));
 }
 
 int
@@ -146,8 +163,11 @@ main (int argc, char **argv)
   spw_cli_init (&cli);
 
   command = parse (&cli, argv);
-  if (command != NULL)
+  if (!cli.finished && spw_program_is_sandboxed () &&
+      (command->needs_host || cli.options.replay != NULL || cli.options.sysroot != NULL))
+    move_to_host (&cli, argv);
+  if (!cli.finished)
     command->run (&cli);
 
-  return cli.status;
+  return command->runs_command && cli.has_failed ? SPW_EXIT_RUN_FAILED : cli.status;
 }

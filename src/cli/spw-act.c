@@ -46,15 +46,18 @@ spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *label)
   return outcome;
 }
 
-/* Takes the first sample, if the source can do such a thing at all. */
+/* Leaves the monitor stopped at its first sample, if the source can do such a thing at all. */
 gboolean
 spw_act_prepare (SpwCli *cli, SpwActionKind kind)
 {
-  if (spw_cli_take_sample (cli) &&
-      !spw_source_can_act (spw_monitor_get_source (cli->monitor), kind))
+  if (!spw_cli_wait_for_sample (cli))
+    return FALSE;
+
+  if (!spw_source_can_act (spw_monitor_get_source (cli->monitor), kind))
     spw_cli_fail (cli, SPW_EXIT_USAGE,
                   _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
 
+  spw_source_stop (spw_monitor_get_source (cli->monitor));
   return !cli->finished;
 }
 

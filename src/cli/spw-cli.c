@@ -35,6 +35,7 @@ spw_cli_clear (SpwCli *self)
   spw_options_clear (&self->options);
   g_clear_pointer (&self->arguments, g_strfreev);
   g_clear_object (&self->monitor);
+  g_clear_pointer (&self->servers, spw_server_config_unref);
   g_clear_pointer (&self->gpu_id, g_free);
   if (self->out != stdout)
     fclose (self->out);
@@ -90,7 +91,7 @@ spw_cli_warn (SpwCli *self, const char *format, ...)
   message = format_for_terminal (self, format, args);
   va_end (args);
 
-  g_printerr ("%s: %s\n", g_get_prgname (), message);
+  g_printerr ("%s: %s\n", g_get_prgname (), g_strchomp (message));
 }
 
 void
@@ -103,7 +104,8 @@ spw_cli_fail (SpwCli *self, int status, const char *format, ...)
   message = g_strdup_vprintf (format, args);
   va_end (args);
 
-  spw_cli_warn (self, "%s", message);
+  spw_cli_warn (self, "%s", g_strchomp (message));
+  self->has_failed |= !self->finished;
   spw_cli_finish (self, status);
 }
 
@@ -165,12 +167,17 @@ spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_d
   protect_output (self);
   signal (SIGPIPE, SIG_IGN);
 
-  settings = spw_settings_open ();
+  settings = self->ignores_settings ? NULL : spw_settings_open ();
   self->monitor = spw_monitor_new (source, settings, &self->options);
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (resolve_gpu_cb), self);
-  g_signal_connect_swapped (self->monitor, "updated", updated_cb, user_data);
+  if (updated_cb != NULL)
+    g_signal_connect_swapped (self->monitor, "updated", updated_cb, user_data);
   g_signal_connect_data (self->monitor, "ended", G_CALLBACK (ended_cb), self, NULL,
                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  if (self->servers != NULL)
+    spw_source_set_servers (source, self->servers);
+
+  spw_source_set_need (source, self->need);
   spw_source_start (source, pace);
 }
 
@@ -283,19 +290,39 @@ spw_cli_write_json (SpwCli *self)
 }
 
 static void
-first_sample_cb (SpwCli *self)
+set_flag_cb (gboolean *flag)
 {
-  spw_source_stop (spw_monitor_get_source (self->monitor));
+  *flag = TRUE;
 }
 
-/* Leaves the monitor stopped at its first whole sample. Returns FALSE if the command has finished.
- */
-gboolean
-spw_cli_take_sample (SpwCli *self)
+static void
+last_sample_cb (gboolean *has_sample, const GError *error, SpwMonitor *monitor)
 {
-  spw_cli_start (self, SPW_PACE_QUICK, G_CALLBACK (first_sample_cb), self);
-  while (!self->finished && spw_monitor_get_snapshot (self->monitor) == NULL)
+  *has_sample = error == NULL;
+  if (error == NULL)
+    g_signal_stop_emission_by_name (monitor, "ended");
+}
+
+/* Starts the source if need be, and waits for its next whole sample, or for a recording's last.
+ * Returns FALSE if the command has finished. */
+gboolean
+spw_cli_wait_for_sample (SpwCli *self)
+{
+  gboolean has_sample = FALSE;
+
+  if (self->monitor == NULL)
+    spw_cli_start (self, SPW_PACE_QUICK, NULL, NULL);
+  if (self->finished)
+    return FALSE;
+
+  if (spw_source_is_live (spw_monitor_get_source (self->monitor)))
+    g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (set_flag_cb), &has_sample);
+  else
+    g_signal_connect_swapped (self->monitor, "ended", G_CALLBACK (last_sample_cb), &has_sample);
+
+  while (!self->finished && !has_sample)
     g_main_context_iteration (NULL, TRUE);
 
+  g_signal_handlers_disconnect_by_data (self->monitor, &has_sample);
   return !self->finished;
 }

@@ -17,10 +17,14 @@ typedef struct
   GStrv arguments; /* what is left after the command and the options */
 
   FILE *out; /* standard output; see spw_cli_init() */
+  SpwNeed need;
+  gboolean ignores_settings;
+  SpwServerConfig *servers; /* from a parent, in place of those of the options; nullable */
   SpwMonitor *monitor;
   char *gpu_id; /* what --gpu names, from the first sample on */
   gboolean finished;
   int status;
+  gboolean has_failed; /* the status is our own complaint, not a command's */
 } SpwCli;
 
 typedef struct
@@ -30,11 +34,19 @@ typedef struct
   const char *summary;
   const GOptionEntry *entries; /* nullable */
   gboolean has_json;
+  gboolean runs_command; /* its arguments are a command, and its own failures are 125 */
+  gboolean needs_host;   /* in a Flatpak it is run outside the sandbox */
   void (*run) (SpwCli *cli);
 } SpwCommand;
 
+extern const SpwCommand spw_act_command;
+extern const SpwCommand spw_capture_command;
 extern const SpwCommand spw_clocks_command;
 extern const SpwCommand spw_end_command;
+extern const SpwCommand spw_free_command;
+extern const SpwCommand spw_history_command;
+extern const SpwCommand spw_metrics_command;
+extern const SpwCommand spw_run_command;
 extern const SpwCommand spw_status_command;
 extern const SpwCommand spw_topology_command;
 extern const SpwCommand spw_unload_command;
@@ -56,6 +68,6 @@ void spw_cli_write (SpwCli *self, const char *text);
 void spw_cli_print (SpwCli *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void spw_cli_warn (SpwCli *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void spw_cli_write_json (SpwCli *self);
-gboolean spw_cli_take_sample (SpwCli *self);
+gboolean spw_cli_wait_for_sample (SpwCli *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwCli, spw_cli_clear)

@@ -91,6 +91,8 @@ run_clocks (SpwCli *cli)
 
   if (g_strv_length (cli->arguments) != 1 || !g_strv_contains (modes, cli->arguments[0]))
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("clocks takes one word: “max” or “default”"));
+  else if (cli->options.connect != NULL)
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Set the clocks on that machine itself"));
   else if (cli->options.demo || cli->options.replay != NULL)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("The clocks of a recording cannot be set"));
   else
@@ -101,5 +103,6 @@ const SpwCommand spw_clocks_command = {
   .name = "clocks",
   .parameters = "max|default",
   .summary = N_ ("Pin the clocks at their highest for a benchmark, or let them go"),
+  .needs_host = TRUE,
   .run = run_clocks,
 };

@@ -6,7 +6,9 @@
 
 #include <glib-unix.h>
 #include <glib/gi18n.h>
+#include <signal.h>
 
+#include "cli/spw-parent.h"
 #include "cli/spw-print.h"
 #include "cli/spw-tui.h"
 
@@ -18,6 +20,7 @@ typedef struct
 } Watch;
 
 static guint64 count;
+static gboolean has_parent;
 
 static gboolean
 parse_count (const char *option, const char *value, gpointer data, GError **error)
@@ -81,11 +84,15 @@ static void
 run_watch (SpwCli *cli)
 {
   Watch self = { cli };
+  g_auto (SpwOrders) orders = { 0 };
   guint interrupt_id, terminate_id;
 
-  spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
+  if (!has_parent || spw_parent_read_first (cli, &orders))
+    spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
   if (cli->finished)
     return;
+  if (has_parent)
+    spw_parent_follow (cli);
 
   /* Stopping between samples leaves a recording whole and the terminal as it was. */
   interrupt_id = g_unix_signal_add (SIGINT, interrupt_cb, cli);
@@ -100,6 +107,8 @@ run_watch (SpwCli *cli)
 
 static const GOptionEntry entries[] = {
   { "count", 0, 0, G_OPTION_ARG_CALLBACK, parse_count, N_ ("Stop after this many samples"), "N" },
+  { "stdin", 0, 0, G_OPTION_ARG_NONE, &has_parent,
+    N_ ("Take settings from standard input, and stop at its end"), NULL },
   G_OPTION_ENTRY_NULL,
 };
 

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "core/spw-format.h"
+#include "core/spw-sandbox.h"
 #include "core/spw-text.h"
 
 static GStrv first_environment;
@@ -26,23 +27,61 @@ spw_program_is_sandboxed (void)
   return g_file_test ("/.flatpak-info", G_FILE_TEST_EXISTS);
 }
 
+/* Ours, if it was started by hand to start us, as for a Flatpak's host side; else NULL. */
+static char *
+find_explicit_loader (void)
+{
+  g_autofree char *program = g_file_read_link ("/proc/self/exe", NULL);
+
+  return program != NULL && g_str_has_prefix (strrchr (program, '/'), "/ld-")
+             ? g_steal_pointer (&program)
+             : NULL;
+}
+
 /* The absolute path of something that lies at @relative_path from the running program's folder. */
 char *
 spw_program_find_beside (const char *relative_path)
 {
-  g_autofree char *program = g_file_read_link ("/proc/self/exe", NULL);
+  g_autofree char *loader = find_explicit_loader ();
+  g_autofree char *program = loader != NULL ? g_strdup (program_invocation_name)
+                                            : g_file_read_link ("/proc/self/exe", NULL);
   g_autofree char *dir = g_path_get_dirname (program != NULL ? program : "/");
+  g_autofree char *absolute_dir = g_canonicalize_filename (dir, NULL);
 
-  return g_canonicalize_filename (relative_path, dir);
+  return g_canonicalize_filename (relative_path, absolute_dir);
 }
 
-/* How to name spillwayctl in a command that the user is to run with sudo, which has its own PATH.
- */
+static char *
+quote_words (const char *const *words)
+{
+  GString *line = g_string_new (NULL);
+
+  for (guint i = 0; words[i] != NULL; i++)
+    {
+      g_autofree char *word = spw_text_quote (words[i]);
+
+      g_string_append_printf (line, "%s%s", i > 0 ? " " : "", word);
+    }
+
+  return g_string_free (line, FALSE);
+}
+
+/* How to name spillwayctl in a command that the user is to run with sudo, which has its own PATH
+ * and none of the user's Flatpaks. */
 char *
 spw_program_get_ctl_command (void)
 {
   g_autofree char *path = spw_program_find_beside ("spillwayctl");
+  g_autofree char *loader = find_explicit_loader ();
+  g_autofree char *runtime_libraries = loader != NULL ? g_path_get_dirname (loader) : NULL;
+  g_autofree char *own_libraries = spw_program_find_beside ("../lib");
+  g_autofree char *libraries = g_strjoin (":", own_libraries, runtime_libraries, NULL);
+  g_auto (GStrv) from_sandbox = spw_program_is_sandboxed () ? spw_sandbox_locate_ctl () : NULL;
 
+  if (from_sandbox != NULL)
+    return quote_words ((const char *const *) from_sandbox);
+  if (loader != NULL)
+    return quote_words ((const char *[]){ loader, "--library-path", libraries, path, NULL });
   if (g_str_equal (path, "/usr/bin/spillwayctl") || !g_file_test (path, G_FILE_TEST_EXISTS))
     return g_strdup ("spillwayctl");
 
@@ -91,6 +130,36 @@ print_err (const char *text)
   print_ascii (text, stderr);
 }
 
+/* The host's modules are built for the host's GLib, and ours is the runtime's. */
+static void
+keep_to_own_modules (void)
+{
+  g_autofree char *loader = find_explicit_loader ();
+  g_autofree char *libraries = loader != NULL ? g_path_get_dirname (loader) : NULL;
+  g_autofree char *modules =
+      loader != NULL ? g_build_filename (libraries, "gio", "modules", NULL) : NULL;
+
+  if (loader == NULL)
+    return;
+
+  g_setenv ("GIO_MODULE_DIR", modules, TRUE);
+  g_unsetenv ("GIO_EXTRA_MODULES");
+  g_setenv ("GIO_USE_VFS", "local", TRUE);
+  g_setenv ("GSETTINGS_BACKEND", "memory", TRUE);
+}
+
+/* Those that came with the program go first, be it in a build folder or under any prefix. */
+static void
+bind_translations (void)
+{
+  g_autofree char *built = spw_program_find_beside ("../po");
+  g_autofree char *installed = spw_program_find_beside ("../share/locale");
+
+  bindtextdomain (GETTEXT_PACKAGE, g_file_test (built, G_FILE_TEST_IS_DIR)       ? built
+                                   : g_file_test (installed, G_FILE_TEST_IS_DIR) ? installed
+                                                                                 : LOCALEDIR);
+}
+
 void
 spw_program_init (void)
 {
@@ -98,7 +167,8 @@ spw_program_init (void)
 
   first_environment = g_get_environ ();
   setlocale (LC_ALL, "");
-  bindtextdomain (GETTEXT_PACKAGE, LOCALEDIR);
+  keep_to_own_modules ();
+  bind_translations ();
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
 

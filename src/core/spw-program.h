@@ -12,6 +12,8 @@ typedef enum
   SPW_EXIT_UNMET = 1, /* what was asked for does not hold */
   SPW_EXIT_USAGE = 2,
   SPW_EXIT_FAILED = 3,
+  SPW_EXIT_RUN_FAILED =
+      125, /* either of those two, where a command's own status could be the same */
 } SpwExit;
 
 void spw_program_init (void);

@@ -13,6 +13,7 @@
 #include "core/spw-text.h"
 
 #define MAX_KEY_LENGTH 4096
+#define UTF8_BOM "\xef\xbb\xbf"
 
 /* Ref-counted, and not to be changed once it is shared. */
 SpwServerConfig *
@@ -159,18 +160,25 @@ spw_server_key_parse (const char *text)
 }
 
 static char *
+read_key_file (const char *name)
+{
+  g_autofree char *dir = spw_server_keys_get_dir ();
+  g_autofree char *path = g_build_filename (dir, name, NULL);
+  g_autofree char *text = NULL;
+
+  if (!g_file_test (path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents (path, &text, NULL, NULL))
+    return NULL;
+
+  return spw_server_key_parse (text + (g_str_has_prefix (text, UTF8_BOM) ? strlen (UTF8_BOM) : 0));
+}
+
+static char *
 find_key (const SpwServerConfig *self, const char *url)
 {
   g_autofree char *name = spw_server_url_get_key_name (url);
-  g_autofree char *path = spw_server_url_get_key_path (url);
-  g_autofree char *text = g_strdup (g_hash_table_lookup (self->keys, name));
+  const char *given = g_hash_table_lookup (self->keys, name);
 
-  if (text == NULL && g_file_test (path, G_FILE_TEST_IS_REGULAR))
-    g_file_get_contents (path, &text, NULL, NULL);
-
-  return text != NULL
-             ? spw_server_key_parse (text + (g_str_has_prefix (text, "\xef\xbb\xbf") ? 3 : 0))
-             : NULL;
+  return given != NULL ? spw_server_key_parse (given) : read_key_file (name);
 }
 
 /* NULL if the user has given none for this server. One that was found goes by 127.0.0.1, which
@@ -202,4 +210,29 @@ spw_server_url_store_key (const char *url, const char *key, GError **error)
 
   g_mkdir_with_parents (dir, 0700);
   return g_file_set_contents_full (path, key, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+}
+
+/* A copy that also holds the keys of all key files, for a child that cannot read those. */
+SpwServerConfig *
+spw_server_config_with_key_files (const SpwServerConfig *self)
+{
+  SpwServerConfig *copy = spw_server_config_new ();
+  g_autofree char *path = spw_server_keys_get_dir ();
+  g_autoptr (GDir) dir = g_dir_open (path, 0, NULL);
+  GHashTableIter iter;
+  const char *name;
+  char *key;
+
+  for (guint i = 0; self->urls[i] != NULL; i++)
+    spw_words_add (&copy->urls, self->urls[i]);
+
+  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
+    if (g_str_is_ascii (name) && (key = read_key_file (name)) != NULL)
+      g_hash_table_insert (copy->keys, g_strdup (name), key);
+
+  for (g_hash_table_iter_init (&iter, self->keys);
+       g_hash_table_iter_next (&iter, (gpointer *) &name, (gpointer *) &key);)
+    g_hash_table_insert (copy->keys, g_strdup (name), g_strdup (key));
+
+  return copy;
 }

@@ -23,5 +23,6 @@ char *spw_server_url_get_key_path (const char *url);
 char *spw_server_key_parse (const char *text);
 char *spw_server_config_find_key (const SpwServerConfig *self, const char *url);
 gboolean spw_server_url_store_key (const char *url, const char *key, GError **error);
+SpwServerConfig *spw_server_config_with_key_files (const SpwServerConfig *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwServerConfig, spw_server_config_unref)

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "core/spw-program.h"
+#include "core/spw-sandbox.h"
 #include "desktop/spw-notifications.h"
 
 static void
@@ -30,45 +31,63 @@ exited_cb (GObject *process, GAsyncResult *result, gpointer user_data)
 
 /* What is unknown is empty. */
 static void
-set_text (GSubprocessLauncher *launcher, const char *name, const char *text)
+set_text (GStrv *facts, const char *name, const char *text)
 {
-  g_subprocess_launcher_setenv (launcher, name, text != NULL ? text : "", TRUE);
+  *facts = g_environ_setenv (*facts, name, text != NULL ? text : "", TRUE);
 }
 
 static void
-set_count (GSubprocessLauncher *launcher, const char *name, gint64 count)
+set_count (GStrv *facts, const char *name, gint64 count)
 {
   g_autofree char *text =
       spw_is_known (count) ? g_strdup_printf ("%" G_GINT64_FORMAT, count) : NULL;
 
-  set_text (launcher, name, text);
+  set_text (facts, name, text);
 }
 
 static void
-set_facts (GSubprocessLauncher *launcher,
-           const SpwDeviceSample *device,
-           const SpwDeviceVerdict *verdict)
+set_facts (GStrv *facts, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
   const char *spilling = verdict->spill == SPW_SPILL_SPILLING ? "true" : "false";
 
-  set_text (launcher, "SPILLWAY_GPU_NAME", device->name);
-  set_text (launcher, "SPILLWAY_LEVEL", spw_level_to_string (verdict->level));
-  set_text (launcher, "SPILLWAY_SPILLING", verdict->spill != SPW_SPILL_UNKNOWN ? spilling : NULL);
-  set_count (launcher, "SPILLWAY_FREE", device->free);
-  set_count (launcher, "SPILLWAY_CAPACITY", device->capacity);
-  set_count (launcher, "SPILLWAY_SPILLED", device->spilled);
-  set_text (launcher, "SPILLWAY_HOLDER", holder != NULL ? holder->label : NULL);
-  set_count (launcher, "SPILLWAY_HOLDER_PID", holder != NULL ? holder->pid : SPW_UNKNOWN);
-  set_count (launcher, "SPILLWAY_HOLDER_BYTES",
+  set_text (facts, "SPILLWAY_GPU_NAME", device->name);
+  set_text (facts, "SPILLWAY_LEVEL", spw_level_to_string (verdict->level));
+  set_text (facts, "SPILLWAY_SPILLING", verdict->spill != SPW_SPILL_UNKNOWN ? spilling : NULL);
+  set_count (facts, "SPILLWAY_FREE", device->free);
+  set_count (facts, "SPILLWAY_CAPACITY", device->capacity);
+  set_count (facts, "SPILLWAY_SPILLED", device->spilled);
+  set_text (facts, "SPILLWAY_HOLDER", holder != NULL ? holder->label : NULL);
+  set_count (facts, "SPILLWAY_HOLDER_PID", holder != NULL ? holder->pid : SPW_UNKNOWN);
+  set_count (facts, "SPILLWAY_HOLDER_BYTES",
              holder != NULL ? spw_device_sample_get_held (device, holder) : SPW_UNKNOWN);
+}
+
+/* The shell sees the user's own words and nothing else. Unlike our other children on a Flatpak's
+ * host, it may outlive us: it is also run as we quit. */
+static GSubprocess *
+spawn (const char *command, GStrv variables, GError **error)
+{
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
+  g_auto (GStrv) words = spw_sandbox_wrap_lasting (
+      (const char *const *) variables, (const char *[]){ "/bin/sh", "-c", command, NULL });
+
+  g_subprocess_launcher_set_environ (launcher, (char **) spw_program_get_environment ());
+  for (guint i = 0; variables[i] != NULL; i++)
+    {
+      g_auto (GStrv) parts = g_strsplit (variables[i], "=", 2);
+
+      g_subprocess_launcher_setenv (launcher, parts[0], parts[1], TRUE);
+    }
+
+  return g_subprocess_launcher_spawnv (launcher, (const char *const *) words, error);
 }
 
 static void
 run_for_event (GSettings *settings, SpwMonitor *monitor, const SpwEpisodeEvent *event)
 {
   g_autofree char *command = g_settings_get_string (settings, "alert-command");
-  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
+  g_auto (GStrv) facts = NULL;
   g_autoptr (SpwDeviceSample) nothing = spw_device_sample_new ();
   SpwDevice *device = spw_monitor_find_device (monitor, event->device_id);
   g_autoptr (GSubprocess) process = NULL;
@@ -77,17 +96,15 @@ run_for_event (GSettings *settings, SpwMonitor *monitor, const SpwEpisodeEvent *
   if (*command == '\0')
     return;
 
-  g_subprocess_launcher_set_environ (launcher, (char **) spw_program_get_environment ());
-  set_text (launcher, "SPILLWAY_EVENT", event->begins ? "begin" : "end");
-  set_text (launcher, "SPILLWAY_SOURCE", spw_source_get_key (spw_monitor_get_source (monitor)));
-  set_text (launcher, "SPILLWAY_GPU", event->device_id);
+  set_text (&facts, "SPILLWAY_EVENT", event->begins ? "begin" : "end");
+  set_text (&facts, "SPILLWAY_SOURCE", spw_source_get_key (spw_monitor_get_source (monitor)));
+  set_text (&facts, "SPILLWAY_GPU", event->device_id);
   if (device != NULL)
-    set_facts (launcher, spw_device_get_sample (device), spw_device_get_verdict (device));
+    set_facts (&facts, spw_device_get_sample (device), spw_device_get_verdict (device));
   else
-    set_facts (launcher, nothing, &(SpwDeviceVerdict){ SPW_LEVEL_UNKNOWN });
+    set_facts (&facts, nothing, &(SpwDeviceVerdict){ SPW_LEVEL_UNKNOWN });
 
-  /* The shell sees the user's own words and nothing else. */
-  process = g_subprocess_launcher_spawn (launcher, &error, "/bin/sh", "-c", command, NULL);
+  process = spawn (command, facts, &error);
   if (process != NULL)
     g_subprocess_wait_check_async (process, NULL, exited_cb, NULL);
   else

@@ -11,6 +11,7 @@
 #include "core/spw-phrases.h"
 #include "core/spw-streak.h"
 #include "desktop/spw-notifications.h"
+#include "sources/spw-stream-source.h"
 
 /* One job that spreads over several GPUs fills them within a few samples of each other. */
 #define TOGETHER_WITHIN_S 3
@@ -33,6 +34,7 @@ struct _SpwNotifier
 
   GApplication *application; /* outlives the notifier */
   SpwMonitor *monitor;
+  char *loss_id;      /* of the notification on a lost host, while that is up */
   GPtrArray *notices; /* of Notice, oldest first */
 };
 
@@ -208,12 +210,38 @@ withdraw (SpwNotifier *self, guint index)
   g_ptr_array_remove_index (self->notices, index);
 }
 
+/* Silence from a lost machine must not pass for calm. */
+static void
+tell_loss (SpwNotifier *self, const char *loss)
+{
+  SpwSource *source = spw_monitor_get_source (self->monitor);
+  g_autoptr (GNotification) notification = NULL;
+  g_autofree char *title = NULL;
+
+  if (loss == NULL && self->loss_id != NULL)
+    {
+      g_application_withdraw_notification (self->application, self->loss_id);
+      g_clear_pointer (&self->loss_id, g_free);
+    }
+  if (loss == NULL || self->loss_id != NULL || spw_source_get_kind (source) != SPW_SOURCE_REMOTE)
+    return;
+
+  /* Translators: %s is a host's name */
+  title = g_strdup_printf (_ ("%s is not being watched"), spw_source_get_title (source));
+  notification = spw_notification_new (title, loss);
+  self->loss_id = g_strconcat (spw_source_get_key (source), "/lost", NULL);
+  g_notification_set_default_action_and_target (notification, "app.show-gpu", "(ss)",
+                                                spw_source_get_key (source), "");
+  g_application_send_notification (self->application, self->loss_id, notification);
+}
+
 static void
 updated_cb (SpwNotifier *self)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
   const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
 
+  tell_loss (self, spw_snapshot_get_loss (snapshot));
   for (guint i = 0; i < verdict->n_devices; i++)
     if (verdict->devices[i].notify)
       {
@@ -250,6 +278,7 @@ spw_notifier_finalize (GObject *object)
   SpwNotifier *self = SPW_NOTIFIER (object);
 
   /* Nobody would take them down later. */
+  tell_loss (self, NULL);
   while (self->notices->len > 0)
     withdraw (self, 0);
   g_ptr_array_unref (self->notices);

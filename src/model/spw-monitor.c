@@ -137,8 +137,11 @@ static void
 apply_servers (SpwMonitor *self)
 {
   g_autoptr (SpwServerConfig) config = spw_server_config_new ();
+  /* The stored addresses are as this machine sees them. */
   g_auto (GStrv) stored =
-      self->settings != NULL ? g_settings_get_strv (self->settings, "servers") : NULL;
+      self->settings != NULL && spw_source_get_kind (self->source) != SPW_SOURCE_REMOTE
+          ? g_settings_get_strv (self->settings, "servers")
+          : NULL;
 
   for (guint i = 0; self->named_servers->urls[i] != NULL; i++)
     spw_words_add (&config->urls, self->named_servers->urls[i]);

@@ -8,18 +8,33 @@
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 
+#include "core/spw-program.h"
 #include "core/spw-text.h"
+#include "model/spw-settings.h"
+#include "sources/spw-fallback-source.h"
+#include "sources/spw-link.h"
 #include "sources/spw-local-source.h"
 #include "sources/spw-replay-source.h"
+#include "sources/spw-stream-source.h"
 
 void
 spw_options_clear (SpwOptions *self)
 {
   g_clear_pointer (&self->sysroot, g_free);
   g_clear_pointer (&self->replay, g_free);
+  g_clear_pointer (&self->connect, g_free);
+  g_clear_pointer (&self->remote_command, g_free);
   g_clear_pointer (&self->gpu, g_free);
   g_clear_pointer (&self->servers, g_strfreev);
   g_clear_pointer (&self->api_key, g_free);
+}
+
+/* How many options name another source than this machine. */
+guint
+spw_options_count_sources (const SpwOptions *self)
+{
+  return (self->sysroot != NULL) + (self->replay != NULL) + (self->connect != NULL) +
+         (self->demo != FALSE);
 }
 
 static gboolean
@@ -102,8 +117,8 @@ check_options (GOptionContext *context, GOptionGroup *group, gpointer data, GErr
   const SpwSize *critical = &self->thresholds.critical;
   const char *complaint = NULL;
 
-  if ((self->sysroot != NULL) + (self->replay != NULL) + (self->demo != FALSE) > 1)
-    complaint = _ ("Give only one of --sysroot, --replay and --demo");
+  if (spw_options_count_sources (self) > 1)
+    complaint = _ ("Give only one of --sysroot, --replay, --connect and --demo");
   else if (low->kind == critical->kind && critical->value > low->value)
     complaint = _ ("--critical is above --low; both are free memory, so critical is the smaller");
 
@@ -132,6 +147,10 @@ spw_options_create_group (SpwOptions *self)
       N_ ("Read DIR/sys and DIR/proc in place of this machine"), N_ ("DIR") },
     { "replay", 0, 0, G_OPTION_ARG_FILENAME, &self->replay,
       N_ ("Play a recording made by “spillwayctl watch --json”"), N_ ("FILE") },
+    { "connect", 0, 0, G_OPTION_ARG_STRING, &self->connect,
+      N_ ("Watch another machine through ssh"), N_ ("[USER@]HOST") },
+    { "remote-command", 0, 0, G_OPTION_ARG_STRING, &self->remote_command,
+      N_ ("What starts spillwayctl on that machine"), N_ ("COMMAND") },
     { "demo", 0, 0, G_OPTION_ARG_NONE, &self->demo, N_ ("Play the demo"), NULL },
     { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, N_ ("Print the version"), NULL },
     G_OPTION_ENTRY_NULL,
@@ -173,6 +192,20 @@ resolve_path (const char *option,
   return NULL;
 }
 
+static SpwSource *
+create_remote_source (const SpwOptions *self, GError **error)
+{
+  g_autoptr (GSettings) settings = self->remote_command == NULL ? spw_settings_open () : NULL;
+  g_autofree char *command = settings != NULL ? g_settings_get_string (settings, "remote-command")
+                                              : g_strdup (self->remote_command);
+
+  if (!spw_link_check_host (self->connect, error))
+    return NULL;
+
+  return spw_stream_source_new (
+      self->connect, command != NULL && *command != '\0' ? command : "spillwayctl", self->insists);
+}
+
 /* Paths are taken from @cwd, or if that is NULL from the current folder. */
 SpwSource *
 spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error)
@@ -194,7 +227,10 @@ spw_options_create_source (const SpwOptions *self, const char *cwd, GError **err
       return path != NULL ? spw_local_source_new (path) : NULL;
     }
 
-  return spw_local_source_new (NULL);
+  if (self->connect != NULL)
+    return create_remote_source (self, error);
+
+  return spw_program_is_sandboxed () ? spw_fallback_source_new () : spw_local_source_new (NULL);
 }
 
 /* lspci leaves out domain 0, and nvidia-smi writes it with eight digits. */

@@ -12,16 +12,20 @@ typedef struct
 {
   char *sysroot;
   char *replay;
+  char *connect;
   gboolean demo;
   gboolean version;
   char *gpu;
-  GStrv servers; /* nullable */
-  char *api_key; /* of the first of those; nullable */
+  GStrv servers;        /* nullable */
+  char *api_key;        /* of the first of those; nullable */
+  char *remote_command; /* NULL for the stored one */
+  gboolean insists;     /* on a host that cannot be reached at first */
   SpwThresholds thresholds;
   double interval_s; /* 0 if not given */
 } SpwOptions;
 
 void spw_options_clear (SpwOptions *self);
+guint spw_options_count_sources (const SpwOptions *self);
 GOptionGroup *spw_options_create_group (SpwOptions *self);
 SpwSource *spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error);
 char *spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **error);

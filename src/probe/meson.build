@@ -51,4 +51,5 @@ probe_sources = files(
   'spw-probe.c',
   'spw-sleep.c',
   'spw-survey.c',
+  'spw-tap.c',
 )

@@ -28,7 +28,7 @@ read_node_number (const char *node_dir)
 static SpwGpu *
 ensure_gpu (GPtrArray *gpus, const char *sysroot, const char *link)
 {
-  g_autofree char *dir = realpath (link, NULL);
+  g_autofree char *dir = spw_file_resolve (link);
   g_autoptr (SpwGpu) gpu = NULL;
 
   if (dir == NULL)

@@ -8,6 +8,7 @@
 
 #include "core/spw-text.h"
 #include "probe/spw-held-files.h"
+#include "probe/spw-tap.h"
 
 #define LINE_SIZE 256
 #define TEXT_SIZE 16384
@@ -35,7 +36,19 @@ spw_file_exists (const char *dir, const char *name)
 {
   char path[PATH_MAX];
 
-  return join (path, dir, name) && access (path, F_OK) == 0;
+  if (!join (path, dir, name) || access (path, F_OK) != 0)
+    return FALSE;
+
+  spw_tap_note (dir, name, NULL, 0);
+  return TRUE;
+}
+
+/* The path without links in it, or NULL. */
+char *
+spw_file_resolve (const char *path)
+{
+  spw_tap_note (path, NULL, NULL, 0);
+  return realpath (path, NULL);
 }
 
 static int
@@ -54,7 +67,13 @@ spw_file_list (const char *dir, const char *prefix)
 
   while (listing != NULL && (name = g_dir_read_name (listing)) != NULL)
     if (g_str_has_prefix (name, prefix))
-      g_ptr_array_add (names, g_strdup (name));
+      {
+        spw_tap_note (dir, name, NULL, 0);
+        g_ptr_array_add (names, g_strdup (name));
+      }
+
+  if (listing != NULL)
+    spw_tap_note (dir, NULL, NULL, 0);
   g_ptr_array_sort (names, compare_names);
   g_ptr_array_add (names, NULL);
 
@@ -68,7 +87,11 @@ spw_file_read_link_name (const char *dir, const char *name)
   char path[PATH_MAX];
   g_autofree char *target = join (path, dir, name) ? g_file_read_link (path, NULL) : NULL;
 
-  return target != NULL ? g_path_get_basename (target) : NULL;
+  if (target == NULL)
+    return NULL;
+
+  spw_tap_note (dir, name, NULL, 0);
+  return g_path_get_basename (target);
 }
 
 /* One read(), which is how sysfs and small /proc files stay consistent. Ends @buffer with a NUL
@@ -80,6 +103,8 @@ spw_file_read (const char *dir, const char *name, char *buffer, gsize size)
   gssize length = join (path, dir, name) ? spw_held_files_read (path, buffer, size - 1) : -1;
 
   buffer[MAX (length, 0)] = '\0';
+  if (length >= 0)
+    spw_tap_note (dir, name, buffer, length);
 
   return length;
 }

@@ -9,6 +9,7 @@
 
 char *spw_file_path (const char *sysroot, const char *path);
 gboolean spw_file_exists (const char *dir, const char *name);
+char *spw_file_resolve (const char *path);
 GStrv spw_file_list (const char *dir, const char *prefix);
 char *spw_file_read_link_name (const char *dir, const char *name);
 

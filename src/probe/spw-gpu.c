@@ -59,7 +59,7 @@ spw_gpu_new_for_address (const char *sysroot, const char *address)
 {
   g_autofree char *bus = spw_file_path (sysroot, "sys/bus/pci/devices");
   g_autofree char *link = g_build_filename (bus, address, NULL);
-  g_autofree char *dir = realpath (link, NULL);
+  g_autofree char *dir = spw_file_resolve (link);
 
   return dir != NULL ? spw_gpu_new_from_sysfs (sysroot, dir) : spw_gpu_new (sysroot, address);
 }

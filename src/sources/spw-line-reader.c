@@ -19,7 +19,7 @@ struct _SpwLineReader
   GConverter *gunzip; /* NULL for plain text */
   gboolean sniffed;
 
-  char chunk[CHUNK_BYTES]; /* text that is not yet part of a line */
+  char chunk[CHUNK_BYTES + 1]; /* text that is not yet part of a line */
   gsize start;
   gsize end;
   guint newlines;
@@ -106,13 +106,6 @@ refill (SpwLineReader *self, GCancellable *cancellable, GError **error)
   return TRUE;
 }
 
-/* A power cut can leave a file padded with NULs. */
-static gboolean
-ends_line (char c)
-{
-  return c == '\n' || c == '\r' || c == '\0';
-}
-
 /* Returns FALSE if the stream has ended, perhaps with something in @line. */
 static gboolean
 read_line (SpwLineReader *self, GString *line, GCancellable *cancellable, GError **error)
@@ -121,10 +114,11 @@ read_line (SpwLineReader *self, GString *line, GCancellable *cancellable, GError
 
   while (self->start < self->end || refill (self, cancellable, error))
     {
-      gsize stop = self->start;
+      gsize stop;
 
-      while (stop < self->end && !ends_line (self->chunk[stop]))
-        stop++;
+      /* A NUL ends a line too: a power cut can leave a file padded with them. */
+      self->chunk[self->end] = '\0';
+      stop = self->start + strcspn (self->chunk + self->start, "\r\n");
       g_string_append_len (line, self->chunk + self->start, (gssize) (stop - self->start));
       self->start = MIN (stop + 1, self->end);
 

@@ -29,6 +29,7 @@ struct _SpwLocalSource
   SpwProbe *probe; /* belongs to the task while one is in flight */
   SpwProcfs procfs;
   SpwServers *servers;
+  char *caveat;
   SpwSnapshot *newest; /* nullable */
   SpwPace pace;
   gboolean running;
@@ -103,7 +104,7 @@ static gboolean
 is_worth_emitting (SpwLocalSource *self, gboolean has_heard_all_servers)
 {
   if (self->pace == SPW_PACE_QUICK)
-    return self->has_rates && has_heard_all_servers;
+    return self->has_emitted || (self->has_rates && has_heard_all_servers);
 
   return self->has_emitted || has_heard_all_servers || self->n_false_starts++ >= MAX_FALSE_STARTS;
 }
@@ -118,6 +119,9 @@ sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
       self->running &&
       (spw_source_get_need (SPW_SOURCE (self)) == SPW_NEED_FREE ||
        is_worth_emitting (self, spw_servers_update (self->servers, processes, snapshot)));
+
+  if (self->caveat != NULL)
+    spw_snapshot_add_problem (snapshot, "sandbox", NULL, self->caveat);
 
   spw_snapshot_seal (snapshot);
   g_clear_pointer (&self->newest, spw_snapshot_unref);
@@ -177,7 +181,7 @@ spw_local_source_stop (SpwSource *source)
 }
 
 static void
-spw_local_source_interval_changed (SpwSource *source)
+spw_local_source_pace_changed (SpwSource *source)
 {
   schedule (SPW_LOCAL_SOURCE (source));
 }
@@ -227,6 +231,7 @@ spw_local_source_finalize (GObject *object)
   spw_servers_free (self->servers);
   spw_procfs_clear (&self->procfs);
   g_free (self->sysroot);
+  g_free (self->caveat);
 
   G_OBJECT_CLASS (spw_local_source_parent_class)->finalize (object);
 }
@@ -239,7 +244,7 @@ spw_local_source_class_init (SpwLocalSourceClass *klass)
   G_OBJECT_CLASS (klass)->finalize = spw_local_source_finalize;
   source_class->start = spw_local_source_start;
   source_class->stop = spw_local_source_stop;
-  source_class->interval_changed = spw_local_source_interval_changed;
+  source_class->pace_changed = spw_local_source_pace_changed;
   source_class->set_servers = spw_local_source_set_servers;
   source_class->can_act = spw_local_source_can_act;
   source_class->act = spw_local_source_act;
@@ -264,4 +269,12 @@ spw_local_source_new (const char *sysroot)
                        sysroot);
 
   return SPW_SOURCE (self);
+}
+
+/* A problem for every snapshot from now on. */
+void
+spw_local_source_set_caveat (SpwLocalSource *self, const char *caveat)
+{
+  g_free (self->caveat);
+  self->caveat = g_strdup (caveat);
 }

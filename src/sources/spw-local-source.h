@@ -10,3 +10,4 @@
 G_DECLARE_FINAL_TYPE (SpwLocalSource, spw_local_source, SPW, LOCAL_SOURCE, SpwSource)
 
 SpwSource *spw_local_source_new (const char *sysroot);
+void spw_local_source_set_caveat (SpwLocalSource *self, const char *caveat);

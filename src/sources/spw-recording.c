@@ -14,14 +14,17 @@ struct _SpwRecording
   GFile *file;
   SpwLineReader *lines; /* NULL until the first read */
   gboolean has_snapshots;
+  gint64 n_skipped;
 };
 
+/* Reading begins at snapshot @first, or if that is negative so many before the end. */
 SpwRecording *
-spw_recording_new (GFile *file)
+spw_recording_new (GFile *file, gint64 first)
 {
   SpwRecording *self = g_atomic_rc_box_new0 (SpwRecording);
 
   self->file = g_object_ref (file);
+  self->n_skipped = first;
 
   return self;
 }
@@ -47,6 +50,39 @@ spw_recording_unref (SpwRecording *self)
   g_atomic_rc_box_release_full (self, recording_clear);
 }
 
+/* Passes over up to @limit lines without parsing them, and stops behind the first that plainly is
+ * no snapshot. Returns how many came before that. */
+static gint64
+pass_over (SpwLineReader *lines, gint64 limit, GCancellable *cancellable)
+{
+  for (gint64 count = 0; count < limit; count++)
+    {
+      g_autofree char *line = spw_line_reader_next (lines, cancellable, NULL);
+
+      if (line == NULL || line[strspn (line, " \t")] != '{' ||
+          !g_str_has_suffix (g_strchomp (line), "}"))
+        return count;
+    }
+
+  return limit;
+}
+
+/* How many snapshots @file has before its end or its first flaw; 0 for a pipe, which can be read
+ * only once. It is far quicker than reading them. */
+gint64
+spw_recording_count (GFile *file, GCancellable *cancellable)
+{
+  g_autoptr (GFileInputStream) stream =
+      g_file_query_file_type (file, G_FILE_QUERY_INFO_NONE, cancellable) == G_FILE_TYPE_REGULAR
+          ? g_file_read (file, cancellable, NULL)
+          : NULL;
+  SpwLineReader *lines = stream != NULL ? spw_line_reader_new (G_INPUT_STREAM (stream)) : NULL;
+  gint64 count = lines != NULL ? pass_over (lines, G_MAXINT, cancellable) : 0;
+
+  g_clear_pointer (&lines, spw_line_reader_free);
+  return count;
+}
+
 static gboolean
 ensure_open (SpwRecording *self, GCancellable *cancellable, GError **error)
 {
@@ -54,12 +90,16 @@ ensure_open (SpwRecording *self, GCancellable *cancellable, GError **error)
 
   if (self->lines != NULL)
     return TRUE;
+  if (self->n_skipped < 0)
+    self->n_skipped = MAX (spw_recording_count (self->file, cancellable) + self->n_skipped, 0);
 
   stream = g_file_read (self->file, cancellable, error);
-  if (stream != NULL)
-    self->lines = spw_line_reader_new (G_INPUT_STREAM (stream));
+  if (stream == NULL)
+    return FALSE;
 
-  return stream != NULL;
+  self->lines = spw_line_reader_new (G_INPUT_STREAM (stream));
+  pass_over (self->lines, self->n_skipped, cancellable);
+  return TRUE;
 }
 
 /* A machine that froze while recording leaves half a line at the end. */

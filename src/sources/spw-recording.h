@@ -10,7 +10,8 @@
 
 typedef struct _SpwRecording SpwRecording;
 
-SpwRecording *spw_recording_new (GFile *file);
+SpwRecording *spw_recording_new (GFile *file, gint64 first);
 SpwRecording *spw_recording_ref (SpwRecording *self);
 void spw_recording_unref (SpwRecording *self);
+gint64 spw_recording_count (GFile *file, GCancellable *cancellable);
 SpwSnapshot *spw_recording_next (SpwRecording *self, GCancellable *cancellable, GError **error);

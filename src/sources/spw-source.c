@@ -92,7 +92,8 @@ spw_source_is_live (SpwSource *self)
          get_private (self)->kind != SPW_SOURCE_DEMO;
 }
 
-/* Equal for sources that show the same thing: "local", "demo", "sysroot:/path", "replay:/path". */
+/* Equal for sources that show the same thing: "local", "demo", "ssh:host", "sysroot:/path",
+ * "replay:/path". */
 const char *
 spw_source_get_key (SpwSource *self)
 {
@@ -113,6 +114,13 @@ spw_source_get_interval (SpwSource *self)
   return get_private (self)->interval_s;
 }
 
+static void
+tell_pace (SpwSource *self)
+{
+  if (SPW_SOURCE_GET_CLASS (self)->pace_changed != NULL)
+    SPW_SOURCE_GET_CLASS (self)->pace_changed (self);
+}
+
 void
 spw_source_set_interval (SpwSource *self, double interval_s)
 {
@@ -122,8 +130,7 @@ spw_source_set_interval (SpwSource *self, double interval_s)
     return;
 
   get_private (self)->interval_s = interval_s;
-  if (SPW_SOURCE_GET_CLASS (self)->interval_changed != NULL)
-    SPW_SOURCE_GET_CLASS (self)->interval_changed (self);
+  tell_pace (self);
 }
 
 SpwNeed
@@ -135,7 +142,11 @@ spw_source_get_need (SpwSource *self)
 void
 spw_source_set_need (SpwSource *self, SpwNeed need)
 {
+  if (get_private (self)->need == need)
+    return;
+
   get_private (self)->need = need;
+  tell_pace (self);
 }
 
 /* Names the model servers to ask, besides those that the source finds. */
@@ -178,7 +189,7 @@ spw_source_act_finish (SpwSource *self, GAsyncResult *result, GError **error)
   return spw_outcome_propagate (result, error);
 }
 
-/* @place is the absolute path of a sysroot or a recording. */
+/* @place is the absolute path of a sysroot or a recording, or a host. */
 void
 spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
 {
@@ -199,6 +210,10 @@ spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
       priv->title = g_strdup_printf (_ ("Sysroot “%s”"), name);
       break;
 
+    case SPW_SOURCE_REMOTE:
+      priv->key = g_strconcat ("ssh:", shown, NULL);
+      priv->title = g_strdup (shown);
+      break;
     case SPW_SOURCE_RECORDING:
       priv->key = g_strconcat ("replay:", shown, NULL);
       /* Translators: %s is a file name */

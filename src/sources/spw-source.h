@@ -20,6 +20,7 @@ typedef enum
 {
   SPW_SOURCE_MACHINE, /* this one */
   SPW_SOURCE_SYSROOT,
+  SPW_SOURCE_REMOTE,
   SPW_SOURCE_RECORDING,
   SPW_SOURCE_DEMO,
 } SpwSourceKind;
@@ -50,7 +51,7 @@ struct _SpwSourceClass
   void (*stop) (SpwSource *self);
 
   /* The rest are nullable. act() returns a SpwOutcome through the task. */
-  void (*interval_changed) (SpwSource *self);
+  void (*pace_changed) (SpwSource *self); /* the interval or the need */
   void (*set_servers) (SpwSource *self, SpwServerConfig *config);
   gboolean (*can_act) (SpwSource *self, SpwActionKind kind);
   void (*act) (SpwSource *self, const SpwAction *action, GTask *task);

@@ -57,25 +57,27 @@ request_unref (gpointer self)
 }
 
 static void
-response_cb (Request *self, const char *response)
+end_cb (Request *self)
 {
-  if (g_str_equal (response, "end") || g_str_equal (response, "force"))
-    end_all (self, g_str_equal (response, "force"));
+  end_all (self, FALSE);
+}
+
+static void
+force_cb (Request *self)
+{
+  end_all (self, TRUE);
 }
 
 static void
 ask (Request *self, GtkWindow *window, const char *heading, const char *body, gboolean force)
 {
-  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (window, heading, body));
-  const char *response = force ? "force" : "end";
+  AdwMessageDialog *dialog =
+      spw_create_question (window, heading, body, force ? _ ("_Leave Running") : _ ("_Cancel"),
+                           force ? _ ("_Force Quit") : _ ("_End"));
 
-  adw_message_dialog_add_response (dialog, "cancel", force ? _ ("_Leave Running") : _ ("_Cancel"));
-  adw_message_dialog_add_response (dialog, response, force ? _ ("_Force Quit") : _ ("_End"));
-  adw_message_dialog_set_response_appearance (dialog, response, ADW_RESPONSE_DESTRUCTIVE);
-  adw_message_dialog_set_default_response (dialog, "cancel");
-  adw_message_dialog_set_close_response (dialog, "cancel");
   g_object_set_data_full (G_OBJECT (dialog), "spw-request", g_rc_box_acquire (self), request_unref);
-  g_signal_connect_swapped (dialog, "response", G_CALLBACK (response_cb), self);
+  g_signal_connect_swapped (dialog, "response::yes",
+                            force ? G_CALLBACK (force_cb) : G_CALLBACK (end_cb), self);
   gtk_window_present (GTK_WINDOW (dialog));
 }
 

@@ -38,6 +38,14 @@ spw_compat_get_color (GtkWidget *widget, GdkRGBA *color)
   gtk_style_context_get_color (gtk_widget_get_style_context (widget), color);
 }
 
+/* A colour that the style sheet defines. Later versions have no successor to this. */
+void
+spw_compat_lookup_color (GtkWidget *widget, const char *name, GdkRGBA *color)
+{
+  if (!gtk_style_context_lookup_color (gtk_widget_get_style_context (widget), name, color))
+    spw_compat_get_color (widget, color);
+}
+
 static int
 report_column (gconstpointer a, gconstpointer b, gpointer column)
 {
@@ -95,4 +103,43 @@ spw_compat_align_titles (GtkColumnView *view)
       gtk_widget_set_halign (box, GTK_ALIGN_END);
       gtk_box_reorder_child_after (GTK_BOX (box), gtk_widget_get_last_child (box), NULL);
     }
+}
+
+typedef struct
+{
+  SpwChosenFunc callback;
+  gpointer user_data;
+} Choice;
+
+static void
+chooser_response_cb (GtkNativeDialog *chooser, int response, Choice *choice)
+{
+  g_autoptr (GFile) file = response == GTK_RESPONSE_ACCEPT
+                               ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (chooser))
+                               : NULL;
+
+  choice->callback (file, choice->user_data);
+  g_free (choice);
+  g_object_unref (chooser);
+}
+
+/* GtkFileDialog is new in 4.10. With NULL for @new_name, the file is one to open. */
+void
+spw_compat_choose_file (GtkWindow *parent,
+                        const char *title,
+                        const char *new_name,
+                        SpwChosenFunc callback,
+                        gpointer user_data)
+{
+  GtkFileChooserNative *chooser = gtk_file_chooser_native_new (
+      title, parent, new_name != NULL ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN,
+      NULL, NULL);
+
+  if (new_name != NULL)
+    gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (chooser), new_name);
+
+  g_signal_connect (chooser, "response", G_CALLBACK (chooser_response_cb),
+                    g_memdup2 (&(Choice){ callback, user_data }, sizeof (Choice)));
+  gtk_native_dialog_set_modal (GTK_NATIVE_DIALOG (chooser), TRUE);
+  gtk_native_dialog_show (GTK_NATIVE_DIALOG (chooser));
 }

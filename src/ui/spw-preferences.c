@@ -27,8 +27,8 @@ struct _SpwPreferences
 };
 
 /* The template has a switch for each of these settings, with the key as its id. */
-static const char *const switch_keys[] = { "run-in-background", "start-at-login", "notify-low",
-                                           "notify-critical", "notify-spill" };
+static const char *const switch_keys[] = { "run-in-background", "start-at-login",  "keep-history",
+                                           "notify-low",        "notify-critical", "notify-spill" };
 
 G_DEFINE_FINAL_TYPE (SpwPreferences, spw_preferences, ADW_TYPE_PREFERENCES_WINDOW)
 
@@ -74,6 +74,24 @@ store_command (SpwPreferences *self)
 }
 
 static void
+clear_response_cb (SpwPreferences *self)
+{
+  gtk_widget_activate_action (GTK_WIDGET (self), "app.clear-history", NULL);
+}
+
+static void
+clear_clicked_cb (SpwPreferences *self)
+{
+  AdwMessageDialog *dialog = spw_create_question (
+      GTK_WINDOW (self), _ ("Clear the History?"),
+      _ ("All stored samples and episodes will be deleted."), _ ("_Cancel"), _ ("C_lear"));
+
+  g_signal_connect_object (dialog, "response::yes", G_CALLBACK (clear_response_cb), self,
+                           G_CONNECT_SWAPPED);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
+static void
 spw_preferences_finalize (GObject *object)
 {
   SpwPreferences *self = SPW_PREFERENCES (object);
@@ -98,6 +116,7 @@ spw_preferences_class_init (SpwPreferencesClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwPreferences, no_gpus);
   gtk_widget_class_bind_template_callback (widget_class, command_typed_cb);
   gtk_widget_class_bind_template_callback (widget_class, store_command);
+  gtk_widget_class_bind_template_callback (widget_class, clear_clicked_cb);
   for (guint i = 0; i < G_N_ELEMENTS (switch_keys); i++)
     gtk_widget_class_bind_template_child_full (widget_class, switch_keys[i], FALSE, 0);
 }
@@ -126,7 +145,7 @@ spw_preferences_new (GtkApplication *application, GSettings *settings, SpwMonito
   gtk_editable_set_text (self->command, command);
   self->has_typed_command = FALSE;
 
-  spw_word_list_bind (self->expected, settings, "expected-apps", NULL);
+  spw_word_list_bind (self->expected, settings, "expected-apps", NULL, FALSE);
   adw_preferences_window_add (ADW_PREFERENCES_WINDOW (self), spw_server_preferences_new (settings));
 
   if (monitor != NULL)

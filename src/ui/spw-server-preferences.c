@@ -99,6 +99,6 @@ spw_server_preferences_new (GSettings *settings)
   SpwServerPreferences *self = g_object_new (SPW_TYPE_SERVER_PREFERENCES, NULL);
 
   self->settings = g_object_ref (settings);
-  spw_word_list_bind (self->list, settings, "servers", forget_key);
+  spw_word_list_bind (self->list, settings, "servers", forget_key, FALSE);
   return ADW_PREFERENCES_PAGE (self);
 }

@@ -12,6 +12,7 @@ spw_shortcuts_install (GtkApplication *application)
     { "app.quit", "<Control>q" },
     { "window.close", "<Control>w" },
     { "win.shortcuts", "<Control>question" },
+    { "win.open", "<Control>o" },
     { "win.search", "<Control>f" },
     { "win.pause", "<Control>p" },
     { "win.faster", "<Control>plus", "<Control>equal" },

@@ -189,17 +189,8 @@ spw_sparkline_class_init (SpwSparklineClass *klass)
 static void
 spw_sparkline_init (SpwSparkline *self)
 {
-  GtkEventController *motion = gtk_event_controller_motion_new ();
-  GtkEventController *focus = gtk_event_controller_focus_new ();
-
   self->picked_age_s = NAN;
-  gtk_widget_set_focusable (GTK_WIDGET (self), TRUE);
-
-  g_signal_connect_swapped (motion, "motion", G_CALLBACK (motion_cb), self);
-  g_signal_connect_swapped (motion, "leave", G_CALLBACK (leave_cb), self);
-  g_signal_connect_swapped (focus, "leave", G_CALLBACK (leave_cb), self);
-  gtk_widget_add_controller (GTK_WIDGET (self), motion);
-  gtk_widget_add_controller (GTK_WIDGET (self), focus);
+  spw_widget_add_cursor (GTK_WIDGET (self), G_CALLBACK (motion_cb), G_CALLBACK (leave_cb));
 }
 
 void

@@ -158,3 +158,35 @@ spw_widget_unparent_once (GtkWidget *widget)
 
   return G_SOURCE_REMOVE;
 }
+
+/* For a graph that has a cursor. Both callbacks take @widget first, and @motion then takes an x. */
+void
+spw_widget_add_cursor (GtkWidget *widget, GCallback motion, GCallback leave)
+{
+  GtkEventController *pointer = gtk_event_controller_motion_new ();
+  GtkEventController *focus = gtk_event_controller_focus_new ();
+
+  gtk_widget_set_focusable (widget, TRUE);
+  g_signal_connect_swapped (pointer, "motion", motion, widget);
+  g_signal_connect_swapped (pointer, "leave", leave, widget);
+  g_signal_connect_swapped (focus, "leave", leave, widget);
+  gtk_widget_add_controller (widget, pointer);
+  gtk_widget_add_controller (widget, focus);
+}
+
+/* Asks before something that cannot be taken back. The response to go ahead is "yes". */
+AdwMessageDialog *
+spw_create_question (GtkWindow *parent,
+                     const char *heading,
+                     const char *body,
+                     const char *no,
+                     const char *yes)
+{
+  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (parent, heading, body));
+
+  adw_message_dialog_add_responses (dialog, "no", no, "yes", yes, NULL);
+  adw_message_dialog_set_response_appearance (dialog, "yes", ADW_RESPONSE_DESTRUCTIVE);
+  adw_message_dialog_set_default_response (dialog, "no");
+  adw_message_dialog_set_close_response (dialog, "no");
+  return dialog;
+}

@@ -23,3 +23,9 @@ void spw_show_toast (AdwToastOverlay *overlay, const char *text);
 void spw_show_message (GtkWindow *parent, const char *heading, const char *body);
 void spw_copy_text (AdwToastOverlay *overlay, const char *text);
 gboolean spw_widget_unparent_once (GtkWidget *widget);
+void spw_widget_add_cursor (GtkWidget *widget, GCallback motion, GCallback leave);
+AdwMessageDialog *spw_create_question (GtkWindow *parent,
+                                       const char *heading,
+                                       const char *body,
+                                       const char *no,
+                                       const char *yes);

@@ -5,6 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "ui/spw-acting.h"
+#include "ui/spw-compat.h"
+#include "ui/spw-connect-window.h"
 #include "ui/spw-shortcuts.h"
 #include "ui/spw-window-private.h"
 
@@ -66,8 +68,40 @@ change_pace_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 pause_cb (GSimpleAction *action, GVariant *state, gpointer self)
 {
+  if (SPW_WINDOW (self)->player != NULL)
+    {
+      spw_player_toggle (SPW_WINDOW (self)->player);
+      return;
+    }
+
   g_simple_action_set_state (action, state);
   spw_window_set_paused (self, g_variant_get_boolean (state));
+}
+
+static void
+open_file (GFile *file, gpointer user_data)
+{
+  if (file != NULL && g_file_peek_path (file) != NULL)
+    g_application_open (g_application_get_default (), &file, 1, "");
+}
+
+static void
+open_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  spw_compat_choose_file (self, _ ("Open Recording"), NULL, open_file, NULL);
+}
+
+static gboolean
+drop_cb (GtkDropTarget *target, const GValue *value)
+{
+  open_file (g_value_get_object (value), NULL);
+  return TRUE;
+}
+
+static void
+connect_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  spw_connect_window_show (self, SPW_WINDOW (self)->settings);
 }
 
 static void
@@ -89,8 +123,14 @@ spw_window_add_actions (SpwWindow *self)
     { "faster", change_pace_cb },
     { "slower", change_pace_cb },
     { "pause", NULL, NULL, "false", pause_cb },
+    { "open", open_cb },
+    { "connect", connect_cb },
     { "shortcuts", shortcuts_cb },
   };
+  GtkDropTarget *drop = gtk_drop_target_new (G_TYPE_FILE, GDK_ACTION_COPY);
+
+  g_signal_connect (drop, "drop", G_CALLBACK (drop_cb), NULL);
+  gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (drop));
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   g_simple_action_set_enabled (

@@ -4,8 +4,10 @@
 
 #pragma once
 
+#include "ui/spw-history-page.h"
 #include "ui/spw-model-list.h"
 #include "ui/spw-now-page.h"
+#include "ui/spw-player.h"
 #include "ui/spw-window.h"
 
 struct _SpwWindow
@@ -24,6 +26,10 @@ struct _SpwWindow
   GtkAdjustment *width;
   GtkSingleSelection *selection;
   SpwNowPage *now_page;
+  SpwHistoryPage *history_page;
+  GtkLabel *history_problem;
+  AdwBin *player_bin;
+  SpwPlayer *player; /* NULL unless it shows a recording */
 
   SpwMonitor *monitor;
   GSettings *settings;

@@ -7,6 +7,8 @@
 #include <glib/gi18n.h>
 
 #include "core/spw-phrases.h"
+#include "sources/spw-replay-source.h"
+#include "sources/spw-stream-source.h"
 #include "ui/spw-details-page.h"
 #include "ui/spw-gpu-picker.h"
 #include "ui/spw-now-page.h"
@@ -125,6 +127,10 @@ updated_cb (SpwWindow *self)
     {
       g_autofree char *why = spw_describe_problems (snapshot, NULL);
 
+      adw_status_page_set_title (self->empty_page, spw_snapshot_get_loss (snapshot) != NULL
+                                                       ? _ ("Not Connected")
+                                                       : _ ("No GPU Found"));
+
       show_status (self, self->empty_page, why);
       spw_model_list_show (self->lone_models, snapshot);
     }
@@ -201,7 +207,8 @@ save_state (SpwWindow *self)
   g_settings_set (self->settings, "window-size", "(ii)", width, height);
   g_settings_set_boolean (self->settings, "window-maximized",
                           gtk_window_is_maximized (GTK_WINDOW (self)));
-  if (device != NULL && spw_source_is_live (spw_monitor_get_source (self->monitor)))
+  if (device != NULL && spw_source_is_live (spw_monitor_get_source (self->monitor)) &&
+      spw_source_get_kind (spw_monitor_get_source (self->monitor)) != SPW_SOURCE_REMOTE)
     g_settings_set_string (self->settings, "selected-gpu", spw_device_get_id (device));
 }
 
@@ -267,6 +274,7 @@ spw_window_class_init (SpwWindowClass *klass)
 
   g_type_ensure (SPW_TYPE_DETAILS_PAGE);
   g_type_ensure (SPW_TYPE_GPU_PICKER);
+  g_type_ensure (SPW_TYPE_HISTORY_PAGE);
   g_type_ensure (SPW_TYPE_MODEL_LIST);
   g_type_ensure (SPW_TYPE_NOW_PAGE);
   spw_widget_class_set_template (widget_class, "spw-window");
@@ -283,6 +291,9 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, width);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, selection);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, now_page);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_page);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_problem);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, player_bin);
   gtk_widget_class_bind_template_callback (widget_class, width_changed_cb);
   gtk_widget_class_bind_template_callback (widget_class, shows_monitor);
   gtk_widget_class_bind_template_callback (widget_class, shows_switcher_bar);
@@ -307,8 +318,35 @@ spw_window_init (SpwWindow *self)
   update_contrast (self);
 }
 
+static void
+frozen_cb (SpwWindow *self, SpwHistory *history)
+{
+  gint64 time_ms;
+  g_autofree char *gpu_id = spw_history_take_freeze (history, &time_ms);
+
+  if (gpu_id == NULL)
+    return;
+
+  spw_window_select_gpu (self, gpu_id);
+  adw_view_stack_set_visible_child_name (self->pages, "history");
+  spw_history_page_show_freeze (self->history_page, time_ms);
+}
+
+static void
+show_history (SpwWindow *self, SpwHistory *history)
+{
+  spw_history_page_set_history (self->history_page, history);
+  g_object_bind_property (history, "problem", self->history_problem, "label",
+                          G_BINDING_SYNC_CREATE);
+  g_signal_connect_object (history, "frozen", G_CALLBACK (frozen_cb), self, G_CONNECT_SWAPPED);
+  frozen_cb (self, history);
+}
+
 SpwWindow *
-spw_window_new (GtkApplication *application, SpwMonitor *monitor, GSettings *settings)
+spw_window_new (GtkApplication *application,
+                SpwMonitor *monitor,
+                SpwHistory *history,
+                GSettings *settings)
 {
   SpwWindow *self = g_object_new (SPW_TYPE_WINDOW, "application", application, NULL);
   const char *origin = spw_source_get_title (spw_monitor_get_source (monitor));
@@ -329,6 +367,13 @@ spw_window_new (GtkApplication *application, SpwMonitor *monitor, GSettings *set
   g_signal_connect_swapped (monitor, "ended", G_CALLBACK (ended_cb), self);
   if (spw_monitor_get_snapshot (monitor) != NULL)
     updated_cb (self);
+
+  show_history (self, history);
+  if (SPW_IS_REPLAY_SOURCE (spw_monitor_get_source (monitor)))
+    {
+      self->player = spw_player_new (monitor);
+      adw_bin_set_child (self->player_bin, GTK_WIDGET (self->player));
+    }
 
   return self;
 }

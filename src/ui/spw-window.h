@@ -4,11 +4,15 @@
 
 #pragma once
 
+#include "history/spw-history.h"
 #include "model/spw-monitor.h"
 #include "ui/spw-widgets.h"
 
 #define SPW_TYPE_WINDOW (spw_window_get_type ())
 G_DECLARE_FINAL_TYPE (SpwWindow, spw_window, SPW, WINDOW, AdwApplicationWindow)
 
-SpwWindow *spw_window_new (GtkApplication *application, SpwMonitor *monitor, GSettings *settings);
+SpwWindow *spw_window_new (GtkApplication *application,
+                           SpwMonitor *monitor,
+                           SpwHistory *history,
+                           GSettings *settings);
 void spw_window_select_gpu (SpwWindow *self, const char *id_or_index);

@@ -17,6 +17,7 @@ typedef struct
   const char *key; /* static */
   void (*removed) (const char *word);
   GtkStringList *words;
+  gboolean is_activatable;
 } Binding;
 
 static void
@@ -45,7 +46,8 @@ static GtkWidget *
 create_row (gpointer item, gpointer self)
 {
   g_autofree char *markup = g_markup_escape_text (gtk_string_object_get_string (item), -1);
-  GtkWidget *row = g_object_new (ADW_TYPE_ACTION_ROW, "title", markup, NULL);
+  GtkWidget *row = g_object_new (ADW_TYPE_ACTION_ROW, "title", markup, "activatable",
+                                 ((Binding *) self)->is_activatable, NULL);
   GtkWidget *button =
       g_object_new (GTK_TYPE_BUTTON, "label", _ ("Remove"), "valign", GTK_ALIGN_CENTER, NULL);
 
@@ -69,12 +71,14 @@ void
 spw_word_list_bind (GtkListBox *list,
                     GSettings *settings,
                     const char *key,
-                    void (*removed) (const char *word))
+                    void (*removed) (const char *word),
+                    gboolean is_activatable)
 {
   g_autofree char *signal = g_strconcat ("changed::", key, NULL);
   Binding *self = g_new (Binding, 1);
 
-  *self = (Binding){ g_object_ref (settings), key, removed, gtk_string_list_new (NULL) };
+  *self = (Binding){ g_object_ref (settings), key, removed, gtk_string_list_new (NULL),
+                     is_activatable };
   g_object_set_data_full (G_OBJECT (list), BINDING_KEY, self, binding_free);
   gtk_list_box_bind_model (list, G_LIST_MODEL (self->words), create_row, self, NULL);
   g_signal_connect_object (settings, signal, G_CALLBACK (show_words), list, G_CONNECT_SWAPPED);

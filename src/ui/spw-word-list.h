@@ -10,4 +10,5 @@
 void spw_word_list_bind (GtkListBox *list,
                          GSettings *settings,
                          const char *key,
-                         void (*removed) (const char *word));
+                         void (*removed) (const char *word),
+                         gboolean is_activatable);

@@ -5,6 +5,7 @@ import time
 
 from gi.repository import GLib
 
+from .desktop import run
 from .programs import PATIENCE_S, wait_for
 
 
@@ -150,6 +151,14 @@ class Screen:
 
     def type(self, label, text):
         self.find(label, "text").queryEditableText().setTextContents(text)
+
+    def type_into_chooser(self, path):
+        """Answers the file chooser that is about to open."""
+        run("xdotool", "search", "--sync", "--onlyvisible", "--name", "^(Open|Export) ",
+            "windowactivate", "--sync", "key", "ctrl+l", "ctrl+a")
+        run("xdotool", "type", "--delay", 2, path)
+        wait_for(lambda: run("xdotool", "key", "Return", "sleep", 0.2) or len(self.app.windows()) != 2
+                 or not self.all(role="dialog"), "the chooser to close")
 
     def flip(self, label):
         self.below(label, "Action").queryAction().doAction(0)

@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import select
 import shutil
 import signal
 import struct
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -174,6 +176,25 @@ class Desktop:
         script.chmod(0o755)
         run("dunstctl", "context")
 
+    def drop(self, path, app):
+        """Drags the file out of another program and onto the app's window."""
+        source = self.start(sys.executable, Path(__file__).with_name("drag_source.py"), path,
+                            stdout=subprocess.PIPE, env={**os.environ, "GSK_RENDERER": "cairo"})
+        window = run("xdotool", "search", "--sync", "--onlyvisible", "--name", "Drag source")
+        run("xdotool", "windowmove", "--sync", window, 1500, 200)
+
+        def start_dragging():
+            run("xdotool", "mouseup", 1, "mousemove", 1520, 220, "mousedown", 1, "sleep", 0.2,
+                "mousemove", 1540, 240, "mousemove", 1560, 260)
+            return select.select([source.stdout], [], [], 1)[0]
+
+        wait_for(start_dragging, "the drag")
+        for step in range(10):
+            app.point(200 + step, 200, "sleep", 0.05)
+        run("xdotool", "mouseup", 1)
+        wait_for(lambda: len(app.windows()) > 1, "a second window")
+        self.stop(source)
+
     def activate(self, action, *parameters):
         self.call(APP_ID, "/" + APP_ID.replace(".", "/"), "org.gtk.Actions.Activate",
                   "(sava{sv})", action, parameters, {})
@@ -232,6 +253,10 @@ class App:
 
     def screenshot(self, path):
         run("import", "-window", self.window, path)
+
+    def kill(self):
+        self.process.kill()
+        self.__exit__("killed")
 
     def __enter__(self):
         return self

@@ -13,6 +13,7 @@ import pytest
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPILLWAY_BUILD_DIR", SOURCE / "_build"))
 CORPUS = Path(os.environ.get("SPILLWAY_CORPUS", SOURCE.parent / "shared/corpus"))
+SAMPLES = SOURCE / "tests/samples"
 SPILLWAY = BUILD / "src/spillway"
 SPILLWAYCTL = BUILD / "src/spillwayctl"
 APP_ID = "io.github.spillway.Spillway"
@@ -83,7 +84,7 @@ class Watcher:
 
     def __init__(self, machine, *arguments, interval=0.1, env=None, prefix=()):
         self.process = subprocess.Popen(
-            [*prefix, SPILLWAYCTL, "watch", "--json", "--sysroot", machine.root,
+            [*prefix, SPILLWAYCTL, "watch", "--json", *(["--sysroot", machine.root] if machine else []),
              "--interval", str(interval), *arguments],
             env={**os.environ, **STRICT, **(env or {})},
             stdout=subprocess.PIPE,
@@ -127,3 +128,18 @@ class Watcher:
 
 def assert_has(record, **expected):
     assert {key: record[key] for key in expected} == expected
+
+
+def capture(root, folder, **options):
+    """Returns the unpacked capture of the sysroot."""
+    ctl("capture", folder / "capture.tar.gz", "--sysroot", root, **options)
+    (folder / "unpacked").mkdir()
+    subprocess.run(["tar", "xf", folder / "capture.tar.gz", "-C", folder / "unpacked"], check=True)
+    return folder / "unpacked"
+
+
+def readings(whole):
+    """All of a snapshot's devices but what a capture leaves out."""
+    private = {"label", "label_kind", "unit", "uid", "user", "command"}
+    return [{**found, "processes": [{key: value for key, value in process.items() if key not in private}
+                                    for process in found["processes"]]} for found in whole["devices"]]

@@ -51,7 +51,7 @@ find_owner (const char *sysroot, const char *node_dir)
   g_autofree char *class_dir = spw_file_path (sysroot, "sys/class/drm");
   g_autofree char *link = g_strdup_printf ("%s/renderD%" G_GINT64_FORMAT "/device", class_dir,
                                            spw_find_count (properties, "drm_render_minor "));
-  g_autofree char *dir = realpath (link, NULL);
+  g_autofree char *dir = spw_file_resolve (link);
   char *address;
 
   if (spw_file_exists (dir, "vendor"))

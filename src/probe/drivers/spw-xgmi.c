@@ -18,7 +18,7 @@ read_hive (const SpwGpu *gpu, GArray **hops)
   for (guint i = 0; members[i] != NULL; i++)
     {
       g_autofree char *link = g_build_filename (hive, members[i], NULL);
-      g_autofree char *dir = realpath (link, NULL);
+      g_autofree char *dir = spw_file_resolve (link);
       g_autoptr (SpwGpu) peer = dir != NULL ? spw_gpu_new_from_sysfs (gpu->sysroot, dir) : NULL;
       gint64 count = spw_parse_count (rest, 16, &rest);
 

@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "cli/spw-child.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "probe/clients/spw-procfs.h"
+#include "probe/spw-file.h"
+
+#define GRACE_US (2 * G_TIME_SPAN_SECOND)
+#define KILL_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+#define MAX_DEPTH 256
+
+static volatile sig_atomic_t child_pid;
+static int child_status = SPW_CHILD_RUNS;
+
+/* What the terminal sends, it sends to the whole group, and the command must not get it twice. */
+static void
+pass_on (int number, siginfo_t *info, void *context)
+{
+  int saved_errno = errno;
+
+  if (child_pid > 0 && (info->si_code != SI_KERNEL || number == SIGHUP))
+    kill (child_pid, number);
+  errno = saved_errno;
+}
+
+/* One that our caller ignores, as nohup does, stays ignored for the command. */
+static void
+catch_signals (void)
+{
+  static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+  struct sigaction action = { .sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART },
+                   before;
+
+  for (guint i = 0; i < G_N_ELEMENTS (numbers); i++)
+    if (sigaction (numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+      sigaction (numbers[i], &action, NULL);
+}
+
+gboolean
+spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **error)
+{
+  GPid pid;
+
+  prctl (PR_SET_CHILD_SUBREAPER, 1);
+  signal (SIGCHLD, SIG_DFL);
+  catch_signals ();
+  if (!g_spawn_async_with_fds (NULL, arguments, environment,
+                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                                   G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN,
+                               NULL, NULL, &pid, -1, stdout_fd, -1, error))
+    return FALSE;
+
+  child_pid = pid;
+  return TRUE;
+}
+
+/* Returns FALSE once there is no child left at all. */
+static gboolean
+reap (void)
+{
+  int status;
+  pid_t pid;
+
+  while ((pid = waitpid (-1, &status, WNOHANG)) > 0)
+    if (pid == child_pid)
+      {
+        child_pid = 0;
+        child_status = WIFEXITED (status) ? WEXITSTATUS (status) : 128 + WTERMSIG (status);
+      }
+
+  return pid == 0;
+}
+
+/* Its exit status as a shell gives it, or SPW_CHILD_RUNS. */
+int
+spw_child_get_status (void)
+{
+  reap ();
+  return child_status;
+}
+
+static gboolean
+descends_from_us (const SpwProcfs *procfs, gint64 pid)
+{
+  SpwProcStat stat = { .parent = pid };
+
+  for (guint depth = 0;
+       depth < MAX_DEPTH && stat.parent > 1 && spw_procfs_read_stat (procfs, stat.parent, &stat);
+       depth++)
+    if (stat.parent == getpid ())
+      return TRUE;
+
+  return FALSE;
+}
+
+/* What the command's processes hold of @device; unknown if none of them is listed. */
+gint64
+spw_child_sum_held (const SpwDeviceSample *device)
+{
+  g_auto (SpwProcfs) procfs = { 0 };
+  gint64 held = SPW_UNKNOWN;
+
+  spw_procfs_init (&procfs, NULL);
+  for (guint i = 0; i < device->processes->len; i++)
+    if (descends_from_us (&procfs, ((SpwProcessSample *) device->processes->pdata[i])->pid))
+      held = spw_size_add (held, spw_device_sample_get_held (device, device->processes->pdata[i]));
+
+  return held;
+}
+
+static void
+signal_tree (int number)
+{
+  g_auto (SpwProcfs) procfs = { 0 };
+  g_autoptr (GArray) pids = g_array_new (FALSE, FALSE, sizeof (gint64));
+  g_auto (GStrv) names = NULL;
+
+  spw_procfs_init (&procfs, NULL);
+  names = spw_file_list (procfs.dir, "");
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      gint64 pid = spw_name_get_number (names[i], "");
+
+      if (pid > 0 && descends_from_us (&procfs, pid))
+        g_array_append_val (pids, pid);
+    }
+
+  for (guint i = 0; i < pids->len; i++)
+    kill ((pid_t) g_array_index (pids, gint64, i), number);
+}
+
+/* Asks the whole tree to end, and soon kills what is left. Returns FALSE if something outlasts
+ * that. */
+gboolean
+spw_child_stop (void)
+{
+  gint64 start_us = g_get_monotonic_time ();
+
+  signal_tree (SIGTERM);
+  signal_tree (SIGCONT);
+  while (reap ())
+    {
+      gint64 spent_us = g_get_monotonic_time () - start_us;
+
+      if (spent_us > GRACE_US + KILL_PATIENCE_US)
+        return FALSE;
+      if (spent_us > GRACE_US)
+        signal_tree (SIGKILL);
+      g_usleep (20 * G_TIME_SPAN_MILLISECOND);
+    }
+
+  return TRUE;
+}

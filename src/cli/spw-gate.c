@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/spw-gate.h"
+
+#include <glib/gi18n.h>
+
+#include "core/spw-format.h"
+#include "core/spw-phrases.h"
+
+gboolean
+spw_gate_parse_size (const char *option, const char *value, SpwSize *size, GError **error)
+{
+  if (spw_size_parse (value, size, error))
+    return TRUE;
+
+  g_prefix_error (error, "%s: ", option);
+  return FALSE;
+}
+
+gboolean
+spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error)
+{
+  if (spw_parse_seconds (value, timeout_s))
+    return TRUE;
+
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               _ ("--timeout: “%s” is not a number of seconds"), value);
+  return FALSE;
+}
+
+/* The GPU that --gpu names; else the discrete one with the most free, or failing that an integrated
+ * one. NULL if there is none. */
+SpwDevice *
+spw_gate_pick (SpwCli *cli)
+{
+  const GPtrArray *devices = spw_monitor_get_snapshot (cli->monitor)->devices;
+  const SpwDeviceSample *best = NULL;
+
+  for (guint i = 0; i < devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (devices, i);
+
+      if (best == NULL ||
+          (device->integrated != best->integrated ? best->integrated : device->free > best->free))
+        best = device;
+    }
+
+  return spw_monitor_find_device (cli->monitor,
+                                  cli->gpu_id != NULL || best == NULL ? cli->gpu_id : best->id);
+}
+
+/* "GPU 0 (Radeon RX 7600 XT)" */
+char *
+spw_gate_name_gpu (SpwDevice *device)
+{
+  /* Translators: a GPU's number and its name */
+  return g_strdup_printf (_ ("GPU %u (%s)"), spw_device_get_index (device),
+                          spw_device_get_sample (device)->name);
+}
+
+static void
+fail_unknown (SpwCli *cli, SpwDevice *device)
+{
+  g_autofree char *why = spw_describe_problems (spw_monitor_get_snapshot (cli->monitor),
+                                                device != NULL ? spw_device_get_id (device) : NULL);
+
+  spw_cli_fail (cli, SPW_EXIT_FAILED, "%s %s",
+                device != NULL ? _ ("Free memory is unknown.") : _ ("No GPU found."),
+                why != NULL ? why : "");
+}
+
+static gint64
+get_need (const SpwGate *self, const SpwDeviceSample *device)
+{
+  return MAX (spw_size_resolve (&self->need, device->capacity),
+              spw_size_resolve (&self->floor, device->capacity));
+}
+
+static gboolean
+could_ever_fit (const SpwGate *self, SpwCli *cli, const SpwDeviceSample *picked)
+{
+  const GPtrArray *devices = spw_monitor_get_snapshot (cli->monitor)->devices;
+
+  for (guint i = 0; i < devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (devices, i);
+
+      if ((cli->gpu_id != NULL ? device == picked : device->integrated == picked->integrated) &&
+          (!spw_is_known (device->capacity) || get_need (self, device) <= device->capacity))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+static void
+tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_waiting)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  g_autofree char *name = spw_gate_name_gpu (device);
+  g_autofree char *need = spw_format_size (get_need (self, sample));
+  g_autofree char *room = spw_format_size_of (sample->free, sample->capacity);
+  g_autofree char *holder = spw_describe_top_holder (sample);
+
+  /* Translators: a size, a GPU, a share such as “3.2 of 16.0 GiB”, and a sentence on who holds the
+   * rest */
+  spw_cli_warn (cli,
+                is_waiting ? _ ("Waiting for %s on %s, which has %s free. %s")
+                           : _ ("There is no room for %s on %s, which has %s free. %s"),
+                need, name, room, holder != NULL && sample->processes->len > 0 ? holder : "");
+}
+
+/* Leaves the monitor running, at the sample that decided. A recording is judged by its last. */
+SpwGateResult
+spw_gate_wait (const SpwGate *self, SpwCli *cli)
+{
+  double start_s = (double) g_get_monotonic_time () / G_USEC_PER_SEC, known_s = -INFINITY;
+
+  gboolean has_told = FALSE;
+
+  cli->need = self->details;
+  while (spw_cli_wait_for_sample (cli))
+    {
+      double now_s = (double) g_get_monotonic_time () / G_USEC_PER_SEC;
+      gboolean is_late = now_s - start_s >= self->timeout_s ||
+                         !spw_source_is_live (spw_monitor_get_source (cli->monitor));
+      SpwDevice *device = spw_gate_pick (cli);
+      const SpwDeviceSample *sample = device != NULL ? spw_device_get_sample (device) : NULL;
+
+      if (sample == NULL || !spw_is_known (sample->free) ||
+          (self->need.kind == SPW_SIZE_PERCENT && !spw_is_known (sample->capacity)))
+        {
+          if (is_late || now_s - known_s >= SPW_UNKNOWN_FOR_S)
+            fail_unknown (cli, device);
+          continue;
+        }
+
+      known_s = now_s;
+      if (sample->free >= get_need (self, sample))
+        return SPW_GATE_OPEN;
+
+      is_late |= !could_ever_fit (self, cli, sample);
+      if (is_late || !has_told)
+        tell_lack (self, cli, device, !is_late);
+      if (is_late)
+        return SPW_GATE_SHUT;
+      has_told = TRUE;
+    }
+
+  return SPW_GATE_FAILED;
+}

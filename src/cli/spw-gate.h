@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Waits for room on a GPU, for the commands that scripts use as gates. */
+
+#pragma once
+
+#include "cli/spw-cli.h"
+
+typedef enum
+{
+  SPW_GATE_OPEN,
+  SPW_GATE_SHUT,   /* the time is up, or there can never be that much */
+  SPW_GATE_FAILED, /* the command has finished, with a message */
+} SpwGateResult;
+
+typedef struct
+{
+  SpwSize need;
+  SpwSize floor;    /* is needed too */
+  double timeout_s; /* can be infinite */
+  SpwNeed details;
+} SpwGate;
+
+/* One reading can go missing without a reason to give up. */
+#define SPW_UNKNOWN_FOR_S 3
+
+gboolean spw_gate_parse_size (const char *option, const char *value, SpwSize *size, GError **error);
+gboolean spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error);
+SpwDevice *spw_gate_pick (SpwCli *cli);
+char *spw_gate_name_gpu (SpwDevice *device);
+SpwGateResult spw_gate_wait (const SpwGate *self, SpwCli *cli);

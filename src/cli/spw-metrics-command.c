@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+/* spillwayctl metrics */
+
+#include <glib/gi18n.h>
+
+#include "cli/spw-cli.h"
+#include "cli/spw-metrics.h"
+
+static char *output;
+
+/* A link is followed and a device refused, since replacing either would destroy it. */
+static void
+sample_cb (SpwCli *cli)
+{
+  g_autofree char *text = spw_metrics_format (spw_monitor_get_snapshot (cli->monitor),
+                                              spw_monitor_get_verdict (cli->monitor), cli->gpu_id);
+  g_autofree char *target = output != NULL ? realpath (output, NULL) : NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (output == NULL || g_str_equal (output, "-"))
+    spw_cli_write (cli, text);
+  else if (g_file_test (output, G_FILE_TEST_EXISTS) &&
+           !g_file_test (output, G_FILE_TEST_IS_REGULAR))
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("“%s” is not a plain file"), output);
+  else if (!g_file_set_contents_full (target != NULL ? target : output, text, -1,
+                                      G_FILE_SET_CONTENTS_CONSISTENT, 0644, &error))
+    spw_cli_fail (cli, SPW_EXIT_FAILED, "%s", error->message);
+}
+
+static void
+run_metrics (SpwCli *cli)
+{
+  spw_cli_run_once (cli, sample_cb);
+}
+
+static const GOptionEntry entries[] = {
+  { "output", 0, 0, G_OPTION_ARG_FILENAME, &output,
+    N_ ("Replace this file in one step, in place of printing"), N_ ("FILE") },
+  G_OPTION_ENTRY_NULL,
+};
+
+const SpwCommand spw_metrics_command = {
+  .name = "metrics",
+  .summary = N_ ("Print the readings in Prometheus’s text format"),
+  .entries = entries,
+  .needs_host = TRUE,
+  .run = run_metrics,
+};

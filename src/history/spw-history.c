@@ -1,0 +1,337 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "history/spw-history.h"
+
+#include <glib/gi18n.h>
+
+#include "history/spw-black-box.h"
+#include "history/spw-keeper.h"
+
+#define WRITE_EVERY_S 30
+
+/* What a disk that is full or slow can make us keep. */
+#define MAX_PENDING 4096
+
+struct _SpwHistory
+{
+  GObject parent_instance;
+
+  char *path;
+  SpwKeeper *keeper; /* NULL once it is closed */
+  gboolean is_on;
+  GHashTable *black_boxes; /* GPU's id → SpwBlackBox */
+  GPtrArray *pending;      /* of SpwEntry */
+  char *gpu_at_risk;
+  gboolean is_due;
+  gboolean is_writing;
+  double written_s;
+
+  char *notice;
+  char *failure;
+  char *frozen_gpu;
+  gint64 frozen_ms;
+};
+
+enum
+{
+  SIGNAL_FROZEN,
+  SIGNAL_CHANGED,
+  N_SIGNALS
+};
+
+static guint signals[N_SIGNALS];
+static GParamSpec *problem_spec;
+
+G_DEFINE_FINAL_TYPE (SpwHistory, spw_history, G_TYPE_OBJECT)
+
+static GPtrArray *
+create_entries (void)
+{
+  return g_ptr_array_new_with_free_func (spw_entry_unref);
+}
+
+static gpointer
+ref_entry (gconstpointer entry, gpointer user_data)
+{
+  return g_atomic_rc_box_acquire ((gpointer) entry);
+}
+
+/* Takes @text. */
+static void
+set_part_of_problem (SpwHistory *self, char **part, char *text)
+{
+  g_autofree char *before = *part;
+
+  *part = text;
+  if (g_strcmp0 (before, text) != 0)
+    g_object_notify_by_pspec (G_OBJECT (self), problem_spec);
+}
+
+static gboolean
+finish_chore (SpwHistory *self, GAsyncResult *result, GError **error)
+{
+  SpwChore *chore = g_task_get_task_data (G_TASK (result));
+
+  if (chore->notice != NULL)
+    set_part_of_problem (self, &self->notice, g_steal_pointer (&chore->notice));
+
+  if (chore->frozen_gpu != NULL)
+    {
+      g_free (self->frozen_gpu);
+      self->frozen_gpu = g_steal_pointer (&chore->frozen_gpu);
+      self->frozen_ms = chore->frozen_ms;
+      g_signal_emit (self, signals[SIGNAL_FROZEN], 0);
+    }
+
+  return g_task_propagate_boolean (G_TASK (result), error);
+}
+
+/* What could not be written is tried again with the next. */
+static void
+written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (SpwHistory) self = user_data;
+  SpwChore *chore = g_task_get_task_data (G_TASK (result));
+  g_autoptr (GError) error = NULL;
+
+  self->is_writing = FALSE;
+  if (!finish_chore (self, result, &error) && self->is_on)
+    {
+      g_ptr_array_extend_and_steal (chore->entries, self->pending);
+      self->pending = g_steal_pointer (&chore->entries);
+    }
+
+  /* Translators: the path of a file, and the system's reason */
+  set_part_of_problem (
+      self, &self->failure,
+      error == NULL
+          ? NULL
+          : g_strdup_printf (_ ("The history cannot be saved in %s: %s. Monitoring goes on."),
+                             self->path, error->message));
+}
+
+static void
+write_pending (SpwHistory *self)
+{
+  SpwChore chore = { SPW_CHORE_WRITE, self->pending, g_strdup (self->gpu_at_risk) };
+
+  self->pending = create_entries ();
+  self->is_due = FALSE;
+  self->is_writing = TRUE;
+  spw_keeper_add (self->keeper, &chore, written_cb, g_object_ref (self));
+}
+
+static gboolean
+is_gone (gpointer id, gpointer black_box, gpointer snapshot)
+{
+  return !spw_snapshot_find_device (snapshot, id, NULL);
+}
+
+static void
+record_device (SpwHistory *self,
+               const SpwSnapshot *snapshot,
+               const SpwDeviceSample *device,
+               const SpwDeviceVerdict *verdict)
+{
+  SpwBlackBox *black_box = g_hash_table_lookup (self->black_boxes, device->id);
+  SpwEntry *entry = spw_entry_new (snapshot, device, verdict);
+
+  if (black_box == NULL)
+    g_hash_table_insert (self->black_boxes, g_strdup (device->id),
+                         black_box = g_new0 (SpwBlackBox, 1));
+
+  g_ptr_array_add (self->pending, entry);
+  self->is_due |= spw_black_box_update (black_box, &entry->stretch, snapshot->boottime_s);
+  if (self->gpu_at_risk == NULL && spw_black_box_is_at_risk (black_box, snapshot->boottime_s))
+    self->gpu_at_risk = g_strdup (device->id);
+}
+
+void
+spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerdict *verdict)
+{
+  g_autofree char *was_at_risk = g_steal_pointer (&self->gpu_at_risk);
+
+  if (!self->is_on)
+    return;
+
+  g_hash_table_foreach_remove (self->black_boxes, is_gone, (gpointer) snapshot);
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    record_device (self, snapshot, snapshot->devices->pdata[i], &verdict->devices[i]);
+
+  if (self->pending->len > MAX_PENDING)
+    g_ptr_array_remove_range (self->pending, 0, self->pending->len - MAX_PENDING);
+
+  self->is_due |= g_strcmp0 (was_at_risk, self->gpu_at_risk) != 0 ||
+                  !(fabs (snapshot->boottime_s - self->written_s) < WRITE_EVERY_S);
+  if (self->is_due && !self->is_writing)
+    {
+      self->written_s = snapshot->boottime_s;
+      write_pending (self);
+    }
+}
+
+/* While it is off, nothing is recorded and the file is left alone. */
+void
+spw_history_set_on (SpwHistory *self, gboolean is_on)
+{
+  if (self->is_on == is_on || self->keeper == NULL)
+    return;
+
+  g_clear_pointer (&self->gpu_at_risk, g_free);
+  if (self->is_on && !isnan (self->written_s))
+    write_pending (self);
+
+  self->is_on = is_on;
+  self->written_s = NAN;
+  g_signal_emit (self, signals[SIGNAL_CHANGED], 0);
+}
+
+gboolean
+spw_history_is_on (SpwHistory *self)
+{
+  return self->is_on;
+}
+
+/* Writes what is left, as a clean exit. */
+void
+spw_history_close (SpwHistory *self)
+{
+  spw_history_set_on (self, FALSE);
+  g_clear_pointer (&self->keeper, spw_keeper_free);
+}
+
+static void
+cleared_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (SpwHistory) self = user_data;
+  g_autoptr (GError) error = NULL;
+
+  finish_chore (self, result, &error);
+  /* Translators: %s is the system's reason */
+  set_part_of_problem (self, &self->notice,
+                       error == NULL ? NULL
+                                     : g_strdup_printf (_ ("The history could not be cleared: %s."),
+                                                        error->message));
+  g_signal_emit (self, signals[SIGNAL_CHANGED], 0);
+}
+
+void
+spw_history_clear (SpwHistory *self)
+{
+  g_ptr_array_set_size (self->pending, 0);
+  spw_keeper_add (self->keeper, &(SpwChore){ SPW_CHORE_CLEAR }, cleared_cb, g_object_ref (self));
+}
+
+static void
+read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GTask) task = user_data;
+  GError *error = NULL;
+
+  if (finish_chore (g_task_get_source_object (task), result, &error))
+    g_task_return_pointer (
+        task, spw_past_ref (((SpwChore *) g_task_get_task_data (G_TASK (result)))->past),
+        (GDestroyNotify) spw_past_unref);
+  else
+    g_task_return_error (task, error);
+}
+
+/* Takes a new @past and fills it in, with the samples that have yet to be written too. */
+void
+spw_history_read_async (SpwHistory *self,
+                        SpwPast *past,
+                        GCancellable *cancellable,
+                        GAsyncReadyCallback callback,
+                        gpointer user_data)
+{
+  SpwChore chore = { SPW_CHORE_READ, g_ptr_array_copy (self->pending, ref_entry, NULL),
+                     .past = past };
+
+  spw_keeper_add (self->keeper, &chore, read_cb,
+                  g_task_new (self, cancellable, callback, user_data));
+}
+
+SpwPast *
+spw_history_read_finish (SpwHistory *self, GAsyncResult *result, GError **error)
+{
+  return g_task_propagate_pointer (G_TASK (result), error);
+}
+
+/* When the last run stopped, once ::frozen has been emitted. */
+gint64
+spw_history_get_freeze_ms (SpwHistory *self)
+{
+  return self->frozen_ms;
+}
+
+/* The id of the GPU that the last run stopped on, and when; NULL if it did not, or once that is
+ * taken. */
+char *
+spw_history_take_freeze (SpwHistory *self, gint64 *time_ms)
+{
+  *time_ms = self->frozen_ms;
+  return g_steal_pointer (&self->frozen_gpu);
+}
+
+static void
+spw_history_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  SpwHistory *self = SPW_HISTORY (object);
+
+  g_value_set_string (value, self->failure != NULL ? self->failure : self->notice);
+}
+
+static void
+spw_history_finalize (GObject *object)
+{
+  SpwHistory *self = SPW_HISTORY (object);
+
+  g_clear_pointer (&self->keeper, spw_keeper_free);
+  g_hash_table_unref (self->black_boxes);
+  g_ptr_array_unref (self->pending);
+  g_free (self->path);
+  g_free (self->gpu_at_risk);
+  g_free (self->notice);
+  g_free (self->failure);
+  g_free (self->frozen_gpu);
+
+  G_OBJECT_CLASS (spw_history_parent_class)->finalize (object);
+}
+
+static void
+spw_history_class_init (SpwHistoryClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->get_property = spw_history_get_property;
+  object_class->finalize = spw_history_finalize;
+
+  problem_spec =
+      g_param_spec_string ("problem", NULL, NULL, NULL, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+  g_object_class_install_property (object_class, 1, problem_spec);
+  signals[SIGNAL_FROZEN] = g_signal_new ("frozen", SPW_TYPE_HISTORY, G_SIGNAL_RUN_LAST, 0, NULL,
+                                         NULL, NULL, G_TYPE_NONE, 0);
+  signals[SIGNAL_CHANGED] = g_signal_new ("changed", SPW_TYPE_HISTORY, G_SIGNAL_RUN_LAST, 0, NULL,
+                                          NULL, NULL, G_TYPE_NONE, 0);
+}
+
+static void
+spw_history_init (SpwHistory *self)
+{
+  self->black_boxes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->pending = create_entries ();
+  self->written_s = NAN;
+}
+
+/* It is off at first. With NULL for @path it lasts only as long as the object. */
+SpwHistory *
+spw_history_new (const char *path)
+{
+  SpwHistory *self = g_object_new (SPW_TYPE_HISTORY, NULL);
+
+  self->path = g_strdup (path != NULL ? path : "RAM");
+  self->keeper = spw_keeper_new (path);
+  return self;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Records samples into a store, and answers questions about them. For the main thread.
+ *
+ * The "problem" property is a sentence or NULL. ::frozen is emitted if the last run turns out to
+ * have stopped in the middle of an overflow, and ::changed when the history is cleared or turned on
+ * or off. */
+
+#pragma once
+
+#include <gio/gio.h>
+
+#include "core/spw-verdict.h"
+#include "history/spw-past.h"
+
+#define SPW_TYPE_HISTORY (spw_history_get_type ())
+G_DECLARE_FINAL_TYPE (SpwHistory, spw_history, SPW, HISTORY, GObject)
+
+void spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerdict *verdict);
+void spw_history_set_on (SpwHistory *self, gboolean is_on);
+gboolean spw_history_is_on (SpwHistory *self);
+void spw_history_close (SpwHistory *self);
+void spw_history_clear (SpwHistory *self);
+void spw_history_read_async (SpwHistory *self,
+                             SpwPast *past,
+                             GCancellable *cancellable,
+                             GAsyncReadyCallback callback,
+                             gpointer user_data);
+SpwPast *spw_history_read_finish (SpwHistory *self, GAsyncResult *result, GError **error);
+gint64 spw_history_get_freeze_ms (SpwHistory *self);
+char *spw_history_take_freeze (SpwHistory *self, gint64 *time_ms);
+SpwHistory *spw_history_new (const char *path);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* A GPU's past as words for people, and as CSV and JSON for programs. */
+
+#pragma once
+
+#include "history/spw-past.h"
+
+char *spw_format_moment (gint64 time_ms, gint64 span_ms);
+char *spw_describe_episode (const SpwEpisode *episode);
+char *spw_describe_episode_course (const SpwEpisode *episode);
+void spw_past_write_csv_titles (GString *out);
+void spw_past_write_csv (const SpwPast *past, GString *out);
+void spw_past_write_json (const SpwPast *past, GString *out);
+char *spw_describe_stretch (const SpwStretch *stretch);
+char *spw_describe_holders (const SpwStretch *stretch);
+char *spw_describe_freeze (gint64 time_ms);

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The history's database, which docs/history.md describes. Every function blocks, and a connection
+ * is for one thread at a time. A file that is damaged or foreign is G_IO_ERROR_INVALID_DATA, and
+ * one of a newer version G_IO_ERROR_NOT_SUPPORTED. */
+
+#pragma once
+
+#include <sqlite3.h>
+
+#include "history/spw-past.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3, sqlite3_close_v2)
+
+char *spw_store_get_default_path (void);
+sqlite3 *spw_store_open (const char *path, GError **error);
+sqlite3 *spw_store_open_to_read (const char *path, GError **error);
+char *spw_store_set_aside (const char *path, GError **error);
+
+/* In spw-store-read.c. */
+GStrv spw_store_list_gpus (sqlite3 *db, GError **error);
+gboolean spw_store_read (sqlite3 *db, SpwPast *past, GError **error);
+
+/* In spw-store-write.c. */
+gboolean
+spw_store_write (sqlite3 *db, const GPtrArray *entries, const char *gpu_at_risk, GError **error);
+gboolean spw_store_close_episodes (sqlite3 *db, char **gpu_id, gint64 *time_ms, GError **error);
+gboolean spw_store_clear (sqlite3 *db, GError **error);

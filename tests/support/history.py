@@ -1,0 +1,46 @@
+"""The stored history, read and written as docs/history.md describes it."""
+
+import contextlib
+import os
+import sqlite3
+from pathlib import Path
+
+from .machine import GIB
+from .programs import SAMPLES
+
+
+def get_path():
+    return Path(os.environ["XDG_STATE_HOME"], "spillway/history.db")
+
+
+def query(sql, *parameters):
+    with contextlib.closing(sqlite3.connect(get_path())) as db, db:
+        return db.execute(sql, parameters).fetchall()
+
+
+def install_sample(now_ms=None):
+    """The store that version 1 wrote, moved in time so that it ends before `now_ms`."""
+    get_path().parent.mkdir(parents=True)
+    with contextlib.closing(sqlite3.connect(get_path())) as db:
+        db.executescript((SAMPLES / "history-1.sql").read_text())
+    if now_ms:
+        shift = (now_ms - query("SELECT max(time_ms) FROM samples")[0][0]) // 60000 * 60000
+        for table in ("samples", "minutes"):
+            query(f"UPDATE {table} SET time_ms = time_ms + ?", shift)
+        query("UPDATE episodes SET begin_ms = begin_ms + ?1, end_ms = end_ms + ?1", shift)
+        query("UPDATE labels SET used_on_day = ?", now_ms // 86400000)
+
+
+def add_minutes(gpu, from_ms, to_ms, used):
+    """`used` gives the peak of the minute that begins at a time."""
+    with contextlib.closing(sqlite3.connect(get_path())) as db, db:
+        db.executemany(
+            f"INSERT OR IGNORE INTO minutes VALUES ({gpu}, ?1, 60000, 60, 0, {16 * GIB}, {2 * GIB}, {GIB},"
+            f" {16 * GIB} - ?2, 0, ?2 / 2, ?2 * 3 / 4, ?2, {GIB}, {GIB}, {GIB}, 0, 40, 90,"
+            " 1, ?2 / 2, 2, ?2 / 4, 3, ?2 / 8, 4, ?2 / 16, 5, ?2 / 32)",
+            [(time_ms, used(time_ms)) for time_ms in range(from_ms // 60000 * 60000, to_ms, 60000)])
+
+
+def as_this_machine(machine):
+    """A prefix under which a program takes the machine's sysfs for the real one."""
+    return ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /sys && exec "$@"', machine.root / "sys"]

@@ -1,0 +1,53 @@
+"""spillwayctl history, on the store that version 1 wrote."""
+
+import datetime
+import json
+import time
+
+import pytest
+
+from support import history
+from support.machine import GIB
+from support.programs import SAMPLES, ctl
+
+
+def test_a_store_of_version_1_opens_whole():
+    history.install_sample()
+    (found,) = json.loads(ctl("history", "--json", "--since", "2020-01-01").stdout)["devices"]
+    (expected,) = json.loads((SAMPLES / "history-1.json").read_text())["devices"]
+
+    assert len(found["samples"]) == history.query("SELECT count(*) FROM samples")[0][0]
+    for key in ("samples", "episodes", "peaks"):
+        assert all(old.items() <= new.items() for old, new in zip(expected[key], found[key], strict=True))
+
+
+def test_the_text():
+    assert "no history" in ctl("history").stdout and not history.get_path().exists()
+    history.install_sample(int(time.time() * 1000))
+    text = ctl("history", "--gpu", "0").stdout
+    assert "Radeon RX 7600 XT" in text and "Spill at" in text and "qwen3-14b: 10.1 GiB" in text
+    ctl("history", "--gpu", "1", status=2)
+    ctl("history", "--demo", status=2)
+
+
+def test_since():
+    def count(since):
+        return len(json.loads(ctl("history", "--json", "--since", since, env={"TZ": "UTC"}).stdout)
+                   ["devices"][0]["samples"])
+
+    now = datetime.datetime.now(datetime.timezone.utc)
+    history.install_sample()
+    history.query("DELETE FROM samples")
+    history.add_minutes(1, int(now.timestamp() * 1000) - 3 * 86400000, int(now.timestamp() * 1000), lambda _: GIB)
+
+    for since, minutes in [("90m", 90), (" 2 H ", 120), ("1,5h", 90), ("1d", 1440),
+                           (f"{now - datetime.timedelta(days=1):%F}", 1440 + now.hour * 60 + now.minute),
+                           (f"{now - datetime.timedelta(hours=1):%F %R}", 60),
+                           (f"{now:%FT%T}+02:00", 120)]:
+        assert abs(count(since) - minutes) <= 1, since
+    assert count("Yesterday") == count(f"{datetime.datetime.utcnow() - datetime.timedelta(days=1):%F}")
+
+
+@pytest.mark.parametrize("since", ["", "90", "soon", "2026-13-01", "12/25/2026", "2999-01-01"])
+def test_a_bad_time_is_refused(since):
+    assert "--since" in ctl("history", "--since", since, status=2).stderr

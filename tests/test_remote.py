@@ -1,0 +1,96 @@
+"""Another machine, through the real ssh and sshd."""
+
+import json
+import signal
+
+import pytest
+
+from support.a11y import Screen
+from support.clients import create_node, start_client
+from support.machine import GIB
+from support.programs import SPILLWAYCTL, Watcher, ctl, get_setting, needs_root, set_setting, wait_for
+from support.servers import ScriptedOllama
+from support.sshd import Sshd
+
+pytestmark = needs_root
+
+
+@pytest.fixture
+def gpu(machine):
+    return machine.add_radeon(name="Far Away")
+
+
+@pytest.fixture
+def sshd(tmp_path, machine, gpu):
+    sshd = Sshd(tmp_path / "ssh")
+    sshd.start()
+    set_setting("remote-command", f"{SPILLWAYCTL} --sysroot {machine.root}")
+    yield sshd
+    sshd.stop()
+
+
+def remote(sshd, *arguments, host="root@farm", env=None, **options):
+    return ctl(*arguments, "--connect", host, env={**sshd.env, **(env or {})}, **options)
+
+
+def test_status_and_a_restart(sshd, machine, gpu):
+    text = remote(sshd, "status").stdout
+    assert "root@farm" in text and "Far Away" in text and "15.0 GiB free" in text
+    assert (sshd.dir / "log").read_text().startswith(f"-T -- root@farm {SPILLWAYCTL}")
+
+    with Watcher(None, "--connect", "farm", env=sshd.env) as watcher:
+        assert watcher.next()["interval_s"] == 0.1
+        sshd.stop()
+        lost = watcher.until(lambda whole: whole["problems"])
+        assert "no connection to farm" in lost["problems"][0]["message"]
+        assert [(found["state"], found["free"]) for found in lost["devices"]] == [("lost", None)]
+
+        sshd.start()
+        gpu.set_memory(vram=2 * GIB)
+        watcher.until_device(lambda found: found["free"] == 14 * GIB)
+
+
+def test_what_goes_wrong_is_explained(sshd):
+    assert "login to nobody@farm was refused" in remote(sshd, host="nobody@farm", status=3).stderr
+    assert "was not found on" in remote(sshd, "--remote-command", "no-such-ctl", status=3).stderr
+    assert "not valid JSON" in remote(sshd, "--remote-command", "yes; :", status=3).stderr
+    for host in ("-oProxyCommand=true", "a b", "$(true)", ""):
+        assert "is not a host" in ctl(f"--connect={host}", env=sshd.env, status=2).stderr
+
+    noisy = f"echo Welcome; {SPILLWAYCTL} --demo"
+    assert json.loads(remote(sshd, "--json", "--remote-command", noisy).stdout)["demo"]
+
+
+def test_actions_and_keys_travel_on_standard_input(sshd, machine, gpu):
+    with ScriptedOllama(machine, "it's; $(x)") as ollama:
+        result = remote(sshd, "unload", "it's; $(x)", "--server", ollama.url,
+                        env={"SPILLWAY_API_KEY": "s3cret"})
+        assert "is unloaded" in result.stdout and ollama.requests[-1].key == "Bearer s3cret"
+
+    with start_client(create_node(gpu)) as child:
+        remote(sshd, "end", child.pid)
+        assert child.wait() == -signal.SIGTERM
+
+    assert {line.split(str(machine.root))[1] for line in (sshd.dir / "log").read_text().splitlines()} == {
+        " watch --json --stdin", " act"}
+
+
+@pytest.mark.desktop
+def test_from_the_menu_with_alerts_under_the_hosts_name(desktop, sshd, gpu):
+    with desktop.launch("--demo", env=sshd.env) as app:
+        screen = Screen(app)
+        screen.click("Main Menu")
+        screen.click("Connect to Another Machine…")
+        screen.type("Host, Such as user@host", "farm")
+        screen.click("Connect")
+        screen.expect("farm", "Far Away")
+        assert get_setting("hosts") == "['farm']"
+
+        gpu.set_memory(vram=15 * GIB)
+        wait_for(lambda: "farm: Far Away is critically low on memory" in
+                 [notification.title for notification in desktop.notifications])
+        sshd.stop()
+        screen.expect("Lost")
+        wait_for(lambda: desktop.notifications[-1].title == "farm is not being watched")
+        sshd.start()
+        screen.expect("1.0 GiB free")
