@@ -15,6 +15,8 @@ base_lib = static_library('spillway-base',
 )
 base_dep = declare_dependency(
   link_with: base_lib,
+  sources: tsan_sources,
+  link_args: tsan_link_args,
   include_directories: includes,
   dependencies: base_deps,
 )

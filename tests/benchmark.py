@@ -1,6 +1,6 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | app | history | replay]...
+    benchmark.py [scan | history | replay | app | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -20,9 +20,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from support import history
 from support.clients import create_node
 from support.machine import GIB, MIB, Machine
-from support.programs import BUILD, SPILLWAY, SPILLWAYCTL, Watcher, wait_for
+from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher
+from support.soak import measure, soak
 
 REFRESHES = int(os.environ.get("SPILLWAY_REFRESHES", 30))
 WARM_UP = 4
@@ -35,10 +37,6 @@ def cpu_ms(pid):
 
 def main_thread_ms(pid):
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
-
-
-def rss_mib(pid):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
 
 
 def time_command(*command, runs=5):
@@ -119,8 +117,8 @@ def scan():
             print(f"  free: {time_command(*free):.0f} ms, {count_calls(*free)} calls")
 
 
-def measure_app(desktop, title, options, clock, change=lambda: None):
-    with desktop.launch(*options, env={"GTK_A11Y": "none"}) as app:
+def measure_app(desktop, title, options, clock, change=lambda: None, prefix=()):
+    with desktop.launch(*options, env={"GTK_A11Y": "none"}, prefix=prefix) as app:
         pid = app.process.pid
         for second in range(-2 * WARM_UP, REFRESHES):
             if second == 0:
@@ -128,7 +126,8 @@ def measure_app(desktop, title, options, clock, change=lambda: None):
             change()
             time.sleep(1)
         spent = (clock(pid) - before) / REFRESHES
-        print(f"{title}: {spent:.2f} ms each second ({spent / 10:.2f} % of a core), {rss_mib(pid):.1f} MiB")
+        print(f"{title}: {spent:.2f} ms each second ({spent / 10:.2f} % of a core), "
+              f"{measure(pid)['rss_mib']} MiB")
 
 
 def write_recording(path, n_samples, n_gpus, n_processes, spread=MIB):
@@ -157,8 +156,8 @@ def app():
             machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
             machine.gpus[0].set(gpu_busy_percent=random.randrange(100))
 
-        measure_app(desktop, "Window, 20 clients", ["--sysroot", machine.root], cpu_ms, change)
-        measure_app(desktop, "Background", ["--background", "--sysroot", machine.root], cpu_ms, change)
+        for title, options in [("Window, 20 clients", []), ("Background", ["--background"])]:
+            measure_app(desktop, title, options, cpu_ms, change, history.as_this_machine(machine))
 
     for title, spread in [("neighbours trade places", MIB), ("all are shuffled", 16 * GIB)]:
         write_recording(desktop.dir / "many", REFRESHES + 4 * WARM_UP, 8, 2000, spread)
@@ -167,7 +166,62 @@ def app():
     desktop.close()
 
 
-PARTS = {"scan": scan, "app": app}
+def time_wall(action):
+    start = time.monotonic()
+    action()
+    return (time.monotonic() - start) * 1000
+
+
+def stored():
+    """A full store: 30 days of two GPUs, and their last hour at the shortest interval."""
+    now_ms = int(time.time() * 1000)
+    history.install_sample(now_ms)
+    history.query("INSERT INTO gpus VALUES (2, 'second', 'Second')")
+    for gpu in (1, 2):
+        history.add_minutes(gpu, now_ms - 30 * 86400000, now_ms, lambda _: random.randrange(8 * GIB, 16 * GIB))
+    print(f"30 days of two GPUs: {history.get_path().stat().st_size / MIB:.1f} MiB")
+
+    command = [SPILLWAYCTL, "history", "--since", "30d", "--gpu", "0"]
+    times = [time_wall(lambda: subprocess.run(command, capture_output=True, check=True)) for _ in range(5)]
+    print(f"Reading 30 days of one, from start to exit: {statistics.median(times):.0f} ms")
+
+    columns = ", ".join(row[1] for row in history.query("PRAGMA table_info(minutes)")[2:])
+    history.query(f"INSERT OR IGNORE INTO samples SELECT gpu, {now_ms} - ({now_ms} - time_ms) / 600, {columns} "
+                  f"FROM minutes WHERE time_ms > {now_ms} - 600 * 3600000")
+    print(f"With an hour of samples at 0.1 s: {history.get_path().stat().st_size / MIB:.1f} MiB")
+    history.get_path().unlink()
+
+
+def replay():
+    """Each snapshot is a real one, with 20 processes."""
+    sample = json.loads((SAMPLES / "snapshot-1.json").read_text())
+    processes = sample["devices"][0]["processes"]
+    processes[:] = [{**processes[pid % len(processes)], "pid": pid} for pid in range(1, 21)]
+    for hours in (1, 10):
+        with tempfile.NamedTemporaryFile("w") as file:
+            for second in range(hours * 3600):
+                print(json.dumps({**sample, "boottime_s": second}, separators=(",", ":")), file=file)
+            file.flush()
+            start = time.monotonic()
+            with subprocess.Popen([SPILLWAYCTL, "--replay", file.name], stdout=subprocess.PIPE) as child:
+                while child.poll() is None:
+                    with contextlib.suppress(OSError, TypeError):
+                        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text())[1]
+                    time.sleep(0.01)
+            print(f"{hours} h, {file.tell() / MIB:.0f} MiB, counted and sought to its end: "
+                  f"{time.monotonic() - start:.2f} s, {int(peak) / 1024:.0f} MiB of RSS")
+
+
+def long_soak():
+    from support.desktop import Desktop
+
+    desktop = Desktop()
+    figures = soak(desktop, Machine(desktop.dir / "machine"), 100000, env={"GTK_A11Y": "none"})
+    print("After 20,000 and 100,000 samples:", *figures)
+    desktop.close()
+
+
+PARTS = {"scan": scan, "history": stored, "replay": replay, "app": app, "soak": long_soak}
 
 if __name__ == "__main__":
     if os.geteuid() != 0:

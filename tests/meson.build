@@ -1,7 +1,13 @@
+if get_option('fuzz')
+  executable('fuzz', 'fuzz/fuzz.c', dependencies: base_dep, link_args: '-fsanitize=fuzzer')
+  subdir_done()
+endif
+
 test_env = environment({
   'SPILLWAY_BUILD_DIR': meson.project_build_root(),
   'G_SLICE': 'always-malloc',
   'PYTHONDONTWRITEBYTECODE': '1',
+  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'helpers/tsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 })
 
@@ -13,7 +19,10 @@ test_lib = static_library('spillway-test',
   dependencies: base_dep,
 )
 
-foreach name : ['alerts', 'fdinfo', 'gpu-metrics', 'levels', 'model', 'spill', 'text', 'trend']
+foreach name : [
+  'alerts', 'fdinfo', 'gpu-metrics', 'history', 'levels', 'model', 'properties', 'spill', 'text',
+  'trend',
+]
   program = executable('test-' + name, 'unit/test-@0@.c'.format(name),
     link_with: test_lib,
     dependencies: base_dep,
@@ -21,10 +30,10 @@ foreach name : ['alerts', 'fdinfo', 'gpu-metrics', 'levels', 'model', 'spill', '
   test(name, program, env: test_env, protocol: 'tap', suite: 'unit')
 endforeach
 
-programs = gui ? [spillwayctl, spillway, compiled_schema, desktop_file] : [spillwayctl]
+programs = gui ? [spillwayctl, spillway, compiled_schema, desktop_file, metainfo_file] : [spillwayctl]
 
 # Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
-stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0]}
+stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0], 'hurry': ['hurry', 0]}
 foreach generation : [1, 2, 3, 4]
   stand_ins += {'nvml-@0@'.format(generation): ['nvml', generation]}
 endforeach
@@ -50,23 +59,27 @@ if not python.found()
   subdir_done()
 endif
 
+programs += translations[0]
 suites = {
   'programs': [
-    'amdgpu', 'ascend', 'clocks', 'command_line', 'corpus', 'end', 'instinct', 'intel', 'labels',
-    'nvidia', 'nvml_header', 'other_drivers', 'processes', 'project', 'real_servers', 'replay',
-    'scan', 'servers', 'sleep', 'terminal',
+    'amdgpu', 'ascend', 'capture', 'clocks', 'command_line', 'corpus', 'docs', 'end', 'faults',
+    'gates', 'history_command', 'instinct', 'intel', 'labels', 'metrics', 'nvidia', 'nvml_header',
+    'other_drivers', 'processes', 'project', 'real_servers', 'remote', 'replay', 'scan', 'servers',
+    'sleep', 'terminal', 'translations',
   ],
 }
 if gui
   suites += {'desktop': [
-    'background', 'daily_work', 'details', 'notifications', 'preferences', 'tray', 'window',
+    'accessibility', 'background', 'daily_work', 'details', 'history', 'notifications', 'player',
+    'preferences', 'soak', 'tray', 'window',
   ]}
 endif
 
 foreach suite, names : suites
   foreach name : names
     test(name, python,
-      args: ['-m', 'pytest', '-ra', '-p', 'no:cacheprovider', 'test_@0@.py'.format(name)],
+      args: ['-m', 'pytest', '-ra', '-p', 'no:cacheprovider', 'test_@0@.py'.format(name)] +
+        (gui ? [] : ['-m', 'not desktop']),
       workdir: meson.current_source_dir(),
       env: test_env,
       depends: programs,
@@ -82,6 +95,6 @@ benchmark('costs', python,
   workdir: meson.current_source_dir(),
   env: {'SPILLWAY_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
   depends: programs,
-  timeout: 1200,
+  timeout: 3000,
   verbose: true,
 )

@@ -47,6 +47,8 @@ def test_forms_of_a_recording(tmp_path, content):
 @pytest.mark.parametrize("content, words", [
     (b"", "holds no snapshot"),
     (b"hello\n", "line 1: This is not valid JSON"),
+    (b"1" + FIRST + b"\n", "line 1: This is not valid JSON"),
+    (FIRST + LAST + b"\n", "line 1: This is not valid JSON"),
     (b"[1]\n", "line 1: This is not a Spillway snapshot"),
     (FIRST + b"\n\n{oops\n" + LAST, "line 3"),
     (FIRST + b"\n" + line(2, format=2), "line 2: The snapshot is in format 2"),
@@ -58,7 +60,7 @@ def test_forms_of_a_recording(tmp_path, content):
     (line(None), "“boottime_s”"),
     (FIRST + b"\n" + LAST[:-1] + b",}\n", "line 2: This is not valid JSON"),
     (json.dumps(json.loads(FIRST), indent=2).encode(), "on one line"),
-], ids=range(13))
+], ids=range(15))
 def test_refusals_name_the_cause(tmp_path, content, words):
     result = replay(tmp_path, content, status=3)
     assert words in result.stderr and result.stdout == ""

@@ -20,15 +20,23 @@ refuse (GError **error, const char *message)
 }
 
 /* JSON-GLib recurses without a limit, and overflows the stack on deep nesting. Older versions
- * also take comments and single quotes, which could hide brackets from this count. */
+ * also take comments and single quotes, which could hide brackets from this count, and
+ * several values in a row, of which they leak all but one. So only one object or list passes. */
 static gboolean
 check_nesting (const char *text, gsize length, GError **error)
 {
-  gboolean in_string = FALSE;
+  gboolean in_string = FALSE, begun = FALSE;
   int depth = 0;
 
   for (gsize i = 0; i < length; i++)
-    if (in_string && text[i] == '\\')
+    if (depth == 0 && !g_ascii_isspace (text[i]))
+      {
+        if (begun || (text[i] != '{' && text[i] != '['))
+          return refuse (error, _ ("This is not valid JSON"));
+        begun = TRUE;
+        depth++;
+      }
+    else if (in_string && text[i] == '\\')
       i++;
     else if (text[i] == '"')
       in_string = !in_string;
@@ -36,7 +44,7 @@ check_nesting (const char *text, gsize length, GError **error)
       continue;
     else if (text[i] == '\'' || text[i] == '/' || text[i] == '#')
       return refuse (error, _ ("This is not valid JSON"));
-    else if ((text[i] == ']' || text[i] == '}') && depth > 0)
+    else if (text[i] == ']' || text[i] == '}')
       depth--;
     else if ((text[i] == '[' || text[i] == '{') && ++depth > MAX_DEPTH)
       return refuse (error, _ ("The JSON is nested too deeply"));

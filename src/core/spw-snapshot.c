@@ -408,7 +408,7 @@ derive_free (SpwDeviceSample *device, const SpwHostSample *host)
 {
   gboolean from_gtt = spw_device_sample_works_from_gtt (device);
 
-  if (!spw_is_known (device->capacity))
+  if (device->capacity <= 0)
     device->capacity = from_gtt ? device->gtt_total : device->vram_total;
   if (device->capacity == 0)
     device->capacity = SPW_UNKNOWN;

@@ -12,6 +12,7 @@
 #include "sources/spw-ending.h"
 
 #define DEFAULT_INTERVAL_S 1.0
+#define JITTER_US (20 * G_TIME_SPAN_MILLISECOND)
 
 /* Long enough for CPU time, which moves in hundredths of a second, to give a rate. */
 #define QUICK_INTERVAL_S 0.25
@@ -72,11 +73,12 @@ static void
 timer_cb (gpointer user_data)
 {
   SpwLocalSource *self = user_data;
+  gint64 now_us = g_get_monotonic_time ();
 
   /* Counting from when it was due keeps the pace from drifting; a late sample is not made up for.
    */
   self->timer_id = 0;
-  self->due_us = MAX (get_next_due (self), g_get_monotonic_time () - 20 * G_TIME_SPAN_MILLISECOND);
+  self->due_us = CLAMP (get_next_due (self), now_us - JITTER_US, now_us + JITTER_US);
   begin_sample (self);
 }
 

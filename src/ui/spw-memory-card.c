@@ -139,8 +139,12 @@ refresh_way_out (SpwMemoryCard *self, SpwDevice *device)
                                       ? GTK_ORIENTATION_VERTICAL
                                       : GTK_ORIENTATION_HORIZONTAL);
   gtk_widget_set_visible (self->trouble_icon, model == NULL || !spw_device_bin_is_narrow (self));
-  if (label != NULL)
-    gtk_label_set_label (self->unload_label, label);
+  if (label == NULL || g_str_equal (label, gtk_label_get_label (self->unload_label)))
+    return;
+
+  gtk_label_set_label (self->unload_label, label);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->unload_button),
+                                  GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
 }
 
 static void

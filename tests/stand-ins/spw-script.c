@@ -22,17 +22,21 @@ look_up_list (const char *group, const char *key)
   return g_strsplit (value != NULL ? value : "", " ", -1);
 }
 
-/* Logs the call, and returns the code that the key "fail.@function" gives it, or 0. */
+/* Logs the call, and returns the code that the key "fail.@function" gives it, or 0. It blocks
+ * for as long as there is a key "hang.@function". */
 int
 script_call (const char *group, const char *function, const char *arguments)
 {
   g_autofree char *path = g_strconcat (g_getenv ("STAND_IN_SCRIPT"), ".log", NULL);
   g_autofree char *key = g_strconcat ("fail.", function, NULL);
+  g_autofree char *hang_key = g_strconcat ("hang.", function, NULL);
   FILE *log = fopen (path, "ae");
 
   fprintf (log, "%" G_GINT64_FORMAT " %s %s %s\n", g_get_monotonic_time (), group, function,
            arguments);
   fclose (log);
+  while (script_has (group, hang_key))
+    g_usleep (20 * G_TIME_SPAN_MILLISECOND);
 
   return (int) script_get (group, script_has (group, key) ? key : "fail", 0);
 }

@@ -29,6 +29,18 @@ timeout = 0
 """
 
 
+# Whatever else the machine has installed, such as portals, must not start by itself.
+BUS_CONFIG = """<busconfig>
+  <type>session</type>
+  <listen>unix:path={dir}/bus</listen>
+  <servicedir>{dir}/services</servicedir>
+  <policy context="default">
+    <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/>
+  </policy>
+</busconfig>
+"""
+SERVICES = ["org.a11y.Bus", "org.xfce.Xfconf"]
+
 # As on GNOME, so that widths are the ones that most users get.
 GTK_SETTINGS = """
 [Settings]
@@ -45,7 +57,7 @@ def run(*command):
 class Desktop:
     """Puts itself into the environment. AT-SPI connects once, so make one for each process."""
 
-    def __init__(self, size="1920x1080"):
+    def __init__(self, size="1920x1080", services=()):
         # A socket's path must be short.
         self.dir = Path(tempfile.mkdtemp(prefix="spillway-"))
         self.processes = []
@@ -72,10 +84,13 @@ class Desktop:
             "-noreset", "-fbdir", self.dir,
         )
         os.environ["DISPLAY"] = f":{display}"
+        (self.dir / "services").mkdir()
+        for name in [*SERVICES, *services]:
+            for path in Path("/usr/share/dbus-1/services").glob(f"{name}.service"):
+                shutil.copy(path, self.dir / "services")
+        (self.dir / "bus.conf").write_text(BUS_CONFIG.format(dir=self.dir))
         os.environ["DBUS_SESSION_BUS_ADDRESS"] = self._start_announcing(
-            "dbus-daemon", "--session", "--nofork", "--print-address",
-            f"--address=unix:path={self.dir}/bus",
-        )
+            "dbus-daemon", "--nofork", "--print-address", f"--config-file={self.dir}/bus.conf")
         self.bus = self.connect()
         self._start_services()
 

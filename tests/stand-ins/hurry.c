@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Preloaded, it makes a second pass with each sample and takes the pause between samples away. The
+ * number of samples so far is the size of the file that STAND_IN_SCRIPT names. */
+
+#include <dlfcn.h>
+#include <glib.h>
+
+static int n_samples;
+
+/* The probe calls it once for each sample, and just before it reads the boot time. */
+GDateTime *
+g_date_time_new_now_utc (void)
+{
+  int count = g_atomic_int_add (&n_samples, 1) + 1;
+
+  if (count % 10 == 0 && truncate (g_getenv ("STAND_IN_SCRIPT"), count) != 0)
+    abort ();
+
+  return g_date_time_new_from_unix_utc (1800000000 + count);
+}
+
+int
+clock_gettime (clockid_t clock, struct timespec *time)
+{
+  static int (*real) (clockid_t, struct timespec *);
+
+  if (real == NULL)
+    real = dlsym (RTLD_NEXT, "clock_gettime");
+  if (clock != CLOCK_BOOTTIME)
+    return real (clock, time);
+
+  *time = (struct timespec){ g_atomic_int_get (&n_samples) };
+  return 0;
+}
+
+guint
+g_timeout_add_once (guint interval_ms, GSourceOnceFunc function, gpointer data)
+{
+  guint (*real) (guint, GSourceOnceFunc, gpointer) = dlsym (RTLD_NEXT, "g_timeout_add_once");
+
+  return real (interval_ms < 1100 ? 1 : interval_ms, function, data);
+}

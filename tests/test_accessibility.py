@@ -1,0 +1,55 @@
+"""What a screen reader and a keyboard get."""
+
+from support.a11y import Screen, name
+from support.machine import GIB
+from support.programs import wait_for
+from support.servers import ScriptedOllama
+
+
+def list_nameless(screen):
+    """GTK 4.8 names such a widget after its type. Plain icons beside a text need no name."""
+    return [(node.getRoleName(), name(node)) for node in screen.all()
+            if node.getRoleName() in ("push button", "toggle button", "slider", "level bar", "image", "text")
+            and (not name(node) or name(node).startswith(("Gtk", "Adw", "Spw"))) and name(node) != "GtkImage"]
+
+
+def test_everything_drawn_has_a_name_and_a_value(desktop, machine):
+    gpu = machine.add_radeon(used=15 * GIB)
+    machine.add_apu()
+    machine.add_process(7, "game").hold(gpu, vram=GIB)
+    with ScriptedOllama(machine, vram=9 * GIB) as ollama:
+        with desktop.launch("--sysroot", machine.root, "--server", ollama.url) as app:
+            screen = Screen(app)
+            screen.expect("Unload qwen3:14b")
+            assert list_nameless(screen) == []
+            values = {name(node): node.description for node in screen.all(role="image")}
+            assert values["GPU memory"].startswith("15.0 of 16.0") and values["GTT"].startswith("0.2 of")
+            assert values["GPU busy over the last 2 minutes"].startswith("44")
+
+            screen.click("History")
+            screen.expect("Peaks")
+            assert list_nameless(screen) == []
+            assert "qwen3:14b 9.0" in screen.find("Memory, GTT and load over time").description
+
+            screen.click("Details")
+            screen.expect("Driver")
+            assert list_nameless(screen) == []
+
+
+def test_tab_reaches_every_part_of_the_page(desktop, machine):
+    gpu = machine.add_radeon()
+    machine.add_radeon(name="Second")
+    machine.add_process(7, "game").hold(gpu, vram=GIB)
+    with ScriptedOllama(machine) as ollama:
+        with desktop.launch("--sysroot", machine.root, "--server", ollama.url) as app:
+            screen = Screen(app)
+            screen.expect("qwen3:14b")
+            wanted = [screen.find("Unload", "button"), screen.find("Power over the last 2 minutes", "image"),
+                      screen.find("Search", "button"), *screen.row_nodes()]
+
+            def step():
+                app.press("Tab")
+                wanted[:] = [node for node in wanted if not screen.has_state(node, "FOCUSED")]
+                return not wanted
+
+            wait_for(step, "the focus to reach them all")

@@ -1,0 +1,11 @@
+"""The short soak. The benchmark has the long one, and its figures for memory."""
+
+from support.a11y import Screen
+from support.soak import soak
+
+
+def test_descriptors_and_threads_stay_flat_and_the_card_comes_back(desktop, machine):
+    warm, last = soak(desktop, machine, 1500, lambda app: Screen(app).expect("Visitor"))
+
+    # The card has left and returned some thirty times. GLib's pools keep a spare thread or two.
+    assert last["fds"] <= warm["fds"] + 8 and last["threads"] <= warm["threads"] + 4
