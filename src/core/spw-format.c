@@ -165,6 +165,9 @@ spw_format_age (double age_s)
 {
   g_autofree char *duration = spw_format_duration (llround (age_s));
 
+  if (age_s < 0.5)
+    return g_strdup (_ ("Now"));
+
   /* Translators: %s is a duration, such as “12 s” */
-  return age_s < 0.5 ? g_strdup (_ ("Now")) : g_strdup_printf (_ ("%s ago"), duration);
+  return g_strdup_printf (_ ("%s ago"), duration);
 }
