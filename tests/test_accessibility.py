@@ -22,7 +22,8 @@ def test_everything_drawn_has_a_name_and_a_value(desktop, machine):
             screen = Screen(app)
             screen.expect("Unload qwen3:14b")
             assert list_nameless(screen) == []
-            values = {name(node): node.description for node in screen.all(role="image")}
+            values = {name(node): node.description for node in screen.all()
+                      if node.getRoleName() in ("image", "level bar")}
             assert values["GPU memory"].startswith("15.0 of 16.0") and values["GTT"].startswith("0.2 of")
             assert values["GPU busy over the last 2 minutes"].startswith("44")
 
@@ -53,3 +54,4 @@ def test_tab_reaches_every_part_of_the_page(desktop, machine):
                 return not wanted
 
             wait_for(step, "the focus to reach them all")
+            assert screen.rows()[0][0] == "game", "passing the list of GPUs must not choose another"

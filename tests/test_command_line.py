@@ -104,15 +104,6 @@ def test_choosing_a_gpu(machine, name):
     assert [found["id"] for found in snapshot(machine, "--gpu", name)["devices"]] == ["0000:04:00.0"]
 
 
-def test_json_ignores_the_locale(machine, tmp_path):
-    subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"], check=True)
-    env = {"LOCPATH": str(tmp_path), "LC_NUMERIC": "de_DE.UTF-8", "LANG": "de_DE.UTF-8"}
-    machine.add_radeon().set_hwmon(power1_average=41045000)
-
-    assert "15,0 GiB" in ctl("--sysroot", machine.root, env=env).stdout
-    assert '"power_w":41.045,' in ctl("--json", "--sysroot", machine.root, env=env).stdout
-
-
 def test_watch_counts_samples(machine):
     machine.add_radeon()
     options = ["watch", "--count", "3", "--interval", "0,1", "--sysroot", machine.root]

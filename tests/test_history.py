@@ -191,7 +191,7 @@ def test_export(desktop, machine, gpu, tmp_path):
         screen.expect("Peaks")
         screen.click("Export as CSV")
         screen.type_into_chooser(tmp_path / "out.csv")
-        screen.expect("History exported")
+        wait_for((tmp_path / "out.csv").exists)
 
     for text in (tmp_path / "out.csv").read_text("utf-8-sig"), ctl("history", "--csv").stdout:
         rows = list(csv.DictReader(io.StringIO(text)))

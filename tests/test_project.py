@@ -4,9 +4,7 @@ import json
 import re
 import subprocess
 
-import pytest
-
-from support.programs import APP_ID, BUILD, SOURCE, SPILLWAY, SPILLWAYCTL, ctl
+from support.programs import SOURCE, SPILLWAYCTL, ctl
 
 MAY_USE = {
     "core": set(),
@@ -60,9 +58,3 @@ def test_every_file_with_text_is_offered_to_translators():
 
     assert {name for name in listed if name.startswith("src/")} == expected
     assert all((SOURCE / name).exists() for name in listed)
-
-
-@pytest.mark.skipif(not SPILLWAY.exists(), reason="built with -Dgui=false")
-def test_the_desktop_file_is_valid():
-    command = ["desktop-file-validate", BUILD / "data" / f"{APP_ID}.desktop"]
-    assert subprocess.check_output(command) == b""

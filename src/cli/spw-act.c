@@ -106,8 +106,8 @@ spw_act_find_model (SpwCli *cli, const char *name, GError **error)
     return found;
 
   if (n_found > 1)
-    /* Translators: a model's name, and a list on the following lines */
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                 /* Translators: a model's name, and a list on the following lines */
                  _ ("Several servers have “%s”; choose one with --server:%s"), shown, hints->str);
   else if (snapshot->servers->len == 0)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,

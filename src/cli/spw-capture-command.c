@@ -24,9 +24,9 @@ save (SpwCli *cli, GHashTable *notes)
   if (!spw_tar_save (tar, cli->arguments[0], &error))
     spw_cli_fail (cli, SPW_EXIT_FAILED, "%s", error->message);
   else
-    /* Translators: %s is a file's name */
     spw_cli_print (
         cli,
+        /* Translators: %s is a file's name */
         _ ("Saved %s. It has the names of the programs that use a GPU, but not their arguments or users."),
         shown);
 }

@@ -38,24 +38,31 @@ pin_device (SpwCli *cli, const SpwDeviceSample *device, gboolean pinned, gboolea
 
   if (spw_clocks_pin (cli->options.sysroot, device->id, pinned, &error))
     {
-      /* Translators: a GPU's name and its address */
-      spw_cli_print (cli,
-                     pinned ? _ ("%s (%s): clocks pinned at their highest")
-                            : _ ("%s (%s): clocks back to their defaults"),
-                     device->name, device->id);
+      if (pinned)
+        /* Translators: a GPU's name and address */
+        spw_cli_print (cli, _ ("%s (%s): clocks pinned at their highest"), device->name,
+                       device->id);
+      else
+        /* Translators: a GPU's name and address */
+        spw_cli_print (cli, _ ("%s (%s): clocks back to their defaults"), device->name, device->id);
       *has_changed = TRUE;
       return TRUE;
     }
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED))
-    spw_cli_warn (cli, _ ("%s (%s): setting clocks is not supported, so nothing was changed"),
+    spw_cli_warn (cli,
+                  /* Translators: a GPU's name and address */
+                  _ ("%s (%s): setting clocks is not supported, so nothing was changed"),
                   device->name, device->id);
   else if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED))
-    spw_cli_warn (cli, _ ("%s (%s): no permission to set clocks. Run:\n  %s"), device->name,
-                  device->id, command);
+    spw_cli_warn (cli,
+                  /* Translators: a GPU's name and address, and a command */
+                  _ ("%s (%s): no permission to set clocks. Run:\n  %s"), device->name, device->id,
+                  command);
   else
-    spw_cli_warn (cli, _ ("%s (%s): cannot set clocks: %s"), device->name, device->id,
-                  error->message);
+    spw_cli_warn (cli,
+                  /* Translators: a GPU's name and address, and a reason */
+                  _ ("%s (%s): cannot set clocks: %s"), device->name, device->id, error->message);
 
   return g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED);
 }

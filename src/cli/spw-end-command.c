@@ -47,9 +47,9 @@ static gboolean
 confirm (SpwCli *cli, const SpwProcessSample *process)
 {
   g_autofree char *warning = spw_describe_ending (spw_monitor_get_snapshot (cli->monitor), process);
-  /* Translators: sentences on what ending a program does, its name, and its PID */
-  g_autofree char *question =
-      g_strdup_printf (_ ("%s\nEnd %s (PID %d)?"), warning, process->label, (int) process->pid);
+  g_autofree char *question = g_strdup_printf (
+      /* Translators: sentences on what follows from it, a program's name and its PID */
+      _ ("%s\nEnd %s (PID %d)?"), warning, process->label, (int) process->pid);
 
   if (can_ask () && !ask (cli, question))
     spw_cli_finish (cli, SPW_EXIT_UNMET);

@@ -103,13 +103,16 @@ tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_wait
   g_autofree char *need = spw_format_size (get_need (self, sample));
   g_autofree char *room = spw_format_size_of (sample->free, sample->capacity);
   g_autofree char *holder = spw_describe_top_holder (sample);
+  const char *who = holder != NULL && sample->processes->len > 0 ? holder : "";
 
-  /* Translators: a size, a GPU, a share such as “3.2 of 16.0 GiB”, and a sentence on who holds the
-   * rest */
-  spw_cli_warn (cli,
-                is_waiting ? _ ("Waiting for %s on %s, which has %s free. %s")
-                           : _ ("There is no room for %s on %s, which has %s free. %s"),
-                need, name, room, holder != NULL && sample->processes->len > 0 ? holder : "");
+  if (is_waiting)
+    /* Translators: a size, a GPU, a share such as “3.2 of 16.0 GiB”, and a sentence */
+    spw_cli_warn (cli, _ ("Waiting for %s on %s, which has %s free. %s"), need, name, room, who);
+  else
+    spw_cli_warn (
+        cli,
+        /* Translators: a size, a GPU, a share such as “3.2 of 16.0 GiB”, and a sentence */
+        _ ("There is no room for %s on %s, which has %s free. %s"), need, name, room, who);
 }
 
 /* Leaves the monitor running, at the sample that decided. A recording is judged by its last. */

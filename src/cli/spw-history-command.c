@@ -74,6 +74,7 @@ draw_item (SpwScreen *screen,
            const char *title,
            const char *facts)
 {
+  /* Translators: a name, and what there is to say of it */
   g_autofree char *text = g_strdup_printf (_ ("%s: %s"), title, facts);
 
   if (index == 0)

@@ -228,6 +228,7 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
+  /* Translators: a GPU's number, and its name or a sentence about it */
   g_autofree char *title = g_strdup_printf (_ ("GPU %u: %s"), index, sample->name);
   g_autofree char *place = g_strdup_printf ("  %s%s%s", sample->id, sample->integrated ? ", " : "",
                                             sample->integrated ? _ ("shares RAM") : "");

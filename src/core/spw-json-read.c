@@ -194,6 +194,7 @@ check_format (JsonNode *root, GError **error)
   if (format > SPW_JSON_FORMAT)
     g_set_error (
         error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+        /* Translators: two version numbers */
         _ ("The snapshot is in format %d, and this version reads up to format %d; update Spillway to open it"),
         (int) MIN (format, G_MAXINT), SPW_JSON_FORMAT);
 

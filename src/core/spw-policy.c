@@ -89,15 +89,15 @@ spw_thresholds_check (const SpwThresholds *self, gint64 capacity, GError **error
   if (spw_is_known (capacity) && MAX (low, critical) > capacity)
     {
       limit = spw_format_size (capacity);
-      /* Translators: %s is a size */
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                   /* Translators: %s is a size */
                    _ ("This GPU has only %s, so less than that is always free"), limit);
     }
   else if (spw_is_known (low) && critical > low)
     {
       limit = spw_format_size (low);
-      /* Translators: %s is a size */
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                   /* Translators: %s is a size */
                    _ ("Both count free memory, so critical cannot be above low, which is %s"),
                    limit);
     }

@@ -95,6 +95,7 @@ written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autoptr (SpwHistory) self = user_data;
   SpwChore *chore = g_task_get_task_data (G_TASK (result));
   g_autoptr (GError) error = NULL;
+  char *failure = NULL;
 
   self->is_writing = FALSE;
   if (!finish_chore (self, result, &error) && self->is_on)
@@ -103,13 +104,11 @@ written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
       self->pending = g_steal_pointer (&chore->entries);
     }
 
-  /* Translators: the path of a file, and the system's reason */
-  set_part_of_problem (
-      self, &self->failure,
-      error == NULL
-          ? NULL
-          : g_strdup_printf (_ ("The history cannot be saved in %s: %s. Monitoring goes on."),
-                             self->path, error->message));
+  if (error != NULL)
+    /* Translators: a path and a reason */
+    failure = g_strdup_printf (_ ("The history cannot be saved in %s: %s. Monitoring goes on."),
+                               self->path, error->message);
+  set_part_of_problem (self, &self->failure, failure);
 }
 
 static void
@@ -207,13 +206,12 @@ cleared_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (SpwHistory) self = user_data;
   g_autoptr (GError) error = NULL;
+  char *notice = NULL;
 
-  finish_chore (self, result, &error);
-  /* Translators: %s is the system's reason */
-  set_part_of_problem (self, &self->notice,
-                       error == NULL ? NULL
-                                     : g_strdup_printf (_ ("The history could not be cleared: %s."),
-                                                        error->message));
+  if (!finish_chore (self, result, &error))
+    /* Translators: %s is the system's reason */
+    notice = g_strdup_printf (_ ("The history could not be cleared: %s."), error->message);
+  set_part_of_problem (self, &self->notice, notice);
   g_signal_emit (self, signals[SIGNAL_CHANGED], 0);
 }
 

@@ -79,8 +79,8 @@ do_chore (SpwKeeper *self, SpwChore *chore, GError **error)
   if (aside == NULL)
     return FALSE;
 
-  /* Translators: a reason, such as “it is damaged”, and the path of a file */
   chore->notice = g_strdup_printf (
+      /* Translators: a reason and a path */
       _ ("A new history was begun, since the old one cannot be used: %s. It is kept as %s."),
       failure->message, aside);
   return attempt (self, chore, error);

@@ -27,9 +27,11 @@ spw_format_moment (gint64 time_ms, gint64 span_ms)
   g_autoptr (GDateTime) time = g_date_time_to_local (utc);
   g_autoptr (GDateTime) now = g_date_time_new_now_local ();
   g_autofree char *clock = g_date_time_format (time, span_ms <= SPW_HOUR_MS ? "%T" : "%R");
-  /* Translators: a day without its year, for g_date_time_format(), as in “Dec 25” */
   /* xgettext:no-c-format */
-  g_autofree char *day = g_date_time_format (time, _ ("%b %-d"));
+  g_autofree char *day = g_date_time_format (
+      time,
+      /* Translators: a day without its year, for g_date_time_format(), as in “Dec 25” */
+      _ ("%b %-d"));
 
   if (day == NULL || (g_date_time_get_year (time) == g_date_time_get_year (now) &&
                       g_date_time_get_day_of_year (time) == g_date_time_get_day_of_year (now)))
@@ -48,9 +50,12 @@ spw_describe_episode (const SpwEpisode *episode)
     /* Translators: %s is a time of day, perhaps with a date */
     return g_strdup_printf (_ ("Spill at %s"), moment);
 
+  if (episode->severity == SPW_SEVERITY_CRITICAL)
+    /* Translators: %s is a time of day, perhaps with a date */
+    return g_strdup_printf (_ ("Critical at %s"), moment);
+
   /* Translators: %s is a time of day, perhaps with a date */
-  return g_strdup_printf (
-      episode->severity == SPW_SEVERITY_CRITICAL ? _ ("Critical at %s") : _ ("Low at %s"), moment);
+  return g_strdup_printf (_ ("Low at %s"), moment);
 }
 
 /* "2 min · down to 0.4 GiB free · qwen3-14b" */
@@ -222,9 +227,11 @@ spw_describe_stretch (const SpwStretch *stretch)
   g_autofree char *busy = spw_format_percent (spw_size_to_double (stretch->busy.mean));
   GString *text = g_string_new (NULL);
 
-  /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
-  g_string_printf (
-      text, stretch->used.min < stretch->used.max ? _ ("Up to %s used") : _ ("%s used"), used);
+  if (stretch->used.min < stretch->used.max)
+    /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
+    g_string_printf (text, _ ("Up to %s used"), used);
+  else
+    g_string_printf (text, _ ("%s used"), used);
   if (spw_is_known (stretch->gtt.max))
     g_string_append_printf (text, " · %s %s", _ ("GTT"), gtt);
   if (spw_is_known (stretch->busy.mean))
@@ -256,8 +263,8 @@ spw_describe_freeze (gint64 time_ms)
 {
   g_autofree char *moment = spw_format_moment (time_ms, 0);
 
-  /* Translators: %s is a time of day, perhaps with a date */
   return g_strdup_printf (
+      /* Translators: %s is a time of day, perhaps with a date */
       _ ("Spillway’s last run broke off at %s, while GPU memory was running out. The computer may have frozen."),
       moment);
 }

@@ -262,6 +262,7 @@ spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **err
 
   if (choices->len > 0)
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                 /* Translators: what was typed, and a list of GPUs */
                  _ ("--gpu: there is no GPU “%s”; choose from %s"), shown, choices->str);
   else
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,

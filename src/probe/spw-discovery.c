@@ -114,19 +114,19 @@ spw_explain_no_gpus (const char *sysroot)
 
   for (guint i = 0; i < candidates->len; i++)
     if (((SpwGpu *) candidates->pdata[i])->driver == NULL)
-      /* Translators: %s is a PCI address */
       return g_strdup_printf (
+          /* Translators: %s is a PCI address */
           _ ("No driver is loaded for the graphics card at %s. Install its driver and firmware, then restart."),
           ((SpwGpu *) candidates->pdata[i])->id);
 
   if (first != NULL)
-    /* Translators: a PCI address and the name of a kernel driver */
     return g_strdup_printf (
+        /* Translators: a device's address and a driver's name */
         _ ("The graphics device %s uses the driver “%s”, which offers no GPU memory to watch. Load the GPU’s own driver."),
         first->id, first->driver);
 
-  /* Translators: %s is a folder */
   return g_strdup_printf (
+      /* Translators: %s is a folder */
       _ ("The kernel lists no GPU in %s. In a container or virtual machine, pass one through."),
       class_dir);
 }

@@ -243,6 +243,8 @@ read_complaint (const SpwReply *self)
 gboolean
 spw_reply_check (const SpwReply *self, const SpwEndpoint *endpoint, GError **error)
 {
+  gboolean is_refused =
+      self->status == SOUP_STATUS_UNAUTHORIZED || self->status == SOUP_STATUS_FORBIDDEN;
   g_autofree char *key_path = NULL;
   g_autofree char *complaint = NULL;
 
@@ -251,13 +253,15 @@ spw_reply_check (const SpwReply *self, const SpwEndpoint *endpoint, GError **err
 
   key_path = spw_server_url_get_key_path (endpoint->url);
   complaint = read_complaint (self);
-  if (self->status == SOUP_STATUS_UNAUTHORIZED || self->status == SOUP_STATUS_FORBIDDEN)
-    /* Translators: an HTTP status, and the path of a file */
+  if (is_refused && endpoint->key != NULL)
     g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                 endpoint->key != NULL
-                     ? _ ("It refuses the API key (HTTP %u). Put the right one in %s")
-                     : _ ("It wants an API key (HTTP %u). Put one in %s"),
-                 self->status, key_path);
+                 /* Translators: an HTTP status and a path */
+                 _ ("It refuses the API key (HTTP %u). Put the right one in %s"), self->status,
+                 key_path);
+  else if (is_refused)
+    g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                 /* Translators: an HTTP status and a path */
+                 _ ("It wants an API key (HTTP %u). Put one in %s"), self->status, key_path);
   else if (SOUP_STATUS_IS_REDIRECTION (self->status))
     g_set_error (
         error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,

@@ -30,8 +30,8 @@ static void
 finish (Unloading *self, SpwOutcome outcome, const char *reason)
 {
   if (reason != NULL)
-    /* Translators: a model's name, a server's address, and a sentence about the server */
     g_task_return_new_error (self->task, G_IO_ERROR, G_IO_ERROR_FAILED,
+                             /* Translators: a model's name, a server's address, and a sentence */
                              _ ("Could not unload %s at %s. %s."), self->name,
                              self->server->endpoint.url, reason);
   else

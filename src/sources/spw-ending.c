@@ -91,16 +91,17 @@ explain (GTask *task, const SpwProcessSample *process, int code)
   if (code == ESRCH)
     g_task_return_int (task, SPW_OUTCOME_DONE);
   else if (code == EPERM)
-    /* Translators: a program's name, a user's name, a command and a PID */
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                             _ ("You may not end %s, which belongs to %s. Run “sudo %s end %d”."),
-                             process->label, process->user != NULL ? process->user : SPW_DASH,
-                             program, (int) process->pid);
-  else
-    /* Translators: a program's name and the system's reason */
     g_task_return_new_error (
-        task, G_IO_ERROR, g_io_error_from_errno (code), _ ("Could not end %s: %s."), process->label,
-        code == ENOSYS ? _ ("this needs Linux 5.3 or later") : g_strerror (code));
+        task, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+        /* Translators: a program's name, a user's name, our own command and a PID */
+        _ ("You may not end %s, which belongs to %s. Run “sudo %s end %d”."), process->label,
+        process->user != NULL ? process->user : SPW_DASH, program, (int) process->pid);
+  else
+    g_task_return_new_error (task, G_IO_ERROR, g_io_error_from_errno (code),
+                             /* Translators: a program's name and a reason */
+                             _ ("Could not end %s: %s."), process->label,
+                             code == ENOSYS ? _ ("this needs Linux 5.3 or later")
+                                            : g_strerror (code));
 }
 
 /* The pidfd is opened first: if the start still matches afterwards, it names the right process. */

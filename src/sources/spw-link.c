@@ -64,13 +64,13 @@ static char *
 explain_host (const char *complaint, const char *last_line)
 {
   if (strstr (complaint, "ServiceUnknown") != NULL || strstr (complaint, "AccessDenied") != NULL)
-    /* Translators: %s is a command */
     return g_strdup_printf (
+        /* Translators: %s is a command */
         _ ("The host’s processes cannot be shown, since Spillway may not leave its sandbox. To allow that, run “%s”."),
         "flatpak override --user --talk-name=org.freedesktop.Flatpak " APP_ID);
 
-  /* Translators: %s is the reason */
   return g_strdup_printf (
+      /* Translators: %s is the reason */
       _ ("The host’s processes cannot be shown, since Spillway’s helper there has stopped (%s). It will be started again."),
       last_line);
 }
@@ -88,13 +88,13 @@ spw_link_explain (const SpwLink *self, int status, const char *complaint)
     return explain_host (complaint, last_line);
 
   if (status == STATUS_NOT_FOUND)
-    /* Translators: a host's name, and its shell's own words */
     return g_strdup_printf (
+        /* Translators: a host's name, and its shell's own words */
         _ ("spillwayctl was not found on %s (%s). Install Spillway there, or give its full path as the remote command."),
         self->host, last_line);
   if (status == STATUS_OF_SSH && spw_link_was_refused (complaint))
-    /* Translators: a host's name, ssh's own words, and the host's name again */
     return g_strdup_printf (
+        /* Translators: a host's name, ssh's own words, and the host's name again */
         _ ("The login to %s was refused (%s). Make “ssh %s” work without a question, with a key or an agent."),
         self->host, last_line, self->host);
 

@@ -72,7 +72,7 @@ static void
 style_segment (SpwBar *self, guint index, const SpwSegment *segment)
 {
   g_autofree char *size = spw_format_size (segment->size);
-  /* Translators: who holds memory, and how much */
+
   g_autofree char *tooltip =
       segment->label != NULL ? g_strdup_printf (_ ("%s: %s"), segment->label, size) : NULL;
 

@@ -56,6 +56,19 @@ selected_children_changed_cb (SpwGpuPicker *self)
                                        gtk_flow_box_child_get_index (selected->data));
 }
 
+/* One stop for Tab. The box would have it visit each GPU, and so choose the last in passing. */
+static gboolean
+spw_gpu_picker_focus (GtkWidget *widget, GtkDirectionType direction)
+{
+  g_autoptr (GList) selected = gtk_flow_box_get_selected_children (SPW_GPU_PICKER (widget)->box);
+
+  if (gtk_widget_get_focus_child (widget) == NULL && selected != NULL)
+    return gtk_widget_grab_focus (selected->data);
+
+  return direction != GTK_DIR_TAB_FORWARD && direction != GTK_DIR_TAB_BACKWARD &&
+         GTK_WIDGET_CLASS (spw_gpu_picker_parent_class)->focus (widget, direction);
+}
+
 static void
 spw_gpu_picker_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
@@ -91,6 +104,7 @@ spw_gpu_picker_class_init (SpwGpuPickerClass *klass)
 
   object_class->set_property = spw_gpu_picker_set_property;
   object_class->dispose = spw_gpu_picker_dispose;
+  widget_class->focus = spw_gpu_picker_focus;
 
   g_object_class_install_property (object_class, PROP_SELECTION,
                                    g_param_spec_object ("selection", NULL, NULL,

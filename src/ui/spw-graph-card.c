@@ -85,9 +85,9 @@ static void
 spw_graph_card_constructed (GObject *object)
 {
   SpwGraphCard *self = SPW_GRAPH_CARD (object);
-  /* Translators: %s is what a graph shows, such as “VRAM” */
-  g_autofree char *label =
-      g_strdup_printf (_ ("%s over the last 2 minutes"), _ (titles[self->graph]));
+  g_autofree char *label = g_strdup_printf (
+      /* Translators: %s is what a graph shows, such as “VRAM” */
+      _ ("%s over the last 2 minutes"), _ (titles[self->graph]));
 
   G_OBJECT_CLASS (spw_graph_card_parent_class)->constructed (object);
 

@@ -195,9 +195,9 @@ set_mark (SpwMarkedBar *self, guint which, gint64 threshold, gint64 capacity)
   double share =
       threshold > 0 && threshold <= capacity ? 1 - (double) threshold / (double) capacity : NAN;
   g_autofree char *size = spw_format_size (threshold);
-  /* Translators: %s is a size */
-  g_autofree char *tooltip =
-      g_strdup_printf (which == LOW ? _ ("Low under %s free") : _ ("Critical under %s free"), size);
+  g_autofree char *tooltip = g_strdup_printf (
+      /* Translators: %s is a size */
+      which == LOW ? _ ("Low under %s free") : _ ("Critical under %s free"), size);
 
   if (share != self->shares[which] && !(isnan (share) && isnan (self->shares[which])))
     gtk_widget_queue_allocate (GTK_WIDGET (self));

@@ -33,13 +33,16 @@ def name(node):
 
 
 class Screen:
-    """All windows of one app."""
+    """All windows of one app; or, for one that we did not start ourselves, of the program with a name."""
 
-    def __init__(self, app):
+    def __init__(self, app, program=None):
         self.app = app
+        self.program = program
         self.table = None
 
     def is_ours(self, application):
+        if self.program:
+            return application.name == self.program
         return application.get_process_id() == self.app.process.pid
 
     def nodes(self):
@@ -54,7 +57,7 @@ class Screen:
         """Runs `reader` again if a widget goes away under it."""
         deadline = time.monotonic() + PATIENCE_S
         while True:
-            assert self.app.process.poll() is None, "the app has exited"
+            assert self.program or self.app.process.poll() is None, "the app has exited"
             try:
                 return reader()
             except (GLib.Error, LookupError, NotImplementedError):
@@ -154,11 +157,15 @@ class Screen:
 
     def type_into_chooser(self, path):
         """Answers the file chooser that is about to open."""
-        run("xdotool", "search", "--sync", "--onlyvisible", "--name", "^(Open|Export) ",
-            "windowactivate", "--sync", "key", "ctrl+l", "ctrl+a")
+        def confirm():
+            run("xdotool", "key", "Return", "sleep", 0.2)
+            return chooser not in self.app.windows()
+
+        chooser = run("xdotool", "search", "--sync", "--onlyvisible", "--name", "^(Open|Export) ")
+        run("xdotool", "windowactivate", "--sync", chooser, "key", "ctrl+l", "ctrl+a")
         run("xdotool", "type", "--delay", 2, path)
-        wait_for(lambda: run("xdotool", "key", "Return", "sleep", 0.2) or len(self.app.windows()) != 2
-                 or not self.all(role="dialog"), "the chooser to close")
+        run("xdotool", "key", "shift+End", "Delete")
+        wait_for(confirm, "the chooser to close")
 
     def flip(self, label):
         self.below(label, "Action").queryAction().doAction(0)

@@ -221,8 +221,8 @@ static void
 explain_remainder (SpwSnapshot *snapshot, const SpwDeviceSample *device)
 {
   g_autofree char *command = spw_program_get_ctl_command ();
-  /* Translators: %s is the name of a program */
   g_autofree char *message = g_strdup_printf (
+      /* Translators: %s is the name of a program */
       _ ("Processes that you may not read, such as other users’, can hold the unattributed memory. Run “sudo %s” to see them."),
       command);
 

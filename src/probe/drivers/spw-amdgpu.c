@@ -71,8 +71,8 @@ explain_unknown_memory (const SpwGpu *gpu, const char *file)
   gssize length = spw_file_read (gpu->dir, file, buffer, sizeof buffer);
   const char *cause = length < 0 ? g_strerror (errno) : _ ("it holds no size");
 
-  /* Translators: a file name and the reason why it cannot be read */
   return g_strdup_printf (
+      /* Translators: a file's name and a reason */
       _ ("Free memory is unknown because the driver’s %s cannot be read: %s. Check that the driver started without errors in the kernel’s log."),
       file, cause);
 }

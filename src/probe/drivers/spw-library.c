@@ -88,8 +88,8 @@ spw_library_open (const char *sysroot,
 
   if (sysroot != NULL && (stand_in[0] == NULL || *stand_in[0] == '\0'))
     {
-      /* Translators: %s is the name of an environment variable */
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                   /* Translators: %s is the name of an environment variable */
                    _ ("under a sysroot, only %s can name the library"), variable);
       return NULL;
     }

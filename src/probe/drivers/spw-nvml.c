@@ -133,9 +133,9 @@ load (SpwNvml *self, const char *sysroot, GError **error)
 
   if (library == NULL)
     {
-      /* Translators: %s is the reason */
       g_set_error (
           error, G_IO_ERROR, failure->code,
+          /* Translators: %s is the reason */
           _ ("NVIDIA’s library NVML cannot be loaded: %s. Install NVIDIA’s driver with its libnvidia-ml."),
           failure->message);
       return FALSE;

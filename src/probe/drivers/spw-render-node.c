@@ -31,8 +31,8 @@ spw_render_node_begin (SpwRenderNode *self, SpwReading *reading)
   self->fd = open (path, O_RDWR | O_CLOEXEC | O_NOCTTY);
   self->is_open = self->fd >= 0;
   if (!self->is_open)
-    /* Translators: a path, and the system's reason */
     reading->problem = g_strdup_printf (
+        /* Translators: a path and a reason */
         _ ("Memory figures need %s, which cannot be opened: %s. Join the “render” group, or pass the device into the container."),
         path, g_strerror (errno));
 

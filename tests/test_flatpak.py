@@ -1,0 +1,144 @@
+"""The installed Flatpak, with a real portal and a real flatpak-session-helper. Only CI runs it."""
+
+import contextlib
+import json
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.a11y import Screen
+from support.clients import create_node, start_client
+from support.desktop import Desktop, run
+from support.history import as_this_machine
+from support.machine import GIB, write
+from support.panel import CONFIG, Panel
+from support.programs import APP_ID, PATIENCE_S, wait_for
+from support.servers import ScriptedOllama
+
+HELPER = "org.freedesktop.Flatpak"
+PORTALS = ["org.freedesktop.portal.Desktop", "org.freedesktop.impl.portal.desktop.gtk",
+           "org.freedesktop.impl.portal.PermissionStore"]
+
+
+@pytest.fixture(scope="module")
+def shared_desktop():
+    desktop = Desktop(services=PORTALS)
+    write(desktop.dir / "config/xfce4/xfconf/xfce-perchannel-xml/xfce4-panel.xml", CONFIG)
+    desktop.panel = Panel(desktop)
+    yield desktop
+    desktop.close()
+
+
+class Host:
+    """A machine with a Radeon, and a real process that holds its node."""
+
+    def __init__(self, desktop, machine):
+        self.desktop = desktop
+        self.gpu = machine.add_radeon()
+        self.client = start_client(create_node(self.gpu), "hostgame")
+        for name in ("block", "bus", "dev"):
+            (machine.root / "sys" / name).mkdir(exist_ok=True)
+        self.prefix = as_this_machine(machine)
+        self.flatpak = [*self.prefix, "flatpak", "run"]
+
+    @contextlib.contextmanager
+    def helper(self, *prefix):
+        helper = self.desktop.start(*self.prefix, *prefix, "/usr/libexec/flatpak-session-helper")
+        wait_for(lambda: self.desktop.has_name(HELPER), "the session helper")
+        yield
+        self.desktop.stop(helper)
+        wait_for(lambda: not self.desktop.has_name(HELPER))
+
+    @contextlib.contextmanager
+    def app(self, *options):
+        process = self.desktop.start(*self.flatpak, *options, APP_ID, "--interval", "0.2", stderr=None)
+        try:
+            wait_for(lambda: self.desktop.has_name(APP_ID), "the app")
+            yield Screen(None, "spillway")
+        finally:
+            self.desktop.activate("quit")
+            assert process.wait(PATIENCE_S) == 0
+            wait_for(lambda: not self.desktop.panel.shows_icon(), "the icon to go")
+            wait_for(lambda: not list_host_sides(), "the host side to end")
+
+    def ctl(self, *arguments):
+        return subprocess.run([*self.flatpak, "--command=spillwayctl", APP_ID, *map(str, arguments)],
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, timeout=PATIENCE_S)
+
+    def check_bars_and_alerts(self, screen):
+        self.gpu.set_memory(vram=15 * GIB)
+        screen.expect("1.0 GiB free")
+        assert "critically low" in wait_for(lambda: self.desktop.notifications, "a notification")[0].title
+        self.desktop.panel.wait_for_icon()
+
+
+@pytest.fixture
+def host(desktop, machine):
+    shutil.rmtree(desktop.dir / ".var", ignore_errors=True)
+    host = Host(desktop, machine)
+    with host.client:
+        yield host
+
+
+def list_host_sides():
+    pattern = "^/[^ ]*/ld-.* --library-path .*/spillwayctl watch"
+    return subprocess.run(["pgrep", "-f", pattern], capture_output=True, text=True).stdout.split()
+
+
+def test_the_app_sees_the_host_and_runs_the_alert_command_there(host, tmp_path):
+    write(host.desktop.dir / f".var/app/{APP_ID}/config/glib-2.0/settings/keyfile",
+          f"[io/github/spillway/Spillway]\nalert-command='echo $SPILLWAY_EVENT >>{tmp_path}/said'\n")
+    with host.helper(), host.app() as screen:
+        screen.expect_order("hostgame")
+        host.check_bars_and_alerts(screen)
+        wait_for(lambda: (tmp_path / "said").exists() and (tmp_path / "said").read_text() == "begin\n")
+
+        (pid,) = list_host_sides()
+        libraries = [line.split()[-1] for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
+                     if ".so" in line]
+        assert libraries and not [path for path in libraries if path.startswith(("/usr/", "/lib"))]
+
+
+def test_without_the_permission(host):
+    with host.helper(), host.app(f"--no-talk-name={HELPER}") as screen:
+        screen.expect_part("may not leave its sandbox")
+        host.check_bars_and_alerts(screen)
+        assert screen.rows() == []
+
+
+def test_spillwayctl(host, machine, tmp_path):
+    with host.helper(), ScriptedOllama(machine) as ollama:
+        (found,) = json.loads(host.ctl("--json").stdout)["devices"]
+        assert [(process["pid"], process["user"]) for process in found["processes"]] == [
+            (host.client.pid, "root")]
+
+        assert host.ctl("unload", "qwen3:14b", "--server", ollama.url).returncode == 0 and not ollama.models
+        assert host.ctl("run", "--need", "1G", "--", "sh", "-c", "test -e /.flatpak-info || exit 7"
+                        ).returncode == 7
+        assert host.ctl("capture", tmp_path / "a.tar.gz").returncode == 0 and (tmp_path / "a.tar.gz").exists()
+        assert host.ctl("end", host.client.pid).returncode == 0
+        assert host.client.wait(PATIENCE_S) == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("fault, reason", [
+    ("exit 127", "exit status 127"),
+    ("exec cat >/dev/null", "slow to answer"),
+    ("""printf '{"format":1,"devi'""", "has stopped"),
+], ids=["missing", "hangs", "half-a-line"])
+def test_a_host_side_that_fails_is_explained_and_tried_again(host, tmp_path, fault, reason):
+    """The helper alone finds a script in place of the runtime's loader."""
+    runtime = Path(run("flatpak", "--user", "info", "--show-location", "org.gnome.Platform"))
+    (loader,) = [path for path in runtime.glob("files/lib/*-linux-gnu/ld-linux*") if not path.is_symlink()]
+    shutil.copy(loader, tmp_path)
+    write(tmp_path / "script", f'#!/bin/sh\n[ ! -e {tmp_path}/mended ] || exec {tmp_path}/{loader.name} "$@"\n'
+                               f"{fault}\n")
+    (tmp_path / "script").chmod(0o755)
+
+    with host.helper("sh", "-c", f'mount --bind {tmp_path}/script {loader} && exec "$0"'), host.app() as screen:
+        screen.expect_part(reason)
+        host.check_bars_and_alerts(screen)
+        (tmp_path / "mended").touch()
+        screen.expect_order("hostgame")
