@@ -12,7 +12,11 @@ build_packages=(
 test_packages=(
   python3-pytest python3-gi python3-pyatspi at-spi2-core dbus dunst xvfb xfwm4 xfce4-panel
   xdotool xclip x11-utils bubblewrap fonts-cantarell tmux locales binutils libglib2.0-bin
+  appstream groff-base zsh fish openssh-client procps
 )
+
+# shellcheck disable=SC2034
+lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
 
 is_installed() {
   [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ]
@@ -50,4 +54,9 @@ install_packages() {
 # Sets the build folder $1 up with the remaining arguments, unless that has been done.
 configure() {
   [ -f "$1/build.ninja" ] || meson setup "$@" >&2
+}
+
+# Runs the tests of the build folder $1. They mostly wait, so each core takes two.
+run_tests() {
+  meson test --print-errorlogs --num-processes $(($(nproc) * 2)) -C "$@"
 }

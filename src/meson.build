@@ -10,6 +10,7 @@ subdir('cli')
 base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
 base_lib = static_library('spillway-base',
   core_sources, probe_sources, servers_sources, sources_sources, model_sources, history_sources,
+  c_pch: 'core/pch.h',
   include_directories: includes,
   dependencies: base_deps,
 )
@@ -23,6 +24,7 @@ base_dep = declare_dependency(
 
 spillwayctl = executable('spillwayctl',
   'cli/main.c', cli_sources, demo_resources,
+  c_pch: 'core/pch.h',
   dependencies: [base_dep, curses_dep],
   install: true,
 )
@@ -34,6 +36,7 @@ if gui
 
   spillway = executable('spillway',
     'app/main.c', app_sources, desktop_sources, ui_sources, demo_resources, ui_resources,
+    c_pch: 'ui/pch.h',
     dependencies: [base_dep, gtk_dep, adw_dep],
     install: true,
   )

@@ -58,6 +58,13 @@ def list_fds(pid):
     return {int(path.name): os.readlink(path) for path in Path(f"/proc/{pid}/fd").iterdir()}
 
 
+def wait_until_idle(pid):
+    """The kernel moves a process's clock only at a tick, or when it leaves the CPU."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        while Path(f"/proc/{pid}/syscall").read_text().startswith("running"):
+            os.sched_yield()
+
+
 class Stage:
     def __init__(self, root, seed, handicap):
         self.chance = random.Random(seed)
@@ -76,6 +83,7 @@ class Stage:
     def tell(self, pid, order, *fds):
         socket.send_fds(self.actors[pid], [order.encode()], fds)
         self.actors[pid].recv(100)
+        wait_until_idle(pid)
 
     def fork(self, pid):
         ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
