@@ -178,7 +178,8 @@ def stored():
     history.install_sample(now_ms)
     history.query("INSERT INTO gpus VALUES (2, 'second', 'Second')")
     for gpu in (1, 2):
-        history.add_minutes(gpu, now_ms - 30 * 86400000, now_ms, lambda _: random.randrange(8 * GIB, 16 * GIB))
+        history.add_minutes(gpu, now_ms - 30 * 86400000, now_ms,
+                            lambda _: random.randrange(8 * GIB, 16 * GIB))
     print(f"30 days of two GPUs: {history.get_path().stat().st_size / MIB:.1f} MiB")
 
     command = [SPILLWAYCTL, "history", "--since", "30d", "--gpu", "0"]
@@ -186,8 +187,8 @@ def stored():
     print(f"Reading 30 days of one, from start to exit: {statistics.median(times):.0f} ms")
 
     columns = ", ".join(row[1] for row in history.query("PRAGMA table_info(minutes)")[2:])
-    history.query(f"INSERT OR IGNORE INTO samples SELECT gpu, {now_ms} - ({now_ms} - time_ms) / 600, {columns} "
-                  f"FROM minutes WHERE time_ms > {now_ms} - 600 * 3600000")
+    history.query(f"INSERT OR IGNORE INTO samples SELECT gpu, {now_ms} - ({now_ms} - time_ms) / 600, "
+                  f"{columns} FROM minutes WHERE time_ms > {now_ms} - 600 * 3600000")
     print(f"With an hour of samples at 0.1 s: {history.get_path().stat().st_size / MIB:.1f} MiB")
     history.get_path().unlink()
 

@@ -27,11 +27,13 @@ def list_seeds(machine):
         write(node / name, "")
     stat = (machine.add_process(7, "llama-server").dir / "stat").read_text()
     small = {"format": 1, "boottime_s": 1, "models": [{"server": "s", "name": "m", "pid": 1}], "devices": [
-        {"id": "a", "vram_total": GIB, "vram_used": GIB, "spilled": GIB, "processes": [{"pid": 1, "vram": 9}]}]}
+        {"id": "a", "vram_total": GIB, "vram_used": GIB, "spilled": GIB,
+         "processes": [{"pid": 1, "vram": 9}]}]}
     return {
         "fdinfo": [amdgpu_fdinfo(gpu, 1, GIB, GIB, GIB, 5),
                    "drm-driver: xe\ndrm-cycles-rcs: 1\ndrm-total-cycles-rcs: 9\ndrm-engine-capacity-rcs: 2\n"
-                   "drm-maxfreq-rcs: 8 MHz\ndrm-resident-local0: 4 MiB\npasid: 1\nvram mem: 1 kB\ngfx0: 1.5%"],
+                   "drm-maxfreq-rcs: 8 MHz\ndrm-resident-local0: 4 MiB\n"
+                   "pasid: 1\nvram mem: 1 kB\ngfx0: 1.5%"],
         "gpu-metrics": [struct.pack("<HBB", 1600, major, minor).ljust(1600, b"\1")
                         for major, last in [(1, 9), (2, 4), (3, 0)] for minor in range(last + 1)],
         "proc": [f"{stat}0::/a.slice/app-flatpak-a.b\\x2dc-1.scope\0llama-server\0-m\0a.gguf\0--alias\0x",
@@ -40,10 +42,12 @@ def list_seeds(machine):
                  f" 0: {'0' * 24}01000000:1F90 00000000:0000 0A 0:0 0:0 0 1000 0 4242 1"],
         "kfd": [(node / "properties").read_text() + "size_in_bytes 4096\ntype 11\nnode_to 1\nweight 15\n"],
         "ids": ["7480,\tC0,\tRadeon\n", "1002  AMD\n\t7480  Navi 33 [Radeon RX 7600]\n\t\t1 2  x\n"],
-        "sizes": ["2,5 GiB", "15%", "0.5s", "90m", "yesterday", "2026-12-25 10:00+02", "https://[::1]:80/a/v1"],
+        "sizes": ["2,5 GiB", "15%", "0.5s", "90m", "yesterday", "2026-12-25 10:00+02",
+                  "https://[::1]:80/a/v1"],
         "snapshots": [(SAMPLES / "snapshot-1.json").read_text(), f"{json.dumps(small)}\n" * 2],
         "replies": [json.dumps(reply) for reply in [
-            {"data": [{"id": "a", "status": {"value": "loaded", "args": ["--port", "1"]}, "meta": {"size": 1}}]},
+            {"data": [{"id": "a", "status": {"value": "loaded", "args": ["--port", "1"]},
+                       "meta": {"size": 1}}]},
             {"models": [{"name": "a", "size_vram": 1, "expires_at": "2026-12-25T05:21:49.1Z",
                          "loaded_instances": [{"id": "a"}]}], "modelfile": "FROM x"},
             {"running": [{"model": "a/b", "state": "ready", "proxy": "http://localhost:1"}]},
@@ -62,7 +66,8 @@ def main(build, seconds=None, *targets):
             capture_output=True, text=True, errors="replace",
             env={**os.environ, "SPILLWAY_FUZZ": target, "SPILLWAY_FUZZ_ROOT": str(machine.root),
                  "G_SLICE": "always-malloc", "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1"})
-        print(f"{target}:", "\n".join(result.stderr.splitlines()[-60 if result.returncode else -1:]), flush=True)
+        last_words = result.stderr.splitlines()[-60 if result.returncode else -1:]
+        print(f"{target}:", "\n".join(last_words), flush=True)
         return result.returncode
 
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as pool:

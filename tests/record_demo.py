@@ -19,7 +19,8 @@ LENGTH_S = 100
 CAPACITY = 16 * GIB - 48 * MIB
 KERNEL = 180 * MIB
 UPTIME_S = 22000
-APPS = {"blender": "Blender", "code": "Visual Studio Code", "firefox": "Firefox", "gnome-shell": "GNOME Shell"}
+APPS = {"blender": "Blender", "code": "Visual Studio Code", "firefox": "Firefox",
+        "gnome-shell": "GNOME Shell"}
 
 
 def ramp(now, start, end, size):

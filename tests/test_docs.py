@@ -81,8 +81,8 @@ def test_links_lead_somewhere():
 @pytest.mark.parametrize("path", ["docs/command-line.md", "data/man/spillwayctl.1"])
 def test_every_command_and_option_is_listed(path):
     commands = re.findall(r"^  ([a-z]+) {2,}\w", ctl("--help").stdout, re.MULTILINE)
-    options = {option for command in commands
-               for option in re.findall(r"^  (?:-., )?--([a-z-]+)", ctl(command, "--help").stdout, re.MULTILINE)}
+    helps = "".join(ctl(command, "--help").stdout for command in commands)
+    options = set(re.findall(r"^  (?:-., )?--([a-z-]+)", helps, re.MULTILINE))
     text = (SOURCE / path).read_text().replace("\\-", "-")
 
     assert len(commands) > 10 and len(options) > 20
@@ -91,7 +91,8 @@ def test_every_command_and_option_is_listed(path):
 
 @pytest.mark.parametrize("name", ["spillway.1", "spillwayctl.1"])
 def test_the_man_pages_render(name):
-    result = subprocess.run(["groff", "-man", "-ww", "-Tutf8", SOURCE / "data/man" / name], capture_output=True)
+    result = subprocess.run(["groff", "-man", "-ww", "-Tutf8", SOURCE / "data/man" / name],
+                            capture_output=True)
     assert result.stderr == b"" and b"spillway" in result.stdout
 
 
@@ -101,8 +102,8 @@ def test_the_shells_complete(typed, offered, monkeypatch):
     monkeypatch.setenv("PATH", f"{SPILLWAYCTL.parent}:{os.environ['PATH']}")
     words = ["spillwayctl", *typed.split()]
     scripts = {
-        "bash": f". {folder}/spillwayctl.bash; COMP_WORDS=(spillwayctl {typed}); COMP_CWORD={len(words) - 1}; "
-                f"_spillway spillwayctl {words[-1]} {words[-2]}; echo $COMPREPLY",
+        "bash": f". {folder}/spillwayctl.bash; COMP_WORDS=(spillwayctl {typed}); "
+                f"COMP_CWORD={len(words) - 1}; _spillway spillwayctl {words[-1]} {words[-2]}; echo $COMPREPLY",
         "fish": f"source {folder}/spillwayctl.fish; complete -C 'spillwayctl {typed}'",
         # zsh completes only at a terminal.
         "zsh": "zmodload zsh/zpty; zpty z zsh -f; "

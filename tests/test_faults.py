@@ -95,7 +95,8 @@ def test_a_reset_a_replug_and_a_pause_leave_no_false_rate_or_alarm(machine):
         for _ in range(3):
             whole = watcher.next()
             for found in whole["devices"]:
-                assert found["level"] in ("ok", "unknown") and not found["spilling"] and not found["full_in_s"]
+                assert found["level"] in ("ok", "unknown")
+                assert not found["spilling"] and not found["full_in_s"]
                 assert all(not process["busy_percent"] for process in found["processes"])
 
     gpu = machine.add_radeon(used=4 * GIB)

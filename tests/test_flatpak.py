@@ -133,11 +133,12 @@ def test_a_host_side_that_fails_is_explained_and_tried_again(host, tmp_path, fau
     runtime = Path(run("flatpak", "--user", "info", "--show-location", "org.gnome.Platform"))
     (loader,) = [path for path in runtime.glob("files/lib/*-linux-gnu/ld-linux*") if not path.is_symlink()]
     shutil.copy(loader, tmp_path)
-    write(tmp_path / "script", f'#!/bin/sh\n[ ! -e {tmp_path}/mended ] || exec {tmp_path}/{loader.name} "$@"\n'
-                               f"{fault}\n")
+    write(tmp_path / "script",
+          f'#!/bin/sh\n[ ! -e {tmp_path}/mended ] || exec {tmp_path}/{loader.name} "$@"\n{fault}\n')
     (tmp_path / "script").chmod(0o755)
 
-    with host.helper("sh", "-c", f'mount --bind {tmp_path}/script {loader} && exec "$0"'), host.app() as screen:
+    swap = f'mount --bind {tmp_path}/script {loader} && exec "$0"'
+    with host.helper("sh", "-c", swap), host.app() as screen:
         screen.expect_part(reason)
         host.check_bars_and_alerts(screen)
         (tmp_path / "mended").touch()

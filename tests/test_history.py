@@ -111,7 +111,8 @@ def test_a_file_that_cannot_be_used_is_set_aside(desktop, machine, gpu, flaw, wo
     history.install_sample()
     history.query(f"PRAGMA user_version = {2 if flaw == 'newer' else 1}")
     content = history.get_path().read_bytes()
-    content = {"newer": content, "junk": b"junk" * 999, "holed": content[:8192].ljust(len(content), b"x")}[flaw]
+    content = {"newer": content, "junk": b"junk" * 999,
+               "holed": content[:8192].ljust(len(content), b"x")}[flaw]
     history.get_path().write_bytes(content)
     assert "Cannot read the history" in ctl("history", "--since", "2020-01-01", status=3).stderr
 

@@ -38,7 +38,8 @@ def test_since():
     now = datetime.datetime.now(datetime.timezone.utc)
     history.install_sample()
     history.query("DELETE FROM samples")
-    history.add_minutes(1, int(now.timestamp() * 1000) - 3 * 86400000, int(now.timestamp() * 1000), lambda _: GIB)
+    now_ms = int(now.timestamp() * 1000)
+    history.add_minutes(1, now_ms - 3 * 86400000, now_ms, lambda _: GIB)
 
     for since, minutes in [("90m", 90), (" 2 H ", 120), ("1,5h", 90), ("1d", 1440),
                            (f"{now - datetime.timedelta(days=1):%F}", 1440 + now.hour * 60 + now.minute),

@@ -42,25 +42,19 @@ def clone(folder):
     run("git", "clone", "--quiet", SOURCE.as_uri(), folder)
 
 
-@pytest.fixture(scope="module")
-def scratch():
+@pytest.fixture
+def home():
     with tempfile.TemporaryDirectory(prefix="spillway-") as folder:
-        os.chown(folder, NOBODY, NOBODY)
         yield Path(folder)
 
 
 @pytest.mark.parametrize("fetch", [unpack_tarball, clone])
-def test_a_stranger_builds_installs_and_plays_the_demo(scratch, fetch):
-    """Both go by the same paths, so that ccache can spare the second its compiling."""
-    home = scratch / "home"
-    shutil.rmtree(home, ignore_errors=True)
-    home.mkdir()
+def test_a_stranger_builds_installs_and_plays_the_demo(home, fetch):
     fetch(home / "source")
     run("chown", "-R", NOBODY, home)
     subprocess.run([*AS_STRANGER, BUILD_AND_PLAY], check=True, cwd=home, env={
         "PATH": "/usr/bin:/bin:/usr/sbin", "HOME": str(home), "LANG": "C.UTF-8", "GTK_A11Y": "none",
-        "CCACHE_DIR": str(scratch / "ccache"), "GSETTINGS_BACKEND": "memory", "GDK_DEBUG": "no-portals",
-        "ADW_DISABLE_PORTAL": "1"})
+        "GSETTINGS_BACKEND": "memory", "GDK_DEBUG": "no-portals", "ADW_DISABLE_PORTAL": "1"})
 
 
 @pytest.fixture

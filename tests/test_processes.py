@@ -11,6 +11,7 @@ import pytest
 from support.machine import GIB, KIB, MIB, TICKS, write
 from support.programs import SPILLWAYCTL, Watcher, by_pid, ctl, device, needs_root, snapshot
 
+
 @pytest.fixture
 def gpu(machine):
     return machine.add_radeon(used=12 * GIB)

@@ -164,7 +164,8 @@ def test_the_fast_scan_keeps_its_bounds(seed, handicap):
         os.chmod(folder, 0o755)
         subprocess.run(["unshare", "--pid", "--fork", "--mount-proc", sys.executable, "-c",
                         f"import test_scan; test_scan.play({folder!r}, {seed}, {handicap!r})"],
-                       check=True, cwd=Path(__file__).parent, env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
+                       check=True, cwd=Path(__file__).parent,
+                       env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
 
 
 def test_few_descriptors_are_held_however_many_clients_there_are(machine):

@@ -13,7 +13,8 @@ from .servers import ScriptedOllama
 def measure(pid):
     status = Path(f"/proc/{pid}/status").read_text()
     return {"rss_mib": round(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024, 1),
-            "threads": int(re.search(r"Threads:\s*(\d+)", status)[1]), "fds": len(os.listdir(f"/proc/{pid}/fd"))}
+            "threads": int(re.search(r"Threads:\s*(\d+)", status)[1]),
+            "fds": len(os.listdir(f"/proc/{pid}/fd"))}
 
 
 class Churn:
@@ -71,7 +72,8 @@ def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
     counter.touch()
     env = {"LD_PRELOAD": str(BUILD / "tests/stand-in-hurry.so"), "STAND_IN_SCRIPT": str(counter),
            "ASAN_OPTIONS": "verify_asan_link_order=0", **(env or {})}
-    with churn.ollama, desktop.launch("--sysroot", machine.root, "--server", churn.ollama.url, env=env) as app:
+    options = "--sysroot", machine.root, "--server", churn.ollama.url
+    with churn.ollama, desktop.launch(*options, env=env) as app:
         figures = run_until(n_samples // 5), run_until(n_samples)
         check(app)
     return figures
