@@ -103,7 +103,8 @@ def test_the_shells_complete(typed, offered, monkeypatch):
     words = ["spillwayctl", *typed.split()]
     scripts = {
         "bash": f". {folder}/spillwayctl.bash; COMP_WORDS=(spillwayctl {typed}); "
-                f"COMP_CWORD={len(words) - 1}; _spillway spillwayctl {words[-1]} {words[-2]}; echo $COMPREPLY",
+                f"COMP_CWORD={len(words) - 1}; _spillway spillwayctl {words[-1]} {words[-2]}; "
+                "echo $COMPREPLY",
         "fish": f"source {folder}/spillwayctl.fish; complete -C 'spillwayctl {typed}'",
         # zsh completes only at a terminal.
         "zsh": "zmodload zsh/zpty; zpty z zsh -f; "

@@ -13,11 +13,12 @@ from support.a11y import Screen
 from support.clients import create_node, start_client
 from support.desktop import Desktop, run
 from support.history import as_this_machine
-from support.machine import GIB, write
+from support.machine import GIB, Machine, write
 from support.panel import CONFIG, Panel
 from support.programs import APP_ID, PATIENCE_S, wait_for
 from support.servers import ScriptedOllama
 
+RED = 0xE01B24
 HELPER = "org.freedesktop.Flatpak"
 PORTALS = ["org.freedesktop.portal.Desktop", "org.freedesktop.impl.portal.desktop.gtk",
            "org.freedesktop.impl.portal.PermissionStore"]
@@ -48,9 +49,11 @@ class Host:
     def helper(self, *prefix):
         helper = self.desktop.start(*self.prefix, *prefix, "/usr/libexec/flatpak-session-helper")
         wait_for(lambda: self.desktop.has_name(HELPER), "the session helper")
-        yield
-        self.desktop.stop(helper)
-        wait_for(lambda: not self.desktop.has_name(HELPER))
+        try:
+            yield
+        finally:
+            self.desktop.stop(helper)
+            wait_for(lambda: not self.desktop.has_name(HELPER))
 
     @contextlib.contextmanager
     def app(self, *options):
@@ -61,18 +64,22 @@ class Host:
         finally:
             self.desktop.activate("quit")
             assert process.wait(PATIENCE_S) == 0
-            wait_for(lambda: not self.desktop.panel.shows_icon(), "the icon to go")
+            wait_for(lambda: not self.shows_red_icon(), "the icon to go")
             wait_for(lambda: not list_host_sides(), "the host side to end")
 
     def ctl(self, *arguments):
         return subprocess.run([*self.flatpak, "--command=spillwayctl", APP_ID, *map(str, arguments)],
                               stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, timeout=PATIENCE_S)
 
+    def shows_red_icon(self):
+        return RED in self.desktop.list_colors(32, 30)
+
     def check_bars_and_alerts(self, screen):
+        self.desktop.panel.wait_for_icon()
         self.gpu.set_memory(vram=15 * GIB)
         screen.expect("1.0 GiB free")
         assert "critically low" in wait_for(lambda: self.desktop.notifications, "a notification")[0].title
-        self.desktop.panel.wait_for_icon()
+        wait_for(self.shows_red_icon, "the icon to turn red")
 
 
 @pytest.fixture
@@ -106,11 +113,11 @@ def test_without_the_permission(host):
     with host.helper(), host.app(f"--no-talk-name={HELPER}") as screen:
         screen.expect_part("may not leave its sandbox")
         host.check_bars_and_alerts(screen)
-        assert screen.rows() == []
+        screen.expect("The sandbox hides the host’s processes")
 
 
-def test_spillwayctl(host, machine, tmp_path):
-    with host.helper(), ScriptedOllama(machine) as ollama:
+def test_spillwayctl(host, tmp_path):
+    with host.helper(), ScriptedOllama(Machine(tmp_path / "elsewhere")) as ollama:
         (found,) = json.loads(host.ctl("--json").stdout)["devices"]
         assert [(process["pid"], process["user"]) for process in found["processes"]] == [
             (host.client.pid, "root")]

@@ -1,6 +1,5 @@
 """What users install. It changes the system, so only CI runs it: as root, on committed work."""
 
-import os
 import shutil
 import subprocess
 import tempfile

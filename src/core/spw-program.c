@@ -38,6 +38,15 @@ find_explicit_loader (void)
              : NULL;
 }
 
+/* In the sandbox, or as its host side. */
+gboolean
+spw_program_is_from_flatpak (void)
+{
+  g_autofree char *loader = find_explicit_loader ();
+
+  return loader != NULL || spw_program_is_sandboxed ();
+}
+
 /* The absolute path of something that lies at @relative_path from the running program's folder. */
 char *
 spw_program_find_beside (const char *relative_path)

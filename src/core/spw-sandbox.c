@@ -53,8 +53,7 @@ spw_sandbox_locate_ctl (void)
 }
 
 /* Returns @command and @arguments as one list, behind what takes them to the host. There they run
- * in
- * @cwd, and end with us. All but @command may be NULL. */
+ * in @cwd, and end with us. All but @command may be NULL. */
 GStrv
 spw_sandbox_wrap (const char *cwd, const char *const *command, const char *const *arguments)
 {

@@ -369,6 +369,21 @@ spw_snapshot_add_problem (SpwSnapshot *self,
   g_ptr_array_add (self->problems, problem);
 }
 
+/* The message of the first problem from @source, or NULL. */
+const char *
+spw_snapshot_find_problem (const SpwSnapshot *self, const char *source)
+{
+  for (guint i = 0; i < self->problems->len; i++)
+    {
+      const SpwProblem *problem = g_ptr_array_index (self->problems, i);
+
+      if (g_strcmp0 (problem->source, source) == 0)
+        return problem->message;
+    }
+
+  return NULL;
+}
+
 static gpointer
 add_record (GPtrArray *records, const SpwField *fields, gsize size)
 {

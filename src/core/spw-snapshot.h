@@ -217,6 +217,7 @@ GType spw_snapshot_get_type (void);
 SpwSnapshot *spw_snapshot_new (void);
 SpwSnapshot *spw_snapshot_ref (SpwSnapshot *self);
 void spw_snapshot_unref (SpwSnapshot *self);
+const char *spw_snapshot_find_problem (const SpwSnapshot *self, const char *source);
 void spw_snapshot_add_problem (SpwSnapshot *self,
                                const char *source,
                                const char *device,

@@ -297,9 +297,5 @@ spw_stream_source_new (const char *host, const char *command, gboolean insists)
 const char *
 spw_snapshot_get_loss (const SpwSnapshot *snapshot)
 {
-  const SpwProblem *first = snapshot->problems->len > 0 ? snapshot->problems->pdata[0] : NULL;
-
-  return first != NULL && g_strcmp0 (first->source, SPW_SOURCE_OF_LINK_PROBLEMS) == 0
-             ? first->message
-             : NULL;
+  return spw_snapshot_find_problem (snapshot, SPW_SOURCE_OF_LINK_PROBLEMS);
 }

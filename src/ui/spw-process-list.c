@@ -100,15 +100,17 @@ list_devices (SpwProcessList *self)
 }
 
 static const char *
-explain_emptiness (const SpwRowQuery *query, guint n_devices)
+explain_emptiness (const SpwRowQuery *query, GPtrArray *devices)
 {
+  if (spw_snapshot_find_problem (spw_device_get_snapshot (devices->pdata[0]), "sandbox") != NULL)
+    return _ ("The sandbox hides the host’s processes");
   if (*query->search != '\0')
     return _ ("No process matches the search");
   if (query->only_mine)
     return _ ("No process of yours is listed");
 
-  return n_devices > 1 ? _ ("No visible process is using a GPU")
-                       : _ ("No visible process is using this GPU");
+  return devices->len > 1 ? _ ("No visible process is using a GPU")
+                          : _ ("No visible process is using this GPU");
 }
 
 static void
@@ -132,7 +134,7 @@ update (SpwProcessList *self, gboolean holds_order)
   if (spw_process_rows_update (self->store, devices, &query, holds_order))
     gtk_sorter_changed (GTK_SORTER (self->sorter), GTK_SORTER_CHANGE_DIFFERENT);
 
-  gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices->len));
+  gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices));
   gtk_stack_set_visible_child_name (
       self->stack, g_list_model_get_n_items (G_LIST_MODEL (self->store)) > 0 ? "list" : "empty");
 }

@@ -90,13 +90,16 @@ class Screen:
                     return True
             return False
 
-        try:
-            wait_for(lambda: self.read(shows_all), texts)
-        except AssertionError as error:
-            raise AssertionError(f"{error}; the app shows {self.texts()}") from None
+        self.wait_for(lambda: self.read(shows_all), texts)
 
     def expect_part(self, part):
-        return wait_for(lambda: [text for text in self.texts() if part in text], part)[0]
+        return self.wait_for(lambda: [text for text in self.texts() if part in text], part)[0]
+
+    def wait_for(self, condition, what):
+        try:
+            return wait_for(condition, what)
+        except AssertionError as error:
+            raise AssertionError(f"{error}; the app shows {self.texts()}") from None
 
     def click(self, label):
         """Activates the nearest widget at or above `label` that can be clicked."""

@@ -217,14 +217,27 @@ may_hide_processes (const SpwClientScan *scan, const SpwDeviceSample *device)
          g_strv_contains ((const char *const *) scan->gpu_ids, device->id);
 }
 
-static void
-explain_remainder (SpwSnapshot *snapshot, const SpwDeviceSample *device)
+static char *
+describe_remedy (void)
 {
-  g_autofree char *command = spw_program_get_ctl_command ();
-  g_autofree char *message = g_strdup_printf (
+  g_autofree char *command = NULL;
+
+  /* Its command fills six lines. */
+  if (spw_program_is_from_flatpak ())
+    return g_strdup (_ (
+        "Processes that you may not read, such as other users’, can hold the unattributed memory. Only root can see them."));
+
+  command = spw_program_get_ctl_command ();
+  return g_strdup_printf (
       /* Translators: %s is the name of a program */
       _ ("Processes that you may not read, such as other users’, can hold the unattributed memory. Run “sudo %s” to see them."),
       command);
+}
+
+static void
+explain_remainder (SpwSnapshot *snapshot, const SpwDeviceSample *device)
+{
+  g_autofree char *message = describe_remedy ();
 
   spw_snapshot_add_problem (snapshot, "processes", device->id, message);
 }
