@@ -98,10 +98,8 @@ if get_option('tests')
   subdir('tests')
 endif
 
-if gui
-  gnome.post_install(
-    glib_compile_schemas: true,
-    gtk_update_icon_cache: true,
-    update_desktop_database: true,
-  )
-endif
+gnome.post_install(
+  glib_compile_schemas: true,
+  gtk_update_icon_cache: gui,
+  update_desktop_database: gui,
+)

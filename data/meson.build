@@ -30,10 +30,6 @@ configure_file(
 install_data('prometheus/spillway-metrics.timer', install_dir: unit_dir)
 install_data('prometheus/spillway.rules.yml', install_dir: datadir / 'spillway')
 
-if not gui
-  subdir_done()
-endif
-
 schema = configure_file(
   input: 'spillway.gschema.xml.in',
   output: app_id + '.gschema.xml',
@@ -48,6 +44,10 @@ compiled_schema = custom_target('gschemas.compiled',
   command: [find_program('glib-compile-schemas'), '--strict', '@OUTDIR@'],
   build_by_default: true,
 )
+
+if not gui
+  subdir_done()
+endif
 
 desktop_file = i18n.merge_file(
   input: configure_file(input: 'spillway.desktop.in.in', output: '@BASENAME@', configuration: ids),

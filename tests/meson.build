@@ -7,7 +7,8 @@ test_env = environment({
   'SPILLWAY_BUILD_DIR': meson.project_build_root(),
   'G_SLICE': 'always-malloc',
   'PYTHONDONTWRITEBYTECODE': '1',
-  'TSAN_OPTIONS': 'halt_on_error=1:suppressions=' + meson.current_source_dir() / 'helpers/tsan.supp',
+  'TSAN_OPTIONS': 'halt_on_error=1:atexit_sleep_ms=0:suppressions=' +
+    meson.current_source_dir() / 'helpers/tsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 })
 
@@ -30,7 +31,7 @@ foreach name : [
   test(name, program, env: test_env, protocol: 'tap', suite: 'unit')
 endforeach
 
-programs = gui ? [spillwayctl, spillway, compiled_schema, desktop_file, metainfo_file] : [spillwayctl]
+programs = [spillwayctl, compiled_schema] + (gui ? [spillway, desktop_file, metainfo_file] : [])
 
 # Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
 stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0], 'hurry': ['hurry', 0]}
@@ -75,6 +76,9 @@ if gui
   ]}
 endif
 
+# Started first, so that no core idles at the end.
+slow = ['daily_work', 'history', 'notifications', 'preferences', 'sleep']
+
 foreach suite, names : suites
   foreach name : names
     test(name, python,
@@ -84,7 +88,7 @@ foreach suite, names : suites
       env: test_env,
       depends: programs,
       suite: suite,
-      priority: suite == 'desktop' ? 1 : 0,
+      priority: name in slow ? 1 : 0,
       timeout: 600,
     )
   endforeach

@@ -186,7 +186,6 @@ def test_no_gpu_says_why(machine, driver, nodes, words):
     assert whole["devices"] == [] and words in whole["problems"][0]["message"]
 
 
-@pytest.mark.skipif(not SPILLWAY.exists(), reason="the schema comes with the app")
 def test_thresholds_from_settings_and_options(machine):
     machine.add_radeon(used=8 * GIB)
     machine.add_radeon(used=8 * GIB)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -124,3 +125,9 @@ def test_a_closed_pipe_is_the_end_and_a_full_disk_a_failure():
     with open("/dev/full", "w") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, timeout=PATIENCE_S)
     assert result.returncode == 3 and b"No space left" in result.stderr
+
+
+def test_a_bare_copy_works_without_the_schema(machine, tmp_path):
+    machine.add_radeon()
+    copy = shutil.copy(SPILLWAYCTL, tmp_path)
+    assert "15.0 GiB free" in subprocess.check_output([copy, "--sysroot", machine.root], text=True)

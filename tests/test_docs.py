@@ -52,8 +52,7 @@ def test_the_commands_for_a_terminal(shell):
     commands = list_commands(for_desktop=False)
     assert len(commands) > 10
     for command in commands:
-        if SPILLWAY.exists() or not command.startswith("gsettings"):
-            subprocess.run([*shell, "bash", "-ec", command], check=True, timeout=PATIENCE_S)
+        subprocess.run([*shell, "bash", "-ec", command], check=True, timeout=PATIENCE_S)
 
 
 @needs_root

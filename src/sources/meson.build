@@ -10,4 +10,5 @@ sources_sources = files(
   'spw-replay-source.c',
   'spw-source.c',
   'spw-stream-source.c',
+  'spw-worker.c',
 )

@@ -4,6 +4,7 @@
 
 #include "core/spw-json.h"
 #include "sources/spw-line-reader.h"
+#include "sources/spw-worker.h"
 
 #define MAX_COMPLAINT 4096
 
@@ -63,7 +64,7 @@ close_one (SpwFeed *self)
 static void
 read_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
-  SpwFeed *self = source;
+  SpwFeed *self = data;
   SpwSnapshot *snapshot = NULL;
   GError *error = NULL;
 
@@ -114,9 +115,10 @@ read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 read_snapshot (SpwFeed *self)
 {
-  g_autoptr (GTask) task = g_task_new (self, self->cancellable, read_cb, NULL);
+  g_autoptr (GTask) task = spw_worker_task_new (self, self->cancellable, read_cb);
 
   g_task_set_source_tag (task, read_snapshot);
+  g_task_set_task_data (task, self, NULL);
   g_task_run_in_thread (task, read_in_thread);
 }
 

@@ -10,6 +10,7 @@
 #include "servers/spw-server-kind.h"
 #include "servers/spw-servers.h"
 #include "sources/spw-ending.h"
+#include "sources/spw-worker.h"
 
 #define DEFAULT_INTERVAL_S 1.0
 #define JITTER_US (20 * G_TIME_SPAN_MILLISECOND)
@@ -145,7 +146,7 @@ begin_sample (SpwLocalSource *self)
     [SPW_NEED_FREE] = SPW_PROBE_TOTALS | SPW_PROBE_WAKING,
     [SPW_NEED_AWAKE] = SPW_PROBE_WAKING,
   };
-  g_autoptr (GTask) task = g_task_new (self, NULL, sample_ready_cb, NULL);
+  g_autoptr (GTask) task = spw_worker_task_new (self, NULL, sample_ready_cb);
   Request request = { self->probe, get_interval (self),
                       self->pace == SPW_PACE_QUICK ? SPW_PROBE_PATIENT : SPW_PROBE_NONE };
 

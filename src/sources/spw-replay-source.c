@@ -5,6 +5,7 @@
 #include "sources/spw-replay-source.h"
 
 #include "sources/spw-recording.h"
+#include "sources/spw-worker.h"
 
 #define DEMO_URI "resource://" APP_PATH "/demo.jsonl.gz"
 
@@ -114,7 +115,7 @@ read_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 read_next (SpwReplaySource *self)
 {
-  g_autoptr (GTask) task = g_task_new (self, self->cancellable, read_ready_cb, NULL);
+  g_autoptr (GTask) task = spw_worker_task_new (self, self->cancellable, read_ready_cb);
 
   g_task_set_source_tag (task, read_next);
   g_task_set_task_data (task, spw_recording_ref (self->recording),
@@ -123,9 +124,9 @@ read_next (SpwReplaySource *self)
 }
 
 static void
-count_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+count_in_thread (GTask *task, gpointer source, gpointer file, GCancellable *cancellable)
 {
-  g_task_return_int (task, spw_recording_count (SPW_REPLAY_SOURCE (source)->file, cancellable));
+  g_task_return_int (task, spw_recording_count (file, cancellable));
 }
 
 static void
@@ -222,9 +223,10 @@ spw_replay_source_new_demo (void)
 void
 spw_replay_source_measure (SpwReplaySource *self)
 {
-  g_autoptr (GTask) task = g_task_new (self, NULL, counted_cb, NULL);
+  g_autoptr (GTask) task = spw_worker_task_new (self, NULL, counted_cb);
 
   g_task_set_source_tag (task, spw_replay_source_measure);
+  g_task_set_task_data (task, g_object_ref (self->file), g_object_unref);
   g_task_run_in_thread (task, count_in_thread);
 }
 

@@ -86,6 +86,14 @@ ready_cb (GObject *source, GAsyncResult *task, gpointer data)
   __tsan_acquire (task);
   if (callback != NULL)
     callback (source, task, data);
+  __tsan_release (task);
+}
+
+/* Whichever thread drops the task last frees its data. */
+static void
+dropped_cb (gpointer data, GObject *task)
+{
+  __tsan_acquire (task);
 }
 
 GTask *
@@ -97,6 +105,7 @@ __wrap_g_task_new (gpointer source,
   GTask *task = __real_g_task_new (source, cancellable, ready_cb, data);
 
   g_object_set_data (G_OBJECT (task), "callback", callback);
+  g_object_weak_ref (G_OBJECT (task), dropped_cb, NULL);
   return task;
 }
 
