@@ -16,7 +16,7 @@ test_packages=(
 )
 
 # shellcheck disable=SC2034
-lint_packages=(clang-format clang-tidy shellcheck flake8 mypy)
+lint_packages=(clang-format clang-tidy libclang-rt-14-dev shellcheck flake8 mypy)
 
 is_installed() {
   [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ]

@@ -3,6 +3,9 @@ if get_option('fuzz')
   subdir_done()
 endif
 
+# Only special builds link these. This tells clang-tidy how to compile them.
+static_library('unlinked', 'fuzz/fuzz.c', 'helpers/tsan.c', dependencies: base_dep, build_by_default: false)
+
 test_env = environment({
   'SPILLWAY_BUILD_DIR': meson.project_build_root(),
   'G_SLICE': 'always-malloc',

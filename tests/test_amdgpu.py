@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from support.machine import GIB, MIB, write
-from support.programs import Watcher, ctl, device, set_setting, snapshot, SPILLWAY
+from support.programs import Watcher, ctl, device, set_setting, snapshot
 
 
 def test_every_reading(machine):

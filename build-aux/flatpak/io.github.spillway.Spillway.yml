@@ -38,6 +38,7 @@ modules:
           - _build-deb
           - _build-flatpak
           - _build-fuzz
+          - _build-lint
           - _build-newest
           - _build-sanitized
           - _build-threads

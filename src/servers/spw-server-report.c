@@ -163,8 +163,9 @@ static char *
 describe_problem (const SpwServer *server, const SpwServerSample *sample)
 {
   g_autofree char *title = spw_describe_server (sample);
-  g_autofree char *reason = spw_text_clean (
-      spw_server_has_died (server) ? _ ("Its process has ended") : server->failure->message, 1024);
+  gboolean has_died = server->failure == NULL || spw_server_has_died (server);
+  g_autofree char *reason =
+      spw_text_clean (has_died ? _ ("Its process has ended") : server->failure->message, 1024);
   GString *text = g_string_new (NULL);
 
   /* Translators: a server, as in “Ollama at 127.0.0.1:11434”, and a sentence about it */

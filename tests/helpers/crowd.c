@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* crowd NODE N_PROCESSES: a desktop's worth of sleeping processes with 50 descriptors each, of which
- * 20 hold NODE. For each byte on standard input, a tenth of them run for a moment and five start.
- * Those end at once, or after a "+" with the next byte. It answers with a newline, also when ready. */
+/* crowd NODE N_PROCESSES: a desktop's worth of sleeping processes with 50 descriptors each, of
+ * which 20 hold NODE. For each byte on standard input, a tenth of them run for a moment and five
+ * start. Those end at once, or after a "+" with the next byte. It answers with a newline, also when
+ * ready. */
 
 #include <fcntl.h>
 #include <signal.h>

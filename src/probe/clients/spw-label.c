@@ -155,7 +155,7 @@ find_app (const SpwLabelFacts *facts,
     return label_as_app (process, app);
 
   /* Another user's Flatpak has no desktop file that we could read. */
-  if (app == NULL && cgroup->is_sandboxed && !facts->is_in_terminal &&
+  if (app == NULL && cgroup->app_id != NULL && cgroup->is_sandboxed && !facts->is_in_terminal &&
       !is_windows_program (process->name))
     {
       const char *end = cgroup->app_id + strlen (cgroup->app_id);
