@@ -34,6 +34,25 @@ hand_out_colors (SpwHolders *self)
       }
 }
 
+/* Those of @labels that are top holders now keep their colours. Each label may be NULL. */
+SpwPalette
+spw_holders_match_colors (const SpwHolders *self, const char *const labels[SPW_N_HOLDERS])
+{
+  SpwHolders others = { SPW_N_HOLDERS };
+  SpwPalette palette;
+
+  for (guint i = 0; i < SPW_N_HOLDERS; i++)
+    for (guint j = 0; labels[i] != NULL && j < self->n_top; j++)
+      if (g_strcmp0 (labels[i], self->top[j].label) == 0 && others.top[i].color == 0)
+        others.top[i].color = self->top[j].color;
+
+  hand_out_colors (&others);
+  for (guint i = 0; i < SPW_N_HOLDERS; i++)
+    palette.colors[i] = others.top[i].color;
+
+  return palette;
+}
+
 /* The sample of the update before must still be alive. */
 void
 spw_holders_update (SpwHolders *self, const SpwDeviceSample *device)

@@ -24,5 +24,13 @@ typedef struct
   gint64 others;                /* held by all the other processes */
 } SpwHolders;
 
+/* The colours of as many other holders, in their order. */
+typedef struct
+{
+  guint colors[SPW_N_HOLDERS];
+} SpwPalette;
+
+SpwPalette spw_holders_match_colors (const SpwHolders *self,
+                                     const char *const labels[SPW_N_HOLDERS]);
 guint spw_holders_get_color (const SpwHolders *self, const SpwProcessSample *process);
 void spw_holders_update (SpwHolders *self, const SpwDeviceSample *device);

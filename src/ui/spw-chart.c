@@ -9,7 +9,8 @@ struct _SpwChart
 {
   GtkWidget parent_instance;
 
-  SpwPast *past;    /* nullable */
+  SpwPast *past; /* nullable */
+  SpwPalette palette;
   gint64 cursor_ms; /* unknown for none */
   double pointer_x; /* NAN unless the pointer has placed the cursor */
 };
@@ -30,7 +31,7 @@ spw_chart_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   cr =
       gtk_snapshot_append_cairo (snapshot, &GRAPHENE_RECT_INIT (0, 0, gtk_widget_get_width (widget),
                                                                 gtk_widget_get_height (widget)));
-  spw_plot_past (widget, cr, self->past, self->cursor_ms);
+  spw_plot_past (widget, cr, self->past, &self->palette, self->cursor_ms);
   cairo_destroy (cr);
 }
 
@@ -122,8 +123,9 @@ spw_chart_init (SpwChart *self)
 }
 
 void
-spw_chart_set_past (SpwChart *self, SpwPast *past)
+spw_chart_set_past (SpwChart *self, SpwPast *past, const SpwPalette *palette)
 {
+  self->palette = *palette;
   g_clear_pointer (&self->past, spw_past_unref);
   self->past = spw_past_ref (past);
   if (!isnan (self->pointer_x))

@@ -104,6 +104,26 @@ show_episodes (SpwHistoryPage *self, const SpwPast *past)
 }
 
 static void
+show_past (SpwHistoryPage *self, SpwPast *past, SpwDevice *device)
+{
+  const SpwShare *peaks = (const SpwShare *) past->peaks->data;
+  const char *labels[SPW_N_HOLDERS] = { NULL };
+  SpwPalette palette;
+
+  for (guint i = 0; i < MIN (past->peaks->len, SPW_N_HOLDERS); i++)
+    labels[i] = peaks[i].label;
+  palette = spw_holders_match_colors (spw_device_get_holders (device), labels);
+
+  spw_chart_set_past (self->chart, past, &palette);
+  show_episodes (self, past);
+  for (guint i = 0; i < MIN (past->peaks->len, MAX_PEAKS); i++)
+    spw_fact_group_take_legend (self->peaks,
+                                spw_get_holder_class (i < SPW_N_HOLDERS ? palette.colors[i] : 0),
+                                peaks[i].label, spw_format_size (peaks[i].size));
+  spw_fact_group_finish (self->peaks);
+}
+
+static void
 read_cb (GObject *history, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
@@ -115,18 +135,9 @@ read_cb (GObject *history, GAsyncResult *result, gpointer user_data)
 
   g_clear_object (&self->reading);
   if (past == NULL)
-    {
-      gtk_label_set_label (self->figures, error->message);
-      return;
-    }
-
-  spw_chart_set_past (self->chart, past);
-  show_episodes (self, past);
-  for (guint i = 0; i < MIN (past->peaks->len, MAX_PEAKS); i++)
-    spw_fact_group_take_legend (self->peaks, spw_get_holder_class (i < SPW_N_HOLDERS ? i + 1 : 0),
-                                g_array_index (past->peaks, SpwShare, i).label,
-                                spw_format_size (g_array_index (past->peaks, SpwShare, i).size));
-  spw_fact_group_finish (self->peaks);
+    gtk_label_set_label (self->figures, error->message);
+  else if (spw_device_bin_get_device (self) != NULL)
+    show_past (self, past, spw_device_bin_get_device (self));
 }
 
 static void

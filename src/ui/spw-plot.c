@@ -8,7 +8,6 @@
 
 #include "core/spw-format.h"
 #include "history/spw-past-text.h"
-#include "model/spw-holders.h"
 #include "ui/spw-compat.h"
 
 #define SMALL_LANE_PX 34
@@ -183,18 +182,17 @@ mark_episodes (Plot *self, gboolean as_tint)
 }
 
 static void
-paint_memory (Plot *self, const SpwStretch *whole, double height)
+paint_memory (Plot *self, const SpwStretch *whole, const SpwPalette *palette, double height)
 {
-  static const char *const colors[SPW_N_HOLDERS + 1] = { "holder_1_color", "holder_2_color",
-                                                         "holder_3_color", "holder_4_color",
-                                                         "others_color" };
+  static const char *const colors[SPW_N_HOLDERS] = { "holder_1_color", "holder_2_color",
+                                                     "holder_3_color", "holder_4_color" };
 
   begin_lane (self, _ ("Memory"), spw_format_size (whole->capacity), height,
               (double) MAX (whole->capacity, whole->used.max));
   mark_episodes (self, TRUE);
-  for (guint layer = SPW_N_HOLDERS + 1; layer > 0; layer--)
-    if (layer - 1 == SPW_N_HOLDERS || layer <= self->past->peaks->len)
-      fill_up_to (self, colors[layer - 1], get_stacked, layer - 1);
+  fill_up_to (self, "others_color", get_stacked, SPW_N_HOLDERS);
+  for (guint layer = MIN (self->past->peaks->len, SPW_N_HOLDERS); layer > 0; layer--)
+    fill_up_to (self, colors[palette->colors[layer - 1] - 1], get_stacked, layer - 1);
 
   mark_episodes (self, FALSE);
   mark_threshold (self, whole->low, "warning_color", 2);
@@ -228,7 +226,11 @@ create_layout (GtkWidget *widget)
 }
 
 void
-spw_plot_past (GtkWidget *widget, cairo_t *cr, const SpwPast *past, gint64 cursor_ms)
+spw_plot_past (GtkWidget *widget,
+               cairo_t *cr,
+               const SpwPast *past,
+               const SpwPalette *palette,
+               gint64 cursor_ms)
 {
   g_autoptr (PangoLayout) layout = create_layout (widget);
   Plot plot = { widget, cr, past, layout, gtk_widget_get_width (widget) };
@@ -238,7 +240,7 @@ spw_plot_past (GtkWidget *widget, cairo_t *cr, const SpwPast *past, gint64 curso
 
   pango_layout_get_pixel_size (layout, NULL, &line_height);
   plot.line_height = line_height + 2;
-  paint_memory (&plot, &whole,
+  paint_memory (&plot, &whole, palette,
                 gtk_widget_get_height (widget) - 2 * plot.line_height - 3 -
                     (has_gtt ? 2 : 1) * (plot.line_height + SMALL_LANE_PX + LANE_GAP_PX));
   if (has_gtt)

@@ -8,6 +8,12 @@
 #include <gtk/gtk.h>
 
 #include "history/spw-past.h"
+#include "model/spw-holders.h"
 
-/* @cursor_ms is unknown for no cursor. @widget gives the size, the font and the colours. */
-void spw_plot_past (GtkWidget *widget, cairo_t *cr, const SpwPast *past, gint64 cursor_ms);
+/* @palette is for the first peaks. @cursor_ms is unknown for no cursor. @widget gives the size, the
+ * font and the colours. */
+void spw_plot_past (GtkWidget *widget,
+                    cairo_t *cr,
+                    const SpwPast *past,
+                    const SpwPalette *palette,
+                    gint64 cursor_ms);

@@ -371,6 +371,8 @@ spw_window_new (GtkApplication *application,
   show_history (self, history);
   if (SPW_IS_REPLAY_SOURCE (spw_monitor_get_source (monitor)))
     {
+      /* Its history is only what has been played. */
+      g_object_set (self->history_page, "minutes", 2, NULL);
       self->player = spw_player_new (monitor);
       adw_bin_set_child (self->player_bin, GTK_WIDGET (self->player));
     }

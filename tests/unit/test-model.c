@@ -95,6 +95,19 @@ test_a_freed_color_is_used_again (void)
 }
 
 static void
+test_a_holder_has_one_color_now_and_in_the_past (void)
+{
+  const SpwHolders now = {
+    2, { { .label = "model", .color = 3 }, { .label = "browser", .color = 1 } }
+  };
+  SpwPalette palette =
+      spw_holders_match_colors (&now, (const char *[]){ "gone", "model", "browser", NULL });
+  const guint expected[] = { 2, 3, 1, 4 };
+
+  g_assert_cmpmem (palette.colors, sizeof palette.colors, expected, sizeof expected);
+}
+
+static void
 test_a_series_spans_two_minutes_and_keeps_gaps (void)
 {
   g_autoptr (SpwDevice) device = spw_device_new ();
@@ -124,6 +137,8 @@ main (int argc, char **argv)
   g_test_add_func ("/model/objects-stay-and-notify-only-on-change",
                    test_objects_stay_and_notify_only_on_change);
   g_test_add_func ("/model/a-freed-color-is-used-again", test_a_freed_color_is_used_again);
+  g_test_add_func ("/model/a-holder-has-one-color-now-and-in-the-past",
+                   test_a_holder_has_one_color_now_and_in_the_past);
   g_test_add_func ("/model/a-series-spans-two-minutes-and-keeps-gaps",
                    test_a_series_spans_two_minutes_and_keeps_gaps);
 
