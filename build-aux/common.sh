@@ -56,7 +56,7 @@ configure() {
   [ -f "$1/build.ninja" ] || meson setup "$@" >&2
 }
 
-# Runs the tests of the build folder $1. They mostly wait, so each core takes two.
+# Runs the tests of the build folder $1. They mostly wait, so each core takes several.
 run_tests() {
-  meson test --print-errorlogs --num-processes $(($(nproc) * 2)) -C "$@"
+  meson test --print-errorlogs --num-processes $(($(nproc) * 2 + 1)) -C "$@"
 }

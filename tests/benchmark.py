@@ -89,6 +89,7 @@ def measure_refreshes(machine, stir):
 
     with Watcher(machine, interval=1) as watcher, tempfile.NamedTemporaryFile("r") as summary:
         pid = watcher.process.pid
+        watcher.until_device(lambda device: device["processes"])
         refresh(WARM_UP)
         whole, main = cpu_ms(pid), main_thread_ms(pid)
         refresh(REFRESHES)

@@ -31,10 +31,12 @@ PATIENCE_S = int(os.environ.get("SPILLWAY_PATIENCE_S", 30))
 
 def wait_for(condition, what=None, extra_s=0):
     """Returns the first true result of `condition`."""
-    deadline = time.monotonic() + PATIENCE_S + extra_s
+    start = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what or condition}"
-        time.sleep(0.03)
+        waited_s = time.monotonic() - start
+        assert waited_s < PATIENCE_S + extra_s, f"timed out waiting for {what or condition}"
+        # Asking is costly, and takes the cores from what is being waited for.
+        time.sleep(min(0.03 + waited_s / 4, 0.25))
     return result
 
 
