@@ -9,7 +9,6 @@ static_library('unlinked', 'fuzz/fuzz.c', 'helpers/tsan.c', dependencies: base_d
 test_env = environment({
   'SPILLWAY_BUILD_DIR': meson.project_build_root(),
   'G_SLICE': 'always-malloc',
-  'PYTHONDONTWRITEBYTECODE': '1',
   'TSAN_OPTIONS': 'halt_on_error=1:atexit_sleep_ms=0:suppressions=' +
     meson.current_source_dir() / 'helpers/tsan.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
@@ -57,8 +56,7 @@ programs += executable('finder', 'helpers/finder.c',
 )
 programs += executable('crowd', 'helpers/crowd.c', override_options: ['b_sanitize=none'])
 
-# The system's Python, which is the one that has the distribution's pytest and AT-SPI.
-python = find_program('/usr/bin/python3', 'python3', required: false)
+python = find_program('/usr/bin/python3', required: false)
 if not python.found()
   subdir_done()
 endif
@@ -80,14 +78,12 @@ if gui
 endif
 
 # Started first, so that no core idles at the end.
-slow = ['daily_work', 'history', 'notifications', 'preferences', 'sleep']
+slow = ['daily_work', 'history', 'notifications', 'preferences', 'sleep', 'window']
 
 foreach suite, names : suites
   foreach name : names
-    test(name, python,
-      args: ['-m', 'pytest', '-ra', '-p', 'no:cacheprovider', 'test_@0@.py'.format(name)] +
-        (gui ? [] : ['-m', 'not desktop']),
-      workdir: meson.current_source_dir(),
+    test(name, find_program('run-pytest'),
+      args: ['test_@0@.py'.format(name)] + (gui ? [] : ['-m', 'not desktop']),
       env: test_env,
       depends: programs,
       suite: suite,

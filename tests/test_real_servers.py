@@ -1,6 +1,8 @@
 """The real llama.cpp and Ollama, found among this machine's real processes."""
 
 import os
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pytest
 
 from support.machine import write
 from support.programs import BLIND, Watcher, assert_has, ctl, needs_root, snapshot, wait_for
-from support.servers import Llama, Ollama
+from support.servers import Llama, Ollama, ScriptedServer
 
 
 @pytest.fixture
@@ -99,3 +101,11 @@ def test_another_users_ollama_is_found_listed_and_unloads(host):
         assert ctl("unload", "tiny:latest", prefix=BLIND).stdout == "tiny:latest is unloaded.\n"
         assert [model["name"] for model in ollama.ask("/api/ps")["models"]] == ["other:latest"]
         wait_for(lambda: tiny["pid"] not in ollama.children(), "the matched runner to be the one that goes")
+
+
+def test_a_server_that_is_exiting_leads_to_no_other_socket(host):
+    rename = "open('/proc/self/comm', 'w').write('llama-server')"
+    with ScriptedServer({}) as bystander, subprocess.Popen([sys.executable, "-c", rename]) as zombie:
+        os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+        snapshot(host)
+    assert bystander.requests == []

@@ -118,6 +118,11 @@ spw_sockets_assign (const GArray *sockets, const SpwProcfs *procfs, SpwServerPro
   g_clear_pointer (&process->listeners, g_array_unref);
   process->listeners = g_array_new (FALSE, FALSE, sizeof (SpwListener));
   process->listeners_are_own = inodes != NULL;
+
+  /* One that is exiting shows neither arguments nor descriptors. Its user's sockets are not its. */
+  if (process->arguments == NULL || process->arguments[0] == NULL)
+    return;
+
   for (guint i = 0; i < sockets->len; i++)
     {
       const SpwSocket *socket = &g_array_index (sockets, SpwSocket, i);
