@@ -50,6 +50,15 @@ def test_a_librarys_readings_go_along_as_a_recording(machine, tmp_path):
 
 def test_bad_usage(machine, tmp_path):
     ctl("capture", status=2)
-    ctl("capture", tmp_path / "x", "--demo", status=2)
-    ctl("capture", tmp_path, status=2)
-    assert "No such file" in ctl("capture", tmp_path / "no/x", "--sysroot", machine.root, status=3).stderr
+    ctl("capture", tmp_path / "x.tar.gz", "--demo", status=2)
+    (tmp_path / "folder.tar.gz").mkdir()
+    write(tmp_path / "notes", "mine")
+    for name, words in [("folder.tar.gz", "not a plain file"), ("no/x.tar.gz", "does not exist"),
+                        ("notes", ".tar.gz")]:
+        assert words in ctl("capture", tmp_path / name, "--sysroot", machine.root, status=2).stderr
+    assert (tmp_path / "notes").read_text() == "mine\n"
+
+
+def test_replaying_a_capture_tells_how_to_read_it(machine, tmp_path):
+    capture(machine.root, tmp_path)
+    assert "--sysroot" in ctl("--replay", tmp_path / "capture.tar.gz", status=3).stderr

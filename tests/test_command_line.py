@@ -20,6 +20,7 @@ BAD_USAGE = [
     (["--interval", "0.01"], "0.1 to 60"),
     (["--interval", "nan"], "0.1 to 60"),
     (["--gpu"], "--gpu"),
+    (["--remote-command", "x"], "needs a host"),
     (["--demo", "--sysroot", "/"], "only one"),
     (["--sysroot", "/no/such/folder"], "/no/such/folder"),
     (["--replay", "/"], "Is a directory"),

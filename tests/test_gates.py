@@ -102,6 +102,18 @@ def test_run_waits_for_room_and_reports_the_peak(machine, gpu):
     assert "Peak VRAM: 15.0 GiB in use, 14.0 GiB more" in err and "1.0 GiB spilled" in err
 
 
+def test_an_earlier_spill_and_a_missing_model_are_told(machine, gpu):
+    gpu.set_memory(vram=15 * GIB)
+    game = machine.add_process(7, "game").hold(gpu, vram=14 * GIB, spilled=GIB)
+    with start(machine, "run", "--floor", "100M", "--unload", "typo", "sh", "-c", "echo; read x") as run:
+        run.stdout.readline()
+        with Touches(game.dir / "fdinfo") as touches:
+            wait_for(lambda: sum(touch.kind == "read" for touch in touches.all) > 2)
+        err = run.communicate("\n")[1]
+
+    assert "nothing to unload yet" in err and "1.0 GiB had before the start" in err
+
+
 def test_at_the_floor_the_whole_tree_stops_and_the_model_is_unloaded(machine, gpu):
     with ScriptedOllama(machine) as ollama:
         options = "--floor", "1.5G", "--server", ollama.url, "--unload", "qwen3:14b"

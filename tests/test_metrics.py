@@ -70,7 +70,7 @@ def test_the_output_is_replaced_in_one_step_and_node_exporter_serves_it(machine,
     output.write_text("old")
     with output.open() as old:
         assert metrics(machine, "--output", output) == "" and old.read() == "old"
-    assert "No such file" in ctl("metrics", "--demo", "--output", tmp_path / "no/x", status=3).stderr
+    assert "does not exist" in ctl("metrics", "--demo", "--output", tmp_path / "no/x", status=2).stderr
 
     address = f"127.0.0.1:{free_port()}"
     with subprocess.Popen([find_program("prometheus-node-exporter"), f"--web.listen-address={address}",

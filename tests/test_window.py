@@ -118,6 +118,16 @@ def test_it_fits_360_pixels(desktop, machine, gpu):
     assert get_setting("window-size") == "(360, 700)"
 
 
+def test_the_page_takes_back_the_bottom_switchers_room(desktop, machine, gpu):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        page = screen.find(role="scroll pane").queryComponent()
+        app.resize(360, 700)
+        wait_for(lambda: page.getSize()[1] < 560, "the switcher")
+        app.resize(880, 700)
+        wait_for(lambda: page.getSize()[1] > 590, "the page to grow")
+
+
 def test_eight_gpus_fit_a_1080p_screen(desktop, machine):
     gpus = [machine.add_radeon(name=f"Card {i}", used=(i + 1) * GIB) for i in range(8)]
     with launch(desktop, machine, "--gpu", "2") as app:

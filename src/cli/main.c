@@ -71,8 +71,7 @@ static GOptionContext *
 create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
 {
   const GOptionEntry json_entries[] = {
-    { "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, N_ ("Print JSON, a line for each sample"),
-      NULL },
+    { "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, N_ ("Print JSON"), NULL },
     G_OPTION_ENTRY_NULL,
   };
   const GOptionEntry entries[] = {
@@ -95,7 +94,9 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (
       context,
-      _ ("Exit status: 0 done, 1 what was asked for does not hold, 2 bad usage, 3 failed."));
+      command->runs_command
+          ? _ ("Exit status: the command’s own, or 124 for the floor or lack of room, 125 for bad usage or a failure, 126 if the command cannot be run, 127 if it is not found.")
+          : _ ("Exit status: 0 done, 1 what was asked for does not hold, 2 bad usage, 3 failed."));
 
   return context;
 }

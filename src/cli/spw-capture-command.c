@@ -36,15 +36,14 @@ run_capture (SpwCli *cli)
 {
   g_autoptr (GHashTable) notes = NULL;
 
-  if (g_strv_length (cli->arguments) != 1)
+  /* By the ending, a slip of the hand cannot replace a file of another kind. */
+  if (g_strv_length (cli->arguments) != 1 || !(g_str_has_suffix (cli->arguments[0], ".tar.gz") ||
+                                               g_str_has_suffix (cli->arguments[0], ".tgz")))
     spw_cli_fail (cli, SPW_EXIT_USAGE,
-                  _ ("capture takes the name of one file, such as report.tar.gz"));
+                  _ ("capture takes the name of one .tar.gz file, such as report.tar.gz"));
   else if (spw_options_count_sources (&cli->options) > (cli->options.sysroot != NULL ? 1 : 0))
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only this machine or a sysroot can be captured"));
-  else if (g_file_test (cli->arguments[0], G_FILE_TEST_EXISTS) &&
-           !g_file_test (cli->arguments[0], G_FILE_TEST_IS_REGULAR))
-    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("“%s” is not a plain file"), cli->arguments[0]);
-  if (cli->finished)
+  if (cli->finished || !spw_cli_check_output (cli, cli->arguments[0]))
     return;
 
   spw_tap_start ();

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "core/spw-json.h"
+#include "core/spw-text.h"
 #include "model/spw-settings.h"
 
 /* For a pipe or a file: wide enough for every column, narrow enough to read. */
@@ -107,6 +108,21 @@ spw_cli_fail (SpwCli *self, int status, const char *format, ...)
   spw_cli_warn (self, "%s", g_strchomp (message));
   self->has_failed |= !self->finished;
   spw_cli_finish (self, status);
+}
+
+/* Fails as bad usage unless @path can become a plain file. Replacing a device would destroy it. */
+gboolean
+spw_cli_check_output (SpwCli *self, const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *shown = spw_text_clean (path, SPW_TEXT_MAX);
+
+  if (!g_file_test (folder, G_FILE_TEST_IS_DIR))
+    spw_cli_fail (self, SPW_EXIT_USAGE, _ ("The folder of “%s” does not exist"), shown);
+  else if (g_file_test (path, G_FILE_TEST_EXISTS) && !g_file_test (path, G_FILE_TEST_IS_REGULAR))
+    spw_cli_fail (self, SPW_EXIT_USAGE, _ ("“%s” is not a plain file"), shown);
+
+  return !self->finished;
 }
 
 /* Vendor libraries print to standard output, which would corrupt our JSON. So the real one moves

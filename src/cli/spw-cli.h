@@ -57,6 +57,8 @@ void spw_cli_clear (SpwCli *self);
 void spw_cli_finish (SpwCli *self, int status);
 void spw_cli_fail (SpwCli *self, int status, const char *format, ...) G_GNUC_PRINTF (3, 4);
 
+gboolean spw_cli_check_output (SpwCli *self, const char *path);
+
 void spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data);
 void spw_cli_wait (SpwCli *self);
 void spw_cli_run_once (SpwCli *self, void (*use_sample) (SpwCli *self));

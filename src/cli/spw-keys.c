@@ -71,7 +71,7 @@ spw_keys_handle (SpwKeyState *self, SpwCli *cli, int key)
       g_clear_pointer (&cli->options.gpu, g_free);
     }
   else if (key == '+' || key == '=' || key == '-')
-    spw_monitor_scale_interval (cli->monitor, key == '-' ? 0.5 : 2);
+    spw_monitor_scale_interval (cli->monitor, key == '-' ? 2 : 0.5);
   else
     change_view (&self->view, key);
 }
@@ -90,7 +90,7 @@ spw_keys_draw_help (SpwScreen *screen)
     { "Up, Down", N_ ("Scroll by a line") },
     { "PgUp, PgDn", N_ ("Scroll by a page") },
     { "Home, End", N_ ("Scroll to the top or the bottom") },
-    { "+, -", N_ ("Double or halve the interval") },
+    { "+, -", N_ ("Refresh faster or slower") },
   };
 
   spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, _ ("Keys"));

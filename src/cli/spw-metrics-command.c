@@ -11,7 +11,7 @@
 
 static char *output;
 
-/* A link is followed and a device refused, since replacing either would destroy it. */
+/* A link is followed, since replacing it would destroy it. */
 static void
 sample_cb (SpwCli *cli)
 {
@@ -22,10 +22,8 @@ sample_cb (SpwCli *cli)
 
   if (output == NULL || g_str_equal (output, "-"))
     spw_cli_write (cli, text);
-  else if (g_file_test (output, G_FILE_TEST_EXISTS) &&
-           !g_file_test (output, G_FILE_TEST_IS_REGULAR))
-    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("“%s” is not a plain file"), output);
-  else if (!g_file_set_contents_full (target != NULL ? target : output, text, -1,
+  else if (spw_cli_check_output (cli, output) &&
+           !g_file_set_contents_full (target != NULL ? target : output, text, -1,
                                       G_FILE_SET_CONTENTS_CONSISTENT, 0644, &error))
     spw_cli_fail (cli, SPW_EXIT_FAILED, "%s", error->message);
 }

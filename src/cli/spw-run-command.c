@@ -27,6 +27,7 @@ typedef struct
 {
   SpwCli *cli;
   gint64 used_before;
+  gint64 spilled_before;
   gint64 used; /* this and the next two are peaks */
   gint64 held;
   gint64 spilled;
@@ -108,6 +109,7 @@ report (const Run *self)
   g_autofree char *more = spw_format_size (spw_size_subtract (self->used, self->used_before));
   g_autofree char *held = spw_format_size (self->held);
   g_autofree char *spilled = spw_format_size (self->spilled);
+  g_autofree char *spilled_before = spw_format_size (self->spilled_before);
 
   /* Translators: two sizes */
   spw_cli_warn (self->cli, _ ("Peak VRAM: %s in use, %s more than at the start."), used, more);
@@ -115,7 +117,11 @@ report (const Run *self)
     /* Translators: %s is a size */
     spw_cli_warn (self->cli, _ ("The command’s own processes held up to %s."), held);
 
-  if (self->spilled >= SPW_MIB)
+  if (self->spilled >= SPW_MIB && self->spilled_before >= SPW_MIB)
+    /* Translators: two sizes */
+    spw_cli_warn (self->cli, _ ("Up to %s spilled into RAM; %s had before the start."), spilled,
+                  spilled_before);
+  else if (self->spilled >= SPW_MIB)
     /* Translators: %s is a size */
     spw_cli_warn (self->cli, _ ("Up to %s spilled into RAM."), spilled);
   else if (self->has_spilled)
@@ -136,6 +142,17 @@ unload (SpwCli *cli)
                                             : spw_describe_outcome (&action, action.model, outcome);
 
   spw_cli_warn (cli, "%s", sentence);
+}
+
+/* No failure, since the command itself may load it. */
+static void
+warn_of_missing_model (SpwCli *cli)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (model_name != NULL && spw_act_find_model (cli, model_name, &error) == NULL)
+    /* Translators: %s is the reason */
+    spw_cli_warn (cli, _ ("There is nothing to unload yet. %s"), error->message);
 }
 
 /* GLib's error does not tell this on every path that it takes. */
@@ -161,6 +178,7 @@ start (SpwCli *cli, SpwDevice *device)
   cli->gpu_id = g_strdup (spw_device_get_id (device));
   /* Translators: a GPU, and “3.2 GiB free” */
   spw_cli_warn (cli, _ ("Watching %s: %s."), name, room);
+  warn_of_missing_model (cli);
   if (spw_child_start (cli->arguments, environment, fileno (cli->out), &error))
     return TRUE;
 
@@ -180,8 +198,8 @@ supervise (SpwCli *cli, SpwDevice *device)
 {
   SpwSource *source = spw_monitor_get_source (cli->monitor);
   gint64 used = spw_device_sample_get_used (spw_device_get_sample (device));
-  Run run = { cli, used, used, SPW_UNKNOWN,
-              .known_s = spw_monitor_get_snapshot (cli->monitor)->boottime_s };
+  Run run = { cli,  used,        spw_device_get_sample (device)->spilled,
+              used, SPW_UNKNOWN, .known_s = spw_monitor_get_snapshot (cli->monitor)->boottime_s };
   guint timer_id = g_timeout_add (CHILD_CHECK_MS, wake_cb, NULL);
 
   spw_source_set_interval (source,

@@ -35,8 +35,8 @@ spw_describe_server_state (const SpwServerSample *server)
   return server->answering ? _ ("Nothing loaded") : _ ("Not answering");
 }
 
-const char *
-spw_describe_model_state (const SpwModelSample *model)
+static const char *
+describe_state (const SpwModelSample *model)
 {
   static const char *const words[][2] = {
     /* Translators: this and the next three are states of a language model */
@@ -64,7 +64,7 @@ take_fact (GString *text, char *fact)
 char *
 spw_describe_model (const SpwModelSample *model)
 {
-  GString *text = g_string_new (spw_describe_model_state (model));
+  GString *text = g_string_new (describe_state (model));
   g_autofree char *share = spw_format_percent (model->on_cpu_percent);
   g_autofree char *time = spw_format_duration (model->expires_in_s);
 

@@ -236,7 +236,8 @@ spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to)
 const char *
 spw_describe_link_legend (void)
 {
-  return _ ("A number behind a link counts its hops. A dash means that no link is known.");
+  return _ (
+      "A cross marks the GPU itself, and a dash that no link is known. A number behind a link counts its hops.");
 }
 
 /* The problems of the whole machine and of one device, a line each; NULL if there are none. Those

@@ -131,8 +131,8 @@ spw_server_url_get_key_name (const char *url)
   return g_strdup_printf ("%s:%d", host != NULL ? host : "", port);
 }
 
-char *
-spw_server_keys_get_dir (void)
+static char *
+get_keys_dir (void)
 {
   return g_build_filename (g_get_user_config_dir (), "spillway", "keys", NULL);
 }
@@ -140,7 +140,7 @@ spw_server_keys_get_dir (void)
 char *
 spw_server_url_get_key_path (const char *url)
 {
-  g_autofree char *dir = spw_server_keys_get_dir ();
+  g_autofree char *dir = get_keys_dir ();
   g_autofree char *name = spw_server_url_get_key_name (url);
 
   return g_build_filename (dir, name, NULL);
@@ -162,7 +162,7 @@ spw_server_key_parse (const char *text)
 static char *
 read_key_file (const char *name)
 {
-  g_autofree char *dir = spw_server_keys_get_dir ();
+  g_autofree char *dir = get_keys_dir ();
   g_autofree char *path = g_build_filename (dir, name, NULL);
   g_autofree char *text = NULL;
 
@@ -199,7 +199,7 @@ spw_server_config_find_key (const SpwServerConfig *self, const char *url)
 gboolean
 spw_server_url_store_key (const char *url, const char *key, GError **error)
 {
-  g_autofree char *dir = spw_server_keys_get_dir ();
+  g_autofree char *dir = get_keys_dir ();
   g_autofree char *path = spw_server_url_get_key_path (url);
 
   if (*key == '\0')
@@ -217,7 +217,7 @@ SpwServerConfig *
 spw_server_config_with_key_files (const SpwServerConfig *self)
 {
   SpwServerConfig *copy = spw_server_config_new ();
-  g_autofree char *path = spw_server_keys_get_dir ();
+  g_autofree char *path = get_keys_dir ();
   g_autoptr (GDir) dir = g_dir_open (path, 0, NULL);
   GHashTableIter iter;
   const char *name;

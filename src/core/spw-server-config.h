@@ -18,7 +18,6 @@ void spw_server_config_unref (SpwServerConfig *self);
 char *spw_server_url_parse (const char *text, GError **error);
 gint64 spw_server_url_get_local_port (const char *url);
 char *spw_server_url_get_key_name (const char *url);
-char *spw_server_keys_get_dir (void);
 char *spw_server_url_get_key_path (const char *url);
 char *spw_server_key_parse (const char *text);
 char *spw_server_config_find_key (const SpwServerConfig *self, const char *url);

@@ -19,6 +19,20 @@ create_time (gint64 time_ms)
   return g_date_time_add (seconds, time_ms % 1000 * G_TIME_SPAN_MILLISECOND);
 }
 
+/* In local time. NULL if the translation is no format. */
+char *
+spw_format_day (gint64 time_ms)
+{
+  g_autoptr (GDateTime) utc = create_time (time_ms);
+  g_autoptr (GDateTime) time = g_date_time_to_local (utc);
+
+  /* xgettext:no-c-format */
+  return g_date_time_format (
+      time,
+      /* Translators: a day without its year, for g_date_time_format(), as in “Dec 25” */
+      _ ("%b %-d"));
+}
+
 /* In local time, as exact as suits a view of @span_ms, and with the day unless that is today. */
 char *
 spw_format_moment (gint64 time_ms, gint64 span_ms)
@@ -27,11 +41,7 @@ spw_format_moment (gint64 time_ms, gint64 span_ms)
   g_autoptr (GDateTime) time = g_date_time_to_local (utc);
   g_autoptr (GDateTime) now = g_date_time_new_now_local ();
   g_autofree char *clock = g_date_time_format (time, span_ms <= SPW_HOUR_MS ? "%T" : "%R");
-  /* xgettext:no-c-format */
-  g_autofree char *day = g_date_time_format (
-      time,
-      /* Translators: a day without its year, for g_date_time_format(), as in “Dec 25” */
-      _ ("%b %-d"));
+  g_autofree char *day = spw_format_day (time_ms);
 
   if (day == NULL || (g_date_time_get_year (time) == g_date_time_get_year (now) &&
                       g_date_time_get_day_of_year (time) == g_date_time_get_day_of_year (now)))

@@ -6,6 +6,7 @@
 
 #include "history/spw-past.h"
 
+char *spw_format_day (gint64 time_ms);
 char *spw_format_moment (gint64 time_ms, gint64 span_ms);
 char *spw_describe_episode (const SpwEpisode *episode);
 char *spw_describe_episode_course (const SpwEpisode *episode);

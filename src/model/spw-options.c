@@ -119,6 +119,8 @@ check_options (GOptionContext *context, GOptionGroup *group, gpointer data, GErr
 
   if (spw_options_count_sources (self) > 1)
     complaint = _ ("Give only one of --sysroot, --replay, --connect and --demo");
+  else if (self->remote_command != NULL && self->connect == NULL)
+    complaint = _ ("--remote-command needs a host to --connect to");
   else if (low->kind == critical->kind && critical->value > low->value)
     complaint = _ ("--critical is above --low; both are free memory, so critical is the smaller");
 

@@ -136,7 +136,12 @@ spw_recording_next (SpwRecording *self, GCancellable *cancellable, GError **erro
     snapshot = spw_snapshot_from_json (line, strlen (line), &failure);
   self->has_snapshots |= snapshot != NULL;
 
-  if (failure != NULL && (line == NULL || !is_torn_end (self, failure, cancellable)))
+  if (failure != NULL && !self->has_snapshots && g_str_has_suffix (name, ".tar.gz"))
+    g_set_error (
+        error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+        _ ("“%s” is no recording. If it is a capture, unpack it and give the folder to --sysroot"),
+        name);
+  else if (failure != NULL && (line == NULL || !is_torn_end (self, failure, cancellable)))
     /* Translators: a file name and a line number, before the reason why it cannot be read */
     g_propagate_prefixed_error (error, g_steal_pointer (&failure), _ ("“%s”, line %u: "), name,
                                 number);

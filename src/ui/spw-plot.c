@@ -13,6 +13,7 @@
 #define SMALL_LANE_PX 34
 #define LANE_GAP_PX 8
 #define SMALL_TEXT 0.8
+#define DAYS_ALONE_OVER_MS (4 * 24 * SPW_HOUR_MS)
 
 typedef struct
 {
@@ -207,10 +208,12 @@ paint_times (Plot *self)
 
   for (int i = 0; i <= n_steps; i++)
     {
-      g_autofree char *moment =
-          spw_format_moment (self->past->from_ms + span_ms * i / n_steps, 2 * span_ms);
+      gint64 time_ms = self->past->from_ms + span_ms * i / n_steps;
+      g_autofree char *day = span_ms > DAYS_ALONE_OVER_MS ? spw_format_day (time_ms) : NULL;
+      g_autofree char *moment = spw_format_moment (time_ms, 2 * span_ms);
 
-      write_text (self, moment, (double) i / n_steps, self->top + self->height + 3);
+      write_text (self, day != NULL ? day : moment, (double) i / n_steps,
+                  self->top + self->height + 3);
     }
 }
 

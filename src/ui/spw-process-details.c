@@ -63,9 +63,9 @@ list_pids (const SpwProcessSample *app)
 static void
 show_facts (SpwProcessDetails *self)
 {
-  static const SpwSortKey keys[] = { SPW_SORT_USER, SPW_SORT_TIME,    SPW_SORT_VRAM,
-                                     SPW_SORT_GTT,  SPW_SORT_BUSY,    SPW_SORT_CPU,
-                                     SPW_SORT_RSS,  SPW_SORT_SPILLED, SPW_SORT_ENGINES };
+  static const SpwSortKey keys[] = { SPW_SORT_USER,    SPW_SORT_TIME,    SPW_SORT_VRAM,
+                                     SPW_SORT_GTT,     SPW_SORT_SPILLED, SPW_SORT_BUSY,
+                                     SPW_SORT_ENGINES, SPW_SORT_CPU,     SPW_SORT_RSS };
   const SpwProcessSample *process = self->row.process;
 
   if (process->command != NULL)

@@ -19,6 +19,8 @@ struct _SpwWindow
   GtkLabel *banner_label;
   GtkButton *banner_button;
   GtkStack *stack;
+  AdwViewSwitcherTitle *switcher_title;
+  GtkWidget *bottom_switcher;
   AdwViewStack *pages;
   AdwStatusPage *empty_page;
   SpwModelList *lone_models;

@@ -42,21 +42,32 @@ set_narrow_for_width (SpwWindow *self, double width)
   g_object_notify_by_pspec (G_OBJECT (self), props[PROP_NARROW]);
 }
 
+static gboolean
+shows_monitor (SpwWindow *self, const char *page)
+{
+  return g_strcmp0 (page, "monitor") == 0;
+}
+
 static void
 adapt_cb (gpointer user_data)
 {
   SpwWindow *self = user_data;
 
   self->adapt_id = 0;
-  set_narrow_for_width (self, gtk_adjustment_get_page_size (self->width));
+  if (gtk_adjustment_get_page_size (self->width) > 0)
+    set_narrow_for_width (self, gtk_adjustment_get_page_size (self->width));
+
+  gtk_widget_set_visible (self->bottom_switcher,
+                          shows_monitor (self, gtk_stack_get_visible_child_name (self->stack)) &&
+                              adw_view_switcher_title_get_title_visible (self->switcher_title));
 }
 
 /* Stands in for AdwBreakpoint, which is new in 1.4. The layout cannot change while it is being
  * allocated, which is when this is called. */
 static void
-width_changed_cb (SpwWindow *self)
+adapt_soon (SpwWindow *self)
 {
-  if (self->adapt_id == 0 && gtk_adjustment_get_page_size (self->width) > 0)
+  if (self->adapt_id == 0 && self->monitor != NULL)
     self->adapt_id = g_idle_add_once (adapt_cb, self);
 }
 
@@ -185,18 +196,6 @@ spw_window_set_paused (SpwWindow *self, gboolean is_paused)
     updated_cb (self);
 }
 
-static gboolean
-shows_monitor (SpwWindow *self, const char *page)
-{
-  return g_strcmp0 (page, "monitor") == 0;
-}
-
-static gboolean
-shows_switcher_bar (SpwWindow *self, const char *page, gboolean header_has_no_room)
-{
-  return shows_monitor (self, page) && header_has_no_room;
-}
-
 static void
 save_state (SpwWindow *self)
 {
@@ -293,10 +292,11 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, now_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_problem);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, switcher_title);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, bottom_switcher);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, player_bin);
-  gtk_widget_class_bind_template_callback (widget_class, width_changed_cb);
+  gtk_widget_class_bind_template_callback (widget_class, adapt_soon);
   gtk_widget_class_bind_template_callback (widget_class, shows_monitor);
-  gtk_widget_class_bind_template_callback (widget_class, shows_switcher_bar);
 }
 
 static void

@@ -142,7 +142,9 @@ read_names (SpwIdentifier *self, Record *record, int pid, const SpwProcStat *sta
   g_autoptr (GBytes) facts = NULL;
 
   spw_procfs_read (self->procfs, pid, "cgroup", cgroup, sizeof cgroup);
-  facts = g_string_free_to_bytes (g_string_append (g_string_append (text, cgroup), stat->comm));
+  g_string_append (text, cgroup);
+  g_string_append (text, stat->comm);
+  facts = g_string_free_to_bytes (text);
   if (record->facts == NULL || !g_bytes_equal (facts, record->facts))
     {
       g_clear_pointer (&record->facts, g_bytes_unref);
