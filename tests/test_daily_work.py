@@ -9,7 +9,7 @@ from support.a11y import Screen
 from support.clients import create_node, start_client
 from support.desktop import run
 from support.machine import GIB, MIB
-from support.programs import get_setting, needs_root, wait_for
+from support.programs import get_setting, set_setting, needs_root, wait_for
 from support.servers import ScriptedOllama
 
 
@@ -43,6 +43,15 @@ def gpus(machine):
 
 
 @pytest.mark.smoke
+def test_a_stored_view_can_be_searched(desktop, machine, gpus):
+    set_setting("group-apps", "true")
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("farm", "solo")
+        app.press("ctrl+f", *"FAST")
+        screen.expect_order("solo")
+
+
 def test_search_filters_grouping_and_columns(desktop, machine, gpus):
     with launch(desktop, machine) as app:
         screen = Screen(app)

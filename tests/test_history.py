@@ -176,7 +176,8 @@ def test_the_page(desktop, machine, gpu):
         screen.expect("Nothing was recorded")
 
         app.resize(880, 1060)
-        app.point(*screen.centre(screen.find(screen.expect_part("Spill at"), "label")), "click", 1)
+        screen.expect_part("Spill at")
+        app.point(*screen.centre(screen.all(role="list item")[-1]), "click", 1)
         wait_for(lambda: screen.has_state(chart, "FOCUSED"))
         app.press("Home", "Right")
         wait_for(lambda: chart.clear_cache() or "In this view" not in chart.description)
