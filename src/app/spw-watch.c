@@ -5,6 +5,7 @@
 #include "app/spw-watch.h"
 
 #include <glib/gi18n.h>
+#include <malloc.h>
 
 #include "desktop/spw-hook.h"
 #include "desktop/spw-notifications.h"
@@ -12,6 +13,8 @@
 #include "history/spw-past-text.h"
 #include "history/spw-store.h"
 #include "ui/spw-window.h"
+
+#define TRIM_AFTER_MS 3000
 
 struct _SpwWatch
 {
@@ -34,12 +37,28 @@ static guint hidden_signal;
 G_DEFINE_FINAL_TYPE (SpwWatch, spw_watch, G_TYPE_OBJECT)
 
 static void
+trim_cb (gpointer user_data)
+{
+#ifdef __GLIBC__
+  malloc_trim (0);
+#endif
+}
+
+/* Building a window and closing one each free megabytes, which glibc would keep. */
+static void
+trim_soon (void)
+{
+  g_timeout_add_once (TRIM_AFTER_MS, trim_cb, NULL);
+}
+
+static void
 window_removed_cb (SpwWatch *self, GtkWindow *window)
 {
   if (window != (GtkWindow *) self->window)
     return;
 
   self->window = NULL;
+  trim_soon ();
   spw_source_set_need (spw_watch_get_source (self), SPW_NEED_ALERTS);
   if (self->stays || self->is_hiding ||
       (spw_source_is_live (spw_watch_get_source (self)) &&
@@ -193,6 +212,7 @@ spw_watch_present (SpwWatch *self, const char *gpu)
     spw_window_select_gpu (self->window, gpu);
 
   gtk_window_present (GTK_WINDOW (self->window));
+  trim_soon ();
 }
 
 /* A window that goes this way leaves the watch running. */

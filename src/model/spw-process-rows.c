@@ -158,13 +158,16 @@ show_row (SpwProcess *process, const SpwRow *row, const GPtrArray *devices)
           spw_holders_get_color (spw_device_get_holders (devices->pdata[i]), row->process));
 }
 
-/* The store itself is in no order: sort it by spw_process_get_rank(). Returns TRUE if rows that
- * were there have changed places. With @holds_order none does, and new ones come last. */
-gboolean
+/* The store itself is in no order: sort it by spw_process_get_rank(). If rows that were there have
+ * changed places, @sort_again is called before any are added, since GTK merges new rows into what
+ * it takes to be sorted. With @holds_order none changes its place, and new ones come last. */
+void
 spw_process_rows_update (GListStore *store,
                          const GPtrArray *devices,
                          const SpwRowQuery *query,
-                         gboolean holds_order)
+                         gboolean holds_order,
+                         GHookFunc sort_again,
+                         gpointer user_data)
 {
   g_autoptr (GArray) rows = spw_process_rows_list (devices, query);
   g_autofree SpwProcess **listed = match_listed (store, rows, query->groups_apps);
@@ -192,9 +195,9 @@ spw_process_rows_update (GListStore *store,
       show_row (process, &g_array_index (rows, SpwRow, i), devices);
     }
 
+  if (has_moved && !holds_order)
+    sort_again (user_data);
   if (added->len > 0)
     g_list_store_splice (store, g_list_model_get_n_items (G_LIST_MODEL (store)), 0, added->pdata,
                          added->len);
-
-  return has_moved && !holds_order;
 }

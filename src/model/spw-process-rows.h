@@ -24,7 +24,9 @@ typedef struct
 
 GArray *spw_process_rows_list (const GPtrArray *devices, const SpwRowQuery *query);
 const SpwProcessSample *spw_process_rows_follow (const SpwRow *row, const SpwDeviceSample *device);
-gboolean spw_process_rows_update (GListStore *store,
-                                  const GPtrArray *devices,
-                                  const SpwRowQuery *query,
-                                  gboolean holds_order);
+void spw_process_rows_update (GListStore *store,
+                              const GPtrArray *devices,
+                              const SpwRowQuery *query,
+                              gboolean holds_order,
+                              GHookFunc sort_again,
+                              gpointer user_data);

@@ -53,6 +53,12 @@ compare_ranks (gconstpointer a, gconstpointer b, gpointer user_data)
 }
 
 static void
+sort_again (gpointer sorter)
+{
+  gtk_sorter_changed (sorter, GTK_SORTER_CHANGE_DIFFERENT);
+}
+
+static void
 show_titles (SpwProcessList *self, guint columns, SpwOrder order)
 {
   if (columns == self->columns && order.key == self->order.key &&
@@ -131,8 +137,7 @@ update (SpwProcessList *self, gboolean holds_order)
       self, spw_process_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
       query.order);
   spw_scroll_keeper_hold (GTK_SCROLLABLE (self->view));
-  if (spw_process_rows_update (self->store, devices, &query, holds_order))
-    gtk_sorter_changed (GTK_SORTER (self->sorter), GTK_SORTER_CHANGE_DIFFERENT);
+  spw_process_rows_update (self->store, devices, &query, holds_order, sort_again, self->sorter);
 
   gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices));
   gtk_stack_set_visible_child_name (

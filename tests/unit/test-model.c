@@ -41,9 +41,12 @@ static gboolean
 update_rows (GListStore *store, SpwDevice *device, gboolean holds_order)
 {
   g_autoptr (GPtrArray) devices = g_ptr_array_new ();
+  guint n_sorts = 0;
 
   g_ptr_array_add (devices, device);
-  return spw_process_rows_update (store, devices, &(SpwRowQuery){ 0 }, holds_order);
+  spw_process_rows_update (store, devices, &(SpwRowQuery){ 0 }, holds_order, (GHookFunc) count_cb,
+                           &n_sorts);
+  return n_sorts > 0;
 }
 
 static void
@@ -81,6 +84,30 @@ test_objects_stay_and_notify_only_on_change (void)
   update_rows (list, device, FALSE);
   g_assert_cmpint (spw_process_get_row (first)->process->vram, ==, GIB (1));
   g_assert_cmpuint (g_list_model_get_n_items (G_LIST_MODEL (list)), ==, 2);
+}
+
+static void
+expect_two_cb (gpointer list)
+{
+  g_assert_cmpuint (g_list_model_get_n_items (list), ==, 2);
+  g_object_set_data (list, "sorted", list);
+}
+
+static void
+test_rows_are_sorted_before_new_ones_come (void)
+{
+  g_autoptr (SpwDevice) device = spw_device_new ();
+  g_autoptr (GListStore) list = g_list_store_new (SPW_TYPE_PROCESS);
+  g_autoptr (GPtrArray) devices = g_ptr_array_new ();
+
+  g_ptr_array_add (devices, device);
+  update (device, 1, (int[]){ 5, 3, 0 }, 7);
+  update_rows (list, device, FALSE);
+  update (device, 2, (int[]){ 1, 3, 2 }, 7);
+  spw_process_rows_update (list, devices, &(SpwRowQuery){ 0 }, FALSE, expect_two_cb, list);
+
+  g_assert_nonnull (g_object_get_data (G_OBJECT (list), "sorted"));
+  g_assert_cmpuint (g_list_model_get_n_items (G_LIST_MODEL (list)), ==, 3);
 }
 
 static void
@@ -136,6 +163,8 @@ main (int argc, char **argv)
 
   g_test_add_func ("/model/objects-stay-and-notify-only-on-change",
                    test_objects_stay_and_notify_only_on_change);
+  g_test_add_func ("/model/rows-are-sorted-before-new-ones-come",
+                   test_rows_are_sorted_before_new_ones_come);
   g_test_add_func ("/model/a-freed-color-is-used-again", test_a_freed_color_is_used_again);
   g_test_add_func ("/model/a-holder-has-one-color-now-and-in-the-past",
                    test_a_holder_has_one_color_now_and_in_the_past);
