@@ -123,6 +123,21 @@ match_listed (GListStore *store, const GArray *rows, gboolean groups_apps)
   return listed;
 }
 
+/* Lets @process stand for one of the first @n_rows that is new, since a new object costs a row of
+ * widgets. Returns FALSE if there is none. */
+static gboolean
+reuse (SpwProcess *process, SpwProcess **listed, guint n_rows)
+{
+  for (guint i = 0; i < n_rows; i++)
+    if (listed[i] == NULL)
+      {
+        listed[i] = process;
+        return TRUE;
+      }
+
+  return FALSE;
+}
+
 /* Leaves the rows beyond the limit out of @rows, of @listed and of the store. */
 static void
 cut_off (GListStore *store,
@@ -142,7 +157,8 @@ cut_off (GListStore *store,
         g_array_index (rows, SpwRow, n_kept) = g_array_index (rows, SpwRow, i);
         listed[n_kept++] = listed[i];
       }
-    else if (listed[i] != NULL && g_list_store_find (store, listed[i], &position))
+    else if (listed[i] != NULL && !reuse (listed[i], listed, query->max_rows) &&
+             g_list_store_find (store, listed[i], &position))
       g_list_store_remove (store, position);
 
   g_array_set_size (rows, n_kept);

@@ -111,6 +111,33 @@ test_rows_are_sorted_before_new_ones_come (void)
 }
 
 static void
+test_a_row_beyond_the_limit_is_reused_unless_it_is_selected (void)
+{
+  g_autoptr (SpwDevice) device = spw_device_new ();
+  g_autoptr (GListStore) list = g_list_store_new (SPW_TYPE_PROCESS);
+  g_autoptr (GPtrArray) devices = g_ptr_array_new ();
+  g_autoptr (SpwProcess) only = NULL;
+  SpwRowQuery query = { .max_rows = 1 };
+  guint n_sorts = 0;
+
+  g_ptr_array_add (devices, device);
+  update (device, 1, (int[]){ 5, 3, 0 }, 7);
+  spw_process_rows_update (list, devices, &query, FALSE, (GHookFunc) count_cb, &n_sorts);
+  only = g_list_model_get_item (G_LIST_MODEL (list), 0);
+
+  update (device, 2, (int[]){ 1, 3, 0 }, 7);
+  spw_process_rows_update (list, devices, &query, FALSE, (GHookFunc) count_cb, &n_sorts);
+  g_assert_cmpint (spw_process_get_row (only)->process->pid, ==, 2);
+  g_assert_cmpuint (g_list_model_get_n_items (G_LIST_MODEL (list)), ==, 1);
+
+  query.selected = only;
+  update (device, 3, (int[]){ 5, 3, 0 }, 7);
+  spw_process_rows_update (list, devices, &query, FALSE, (GHookFunc) count_cb, &n_sorts);
+  g_assert_cmpint (spw_process_get_row (only)->process->pid, ==, 2);
+  g_assert_cmpuint (g_list_model_get_n_items (G_LIST_MODEL (list)), ==, 2);
+}
+
+static void
 test_a_freed_color_is_used_again (void)
 {
   g_autoptr (SpwDevice) device = spw_device_new ();
@@ -165,6 +192,8 @@ main (int argc, char **argv)
                    test_objects_stay_and_notify_only_on_change);
   g_test_add_func ("/model/rows-are-sorted-before-new-ones-come",
                    test_rows_are_sorted_before_new_ones_come);
+  g_test_add_func ("/model/a-row-beyond-the-limit-is-reused-unless-it-is-selected",
+                   test_a_row_beyond_the_limit_is_reused_unless_it_is_selected);
   g_test_add_func ("/model/a-freed-color-is-used-again", test_a_freed_color_is_used_again);
   g_test_add_func ("/model/a-holder-has-one-color-now-and-in-the-past",
                    test_a_holder_has_one_color_now_and_in_the_past);
