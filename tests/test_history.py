@@ -180,7 +180,7 @@ def test_the_page(desktop, machine, gpu):
         app.point(*screen.centre(screen.all(role="list item")[-1]), "click", 1)
         wait_for(lambda: screen.has_state(chart, "FOCUSED"))
         app.press("Home", "Right")
-        wait_for(lambda: chart.clear_cache() or "In this view" not in chart.description)
+        wait_for(lambda: "In this view" not in chart.description)
         assert "GiB used" in chart.description
 
 

@@ -1,6 +1,7 @@
 """Reads and works the app as a screen reader does."""
 
 import itertools
+import os
 import time
 
 from gi.repository import GLib
@@ -10,6 +11,9 @@ from .programs import PATIENCE_S, wait_for
 
 
 def atspi():
+    # Its cache goes stale, and clearing it can crash.
+    os.environ["ATSPI_NO_CACHE"] = "1"
+
     # Importing it connects to the bus, so that must wait until there is a desktop.
     import pyatspi
     return pyatspi
@@ -50,7 +54,6 @@ class Screen:
             pass
         for application in atspi().Registry.getDesktop(0):
             if application and self.is_ours(application):
-                application.clear_cache()
                 yield from walk(application)
 
     def read(self, reader):
@@ -116,7 +119,6 @@ class Screen:
 
     def row_nodes(self):
         self.table = self.table or self.find("Processes", "table")
-        self.table.clear_cache()
         return [row for part in children(self.table) if part.getRoleName() == "list"
                 for row in children(part)]
 
@@ -178,7 +180,6 @@ class Screen:
         return box.x + box.width / 2, box.y + box.height / 2
 
     def has_state(self, node, state):
-        node.clear_cache()
         return node.getState().contains(getattr(atspi(), f"STATE_{state}"))
 
 
