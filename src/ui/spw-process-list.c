@@ -52,10 +52,21 @@ compare_ranks (gconstpointer a, gconstpointer b, gpointer user_data)
          (int) spw_process_get_rank ((SpwProcess *) b);
 }
 
+/* Only when rows change, since it also undoes any scrolling by keys in the same frame. */
 static void
-sort_again (gpointer sorter)
+hold_position (SpwProcessList *self)
 {
-  gtk_sorter_changed (sorter, GTK_SORTER_CHANGE_DIFFERENT);
+  if (gtk_widget_get_mapped (GTK_WIDGET (self)))
+    spw_scroll_keeper_hold (GTK_SCROLLABLE (self->view));
+}
+
+static void
+sort_again (gpointer user_data)
+{
+  SpwProcessList *self = user_data;
+
+  hold_position (self);
+  gtk_sorter_changed (GTK_SORTER (self->sorter), GTK_SORTER_CHANGE_DIFFERENT);
 }
 
 static void
@@ -136,8 +147,7 @@ update (SpwProcessList *self, gboolean holds_order)
   show_titles (
       self, spw_process_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
       query.order);
-  spw_scroll_keeper_hold (GTK_SCROLLABLE (self->view));
-  spw_process_rows_update (self->store, devices, &query, holds_order, sort_again, self->sorter);
+  spw_process_rows_update (self->store, devices, &query, holds_order, sort_again, self);
 
   gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices));
   gtk_stack_set_visible_child_name (
@@ -260,6 +270,8 @@ spw_process_list_init (SpwProcessList *self)
   gtk_widget_init_template (GTK_WIDGET (self));
   self->max_rows = FIRST_ROWS;
   gtk_custom_sorter_set_sort_func (self->sorter, compare_ranks, NULL, NULL);
+  g_signal_connect_object (self->store, "items-changed", G_CALLBACK (hold_position), self,
+                           G_CONNECT_SWAPPED);
   g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
                            G_CALLBACK (title_clicked_cb), self, G_CONNECT_SWAPPED);
 }
