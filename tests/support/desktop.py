@@ -111,15 +111,17 @@ class Desktop:
     def _start_announcing(self, *command):
         return self.start(*command, stdout=subprocess.PIPE, text=True).stdout.readline().strip()
 
-    def stop(self, process):
+    def stop(self, process, how=signal.SIGTERM):
         with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGTERM)
+            os.killpg(process.pid, how)
         process.wait(PATIENCE_S)
         self.processes.remove(process)
 
     def close(self):
-        for process in reversed(self.processes[:]):
-            self.stop(process)
+        # Xfce's programs can hang on SIGTERM. The X server, which came first, has a socket to remove.
+        for process in reversed(self.processes[1:]):
+            self.stop(process, signal.SIGKILL)
+        self.stop(self.processes[0])
         self.log.close()
         shutil.rmtree(self.dir, ignore_errors=True)
 

@@ -1,6 +1,7 @@
 """A real xfce4-panel with a tray, whose first icon lies in the screen's corner."""
 
 import re
+import signal
 import subprocess
 
 from .a11y import Screen, atspi, name
@@ -44,8 +45,9 @@ class Panel:
         wait_for(lambda: self.desktop.has_name(WATCHER), "the panel")
 
     def stop(self):
-        self.desktop.stop(self.process)
-        wait_for(lambda: not self.desktop.has_name(WATCHER), "the panel to go")
+        """As in a crash, since it can hang on SIGTERM."""
+        self.desktop.stop(self.process, signal.SIGKILL)
+        wait_for(lambda: not any(map(self.desktop.has_name, [WATCHER, "org.xfce.Panel"])), "the panel to go")
 
     def shows_icon(self):
         return GAUGE_OUTLINE in self.desktop.list_colors(32, 30)
