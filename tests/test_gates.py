@@ -155,6 +155,11 @@ def test_signals_are_passed_on(machine, gpu):
         assert run.wait() == 9
 
 
+def test_a_signal_at_the_very_start_is_not_lost(machine, gpu):
+    for _ in range(5):
+        gate(machine, "run", "--", "sh", "-c", "kill $PPID; exec sleep 600", status=143)
+
+
 def test_the_command_has_the_terminal_and_one_interrupt(machine, gpu):
     code = ("import signal, sys; seen = []; signal.signal(2, lambda *_: seen.append(print('caught')));"
             "input(f'tty {sys.stdout.isatty()}'); print('interrupts', len(seen))")

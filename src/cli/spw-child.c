@@ -15,8 +15,23 @@
 #define KILL_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
 #define MAX_DEPTH 256
 
-static volatile sig_atomic_t child_pid;
+/* Atomic, since a signal's handler can run on any thread. */
+static int child_pid;
+static guint owed_signals; /* a bit for each */
+
 static int child_status = SPW_CHILD_RUNS;
+
+/* The command can be running, and be seen to run, before we have learnt its PID. */
+static void
+send_owed_signals (void)
+{
+  int pid = g_atomic_int_get (&child_pid);
+  guint owed = pid > 0 ? g_atomic_int_and (&owed_signals, 0) : 0;
+
+  for (int number = 1; owed != 0 && number < 32; number++)
+    if (owed & (1U << number))
+      kill (pid, number);
+}
 
 /* What the terminal sends, it sends to the whole group, and the command must not get it twice. */
 static void
@@ -24,8 +39,9 @@ pass_on (int number, siginfo_t *info, void *context)
 {
   int saved_errno = errno;
 
-  if (child_pid > 0 && (info->si_code != SI_KERNEL || number == SIGHUP))
-    kill (child_pid, number);
+  if (info->si_code != SI_KERNEL || number == SIGHUP)
+    g_atomic_int_or (&owed_signals, 1U << number);
+  send_owed_signals ();
   errno = saved_errno;
 }
 
@@ -56,7 +72,8 @@ spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **err
                                NULL, NULL, &pid, -1, stdout_fd, -1, error))
     return FALSE;
 
-  child_pid = pid;
+  g_atomic_int_set (&child_pid, pid);
+  send_owed_signals ();
   return TRUE;
 }
 
@@ -70,7 +87,7 @@ reap (void)
   while ((pid = waitpid (-1, &status, WNOHANG)) > 0)
     if (pid == child_pid)
       {
-        child_pid = 0;
+        g_atomic_int_set (&child_pid, 0);
         child_status = WIFEXITED (status) ? WEXITSTATUS (status) : 128 + WTERMSIG (status);
       }
 
