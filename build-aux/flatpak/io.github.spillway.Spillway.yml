@@ -34,7 +34,6 @@ modules:
         skip:
           - .git
           - _build
-          - _build-cli
           - _build-deb
           - _build-flatpak
           - _build-fuzz

@@ -198,8 +198,14 @@ supervise (SpwCli *cli, SpwDevice *device)
 {
   SpwSource *source = spw_monitor_get_source (cli->monitor);
   gint64 used = spw_device_sample_get_used (spw_device_get_sample (device));
-  Run run = { cli,  used,        spw_device_get_sample (device)->spilled,
-              used, SPW_UNKNOWN, .known_s = spw_monitor_get_snapshot (cli->monitor)->boottime_s };
+  Run run = {
+    .cli = cli,
+    .used_before = used,
+    .spilled_before = spw_device_get_sample (device)->spilled,
+    .used = used,
+    .held = SPW_UNKNOWN,
+    .known_s = spw_monitor_get_snapshot (cli->monitor)->boottime_s,
+  };
   guint timer_id = g_timeout_add (CHILD_CHECK_MS, wake_cb, NULL);
 
   spw_source_set_interval (source,

@@ -20,6 +20,7 @@ core_sources = files(
   'spw-server-config.c',
   'spw-server-process.c',
   'spw-size.c',
+  'spw-snapshot-seal.c',
   'spw-snapshot.c',
   'spw-spill-rule.c',
   'spw-text.c',
