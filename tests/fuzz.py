@@ -32,13 +32,14 @@ def list_seeds(machine):
     return {
         "fdinfo": [amdgpu_fdinfo(gpu, 1, GIB, GIB, GIB, 5),
                    "drm-driver: xe\ndrm-cycles-rcs: 1\ndrm-total-cycles-rcs: 9\ndrm-engine-capacity-rcs: 2\n"
-                   "drm-maxfreq-rcs: 8 MHz\ndrm-resident-local0: 4 MiB\n"
+                   "drm-maxfreq-rcs: 8 MHz\ndrm-resident-local0: 4 MiB\ndrm-shared-local0: 1 MiB\n"
                    "pasid: 1\nvram mem: 1 kB\ngfx0: 1.5%"],
         "gpu-metrics": [struct.pack("<HBB", 1600, major, minor).ljust(1600, b"\1")
                         for major, last in [(1, 9), (2, 4), (3, 0)] for minor in range(last + 1)],
         "proc": [f"{stat}0::/a.slice/app-flatpak-a.b\\x2dc-1.scope\0llama-server\0-m\0a.gguf\0--alias\0x",
                  f"1 (python) S 1\n0::/docker-{HEX}.scope/a.service\0python\0-m\0vllm.x\0--model\0a/main.py",
                  f"1 (a) S 1\n1:name=systemd:/lxc.payload.x/snap.a.b-{HEX[:36]}.scope\0a\\b.exe\0--token\0x",
+                 f"1 (.llama-server-w) S 1\n0::/\0.llama-wrapped\0-m\0/models--a--b/{HEX}/model.gguf",
                  f" 0: {'0' * 24}01000000:1F90 00000000:0000 0A 0:0 0:0 0 1000 0 4242 1"],
         "kfd": [(node / "properties").read_text() + "size_in_bytes 4096\ntype 11\nnode_to 1\nweight 15\n"],
         "ids": ["7480,\tC0,\tRadeon\n", "1002  AMD\n\t7480  Navi 33 [Radeon RX 7600]\n\t\t1 2  x\n"],
@@ -50,6 +51,7 @@ def list_seeds(machine):
                        "meta": {"size": 1}}]},
             {"models": [{"name": "a", "size_vram": 1, "expires_at": "2026-12-25T05:21:49.1Z",
                          "loaded_instances": [{"id": "a"}]}], "modelfile": "FROM x"},
+            {"data": [{"id": "a", "state": "loaded"}], "result": "koboldcpp/a"},
             {"running": [{"model": "a/b", "state": "ready", "proxy": "http://localhost:1"}]},
             {"action": "end", "pid": 1, "servers": ["a:1"], "keys": {"a": "b"}, "outcome": "failed"}]],
     }

@@ -23,8 +23,8 @@ test_lib = static_library('spillway-test',
 )
 
 foreach name : [
-  'alerts', 'fdinfo', 'gpu-metrics', 'history', 'levels', 'model', 'properties', 'spill', 'text',
-  'trend',
+  'alerts', 'fdinfo', 'gpu-metrics', 'history', 'levels', 'model', 'pacer', 'properties', 'spill',
+  'text', 'trend',
 ]
   program = executable('test-' + name, 'unit/test-@0@.c'.format(name),
     link_with: test_lib,
@@ -64,10 +64,10 @@ endif
 programs += translations[0]
 suites = {
   'programs': [
-    'amdgpu', 'ascend', 'capture', 'clocks', 'command_line', 'corpus', 'docs', 'end', 'faults',
-    'gates', 'history_command', 'instinct', 'intel', 'labels', 'metrics', 'nvidia', 'nvml_header',
-    'other_drivers', 'processes', 'project', 'real_servers', 'remote', 'replay', 'scan', 'servers',
-    'sleep', 'terminal', 'translations',
+    'amdgpu', 'ascend', 'capture', 'clocks', 'command_line', 'containers', 'corpus', 'docs', 'end',
+    'faults', 'gates', 'history_command', 'instinct', 'integrated', 'intel', 'labels', 'libraries',
+    'metrics', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'project', 'real_servers',
+    'remote', 'replay', 'scan', 'servers', 'sleep', 'terminal', 'translations',
   ],
 }
 if gui
@@ -78,7 +78,7 @@ if gui
 endif
 
 # Started first, so that no core idles at the end.
-slow = ['daily_work', 'history', 'notifications', 'preferences', 'sleep', 'window']
+slow = ['daily_work', 'history', 'libraries', 'notifications', 'preferences', 'sleep', 'window']
 
 foreach suite, names : suites
   foreach name : names

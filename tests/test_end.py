@@ -49,6 +49,22 @@ def test_what_it_refuses(machine, node):
         end(machine, shell.pid, "--yes", "--start-ticks", start_ticks)
 
 
+def test_a_compositor_that_nix_has_wrapped_is_refused_too(machine, node):
+    with start_client(node, ".Hyprland-wrapp") as compositor, start_client(node, ".blender-wrappe") as app:
+        assert "log you out" in end(machine, compositor.pid, status=1).stderr
+        end(machine, app.pid)
+        assert app.wait() == -signal.SIGTERM and compositor.poll() is None
+
+
+def test_a_bystander_with_a_pid_of_the_host_is_not_hit(machine):
+    machine.use_real_proc()
+    with start_client("/dev/null") as bystander:
+        nvml = Nvml(machine)
+        nvml.add(compute=[bystander.pid, GIB])
+        assert "not using a GPU" in end(machine, bystander.pid, env=nvml.env, status=3).stderr
+        assert bystander.poll() is None
+
+
 def test_no_permission_names_the_remedy(machine):
     machine.use_real_proc()
     with start_client("/dev/null", user=65534) as theirs:

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from support.clients import create_node
-from support.machine import GIB, MIB
-from support.programs import SPILLWAYCTL, STRICT, ctl, needs_root, wait_for
+from support.machine import GIB, MIB, write
+from support.programs import SPILLWAYCTL, STRICT, assert_has, ctl, device, needs_root, wait_for
 from support.servers import ScriptedOllama
 from support.stand_ins import Nvml
 from support.terminal import Terminal
@@ -81,6 +81,50 @@ def test_unknown_is_a_failure(machine):
     result = gate(machine, "free", "--at-least", "1M", "--timeout", "600", status=3)
     assert "mem_info_vram_used" in result.stderr and result.stdout == ""
     assert gate(machine, "run", "--need", "1M", "--", "echo", "ran", status=125).stdout == ""
+
+
+def test_a_command_without_a_size_needs_no_figures(machine):
+    gpu = machine.add_radeon().set(mem_info_vram_used="garbage")
+    result = gate(machine, "run", "--", "sh", "-c", "echo $SPILLWAY_GPU; exit 7", status=7)
+    assert result.stdout == f"{gpu.address}\n" and "Peak" not in result.stderr
+    gate(machine, "run", "--floor", "1M", "--", "true", status=125)
+
+
+@pytest.mark.parametrize("driver, ids", [("amdxdna", (0x1022, 0x17F0)), ("intel_vpu", (0x8086, 0x7D1D)),
+                                         ("unheard-of", (0x1234, 0x5678))])
+def test_a_job_is_not_sent_to_the_npu(machine, driver, ids):
+    machine.set_ram(available=40 * GIB)
+    machine.add_apu(512 * MIB, 16 * GIB).set_memory(400 * MIB, 12 * GIB)
+    machine.new_gpu(driver, ids, "0000:c5:00.1", ["accel0"]).plug()
+
+    assert gate(machine, "free").stdout == "4.0 GiB\n"
+    gate(machine, "run", "--need", "10G", "--timeout", "0.3", "--", "true", status=124)
+    gate(machine, "run", "--need", "20G", "--timeout", "600", "--", "true", status=124)
+    if driver != "unheard-of":
+        assert gate(machine, "free", "--gpu", 1).stdout == "40.0 GiB\n"
+
+
+def test_a_job_is_not_sent_to_a_virtual_adapter(machine):
+    machine.new_gpu("virtio-pci", (0x1AF4, 0x1050)).plug()
+    machine.add_apu()
+    assert gate(machine, "free").stdout == "31.9 GiB\n"
+
+
+@pytest.mark.parametrize("is_readable", [True, False])
+def test_what_a_sleeping_gpu_has_parked_is_not_free(machine, is_readable):
+    gpu = machine.add_radeon(used=0).set_memory(gtt=11 * GIB).set_power("suspended")
+    if is_readable:
+        gpu.set_memory(gtt=13 * GIB)
+        machine.add_process(7, "server").hold(gpu, gtt=2 * GIB, spilled=11 * GIB)
+
+    found = device(machine)
+    assert_has(found, free=5 * GIB, free_is_estimate=True, spilled=0, spilling=False, level="ok")
+    assert "11.0\u202fGiB that is parked" in found["free_basis"]
+
+    with Touches(gpu.hwmon) as touches:
+        assert gate(machine, "free", "--at-least", "10G", status=1).stdout == "5.0 GiB\n"
+        gate(machine, "run", "--need", "10G", "--timeout", "0.3", "--", "true", status=124)
+    assert [touch for touch in touches.all if touch.path.endswith("_input")] == []
 
 
 def test_run_waits_for_room_and_reports_the_peak(machine, gpu):
@@ -176,8 +220,9 @@ def test_the_commands_own_share_is_told(machine):
     create_node(machine.add_radeon())
     nvml = Nvml(machine)
     nvml.add()
-    with start(machine, "run", "--gpu", "1", "--", "sh", "-c", "sleep 600 & echo $!; read x; kill $!",
-               env=nvml.env) as run:
+    write(machine.root / "dev/nvidia0", "")
+    script = f"exec 3<{machine.root}/dev/nvidia0; sleep 600 & echo $!; read x; kill $!"
+    with start(machine, "run", "--gpu", "1", "--", "sh", "-c", script, env=nvml.env) as run:
         nvml.set("gpu0", compute=[run.stdout.readline().strip(), 300 * MIB, 1, GIB])
         before = len(nvml.calls())
         wait_for(lambda: sum(call.function == "list_processes" for call in nvml.calls()[before:]) > 12)

@@ -3,7 +3,8 @@
 import pytest
 
 from support.machine import GIB, MIB, PAGE, write
-from support.programs import Watcher, assert_has, ctl, device, snapshot
+from support.programs import Watcher, assert_has, ctl, device, messages, snapshot
+from support.servers import ScriptedOllama
 from support.stand_ins import StandIn, add_intel, intel_fdinfo
 
 SYSTEM, DEVICE = 0, 1
@@ -21,13 +22,61 @@ def kernel(machine):
 def test_arc_without_root_goes_by_its_clients(machine, kernel, driver, region, looks_empty):
     gpu = add_intel(machine, driver)
     kernel.set(gpu.node, regions=[SYSTEM, 32 * GIB, 0, DEVICE, ARC_SIZE, looks_empty])
-    assert_has(device(machine, env=kernel.env), vram_total=ARC_SIZE, free=None, integrated=False)
+    whole = snapshot(machine, env=kernel.env)
+    assert_has(whole["devices"][0], vram_total=ARC_SIZE, free=None, integrated=False)
+    assert "only root" in messages(whole) and "sudo" in messages(whole) and "newer kernel" in messages(whole)
 
     machine.add_process(7, "model").open(gpu, intel_fdinfo(gpu, 1, region, 5800 * MIB))
     found = device(machine, env=kernel.env)
     assert_has(found, vram_used=5800 * MIB, free=ARC_SIZE - 5800 * MIB, free_is_estimate=True,
                spilled=None)
     assert "visible processes" in found["free_basis"]
+
+
+@pytest.mark.parametrize("driver, region, looks_empty", [("i915", "local0", ARC_SIZE), ("xe", "vram0", 0)])
+@pytest.mark.parametrize("visible", [0, 300 * MIB])
+def test_another_users_ollama_fills_an_arc(machine, kernel, driver, region, looks_empty, visible):
+    gpu = add_intel(machine, driver)
+    kernel.set(gpu.node, regions=[DEVICE, ARC_SIZE, looks_empty])
+    if visible:
+        machine.add_process(7, "shell").open(gpu, intel_fdinfo(gpu, 1, region, visible))
+
+    free = ARC_SIZE - 14200 * MIB - visible
+    with ScriptedOllama(machine, size=14200 * MIB, vram=14200 * MIB) as ollama:
+        options = "--server", ollama.url
+        found = device(machine, *options, env=kernel.env)
+        assert_has(found, free=free, level="critical", free_is_estimate=True, unattributed=0)
+        assert_has(found["processes"][0], label="qwen3:14b", vram=14200 * MIB, vram_from_server=True)
+        assert ctl("free", "--bytes", "--sysroot", machine.root, *options, env=kernel.env).stdout == f"{free}\n"
+
+        ollama.runner.exit()
+        assert_has(device(machine, *options, env=kernel.env), free=free, unattributed=14200 * MIB)
+
+
+def test_a_servers_figure_goes_to_a_card_that_has_measured_it(machine, kernel):
+    arc = add_intel(machine, "i915")
+    kernel.set(arc.node, regions=[DEVICE, ARC_SIZE, ARC_SIZE])
+    radeon = machine.add_radeon(used=10 * GIB)
+    with ScriptedOllama(machine, vram=9 * GIB) as ollama:
+        def list_holdings():
+            devices = snapshot(machine, "--server", ollama.url, env=kernel.env)["devices"]
+            return [[row["vram"] for row in found["processes"]] for found in devices]
+
+        assert list_holdings() == [[], [9 * GIB]]
+        radeon.set_memory(vram=GIB)
+        assert list_holdings() == [[9 * GIB], []]
+
+
+def test_shared_buffers_count_once_in_an_estimate(machine, kernel):
+    gpu = add_intel(machine, "i915")
+    kernel.set(gpu.node, regions=[DEVICE, ARC_SIZE, ARC_SIZE])
+    for pid, size in [(7, 3000), (8, 500)]:
+        machine.add_process(pid, "client").open(
+            gpu, intel_fdinfo(gpu, pid, "local0", size * MIB) + "drm-shared-local0:\t400 MiB")
+
+    found = device(machine, env=kernel.env)
+
+    assert found["vram_used"] == sum(row["vram"] for row in found["processes"]) == 3100 * MIB
 
 
 @pytest.mark.parametrize("driver, figure", [("i915", ARC_SIZE - GIB), ("xe", GIB)])

@@ -1,9 +1,11 @@
 """The names that people know processes by."""
 
+import re
+
 import pytest
 
 from support.machine import GIB, write
-from support.programs import assert_has, by_pid, ctl, device
+from support.programs import assert_has, by_pid, capture, ctl, device
 
 APPS = "/user.slice/user-1000.slice/user@1000.service/app.slice"
 HEX = "0123456789abcdef" * 4
@@ -30,6 +32,7 @@ CASES = [
     ("python -c token='s3cret'", "/", "program", "python"),
     ("Z:\\games\\Game.exe -dx12", f"{APPS}/app-gnome-steam-3.scope", "program", "Game.exe"),
     ("steamwebhelper", f"{APPS}/app-gnome-steam-3.scope", "app", "Steam"),
+    ("ffmpeg", "/system.slice/jellyfin.service", "service", "jellyfin"),
     ("bench", "/system.slice/ssh.service", "program", "bench"),
     ("gnome-shell", "/user.slice/user@1000.service/session.slice/x@wayland.service",
      "program", "gnome-shell"),
@@ -50,6 +53,17 @@ def installed_apps(tmp_path, monkeypatch):
         "blender": "Name=Blender\nExec=/usr/bin/blender %f",
         "steam": "Name=Steam\nExec=steam %U",
         "game": "Name=A Game\nExec=steam steam://rungameid/1",
+        "rofi": "Name=Rofi\nExec=rofi -show",
+        "walker": "Name=Walker\nExec=env GDK_BACKEND=x11 /usr/bin/walker --gapplication-service",
+        "menu": "Name=Menu\nExec=sh -c 'fuzzel --log-level none'",
+        "firefox": "Name=Firefox\nExec=/usr/lib/firefox/firefox %u",
+        "google-chrome": "Name=Google Chrome\nExec=/usr/bin/google-chrome-stable %U",
+        "libreoffice-writer": "Name=Writer\nExec=libreoffice --writer %U",
+        "io.github.Faugus.faugus-launcher": "Name=Faugus Launcher\nCategories=Game;\n"
+        "Exec=/usr/bin/flatpak run --command=faugus-launcher io.github.Faugus.faugus-launcher",
+        "minigalaxy": "Name=Minigalaxy\nExec=minigalaxy\nCategories=Game;",
+        "gog-deep": "Name=The Deep\nExec=/home/ada/Games/deep/start.sh\nCategories=Game;",
+        "com.play0ad.zeroad": "Name=0 A.D.\nExec=flatpak run --command=0ad x\nCategories=Game;",
         "idle": "Name=Some Script\nExec=python",
     }.items():
         write(tmp_path / f"share/applications/{app_id}.desktop", f"[Desktop Entry]\n{lines}")
@@ -75,3 +89,122 @@ def test_the_processes_of_an_app_are_summed_in_sentences(machine):
         machine.add_process(pid, "python", ["python", "a.py"]).hold(gpu, vram=3 * GIB)
 
     assert "Blender holds 9.0 GiB." in ctl("--sysroot", machine.root).stdout
+
+
+def scope(name):
+    return f"{APPS}/app-{name}-5d1c0e7a.scope"
+
+
+def find_label(machine, family, cgroup="/", comm=None):
+    """The label of the last of `family`, which are command lines, each the child of the one before."""
+    for pid, command in enumerate(family, 100):
+        name = comm if comm and command is family[-1] else re.split(r"[/\\]", command.split()[0])[-1]
+        process = machine.add_process(pid, name, command.split(), parent=pid - 1, cgroup=cgroup)
+    process.hold(machine.add_radeon())
+    return by_pid(device(machine))[pid]["label"]
+
+
+FAUGUS = scope("flatpak-io.github.Faugus.faugus\\x2dlauncher")
+
+
+@pytest.mark.parametrize("cgroup, family, label", [
+    (scope("rofi"), ["/usr/bin/blender"], "Blender"),
+    (scope("rofi"), ["vkcube"], "vkcube"),
+    (scope("rofi"), ["rofi -show"], "Rofi"),
+    (scope("walker"), ["walker", "blender"], "Blender"),
+    (scope("walker"), ["python3 train.py"], "train.py"),
+    (scope("menu"), ["vkcube"], "vkcube"),
+    (scope("firefox"), ["/usr/lib/firefox/firefox", "/usr/libexec/anything"], "Firefox"),
+    (scope("gnome-google\\x2dchrome"), ["/opt/google/chrome/chrome", "/proc/self/exe"], "Google Chrome"),
+    (scope("gnome-libreoffice\\x2dwriter"), ["/usr/lib/libreoffice/program/soffice.bin"], "Writer"),
+    (f"{APPS}/app-gnome-walker-100.scope", ["renamed", "helper"], "Walker"),
+    (FAUGUS, ["Z:\\home\\ada\\Games\\Tidewater\\Tidewater.exe"], "Tidewater.exe"),
+    (FAUGUS, ["/home/ada/Games/tidewater/tidewater"], "tidewater"),
+    (FAUGUS, ["python3 /app/bin/faugus-launcher"], "Faugus Launcher"),
+    (scope("minigalaxy"), ["minigalaxy", "C:\\Tidewater.exe"], "Tidewater.exe"),
+    (scope("minigalaxy"), ["minigalaxy", "./tidewater"], "tidewater"),
+    (scope("minigalaxy"), ["minigalaxy", "/usr/libexec/WebKitWebProcess"], "Minigalaxy"),
+    (scope("gog\\x2ddeep"), ["/home/ada/Games/deep/game/run.x86_64"], "The Deep"),
+    (scope("flatpak-com.play0ad.zeroad"), ["/app/bin/pyrogenesis"], "0 A.D."),
+    (scope("game"), ["steam steam://rungameid/1", "Z:\\games\\Shipping.exe"], "A Game"),
+])
+def test_only_an_apps_own_processes_bear_its_name(machine, cgroup, family, label):
+    assert find_label(machine, family, cgroup) == label
+
+
+def test_a_helper_that_has_renamed_itself(machine):
+    family = ["/usr/lib/firefox/firefox -contentproc"]
+    assert find_label(machine, family, scope("firefox"), comm="RDD Process") == "Firefox"
+
+
+@pytest.mark.parametrize("unit", ["gamescope-session-plus@steam", "kiosk"])
+@pytest.mark.parametrize("is_child", [True, False])
+def test_a_unit_with_a_compositor_names_nobody(machine, unit, is_child):
+    gpu, cgroup = machine.add_radeon(), f"{APPS}/{unit}.service"
+    compositor = machine.add_process(7, "gamescope-wl", ["/usr/bin/gamescope"], cgroup=cgroup)
+    if not is_child:
+        compositor.hold(gpu)
+    machine.add_process(8, "factorio", parent=7 if is_child else 1, cgroup=cgroup).hold(gpu)
+
+    assert_has(by_pid(device(machine))[8], label="factorio", label_kind="program")
+
+
+@pytest.mark.parametrize("comm, command, label", [
+    (".Hyprland-wrapp", "/nix/store/a-hyprland/bin/Hyprland", "Hyprland"),
+    (".kwin_wayland-w", "kwin_wayland", "kwin_wayland"),
+    ("..gnome-shell-w", "/nix/store/a/bin/.gnome-shell-wrapped", "gnome-shell"),
+    (".sway-wrapped", "", "sway"),
+    (".cosmic-comp-wr", "retitled", "cosmic-comp"),
+    (".a-rather-long-", "/nix/store/a/bin/a-rather-long-name", "a-rather-long-name"),
+    (".blender-wrappe", "blender", "Blender"),
+    (".train-wrapped", "python3 /nix/store/a/bin/.train-wrapped", "train"),
+    (".hidden", "./.hidden", ".hidden"),
+])
+def test_a_program_that_nix_has_wrapped(machine, comm, command, label):
+    assert find_label(machine, [command], comm=comm) == label
+
+
+HUB = f"/data/hub/models--mistralai--Mistral-7B-v0.2/snapshots/{HEX[:40]}"
+
+
+@pytest.mark.parametrize("command, label", [
+    (f"python3 -m vllm.entrypoints.openai.api_server --model {HUB}", "Mistral-7B-v0.2"),
+    (f"vllm serve {HUB}/", "Mistral-7B-v0.2"),
+    (f"llama-server -m {HUB}/model.gguf", "Mistral-7B-v0.2"),
+    (f"llama-server -m {HUB}/mistral-Q4_K_M.gguf", "mistral-Q4_K_M"),
+    (f"llama-server -m /c/models--org--tiny-GGUF/blobs/{HEX}", "tiny-GGUF"),
+    ("llama-server -m /srv/models/gemma-3-12b/model.gguf", "gemma-3-12b"),
+    ("llama-server -m /m/phi-4/Q8_0/ggml-model-q8_0-00001-of-00002.gguf", "phi-4"),
+    ("runner --model /m/whisper/onnx/model.onnx", "whisper"),
+    ("llama-server -m /models/model.gguf", "llama-server"),
+    ("llama-server -m /home/ada/model.gguf", "llama-server"),
+    ("llama serve -hf ggml-org/gemma-3-4b-it-GGUF", "gemma-3-4b-it-GGUF"),
+])
+def test_a_model_goes_by_the_part_of_its_path_that_tells(machine, command, label):
+    assert find_label(machine, [command]) == label
+
+
+def test_a_model_in_a_store_of_hashes_goes_by_its_container(machine):
+    command = f"/app/bin/com.docker.llama-server --model /models/bundles/sha256/{HEX}/model/model.gguf"
+    label = find_label(machine, [command], f"/system.slice/docker-{HEX[::-1]}.scope")
+    assert label == "com.docker.llama-server (docker fedcba987654)"
+
+
+def test_notebooks_are_told_apart_and_their_environment_stays_secret(machine, tmp_path):
+    gpu = machine.add_radeon()
+    kernel = ["/opt/conda/bin/python", "-m", "ipykernel_launcher", "-f", f"/run/kernel-{UUID}.json"]
+    for pid, command, folder, session in [
+        (7, kernel, "vision", "/home/ada/vision/finetune.ipynb"),
+        (8, kernel, "speech", UUID),
+        (9, ["xpython", "-f", f"/run/kernel-{UUID}.json"], "maps", "tiles.ipynb"),
+        (10, ["python", "train.py"], "vision", "/home/ada/vision/finetune.ipynb"),
+    ]:
+        process = machine.add_process(pid, command[0].split("/")[-1], command).hold(gpu)
+        (process.dir / "cwd").symlink_to(f"/home/ada/{folder}")
+        write(process.dir / "environ", f"TOKEN=s3cret\0JPY_SESSION_NAME={session}\0B=s3cret\0".encode())
+
+    found = device(machine)
+
+    assert [row["label"] for row in found["processes"]] == [
+        "vision/finetune.ipynb", "speech/ipykernel_launcher", "maps/tiles.ipynb", "train.py"]
+    assert "s3cret" not in str(found) and not list(capture(machine.root, tmp_path).glob("proc/*/environ"))

@@ -9,7 +9,8 @@ import threading
 import pytest
 
 from support.machine import GIB, KIB, MIB, TICKS, write
-from support.programs import SPILLWAYCTL, Watcher, by_pid, ctl, device, needs_root, snapshot
+from support.programs import SPILLWAYCTL, Watcher, assert_has, by_pid, ctl, device, needs_root, snapshot
+from support.touches import Touches
 
 
 @pytest.fixture
@@ -92,6 +93,49 @@ def test_shared_buffers_leave_nothing_unattributed(machine, gpu):
     machine.add_process(7, "a").hold(gpu, vram=8 * GIB)
     machine.add_process(8, "b").hold(gpu, vram=8 * GIB)
     assert device(machine)["unattributed"] == 0
+
+
+def test_shared_buffers_count_once_and_private_memory_stays_whole(machine):
+    gpu = machine.add_radeon(used=3150 * MIB)
+    machine.add_process(7, "game").hold(gpu, vram=3000 * MIB, shared=400 * MIB)
+    machine.add_process(8, "compositor").hold(gpu, vram=500 * MIB, shared=400 * MIB)
+
+    def rows():
+        return [(row["vram"] / MIB, row["vram_shared"] / MIB) for row in device(machine)["processes"]]
+
+    assert rows() == [(2825, 225), (325, 225)]
+    gpu.set_memory(vram=2000 * MIB)
+    assert rows() == [(2600, 0), (100, 0)]
+    gpu.set_memory(vram=4000 * MIB)
+    assert rows() == [(3000, 400), (500, 400)]
+
+
+def test_a_client_is_read_once_however_many_descriptors_it_has(machine, gpu):
+    process = machine.add_process(7, "game")
+    for fd in range(10, 30):
+        process.hold(gpu, fd=fd, vram=GIB)
+
+    with Watcher(machine) as watcher:
+        watcher.until_device(lambda found: found["processes"])
+        with Touches(machine.root) as touches:
+            for _ in range(20):
+                assert watcher.fresh()["devices"][0]["processes"][0]["vram"] == GIB
+        reads = [touch.path for touch in touches.all if touch.kind == "read"]
+        n_samples = sum(path.endswith("mem_info_vram_used") for path in reads)
+        assert 10 < sum("/fdinfo/" in path for path in reads) <= n_samples + 2
+
+        process.hold(gpu, fd=17, client_id=99, vram=2 * GIB)
+        watcher.until_device(lambda found: found["processes"][0]["vram"] == 3 * GIB)
+
+
+def test_leftovers_and_gtt_that_nobody_explains(machine):
+    gpu = machine.add_radeon(used=14 * GIB).set_memory(gtt=500 * MIB)
+    machine.add_process(7, "editor").hold(gpu, vram=GIB, spilled=400 * MIB)
+    assert_has(device(machine), level="low", spilling=False, spilled=400 * MIB)
+
+    machine.processes[7].exit()
+    gpu.set_memory(vram=16 * GIB - 100 * MIB, gtt=5 * GIB)
+    assert_has(device(machine), level="critical", spilling=None)
 
 
 def test_an_apu_ranks_by_both_pools(machine):

@@ -149,3 +149,50 @@ def test_safe_figures_go_on_during_a_pause(machine):
 
         gpu.connect_display()
         watcher.until_device(lambda found: found["power_w"] == 5)
+
+
+def list_start_times(nvml):
+    return [call.time_s for call in nvml.calls() if call.function == "init"]
+
+
+@pytest.mark.parametrize("status", ["Disabled by default", "Disabled", "Not supported"])
+@pytest.mark.parametrize("has_display", [True, False])
+def test_a_card_that_cannot_sleep_gets_no_pauses(machine, status, has_display):
+    card = Nvidia(machine)
+    card.gpu.set_power("active", delay_ms=600000)
+    card.nvml.set_runtime_d3(card.gpu, status)
+    if has_display:
+        card.gpu.connect_display(enabled="disabled")
+
+    with Touches(machine.root / "proc/driver") as touches, Watcher(machine, env=card.env) as watcher:
+        for _ in range(4):
+            watcher.until_device(lambda found: found["free"])
+        card.nvml.set("gpu0", memory=[16 * GIB, 0, 15 * GIB])
+        watcher.until_device(lambda found: found["level"] == "critical")
+    assert [touch.kind for touch in touches.all].count("open") == 1
+
+
+def test_a_card_that_does_not_say_is_asked_again(machine):
+    card = Nvidia(machine)
+    card.gpu.set_power("active", delay_ms=0)
+    card.nvml.set_runtime_d3(card.gpu, "?")
+    with Watcher(machine, env=card.env) as watcher:
+        watcher.until(lambda _: list_pauses(list_start_times(card.nvml)))
+        card.gpu.set_power("active", delay_ms=600000)
+        card.nvml.set_runtime_d3(card.gpu, "Disabled by default")
+        n_starts = len(list_start_times(card.nvml))
+        watcher.until(lambda _: len(list_start_times(card.nvml)) > n_starts)
+        watcher.fresh()
+        card.nvml.set("gpu0", memory=[16 * GIB, 0, 15 * GIB])
+        watcher.until_device(lambda found: found["level"] == "critical")
+
+
+def test_a_pause_that_did_not_end_in_sleep_is_lengthened(machine):
+    card = Nvidia(machine)
+    card.gpu.set_power("active", delay_ms=0)
+    card.nvml.set_runtime_d3(card.gpu, "Enabled (fine-grained)")
+    with Watcher(machine, env=card.env) as watcher:
+        watcher.until(lambda _: len(list_pauses(list_start_times(card.nvml))) == 2)
+
+    start, end = list_pauses(list_start_times(card.nvml))[1]
+    assert end - start > 3.5

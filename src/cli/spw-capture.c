@@ -156,7 +156,8 @@ add_note (Capture *self,
           GBytes *content,
           const SpwSnapshot *snapshot)
 {
-  static const char *const of_host[] = { "proc/meminfo", "proc/loadavg", "proc/stat", NULL };
+  static const char *const of_host[] = { "proc/meminfo", "proc/loadavg", "proc/stat",
+                                         "proc/spl/kstat/zfs/arcstats", NULL };
   g_autofree char *text =
       content != NULL && g_bytes_get_size (content) > 0
           ? g_strndup (g_bytes_get_data (content, NULL), g_bytes_get_size (content))
@@ -253,6 +254,8 @@ spw_capture_create (GHashTable *notes,
   g_hash_table_foreach (files, add_file_cb, &self);
   uptime = g_strdup_printf ("%" G_GINT64_FORMAT "\n", spw_procfs_read_uptime_s (&procfs));
   add_text (&self, "proc/uptime", uptime);
+  if (procfs.is_container)
+    spw_tar_add_link (self.tar, "proc/self/ns/pid", "pid:[0]");
   add_snapshot (&self, snapshot, verdict);
   return self.tar;
 }

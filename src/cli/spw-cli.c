@@ -140,6 +140,14 @@ protect_output (SpwCli *self)
   dup2 (STDERR_FILENO, STDOUT_FILENO);
 }
 
+/* Whether a live machine's newest sample lacks figures that a driver is about to give. */
+static gboolean
+is_starting (SpwMonitor *monitor)
+{
+  return spw_source_is_live (spw_monitor_get_source (monitor)) &&
+         spw_snapshot_is_starting (spw_monitor_get_snapshot (monitor));
+}
+
 static void
 resolve_gpu_cb (SpwCli *self, SpwMonitor *monitor)
 {
@@ -149,11 +157,13 @@ resolve_gpu_cb (SpwCli *self, SpwMonitor *monitor)
     return;
 
   self->gpu_id = spw_find_gpu (spw_monitor_get_snapshot (monitor), self->options.gpu, &error);
-  if (self->gpu_id == NULL)
-    {
-      g_signal_stop_emission_by_name (monitor, "updated");
-      spw_cli_fail (self, SPW_EXIT_USAGE, "%s", error->message);
-    }
+  if (self->gpu_id != NULL)
+    return;
+
+  /* A driver that is starting may yet list it. */
+  g_signal_stop_emission_by_name (monitor, "updated");
+  if (!is_starting (monitor))
+    spw_cli_fail (self, SPW_EXIT_USAGE, "%s", error->message);
 }
 
 static void
@@ -236,6 +246,9 @@ once_updated_cb (Once *once, SpwMonitor *monitor)
 {
   double now_s = spw_monitor_get_snapshot (monitor)->boottime_s;
 
+  if (is_starting (monitor))
+    return;
+
   once->first_s = fmin (once->first_s, now_s);
   if (spw_source_is_live (spw_monitor_get_source (monitor)) &&
       (!suspects_spill (spw_monitor_get_verdict (monitor)) ||
@@ -306,9 +319,9 @@ spw_cli_write_json (SpwCli *self)
 }
 
 static void
-set_flag_cb (gboolean *flag)
+next_sample_cb (gboolean *has_sample, SpwMonitor *monitor)
 {
-  *flag = TRUE;
+  *has_sample = !is_starting (monitor);
 }
 
 static void
@@ -332,7 +345,7 @@ spw_cli_wait_for_sample (SpwCli *self)
     return FALSE;
 
   if (spw_source_is_live (spw_monitor_get_source (self->monitor)))
-    g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (set_flag_cb), &has_sample);
+    g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (next_sample_cb), &has_sample);
   else
     g_signal_connect_swapped (self->monitor, "ended", G_CALLBACK (last_sample_cb), &has_sample);
 

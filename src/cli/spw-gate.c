@@ -30,8 +30,37 @@ spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error)
   return FALSE;
 }
 
-/* The GPU that --gpu names; else the discrete one with the most free, or failing that an integrated
- * one. NULL if there is none. */
+/* How fit a device is for a job that names none, from worst to best. */
+typedef enum
+{
+  RANK_INACCESSIBLE,
+  RANK_NO_GPU, /* an NPU, or a virtual machine's adapter */
+  RANK_INTEGRATED,
+  RANK_DISCRETE,
+} Rank;
+
+static Rank
+get_rank (const SpwDeviceSample *device)
+{
+  if (device->inaccessible)
+    return RANK_INACCESSIBLE;
+  if (!spw_device_sample_is (device, "gpu"))
+    return RANK_NO_GPU;
+
+  return device->integrated ? RANK_INTEGRATED : RANK_DISCRETE;
+}
+
+static gboolean
+is_better (const SpwDeviceSample *device, const SpwDeviceSample *other)
+{
+  if (get_rank (device) != get_rank (other))
+    return get_rank (device) > get_rank (other);
+
+  return device->free > other->free;
+}
+
+/* The GPU that --gpu names; else, of those with the best rank, the one with the most free. NULL if
+ * there is none. */
 SpwDevice *
 spw_gate_pick (SpwCli *cli)
 {
@@ -39,13 +68,8 @@ spw_gate_pick (SpwCli *cli)
   const SpwDeviceSample *best = NULL;
 
   for (guint i = 0; i < devices->len; i++)
-    {
-      const SpwDeviceSample *device = g_ptr_array_index (devices, i);
-
-      if (best == NULL ||
-          (device->integrated != best->integrated ? best->integrated : device->free > best->free))
-        best = device;
-    }
+    if (best == NULL || is_better (devices->pdata[i], best))
+      best = devices->pdata[i];
 
   return spw_monitor_find_device (cli->monitor,
                                   cli->gpu_id != NULL || best == NULL ? cli->gpu_id : best->id);
@@ -60,15 +84,29 @@ spw_gate_name_gpu (SpwDevice *device)
                           spw_device_get_sample (device)->name);
 }
 
+/* Fails with @verdict, and the problems that explain it. @device is nullable. */
 static void
-fail_unknown (SpwCli *cli, SpwDevice *device)
+fail (SpwCli *cli, SpwDevice *device, const char *verdict)
 {
   g_autofree char *why = spw_describe_problems (spw_monitor_get_snapshot (cli->monitor),
                                                 device != NULL ? spw_device_get_id (device) : NULL);
 
-  spw_cli_fail (cli, SPW_EXIT_FAILED, "%s %s",
-                device != NULL ? _ ("Free memory is unknown.") : _ ("No GPU found."),
-                why != NULL ? why : "");
+  spw_cli_fail (cli, SPW_EXIT_FAILED, "%s %s", verdict, why != NULL ? why : "");
+}
+
+/* Only a question about a GPU that was named is answered for one that cannot be used. */
+static gboolean
+is_out_of_reach (const SpwGate *self, const SpwCli *cli, const SpwDeviceSample *device)
+{
+  return device != NULL && device->inaccessible && (self->starts_command || cli->gpu_id == NULL);
+}
+
+/* A command that needs no size and has no floor is only to be watched. */
+static gboolean
+needs_figures (const SpwGate *self)
+{
+  return !self->starts_command || self->need.kind != SPW_SIZE_UNSET ||
+         self->floor.kind != SPW_SIZE_UNSET;
 }
 
 static gint64
@@ -87,7 +125,7 @@ could_ever_fit (const SpwGate *self, SpwCli *cli, const SpwDeviceSample *picked)
     {
       const SpwDeviceSample *device = g_ptr_array_index (devices, i);
 
-      if ((cli->gpu_id != NULL ? device == picked : device->integrated == picked->integrated) &&
+      if ((cli->gpu_id != NULL ? device == picked : get_rank (device) == get_rank (picked)) &&
           (!spw_is_known (device->capacity) || get_need (self, device) <= device->capacity))
         return TRUE;
     }
@@ -132,11 +170,20 @@ spw_gate_wait (const SpwGate *self, SpwCli *cli)
       SpwDevice *device = spw_gate_pick (cli);
       const SpwDeviceSample *sample = device != NULL ? spw_device_get_sample (device) : NULL;
 
+      if (is_out_of_reach (self, cli, sample))
+        {
+          fail (cli, device, _ ("The GPU is out of reach."));
+          break;
+        }
+      if (sample != NULL && !needs_figures (self))
+        return SPW_GATE_OPEN;
+
       if (sample == NULL || !spw_is_known (sample->free) ||
           (self->need.kind == SPW_SIZE_PERCENT && !spw_is_known (sample->capacity)))
         {
           if (is_late || now_s - known_s >= SPW_UNKNOWN_FOR_S)
-            fail_unknown (cli, device);
+            fail (cli, device,
+                  device != NULL ? _ ("Free memory is unknown.") : _ ("No GPU found."));
           continue;
         }
 

@@ -19,6 +19,7 @@ typedef struct
   SpwSize floor;    /* is needed too */
   double timeout_s; /* can be infinite */
   SpwNeed details;
+  gboolean starts_command;
 } SpwGate;
 
 /* One reading can go missing without a reason to give up. */

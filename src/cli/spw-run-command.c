@@ -36,7 +36,7 @@ typedef struct
   int stop_status; /* 0 while there is no reason to stop it */
 } Run;
 
-static SpwGate gate = { .timeout_s = INFINITY, .details = SPW_NEED_AWAKE };
+static SpwGate gate = { .timeout_s = INFINITY, .details = SPW_NEED_AWAKE, .starts_command = TRUE };
 static char *model_name;
 
 static gboolean
@@ -111,8 +111,9 @@ report (const Run *self)
   g_autofree char *spilled = spw_format_size (self->spilled);
   g_autofree char *spilled_before = spw_format_size (self->spilled_before);
 
-  /* Translators: two sizes */
-  spw_cli_warn (self->cli, _ ("Peak VRAM: %s in use, %s more than at the start."), used, more);
+  if (spw_is_known (self->used))
+    /* Translators: two sizes */
+    spw_cli_warn (self->cli, _ ("Peak VRAM: %s in use, %s more than at the start."), used, more);
   if (spw_is_known (self->held))
     /* Translators: %s is a size */
     spw_cli_warn (self->cli, _ ("The command’s own processes held up to %s."), held);

@@ -133,13 +133,19 @@ format_busy (const SpwDeviceSample *sample)
   return spw_format_estimate (spw_format_percent (sample->busy_percent), sample->busy_is_estimate);
 }
 
+/* On an integrated or a sleeping GPU it is only what is free that is estimated. */
+static gboolean
+is_vram_estimated (const SpwDeviceSample *sample)
+{
+  return sample->free_is_estimate && !sample->integrated && sample->state != SPW_STATE_ASLEEP;
+}
+
 static void
 draw_gauges (const SpwView *view, SpwDevice *device, SpwScreen *screen)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
-  g_autofree char *vram =
-      spw_format_estimate (spw_format_size_of (sample->vram_used, sample->vram_total),
-                           sample->free_is_estimate && !sample->integrated);
+  g_autofree char *vram = spw_format_estimate (
+      spw_format_size_of (sample->vram_used, sample->vram_total), is_vram_estimated (sample));
   g_autofree char *gtt = spw_format_size_of (sample->gtt_used, sample->gtt_total);
   g_autofree char *core_busy = format_busy (sample);
   g_autofree char *memory_busy = spw_format_percent (sample->mem_busy_percent);

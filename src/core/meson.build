@@ -14,6 +14,7 @@ core_sources = files(
   'spw-order.c',
   'spw-phrases.c',
   'spw-policy.c',
+  'spw-pools.c',
   'spw-program.c',
   'spw-rules.c',
   'spw-sandbox.c',

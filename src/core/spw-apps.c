@@ -40,7 +40,9 @@ add_member (SpwProcessSample *sum, SpwProcessSample *process)
 {
   sum->vram = spw_size_add (sum->vram, process->vram);
   sum->vram_is_estimate |= process->vram_is_estimate;
+  sum->vram_shared = spw_size_add (sum->vram_shared, process->vram_shared);
   sum->gtt = spw_size_add (sum->gtt, process->gtt);
+  sum->gtt_shared = spw_size_add (sum->gtt_shared, process->gtt_shared);
   sum->gtt_is_estimate |= process->gtt_is_estimate;
   sum->gtt_requested = spw_size_add (sum->gtt_requested, process->gtt_requested);
   sum->spilled = spw_size_add (sum->spilled, process->spilled);
@@ -135,9 +137,9 @@ spw_app_get_program (const SpwProcessSample *app)
   return spw_process_sample_is (app, "script") ? app->label : app->name;
 }
 
-/* Ending one of these ends the session, or every X11 app in it. */
+/* Ending one of these ends the session, or every X11 app in it. @name is nullable. */
 gboolean
-spw_app_is_compositor (const SpwProcessSample *app)
+spw_name_is_compositor (const char *name)
 {
   static const char *const names[] = {
     "Hyprland",     "X",           "Xorg",         "Xwayland", "budgie-wm",
@@ -147,9 +149,14 @@ spw_app_is_compositor (const SpwProcessSample *app)
     "sway",         "wayfire",     "weston",       "xfwm4",    NULL
   };
 
+  return name != NULL && g_strv_contains (names, name);
+}
+
+gboolean
+spw_app_is_compositor (const SpwProcessSample *app)
+{
   for (guint i = 0; i < spw_app_count_members (app); i++)
-    if (spw_app_get_member (app, i)->name != NULL &&
-        g_strv_contains (names, spw_app_get_member (app, i)->name))
+    if (spw_name_is_compositor (spw_app_get_member (app, i)->name))
       return TRUE;
 
   return FALSE;

@@ -28,11 +28,15 @@ spw_level_rule_get_pressure (const SpwLevelRule *self)
   return self->clear_of_critical.holds ? MIN (self->level, SPW_LEVEL_LOW) : self->level;
 }
 
+/* Only a use that is known to be small counts. A compute runtime can also take plain RAM, which
+ * neither pool shows. */
 static gboolean
 is_hardly_used (const SpwDeviceSample *device)
 {
-  return device->integrated &&
-         spw_device_sample_get_used (device) < device->capacity * HARDLY_USED_PERCENT / 100;
+  gint64 used = spw_device_sample_get_used (device);
+
+  return device->integrated && spw_is_known (used) && !spw_is_known (device->compute_requested) &&
+         used < device->capacity * HARDLY_USED_PERCENT / 100;
 }
 
 static void

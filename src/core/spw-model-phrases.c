@@ -13,7 +13,8 @@
 char *
 spw_describe_server (const SpwServerSample *server)
 {
-  static const char *const titles[][2] = { { "ollama", "Ollama" },
+  static const char *const titles[][2] = { { "koboldcpp", "KoboldCpp" },
+                                           { "ollama", "Ollama" },
                                            { "lm-studio", "LM Studio" },
                                            { "vllm", "vLLM" } };
   const char *address =

@@ -40,15 +40,37 @@ spw_describe_free (const SpwDeviceSample *device)
   return g_strdup_printf (_ ("%s free"), size);
 }
 
+/* Whether an integrated GPU's free memory is in the other pool than the one that is its capacity.
+ */
+static gboolean
+spans_both_pools (const SpwDeviceSample *device)
+{
+  gboolean has_room_in_gtt = g_strcmp0 (device->binding_limit, SPW_POOL_CARVE_OUT) != 0;
+
+  return device->binding_limit != NULL &&
+         has_room_in_gtt != spw_device_sample_works_from_gtt (device);
+}
+
 /* "12.8 of 16.0 GiB used"; NULL if that is unknown. */
 char *
 spw_describe_used (const SpwDeviceSample *device)
 {
   gint64 used = spw_device_sample_get_used (device);
-  g_autofree char *share = spw_format_size_of (used, device->capacity);
+  g_autofree char *share = NULL;
 
+  if (!spw_is_known (used))
+    return NULL;
+
+  if (spans_both_pools (device))
+    {
+      share = spw_format_size (spw_size_add (device->vram_used, device->gtt_used));
+      /* Translators: %s is a size. The pools are an integrated GPU’s carve-out and GTT. */
+      return g_strdup_printf (_ ("%s used in both pools"), share);
+    }
+
+  share = spw_format_size_of (used, device->capacity);
   /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
-  return spw_is_known (used) ? g_strdup_printf (_ ("%s used"), share) : NULL;
+  return g_strdup_printf (_ ("%s used"), share);
 }
 
 /* The verdict in a word or three. Trouble with memory goes before the device's state. */
@@ -240,6 +262,13 @@ spw_describe_link_legend (void)
       "A cross marks the GPU itself, and a dash that no link is known. A number behind a link counts its hops.");
 }
 
+/* The message of a problem from SPW_SOURCE_OF_STARTS. */
+const char *
+spw_describe_driver_start (void)
+{
+  return _ ("The driver is starting, which can take a few seconds for each GPU. Figures follow.");
+}
+
 /* The problems of the whole machine and of one device, a line each; NULL if there are none. Those
  * of servers are told with their models. */
 char *
@@ -252,6 +281,7 @@ spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)
       const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i);
 
       if ((problem->device == NULL || g_strcmp0 (problem->device, device_id) == 0) &&
+          strstr (text->str, problem->message) == NULL &&
           g_strcmp0 (problem->source, SPW_SOURCE_OF_SERVER_PROBLEMS) != 0)
         g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", problem->message);
     }

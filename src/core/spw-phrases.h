@@ -18,4 +18,5 @@ const SpwModelSample *spw_suggest_unload (const SpwSnapshot *snapshot,
 char *spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
 char *spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to);
 const char *spw_describe_link_legend (void);
+const char *spw_describe_driver_start (void);
 char *spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id);

@@ -25,6 +25,13 @@ spw_server_process_is_within (const SpwServerProcess *self, gint64 pid)
   return self->identity->pid == pid;
 }
 
+/* Whether its first argument after the program is @command. */
+gboolean
+spw_server_process_has_command (const SpwServerProcess *self, const char *command)
+{
+  return self->arguments[0] != NULL && g_strcmp0 (self->arguments[1], command) == 0;
+}
+
 const char *
 spw_server_process_get_option (const SpwServerProcess *self, const char *option)
 {

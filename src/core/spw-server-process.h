@@ -24,6 +24,7 @@ typedef struct
 
 void spw_server_process_free (SpwServerProcess *self);
 gboolean spw_server_process_is_within (const SpwServerProcess *self, gint64 pid);
+gboolean spw_server_process_has_command (const SpwServerProcess *self, const char *command);
 const char *spw_server_process_get_option (const SpwServerProcess *self, const char *option);
 gboolean spw_server_process_listens_on (const SpwServerProcess *self, gint64 port);
 gint64 spw_server_process_get_port (const SpwServerProcess *self);

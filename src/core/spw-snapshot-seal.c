@@ -5,38 +5,7 @@
 #include "core/spw-snapshot.h"
 
 #include "core/spw-apps.h"
-
-static const char *
-name_binding_limit (const SpwDeviceSample *device, const SpwHostSample *host)
-{
-  if (!spw_device_sample_works_from_gtt (device))
-    return "carve-out";
-
-  return device->free == host->memory_available ? "ram" : "gtt";
-}
-
-/* Figures that a driver has given stand. */
-static void
-derive_free (SpwDeviceSample *device, const SpwHostSample *host)
-{
-  gboolean from_gtt = spw_device_sample_works_from_gtt (device);
-
-  if (device->capacity <= 0)
-    device->capacity = from_gtt ? device->gtt_total : device->vram_total;
-  if (device->capacity == 0)
-    device->capacity = SPW_UNKNOWN;
-
-  if (!spw_is_known (device->free))
-    {
-      device->free = spw_size_subtract (device->capacity, spw_device_sample_get_used (device));
-      if (from_gtt && spw_is_known (host->memory_available))
-        device->free = MIN (device->free, host->memory_available);
-    }
-
-  device->free_is_estimate |= device->integrated;
-  if (device->integrated && spw_is_known (device->free) && device->binding_limit == NULL)
-    device->binding_limit = g_strdup (name_binding_limit (device, host));
-}
+#include "core/spw-pools.h"
 
 static int
 compare_processes (gconstpointer a, gconstpointer b, gpointer device)
@@ -63,7 +32,9 @@ seal_device (SpwDeviceSample *device, const SpwHostSample *host)
 {
   if (device->name == NULL)
     device->name = g_strdup (device->id);
-  derive_free (device, host);
+  if (device->kind == NULL)
+    device->kind = g_strdup ("gpu");
+  spw_pools_derive_free (device, host);
 
   for (guint i = 0; i < device->processes->len; i++)
     {

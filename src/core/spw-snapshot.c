@@ -24,8 +24,10 @@ const SpwField spw_process_fields[] = {
   PROCESS (vram, COUNT),
   PROCESS (vram_is_estimate, FLAG),
   PROCESS (vram_from_server, FLAG),
+  PROCESS (vram_shared, COUNT),
   PROCESS (gtt, COUNT),
   PROCESS (gtt_is_estimate, FLAG),
+  PROCESS (gtt_shared, COUNT),
   PROCESS (gtt_requested, COUNT),
   PROCESS (spilled, COUNT),
   PROCESS (busy_percent, NUMBER),
@@ -44,7 +46,9 @@ const SpwField spw_device_fields[] = {
   DEVICE (driver, TEXT),
   DEVICE (driver_version, TEXT),
   DEVICE (pci_id, TEXT),
+  DEVICE (kind, TEXT),
   DEVICE (integrated, FLAG),
+  DEVICE (inaccessible, FLAG),
   DEVICE (health, TEXT),
   DEVICE (partitions, COUNT),
   DEVICE (partition_mode, TEXT),
@@ -55,6 +59,9 @@ const SpwField spw_device_fields[] = {
   DEVICE (visible_vram_used, COUNT),
   DEVICE (gtt_total, COUNT),
   DEVICE (gtt_used, COUNT),
+  DEVICE (use_is_estimate, FLAG),
+  DEVICE (compute_requested, COUNT),
+  DEVICE (pool, TEXT),
   DEVICE (capacity, COUNT),
   DEVICE (free, COUNT),
   DEVICE (free_is_estimate, FLAG),
@@ -98,6 +105,7 @@ const SpwField spw_host_fields[] = {
   SPW_FIELD (SpwHostSample, cpu_percent, NUMBER),
   SPW_FIELD (SpwHostSample, memory_total, COUNT),
   SPW_FIELD (SpwHostSample, memory_available, COUNT),
+  SPW_FIELD (SpwHostSample, memory_reclaimable, COUNT),
   SPW_FIELD (SpwHostSample, uid, COUNT),
   { NULL },
 };
@@ -230,10 +238,35 @@ spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid)
   return process;
 }
 
-/* Compute runtimes use one of an integrated GPU's two pools, the larger, and never their sum. */
+/* Copies from @part each reading, of the device and of its processes, that @self lacks. */
+void
+spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part)
+{
+  spw_fields_merge (spw_device_fields, self, part);
+  self->state = MAX (self->state, part->state);
+
+  for (guint i = 0; i < part->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (part->processes, i);
+
+      spw_fields_merge (spw_process_fields, spw_device_sample_ensure_process (self, process->pid),
+                        process);
+    }
+}
+
+gboolean
+spw_device_sample_is (const SpwDeviceSample *self, const char *kind)
+{
+  return g_strcmp0 (self->kind, kind) == 0;
+}
+
+/* Whether the capacity is GTT's. Until a pool has been chosen, the larger one counts. */
 gboolean
 spw_device_sample_works_from_gtt (const SpwDeviceSample *self)
 {
+  if (self->pool != NULL)
+    return self->integrated && g_str_equal (self->pool, SPW_POOL_GTT);
+
   return self->integrated && self->gtt_total > self->vram_total;
 }
 
@@ -249,6 +282,18 @@ gint64
 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process)
 {
   return self->integrated ? spw_size_add (process->vram, process->gtt) : process->vram;
+}
+
+/* The GTT that no visible process holds. */
+gint64
+spw_device_sample_get_unexplained_gtt (const SpwDeviceSample *self)
+{
+  gint64 held = 0;
+
+  for (guint i = 0; i < self->processes->len; i++)
+    held = spw_size_add (held, ((SpwProcessSample *) self->processes->pdata[i])->gtt);
+
+  return spw_size_subtract (self->gtt_used, held);
 }
 
 /* The app that holds the most; NULL if no visible process holds anything. */
@@ -290,6 +335,16 @@ spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other)
   spw_fields_merge (spw_host_fields, self, other);
   for (guint i = 0; i < G_N_ELEMENTS (self->load); i++)
     self->load[i] = other->load[i];
+}
+
+/* The RAM that can be had without swapping. */
+gint64
+spw_host_sample_get_room (const SpwHostSample *self)
+{
+  if (!spw_is_known (self->memory_available))
+    return SPW_UNKNOWN;
+
+  return spw_size_add (self->memory_available, self->memory_reclaimable);
 }
 
 static void
@@ -382,6 +437,13 @@ spw_snapshot_find_problem (const SpwSnapshot *self, const char *source)
     }
 
   return NULL;
+}
+
+/* Whether a driver is still starting, so that a later sample will have more figures. */
+gboolean
+spw_snapshot_is_starting (const SpwSnapshot *self)
+{
+  return spw_snapshot_find_problem (self, SPW_SOURCE_OF_STARTS) != NULL;
 }
 
 static gpointer

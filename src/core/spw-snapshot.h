@@ -23,6 +23,10 @@ typedef enum
 /* The kernel's own buffers explain up to about this much of what no process holds. */
 #define SPW_NOTABLE_REMAINDER (256 * SPW_MIB)
 
+/* The two pools of an integrated GPU. */
+#define SPW_POOL_GTT "gtt"
+#define SPW_POOL_CARVE_OUT "carve-out"
+
 typedef struct _SpwProcessSample SpwProcessSample;
 
 /* One process on one GPU, or the sum of several that make one app. */
@@ -44,8 +48,10 @@ struct _SpwProcessSample
   gint64 vram;
   gboolean vram_is_estimate;
   gboolean vram_from_server;
+  gint64 vram_shared; /* the part of vram that other holders have too */
   gint64 gtt;
   gboolean gtt_is_estimate;
+  gint64 gtt_shared;
   gint64 gtt_requested;
   gint64 spilled;
 
@@ -71,7 +77,9 @@ typedef struct
   char *driver;
   char *driver_version;
   char *pci_id;
+  char *kind; /* "gpu", "npu" or "virtual" */
   gboolean integrated;
+  gboolean inaccessible; /* no program here can open it, as in a container that was not given it */
   SpwState state;
   char *health;
   gint64 partitions;
@@ -84,6 +92,9 @@ typedef struct
   gint64 visible_vram_used;
   gint64 gtt_total;
   gint64 gtt_used;
+  gboolean use_is_estimate; /* the driver tells no use, so it is the sum of the processes */
+  gint64 compute_requested; /* by a compute runtime's processes; unknown if there is none */
+  char *pool;               /* of an integrated GPU: the SPW_POOL_… whose size is the capacity */
   gint64 capacity;
   gint64 free;
   gboolean free_is_estimate;
@@ -133,7 +144,8 @@ typedef struct
   double load[3];
   gint64 memory_total;
   gint64 memory_available;
-  gint64 uid; /* of the user who is looking */
+  gint64 memory_reclaimable; /* a cache that would shrink, and that the figure above leaves out */
+  gint64 uid;                /* of the user who is looking */
 } SpwHostSample;
 
 typedef struct
@@ -160,6 +172,9 @@ typedef struct
 } SpwModelSample;
 
 #define SPW_SOURCE_OF_SERVER_PROBLEMS "servers"
+
+/* A problem from this source says that a driver is starting, and that figures will follow. */
+#define SPW_SOURCE_OF_STARTS "start"
 
 typedef struct
 {
@@ -202,14 +217,18 @@ SpwDeviceSample *spw_device_sample_new (void);
 void spw_device_sample_free (SpwDeviceSample *self);
 SpwProcessSample *spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid);
 SpwProcessSample *spw_device_sample_find_process (const SpwDeviceSample *self, gint64 pid);
+void spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part);
+gboolean spw_device_sample_is (const SpwDeviceSample *self, const char *kind);
 gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_used (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process);
+gint64 spw_device_sample_get_unexplained_gtt (const SpwDeviceSample *self);
 const SpwProcessSample *spw_device_sample_get_top_holder (const SpwDeviceSample *self);
 double spw_device_sample_get_temperature (const SpwDeviceSample *self);
 
 void spw_host_sample_init (SpwHostSample *self);
 void spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other);
+gint64 spw_host_sample_get_room (const SpwHostSample *self);
 
 #define SPW_TYPE_SNAPSHOT (spw_snapshot_get_type ())
 GType spw_snapshot_get_type (void);
@@ -218,6 +237,7 @@ SpwSnapshot *spw_snapshot_new (void);
 SpwSnapshot *spw_snapshot_ref (SpwSnapshot *self);
 void spw_snapshot_unref (SpwSnapshot *self);
 const char *spw_snapshot_find_problem (const SpwSnapshot *self, const char *source);
+gboolean spw_snapshot_is_starting (const SpwSnapshot *self);
 void spw_snapshot_add_problem (SpwSnapshot *self,
                                const char *source,
                                const char *device,

@@ -3,6 +3,7 @@
 #include "core/spw-spill-rule.h"
 
 #include "core/spw-streak.h"
+#include "core/spw-trace.h"
 
 #define SPILL_BYTES (256 * SPW_MIB)
 #define BUSY_PERCENT 10
@@ -11,6 +12,9 @@
 #define GONE_AFTER_S 5
 #define SURGE_BYTES (512 * SPW_MIB)
 #define SURGE_WITHIN_S 30
+
+/* What has spilled is steady once it has not grown by this much for LINGER_S. */
+#define GROWTH_BYTES (64 * SPW_MIB)
 
 typedef struct
 {
@@ -32,9 +36,14 @@ struct _SpwSpillRule
 
   SpwStreak none_spilled;
 
+  SpwTrace *spilled;
+  double stirred_s; /* when spilled memory last grew, or was in use */
+
   GArray *gtt; /* of GttPoint, oldest first */
   gboolean surged;
   GttPoint before_surge;
+
+  gint64 harmless_gtt; /* what no process explained when VRAM last had room */
 };
 
 SpwSpillRule *
@@ -44,7 +53,8 @@ spw_spill_rule_new (void)
 
   self->workers = g_array_new (FALSE, FALSE, sizeof (Worker));
   self->gtt = g_array_new (FALSE, FALSE, sizeof (GttPoint));
-  self->suffered_s = -INFINITY;
+  self->spilled = spw_trace_new ();
+  self->suffered_s = self->stirred_s = -INFINITY;
 
   return self;
 }
@@ -54,6 +64,7 @@ spw_spill_rule_free (SpwSpillRule *self)
 {
   g_array_unref (self->workers);
   g_array_unref (self->gtt);
+  g_array_unref (self->spilled);
   g_free (self);
 }
 
@@ -63,6 +74,7 @@ spw_spill_rule_interrupt (SpwSpillRule *self)
 {
   g_array_set_size (self->workers, 0);
   g_array_set_size (self->gtt, 0);
+  g_array_set_size (self->spilled, 0);
 }
 
 static gboolean
@@ -113,6 +125,38 @@ judge_workers (SpwSpillRule *self, const SpwDeviceSample *device, double now_s)
     return SPW_SPILL_SPILLING;
 
   return suspected ? SPW_SPILL_SUSPECTED : SPW_SPILL_NONE;
+}
+
+static gint64
+sum_spilled_in_use (const SpwDeviceSample *device)
+{
+  gint64 sum = 0;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    if (is_busy (device, device->processes->pdata[i]))
+      sum = spw_size_add (sum, ((SpwProcessSample *) device->processes->pdata[i])->spilled);
+
+  return sum;
+}
+
+/* Judges what has spilled while VRAM is short. An evicted buffer returns only when its owner works,
+ * so an idle program's leftovers stay for good. They are harmless while there is room for them. */
+static gboolean
+judge_pressure (SpwSpillRule *self, const SpwDeviceSample *device, SpwLevel level, double now_s)
+{
+  gint64 before = spw_trace_get (self->spilled, now_s - SURGE_WITHIN_S);
+  gboolean has_grown = device->spilled > spw_trace_get (self->spilled, now_s) &&
+                       spw_size_subtract (device->spilled, before) >= GROWTH_BYTES;
+
+  spw_trace_add (self->spilled, now_s, device->spilled, SURGE_WITHIN_S);
+  if (has_grown || sum_spilled_in_use (device) >= SPILL_BYTES)
+    self->stirred_s = now_s;
+
+  if (level < SPW_LEVEL_LOW || device->spilled < SPILL_BYTES)
+    return FALSE;
+
+  return level == SPW_LEVEL_CRITICAL || device->spilled > device->free ||
+         now_s - self->stirred_s < LINGER_S;
 }
 
 static GttPoint
@@ -168,6 +212,19 @@ judge_surge (SpwSpillRule *self, const SpwDeviceSample *device, SpwLevel level, 
   return self->surged;
 }
 
+/* Whether a full GPU has GTT that could be the spill of a process that cannot be read. With no
+ * growth seen, only GTT that was already there while VRAM had room is known not to be. */
+static gboolean
+may_hide_spill (SpwSpillRule *self, const SpwDeviceSample *device, SpwLevel level)
+{
+  gint64 unexplained = spw_device_sample_get_unexplained_gtt (device);
+
+  if (level == SPW_LEVEL_OK || level == SPW_LEVEL_LOW)
+    self->harmless_gtt = MAX (unexplained, 0);
+
+  return level == SPW_LEVEL_CRITICAL && unexplained - self->harmless_gtt >= SURGE_BYTES;
+}
+
 SpwSpill
 spw_spill_rule_judge (SpwSpillRule *self,
                       const SpwDeviceSample *device,
@@ -175,21 +232,28 @@ spw_spill_rule_judge (SpwSpillRule *self,
                       double now_s)
 {
   gboolean has_signal = spw_is_known (device->spilled) || spw_is_known (device->gtt_used);
+  gboolean has_surged, is_pressed, is_in_doubt;
   SpwSpill workers;
 
   if (device->integrated || device->state == SPW_STATE_ASLEEP || device->state == SPW_STATE_LOST)
     {
       spw_spill_rule_interrupt (self);
-      self->suffered_s = -INFINITY;
+      self->suffered_s = self->stirred_s = -INFINITY;
       self->surged = FALSE;
 
       return has_signal || device->integrated ? SPW_SPILL_NONE : SPW_SPILL_UNKNOWN;
     }
 
+  /* Each of these follows the samples, so none may be skipped. */
   workers = judge_workers (self, device, now_s);
-  if (judge_surge (self, device, level, now_s) || workers == SPW_SPILL_SPILLING ||
-      (level >= SPW_LEVEL_LOW && device->spilled >= SPILL_BYTES))
-    return SPW_SPILL_SPILLING;
+  has_surged = judge_surge (self, device, level, now_s);
+  is_pressed = judge_pressure (self, device, level, now_s);
+  is_in_doubt = may_hide_spill (self, device, level);
 
-  return has_signal ? workers : SPW_SPILL_UNKNOWN;
+  if (has_surged || is_pressed)
+    return SPW_SPILL_SPILLING;
+  if (workers == SPW_SPILL_NONE && (is_in_doubt || !has_signal))
+    return SPW_SPILL_UNKNOWN;
+
+  return workers;
 }

@@ -17,7 +17,7 @@ typedef enum
 
 typedef enum
 {
-  SPW_SPILL_UNKNOWN, /* the driver gives no signal */
+  SPW_SPILL_UNKNOWN, /* the driver gives no signal, or processes that cannot be read may hide it */
   SPW_SPILL_NONE,
   SPW_SPILL_SUSPECTED, /* not spilling yet, but it will be if nothing changes */
   SPW_SPILL_SPILLING,

@@ -7,8 +7,11 @@
 #include <glib/gi18n.h>
 #include <sys/sysmacros.h>
 
+#include "core/spw-format.h"
+#include "probe/drivers/spw-device-kind.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-file.h"
+#include "probe/spw-host.h"
 
 #define PCI_CLASS_DISPLAY 0x03
 
@@ -39,7 +42,7 @@ ensure_gpu (GPtrArray *gpus, const char *sysroot, const char *link)
       return gpus->pdata[i];
 
   gpu = spw_gpu_new_from_sysfs (sysroot, dir);
-  if (spw_gpu_list_find (gpus, gpu->id) == NULL)
+  if (spw_gpu_list_find (gpus, gpu->id) == NULL && !spw_gpu_is_software (gpu))
     g_ptr_array_add (gpus, spw_gpu_ref (gpu));
 
   return spw_gpu_list_find (gpus, gpu->id);
@@ -99,10 +102,41 @@ spw_discover_gpus (const char *sysroot)
   GPtrArray *gpus = find_candidates (sysroot);
 
   for (guint i = gpus->len; i > 0; i--)
-    if (spw_driver_find (g_ptr_array_index (gpus, i - 1)) == NULL)
-      g_ptr_array_remove_index (gpus, i - 1);
+    {
+      SpwGpu *gpu = g_ptr_array_index (gpus, i - 1);
+      const SpwDriver *driver = spw_driver_find (gpu);
+
+      if (driver == NULL)
+        g_ptr_array_remove_index (gpus, i - 1);
+      else if (driver->check_access != NULL)
+        gpu->access_error = driver->check_access (gpu);
+    }
 
   return gpus;
+}
+
+static gboolean
+lacks_driver (gconstpointer data, gconstpointer unused)
+{
+  const SpwGpu *gpu = data;
+
+  return gpu->driver == NULL && spw_is_known (gpu->vendor) && !spw_gpu_is_virtual (gpu);
+}
+
+/* For a device that has a driver, or is virtual. */
+static char *
+explain_unlisted (const SpwGpu *gpu)
+{
+  if (spw_gpu_is_virtual (gpu))
+    return g_strdup_printf (
+        /* Translators: a device's address, and its driver's name or a dash */
+        _ ("The graphics device %s (driver: %s) is a virtual machine’s adapter, which has no GPU memory to watch. Pass a GPU through, or run Spillway on the host."),
+        gpu->id, gpu->driver != NULL ? gpu->driver : SPW_DASH);
+
+  return g_strdup_printf (
+      /* Translators: a device's address and a driver's name */
+      _ ("The graphics device %s uses the driver “%s”, which offers no GPU memory to watch. Load the GPU’s own driver."),
+      gpu->id, gpu->driver);
 }
 
 char *
@@ -110,20 +144,22 @@ spw_explain_no_gpus (const char *sysroot)
 {
   g_autoptr (GPtrArray) candidates = find_candidates (sysroot);
   g_autofree char *class_dir = spw_file_path (sysroot, "sys/class/drm");
-  const SpwGpu *first = candidates->len > 0 ? candidates->pdata[0] : NULL;
+  guint index;
+
+  if (spw_host_is_wsl (sysroot))
+    return g_strdup (_ (
+        "This is WSL, where Windows keeps the GPU and only NVIDIA’s library gives figures. For an NVIDIA GPU, install its driver in Windows; for any other, use Windows’ Task Manager."));
+
+  if (g_ptr_array_find_with_equal_func (candidates, NULL, lacks_driver, &index))
+    return g_strdup_printf (
+        /* Translators: %s is a PCI address */
+        _ ("No driver is loaded for the graphics card at %s. Install its driver and firmware, then restart."),
+        ((SpwGpu *) candidates->pdata[index])->id);
 
   for (guint i = 0; i < candidates->len; i++)
-    if (((SpwGpu *) candidates->pdata[i])->driver == NULL)
-      return g_strdup_printf (
-          /* Translators: %s is a PCI address */
-          _ ("No driver is loaded for the graphics card at %s. Install its driver and firmware, then restart."),
-          ((SpwGpu *) candidates->pdata[i])->id);
-
-  if (first != NULL)
-    return g_strdup_printf (
-        /* Translators: a device's address and a driver's name */
-        _ ("The graphics device %s uses the driver “%s”, which offers no GPU memory to watch. Load the GPU’s own driver."),
-        first->id, first->driver);
+    if (((SpwGpu *) candidates->pdata[i])->driver != NULL ||
+        spw_gpu_is_virtual (candidates->pdata[i]))
+      return explain_unlisted (candidates->pdata[i]);
 
   return g_strdup_printf (
       /* Translators: %s is a folder */

@@ -46,6 +46,8 @@ spw_gpu_new_from_sysfs (const char *sysroot, const char *dir)
 
       self->driver = spw_text_clean (linked, ID_SIZE);
     }
+  self->of_name = get_uevent_value (uevent, "OF_NAME=");
+  self->of_compatible = get_uevent_value (uevent, "OF_COMPATIBLE_0=");
   self->vendor = spw_file_read_hex (dir, "vendor");
   self->product = spw_file_read_hex (dir, "device");
   self->revision = spw_file_read_hex (dir, "revision");
@@ -80,6 +82,8 @@ gpu_clear (gpointer data)
   g_free (self->dir);
   g_free (self->card_dir);
   g_free (self->driver);
+  g_free (self->of_name);
+  g_free (self->of_compatible);
   g_array_unref (self->nodes);
 }
 
@@ -96,11 +100,11 @@ spw_gpu_equal (const SpwGpu *self, const SpwGpu *other)
       g_strcmp0 (self->driver, other->driver) != 0 || self->vendor != other->vendor ||
       self->product != other->product || self->revision != other->revision ||
       self->nodes->len != other->nodes->len || self->card != other->card ||
-      self->chip != other->chip)
+      self->chip != other->chip || self->access_error != other->access_error)
     return FALSE;
 
   for (guint i = 0; i < self->nodes->len; i++)
-    if (!spw_gpu_has_node (other, &g_array_index (self->nodes, SpwNode, i)))
+    if (!spw_nodes_contain (other->nodes, &g_array_index (self->nodes, SpwNode, i)))
       return FALSE;
 
   return TRUE;
@@ -122,13 +126,14 @@ spw_gpu_find_node (const SpwGpu *self, const char *prefix)
   return NULL;
 }
 
-/* By number where both are known, since a container can give a node any name. */
+/* @nodes is an array of SpwNode. They are compared by number where both are known, since a
+ * container can give a node any name. */
 gboolean
-spw_gpu_has_node (const SpwGpu *self, const SpwNode *node)
+spw_nodes_contain (const GArray *nodes, const SpwNode *node)
 {
-  for (guint i = 0; i < self->nodes->len; i++)
+  for (guint i = 0; i < nodes->len; i++)
     {
-      const SpwNode *own = &g_array_index (self->nodes, SpwNode, i);
+      const SpwNode *own = &g_array_index (nodes, SpwNode, i);
 
       if (own->number != 0 && node->number != 0 ? own->number == node->number
                                                 : g_str_equal (own->name, node->name))

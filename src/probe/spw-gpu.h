@@ -8,6 +8,9 @@
 
 #include "core/spw-reading.h"
 
+#define SPW_DRM_MAJOR 226
+#define SPW_ACCEL_MAJOR 261
+
 typedef struct
 {
   char name[24]; /* "card0", "renderD128", "accel0" */
@@ -21,11 +24,14 @@ typedef struct
   char *dir;      /* the device's sysfs folder; NULL if only a vendor library knows of it */
   char *card_dir; /* nullable */
   char *driver;   /* the kernel's; NULL if none is bound */
-  gint64 vendor;  /* PCI ids; unknown on other buses */
+  char *of_name;  /* this and the next are from the device tree; nullable */
+  char *of_compatible;
+  gint64 vendor; /* PCI ids; unknown on other buses */
   gint64 product;
   gint64 revision;
-  GArray *nodes; /* of SpwNode */
-  int card;      /* the numbers that a vendor library knows it by, where it has to */
+  GArray *nodes;    /* of SpwNode */
+  int access_error; /* why no program here can open it, as an errno; else 0 */
+  int card;         /* the numbers that a vendor library knows it by, where it has to */
   int chip;
 } SpwGpu;
 
@@ -37,7 +43,8 @@ void spw_gpu_unref (SpwGpu *self);
 gboolean spw_gpu_equal (const SpwGpu *self, const SpwGpu *other);
 gboolean spw_gpu_has_driver (const SpwGpu *self, const char *driver);
 const SpwNode *spw_gpu_find_node (const SpwGpu *self, const char *prefix);
-gboolean spw_gpu_has_node (const SpwGpu *self, const SpwNode *node);
+
+gboolean spw_nodes_contain (const GArray *nodes, const SpwNode *node);
 
 GPtrArray *spw_gpu_list_new (void);
 SpwGpu *spw_gpu_list_find (const GPtrArray *gpus, const char *id);

@@ -6,6 +6,8 @@
 
 #include "probe/spw-file.h"
 
+#define FIRST_PID_NAMESPACE "pid:[4026531836]"
+
 static double
 read_cpu_percent (const char *proc, SpwCpuCounter *counter)
 {
@@ -51,6 +53,21 @@ read_load (const char *proc, SpwHostSample *host)
     }
 }
 
+/* ZFS gives its cache back under pressure, down to c_min, but MemAvailable leaves it out. Rows are
+ * "name type value". */
+static gint64
+read_zfs_reclaimable (const char *proc)
+{
+  g_autofree char *text = spw_file_read_text (proc, "spl/kstat/zfs/arcstats");
+  const char *size, *least;
+
+  spw_parse_count (spw_find_value (text, "size "), 10, &size);
+  spw_parse_count (spw_find_value (text, "c_min "), 10, &least);
+
+  return spw_size_subtract (spw_size_scale (spw_parse_count (size, 10, NULL), 1),
+                            spw_size_scale (spw_parse_count (least, 10, NULL), 1));
+}
+
 /* Under sudo, "mine" still means the processes of the person at the keyboard. */
 static gint64
 get_uid (void)
@@ -72,6 +89,27 @@ spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host)
   host->cpu_percent = read_cpu_percent (proc, counter);
   host->memory_total = spw_size_scale (spw_find_count (meminfo, "MemTotal:"), SPW_KIB);
   host->memory_available = spw_size_scale (spw_find_count (meminfo, "MemAvailable:"), SPW_KIB);
+  host->memory_reclaimable = read_zfs_reclaimable (proc);
   read_load (proc, host);
   host->uid = get_uid ();
+}
+
+/* Whether PIDs here differ from the host's, which are the ones that drivers report. */
+gboolean
+spw_host_is_container (const char *sysroot)
+{
+  g_autofree char *proc = spw_file_path (sysroot, "proc");
+  g_autofree char *namespace = spw_file_read_link_name (proc, "self/ns/pid");
+
+  return namespace != NULL && !g_str_equal (namespace, FIRST_PID_NAMESPACE);
+}
+
+/* Whether this is the Windows Subsystem for Linux, whose GPU is behind /dev/dxg. */
+gboolean
+spw_host_is_wsl (const char *sysroot)
+{
+  g_autofree char *root = spw_file_path (sysroot, "");
+  g_autofree char *release = spw_file_read_line (root, "proc/sys/kernel/osrelease");
+
+  return spw_file_exists (root, "dev/dxg") || (release != NULL && strstr (release, "WSL") != NULL);
 }

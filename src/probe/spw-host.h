@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The machine around the GPUs: CPU use, load and RAM. */
+/* The machine around the GPUs: CPU use, load, RAM, and what Spillway runs inside of. */
 
 #pragma once
 
@@ -14,3 +14,5 @@ typedef struct
 } SpwCpuCounter;
 
 void spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host);
+gboolean spw_host_is_container (const char *sysroot);
+gboolean spw_host_is_wsl (const char *sysroot);

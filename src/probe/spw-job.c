@@ -6,6 +6,11 @@
 
 #define CLEANUP_PATIENCE_US (250 * G_TIME_SPAN_MILLISECOND)
 
+/* NVIDIA's driver takes up to 3 s for each GPU, and a machine can have sixteen. */
+#define START_STALLED_AFTER_US G_TIME_SPAN_MINUTE
+
+static GPrivate own_job;
+
 /* Jobs that were abandoned while idle, and whose threads are still cleaning up. */
 static GMutex cleanup_lock;
 static GCond cleanup_done;
@@ -24,7 +29,8 @@ struct _SpwJob
   gboolean abandoned_idle;
   gpointer input;
   gpointer finished; /* a result that the owner has not seen yet */
-  gint64 started_us;
+  SpwJobPhase phase; /* while it is running */
+  gint64 phase_since_us;
   gint64 deadline_us;
 };
 
@@ -73,6 +79,7 @@ job_thread (gpointer data)
 {
   SpwJob *self = data;
 
+  g_private_set (&own_job, self);
   while (wait_for_work (self))
     {
       gpointer result;
@@ -147,8 +154,9 @@ spw_job_start (SpwJob *self, gpointer input, gint64 patience_us)
     {
       replace (&self->input, input, self->type->free_input);
       self->running = TRUE;
-      self->started_us = g_get_monotonic_time ();
-      self->deadline_us = self->started_us + patience_us;
+      self->phase = SPW_JOB_READING;
+      self->phase_since_us = g_get_monotonic_time ();
+      self->deadline_us = self->phase_since_us + patience_us;
     }
   g_mutex_unlock (&self->lock);
   g_cond_signal (&self->changed);
@@ -159,6 +167,15 @@ spw_job_start (SpwJob *self, gpointer input, gint64 patience_us)
 gconstpointer
 spw_job_wait (SpwJob *self)
 {
+  SpwJobPhase phase;
+
+  return spw_job_wait_with_phase (self, &phase);
+}
+
+/* Also tells the @phase at the very moment that the result was taken. */
+gconstpointer
+spw_job_wait_with_phase (SpwJob *self, SpwJobPhase *phase)
+{
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   while (self->running && g_cond_wait_until (&self->changed, &self->lock, self->deadline_us))
@@ -167,14 +184,41 @@ spw_job_wait (SpwJob *self)
   if (self->finished != NULL)
     replace (&self->result, g_steal_pointer (&self->finished), self->type->free_result);
 
+  *phase = self->running ? self->phase : SPW_JOB_IDLE;
   return self->result;
 }
 
-/* Whether the run in flight has taken so long that the last result is out of date. */
+/* Whether the run in flight has made no progress for so long that the last result is out of date.
+ * A start is given longer than @after_us. */
 gboolean
 spw_job_is_stalled (SpwJob *self, gint64 after_us)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  gint64 limit_us = self->phase == SPW_JOB_STARTING ? START_STALLED_AFTER_US : after_us;
 
-  return self->running && g_get_monotonic_time () - self->started_us >= after_us;
+  return self->running && g_get_monotonic_time () - self->phase_since_us >= limit_us;
+}
+
+SpwJobPhase
+spw_job_get_phase (SpwJob *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->running ? self->phase : SPW_JOB_IDLE;
+}
+
+/* Tells what the calling thread's job is about to do, which counts as progress. It does nothing
+ * outside a job. */
+void
+spw_job_enter_phase (SpwJobPhase phase)
+{
+  SpwJob *self = g_private_get (&own_job);
+
+  if (self == NULL)
+    return;
+
+  g_mutex_lock (&self->lock);
+  self->phase = phase;
+  self->phase_since_us = g_get_monotonic_time ();
+  g_mutex_unlock (&self->lock);
 }

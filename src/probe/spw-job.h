@@ -20,6 +20,14 @@ typedef struct
   GDestroyNotify free_result;
 } SpwJobType;
 
+typedef enum
+{
+  SPW_JOB_IDLE,
+  SPW_JOB_READING,
+  SPW_JOB_STARTING, /* a driver, which can take many seconds without being hung */
+  SPW_JOB_QUEUING,  /* for a library that takes one call at a time */
+} SpwJobPhase;
+
 typedef struct _SpwJob SpwJob;
 
 SpwJob *spw_job_new (const SpwJobType *type, gpointer state);
@@ -27,4 +35,8 @@ void spw_job_abandon (SpwJob *self);
 void spw_job_let_idle_finish (void);
 void spw_job_start (SpwJob *self, gpointer input, gint64 patience_us);
 gconstpointer spw_job_wait (SpwJob *self);
+gconstpointer spw_job_wait_with_phase (SpwJob *self, SpwJobPhase *phase);
 gboolean spw_job_is_stalled (SpwJob *self, gint64 after_us);
+SpwJobPhase spw_job_get_phase (SpwJob *self);
+
+void spw_job_enter_phase (SpwJobPhase phase);

@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "probe/spw-libraries.h"
 
+#include <glib/gi18n.h>
+
+#include "core/spw-phrases.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
 #include "probe/spw-job.h"
 
 #define RETRY_AFTER_US (30 * G_TIME_SPAN_SECOND)
+#define STALLED_AFTER_US (8 * G_TIME_SPAN_SECOND)
 
 /* The state of a job, which lists one driver's GPUs. */
 typedef struct
@@ -148,6 +154,21 @@ copy_gpu (gconstpointer gpu, gpointer user_data)
   return spw_gpu_ref (gpu);
 }
 
+static void
+report (Library *library, SpwSnapshot *snapshot)
+{
+  if (library->problem != NULL)
+    spw_snapshot_add_problem (snapshot, library->driver->name, NULL, library->problem);
+  else if (library->job == NULL || library->has_answered)
+    return;
+  else if (spw_job_is_stalled (library->job, STALLED_AFTER_US))
+    spw_snapshot_add_problem (
+        snapshot, library->driver->name, NULL,
+        _ ("A vendor’s library does not list its GPUs, so one may have hung. Look for errors in the kernel’s log."));
+  else
+    spw_snapshot_add_problem (snapshot, SPW_SOURCE_OF_STARTS, NULL, spw_describe_driver_start ());
+}
+
 /* Returns a new list of SpwGpu, and adds the libraries' problems to @snapshot. */
 GPtrArray *
 spw_libraries_list (SpwLibraries *self, SpwSnapshot *snapshot, gint64 patience_us)
@@ -163,8 +184,7 @@ spw_libraries_list (SpwLibraries *self, SpwSnapshot *snapshot, gint64 patience_u
 
       take_answer (library);
       g_ptr_array_extend (gpus, library->gpus, copy_gpu, NULL);
-      if (library->problem != NULL)
-        spw_snapshot_add_problem (snapshot, library->driver->name, NULL, library->problem);
+      report (library, snapshot);
     }
 
   return gpus;

@@ -51,13 +51,33 @@ skip_to_brackets (const char *name)
   return *mark == '[' ? mark + 1 : name + strspn (name, " ");
 }
 
+/* "AMD" for "Advanced Micro Devices, Inc. [AMD/ATI]", and "Red Hat" for "Red Hat, Inc.". Nullable.
+ */
+static char *
+take_maker (const char *line)
+{
+  static const char *const legal_forms[] = { " Corp",    " Inc",  " Co.", " Ltd",
+                                             " Limited", " GmbH", " (" };
+  char *maker = take_name (skip_to_brackets (line), "/,]\n");
+
+  for (guint i = 0; maker != NULL && i < G_N_ELEMENTS (legal_forms); i++)
+    {
+      char *form = strstr (maker, legal_forms[i]);
+
+      if (form != NULL)
+        *form = '\0';
+    }
+
+  return maker;
+}
+
 char *
 spw_names_parse_pci_ids (const char *text, gint64 vendor, gint64 product)
 {
   g_autofree char *vendor_key = g_strdup_printf ("%04x  ", (guint) vendor);
   g_autofree char *product_key = g_strdup_printf ("\t%04x  ", (guint) product);
   const char *line = spw_find_value (text, vendor_key);
-  g_autofree char *maker = line != NULL ? take_name (skip_to_brackets (line), " /,]\n") : NULL;
+  g_autofree char *maker = line != NULL ? take_maker (line) : NULL;
 
   if (maker == NULL)
     return NULL;

@@ -6,199 +6,61 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-phrases.h"
 #include "probe/clients/spw-client-scan.h"
-#include "probe/spw-job.h"
-#include "probe/spw-names.h"
-#include "probe/spw-pci.h"
+#include "probe/spw-read-jobs.h"
 
 #define OWN_LOAD_PERCENT 5
 
-/* Around a pause each read starts the vendor's library anew, which is slow on some machines. */
-#define LIBRARY_STALLED_AFTER_US (8 * G_TIME_SPAN_SECOND)
-
-/* The state of one job. */
-typedef struct
-{
-  SpwGpu *gpu;
-  const SpwDriver *driver;
-  gpointer driver_state;
-  SpwDeviceSample *place; /* what sysfs says of it that cannot change */
-  char *name;
-  SpwReading *last_whole; /* the last reading that left nothing out */
-} Reader;
+/* While nobody is looking, sensors that are costly are read this seldom. */
+#define LAZY_SENSORS_EVERY_US (20 * G_TIME_SPAN_SECOND)
 
 struct _SpwPoller
 {
   SpwGpu *gpu;
   const SpwDriver *driver;
-  SpwJob *memory;
+  SpwJob *memory; /* both are NULL unless the GPU is bound */
   SpwJob *sensors;
+  char *name; /* the last one read; nullable */
 
+  SpwBinding binding;
   SpwPacer pacer;
   SpwPower power;
   SpwAccess access;
+  gboolean is_touching; /* a job in flight was allowed to touch the GPU */
+  gint64 sensors_due_us;
   gint64 last_used;
 };
-
-typedef struct
-{
-  SpwAccess access;
-  gboolean asleep;
-} Request;
-
-static void
-reading_clear (gpointer data)
-{
-  SpwReading *reading = data;
-
-  spw_device_sample_free (reading->sample);
-  g_free (reading->problem);
-}
-
-static void
-reading_unref (gpointer reading)
-{
-  g_atomic_rc_box_release_full (reading, reading_clear);
-}
-
-static SpwReading *
-reading_new (Reader *reader, const Request *request)
-{
-  SpwReading *reading = g_atomic_rc_box_new0 (SpwReading);
-
-  reading->gpu = reader->gpu;
-  reading->state = reader->driver_state;
-  reading->access = request->access;
-  reading->sample = spw_device_sample_new ();
-
-  return reading;
-}
-
-static void
-merge_sample (SpwDeviceSample *device, const SpwDeviceSample *part)
-{
-  spw_fields_merge (spw_device_fields, device, part);
-  device->state = MAX (device->state, part->state);
-
-  for (guint i = 0; i < part->processes->len; i++)
-    {
-      const SpwProcessSample *process = g_ptr_array_index (part->processes, i);
-
-      spw_fields_merge (spw_process_fields, spw_device_sample_ensure_process (device, process->pid),
-                        process);
-    }
-}
-
-/* A pause begins only once a GPU is idle, so its last figures hold through it. Asleep, only what
- * cannot change does. */
-static void
-fill_from_last (SpwReading *reading, const SpwReading *last, gboolean asleep)
-{
-  SpwDeviceSample *sample = reading->sample;
-
-  if (!asleep)
-    {
-      merge_sample (sample, last->sample);
-      if (reading->problem == NULL)
-        reading->problem = g_strdup (last->problem);
-      return;
-    }
-
-  if (sample->name == NULL)
-    sample->name = g_strdup (last->sample->name);
-  sample->integrated |= last->sample->integrated;
-  sample->vram_total = MAX (sample->vram_total, last->sample->vram_total);
-}
-
-static gpointer
-run_memory (gpointer state, gconstpointer input)
-{
-  Reader *reader = state;
-  const Request *request = input;
-  SpwReading *reading = reading_new (reader, request);
-
-  reader->driver->read_memory (reading);
-
-  if (!reading->held_back)
-    {
-      g_clear_pointer (&reader->last_whole, reading_unref);
-      reader->last_whole = g_atomic_rc_box_acquire (reading);
-    }
-  else if (reader->last_whole != NULL)
-    fill_from_last (reading, reader->last_whole, request->asleep);
-
-  if (reader->place == NULL)
-    reader->place = spw_pci_read_place (reader->gpu);
-  merge_sample (reading->sample, reader->place);
-
-  if (reading->sample->name == NULL && reader->name == NULL)
-    reader->name = spw_names_find (reader->gpu);
-  if (reading->sample->name == NULL)
-    reading->sample->name = g_strdup (reader->name);
-
-  return reading;
-}
-
-static gpointer
-run_sensors (gpointer state, gconstpointer input)
-{
-  Reader *reader = state;
-  SpwReading *reading = reading_new (reader, input);
-
-  reader->driver->read_sensors (reading);
-  spw_pci_fill_link (reader->gpu, reading->sample);
-
-  return reading;
-}
-
-static Reader *
-reader_new (SpwPoller *poller)
-{
-  Reader *reader = g_new0 (Reader, 1);
-
-  reader->gpu = spw_gpu_ref (poller->gpu);
-  reader->driver = poller->driver;
-  reader->driver_state = spw_driver_create_state (poller->driver);
-
-  return reader;
-}
-
-static void
-reader_free (gpointer state)
-{
-  Reader *reader = state;
-
-  spw_driver_free_state (reader->driver, reader->driver_state);
-  g_clear_pointer (&reader->last_whole, reading_unref);
-  g_clear_pointer (&reader->place, spw_device_sample_free);
-  g_free (reader->name);
-  spw_gpu_unref (reader->gpu);
-  g_free (reader);
-}
 
 SpwPoller *
 spw_poller_new (const SpwGpu *gpu)
 {
-  static const SpwJobType memory = { "spw-memory", run_memory, reader_free, g_free, reading_unref };
-  static const SpwJobType sensors = { "spw-sensors", run_sensors, reader_free, g_free,
-                                      reading_unref };
   SpwPoller *self = g_new0 (SpwPoller, 1);
 
   self->gpu = spw_gpu_ref (gpu);
   self->driver = spw_driver_find (gpu);
-  self->memory = spw_job_new (&memory, reader_new (self));
-  self->sensors = spw_job_new (&sensors, reader_new (self));
   self->last_used = SPW_UNKNOWN;
 
   return self;
 }
 
+/* As the jobs end, they close their nodes and let go of their library. */
+static void
+release_gpu (SpwPoller *self)
+{
+  g_clear_pointer (&self->memory, spw_job_abandon);
+  g_clear_pointer (&self->sensors, spw_job_abandon);
+  self->pacer = (SpwPacer){ 0 };
+  self->access = SPW_ACCESS_NONE;
+  self->sensors_due_us = 0;
+}
+
 void
 spw_poller_free (SpwPoller *self)
 {
-  spw_job_abandon (self->memory);
-  spw_job_abandon (self->sensors);
+  release_gpu (self);
   spw_gpu_unref (self->gpu);
+  g_free (self->name);
   g_free (self);
 }
 
@@ -208,18 +70,76 @@ spw_poller_get_gpu (const SpwPoller *self)
   return self->gpu;
 }
 
-void
-spw_poller_start (SpwPoller *self, const SpwPower *power, gint64 patience_us)
+const SpwDriver *
+spw_poller_get_driver (const SpwPoller *self)
 {
-  Request request = { spw_pacer_decide (&self->pacer, power, g_get_monotonic_time ()),
-                      power->asleep };
+  return self->driver;
+}
 
-  self->power = *power;
-  self->access = request.access;
+static gboolean
+is_under_way (SpwJob *job)
+{
+  return spw_job_get_phase (job) != SPW_JOB_IDLE && !spw_job_is_stalled (job, SPW_STALLED_AFTER_US);
+}
 
-  spw_job_start (self->memory, g_memdup2 (&request, sizeof request), patience_us);
-  if (request.access != SPW_ACCESS_NONE)
-    spw_job_start (self->sensors, g_memdup2 (&request, sizeof request), patience_us);
+static void
+decide_access (SpwPoller *self, const SpwPower *power, SpwProbeFlags flags, gint64 now_us)
+{
+  gboolean may_wake = (flags & SPW_PROBE_WAKING) != 0;
+
+  /* Even then a GPU is left asleep if it tells its memory so. */
+  if (may_wake && !(power->asleep && self->driver->memory_is_harmless))
+    self->power = (SpwPower){ 0 };
+  else
+    self->power = *power;
+
+  self->is_touching &= is_under_way (self->memory) || is_under_way (self->sensors);
+  self->access = spw_pacer_decide (&self->pacer, &self->power, self->is_touching, now_us);
+  self->is_touching |= self->access != SPW_ACCESS_NONE;
+}
+
+/* A brief access always reads them, since that is when their job closes the GPU. */
+static gboolean
+wants_sensors (const SpwPoller *self, SpwProbeFlags flags, gint64 now_us)
+{
+  if (self->access != SPW_ACCESS_FREE)
+    return self->access == SPW_ACCESS_BRIEF;
+
+  return (flags & SPW_PROBE_LAZY) == 0 || !self->driver->sensors_are_costly ||
+         now_us >= self->sensors_due_us;
+}
+
+void
+spw_poller_start (SpwPoller *self,
+                  SpwBinding binding,
+                  const SpwPower *power,
+                  SpwProbeFlags flags,
+                  gint64 patience_us)
+{
+  gint64 now_us = g_get_monotonic_time ();
+  SpwReadRequest request;
+
+  self->binding = binding;
+  if (binding != SPW_BINDING_BOUND)
+    {
+      release_gpu (self);
+      return;
+    }
+
+  if (self->memory == NULL)
+    {
+      self->memory = spw_memory_job_new (self->gpu);
+      self->sensors = spw_sensors_job_new (self->gpu);
+    }
+
+  decide_access (self, power, flags, now_us);
+  request = (SpwReadRequest){ self->access, self->power.asleep, (flags & SPW_PROBE_LAZY) != 0 };
+  spw_read_job_start (self->memory, &request, patience_us);
+  if (wants_sensors (self, flags, now_us))
+    {
+      spw_read_job_start (self->sensors, &request, patience_us);
+      self->sensors_due_us = now_us + LAZY_SENSORS_EVERY_US;
+    }
 }
 
 /* Asks the scan of this sample for the GPU's clients, as far as that is of use and does no harm. */
@@ -231,24 +151,116 @@ spw_poller_add_scan_target (const SpwPoller *self, GArray *targets)
                           self->driver->fdinfo_wakes && self->access == SPW_ACCESS_NONE);
 }
 
-static void
+/* How a job's wait ended, from best to worst. */
+typedef enum
+{
+  RESULT_CURRENT,
+  RESULT_TO_COME, /* a vendor's library is at work, and has given no figures yet */
+  RESULT_BLOCKED, /* by a call for another GPU that has stalled */
+  RESULT_STALLED,
+} Result;
+
+static Result
+judge_job (SpwPoller *self, SpwJob *job, const SpwReading *reading, SpwJobPhase phase)
+{
+  gboolean has_nothing =
+      reading == NULL || (reading->held_back && reading->problem == NULL &&
+                          !spw_is_known (spw_device_sample_get_used (reading->sample)));
+
+  if (spw_job_is_stalled (job, SPW_STALLED_AFTER_US))
+    return phase == SPW_JOB_QUEUING ? RESULT_BLOCKED : RESULT_STALLED;
+  if (has_nothing && phase != SPW_JOB_IDLE && self->is_touching && self->driver->list != NULL)
+    return RESULT_TO_COME;
+
+  return RESULT_CURRENT;
+}
+
+static Result
 collect_job (SpwPoller *self, SpwJob *job, SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
-  const SpwReading *reading = spw_job_wait (job);
-  gboolean starts_library = self->driver->list != NULL && self->access != SPW_ACCESS_FREE;
+  SpwJobPhase phase;
+  const SpwReading *reading = spw_job_wait_with_phase (job, &phase);
+  Result result = judge_job (self, job, reading, phase);
 
-  if (spw_job_is_stalled (job, starts_library ? LIBRARY_STALLED_AFTER_US : SPW_STALLED_AFTER_US))
+  if (reading == NULL || result >= RESULT_BLOCKED)
+    return result;
+
+  spw_device_sample_merge (device, reading->sample);
+  if (job == self->memory)
+    self->pacer.ability = reading->sleep;
+
+  /* Whatever else fails on a GPU that is out of reach fails for that reason. */
+  if (reading->problem != NULL && self->gpu->access_error == 0)
+    spw_snapshot_add_problem (snapshot, self->driver->name, self->gpu->id, reading->problem);
+
+  return result;
+}
+
+static void
+add_problem (SpwPoller *self, SpwSnapshot *snapshot, const char *message)
+{
+  spw_snapshot_add_problem (snapshot, self->driver->name, self->gpu->id, message);
+}
+
+static void
+collect_jobs (SpwPoller *self, SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  Result memory = collect_job (self, self->memory, device, snapshot);
+  Result sensors =
+      self->power.asleep ? RESULT_CURRENT : collect_job (self, self->sensors, device, snapshot);
+
+  switch (MAX (memory, sensors))
     {
+    case RESULT_TO_COME:
+      spw_snapshot_add_problem (snapshot, SPW_SOURCE_OF_STARTS, self->gpu->id,
+                                spw_describe_driver_start ());
+      break;
+
+    case RESULT_BLOCKED:
+      add_problem (
+          self, snapshot,
+          _ ("The driver takes one question at a time, and has not answered one about another device. Figures follow once it does."));
+      break;
+
+    case RESULT_STALLED:
       device->state = MAX (device->state, SPW_STATE_STALLED);
-      if (reading != NULL && device->name == NULL)
-        device->name = g_strdup (reading->sample->name);
+      add_problem (
+          self, snapshot,
+          _ ("The driver is not answering, so the GPU may have hung. Look for errors in the kernel’s log."));
+      break;
+
+    default:
+      break;
+    }
+}
+
+static void
+explain_binding (SpwPoller *self, SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  if (self->binding == SPW_BINDING_HELD_UP)
+    {
+      add_problem (
+          self, snapshot,
+          _ ("Another GPU is being unbound from this driver, and reading this one would hold that up. Close the programs that use the other."));
       return;
     }
 
-  if (reading != NULL)
-    merge_sample (device, reading->sample);
-  if (reading != NULL && reading->problem != NULL)
-    spw_snapshot_add_problem (snapshot, self->driver->name, self->gpu->id, reading->problem);
+  device->state = SPW_STATE_LOST;
+  add_problem (
+      self, snapshot,
+      _ ("The GPU has been unbound from its driver, as for a virtual machine. Bind it again to get figures."));
+}
+
+static void
+explain_access (SpwPoller *self, SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  g_autofree char *message = g_strdup_printf (
+      /* Translators: %s is a reason, such as “No such file or directory” */
+      _ ("Programs here cannot open this GPU’s device node: %s. In a container, pass the device in to use it."),
+      g_strerror (self->gpu->access_error));
+
+  device->inaccessible = TRUE;
+  add_problem (self, snapshot, message);
 }
 
 /* Waits for the jobs, and adds the device to @snapshot with what has finished by their deadline. */
@@ -259,17 +271,23 @@ spw_poller_collect (SpwPoller *self, SpwSnapshot *snapshot)
 
   device->id = g_strdup (self->gpu->id);
   device->driver = g_strdup (self->gpu->driver);
-  device->state = self->power.asleep ? SPW_STATE_ASLEEP : SPW_STATE_ACTIVE;
   g_ptr_array_add (snapshot->devices, device);
 
-  collect_job (self, self->memory, device, snapshot);
-  if (!self->power.asleep)
-    collect_job (self, self->sensors, device, snapshot);
+  if (self->binding == SPW_BINDING_BOUND)
+    {
+      device->state = self->power.asleep ? SPW_STATE_ASLEEP : SPW_STATE_ACTIVE;
+      collect_jobs (self, device, snapshot);
+    }
+  else
+    explain_binding (self, device, snapshot);
 
-  if (device->state == SPW_STATE_STALLED)
-    spw_snapshot_add_problem (
-        snapshot, self->driver->name, self->gpu->id,
-        _ ("The driver is not answering, so the GPU may have hung. Look for errors in the kernel’s log."));
+  if (self->gpu->access_error != 0)
+    explain_access (self, device, snapshot);
+
+  if (device->name == NULL)
+    device->name = g_strdup (self->name);
+  g_free (self->name);
+  self->name = g_strdup (device->name);
 
   return device;
 }
@@ -289,9 +307,9 @@ shows_work (const SpwDeviceSample *device)
   return device->busy_percent > (device->busy_is_estimate ? OWN_LOAD_PERCENT : 0);
 }
 
-/* Call once @device has its processes. */
+/* Call once @device, which is one of @snapshot's, has its processes. */
 void
-spw_poller_complete (SpwPoller *self, SpwDeviceSample *device, const SpwHostSample *host)
+spw_poller_complete (SpwPoller *self, SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
   gboolean grew = spw_is_known (self->last_used) && device->vram_used > self->last_used;
 
@@ -299,5 +317,5 @@ spw_poller_complete (SpwPoller *self, SpwDeviceSample *device, const SpwHostSamp
   self->pacer.saw_work = !self->power.asleep && (grew || shows_work (device));
 
   if (self->driver->complete != NULL)
-    self->driver->complete (device, host);
+    self->driver->complete (device, snapshot);
 }

@@ -12,7 +12,9 @@
 
 #include "probe/clients/spw-attribution.h"
 #include "probe/clients/spw-client-scan.h"
+#include "probe/clients/spw-container-pids.h"
 #include "probe/clients/spw-identity.h"
+#include "probe/clients/spw-remainders.h"
 #include "probe/spw-libraries.h"
 #include "probe/spw-poller.h"
 #include "probe/spw-survey.h"
@@ -20,12 +22,7 @@
 #define PATIENCE_US (400 * G_TIME_SPAN_MILLISECOND)
 #define LONG_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
 
-/* A vendor library can take many seconds to start on a large machine. */
-#define LIBRARY_PATIENCE_US (10 * G_TIME_SPAN_SECOND)
-
-/* A lazy sample reads the processes if memory has moved by this much, and after this many that did
- * not. */
-#define NOTABLE_MOVE (64 * SPW_MIB)
+/* A lazy sample reads the processes after this many that did not. */
 #define MAX_LAZY_SAMPLES 4
 
 struct _SpwProbe
@@ -34,8 +31,8 @@ struct _SpwProbe
   SpwJob *survey;
   SpwJob *scan;
   SpwJob *identities;
-  GPtrArray *pollers;          /* of SpwPoller, in the survey's order */
-  GPtrArray *server_processes; /* belongs to the identities' result; nullable */
+  GPtrArray *pollers;         /* of SpwPoller, in the survey's order */
+  const SpwIdentities *known; /* the newest result of that job; nullable */
   gboolean has_sampled;
 
   /* Of the last sample that read the processes. */
@@ -123,22 +120,47 @@ has_moved (SpwProbe *self, const SpwSnapshot *snapshot)
 
       /* Without a total from the driver, the processes are all there is to go by. */
       if (!spw_is_known (spw_device_sample_get_used (device)) ||
-          ABS (device->vram_used - before[2 * i]) >= NOTABLE_MOVE ||
-          ABS (device->gtt_used - before[2 * i + 1]) >= NOTABLE_MOVE)
+          ABS (device->vram_used - before[2 * i]) >= SPW_NOTABLE_MOVE ||
+          ABS (device->gtt_used - before[2 * i + 1]) >= SPW_NOTABLE_MOVE)
         return TRUE;
     }
 
   return FALSE;
 }
 
+/* Whether a driver lists a process that has not been looked up. */
+static gboolean
+has_newcomer (SpwProbe *self, const SpwSnapshot *snapshot)
+{
+  g_autoptr (GArray) pids = spw_attribution_list_pids (snapshot, NULL);
+
+  for (guint i = 0; i < pids->len; i++)
+    if (self->known == NULL ||
+        !g_hash_table_contains (self->known->by_pid,
+                                GINT_TO_POINTER (g_array_index (pids, int, i))))
+      return TRUE;
+
+  return FALSE;
+}
+
+/* They tell the use where the driver does not, what a sleeping GPU has parked, and which pool a
+ * compute runtime works from. */
+static gboolean
+free_depends_on_processes (const SpwDeviceSample *device)
+{
+  return !spw_is_known (spw_device_sample_get_used (device)) || device->state == SPW_STATE_ASLEEP ||
+         (device->integrated && device->compute_requested > 0);
+}
+
 static gboolean
 needs_processes (SpwProbe *self, const SpwSnapshot *snapshot, SpwProbeFlags flags)
 {
   if ((flags & SPW_PROBE_TOTALS) == 0)
-    return self->had_spill || self->n_lazy++ >= MAX_LAZY_SAMPLES || has_moved (self, snapshot);
+    return self->had_spill || self->n_lazy++ >= MAX_LAZY_SAMPLES || has_moved (self, snapshot) ||
+           has_newcomer (self, snapshot);
 
   for (guint i = 0; i < snapshot->devices->len; i++)
-    if (!spw_is_known (spw_device_sample_get_used (snapshot->devices->pdata[i])))
+    if (free_depends_on_processes (snapshot->devices->pdata[i]))
       return TRUE;
 
   return FALSE;
@@ -155,7 +177,7 @@ remember_use (SpwProbe *self, const SpwSnapshot *snapshot)
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
 
       g_array_append_vals (self->used, ((gint64[]){ device->vram_used, device->gtt_used }), 2);
-      self->had_spill |= device->spilled >= NOTABLE_MOVE;
+      self->had_spill |= device->spilled >= SPW_NOTABLE_MOVE;
     }
 }
 
@@ -164,17 +186,15 @@ static const SpwClientScan *
 add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 patience_us)
 {
   const SpwClientScan *scan = spw_job_wait (self->scan);
-  const SpwIdentities *identities;
 
   if (is_fresh)
     spw_identity_job_start (self->identities, spw_attribution_list_pids (snapshot, scan),
                             scan != NULL ? g_array_ref (scan->named)
                                          : g_array_new (FALSE, FALSE, sizeof (int)),
-                            patience_us);
+                            spw_container_pids_are_in_doubt (snapshot), patience_us);
 
-  identities = spw_job_wait (self->identities);
-  self->server_processes = identities != NULL ? identities->server_processes : NULL;
-  spw_attribution_add_processes (snapshot, scan, identities != NULL ? identities->by_pid : NULL);
+  self->known = spw_job_wait (self->identities);
+  spw_attribution_add_processes (snapshot, scan, self->known != NULL ? self->known->by_pid : NULL);
 
   if ((is_fresh && scan == NULL) || spw_job_is_stalled (self->scan, SPW_STALLED_AFTER_US) ||
       spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
@@ -183,6 +203,20 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
         _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
 
   return scan;
+}
+
+static void
+complete_device (SpwProbe *self, SpwPoller *poller, SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  const SpwDriver *driver = spw_poller_get_driver (poller);
+  GHashTable *open_nodes = self->known != NULL ? self->known->open_nodes : NULL;
+
+  if (open_nodes != NULL && driver->library_nodes != NULL)
+    spw_container_pids_verify (device, open_nodes, driver->library_nodes, snapshot);
+  if (open_nodes != NULL && driver->compute_nodes != NULL)
+    spw_container_pids_find_compute (device, open_nodes, driver->compute_nodes);
+
+  spw_poller_complete (poller, device, snapshot);
 }
 
 static void
@@ -196,10 +230,8 @@ read_devices (SpwProbe *self,
   const SpwClientScan *scan;
 
   for (guint i = 0; i < self->pollers->len; i++)
-    spw_poller_start (self->pollers->pdata[i],
-                      (flags & SPW_PROBE_WAKING) != 0 ? &(SpwPower){ 0 }
-                                                      : &g_array_index (survey->power, SpwPower, i),
-                      patience_us);
+    spw_poller_start (self->pollers->pdata[i], g_array_index (survey->bindings, SpwBinding, i),
+                      &g_array_index (survey->power, SpwPower, i), flags, patience_us);
   if (scans)
     start_scan (self, patience_us);
 
@@ -210,9 +242,9 @@ read_devices (SpwProbe *self,
 
   scan = add_processes (self, snapshot, scans, patience_us);
   for (guint i = 0; i < self->pollers->len; i++)
-    spw_poller_complete (self->pollers->pdata[i], snapshot->devices->pdata[i], &snapshot->host);
+    complete_device (self, self->pollers->pdata[i], snapshot->devices->pdata[i], snapshot);
 
-  spw_attribution_add_remainders (snapshot, scan);
+  spw_remainders_add (snapshot, scan);
   if (scans)
     remember_use (self, snapshot);
 }
@@ -245,9 +277,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   snapshot->boottime_s = get_boottime_s ();
   snapshot->interval_s = interval_s;
 
-  spw_job_start (self->survey,
-                 spw_libraries_list (self->libraries, snapshot,
-                                     flags & SPW_PROBE_PATIENT ? LIBRARY_PATIENCE_US : patience_us),
+  spw_job_start (self->survey, spw_libraries_list (self->libraries, snapshot, patience_us),
                  patience_us);
   survey = spw_job_wait (self->survey);
   if (survey == NULL || spw_job_is_stalled (self->survey, SPW_STALLED_AFTER_US))
@@ -259,7 +289,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
     {
       spw_host_sample_merge (&snapshot->host, &survey->host);
       update_pollers (self, survey->gpus);
-      if (self->pollers->len == 0)
+      if (self->pollers->len == 0 && !spw_snapshot_is_starting (snapshot))
         spw_snapshot_add_problem (snapshot, "sysfs", NULL, survey->why_empty);
       read_devices (self, survey, snapshot, flags, patience_us);
     }
@@ -273,6 +303,5 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
 GPtrArray *
 spw_probe_ref_server_processes (SpwProbe *self)
 {
-  return self->server_processes != NULL ? g_ptr_array_ref (self->server_processes)
-                                        : g_ptr_array_new ();
+  return self->known != NULL ? g_ptr_array_ref (self->known->server_processes) : g_ptr_array_new ();
 }

@@ -11,6 +11,10 @@
 /* Covers the reads themselves, the suspend, and the kernel's rounding of timers to a second. */
 #define MARGIN_US (2 * G_USEC_PER_SEC)
 
+/* A load that begins in a pause is seen only at its end, so pauses grow to at most this many times
+ * the first. */
+#define MAX_PAUSE_FACTOR 5
+
 #define ALERT_AFTER_WAKING_US (4 * G_TIME_SPAN_SECOND)
 
 static gboolean
@@ -51,28 +55,56 @@ spw_power_read (const SpwGpu *gpu)
   return power;
 }
 
-/* Call once for each sample, with saw_work telling what the last one showed. */
-SpwAccess
-spw_pacer_decide (SpwPacer *self, const SpwPower *power, gint64 now_us)
+static gint64
+get_pause_us (const SpwPacer *self, const SpwPower *power)
 {
-  gboolean is_free, is_first = !self->has_read;
+  gint64 factor = self->ability == SPW_SLEEP_UNTIMED ? 1 << MIN (self->n_vain_pauses, 8) : 1;
 
+  return (power->delay_us + MARGIN_US) * MIN (factor, MAX_PAUSE_FACTOR);
+}
+
+/* Whether the GPU can be read at will, because it is not about to sleep anyway. */
+static gboolean
+is_free (SpwPacer *self, const SpwPower *power, gint64 now_us)
+{
   /* Whoever wakes the GPU is about to use it, and may take a moment to begin. */
   if (power->asleep)
     self->alert_until_us = G_MAXINT64;
   else
     self->alert_until_us = MIN (self->alert_until_us, now_us + ALERT_AFTER_WAKING_US);
 
-  is_free = !power->may_sleep || self->saw_work || now_us < self->alert_until_us;
-  if (is_free)
-    self->quiet_until_us = 0;
-  if (power->asleep || now_us < self->quiet_until_us)
+  return !power->may_sleep || self->ability == SPW_SLEEP_NEVER || self->saw_work ||
+         now_us < self->alert_until_us;
+}
+
+/* Call once for each sample, with saw_work telling what the last one showed. @is_reading tells that
+ * an earlier read of the GPU is still in flight. */
+SpwAccess
+spw_pacer_decide (SpwPacer *self, const SpwPower *power, gboolean is_reading, gint64 now_us)
+{
+  gboolean is_first = !self->has_read;
+
+  self->has_read |= !power->asleep;
+  if (is_free (self, power, now_us))
+    {
+      self->quiet_until_us = 0;
+      self->n_vain_pauses = 0;
+      return power->asleep ? SPW_ACCESS_NONE : SPW_ACCESS_FREE;
+    }
+
+  /* A pause counts from the end of the read before it, which a slow start can delay. */
+  if (self->quiet_until_us != 0 && is_reading)
+    self->quiet_until_us = now_us + get_pause_us (self, power);
+  if (now_us < self->quiet_until_us)
     return SPW_ACCESS_NONE;
 
-  /* Rates take two readings, so the first cannot show that there is no work. */
-  self->has_read = TRUE;
-  if (!is_free && !is_first)
-    self->quiet_until_us = now_us + power->delay_us + MARGIN_US;
+  if (self->quiet_until_us != 0)
+    self->n_vain_pauses++;
 
-  return is_free ? SPW_ACCESS_FREE : SPW_ACCESS_BRIEF;
+  /* Rates take two readings, so the first cannot show that there is no work. And a job that is
+   * busy drops this request, so it would not close the GPU before the pause. */
+  if (!is_first && !is_reading)
+    self->quiet_until_us = now_us + get_pause_us (self, power);
+
+  return SPW_ACCESS_BRIEF;
 }

@@ -14,7 +14,8 @@ typedef struct
   char *node_names; /* at the last walk, which gave the next two */
   GPtrArray *gpus;
   char *why_empty;
-  guint round;
+  guint rounds_to_walk;
+  GHashTable *seen_bound; /* the ids of the GPUs that have had a driver */
   SpwCpuCounter cpu;
 } Surveyor;
 
@@ -22,11 +23,15 @@ static void
 update_gpus (Surveyor *self)
 {
   g_autofree char *names_before = self->node_names;
+  gboolean has_changed;
 
   self->node_names = spw_discover_node_names (self->sysroot);
-  if (self->round++ % ROUNDS_BETWEEN_WALKS != 0 && g_str_equal (names_before, self->node_names))
+  has_changed = names_before != NULL && !g_str_equal (names_before, self->node_names);
+  if (!has_changed && self->rounds_to_walk-- > 0)
     return;
 
+  /* A new GPU's nodes reach /dev a moment after sysfs lists them. */
+  self->rounds_to_walk = has_changed ? 0 : ROUNDS_BETWEEN_WALKS - 1;
   g_clear_pointer (&self->gpus, g_ptr_array_unref);
   g_free (self->why_empty);
   self->gpus = spw_discover_gpus (self->sysroot);
@@ -53,6 +58,7 @@ run_survey (gpointer state, gconstpointer input)
   if (survey->gpus->len == 0)
     survey->why_empty = g_strdup (self->why_empty);
 
+  survey->bindings = spw_bindings_read (survey->gpus, self->seen_bound);
   survey->power = g_array_new (FALSE, FALSE, sizeof (SpwPower));
   for (guint i = 0; i < survey->gpus->len; i++)
     {
@@ -72,6 +78,7 @@ surveyor_free (gpointer state)
   g_free (self->sysroot);
   g_free (self->node_names);
   g_clear_pointer (&self->gpus, g_ptr_array_unref);
+  g_hash_table_unref (self->seen_bound);
   g_free (self->why_empty);
   g_free (self);
 }
@@ -84,6 +91,7 @@ survey_free (gpointer result)
   spw_fields_clear (spw_host_fields, &survey->host);
   g_ptr_array_unref (survey->gpus);
   g_array_unref (survey->power);
+  g_array_unref (survey->bindings);
   g_free (survey->why_empty);
   g_free (survey);
 }
@@ -97,6 +105,7 @@ spw_survey_job_new (const char *sysroot)
   Surveyor *self = g_new0 (Surveyor, 1);
 
   self->sysroot = g_strdup (sysroot);
+  self->seen_bound = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   return spw_job_new (&type, self);
 }

@@ -5,15 +5,17 @@
 #pragma once
 
 #include "core/spw-snapshot.h"
+#include "probe/spw-binding.h"
 #include "probe/spw-job.h"
 #include "probe/spw-sleep.h"
 
 typedef struct
 {
   SpwHostSample host;
-  GPtrArray *gpus; /* of SpwGpu */
-  GArray *power;   /* of SpwPower, one for each GPU */
-  char *why_empty; /* set if there is no GPU */
+  GPtrArray *gpus;  /* of SpwGpu */
+  GArray *power;    /* of SpwPower, one for each GPU */
+  GArray *bindings; /* of SpwBinding, likewise */
+  char *why_empty;  /* set if there is no GPU */
 } SpwSurvey;
 
 SpwJob *spw_survey_job_new (const char *sysroot);

@@ -14,10 +14,8 @@
 #include "core/spw-action.h"
 #include "core/spw-format.h"
 #include "core/spw-program.h"
-#include "probe/spw-file.h"
 
 #define PATIENCE_MS 4000
-#define FIRST_PID_NAMESPACE "pid:[4026531836]"
 
 typedef struct
 {
@@ -51,38 +49,6 @@ timeout_cb (gpointer user_data)
   return finish (user_data, SPW_OUTCOME_STILL_RUNNING);
 }
 
-static gboolean
-is_plain_device (const char *path)
-{
-  return g_regex_match_simple ("^/dev/(null|zero|u?random|tty|console|ptmx|pts/|shm/)", path,
-                               G_REGEX_RAW, 0);
-}
-
-/* Drivers report the host's PIDs, and in a container such a number can be anybody's. There a
- * process is believed only if it holds some device, or may not be read. */
-static gboolean
-is_plausible (const SpwProcfs *procfs, gint64 pid)
-{
-  g_autofree char *namespace = spw_file_read_link_name (procfs->dir, "self/ns/pid");
-  g_autofree char *dir = g_strdup_printf ("%s/%" G_GINT64_FORMAT "/fd", procfs->dir, pid);
-  g_auto (GStrv) names = NULL;
-
-  if (g_strcmp0 (namespace, FIRST_PID_NAMESPACE) == 0)
-    return TRUE;
-
-  names = spw_file_list (dir, "");
-  for (guint i = 0; names[i] != NULL; i++)
-    {
-      g_autofree char *link = g_build_filename (dir, names[i], NULL);
-      g_autofree char *target = g_file_read_link (link, NULL);
-
-      if (target != NULL && strstr (target, "/dev/") != NULL && !is_plain_device (target))
-        return TRUE;
-    }
-
-  return names[0] == NULL;
-}
-
 static void
 explain (GTask *task, const SpwProcessSample *process, int code)
 {
@@ -104,7 +70,8 @@ explain (GTask *task, const SpwProcessSample *process, int code)
                                             : g_strerror (code));
 }
 
-/* The pidfd is opened first: if the start still matches afterwards, it names the right process. */
+/* The pidfd is opened first: if the start still matches afterwards, it names the right process.
+ * A row without a start was never tied to a process here, as one with the host's PID is not. */
 static gboolean
 check_identity (const SpwProcfs *procfs,
                 const SpwProcessSample *process,
@@ -115,8 +82,7 @@ check_identity (const SpwProcfs *procfs,
 
   if (!spw_procfs_read_stat (procfs, process->pid, &stat))
     explain (task, process, spw_is_known (start_ticks) ? ESRCH : EPERM);
-  else if (!spw_is_known (start_ticks) || stat.start_ticks != start_ticks ||
-           !is_plausible (procfs, process->pid))
+  else if (!spw_is_known (process->start_ticks) || stat.start_ticks != start_ticks)
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                              _ ("PID %d now belongs to another process, so nothing was ended."),
                              (int) process->pid);

@@ -67,6 +67,7 @@ show_facts (SpwProcessDetails *self)
                                      SPW_SORT_GTT,     SPW_SORT_SPILLED, SPW_SORT_BUSY,
                                      SPW_SORT_ENGINES, SPW_SORT_CPU,     SPW_SORT_RSS };
   const SpwProcessSample *process = self->row.process;
+  gint64 shared = spw_size_add (process->vram_shared, process->gtt_shared);
 
   if (process->command != NULL)
     spw_fact_group_add_command (self->facts, _ ("Command Line"), process->command);
@@ -82,6 +83,8 @@ show_facts (SpwProcessDetails *self)
   for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
     spw_fact_group_take (self->facts, spw_sort_key_get_title (keys[i]),
                          spw_row_format (&self->row, keys[i]));
+  if (shared > 0)
+    spw_fact_group_take (self->facts, _ ("Shared with Other Processes"), spw_format_size (shared));
 
   spw_fact_group_finish (self->facts);
 }

@@ -208,7 +208,8 @@ fuzz_replies (const char *text, gsize length)
   SpwOutcome outcome;
 
   for (guint i = 0; spw_server_kind_get (i) != NULL; i++)
-    use_reply (spw_server_kind_get (i), &(SpwReply){ length % 2 == 0 ? 200 : 503, json });
+    for (const SpwServerKind *kind = spw_server_kind_get (i); kind != NULL; kind = kind->older)
+      use_reply (kind, &(SpwReply){ length % 2 == 0 ? 200 : 503, json });
 
   spw_orders_parse (&orders, text, NULL);
   spw_orders_parse_answer (text, &outcome, NULL);

@@ -5,6 +5,7 @@
 
 #include "spw-script.h"
 
+#define INTERNAL_ERROR (-8005)
 #define NOT_SUPPORTED (-8255)
 
 static const char *
@@ -15,11 +16,28 @@ get_group (int card, int chip)
   return g_intern_string (group);
 }
 
+/* The manual does not support calls from several threads at once. Such a call fails here, and is
+ * logged as "overlap". */
+static int
+call_alone (const char *group, const char *key)
+{
+  static int n_inside;
+  int code = INTERNAL_ERROR;
+
+  if (g_atomic_int_add (&n_inside, 1) == 0)
+    code = script_call (group, key, "");
+  else
+    script_call ("dcmi", "overlap", "");
+  g_atomic_int_add (&n_inside, -1);
+
+  return code;
+}
+
 /* Only the family that the script names answers. */
 static int
 enter (guint family, const char *group, const char *key)
 {
-  int code = script_call (group, key, "");
+  int code = call_alone (group, key);
 
   return script_get ("dcmi", "family", 0) == family && script_has (group, key) ? code
                                                                                : NOT_SUPPORTED;

@@ -57,10 +57,10 @@ answer (const char *node, guint32 request, char *argument)
       G_STRUCT_MEMBER (guint32, argument, 12) = write_regions (node, get_pointer (argument, 16), 8);
       return G_STRUCT_MEMBER (guint32, argument, 8) == 1;
 
-    case 0x106440: /* nouveau's parameters */
+    case 0x106440: /* nouveau's parameters; older kernels lack the one for use */
       G_STRUCT_MEMBER (guint64, argument, 8) =
           script_get (node, "vram", G_STRUCT_MEMBER (guint64, argument, 0) == 19);
-      return TRUE;
+      return G_STRUCT_MEMBER (guint64, argument, 0) != 19 || script_count (node, "vram") > 1;
 
     case 0x18645c: /* radeon's sizes */
       G_STRUCT_MEMBER (guint64, argument, 0) = script_get (node, "gtt", 0);

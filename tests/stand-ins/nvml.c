@@ -2,7 +2,8 @@
 
 /* Stands in for NVML. GENERATION is 1 for the oldest names only, 2 for the "_v2" ones, 3 for the
  * early 535 driver with its long records, and 4 for a current one. A device is a group of the
- * script: "gpu0", or "gpu0.2" for a MIG instance. A reading that it lacks is not supported. */
+ * script: "gpu0", or "gpu0.2" for a MIG instance. A reading that it lacks is not supported.
+ * PIDs are given as the script has them, as older drivers give the host's even in a container. */
 
 #include <stdio.h>
 
@@ -137,11 +138,21 @@ void nvmlDeviceGetRunningProcessDetailList (void) { g_assert_not_reached (); }
 #define GET_BY_INDEX VERSIONED (nvmlDeviceGetHandleByIndex)
 /* clang-format on */
 
+/* Without persistence mode the first client starts each GPU, which takes "start_ms" apiece. */
+static void
+start_gpus (void)
+{
+  if (g_atomic_int_get (&references) == 0)
+    g_usleep (script_get ("nvml", "start_ms", 0) * script_get ("nvml", "count", 0) *
+              G_TIME_SPAN_MILLISECOND);
+}
+
 int
 INIT (void)
 {
   int code = script_call ("nvml", "init", "");
 
+  start_gpus ();
   puts ("The stand-in talks on standard output, as the real library can.");
   fflush (stdout);
   if (code == 0)

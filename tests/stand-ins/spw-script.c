@@ -23,7 +23,7 @@ look_up_list (const char *group, const char *key)
 }
 
 /* Logs the call, and returns the code that the key "fail.@function" gives it, or 0. It blocks
- * for as long as there is a key "hang.@function". */
+ * for as long as there is a key "hang.@function", and takes the group's "call_ms". */
 int
 script_call (const char *group, const char *function, const char *arguments)
 {
@@ -37,6 +37,7 @@ script_call (const char *group, const char *function, const char *arguments)
   fclose (log);
   while (script_has (group, hang_key))
     g_usleep (20 * G_TIME_SPAN_MILLISECOND);
+  g_usleep (script_get (group, "call_ms", 0) * G_TIME_SPAN_MILLISECOND);
 
   return (int) script_get (group, script_has (group, key) ? key : "fail", 0);
 }

@@ -5,7 +5,7 @@ import os
 import sqlite3
 from pathlib import Path
 
-from .machine import GIB
+from .machine import GIB, write
 from .programs import SAMPLES
 
 
@@ -42,5 +42,14 @@ def add_minutes(gpu, from_ms, to_ms, used):
 
 
 def as_this_machine(machine):
-    """A prefix under which a program takes the machine's sysfs for the real one."""
-    return ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /sys && exec "$@"', machine.root / "sys"]
+    """A prefix under which a program takes the machine's sysfs and device nodes for the real ones."""
+    dev = machine.root / "as-dev"
+    script = 'mount --bind "$0/sys" /sys && mount --rbind /dev "$0/as-dev/real" && ' \
+             'mount --rbind "$0/as-dev" /dev && exec "$@"'
+    if not dev.exists():
+        (dev / "real").mkdir(parents=True)
+        for name in set(os.listdir("/dev")) - {"dri"}:
+            (dev / name).symlink_to(f"real/{name}")
+        for minor in range(128, 136):
+            write(dev / f"dri/renderD{minor}", "")
+    return ["unshare", "--mount", "sh", "-c", script, machine.root]

@@ -46,6 +46,8 @@ class Gpu:
             self.set(**{"class": "0x030000"})
             self.links.append((machine.root / "sys/bus/pci/devices" / address, self.dir))
         self.set(uevent="\n".join(uevent))
+        if driver:
+            self.bind()
         for node in nodes:
             kind, major = ("accel", 261) if node.startswith("accel") else ("drm", 226)
             write(self.dir / kind / node / "dev", f"{major}:{node.lstrip('acelnrdD')}")
@@ -56,6 +58,18 @@ class Gpu:
         for name, value in files.items():
             write(self.dir / name, value)
         return self
+
+    def bind(self):
+        folder = self.machine.root / "sys/bus/drivers" / self.driver
+        folder.mkdir(parents=True, exist_ok=True)
+        link(self.dir / "driver", folder)
+
+    def begin_unbind(self):
+        """The kernel removes the link, and only then asks the driver to let go."""
+        (self.dir / "driver").unlink()
+
+    def finish_unbind(self):
+        self.set(uevent=f"PCI_SLOT_NAME={self.address}")
 
     def set_hwmon(self, **files):
         for name, value in files.items():
@@ -80,8 +94,9 @@ class Gpu:
         write(self.machine.root / "dev/dri" / self.node, "")
         return self
 
-    def connect_display(self):
+    def connect_display(self, enabled="enabled"):
         card = self.nodes[0]
+        write(self.dir / "drm" / card / f"{card}-DP-1/enabled", enabled)
         write(self.dir / "drm" / card / f"{card}-DP-1/status", "connected")
 
     def plug(self):
@@ -94,7 +109,7 @@ class Gpu:
             path.unlink()
 
 
-def amdgpu_fdinfo(gpu, client_id, vram=0, gtt=0, spilled=0, gfx_ns=None):
+def amdgpu_fdinfo(gpu, client_id, vram=0, gtt=0, spilled=0, gfx_ns=None, shared=0):
     """As Linux 6.14 prints it: totals follow the region asked for."""
     vram, gtt, spilled = (int(size) // KIB for size in (vram, gtt, spilled))
     lines = [
@@ -105,6 +120,7 @@ def amdgpu_fdinfo(gpu, client_id, vram=0, gtt=0, spilled=0, gfx_ns=None):
         f"drm-total-gtt:\t{gtt} KiB",
         f"drm-resident-gtt:\t{gtt + spilled} KiB",
         f"drm-total-vram:\t{vram + spilled} KiB",
+        f"drm-shared-vram:\t{int(shared) // KIB} KiB",
         f"drm-resident-vram:\t{vram} KiB",
         f"drm-memory-vram:\t{vram} KiB",
         "amd-evicted-vram:\t0 KiB",
@@ -145,6 +161,10 @@ class Process:
             (self.dir / "fd" / str(fd)).symlink_to(f"/dev/{folder}/{gpu.node}")
         return self
 
+    def open_file(self, path, fd=3):
+        (self.dir / "fd" / str(fd)).symlink_to(path)
+        return self
+
     def hold(self, gpu, fd=5, client_id=None, **figures):
         return self.open(gpu, amdgpu_fdinfo(gpu, client_id or self.pid, **figures), fd)
 
@@ -180,6 +200,10 @@ class Machine:
         idle = int((uptime_s - busy_s) * TICKS)
         write(self.root / "proc/uptime", f"{uptime_s:.2f} 0.00")
         write(self.root / "proc/stat", f"cpu  {int(busy_s * TICKS)} 0 0 {idle} 0 0 0 0 0 0")
+
+    def enter_container(self):
+        (self.root / "proc/self/ns").mkdir(parents=True)
+        (self.root / "proc/self/ns/pid").symlink_to("pid:[4026532711]")
 
     def use_real_proc(self):
         shutil.rmtree(self.root / "proc")

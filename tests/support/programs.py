@@ -66,6 +66,11 @@ def device(machine, *arguments, **options):
     return only
 
 
+def messages(whole):
+    """All of a snapshot's problems in one text."""
+    return "\n".join(problem["message"] for problem in whole["problems"])
+
+
 def by_pid(device):
     return {process["pid"]: process for process in device["processes"]}
 
@@ -84,16 +89,25 @@ def get_setting(key):
 class Watcher:
     """A running `spillwayctl watch --json`."""
 
-    def __init__(self, machine, *arguments, interval=0.1, env=None, prefix=()):
+    def __init__(self, machine, *arguments, interval=0.1, env=None, prefix=(), need=None):
+        """With a `need`, it samples as it does for an app that has that one."""
         self.process = subprocess.Popen(
             [*prefix, SPILLWAYCTL, "watch", "--json", *(["--sysroot", machine.root] if machine else []),
-             "--interval", str(interval), *arguments],
+             "--interval", str(interval), *(["--stdin"] if need else []), *arguments],
             env={**os.environ, **STRICT, **(env or {})},
+            stdin=subprocess.PIPE if need else None,
             stdout=subprocess.PIPE,
         )
+        self.interval = interval
+        if need:
+            self.set_need(need)
         self.lines = queue.Queue()
         self.reader = threading.Thread(target=self._read, daemon=True)
         self.reader.start()
+
+    def set_need(self, need):
+        self.process.stdin.write(json.dumps({"interval_s": self.interval, "need": need}).encode() + b"\n")
+        self.process.stdin.flush()
 
     def _read(self):
         for line in self.process.stdout:
@@ -125,6 +139,8 @@ class Watcher:
         status = self.process.wait(PATIENCE_S)
         self.reader.join()
         self.process.stdout.close()
+        if self.process.stdin:
+            self.process.stdin.close()
         assert failure or status == 0
 
 

@@ -3,7 +3,7 @@
 import shutil
 from collections import namedtuple
 
-from .machine import GIB, MIB
+from .machine import GIB, MIB, write
 from .programs import BUILD
 
 Call = namedtuple("Call", "time_s group function arguments")
@@ -70,6 +70,17 @@ class Nvml(StandIn):
             address = f"0000:{bus:02x}:00.0"
             return self.machine.new_gpu("nvidia", (0x10DE, 0x2704), address, nodes).plug()
         return None
+
+    def set_runtime_d3(self, gpu, status):
+        write(self.machine.root / "proc/driver/nvidia/gpus" / gpu.address / "power",
+              f"Runtime D3 status:          {status}\nVideo Memory:               Active")
+
+    def count_calls(self, function):
+        return sum(call.function == function for call in self.calls())
+
+    def is_started(self):
+        functions = [call.function for call in self.calls()]
+        return functions.count("init") > functions.count("shutdown")
 
 
 def add_intel(machine, driver, integrated=False):

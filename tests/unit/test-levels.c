@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "core/spw-phrases.h"
 #include "spw-timeline.h"
 
 #define assert_level(t, expected)                                                                  \
@@ -184,6 +185,20 @@ test_a_big_compile_beside_an_unused_igpu (Timeline *t, gconstpointer data)
   assert_level (t, "critical");
 }
 
+static void
+test_use_is_told_of_both_pools_where_the_room_is_in_the_smaller (Timeline *t, gconstpointer data)
+{
+  t->integrated = TRUE;
+  t->vram_total = GIB (64);
+  t->hidden_gtt = GIB (10);
+  timeline_hold (t, GIB (40), 1);
+  assert_text (spw_describe_used (t->snapshot->devices->pdata[0]), "24.0 of 64.0\u202fGiB used");
+
+  timeline_hold (t, 0, 1);
+  assert_text (spw_describe_used (t->snapshot->devices->pdata[0]),
+               "74.0\u202fGiB used in both pools");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -209,6 +224,8 @@ main (int argc, char **argv)
   timeline_add_test ("/levels/a-full-carve-out-is-normal", test_a_full_carve_out_is_normal);
   timeline_add_test ("/levels/a-big-compile-beside-an-unused-igpu",
                      test_a_big_compile_beside_an_unused_igpu);
+  timeline_add_test ("/levels/use-is-told-of-both-pools-where-the-room-is-in-the-smaller",
+                     test_use_is_told_of_both_pools_where_the_room_is_in_the_smaller);
 
   return g_test_run ();
 }

@@ -5,7 +5,7 @@
 #include "core/spw-json.h"
 #include "core/spw-rules.h"
 #include "core/spw-text.h"
-#include "probe/clients/spw-attribution.h"
+#include "probe/clients/spw-remainders.h"
 #include "spw-test.h"
 
 #define N_SNAPSHOTS 300
@@ -101,9 +101,13 @@ create_snapshot (guint second, gboolean derives_free)
     add_device (snapshot);
 
   for (guint i = 0; derives_free && i < snapshot->devices->len; i++)
-    ((SpwDeviceSample *) snapshot->devices->pdata[i])->free = SPW_UNKNOWN;
+    {
+      SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      device->free = device->capacity = SPW_UNKNOWN;
+    }
   if (derives_free)
-    spw_attribution_add_remainders (snapshot, &(SpwClientScan){ 0 });
+    spw_remainders_add (snapshot, &(SpwClientScan){ 0 });
 
   spw_snapshot_seal (snapshot);
   return snapshot;

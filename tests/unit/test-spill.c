@@ -196,6 +196,68 @@ test_on_an_old_kernel_only_the_top_holder_is_suspect (Timeline *t, gconstpointer
   g_assert_true (is_spilling (t));
 }
 
+static void
+test_idle_leftovers_that_would_fit_are_no_spill (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "game", .vram = GIB (13), .spilled = MIB (20), .busy_percent = 90 };
+  t->actors[1] = (Actor){ "editor", .vram = MIB (100), .spilled = MIB (400) };
+  timeline_hold (t, GIB (2), 120);
+  g_assert_cmpint (t->verdict.severity, ==, SPW_SEVERITY_LOW);
+  g_assert_cmpuint (t->n_spilling, ==, 0);
+
+  t->actors[1].busy_percent = 30;
+  timeline_pass (t, 1);
+  g_assert_true (is_spilling (t));
+  t->actors[1].busy_percent = 0;
+  timeline_pass (t, 60);
+  g_assert_false (is_spilling (t));
+
+  t->actors[1].spilled = MIB (600);
+  timeline_pass (t, 60);
+  g_assert_true (is_spilling (t));
+  timeline_pass (t, 1);
+  g_assert_false (is_spilling (t));
+}
+
+static void
+test_idle_leftovers_without_room_are_a_spill (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "editor", .vram = GIB (13), .spilled = GIB (3) };
+  timeline_hold (t, GIB (2), 120);
+  g_assert_cmpuint (t->n_spilling, ==, 120);
+
+  t->actors[0].spilled = MIB (400);
+  timeline_hold (t, GIB (1), 120);
+  g_assert_cmpuint (t->n_spilling, ==, 240);
+}
+
+static void
+test_unexplained_gtt_on_a_full_gpu_is_unknown (Timeline *t, gconstpointer data)
+{
+  t->hidden_gtt = GIB (5);
+  timeline_hold (t, MIB (100), 120);
+  g_assert_cmpint (t->verdict.spill, ==, SPW_SPILL_UNKNOWN);
+  g_assert_cmpuint (t->n_spilling, ==, 0);
+
+  t->hidden_gtt = MIB (300);
+  timeline_pass (t, 1);
+  g_assert_cmpint (t->verdict.spill, ==, SPW_SPILL_NONE);
+
+  t->actors[0] = (Actor){ "firefox", .vram = GIB (1), .gtt = GIB (5) };
+  timeline_pass (t, 1);
+  g_assert_cmpint (t->verdict.spill, ==, SPW_SPILL_NONE);
+}
+
+static void
+test_gtt_that_stayed_while_vram_filled_is_no_spill (Timeline *t, gconstpointer data)
+{
+  t->hidden_gtt = GIB (5);
+  timeline_hold (t, GIB (9), 1);
+  g_assert_cmpint (t->verdict.spill, ==, SPW_SPILL_NONE);
+  timeline_hold (t, MIB (100), 120);
+  g_assert_cmpint (t->verdict.spill, ==, SPW_SPILL_NONE);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -223,6 +285,14 @@ main (int argc, char **argv)
   timeline_add_test ("/spill/no-signal-is-not-no-spill", test_no_signal_is_not_no_spill);
   timeline_add_test ("/spill/on-an-old-kernel-only-the-top-holder-is-suspect",
                      test_on_an_old_kernel_only_the_top_holder_is_suspect);
+  timeline_add_test ("/spill/idle-leftovers-that-would-fit-are-no-spill",
+                     test_idle_leftovers_that_would_fit_are_no_spill);
+  timeline_add_test ("/spill/idle-leftovers-without-room-are-a-spill",
+                     test_idle_leftovers_without_room_are_a_spill);
+  timeline_add_test ("/spill/unexplained-gtt-on-a-full-gpu-is-unknown",
+                     test_unexplained_gtt_on_a_full_gpu_is_unknown);
+  timeline_add_test ("/spill/gtt-that-stayed-while-vram-filled-is-no-spill",
+                     test_gtt_that_stayed_while_vram_filled_is_no_spill);
 
   return g_test_run ();
 }

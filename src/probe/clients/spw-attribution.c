@@ -1,12 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "config.h"
-
 #include "probe/clients/spw-attribution.h"
-
-#include <glib/gi18n.h>
-
-#include "core/spw-program.h"
 
 /* Returns a new array of int, with repeats. */
 GArray *
@@ -63,6 +57,8 @@ add_client (SpwProcessSample *process,
   process->vram_is_estimate |= memory->vram_is_estimate;
   process->gtt = spw_size_add (process->gtt, gtt);
   process->gtt_is_estimate |= memory->gtt_is_estimate;
+  process->vram_shared = spw_size_add (process->vram_shared, MIN (memory->vram_shared, vram));
+  process->gtt_shared = spw_size_add (process->gtt_shared, MIN (memory->gtt_shared, gtt));
   process->gtt_requested = spw_size_add (process->gtt_requested, memory->gtt_requested);
   process->spilled = spw_size_add (process->spilled, MIN (missing, gtt));
 
@@ -168,93 +164,5 @@ spw_attribution_add_processes (SpwSnapshot *snapshot,
     {
       add_processes (g_ptr_array_index (snapshot->devices, i), &snapshot->host, scan, identities);
       sum_loads (g_ptr_array_index (snapshot->devices, i));
-    }
-}
-
-/* An integrated GPU works from RAM, and a sleeping one parks its VRAM there: neither is spill. */
-static void
-sum_spill (SpwDeviceSample *device)
-{
-  gboolean cannot_spill =
-      device->integrated || (device->state == SPW_STATE_ASLEEP && spw_is_known (device->spilled));
-  gint64 sum = SPW_UNKNOWN;
-  gboolean has_clients = FALSE;
-
-  for (guint i = 0; i < device->processes->len; i++)
-    {
-      SpwProcessSample *process = g_ptr_array_index (device->processes, i);
-
-      if (cannot_spill)
-        process->spilled = 0;
-      sum = spw_size_add (sum, process->spilled);
-      has_clients |= spw_is_known (process->gtt);
-    }
-
-  if (cannot_spill)
-    device->spilled = 0;
-  else if (has_clients)
-    device->spilled = sum;
-}
-
-static void
-sum_unattributed (SpwDeviceSample *device)
-{
-  gint64 used =
-      device->integrated ? spw_size_add (device->vram_used, device->gtt_used) : device->vram_used;
-  gint64 held = 0;
-
-  for (guint i = 0; i < device->processes->len; i++)
-    held = spw_size_add (held, spw_device_sample_get_held (device, device->processes->pdata[i]));
-
-  device->unattributed = spw_size_subtract (used, held);
-}
-
-/* A GPU whose driver is read through a library lists every user's processes. */
-static gboolean
-may_hide_processes (const SpwClientScan *scan, const SpwDeviceSample *device)
-{
-  return scan != NULL && scan->some_unreadable &&
-         g_strv_contains ((const char *const *) scan->gpu_ids, device->id);
-}
-
-static char *
-describe_remedy (void)
-{
-  g_autofree char *command = NULL;
-
-  /* Its command fills six lines. */
-  if (spw_program_is_from_flatpak ())
-    return g_strdup (_ (
-        "Processes that you may not read, such as other users’, can hold the unattributed memory. Only root can see them."));
-
-  command = spw_program_get_ctl_command ();
-  return g_strdup_printf (
-      /* Translators: %s is the name of a program */
-      _ ("Processes that you may not read, such as other users’, can hold the unattributed memory. Run “sudo %s” to see them."),
-      command);
-}
-
-static void
-explain_remainder (SpwSnapshot *snapshot, const SpwDeviceSample *device)
-{
-  g_autofree char *message = describe_remedy ();
-
-  spw_snapshot_add_problem (snapshot, "processes", device->id, message);
-}
-
-/* Sets each device's spilled and unattributed memory. */
-void
-spw_attribution_add_remainders (SpwSnapshot *snapshot, const SpwClientScan *scan)
-{
-  for (guint i = 0; i < snapshot->devices->len; i++)
-    {
-      SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
-
-      sum_spill (device);
-      if (scan != NULL)
-        sum_unattributed (device);
-
-      if (device->unattributed >= SPW_NOTABLE_REMAINDER && may_hide_processes (scan, device))
-        explain_remainder (snapshot, device);
     }
 }

@@ -12,4 +12,3 @@ GArray *spw_attribution_list_pids (const SpwSnapshot *snapshot, const SpwClientS
 void spw_attribution_add_processes (SpwSnapshot *snapshot,
                                     const SpwClientScan *scan,
                                     GHashTable *identities);
-void spw_attribution_add_remainders (SpwSnapshot *snapshot, const SpwClientScan *scan);

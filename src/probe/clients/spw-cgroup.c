@@ -69,6 +69,16 @@ parse_app (const char *name)
   return unescape (dash != NULL ? dash + 1 : middle);
 }
 
+/* GNOME ends the name of an app's scope with the PID that it started. */
+static gint64
+parse_first_pid (const char *name)
+{
+  const char *end;
+  gint64 pid = spw_parse_count (strrchr (name, '-') + 1, 10, &end);
+
+  return g_str_equal (end, ".scope") ? pid : SPW_UNKNOWN;
+}
+
 /* snap.NAME.APP-UUID.scope has the desktop file NAME_APP. Older versions put a dot before UUID. */
 static char *
 parse_snap (const char *name)
@@ -160,6 +170,7 @@ take_component (SpwCgroup *self, const char *parent, const char *name)
     return;
 
   replace (&self->app_id, snap != NULL ? snap : parse_app (name));
+  self->first_pid = g_str_has_prefix (name, "app-gnome-") ? parse_first_pid (name) : SPW_UNKNOWN;
   self->is_sandboxed = snap != NULL || g_str_has_prefix (name, "app-flatpak-");
   replace (&self->unit, is_service && self->app_id == NULL && !hosts_logins (name)
                             ? spw_text_clean (name, SPW_LABEL_MAX)
@@ -175,7 +186,7 @@ spw_cgroup_parse (SpwCgroup *self, const char *text)
   g_autofree char *path = start != NULL ? g_strndup (start, strcspn (start, "\n")) : g_strdup ("");
   g_auto (GStrv) names = g_strsplit (path, "/", -1);
 
-  *self = (SpwCgroup){ 0 };
+  *self = (SpwCgroup){ .first_pid = SPW_UNKNOWN };
   for (guint i = 0; names[i] != NULL; i++)
     take_component (self, i > 0 ? names[i - 1] : "", names[i]);
 }

@@ -10,6 +10,7 @@ typedef struct
 {
   char *unit; /* the innermost systemd service, unless it only hosts a login; nullable like all */
   char *app_id;
+  gint64 first_pid;      /* of the app, where its launcher put that into the name; else unknown */
   gboolean is_sandboxed; /* the app is a Flatpak or a Snap */
   char *container;
   gboolean is_session_part; /* the unit is one of the desktop's own */

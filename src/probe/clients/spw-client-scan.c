@@ -11,6 +11,9 @@
 
 #define FDINFO_SIZE 16384
 
+/* A descriptor's number can come to mean another client, so none goes unread for longer. */
+#define MAX_SCANS_UNREAD 30
+
 typedef struct
 {
   SpwGpu *gpu;
@@ -25,12 +28,21 @@ typedef struct
   guint scan; /* the last one that saw it */
 } Record;
 
+/* What is kept of one process's descriptor from one scan to the next. */
+typedef struct
+{
+  SpwNodeFd fd;
+  char *key;  /* of the record that it last showed; nullable */
+  guint read; /* the last scan that read it; 0 if what it showed cannot be trusted */
+  guint scan; /* the last one that found it */
+} Descriptor;
+
 typedef struct
 {
   SpwProcfs procfs;
   SpwFdFinder *finder;
-  GHashTable *records; /* "device id/client id" → Record */
-  GHashTable *holders; /* fdinfo path → the key of the record that it last showed */
+  GHashTable *records;     /* "device id/client id" → Record */
+  GHashTable *descriptors; /* fdinfo path → Descriptor */
   guint scan;
 } Scanner;
 
@@ -76,6 +88,20 @@ record_free (gpointer record)
   g_free (record);
 }
 
+static void
+descriptor_free (gpointer descriptor)
+{
+  g_free (((Descriptor *) descriptor)->key);
+  g_free (descriptor);
+}
+
+/* /proc does not list a thread, but has a folder for it. */
+static const char *
+format_fdinfo_path (char path[SPW_PROC_PATH_SIZE], const SpwNodeFd *fd)
+{
+  return spw_procfs_format_path (path, fd->tid, "fdinfo/", fd->fd);
+}
+
 /* By @address, or if that is empty by @node. */
 static const Target *
 find_target (const GArray *targets, const char *address, const SpwNode *node)
@@ -85,22 +111,31 @@ find_target (const GArray *targets, const char *address, const SpwNode *node)
       const Target *target = &g_array_index (targets, Target, i);
 
       if (*address != '\0' ? g_ascii_strcasecmp (target->gpu->id, address) == 0
-                           : spw_gpu_has_node (target->gpu, node))
+                           : spw_nodes_contain (target->gpu->nodes, node))
         return target;
     }
 
   return NULL;
 }
 
-/* logind opens the compositor's node for it, and parks a copy with PID 1. Among the rest, the
- * oldest holder is the likeliest to have opened it. Lower is better. */
+/* In a container, PID 1 is more often the command itself. */
+static gboolean
+is_init_system (const char *comm)
+{
+  static const char *const names[] = { "systemd", "runit", "shepherd", "s6-svscan", "tini", NULL };
+
+  return g_strv_contains (names, comm) || g_str_has_suffix (comm, "init");
+}
+
+/* logind opens the compositor's node for it, and parks a copy with the init system. Among the rest,
+ * the oldest holder is the likeliest to have opened it. Lower is better. */
 static gint64
 rank_holder (Scanner *self, int pid)
 {
   SpwProcStat stat;
 
   spw_procfs_read_stat (&self->procfs, pid, &stat);
-  if (pid == 1)
+  if (pid == 1 && is_init_system (stat.comm))
     return G_MAXINT64;
   if (g_str_equal (stat.comm, "systemd-logind") || g_str_has_prefix (stat.comm, "elogind"))
     return G_MAXINT64 - 1;
@@ -164,31 +199,18 @@ count_fdinfo (Scanner *self, const Target *target, const SpwNodeFd *fd, const Sp
   return key;
 }
 
-/* Returns the key of the client behind @fd, or NULL if it has gone or is on no GPU of ours. */
+/* Returns the key of the client behind @fd, or NULL if it has gone or is on no GPU of ours.
+ * @target is the GPU of its node, if that is known. */
 static char *
-count_fd (Scanner *self,
-          const GArray *targets,
-          const SpwNodeFd *fd,
-          const char *path,
-          const char *last_key)
+read_fd (Scanner *self, const GArray *targets, const Target *target, const SpwNodeFd *fd)
 {
-  const Target *target = find_target (targets, "", &fd->node);
-  char text[FDINFO_SIZE];
+  char path[SPW_PROC_PATH_SIZE], text[FDINFO_SIZE];
   SpwFdinfo info;
 
   text[0] = '\0';
-  if (target != NULL && target->hands_off)
-    {
-      Record *record = last_key != NULL ? g_hash_table_lookup (self->records, last_key) : NULL;
-
-      if (record != NULL && g_str_equal (record->client.gpu->id, target->gpu->id))
-        {
-          count_holder (self, record, fd->pid, NULL);
-          return g_strdup (last_key);
-        }
-    }
-  else if (spw_file_read (self->procfs.dir, path, text, sizeof text) < 0 &&
-           (errno == ENOENT || errno == ESRCH))
+  if ((target == NULL || !target->hands_off) &&
+      spw_file_read (self->procfs.dir, format_fdinfo_path (path, fd), text, sizeof text) < 0 &&
+      (errno == ENOENT || errno == ESRCH))
     return NULL;
 
   /* The node of a partition belongs to no GPU, but its clients name their GPU's address. */
@@ -197,6 +219,77 @@ count_fd (Scanner *self,
     target = find_target (targets, info.address, NULL);
 
   return target != NULL ? count_fdinfo (self, target, fd, &info) : NULL;
+}
+
+/* Reading fdinfo takes a lock that the client's own work needs. So a descriptor is not read if its
+ * client has been read through another. */
+static void
+count_descriptor (Scanner *self, const GArray *targets, Descriptor *descriptor)
+{
+  const Target *target = find_target (targets, "", &descriptor->fd.node);
+  Record *record =
+      descriptor->key != NULL ? g_hash_table_lookup (self->records, descriptor->key) : NULL;
+  gboolean is_trusted = descriptor->read != 0 && self->scan - descriptor->read < MAX_SCANS_UNREAD;
+  gboolean is_hands_off = target != NULL && target->hands_off;
+
+  if (record != NULL && (is_hands_off || (is_trusted && record->scan == self->scan)))
+    {
+      count_holder (self, record, descriptor->fd.pid, NULL);
+      return;
+    }
+
+  g_free (descriptor->key);
+  descriptor->key = read_fd (self, targets, target, &descriptor->fd);
+  descriptor->read = is_hands_off ? 0 : self->scan;
+}
+
+static Descriptor *
+ensure_descriptor (Scanner *self, const SpwNodeFd *fd)
+{
+  char path[SPW_PROC_PATH_SIZE];
+  Descriptor *descriptor = g_hash_table_lookup (self->descriptors, format_fdinfo_path (path, fd));
+
+  if (descriptor == NULL || !g_str_equal (descriptor->fd.node.name, fd->node.name))
+    {
+      descriptor = g_new0 (Descriptor, 1);
+      g_hash_table_insert (self->descriptors, g_strdup (path), descriptor);
+    }
+
+  descriptor->fd = *fd;
+  descriptor->scan = self->scan;
+  if (fd->may_be_new)
+    descriptor->read = 0;
+
+  return descriptor;
+}
+
+static int
+compare_last_reads (gconstpointer a, gconstpointer b)
+{
+  guint first = (*(Descriptor *const *) a)->read, second = (*(Descriptor *const *) b)->read;
+
+  return (first > second) - (first < second);
+}
+
+static gboolean
+is_closed (gpointer path, gpointer descriptor, gpointer self)
+{
+  return ((Descriptor *) descriptor)->scan != ((Scanner *) self)->scan;
+}
+
+/* The longest unread go first, so that a client's descriptors take turns at being checked. */
+static void
+count_descriptors (Scanner *self, const GArray *targets, const GArray *fds)
+{
+  g_autoptr (GPtrArray) descriptors = g_ptr_array_sized_new (fds->len);
+
+  for (guint i = 0; i < fds->len; i++)
+    g_ptr_array_add (descriptors, ensure_descriptor (self, &g_array_index (fds, SpwNodeFd, i)));
+  g_ptr_array_sort (descriptors, compare_last_reads);
+
+  for (guint i = 0; i < descriptors->len; i++)
+    count_descriptor (self, targets, descriptors->pdata[i]);
+  g_hash_table_foreach_remove (self->descriptors, is_closed, self);
 }
 
 static int
@@ -249,7 +342,6 @@ run_scan (gpointer state, gconstpointer targets)
 {
   Scanner *self = state;
   SpwClientScan *scan = g_new0 (SpwClientScan, 1);
-  g_autoptr (GHashTable) last_holders = self->holders;
   g_auto (SpwFindings) findings = { 0 };
 
   spw_fd_finder_find (self->finder, ((const GArray *) targets)->len > 0, &findings);
@@ -257,18 +349,7 @@ run_scan (gpointer state, gconstpointer targets)
   scan->named = g_array_ref (findings.named);
 
   self->scan++;
-  self->holders = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  for (guint i = 0; i < findings.fds->len; i++)
-    {
-      const SpwNodeFd *fd = &g_array_index (findings.fds, SpwNodeFd, i);
-      char path[SPW_PROC_PATH_SIZE];
-
-      /* /proc does not list a thread, but has a folder for it. */
-      spw_procfs_format_path (path, fd->tid, "fdinfo/", fd->fd);
-      g_hash_table_insert (
-          self->holders, g_strdup (path),
-          count_fd (self, targets, fd, path, g_hash_table_lookup (last_holders, path)));
-    }
+  count_descriptors (self, targets, findings.fds);
   scan->clients = collect_clients (self);
   scan->gpu_ids = list_ids (targets);
 
@@ -281,7 +362,7 @@ scanner_free (gpointer state)
   Scanner *self = state;
 
   g_hash_table_unref (self->records);
-  g_hash_table_unref (self->holders);
+  g_hash_table_unref (self->descriptors);
   spw_fd_finder_free (self->finder);
   spw_procfs_clear (&self->procfs);
   g_free (self);
@@ -307,7 +388,7 @@ spw_client_scan_job_new (const char *sysroot, const char *const *names)
   spw_procfs_init (&self->procfs, sysroot);
   self->finder = spw_fd_finder_new (&self->procfs, sysroot, names);
   self->records = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, record_free);
-  self->holders = g_hash_table_new (g_str_hash, g_str_equal);
+  self->descriptors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, descriptor_free);
 
   return spw_job_new (&type, self);
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/spw-text.h"
+#include "probe/clients/spw-program-name.h"
 #include "probe/spw-file.h"
 
 #define RECHECK_AFTER_US (30 * G_TIME_SPAN_SECOND)
@@ -26,7 +27,9 @@ app_free (gpointer data)
   g_free (app->id);
   g_free (app->name);
   g_free (app->icon);
+  g_free (app->command);
   g_free (app->program);
+  g_free (app->window_class);
   g_free (app);
 }
 
@@ -38,7 +41,7 @@ add_dir (GStrvBuilder *dirs, const char *base, const char *below)
   g_strv_builder_add (dirs, dir);
 }
 
-/* Nothing is read before the first question. */
+/* Nothing is read before the first refresh. */
 SpwDesktopApps *
 spw_desktop_apps_new (void)
 {
@@ -69,28 +72,82 @@ spw_desktop_apps_free (SpwDesktopApps *self)
   g_free (self);
 }
 
+/* The words of its command line; NULL if it has none. */
+static GStrv
+read_words (GKeyFile *file)
+{
+  g_autofree char *line = g_key_file_get_string (file, G_KEY_FILE_DESKTOP_GROUP, "Exec", NULL);
+  GStrv words = NULL;
+
+  if (line != NULL)
+    g_shell_parse_argv (line, NULL, &words, NULL);
+
+  return words;
+}
+
+/* Whether @name only runs what its arguments name. */
+static gboolean
+is_runner (const char *name)
+{
+  static const char *const runners[] = { "env", "flatpak", "snap", "wine", "electron", NULL };
+
+  return g_strv_contains (runners, name) || spw_name_is_interpreter (name);
+}
+
+/* Looks past env, shells and interpreters. NULL where the words do not tell. */
+static char *
+find_command (const char *const *words)
+{
+  if (g_str_equal (spw_path_get_base (words[0]), "flatpak"))
+    return g_strdup (spw_arguments_get_option (words, "--command"));
+
+  for (guint i = 0; words[i] != NULL; i++)
+    {
+      gboolean is_line = i > 0 && g_str_equal (words[i - 1], "-c");
+
+      if (is_line)
+        return g_strndup (words[i], strcspn (words[i], " ;"));
+      if (words[i][0] != '-' && strchr (words[i], '=') == NULL &&
+          !is_runner (spw_path_get_base (words[i])))
+        return g_strdup (words[i]);
+    }
+
+  return NULL;
+}
+
+static gboolean
+is_shortcut (const char *const *words)
+{
+  for (guint i = 0; words[i] != NULL; i++)
+    if (g_uri_peek_scheme (words[i]) != NULL || spw_name_is_windows_program (words[i]) ||
+        g_str_equal (spw_path_get_base (words[i]), "wine"))
+      return TRUE;
+
+  return FALSE;
+}
+
 /* NULL where the entry does not stand for the program as such: a script's, a web app's, a game's
  * in a launcher. */
 static char *
-read_program (GKeyFile *file, const char *id)
+find_program (const char *const *words, const char *id)
 {
-  static const char *const runners[] = { "sh",   "bash", "env",      "flatpak", "snap",
-                                         "java", "wine", "electron", NULL };
-  g_autofree char *command = g_key_file_get_string (file, G_KEY_FILE_DESKTOP_GROUP, "Exec", NULL);
   g_autofree char *folded_id = g_ascii_strdown (id, -1);
-  g_autofree char *program = NULL;
-  g_auto (GStrv) words = NULL;
+  const char *program = spw_path_get_base (words[0]);
 
-  if (command == NULL || !g_shell_parse_argv (command, NULL, &words, NULL) ||
-      g_key_file_get_boolean (file, G_KEY_FILE_DESKTOP_GROUP, "Terminal", NULL))
-    return NULL;
-
-  program = g_path_get_basename (words[0]);
-  if (g_strv_contains (runners, program) || g_str_has_prefix (program, "python") ||
+  if (is_runner (program) ||
       (words[1] != NULL && words[1][0] != '%' && !g_str_has_suffix (folded_id, program)))
     return NULL;
 
-  return g_steal_pointer (&program);
+  return g_strdup (program);
+}
+
+static gboolean
+has_category (GKeyFile *file, const char *category)
+{
+  g_auto (GStrv) categories =
+      g_key_file_get_string_list (file, G_KEY_FILE_DESKTOP_GROUP, "Categories", NULL, NULL);
+
+  return categories != NULL && g_strv_contains ((const char *const *) categories, category);
 }
 
 static gboolean
@@ -105,16 +162,28 @@ starts_others (GKeyFile *file, const char *id)
                                            "com.usebottles.bottles",
                                            "org.prismlauncher.PrismLauncher",
                                            NULL };
-  static const char *const kinds[] = { "TerminalEmulator", "IDE", "FileManager", NULL };
-  g_auto (GStrv) categories =
-      g_key_file_get_string_list (file, G_KEY_FILE_DESKTOP_GROUP, "Categories", NULL, NULL);
 
-  for (guint i = 0; categories != NULL && categories[i] != NULL; i++)
-    if (g_strv_contains (kinds, categories[i]))
-      return TRUE;
+  return has_category (file, "TerminalEmulator") || has_category (file, "IDE") ||
+         has_category (file, "FileManager") || g_strv_contains (launchers, id);
+}
 
-  return g_strv_contains (launchers, id) ||
-         g_key_file_get_boolean (file, G_KEY_FILE_DESKTOP_GROUP, "Terminal", NULL);
+static void
+read_behaviour (SpwDesktopApp *app, GKeyFile *file)
+{
+  gboolean needs_terminal =
+      g_key_file_get_boolean (file, G_KEY_FILE_DESKTOP_GROUP, "Terminal", NULL);
+  g_auto (GStrv) words = read_words (file);
+
+  app->window_class =
+      g_key_file_get_string (file, G_KEY_FILE_DESKTOP_GROUP, "StartupWMClass", NULL);
+  app->starts_others = needs_terminal || starts_others (file, app->id);
+  app->is_for_games = has_category (file, "Game");
+  if (words == NULL)
+    return;
+
+  app->command = find_command ((const char *const *) words);
+  app->program = needs_terminal ? NULL : find_program ((const char *const *) words, app->id);
+  app->is_shortcut = app->program == NULL && is_shortcut ((const char *const *) words);
 }
 
 static void
@@ -138,9 +207,9 @@ read_app (SpwDesktopApps *self, const char *dir, const char *file_name)
     return;
 
   app = g_new (SpwDesktopApp, 1);
-  *app =
-      (SpwDesktopApp){ g_strdup (id), g_steal_pointer (&name), spw_text_clean (icon, SPW_TEXT_MAX),
-                       read_program (file, id), starts_others (file, id) };
+  *app = (SpwDesktopApp){ g_strdup (id), g_steal_pointer (&name),
+                          spw_text_clean (icon, SPW_TEXT_MAX) };
+  read_behaviour (app, file);
   g_hash_table_insert (self->by_id, app->id, app);
 
   /* Of "code" and "code-url-handler", the shorter is the app itself. */
@@ -162,8 +231,9 @@ read_stamp (SpwDesktopApps *self)
   return stamp;
 }
 
-static void
-refresh (SpwDesktopApps *self)
+/* Reads the apps again if a folder has changed, which it checks only now and then. */
+void
+spw_desktop_apps_refresh (SpwDesktopApps *self)
 {
   gint64 before = self->stamp;
 
@@ -187,17 +257,15 @@ refresh (SpwDesktopApps *self)
     }
 }
 
-/* What this and the next return is nullable, and valid until either is called again. */
+/* What this and the next return is nullable, and valid until the next refresh. */
 const SpwDesktopApp *
 spw_desktop_apps_find (SpwDesktopApps *self, const char *id)
 {
-  refresh (self);
   return g_hash_table_lookup (self->by_id, id);
 }
 
 const SpwDesktopApp *
 spw_desktop_apps_find_by_program (SpwDesktopApps *self, const char *program)
 {
-  refresh (self);
   return g_hash_table_lookup (self->by_program, program);
 }

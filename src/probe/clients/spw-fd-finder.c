@@ -28,6 +28,7 @@ typedef struct
   guint is_unreadable : 1;
   guint is_kernel_thread : 1;
   guint is_named : 1;
+  guint may_have_new_clients : 1; /* behind descriptors that it had before */
 } Process;
 
 struct _SpwFdFinder
@@ -121,8 +122,10 @@ read_name (SpwFdFinder *self, Process *process)
       spw_procfs_read (self->procfs, process->pid, "comm", comm, sizeof comm) <= 0)
     return;
 
+  /* Nix puts a dot before the name of a program that it has wrapped. */
   for (guint i = 0; self->names[i] != NULL; i++)
-    process->is_named |= g_ascii_strncasecmp (comm, self->names[i], strlen (self->names[i])) == 0;
+    process->is_named |= g_ascii_strncasecmp (comm + strspn (comm, "."), self->names[i],
+                                              strlen (self->names[i])) == 0;
 }
 
 static void
@@ -166,11 +169,28 @@ refresh (SpwFdFinder *self, Process *process, gboolean node_was_opened)
   n_fds = self->wants_nodes ? spw_fd_table_count (self->procfs, process->pid) : 0;
   if (is_due || (n_fds != process->n_fds && !process->is_unreadable) ||
       !spw_fd_table_still_holds (self->procfs, process->fds))
-    scan (self, process, n_fds);
+    {
+      process->may_have_new_clients = node_was_opened || process->is_new;
+      scan (self, process, n_fds);
+    }
   else if (self->round - process->born < YOUNG_FOR)
     read_name (self, process);
 
   return TRUE;
+}
+
+static void
+add_fds (GArray *fds, Process *process)
+{
+  for (guint i = 0; process->fds != NULL && i < process->fds->len; i++)
+    {
+      SpwNodeFd fd = g_array_index (process->fds, SpwNodeFd, i);
+
+      fd.may_be_new = process->may_have_new_clients;
+      g_array_append_val (fds, fd);
+    }
+
+  process->may_have_new_clients = FALSE;
 }
 
 /* Runs one round. Without @wants_nodes, only the names are looked for. */
@@ -199,8 +219,7 @@ spw_fd_finder_find (SpwFdFinder *self, gboolean wants_nodes, SpwFindings *findin
           continue;
         }
 
-      if (process->fds != NULL)
-        g_array_append_vals (findings->fds, process->fds->data, process->fds->len);
+      add_fds (findings->fds, process);
       if (process->is_named)
         g_array_append_val (findings->named, process->pid);
       findings->some_unreadable |= process->is_unreadable;

@@ -9,12 +9,12 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "core/spw-fields.h"
 #include "core/spw-text.h"
 #include "probe/spw-file.h"
 
-#define DRM_MAJOR 226
-#define ACCEL_MAJOR 261
 #define MAX_HOLES 8
+#define MAX_DEVICES 256
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (DIR, closedir)
 
@@ -42,7 +42,7 @@ identify_node (const SpwProcfs *procfs,
     return FALSE;
   node->number = status.st_rdev;
 
-  return major (status.st_rdev) == DRM_MAJOR || major (status.st_rdev) == ACCEL_MAJOR;
+  return major (status.st_rdev) == SPW_DRM_MAJOR || major (status.st_rdev) == SPW_ACCEL_MAJOR;
 }
 
 /* Returns 1 for a descriptor, 0 if there is none of that number, or -1 if it may not be read: a
@@ -211,4 +211,33 @@ spw_fd_table_still_holds (const SpwProcfs *procfs, const GArray *fds)
     }
 
   return TRUE;
+}
+
+/* Returns the paths under /dev that @pid has open, each once; NULL if it may not be read. */
+GStrv
+spw_fd_table_list_devices (const SpwProcfs *procfs, int pid)
+{
+  g_autofree char *dir_path = g_strdup_printf ("%s/%d/fd", procfs->dir, pid);
+  g_autoptr (DIR) dir = opendir (dir_path);
+  g_auto (GStrv) paths = g_new0 (char *, 1);
+  const struct dirent *entry;
+
+  if (dir == NULL)
+    return NULL;
+
+  while ((entry = readdir (dir)) != NULL)
+    {
+      char target[PATH_MAX];
+      gssize length = readlinkat (dirfd (dir), entry->d_name, target, sizeof target - 1);
+
+      if (length < 0 && errno == EACCES)
+        return NULL;
+
+      /* A path can begin with another root's. */
+      target[MAX (length, 0)] = '\0';
+      if (g_strv_length (paths) < MAX_DEVICES && strstr (target, "/dev/shm/") == NULL)
+        spw_words_add (&paths, g_strrstr (target, "/dev/"));
+    }
+
+  return g_steal_pointer (&paths);
 }

@@ -13,6 +13,7 @@ typedef struct
   int tid; /* the thread under which the descriptor is listed; usually the PID */
   int fd;
   SpwNode node;
+  gboolean may_be_new; /* set by the finder: the number may have been given to another client */
 } SpwNodeFd;
 
 typedef enum
@@ -25,3 +26,4 @@ typedef enum
 gint64 spw_fd_table_count (const SpwProcfs *procfs, int pid);
 SpwFdTable spw_fd_table_scan (const SpwProcfs *procfs, int pid, gint64 n_fds, GArray **found);
 gboolean spw_fd_table_still_holds (const SpwProcfs *procfs, const GArray *fds);
+GStrv spw_fd_table_list_devices (const SpwProcfs *procfs, int pid);

@@ -14,6 +14,7 @@ typedef struct
   char name[SPW_NAME_SIZE];
   gint64 resident;
   gint64 total;
+  gint64 shared;
 } Region;
 
 typedef struct
@@ -156,7 +157,7 @@ ensure_region (Parser *parser, const char *name)
     return NULL;
 
   parser->n_regions++;
-  *region = (Region){ "", SPW_UNKNOWN, SPW_UNKNOWN };
+  *region = (Region){ "", SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN };
   g_strlcpy (region->name, name, sizeof region->name);
 
   return region;
@@ -186,6 +187,9 @@ parse_memory_key (Parser *parser, char *key, const char *value)
   else if ((name = skip_prefix (key, "drm-total-")) != NULL &&
            (region = ensure_region (parser, name)) != NULL)
     region->total = parse_size (value);
+  else if ((name = skip_prefix (key, "drm-shared-")) != NULL &&
+           (region = ensure_region (parser, name)) != NULL)
+    region->shared = parse_size (value);
   else if (g_str_has_suffix (key, " mem"))
     {
       *strchr (key, ' ') = '\0';
@@ -265,7 +269,8 @@ sum_regions (const Parser *parser, const char *const *kinds, gboolean *is_estima
       gboolean only_total = region->resident == SPW_UNKNOWN;
       gint64 size = only_total ? region->total : region->resident;
 
-      if (!is_region_of (region->name, kinds))
+      /* A region of which only the shared part is told adds nothing. */
+      if (!is_region_of (region->name, kinds) || (only_total && region->total == SPW_UNKNOWN))
         continue;
       if (!spw_is_known (size))
         return SPW_UNKNOWN;
@@ -275,6 +280,19 @@ sum_regions (const Parser *parser, const char *const *kinds, gboolean *is_estima
     }
 
   return sum;
+}
+
+/* The shared part is of what was allocated, which can be more than is @resident. */
+static gint64
+sum_shared (const Parser *parser, const char *const *kinds, gint64 resident)
+{
+  gint64 sum = SPW_UNKNOWN;
+
+  for (guint i = 0; i < parser->n_regions; i++)
+    if (is_region_of (parser->regions[i].name, kinds))
+      sum = spw_size_add (sum, parser->regions[i].shared);
+
+  return MIN (sum, resident);
 }
 
 static gint64
@@ -300,6 +318,9 @@ sum_memory (const Parser *parser, SpwClientMemory *memory)
       memory->gtt = parser->allocated;
       memory->gtt_is_estimate = TRUE;
     }
+
+  memory->vram_shared = sum_shared (parser, device_regions, memory->vram);
+  memory->gtt_shared = sum_shared (parser, system_regions, memory->gtt);
 
   /* Only amdgpu, with its unnumbered "vram", totals buffers where they were asked for. The other
    * drivers total them where they are now, which says nothing of spill. */

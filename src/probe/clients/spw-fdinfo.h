@@ -27,6 +27,8 @@ typedef struct
   gint64 gtt;                /* resident, in all regions of system memory */
   gboolean vram_is_estimate; /* the driver only tells what is allocated */
   gboolean gtt_is_estimate;
+  gint64 vram_shared; /* the parts of those that have other holders too */
+  gint64 gtt_shared;
   gint64 vram_requested;
   gint64 gtt_requested;
 } SpwClientMemory;

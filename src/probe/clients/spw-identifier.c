@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/spw-text.h"
+#include "probe/clients/spw-fd-table.h"
 #include "probe/clients/spw-label.h"
 #include "probe/spw-file.h"
 
@@ -27,6 +28,7 @@ typedef struct
   gint64 time_us;
   char comm[64];
   GBytes *facts; /* what the names were made from */
+  GStrv nodes;   /* as spw_identifier_read_nodes() gives them; NULL until asked for */
 } Record;
 
 struct _SpwIdentifier
@@ -47,6 +49,7 @@ record_free (gpointer data)
   g_clear_pointer (&record->identity.names, spw_process_sample_free);
   g_strfreev (record->identity.arguments);
   g_clear_pointer (&record->facts, g_bytes_unref);
+  g_strfreev (record->nodes);
   g_free (record);
 }
 
@@ -89,17 +92,6 @@ get_user (SpwIdentifier *self, uid_t uid)
   return name;
 }
 
-static GStrv
-split_arguments (const char *cmdline, gssize length)
-{
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-
-  for (gssize i = 0; i < length; i += (gssize) strlen (cmdline + i) + 1)
-    g_strv_builder_add (builder, cmdline + i);
-
-  return g_strv_builder_end (builder);
-}
-
 static void
 read_user (SpwIdentifier *self, SpwProcessSample *process)
 {
@@ -124,8 +116,13 @@ relabel (SpwIdentifier *self,
 {
   g_autofree char *link = g_strdup_printf ("%d/cwd", pid);
   g_autofree char *folder = spw_file_read_link_name (self->procfs->dir, link);
-  SpwLabelFacts facts = { stat->comm, (const char *const *) identity->arguments, cgroup, folder,
-                          stat->is_in_terminal };
+  SpwLabelFacts facts = { stat->comm,
+                          (const char *const *) identity->arguments,
+                          cgroup,
+                          folder,
+                          stat->is_in_terminal,
+                          self->procfs,
+                          stat->parent };
 
   g_clear_pointer (&identity->names, spw_process_sample_free);
   identity->names = spw_process_sample_new (pid);
@@ -150,11 +147,12 @@ read_names (SpwIdentifier *self, Record *record, int pid, const SpwProcStat *sta
       g_clear_pointer (&record->facts, g_bytes_unref);
       record->facts = g_bytes_ref (facts);
       g_strfreev (record->identity.arguments);
-      record->identity.arguments = split_arguments (cmdline, length);
+      record->identity.arguments = spw_procfs_split (cmdline, length);
       relabel (self, &record->identity, pid, stat, cgroup);
     }
 
   read_user (self, record->identity.names);
+  g_clear_pointer (&record->nodes, g_strfreev);
   g_strlcpy (record->comm, stat->comm, sizeof record->comm);
 }
 
@@ -268,6 +266,22 @@ spw_identifier_read (SpwIdentifier *self, int pid)
 
   g_hash_table_remove (self->records, GINT_TO_POINTER (pid));
   return NULL;
+}
+
+/* Returns the paths under /dev that a process has open, or NULL if it is not there or may not be
+ * read. They are read again when its names are. */
+GStrv
+spw_identifier_read_nodes (SpwIdentifier *self, int pid)
+{
+  Record *record = g_hash_table_lookup (self->records, GINT_TO_POINTER (pid));
+
+  if (record == NULL)
+    return NULL;
+
+  if (record->nodes == NULL)
+    record->nodes = spw_fd_table_list_devices (self->procfs, pid);
+
+  return g_strdupv (record->nodes);
 }
 
 /* A process without GPU figures. */

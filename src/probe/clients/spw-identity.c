@@ -2,6 +2,7 @@
 
 #include "probe/clients/spw-identity.h"
 
+#include "probe/clients/spw-label.h"
 #include "probe/clients/spw-server-scan.h"
 
 typedef struct
@@ -15,6 +16,7 @@ typedef struct
 {
   GArray *on_gpu;
   GArray *named;
+  gboolean wants_nodes;
 } Input;
 
 static void
@@ -24,12 +26,29 @@ sample_free (gpointer process)
     spw_process_sample_free (process);
 }
 
+static GHashTable *
+list_open_nodes (State *self, const GArray *pids)
+{
+  GHashTable *nodes = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_strfreev);
+
+  for (guint i = 0; i < pids->len; i++)
+    {
+      int pid = g_array_index (pids, int, i);
+      GStrv paths = spw_identifier_read_nodes (self->identifier, pid);
+
+      if (paths != NULL)
+        g_hash_table_insert (nodes, GINT_TO_POINTER (pid), paths);
+    }
+
+  return nodes;
+}
+
 static gpointer
 run_identify (gpointer state, gconstpointer data)
 {
   State *self = state;
   const Input *input = data;
-  SpwIdentities *identities = g_new (SpwIdentities, 1);
+  SpwIdentities *identities = g_new0 (SpwIdentities, 1);
 
   spw_identifier_begin_round (self->identifier);
   identities->by_pid = g_hash_table_new_full (NULL, NULL, NULL, sample_free);
@@ -45,6 +64,10 @@ run_identify (gpointer state, gconstpointer data)
       g_hash_table_insert (identities->by_pid, GINT_TO_POINTER (pid),
                            identity != NULL ? spw_identity_create_sample (identity) : NULL);
     }
+
+  spw_label_leave_desktop_units (identities->by_pid);
+  if (input->wants_nodes && self->procfs.is_container)
+    identities->open_nodes = list_open_nodes (self, input->on_gpu);
 
   identities->server_processes = spw_server_scan_run (self->servers, input->named, input->on_gpu);
   return identities;
@@ -74,6 +97,7 @@ identities_free (gpointer identities)
 {
   g_hash_table_unref (((SpwIdentities *) identities)->by_pid);
   g_ptr_array_unref (((SpwIdentities *) identities)->server_processes);
+  g_clear_pointer (&((SpwIdentities *) identities)->open_nodes, g_hash_table_unref);
   g_free (identities);
 }
 
@@ -93,7 +117,12 @@ spw_identity_job_new (const char *sysroot)
 
 /* Takes two arrays of int: the PIDs that use a GPU, and those with a model server's name. */
 void
-spw_identity_job_start (SpwJob *job, GArray *on_gpu, GArray *named, gint64 patience_us)
+spw_identity_job_start (SpwJob *job,
+                        GArray *on_gpu,
+                        GArray *named,
+                        gboolean wants_nodes,
+                        gint64 patience_us)
 {
-  spw_job_start (job, g_memdup2 (&(Input){ on_gpu, named }, sizeof (Input)), patience_us);
+  spw_job_start (job, g_memdup2 (&(Input){ on_gpu, named, wants_nodes }, sizeof (Input)),
+                 patience_us);
 }

@@ -10,7 +10,15 @@ typedef struct
 {
   GHashTable *by_pid; /* SpwProcessSample without GPU figures; NULL for one that has gone */
   GPtrArray *server_processes; /* of SpwServerProcess */
+
+  /* NULL unless this is a container and they were asked for. Maps the PID of each process whose
+   * descriptors can be read to the GStrv of the paths under /dev that it has open. */
+  GHashTable *open_nodes;
 } SpwIdentities;
 
 SpwJob *spw_identity_job_new (const char *sysroot);
-void spw_identity_job_start (SpwJob *job, GArray *on_gpu, GArray *named, gint64 patience_us);
+void spw_identity_job_start (SpwJob *job,
+                             GArray *on_gpu,
+                             GArray *named,
+                             gboolean wants_nodes,
+                             gint64 patience_us);

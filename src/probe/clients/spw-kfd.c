@@ -2,7 +2,10 @@
 
 #include "probe/clients/spw-kfd.h"
 
+#include <sys/sysmacros.h>
+
 #include "probe/spw-file.h"
+#include "probe/spw-host.h"
 #include "probe/spw-pci.h"
 
 #define FUNCTION_BITS 0x7
@@ -18,7 +21,8 @@ typedef struct
 struct _SpwKfd
 {
   char *proc_dir;
-  GArray *nodes; /* of Node */
+  GArray *nodes;             /* of Node */
+  gboolean has_foreign_pids; /* they are the host's, and this is a container */
 };
 
 static void
@@ -95,6 +99,8 @@ spw_kfd_find (const SpwGpu *gpu)
 
   if (self->nodes->len == 0)
     g_clear_pointer (&self, spw_kfd_free);
+  else
+    self->has_foreign_pids = spw_host_is_container (gpu->sysroot);
 
   return self;
 }
@@ -111,6 +117,26 @@ guint
 spw_kfd_count_partitions (const SpwKfd *self)
 {
   return self->nodes->len;
+}
+
+/* Returns a new array of SpwNode: the render node of each partition. */
+GArray *
+spw_kfd_list_render_nodes (const SpwKfd *self)
+{
+  GArray *nodes = g_array_new (FALSE, FALSE, sizeof (SpwNode));
+
+  for (guint i = 0; i < self->nodes->len; i++)
+    {
+      g_autofree char *properties =
+          spw_file_read_text (g_array_index (self->nodes, Node, i).dir, "properties");
+      guint number = (guint) spw_find_count (properties, "drm_render_minor ");
+      SpwNode node = { .number = makedev (SPW_DRM_MAJOR, number) };
+
+      g_snprintf (node.name, sizeof node.name, "renderD%u", number);
+      g_array_append_val (nodes, node);
+    }
+
+  return nodes;
 }
 
 /* Each partition has its own share of the size, and repeats the whole GPU's use. */
@@ -152,10 +178,11 @@ spw_kfd_read_links (const SpwKfd *self, const char *sysroot, GArray **hops)
     }
 }
 
+/* Unknown if the context may not use this GPU. */
 static gint64
 read_context_vram (const SpwKfd *self, const char *dir)
 {
-  gint64 vram = 0;
+  gint64 vram = SPW_UNKNOWN;
 
   for (guint i = 0; i < self->nodes->len; i++)
     {
@@ -170,9 +197,8 @@ read_context_vram (const SpwKfd *self, const char *dir)
 }
 
 static gint64
-read_process_vram (const SpwKfd *self, const char *pid)
+read_process_vram (const SpwKfd *self, const char *dir)
 {
-  g_autofree char *dir = g_build_filename (self->proc_dir, pid, NULL);
   g_auto (GStrv) contexts = spw_file_list (dir, "context_");
   gint64 vram = read_context_vram (self, dir);
 
@@ -186,7 +212,20 @@ read_process_vram (const SpwKfd *self, const char *pid)
   return vram;
 }
 
-/* KFD tells what was requested, not what is resident, so each figure is an estimate. */
+static gboolean
+holds_memory_anywhere (const char *dir)
+{
+  g_auto (GStrv) names = spw_file_list (dir, "vram_");
+
+  for (guint i = 0; names[i] != NULL; i++)
+    if (spw_file_read_count (dir, names[i]) > 0)
+      return TRUE;
+
+  return FALSE;
+}
+
+/* Sets compute_requested, and adds the processes where their PIDs mean anything. KFD tells what was
+ * requested, not what is resident, so each figure is an estimate. */
 void
 spw_kfd_read_processes (const SpwKfd *self, SpwDeviceSample *sample)
 {
@@ -194,12 +233,16 @@ spw_kfd_read_processes (const SpwKfd *self, SpwDeviceSample *sample)
 
   for (guint i = 0; names[i] != NULL; i++)
     {
+      g_autofree char *dir = g_build_filename (self->proc_dir, names[i], NULL);
       gint64 pid = spw_name_get_number (names[i], "");
-      gint64 vram = pid > 0 ? read_process_vram (self, names[i]) : 0;
+      gint64 vram = pid > 0 ? read_process_vram (self, dir) : SPW_UNKNOWN;
       SpwProcessSample *process;
 
-      /* A process has files for every GPU that it may use. */
-      if (vram == 0)
+      /* A process has files for every GPU that it may use. One that holds nothing on any of them
+       * may be working on an APU all the same, from plain RAM. */
+      if (vram > 0 || (vram == 0 && sample->integrated && !holds_memory_anywhere (dir)))
+        sample->compute_requested = spw_size_add (sample->compute_requested, vram);
+      if (vram <= 0 || self->has_foreign_pids)
         continue;
 
       process = spw_device_sample_ensure_process (sample, pid);

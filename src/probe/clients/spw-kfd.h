@@ -13,6 +13,7 @@ typedef struct _SpwKfd SpwKfd;
 SpwKfd *spw_kfd_find (const SpwGpu *gpu);
 void spw_kfd_free (SpwKfd *self);
 guint spw_kfd_count_partitions (const SpwKfd *self);
+GArray *spw_kfd_list_render_nodes (const SpwKfd *self);
 void spw_kfd_read_memory (const SpwKfd *self, SpwDeviceSample *sample);
 void spw_kfd_read_links (const SpwKfd *self, const char *sysroot, GArray **hops);
 void spw_kfd_read_processes (const SpwKfd *self, SpwDeviceSample *sample);

@@ -6,6 +6,7 @@
 
 #include "core/spw-snapshot.h"
 #include "probe/clients/spw-desktop-apps.h"
+#include "probe/clients/spw-procfs.h"
 
 typedef struct
 {
@@ -14,6 +15,9 @@ typedef struct
   const char *cgroup; /* the file's text */
   const char *folder; /* the name of the working folder; nullable */
   gboolean is_in_terminal;
+  const SpwProcfs *procfs; /* for its ancestors and its notebook; nullable */
+  gint64 parent;
 } SpwLabelFacts;
 
 void spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSample *process);
+void spw_label_leave_desktop_units (GHashTable *processes);

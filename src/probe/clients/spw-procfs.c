@@ -10,6 +10,7 @@
 
 #include "core/spw-text.h"
 #include "probe/spw-file.h"
+#include "probe/spw-host.h"
 
 #define PF_KTHREAD 0x00200000
 #define PTY_SLAVE_MAJOR 136
@@ -41,6 +42,7 @@ spw_procfs_init (SpwProcfs *self, const char *sysroot)
   self->fd = open (self->dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
   own_pid = spw_file_read_link_name (self->dir, "self");
   self->is_ours = self->is_real && spw_parse_count (own_pid, 10, NULL) == getpid ();
+  self->is_container = spw_host_is_container (sysroot);
   self->has_clocks = spw_is_known (spw_procfs_read_cpu_ns (self, getpid ()));
 }
 
@@ -77,6 +79,18 @@ spw_procfs_read (const SpwProcfs *self, gint64 pid, const char *name, char *buff
   spw_procfs_format_path (path, pid, name, SPW_UNKNOWN);
 
   return spw_file_read (self->dir, path, buffer, size);
+}
+
+/* Splits what was read from cmdline or environ at its NULs. @length is -1 if that failed. */
+GStrv
+spw_procfs_split (const char *text, gssize length)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+
+  for (gssize i = 0; i < length; i += (gssize) strlen (text + i) + 1)
+    g_strv_builder_add (builder, text + i);
+
+  return g_strv_builder_end (builder);
 }
 
 gboolean

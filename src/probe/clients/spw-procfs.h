@@ -12,10 +12,11 @@
 typedef struct
 {
   char *dir;
-  int fd;              /* of that folder */
-  gboolean is_real;    /* the kernel's, not plain files */
-  gboolean is_ours;    /* real, and its PIDs are the ones that system calls take */
-  gboolean has_clocks; /* other processes' CPU clocks can be read */
+  int fd;                /* of that folder */
+  gboolean is_real;      /* the kernel's, not plain files */
+  gboolean is_ours;      /* real, and its PIDs are the ones that system calls take */
+  gboolean is_container; /* its PIDs are not the host's */
+  gboolean has_clocks;   /* other processes' CPU clocks can be read */
 } SpwProcfs;
 
 typedef struct
@@ -39,6 +40,7 @@ const char *spw_procfs_format_path (char buffer[SPW_PROC_PATH_SIZE],
                                     gint64 number);
 gssize
 spw_procfs_read (const SpwProcfs *self, gint64 pid, const char *name, char *buffer, gsize size);
+GStrv spw_procfs_split (const char *text, gssize length);
 gboolean spw_procfs_has_process (const SpwProcfs *self, gint64 pid);
 gboolean spw_procfs_read_stat (const SpwProcfs *self, gint64 pid, SpwProcStat *stat);
 

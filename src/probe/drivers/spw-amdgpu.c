@@ -12,14 +12,17 @@
 
 #include "probe/clients/spw-kfd.h"
 #include "probe/drivers/spw-amd-throttle.h"
+#include "probe/drivers/spw-device-kind.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/drivers/spw-hwmon.h"
+#include "probe/drivers/spw-rocm-pool.h"
 #include "probe/drivers/spw-shared.h"
 #include "probe/drivers/spw-xgmi.h"
 #include "probe/spw-file.h"
 #include "probe/spw-names.h"
+#include "probe/spw-nodes.h"
 
-/* The one APU without the voltage rail that gives the others away. */
+/* The one recent APU without the voltage rail that gives the others away. */
 #define PRODUCT_MI300A 0x74a0
 
 #define LEVEL_FILE "power_dpm_force_performance_level"
@@ -56,7 +59,8 @@ identify (Amdgpu *self, const SpwGpu *gpu)
   g_autofree char *hwmon = spw_hwmon_find (gpu);
 
   self->identified = TRUE;
-  self->integrated = gpu->product == PRODUCT_MI300A || spw_file_says (hwmon, "in1_label", "vddnb");
+  self->integrated = gpu->product == PRODUCT_MI300A || spw_gpu_is_old_apu (gpu) ||
+                     spw_file_says (hwmon, "in1_label", "vddnb");
   self->name = spw_file_read_line (gpu->dir, "product_name");
   if (self->name == NULL)
     self->name = spw_names_find_amdgpu (gpu);
@@ -243,7 +247,7 @@ amdgpu_read_sensors (SpwReading *reading)
 /* ROCm's queues bypass the kernel's accounting. A process that has the GPU to itself must be the
  * cause of its load. */
 static void
-amdgpu_complete (SpwDeviceSample *device, const SpwHostSample *host)
+estimate_rocm_load (SpwDeviceSample *device)
 {
   SpwProcessSample *holder = NULL;
   guint n_holders = 0;
@@ -265,6 +269,35 @@ amdgpu_complete (SpwDeviceSample *device, const SpwHostSample *host)
       holder->busy_percent = device->busy_percent;
       holder->busy_is_estimate = TRUE;
     }
+}
+
+static void
+amdgpu_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  estimate_rocm_load (device);
+  if (!device->integrated)
+    return;
+
+  device->pool = g_strdup (spw_rocm_find_pool (device, &snapshot->host));
+  if (device->pool != NULL)
+    device->free_basis = g_strdup (_ ("What is left of the one pool that ROCm works from."));
+}
+
+/* A container can be given one partition of a GPU, whose node is not the GPU's own. */
+static int
+amdgpu_check_access (const SpwGpu *gpu)
+{
+  int code = spw_nodes_check_gpu (gpu);
+  g_autoptr (GArray) nodes = NULL;
+  SpwKfd *kfd = code != 0 ? spw_kfd_find (gpu) : NULL;
+
+  if (kfd == NULL)
+    return code;
+
+  nodes = spw_kfd_list_render_nodes (kfd);
+  spw_kfd_free (kfd);
+
+  return spw_nodes_check (gpu->sysroot, nodes);
 }
 
 static gboolean
@@ -306,4 +339,7 @@ const SpwDriver spw_amdgpu_driver = {
   .read_sensors = amdgpu_read_sensors,
   .complete = amdgpu_complete,
   .pin_clocks = amdgpu_pin_clocks,
+  .check_access = amdgpu_check_access,
+  .compute_nodes = (const char *const[]){ "/dev/kfd", NULL },
+  .memory_is_harmless = TRUE,
 };

@@ -91,9 +91,8 @@ ascend_list (SpwListing *listing)
       return;
     }
 
-  if (dcmi->uses_v2 ? dcmi->v2.get_devices == NULL ||
-                          dcmi->v2.get_devices (cards, &count, SPW_DCMI_MAX_CARDS) != 0
-                    : !SPW_DCMI_OLD (dcmi, get_cards, &count, cards, SPW_DCMI_MAX_CARDS))
+  if (!SPW_DCMI_NEW (dcmi, get_devices, cards, &count, SPW_DCMI_MAX_CARDS) &&
+      !SPW_DCMI_OLD (dcmi, get_cards, &count, cards, SPW_DCMI_MAX_CARDS))
     {
       listing->problem =
           g_strdup (_ ("Ascend’s library cannot list the cards. Check whether npu-smi works."));
@@ -254,5 +253,6 @@ const SpwDriver spw_ascend_driver = {
   .list = ascend_list,
   .read_memory = ascend_read_memory,
   .read_sensors = ascend_read_sensors,
+  .library_nodes = (const char *const[]){ "/dev/davinci", NULL },
   .fdinfo_is_blank = TRUE,
 };

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "probe/drivers/spw-library.h"
+#include "probe/spw-job.h"
 
 #define ERROR_NOT_PERMITTED (-8002)
 #define ERROR_NOT_SUPPORTED (-8255)
@@ -42,6 +43,46 @@ static const SpwSymbol symbols[] = {
   SYMBOL (v2.get_pci, "dcmiv2_get_device_pcie_info"),
 };
 
+/* DCMI does not support calls from several threads at once. Turns are taken in order of arrival, so
+ * that no chip's readings starve. */
+static struct
+{
+  GMutex lock;
+  GCond changed;
+  guint next_ticket;
+  guint serving;
+} turns;
+
+/* Blocks until it is the calling thread's turn. */
+void
+spw_dcmi_begin_call (void)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns.lock);
+  guint ticket = turns.next_ticket++;
+
+  /* Each turn that passes is progress for those who wait. */
+  while (turns.serving != ticket)
+    {
+      spw_job_enter_phase (SPW_JOB_QUEUING);
+      g_cond_wait (&turns.changed, &turns.lock);
+    }
+
+  spw_job_enter_phase (SPW_JOB_READING);
+}
+
+/* Passes the turn on, and returns whether @code is one of success. */
+gboolean
+spw_dcmi_end_call (int code)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns.lock);
+
+  turns.serving++;
+  g_cond_broadcast (&turns.changed);
+  spw_job_enter_phase (SPW_JOB_READING);
+
+  return code == 0;
+}
+
 static gboolean
 start (SpwDcmi *self, const char *sysroot, GError **error)
 {
@@ -61,10 +102,13 @@ start (SpwDcmi *self, const char *sysroot, GError **error)
     }
 
   spw_library_bind (library, symbols, G_N_ELEMENTS (symbols), self);
+  spw_dcmi_begin_call ();
+  spw_job_enter_phase (SPW_JOB_STARTING);
   code = self->init != NULL ? self->init () : ERROR_NOT_SUPPORTED;
   self->uses_v2 = code == ERROR_NOT_SUPPORTED && self->v2.init != NULL;
   if (self->uses_v2)
     code = self->v2.init ();
+  spw_dcmi_end_call (code);
 
   if (code == ERROR_NOT_PERMITTED)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,

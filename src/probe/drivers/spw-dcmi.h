@@ -97,13 +97,19 @@ typedef struct
   gboolean uses_v2;
 } SpwDcmi;
 
-/* Each gives TRUE if the function is there and succeeds: one of the older family, and one of
- * whichever family is in use, for the chip of a SpwGpu. */
+/* Each gives TRUE if the function is there and succeeds: one of the older family, one of the newer,
+ * and one of whichever is in use, for the chip of a SpwGpu. They wait for their turn. */
 #define SPW_DCMI_OLD(dcmi, function, ...)                                                          \
-  (!(dcmi)->uses_v2 && (dcmi)->function != NULL && (dcmi)->function (__VA_ARGS__) == 0)
+  (!(dcmi)->uses_v2 && SPW_DCMI_CALL ((dcmi)->function, __VA_ARGS__))
+#define SPW_DCMI_NEW(dcmi, function, ...)                                                          \
+  ((dcmi)->uses_v2 && SPW_DCMI_CALL ((dcmi)->v2.function, __VA_ARGS__))
 #define SPW_DCMI(dcmi, function, gpu, ...)                                                         \
-  ((dcmi)->uses_v2                                                                                 \
-       ? (dcmi)->v2.function != NULL && (dcmi)->v2.function ((gpu)->card, __VA_ARGS__) == 0        \
-       : SPW_DCMI_OLD (dcmi, function, (gpu)->card, (gpu)->chip, __VA_ARGS__))
+  (SPW_DCMI_NEW (dcmi, function, (gpu)->card, __VA_ARGS__) ||                                      \
+   SPW_DCMI_OLD (dcmi, function, (gpu)->card, (gpu)->chip, __VA_ARGS__))
 
+#define SPW_DCMI_CALL(function, ...)                                                               \
+  ((function) != NULL && (spw_dcmi_begin_call (), spw_dcmi_end_call ((function) (__VA_ARGS__))))
+
+void spw_dcmi_begin_call (void);
+gboolean spw_dcmi_end_call (int code);
 const SpwDcmi *spw_dcmi_get (const char *sysroot, GError **error);

@@ -8,6 +8,10 @@
 #include "probe/spw-gpu.h"
 #include "probe/spw-sleep.h"
 
+/* While nobody is looking, processes are read again at once only if memory has moved by this much.
+ */
+#define SPW_NOTABLE_MOVE (64 * SPW_MIB)
+
 /* One call of a driver's read function. */
 typedef struct
 {
@@ -15,10 +19,12 @@ typedef struct
   gpointer
       state; /* state_size bytes, zeroed at first; the memory and sensor jobs each have their own */
   SpwAccess access;
+  gboolean is_lazy; /* nobody is looking, so what is costly may be read less often */
 
   SpwDeviceSample *sample; /* all unknown, for the driver to fill in, with any processes it knows */
   gboolean held_back;      /* set it if figures were left out because of @access */
   char *problem;           /* set it to a sentence naming cause and remedy */
+  SpwSleepAbility sleep;   /* set it with the memory figures, if the driver can tell */
 } SpwReading;
 
 /* One call of a driver's list function. */
@@ -49,13 +55,25 @@ typedef struct
   /* Never called with SPW_ACCESS_NONE. */
   void (*read_sensors) (SpwReading *reading);
 
-  /* Nullable. Derives what depends on the processes or the host. It must not block. */
-  void (*complete) (SpwDeviceSample *device, const SpwHostSample *host);
+  /* Nullable. Derives what depends on the processes or the host, and adds to @snapshot any problem
+   * that only shows then. It must not block. */
+  void (*complete) (SpwDeviceSample *device, SpwSnapshot *snapshot);
 
   /* Nullable. Wakes the GPU. Fails with G_IO_ERROR_NOT_SUPPORTED or G_IO_ERROR_PERMISSION_DENIED
    * where that is the cause, and leaves nothing half done. */
   gboolean (*pin_clocks) (const SpwGpu *gpu, gboolean pinned, GError **error);
 
+  /* Nullable. Returns why no program here can open the GPU, as an errno; else 0. Wakes nothing. */
+  int (*check_access) (const SpwGpu *gpu);
+
+  /* Nullable. How the paths begin that a process has open if the vendor's library lists it, and
+   * if it uses the compute runtime. In a container they stand in for the drivers' PIDs. */
+  const char *const *library_nodes;
+  const char *const *compute_nodes;
+
+  gboolean library_holds_all;  /* while it is started, none of the driver's GPUs can be unbound */
+  gboolean memory_is_harmless; /* reading it neither wakes the GPU nor keeps it awake */
+  gboolean sensors_are_costly; /* reading them can make a game stutter */
   gboolean fdinfo_wakes;
   gboolean fdinfo_is_blank; /* so its clients are not looked for */
 } SpwDriver;

@@ -3,16 +3,22 @@
 /* Any other DRM or accel driver: hwmon, its clients' fdinfo, and memory queries where it has them.
  */
 
+#include "config.h"
+
+#include <glib/gi18n.h>
 #include <xf86drm.h>
 
 /* These rely on the header above. */
 #include <nouveau_drm.h>
 #include <radeon_drm.h>
 
+#include "core/spw-format.h"
+#include "probe/drivers/spw-device-kind.h"
 #include "probe/drivers/spw-dmem.h"
 #include "probe/drivers/spw-hwmon.h"
 #include "probe/drivers/spw-render-node.h"
 #include "probe/drivers/spw-shared.h"
+#include "probe/spw-nodes.h"
 
 /* Newer than the oldest libdrm that is supported. */
 #define NOUVEAU_PARAM_VRAM_USED 19
@@ -20,13 +26,8 @@
 static gboolean
 generic_claims (const SpwGpu *gpu)
 {
-  /* These have a render node and no hardware. amdgpu_xcp_N stands for a partition of another GPU.
-   */
-  static const char *const virtual[] = { "amdgpu_xcp", "evdi", "vgem", "vkms" };
-
-  for (guint i = 0; i < G_N_ELEMENTS (virtual); i++)
-    if (g_str_has_prefix (gpu->id, virtual[i]))
-      return FALSE;
+  if (spw_gpu_is_display_controller (gpu))
+    return FALSE;
 
   /* A device with a card node alone only shows pictures. */
   return spw_gpu_find_node (gpu, "renderD") != NULL || spw_gpu_find_node (gpu, "accel") != NULL;
@@ -85,19 +86,56 @@ query_memory (SpwReading *reading, void (*query) (int fd, SpwDeviceSample *sampl
   spw_render_node_end (reading->state, reading);
 }
 
+/* GPUs off the PCI bus are part of a SoC, and these NPUs part of a processor. */
+static gboolean
+is_integrated (const SpwGpu *gpu)
+{
+  return !spw_is_known (gpu->vendor) || spw_gpu_is_old_apu (gpu) ||
+         spw_gpu_has_driver (gpu, "amdxdna") || spw_gpu_has_driver (gpu, "intel_vpu");
+}
+
+static char *
+explain_unknown_memory (const SpwGpu *gpu, const SpwDeviceSample *sample)
+{
+  const char *driver = gpu->driver != NULL ? gpu->driver : SPW_DASH;
+
+  if (spw_gpu_is_virtual (gpu))
+    return g_strdup (_ (
+        "This is a virtual machine’s adapter, whose driver tells no memory figures. Pass a GPU through, or run Spillway on the host."));
+
+  if (spw_is_known (sample->vram_total))
+    return g_strdup_printf (
+        /* Translators: %s is a driver's name */
+        _ ("This kernel’s %s driver tells the size of the GPU’s memory, but not how much is in use. Use a newer kernel."),
+        driver);
+
+  return g_strdup_printf (
+      /* Translators: %s is a driver's name */
+      _ ("The %s driver tells Spillway no memory figures. Try a newer kernel, or the maker’s own tool."),
+      driver);
+}
+
 static void
 generic_read_memory (SpwReading *reading)
 {
-  if (spw_gpu_has_driver (reading->gpu, "radeon"))
-    query_memory (reading, query_radeon);
-  else if (spw_gpu_has_driver (reading->gpu, "nouveau"))
-    query_memory (reading, query_nouveau);
-  spw_dmem_read (reading->gpu, reading->sample);
+  const SpwGpu *gpu = reading->gpu;
+  SpwDeviceSample *sample = reading->sample;
 
-  /* GPUs off the PCI bus are part of a SoC, and these NPUs part of a processor. */
-  reading->sample->integrated = !spw_is_known (reading->gpu->vendor) ||
-                                spw_gpu_has_driver (reading->gpu, "amdxdna") ||
-                                spw_gpu_has_driver (reading->gpu, "intel_vpu");
+  if (spw_gpu_has_driver (gpu, "radeon"))
+    query_memory (reading, query_radeon);
+  else if (spw_gpu_has_driver (gpu, "nouveau"))
+    query_memory (reading, query_nouveau);
+  spw_dmem_read (gpu, sample);
+
+  sample->integrated = is_integrated (gpu);
+  if (spw_gpu_is_npu (gpu))
+    sample->kind = g_strdup ("npu");
+  else if (spw_gpu_is_virtual (gpu))
+    sample->kind = g_strdup ("virtual");
+
+  if (!sample->integrated && !spw_is_known (sample->vram_used) && !reading->held_back &&
+      reading->problem == NULL)
+    reading->problem = explain_unknown_memory (gpu, sample);
 }
 
 static void
@@ -109,10 +147,10 @@ generic_read_sensors (SpwReading *reading)
 }
 
 static void
-generic_complete (SpwDeviceSample *device, const SpwHostSample *host)
+generic_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
   if (device->integrated)
-    spw_shared_estimate_ram (device, host);
+    spw_shared_estimate_ram (device, &snapshot->host);
 }
 
 static void
@@ -129,4 +167,5 @@ const SpwDriver spw_generic_driver = {
   .read_memory = generic_read_memory,
   .read_sensors = generic_read_sensors,
   .complete = generic_complete,
+  .check_access = spw_nodes_check_gpu,
 };

@@ -5,6 +5,7 @@
 
 #include "probe/drivers/spw-intel.h"
 #include "probe/spw-file.h"
+#include "probe/spw-nodes.h"
 
 #define MAX_REPLY_BYTES 65536
 
@@ -127,4 +128,5 @@ const SpwDriver spw_i915_driver = {
   .read_memory = i915_read_memory,
   .read_sensors = i915_read_sensors,
   .complete = spw_intel_complete,
+  .check_access = spw_nodes_check_gpu,
 };

@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-program.h"
 #include "probe/drivers/spw-hwmon.h"
 #include "probe/drivers/spw-shared.h"
 #include "probe/spw-file.h"
@@ -138,13 +139,28 @@ spw_intel_read_sensors (SpwReading *reading, const char *gt_dir, const SpwIntelF
   sample->busy_is_estimate = !isnan (idle_share);
 }
 
+static void
+explain_unknown_use (const SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  g_autofree char *command = spw_program_get_ctl_command ();
+  g_autofree char *message = g_strdup_printf (
+      /* Translators: %s is the name of a program */
+      _ ("The driver tells only root how much of the GPU’s memory is in use, and shows no figure for any process of yours. Run “sudo %s”, or use a newer kernel."),
+      command);
+
+  spw_snapshot_add_problem (snapshot, device->driver, device->id, message);
+}
+
 void
-spw_intel_complete (SpwDeviceSample *device, const SpwHostSample *host)
+spw_intel_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
   if (device->integrated)
-    spw_shared_estimate_ram (device, host);
+    spw_shared_estimate_ram (device, &snapshot->host);
   else
     spw_shared_estimate_vram (device);
+
+  if (!device->integrated && device->use_is_estimate && !spw_is_known (device->vram_used))
+    explain_unknown_use (device, snapshot);
 
   /* The clients' own counters are nearer the truth, where they show any work. */
   if (spw_measures_get_max (device->engines_percent) > 0)

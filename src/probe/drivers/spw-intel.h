@@ -33,4 +33,4 @@ typedef struct
 void spw_intel_clear (gpointer state);
 void spw_intel_finish_memory (SpwReading *reading, gboolean has_regions);
 void spw_intel_read_sensors (SpwReading *reading, const char *gt_dir, const SpwIntelFiles *files);
-void spw_intel_complete (SpwDeviceSample *device, const SpwHostSample *host);
+void spw_intel_complete (SpwDeviceSample *device, SpwSnapshot *snapshot);

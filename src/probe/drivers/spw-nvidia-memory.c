@@ -157,7 +157,7 @@ static void
 mark_unified (SpwDeviceSample *sample, gboolean has_processes)
 {
   sample->integrated = TRUE;
-  sample->gtt_used = has_processes ? 0 : SPW_UNKNOWN;
+  sample->gtt_used = has_processes && sample->processes->len == 0 ? 0 : SPW_UNKNOWN;
 
   for (guint i = 0; i < sample->processes->len; i++)
     {
@@ -169,7 +169,14 @@ mark_unified (SpwDeviceSample *sample, gboolean has_processes)
     }
 }
 
-/* Returns NVML's code for the memory figures. */
+/* The whole GPU's figures without its processes, for one cheap call. Returns NVML's code. */
+int
+spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample)
+{
+  return add_memory (nvml, nvml->device, sample);
+}
+
+/* The figures and the processes. Returns NVML's code for the figures. */
 int
 spw_nvidia_read_memory (SpwNvml *nvml, SpwDeviceSample *sample)
 {

@@ -5,8 +5,12 @@
 
 #include "probe/drivers/spw-nvidia.h"
 
+#include "core/spw-program.h"
 #include "core/spw-text.h"
 #include "probe/drivers/spw-shared.h"
+#include "probe/spw-file.h"
+#include "probe/spw-host.h"
+#include "probe/spw-job.h"
 
 #define VENDOR_NVIDIA 0x10de
 #define MAX_GPUS 256
@@ -14,15 +18,22 @@
 /* NVML samples the processes' load about once a second. */
 #define LOAD_WINDOW_US (1500 * G_TIME_SPAN_MILLISECOND)
 
-/* A failed start can be slow, and fills the kernel's log. */
-#define RETRY_AFTER_US (5 * G_TIME_SPAN_SECOND)
+/* Listing the processes takes locks that games need. While nobody is looking and memory does not
+ * move, it is done this seldom. */
+#define LAZY_LIST_EVERY_US (10 * G_TIME_SPAN_SECOND)
 
 typedef struct
 {
   SpwNvml nvml;
   SpwDeviceSample *identity; /* what cannot change */
-  GError *failure;           /* of the last attempt to open */
+  SpwSleepAbility sleep;
+
+  GError *failure; /* of the last attempt to open */
+  guint n_failures;
   gint64 retry_us;
+
+  SpwDeviceSample *listed; /* the last reading with the processes; nullable */
+  gint64 listed_us;
 } Nvidia;
 
 static gboolean
@@ -39,6 +50,7 @@ nvidia_clear (gpointer state)
 
   spw_nvml_stop (&self->nvml);
   g_clear_pointer (&self->identity, spw_device_sample_free);
+  g_clear_pointer (&self->listed, spw_device_sample_free);
   g_clear_error (&self->failure);
 }
 
@@ -59,6 +71,8 @@ list_devices (SpwListing *listing, SpwNvml *nvml, guint n_known)
   g_autoptr (GArray) nameless = g_array_new (FALSE, FALSE, sizeof (unsigned));
   unsigned count = 0;
 
+  /* Asking for a GPU's handle can start it. */
+  spw_job_enter_phase (SPW_JOB_STARTING);
   SPW_NVML (nvml, get_count, &count);
   for (unsigned i = 0; i < MIN (count, MAX_GPUS); i++)
     {
@@ -108,20 +122,47 @@ nvidia_list (SpwListing *listing)
     listing->problem = g_strdup (error->message);
 }
 
+/* A library that fails to start has its own delay between attempts, for all GPUs together. */
 static gboolean
 ensure_open (Nvidia *self, const SpwGpu *gpu)
 {
-  if (self->failure != NULL && g_get_monotonic_time () < self->retry_us)
+  if (g_get_monotonic_time () < self->retry_us)
     return FALSE;
 
   g_clear_error (&self->failure);
+  if (!spw_nvml_start (&self->nvml, gpu->sysroot, &self->failure))
+    return FALSE;
+
   if (spw_nvml_open (&self->nvml, gpu, &self->failure))
-    return TRUE;
+    {
+      self->n_failures = 0;
+      return TRUE;
+    }
 
   spw_nvml_stop (&self->nvml);
-  self->retry_us = g_get_monotonic_time () + RETRY_AFTER_US;
+  self->retry_us = g_get_monotonic_time () + spw_nvml_get_retry_delay_us (++self->n_failures);
 
   return FALSE;
+}
+
+/* Ubuntu lets every NVIDIA GPU suspend as far as sysfs goes, and only the driver tells whether it
+ * can. The answer is "?" until the GPU has been started. Reading it takes the driver's locks. */
+static SpwSleepAbility
+read_sleep_ability (const SpwGpu *gpu)
+{
+  g_autofree char *gpus_dir = spw_file_path (gpu->sysroot, "proc/driver/nvidia/gpus");
+  g_autofree char *file = g_build_filename (gpu->id, "power", NULL);
+  g_autofree char *text = spw_file_read_text (gpus_dir, file);
+  const char *status = spw_find_value (text, "Runtime D3 status:");
+
+  if (status == NULL)
+    return SPW_SLEEP_AS_TOLD;
+
+  status += strspn (status, " \t");
+  if (g_str_has_prefix (status, "Disabled") || g_str_has_prefix (status, "Not supported"))
+    return SPW_SLEEP_NEVER;
+
+  return g_str_has_prefix (status, "Enabled") ? SPW_SLEEP_UNTIMED : SPW_SLEEP_AS_TOLD;
 }
 
 static SpwDeviceSample *
@@ -149,22 +190,73 @@ report_failure (SpwReading *reading, const GError *error)
     reading->sample->state = SPW_STATE_LOST;
 }
 
+/* Reads the totals alone, and lets the last list of processes stand. Returns FALSE, with @reading
+ * as it was, if a new list is needed. */
+static gboolean
+read_lazily (Nvidia *self, SpwReading *reading)
+{
+  g_autoptr (SpwDeviceSample) totals = NULL;
+
+  if (!reading->is_lazy || reading->access != SPW_ACCESS_FREE || self->listed == NULL ||
+      g_get_monotonic_time () - self->listed_us >= LAZY_LIST_EVERY_US)
+    return FALSE;
+
+  /* Unified memory has no total but the processes' own. What is free there follows the host's RAM.
+   */
+  totals = spw_device_sample_new ();
+  if (!self->listed->integrated &&
+      (spw_nvidia_read_totals (&self->nvml, totals) != SPW_NVML_SUCCESS ||
+       ABS (totals->vram_used - self->listed->vram_used) >= SPW_NOTABLE_MOVE))
+    return FALSE;
+
+  spw_device_sample_merge (reading->sample, totals);
+  spw_device_sample_merge (reading->sample, self->listed);
+
+  return TRUE;
+}
+
 static void
-read_open_device (Nvidia *self, SpwReading *reading)
+read_with_processes (Nvidia *self, SpwReading *reading)
 {
   g_autoptr (GError) error = NULL;
 
+  g_clear_pointer (&self->listed, spw_device_sample_free);
+  if (!spw_nvml_check (spw_nvidia_read_memory (&self->nvml, reading->sample), &error))
+    {
+      /* The handle may be stale. */
+      self->nvml.device = NULL;
+      report_failure (reading, error);
+      return;
+    }
+
+  spw_nvidia_read_process_loads (&self->nvml, g_get_real_time () - LOAD_WINDOW_US, reading->sample);
+  self->listed = spw_device_sample_new ();
+  self->listed_us = g_get_monotonic_time ();
+  spw_device_sample_merge (self->listed, reading->sample);
+}
+
+static void
+read_device (Nvidia *self, SpwReading *reading)
+{
+  if (!ensure_open (self, reading->gpu))
+    {
+      report_failure (reading, self->failure);
+      reading->sample->inaccessible =
+          g_error_matches (self->failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
+          spw_host_is_container (reading->gpu->sysroot) && !spw_program_is_sandboxed ();
+      return;
+    }
+
   if (self->identity == NULL)
     self->identity = read_identity (&self->nvml);
+  if (!read_lazily (self, reading))
+    read_with_processes (self, reading);
+  if (reading->access != SPW_ACCESS_BRIEF)
+    return;
 
-  if (!spw_nvml_check (spw_nvidia_read_memory (&self->nvml, reading->sample), &error))
-    report_failure (reading, error);
-  spw_nvidia_read_process_loads (&self->nvml, g_get_real_time () - LOAD_WINDOW_US, reading->sample);
-
-  /* After a failure the handle may be stale. */
-  if (error != NULL)
-    self->nvml.device = NULL;
-  if (reading->access == SPW_ACCESS_BRIEF)
+  if (self->sleep == SPW_SLEEP_AS_TOLD)
+    self->sleep = read_sleep_ability (reading->gpu);
+  if (self->sleep != SPW_SLEEP_NEVER)
     spw_nvml_stop (&self->nvml);
 }
 
@@ -173,13 +265,11 @@ nvidia_read_memory (SpwReading *reading)
 {
   Nvidia *self = reading->state;
 
-  if (reading->access == SPW_ACCESS_NONE)
-    reading->held_back = TRUE;
-  else if (ensure_open (self, reading->gpu))
-    read_open_device (self, reading);
-  else
-    report_failure (reading, self->failure);
+  reading->held_back = reading->access == SPW_ACCESS_NONE;
+  if (!reading->held_back)
+    read_device (self, reading);
 
+  reading->sleep = self->sleep;
   if (self->identity != NULL)
     spw_fields_merge (spw_device_fields, reading->sample, self->identity);
 }
@@ -206,10 +296,10 @@ nvidia_read_sensors (SpwReading *reading)
 }
 
 static void
-nvidia_complete (SpwDeviceSample *device, const SpwHostSample *host)
+nvidia_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
   if (device->integrated)
-    spw_shared_estimate_ram (device, host);
+    spw_shared_estimate_ram (device, &snapshot->host);
 }
 
 const SpwDriver spw_nvidia_driver = {
@@ -222,5 +312,9 @@ const SpwDriver spw_nvidia_driver = {
   .read_sensors = nvidia_read_sensors,
   .complete = nvidia_complete,
   .pin_clocks = spw_nvidia_pin_clocks,
+  /* The others are those of WSL and of Jetson. */
+  .library_nodes = (const char *const[]){ "/dev/nvidia", "/dev/dxg", "/dev/nvgpu", NULL },
+  .library_holds_all = TRUE,
+  .sensors_are_costly = TRUE,
   .fdinfo_is_blank = TRUE,
 };

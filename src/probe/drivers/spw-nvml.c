@@ -7,7 +7,24 @@
 #include <glib/gi18n.h>
 
 #include "probe/drivers/spw-library.h"
+#include "probe/spw-job.h"
 #include "probe/spw-pci.h"
+
+#define FIRST_RETRY_US (5 * G_TIME_SPAN_SECOND)
+#define LONGEST_RETRY_US (5 * G_TIME_SPAN_MINUTE)
+
+/* The library, which all references in the process share. */
+typedef struct
+{
+  GMutex lock; /* held through a start and a shutdown */
+  SpwNvmlFunctions call;
+  gboolean is_bound;
+  guint n_references;
+
+  GError *failure; /* of the last start; nullable */
+  guint n_failures;
+  gint64 retry_us;
+} Library;
 
 /* clang-format off */
 #define SYMBOL(member, ...) { offsetof (SpwNvmlFunctions, member), { __VA_ARGS__ } }
@@ -124,7 +141,7 @@ spw_nvml_check (int code, GError **error)
 }
 
 static gboolean
-load (SpwNvml *self, const char *sysroot, GError **error)
+load (Library *self, const char *sysroot, GError **error)
 {
   /* The name without a version can be the toolkit's stub. */
   static const char *const names[] = { "libnvidia-ml.so.1", NULL };
@@ -147,24 +164,77 @@ load (SpwNvml *self, const char *sysroot, GError **error)
   return TRUE;
 }
 
-/* Does nothing if it is started. */
+/* How long to wait after so many failures in a row. A failed start can be slow, and each one fills
+ * lines of the kernel's log. */
+gint64
+spw_nvml_get_retry_delay_us (guint n_failures)
+{
+  return MIN (FIRST_RETRY_US << CLAMP ((int) n_failures - 1, 0, 8), LONGEST_RETRY_US);
+}
+
+/* Sets or clears the library's failure. */
+static void
+start_library (Library *self, const char *sysroot)
+{
+  if (self->failure != NULL && g_get_monotonic_time () < self->retry_us)
+    return;
+
+  g_clear_error (&self->failure);
+  if (self->is_bound || load (self, sysroot, &self->failure))
+    spw_nvml_check (self->call.init != NULL ? self->call.init ()
+                                            : SPW_NVML_ERROR_FUNCTION_NOT_FOUND,
+                    &self->failure);
+
+  self->n_failures = self->failure != NULL ? self->n_failures + 1 : 0;
+  self->retry_us = g_get_monotonic_time () + spw_nvml_get_retry_delay_us (self->n_failures);
+}
+
+/* Does nothing if it is started. It can take seconds for each GPU. */
 gboolean
 spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error)
 {
-  if (!self->is_started && (self->is_bound || load (self, sysroot, error)))
-    self->is_started = spw_nvml_check (
-        self->call.init != NULL ? self->call.init () : SPW_NVML_ERROR_FUNCTION_NOT_FOUND, error);
+  static Library libraries[2]; /* a sysroot's stand-in must not pass for the machine's own */
+  Library *library = &libraries[sysroot != NULL];
 
-  return self->is_started;
+  if (self->library != NULL)
+    return TRUE;
+
+  spw_job_enter_phase (SPW_JOB_STARTING);
+  g_mutex_lock (&library->lock);
+  if (library->n_references == 0)
+    start_library (library, sysroot);
+
+  if (library->failure == NULL)
+    {
+      library->n_references++;
+      self->library = library;
+      self->call = library->call;
+    }
+  else
+    g_propagate_error (error, g_error_copy (library->failure));
+
+  g_mutex_unlock (&library->lock);
+  spw_job_enter_phase (SPW_JOB_READING);
+
+  return self->library != NULL;
 }
 
+/* Shutting down undoes a start, and can take as long. */
 void
 spw_nvml_stop (SpwNvml *self)
 {
-  if (self->is_started && self->call.shutdown != NULL)
-    self->call.shutdown ();
-  self->is_started = FALSE;
+  Library *library = g_steal_pointer (&self->library);
+
   self->device = NULL;
+  if (library == NULL)
+    return;
+
+  spw_job_enter_phase (SPW_JOB_STARTING);
+  g_mutex_lock (&library->lock);
+  if (--library->n_references == 0 && library->call.shutdown != NULL)
+    library->call.shutdown ();
+  g_mutex_unlock (&library->lock);
+  spw_job_enter_phase (SPW_JOB_READING);
 }
 
 /* As sysfs spells it; NULL for a GPU that is not on the PCI bus. */
@@ -213,10 +283,13 @@ spw_nvml_open (SpwNvml *self, const SpwGpu *gpu, GError **error)
   if (!spw_nvml_start (self, gpu->sysroot, error))
     return FALSE;
 
+  /* The library may leave starting a GPU until its handle is asked for. */
+  spw_job_enter_phase (SPW_JOB_STARTING);
   if (strchr (gpu->id, ':') == NULL)
     code = SPW_NVML (self, get_by_index, gpu->card, &device);
   else if (spw_nvml_is_missing (code = SPW_NVML (self, get_by_address, gpu->id, &device)))
     code = search_for_address (self, gpu->id, &device);
+  spw_job_enter_phase (SPW_JOB_READING);
 
   if (code == SPW_NVML_SUCCESS)
     self->device = device;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* One reference to NVML, which counts them. While any is held, the GPUs it has touched stay awake.
- */
+/* One reference to NVML, which is started for the first and shut down after the last. While any is
+ * held, the GPUs that it has touched stay awake. */
 
 #pragma once
 
@@ -69,8 +69,7 @@ typedef struct
 typedef struct
 {
   SpwNvmlFunctions call;
-  gboolean is_bound;
-  gboolean is_started;
+  gpointer library;     /* NULL unless it is started */
   SpwNvmlDevice device; /* nullable */
 } SpwNvml;
 
@@ -79,6 +78,7 @@ typedef struct
   ((nvml)->call.function != NULL ? (nvml)->call.function (__VA_ARGS__)                             \
                                  : SPW_NVML_ERROR_FUNCTION_NOT_FOUND)
 
+gint64 spw_nvml_get_retry_delay_us (guint n_failures);
 gboolean spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error);
 gboolean spw_nvml_open (SpwNvml *self, const SpwGpu *gpu, GError **error);
 void spw_nvml_stop (SpwNvml *self);

@@ -7,6 +7,7 @@
 #include "probe/drivers/spw-intel.h"
 #include "probe/drivers/spw-shared.h"
 #include "probe/spw-file.h"
+#include "probe/spw-nodes.h"
 
 #define MAX_REPLY_BYTES 65536
 
@@ -148,5 +149,6 @@ const SpwDriver spw_xe_driver = {
   .read_memory = xe_read_memory,
   .read_sensors = xe_read_sensors,
   .complete = spw_intel_complete,
+  .check_access = spw_nodes_check_gpu,
   .fdinfo_wakes = TRUE,
 };

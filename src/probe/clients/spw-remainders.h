@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Reconciles each GPU's totals with its processes: what they share, what they have spilled or
+ * parked, and what none of them explains. */
+
+#pragma once
+
+#include "core/spw-snapshot.h"
+#include "probe/clients/spw-client-scan.h"
+
+void spw_remainders_add (SpwSnapshot *snapshot, const SpwClientScan *scan);
