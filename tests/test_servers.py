@@ -1,6 +1,8 @@
 """Model servers that are scripted: the kinds that cannot be installed, and those that misbehave."""
 
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -83,6 +85,76 @@ def test_lm_studio(machine):
         whole = snapshot(machine, env={"SPILLWAY_SERVERS": f" {server.url}/v1/ ,"})
     assert [(model["name"], model["size"]) for model in whole["models"]] == [("gemma", GIB)]
     assert whole["servers"][0]["kind"] == "lm-studio"
+
+
+OLD_LM_STUDIO = {
+    "/api/v0/models": {"data": [{"id": "qwen/qwen3-8b", "state": "not-loaded"},
+                                {"id": "google/gemma-3-4b", "state": "loaded"}]},
+    "/v1/models": {"data": [{"id": "qwen/qwen3-8b", "owned_by": "organization_owner"}]},
+    "*": {"error": "Unexpected endpoint or method."},
+}
+
+
+@pytest.mark.parametrize("has_process", [False, True])
+def test_lm_studio_before_its_present_api(machine, has_process):
+    with ScriptedServer(OLD_LM_STUDIO) as server:
+        if has_process:
+            machine.add_process(50, "lm-studio", ["lm-studio", "--port", str(server.port)])
+        with Watcher(machine, "--server", server.url) as watcher:
+            whole = watcher.until(lambda whole: whole["models"])
+            watcher.until(lambda _: [request.path for request in server.requests][-4:] == ["/api/v0/models"] * 4)
+
+    assert_has(whole["servers"][0], kind="lm-studio", answering=True)
+    assert [(m["name"], m["can_unload"]) for m in whole["models"]] == [("google/gemma-3-4b", False)]
+
+
+@pytest.mark.parametrize("answer, names", [
+    ("koboldcpp/Cydonia-24B", ["Cydonia-24B"]), ("inactive", []), ("koboldcpp/protected-model", ["…"])])
+def test_koboldcpp_does_not_pass_for_ollama(machine, answer, names):
+    imitation = {"name": "koboldcpp", "model": answer, "size": 394998579, "size_vram": 394998579}
+    routes = {"/api/ps": {"models": [imitation] * 2}, "/api/v1/model": {"result": answer},
+              "/models": {"data": [{"id": answer, "owned_by": "koboldcpp"}]}}
+    with ScriptedServer(routes) as server:
+        whole = snapshot(machine, "--server", server.url)
+
+    assert_has(whole["servers"][0], kind="koboldcpp", answering=True)
+    assert [(m["name"], m["size"], m["vram"], m["can_unload"]) for m in whole["models"]] == [
+        (name, None, None, False) for name in names]
+
+
+# Takes the name that it is given, and holds the listening socket that it has inherited.
+IMPOSTOR = """
+import os, sys
+with open("/proc/self/comm", "w") as comm:
+    comm.write(os.environ["COMM"])
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("comm, command, kind, routes", [
+    (".ollama-wrapped", "/nix/store/a/bin/ollama serve", "ollama", {"/api/ps": {"models": [{"name": "m"}]}}),
+    (".llama-server-w", "/nix/store/a/bin/llama-server serve", "llama.cpp", {"/models": {"data": [{"id": "m"}]}}),
+    (".llama-swap-wra", "llama-swap serve", "llama-swap", {"/running": {"running": [{"model": "m"}]}}),
+    (".vllm-wrapped", "/a/.vllm-wrapped serve", "vllm", {"/v1/models": {"data": [{"id": "m"}]}}),
+    ("llama", "llama serve -hf org/m", "llama.cpp", {"/models": {"data": [{"id": "m"}]}}),
+    ("llama", "llama cli -hf org/m", None, {"/models": {"data": [{"id": "m"}]}}),
+    ("koboldcpp-linux", "./koboldcpp-linux-x64 serve", "koboldcpp", {"/api/v1/model": {"result": "koboldcpp/m"}}),
+    ("lm-studio", "lm-studio serve", "lm-studio", OLD_LM_STUDIO),
+])
+def test_a_server_is_found_under_each_of_its_names(machine, tmp_path, comm, command, kind, routes):
+    machine.use_real_proc()
+    write(tmp_path / command.split()[1], IMPOSTOR)
+    with ScriptedServer(routes) as server, subprocess.Popen(
+        command.split(), executable=sys.executable, cwd=tmp_path, pass_fds=[server.server.fileno()],
+        env={"COMM": comm, "PYTHONHOME": sys.base_prefix}, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+    ) as process:
+        process.stdout.readline()
+        whole = snapshot(machine)
+
+    found = [(entry["kind"], entry["answering"]) for entry in whole["servers"] if entry["pid"] == process.pid]
+    assert found == ([(kind, True)] if kind else [])
+    assert [model["server"] for model in whole["models"]].count(server.url) == len(found)
 
 
 def test_vllms_workers_go_under_the_models_name(machine, gpu):

@@ -6,6 +6,8 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-json-values.h"
+
 #define TIMEOUT_S 3
 
 typedef struct
@@ -96,6 +98,21 @@ note_refusal (Inquiry *self, const SpwReply *reply)
     }
 }
 
+/* The kind to try after @reply has not been the present one's; NULL if there is none. */
+static const SpwServerKind *
+choose_next_kind (Inquiry *self, const SpwReply *reply)
+{
+  gboolean lacks_path = (reply->status == 200 || reply->status == 404) &&
+                        spw_json_get_member (reply->json, "error") != NULL;
+
+  if (self->kind->older != NULL && lacks_path)
+    return self->kind->older;
+  if (!self->is_guessing || reply->status / 100 == 3)
+    return NULL;
+
+  return spw_server_kind_get (++self->n_guesses);
+}
+
 static void
 list_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
@@ -119,8 +136,8 @@ list_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 
   note_refusal (self, reply);
   g_ptr_array_set_size (self->models, 0);
-  if (self->is_guessing && reply->status / 100 != 3 &&
-      (self->kind = spw_server_kind_get (++self->n_guesses)) != NULL)
+  self->kind = choose_next_kind (self, reply);
+  if (self->kind != NULL)
     ask_list (task);
   else
     g_task_return_error (task, g_steal_pointer (&self->refusal));

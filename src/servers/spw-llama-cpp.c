@@ -6,10 +6,14 @@
 #include "core/spw-json-values.h"
 #include "servers/spw-server-kind.h"
 
+/* Newer releases also come as one program, "llama", with a command for each tool. */
 static gboolean
 claims (const SpwServerProcess *process)
 {
-  return g_str_has_prefix (process->identity->name, "llama-server");
+  return g_str_has_prefix (process->identity->name, "llama-server") ||
+         (g_str_equal (process->identity->name, "llama") &&
+          (spw_server_process_has_command (process, "serve") ||
+           spw_server_process_has_command (process, "server")));
 }
 
 static gint64
@@ -102,7 +106,7 @@ ask_unload (const SpwServedModel *model)
 
 const SpwServerKind spw_llama_cpp_kind = {
   .id = "llama.cpp",
-  .process_names = { "llama-server" },
+  .process_names = { "llama" },
   .default_port = 8080,
   .claims = claims,
   .list_path = "/models",

@@ -50,6 +50,38 @@ ask_unload (const SpwServedModel *model)
   return spw_request_new_post ("/api/v1/models/unload", "instance_id", model->name, NULL);
 }
 
+/* Before 0.4, every model that is installed is listed with a state, and none can be unloaded. */
+static gboolean
+parse_old_list (const SpwReply *reply, GPtrArray *models)
+{
+  static const char *const words[] = { "loaded", "loaded", "loading", "loading", NULL };
+  JsonNode *list = spw_json_get_member (reply->json, "data");
+
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    {
+      JsonNode *entry = spw_json_get_element (list, i);
+      const char *state = spw_json_peek_text (entry, "state");
+      SpwServedModel *model;
+
+      if (state == NULL)
+        return FALSE;
+      if (g_str_equal (state, "not-loaded"))
+        continue;
+
+      model = spw_served_models_add (models, spw_json_peek_text (entry, "id"));
+      if (model != NULL)
+        spw_served_model_set_state (model, state, words);
+    }
+
+  return spw_json_is_list (list);
+}
+
+static const SpwServerKind old_kind = {
+  .id = "lm-studio",
+  .list_path = "/api/v0/models",
+  .parse_list = parse_old_list,
+};
+
 const SpwServerKind spw_lm_studio_kind = {
   .id = "lm-studio",
   .process_names = { "lm-studio", "LM Studio", "llmster" },
@@ -58,4 +90,5 @@ const SpwServerKind spw_lm_studio_kind = {
   .list_path = "/api/v1/models",
   .parse_list = parse_list,
   .ask_unload = ask_unload,
+  .older = &old_kind,
 };

@@ -11,10 +11,9 @@
 static gboolean
 claims (const SpwServerProcess *process)
 {
-  const char *command = process->arguments[0] != NULL ? process->arguments[1] : NULL;
-
   return g_str_has_prefix (process->identity->name, "ollama") &&
-         (g_strcmp0 (command, "serve") == 0 || g_strcmp0 (command, "start") == 0);
+         (spw_server_process_has_command (process, "serve") ||
+          spw_server_process_has_command (process, "start"));
 }
 
 static gint64

@@ -50,15 +50,18 @@ hash_family (const SpwServerProcess *root, const GPtrArray *processes)
 static void
 tie (SpwServer *server, const SpwServerProcess *root, const GPtrArray *processes)
 {
+  const SpwServerKind *kind = spw_server_kind_find (root);
   guint family = hash_family (root, processes);
 
+  /* The same process keeps the API that it has answered in. */
+  if (server->pid != root->identity->pid || !spw_server_kind_equal (server->kind, kind))
+    server->kind = kind;
   if (server->pid != root->identity->pid)
     server->n_failures = 0;
   if (server->family != family && server->n_failures == 0)
     server->due_us = 0;
 
   server->family = family;
-  server->kind = spw_server_kind_find (root);
   server->pid = root->identity->pid;
   g_free (server->unit);
   server->unit = g_strdup (root->identity->unit);
@@ -138,7 +141,8 @@ try_candidates (GPtrArray *servers,
       else if (is_sure && is_wrong_guess (server))
         server->is_guess = FALSE;
       else if (spw_is_known (server->pid) ||
-               (!is_sure && server->is_configured && server->kind != spw_server_kind_find (root)))
+               (!is_sure && server->is_configured &&
+                !spw_server_kind_equal (server->kind, spw_server_kind_find (root))))
         continue;
 
       tie (server, root, processes);
@@ -171,7 +175,8 @@ find_configured (const GPtrArray *servers, const SpwServerProcess *root)
       gint64 own_port = spw_server_url_get_local_port (server->endpoint.url);
 
       if (server->is_configured && !spw_is_known (server->pid) && spw_is_known (own_port) &&
-          (spw_is_known (port) ? port == own_port : server->kind == spw_server_kind_find (root)))
+          (spw_is_known (port) ? port == own_port
+                               : spw_server_kind_equal (server->kind, spw_server_kind_find (root))))
         return server;
     }
 

@@ -7,9 +7,10 @@
 #define MAX_MODELS 64
 
 /* In the order in which a server of unknown kind is asked. llama-swap also answers as llama.cpp
- * does, and nearly all answer as vLLM does. */
+ * does, KoboldCpp as Ollama does too, and nearly all answer as vLLM does. */
 static const SpwServerKind *const kinds[] = {
-  &spw_llama_swap_kind, &spw_ollama_kind, &spw_lm_studio_kind, &spw_llama_cpp_kind, &spw_vllm_kind,
+  &spw_llama_swap_kind, &spw_koboldcpp_kind, &spw_ollama_kind,
+  &spw_lm_studio_kind,  &spw_llama_cpp_kind, &spw_vllm_kind,
 };
 
 /* NULL after the last. */
@@ -28,6 +29,13 @@ spw_server_kind_find (const SpwServerProcess *process)
       return kinds[i];
 
   return NULL;
+}
+
+/* Whether two kinds are one server's, in any of its releases. Each is nullable. */
+gboolean
+spw_server_kind_equal (const SpwServerKind *self, const SpwServerKind *other)
+{
+  return self != NULL && other != NULL && g_str_equal (self->id, other->id);
 }
 
 GStrv

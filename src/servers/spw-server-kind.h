@@ -29,7 +29,9 @@ typedef struct
   gboolean is_in_server; /* it has no process of its own */
 } SpwServedModel;
 
-typedef struct
+typedef struct _SpwServerKind SpwServerKind;
+
+struct _SpwServerKind
 {
   const char *id;
   const char *process_names[4]; /* what they begin with */
@@ -46,8 +48,13 @@ typedef struct
   void (*parse_more) (const SpwReply *reply, SpwServedModel *model);
 
   SpwRequest *(*ask_unload) (const SpwServedModel *model); /* nullable */
-} SpwServerKind;
 
+  /* Nullable. The API of its older releases, under the same id, for a server that lacks this one.
+   */
+  const SpwServerKind *older;
+};
+
+extern const SpwServerKind spw_koboldcpp_kind;
 extern const SpwServerKind spw_llama_cpp_kind;
 extern const SpwServerKind spw_llama_swap_kind;
 extern const SpwServerKind spw_lm_studio_kind;
@@ -56,6 +63,7 @@ extern const SpwServerKind spw_vllm_kind;
 
 const SpwServerKind *spw_server_kind_get (guint index);
 const SpwServerKind *spw_server_kind_find (const SpwServerProcess *process);
+gboolean spw_server_kind_equal (const SpwServerKind *self, const SpwServerKind *other);
 GStrv spw_server_kinds_list_process_names (void);
 GPtrArray *spw_served_models_new (void);
 SpwServedModel *spw_served_models_add (GPtrArray *models, const char *name);

@@ -8,6 +8,7 @@
 
 #include "core/spw-model-phrases.h"
 #include "core/spw-text.h"
+#include "servers/spw-server-memory.h"
 
 static gboolean
 runs (const SpwServerProcess *process, const SpwServedModel *model)
@@ -77,53 +78,23 @@ name_rows (SpwSnapshot *snapshot,
       }
 }
 
-static SpwDeviceSample *
-find_least_explained (const SpwSnapshot *snapshot)
+/* Whether the server runs on this machine, and the kernel shows the memory of none of its
+ * processes. */
+static gboolean
+is_family_hidden (const SpwServer *server, const GPtrArray *processes, const SpwSnapshot *snapshot)
 {
-  SpwDeviceSample *found = NULL;
-
-  for (guint i = 0; i < snapshot->devices->len; i++)
-    if (((SpwDeviceSample *) snapshot->devices->pdata[i])->unattributed >
-        (found != NULL ? found->unattributed : 0))
-      found = snapshot->devices->pdata[i];
-
-  return found;
-}
-
-static void
-drop_hint_at_hidden_processes (SpwSnapshot *snapshot, const SpwDeviceSample *device)
-{
-  for (guint i = snapshot->problems->len; i > 0; i--)
+  for (guint i = 0; i < processes->len; i++)
     {
-      const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i - 1);
+      const SpwServerProcess *process = g_ptr_array_index (processes, i);
+      const SpwProcessSample *row = spw_snapshot_find_process (snapshot, process->identity->pid);
 
-      if (g_strcmp0 (problem->source, "processes") == 0 &&
-          g_strcmp0 (problem->device, device->id) == 0)
-        g_ptr_array_remove_index (snapshot->problems, i - 1);
+      if (row != NULL && !row->vram_from_server &&
+          spw_server_process_is_within (process, server->pid) &&
+          spw_is_known (spw_snapshot_get_held (snapshot, row->pid)))
+        return FALSE;
     }
-}
 
-/* The server does not say which GPU, so its figure goes where most is unexplained. It never claims
- * more than that. */
-static void
-explain_remainder (SpwSnapshot *snapshot, const SpwServerProcess *runner, gint64 size)
-{
-  SpwDeviceSample *device;
-
-  for (guint n = 0; size > (n > 0 ? SPW_NOTABLE_REMAINDER : 0) &&
-                    (device = find_least_explained (snapshot)) != NULL;
-       n++)
-    {
-      SpwProcessSample *row = spw_device_sample_ensure_process (device, runner->identity->pid);
-
-      spw_fields_merge (spw_process_fields, row, runner->identity);
-      row->vram = MIN (size, device->unattributed);
-      row->vram_is_estimate = row->vram_from_server = TRUE;
-      device->unattributed -= row->vram;
-      size -= row->vram;
-      if (device->unattributed < SPW_NOTABLE_REMAINDER)
-        drop_hint_at_hidden_processes (snapshot, device);
-    }
+  return spw_is_known (server->pid);
 }
 
 static void
@@ -149,12 +120,14 @@ report_model (const SpwServer *server,
         100.0 * (double) spw_size_subtract (model->size, model->vram) / (double) model->size;
   if (spw_is_known (model->expires_us))
     sample->expires_in_s = MAX (model->expires_us - g_get_real_time (), 0) / G_USEC_PER_SEC;
+  if (runner == NULL && is_family_hidden (server, processes, snapshot))
+    spw_server_memory_add (snapshot, NULL, model->vram);
   if (runner == NULL)
     return;
 
   sample->pid = runner->identity->pid;
   if (!spw_is_known (spw_snapshot_get_held (snapshot, sample->pid)))
-    explain_remainder (snapshot, runner, model->vram);
+    spw_server_memory_add (snapshot, runner->identity, model->vram);
   if (!g_str_equal (sample->name, SPW_NAMELESS_MODEL))
     name_rows (snapshot, processes, runner, sample->name);
 }

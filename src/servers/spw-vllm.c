@@ -5,13 +5,19 @@
 #include "core/spw-json-values.h"
 #include "servers/spw-server-kind.h"
 
+/* Nix runs the script under the second name. */
+static gboolean
+is_script (const char *path)
+{
+  return g_str_has_suffix (path, "vllm") || g_str_has_suffix (path, ".vllm-wrapped");
+}
+
 static gboolean
 claims (const SpwServerProcess *process)
 {
   for (guint i = 0; process->arguments[i] != NULL; i++)
     if (g_str_has_prefix (process->arguments[i], "vllm.entrypoints.") ||
-        (g_str_has_suffix (process->arguments[i], "vllm") &&
-         g_strcmp0 (process->arguments[i + 1], "serve") == 0))
+        (is_script (process->arguments[i]) && g_strcmp0 (process->arguments[i + 1], "serve") == 0))
       return i <= 3 && !g_str_equal (process->identity->name, "sudo");
 
   return FALSE;

@@ -8,6 +8,7 @@
 
 #include "probe/spw-probe.h"
 #include "servers/spw-server-kind.h"
+#include "servers/spw-server-memory.h"
 #include "servers/spw-servers.h"
 #include "sources/spw-ending.h"
 #include "sources/spw-worker.h"
@@ -112,6 +113,13 @@ is_worth_emitting (SpwLocalSource *self, gboolean has_heard_all_servers)
   return self->has_emitted || has_heard_all_servers || self->n_false_starts++ >= MAX_FALSE_STARTS;
 }
 
+static gboolean
+needs_servers (SpwLocalSource *self, const SpwSnapshot *snapshot)
+{
+  return spw_source_get_need (SPW_SOURCE (self)) != SPW_NEED_FREE ||
+         spw_server_memory_affects_free (snapshot);
+}
+
 static void
 sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
@@ -120,7 +128,7 @@ sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autoptr (GPtrArray) processes = spw_probe_ref_server_processes (self->probe);
   gboolean is_wanted =
       self->running &&
-      (spw_source_get_need (SPW_SOURCE (self)) == SPW_NEED_FREE ||
+      (!needs_servers (self, snapshot) ||
        is_worth_emitting (self, spw_servers_update (self->servers, processes, snapshot)));
 
   if (self->caveat != NULL)
