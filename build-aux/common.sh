@@ -18,13 +18,29 @@ test_packages=(
 # shellcheck disable=SC2034
 lint_packages=(clang-format clang-tidy libclang-rt-14-dev shellcheck flake8 mypy)
 
+# shellcheck disable=SC2034
+vm_packages=(python3-pytest iproute2 qemu-system-x86 busybox-static cpio kmod)
+
 is_installed() {
   [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ]
 }
 
+as_root() {
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  else
+    sudo "$@"
+  fi
+}
+
+# One unreachable repository need not stop what follows.
+update_package_lists() {
+  as_root apt-get update -qq >&2 || true
+}
+
 # Installs those of the build's packages and of the named ones that are missing, and says which.
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
 
   if ! command -v apt-get >/dev/null; then
     echo "Not installing anything without apt. docs/building.md lists the packages." >&2
@@ -37,17 +53,13 @@ install_packages() {
   [ ${#missing[@]} -gt 0 ] || return 0
 
   echo "Installing what is missing: ${missing[*]}" >&2
-  if [ "$(id -u)" != 0 ]; then
-    if ! command -v sudo >/dev/null; then
-      echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
-      return 1
-    fi
-    as_root=(sudo)
+  if [ "$(id -u)" != 0 ] && ! command -v sudo >/dev/null; then
+    echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+    return 1
   fi
 
-  # One unreachable repository need not stop the installation.
-  "${as_root[@]}" apt-get update -qq >&2 || true
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  update_package_lists
+  as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
