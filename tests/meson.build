@@ -55,6 +55,11 @@ programs += executable('finder', 'helpers/finder.c',
   link_args: ['-Wl,--wrap=fstatat64', '-Wl,--wrap=inotify_init1'],
 )
 programs += executable('crowd', 'helpers/crowd.c', override_options: ['b_sanitize=none'])
+executable('vm-agent', 'vm/agent.c', override_options: ['b_sanitize=none'])
+executable('vm-client', 'vm/client.c',
+  dependencies: drm_dep.partial_dependency(compile_args: true),
+  override_options: ['b_sanitize=none'],
+)
 
 python = find_program('/usr/bin/python3', required: false)
 if not python.found()
