@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from .figures import SYSROOT
 from .guest import VIRTIO
 from .user import list_messages, list_pids
 
@@ -70,17 +71,19 @@ def test_with_the_proc_of_another_namespace_everybody_is_scanned(user, node):
 
 
 def test_a_gpu_without_nodes_is_listed_as_out_of_reach(user):
-    assert user.snapshot()["devices"][0]["accessible"] is True
+    assert user.snapshot()["devices"][0]["inaccessible"] is False
 
     inside = user.inside(setup=NO_NODES)
     snapshot = inside.snapshot()
-    assert [(device["id"], device["accessible"]) for device in snapshot["devices"]] == [
-        (VIRTIO.address, False)]
+    assert [(device["id"], device["inaccessible"]) for device in snapshot["devices"]] == [
+        (VIRTIO.address, True)]
     assert any("container" in message for message in list_messages(snapshot, VIRTIO.address))
     assert inside.ctl("run", "--", "echo", "ran", status=125).output == ""
 
 
-def test_a_gpu_without_nodes_is_never_picked_with_made_up_figures(user, figures):
+def test_a_gpu_without_nodes_is_never_picked_with_made_up_figures(guest, user, figures):
+    # A sysroot needs no nodes unless it is a container's.
+    guest.shell(f"touch {SYSROOT}/.dockerenv")
     assert user.ctl("free", *figures.options).output == "10.0 GiB\n"
 
     inside = user.inside(setup=NO_NODES)

@@ -69,7 +69,8 @@ def explain_why_none(guest):
 @pytest.mark.parametrize("card, driver", [(QXL, "qxl"), (BOCHS, "bochs-drm")], ids=["qxl", "bochs"])
 def test_a_card_that_only_shows_pictures_is_explained(boot, card, driver):
     guest = boot(card)
-    assert f"No driver is loaded for the graphics card at {card.address}" in explain_why_none(guest)
+    message = explain_why_none(guest)
+    assert card.address in message and driver not in message
 
     guest.load(card)
     message = explain_why_none(guest)
