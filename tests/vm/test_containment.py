@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from .figures import SYSROOT
 from .guest import VIRTIO
 from .user import list_messages, list_pids
 
@@ -29,6 +28,7 @@ def test_hidepid_is_told(root, alice, node):
     root.client(node)
     alice.client(node)
     assert "other users" in with_hidepid(alice).ctl("status").output
+    assert "other users" not in with_hidepid(root).ctl("status").output
 
 
 def test_hidepid_is_told_with_made_up_figures(root, alice, node, figures):
@@ -81,11 +81,10 @@ def test_a_gpu_without_nodes_is_listed_as_out_of_reach(user):
     assert inside.ctl("run", "--", "echo", "ran", status=125).output == ""
 
 
-def test_a_gpu_without_nodes_is_never_picked_with_made_up_figures(guest, user, figures):
-    # A sysroot needs no nodes unless it is a container's.
-    guest.shell(f"touch {SYSROOT}/.dockerenv")
-    assert user.ctl("free", *figures.options).output == "10.0 GiB\n"
+def test_a_gpu_without_nodes_is_never_picked_with_made_up_figures(user, figures):
+    container = ["--pid", "--fork", "--mount-proc"]
+    assert user.inside(*container).ctl("free", *figures.options).output == "10.0 GiB\n"
 
-    inside = user.inside(setup=NO_NODES)
+    inside = user.inside(*container, setup=NO_NODES)
     assert inside.ctl("free", *figures.options, status=3).output == ""
     assert inside.ctl("run", *figures.options, "--need", "1M", "--", "echo", "ran", status=125).output == ""

@@ -346,6 +346,7 @@ run_scan (gpointer state, gconstpointer targets)
 
   spw_fd_finder_find (self->finder, ((const GArray *) targets)->len > 0, &findings);
   scan->some_unreadable = findings.some_unreadable;
+  scan->some_hidden = findings.some_hidden;
   scan->named = g_array_ref (findings.named);
 
   self->scan++;

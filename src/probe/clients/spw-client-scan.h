@@ -22,7 +22,8 @@ typedef struct
   GArray *clients; /* of SpwClient, by PID */
   GStrv gpu_ids;   /* those that were looked for */
   gboolean some_unreadable;
-  GArray *named; /* of int: the PIDs that have one of the names looked for */
+  gboolean some_hidden; /* by hidepid */
+  GArray *named;        /* of int: the PIDs that have one of the names looked for */
 } SpwClientScan;
 
 GArray *spw_scan_targets_new (void);

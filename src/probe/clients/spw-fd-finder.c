@@ -204,7 +204,9 @@ spw_fd_finder_find (SpwFdFinder *self, gboolean wants_nodes, SpwFindings *findin
   self->wants_nodes = wants_nodes;
   is_whole = admit_newcomers (self);
   *findings = (SpwFindings){ g_array_new (FALSE, FALSE, sizeof (SpwNodeFd)),
-                             g_array_new (FALSE, FALSE, sizeof (int)), self->hides_processes };
+                             g_array_new (FALSE, FALSE, sizeof (int)),
+                             .some_unreadable = self->hides_processes,
+                             .some_hidden = self->hides_processes };
 
   for (guint i = self->processes->len; i > 0; i--)
     {

@@ -12,6 +12,7 @@ typedef struct
   GArray *fds;   /* of SpwNodeFd */
   GArray *named; /* of int PIDs */
   gboolean some_unreadable;
+  gboolean some_hidden; /* by hidepid, so that they are not even listed */
 } SpwFindings;
 
 typedef struct _SpwFdFinder SpwFdFinder;

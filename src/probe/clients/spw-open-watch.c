@@ -7,13 +7,14 @@
 
 #include "probe/spw-file.h"
 
-/* The folders come and go with the drivers. */
+/* A folder can also be replaced by a mount, which makes no event. */
 #define ROUNDS_BETWEEN_RENEWALS 30
 
 struct _SpwOpenWatch
 {
   char *dev_dir;
-  int fd; /* -1 without inotify */
+  int fd;        /* -1 without inotify */
+  int dev_watch; /* on the folder above the nodes' own, which come and go with the drivers */
   guint round;
 };
 
@@ -41,6 +42,7 @@ renew (SpwOpenWatch *self)
 {
   static const char *const folders[] = { "dri", "accel" };
 
+  self->dev_watch = inotify_add_watch (self->fd, self->dev_dir, IN_CREATE | IN_ONLYDIR);
   for (guint i = 0; i < G_N_ELEMENTS (folders); i++)
     {
       g_autofree char *dir = g_build_filename (self->dev_dir, folders[i], NULL);
@@ -49,12 +51,13 @@ renew (SpwOpenWatch *self)
     }
 }
 
-/* Whether a node was opened since the last call. Always FALSE where that cannot be watched. */
+/* Whether a node may have been opened since the last call. Always FALSE where that cannot be
+ * watched. */
 gboolean
 spw_open_watch_check (SpwOpenWatch *self)
 {
   char events[4096];
-  gboolean was_opened = FALSE;
+  gboolean was_opened = FALSE, has_new_folder = FALSE;
   gssize length;
 
   if (self->fd < 0)
@@ -69,9 +72,15 @@ spw_open_watch_check (SpwOpenWatch *self)
         struct inotify_event event;
 
         memcpy (&event, events + at, sizeof event);
-        was_opened |= (event.mask & IN_ISDIR) == 0;
+        if (event.wd == self->dev_watch)
+          has_new_folder |= (event.mask & IN_ISDIR) != 0;
+        else
+          was_opened |= (event.mask & IN_ISDIR) == 0;
         at += (gssize) (sizeof event + event.len);
       }
 
-  return was_opened;
+  if (has_new_folder)
+    renew (self);
+
+  return was_opened || has_new_folder;
 }

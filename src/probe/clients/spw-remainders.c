@@ -164,12 +164,21 @@ describe_remedy (void)
       command);
 }
 
+/* Says that processes are missing if memory is left over, or if nothing could show that it is. */
 static void
-explain_remainder (SpwSnapshot *snapshot, const SpwDeviceSample *device)
+explain_missing (SpwSnapshot *snapshot, const SpwClientScan *scan, const SpwDeviceSample *device)
 {
-  g_autofree char *message = describe_remedy ();
+  gboolean has_total = spw_is_known (device->unattributed) && !device->use_is_estimate;
+  g_autofree char *message = NULL;
 
-  spw_snapshot_add_problem (snapshot, "processes", device->id, message);
+  if (device->unattributed >= SPW_NOTABLE_REMAINDER)
+    message = describe_remedy ();
+  else if (scan->some_hidden && !has_total)
+    message = g_strdup (_ (
+        "/proc is mounted with hidepid, so other users’ processes are missing. Only root can see them."));
+
+  if (message != NULL)
+    spw_snapshot_add_problem (snapshot, "processes", device->id, message);
 }
 
 /* Call once each device has its processes and its totals. @scan is nullable. */
@@ -189,7 +198,7 @@ spw_remainders_add (SpwSnapshot *snapshot, const SpwClientScan *scan)
       if (scan != NULL)
         sum_unattributed (device);
 
-      if (device->unattributed >= SPW_NOTABLE_REMAINDER && may_hide_processes (scan, device))
-        explain_remainder (snapshot, device);
+      if (may_hide_processes (scan, device))
+        explain_missing (snapshot, scan, device);
     }
 }
