@@ -104,6 +104,12 @@ def test_a_job_is_not_sent_to_the_npu(machine, driver, ids):
         assert gate(machine, "free", "--gpu", 1).stdout == "40.0 GiB\n"
 
 
+def test_a_job_is_not_sent_to_an_npu_with_a_render_node(machine):
+    machine.new_gpu("RKNPU", None, "fde40000.npu").plug()
+    machine.new_gpu("panfrost", None, "fde60000.gpu").plug()
+    assert gate(machine, "run", "--", "sh", "-c", "echo $SPILLWAY_GPU").stdout == "fde60000.gpu\n"
+
+
 def test_a_job_is_not_sent_to_a_virtual_adapter(machine):
     machine.new_gpu("virtio-pci", (0x1AF4, 0x1050)).plug()
     machine.add_apu()

@@ -6,6 +6,7 @@ import pytest
 
 from support.machine import GIB, MIB, write
 from support.programs import assert_has, capture, ctl, device, snapshot
+from support.servers import ScriptedOllama
 from support.stand_ins import Nvml, StandIn, add_intel, intel_fdinfo
 
 KFD_ID = 4711
@@ -19,10 +20,10 @@ def add_apu(machine, carve_out, gtt, ram=(48, 64)):
     return gpu.set_memory(carve_out[0] * GIB, gtt[0] * GIB)
 
 
-def add_rocm_process(machine, gpu, sight, vram=0, gtt=0):
+def add_rocm_process(machine, gpu, sight, vram=0, gtt=0, rss=0.25):
     """`sight` is how much of it shows: "readable", "hidden" as another user's, or "contained"."""
     machine.set_rocm_memory(30412 if sight == "contained" else 21, KFD_ID, (vram + gtt) * GIB)
-    process = machine.add_process(21, "python")
+    process = machine.add_process(21, "python", rss=rss * GIB)
     if sight != "hidden":
         process.hold(gpu, vram=vram * GIB, spilled=gtt * GIB)
     if sight == "contained":
@@ -67,7 +68,9 @@ def test_a_desktop_that_fills_the_carve_out_is_not_taken_for_rocm(machine):
     ((0.46875, 0.5), (9, 105), (600 / 1024, 12), (600 / 1024, 12, "critical")),
     ((0.46875, 0.5), (3, 20), (1200 / 1024, 6), (1200 / 1024, 6, "ok")),
     ((3.875, 4), (0.5, 14), (1, 28), (1, 14, "ok")),
-], ids=["full-carve-out", "gtt-above-ram", "empty-carve-out", "ram-runs-out", "small-machine", "hardly-used"])
+    ((15.875, 16), (2, 24), (0.25, 48), (0.25, 24, "critical")),
+], ids=["full-carve-out", "gtt-above-ram", "empty-carve-out", "ram-runs-out", "small-machine", "hardly-used",
+        "large-carve-out-and-ram-full"])
 def test_without_rocm_either_pool_will_do(machine, carve_out, gtt, ram, expected):
     add_apu(machine, carve_out, gtt, ram)
     assert_judged(machine, *expected)
@@ -81,6 +84,13 @@ def test_managed_memory_shows_only_as_a_lack_of_ram(machine, sight, held):
 
     machine.set_ram(available=40 * GIB, total=96 * GIB)
     assert_judged(machine, 40, 48, "ok")
+
+
+@pytest.mark.parametrize("sight", ["readable", "hidden"])
+@pytest.mark.parametrize("rss, expected", [(0.25, (95, 96, "ok")), (28, (1, 16, "critical"))])
+def test_a_lack_of_ram_is_rocms_only_if_it_has_the_ram(machine, sight, rss, expected):
+    add_rocm_process(machine, add_apu(machine, (1, 96), (0.125, 16), (1, 32)), sight, vram=0.75, rss=rss)
+    assert_judged(machine, *expected)
 
 
 def test_rocm_on_a_card_is_nothing_to_the_apu(machine):
@@ -115,6 +125,13 @@ def test_unknown_use_is_judged_by_free(machine, add):
     machine.set_ram(available=310 * MIB, total=7620 * MIB)
     assert_has(device(machine, env=env), level="critical", free=310 * MIB)
     assert "Critical" in ctl("--sysroot", machine.root, env=env).stdout
+
+
+def test_a_servers_small_figure_does_not_make_the_use_known(machine):
+    env = add_jetson(machine)
+    machine.set_ram(available=310 * MIB, total=7620 * MIB)
+    with ScriptedOllama(machine, "nomic-embed-text", 600 * MIB, 600 * MIB) as server:
+        assert_has(device(machine, "--server", server.url, env=env), level="critical", gtt_used=600 * MIB)
 
 
 def test_a_small_known_use_and_an_unopened_npu_raise_no_alarm(machine):

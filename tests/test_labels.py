@@ -5,7 +5,8 @@ import re
 import pytest
 
 from support.machine import GIB, write
-from support.programs import assert_has, by_pid, capture, ctl, device
+from support.programs import assert_has, by_pid, capture, ctl, device, snapshot
+from support.servers import ScriptedServer
 
 APPS = "/user.slice/user-1000.slice/user@1000.service/app.slice"
 HEX = "0123456789abcdef" * 4
@@ -64,6 +65,7 @@ def installed_apps(tmp_path, monkeypatch):
         "minigalaxy": "Name=Minigalaxy\nExec=minigalaxy\nCategories=Game;",
         "gog-deep": "Name=The Deep\nExec=/home/ada/Games/deep/start.sh\nCategories=Game;",
         "com.play0ad.zeroad": "Name=0 A.D.\nExec=flatpak run --command=0ad x\nCategories=Game;",
+        "hydra": "Name=Hydra\nExec=/home/ada/Games/hydra.AppImage\nCategories=Game;",
         "idle": "Name=Some Script\nExec=python",
     }.items():
         write(tmp_path / f"share/applications/{app_id}.desktop", f"[Desktop Entry]\n{lines}")
@@ -113,6 +115,9 @@ FAUGUS = scope("flatpak-io.github.Faugus.faugus\\x2dlauncher")
     (scope("rofi"), ["rofi -show"], "Rofi"),
     (scope("walker"), ["walker", "blender"], "Blender"),
     (scope("walker"), ["python3 train.py"], "train.py"),
+    (scope("walker"), ["walker", "/usr/lib/firefox/firefox", "/usr/libexec/anything"], "Firefox"),
+    (scope("hydra"), ["/tmp/.mount_1/hydra", "/home/ada/Games/Tidewater/tidewater"], "tidewater"),
+    (FAUGUS, ["faugus-launcher", "/home/ada/.var/jre/bin/java net.example.Game"], "net.example.Game"),
     (scope("menu"), ["vkcube"], "vkcube"),
     (scope("firefox"), ["/usr/lib/firefox/firefox", "/usr/libexec/anything"], "Firefox"),
     (scope("gnome-google\\x2dchrome"), ["/opt/google/chrome/chrome", "/proc/self/exe"], "Google Chrome"),
@@ -130,6 +135,12 @@ FAUGUS = scope("flatpak-io.github.Faugus.faugus\\x2dlauncher")
 ])
 def test_only_an_apps_own_processes_bear_its_name(machine, cgroup, family, label):
     assert find_label(machine, family, cgroup) == label
+
+
+def test_a_game_with_a_dash_in_its_name(machine):
+    command = ["Z:\\Games\\Tidewater - Remastered.exe"]
+    machine.add_process(7, "GameThread", command, cgroup=FAUGUS).hold(machine.add_radeon())
+    assert by_pid(device(machine))[7]["label"] == "Tidewater - Remastered.exe"
 
 
 def test_a_helper_that_has_renamed_itself(machine):
@@ -175,6 +186,9 @@ HUB = f"/data/hub/models--mistralai--Mistral-7B-v0.2/snapshots/{HEX[:40]}"
     (f"llama-server -m /c/models--org--tiny-GGUF/blobs/{HEX}", "tiny-GGUF"),
     ("llama-server -m /srv/models/gemma-3-12b/model.gguf", "gemma-3-12b"),
     ("llama-server -m /m/phi-4/Q8_0/ggml-model-q8_0-00001-of-00002.gguf", "phi-4"),
+    (f"llama-server -m {HUB}/UD-Q4_K_XL/model.gguf", "Mistral-7B-v0.2"),
+    ("llama-server -m /m/gemma-3-12b/model.file", "gemma-3-12b"),
+    ("runner --model /m/whisper/1/model.onnx", "whisper"),
     ("runner --model /m/whisper/onnx/model.onnx", "whisper"),
     ("llama-server -m /models/model.gguf", "llama-server"),
     ("llama-server -m /home/ada/model.gguf", "llama-server"),
@@ -188,6 +202,16 @@ def test_a_model_in_a_store_of_hashes_goes_by_its_container(machine):
     command = f"/app/bin/com.docker.llama-server --model /models/bundles/sha256/{HEX}/model/model.gguf"
     label = find_label(machine, [command], f"/system.slice/docker-{HEX[::-1]}.scope")
     assert label == "com.docker.llama-server (docker fedcba987654)"
+
+
+@pytest.mark.parametrize("told", ["model.gguf", f"/models/bundles/sha256/{HEX}/model/model.gguf"])
+def test_a_servers_name_for_a_model_must_tell_too(machine, told):
+    with ScriptedServer({"/models": {"data": [{"id": told, "owned_by": "llamacpp"}]}}) as server:
+        command = ["llama-server", "-m", "/models/model.gguf", "--port", str(server.port)]
+        machine.add_process(60, "llama-server", command).hold(machine.add_radeon(), vram=GIB)
+        whole = snapshot(machine, "--server", server.url)
+
+    assert whole["models"][0]["pid"] == 60 and whole["devices"][0]["processes"][0]["label"] == "llama-server"
 
 
 def test_notebooks_are_told_apart_and_their_environment_stays_secret(machine, tmp_path):

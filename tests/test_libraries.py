@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from support.history import as_this_machine
 from support.machine import GIB, MIB
-from support.programs import Watcher, assert_has, by_pid, ctl, messages, snapshot, wait_for
+from support.programs import Watcher, assert_has, by_pid, ctl, messages, needs_root, snapshot, wait_for
 from support.stand_ins import Nvml, StandIn
 
 
@@ -90,6 +91,13 @@ def test_an_unbind_is_not_held_up(machine, nvml):
 
         leaving.set(uevent=f"DRIVER=nvidia\nPCI_SLOT_NAME={leaving.address}").bind()
         watcher.until(lambda whole: whole["devices"][0]["free"] and not whole["problems"])
+
+
+@needs_root
+def test_an_unbind_that_is_under_way_at_the_start(machine, nvml):
+    nvml.add().begin_unbind()
+    whole = json.loads(ctl("--json", prefix=as_this_machine(machine)).stdout)
+    assert states(whole) == ["lost"] and "has been unbound" in messages(whole)
 
 
 def test_with_nobody_looking_little_but_memory_is_asked(machine, nvml):

@@ -108,9 +108,10 @@ def test_expected_for_this_app_is_remembered(desktop, machine):
 
 def test_a_spill_that_is_past_is_taken_down_while_the_level_lasts(desktop, machine):
     gpu = machine.add_radeon(used=14 * GIB)
-    model = machine.add_process(7, "model").hold(gpu, vram=13 * GIB, spilled=GIB)
+    model = machine.add_process(7, "model").hold(gpu, vram=13 * GIB, spilled=3 * GIB)
     with desktop.launch("--sysroot", machine.root) as app:
         wait_for(lambda: desktop.count_bubbles() == 1)
+        assert "spilling" in desktop.notifications[0].title
         model.hold(gpu, vram=13 * GIB)
         wait_for(lambda: desktop.count_bubbles() == 0, extra_s=30)
         Screen(app).expect("Low")

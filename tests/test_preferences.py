@@ -26,7 +26,8 @@ def test_thresholds_are_previewed_checked_and_followed(machine, screen):
     screen.type("Low Threshold", "50%")
     screen.expect("Low under 8.0 GiB free, critical under 1.5 GiB.", "Low")
     stored = "{'0000:03:00.0': ('50%', '')}"
-    assert get_setting("thresholds") == stored and device(machine)["level"] == "low"
+    wait_for(lambda: get_setting("thresholds") == stored)
+    assert device(machine)["level"] == "low"
 
     for text, words in [("9G", "cannot be above low"), ("17G", "has only 16.0 GiB"), ("3", "no unit")]:
         screen.type("Critical Threshold", text)

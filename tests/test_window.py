@@ -51,7 +51,9 @@ def test_sorting_by_menu_and_by_title(desktop, machine, gpu):
 
         app.point(*screen.centre(screen.title("VRAM")), "click", 1)
         screen.expect_order("model", "Blender", "<b>a_b&")
-        app.point(*screen.centre(screen.title("VRAM")), "click", 1)
+        # Elsewhere on the title, since GTK does not sort on the second half of a double click.
+        x, y = screen.centre(screen.title("VRAM"))
+        app.point(x - 12, y, "click", 1)
         screen.expect_order("<b>a_b&", "Blender", "model")
     assert (get_setting("sort-key"), get_setting("sort-reversed")) == ("'vram'", "true")
 

@@ -9,6 +9,7 @@ core_sources = files(
   'spw-json-write.c',
   'spw-level-rule.c',
   'spw-measures.c',
+  'spw-model-name.c',
   'spw-model-phrases.c',
   'spw-notice-rule.c',
   'spw-order.c',

@@ -28,15 +28,26 @@ spw_level_rule_get_pressure (const SpwLevelRule *self)
   return self->clear_of_critical.holds ? MIN (self->level, SPW_LEVEL_LOW) : self->level;
 }
 
-/* Only a use that is known to be small counts. A compute runtime can also take plain RAM, which
- * neither pool shows. */
+/* Whether all of the GPU's use shows in its figures. A compute runtime can also take plain RAM, and
+ * a server's figure stands in only for that server. */
+static gboolean
+is_use_known (const SpwDeviceSample *device)
+{
+  for (guint i = 0; i < device->processes->len; i++)
+    if (((SpwProcessSample *) device->processes->pdata[i])->vram_from_server)
+      return FALSE;
+
+  return spw_is_known (spw_device_sample_get_used (device)) &&
+         !spw_is_known (device->compute_requested);
+}
+
+/* A desktop fills a small carve-out, which is no sign of use. Filling a large one is. */
 static gboolean
 is_hardly_used (const SpwDeviceSample *device)
 {
-  gint64 used = spw_device_sample_get_used (device);
-
-  return device->integrated && spw_is_known (used) && !spw_is_known (device->compute_requested) &&
-         used < device->capacity * HARDLY_USED_PERCENT / 100;
+  return device->integrated && is_use_known (device) &&
+         spw_device_sample_get_used (device) < device->capacity * HARDLY_USED_PERCENT / 100 &&
+         spw_size_add (device->vram_used, device->gtt_used) < device->capacity / 2;
 }
 
 static void

@@ -5,8 +5,16 @@
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-file.h"
 
-/* Only a link that was seen can go: a sysroot need not have one, nor has a card without a driver.
- */
+/* uevent names the driver until it has let go. */
+static gboolean
+uevent_names_driver (const SpwGpu *gpu)
+{
+  g_autofree char *uevent = spw_file_read_text (gpu->dir, "uevent");
+
+  return spw_find_value (uevent, "DRIVER=") != NULL;
+}
+
+/* A sysroot need not have the link, so there only one that was seen can go. */
 static gboolean
 has_lost_driver (const SpwGpu *gpu, GHashTable *seen_bound)
 {
@@ -16,16 +24,7 @@ has_lost_driver (const SpwGpu *gpu, GHashTable *seen_bound)
   if (driver != NULL && !was_bound)
     g_hash_table_add (seen_bound, g_strdup (gpu->id));
 
-  return driver == NULL && was_bound;
-}
-
-/* uevent names the driver until it has let go. */
-static gboolean
-is_unbinding (const SpwGpu *gpu)
-{
-  g_autofree char *uevent = spw_file_read_text (gpu->dir, "uevent");
-
-  return spw_find_value (uevent, "DRIVER=") != NULL;
+  return driver == NULL && (was_bound || (gpu->sysroot == NULL && uevent_names_driver (gpu)));
 }
 
 static void
@@ -52,7 +51,7 @@ spw_bindings_read (const GPtrArray *gpus, GHashTable *seen_bound)
         continue;
 
       bindings[i] = SPW_BINDING_UNBOUND;
-      if (spw_driver_find (gpu)->library_holds_all && is_unbinding (gpu))
+      if (spw_driver_find (gpu)->library_holds_all && uevent_names_driver (gpu))
         hold_up_others (gpus, spw_driver_find (gpu), bindings);
     }
 

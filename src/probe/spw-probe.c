@@ -149,7 +149,7 @@ static gboolean
 free_depends_on_processes (const SpwDeviceSample *device)
 {
   return !spw_is_known (spw_device_sample_get_used (device)) || device->state == SPW_STATE_ASLEEP ||
-         (device->integrated && device->compute_requested > 0);
+         (device->integrated && spw_is_known (device->compute_requested));
 }
 
 static gboolean

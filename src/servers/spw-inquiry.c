@@ -102,8 +102,9 @@ note_refusal (Inquiry *self, const SpwReply *reply)
 static const SpwServerKind *
 choose_next_kind (Inquiry *self, const SpwReply *reply)
 {
-  gboolean lacks_path = (reply->status == 200 || reply->status == 404) &&
-                        spw_json_get_member (reply->json, "error") != NULL;
+  gboolean lacks_path =
+      reply->status == 404 ||
+      (reply->status == 200 && spw_json_get_member (reply->json, "error") != NULL);
 
   if (self->kind->older != NULL && lacks_path)
     return self->kind->older;

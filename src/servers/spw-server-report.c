@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "core/spw-model-name.h"
 #include "core/spw-model-phrases.h"
 #include "core/spw-text.h"
 #include "servers/spw-server-memory.h"
@@ -55,17 +56,28 @@ find_process (const SpwServer *server,
   return n_workers == 1 && server->models->len == 1 && !spw_is_known (model->port) ? worker : NULL;
 }
 
-/* What a command line says of the model goes before the server's name for it. */
+/* What a command line says of the model goes before the server's name for it, which can be a path.
+ * NULL if neither tells. */
+static char *
+choose_label (const SpwServerProcess *runner, const char *name)
+{
+  if (spw_process_sample_is (runner->identity, "model"))
+    return g_strdup (runner->identity->label);
+  if (g_path_is_absolute (name) || spw_is_model_file (name))
+    return spw_model_name_from_path (name, NULL);
+
+  return g_strdup (name);
+}
+
 static void
 name_rows (SpwSnapshot *snapshot,
            const GPtrArray *processes,
            const SpwServerProcess *runner,
            const char *name)
 {
-  const char *label =
-      spw_process_sample_is (runner->identity, "model") ? runner->identity->label : name;
+  g_autofree char *label = choose_label (runner, name);
 
-  for (guint i = 0; i < processes->len; i++)
+  for (guint i = 0; label != NULL && i < processes->len; i++)
     for (guint j = 0; j < snapshot->devices->len &&
                       spw_server_process_is_within (processes->pdata[i], runner->identity->pid);
          j++)

@@ -103,7 +103,9 @@ is_beside_command (const SpwDesktopApp *app, const char *file)
   gsize length = app->command != NULL ? spw_path_get_base (app->command) - app->command : 0;
 
   return length > 1 && strncmp (file, app->command, length) == 0 &&
-         !g_regex_match_simple ("/(s?bin|games)/[^/]*$", app->command, G_REGEX_RAW, 0);
+         !g_regex_match_simple (
+             "(/(s?bin|games|app(lication|image)?s|downloads|opt)|^/home/[^/]*)/[^/]*$",
+             app->command, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 /* An app's command is often a script that replaces itself with the real program: google-chrome
@@ -137,18 +139,42 @@ descends_from_app (const SpwDesktopApp *app,
   return FALSE;
 }
 
+static gboolean
+is_foreign_file (const SpwDesktopApp *app, const char *file)
+{
+  return file != NULL && strchr (file, '/') != NULL && !is_system_file (file) &&
+         !is_beside_command (app, file);
+}
+
 /* Whether it is something that @app has opened, as a launcher does a game, and no part of the app.
- */
+ * A launcher may download the game's interpreter too. */
 static gboolean
 is_guest (const SpwDesktopApp *app, const SpwLabelFacts *facts, const char *name)
 {
-  const char *file = get_file (facts->arguments);
-
   if (app->starts_others || spw_name_is_windows_program (name))
     return TRUE;
 
-  return app->is_for_games && strchr (file, '/') != NULL && !is_system_file (file) &&
-         !is_beside_command (app, file);
+  return app->is_for_games && (is_foreign_file (app, get_file (facts->arguments)) ||
+                               is_foreign_file (app, facts->arguments[0]));
+}
+
+/* The app of the nearest ancestor that has an entry of its own and comes before @host's program,
+ * such as a browser that a launcher has started. Nullable. */
+static const SpwDesktopApp *
+find_app_between (const SpwDesktopApp *host, const SpwLabelFacts *facts, SpwDesktopApps *apps)
+{
+  g_auto (SpwAncestor) ancestor = { .parent = facts->parent };
+  const SpwDesktopApp *nearest = NULL;
+
+  while (spw_ancestor_read_next (&ancestor, facts->procfs))
+    {
+      if (is_behind_command (host, ancestor.name, (const char *const *) ancestor.arguments))
+        return nearest;
+      if (nearest == NULL)
+        nearest = spw_desktop_apps_find_by_program (apps, ancestor.name);
+    }
+
+  return NULL;
 }
 
 /* For a process in the control group of @app that is not the app's very program. */
@@ -207,6 +233,14 @@ spw_app_label_apply (const SpwLabelFacts *facts,
 
   if (host != NULL && is_own_program (host, process->name, facts->arguments))
     return label_as_app (process, host);
+
+  if (host != NULL && own == NULL && !cgroup->is_sandboxed && !facts->is_in_terminal)
+    {
+      const SpwDesktopApp *between = find_app_between (host, facts, apps);
+
+      if (between != NULL && !is_guest (between, facts, process->name))
+        return label_as_app (process, between);
+    }
 
   /* A program with an entry of its own is that app, whoever started it. In a sandbox it is the
    * sandbox's own copy. */

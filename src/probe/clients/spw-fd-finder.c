@@ -167,8 +167,7 @@ refresh (SpwFdFinder *self, Process *process, gboolean node_was_opened)
     return TRUE;
 
   n_fds = self->wants_nodes ? spw_fd_table_count (self->procfs, process->pid) : 0;
-  if (is_due || (n_fds != process->n_fds && !process->is_unreadable) ||
-      !spw_fd_table_still_holds (self->procfs, process->fds))
+  if (is_due || n_fds != process->n_fds || !spw_fd_table_still_holds (self->procfs, process->fds))
     {
       process->may_have_new_clients = node_was_opened || process->is_new;
       scan (self, process, n_fds);

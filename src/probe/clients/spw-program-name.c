@@ -26,8 +26,8 @@ spw_name_is_windows_program (const char *name)
   gsize length = strlen (name);
 
   /* A title that a process wrote itself has its options in it, and perhaps secrets. */
-  return length > 4 && strstr (name, " -") == NULL && strchr (name, '=') == NULL &&
-         g_ascii_strcasecmp (name + length - 4, ".exe") == 0;
+  return length > 4 && g_ascii_strcasecmp (name + length - 4, ".exe") == 0 &&
+         !g_regex_match_simple ("=| -[^ ]", name, G_REGEX_RAW, 0);
 }
 
 gboolean

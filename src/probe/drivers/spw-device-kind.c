@@ -71,9 +71,13 @@ spw_gpu_is_virtual (const SpwGpu *gpu)
   return begins_with_any (gpu->driver, drivers);
 }
 
+/* Some makers' own kernels give an NPU a render node. */
 gboolean
 spw_gpu_is_npu (const SpwGpu *gpu)
 {
+  if (g_str_has_suffix (gpu->id, ".npu") || g_strcmp0 (gpu->of_name, "npu") == 0)
+    return TRUE;
+
   return spw_gpu_find_node (gpu, "accel") != NULL && spw_gpu_find_node (gpu, "renderD") == NULL;
 }
 

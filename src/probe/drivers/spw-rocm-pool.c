@@ -7,6 +7,7 @@
 /* A process that works from managed memory keeps no more than this in a pool. */
 #define LITTLE_BYTES SPW_GIB
 #define SHORT_OF_RAM_PERCENT 10
+#define LITTLE_RSS_PERCENT 10
 
 typedef struct
 {
@@ -21,6 +22,25 @@ add_process (Pools *pools, const SpwProcessSample *process)
   pools->gtt = spw_size_add (pools->gtt, process->gtt);
 }
 
+/* Whether ROCm's processes are listed, and have little RAM resident between them. */
+static gboolean
+has_little_resident (const SpwDeviceSample *device, const SpwHostSample *host)
+{
+  gint64 rss = SPW_UNKNOWN;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->busy_is_partial && !spw_is_known (process->rss))
+        return FALSE;
+      if (process->busy_is_partial)
+        rss = spw_size_add (rss, process->rss);
+    }
+
+  return spw_is_known (rss) && rss < host->memory_total * LITTLE_RSS_PERCENT / 100;
+}
+
 /* hipMallocManaged takes plain RAM, which neither pool counts. */
 static gboolean
 may_work_from_plain_ram (const SpwDeviceSample *device, const SpwHostSample *host)
@@ -29,6 +49,7 @@ may_work_from_plain_ram (const SpwDeviceSample *device, const SpwHostSample *hos
 
   return device->compute_requested < LITTLE_BYTES && spw_is_known (room) &&
          room < host->memory_total * SHORT_OF_RAM_PERCENT / 100 &&
+         !has_little_resident (device, host) &&
          spw_pools_get_gtt_free (device, host) <
              spw_size_subtract (device->vram_total, device->vram_used);
 }
