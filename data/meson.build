@@ -88,6 +88,6 @@ install_data('icons/app-symbolic.svg',
 
 ui_resources = gnome.compile_resources('spw-ui-resources',
   configure_file(input: 'ui.gresource.xml.in', output: '@BASENAME@', configuration: ids),
-  source_dir: ['.', '../src/desktop', '../src/ui'],
+  source_dir: ['.', '../src/desktop/tray', '../src/ui'],
   c_name: 'spw_ui',
 )

@@ -1,16 +1,22 @@
-subdir('core')
+subdir('util')
+subdir('snapshot')
+subdir('rules')
+subdir('history')
+subdir('wording')
 subdir('probe')
 subdir('servers')
+subdir('actions')
 subdir('sources')
-subdir('model')
-subdir('history')
+subdir('config')
+subdir('monitor')
 subdir('cli')
 
 # Everything below the user interfaces. Both programs and the tests link it.
 base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
 base_lib = static_library('spillway-base',
-  core_sources, probe_sources, servers_sources, sources_sources, model_sources, history_sources,
-  c_pch: 'core/pch.h',
+  util_sources, snapshot_sources, rules_sources, history_sources, wording_sources, probe_sources,
+  servers_sources, actions_sources, sources_sources, config_sources, monitor_sources,
+  c_pch: 'util/pch.h',
   include_directories: includes,
   dependencies: base_deps,
 )
@@ -24,7 +30,7 @@ base_dep = declare_dependency(
 
 spillwayctl = executable('spillwayctl',
   'cli/main.c', cli_sources, demo_resources,
-  c_pch: 'core/pch.h',
+  c_pch: 'util/pch.h',
   dependencies: [base_dep, curses_dep],
   install: true,
 )

@@ -6,6 +6,8 @@ endif
 # Only special builds link these. This tells clang-tidy how to compile them.
 static_library('unlinked', 'fuzz/fuzz.c', 'helpers/tsan.c', dependencies: base_dep, build_by_default: false)
 
+fs = import('fs')
+
 test_env = environment({
   'SPILLWAY_BUILD_DIR': meson.project_build_root(),
   'G_SLICE': 'always-malloc',
@@ -18,15 +20,17 @@ test_env = environment({
 test_env.set('SPILLWAY_CORPUS', meson.project_source_root() / get_option('corpus'))
 
 test_lib = static_library('spillway-test',
-  'unit/spw-test.c', 'unit/spw-timeline.c',
+  'support/spw-test.c', 'support/spw-timeline.c',
   dependencies: base_dep,
 )
 
-foreach name : [
-  'alerts', 'fdinfo', 'gpu-metrics', 'history', 'levels', 'model', 'pacer', 'properties', 'spill',
-  'text', 'trend',
+foreach path : [
+  'history/test-history.c', 'monitor/test-monitor.c', 'probe/test-fdinfo.c', 'probe/test-gpu-metrics.c',
+  'probe/test-pacer.c', 'rules/test-alerts.c', 'rules/test-levels.c', 'rules/test-spill.c',
+  'rules/test-trend.c', 'snapshot/test-properties.c', 'util/test-text.c',
 ]
-  program = executable('test-' + name, 'unit/test-@0@.c'.format(name),
+  name = fs.stem(path).substring(5)
+  program = executable('test-' + name, path,
     link_with: test_lib,
     dependencies: base_dep,
   )
@@ -67,34 +71,44 @@ if not python.found()
 endif
 
 programs += translations[0]
+
+# For each suite, the NAME of each FOLDER/test_NAME.py.
 suites = {
-  'programs': [
-    'amdgpu', 'ascend', 'capture', 'clocks', 'command_line', 'containers', 'corpus', 'docs', 'end',
-    'faults', 'gates', 'history_command', 'instinct', 'integrated', 'intel', 'labels', 'libraries',
-    'metrics', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'project', 'real_servers',
-    'remote', 'replay', 'scan', 'servers', 'sleep', 'terminal', 'translations',
-  ],
+  'programs': {
+    'actions': ['end'],
+    'cli': ['capture', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'terminal'],
+    'probe': [
+      'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'labels',
+      'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
+    ],
+    'project': ['docs', 'project', 'translations'],
+    'servers': ['real_servers', 'servers'],
+    'sources': ['remote', 'replay'],
+  },
 }
 if gui
-  suites += {'desktop': [
-    'accessibility', 'background', 'daily_work', 'details', 'history', 'notifications', 'player',
-    'preferences', 'soak', 'tray', 'window',
-  ]}
+  suites += {'desktop': {
+    'desktop': ['background', 'notifications', 'tray'],
+    'history': ['history'],
+    'ui': ['accessibility', 'daily_work', 'details', 'player', 'preferences', 'soak', 'window'],
+  }}
 endif
 
 # Started first, so that no core idles at the end.
 slow = ['daily_work', 'history', 'libraries', 'notifications', 'preferences', 'sleep', 'window']
 
-foreach suite, names : suites
-  foreach name : names
-    test(name, find_program('run-pytest'),
-      args: ['test_@0@.py'.format(name)] + (gui ? [] : ['-m', 'not desktop']),
-      env: test_env,
-      depends: programs,
-      suite: suite,
-      priority: name in slow ? 1 : 0,
-      timeout: 600,
-    )
+foreach suite, folders : suites
+  foreach folder, names : folders
+    foreach name : names
+      test(name, find_program('run-pytest'),
+        args: [folder / 'test_@0@.py'.format(name)] + (gui ? [] : ['-m', 'not desktop']),
+        env: test_env,
+        depends: programs,
+        suite: suite,
+        priority: name in slow ? 1 : 0,
+        timeout: 600,
+      )
+    endforeach
   endforeach
 endforeach
 

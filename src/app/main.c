@@ -5,9 +5,9 @@
 #include <glib/gi18n.h>
 
 #include "app/spw-application.h"
-#include "core/spw-program.h"
 #include "desktop/spw-notifications.h"
-#include "ui/spw-compat.h"
+#include "ui/widgets/spw-compat.h"
+#include "util/spw-program.h"
 
 int
 main (int argc, char **argv)

@@ -10,20 +10,20 @@
 
 #include "app/spw-invocation.h"
 #include "app/spw-watch.h"
-#include "core/spw-program.h"
-#include "core/spw-text.h"
+#include "config/spw-settings.h"
 #include "desktop/spw-autostart.h"
 #include "desktop/spw-background.h"
 #include "desktop/spw-mute.h"
 #include "desktop/spw-notifications.h"
 #include "desktop/spw-unload-notice.h"
-#include "history/spw-store.h"
-#include "model/spw-settings.h"
+#include "history/store/spw-store.h"
 #include "sources/spw-local-source.h"
 #include "sources/spw-replay-source.h"
+#include "ui/preferences/spw-preferences.h"
 #include "ui/spw-about.h"
-#include "ui/spw-preferences.h"
 #include "ui/spw-shortcuts.h"
+#include "util/spw-program.h"
+#include "util/spw-text.h"
 
 struct _SpwApplication
 {

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "model/spw-options.h"
+#include "config/spw-options.h"
 
 /* Starts zeroed. */
 typedef struct

@@ -10,9 +10,9 @@
 #include "desktop/spw-hook.h"
 #include "desktop/spw-notifications.h"
 #include "desktop/spw-notifier.h"
-#include "history/spw-past-text.h"
-#include "history/spw-store.h"
+#include "history/store/spw-store.h"
 #include "ui/spw-window.h"
+#include "wording/spw-past-text.h"
 
 #define TRIM_AFTER_MS 3000
 

@@ -8,7 +8,7 @@
 #include <gtk/gtk.h>
 
 #include "history/spw-history.h"
-#include "model/spw-monitor.h"
+#include "monitor/spw-monitor.h"
 
 #define SPW_TYPE_WATCH (spw_watch_get_type ())
 G_DECLARE_FINAL_TYPE (SpwWatch, spw_watch, SPW, WATCH, GObject)

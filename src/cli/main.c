@@ -6,8 +6,8 @@
 #include <glib/gi18n.h>
 
 #include "cli/spw-cli.h"
-#include "core/spw-sandbox.h"
-#include "core/spw-text.h"
+#include "util/spw-sandbox.h"
+#include "util/spw-text.h"
 
 /* The first is the default. */
 static const SpwCommand *const commands[] = {

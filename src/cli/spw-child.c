@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "probe/clients/spw-procfs.h"
+#include "probe/processes/spw-procfs.h"
 #include "probe/spw-file.h"
 
 #define GRACE_US (2 * G_TIME_SPAN_SECOND)

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
+#include "snapshot/spw-snapshot.h"
 
 #define SPW_CHILD_RUNS (-1)
 

@@ -11,9 +11,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/spw-json.h"
-#include "core/spw-text.h"
-#include "model/spw-settings.h"
+#include "config/spw-settings.h"
+#include "snapshot/spw-json.h"
+#include "util/spw-text.h"
 
 /* For a pipe or a file: wide enough for every column, narrow enough to read. */
 #define PLAIN_WIDTH 120

@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-#include "core/spw-program.h"
-#include "model/spw-monitor.h"
+#include "monitor/spw-monitor.h"
+#include "util/spw-program.h"
 
 typedef struct
 {

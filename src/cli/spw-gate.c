@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-format.h"
-#include "core/spw-phrases.h"
+#include "util/spw-format.h"
+#include "wording/spw-phrases.h"
 
 gboolean
 spw_gate_parse_size (const char *option, const char *value, SpwSize *size, GError **error)

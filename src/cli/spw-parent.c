@@ -7,7 +7,7 @@
 #include <gio/gunixinputstream.h>
 #include <glib/gi18n.h>
 
-#include "core/spw-json-values.h"
+#include "util/spw-json-values.h"
 
 static GDataInputStream *input;
 

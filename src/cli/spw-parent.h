@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/spw-cli.h"
-#include "sources/spw-orders.h"
+#include "sources/remote/spw-orders.h"
 
 gboolean spw_parent_read_first (SpwCli *cli, SpwOrders *orders);
 void spw_parent_follow (SpwCli *cli);

@@ -8,8 +8,8 @@
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 
-#include "core/spw-program.h"
 #include "desktop/spw-notifications.h"
+#include "util/spw-program.h"
 
 #define KEY "start-at-login"
 #define PORTAL_NAME "org.freedesktop.portal.Desktop"

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "desktop/spw-tray.h"
+#include "desktop/tray/spw-tray.h"
 
 typedef struct _SpwBackground SpwBackground;
 

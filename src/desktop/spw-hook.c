@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-program.h"
-#include "core/spw-sandbox.h"
 #include "desktop/spw-notifications.h"
+#include "util/spw-program.h"
+#include "util/spw-sandbox.h"
 
 static void
 report_failure (const GError *error)

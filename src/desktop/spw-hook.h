@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "model/spw-monitor.h"
+#include "monitor/spw-monitor.h"
 
 void spw_hook_run (GSettings *settings, SpwMonitor *monitor);
 void spw_hook_finish (GSettings *settings, SpwMonitor *monitor);

@@ -4,8 +4,8 @@
 
 #include "desktop/spw-notifications.h"
 
-#include "core/spw-program.h"
-#include "core/spw-text.h"
+#include "util/spw-program.h"
+#include "util/spw-text.h"
 
 #define BACKEND_VARIABLE "GNOTIFICATION_BACKEND"
 #define DAEMON_NAME "org.freedesktop.Notifications"

@@ -6,12 +6,12 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-apps.h"
-#include "core/spw-model-phrases.h"
-#include "core/spw-phrases.h"
-#include "core/spw-streak.h"
 #include "desktop/spw-notifications.h"
-#include "sources/spw-stream-source.h"
+#include "snapshot/spw-apps.h"
+#include "sources/remote/spw-stream-source.h"
+#include "util/spw-streak.h"
+#include "wording/spw-model-phrases.h"
+#include "wording/spw-phrases.h"
 
 /* One job that spreads over several GPUs fills them within a few samples of each other. */
 #define TOGETHER_WITHIN_S 3

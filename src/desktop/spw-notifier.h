@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "model/spw-monitor.h"
+#include "monitor/spw-monitor.h"
 
 #define SPW_TYPE_NOTIFIER (spw_notifier_get_type ())
 G_DECLARE_FINAL_TYPE (SpwNotifier, spw_notifier, SPW, NOTIFIER, GObject)

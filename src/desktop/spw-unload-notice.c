@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-text.h"
 #include "desktop/spw-notifications.h"
+#include "util/spw-text.h"
 
 static void
 unloaded_cb (GObject *source, GAsyncResult *result, gpointer user_data)

@@ -1,13 +1,11 @@
 history_sources = files(
   'spw-black-box.c',
   'spw-history.c',
-  'spw-keeper.c',
-  'spw-past-text.c',
   'spw-past.c',
-  'spw-since.c',
-  'spw-sql.c',
-  'spw-store-read.c',
-  'spw-store-write.c',
-  'spw-store.c',
   'spw-stretch.c',
+  'store/spw-keeper.c',
+  'store/spw-sql.c',
+  'store/spw-store-read.c',
+  'store/spw-store-write.c',
+  'store/spw-store.c',
 )

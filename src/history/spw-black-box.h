@@ -5,8 +5,8 @@
 
 #pragma once
 
-#include "core/spw-verdict.h"
 #include "history/spw-stretch.h"
+#include "snapshot/spw-verdict.h"
 
 /* Starts zeroed; one for each GPU. */
 typedef struct

@@ -7,7 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "history/spw-black-box.h"
-#include "history/spw-keeper.h"
+#include "history/store/spw-keeper.h"
 
 #define WRITE_EVERY_S 30
 

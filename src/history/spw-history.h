@@ -10,8 +10,8 @@
 
 #include <gio/gio.h>
 
-#include "core/spw-verdict.h"
 #include "history/spw-past.h"
+#include "snapshot/spw-verdict.h"
 
 #define SPW_TYPE_HISTORY (spw_history_get_type ())
 G_DECLARE_FINAL_TYPE (SpwHistory, spw_history, SPW, HISTORY, GObject)

@@ -2,7 +2,7 @@
 
 #include "history/spw-past.h"
 
-#include "core/spw-text.h"
+#include "util/spw-text.h"
 
 SpwPast *
 spw_past_new (const char *gpu_id, gint64 from_ms, gint64 to_ms, gint64 step_ms)

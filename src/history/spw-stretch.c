@@ -2,7 +2,7 @@
 
 #include "history/spw-stretch.h"
 
-#include "core/spw-text.h"
+#include "util/spw-text.h"
 
 #define FIELD(member) SPW_FIELD (SpwStretch, member, COUNT)
 #define PART(range, part)                                                                          \

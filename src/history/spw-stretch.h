@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "core/spw-verdict.h"
+#include "snapshot/spw-verdict.h"
 
 #define SPW_STRETCH_HOLDERS 5
 #define SPW_MINUTE_MS G_GINT64_CONSTANT (60000)

@@ -6,9 +6,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "core/spw-text.h"
 #include "probe/spw-held-files.h"
 #include "probe/spw-tap.h"
+#include "util/spw-text.h"
 
 #define LINE_SIZE 256
 #define TEXT_SIZE 16384

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
+#include "snapshot/spw-snapshot.h"
 
 /* Starts zeroed. */
 typedef struct

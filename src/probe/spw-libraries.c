@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-phrases.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
 #include "probe/spw-job.h"
+#include "wording/spw-phrases.h"
 
 #define RETRY_AFTER_US (30 * G_TIME_SPAN_SECOND)
 #define STALLED_AFTER_US (8 * G_TIME_SPAN_SECOND)

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
+#include "snapshot/spw-snapshot.h"
 
 typedef struct _SpwLibraries SpwLibraries;
 

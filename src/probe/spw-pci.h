@@ -4,8 +4,8 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "probe/spw-gpu.h"
+#include "snapshot/spw-snapshot.h"
 
 char *spw_pci_format_address (guint domain, guint bus, guint device, guint function);
 SpwDeviceSample *spw_pci_read_place (const SpwGpu *gpu);

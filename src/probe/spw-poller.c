@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-phrases.h"
 #include "probe/clients/spw-client-scan.h"
 #include "probe/spw-read-jobs.h"
+#include "wording/spw-phrases.h"
 
 #define OWN_LOAD_PERCENT 5
 

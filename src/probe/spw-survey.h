@@ -4,10 +4,10 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "probe/spw-binding.h"
 #include "probe/spw-job.h"
 #include "probe/spw-sleep.h"
+#include "snapshot/spw-snapshot.h"
 
 typedef struct
 {

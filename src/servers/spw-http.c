@@ -7,9 +7,9 @@
 #include <glib/gi18n.h>
 #include <libsoup/soup.h>
 
-#include "core/spw-json-values.h"
-#include "core/spw-server-config.h"
-#include "core/spw-text.h"
+#include "servers/spw-server-config.h"
+#include "util/spw-json-values.h"
+#include "util/spw-text.h"
 
 #define MAX_REPLY_BYTES (4 << 20)
 #define CHUNK_BYTES 16384

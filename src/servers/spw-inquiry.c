@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-json-values.h"
+#include "util/spw-json-values.h"
 
 #define TIMEOUT_S 3
 

@@ -2,7 +2,7 @@
 
 #include "servers/spw-server-finder.h"
 
-#include "core/spw-server-config.h"
+#include "servers/spw-server-config.h"
 #include "servers/spw-server.h"
 
 #define FIRST_USER_PORT 1024

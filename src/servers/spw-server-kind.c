@@ -2,7 +2,7 @@
 
 #include "servers/spw-server-kind.h"
 
-#include "core/spw-text.h"
+#include "util/spw-text.h"
 
 #define MAX_MODELS 64
 

@@ -5,8 +5,8 @@
 
 #pragma once
 
-#include "core/spw-server-process.h"
 #include "servers/spw-http.h"
+#include "snapshot/spw-server-process.h"
 
 #define SPW_NAMELESS_MODEL "…"
 

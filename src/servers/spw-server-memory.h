@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
+#include "snapshot/spw-snapshot.h"
 
 gboolean spw_server_memory_affects_free (const SpwSnapshot *snapshot);
 void spw_server_memory_add (SpwSnapshot *snapshot, const SpwProcessSample *runner, gint64 size);

@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-model-name.h"
-#include "core/spw-model-phrases.h"
-#include "core/spw-text.h"
 #include "servers/spw-server-memory.h"
+#include "snapshot/spw-model-name.h"
+#include "util/spw-text.h"
+#include "wording/spw-model-phrases.h"
 
 static gboolean
 runs (const SpwServerProcess *process, const SpwServedModel *model)

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "servers/spw-server.h"
+#include "snapshot/spw-snapshot.h"
 
 void spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnapshot *snapshot);

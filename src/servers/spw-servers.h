@@ -7,8 +7,8 @@
 
 #include <gio/gio.h>
 
-#include "core/spw-server-config.h"
-#include "core/spw-snapshot.h"
+#include "servers/spw-server-config.h"
+#include "snapshot/spw-snapshot.h"
 
 typedef struct _SpwServers SpwServers;
 

@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-action.h"
+#include "actions/spw-action.h"
 
 /* A server first finishes the requests that it is working on. */
 #define PATIENCE_S 30

@@ -6,12 +6,12 @@
 
 #include <glib/gi18n.h>
 
+#include "actions/spw-ending.h"
 #include "probe/spw-probe.h"
 #include "servers/spw-server-kind.h"
 #include "servers/spw-server-memory.h"
 #include "servers/spw-servers.h"
-#include "sources/spw-ending.h"
-#include "sources/spw-worker.h"
+#include "util/spw-worker.h"
 
 #define DEFAULT_INTERVAL_S 1.0
 #define JITTER_US (20 * G_TIME_SPAN_MILLISECOND)

@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-json.h"
-#include "sources/spw-line-reader.h"
+#include "snapshot/spw-json.h"
+#include "util/spw-line-reader.h"
 
 struct _SpwRecording
 {

@@ -6,7 +6,7 @@
 
 #include <gio/gio.h>
 
-#include "core/spw-snapshot.h"
+#include "snapshot/spw-snapshot.h"
 
 typedef struct _SpwRecording SpwRecording;
 

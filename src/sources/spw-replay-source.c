@@ -5,7 +5,7 @@
 #include "sources/spw-replay-source.h"
 
 #include "sources/spw-recording.h"
-#include "sources/spw-worker.h"
+#include "util/spw-worker.h"
 
 #define DEMO_URI "resource://" APP_PATH "/demo.jsonl.gz"
 

@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-text.h"
+#include "util/spw-text.h"
 
 typedef struct
 {

@@ -9,9 +9,9 @@
 
 #include <gio/gio.h>
 
-#include "core/spw-action.h"
-#include "core/spw-server-config.h"
-#include "core/spw-snapshot.h"
+#include "actions/spw-action.h"
+#include "servers/spw-server-config.h"
+#include "snapshot/spw-snapshot.h"
 
 #define SPW_INTERVAL_MIN_S 0.1
 #define SPW_INTERVAL_MAX_S 60.0

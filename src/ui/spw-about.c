@@ -8,8 +8,8 @@
 #include <glib/gi18n.h>
 #include <sys/utsname.h>
 
-#include "core/spw-format.h"
-#include "core/spw-program.h"
+#include "util/spw-format.h"
+#include "util/spw-program.h"
 
 /* No host, user or process is named: this is meant to be pasted in public. */
 static void

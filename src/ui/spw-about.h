@@ -6,6 +6,6 @@
 
 #include <gtk/gtk.h>
 
-#include "model/spw-monitor.h"
+#include "monitor/spw-monitor.h"
 
 void spw_about_show (GtkWindow *parent, SpwMonitor *monitor);

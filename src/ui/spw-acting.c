@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-apps.h"
-#include "core/spw-model-phrases.h"
-#include "core/spw-text.h"
-#include "ui/spw-widgets.h"
+#include "snapshot/spw-apps.h"
+#include "ui/widgets/spw-widgets.h"
+#include "util/spw-text.h"
+#include "wording/spw-model-phrases.h"
 
 /* One request of the user's. Each dialog and each action in flight holds a reference. */
 typedef struct

@@ -2,9 +2,9 @@
 
 #include "ui/spw-connect-window.h"
 
-#include "sources/spw-link.h"
-#include "ui/spw-widgets.h"
-#include "ui/spw-word-list.h"
+#include "sources/remote/spw-link.h"
+#include "ui/preferences/spw-word-list.h"
+#include "ui/widgets/spw-widgets.h"
 
 struct _SpwConnectWindow
 {

@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-format.h"
-#include "history/spw-past-text.h"
 #include "sources/spw-replay-source.h"
-#include "ui/spw-widgets.h"
+#include "ui/widgets/spw-widgets.h"
+#include "util/spw-format.h"
+#include "wording/spw-past-text.h"
 
 struct _SpwPlayer
 {

@@ -6,7 +6,7 @@
 
 #include <adwaita.h>
 
-#include "model/spw-monitor.h"
+#include "monitor/spw-monitor.h"
 
 #define SPW_TYPE_PLAYER (spw_player_get_type ())
 G_DECLARE_FINAL_TYPE (SpwPlayer, spw_player, SPW, PLAYER, AdwBin)

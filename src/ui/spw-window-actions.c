@@ -5,10 +5,10 @@
 #include <glib/gi18n.h>
 
 #include "ui/spw-acting.h"
-#include "ui/spw-compat.h"
 #include "ui/spw-connect-window.h"
 #include "ui/spw-shortcuts.h"
 #include "ui/spw-window-private.h"
+#include "ui/widgets/spw-compat.h"
 
 static void
 copy_cb (GSimpleAction *action, GVariant *text, gpointer self)

@@ -4,9 +4,9 @@
 
 #pragma once
 
-#include "ui/spw-history-page.h"
-#include "ui/spw-model-list.h"
-#include "ui/spw-now-page.h"
+#include "ui/history/spw-history-page.h"
+#include "ui/now/spw-model-list.h"
+#include "ui/now/spw-now-page.h"
 #include "ui/spw-player.h"
 #include "ui/spw-window.h"
 

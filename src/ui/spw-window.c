@@ -6,13 +6,13 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-phrases.h"
+#include "sources/remote/spw-stream-source.h"
 #include "sources/spw-replay-source.h"
-#include "sources/spw-stream-source.h"
-#include "ui/spw-details-page.h"
-#include "ui/spw-gpu-picker.h"
-#include "ui/spw-now-page.h"
+#include "ui/details/spw-details-page.h"
+#include "ui/now/spw-gpu-picker.h"
+#include "ui/now/spw-now-page.h"
 #include "ui/spw-window-private.h"
+#include "wording/spw-phrases.h"
 
 /* At the usual size of text. */
 #define NARROW_UNDER_PX 680

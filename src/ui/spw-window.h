@@ -5,8 +5,8 @@
 #pragma once
 
 #include "history/spw-history.h"
-#include "model/spw-monitor.h"
-#include "ui/spw-widgets.h"
+#include "monitor/spw-monitor.h"
+#include "ui/widgets/spw-widgets.h"
 
 #define SPW_TYPE_WINDOW (spw_window_get_type ())
 G_DECLARE_FINAL_TYPE (SpwWindow, spw_window, SPW, WINDOW, AdwApplicationWindow)

@@ -4,22 +4,22 @@
 
 #include <stdlib.h>
 
-#include "core/spw-json-values.h"
-#include "core/spw-json.h"
-#include "core/spw-model-phrases.h"
-#include "core/spw-phrases.h"
-#include "core/spw-rules.h"
-#include "history/spw-since.h"
+#include "config/spw-options.h"
 #include "history/spw-stretch.h"
-#include "model/spw-options.h"
 #include "probe/clients/spw-engine-meter.h"
-#include "probe/clients/spw-kfd.h"
-#include "probe/clients/spw-label.h"
-#include "probe/clients/spw-listeners.h"
-#include "probe/drivers/spw-amd-throttle.h"
+#include "probe/drivers/amd/spw-amd-throttle.h"
+#include "probe/drivers/amd/spw-kfd.h"
+#include "probe/processes/spw-label.h"
+#include "probe/processes/spw-listeners.h"
 #include "probe/spw-names.h"
+#include "rules/spw-rules.h"
 #include "servers/spw-server-kind.h"
-#include "sources/spw-orders.h"
+#include "snapshot/spw-json.h"
+#include "sources/remote/spw-orders.h"
+#include "util/spw-json-values.h"
+#include "util/spw-since.h"
+#include "wording/spw-model-phrases.h"
+#include "wording/spw-phrases.h"
 
 typedef void (*Target) (const char *text, gsize length);
 

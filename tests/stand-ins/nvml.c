@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "probe/drivers/spw-nvml-api.h"
+#include "probe/drivers/nvidia/spw-nvml-api.h"
 #include "spw-script.h"
 
 #define UNINITIALIZED 1

@@ -5,8 +5,8 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "probe/clients/spw-client-scan.h"
+#include "snapshot/spw-snapshot.h"
 
 GArray *spw_attribution_list_pids (const SpwSnapshot *snapshot, const SpwClientScan *scan);
 void spw_attribution_add_processes (SpwSnapshot *snapshot,

@@ -7,7 +7,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
+#include "snapshot/spw-snapshot.h"
 
 gboolean spw_container_pids_are_in_doubt (const SpwSnapshot *snapshot);
 void spw_container_pids_verify (SpwDeviceSample *device,

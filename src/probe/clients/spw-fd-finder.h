@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "probe/clients/spw-procfs.h"
+#include "probe/processes/spw-procfs.h"
 
 typedef struct
 {

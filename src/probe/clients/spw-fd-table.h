@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "probe/clients/spw-procfs.h"
+#include "probe/processes/spw-procfs.h"
 #include "probe/spw-gpu.h"
 
 typedef struct

@@ -4,8 +4,8 @@
 
 #pragma once
 
-#include "core/spw-measures.h"
-#include "core/spw-reading.h"
+#include "util/spw-measures.h"
+#include "util/spw-reading.h"
 
 #define SPW_FDINFO_MAX_ITEMS 16
 

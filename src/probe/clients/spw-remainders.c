@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "core/spw-format.h"
-#include "core/spw-program.h"
+#include "util/spw-format.h"
+#include "util/spw-program.h"
 
 /* Where a process has its figures for one region. */
 typedef struct

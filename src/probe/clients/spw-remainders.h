@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "probe/clients/spw-client-scan.h"
+#include "snapshot/spw-snapshot.h"
 
 void spw_remainders_add (SpwSnapshot *snapshot, const SpwClientScan *scan);

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "probe/spw-gpu.h"
+#include "snapshot/spw-snapshot.h"
 
 void spw_dmem_read (const SpwGpu *gpu, SpwDeviceSample *sample);

@@ -4,9 +4,9 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "probe/spw-gpu.h"
 #include "probe/spw-sleep.h"
+#include "snapshot/spw-snapshot.h"
 
 /* While nobody is looking, processes are read again at once only if memory has moved by this much.
  */

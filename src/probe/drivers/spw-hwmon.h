@@ -4,8 +4,8 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
 #include "probe/spw-gpu.h"
+#include "snapshot/spw-snapshot.h"
 
 char *spw_hwmon_find (const SpwGpu *gpu);
 void spw_hwmon_read (const char *dir, SpwDeviceSample *sample);

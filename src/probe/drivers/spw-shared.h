@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "core/spw-snapshot.h"
+#include "snapshot/spw-snapshot.h"
 
 void spw_shared_estimate_ram (SpwDeviceSample *device, const SpwHostSample *host);
 void spw_shared_estimate_vram (SpwDeviceSample *device);

@@ -1,0 +1,4 @@
+actions_sources = files(
+  'spw-action.c',
+  'spw-ending.c',
+)

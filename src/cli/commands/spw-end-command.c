@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+/* spillwayctl end */
+
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+#include "cli/spw-act.h"
+#include "snapshot/spw-apps.h"
+
+static gboolean force;
+static gboolean yes;
+static gint64 start_ticks = SPW_UNKNOWN;
+
+static gboolean
+parse_start (const char *option, const char *value, gpointer data, GError **error)
+{
+  if (g_ascii_string_to_signed (value, 10, 0, G_MAXINT64, &start_ticks, NULL))
+    return TRUE;
+
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               _ ("--start-ticks: “%s” is not a whole number"), value);
+  return FALSE;
+}
+
+static gboolean
+can_ask (void)
+{
+  return !yes && isatty (STDIN_FILENO) && isatty (STDERR_FILENO);
+}
+
+static gboolean
+ask (SpwCli *cli, const char *question)
+{
+  g_autofree char *shown = spw_text_for_terminal (question, cli->ascii);
+  char answer[32];
+
+  /* Translators: the answers to a question. Your language's word for yes is understood too. */
+  g_printerr ("%s %s ", shown, _ ("[y/N]"));
+  return fgets (answer, sizeof answer, stdin) != NULL &&
+         (g_ascii_tolower (answer[0]) == 'y' || rpmatch (answer) == 1);
+}
+
+static gboolean
+confirm (SpwCli *cli, const SpwProcessSample *process)
+{
+  g_autofree char *warning = spw_describe_ending (spw_monitor_get_snapshot (cli->monitor), process);
+  g_autofree char *question = g_strdup_printf (
+      /* Translators: sentences on what follows from it, a program's name and its PID */
+      _ ("%s\nEnd %s (PID %d)?"), warning, process->label, (int) process->pid);
+
+  if (can_ask () && !ask (cli, question))
+    spw_cli_finish (cli, SPW_EXIT_UNMET);
+  else if (!can_ask () && !yes && !force && spw_app_is_compositor (process))
+    /* Translators: %s is a warning */
+    spw_cli_fail (cli, SPW_EXIT_UNMET, _ ("%s Add --yes to end it anyway."), warning);
+
+  return !cli->finished;
+}
+
+static void
+end_process (SpwCli *cli, const SpwProcessSample *process)
+{
+  SpwAction action = { SPW_ACTION_END, process->pid,
+                       spw_is_known (start_ticks) ? start_ticks : process->start_ticks, force };
+  SpwOutcome outcome = spw_act_and_tell (cli, &action, process->label);
+
+  if (outcome == SPW_OUTCOME_STILL_RUNNING && !force)
+    {
+      action.force = can_ask () && ask (cli, _ ("Force it to end?"));
+      if (action.force)
+        outcome = spw_act_and_tell (cli, &action, process->label);
+      else if (!can_ask ())
+        spw_cli_warn (cli, _ ("Add --force to kill it."));
+    }
+
+  spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
+}
+
+static void
+run_end (SpwCli *cli)
+{
+  const SpwProcessSample *process;
+  gint64 pid = 0;
+
+  if (g_strv_length (cli->arguments) != 1 ||
+      !g_ascii_string_to_signed (cli->arguments[0], 10, 1, G_MAXINT, &pid, NULL))
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("end takes one PID"));
+  if (cli->finished || !spw_act_prepare (cli, SPW_ACTION_END))
+    return;
+
+  process = spw_snapshot_find_process (spw_monitor_get_snapshot (cli->monitor), pid);
+  if (process == NULL)
+    spw_cli_fail (cli, SPW_EXIT_FAILED,
+                  _ ("PID %d is not using a GPU, or is another user’s, so nothing was ended."),
+                  (int) pid);
+  else if (confirm (cli, process))
+    end_process (cli, process);
+}
+
+static const GOptionEntry entries[] = {
+  { "force", 0, 0, G_OPTION_ARG_NONE, &force, N_ ("Kill it, in place of asking it to end"), NULL },
+  { "yes", 0, 0, G_OPTION_ARG_NONE, &yes, N_ ("Do not ask for a confirmation"), NULL },
+  { "start-ticks", 0, 0, G_OPTION_ARG_CALLBACK, parse_start,
+    N_ ("Only if its start_ticks in the JSON are these"), "N" },
+  G_OPTION_ENTRY_NULL,
+};
+
+const SpwCommand spw_end_command = {
+  .name = "end",
+  .parameters = "PID",
+  .summary = N_ ("End a process that uses a GPU"),
+  .entries = entries,
+  .run = run_end,
+};

@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+/* spillwayctl history */
+
+#include <glib/gi18n.h>
+#include <signal.h>
+
+#include "cli/terminal/spw-print.h"
+#include "cli/terminal/spw-table.h"
+#include "history/store/spw-store.h"
+#include "util/spw-format.h"
+#include "util/spw-since.h"
+#include "util/spw-text.h"
+#include "wording/spw-past-text.h"
+
+#define N_ROWS 12
+#define MAX_LISTED 10
+#define INDENT 2
+
+static gboolean csv;
+static gint64 since_ms = SPW_UNKNOWN;
+
+static gboolean
+parse_since (const char *option, const char *value, gpointer data, GError **error)
+{
+  g_autoptr (GDateTime) now = g_date_time_new_now_local ();
+
+  if (spw_parse_since (value, now, &since_ms, error))
+    return TRUE;
+
+  g_prefix_error (error, "%s: ", option);
+  return FALSE;
+}
+
+static void
+draw_stretches (const SpwPast *past, SpwScreen *screen)
+{
+  static const SpwColumn columns[] = {
+    /* Translators: this and the next three are titles over a time, and the least, mean and most
+       memory in use */
+    { N_ ("FROM"), SPW_COLUMN_TEXT, 0 },       { N_ ("MIN"), SPW_COLUMN_NUMBER, 4 },
+    { N_ ("MEAN"), SPW_COLUMN_NUMBER, 3 },     { N_ ("PEAK"), SPW_COLUMN_NUMBER, 0 },
+    { N_ ("GTT"), SPW_COLUMN_NUMBER, 1 },      { N_ ("BUSY"), SPW_COLUMN_NUMBER, 2 },
+    { N_ ("TOP HOLDER"), SPW_COLUMN_NAME, 0 },
+  };
+  g_autoptr (SpwTable) table = spw_table_new (screen, columns, G_N_ELEMENTS (columns));
+
+  for (guint i = 0; i < past->stretches->len; i++)
+    {
+      const SpwStretch *stretch = &g_array_index (past->stretches, SpwStretch, i);
+
+      spw_table_take_cell (table, SPW_STYLE_PLAIN,
+                           spw_format_moment (stretch->time_ms, past->step_ms * 60 + 1));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (stretch->used.min));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (stretch->used.mean));
+      spw_table_take_cell (
+          table, stretch->severity != SPW_SEVERITY_NONE ? SPW_STYLE_WARNING : SPW_STYLE_STRONG,
+          spw_format_size (stretch->used.max));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (stretch->gtt.max));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN,
+                           spw_format_percent (spw_size_to_double (stretch->busy.mean)));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup (stretch->holders[0].label));
+    }
+
+  spw_table_print (table);
+}
+
+static void
+draw_item (SpwScreen *screen,
+           const char *heading,
+           guint index,
+           const char *title,
+           const char *facts)
+{
+  /* Translators: a name, and what there is to say of it */
+  g_autofree char *text = g_strdup_printf (_ ("%s: %s"), title, facts);
+
+  if (index == 0)
+    {
+      spw_screen_begin_line (screen);
+      spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, heading);
+    }
+
+  spw_screen_add_paragraph (screen, SPW_STYLE_PLAIN, INDENT, text);
+}
+
+static void
+draw_past (const SpwPast *past, SpwScreen *screen)
+{
+  if (screen->lines->len > 0)
+    spw_screen_begin_line (screen);
+
+  spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, past->gpu_name);
+  spw_screen_move_to (screen, screen->column + INDENT);
+  spw_screen_add (screen, SPW_STYLE_DIM, past->gpu_id);
+  draw_stretches (past, screen);
+
+  for (guint i = 0; i < past->episodes->len; i++)
+    {
+      g_autofree char *title =
+          spw_describe_episode (&g_array_index (past->episodes, SpwEpisode, i));
+      g_autofree char *course =
+          spw_describe_episode_course (&g_array_index (past->episodes, SpwEpisode, i));
+
+      draw_item (screen, _ ("Episodes"), i, title, course);
+    }
+
+  for (guint i = 0; i < MIN (past->peaks->len, MAX_LISTED); i++)
+    {
+      g_autofree char *size = spw_format_size (g_array_index (past->peaks, SpwShare, i).size);
+
+      draw_item (screen, _ ("Peaks"), i, g_array_index (past->peaks, SpwShare, i).label, size);
+    }
+}
+
+static void
+print_pasts (SpwCli *cli, const GPtrArray *pasts)
+{
+  g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
+  g_autoptr (GString) out = g_string_new (cli->json ? "{\"format\":1,\"devices\":[" : "");
+
+  if (csv)
+    spw_past_write_csv_titles (out);
+
+  for (guint i = 0; i < pasts->len; i++)
+    if (cli->json || csv)
+      (csv ? spw_past_write_csv : spw_past_write_json) (pasts->pdata[i], out);
+    else
+      draw_past (pasts->pdata[i], screen);
+
+  if (cli->json || csv)
+    spw_cli_write (cli, g_string_append (out, cli->json ? "]}\n" : "")->str);
+  else if (pasts->len == 0)
+    spw_cli_print (
+        cli, "%s",
+        _ ("There is no history for that time. The app keeps one while it runs, also with “spillway --background”."));
+  else
+    spw_print_screen (cli, screen);
+}
+
+/* The GPUs are numbered as the history has them, since one may have been taken out since. */
+static char *
+find_gpu (SpwCli *cli, GStrv ids, GError **error)
+{
+  g_autoptr (SpwSnapshot) known = spw_snapshot_new ();
+
+  for (guint i = 0; ids[i] != NULL; i++)
+    {
+      SpwDeviceSample *device = spw_device_sample_new ();
+
+      device->id = spw_text_clean (ids[i], SPW_TEXT_MAX);
+      g_ptr_array_add (known->devices, device);
+    }
+
+  return spw_find_gpu (known, cli->options.gpu, error);
+}
+
+/* A round one, that gives about a screen of rows. */
+static gint64
+choose_step (gint64 span_ms)
+{
+  static const int minutes[] = { 1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720 };
+
+  for (guint i = 0; i < G_N_ELEMENTS (minutes) && span_ms > 2 * SPW_MINUTE_MS + 2000; i++)
+    if (span_ms / (minutes[i] * SPW_MINUTE_MS) <= N_ROWS)
+      return minutes[i] * SPW_MINUTE_MS;
+
+  return span_ms > SPW_HOUR_MS ? SPW_DAY_MS : 10000;
+}
+
+static GPtrArray *
+read_pasts (SpwCli *cli, const char *path, GError **error)
+{
+  g_autoptr (GPtrArray) pasts = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_past_unref);
+  g_autoptr (sqlite3) db = spw_store_open_to_read (path, error);
+  g_auto (GStrv) ids = db != NULL ? spw_store_list_gpus (db, error) : NULL;
+  gint64 now_ms = g_get_real_time () / 1000,
+         from_ms = spw_is_known (since_ms) ? since_ms : now_ms - SPW_HOUR_MS;
+
+  if (ids == NULL ||
+      (cli->options.gpu != NULL && (cli->gpu_id = find_gpu (cli, ids, error)) == NULL))
+    return NULL;
+
+  for (guint i = 0; ids[i] != NULL; i++)
+    {
+      g_autoptr (SpwPast) past = spw_past_new (
+          ids[i], from_ms, SPW_SIZE_MAX, cli->json || csv ? 0 : choose_step (now_ms - from_ms));
+
+      if ((cli->gpu_id == NULL || g_str_equal (cli->gpu_id, ids[i])) &&
+          !spw_store_read (db, past, error))
+        return NULL;
+
+      spw_past_finish (past);
+      if (past->stretches->len > 0)
+        g_ptr_array_add (pasts, g_steal_pointer (&past));
+    }
+
+  return g_steal_pointer (&pasts);
+}
+
+static void
+run_history (SpwCli *cli)
+{
+  g_autofree char *path = spw_store_get_default_path ();
+  g_autoptr (GPtrArray) pasts = NULL;
+  g_autoptr (GError) error = NULL;
+
+  signal (SIGPIPE, SIG_IGN);
+  if (cli->json && csv)
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Give only one of --json and --csv"));
+  else if (spw_options_count_sources (&cli->options) > 0)
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only this machine has a stored history"));
+  else if ((pasts = read_pasts (cli, path, &error)) != NULL)
+    print_pasts (cli, pasts);
+  else if (error->domain == G_OPTION_ERROR)
+    spw_cli_fail (cli, SPW_EXIT_USAGE, "%s", error->message);
+  else
+    /* Translators: the path of a file, and a reason */
+    spw_cli_fail (cli, SPW_EXIT_FAILED, _ ("Cannot read the history in %s: %s"), path,
+                  error->message);
+}
+
+static const GOptionEntry entries[] = {
+  { "since", 0, 0, G_OPTION_ARG_CALLBACK, parse_since,
+    N_ ("Begin at 90m, 2h, yesterday or a date, in place of an hour ago"), N_ ("WHEN") },
+  { "csv", 0, 0, G_OPTION_ARG_NONE, &csv, N_ ("Print CSV"), NULL },
+  G_OPTION_ENTRY_NULL,
+};
+
+const SpwCommand spw_history_command = {
+  .name = "history",
+  .summary = N_ ("Print the samples and episodes that the app has stored"),
+  .entries = entries,
+  .has_json = TRUE,
+  .run = run_history,
+};

@@ -1,0 +1,121 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* spillwayctl watch */
+
+#include "config.h"
+
+#include <glib-unix.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+
+#include "cli/spw-parent.h"
+#include "cli/terminal/spw-print.h"
+#include "cli/terminal/spw-tui.h"
+
+typedef struct
+{
+  SpwCli *cli;
+  SpwTui *tui; /* NULL if samples are printed one below the other */
+  guint64 n_samples;
+} Watch;
+
+static guint64 count;
+static gboolean has_parent;
+
+static gboolean
+parse_count (const char *option, const char *value, gpointer data, GError **error)
+{
+  if (g_ascii_string_to_unsigned (value, 10, 1, G_MAXINT64, &count, NULL))
+    return TRUE;
+
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               _ ("--count: “%s” is not a whole number above 0"), value);
+
+  return FALSE;
+}
+
+static void
+updated_cb (Watch *self)
+{
+  SpwCli *cli = self->cli;
+
+  /* Only now, so that a complaint about the options or the file is not wiped off the screen. */
+  if (self->n_samples == 0 && !cli->json && spw_cli_is_terminal (cli))
+    self->tui = spw_tui_open (cli);
+
+  if (self->tui != NULL)
+    spw_tui_show_sample (self->tui);
+  else
+    {
+      if (self->n_samples > 0 && !cli->json)
+        spw_cli_write (cli, "\n");
+      spw_print_sample (cli);
+    }
+
+  if (++self->n_samples == count)
+    spw_cli_finish (cli, SPW_EXIT_DONE);
+}
+
+/* The last picture of a recording stays until the user quits, if there is a user. */
+static void
+ended_cb (Watch *self, const GError *error, SpwMonitor *monitor)
+{
+  if (self->tui == NULL)
+    return;
+
+  if (error == NULL && count == 0)
+    {
+      spw_tui_show_end (self->tui);
+      g_signal_stop_emission_by_name (monitor, "ended");
+    }
+  else
+    g_clear_pointer (&self->tui, spw_tui_close);
+}
+
+static gboolean
+interrupt_cb (gpointer cli)
+{
+  spw_cli_finish (cli, SPW_EXIT_DONE);
+
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+run_watch (SpwCli *cli)
+{
+  Watch self = { cli };
+  g_auto (SpwOrders) orders = { 0 };
+  guint interrupt_id, terminate_id;
+
+  if (!has_parent || spw_parent_read_first (cli, &orders))
+    spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
+  if (cli->finished)
+    return;
+  if (has_parent)
+    spw_parent_follow (cli);
+
+  /* Stopping between samples leaves a recording whole and the terminal as it was. */
+  interrupt_id = g_unix_signal_add (SIGINT, interrupt_cb, cli);
+  terminate_id = g_unix_signal_add (SIGTERM, interrupt_cb, cli);
+  g_signal_connect_swapped (cli->monitor, "ended", G_CALLBACK (ended_cb), &self);
+  spw_cli_wait (cli);
+
+  g_clear_pointer (&self.tui, spw_tui_close);
+  g_source_remove (interrupt_id);
+  g_source_remove (terminate_id);
+}
+
+static const GOptionEntry entries[] = {
+  { "count", 0, 0, G_OPTION_ARG_CALLBACK, parse_count, N_ ("Stop after this many samples"), "N" },
+  { "stdin", 0, 0, G_OPTION_ARG_NONE, &has_parent,
+    N_ ("Take settings from standard input, and stop at its end"), NULL },
+  G_OPTION_ENTRY_NULL,
+};
+
+const SpwCommand spw_watch_command = {
+  .name = "watch",
+  .summary = N_ ("Show a live view, or with --json make a recording"),
+  .entries = entries,
+  .has_json = TRUE,
+  .run = run_watch,
+};

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Makes a sysroot of what the probe has read, without what could tell whose machine it is. */
+
+#pragma once
+
+#include "snapshot/spw-verdict.h"
+
+/* @notes are from spw_tap_finish(). @sysroot is NULL for the real machine. Returns a tar archive.
+ */
+GString *spw_capture_create (GHashTable *notes,
+                             const char *sysroot,
+                             const SpwSnapshot *snapshot,
+                             const SpwVerdict *verdict);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What the keys of the full-screen view do. */
+
+#pragma once
+
+#include "cli/spw-cli.h"
+#include "cli/terminal/spw-view.h"
+
+typedef enum
+{
+  SPW_PAGE_MAIN,
+  SPW_PAGE_TOPOLOGY,
+  SPW_PAGE_HELP,
+} SpwPage;
+
+typedef struct
+{
+  SpwView view;
+  SpwPage page;
+} SpwKeyState;
+
+void spw_keys_handle (SpwKeyState *self, SpwCli *cli, int key);
+void spw_keys_draw_help (SpwScreen *screen);
+char *spw_keys_describe (const SpwKeyState *self, SpwCli *cli);

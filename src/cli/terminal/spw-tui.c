@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/terminal/spw-tui.h"
+
+#include <curses.h>
+#include <glib-unix.h>
+#include <glib/gi18n.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/terminal/spw-keys.h"
+#include "cli/terminal/spw-view.h"
+
+#define ESCAPE_DELAY_MS 50
+
+struct _SpwTui
+{
+  SpwCli *cli;
+  SCREEN *terminal;
+  attr_t attributes[SPW_N_STYLES];
+  guint input_id;
+  guint resize_id;
+
+  SpwScreen *shown;
+  SpwScreen *before; /* of the sample before, for the highlights */
+  SpwKeyState state;
+  gboolean has_ended;
+};
+
+static void
+set_up_styles (SpwTui *self)
+{
+  static const struct
+  {
+    attr_t attributes;
+    short color;
+  } styles[SPW_N_STYLES] = {
+    [SPW_STYLE_STRONG] = { A_BOLD },
+    [SPW_STYLE_DIM] = { A_DIM },
+    [SPW_STYLE_ACCENT] = { A_NORMAL, COLOR_BLUE },
+    [SPW_STYLE_GOOD] = { A_NORMAL, COLOR_GREEN },
+    [SPW_STYLE_WARNING] = { A_BOLD, COLOR_YELLOW },
+    [SPW_STYLE_BAD] = { A_BOLD, COLOR_RED },
+    [SPW_STYLE_CHANGED] = { A_BOLD, COLOR_CYAN },
+  };
+  gboolean color = spw_cli_wants_color (self->cli) && has_colors () && start_color () == OK &&
+                   use_default_colors () == OK;
+
+  for (int style = 0; style < SPW_N_STYLES; style++)
+    {
+      self->attributes[style] = styles[style].attributes;
+      if (color && styles[style].color != 0 &&
+          init_pair ((short) style, styles[style].color, -1) == OK)
+        self->attributes[style] |= COLOR_PAIR (style);
+    }
+
+  if (!color)
+    self->attributes[SPW_STYLE_CHANGED] |= A_UNDERLINE;
+}
+
+static void
+paint (SpwTui *self, const SpwScreen *screen, int first_row, int n_rows)
+{
+  for (int row = 0; row < MIN ((int) screen->lines->len, n_rows); row++)
+    {
+      const GArray *line = g_ptr_array_index (screen->lines, row);
+
+      move (first_row + row, 0);
+      for (guint i = 0; i < line->len; i++)
+        {
+          attrset (self->attributes[g_array_index (line, SpwSpan, i).style]);
+          addstr (g_array_index (line, SpwSpan, i).text);
+        }
+    }
+}
+
+static void
+draw_page (SpwTui *self)
+{
+  SpwView *view = &self->state.view;
+
+  view->gpu_id = self->cli->gpu_id;
+  view->max_lines = MAX (LINES - 1, 1);
+  if (self->state.page == SPW_PAGE_HELP)
+    spw_keys_draw_help (self->shown);
+  else if (self->state.page == SPW_PAGE_TOPOLOGY)
+    spw_view_draw_topology (view, self->cli->monitor, self->shown);
+  else
+    spw_view_draw (view, self->cli->monitor, self->shown);
+}
+
+static void
+redraw (SpwTui *self)
+{
+  g_autoptr (SpwScreen) footer = spw_screen_new (COLS, self->cli->ascii, NULL);
+  g_autofree char *keys = spw_keys_describe (&self->state, self->cli);
+
+  g_clear_pointer (&self->shown, spw_screen_free);
+  self->shown = spw_screen_new (COLS, self->cli->ascii, self->before);
+  draw_page (self);
+
+  spw_screen_begin_line (footer);
+  if (self->has_ended)
+    {
+      spw_screen_add (footer, SPW_STYLE_DIM, _ ("The recording has ended."));
+      spw_screen_move_to (footer, footer->column + 1);
+    }
+  spw_screen_add (footer, SPW_STYLE_DIM, keys);
+
+  erase ();
+  paint (self, self->shown, 0, LINES - 1);
+  paint (self, footer, LINES - 1, 1);
+  refresh ();
+}
+
+static gboolean
+input_cb (int fd, GIOCondition condition, gpointer user_data)
+{
+  SpwTui *self = user_data;
+  int key;
+
+  while ((key = getch ()) != ERR)
+    {
+      spw_keys_handle (&self->state, self->cli, key);
+      redraw (self);
+    }
+
+  if (condition & (G_IO_HUP | G_IO_ERR))
+    spw_cli_finish (self->cli, SPW_EXIT_DONE);
+
+  return G_SOURCE_CONTINUE;
+}
+
+static gboolean
+resize_cb (gpointer user_data)
+{
+  SpwTui *self = user_data;
+  struct winsize size;
+
+  if (ioctl (fileno (self->cli->out), TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)
+    resizeterm (size.ws_row, size.ws_col);
+  redraw (self);
+
+  return G_SOURCE_CONTINUE;
+}
+
+/* Takes the terminal over. Returns NULL if curses does not know how to drive it. */
+SpwTui *
+spw_tui_open (SpwCli *cli)
+{
+  SCREEN *terminal = newterm (NULL, cli->out, stdin);
+  SpwTui *self;
+
+  if (terminal == NULL)
+    return NULL;
+
+  self = g_new0 (SpwTui, 1);
+  self->cli = cli;
+  self->terminal = terminal;
+  self->state.view = (SpwView){ .sparklines = TRUE, .max_processes = G_MAXUINT };
+
+  cbreak ();
+  noecho ();
+  curs_set (0);
+  nodelay (stdscr, TRUE);
+  keypad (stdscr, TRUE);
+  set_escdelay (ESCAPE_DELAY_MS);
+  set_up_styles (self);
+
+  /* Standard input can be the recording. */
+  if (isatty (STDIN_FILENO))
+    self->input_id = g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, input_cb, self);
+  else
+    typeahead (-1);
+  self->resize_id = g_unix_signal_add (SIGWINCH, resize_cb, self);
+
+  return self;
+}
+
+/* Gives the terminal back as it was. */
+void
+spw_tui_close (SpwTui *self)
+{
+  g_clear_handle_id (&self->input_id, g_source_remove);
+  g_clear_handle_id (&self->resize_id, g_source_remove);
+  endwin ();
+  delscreen (self->terminal);
+
+  g_clear_pointer (&self->shown, spw_screen_free);
+  g_clear_pointer (&self->before, spw_screen_free);
+  g_free (self);
+}
+
+void
+spw_tui_show_sample (SpwTui *self)
+{
+  g_clear_pointer (&self->before, spw_screen_free);
+  self->before = g_steal_pointer (&self->shown);
+  redraw (self);
+}
+
+void
+spw_tui_show_end (SpwTui *self)
+{
+  self->has_ended = TRUE;
+  redraw (self);
+}

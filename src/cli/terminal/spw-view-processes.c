@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+/* The processes of all shown GPUs in one table. */
+
+#include <glib/gi18n.h>
+
+#include "cli/terminal/spw-table.h"
+#include "cli/terminal/spw-view.h"
+#include "util/spw-format.h"
+
+static const SpwColumn columns[] = {
+  { N_ ("GPU"), SPW_COLUMN_NUMBER, 0 },  { N_ ("PID"), SPW_COLUMN_NUMBER, 0 },
+  { N_ ("NAME"), SPW_COLUMN_NAME, 0 },   { N_ ("USER"), SPW_COLUMN_NAME, 7 },
+  { N_ ("VRAM"), SPW_COLUMN_FIGURE, 0 }, { N_ ("CHANGE"), SPW_COLUMN_NUMBER, 8 },
+  { N_ ("GTT"), SPW_COLUMN_FIGURE, 2 },  { N_ ("SPILLED"), SPW_COLUMN_FIGURE, 1 },
+  { N_ ("BUSY"), SPW_COLUMN_FIGURE, 5 }, { N_ ("CPU"), SPW_COLUMN_FIGURE, 6 },
+  { N_ ("RSS"), SPW_COLUMN_FIGURE, 3 },  { N_ ("TIME"), SPW_COLUMN_NUMBER, 4 },
+};
+
+static const SpwSortKey keys[G_N_ELEMENTS (columns)] = {
+  SPW_SORT_GPU, SPW_SORT_PID,     SPW_SORT_NAME, SPW_SORT_USER, SPW_SORT_VRAM, SPW_SORT_CHANGE,
+  SPW_SORT_GTT, SPW_SORT_SPILLED, SPW_SORT_BUSY, SPW_SORT_CPU,  SPW_SORT_RSS,  SPW_SORT_TIME,
+};
+
+/* The key of the column after that of @key. */
+SpwSortKey
+spw_view_get_next_key (SpwSortKey key)
+{
+  for (guint i = 0; i + 1 < G_N_ELEMENTS (keys); i++)
+    if (keys[i] == key)
+      return keys[i + 1];
+
+  return keys[0];
+}
+
+static void
+add_row (SpwTable *table, const SpwRow *row, gboolean names_gpu)
+{
+  static const SpwStyle styles[SPW_N_SORT_KEYS] = { [SPW_SORT_VRAM] = SPW_STYLE_STRONG,
+                                                    [SPW_SORT_CHANGE] = SPW_STYLE_DIM,
+                                                    [SPW_SORT_SPILLED] = SPW_STYLE_BAD };
+  g_autofree char *key =
+      g_strdup_printf ("%s/%" G_GINT64_FORMAT, row->device->id, row->process->pid);
+
+  spw_table_begin_row (table, key);
+  for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
+    spw_table_take_cell (table, styles[keys[i]],
+                         keys[i] != SPW_SORT_GPU || names_gpu ? spw_row_format (row, keys[i])
+                                                              : NULL);
+}
+
+static void
+take_sentence (GString *text, char *sentence)
+{
+  g_string_append_printf (text, "%s%s", text->len > 0 ? " " : "", sentence);
+  g_free (sentence);
+}
+
+/* What the table leaves out; NULL if nothing. */
+static char *
+describe_rest (const GPtrArray *devices, const GArray *rows, guint n_hidden)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autofree char *size = NULL;
+  gint64 unattributed = 0;
+
+  for (guint i = 0; i < devices->len; i++)
+    unattributed =
+        spw_size_add (unattributed, spw_device_get_sample (devices->pdata[i])->unattributed);
+
+  size = spw_format_size (unattributed);
+  if (n_hidden > 0)
+    take_sentence (
+        text,
+        g_strdup_printf (ngettext ("%u more process.", "%u more processes.", n_hidden), n_hidden));
+  if (unattributed >= SPW_MIB)
+    /* Translators: %s is a size that no visible process explains */
+    take_sentence (text, g_strdup_printf (_ ("%s unattributed."), size));
+
+  for (guint i = 0; i < rows->len; i++)
+    if (g_array_index (rows, SpwRow, i).process->vram_from_server)
+      /* Translators: %s is a model's name */
+      take_sentence (text, g_strdup_printf (_ ("The size of %s is as its server reports it."),
+                                            g_array_index (rows, SpwRow, i).process->label));
+
+  return text->len > 0 ? g_strdup (text->str) : NULL;
+}
+
+void
+spw_view_draw_processes (SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
+{
+  g_autoptr (GPtrArray) devices = spw_view_list_devices (self, monitor);
+  g_autoptr (GArray) rows = spw_process_rows_list (devices, &self->query);
+  g_autoptr (SpwTable) table = spw_table_new (screen, columns, G_N_ELEMENTS (columns));
+  guint n_shown = MIN (rows->len, self->max_processes);
+  g_autofree char *rest = NULL;
+
+  if (screen->column > 0)
+    spw_screen_begin_line (screen);
+
+  /* The titles and the closing line take one each. */
+  if (self->max_lines > 0)
+    n_shown = MIN (n_shown, self->max_lines - MIN (screen->lines->len + 2, self->max_lines));
+
+  self->n_processes_shown = n_shown;
+  self->first_process = MIN (self->first_process, rows->len - n_shown);
+  for (guint i = 0; i < n_shown; i++)
+    add_row (table, &g_array_index (rows, SpwRow, self->first_process + i), devices->len > 1);
+  if (n_shown > 0)
+    spw_table_print (table);
+
+  if (rows->len == 0)
+    spw_screen_add_paragraph (screen, SPW_STYLE_DIM, 0,
+                              self->query.only_mine
+                                  ? _ ("No process of yours is using GPU memory.")
+                                  : _ ("No visible process is using GPU memory."));
+
+  rest = describe_rest (devices, rows, rows->len - n_shown);
+  if (rest != NULL)
+    spw_screen_add_paragraph (screen, SPW_STYLE_DIM, 0, rest);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Lays a monitor's newest sample out on a screen. */
+
+#pragma once
+
+#include "cli/terminal/spw-screen.h"
+#include "monitor/spw-monitor.h"
+#include "monitor/spw-process-rows.h"
+
+typedef struct
+{
+  const char *gpu_id; /* NULL for all */
+  gboolean sparklines;
+  gboolean compact; /* a row for each GPU, however few there are */
+  SpwRowQuery query;
+  guint first_process;
+  guint max_processes;
+  guint max_lines; /* the list of processes ends before it; 0 for no limit */
+
+  /* Set by drawing, which also keeps first_process within the list. */
+  guint n_processes_shown;
+} SpwView;
+
+void spw_view_draw (SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
+
+/* Its parts. */
+GPtrArray *spw_view_list_devices (const SpwView *self, SpwMonitor *monitor);
+
+void spw_view_draw_origin (SpwMonitor *monitor, SpwScreen *screen);
+void spw_view_draw_topology (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
+void spw_view_draw_devices (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
+void spw_view_draw_processes (SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
+
+SpwSortKey spw_view_get_next_key (SpwSortKey key);
+void spw_view_draw_models (const SpwSnapshot *snapshot, SpwScreen *screen);

@@ -1,0 +1,4 @@
+config_sources = files(
+  'spw-options.c',
+  'spw-settings.c',
+)

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The stored settings, which docs/settings.md lists. */
+
+#pragma once
+
+#include <gio/gio.h>
+
+#include "rules/spw-policy.h"
+
+GSettings *spw_settings_open (void);
+SpwPolicy *spw_settings_read_policy (GSettings *settings);
+gboolean spw_settings_is_listed (GSettings *settings, const char *key, const char *word);
+void
+spw_settings_set_listed (GSettings *settings, const char *key, const char *word, gboolean listed);
+void spw_settings_get_thresholds (GSettings *settings, const char *id, char **low, char **critical);
+void spw_settings_set_thresholds (GSettings *settings,
+                                  const char *id,
+                                  const char *low,
+                                  const char *critical);

@@ -1,0 +1,402 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "desktop/tray/spw-tray.h"
+
+#include <glib/gi18n.h>
+
+#include "desktop/tray/spw-bus.h"
+#include "desktop/tray/spw-gauge.h"
+#include "desktop/tray/spw-tray-menu.h"
+#include "util/spw-format.h"
+#include "util/spw-text.h"
+#include "wording/spw-model-phrases.h"
+#include "wording/spw-phrases.h"
+
+#define ITEM_INTERFACE "org.kde.StatusNotifierItem"
+#define ITEM_PATH "/StatusNotifierItem"
+#define WATCHER_NAME "org.kde.StatusNotifierWatcher"
+#define WATCHER_PATH "/StatusNotifierWatcher"
+
+#define TOOLTIP_HOLDERS 3
+
+struct _SpwTray
+{
+  GObject parent_instance;
+
+  GDBusConnection *connection;
+  GActionGroup *actions; /* outlives the tray */
+  SpwMonitor *monitor;
+  gulong updated_id;
+
+  guint export_id;
+  guint watch_id;
+  gboolean has_watcher;
+
+  /* As the panel has them. */
+  SpwTrayMenu *menu;
+  SpwGauge gauge;
+  GVariant *tooltip;
+};
+
+G_DEFINE_FINAL_TYPE (SpwTray, spw_tray, G_TYPE_OBJECT)
+
+static double
+get_fullness (const SpwDeviceSample *sample)
+{
+  return spw_size_to_double (spw_size_subtract (sample->capacity, sample->free)) /
+         spw_size_to_double (sample->capacity);
+}
+
+/* By its severity, then by how full it is. RAM that others use is no pressure on an iGPU. */
+static double
+measure_pressure (SpwDevice *device)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  double own_share = spw_size_to_double (spw_device_sample_get_used (sample)) /
+                     spw_size_to_double (sample->capacity);
+
+  return 2 * spw_device_get_verdict (device)->severity +
+         (isnan (own_share) ? -1 : MIN (own_share, 1));
+}
+
+/* NULL if there is no GPU. */
+static SpwDevice *
+find_most_pressed (SpwTray *self)
+{
+  GListModel *devices = spw_monitor_get_devices (self->monitor);
+  SpwDevice *worst = NULL;
+
+  for (guint i = 0; i < g_list_model_get_n_items (devices); i++)
+    {
+      g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
+
+      if (worst == NULL || measure_pressure (device) > measure_pressure (worst))
+        worst = device;
+    }
+
+  return worst;
+}
+
+static void
+emit (SpwTray *self, const char *signal)
+{
+  g_dbus_connection_emit_signal (self->connection, NULL, ITEM_PATH, ITEM_INTERFACE, signal, NULL,
+                                 NULL);
+}
+
+static void
+update_gauge (SpwTray *self, SpwDevice *device)
+{
+  SpwGauge gauge = { SPW_SEVERITY_NONE, 0 };
+
+  if (device != NULL)
+    {
+      gauge.severity = spw_device_get_verdict (device)->severity;
+      gauge.fill = (guint) lround (fmax (get_fullness (spw_device_get_sample (device)), 0) *
+                                   SPW_GAUGE_STEPS);
+    }
+
+  if (gauge.severity == self->gauge.severity && gauge.fill == self->gauge.fill)
+    return;
+
+  self->gauge = gauge;
+  emit (self, "NewIcon");
+}
+
+/* "0.9 GiB free · Critical" */
+static char *
+summarize (SpwDevice *device)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  const char *condition = spw_describe_condition (sample, spw_device_get_verdict (device));
+  g_autofree char *free_text = spw_describe_free (sample);
+  gboolean is_calm = spw_device_get_verdict (device)->severity == SPW_SEVERITY_NONE &&
+                     sample->state == SPW_STATE_ACTIVE;
+
+  return spw_is_known (sample->free)
+             ? g_strjoin (" · ", free_text, is_calm ? NULL : condition, NULL)
+             : g_strdup (condition);
+}
+
+/* Most panels read the text as markup. Plasma does only if it begins with a tag, and then runs
+ * the lines together, so text that needs no escaping goes as it is. */
+static char *
+escape_for_tooltip (const char *text)
+{
+  g_autofree char *escaped = spw_text_escape_markup (text);
+  GString *markup = g_string_new (escaped);
+
+  if (!g_str_equal (escaped, text))
+    {
+      g_string_replace (markup, "\n", " ·\n", 0);
+      g_string_prepend (markup, "<b></b>");
+    }
+
+  return g_string_free (markup, FALSE);
+}
+
+static char *
+format_tooltip_markup (SpwTray *self, SpwDevice *device)
+{
+  const SpwHolders *holders = spw_device_get_holders (device);
+  g_autoptr (GString) text =
+      g_string_new (spw_source_get_title (spw_monitor_get_source (self->monitor)));
+
+  g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "",
+                          spw_device_get_sample (device)->name);
+  for (guint i = 0; i < MIN (holders->n_top, TOOLTIP_HOLDERS); i++)
+    {
+      g_autofree char *size = spw_format_size (holders->top[i].size);
+
+      g_string_append_c (text, '\n');
+      g_string_append_printf (text, _ ("%s: %s"), holders->top[i].label, size);
+    }
+
+  return escape_for_tooltip (text->str);
+}
+
+/* Panels differ over whether the title is markup, so it holds our own words only. */
+static void
+update_tooltip (SpwTray *self, SpwDevice *device)
+{
+  g_autofree char *title = device != NULL ? summarize (device) : g_strdup (_ ("No GPU found"));
+  g_autofree char *markup = device != NULL ? format_tooltip_markup (self, device) : g_strdup ("");
+  g_autoptr (GVariant) before = self->tooltip;
+
+  self->tooltip = g_variant_ref_sink (g_variant_new ("(sa(iiay)ss)", "", NULL, title, markup));
+  if (before != NULL && !g_variant_equal (before, self->tooltip))
+    emit (self, "NewToolTip");
+}
+
+static void
+add_gpu_item (SpwTray *self, SpwDevice *device, const char *source)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  const SpwHolders *holders = spw_device_get_holders (device);
+  g_autofree char *summary = summarize (device);
+  g_autofree char *line = g_strdup_printf (_ ("%s: %s"), sample->name, summary);
+  g_autofree char *label =
+      g_strjoin (" · ", line, holders->n_top > 0 ? holders->top[0].label : NULL, NULL);
+
+  spw_tray_menu_add (self->menu, label, "show-gpu", g_variant_new ("(ss)", source, sample->id));
+}
+
+static void
+add_unload_items (SpwTray *self, const char *source)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+
+  if (snapshot == NULL ||
+      !spw_source_can_act (spw_monitor_get_source (self->monitor), SPW_ACTION_UNLOAD))
+    return;
+
+  for (guint i = 0; i < snapshot->models->len; i++)
+    {
+      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+      g_autofree char *label = spw_describe_unloading (model);
+
+      if (model->can_unload)
+        spw_tray_menu_add (self->menu, label, "unload",
+                           g_variant_new ("(sss)", source, model->server, model->name));
+    }
+}
+
+static void
+update_menu (SpwTray *self)
+{
+  GListModel *devices = spw_monitor_get_devices (self->monitor);
+  const char *source = spw_source_get_key (spw_monitor_get_source (self->monitor));
+
+  for (guint i = 0; i < g_list_model_get_n_items (devices); i++)
+    {
+      g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
+
+      add_gpu_item (self, device, source);
+    }
+  add_unload_items (self, source);
+  if (g_list_model_get_n_items (devices) > 0)
+    spw_tray_menu_add_separator (self->menu);
+
+  spw_tray_menu_add (self->menu, _ ("Show"), "show", NULL);
+  spw_tray_menu_add (self->menu, _ ("Mute Alerts for an Hour"), "mute", NULL);
+  spw_tray_menu_add (self->menu, _ ("Preferences"), "preferences", NULL);
+  spw_tray_menu_add_separator (self->menu);
+  spw_tray_menu_add (self->menu, _ ("Quit"), "quit", NULL);
+  spw_tray_menu_publish (self->menu);
+}
+
+/* Where there is no panel to show it, there is no work either. */
+static void
+update (SpwTray *self)
+{
+  SpwDevice *device;
+
+  if (self->monitor == NULL || (!self->has_watcher && self->tooltip != NULL))
+    return;
+
+  device = find_most_pressed (self);
+  update_gauge (self, device);
+  update_tooltip (self, device);
+  update_menu (self);
+}
+
+static void
+method_call_cb (GDBusConnection *connection,
+                const char *sender,
+                const char *path,
+                const char *interface,
+                const char *method,
+                GVariant *parameters,
+                GDBusMethodInvocation *invocation,
+                gpointer user_data)
+{
+  if (g_str_equal (method, "Activate"))
+    g_action_group_activate_action (SPW_TRAY (user_data)->actions, "toggle-window", NULL);
+
+  g_dbus_method_invocation_return_value (invocation, NULL);
+}
+
+/* An item cannot leave the tray while its process is on the bus, but a passive one is hidden. */
+static const char *
+get_status (SpwTray *self)
+{
+  return self->monitor != NULL ? "Active" : "Passive";
+}
+
+static GVariant *
+get_property_cb (GDBusConnection *connection,
+                 const char *sender,
+                 const char *path,
+                 const char *interface,
+                 const char *name,
+                 GError **error,
+                 gpointer user_data)
+{
+  static const char *const texts[][2] = {
+    { "Category", "Hardware" },
+    { "Id", APP_ID },
+    { "Title", "Spillway" },
+    { "IconName", "" },
+  };
+  SpwTray *self = user_data;
+
+  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
+    if (g_str_equal (name, texts[i][0]))
+      return g_variant_new_string (texts[i][1]);
+
+  if (g_str_equal (name, "Status"))
+    return g_variant_new_string (get_status (self));
+  if (g_str_equal (name, "IconPixmap"))
+    return spw_gauge_draw_pixmaps (&self->gauge);
+  if (g_str_equal (name, "ToolTip"))
+    return g_variant_ref (self->tooltip);
+  if (g_str_equal (name, "Menu"))
+    return g_variant_new_object_path (SPW_TRAY_MENU_PATH);
+
+  return g_variant_new_boolean (FALSE);
+}
+
+/* Also after each restart of the panel. A unique name needs no permission in a sandbox. */
+static void
+watcher_appeared_cb (GDBusConnection *connection,
+                     const char *name,
+                     const char *owner,
+                     gpointer user_data)
+{
+  SpwTray *self = user_data;
+
+  self->has_watcher = TRUE;
+  update (self);
+  g_dbus_connection_call (connection, WATCHER_NAME, WATCHER_PATH, WATCHER_NAME,
+                          "RegisterStatusNotifierItem",
+                          g_variant_new ("(s)", g_dbus_connection_get_unique_name (connection)),
+                          NULL, G_DBUS_CALL_FLAGS_NO_AUTO_START, -1, NULL, NULL, NULL);
+}
+
+static void
+watcher_vanished_cb (GDBusConnection *connection, const char *name, gpointer user_data)
+{
+  SPW_TRAY (user_data)->has_watcher = FALSE;
+}
+
+static void
+spw_tray_finalize (GObject *object)
+{
+  SpwTray *self = SPW_TRAY (object);
+
+  g_clear_handle_id (&self->watch_id, g_bus_unwatch_name);
+  if (self->export_id != 0)
+    g_dbus_connection_unregister_object (self->connection, self->export_id);
+  spw_tray_menu_free (self->menu);
+  g_clear_pointer (&self->tooltip, g_variant_unref);
+  g_clear_object (&self->monitor);
+  g_object_unref (self->connection);
+
+  G_OBJECT_CLASS (spw_tray_parent_class)->finalize (object);
+}
+
+static void
+spw_tray_class_init (SpwTrayClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = spw_tray_finalize;
+}
+
+static void
+spw_tray_init (SpwTray *self)
+{
+}
+
+/* The icon shows while there is a monitor. */
+SpwTray *
+spw_tray_new (GDBusConnection *connection, GActionGroup *actions)
+{
+  SpwTray *self = g_object_new (SPW_TYPE_TRAY, NULL);
+
+  self->connection = g_object_ref (connection);
+  self->actions = actions;
+  self->menu = spw_tray_menu_new (connection, actions);
+  g_signal_connect_object (actions, "action-state-changed::mute", G_CALLBACK (update), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+
+  return self;
+}
+
+void
+spw_tray_set_monitor (SpwTray *self, SpwMonitor *monitor)
+{
+  static const GDBusInterfaceVTable vtable = { method_call_cb, get_property_cb };
+
+  g_return_if_fail (SPW_IS_TRAY (self));
+
+  if (self->monitor == monitor)
+    return;
+
+  g_clear_signal_handler (&self->updated_id, self->monitor);
+  g_set_object (&self->monitor, monitor);
+  if (self->export_id != 0)
+    g_dbus_connection_emit_signal (self->connection, NULL, ITEM_PATH, ITEM_INTERFACE, "NewStatus",
+                                   g_variant_new ("(s)", get_status (self)), NULL);
+  if (monitor == NULL)
+    return;
+
+  self->updated_id =
+      g_signal_connect_object (monitor, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+  update (self);
+
+  if (self->export_id != 0)
+    return;
+
+  self->export_id = spw_bus_export (self->connection, ITEM_PATH, ITEM_INTERFACE, &vtable, self);
+  self->watch_id =
+      g_bus_watch_name_on_connection (self->connection, WATCHER_NAME, G_BUS_NAME_WATCHER_FLAGS_NONE,
+                                      watcher_appeared_cb, watcher_vanished_cb, self, NULL);
+}
+
+/* Whether the desktop has a tray. */
+gboolean
+spw_tray_is_shown (SpwTray *self)
+{
+  return self->has_watcher;
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "history/store/spw-sql.h"
+#include "history/store/spw-store.h"
+#include "util/spw-format.h"
+
+/* A minute has either all of its samples or none. */
+#define STRETCHES(table)                                                                           \
+  "SELECT * FROM " table " AS s WHERE gpu = ?1 AND time_ms BETWEEN ?2 - 60000 AND ?3"
+#define FINEST_STRETCHES                                                                                       \
+  STRETCHES ("minutes")                                                                                        \
+  " AND NOT EXISTS (SELECT 1 FROM samples WHERE gpu = ?1 AND time_ms BETWEEN s.time_ms AND s.time_ms + 59999)" \
+  " UNION ALL " STRETCHES ("samples") " ORDER BY time_ms"
+
+typedef struct
+{
+  sqlite3 *db;
+  SpwPast *past;
+  gint64 gpu;
+  GHashTable *labels; /* key → text of the past's */
+} Reader;
+
+static gboolean
+propagate (GError *failure, GError **error)
+{
+  if (failure != NULL)
+    g_propagate_error (error, failure);
+
+  return failure == NULL;
+}
+
+/* The ids of the GPUs that it has heard of, in order. */
+GStrv
+spw_store_list_gpus (sqlite3 *db, GError **error)
+{
+  g_autoptr (GStrvBuilder) ids = g_strv_builder_new ();
+  GError *failure = NULL;
+  g_autoptr (sqlite3_stmt) rows =
+      spw_sql_prepare (db, &failure, "SELECT id FROM gpus ORDER BY id", "");
+
+  while (spw_sql_next (rows, &failure))
+    g_strv_builder_add (ids, spw_sql_get_text (rows, 0));
+
+  return propagate (failure, error) ? g_strv_builder_end (ids) : NULL;
+}
+
+static const char *
+find_label (Reader *self, gint64 key)
+{
+  const char *label = g_hash_table_lookup (self->labels, GSIZE_TO_POINTER (key));
+  g_autoptr (sqlite3_stmt) row = NULL;
+
+  if (label != NULL || !spw_is_known (key))
+    return label;
+
+  row = spw_sql_prepare (self->db, NULL, "SELECT label FROM labels WHERE key = ?", "x", key);
+  label = spw_past_keep_text (self->past,
+                              spw_sql_next (row, NULL) ? spw_sql_get_text (row, 0) : SPW_DASH);
+  g_hash_table_insert (self->labels, GSIZE_TO_POINTER (key), (gpointer) label);
+  return label;
+}
+
+static void
+read_stretches (Reader *self, GError **error)
+{
+  const SpwPast *past = self->past;
+  g_autoptr (sqlite3_stmt) rows = spw_sql_prepare (
+      self->db, error,
+      past->step_ms >= SPW_MINUTE_MS ? STRETCHES ("minutes") " ORDER BY time_ms" : FINEST_STRETCHES,
+      "xxx", self->gpu, MAX (past->from_ms, 0), past->to_ms);
+
+  while (spw_sql_next (rows, error))
+    {
+      SpwStretch stretch = { 0 };
+      int column = 1;
+
+      for (const SpwField *field = spw_stretch_fields; field->key != NULL; field++)
+        SPW_FIELD_VALUE (gint64, &stretch, field) = spw_sql_get_count (rows, column++);
+
+      for (guint i = 0; i < SPW_STRETCH_HOLDERS && (i == 0 || stretch.holders[i - 1].label != NULL);
+           i++, column += 2)
+        stretch.holders[i] = (SpwShare){ find_label (self, spw_sql_get_count (rows, column)),
+                                         spw_sql_get_count (rows, column + 1) };
+
+      spw_past_add (self->past, &stretch);
+    }
+}
+
+static void
+read_episodes (Reader *self, GError **error)
+{
+  g_autoptr (sqlite3_stmt) rows = spw_sql_prepare (
+      self->db, error,
+      "SELECT begin_ms, end_ms, severity, free_min, holder, state IN ('open', 'at risk'), state = 'cut short' "
+      "FROM episodes WHERE gpu = ? AND end_ms >= ? AND begin_ms <= ? ORDER BY begin_ms DESC",
+      "xxx", self->gpu, MAX (self->past->from_ms, 0), self->past->to_ms);
+
+  while (spw_sql_next (rows, error))
+    {
+      SpwEpisode episode = {
+        spw_sql_get_count (rows, 0),
+        spw_sql_get_count (rows, 1),
+        spw_sql_get_count (rows, 2),
+        spw_sql_get_count (rows, 3),
+        spw_past_keep_text (self->past, spw_sql_get_text (rows, 4)),
+        spw_sql_get_count (rows, 5) > 0,
+        spw_sql_get_count (rows, 6) > 0,
+      };
+
+      g_array_append_val (self->past->episodes, episode);
+    }
+}
+
+/* Fills in a new @past, for the caller to finish. */
+gboolean
+spw_store_read (sqlite3 *db, SpwPast *past, GError **error)
+{
+  g_autoptr (GHashTable) labels = g_hash_table_new (NULL, NULL);
+  GError *failure = NULL;
+  g_autoptr (sqlite3_stmt) gpu = spw_sql_prepare (
+      db, &failure, "SELECT key, coalesce(name, id) FROM gpus WHERE id = ?", "s", past->gpu_id);
+
+  /* While that statement is open, the others see the same state of the database. */
+  if (spw_sql_next (gpu, &failure))
+    {
+      Reader reader = { db, past, spw_sql_get_count (gpu, 0), labels };
+
+      past->gpu_name = spw_past_keep_text (past, spw_sql_get_text (gpu, 1));
+      read_stretches (&reader, &failure);
+      if (failure == NULL)
+        read_episodes (&reader, &failure);
+    }
+
+  return propagate (failure, error);
+}

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "history/store/spw-sql.h"
+#include "history/store/spw-store.h"
+#include "util/spw-text.h"
+
+#define PLACES "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
+#define IS_OPEN "state IN ('open', 'at risk')"
+
+/* An episode rides out a missing sample or two, but not a suspend. */
+#define MAX_PAUSE_IN_EPISODE_MS 30000
+
+/* One transaction, for one GPU at a time. */
+typedef struct
+{
+  sqlite3 *db;
+  const char *gpu_id;
+  gint64 gpu;
+  GHashTable *labels; /* text → key */
+  sqlite3_stmt *sample;
+  sqlite3_stmt *minute;
+} Writer;
+
+static gboolean
+find_label (Writer *self, const char *label, gint64 day, gint64 *key, GError **error)
+{
+  *key = label != NULL ? (gint64) GPOINTER_TO_SIZE (g_hash_table_lookup (self->labels, label))
+                       : SPW_UNKNOWN;
+  if (*key != 0)
+    return TRUE;
+
+  if (!spw_sql_run (
+          spw_sql_prepare (
+              self->db, error,
+              "INSERT INTO labels (label, used_on_day) VALUES (?1, ?2) "
+              "ON CONFLICT DO UPDATE SET used_on_day = max(used_on_day, ?2) RETURNING key",
+              "sx", label, day),
+          key, error))
+    return FALSE;
+
+  g_hash_table_insert (self->labels, g_strdup (label), GSIZE_TO_POINTER (*key));
+  return TRUE;
+}
+
+static gboolean
+insert (Writer *self, sqlite3_stmt *statement, const SpwStretch *stretch, GError **error)
+{
+  int place = 1;
+
+  sqlite3_reset (statement);
+  spw_sql_bind_count (statement, place++, self->gpu);
+  for (const SpwField *field = spw_stretch_fields; field->key != NULL; field++)
+    spw_sql_bind_count (statement, place++, SPW_FIELD_VALUE (gint64, stretch, field));
+
+  for (guint i = 0; i < SPW_STRETCH_HOLDERS; i++)
+    {
+      gint64 key;
+
+      if (!find_label (self, stretch->holders[i].label, stretch->time_ms / SPW_DAY_MS, &key, error))
+        return FALSE;
+      spw_sql_bind_count (statement, place++, key);
+      spw_sql_bind_count (statement, place++,
+                          spw_is_known (key) ? stretch->holders[i].size : SPW_UNKNOWN);
+    }
+
+  return spw_sql_check (self->db, sqlite3_step (statement), error);
+}
+
+/* A minute is made anew from its samples, so it is right whenever the program stops. */
+static gboolean
+sum_up_minute (Writer *self, gint64 begin_ms, GError **error)
+{
+  g_autoptr (SpwPast) past =
+      spw_past_new (self->gpu_id, begin_ms - 1, begin_ms + SPW_MINUTE_MS - 1, 0);
+  SpwStretch minute = { 0 };
+
+  if (!spw_store_read (self->db, past, error))
+    return FALSE;
+
+  for (guint i = 0; i < past->stretches->len; i++)
+    if (g_array_index (past->stretches, SpwStretch, i).time_ms >= begin_ms)
+      spw_stretch_merge (&minute, &g_array_index (past->stretches, SpwStretch, i));
+
+  minute.time_ms = begin_ms;
+  minute.span_ms = SPW_MINUTE_MS;
+  return insert (self, self->minute, &minute, error);
+}
+
+static gboolean
+follow_episode (Writer *self, const SpwStretch *sample, GError **error)
+{
+  if (!spw_sql_run (
+          spw_sql_prepare (self->db, error,
+                           "UPDATE episodes SET state = 'ended' WHERE " IS_OPEN
+                           " AND gpu = ?1 AND (?2 = 0 OR ?3 NOT BETWEEN end_ms AND end_ms + ?4)",
+                           "xxxx", self->gpu, sample->severity, sample->time_ms,
+                           2 * sample->span_ms + MAX_PAUSE_IN_EPISODE_MS),
+          NULL, error))
+    return FALSE;
+  if (sample->severity == SPW_SEVERITY_NONE)
+    return TRUE;
+
+  if (!spw_sql_run (
+          spw_sql_prepare (
+              self->db, error,
+              "UPDATE episodes SET end_ms = ?2, severity = max(severity, ?3), free_min = coalesce(min(free_min, ?4), free_min, ?4), "
+              "holder = iif(?4 < free_min OR holder IS NULL, coalesce(?5, holder), holder) WHERE " IS_OPEN
+              " AND gpu = ?1",
+              "xxxxs", self->gpu, sample->time_ms, sample->severity, sample->free_min,
+              sample->holders[0].label),
+          NULL, error))
+    return FALSE;
+
+  return sqlite3_changes (self->db) > 0 ||
+         spw_sql_run (
+             spw_sql_prepare (self->db, error,
+                              "INSERT INTO episodes VALUES (?1, ?2, ?2, ?3, ?4, ?5, 'open')",
+                              "xxxxs", self->gpu, sample->time_ms, sample->severity,
+                              sample->free_min, sample->holders[0].label),
+             NULL, error);
+}
+
+/* Writes the entries of the GPU of entry @first, from there on. */
+static gboolean
+write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
+{
+  const SpwEntry *entry = g_ptr_array_index (entries, first);
+  gint64 minute = entry->stretch.time_ms / SPW_MINUTE_MS, severity = SPW_UNKNOWN;
+
+  self->gpu_id = entry->gpu_id;
+  if (!spw_sql_run (
+          spw_sql_prepare (
+              self->db, error,
+              "INSERT INTO gpus (id, name) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET name = ?2 RETURNING key",
+              "ss", entry->gpu_id, entry->gpu_name),
+          &self->gpu, error))
+    return FALSE;
+
+  for (guint i = first; i < entries->len; i++)
+    {
+      const SpwStretch *sample = &((SpwEntry *) entries->pdata[i])->stretch;
+
+      if (!g_str_equal (((SpwEntry *) entries->pdata[i])->gpu_id, self->gpu_id))
+        continue;
+      if ((sample->time_ms / SPW_MINUTE_MS != minute &&
+           !sum_up_minute (self, minute * SPW_MINUTE_MS, error)) ||
+          !insert (self, self->sample, sample, error) ||
+          ((severity != SPW_SEVERITY_NONE || sample->severity != SPW_SEVERITY_NONE) &&
+           !follow_episode (self, sample, error)))
+        return FALSE;
+
+      minute = sample->time_ms / SPW_MINUTE_MS;
+      severity = sample->severity;
+    }
+
+  return sum_up_minute (self, minute * SPW_MINUTE_MS, error);
+}
+
+/* Whole minutes go at a time. The ten before each of the last five freezes stay as long as those
+ * do. */
+static gboolean
+forget_old (sqlite3 *db, gint64 now_ms, GError **error)
+{
+  static const char *const statements[] = {
+    "DELETE FROM episodes WHERE end_ms < ?1 - 30 * 86400000",
+    "DELETE FROM minutes WHERE gpu IN (SELECT key FROM gpus) AND time_ms < ?1 - 30 * 86400000",
+    "DELETE FROM labels WHERE used_on_day < ?1 / 86400000 - 31",
+    ("DELETE FROM samples WHERE gpu IN (SELECT key FROM gpus) AND time_ms < ?1 - 3600000 AND NOT EXISTS (SELECT 1 FROM "
+     "(SELECT end_ms FROM episodes WHERE state = 'cut short' ORDER BY end_ms DESC LIMIT 5) WHERE end_ms / 60000 - time_ms / 60000 BETWEEN 0 AND 10)"),
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (statements); i++)
+    if (!spw_sql_run (
+            spw_sql_prepare (db, error, statements[i], "x", now_ms - now_ms % SPW_MINUTE_MS), NULL,
+            error))
+      return FALSE;
+
+  return TRUE;
+}
+
+static gboolean
+write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
+{
+  g_autoptr (GHashTable) written = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) labels = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (sqlite3_stmt) sample =
+      spw_sql_prepare (db, error, "INSERT OR REPLACE INTO samples VALUES " PLACES, "");
+  g_autoptr (sqlite3_stmt) minute =
+      sample != NULL
+          ? spw_sql_prepare (db, error, "INSERT OR REPLACE INTO minutes VALUES " PLACES, "")
+          : NULL;
+  Writer writer = { .db = db, .labels = labels, .sample = sample, .minute = minute };
+
+  for (guint i = 0; minute != NULL && i < entries->len; i++)
+    if (g_hash_table_add (written, ((SpwEntry *) entries->pdata[i])->gpu_id) &&
+        !write_gpu (&writer, entries, i, error))
+      return FALSE;
+
+  return minute != NULL &&
+         (entries->len == 0 ||
+          forget_old (db, ((SpwEntry *) entries->pdata[entries->len - 1])->stretch.time_ms, error));
+}
+
+/* Adds a list of SpwEntry in one transaction. @gpu_at_risk is the id of a GPU whose episode counts
+ * as cut short if nothing is written after this; nullable. */
+gboolean
+spw_store_write (sqlite3 *db, const GPtrArray *entries, const char *gpu_at_risk, GError **error)
+{
+  if (spw_sql_exec (db, "BEGIN IMMEDIATE", error) && write_entries (db, entries, error) &&
+      spw_sql_run (
+          spw_sql_prepare (
+              db, error,
+              "UPDATE episodes SET state = iif(gpu = (SELECT key FROM gpus WHERE id = ?), 'at risk', 'open') WHERE " IS_OPEN,
+              "s", gpu_at_risk),
+          NULL, error) &&
+      spw_sql_exec (db, "COMMIT", error))
+    return TRUE;
+
+  spw_sql_exec (db, "ROLLBACK", NULL);
+  return FALSE;
+}
+
+/* Ends the episodes that the last run left open. If one was at risk, sets @gpu_id and @time_ms to
+ * where and when the record breaks off. */
+gboolean
+spw_store_close_episodes (sqlite3 *db, char **gpu_id, gint64 *time_ms, GError **error)
+{
+  g_autoptr (sqlite3_stmt) row = spw_sql_prepare (
+      db, NULL, "SELECT id, end_ms FROM episodes JOIN gpus ON gpu = key WHERE state = 'at risk'",
+      "");
+
+  if (spw_sql_next (row, NULL))
+    {
+      *gpu_id = spw_text_clean (spw_sql_get_text (row, 0), SPW_TEXT_MAX);
+      *time_ms = spw_sql_get_count (row, 1);
+    }
+
+  g_clear_pointer (&row, sqlite3_finalize);
+  return spw_sql_exec (
+      db, "UPDATE episodes SET state = iif(state = 'open', 'ended', 'cut short') WHERE " IS_OPEN,
+      error);
+}
+
+/* Leaves nothing of the old contents in the files. */
+gboolean
+spw_store_clear (sqlite3 *db, GError **error)
+{
+  if (spw_sql_exec (
+          db,
+          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM labels; DELETE FROM gpus; COMMIT",
+          error))
+    return spw_sql_exec (db, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", error);
+
+  spw_sql_exec (db, "ROLLBACK", NULL);
+  return FALSE;
+}

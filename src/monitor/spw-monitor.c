@@ -1,0 +1,354 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "monitor/spw-monitor.h"
+
+#include "config/spw-settings.h"
+#include "rules/spw-rules.h"
+
+#define MANY_PROCESSES 500
+
+struct _SpwMonitor
+{
+  GObject parent_instance;
+
+  SpwSource *source;
+  GSettings *settings; /* nullable */
+  SpwThresholds thresholds;
+  double interval_s; /* like the thresholds, from the command line; 0 to follow the settings */
+
+  double passing_interval_s;      /* goes before both; 0 for none */
+  SpwServerConfig *named_servers; /* on the command line or in the environment */
+
+  SpwPolicy *policy;
+  gint64 muted_until; /* Unix time; the rules themselves know no wall clock */
+  SpwRules *rules;
+  SpwSnapshot *snapshot;
+  SpwVerdict *verdict;
+  GListStore *devices; /* in the snapshot's order */
+};
+
+enum
+{
+  SIGNAL_UPDATED,
+  SIGNAL_ENDED,
+  N_SIGNALS
+};
+
+static guint signals[N_SIGNALS];
+
+G_DEFINE_FINAL_TYPE (SpwMonitor, spw_monitor, G_TYPE_OBJECT)
+
+static void
+remove_vanished_devices (SpwMonitor *self)
+{
+  for (guint i = g_list_model_get_n_items (G_LIST_MODEL (self->devices)); i > 0; i--)
+    {
+      g_autoptr (SpwDevice) device = g_list_model_get_item (G_LIST_MODEL (self->devices), i - 1);
+
+      if (!spw_snapshot_find_device (self->snapshot, spw_device_get_id (device), NULL))
+        g_list_store_remove (self->devices, i - 1);
+    }
+}
+
+/* Both lists are sorted by id, so a device that is not at its place is new. */
+static void
+update_device (SpwMonitor *self, guint index)
+{
+  const SpwDeviceSample *sample = g_ptr_array_index (self->snapshot->devices, index);
+  g_autoptr (SpwDevice) listed = g_list_model_get_item (G_LIST_MODEL (self->devices), index);
+  gboolean is_new = listed == NULL || !g_str_equal (spw_device_get_id (listed), sample->id);
+  g_autoptr (SpwDevice) device = is_new ? spw_device_new () : g_object_ref (listed);
+
+  spw_device_update (device, self->snapshot, index, self->verdict);
+  if (is_new)
+    g_list_store_insert (self->devices, index, device);
+}
+
+static void
+release_in_thread (GTask *task, gpointer source, gpointer snapshot, GCancellable *cancellable)
+{
+  spw_snapshot_unref (snapshot);
+  g_task_return_boolean (task, TRUE);
+}
+
+/* Takes @snapshot. Freeing thousands of processes costs milliseconds that a frame can use. */
+static void
+release (SpwSnapshot *snapshot)
+{
+  g_autoptr (GTask) task = NULL;
+  guint n_processes = 0;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    n_processes += ((SpwDeviceSample *) snapshot->devices->pdata[i])->processes->len;
+
+  if (n_processes < MANY_PROCESSES)
+    {
+      spw_snapshot_unref (snapshot);
+      return;
+    }
+
+  task = g_task_new (NULL, NULL, NULL, NULL);
+  g_task_set_task_data (task, snapshot, NULL);
+  g_task_run_in_thread (task, release_in_thread);
+}
+
+static void
+snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
+{
+  SpwSnapshot *before = self->snapshot;
+  g_clear_pointer (&self->verdict, spw_verdict_unref);
+  self->snapshot = spw_snapshot_ref (snapshot);
+  self->policy->muted = g_get_real_time () / G_USEC_PER_SEC < self->muted_until;
+  self->verdict = spw_rules_judge (self->rules, snapshot, self->policy);
+
+  remove_vanished_devices (self);
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    update_device (self, i);
+
+  g_signal_emit (self, signals[SIGNAL_UPDATED], 0);
+  if (before != NULL)
+    release (before);
+}
+
+static void
+ended_cb (SpwMonitor *self, const GError *error)
+{
+  g_signal_emit (self, signals[SIGNAL_ENDED], 0, error);
+}
+
+static void
+apply_settings (SpwMonitor *self)
+{
+  g_clear_pointer (&self->policy, spw_policy_free);
+  self->policy = spw_settings_read_policy (self->settings);
+  self->policy->override = self->thresholds;
+  self->muted_until =
+      self->settings != NULL ? g_settings_get_int64 (self->settings, "muted-until") : 0;
+
+  if (self->passing_interval_s > 0 || self->interval_s > 0)
+    spw_source_set_interval (self->source, self->passing_interval_s > 0 ? self->passing_interval_s
+                                                                        : self->interval_s);
+  else if (self->settings != NULL && spw_source_is_live (self->source))
+    spw_source_set_interval (self->source,
+                             g_settings_get_double (self->settings, "refresh-interval"));
+}
+
+static void
+apply_servers (SpwMonitor *self)
+{
+  g_autoptr (SpwServerConfig) config = spw_server_config_new ();
+  /* The stored addresses are as this machine sees them. */
+  g_auto (GStrv) stored =
+      self->settings != NULL && spw_source_get_kind (self->source) != SPW_SOURCE_REMOTE
+          ? g_settings_get_strv (self->settings, "servers")
+          : NULL;
+
+  for (guint i = 0; self->named_servers->urls[i] != NULL; i++)
+    spw_words_add (&config->urls, self->named_servers->urls[i]);
+
+  for (guint i = 0; stored != NULL && stored[i] != NULL; i++)
+    {
+      g_autofree char *url = spw_server_url_parse (stored[i], NULL);
+
+      spw_words_add (&config->urls, url);
+    }
+
+  g_hash_table_unref (config->keys);
+  config->keys = g_hash_table_ref (self->named_servers->keys);
+  spw_source_set_servers (self->source, config);
+}
+
+static void
+settings_changed_cb (SpwMonitor *self, const char *key)
+{
+  if (g_str_equal (key, "refresh-interval"))
+    self->passing_interval_s = 0;
+
+  if (g_str_equal (key, "servers"))
+    apply_servers (self);
+  else
+    apply_settings (self);
+}
+
+static void
+spw_monitor_dispose (GObject *object)
+{
+  SpwMonitor *self = SPW_MONITOR (object);
+
+  if (self->source != NULL)
+    spw_source_stop (self->source);
+  g_clear_object (&self->source);
+  g_clear_object (&self->settings);
+  g_clear_object (&self->devices);
+
+  G_OBJECT_CLASS (spw_monitor_parent_class)->dispose (object);
+}
+
+static void
+spw_monitor_finalize (GObject *object)
+{
+  SpwMonitor *self = SPW_MONITOR (object);
+
+  g_clear_pointer (&self->policy, spw_policy_free);
+  g_clear_pointer (&self->rules, spw_rules_free);
+  spw_server_config_unref (self->named_servers);
+  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+  g_clear_pointer (&self->verdict, spw_verdict_unref);
+
+  G_OBJECT_CLASS (spw_monitor_parent_class)->finalize (object);
+}
+
+static void
+spw_monitor_class_init (SpwMonitorClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->dispose = spw_monitor_dispose;
+  object_class->finalize = spw_monitor_finalize;
+
+  signals[SIGNAL_UPDATED] = g_signal_new ("updated", SPW_TYPE_MONITOR, G_SIGNAL_RUN_LAST, 0, NULL,
+                                          NULL, NULL, G_TYPE_NONE, 0);
+  signals[SIGNAL_ENDED] = g_signal_new ("ended", SPW_TYPE_MONITOR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                        NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);
+}
+
+static void
+spw_monitor_init (SpwMonitor *self)
+{
+  self->rules = spw_rules_new ();
+  self->named_servers = spw_server_config_new ();
+  self->devices = g_list_store_new (SPW_TYPE_DEVICE);
+}
+
+/* @settings may be NULL. The caller starts @source, and the monitor stops it when it goes. */
+SpwMonitor *
+spw_monitor_new (SpwSource *source, GSettings *settings, const SpwOptions *options)
+{
+  SpwMonitor *self = g_object_new (SPW_TYPE_MONITOR, NULL);
+
+  self->source = g_object_ref (source);
+  g_signal_connect_object (source, "snapshot", G_CALLBACK (snapshot_cb), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (source, "ended", G_CALLBACK (ended_cb), self, G_CONNECT_SWAPPED);
+
+  if (g_set_object (&self->settings, settings))
+    g_signal_connect_object (settings, "changed", G_CALLBACK (settings_changed_cb), self,
+                             G_CONNECT_SWAPPED);
+  spw_monitor_apply_options (self, options);
+
+  return self;
+}
+
+/* The thresholds and the interval that @options give go before the settings from now on. */
+void
+spw_monitor_apply_options (SpwMonitor *self, const SpwOptions *options)
+{
+  g_return_if_fail (SPW_IS_MONITOR (self));
+
+  if (options->thresholds.low.kind != SPW_SIZE_UNSET)
+    self->thresholds.low = options->thresholds.low;
+  if (options->thresholds.critical.kind != SPW_SIZE_UNSET)
+    self->thresholds.critical = options->thresholds.critical;
+  if (options->interval_s > 0)
+    self->interval_s = options->interval_s;
+  for (guint i = 0; options->servers != NULL && options->servers[i] != NULL; i++)
+    spw_words_add (&self->named_servers->urls, options->servers[i]);
+  if (options->servers != NULL && options->api_key != NULL)
+    g_hash_table_insert (self->named_servers->keys,
+                         spw_server_url_get_key_name (options->servers[0]),
+                         g_strdup (options->api_key));
+
+  apply_settings (self);
+  apply_servers (self);
+}
+
+/* Multiplies the interval by @factor for now, within its limits, and returns it. */
+double
+spw_monitor_scale_interval (SpwMonitor *self, double factor)
+{
+  double interval_s = spw_source_get_interval (self->source);
+
+  if (isnan (interval_s))
+    interval_s =
+        self->snapshot != NULL && self->snapshot->interval_s > 0 ? self->snapshot->interval_s : 1;
+
+  self->passing_interval_s = CLAMP (interval_s * factor, SPW_INTERVAL_MIN_S, SPW_INTERVAL_MAX_S);
+  apply_settings (self);
+  return self->passing_interval_s;
+}
+
+void
+spw_monitor_reset_interval (SpwMonitor *self)
+{
+  self->passing_interval_s = 0;
+  apply_settings (self);
+}
+
+/* A new series of what the process or app of @row has held over the last two minutes. */
+SpwSeries *
+spw_monitor_recall (SpwMonitor *self, const SpwRow *row)
+{
+  SpwSeries *series = spw_series_new ();
+
+  for (int age_s = SPW_SERIES_SPAN_S; age_s >= 0; age_s--)
+    {
+      double time_s = self->snapshot->boottime_s - age_s;
+
+      spw_series_add (series,
+                      (SpwPoint){ time_s,
+                                  spw_size_to_double (spw_rules_recall_held (
+                                      self->rules, row->device->id, row->process, time_s)),
+                                  TRUE },
+                      NAN);
+    }
+
+  return series;
+}
+
+SpwSource *
+spw_monitor_get_source (SpwMonitor *self)
+{
+  return self->source;
+}
+
+/* The newest; NULL before the first. */
+SpwSnapshot *
+spw_monitor_get_snapshot (SpwMonitor *self)
+{
+  return self->snapshot;
+}
+
+/* On the newest snapshot. */
+const SpwVerdict *
+spw_monitor_get_verdict (SpwMonitor *self)
+{
+  return self->verdict;
+}
+
+GListModel *
+spw_monitor_get_devices (SpwMonitor *self)
+{
+  return G_LIST_MODEL (self->devices);
+}
+
+/* The monitor keeps the reference. NULL if there is no such device. */
+SpwDevice *
+spw_monitor_find_device (SpwMonitor *self, const char *id)
+{
+  for (guint i = 0; i < g_list_model_get_n_items (G_LIST_MODEL (self->devices)); i++)
+    {
+      g_autoptr (SpwDevice) device = g_list_model_get_item (G_LIST_MODEL (self->devices), i);
+
+      if (g_strcmp0 (spw_device_get_id (device), id) == 0)
+        return device;
+    }
+
+  return NULL;
+}
+
+/* Also true of a recording that was made of the demo. */
+gboolean
+spw_monitor_is_demo (SpwMonitor *self)
+{
+  return spw_source_get_kind (self->source) == SPW_SOURCE_DEMO ||
+         (self->snapshot != NULL && self->snapshot->demo);
+}

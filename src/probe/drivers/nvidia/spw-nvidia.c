@@ -1,0 +1,320 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* NVIDIA GPUs, through NVML. Any call wakes the GPU, and so does merely holding the library open.
+ */
+
+#include "probe/drivers/nvidia/spw-nvidia.h"
+
+#include "probe/drivers/spw-shared.h"
+#include "probe/spw-file.h"
+#include "probe/spw-host.h"
+#include "probe/spw-job.h"
+#include "util/spw-program.h"
+#include "util/spw-text.h"
+
+#define VENDOR_NVIDIA 0x10de
+#define MAX_GPUS 256
+
+/* NVML samples the processes' load about once a second. */
+#define LOAD_WINDOW_US (1500 * G_TIME_SPAN_MILLISECOND)
+
+/* Listing the processes takes locks that games need. While nobody is looking and memory does not
+ * move, it is done this seldom. */
+#define LAZY_LIST_EVERY_US (10 * G_TIME_SPAN_SECOND)
+
+typedef struct
+{
+  SpwNvml nvml;
+  SpwDeviceSample *identity; /* what cannot change */
+  SpwSleepAbility sleep;
+
+  GError *failure; /* of the last attempt to open */
+  guint n_failures;
+  gint64 retry_us;
+
+  SpwDeviceSample *listed; /* the last reading with the processes; nullable */
+  gint64 listed_us;
+} Nvidia;
+
+static gboolean
+nvidia_claims (const SpwGpu *gpu)
+{
+  return spw_gpu_has_driver (gpu, "nvidia") ||
+         (gpu->vendor == VENDOR_NVIDIA && gpu->driver == NULL);
+}
+
+static void
+nvidia_clear (gpointer state)
+{
+  Nvidia *self = state;
+
+  spw_nvml_stop (&self->nvml);
+  g_clear_pointer (&self->identity, spw_device_sample_free);
+  g_clear_pointer (&self->listed, spw_device_sample_free);
+  g_clear_error (&self->failure);
+}
+
+static void
+add_listed (SpwListing *listing, SpwGpu *gpu, unsigned index)
+{
+  g_free (gpu->driver);
+  gpu->driver = g_strdup ("nvidia");
+  gpu->card = (int) index;
+  g_ptr_array_add (listing->found, gpu);
+}
+
+/* A GPU that will not open has no address, so it gets a name only if sysfs cannot account for it.
+ */
+static void
+list_devices (SpwListing *listing, SpwNvml *nvml, guint n_known)
+{
+  g_autoptr (GArray) nameless = g_array_new (FALSE, FALSE, sizeof (unsigned));
+  unsigned count = 0;
+
+  /* Asking for a GPU's handle can start it. */
+  spw_job_enter_phase (SPW_JOB_STARTING);
+  SPW_NVML (nvml, get_count, &count);
+  for (unsigned i = 0; i < MIN (count, MAX_GPUS); i++)
+    {
+      SpwNvmlDevice device = NULL;
+      gboolean is_open = SPW_NVML (nvml, get_by_index, i, &device) == SPW_NVML_SUCCESS;
+      g_autofree char *address = is_open ? spw_nvml_read_address (nvml, device) : NULL;
+
+      if (address == NULL)
+        g_array_append_val (nameless, i);
+      else if (spw_gpu_list_find (listing->known, address) == NULL)
+        add_listed (listing, spw_gpu_new_for_address (listing->sysroot, address), i);
+      else if (n_known > 0)
+        n_known--;
+    }
+
+  for (guint i = n_known; i < nameless->len; i++)
+    {
+      g_autofree char *id = g_strdup_printf ("nvidia-%u", g_array_index (nameless, unsigned, i));
+
+      add_listed (listing, spw_gpu_new (listing->sysroot, id),
+                  g_array_index (nameless, unsigned, i));
+    }
+}
+
+static void
+nvidia_list (SpwListing *listing)
+{
+  SpwNvml *nvml = &((Nvidia *) listing->state)->nvml;
+  g_autoptr (GError) error = NULL;
+  guint n_known = 0;
+
+  /* Listing touches every GPU. Where sysfs shows one that sleeps, it shows them all. */
+  for (guint i = 0; i < listing->known->len; i++)
+    if (nvidia_claims (listing->known->pdata[i]))
+      {
+        SpwPower power = spw_power_read (listing->known->pdata[i]);
+
+        if (power.asleep || power.may_sleep)
+          return;
+        n_known++;
+      }
+
+  /* A card that sysfs shows tells of a failure itself, and a library without a card is no fault. */
+  if (spw_nvml_start (nvml, listing->sysroot, &error))
+    list_devices (listing, nvml, n_known);
+  else if (n_known == 0 && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
+    listing->problem = g_strdup (error->message);
+}
+
+/* A library that fails to start has its own delay between attempts, for all GPUs together. */
+static gboolean
+ensure_open (Nvidia *self, const SpwGpu *gpu)
+{
+  if (g_get_monotonic_time () < self->retry_us)
+    return FALSE;
+
+  g_clear_error (&self->failure);
+  if (!spw_nvml_start (&self->nvml, gpu->sysroot, &self->failure))
+    return FALSE;
+
+  if (spw_nvml_open (&self->nvml, gpu, &self->failure))
+    {
+      self->n_failures = 0;
+      return TRUE;
+    }
+
+  spw_nvml_stop (&self->nvml);
+  self->retry_us = g_get_monotonic_time () + spw_nvml_get_retry_delay_us (++self->n_failures);
+
+  return FALSE;
+}
+
+/* Ubuntu lets every NVIDIA GPU suspend as far as sysfs goes, and only the driver tells whether it
+ * can. The answer is "?" until the GPU has been started. Reading it takes the driver's locks. */
+static SpwSleepAbility
+read_sleep_ability (const SpwGpu *gpu)
+{
+  g_autofree char *gpus_dir = spw_file_path (gpu->sysroot, "proc/driver/nvidia/gpus");
+  g_autofree char *file = g_build_filename (gpu->id, "power", NULL);
+  g_autofree char *text = spw_file_read_text (gpus_dir, file);
+  const char *status = spw_find_value (text, "Runtime D3 status:");
+
+  if (status == NULL)
+    return SPW_SLEEP_AS_TOLD;
+
+  status += strspn (status, " \t");
+  if (g_str_has_prefix (status, "Disabled") || g_str_has_prefix (status, "Not supported"))
+    return SPW_SLEEP_NEVER;
+
+  return g_str_has_prefix (status, "Enabled") ? SPW_SLEEP_UNTIMED : SPW_SLEEP_AS_TOLD;
+}
+
+static SpwDeviceSample *
+read_identity (SpwNvml *nvml)
+{
+  SpwDeviceSample *identity = spw_device_sample_new ();
+  char name[SPW_NVML_DEVICE_NAME_V2_BUFFER_SIZE + 1] = "";
+  char version[SPW_NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE + 1] = "";
+
+  if (SPW_NVML (nvml, get_name, nvml->device, name, sizeof name - 1) == SPW_NVML_SUCCESS &&
+      *name != '\0')
+    identity->name = spw_text_clean (name, sizeof name);
+  if (SPW_NVML (nvml, get_driver_version, version, sizeof version - 1) == SPW_NVML_SUCCESS)
+    identity->driver_version = spw_text_clean (version, sizeof version);
+  spw_nvidia_read_place (nvml, identity);
+
+  return identity;
+}
+
+static void
+report_failure (SpwReading *reading, const GError *error)
+{
+  reading->problem = g_strdup (error->message);
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_BROKEN_PIPE))
+    reading->sample->state = SPW_STATE_LOST;
+}
+
+/* Reads the totals alone, and lets the last list of processes stand. Returns FALSE, with @reading
+ * as it was, if a new list is needed. */
+static gboolean
+read_lazily (Nvidia *self, SpwReading *reading)
+{
+  g_autoptr (SpwDeviceSample) totals = NULL;
+
+  if (!reading->is_lazy || reading->access != SPW_ACCESS_FREE || self->listed == NULL ||
+      g_get_monotonic_time () - self->listed_us >= LAZY_LIST_EVERY_US)
+    return FALSE;
+
+  /* Unified memory has no total but the processes' own. What is free there follows the host's RAM.
+   */
+  totals = spw_device_sample_new ();
+  if (!self->listed->integrated &&
+      (spw_nvidia_read_totals (&self->nvml, totals) != SPW_NVML_SUCCESS ||
+       ABS (totals->vram_used - self->listed->vram_used) >= SPW_NOTABLE_MOVE))
+    return FALSE;
+
+  spw_device_sample_merge (reading->sample, totals);
+  spw_device_sample_merge (reading->sample, self->listed);
+
+  return TRUE;
+}
+
+static void
+read_with_processes (Nvidia *self, SpwReading *reading)
+{
+  g_autoptr (GError) error = NULL;
+
+  g_clear_pointer (&self->listed, spw_device_sample_free);
+  if (!spw_nvml_check (spw_nvidia_read_memory (&self->nvml, reading->sample), &error))
+    {
+      /* The handle may be stale. */
+      self->nvml.device = NULL;
+      report_failure (reading, error);
+      return;
+    }
+
+  spw_nvidia_read_process_loads (&self->nvml, g_get_real_time () - LOAD_WINDOW_US, reading->sample);
+  self->listed = spw_device_sample_new ();
+  self->listed_us = g_get_monotonic_time ();
+  spw_device_sample_merge (self->listed, reading->sample);
+}
+
+static void
+read_device (Nvidia *self, SpwReading *reading)
+{
+  if (!ensure_open (self, reading->gpu))
+    {
+      report_failure (reading, self->failure);
+      reading->sample->inaccessible =
+          g_error_matches (self->failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
+          spw_host_is_container (reading->gpu->sysroot) && !spw_program_is_sandboxed ();
+      return;
+    }
+
+  if (self->identity == NULL)
+    self->identity = read_identity (&self->nvml);
+  if (!read_lazily (self, reading))
+    read_with_processes (self, reading);
+  if (reading->access != SPW_ACCESS_BRIEF)
+    return;
+
+  if (self->sleep == SPW_SLEEP_AS_TOLD)
+    self->sleep = read_sleep_ability (reading->gpu);
+  if (self->sleep != SPW_SLEEP_NEVER)
+    spw_nvml_stop (&self->nvml);
+}
+
+static void
+nvidia_read_memory (SpwReading *reading)
+{
+  Nvidia *self = reading->state;
+
+  reading->held_back = reading->access == SPW_ACCESS_NONE;
+  if (!reading->held_back)
+    read_device (self, reading);
+
+  reading->sleep = self->sleep;
+  if (self->identity != NULL)
+    spw_fields_merge (spw_device_fields, reading->sample, self->identity);
+}
+
+static void
+nvidia_read_sensors (SpwReading *reading)
+{
+  Nvidia *self = reading->state;
+  SpwDeviceSample *sample = reading->sample;
+
+  if (!ensure_open (self, reading->gpu))
+    return;
+
+  spw_nvidia_read_sensors (&self->nvml, sample);
+  if (spw_is_known (sample->core_max_mhz))
+    sample->clocks = g_strdup (
+        spw_nvidia_has_pinned_clocks (&self->nvml, reading->gpu, sample) ? "pinned" : "default");
+
+  /* Nothing at all means a stale handle. */
+  if (sample->temperatures_c == NULL && isnan (sample->busy_percent))
+    self->nvml.device = NULL;
+  if (reading->access == SPW_ACCESS_BRIEF)
+    spw_nvml_stop (&self->nvml);
+}
+
+static void
+nvidia_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  if (device->integrated)
+    spw_shared_estimate_ram (device, &snapshot->host);
+}
+
+const SpwDriver spw_nvidia_driver = {
+  .name = "nvml",
+  .claims = nvidia_claims,
+  .state_size = sizeof (Nvidia),
+  .clear_state = nvidia_clear,
+  .list = nvidia_list,
+  .read_memory = nvidia_read_memory,
+  .read_sensors = nvidia_read_sensors,
+  .complete = nvidia_complete,
+  .pin_clocks = spw_nvidia_pin_clocks,
+  /* The others are those of WSL and of Jetson. */
+  .library_nodes = (const char *const[]){ "/dev/nvidia", "/dev/dxg", "/dev/nvgpu", NULL },
+  .library_holds_all = TRUE,
+  .sensors_are_costly = TRUE,
+  .fdinfo_is_blank = TRUE,
+};

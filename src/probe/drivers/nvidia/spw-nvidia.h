@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The parts of the NVIDIA driver. Each takes NVML with its device open. */
+
+#pragma once
+
+#include "probe/drivers/nvidia/spw-nvml.h"
+#include "probe/drivers/spw-driver.h"
+
+int spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample);
+int spw_nvidia_read_memory (SpwNvml *nvml, SpwDeviceSample *sample);
+void spw_nvidia_read_process_loads (SpwNvml *nvml, gint64 since_us, SpwDeviceSample *sample);
+void spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample);
+void spw_nvidia_read_place (SpwNvml *nvml, SpwDeviceSample *sample);
+
+gboolean spw_nvidia_pin_clocks (const SpwGpu *gpu, gboolean pinned, GError **error);
+gboolean
+spw_nvidia_has_pinned_clocks (SpwNvml *nvml, const SpwGpu *gpu, const SpwDeviceSample *sample);

@@ -1,0 +1,299 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "probe/processes/spw-identifier.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "probe/clients/spw-fd-table.h"
+#include "probe/processes/spw-label.h"
+#include "probe/spw-file.h"
+#include "util/spw-text.h"
+
+/* Names and sizes can change without a sign, so they are read again after this many rounds. */
+#define STALE_AFTER 10
+
+/* A process is likeliest to exec, retitle itself or be moved to its control group while young. */
+#define YOUNG_FOR 3
+
+/* What is kept of a process from one round to the next. */
+typedef struct
+{
+  SpwIdentity identity;
+  guint round; /* the last one that asked for it */
+  guint age;   /* in rounds */
+  gboolean names_are_due;
+  gint64 cpu_ns;
+  gint64 cpu_ticks;
+  gint64 time_us;
+  char comm[64];
+  GBytes *facts; /* what the names were made from */
+  GStrv nodes;   /* as spw_identifier_read_nodes() gives them; NULL until asked for */
+} Record;
+
+struct _SpwIdentifier
+{
+  const SpwProcfs *procfs;
+  SpwDesktopApps *apps;
+  GHashTable *records; /* PID → Record */
+  GHashTable *users;   /* uid → name */
+  guint round;
+  gint64 uptime_s;
+};
+
+static void
+record_free (gpointer data)
+{
+  Record *record = data;
+
+  g_clear_pointer (&record->identity.names, spw_process_sample_free);
+  g_strfreev (record->identity.arguments);
+  g_clear_pointer (&record->facts, g_bytes_unref);
+  g_strfreev (record->nodes);
+  g_free (record);
+}
+
+/* @procfs must outlive the identifier. */
+SpwIdentifier *
+spw_identifier_new (const SpwProcfs *procfs)
+{
+  SpwIdentifier *self = g_new0 (SpwIdentifier, 1);
+
+  self->procfs = procfs;
+  self->apps = spw_desktop_apps_new ();
+  self->records = g_hash_table_new_full (NULL, NULL, NULL, record_free);
+  self->users = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  return self;
+}
+
+void
+spw_identifier_free (SpwIdentifier *self)
+{
+  spw_desktop_apps_free (self->apps);
+  g_hash_table_unref (self->records);
+  g_hash_table_unref (self->users);
+  g_free (self);
+}
+
+static const char *
+get_user (SpwIdentifier *self, uid_t uid)
+{
+  char *name = g_hash_table_lookup (self->users, GUINT_TO_POINTER (uid));
+  struct passwd entry, *found = NULL;
+  char buffer[4096];
+
+  if (name != NULL)
+    return name;
+
+  getpwuid_r (uid, &entry, buffer, sizeof buffer, &found);
+  name =
+      found != NULL ? spw_text_clean (found->pw_name, SPW_LABEL_MAX) : g_strdup_printf ("%u", uid);
+  g_hash_table_insert (self->users, GUINT_TO_POINTER (uid), name);
+  return name;
+}
+
+static void
+read_user (SpwIdentifier *self, SpwProcessSample *process)
+{
+  char text[1024];
+
+  spw_procfs_read (self->procfs, process->pid, "status", text, sizeof text);
+  process->uid = spw_find_count (text, "Uid:");
+  if (process->uid > G_MAXUINT32)
+    process->uid = SPW_UNKNOWN;
+
+  g_free (process->user);
+  process->user =
+      spw_is_known (process->uid) ? g_strdup (get_user (self, (uid_t) process->uid)) : NULL;
+}
+
+static void
+relabel (SpwIdentifier *self,
+         SpwIdentity *identity,
+         int pid,
+         const SpwProcStat *stat,
+         const char *cgroup)
+{
+  g_autofree char *link = g_strdup_printf ("%d/cwd", pid);
+  g_autofree char *folder = spw_file_read_link_name (self->procfs->dir, link);
+  SpwLabelFacts facts = { stat->comm,
+                          (const char *const *) identity->arguments,
+                          cgroup,
+                          folder,
+                          stat->is_in_terminal,
+                          self->procfs,
+                          stat->parent };
+
+  g_clear_pointer (&identity->names, spw_process_sample_free);
+  identity->names = spw_process_sample_new (pid);
+  spw_label_apply (&facts, self->apps, identity->names);
+}
+
+/* Masking and labelling are redone only when what they go by has changed. */
+static void
+read_names (SpwIdentifier *self, Record *record, int pid, const SpwProcStat *stat)
+{
+  char cmdline[2 * SPW_TEXT_MAX], cgroup[SPW_TEXT_MAX];
+  gssize length = spw_procfs_read (self->procfs, pid, "cmdline", cmdline, sizeof cmdline);
+  GString *text = g_string_new_len (cmdline, MAX (length, 0));
+  g_autoptr (GBytes) facts = NULL;
+
+  spw_procfs_read (self->procfs, pid, "cgroup", cgroup, sizeof cgroup);
+  g_string_append (text, cgroup);
+  g_string_append (text, stat->comm);
+  facts = g_string_free_to_bytes (text);
+  if (record->facts == NULL || !g_bytes_equal (facts, record->facts))
+    {
+      g_clear_pointer (&record->facts, g_bytes_unref);
+      record->facts = g_bytes_ref (facts);
+      g_strfreev (record->identity.arguments);
+      record->identity.arguments = spw_procfs_split (cmdline, length);
+      relabel (self, &record->identity, pid, stat, cgroup);
+    }
+
+  read_user (self, record->identity.names);
+  g_clear_pointer (&record->nodes, g_strfreev);
+  g_strlcpy (record->comm, stat->comm, sizeof record->comm);
+}
+
+/* statm adds up the per-CPU counts, which stat does not. */
+static gint64
+read_rss (SpwIdentifier *self, int pid, gint64 pages_in_stat)
+{
+  char text[128];
+  const char *rest;
+  gint64 pages;
+
+  spw_procfs_read (self->procfs, pid, "statm", text, sizeof text);
+  spw_parse_count (text, 10, &rest);
+  pages = spw_parse_count (rest, 10, NULL);
+  return spw_size_scale (spw_is_known (pages) ? pages : pages_in_stat, sysconf (_SC_PAGESIZE));
+}
+
+static void
+measure_times (SpwIdentifier *self, Record *record, gint64 start_ticks, gint64 cpu_ticks)
+{
+  SpwIdentity *identity = &record->identity;
+  gint64 ticks_per_s = sysconf (_SC_CLK_TCK);
+  gint64 now_us = g_get_monotonic_time ();
+  double cpu_s =
+      spw_size_to_double (spw_size_subtract (cpu_ticks, record->cpu_ticks)) / (double) ticks_per_s;
+
+  identity->cpu_percent = record->time_us != 0 && identity->start_ticks == start_ticks
+                              ? 100 * cpu_s * G_USEC_PER_SEC / (double) (now_us - record->time_us)
+                              : NAN;
+  identity->elapsed_s = spw_is_known (start_ticks)
+                            ? spw_size_subtract (self->uptime_s, start_ticks / ticks_per_s)
+                            : SPW_UNKNOWN;
+  identity->start_ticks = start_ticks;
+  record->cpu_ticks = cpu_ticks;
+  record->time_us = now_us;
+}
+
+/* Returns FALSE for a process that is not there. */
+static gboolean
+read_process (SpwIdentifier *self, Record *record, int pid)
+{
+  SpwProcStat stat;
+
+  if (!spw_procfs_read_stat (self->procfs, pid, &stat))
+    {
+      if (!spw_procfs_has_process (self->procfs, pid))
+        return FALSE;
+      spw_procfs_read (self->procfs, pid, "comm", stat.comm, sizeof stat.comm);
+      g_strchomp (stat.comm);
+    }
+
+  if (record->names_are_due || !self->procfs->is_ours ||
+      record->identity.start_ticks != stat.start_ticks || !g_str_equal (record->comm, stat.comm))
+    read_names (self, record, pid, &stat);
+
+  record->names_are_due = FALSE;
+  record->identity.parent = stat.parent;
+  record->identity.rss = read_rss (self, pid, stat.rss_pages);
+  measure_times (self, record, stat.start_ticks, stat.cpu_ticks);
+  return TRUE;
+}
+
+static gboolean
+refresh (SpwIdentifier *self, Record *record, int pid)
+{
+  gint64 before_ns = record->cpu_ns;
+  gboolean is_stale = (self->round + pid) % STALE_AFTER == 0;
+
+  record->round = self->round;
+  record->names_are_due |= record->age++ < YOUNG_FOR || is_stale;
+  record->cpu_ns = spw_procfs_read_cpu_ns (self->procfs, pid);
+  if (!spw_cpu_clock_stands_still (before_ns, record->cpu_ns))
+    return read_process (self, record, pid);
+
+  /* A process that does not run can still be swapped out. */
+  if (is_stale)
+    record->identity.rss = read_rss (self, pid, SPW_UNKNOWN);
+  measure_times (self, record, record->identity.start_ticks, record->cpu_ticks);
+  return TRUE;
+}
+
+static gboolean
+is_forgotten (gpointer pid, gpointer record, gpointer self)
+{
+  return ((Record *) record)->round != ((SpwIdentifier *) self)->round;
+}
+
+/* Each process is read once in a round. Those that the last round did not ask for are forgotten. */
+void
+spw_identifier_begin_round (SpwIdentifier *self)
+{
+  g_hash_table_foreach_remove (self->records, is_forgotten, self);
+  self->round++;
+  self->uptime_s = spw_procfs_read_uptime_s (self->procfs);
+}
+
+/* NULL if there is no such process; else valid until the next round. */
+const SpwIdentity *
+spw_identifier_read (SpwIdentifier *self, int pid)
+{
+  Record *record = g_hash_table_lookup (self->records, GINT_TO_POINTER (pid));
+
+  if (record == NULL)
+    {
+      record = g_new0 (Record, 1);
+      g_hash_table_insert (self->records, GINT_TO_POINTER (pid), record);
+    }
+
+  if (record->round == self->round || refresh (self, record, pid))
+    return &record->identity;
+
+  g_hash_table_remove (self->records, GINT_TO_POINTER (pid));
+  return NULL;
+}
+
+/* Returns the paths under /dev that a process has open, or NULL if it is not there or may not be
+ * read. They are read again when its names are. */
+GStrv
+spw_identifier_read_nodes (SpwIdentifier *self, int pid)
+{
+  Record *record = g_hash_table_lookup (self->records, GINT_TO_POINTER (pid));
+
+  if (record == NULL)
+    return NULL;
+
+  if (record->nodes == NULL)
+    record->nodes = spw_fd_table_list_devices (self->procfs, pid);
+
+  return g_strdupv (record->nodes);
+}
+
+/* A process without GPU figures. */
+SpwProcessSample *
+spw_identity_create_sample (const SpwIdentity *self)
+{
+  SpwProcessSample *process = spw_process_sample_new (self->names->pid);
+
+  spw_fields_merge (spw_process_fields, process, self->names);
+  process->start_ticks = self->start_ticks;
+  process->elapsed_s = self->elapsed_s;
+  process->rss = self->rss;
+  process->cpu_percent = self->cpu_percent;
+  return process;
+}

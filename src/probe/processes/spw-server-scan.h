@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Gathers the families of the processes that could be model servers. */
+
+#pragma once
+
+#include "probe/processes/spw-identifier.h"
+#include "probe/processes/spw-procfs.h"
+
+typedef struct _SpwServerScan SpwServerScan;
+
+SpwServerScan *spw_server_scan_new (const SpwProcfs *procfs, SpwIdentifier *identifier);
+void spw_server_scan_free (SpwServerScan *self);
+GPtrArray *spw_server_scan_run (SpwServerScan *self, const GArray *named, const GArray *on_gpu);

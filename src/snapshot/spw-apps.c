@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "snapshot/spw-apps.h"
+
+/* Two runs of one script, or two programs of one name, have nothing to do with each other. */
+static gboolean
+can_be_summed (const SpwProcessSample *process)
+{
+  static const char *const kinds[] = { "model", "app", "service", "container", NULL };
+
+  return process->label_kind != NULL && g_strv_contains (kinds, process->label_kind);
+}
+
+/* Whether two processes or sums are of one app. They may be from different samples. */
+gboolean
+spw_app_equal (const SpwProcessSample *a, const SpwProcessSample *b)
+{
+  if (!can_be_summed (a) || !can_be_summed (b))
+    return can_be_summed (a) == can_be_summed (b) && a->pid == b->pid &&
+           spw_process_sample_has_start (a, b->start_ticks);
+
+  return a->uid == b->uid && g_str_equal (a->label, b->label) &&
+         g_str_equal (a->label_kind, b->label_kind);
+}
+
+guint
+spw_app_hash (const SpwProcessSample *app)
+{
+  return can_be_summed (app) ? g_str_hash (app->label) : (guint) app->pid;
+}
+
+static double
+add_rates (double a, double b)
+{
+  return isnan (a) || isnan (b) ? fmax (a, b) : a + b;
+}
+
+static void
+add_member (SpwProcessSample *sum, SpwProcessSample *process)
+{
+  sum->vram = spw_size_add (sum->vram, process->vram);
+  sum->vram_is_estimate |= process->vram_is_estimate;
+  sum->vram_shared = spw_size_add (sum->vram_shared, process->vram_shared);
+  sum->gtt = spw_size_add (sum->gtt, process->gtt);
+  sum->gtt_shared = spw_size_add (sum->gtt_shared, process->gtt_shared);
+  sum->gtt_is_estimate |= process->gtt_is_estimate;
+  sum->gtt_requested = spw_size_add (sum->gtt_requested, process->gtt_requested);
+  sum->spilled = spw_size_add (sum->spilled, process->spilled);
+  sum->rss = spw_size_add (sum->rss, process->rss);
+  sum->elapsed_s = MAX (sum->elapsed_s, process->elapsed_s);
+  sum->cpu_percent = add_rates (sum->cpu_percent, process->cpu_percent);
+  spw_measures_add_loads (&sum->engines_percent, process->engines_percent);
+  sum->busy_percent = sum->engines_percent != NULL
+                          ? spw_measures_get_max (sum->engines_percent)
+                          : add_rates (sum->busy_percent, process->busy_percent);
+  if (sum->busy_percent > 100)
+    sum->busy_percent = 100;
+
+  g_ptr_array_add (sum->members, process);
+  process->app = sum;
+}
+
+static SpwProcessSample *
+begin_sum (SpwProcessSample *first)
+{
+  SpwProcessSample *sum = spw_process_sample_new (first->pid);
+
+  spw_fields_merge (spw_process_fields, sum, first);
+  sum->app = first->app = sum;
+  sum->members = g_ptr_array_new ();
+  g_ptr_array_add (sum->members, first);
+
+  return sum;
+}
+
+/* Takes a device whose processes are labelled and in order, and points each at its app. Returns the
+ * apps, in no order. */
+GPtrArray *
+spw_apps_sum (SpwDeviceSample *device)
+{
+  g_autoptr (GHashTable) places =
+      g_hash_table_new ((GHashFunc) spw_app_hash, (GEqualFunc) spw_app_equal);
+  GPtrArray *apps = g_ptr_array_sized_new (device->processes->len);
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+      gpointer place;
+
+      process->app = process;
+      if (can_be_summed (process) && g_hash_table_lookup_extended (places, process, NULL, &place))
+        {
+          SpwProcessSample **app = (SpwProcessSample **) &apps->pdata[GPOINTER_TO_UINT (place)];
+
+          if ((*app)->members == NULL)
+            *app = begin_sum (*app);
+          add_member (*app, process);
+          continue;
+        }
+
+      if (can_be_summed (process))
+        g_hash_table_insert (places, process, GUINT_TO_POINTER (apps->len));
+      g_ptr_array_add (apps, process);
+    }
+
+  return apps;
+}
+
+/* Call it while the processes are still there: an app of one process is that process. */
+void
+spw_apps_free (GPtrArray *apps)
+{
+  for (guint i = 0; i < apps->len; i++)
+    if (((SpwProcessSample *) apps->pdata[i])->members != NULL)
+      spw_process_sample_free (apps->pdata[i]);
+  g_ptr_array_unref (apps);
+}
+
+/* A plain process is its own one member. */
+guint
+spw_app_count_members (const SpwProcessSample *app)
+{
+  return app->members != NULL ? app->members->len : 1;
+}
+
+const SpwProcessSample *
+spw_app_get_member (const SpwProcessSample *app, guint index)
+{
+  return app->members != NULL ? g_ptr_array_index (app->members, index) : app;
+}
+
+/* What alerts remember it by; nullable. A server stays the same program as it swaps models, while
+ * each script is a program of its own. */
+const char *
+spw_app_get_program (const SpwProcessSample *app)
+{
+  return spw_process_sample_is (app, "script") ? app->label : app->name;
+}
+
+/* Ending one of these ends the session, or every X11 app in it. @name is nullable. */
+gboolean
+spw_name_is_compositor (const char *name)
+{
+  static const char *const names[] = {
+    "Hyprland",     "X",           "Xorg",         "Xwayland", "budgie-wm",
+    "cage",         "cinnamon",    "cosmic-comp",  "gala",     "gamescope",
+    "gamescope-wl", "gnome-shell", "kwin_wayland", "kwin_x11", "labwc",
+    "marco",        "mutter",      "niri",         "phoc",     "river",
+    "sway",         "wayfire",     "weston",       "xfwm4",    NULL
+  };
+
+  return name != NULL && g_strv_contains (names, name);
+}
+
+gboolean
+spw_app_is_compositor (const SpwProcessSample *app)
+{
+  for (guint i = 0; i < spw_app_count_members (app); i++)
+    if (spw_name_is_compositor (spw_app_get_member (app, i)->name))
+      return TRUE;
+
+  return FALSE;
+}
+
+/* The model that can be unloaded to free what @app holds; NULL if there is none. */
+const SpwModelSample *
+spw_app_find_model (const SpwProcessSample *app, const SpwSnapshot *snapshot)
+{
+  for (guint i = 0; i < snapshot->models->len; i++)
+    {
+      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+
+      for (guint j = 0; model->can_unload && j < spw_app_count_members (app); j++)
+        if (spw_app_get_member (app, j)->pid == model->pid)
+          return model;
+    }
+
+  return NULL;
+}

@@ -1,0 +1,241 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Reads leniently: unknown keys are ignored, and a value of the wrong kind is an unknown reading.
+ * Only what cannot be done without is an error. */
+
+#include "config.h"
+
+#include "snapshot/spw-json.h"
+
+#include <glib/gi18n.h>
+#include <json-glib/json-glib.h>
+
+#include "util/spw-json-values.h"
+#include "util/spw-text.h"
+
+#define MAX_DEVICES 1024
+#define MAX_LIST_ITEMS 256
+
+static gboolean
+refuse (GError **error, const char *message)
+{
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, message);
+
+  return FALSE;
+}
+
+static GStrv
+read_words (JsonNode *node)
+{
+  GStrv words = NULL;
+
+  if (spw_json_is_list (node))
+    spw_words_add (&words, NULL);
+  for (guint i = 0; i < MIN (spw_json_count_elements (node), MAX_LIST_ITEMS); i++)
+    {
+      g_autofree char *word = spw_json_read_text (spw_json_get_element (node, i));
+
+      spw_words_add (&words, word);
+    }
+
+  return words;
+}
+
+static GArray *
+read_measures (JsonNode *node)
+{
+  GArray *measures = NULL;
+  JsonObjectIter iter;
+  const char *name;
+  JsonNode *value;
+
+  if (spw_json_get_object (node) == NULL)
+    return NULL;
+
+  json_object_iter_init_ordered (&iter, spw_json_get_object (node));
+  while (spw_measures_count (measures) < MAX_LIST_ITEMS &&
+         json_object_iter_next_ordered (&iter, &name, &value))
+    spw_measures_set (&measures, name, spw_json_read_number (value));
+
+  return measures;
+}
+
+static void
+read_fields (JsonNode *object, const SpwField *fields, gpointer record)
+{
+  for (const SpwField *field = fields; field->key != NULL; field++)
+    {
+      JsonNode *node = spw_json_get_member (object, field->key);
+
+      switch (field->type)
+        {
+        case SPW_FIELD_COUNT:
+          SPW_FIELD_VALUE (gint64, record, field) = spw_json_read_count (node);
+          break;
+        case SPW_FIELD_NUMBER:
+          SPW_FIELD_VALUE (double, record, field) = spw_json_read_number (node);
+          break;
+        case SPW_FIELD_FLAG:
+          SPW_FIELD_VALUE (gboolean, record, field) = spw_json_read_flag (node);
+          break;
+        case SPW_FIELD_TEXT:
+          SPW_FIELD_VALUE (char *, record, field) = spw_json_read_text (node);
+          break;
+        case SPW_FIELD_WORDS:
+          SPW_FIELD_VALUE (GStrv, record, field) = read_words (node);
+          break;
+        case SPW_FIELD_MEASURES:
+          SPW_FIELD_VALUE (GArray *, record, field) = read_measures (node);
+          break;
+        }
+    }
+}
+
+static SpwState
+read_state (JsonNode *node)
+{
+  g_autofree char *name = spw_json_read_text (node);
+
+  for (SpwState state = SPW_STATE_ACTIVE; state <= SPW_STATE_LOST; state++)
+    if (g_strcmp0 (name, spw_state_to_string (state)) == 0)
+      return state;
+
+  return SPW_STATE_ACTIVE;
+}
+
+static gboolean
+read_processes (JsonNode *list, SpwDeviceSample *device, GError **error)
+{
+  g_autoptr (GHashTable) pids = g_hash_table_new (g_int64_hash, g_int64_equal);
+
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    {
+      SpwProcessSample *process = spw_process_sample_new (SPW_UNKNOWN);
+
+      g_ptr_array_add (device->processes, process);
+      read_fields (spw_json_get_element (list, i), spw_process_fields, process);
+      if (!spw_is_known (process->pid) || !g_hash_table_add (pids, &process->pid))
+        return refuse (error, _ ("A process lacks a “pid” of its own"));
+    }
+
+  return TRUE;
+}
+
+static gboolean
+read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
+{
+  if (!spw_json_is_list (list))
+    return refuse (error, _ ("The snapshot has no “devices” list"));
+  if (spw_json_count_elements (list) > MAX_DEVICES)
+    return refuse (error, _ ("The snapshot has too many devices"));
+
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    {
+      g_autoptr (SpwDeviceSample) device = spw_device_sample_new ();
+      JsonNode *object = spw_json_get_element (list, i);
+
+      read_fields (object, spw_device_fields, device);
+      device->state = read_state (spw_json_get_member (object, "state"));
+      if (device->id == NULL || spw_snapshot_find_device (snapshot, device->id, NULL))
+        return refuse (error, _ ("A device lacks an “id” of its own"));
+      if (!read_processes (spw_json_get_member (object, "processes"), device, error))
+        return FALSE;
+
+      g_ptr_array_add (snapshot->devices, g_steal_pointer (&device));
+    }
+
+  return TRUE;
+}
+
+static void
+read_problems (JsonNode *list, SpwSnapshot *snapshot)
+{
+  for (guint i = 0; i < MIN (spw_json_count_elements (list), MAX_LIST_ITEMS); i++)
+    {
+      SpwProblem problem = { 0 };
+
+      read_fields (spw_json_get_element (list, i), spw_problem_fields, &problem);
+      if (problem.message != NULL)
+        spw_snapshot_add_problem (snapshot, problem.source, problem.device, problem.message);
+      spw_fields_clear (spw_problem_fields, &problem);
+    }
+}
+
+/* Leaves out those that lack what names them. */
+static void
+read_servers_and_models (JsonNode *root, SpwSnapshot *snapshot)
+{
+  JsonNode *servers = spw_json_get_member (root, "servers");
+  JsonNode *models = spw_json_get_member (root, "models");
+
+  for (guint i = 0; i < MIN (spw_json_count_elements (servers), MAX_LIST_ITEMS); i++)
+    if (spw_json_peek_text (spw_json_get_element (servers, i), "url") != NULL)
+      read_fields (spw_json_get_element (servers, i), spw_server_fields,
+                   spw_snapshot_add_server (snapshot));
+
+  for (guint i = 0; i < MIN (spw_json_count_elements (models), MAX_LIST_ITEMS); i++)
+    {
+      JsonNode *object = spw_json_get_element (models, i);
+
+      if (spw_json_peek_text (object, "server") != NULL &&
+          spw_json_peek_text (object, "name") != NULL)
+        read_fields (object, spw_model_fields, spw_snapshot_add_model (snapshot));
+    }
+}
+
+static gboolean
+check_format (JsonNode *root, GError **error)
+{
+  gint64 format = spw_json_read_count (spw_json_get_member (root, "format"));
+
+  if (format < 1)
+    return refuse (error, _ ("This is not a Spillway snapshot: it has no “format” number"));
+
+  if (format > SPW_JSON_FORMAT)
+    g_set_error (
+        error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+        /* Translators: two version numbers */
+        _ ("The snapshot is in format %d, and this version reads up to format %d; update Spillway to open it"),
+        (int) MIN (format, G_MAXINT), SPW_JSON_FORMAT);
+
+  return format <= SPW_JSON_FORMAT;
+}
+
+static gboolean
+read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
+{
+  g_autofree char *time = spw_json_read_text (spw_json_get_member (root, "time"));
+  JsonNode *host = spw_json_get_member (root, "host");
+
+  snapshot->time = time != NULL ? g_date_time_new_from_iso8601 (time, NULL) : NULL;
+  snapshot->boottime_s = spw_json_read_number (spw_json_get_member (root, "boottime_s"));
+  snapshot->interval_s = spw_json_read_number (spw_json_get_member (root, "interval_s"));
+  snapshot->demo = spw_json_read_flag (spw_json_get_member (root, "demo"));
+  if (isnan (snapshot->boottime_s))
+    return refuse (error, _ ("The snapshot has no “boottime_s” number"));
+
+  read_fields (host, spw_host_fields, &snapshot->host);
+  for (guint i = 0; i < G_N_ELEMENTS (snapshot->host.load); i++)
+    snapshot->host.load[i] =
+        spw_json_read_number (spw_json_get_element (spw_json_get_member (host, "load"), i));
+  read_servers_and_models (root, snapshot);
+  read_problems (spw_json_get_member (root, "problems"), snapshot);
+
+  return read_devices (spw_json_get_member (root, "devices"), snapshot, error);
+}
+
+/* Fails with G_IO_ERROR_NOT_SUPPORTED on a newer format, G_IO_ERROR_PARTIAL_INPUT on text that
+ * stops in the middle, and G_IO_ERROR_INVALID_DATA otherwise. */
+SpwSnapshot *
+spw_snapshot_from_json (const char *text, gsize length, GError **error)
+{
+  g_autoptr (JsonNode) root = spw_json_parse (text, length, error);
+  g_autoptr (SpwSnapshot) snapshot = spw_snapshot_new ();
+
+  if (root == NULL || !check_format (root, error) || !read_snapshot (root, snapshot, error))
+    return NULL;
+
+  spw_snapshot_seal (snapshot);
+
+  return g_steal_pointer (&snapshot);
+}

@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What was read from one machine at one moment. A snapshot is filled in by whoever makes it, and
+ * is immutable and safe to share between threads once sealed. All text in it is clean (spw-text.h).
+ * Members are named as in the JSON form, which docs/json.md describes. */
+
+#pragma once
+
+#include <glib-object.h>
+
+#include "util/spw-fields.h"
+#include "util/spw-measures.h"
+#include "util/spw-reading.h"
+
+typedef enum
+{
+  SPW_STATE_ACTIVE,
+  SPW_STATE_ASLEEP,
+  SPW_STATE_STALLED,
+  SPW_STATE_LOST,
+} SpwState;
+
+/* The kernel's own buffers explain up to about this much of what no process holds. */
+#define SPW_NOTABLE_REMAINDER (256 * SPW_MIB)
+
+/* The two pools of an integrated GPU. */
+#define SPW_POOL_GTT "gtt"
+#define SPW_POOL_CARVE_OUT "carve-out"
+
+typedef struct _SpwProcessSample SpwProcessSample;
+
+/* One process on one GPU, or the sum of several that make one app. */
+struct _SpwProcessSample
+{
+  gint64 pid;
+  gint64 start_ticks;
+  char *name;
+  char *label;
+  char *label_kind; /* "model", "app", "script", "service", "container" or "program" */
+  char *app_id;
+  char *icon; /* a themed icon's name, or an absolute path */
+  char *unit;
+  char *container;
+  gint64 uid;
+  char *user;
+  char *command;
+
+  gint64 vram;
+  gboolean vram_is_estimate;
+  gboolean vram_from_server;
+  gint64 vram_shared; /* the part of vram that other holders have too */
+  gint64 gtt;
+  gboolean gtt_is_estimate;
+  gint64 gtt_shared;
+  gint64 gtt_requested;
+  gint64 spilled;
+
+  double busy_percent;
+  gboolean busy_is_estimate;
+  gboolean busy_is_partial; /* it has queues that the driver does not account for */
+  GArray *engines_percent;
+
+  double cpu_percent;
+  gint64 rss;
+  gint64 elapsed_s;
+
+  /* Set by sealing. */
+  guint index;                 /* among its device's processes */
+  const SpwProcessSample *app; /* the sum that it is part of, else itself */
+  GPtrArray *members; /* of a sum only: its processes, largest first; it is named after the first */
+};
+
+typedef struct
+{
+  char *id;
+  char *name;
+  char *driver;
+  char *driver_version;
+  char *pci_id;
+  char *kind; /* "gpu", "npu" or "virtual" */
+  gboolean integrated;
+  gboolean inaccessible; /* no program here can open it, as in a container that was not given it */
+  SpwState state;
+  char *health;
+  gint64 partitions;
+  char *partition_mode;
+
+  gint64 vram_total;
+  gint64 vram_used;
+  gint64 vram_reserved;
+  gint64 visible_vram_total;
+  gint64 visible_vram_used;
+  gint64 gtt_total;
+  gint64 gtt_used;
+  gboolean use_is_estimate; /* the driver tells no use, so it is the sum of the processes */
+  gint64 compute_requested; /* by a compute runtime's processes; unknown if there is none */
+  char *pool;               /* of an integrated GPU: the SPW_POOL_… whose size is the capacity */
+  gint64 capacity;
+  gint64 free;
+  gboolean free_is_estimate;
+  char *free_basis;    /* how the estimate was made, in a sentence */
+  char *binding_limit; /* of an integrated GPU: "ram", "gtt" or "carve-out" */
+  char *gtt_setting;   /* what raises that limit, in a sentence */
+  gint64 unattributed;
+  gint64 spilled;
+
+  double busy_percent;
+  gboolean busy_is_estimate;
+  double mem_busy_percent;
+  GArray *engines_percent;
+  GArray *temperatures_c;
+  GArray *temperature_limits_c;
+  double power_w;
+  double power_cap_w;
+  gint64 fan_rpm;
+  gint64 fan_percent;
+  gint64 core_mhz;
+  gint64 core_max_mhz;
+  gint64 memory_mhz;
+  gint64 memory_max_mhz;
+  char *clocks; /* "default" or "pinned"; NULL where they cannot be pinned */
+  char *performance_level;
+  GStrv throttle;
+  GStrv throttle_reasons;
+
+  gint64 pcie_lanes;
+  gint64 pcie_max_lanes;
+  double pcie_gts;
+  double pcie_max_gts;
+  gint64 pcie_bandwidth;
+  gint64 numa_node;
+  char *cpu_affinity;
+  char *link_kind;
+  GArray *link_hops; /* by the id of each GPU that it has a link to; 0 if the hops are not told */
+
+  GPtrArray *processes; /* of SpwProcessSample, largest first */
+  GPtrArray *apps;      /* the same, with those of one app summed; NULL until sealed */
+} SpwDeviceSample;
+
+typedef struct
+{
+  char *name;
+  double cpu_percent;
+  double load[3];
+  gint64 memory_total;
+  gint64 memory_available;
+  gint64 memory_reclaimable; /* a cache that would shrink, and that the figure above leaves out */
+  gint64 uid;                /* of the user who is looking */
+} SpwHostSample;
+
+typedef struct
+{
+  char *url;
+  char *kind; /* NULL until it has answered */
+  gboolean answering;
+  char *problem; /* a sentence, which is also among the snapshot's problems */
+  gint64 pid;
+  char *unit;
+} SpwServerSample;
+
+typedef struct
+{
+  char *server; /* its URL */
+  char *name;
+  char *state; /* "loading", "loaded", "sleeping", "failed", or the server's own word */
+  gint64 pid;
+  gint64 size;
+  gint64 vram; /* as the server reports it */
+  double on_cpu_percent;
+  gint64 expires_in_s;
+  gboolean can_unload;
+} SpwModelSample;
+
+#define SPW_SOURCE_OF_SERVER_PROBLEMS "servers"
+
+/* A problem from this source says that a driver is starting, and that figures will follow. */
+#define SPW_SOURCE_OF_STARTS "start"
+
+typedef struct
+{
+  char *source;
+  char *device;  /* NULL if it concerns the whole machine */
+  char *message; /* a sentence naming cause and remedy */
+} SpwProblem;
+
+typedef struct
+{
+  GDateTime *time;   /* nullable */
+  double boottime_s; /* the clock that rules and graphs go by; runs on through a suspend */
+  double interval_s; /* the pace that samples were meant to come at */
+  gboolean demo;     /* the figures are made up */
+  SpwHostSample host;
+  GPtrArray *devices;  /* of SpwDeviceSample, by id */
+  GPtrArray *servers;  /* of SpwServerSample */
+  GPtrArray *models;   /* of SpwModelSample, server by server */
+  GPtrArray *problems; /* of SpwProblem */
+} SpwSnapshot;
+
+extern const SpwField spw_process_fields[];
+extern const SpwField spw_device_fields[];
+extern const SpwField spw_host_fields[];
+extern const SpwField spw_server_fields[];
+extern const SpwField spw_model_fields[];
+extern const SpwField spw_problem_fields[];
+
+const char *spw_state_to_string (SpwState state);
+
+SpwProcessSample *spw_process_sample_new (gint64 pid);
+void spw_process_sample_free (SpwProcessSample *self);
+gboolean spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks);
+
+gboolean spw_process_sample_is (const SpwProcessSample *self, const char *label_kind);
+void
+spw_process_sample_set_label (SpwProcessSample *self, const char *label_kind, const char *label);
+
+SpwDeviceSample *spw_device_sample_new (void);
+void spw_device_sample_free (SpwDeviceSample *self);
+SpwProcessSample *spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid);
+SpwProcessSample *spw_device_sample_find_process (const SpwDeviceSample *self, gint64 pid);
+void spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part);
+gboolean spw_device_sample_is (const SpwDeviceSample *self, const char *kind);
+gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
+gint64 spw_device_sample_get_used (const SpwDeviceSample *self);
+gint64 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process);
+gint64 spw_device_sample_get_unexplained_gtt (const SpwDeviceSample *self);
+const SpwProcessSample *spw_device_sample_get_top_holder (const SpwDeviceSample *self);
+double spw_device_sample_get_temperature (const SpwDeviceSample *self);
+
+void spw_host_sample_init (SpwHostSample *self);
+void spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other);
+gint64 spw_host_sample_get_room (const SpwHostSample *self);
+
+#define SPW_TYPE_SNAPSHOT (spw_snapshot_get_type ())
+GType spw_snapshot_get_type (void);
+
+SpwSnapshot *spw_snapshot_new (void);
+SpwSnapshot *spw_snapshot_ref (SpwSnapshot *self);
+void spw_snapshot_unref (SpwSnapshot *self);
+const char *spw_snapshot_find_problem (const SpwSnapshot *self, const char *source);
+gboolean spw_snapshot_is_starting (const SpwSnapshot *self);
+void spw_snapshot_add_problem (SpwSnapshot *self,
+                               const char *source,
+                               const char *device,
+                               const char *message);
+SpwServerSample *spw_snapshot_add_server (SpwSnapshot *self);
+SpwModelSample *spw_snapshot_add_model (SpwSnapshot *self);
+void spw_snapshot_seal (SpwSnapshot *self);
+const SpwProcessSample *spw_snapshot_find_process (const SpwSnapshot *self, gint64 pid);
+gint64 spw_snapshot_get_held (const SpwSnapshot *self, gint64 pid);
+gboolean spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index);
+gboolean spw_snapshot_follows (const SpwSnapshot *self, double previous_s);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwProcessSample, spw_process_sample_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwDeviceSample, spw_device_sample_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwSnapshot, spw_snapshot_unref)

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "snapshot/spw-verdict.h"
+
+#include "snapshot/spw-apps.h"
+
+const char *
+spw_level_to_string (SpwLevel level)
+{
+  static const char *const names[] = { "unknown", "ok", "low", "critical" };
+
+  return names[level];
+}
+
+static void
+event_clear (gpointer event)
+{
+  g_free (((SpwEpisodeEvent *) event)->device_id);
+}
+
+SpwVerdict *
+spw_verdict_new (guint n_devices)
+{
+  SpwVerdict *self = g_rc_box_alloc0 (sizeof (SpwVerdict) + n_devices * sizeof (SpwDeviceVerdict));
+
+  self->n_devices = n_devices;
+  self->events = g_array_new (FALSE, FALSE, sizeof (SpwEpisodeEvent));
+  g_array_set_clear_func (self->events, event_clear);
+
+  return self;
+}
+
+SpwVerdict *
+spw_verdict_ref (SpwVerdict *self)
+{
+  return g_rc_box_acquire (self);
+}
+
+static void
+verdict_clear (gpointer data)
+{
+  SpwVerdict *self = data;
+
+  g_array_unref (self->events);
+  for (guint i = 0; i < self->n_devices; i++)
+    g_clear_pointer (&self->devices[i].changes, g_array_unref);
+}
+
+void
+spw_verdict_unref (SpwVerdict *self)
+{
+  g_rc_box_release_full (self, verdict_clear);
+}
+
+void
+spw_verdict_add_event (SpwVerdict *self, const char *device_id, gboolean begins)
+{
+  SpwEpisodeEvent event = { g_strdup (device_id), begins };
+
+  g_array_append_val (self->events, event);
+}
+
+/* @process can be the sum of an app. */
+double
+spw_device_verdict_get_change (const SpwDeviceVerdict *self, const SpwProcessSample *process)
+{
+  double sum = 0;
+
+  if (self->changes == NULL)
+    return NAN;
+
+  for (guint i = 0; i < spw_app_count_members (process); i++)
+    sum += g_array_index (self->changes, double, spw_app_get_member (process, i)->index);
+
+  return sum;
+}

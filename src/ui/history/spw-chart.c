@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "ui/history/spw-chart.h"
+
+#include "ui/history/spw-plot.h"
+#include "ui/widgets/spw-widgets.h"
+
+struct _SpwChart
+{
+  GtkWidget parent_instance;
+
+  SpwPast *past; /* nullable */
+  SpwPalette palette;
+  gint64 cursor_ms; /* unknown for none */
+  double pointer_x; /* NAN unless the pointer has placed the cursor */
+};
+
+static guint cursor_moved_signal;
+
+G_DEFINE_FINAL_TYPE (SpwChart, spw_chart, GTK_TYPE_WIDGET)
+
+static void
+spw_chart_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
+{
+  SpwChart *self = SPW_CHART (widget);
+  cairo_t *cr;
+
+  if (self->past == NULL)
+    return;
+
+  cr =
+      gtk_snapshot_append_cairo (snapshot, &GRAPHENE_RECT_INIT (0, 0, gtk_widget_get_width (widget),
+                                                                gtk_widget_get_height (widget)));
+  spw_plot_past (widget, cr, self->past, &self->palette, self->cursor_ms);
+  cairo_destroy (cr);
+}
+
+static void
+move_cursor (SpwChart *self, gint64 time_ms)
+{
+  self->cursor_ms = time_ms;
+  gtk_widget_queue_draw (GTK_WIDGET (self));
+  g_signal_emit (self, cursor_moved_signal, 0);
+}
+
+static void
+motion_cb (SpwChart *self, double x)
+{
+  double share = CLAMP (x / MAX (gtk_widget_get_width (GTK_WIDGET (self)), 1), 0, 1);
+
+  self->pointer_x = x;
+  if (self->past != NULL)
+    move_cursor (self, MAX (self->past->from_ms + (gint64) (share * (double) (self->past->to_ms -
+                                                                              self->past->from_ms)),
+                            0));
+}
+
+static void
+leave_cb (SpwChart *self)
+{
+  self->pointer_x = NAN;
+  move_cursor (self, SPW_UNKNOWN);
+}
+
+/* From stretch to stretch, so that a gap takes one press. */
+static gboolean
+step_cb (GtkWidget *widget, GVariant *steps, gpointer user_data)
+{
+  SpwChart *self = SPW_CHART (widget);
+  const GArray *stretches = self->past != NULL ? self->past->stretches : NULL;
+  gint64 index;
+
+  if (stretches == NULL || stretches->len == 0)
+    return TRUE;
+
+  for (index = stretches->len;
+       index > 0 && spw_is_known (self->cursor_ms) &&
+       (index == stretches->len ||
+        g_array_index (stretches, SpwStretch, index).time_ms > self->cursor_ms);)
+    index--;
+
+  index = CLAMP (index + g_variant_get_int32 (steps), 0, (gint64) stretches->len - 1);
+  self->pointer_x = NAN;
+  move_cursor (self, g_array_index (stretches, SpwStretch, index).time_ms);
+  return TRUE;
+}
+
+static void
+spw_chart_finalize (GObject *object)
+{
+  g_clear_pointer (&SPW_CHART (object)->past, spw_past_unref);
+
+  G_OBJECT_CLASS (spw_chart_parent_class)->finalize (object);
+}
+
+static void
+spw_chart_class_init (SpwChartClass *klass)
+{
+  static const int keys[][2] = {
+    { GDK_KEY_Left, -1 },      { GDK_KEY_Right, 1 },        { GDK_KEY_Page_Up, -20 },
+    { GDK_KEY_Page_Down, 20 }, { GDK_KEY_Home, -G_MAXINT }, { GDK_KEY_End, G_MAXINT },
+  };
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = spw_chart_finalize;
+  widget_class->snapshot = spw_chart_snapshot;
+
+  cursor_moved_signal = g_signal_new ("cursor-moved", SPW_TYPE_CHART, G_SIGNAL_RUN_LAST, 0, NULL,
+                                      NULL, NULL, G_TYPE_NONE, 0);
+  for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
+    gtk_widget_class_add_binding (widget_class, keys[i][0], 0, step_cb, "i", keys[i][1]);
+
+  gtk_widget_class_set_css_name (widget_class, "chart");
+  gtk_widget_class_set_accessible_role (widget_class, GTK_ACCESSIBLE_ROLE_IMG);
+}
+
+static void
+spw_chart_init (SpwChart *self)
+{
+  self->cursor_ms = SPW_UNKNOWN;
+  self->pointer_x = NAN;
+  spw_widget_add_cursor (GTK_WIDGET (self), G_CALLBACK (motion_cb), G_CALLBACK (leave_cb));
+}
+
+void
+spw_chart_set_past (SpwChart *self, SpwPast *past, const SpwPalette *palette)
+{
+  self->palette = *palette;
+  g_clear_pointer (&self->past, spw_past_unref);
+  self->past = spw_past_ref (past);
+  if (!isnan (self->pointer_x))
+    motion_cb (self, self->pointer_x);
+  else
+    move_cursor (self, self->cursor_ms + past->step_ms + SPW_MINUTE_MS >= past->from_ms &&
+                               self->cursor_ms <= past->to_ms
+                           ? self->cursor_ms
+                           : SPW_UNKNOWN);
+}
+
+/* Nullable. */
+const SpwPast *
+spw_chart_get_past (SpwChart *self)
+{
+  return self->past;
+}
+
+/* Unknown while there is none. */
+gint64
+spw_chart_get_cursor_ms (SpwChart *self)
+{
+  return self->cursor_ms;
+}

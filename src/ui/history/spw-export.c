@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "ui/history/spw-export.h"
+
+#include <glib/gi18n.h>
+
+#include "ui/widgets/spw-compat.h"
+#include "ui/widgets/spw-widgets.h"
+#include "wording/spw-past-text.h"
+
+typedef struct
+{
+  GtkWindow *window;
+  SpwHistory *history;
+  SpwPast *past;
+  GFile *file;
+} Export;
+
+static void
+finish (Export *self, const GError *error)
+{
+  if (error != NULL)
+    spw_show_message (gtk_widget_get_mapped (GTK_WIDGET (self->window)) ? self->window : NULL,
+                      _ ("Could Not Export the History"), error->message);
+  else if (self->file != NULL && gtk_widget_get_mapped (GTK_WIDGET (self->window)))
+    gtk_widget_activate_action (GTK_WIDGET (self->window), "win.tell", "s", _ ("History exported"));
+
+  g_object_unref (self->window);
+  g_object_unref (self->history);
+  spw_past_unref (self->past);
+  g_clear_object (&self->file);
+  g_free (self);
+}
+
+static void
+write_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  Export *self = data;
+
+  /* Without the byte-order mark, Excel takes UTF-8 for its own code page. */
+  g_autoptr (GString) text = g_string_new ("\xef\xbb\xbf");
+  GError *error = NULL;
+
+  spw_past_write_csv_titles (text);
+  spw_past_write_csv (self->past, text);
+  if (g_file_replace_contents (self->file, text->str, text->len, NULL, FALSE, G_FILE_CREATE_NONE,
+                               NULL, NULL, &error))
+    g_task_return_boolean (task, TRUE);
+  else
+    g_task_return_error (task, error);
+}
+
+static void
+written_cb (GObject *source, GAsyncResult *result, gpointer self)
+{
+  g_autoptr (GError) error = NULL;
+
+  g_task_propagate_boolean (G_TASK (result), &error);
+  finish (self, error);
+}
+
+static void
+read_cb (GObject *history, GAsyncResult *result, gpointer self)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpwPast) past = spw_history_read_finish (SPW_HISTORY (history), result, &error);
+  g_autoptr (GTask) task = NULL;
+
+  if (past == NULL)
+    {
+      finish (self, error);
+      return;
+    }
+
+  task = g_task_new (NULL, NULL, written_cb, self);
+  g_task_set_task_data (task, self, NULL);
+  g_task_run_in_thread (task, write_in_thread);
+}
+
+static void
+chosen_cb (GFile *file, gpointer user_data)
+{
+  Export *self = user_data;
+
+  if (g_set_object (&self->file, file) && spw_history_is_on (self->history))
+    spw_history_read_async (self->history, spw_past_ref (self->past), NULL, read_cb, self);
+  else
+    {
+      g_clear_object (&self->file);
+      finish (self, NULL);
+    }
+}
+
+void
+spw_export_history (GtkWindow *window, SpwHistory *history, const SpwPast *shown)
+{
+  Export *self = g_new (Export, 1);
+
+  *self = (Export){ g_object_ref (window), g_object_ref (history),
+                    spw_past_new (shown->gpu_id, shown->from_ms, shown->to_ms, 0) };
+  spw_compat_choose_file (window, _ ("Export History"), "spillway-history.csv", chosen_cb, self);
+}

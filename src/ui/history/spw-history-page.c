@@ -1,0 +1,300 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "ui/history/spw-history-page.h"
+
+#include <glib/gi18n.h>
+
+#include "ui/history/spw-chart.h"
+#include "ui/history/spw-export.h"
+#include "ui/widgets/spw-fact-group.h"
+#include "ui/widgets/spw-fact-row.h"
+#include "util/spw-format.h"
+#include "wording/spw-past-text.h"
+
+#define N_STEPS 720
+#define MAX_PEAKS 8
+#define MAX_EPISODES 30
+#define BEFORE_FREEZE_MS (3 * SPW_MINUTE_MS)
+
+struct _SpwHistoryPage
+{
+  SpwDeviceBin parent_instance;
+
+  GtkStack *stack;
+  GtkLabel *freeze_label;
+  GtkLabel *moment;
+  GtkLabel *figures;
+  GtkLabel *holders;
+  SpwChart *chart;
+  SpwFactGroup *peaks;
+  GtkListBox *episodes;
+
+  SpwHistory *history;
+  GCancellable *reading; /* set while a read is in flight */
+  guint minutes;
+  gint64 from_ms; /* this and the next are of a time of its own */
+  gint64 to_ms;
+  char *asked_gpu; /* this and the next are of the last read; NULL to read again */
+  gint64 asked_ms;
+};
+
+static GParamSpec *minutes_spec;
+
+G_DEFINE_FINAL_TYPE (SpwHistoryPage, spw_history_page, SPW_TYPE_DEVICE_BIN)
+
+/* Without a cursor it tells of the whole view. */
+static void
+show_cursor (SpwHistoryPage *self)
+{
+  const SpwPast *past = spw_chart_get_past (self->chart);
+  gint64 cursor_ms = spw_chart_get_cursor_ms (self->chart);
+  g_autofree char *moment = NULL, *figures = NULL, *holders = NULL, *all = NULL;
+  const SpwStretch *stretch;
+  SpwStretch whole;
+
+  if (past == NULL)
+    return;
+
+  whole = spw_past_sum_up (past);
+  stretch = spw_is_known (cursor_ms) ? spw_past_find (past, cursor_ms, MAX (past->step_ms, 1000))
+            : whole.samples > 0      ? &whole
+                                     : NULL;
+  moment = spw_is_known (cursor_ms)
+               ? spw_format_moment (stretch != NULL ? stretch->time_ms : cursor_ms,
+                                    past->to_ms - past->from_ms)
+               : g_strdup (_ ("In this view"));
+  figures =
+      stretch != NULL ? spw_describe_stretch (stretch) : g_strdup (_ ("Nothing was recorded"));
+  holders = stretch != NULL ? spw_describe_holders (stretch) : g_strdup (SPW_DASH);
+  all = g_strjoin (". ", moment, figures, holders, NULL);
+
+  gtk_label_set_label (self->moment, moment);
+  gtk_label_set_label (self->figures, figures);
+  gtk_label_set_label (self->holders, holders);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->chart), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                  all, -1);
+}
+
+static void
+show_episodes (SpwHistoryPage *self, const SpwPast *past)
+{
+  int n_rows = MIN ((int) past->episodes->len, MAX_EPISODES);
+  GtkListBoxRow *row;
+
+  for (int i = 0; i < n_rows; i++)
+    {
+      g_autofree char *title =
+          spw_describe_episode (&g_array_index (past->episodes, SpwEpisode, i));
+      g_autofree char *course =
+          spw_describe_episode_course (&g_array_index (past->episodes, SpwEpisode, i));
+
+      if (gtk_list_box_get_row_at_index (self->episodes, i) == NULL)
+        gtk_list_box_append (self->episodes,
+                             g_object_new (SPW_TYPE_FACT_ROW, "activatable", TRUE, NULL));
+      spw_fact_row_set (SPW_FACT_ROW (gtk_list_box_get_row_at_index (self->episodes, i)), title,
+                        NULL, course, FALSE);
+    }
+
+  while ((row = gtk_list_box_get_row_at_index (self->episodes, n_rows)) != NULL)
+    gtk_list_box_remove (self->episodes, GTK_WIDGET (row));
+
+  gtk_widget_set_visible (GTK_WIDGET (self->episodes), n_rows > 0);
+}
+
+static void
+show_past (SpwHistoryPage *self, SpwPast *past, SpwDevice *device)
+{
+  const SpwShare *peaks = (const SpwShare *) past->peaks->data;
+  const char *labels[SPW_N_HOLDERS] = { NULL };
+  SpwPalette palette;
+
+  for (guint i = 0; i < MIN (past->peaks->len, SPW_N_HOLDERS); i++)
+    labels[i] = peaks[i].label;
+  palette = spw_holders_match_colors (spw_device_get_holders (device), labels);
+
+  spw_chart_set_past (self->chart, past, &palette);
+  show_episodes (self, past);
+  for (guint i = 0; i < MIN (past->peaks->len, MAX_PEAKS); i++)
+    spw_fact_group_take_legend (self->peaks,
+                                spw_get_holder_class (i < SPW_N_HOLDERS ? palette.colors[i] : 0),
+                                peaks[i].label, spw_format_size (peaks[i].size));
+  spw_fact_group_finish (self->peaks);
+}
+
+static void
+read_cb (GObject *history, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpwPast) past = spw_history_read_finish (SPW_HISTORY (history), result, &error);
+  SpwHistoryPage *self = user_data;
+
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return;
+
+  g_clear_object (&self->reading);
+  if (past == NULL)
+    gtk_label_set_label (self->figures, error->message);
+  else if (spw_device_bin_get_device (self) != NULL)
+    show_past (self, past, spw_device_bin_get_device (self));
+}
+
+static void
+stop_reading (SpwHistoryPage *self)
+{
+  g_cancellable_cancel (self->reading);
+  g_clear_object (&self->reading);
+  g_clear_pointer (&self->asked_gpu, g_free);
+}
+
+/* A view is read again only once it would have moved by a step, or by a minute. */
+static void
+spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (bin);
+  gint64 to_ms = self->minutes > 0
+                     ? spw_snapshot_get_time_ms (spw_device_get_snapshot (device)) + 1000
+                     : self->to_ms;
+  gint64 from_ms = self->minutes > 0 ? to_ms - self->minutes * SPW_MINUTE_MS : self->from_ms;
+  gint64 step_ms = (to_ms - from_ms) / N_STEPS;
+
+  gtk_stack_set_visible_child_name (self->stack, spw_history_is_on (self->history) ? "on" : "off");
+  if (!spw_history_is_on (self->history) ||
+      (g_strcmp0 (self->asked_gpu, spw_device_get_id (device)) == 0 &&
+       (self->reading != NULL || ABS (to_ms - self->asked_ms) < MIN (step_ms, SPW_MINUTE_MS))))
+    return;
+
+  stop_reading (self);
+  self->reading = g_cancellable_new ();
+  self->asked_gpu = g_strdup (spw_device_get_id (device));
+  self->asked_ms = to_ms;
+  spw_history_read_async (self->history, spw_past_new (self->asked_gpu, from_ms, to_ms, step_ms),
+                          self->reading, read_cb, self);
+}
+
+static void
+read_again (SpwHistoryPage *self)
+{
+  stop_reading (self);
+  spw_device_bin_refresh (self);
+}
+
+static void
+set_minutes (SpwHistoryPage *self, guint minutes)
+{
+  gboolean has_changed = self->minutes != minutes;
+
+  self->minutes = minutes;
+  gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), FALSE);
+  read_again (self);
+  if (has_changed)
+    g_object_notify_by_pspec (G_OBJECT (self), minutes_spec);
+}
+
+static void
+episode_activated_cb (SpwHistoryPage *self, GtkListBoxRow *row)
+{
+  const SpwEpisode *episode = &g_array_index (spw_chart_get_past (self->chart)->episodes,
+                                              SpwEpisode, gtk_list_box_row_get_index (row));
+  gint64 margin_ms = MAX ((episode->end_ms - episode->begin_ms) / 4, SPW_MINUTE_MS);
+
+  self->from_ms = episode->begin_ms - margin_ms;
+  self->to_ms = episode->end_ms + margin_ms;
+  set_minutes (self, 0);
+  gtk_widget_grab_focus (GTK_WIDGET (self->chart));
+}
+
+static void
+export_cb (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (widget);
+
+  if (spw_chart_get_past (self->chart) != NULL)
+    spw_export_history (GTK_WINDOW (gtk_widget_get_root (widget)), self->history,
+                        spw_chart_get_past (self->chart));
+}
+
+static void
+spw_history_page_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  set_minutes (SPW_HISTORY_PAGE (object), g_value_get_uint (value));
+}
+
+static void
+spw_history_page_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  g_value_set_uint (value, SPW_HISTORY_PAGE (object)->minutes);
+}
+
+static void
+spw_history_page_dispose (GObject *object)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (object);
+
+  stop_reading (self);
+  if (self->history != NULL)
+    g_signal_handlers_disconnect_by_data (self->chart, self);
+  g_clear_object (&self->history);
+
+  G_OBJECT_CLASS (spw_history_page_parent_class)->dispose (object);
+}
+
+static void
+spw_history_page_class_init (SpwHistoryPageClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  object_class->set_property = spw_history_page_set_property;
+  object_class->get_property = spw_history_page_get_property;
+  object_class->dispose = spw_history_page_dispose;
+  SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_history_page_refresh;
+
+  minutes_spec = g_param_spec_uint ("minutes", NULL, NULL, 0, G_MAXUINT16, 60, SPW_READWRITE);
+  g_object_class_install_property (object_class, 1, minutes_spec);
+  gtk_widget_class_install_property_action (widget_class, "history.minutes", "minutes");
+  gtk_widget_class_install_action (widget_class, "history.export", NULL, export_cb);
+
+  g_type_ensure (SPW_TYPE_CHART);
+  g_type_ensure (SPW_TYPE_FACT_GROUP);
+  spw_widget_class_set_template (widget_class, "spw-history-page");
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, stack);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, freeze_label);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, moment);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, figures);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, holders);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, chart);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, peaks);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
+  gtk_widget_class_bind_template_callback (widget_class, show_cursor);
+  gtk_widget_class_bind_template_callback (widget_class, episode_activated_cb);
+}
+
+static void
+spw_history_page_init (SpwHistoryPage *self)
+{
+  self->minutes = 60;
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+/* Call it once, before the page is shown. */
+void
+spw_history_page_set_history (SpwHistoryPage *self, SpwHistory *history)
+{
+  self->history = g_object_ref (history);
+  g_signal_connect_object (history, "changed", G_CALLBACK (read_again), self, G_CONNECT_SWAPPED);
+}
+
+/* Shows the last minutes of a run that stopped at @time_ms, and says why. */
+void
+spw_history_page_show_freeze (SpwHistoryPage *self, gint64 time_ms)
+{
+  g_autofree char *text = spw_describe_freeze (time_ms);
+
+  self->from_ms = time_ms - BEFORE_FREEZE_MS;
+  self->to_ms = time_ms + BEFORE_FREEZE_MS / 20;
+  set_minutes (self, 0);
+  gtk_label_set_label (self->freeze_label, text);
+  gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), TRUE);
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "ui/now/spw-model-row.h"
+
+#include "ui/spw-acting.h"
+#include "ui/widgets/spw-widgets.h"
+#include "wording/spw-model-phrases.h"
+
+struct _SpwModelRow
+{
+  GtkListBoxRow parent_instance;
+
+  GtkWidget *warning;
+  GtkLabel *title;
+  GtkLabel *place;
+  GtkLabel *facts;
+  GtkWidget *button;
+};
+
+G_DEFINE_FINAL_TYPE (SpwModelRow, spw_model_row, GTK_TYPE_LIST_BOX_ROW)
+
+static void
+spw_model_row_class_init (SpwModelRowClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  spw_widget_class_set_template (widget_class, "spw-model-row");
+  gtk_widget_class_bind_template_child (widget_class, SpwModelRow, warning);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelRow, title);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelRow, place);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelRow, facts);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelRow, button);
+}
+
+static void
+spw_model_row_init (SpwModelRow *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+/* @model is NULL for a server without one. */
+void
+spw_model_row_set (SpwModelRow *self, const SpwServerSample *server, const SpwModelSample *model)
+{
+  g_autofree char *place = spw_describe_server (server);
+  g_autofree char *facts =
+      model != NULL ? spw_describe_model (model)
+                    : g_strdup (server->problem != NULL ? server->problem
+                                                        : spw_describe_server_state (server));
+
+  gtk_label_set_label (self->title, model != NULL ? model->name : place);
+  gtk_label_set_label (self->place, model != NULL ? place : spw_describe_server_state (server));
+  gtk_label_set_label (self->facts, facts);
+  gtk_widget_set_visible (GTK_WIDGET (self->facts), model != NULL || server->problem != NULL);
+  gtk_widget_set_visible (self->warning, model != NULL ? g_strcmp0 (model->state, "failed") == 0
+                                                       : !server->answering);
+  spw_offer_unload (self->button, model);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The preferences window. Changes apply at once. */
+
+#pragma once
+
+#include "monitor/spw-monitor.h"
+#include "ui/widgets/spw-widgets.h"
+
+#define SPW_TYPE_PREFERENCES (spw_preferences_get_type ())
+G_DECLARE_FINAL_TYPE (SpwPreferences, spw_preferences, SPW, PREFERENCES, AdwPreferencesWindow)
+
+GtkWindow *
+spw_preferences_new (GtkApplication *application, GSettings *settings, SpwMonitor *monitor);

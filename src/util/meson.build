@@ -1,0 +1,15 @@
+util_sources = files(
+  'spw-fields.c',
+  'spw-format.c',
+  'spw-json-put.c',
+  'spw-json-values.c',
+  'spw-line-reader.c',
+  'spw-measures.c',
+  'spw-program.c',
+  'spw-sandbox.c',
+  'spw-since.c',
+  'spw-size.c',
+  'spw-text.c',
+  'spw-trace.c',
+  'spw-worker.c',
+)

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* GDataInputStream has no limit on a line, and GConverterInputStream stops without a word after
+ * the first member of a gzip file that has been appended to. */
+
+#include "config.h"
+
+#include "util/spw-line-reader.h"
+
+#include <glib/gi18n.h>
+
+#define MAX_LINE_BYTES (16u << 20)
+#define CHUNK_BYTES 65536
+#define UTF8_BOM "\xef\xbb\xbf"
+
+struct _SpwLineReader
+{
+  GBufferedInputStream *stream;
+  GConverter *gunzip; /* NULL for plain text */
+  gboolean sniffed;
+
+  char chunk[CHUNK_BYTES + 1]; /* text that is not yet part of a line */
+  gsize start;
+  gsize end;
+  guint newlines;
+  guint number;
+};
+
+SpwLineReader *
+spw_line_reader_new (GInputStream *stream)
+{
+  SpwLineReader *self = g_new0 (SpwLineReader, 1);
+
+  self->stream = G_BUFFERED_INPUT_STREAM (g_buffered_input_stream_new_sized (stream, CHUNK_BYTES));
+
+  return self;
+}
+
+void
+spw_line_reader_free (SpwLineReader *self)
+{
+  g_object_unref (self->stream);
+  g_clear_object (&self->gunzip);
+  g_free (self);
+}
+
+static gboolean
+sniff (SpwLineReader *self, const char *data, gsize length, GError **error)
+{
+  self->sniffed = TRUE;
+
+  if (length >= 2 && (memcmp (data, "\xff\xfe", 2) == 0 || memcmp (data, "\xfe\xff", 2) == 0))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                           _ ("The text is in UTF-16; save it as UTF-8"));
+      return FALSE;
+    }
+
+  if (data[0] == '\x1f')
+    self->gunzip = G_CONVERTER (g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP));
+
+  return TRUE;
+}
+
+/* Sets @used to how much of @data went into the chunk, which may stay empty. */
+static gboolean
+decode (SpwLineReader *self, const char *data, gsize length, gsize *used, GError **error)
+{
+  GConverterResult result;
+
+  if (self->gunzip == NULL)
+    {
+      memcpy (self->chunk, data, length);
+      *used = self->end = length;
+      return TRUE;
+    }
+
+  result = g_converter_convert (self->gunzip, data, length, self->chunk, CHUNK_BYTES,
+                                G_CONVERTER_NO_FLAGS, used, &self->end, error);
+  if (result == G_CONVERTER_FINISHED)
+    g_converter_reset (self->gunzip);
+
+  return result != G_CONVERTER_ERROR;
+}
+
+/* Returns FALSE at the end, which a gzip file that was cut short has too, or on an error. */
+static gboolean
+refill (SpwLineReader *self, GCancellable *cancellable, GError **error)
+{
+  for (self->start = self->end = 0; self->end == 0;)
+    {
+      gsize length, used;
+      const char *data;
+
+      if (g_buffered_input_stream_get_available (self->stream) == 0 &&
+          g_buffered_input_stream_fill (self->stream, -1, cancellable, error) <= 0)
+        return FALSE;
+
+      data = g_buffered_input_stream_peek_buffer (self->stream, &length);
+      if ((!self->sniffed && !sniff (self, data, length, error)) ||
+          !decode (self, data, length, &used, error))
+        return FALSE;
+      g_input_stream_skip (G_INPUT_STREAM (self->stream), used, NULL, NULL);
+    }
+
+  return TRUE;
+}
+
+/* Returns FALSE if the stream has ended, perhaps with something in @line. */
+static gboolean
+read_line (SpwLineReader *self, GString *line, GCancellable *cancellable, GError **error)
+{
+  self->number = self->newlines + 1;
+
+  while (self->start < self->end || refill (self, cancellable, error))
+    {
+      gsize stop;
+
+      /* A NUL ends a line too: a power cut can leave a file padded with them. */
+      self->chunk[self->end] = '\0';
+      stop = self->start + strcspn (self->chunk + self->start, "\r\n");
+      g_string_append_len (line, self->chunk + self->start, (gssize) (stop - self->start));
+      self->start = MIN (stop + 1, self->end);
+
+      if (line->len > MAX_LINE_BYTES)
+        {
+          g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                               _ ("The line is longer than 16 MiB"));
+          return FALSE;
+        }
+      if (stop < self->end)
+        {
+          self->newlines += self->chunk[stop] == '\n';
+          return TRUE;
+        }
+    }
+
+  return FALSE;
+}
+
+/* Returns the next line that is not blank; NULL at the end or with @error set. */
+char *
+spw_line_reader_next (SpwLineReader *self, GCancellable *cancellable, GError **error)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+  GError *local_error = NULL;
+  gboolean has_more = TRUE;
+
+  while (has_more && !g_cancellable_set_error_if_cancelled (cancellable, error))
+    {
+      has_more = read_line (self, g_string_truncate (line, 0), cancellable, &local_error);
+      if (local_error != NULL)
+        {
+          g_propagate_error (error, local_error);
+          return NULL;
+        }
+
+      if (g_str_has_prefix (line->str, UTF8_BOM))
+        g_string_erase (line, 0, strlen (UTF8_BOM));
+      if (line->str[strspn (line->str, " \t")] != '\0')
+        return g_string_free (g_steal_pointer (&line), FALSE);
+    }
+
+  return NULL;
+}
+
+/* Of the line last read or failed on, from 1. */
+guint
+spw_line_reader_get_number (const SpwLineReader *self)
+{
+  return self->number;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The words for a GPU's condition, shared by window, notifications and terminal. Plain text. */
+
+#pragma once
+
+#include "snapshot/spw-snapshot.h"
+#include "snapshot/spw-verdict.h"
+
+char *spw_describe_free (const SpwDeviceSample *device);
+char *spw_describe_used (const SpwDeviceSample *device);
+const char *spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
+char *spw_describe_top_holder (const SpwDeviceSample *device);
+char *spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
+const SpwModelSample *spw_suggest_unload (const SpwSnapshot *snapshot,
+                                          const SpwDeviceSample *device,
+                                          const SpwDeviceVerdict *verdict);
+char *spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
+char *spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to);
+const char *spw_describe_link_legend (void);
+const char *spw_describe_driver_start (void);
+char *spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id);

@@ -1,0 +1,67 @@
+"""The files around the code."""
+
+import json
+import re
+import subprocess
+
+from support.programs import SOURCE, SPILLWAYCTL, ctl
+
+BASE = {"util", "snapshot", "wording"}
+MAY_USE = {
+    "util": set(),
+    "snapshot": {"util"},
+    "rules": {"util", "snapshot"},
+    "history": {"util", "snapshot"},
+    "wording": {"util", "snapshot", "history"},
+    "probe": BASE,
+    "servers": BASE,
+    "actions": BASE | {"probe", "servers"},
+    "sources": BASE | {"probe", "servers", "actions"},
+    "config": BASE | {"rules", "servers", "sources"},
+    "monitor": BASE | {"rules", "servers", "sources", "config"},
+    "service": BASE | {"history", "actions", "sources", "config", "monitor"},
+    "cli": BASE | {"history", "probe", "actions", "sources", "config", "monitor", "service"},
+    "desktop": BASE | {"actions", "sources", "monitor", "service"},
+    "ui": BASE | {"rules", "history", "servers", "actions", "sources", "config", "monitor", "service"},
+    "app": BASE | {"history", "sources", "config", "monitor", "service", "desktop", "ui"},
+}
+
+
+def sources(*suffixes):
+    return [path for path in (SOURCE / "src").rglob("*") if path.suffix in suffixes]
+
+
+def test_dependencies_run_one_way():
+    for path in sources(".c", ".h"):
+        layer = path.relative_to(SOURCE / "src").parts[0]
+        used = set(re.findall(r'#include "(\w+)/', path.read_text()))
+        assert used <= MAY_USE[layer] | {layer}, path
+
+
+def test_the_docs_list_every_public_name():
+    def read(*paths):
+        return "".join((SOURCE / path).read_text() for path in paths)
+
+    whole = json.loads(ctl("--json", "--demo").stdout)
+    keys = [*whole, *whole["host"], *whole["devices"][0], *whole["devices"][0]["processes"][0]]
+    names = (re.findall(r'<key name="(.*?)"', read("data/spillway.gschema.xml.in"))
+             + re.findall(r'"(SPILLWAY_\w+)"', read("src/desktop/spw-hook.c"))
+             + re.findall(r'{ "([a-z-]+)", \w+_cb', read("src/app/spw-application.c")))
+
+    assert [key for key in keys if f"`{key}`" not in read("docs/json.md")] == []
+    assert len(names) > 30 and [name for name in names if f"`{name}`" not in read("docs/settings.md")] == []
+
+
+def test_the_command_line_tool_needs_no_gtk():
+    needed = subprocess.check_output(["readelf", "-d", SPILLWAYCTL], text=True)
+    assert "libgio" in needed and not re.search("gtk|adwaita", needed)
+
+
+def test_every_file_with_text_is_offered_to_translators():
+    marked = re.compile(r"\b(?:[NC]?_|ngettext) ?\(|translatable=")
+    expected = {str(path.relative_to(SOURCE)) for path in sources(".c", ".h", ".ui")
+                if marked.search(path.read_text())}
+    listed = set((SOURCE / "po/POTFILES").read_text().split())
+
+    assert {name for name in listed if name.startswith("src/")} == expected
+    assert all((SOURCE / name).exists() for name in listed)

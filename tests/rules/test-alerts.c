@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "support/spw-timeline.h"
+
+static void
+test_an_expected_app_silences_levels_but_not_spill (Timeline *t, gconstpointer data)
+{
+  spw_words_add (&t->policy->expected_programs, "game");
+  t->actors[0] = (Actor){ "game", .vram = GIB (14) };
+  timeline_hold (t, GIB (1), 30);
+  g_assert_cmpint (t->verdict.severity, ==, SPW_SEVERITY_CRITICAL);
+  g_assert_cmpuint (t->n_notices, ==, 0);
+
+  for (guint i = 0; i < 6; i++)
+    {
+      t->actors[0].spilled = i % 2 ? 0 : GIB (1);
+      timeline_pass (t, 10);
+    }
+  g_assert_cmpuint (t->n_notices, ==, 1);
+}
+
+static void
+test_only_while_it_is_the_top_holder (Timeline *t, gconstpointer data)
+{
+  spw_words_add (&t->policy->expected_programs, "game");
+  t->actors[0] = (Actor){ "game", .vram = GIB (7) };
+  timeline_hold (t, GIB (1), 5);
+  t->actors[1] = (Actor){ "other", .vram = GIB (8) };
+  timeline_pass (t, 1);
+  g_assert_true (t->verdict.notify);
+}
+
+static void
+test_each_kind_can_be_turned_off (Timeline *t, gconstpointer data)
+{
+  t->policy->ignores[SPW_SEVERITY_LOW] = t->policy->ignores[SPW_SEVERITY_SPILL] = TRUE;
+  timeline_hold (t, GIB (2), 10);
+  g_assert_cmpuint (t->n_notices, ==, 0);
+
+  t->actors[0] = (Actor){ "game", .vram = GIB (14), .spilled = GIB (1) };
+  timeline_hold (t, GIB (1), 10);
+  g_assert_cmpint (t->verdict.alert, ==, SPW_SEVERITY_CRITICAL);
+  g_assert_cmpuint (t->n_notices, ==, 1);
+}
+
+static void
+test_what_outlasts_a_mute_is_told (Timeline *t, gconstpointer data)
+{
+  t->policy->muted = TRUE;
+  t->actors[0] = (Actor){ "game", .vram = GIB (14), .spilled = GIB (1) };
+  timeline_hold (t, GIB (1), 3600);
+  g_assert_cmpuint (t->n_notices, ==, 0);
+
+  t->policy->muted = FALSE;
+  timeline_pass (t, 60);
+  g_assert_cmpuint (t->n_notices, ==, 1);
+
+  spw_words_add (&t->policy->muted_gpus, "gpu");
+  timeline_pass (t, 1);
+  g_assert_cmpint (t->verdict.alert, ==, SPW_SEVERITY_NONE);
+}
+
+static void
+change_something (Timeline *t, GRand *rand)
+{
+  static const char *const names[] = { NULL, "a", "b" };
+  Actor *actor = &t->actors[g_rand_int_range (rand, 0, N_ACTORS)];
+  int choice = g_rand_int_range (rand, 0, 100);
+
+  if (choice < 12)
+    t->free = MIB (g_rand_int_range (rand, 0, 8000));
+  else if (choice < 18)
+    *actor = (Actor){ names[g_rand_int_range (rand, 0, 3)],
+                      .vram = MIB (g_rand_int_range (rand, 0, 4000)),
+                      .spilled = MIB (g_rand_int_range (rand, 0, 300)),
+                      .busy_percent = g_rand_int_range (rand, 0, 20) };
+  else if (choice < 21)
+    t->hidden_gtt = MIB (g_rand_int_range (rand, 0, 1000));
+  else if (choice == 21)
+    t->free = SPW_UNKNOWN;
+  else if (choice == 22)
+    t->now_s += g_rand_int_range (rand, -100, 5000);
+  else if (choice == 23)
+    t->state = g_rand_int_range (rand, SPW_STATE_ACTIVE, SPW_STATE_LOST + 1);
+  else if (choice == 24)
+    t->policy->muted = !t->policy->muted;
+  t->is_unplugged = choice == 25;
+}
+
+static void
+test_episodes_alternate_whatever_happens (Timeline *t, gconstpointer data)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (2026);
+  gboolean is_open = FALSE;
+  guint n_episodes = 0, n_told = 0;
+
+  for (guint step = 0; step < 100000; step++)
+    {
+      change_something (t, rand);
+      timeline_pass (t, 1);
+
+      for (guint i = 0; i < t->whole_verdict->events->len; i++)
+        {
+          g_assert_cmpint (g_array_index (t->whole_verdict->events, SpwEpisodeEvent, i).begins, !=,
+                           is_open);
+          is_open = !is_open;
+          n_episodes += is_open;
+          n_told = 0;
+        }
+
+      n_told = t->policy->muted ? 0 : n_told + t->verdict.notify;
+      g_assert_cmpint (is_open, ==, t->verdict.severity != SPW_SEVERITY_NONE);
+      g_assert_cmpuint (n_told, <=, is_open ? SPW_SEVERITY_SPILL : 0);
+    }
+  g_assert_cmpuint (n_episodes, >, 1000);
+}
+
+static void
+test_a_later_spill_in_the_same_episode_is_news (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "model", .vram = GIB (13), .spilled = GIB (1) };
+  timeline_hold (t, GIB (2), 5);
+  t->actors[0].spilled = 0;
+  timeline_pass (t, 31);
+  t->actors[0].spilled = GIB (3);
+  timeline_pass (t, 5);
+  g_assert_cmpuint (t->n_notices, ==, 2);
+}
+
+static void
+test_a_hang_is_no_recovery (Timeline *t, gconstpointer data)
+{
+  timeline_hold (t, GIB (1), 1);
+  t->state = SPW_STATE_STALLED;
+  timeline_hold (t, SPW_UNKNOWN, 600);
+  g_assert_cmpint (t->verdict.alert, ==, SPW_SEVERITY_CRITICAL);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+
+  timeline_add_test ("/alerts/an-expected-app-silences-levels-but-not-spill",
+                     test_an_expected_app_silences_levels_but_not_spill);
+  timeline_add_test ("/alerts/only-while-it-is-the-top-holder",
+                     test_only_while_it_is_the_top_holder);
+  timeline_add_test ("/alerts/each-kind-can-be-turned-off", test_each_kind_can_be_turned_off);
+  timeline_add_test ("/alerts/what-outlasts-a-mute-is-told", test_what_outlasts_a_mute_is_told);
+  timeline_add_test ("/alerts/episodes-alternate-whatever-happens",
+                     test_episodes_alternate_whatever_happens);
+  timeline_add_test ("/alerts/a-later-spill-in-the-same-episode-is-news",
+                     test_a_later_spill_in_the_same_episode_is_news);
+  timeline_add_test ("/alerts/a-hang-is-no-recovery", test_a_hang_is_no_recovery);
+
+  return g_test_run ();
+}
