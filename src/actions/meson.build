@@ -1,4 +1,4 @@
 actions_sources = files(
   'spw-action.c',
-  'spw-ending.c',
+  'spw-end.c',
 )

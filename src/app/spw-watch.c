@@ -7,12 +7,12 @@
 #include <glib/gi18n.h>
 #include <malloc.h>
 
-#include "desktop/spw-hook.h"
+#include "desktop/spw-alert-command.h"
 #include "desktop/spw-notifications.h"
 #include "desktop/spw-notifier.h"
 #include "history/store/spw-store.h"
 #include "ui/spw-window.h"
-#include "wording/spw-past-text.h"
+#include "wording/spw-history-phrases.h"
 
 #define TRIM_AFTER_MS 3000
 
@@ -123,7 +123,7 @@ spw_watch_dispose (GObject *object)
   if (self->monitor != NULL)
     {
       if (spw_source_is_live (spw_watch_get_source (self)))
-        spw_hook_finish (self->settings, self->monitor);
+        spw_alert_command_finish (self->settings, self->monitor);
       spw_source_stop (spw_watch_get_source (self));
       spw_history_close (self->history);
       g_application_release (G_APPLICATION (self->application));
@@ -167,7 +167,7 @@ spw_watch_new (GtkApplication *application,
   if (spw_source_get_kind (source) != SPW_SOURCE_RECORDING)
     self->notifier = spw_notifier_new (G_APPLICATION (application), self->monitor);
   if (spw_source_is_live (source))
-    g_signal_connect_object (self->monitor, "updated", G_CALLBACK (spw_hook_run), settings,
+    g_signal_connect_object (self->monitor, "updated", G_CALLBACK (spw_alert_command_run), settings,
                              G_CONNECT_SWAPPED);
 
   start_history (self);

@@ -1,9 +1,9 @@
 cli_sources = files(
   'spw-act.c',
+  'spw-agent-input.c',
   'spw-child.c',
   'spw-cli.c',
   'spw-gate.c',
-  'spw-parent.c',
   'commands/spw-act-command.c',
   'commands/spw-capture-command.c',
   'commands/spw-clocks-command.c',

@@ -9,8 +9,8 @@
 #include <glib/gstdio.h>
 
 #include "config/spw-settings.h"
+#include "sources/remote/spw-agent-launcher.h"
 #include "sources/remote/spw-fallback-source.h"
-#include "sources/remote/spw-link.h"
 #include "sources/remote/spw-stream-source.h"
 #include "sources/spw-local-source.h"
 #include "sources/spw-replay-source.h"
@@ -201,7 +201,7 @@ create_remote_source (const SpwOptions *self, GError **error)
   g_autofree char *command = settings != NULL ? g_settings_get_string (settings, "remote-command")
                                               : g_strdup (self->remote_command);
 
-  if (!spw_link_check_host (self->connect, error))
+  if (!spw_agent_launcher_check_host (self->connect, error))
     return NULL;
 
   return spw_stream_source_new (

@@ -1,7 +1,7 @@
 desktop_sources = files(
+  'spw-alert-command.c',
   'spw-autostart.c',
   'spw-background.c',
-  'spw-hook.c',
   'spw-mute.c',
   'spw-notifications.c',
   'spw-notifier.c',

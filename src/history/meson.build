@@ -1,11 +1,11 @@
 history_sources = files(
-  'spw-black-box.c',
+  'spw-bucket.c',
+  'spw-flush-policy.c',
+  'spw-history-range.c',
   'spw-history.c',
-  'spw-past.c',
-  'spw-stretch.c',
-  'store/spw-keeper.c',
   'store/spw-sql.c',
   'store/spw-store-read.c',
+  'store/spw-store-thread.c',
   'store/spw-store-write.c',
   'store/spw-store.c',
 )

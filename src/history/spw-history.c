@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "history/spw-black-box.h"
-#include "history/store/spw-keeper.h"
+#include "history/spw-flush-policy.h"
+#include "history/store/spw-store-thread.h"
 
 #define WRITE_EVERY_S 30
 
@@ -19,10 +19,10 @@ struct _SpwHistory
   GObject parent_instance;
 
   char *path;
-  SpwKeeper *keeper; /* NULL once it is closed */
+  SpwStoreThread *thread; /* NULL once it is closed */
   gboolean is_on;
-  GHashTable *black_boxes; /* GPU's id → SpwBlackBox */
-  GPtrArray *pending;      /* of SpwEntry */
+  GHashTable *flush_policies; /* GPU's id → SpwFlushPolicy */
+  GPtrArray *pending;         /* of SpwEntry */
   char *gpu_at_risk;
   gboolean is_due;
   gboolean is_writing;
@@ -70,18 +70,18 @@ set_part_of_problem (SpwHistory *self, char **part, char *text)
 }
 
 static gboolean
-finish_chore (SpwHistory *self, GAsyncResult *result, GError **error)
+finish_request (SpwHistory *self, GAsyncResult *result, GError **error)
 {
-  SpwChore *chore = g_task_get_task_data (G_TASK (result));
+  SpwStoreRequest *request = g_task_get_task_data (G_TASK (result));
 
-  if (chore->notice != NULL)
-    set_part_of_problem (self, &self->notice, g_steal_pointer (&chore->notice));
+  if (request->notice != NULL)
+    set_part_of_problem (self, &self->notice, g_steal_pointer (&request->notice));
 
-  if (chore->frozen_gpu != NULL)
+  if (request->frozen_gpu != NULL)
     {
       g_free (self->frozen_gpu);
-      self->frozen_gpu = g_steal_pointer (&chore->frozen_gpu);
-      self->frozen_ms = chore->frozen_ms;
+      self->frozen_gpu = g_steal_pointer (&request->frozen_gpu);
+      self->frozen_ms = request->frozen_ms;
       g_signal_emit (self, signals[SIGNAL_FROZEN], 0);
     }
 
@@ -93,15 +93,15 @@ static void
 written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (SpwHistory) self = user_data;
-  SpwChore *chore = g_task_get_task_data (G_TASK (result));
+  SpwStoreRequest *request = g_task_get_task_data (G_TASK (result));
   g_autoptr (GError) error = NULL;
   char *failure = NULL;
 
   self->is_writing = FALSE;
-  if (!finish_chore (self, result, &error) && self->is_on)
+  if (!finish_request (self, result, &error) && self->is_on)
     {
-      g_ptr_array_extend_and_steal (chore->entries, self->pending);
-      self->pending = g_steal_pointer (&chore->entries);
+      g_ptr_array_extend_and_steal (request->entries, self->pending);
+      self->pending = g_steal_pointer (&request->entries);
     }
 
   if (error != NULL)
@@ -114,16 +114,16 @@ written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 write_pending (SpwHistory *self)
 {
-  SpwChore chore = { SPW_CHORE_WRITE, self->pending, g_strdup (self->gpu_at_risk) };
+  SpwStoreRequest request = { SPW_STORE_WRITE, self->pending, g_strdup (self->gpu_at_risk) };
 
   self->pending = create_entries ();
   self->is_due = FALSE;
   self->is_writing = TRUE;
-  spw_keeper_add (self->keeper, &chore, written_cb, g_object_ref (self));
+  spw_store_thread_add (self->thread, &request, written_cb, g_object_ref (self));
 }
 
 static gboolean
-is_gone (gpointer id, gpointer black_box, gpointer snapshot)
+is_gone (gpointer id, gpointer flush_policy, gpointer snapshot)
 {
   return !spw_snapshot_find_device (snapshot, id, NULL);
 }
@@ -134,16 +134,16 @@ record_device (SpwHistory *self,
                const SpwDeviceSample *device,
                const SpwDeviceVerdict *verdict)
 {
-  SpwBlackBox *black_box = g_hash_table_lookup (self->black_boxes, device->id);
+  SpwFlushPolicy *flush_policy = g_hash_table_lookup (self->flush_policies, device->id);
   SpwEntry *entry = spw_entry_new (snapshot, device, verdict);
 
-  if (black_box == NULL)
-    g_hash_table_insert (self->black_boxes, g_strdup (device->id),
-                         black_box = g_new0 (SpwBlackBox, 1));
+  if (flush_policy == NULL)
+    g_hash_table_insert (self->flush_policies, g_strdup (device->id),
+                         flush_policy = g_new0 (SpwFlushPolicy, 1));
 
   g_ptr_array_add (self->pending, entry);
-  self->is_due |= spw_black_box_update (black_box, &entry->stretch, snapshot->boottime_s);
-  if (self->gpu_at_risk == NULL && spw_black_box_is_at_risk (black_box, snapshot->boottime_s))
+  self->is_due |= spw_flush_policy_update (flush_policy, &entry->bucket, snapshot->boottime_s);
+  if (self->gpu_at_risk == NULL && spw_flush_policy_is_at_risk (flush_policy, snapshot->boottime_s))
     self->gpu_at_risk = g_strdup (device->id);
 }
 
@@ -155,7 +155,7 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
   if (!self->is_on)
     return;
 
-  g_hash_table_foreach_remove (self->black_boxes, is_gone, (gpointer) snapshot);
+  g_hash_table_foreach_remove (self->flush_policies, is_gone, (gpointer) snapshot);
   for (guint i = 0; i < snapshot->devices->len; i++)
     record_device (self, snapshot, snapshot->devices->pdata[i], &verdict->devices[i]);
 
@@ -175,7 +175,7 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
 void
 spw_history_set_on (SpwHistory *self, gboolean is_on)
 {
-  if (self->is_on == is_on || self->keeper == NULL)
+  if (self->is_on == is_on || self->thread == NULL)
     return;
 
   g_clear_pointer (&self->gpu_at_risk, g_free);
@@ -198,7 +198,7 @@ void
 spw_history_close (SpwHistory *self)
 {
   spw_history_set_on (self, FALSE);
-  g_clear_pointer (&self->keeper, spw_keeper_free);
+  g_clear_pointer (&self->thread, spw_store_thread_free);
 }
 
 static void
@@ -208,7 +208,7 @@ cleared_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autoptr (GError) error = NULL;
   char *notice = NULL;
 
-  if (!finish_chore (self, result, &error))
+  if (!finish_request (self, result, &error))
     /* Translators: %s is the system's reason */
     notice = g_strdup_printf (_ ("The history could not be cleared: %s."), error->message);
   set_part_of_problem (self, &self->notice, notice);
@@ -219,7 +219,8 @@ void
 spw_history_clear (SpwHistory *self)
 {
   g_ptr_array_set_size (self->pending, 0);
-  spw_keeper_add (self->keeper, &(SpwChore){ SPW_CHORE_CLEAR }, cleared_cb, g_object_ref (self));
+  spw_store_thread_add (self->thread, &(SpwStoreRequest){ SPW_STORE_CLEAR }, cleared_cb,
+                        g_object_ref (self));
 }
 
 static void
@@ -228,30 +229,31 @@ read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autoptr (GTask) task = user_data;
   GError *error = NULL;
 
-  if (finish_chore (g_task_get_source_object (task), result, &error))
+  if (finish_request (g_task_get_source_object (task), result, &error))
     g_task_return_pointer (
-        task, spw_past_ref (((SpwChore *) g_task_get_task_data (G_TASK (result)))->past),
-        (GDestroyNotify) spw_past_unref);
+        task,
+        spw_history_range_ref (((SpwStoreRequest *) g_task_get_task_data (G_TASK (result)))->range),
+        (GDestroyNotify) spw_history_range_unref);
   else
     g_task_return_error (task, error);
 }
 
-/* Takes a new @past and fills it in, with the samples that have yet to be written too. */
+/* Takes a new @range and fills it in, with the samples that have yet to be written too. */
 void
 spw_history_read_async (SpwHistory *self,
-                        SpwPast *past,
+                        SpwHistoryRange *range,
                         GCancellable *cancellable,
                         GAsyncReadyCallback callback,
                         gpointer user_data)
 {
-  SpwChore chore = { SPW_CHORE_READ, g_ptr_array_copy (self->pending, ref_entry, NULL),
-                     .past = past };
+  SpwStoreRequest request = { SPW_STORE_READ, g_ptr_array_copy (self->pending, ref_entry, NULL),
+                              .range = range };
 
-  spw_keeper_add (self->keeper, &chore, read_cb,
-                  g_task_new (self, cancellable, callback, user_data));
+  spw_store_thread_add (self->thread, &request, read_cb,
+                        g_task_new (self, cancellable, callback, user_data));
 }
 
-SpwPast *
+SpwHistoryRange *
 spw_history_read_finish (SpwHistory *self, GAsyncResult *result, GError **error)
 {
   return g_task_propagate_pointer (G_TASK (result), error);
@@ -286,8 +288,8 @@ spw_history_finalize (GObject *object)
 {
   SpwHistory *self = SPW_HISTORY (object);
 
-  g_clear_pointer (&self->keeper, spw_keeper_free);
-  g_hash_table_unref (self->black_boxes);
+  g_clear_pointer (&self->thread, spw_store_thread_free);
+  g_hash_table_unref (self->flush_policies);
   g_ptr_array_unref (self->pending);
   g_free (self->path);
   g_free (self->gpu_at_risk);
@@ -318,7 +320,7 @@ spw_history_class_init (SpwHistoryClass *klass)
 static void
 spw_history_init (SpwHistory *self)
 {
-  self->black_boxes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->flush_policies = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   self->pending = create_entries ();
   self->written_s = NAN;
 }
@@ -330,6 +332,6 @@ spw_history_new (const char *path)
   SpwHistory *self = g_object_new (SPW_TYPE_HISTORY, NULL);
 
   self->path = g_strdup (path != NULL ? path : "RAM");
-  self->keeper = spw_keeper_new (path);
+  self->thread = spw_store_thread_new (path);
   return self;
 }

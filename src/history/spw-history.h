@@ -10,7 +10,7 @@
 
 #include <gio/gio.h>
 
-#include "history/spw-past.h"
+#include "history/spw-history-range.h"
 #include "snapshot/spw-verdict.h"
 
 #define SPW_TYPE_HISTORY (spw_history_get_type ())
@@ -22,11 +22,11 @@ gboolean spw_history_is_on (SpwHistory *self);
 void spw_history_close (SpwHistory *self);
 void spw_history_clear (SpwHistory *self);
 void spw_history_read_async (SpwHistory *self,
-                             SpwPast *past,
+                             SpwHistoryRange *range,
                              GCancellable *cancellable,
                              GAsyncReadyCallback callback,
                              gpointer user_data);
-SpwPast *spw_history_read_finish (SpwHistory *self, GAsyncResult *result, GError **error);
+SpwHistoryRange *spw_history_read_finish (SpwHistory *self, GAsyncResult *result, GError **error);
 gint64 spw_history_get_freeze_ms (SpwHistory *self);
 char *spw_history_take_freeze (SpwHistory *self, gint64 *time_ms);
 SpwHistory *spw_history_new (const char *path);

@@ -8,7 +8,7 @@
 #include "config/spw-options.h"
 #include "monitor/spw-device.h"
 #include "snapshot/spw-verdict.h"
-#include "wording/spw-order.h"
+#include "wording/spw-process-columns.h"
 
 #define SPW_TYPE_MONITOR (spw_monitor_get_type ())
 G_DECLARE_FINAL_TYPE (SpwMonitor, spw_monitor, SPW, MONITOR, GObject)

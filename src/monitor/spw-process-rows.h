@@ -8,7 +8,7 @@
 #include <gio/gio.h>
 
 #include "monitor/spw-process.h"
-#include "wording/spw-order.h"
+#include "wording/spw-process-columns.h"
 
 typedef struct
 {

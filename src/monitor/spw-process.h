@@ -9,7 +9,7 @@
 
 #include <gio/gio.h>
 
-#include "wording/spw-order.h"
+#include "wording/spw-process-columns.h"
 
 #define SPW_TYPE_PROCESS (spw_process_get_type ())
 G_DECLARE_FINAL_TYPE (SpwProcess, spw_process, SPW, PROCESS, GObject)

@@ -6,8 +6,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "probe/spw-held-files.h"
-#include "probe/spw-tap.h"
+#include "probe/spw-fd-cache.h"
+#include "probe/spw-read-log.h"
 #include "util/spw-text.h"
 
 #define LINE_SIZE 256
@@ -39,7 +39,7 @@ spw_file_exists (const char *dir, const char *name)
   if (!join (path, dir, name) || access (path, F_OK) != 0)
     return FALSE;
 
-  spw_tap_note (dir, name, NULL, 0);
+  spw_read_log_note (dir, name, NULL, 0);
   return TRUE;
 }
 
@@ -47,7 +47,7 @@ spw_file_exists (const char *dir, const char *name)
 char *
 spw_file_resolve (const char *path)
 {
-  spw_tap_note (path, NULL, NULL, 0);
+  spw_read_log_note (path, NULL, NULL, 0);
   return realpath (path, NULL);
 }
 
@@ -68,12 +68,12 @@ spw_file_list (const char *dir, const char *prefix)
   while (listing != NULL && (name = g_dir_read_name (listing)) != NULL)
     if (g_str_has_prefix (name, prefix))
       {
-        spw_tap_note (dir, name, NULL, 0);
+        spw_read_log_note (dir, name, NULL, 0);
         g_ptr_array_add (names, g_strdup (name));
       }
 
   if (listing != NULL)
-    spw_tap_note (dir, NULL, NULL, 0);
+    spw_read_log_note (dir, NULL, NULL, 0);
   g_ptr_array_sort (names, compare_names);
   g_ptr_array_add (names, NULL);
 
@@ -90,7 +90,7 @@ spw_file_read_link_name (const char *dir, const char *name)
   if (target == NULL)
     return NULL;
 
-  spw_tap_note (dir, name, NULL, 0);
+  spw_read_log_note (dir, name, NULL, 0);
   return g_path_get_basename (target);
 }
 
@@ -100,11 +100,11 @@ gssize
 spw_file_read (const char *dir, const char *name, char *buffer, gsize size)
 {
   char path[PATH_MAX];
-  gssize length = join (path, dir, name) ? spw_held_files_read (path, buffer, size - 1) : -1;
+  gssize length = join (path, dir, name) ? spw_fd_cache_read (path, buffer, size - 1) : -1;
 
   buffer[MAX (length, 0)] = '\0';
   if (length >= 0)
-    spw_tap_note (dir, name, buffer, length);
+    spw_read_log_note (dir, name, buffer, length);
 
   return length;
 }

@@ -2,7 +2,7 @@
 
 #include "probe/spw-job.h"
 
-#include "probe/spw-held-files.h"
+#include "probe/spw-fd-cache.h"
 
 #define CLEANUP_PATIENCE_US (250 * G_TIME_SPAN_MILLISECOND)
 
@@ -84,7 +84,7 @@ job_thread (gpointer data)
     {
       gpointer result;
 
-      spw_held_files_begin_round ();
+      spw_fd_cache_begin_round ();
       result = self->type->run (self->state, self->input);
 
       g_mutex_lock (&self->lock);

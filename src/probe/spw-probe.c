@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A sample has three steps, each of jobs that run side by side: the survey; each GPU's memory and
- * sensors, and the scan for clients; the identities of the processes that those have named. */
+/* A sample has three steps, each of jobs that run side by side: the discovery; each GPU's memory
+ * and sensors, and the scan for clients; the identities of the processes that those have named. */
 
 #include "config.h"
 
@@ -15,9 +15,9 @@
 #include "probe/clients/spw-container-pids.h"
 #include "probe/clients/spw-remainders.h"
 #include "probe/processes/spw-identity.h"
+#include "probe/spw-discovery-job.h"
+#include "probe/spw-gpu-reader.h"
 #include "probe/spw-libraries.h"
-#include "probe/spw-poller.h"
-#include "probe/spw-survey.h"
 
 #define PATIENCE_US (400 * G_TIME_SPAN_MILLISECOND)
 #define LONG_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
@@ -28,10 +28,10 @@
 struct _SpwProbe
 {
   SpwLibraries *libraries;
-  SpwJob *survey;
+  SpwJob *discovery;
   SpwJob *scan;
   SpwJob *identities;
-  GPtrArray *pollers;         /* of SpwPoller, in the survey's order */
+  GPtrArray *readers;         /* of SpwGpuReader, in the discovery's order */
   const SpwIdentities *known; /* the newest result of that job; nullable */
   gboolean has_sampled;
 
@@ -49,10 +49,10 @@ spw_probe_new (const char *sysroot, const char *const *server_names)
   SpwProbe *self = g_new0 (SpwProbe, 1);
 
   self->libraries = spw_libraries_new (sysroot);
-  self->survey = spw_survey_job_new (sysroot);
+  self->discovery = spw_discovery_job_new (sysroot);
   self->scan = spw_client_scan_job_new (sysroot, server_names);
   self->identities = spw_identity_job_new (sysroot);
-  self->pollers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_poller_free);
+  self->readers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_gpu_reader_free);
 
   self->used = g_array_new (FALSE, FALSE, sizeof (gint64));
   return self;
@@ -62,36 +62,36 @@ void
 spw_probe_free (SpwProbe *self)
 {
   spw_libraries_free (self->libraries);
-  spw_job_abandon (self->survey);
+  spw_job_abandon (self->discovery);
   spw_job_abandon (self->scan);
   spw_job_abandon (self->identities);
   g_array_unref (self->used);
-  g_ptr_array_unref (self->pollers);
+  g_ptr_array_unref (self->readers);
   g_free (self);
 
   spw_job_let_idle_finish ();
 }
 
 static gboolean
-polls_gpu (gconstpointer poller, gconstpointer gpu)
+polls_gpu (gconstpointer reader, gconstpointer gpu)
 {
-  return spw_gpu_equal (spw_poller_get_gpu (poller), gpu);
+  return spw_gpu_equal (spw_gpu_reader_get_gpu (reader), gpu);
 }
 
 static void
-update_pollers (SpwProbe *self, const GPtrArray *gpus)
+update_readers (SpwProbe *self, const GPtrArray *gpus)
 {
-  g_autoptr (GPtrArray) before = self->pollers;
+  g_autoptr (GPtrArray) before = self->readers;
 
-  self->pollers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_poller_free);
+  self->readers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_gpu_reader_free);
   for (guint i = 0; i < gpus->len; i++)
     {
       guint index;
 
       if (g_ptr_array_find_with_equal_func (before, gpus->pdata[i], polls_gpu, &index))
-        g_ptr_array_add (self->pollers, g_ptr_array_steal_index (before, index));
+        g_ptr_array_add (self->readers, g_ptr_array_steal_index (before, index));
       else
-        g_ptr_array_add (self->pollers, spw_poller_new (gpus->pdata[i]));
+        g_ptr_array_add (self->readers, spw_gpu_reader_new (gpus->pdata[i]));
     }
 }
 
@@ -100,8 +100,8 @@ start_scan (SpwProbe *self, gint64 patience_us)
 {
   GArray *targets = spw_scan_targets_new ();
 
-  for (guint i = 0; i < self->pollers->len; i++)
-    spw_poller_add_scan_target (g_ptr_array_index (self->pollers, i), targets);
+  for (guint i = 0; i < self->readers->len; i++)
+    spw_gpu_reader_add_scan_target (g_ptr_array_index (self->readers, i), targets);
 
   spw_job_start (self->scan, targets, patience_us);
 }
@@ -130,7 +130,7 @@ has_moved (SpwProbe *self, const SpwSnapshot *snapshot)
 
 /* Whether a driver lists a process that has not been looked up. */
 static gboolean
-has_newcomer (SpwProbe *self, const SpwSnapshot *snapshot)
+has_new_process (SpwProbe *self, const SpwSnapshot *snapshot)
 {
   g_autoptr (GArray) pids = spw_attribution_list_pids (snapshot, NULL);
 
@@ -157,7 +157,7 @@ needs_processes (SpwProbe *self, const SpwSnapshot *snapshot, SpwProbeFlags flag
 {
   if ((flags & SPW_PROBE_TOTALS) == 0)
     return self->had_spill || self->n_lazy++ >= MAX_LAZY_SAMPLES || has_moved (self, snapshot) ||
-           has_newcomer (self, snapshot);
+           has_new_process (self, snapshot);
 
   for (guint i = 0; i < snapshot->devices->len; i++)
     if (free_depends_on_processes (snapshot->devices->pdata[i]))
@@ -206,9 +206,12 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
 }
 
 static void
-complete_device (SpwProbe *self, SpwPoller *poller, SpwDeviceSample *device, SpwSnapshot *snapshot)
+complete_device (SpwProbe *self,
+                 SpwGpuReader *reader,
+                 SpwDeviceSample *device,
+                 SpwSnapshot *snapshot)
 {
-  const SpwDriver *driver = spw_poller_get_driver (poller);
+  const SpwDriver *driver = spw_gpu_reader_get_driver (reader);
   GHashTable *open_nodes = self->known != NULL ? self->known->open_nodes : NULL;
 
   if (open_nodes != NULL && driver->library_nodes != NULL)
@@ -216,12 +219,12 @@ complete_device (SpwProbe *self, SpwPoller *poller, SpwDeviceSample *device, Spw
   if (open_nodes != NULL && driver->compute_nodes != NULL)
     spw_container_pids_find_compute (device, open_nodes, driver->compute_nodes);
 
-  spw_poller_complete (poller, device, snapshot);
+  spw_gpu_reader_complete (reader, device, snapshot);
 }
 
 static void
 read_devices (SpwProbe *self,
-              const SpwSurvey *survey,
+              const SpwDiscovery *discovery,
               SpwSnapshot *snapshot,
               SpwProbeFlags flags,
               gint64 patience_us)
@@ -229,20 +232,21 @@ read_devices (SpwProbe *self,
   gboolean scans = (flags & (SPW_PROBE_LAZY | SPW_PROBE_TOTALS)) == 0;
   const SpwClientScan *scan;
 
-  for (guint i = 0; i < self->pollers->len; i++)
-    spw_poller_start (self->pollers->pdata[i], g_array_index (survey->bindings, SpwBinding, i),
-                      &g_array_index (survey->power, SpwPower, i), flags, patience_us);
+  for (guint i = 0; i < self->readers->len; i++)
+    spw_gpu_reader_start (self->readers->pdata[i],
+                          g_array_index (discovery->bindings, SpwBinding, i),
+                          &g_array_index (discovery->power, SpwPower, i), flags, patience_us);
   if (scans)
     start_scan (self, patience_us);
 
-  for (guint i = 0; i < self->pollers->len; i++)
-    spw_poller_collect (g_ptr_array_index (self->pollers, i), snapshot);
+  for (guint i = 0; i < self->readers->len; i++)
+    spw_gpu_reader_collect (g_ptr_array_index (self->readers, i), snapshot);
   if (!scans && (scans = needs_processes (self, snapshot, flags)))
     start_scan (self, patience_us);
 
   scan = add_processes (self, snapshot, scans, patience_us);
-  for (guint i = 0; i < self->pollers->len; i++)
-    complete_device (self, self->pollers->pdata[i], snapshot->devices->pdata[i], snapshot);
+  for (guint i = 0; i < self->readers->len; i++)
+    complete_device (self, self->readers->pdata[i], snapshot->devices->pdata[i], snapshot);
 
   spw_remainders_add (snapshot, scan);
   if (scans)
@@ -266,7 +270,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
 {
   gint64 patience_us = flags & SPW_PROBE_PATIENT ? LONG_PATIENCE_US : PATIENCE_US;
   SpwSnapshot *snapshot = spw_snapshot_new ();
-  const SpwSurvey *survey;
+  const SpwDiscovery *discovery;
 
   /* The first sample has no earlier results to fall back on, and the most to read. */
   if (!self->has_sampled)
@@ -277,21 +281,21 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   snapshot->boottime_s = get_boottime_s ();
   snapshot->interval_s = interval_s;
 
-  spw_job_start (self->survey, spw_libraries_list (self->libraries, snapshot, patience_us),
+  spw_job_start (self->discovery, spw_libraries_list (self->libraries, snapshot, patience_us),
                  patience_us);
-  survey = spw_job_wait (self->survey);
-  if (survey == NULL || spw_job_is_stalled (self->survey, SPW_STALLED_AFTER_US))
+  discovery = spw_job_wait (self->discovery);
+  if (discovery == NULL || spw_job_is_stalled (self->discovery, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, "sysfs", NULL,
         _ ("The kernel is slow to list the GPUs. Look for errors in its log."));
 
-  if (survey != NULL)
+  if (discovery != NULL)
     {
-      spw_host_sample_merge (&snapshot->host, &survey->host);
-      update_pollers (self, survey->gpus);
-      if (self->pollers->len == 0 && !spw_snapshot_is_starting (snapshot))
-        spw_snapshot_add_problem (snapshot, "sysfs", NULL, survey->why_empty);
-      read_devices (self, survey, snapshot, flags, patience_us);
+      spw_host_sample_merge (&snapshot->host, &discovery->host);
+      update_readers (self, discovery->gpus);
+      if (self->readers->len == 0 && !spw_snapshot_is_starting (snapshot))
+        spw_snapshot_add_problem (snapshot, "sysfs", NULL, discovery->why_empty);
+      read_devices (self, discovery, snapshot, flags, patience_us);
     }
 
   spw_libraries_release (self->libraries);

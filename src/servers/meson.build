@@ -1,6 +1,6 @@
 servers_sources = files(
   'spw-http.c',
-  'spw-inquiry.c',
+  'spw-model-query.c',
   'spw-server-config.c',
   'spw-server-finder.c',
   'spw-server-kind.c',

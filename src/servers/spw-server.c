@@ -2,7 +2,7 @@
 
 #include "servers/spw-server.h"
 
-#include "servers/spw-inquiry.h"
+#include "servers/spw-model-query.h"
 
 #define MAX_PAUSE_US G_TIME_SPAN_MINUTE
 
@@ -72,7 +72,7 @@ take_answer (SpwServer *self, GAsyncResult *result)
 {
   g_clear_error (&self->failure);
   g_ptr_array_unref (self->models);
-  self->models = spw_inquire_finish (result, &self->kind, &self->failure);
+  self->models = spw_model_query_finish (result, &self->kind, &self->failure);
   self->was_polled = TRUE;
   self->has_answered |= self->models != NULL;
   self->n_failures = self->models != NULL ? 0 : self->n_failures + 1;
@@ -83,7 +83,7 @@ take_answer (SpwServer *self, GAsyncResult *result)
 }
 
 static void
-inquired_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+answered_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GTask) task = user_data;
   Poll *poll = g_task_get_task_data (task);
@@ -112,8 +112,8 @@ spw_server_poll_async (SpwServer *self, GAsyncReadyCallback callback, gpointer u
       task, g_memdup2 (&(Poll){ spw_server_ref (self), ++self->n_asked }, sizeof (Poll)),
       poll_free);
   self->n_in_flight++;
-  spw_inquire_async (&self->endpoint, doubts_kind ? NULL : self->kind, self->models, inquired_cb,
-                     task);
+  spw_model_query_async (&self->endpoint, doubts_kind ? NULL : self->kind, self->models,
+                         answered_cb, task);
 }
 
 /* Whether it was found by its process, and that has gone. Whatever is on its port now is not asked.

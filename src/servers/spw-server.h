@@ -22,7 +22,7 @@ typedef struct
   guint family; /* a hash of its processes */
 
   guint n_in_flight;
-  guint n_asked;    /* numbers the inquiries, which can overtake each other */
+  guint n_asked;    /* numbers the queries, which can overtake each other */
   guint last_heard; /* the number of the newest that has come back */
   guint n_failures;
   gint64 pause_us; /* between polls, while all is well */

@@ -3,9 +3,9 @@ sources_sources = files(
   'spw-recording.c',
   'spw-replay-source.c',
   'spw-source.c',
+  'remote/spw-agent-connection.c',
+  'remote/spw-agent-launcher.c',
+  'remote/spw-agent-protocol.c',
   'remote/spw-fallback-source.c',
-  'remote/spw-feed.c',
-  'remote/spw-link.c',
-  'remote/spw-orders.c',
   'remote/spw-stream-source.c',
 )

@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "actions/spw-ending.h"
+#include "actions/spw-end.h"
 #include "probe/spw-probe.h"
 #include "servers/spw-server-kind.h"
 #include "servers/spw-server-memory.h"

@@ -1,6 +1,6 @@
 ui_sources = files(
   'spw-about.c',
-  'spw-acting.c',
+  'spw-action-dialogs.c',
   'spw-connect-window.c',
   'spw-player.c',
   'spw-shortcuts.c',
@@ -23,9 +23,9 @@ ui_sources = files(
   'preferences/spw-preferences.c',
   'preferences/spw-server-preferences.c',
   'preferences/spw-word-list.c',
+  'processes/spw-list-columns.c',
   'processes/spw-process-actions.c',
   'processes/spw-process-cell.c',
-  'processes/spw-process-columns.c',
   'processes/spw-process-details.c',
   'processes/spw-process-list.c',
   'processes/spw-scroll-keeper.c',

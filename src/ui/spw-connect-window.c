@@ -2,7 +2,7 @@
 
 #include "ui/spw-connect-window.h"
 
-#include "sources/remote/spw-link.h"
+#include "sources/remote/spw-agent-launcher.h"
 #include "ui/preferences/spw-word-list.h"
 #include "ui/widgets/spw-widgets.h"
 
@@ -26,7 +26,7 @@ connect_to (SpwConnectWindow *self, const char *typed)
   g_autofree char *host = g_strstrip (g_strdup (typed));
   g_autoptr (GError) error = NULL;
 
-  if (!spw_link_check_host (host, &error))
+  if (!spw_agent_launcher_check_host (host, &error))
     {
       gtk_label_set_label (self->complaint, error->message);
       gtk_widget_set_visible (GTK_WIDGET (self->complaint), TRUE);

@@ -9,7 +9,7 @@
 #include "sources/spw-replay-source.h"
 #include "ui/widgets/spw-widgets.h"
 #include "util/spw-format.h"
-#include "wording/spw-past-text.h"
+#include "wording/spw-history-phrases.h"
 
 struct _SpwPlayer
 {

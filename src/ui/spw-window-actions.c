@@ -4,7 +4,7 @@
 
 #include <glib/gi18n.h>
 
-#include "ui/spw-acting.h"
+#include "ui/spw-action-dialogs.h"
 #include "ui/spw-connect-window.h"
 #include "ui/spw-shortcuts.h"
 #include "ui/spw-window-private.h"

@@ -1,6 +1,6 @@
 wording_sources = files(
+  'spw-history-phrases.c',
   'spw-model-phrases.c',
-  'spw-order.c',
-  'spw-past-text.c',
   'spw-phrases.c',
+  'spw-process-columns.c',
 )

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "config/spw-options.h"
-#include "history/spw-stretch.h"
+#include "history/spw-bucket.h"
 #include "probe/clients/spw-engine-meter.h"
 #include "probe/drivers/amd/spw-amd-throttle.h"
 #include "probe/drivers/amd/spw-kfd.h"
@@ -15,7 +15,7 @@
 #include "rules/spw-rules.h"
 #include "servers/spw-server-kind.h"
 #include "snapshot/spw-json.h"
-#include "sources/remote/spw-orders.h"
+#include "sources/remote/spw-agent-protocol.h"
 #include "util/spw-json-values.h"
 #include "util/spw-since.h"
 #include "wording/spw-model-phrases.h"
@@ -204,15 +204,15 @@ static void
 fuzz_replies (const char *text, gsize length)
 {
   g_autoptr (JsonNode) json = spw_json_parse (text, length, NULL);
-  g_auto (SpwOrders) orders = { 0 };
+  g_auto (SpwAgentRequest) orders = { 0 };
   SpwOutcome outcome;
 
   for (guint i = 0; spw_server_kind_get (i) != NULL; i++)
     for (const SpwServerKind *kind = spw_server_kind_get (i); kind != NULL; kind = kind->older)
       use_reply (kind, &(SpwReply){ length % 2 == 0 ? 200 : 503, json });
 
-  spw_orders_parse (&orders, text, NULL);
-  spw_orders_parse_answer (text, &outcome, NULL);
+  spw_agent_request_parse (&orders, text, NULL);
+  spw_agent_reply_parse (text, &outcome, NULL);
 }
 
 int

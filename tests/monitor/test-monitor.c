@@ -149,7 +149,7 @@ test_a_freed_color_is_used_again (void)
 }
 
 static void
-test_a_holder_has_one_color_now_and_in_the_past (void)
+test_a_holder_has_one_color_now_and_in_the_range (void)
 {
   const SpwHolders now = {
     2, { { .label = "model", .color = 3 }, { .label = "browser", .color = 1 } }
@@ -196,7 +196,7 @@ main (int argc, char **argv)
                    test_a_row_beyond_the_limit_is_reused_unless_it_is_selected);
   g_test_add_func ("/monitor/a-freed-color-is-used-again", test_a_freed_color_is_used_again);
   g_test_add_func ("/monitor/a-holder-has-one-color-now-and-in-the-past",
-                   test_a_holder_has_one_color_now_and_in_the_past);
+                   test_a_holder_has_one_color_now_and_in_the_range);
   g_test_add_func ("/monitor/a-series-spans-two-minutes-and-keeps-gaps",
                    test_a_series_spans_two_minutes_and_keeps_gaps);
 

@@ -7,25 +7,25 @@
 #include <glib/gi18n.h>
 
 #include "cli/spw-act.h"
-#include "cli/spw-parent.h"
+#include "cli/spw-agent-input.h"
 
 static void
 run_act (SpwCli *cli)
 {
-  g_auto (SpwOrders) orders = { 0 };
+  g_auto (SpwAgentRequest) request = { 0 };
   g_autoptr (GError) error = NULL;
   g_autofree char *answer = NULL;
   SpwOutcome outcome;
 
-  if (spw_parent_read_first (cli, &orders) && !orders.has_action)
+  if (spw_agent_input_read_first (cli, &request) && !request.has_action)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Standard input names no whole action"));
 
   cli->need = SPW_NEED_ALL;
   if (cli->finished || !spw_cli_wait_for_sample (cli))
     return;
 
-  outcome = spw_act_and_wait (cli->monitor, &orders.action, &error);
-  answer = spw_orders_format_answer (outcome, error);
+  outcome = spw_act_and_wait (cli->monitor, &request.action, &error);
+  answer = spw_agent_reply_format (outcome, error);
   spw_cli_write (cli, answer);
   spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE     ? SPW_EXIT_DONE
                        : outcome == SPW_OUTCOME_FAILED ? SPW_EXIT_FAILED

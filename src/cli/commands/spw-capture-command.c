@@ -9,7 +9,7 @@
 #include "cli/export/spw-capture.h"
 #include "cli/export/spw-tar.h"
 #include "cli/spw-cli.h"
-#include "probe/spw-tap.h"
+#include "probe/spw-read-log.h"
 #include "util/spw-text.h"
 
 static void
@@ -46,9 +46,9 @@ run_capture (SpwCli *cli)
   if (cli->finished || !spw_cli_check_output (cli, cli->arguments[0]))
     return;
 
-  spw_tap_start ();
+  spw_read_log_start ();
   spw_cli_wait_for_sample (cli);
-  notes = spw_tap_finish ();
+  notes = spw_read_log_finish ();
   if (!cli->finished)
     save (cli, notes);
   spw_cli_finish (cli, SPW_EXIT_DONE);

@@ -13,7 +13,7 @@
 #include "util/spw-format.h"
 #include "util/spw-since.h"
 #include "util/spw-text.h"
-#include "wording/spw-past-text.h"
+#include "wording/spw-history-phrases.h"
 
 #define N_ROWS 12
 #define MAX_LISTED 10
@@ -35,7 +35,7 @@ parse_since (const char *option, const char *value, gpointer data, GError **erro
 }
 
 static void
-draw_stretches (const SpwPast *past, SpwScreen *screen)
+draw_buckets (const SpwHistoryRange *range, SpwScreen *screen)
 {
   static const SpwColumn columns[] = {
     /* Translators: this and the next three are titles over a time, and the least, mean and most
@@ -47,21 +47,21 @@ draw_stretches (const SpwPast *past, SpwScreen *screen)
   };
   g_autoptr (SpwTable) table = spw_table_new (screen, columns, G_N_ELEMENTS (columns));
 
-  for (guint i = 0; i < past->stretches->len; i++)
+  for (guint i = 0; i < range->buckets->len; i++)
     {
-      const SpwStretch *stretch = &g_array_index (past->stretches, SpwStretch, i);
+      const SpwBucket *bucket = &g_array_index (range->buckets, SpwBucket, i);
 
       spw_table_take_cell (table, SPW_STYLE_PLAIN,
-                           spw_format_moment (stretch->time_ms, past->step_ms * 60 + 1));
-      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (stretch->used.min));
-      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (stretch->used.mean));
+                           spw_format_moment (bucket->time_ms, range->step_ms * 60 + 1));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (bucket->used.min));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (bucket->used.mean));
       spw_table_take_cell (
-          table, stretch->severity != SPW_SEVERITY_NONE ? SPW_STYLE_WARNING : SPW_STYLE_STRONG,
-          spw_format_size (stretch->used.max));
-      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (stretch->gtt.max));
+          table, bucket->severity != SPW_SEVERITY_NONE ? SPW_STYLE_WARNING : SPW_STYLE_STRONG,
+          spw_format_size (bucket->used.max));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (bucket->gtt.max));
       spw_table_take_cell (table, SPW_STYLE_PLAIN,
-                           spw_format_percent (spw_size_to_double (stretch->busy.mean)));
-      spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup (stretch->holders[0].label));
+                           spw_format_percent (spw_size_to_double (bucket->busy.mean)));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup (bucket->holders[0].label));
     }
 
   spw_table_print (table);
@@ -87,52 +87,52 @@ draw_item (SpwScreen *screen,
 }
 
 static void
-draw_past (const SpwPast *past, SpwScreen *screen)
+draw_range (const SpwHistoryRange *range, SpwScreen *screen)
 {
   if (screen->lines->len > 0)
     spw_screen_begin_line (screen);
 
-  spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, past->gpu_name);
+  spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, range->gpu_name);
   spw_screen_move_to (screen, screen->column + INDENT);
-  spw_screen_add (screen, SPW_STYLE_DIM, past->gpu_id);
-  draw_stretches (past, screen);
+  spw_screen_add (screen, SPW_STYLE_DIM, range->gpu_id);
+  draw_buckets (range, screen);
 
-  for (guint i = 0; i < past->episodes->len; i++)
+  for (guint i = 0; i < range->episodes->len; i++)
     {
       g_autofree char *title =
-          spw_describe_episode (&g_array_index (past->episodes, SpwEpisode, i));
+          spw_describe_episode (&g_array_index (range->episodes, SpwEpisode, i));
       g_autofree char *course =
-          spw_describe_episode_course (&g_array_index (past->episodes, SpwEpisode, i));
+          spw_describe_episode_course (&g_array_index (range->episodes, SpwEpisode, i));
 
       draw_item (screen, _ ("Episodes"), i, title, course);
     }
 
-  for (guint i = 0; i < MIN (past->peaks->len, MAX_LISTED); i++)
+  for (guint i = 0; i < MIN (range->peaks->len, MAX_LISTED); i++)
     {
-      g_autofree char *size = spw_format_size (g_array_index (past->peaks, SpwShare, i).size);
+      g_autofree char *size = spw_format_size (g_array_index (range->peaks, SpwShare, i).size);
 
-      draw_item (screen, _ ("Peaks"), i, g_array_index (past->peaks, SpwShare, i).label, size);
+      draw_item (screen, _ ("Peaks"), i, g_array_index (range->peaks, SpwShare, i).label, size);
     }
 }
 
 static void
-print_pasts (SpwCli *cli, const GPtrArray *pasts)
+print_ranges (SpwCli *cli, const GPtrArray *ranges)
 {
   g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
   g_autoptr (GString) out = g_string_new (cli->json ? "{\"format\":1,\"devices\":[" : "");
 
   if (csv)
-    spw_past_write_csv_titles (out);
+    spw_history_range_write_csv_titles (out);
 
-  for (guint i = 0; i < pasts->len; i++)
+  for (guint i = 0; i < ranges->len; i++)
     if (cli->json || csv)
-      (csv ? spw_past_write_csv : spw_past_write_json) (pasts->pdata[i], out);
+      (csv ? spw_history_range_write_csv : spw_history_range_write_json) (ranges->pdata[i], out);
     else
-      draw_past (pasts->pdata[i], screen);
+      draw_range (ranges->pdata[i], screen);
 
   if (cli->json || csv)
     spw_cli_write (cli, g_string_append (out, cli->json ? "]}\n" : "")->str);
-  else if (pasts->len == 0)
+  else if (ranges->len == 0)
     spw_cli_print (
         cli, "%s",
         _ ("There is no history for that time. The app keeps one while it runs, also with “spillway --background”."));
@@ -171,9 +171,10 @@ choose_step (gint64 span_ms)
 }
 
 static GPtrArray *
-read_pasts (SpwCli *cli, const char *path, GError **error)
+read_ranges (SpwCli *cli, const char *path, GError **error)
 {
-  g_autoptr (GPtrArray) pasts = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_past_unref);
+  g_autoptr (GPtrArray) ranges =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) spw_history_range_unref);
   g_autoptr (sqlite3) db = spw_store_open_to_read (path, error);
   g_auto (GStrv) ids = db != NULL ? spw_store_list_gpus (db, error) : NULL;
   gint64 now_ms = g_get_real_time () / 1000,
@@ -185,26 +186,26 @@ read_pasts (SpwCli *cli, const char *path, GError **error)
 
   for (guint i = 0; ids[i] != NULL; i++)
     {
-      g_autoptr (SpwPast) past = spw_past_new (
+      g_autoptr (SpwHistoryRange) range = spw_history_range_new (
           ids[i], from_ms, SPW_SIZE_MAX, cli->json || csv ? 0 : choose_step (now_ms - from_ms));
 
       if ((cli->gpu_id == NULL || g_str_equal (cli->gpu_id, ids[i])) &&
-          !spw_store_read (db, past, error))
+          !spw_store_read (db, range, error))
         return NULL;
 
-      spw_past_finish (past);
-      if (past->stretches->len > 0)
-        g_ptr_array_add (pasts, g_steal_pointer (&past));
+      spw_history_range_finish (range);
+      if (range->buckets->len > 0)
+        g_ptr_array_add (ranges, g_steal_pointer (&range));
     }
 
-  return g_steal_pointer (&pasts);
+  return g_steal_pointer (&ranges);
 }
 
 static void
 run_history (SpwCli *cli)
 {
   g_autofree char *path = spw_store_get_default_path ();
-  g_autoptr (GPtrArray) pasts = NULL;
+  g_autoptr (GPtrArray) ranges = NULL;
   g_autoptr (GError) error = NULL;
 
   signal (SIGPIPE, SIG_IGN);
@@ -212,8 +213,8 @@ run_history (SpwCli *cli)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Give only one of --json and --csv"));
   else if (spw_options_count_sources (&cli->options) > 0)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only this machine has a stored history"));
-  else if ((pasts = read_pasts (cli, path, &error)) != NULL)
-    print_pasts (cli, pasts);
+  else if ((ranges = read_ranges (cli, path, &error)) != NULL)
+    print_ranges (cli, ranges);
   else if (error->domain == G_OPTION_ERROR)
     spw_cli_fail (cli, SPW_EXIT_USAGE, "%s", error->message);
   else

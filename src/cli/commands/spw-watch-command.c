@@ -8,7 +8,7 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 
-#include "cli/spw-parent.h"
+#include "cli/spw-agent-input.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-tui.h"
 
@@ -84,15 +84,15 @@ static void
 run_watch (SpwCli *cli)
 {
   Watch self = { cli };
-  g_auto (SpwOrders) orders = { 0 };
+  g_auto (SpwAgentRequest) request = { 0 };
   guint interrupt_id, terminate_id;
 
-  if (!has_parent || spw_parent_read_first (cli, &orders))
+  if (!has_parent || spw_agent_input_read_first (cli, &request))
     spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
   if (cli->finished)
     return;
   if (has_parent)
-    spw_parent_follow (cli);
+    spw_agent_input_follow (cli);
 
   /* Stopping between samples leaves a recording whole and the terminal as it was. */
   interrupt_id = g_unix_signal_add (SIGINT, interrupt_cb, cli);

@@ -6,7 +6,8 @@
 
 #include "snapshot/spw-verdict.h"
 
-/* @notes are from spw_tap_finish(). @sysroot is NULL for the real machine. Returns a tar archive.
+/* @notes are from spw_read_log_finish(). @sysroot is NULL for the real machine. Returns a tar
+ * archive.
  */
 GString *spw_capture_create (GHashTable *notes,
                              const char *sysroot,

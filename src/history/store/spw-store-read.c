@@ -5,19 +5,19 @@
 #include "util/spw-format.h"
 
 /* A minute has either all of its samples or none. */
-#define STRETCHES(table)                                                                           \
+#define BUCKETS(table)                                                                             \
   "SELECT * FROM " table " AS s WHERE gpu = ?1 AND time_ms BETWEEN ?2 - 60000 AND ?3"
-#define FINEST_STRETCHES                                                                                       \
-  STRETCHES ("minutes")                                                                                        \
+#define FINEST_BUCKETS                                                                                         \
+  BUCKETS ("minutes")                                                                                          \
   " AND NOT EXISTS (SELECT 1 FROM samples WHERE gpu = ?1 AND time_ms BETWEEN s.time_ms AND s.time_ms + 59999)" \
-  " UNION ALL " STRETCHES ("samples") " ORDER BY time_ms"
+  " UNION ALL " BUCKETS ("samples") " ORDER BY time_ms"
 
 typedef struct
 {
   sqlite3 *db;
-  SpwPast *past;
+  SpwHistoryRange *range;
   gint64 gpu;
-  GHashTable *labels; /* key → text of the past's */
+  GHashTable *labels; /* key → the range's copy of the text */
 } Reader;
 
 static gboolean
@@ -54,35 +54,35 @@ find_label (Reader *self, gint64 key)
     return label;
 
   row = spw_sql_prepare (self->db, NULL, "SELECT label FROM labels WHERE key = ?", "x", key);
-  label = spw_past_keep_text (self->past,
-                              spw_sql_next (row, NULL) ? spw_sql_get_text (row, 0) : SPW_DASH);
+  label = spw_history_range_keep_text (
+      self->range, spw_sql_next (row, NULL) ? spw_sql_get_text (row, 0) : SPW_DASH);
   g_hash_table_insert (self->labels, GSIZE_TO_POINTER (key), (gpointer) label);
   return label;
 }
 
 static void
-read_stretches (Reader *self, GError **error)
+read_buckets (Reader *self, GError **error)
 {
-  const SpwPast *past = self->past;
+  const SpwHistoryRange *range = self->range;
   g_autoptr (sqlite3_stmt) rows = spw_sql_prepare (
       self->db, error,
-      past->step_ms >= SPW_MINUTE_MS ? STRETCHES ("minutes") " ORDER BY time_ms" : FINEST_STRETCHES,
-      "xxx", self->gpu, MAX (past->from_ms, 0), past->to_ms);
+      range->step_ms >= SPW_MINUTE_MS ? BUCKETS ("minutes") " ORDER BY time_ms" : FINEST_BUCKETS,
+      "xxx", self->gpu, MAX (range->from_ms, 0), range->to_ms);
 
   while (spw_sql_next (rows, error))
     {
-      SpwStretch stretch = { 0 };
+      SpwBucket bucket = { 0 };
       int column = 1;
 
-      for (const SpwField *field = spw_stretch_fields; field->key != NULL; field++)
-        SPW_FIELD_VALUE (gint64, &stretch, field) = spw_sql_get_count (rows, column++);
+      for (const SpwField *field = spw_bucket_fields; field->key != NULL; field++)
+        SPW_FIELD_VALUE (gint64, &bucket, field) = spw_sql_get_count (rows, column++);
 
-      for (guint i = 0; i < SPW_STRETCH_HOLDERS && (i == 0 || stretch.holders[i - 1].label != NULL);
+      for (guint i = 0; i < SPW_BUCKET_HOLDERS && (i == 0 || bucket.holders[i - 1].label != NULL);
            i++, column += 2)
-        stretch.holders[i] = (SpwShare){ find_label (self, spw_sql_get_count (rows, column)),
-                                         spw_sql_get_count (rows, column + 1) };
+        bucket.holders[i] = (SpwShare){ find_label (self, spw_sql_get_count (rows, column)),
+                                        spw_sql_get_count (rows, column + 1) };
 
-      spw_past_add (self->past, &stretch);
+      spw_history_range_add (self->range, &bucket);
     }
 }
 
@@ -93,7 +93,7 @@ read_episodes (Reader *self, GError **error)
       self->db, error,
       "SELECT begin_ms, end_ms, severity, free_min, holder, state IN ('open', 'at risk'), state = 'cut short' "
       "FROM episodes WHERE gpu = ? AND end_ms >= ? AND begin_ms <= ? ORDER BY begin_ms DESC",
-      "xxx", self->gpu, MAX (self->past->from_ms, 0), self->past->to_ms);
+      "xxx", self->gpu, MAX (self->range->from_ms, 0), self->range->to_ms);
 
   while (spw_sql_next (rows, error))
     {
@@ -102,31 +102,31 @@ read_episodes (Reader *self, GError **error)
         spw_sql_get_count (rows, 1),
         spw_sql_get_count (rows, 2),
         spw_sql_get_count (rows, 3),
-        spw_past_keep_text (self->past, spw_sql_get_text (rows, 4)),
+        spw_history_range_keep_text (self->range, spw_sql_get_text (rows, 4)),
         spw_sql_get_count (rows, 5) > 0,
         spw_sql_get_count (rows, 6) > 0,
       };
 
-      g_array_append_val (self->past->episodes, episode);
+      g_array_append_val (self->range->episodes, episode);
     }
 }
 
-/* Fills in a new @past, for the caller to finish. */
+/* Fills in a new @range, for the caller to finish. */
 gboolean
-spw_store_read (sqlite3 *db, SpwPast *past, GError **error)
+spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error)
 {
   g_autoptr (GHashTable) labels = g_hash_table_new (NULL, NULL);
   GError *failure = NULL;
   g_autoptr (sqlite3_stmt) gpu = spw_sql_prepare (
-      db, &failure, "SELECT key, coalesce(name, id) FROM gpus WHERE id = ?", "s", past->gpu_id);
+      db, &failure, "SELECT key, coalesce(name, id) FROM gpus WHERE id = ?", "s", range->gpu_id);
 
   /* While that statement is open, the others see the same state of the database. */
   if (spw_sql_next (gpu, &failure))
     {
-      Reader reader = { db, past, spw_sql_get_count (gpu, 0), labels };
+      Reader reader = { db, range, spw_sql_get_count (gpu, 0), labels };
 
-      past->gpu_name = spw_past_keep_text (past, spw_sql_get_text (gpu, 1));
-      read_stretches (&reader, &failure);
+      range->gpu_name = spw_history_range_keep_text (range, spw_sql_get_text (gpu, 1));
+      read_buckets (&reader, &failure);
       if (failure == NULL)
         read_episodes (&reader, &failure);
     }

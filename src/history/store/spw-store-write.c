@@ -43,24 +43,24 @@ find_label (Writer *self, const char *label, gint64 day, gint64 *key, GError **e
 }
 
 static gboolean
-insert (Writer *self, sqlite3_stmt *statement, const SpwStretch *stretch, GError **error)
+insert (Writer *self, sqlite3_stmt *statement, const SpwBucket *bucket, GError **error)
 {
   int place = 1;
 
   sqlite3_reset (statement);
   spw_sql_bind_count (statement, place++, self->gpu);
-  for (const SpwField *field = spw_stretch_fields; field->key != NULL; field++)
-    spw_sql_bind_count (statement, place++, SPW_FIELD_VALUE (gint64, stretch, field));
+  for (const SpwField *field = spw_bucket_fields; field->key != NULL; field++)
+    spw_sql_bind_count (statement, place++, SPW_FIELD_VALUE (gint64, bucket, field));
 
-  for (guint i = 0; i < SPW_STRETCH_HOLDERS; i++)
+  for (guint i = 0; i < SPW_BUCKET_HOLDERS; i++)
     {
       gint64 key;
 
-      if (!find_label (self, stretch->holders[i].label, stretch->time_ms / SPW_DAY_MS, &key, error))
+      if (!find_label (self, bucket->holders[i].label, bucket->time_ms / SPW_DAY_MS, &key, error))
         return FALSE;
       spw_sql_bind_count (statement, place++, key);
       spw_sql_bind_count (statement, place++,
-                          spw_is_known (key) ? stretch->holders[i].size : SPW_UNKNOWN);
+                          spw_is_known (key) ? bucket->holders[i].size : SPW_UNKNOWN);
     }
 
   return spw_sql_check (self->db, sqlite3_step (statement), error);
@@ -70,16 +70,16 @@ insert (Writer *self, sqlite3_stmt *statement, const SpwStretch *stretch, GError
 static gboolean
 sum_up_minute (Writer *self, gint64 begin_ms, GError **error)
 {
-  g_autoptr (SpwPast) past =
-      spw_past_new (self->gpu_id, begin_ms - 1, begin_ms + SPW_MINUTE_MS - 1, 0);
-  SpwStretch minute = { 0 };
+  g_autoptr (SpwHistoryRange) range =
+      spw_history_range_new (self->gpu_id, begin_ms - 1, begin_ms + SPW_MINUTE_MS - 1, 0);
+  SpwBucket minute = { 0 };
 
-  if (!spw_store_read (self->db, past, error))
+  if (!spw_store_read (self->db, range, error))
     return FALSE;
 
-  for (guint i = 0; i < past->stretches->len; i++)
-    if (g_array_index (past->stretches, SpwStretch, i).time_ms >= begin_ms)
-      spw_stretch_merge (&minute, &g_array_index (past->stretches, SpwStretch, i));
+  for (guint i = 0; i < range->buckets->len; i++)
+    if (g_array_index (range->buckets, SpwBucket, i).time_ms >= begin_ms)
+      spw_bucket_merge (&minute, &g_array_index (range->buckets, SpwBucket, i));
 
   minute.time_ms = begin_ms;
   minute.span_ms = SPW_MINUTE_MS;
@@ -87,7 +87,7 @@ sum_up_minute (Writer *self, gint64 begin_ms, GError **error)
 }
 
 static gboolean
-follow_episode (Writer *self, const SpwStretch *sample, GError **error)
+follow_episode (Writer *self, const SpwBucket *sample, GError **error)
 {
   if (!spw_sql_run (
           spw_sql_prepare (self->db, error,
@@ -125,7 +125,7 @@ static gboolean
 write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
 {
   const SpwEntry *entry = g_ptr_array_index (entries, first);
-  gint64 minute = entry->stretch.time_ms / SPW_MINUTE_MS, severity = SPW_UNKNOWN;
+  gint64 minute = entry->bucket.time_ms / SPW_MINUTE_MS, severity = SPW_UNKNOWN;
 
   self->gpu_id = entry->gpu_id;
   if (!spw_sql_run (
@@ -138,7 +138,7 @@ write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
 
   for (guint i = first; i < entries->len; i++)
     {
-      const SpwStretch *sample = &((SpwEntry *) entries->pdata[i])->stretch;
+      const SpwBucket *sample = &((SpwEntry *) entries->pdata[i])->bucket;
 
       if (!g_str_equal (((SpwEntry *) entries->pdata[i])->gpu_id, self->gpu_id))
         continue;
@@ -198,7 +198,7 @@ write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
 
   return minute != NULL &&
          (entries->len == 0 ||
-          forget_old (db, ((SpwEntry *) entries->pdata[entries->len - 1])->stretch.time_ms, error));
+          forget_old (db, ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms, error));
 }
 
 /* Adds a list of SpwEntry in one transaction. @gpu_at_risk is the id of a GPU whose episode counts

@@ -17,8 +17,8 @@
 #define APPLICATION_ID 0x53707779 /* "Spwy" */
 #define BUSY_TIMEOUT_MS 2000
 
-/* In the order of spw_stretch_fields, and then the holders. */
-#define STRETCH_COLUMNS                                                                            \
+/* In the order of spw_bucket_fields, and then the holders. */
+#define BUCKET_COLUMNS                                                                             \
   "(gpu INTEGER NOT NULL, time_ms INTEGER NOT NULL, span_ms, samples, severity, capacity, low, "   \
   "critical, free_min, spilled_max, used_min, used_mean, used_max, gtt_min, gtt_mean, gtt_max, "   \
   "busy_min, busy_mean, busy_max, holder_1, size_1, holder_2, size_2, holder_3, size_3, "          \
@@ -30,8 +30,8 @@ static const char schema[] =
   "CREATE TABLE IF NOT EXISTS gpus (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT);"
   "CREATE TABLE IF NOT EXISTS labels (key INTEGER PRIMARY KEY, label TEXT NOT NULL UNIQUE,"
   "  used_on_day INTEGER NOT NULL);"
-  "CREATE TABLE IF NOT EXISTS samples " STRETCH_COLUMNS
-  "CREATE TABLE IF NOT EXISTS minutes " STRETCH_COLUMNS
+  "CREATE TABLE IF NOT EXISTS samples " BUCKET_COLUMNS
+  "CREATE TABLE IF NOT EXISTS minutes " BUCKET_COLUMNS
   "CREATE TABLE IF NOT EXISTS episodes (gpu INTEGER NOT NULL, begin_ms INTEGER NOT NULL,"
   "  end_ms INTEGER NOT NULL, severity, free_min, holder TEXT, state TEXT NOT NULL);"
   "CREATE INDEX IF NOT EXISTS episodes_by_state ON episodes (state, gpu);"

@@ -8,7 +8,7 @@
 
 #include <sqlite3.h>
 
-#include "history/spw-past.h"
+#include "history/spw-history-range.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3, sqlite3_close_v2)
 
@@ -19,7 +19,7 @@ char *spw_store_set_aside (const char *path, GError **error);
 
 /* In spw-store-read.c. */
 GStrv spw_store_list_gpus (sqlite3 *db, GError **error);
-gboolean spw_store_read (sqlite3 *db, SpwPast *past, GError **error);
+gboolean spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error);
 
 /* In spw-store-write.c. */
 gboolean

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "probe/clients/spw-fd-table.h"
-#include "probe/clients/spw-newcomers.h"
+#include "probe/clients/spw-new-pids.h"
 #include "probe/clients/spw-open-watch.h"
 
 /* A process that has run, and shows no other sign, is scanned within this many rounds. */
@@ -35,7 +35,7 @@ struct _SpwFdFinder
 {
   const SpwProcfs *procfs;
   GStrv names;
-  SpwNewcomers *newcomers;
+  SpwNewPids *new_pids;
   SpwOpenWatch *watch; /* NULL where every process is scanned anyway */
   GPtrArray *processes;
   GHashTable *by_pid;
@@ -59,7 +59,7 @@ spw_fd_finder_new (const SpwProcfs *procfs, const char *sysroot, const char *con
 
   self->procfs = procfs;
   self->names = g_strdupv ((GStrv) names);
-  self->newcomers = spw_newcomers_new (procfs);
+  self->new_pids = spw_new_pids_new (procfs);
   self->watch = procfs->is_ours ? spw_open_watch_new (sysroot) : NULL;
   self->processes = g_ptr_array_new_with_free_func (process_free);
   self->by_pid = g_hash_table_new (NULL, NULL);
@@ -70,7 +70,7 @@ void
 spw_fd_finder_free (SpwFdFinder *self)
 {
   g_strfreev (self->names);
-  spw_newcomers_free (self->newcomers);
+  spw_new_pids_free (self->new_pids);
   g_clear_pointer (&self->watch, spw_open_watch_free);
   g_hash_table_unref (self->by_pid);
   g_ptr_array_unref (self->processes);
@@ -79,10 +79,10 @@ spw_fd_finder_free (SpwFdFinder *self)
 
 /* Returns TRUE if all processes were listed. */
 static gboolean
-admit_newcomers (SpwFdFinder *self)
+admit_new_pids (SpwFdFinder *self)
 {
   g_autoptr (GArray) pids = g_array_new (FALSE, FALSE, sizeof (int));
-  gboolean is_whole = spw_newcomers_list (self->newcomers, pids);
+  gboolean is_whole = spw_new_pids_list (self->new_pids, pids);
   int own_pid = self->procfs->is_ours && pids->len > 0 ? getpid () : 0;
 
   for (guint i = 0; i < pids->len; i++)
@@ -99,7 +99,7 @@ admit_newcomers (SpwFdFinder *self)
           g_hash_table_insert (self->by_pid, GINT_TO_POINTER (pid), process);
         }
 
-      if (process->pid == 0 || spw_newcomers_include (self->newcomers, pid))
+      if (process->pid == 0 || spw_new_pids_include (self->new_pids, pid))
         *process =
             (Process){ .pid = pid, .born = self->round, .fds = process->fds, .is_new = TRUE };
       process->listed = self->round;
@@ -201,7 +201,7 @@ spw_fd_finder_find (SpwFdFinder *self, gboolean wants_nodes, SpwFindings *findin
 
   self->round++;
   self->wants_nodes = wants_nodes;
-  is_whole = admit_newcomers (self);
+  is_whole = admit_new_pids (self);
   *findings = (SpwFindings){ g_array_new (FALSE, FALSE, sizeof (SpwNodeFd)),
                              g_array_new (FALSE, FALSE, sizeof (int)),
                              .some_unreadable = self->hides_processes,

@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "sources/remote/spw-feed.h"
-#include "sources/remote/spw-orders.h"
+#include "sources/remote/spw-agent-connection.h"
+#include "sources/remote/spw-agent-protocol.h"
 
 #define DEFAULT_INTERVAL_S 1.0
 #define QUICK_INTERVAL_S 0.25
@@ -27,12 +27,12 @@ struct _SpwStreamSource
 {
   SpwSource parent_instance;
 
-  SpwLink link;
+  SpwAgentLauncher launcher;
   gboolean insists;
   SpwServerConfig *servers; /* nullable */
   SpwPace pace;
-  SpwFeed *feed;   /* NULL between attempts */
-  guint n_samples; /* from it */
+  SpwAgentConnection *connection; /* NULL between attempts */
+  guint n_samples;                /* from it */
   guint n_failures;
   guint timer_id; /* for its silence, or for the next attempt */
 
@@ -44,7 +44,7 @@ struct _SpwStreamSource
 
 G_DEFINE_FINAL_TYPE (SpwStreamSource, spw_stream_source, SPW_TYPE_SOURCE)
 
-static void connect_feed (gpointer user_data);
+static void connect_agent (gpointer user_data);
 
 static double
 get_interval (SpwStreamSource *self)
@@ -64,16 +64,16 @@ static void
 silence_cb (gpointer user_data)
 {
   SpwStreamSource *self = user_data;
-  g_autoptr (SpwFeed) feed = g_object_ref (self->feed);
+  g_autoptr (SpwAgentConnection) connection = g_object_ref (self->connection);
 
   self->timer_id = 0;
-  spw_feed_abort (feed, _ ("it does not answer"));
+  spw_agent_connection_abort (connection, _ ("it does not answer"));
 }
 
 static void
 expect_sample (SpwStreamSource *self)
 {
-  double patience_s = self->link.host != NULL ? LOGIN_PATIENCE_S : HOST_PATIENCE_S;
+  double patience_s = self->launcher.host != NULL ? LOGIN_PATIENCE_S : HOST_PATIENCE_S;
 
   set_timer (self, self->n_samples > 0 ? 2 * get_interval (self) + SILENCE_PATIENCE_S : patience_s,
              silence_cb);
@@ -109,20 +109,20 @@ emit_loss (gpointer user_data)
 }
 
 static void
-drop_feed (SpwStreamSource *self)
+drop_agent (SpwStreamSource *self)
 {
   g_clear_handle_id (&self->timer_id, g_source_remove);
-  if (self->feed != NULL)
-    spw_feed_stop (self->feed);
-  g_clear_object (&self->feed);
+  if (self->connection != NULL)
+    spw_agent_connection_stop (self->connection);
+  g_clear_object (&self->connection);
 }
 
 static void
 ended_cb (SpwStreamSource *self, int status, const char *complaint)
 {
   g_free (self->trouble);
-  self->trouble = spw_link_explain (&self->link, status, complaint);
-  drop_feed (self);
+  self->trouble = spw_agent_launcher_explain (&self->launcher, status, complaint);
+  drop_agent (self);
   if (!self->insists && (self->last == NULL || self->pace == SPW_PACE_QUICK))
     {
       g_autoptr (GError) error =
@@ -133,9 +133,10 @@ ended_cb (SpwStreamSource *self, int status, const char *complaint)
     }
 
   set_timer (self,
-             spw_link_was_refused (complaint) ? RETRY_AFTER_REFUSAL_S
-                                              : MIN (exp2 (self->n_failures), MAX_RETRY_S),
-             connect_feed);
+             spw_agent_launcher_was_refused (complaint)
+                 ? RETRY_AFTER_REFUSAL_S
+                 : MIN (exp2 (self->n_failures), MAX_RETRY_S),
+             connect_agent);
   self->n_failures++;
   if (self->loss_id != 0)
     return;
@@ -163,37 +164,38 @@ snapshot_cb (SpwStreamSource *self, SpwSnapshot *snapshot)
 }
 
 static void
-send_orders (SpwStreamSource *self, const SpwServerConfig *servers)
+send_request (SpwStreamSource *self, const SpwServerConfig *servers)
 {
-  g_autofree char *orders = spw_orders_format (
+  g_autofree char *request = spw_agent_request_format (
       get_interval (self), spw_source_get_need (SPW_SOURCE (self)), servers, NULL);
 
-  if (self->feed == NULL)
+  if (self->connection == NULL)
     return;
 
-  spw_feed_send (self->feed, orders);
+  spw_agent_connection_send (self->connection, request);
   expect_sample (self);
 }
 
 static void
-connect_feed (gpointer user_data)
+connect_agent (gpointer user_data)
 {
   SpwStreamSource *self = user_data;
   g_autoptr (GError) error = NULL;
 
   self->timer_id = 0;
   self->n_samples = 0;
-  self->feed = spw_feed_new (&self->link, &error);
-  if (self->feed == NULL)
+  self->connection = spw_agent_connection_new (&self->launcher, &error);
+  if (self->connection == NULL)
     {
       ended_cb (self, -1, error->message);
       return;
     }
 
-  g_signal_connect_object (self->feed, "snapshot", G_CALLBACK (snapshot_cb), self,
+  g_signal_connect_object (self->connection, "snapshot", G_CALLBACK (snapshot_cb), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (self->feed, "ended", G_CALLBACK (ended_cb), self, G_CONNECT_SWAPPED);
-  send_orders (self, self->servers);
+  g_signal_connect_object (self->connection, "ended", G_CALLBACK (ended_cb), self,
+                           G_CONNECT_SWAPPED);
+  send_request (self, self->servers);
 }
 
 static void
@@ -203,20 +205,20 @@ spw_stream_source_start (SpwSource *source, SpwPace pace)
 
   self->pace = pace;
   self->n_failures = 0;
-  set_timer (self, 0, connect_feed);
+  set_timer (self, 0, connect_agent);
 }
 
 static void
 spw_stream_source_stop (SpwSource *source)
 {
-  drop_feed (SPW_STREAM_SOURCE (source));
+  drop_agent (SPW_STREAM_SOURCE (source));
   g_clear_handle_id (&SPW_STREAM_SOURCE (source)->loss_id, g_source_remove);
 }
 
 static void
 spw_stream_source_pace_changed (SpwSource *source)
 {
-  send_orders (SPW_STREAM_SOURCE (source), NULL);
+  send_request (SPW_STREAM_SOURCE (source), NULL);
 }
 
 static void
@@ -226,7 +228,7 @@ spw_stream_source_set_servers (SpwSource *source, SpwServerConfig *config)
 
   g_clear_pointer (&self->servers, spw_server_config_unref);
   self->servers = spw_server_config_ref (config);
-  send_orders (self, config);
+  send_request (self, config);
 }
 
 static gboolean
@@ -239,9 +241,9 @@ static void
 spw_stream_source_act (SpwSource *source, const SpwAction *action, GTask *task)
 {
   SpwStreamSource *self = SPW_STREAM_SOURCE (source);
-  g_autofree char *orders = spw_orders_format (NAN, SPW_NEED_ALL, self->servers, action);
+  g_autofree char *request = spw_agent_request_format (NAN, SPW_NEED_ALL, self->servers, action);
 
-  spw_link_act (&self->link, orders, task);
+  spw_agent_launcher_act (&self->launcher, request, task);
 }
 
 static void
@@ -249,8 +251,8 @@ spw_stream_source_finalize (GObject *object)
 {
   SpwStreamSource *self = SPW_STREAM_SOURCE (object);
 
-  g_free (self->link.host);
-  g_free (self->link.command);
+  g_free (self->launcher.host);
+  g_free (self->launcher.command);
   g_free (self->trouble);
   g_clear_pointer (&self->servers, spw_server_config_unref);
   g_clear_pointer (&self->last, spw_snapshot_unref);
@@ -279,21 +281,23 @@ spw_stream_source_init (SpwStreamSource *self)
   spw_source_set_interval (SPW_SOURCE (self), DEFAULT_INTERVAL_S);
 }
 
-/* The arguments are as in SpwLink. Unless it @insists, the source ends if the first attempt fails.
+/* The arguments are as in SpwAgentLauncher. Unless it @insists, the source ends if the first
+ * attempt fails.
  */
 SpwSource *
 spw_stream_source_new (const char *host, const char *command, gboolean insists)
 {
   SpwStreamSource *self = g_object_new (SPW_TYPE_STREAM_SOURCE, NULL);
 
-  self->link = (SpwLink){ g_strdup (host), g_strdup (command) };
+  self->launcher = (SpwAgentLauncher){ g_strdup (host), g_strdup (command) };
   self->insists = insists;
   spw_source_describe (SPW_SOURCE (self), host != NULL ? SPW_SOURCE_REMOTE : SPW_SOURCE_MACHINE,
                        host);
   return SPW_SOURCE (self);
 }
 
-/* The sentence on a lost link, if @snapshot is one that stands in for the real ones; else NULL. */
+/* The sentence on a lost connection, if @snapshot is one that stands in for the real ones; else
+ * NULL. */
 const char *
 spw_snapshot_get_loss (const SpwSnapshot *snapshot)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Reads a spillwayctl behind a link, and starts it again with back-off when it is lost. Meanwhile
+/* Reads snapshots from an agent, and starts it again with back-off when it is lost. Meanwhile
  * the snapshots have the GPUs as lost, and a problem that says why. */
 
 #pragma once

@@ -9,7 +9,7 @@ struct _SpwChart
 {
   GtkWidget parent_instance;
 
-  SpwPast *past; /* nullable */
+  SpwHistoryRange *range; /* nullable */
   SpwPalette palette;
   gint64 cursor_ms; /* unknown for none */
   double pointer_x; /* NAN unless the pointer has placed the cursor */
@@ -25,13 +25,13 @@ spw_chart_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   SpwChart *self = SPW_CHART (widget);
   cairo_t *cr;
 
-  if (self->past == NULL)
+  if (self->range == NULL)
     return;
 
   cr =
       gtk_snapshot_append_cairo (snapshot, &GRAPHENE_RECT_INIT (0, 0, gtk_widget_get_width (widget),
                                                                 gtk_widget_get_height (widget)));
-  spw_plot_past (widget, cr, self->past, &self->palette, self->cursor_ms);
+  spw_plot_range (widget, cr, self->range, &self->palette, self->cursor_ms);
   cairo_destroy (cr);
 }
 
@@ -49,10 +49,11 @@ motion_cb (SpwChart *self, double x)
   double share = CLAMP (x / MAX (gtk_widget_get_width (GTK_WIDGET (self)), 1), 0, 1);
 
   self->pointer_x = x;
-  if (self->past != NULL)
-    move_cursor (self, MAX (self->past->from_ms + (gint64) (share * (double) (self->past->to_ms -
-                                                                              self->past->from_ms)),
-                            0));
+  if (self->range != NULL)
+    move_cursor (self,
+                 MAX (self->range->from_ms +
+                          (gint64) (share * (double) (self->range->to_ms - self->range->from_ms)),
+                      0));
 }
 
 static void
@@ -62,33 +63,32 @@ leave_cb (SpwChart *self)
   move_cursor (self, SPW_UNKNOWN);
 }
 
-/* From stretch to stretch, so that a gap takes one press. */
+/* From bucket to bucket, so that a gap takes one press. */
 static gboolean
 step_cb (GtkWidget *widget, GVariant *steps, gpointer user_data)
 {
   SpwChart *self = SPW_CHART (widget);
-  const GArray *stretches = self->past != NULL ? self->past->stretches : NULL;
+  const GArray *buckets = self->range != NULL ? self->range->buckets : NULL;
   gint64 index;
 
-  if (stretches == NULL || stretches->len == 0)
+  if (buckets == NULL || buckets->len == 0)
     return TRUE;
 
-  for (index = stretches->len;
-       index > 0 && spw_is_known (self->cursor_ms) &&
-       (index == stretches->len ||
-        g_array_index (stretches, SpwStretch, index).time_ms > self->cursor_ms);)
+  for (index = buckets->len; index > 0 && spw_is_known (self->cursor_ms) &&
+                             (index == buckets->len ||
+                              g_array_index (buckets, SpwBucket, index).time_ms > self->cursor_ms);)
     index--;
 
-  index = CLAMP (index + g_variant_get_int32 (steps), 0, (gint64) stretches->len - 1);
+  index = CLAMP (index + g_variant_get_int32 (steps), 0, (gint64) buckets->len - 1);
   self->pointer_x = NAN;
-  move_cursor (self, g_array_index (stretches, SpwStretch, index).time_ms);
+  move_cursor (self, g_array_index (buckets, SpwBucket, index).time_ms);
   return TRUE;
 }
 
 static void
 spw_chart_finalize (GObject *object)
 {
-  g_clear_pointer (&SPW_CHART (object)->past, spw_past_unref);
+  g_clear_pointer (&SPW_CHART (object)->range, spw_history_range_unref);
 
   G_OBJECT_CLASS (spw_chart_parent_class)->finalize (object);
 }
@@ -123,25 +123,25 @@ spw_chart_init (SpwChart *self)
 }
 
 void
-spw_chart_set_past (SpwChart *self, SpwPast *past, const SpwPalette *palette)
+spw_chart_set_range (SpwChart *self, SpwHistoryRange *range, const SpwPalette *palette)
 {
   self->palette = *palette;
-  g_clear_pointer (&self->past, spw_past_unref);
-  self->past = spw_past_ref (past);
+  g_clear_pointer (&self->range, spw_history_range_unref);
+  self->range = spw_history_range_ref (range);
   if (!isnan (self->pointer_x))
     motion_cb (self, self->pointer_x);
   else
-    move_cursor (self, self->cursor_ms + past->step_ms + SPW_MINUTE_MS >= past->from_ms &&
-                               self->cursor_ms <= past->to_ms
+    move_cursor (self, self->cursor_ms + range->step_ms + SPW_MINUTE_MS >= range->from_ms &&
+                               self->cursor_ms <= range->to_ms
                            ? self->cursor_ms
                            : SPW_UNKNOWN);
 }
 
 /* Nullable. */
-const SpwPast *
-spw_chart_get_past (SpwChart *self)
+const SpwHistoryRange *
+spw_chart_get_range (SpwChart *self)
 {
-  return self->past;
+  return self->range;
 }
 
 /* Unknown while there is none. */

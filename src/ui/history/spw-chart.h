@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Shows a SpwPast. The pointer or the keys move a cursor through it, and emit ::cursor-moved. */
+/* Shows a SpwHistoryRange. The pointer or the keys move a cursor through it, and emit
+ * ::cursor-moved. */
 
 #pragma once
 
 #include <gtk/gtk.h>
 
-#include "history/spw-past.h"
+#include "history/spw-history-range.h"
 #include "monitor/spw-holders.h"
 
 #define SPW_TYPE_CHART (spw_chart_get_type ())
 G_DECLARE_FINAL_TYPE (SpwChart, spw_chart, SPW, CHART, GtkWidget)
 
-void spw_chart_set_past (SpwChart *self, SpwPast *past, const SpwPalette *palette);
-const SpwPast *spw_chart_get_past (SpwChart *self);
+void spw_chart_set_range (SpwChart *self, SpwHistoryRange *range, const SpwPalette *palette);
+const SpwHistoryRange *spw_chart_get_range (SpwChart *self);
 gint64 spw_chart_get_cursor_ms (SpwChart *self);

@@ -8,13 +8,13 @@
 
 #include "ui/widgets/spw-compat.h"
 #include "ui/widgets/spw-widgets.h"
-#include "wording/spw-past-text.h"
+#include "wording/spw-history-phrases.h"
 
 typedef struct
 {
   GtkWindow *window;
   SpwHistory *history;
-  SpwPast *past;
+  SpwHistoryRange *range;
   GFile *file;
 } Export;
 
@@ -29,7 +29,7 @@ finish (Export *self, const GError *error)
 
   g_object_unref (self->window);
   g_object_unref (self->history);
-  spw_past_unref (self->past);
+  spw_history_range_unref (self->range);
   g_clear_object (&self->file);
   g_free (self);
 }
@@ -43,8 +43,8 @@ write_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *canc
   g_autoptr (GString) text = g_string_new ("\xef\xbb\xbf");
   GError *error = NULL;
 
-  spw_past_write_csv_titles (text);
-  spw_past_write_csv (self->past, text);
+  spw_history_range_write_csv_titles (text);
+  spw_history_range_write_csv (self->range, text);
   if (g_file_replace_contents (self->file, text->str, text->len, NULL, FALSE, G_FILE_CREATE_NONE,
                                NULL, NULL, &error))
     g_task_return_boolean (task, TRUE);
@@ -65,10 +65,11 @@ static void
 read_cb (GObject *history, GAsyncResult *result, gpointer self)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpwPast) past = spw_history_read_finish (SPW_HISTORY (history), result, &error);
+  g_autoptr (SpwHistoryRange) range =
+      spw_history_read_finish (SPW_HISTORY (history), result, &error);
   g_autoptr (GTask) task = NULL;
 
-  if (past == NULL)
+  if (range == NULL)
     {
       finish (self, error);
       return;
@@ -85,7 +86,8 @@ chosen_cb (GFile *file, gpointer user_data)
   Export *self = user_data;
 
   if (g_set_object (&self->file, file) && spw_history_is_on (self->history))
-    spw_history_read_async (self->history, spw_past_ref (self->past), NULL, read_cb, self);
+    spw_history_read_async (self->history, spw_history_range_ref (self->range), NULL, read_cb,
+                            self);
   else
     {
       g_clear_object (&self->file);
@@ -94,11 +96,11 @@ chosen_cb (GFile *file, gpointer user_data)
 }
 
 void
-spw_export_history (GtkWindow *window, SpwHistory *history, const SpwPast *shown)
+spw_export_history (GtkWindow *window, SpwHistory *history, const SpwHistoryRange *shown)
 {
   Export *self = g_new (Export, 1);
 
   *self = (Export){ g_object_ref (window), g_object_ref (history),
-                    spw_past_new (shown->gpu_id, shown->from_ms, shown->to_ms, 0) };
+                    spw_history_range_new (shown->gpu_id, shown->from_ms, shown->to_ms, 0) };
   spw_compat_choose_file (window, _ ("Export History"), "spillway-history.csv", chosen_cb, self);
 }

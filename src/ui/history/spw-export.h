@@ -8,4 +8,4 @@
 
 #include "history/spw-history.h"
 
-void spw_export_history (GtkWindow *window, SpwHistory *history, const SpwPast *shown);
+void spw_export_history (GtkWindow *window, SpwHistory *history, const SpwHistoryRange *shown);

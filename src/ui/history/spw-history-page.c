@@ -11,7 +11,7 @@
 #include "ui/widgets/spw-fact-group.h"
 #include "ui/widgets/spw-fact-row.h"
 #include "util/spw-format.h"
-#include "wording/spw-past-text.h"
+#include "wording/spw-history-phrases.h"
 
 #define N_STEPS 720
 #define MAX_PEAKS 8
@@ -48,26 +48,26 @@ G_DEFINE_FINAL_TYPE (SpwHistoryPage, spw_history_page, SPW_TYPE_DEVICE_BIN)
 static void
 show_cursor (SpwHistoryPage *self)
 {
-  const SpwPast *past = spw_chart_get_past (self->chart);
+  const SpwHistoryRange *range = spw_chart_get_range (self->chart);
   gint64 cursor_ms = spw_chart_get_cursor_ms (self->chart);
   g_autofree char *moment = NULL, *figures = NULL, *holders = NULL, *all = NULL;
-  const SpwStretch *stretch;
-  SpwStretch whole;
+  const SpwBucket *bucket;
+  SpwBucket whole;
 
-  if (past == NULL)
+  if (range == NULL)
     return;
 
-  whole = spw_past_sum_up (past);
-  stretch = spw_is_known (cursor_ms) ? spw_past_find (past, cursor_ms, MAX (past->step_ms, 1000))
-            : whole.samples > 0      ? &whole
-                                     : NULL;
+  whole = spw_history_range_sum_up (range);
+  bucket = spw_is_known (cursor_ms)
+               ? spw_history_range_find (range, cursor_ms, MAX (range->step_ms, 1000))
+           : whole.samples > 0 ? &whole
+                               : NULL;
   moment = spw_is_known (cursor_ms)
-               ? spw_format_moment (stretch != NULL ? stretch->time_ms : cursor_ms,
-                                    past->to_ms - past->from_ms)
+               ? spw_format_moment (bucket != NULL ? bucket->time_ms : cursor_ms,
+                                    range->to_ms - range->from_ms)
                : g_strdup (_ ("In this view"));
-  figures =
-      stretch != NULL ? spw_describe_stretch (stretch) : g_strdup (_ ("Nothing was recorded"));
-  holders = stretch != NULL ? spw_describe_holders (stretch) : g_strdup (SPW_DASH);
+  figures = bucket != NULL ? spw_describe_bucket (bucket) : g_strdup (_ ("Nothing was recorded"));
+  holders = bucket != NULL ? spw_describe_holders (bucket) : g_strdup (SPW_DASH);
   all = g_strjoin (". ", moment, figures, holders, NULL);
 
   gtk_label_set_label (self->moment, moment);
@@ -78,17 +78,17 @@ show_cursor (SpwHistoryPage *self)
 }
 
 static void
-show_episodes (SpwHistoryPage *self, const SpwPast *past)
+show_episodes (SpwHistoryPage *self, const SpwHistoryRange *range)
 {
-  int n_rows = MIN ((int) past->episodes->len, MAX_EPISODES);
+  int n_rows = MIN ((int) range->episodes->len, MAX_EPISODES);
   GtkListBoxRow *row;
 
   for (int i = 0; i < n_rows; i++)
     {
       g_autofree char *title =
-          spw_describe_episode (&g_array_index (past->episodes, SpwEpisode, i));
+          spw_describe_episode (&g_array_index (range->episodes, SpwEpisode, i));
       g_autofree char *course =
-          spw_describe_episode_course (&g_array_index (past->episodes, SpwEpisode, i));
+          spw_describe_episode_course (&g_array_index (range->episodes, SpwEpisode, i));
 
       if (gtk_list_box_get_row_at_index (self->episodes, i) == NULL)
         gtk_list_box_append (self->episodes,
@@ -104,19 +104,19 @@ show_episodes (SpwHistoryPage *self, const SpwPast *past)
 }
 
 static void
-show_past (SpwHistoryPage *self, SpwPast *past, SpwDevice *device)
+show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
 {
-  const SpwShare *peaks = (const SpwShare *) past->peaks->data;
+  const SpwShare *peaks = (const SpwShare *) range->peaks->data;
   const char *labels[SPW_N_HOLDERS] = { NULL };
   SpwPalette palette;
 
-  for (guint i = 0; i < MIN (past->peaks->len, SPW_N_HOLDERS); i++)
+  for (guint i = 0; i < MIN (range->peaks->len, SPW_N_HOLDERS); i++)
     labels[i] = peaks[i].label;
   palette = spw_holders_match_colors (spw_device_get_holders (device), labels);
 
-  spw_chart_set_past (self->chart, past, &palette);
-  show_episodes (self, past);
-  for (guint i = 0; i < MIN (past->peaks->len, MAX_PEAKS); i++)
+  spw_chart_set_range (self->chart, range, &palette);
+  show_episodes (self, range);
+  for (guint i = 0; i < MIN (range->peaks->len, MAX_PEAKS); i++)
     spw_fact_group_take_legend (self->peaks,
                                 spw_get_holder_class (i < SPW_N_HOLDERS ? palette.colors[i] : 0),
                                 peaks[i].label, spw_format_size (peaks[i].size));
@@ -127,17 +127,18 @@ static void
 read_cb (GObject *history, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpwPast) past = spw_history_read_finish (SPW_HISTORY (history), result, &error);
+  g_autoptr (SpwHistoryRange) range =
+      spw_history_read_finish (SPW_HISTORY (history), result, &error);
   SpwHistoryPage *self = user_data;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
 
   g_clear_object (&self->reading);
-  if (past == NULL)
+  if (range == NULL)
     gtk_label_set_label (self->figures, error->message);
   else if (spw_device_bin_get_device (self) != NULL)
-    show_past (self, past, spw_device_bin_get_device (self));
+    show_range (self, range, spw_device_bin_get_device (self));
 }
 
 static void
@@ -169,7 +170,8 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   self->reading = g_cancellable_new ();
   self->asked_gpu = g_strdup (spw_device_get_id (device));
   self->asked_ms = to_ms;
-  spw_history_read_async (self->history, spw_past_new (self->asked_gpu, from_ms, to_ms, step_ms),
+  spw_history_read_async (self->history,
+                          spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms),
                           self->reading, read_cb, self);
 }
 
@@ -195,7 +197,7 @@ set_minutes (SpwHistoryPage *self, guint minutes)
 static void
 episode_activated_cb (SpwHistoryPage *self, GtkListBoxRow *row)
 {
-  const SpwEpisode *episode = &g_array_index (spw_chart_get_past (self->chart)->episodes,
+  const SpwEpisode *episode = &g_array_index (spw_chart_get_range (self->chart)->episodes,
                                               SpwEpisode, gtk_list_box_row_get_index (row));
   gint64 margin_ms = MAX ((episode->end_ms - episode->begin_ms) / 4, SPW_MINUTE_MS);
 
@@ -210,9 +212,9 @@ export_cb (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   SpwHistoryPage *self = SPW_HISTORY_PAGE (widget);
 
-  if (spw_chart_get_past (self->chart) != NULL)
+  if (spw_chart_get_range (self->chart) != NULL)
     spw_export_history (GTK_WINDOW (gtk_widget_get_root (widget)), self->history,
-                        spw_chart_get_past (self->chart));
+                        spw_chart_get_range (self->chart));
 }
 
 static void

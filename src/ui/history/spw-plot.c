@@ -8,7 +8,7 @@
 
 #include "ui/widgets/spw-compat.h"
 #include "util/spw-format.h"
-#include "wording/spw-past-text.h"
+#include "wording/spw-history-phrases.h"
 
 #define SMALL_LANE_PX 34
 #define LANE_GAP_PX 8
@@ -19,7 +19,7 @@ typedef struct
 {
   GtkWidget *widget;
   cairo_t *cr;
-  const SpwPast *past;
+  const SpwHistoryRange *range;
   PangoLayout *layout;
   double width;
   double line_height;
@@ -30,7 +30,7 @@ typedef struct
   double ceiling;
 } Plot;
 
-typedef double (*ValueFunc) (const SpwPast *past, const SpwStretch *stretch, guint layer);
+typedef double (*ValueFunc) (const SpwHistoryRange *range, const SpwBucket *bucket, guint layer);
 
 /* With NULL for @name, the text's. */
 static void
@@ -49,8 +49,8 @@ set_color (Plot *self, const char *name, double alpha)
 static double
 get_x (const Plot *self, gint64 time_ms)
 {
-  return round (CLAMP ((double) (time_ms - self->past->from_ms) /
-                           (double) MAX (self->past->to_ms - self->past->from_ms, 1),
+  return round (CLAMP ((double) (time_ms - self->range->from_ms) /
+                           (double) MAX (self->range->to_ms - self->range->from_ms, 1),
                        0, 1) *
                 self->width);
 }
@@ -91,20 +91,20 @@ begin_lane (Plot *self, const char *title, char *limit, double height, double ce
   cairo_fill (self->cr);
 }
 
-/* Even the briefest stretch gets a pixel, so that no peak is lost; and a gap stays empty. */
+/* Even the briefest bucket gets a pixel, so that no peak is lost; and a gap stays empty. */
 static void
 fill_up_to (Plot *self, const char *color, ValueFunc get_value, guint layer)
 {
-  const SpwStretch *stretches = (const SpwStretch *) self->past->stretches->data;
+  const SpwBucket *buckets = (const SpwBucket *) self->range->buckets->data;
 
-  for (guint i = 0; i < self->past->stretches->len; i++)
+  for (guint i = 0; i < self->range->buckets->len; i++)
     {
-      gboolean is_followed = i + 1 < self->past->stretches->len &&
-                             spw_stretch_is_followed_by (&stretches[i], &stretches[i + 1]);
-      double left = MIN (get_x (self, stretches[i].time_ms), self->width - 1);
-      double right = get_x (self, is_followed ? stretches[i + 1].time_ms
-                                              : stretches[i].time_ms + stretches[i].span_ms);
-      double value = get_value (self->past, &stretches[i], layer);
+      gboolean is_followed = i + 1 < self->range->buckets->len &&
+                             spw_bucket_is_followed_by (&buckets[i], &buckets[i + 1]);
+      double left = MIN (get_x (self, buckets[i].time_ms), self->width - 1);
+      double right = get_x (self, is_followed ? buckets[i + 1].time_ms
+                                              : buckets[i].time_ms + buckets[i].span_ms);
+      double value = get_value (self->range, &buckets[i], layer);
 
       if (value >= 0)
         cairo_rectangle (self->cr, left, self->top + self->height, MAX (right - left, 1),
@@ -118,36 +118,36 @@ fill_up_to (Plot *self, const char *color, ValueFunc get_value, guint layer)
 /* The top of the stack of the first holders, up to @layer; behind those comes all that is in use.
  * Each holder is at its own peak, so together they can need scaling down to the total's. */
 static double
-get_stacked (const SpwPast *past, const SpwStretch *stretch, guint layer)
+get_stacked (const SpwHistoryRange *range, const SpwBucket *bucket, guint layer)
 {
   double below = 0, all = 0;
 
-  for (guint i = 0; i < SPW_STRETCH_HOLDERS && stretch->holders[i].label != NULL; i++)
+  for (guint i = 0; i < SPW_BUCKET_HOLDERS && bucket->holders[i].label != NULL; i++)
     {
-      all += (double) stretch->holders[i].size;
-      for (guint j = 0; j <= layer && j < past->peaks->len; j++)
-        if (g_array_index (past->peaks, SpwShare, j).label == stretch->holders[i].label)
-          below += (double) stretch->holders[i].size;
+      all += (double) bucket->holders[i].size;
+      for (guint j = 0; j <= layer && j < range->peaks->len; j++)
+        if (g_array_index (range->peaks, SpwShare, j).label == bucket->holders[i].label)
+          below += (double) bucket->holders[i].size;
     }
 
   if (layer == SPW_N_HOLDERS)
-    return (double) stretch->used.max;
+    return (double) bucket->used.max;
 
-  return below > 0 ? below * MIN ((double) stretch->used.max / all, 1) : -1;
+  return below > 0 ? below * MIN ((double) bucket->used.max / all, 1) : -1;
 }
 
 static double
-get_gtt (const SpwPast *past, const SpwStretch *stretch, guint layer)
+get_gtt (const SpwHistoryRange *range, const SpwBucket *bucket, guint layer)
 {
-  return (double) (layer == 0                        ? stretch->gtt.max
-                   : stretch->spilled_max >= SPW_MIB ? stretch->spilled_max
-                                                     : -1);
+  return (double) (layer == 0                       ? bucket->gtt.max
+                   : bucket->spilled_max >= SPW_MIB ? bucket->spilled_max
+                                                    : -1);
 }
 
 static double
-get_busy (const SpwPast *past, const SpwStretch *stretch, guint layer)
+get_busy (const SpwHistoryRange *range, const SpwBucket *bucket, guint layer)
 {
-  return (double) stretch->busy.mean;
+  return (double) bucket->busy.mean;
 }
 
 static void
@@ -168,9 +168,9 @@ mark_threshold (Plot *self, gint64 threshold, const char *color, double dash)
 static void
 mark_episodes (Plot *self, gboolean as_tint)
 {
-  for (guint i = 0; i < self->past->episodes->len; i++)
+  for (guint i = 0; i < self->range->episodes->len; i++)
     {
-      const SpwEpisode *episode = &g_array_index (self->past->episodes, SpwEpisode, i);
+      const SpwEpisode *episode = &g_array_index (self->range->episodes, SpwEpisode, i);
       double left = MIN (get_x (self, episode->begin_ms), self->width - 3);
 
       set_color (self, episode->severity > SPW_SEVERITY_LOW ? "error_bg_color" : "warning_bg_color",
@@ -183,7 +183,7 @@ mark_episodes (Plot *self, gboolean as_tint)
 }
 
 static void
-paint_memory (Plot *self, const SpwStretch *whole, const SpwPalette *palette, double height)
+paint_memory (Plot *self, const SpwBucket *whole, const SpwPalette *palette, double height)
 {
   static const char *const colors[SPW_N_HOLDERS] = { "holder_1_color", "holder_2_color",
                                                      "holder_3_color", "holder_4_color" };
@@ -192,7 +192,7 @@ paint_memory (Plot *self, const SpwStretch *whole, const SpwPalette *palette, do
               (double) MAX (whole->capacity, whole->used.max));
   mark_episodes (self, TRUE);
   fill_up_to (self, "others_color", get_stacked, SPW_N_HOLDERS);
-  for (guint layer = MIN (self->past->peaks->len, SPW_N_HOLDERS); layer > 0; layer--)
+  for (guint layer = MIN (self->range->peaks->len, SPW_N_HOLDERS); layer > 0; layer--)
     fill_up_to (self, colors[palette->colors[layer - 1] - 1], get_stacked, layer - 1);
 
   mark_episodes (self, FALSE);
@@ -203,12 +203,12 @@ paint_memory (Plot *self, const SpwStretch *whole, const SpwPalette *palette, do
 static void
 paint_times (Plot *self)
 {
-  gint64 span_ms = self->past->to_ms - self->past->from_ms;
+  gint64 span_ms = self->range->to_ms - self->range->from_ms;
   int n_steps = self->width > 500 ? 4 : 2;
 
   for (int i = 0; i <= n_steps; i++)
     {
-      gint64 time_ms = self->past->from_ms + span_ms * i / n_steps;
+      gint64 time_ms = self->range->from_ms + span_ms * i / n_steps;
       g_autofree char *day = span_ms > DAYS_ALONE_OVER_MS ? spw_format_day (time_ms) : NULL;
       g_autofree char *moment = spw_format_moment (time_ms, 2 * span_ms);
 
@@ -229,15 +229,15 @@ create_layout (GtkWidget *widget)
 }
 
 void
-spw_plot_past (GtkWidget *widget,
-               cairo_t *cr,
-               const SpwPast *past,
-               const SpwPalette *palette,
-               gint64 cursor_ms)
+spw_plot_range (GtkWidget *widget,
+                cairo_t *cr,
+                const SpwHistoryRange *range,
+                const SpwPalette *palette,
+                gint64 cursor_ms)
 {
   g_autoptr (PangoLayout) layout = create_layout (widget);
-  Plot plot = { widget, cr, past, layout, gtk_widget_get_width (widget) };
-  SpwStretch whole = spw_past_sum_up (past);
+  Plot plot = { widget, cr, range, layout, gtk_widget_get_width (widget) };
+  SpwBucket whole = spw_history_range_sum_up (range);
   gboolean has_gtt = spw_is_known (whole.gtt.max);
   int line_height;
 

@@ -7,13 +7,13 @@
 
 #include <gtk/gtk.h>
 
-#include "history/spw-past.h"
+#include "history/spw-history-range.h"
 #include "monitor/spw-holders.h"
 
 /* @palette is for the first peaks. @cursor_ms is unknown for no cursor. @widget gives the size, the
  * font and the colours. */
-void spw_plot_past (GtkWidget *widget,
-                    cairo_t *cr,
-                    const SpwPast *past,
-                    const SpwPalette *palette,
-                    gint64 cursor_ms);
+void spw_plot_range (GtkWidget *widget,
+                     cairo_t *cr,
+                     const SpwHistoryRange *range,
+                     const SpwPalette *palette,
+                     gint64 cursor_ms);

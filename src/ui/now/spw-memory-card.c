@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "ui/spw-acting.h"
+#include "ui/spw-action-dialogs.h"
 #include "ui/widgets/spw-marked-bar.h"
 #include "wording/spw-model-phrases.h"
 #include "wording/spw-phrases.h"

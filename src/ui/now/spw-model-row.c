@@ -2,7 +2,7 @@
 
 #include "ui/now/spw-model-row.h"
 
-#include "ui/spw-acting.h"
+#include "ui/spw-action-dialogs.h"
 #include "ui/widgets/spw-widgets.h"
 #include "wording/spw-model-phrases.h"
 

@@ -7,9 +7,9 @@
 #include <glib/gi18n.h>
 
 #include "snapshot/spw-apps.h"
-#include "ui/processes/spw-process-columns.h"
+#include "ui/processes/spw-list-columns.h"
 #include "ui/processes/spw-process-details.h"
-#include "ui/spw-acting.h"
+#include "ui/spw-action-dialogs.h"
 #include "ui/widgets/spw-widgets.h"
 
 typedef struct
@@ -153,7 +153,7 @@ menu_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 pressed_cb (Actions *self, int n_presses, double x, double y, GtkGesture *gesture)
 {
-  guint position = spw_process_columns_pick (self->view, x, y);
+  guint position = spw_list_columns_pick (self->view, x, y);
   graphene_point_t place;
 
   if (position == GTK_INVALID_LIST_POSITION ||

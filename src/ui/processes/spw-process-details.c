@@ -8,7 +8,7 @@
 
 #include "monitor/spw-process-rows.h"
 #include "snapshot/spw-apps.h"
-#include "ui/spw-acting.h"
+#include "ui/spw-action-dialogs.h"
 #include "ui/widgets/spw-fact-group.h"
 #include "ui/widgets/spw-sparkline.h"
 #include "util/spw-format.h"

@@ -8,9 +8,9 @@
 
 #include "monitor/spw-process-rows.h"
 #include "monitor/spw-process.h"
+#include "ui/processes/spw-list-columns.h"
 #include "ui/processes/spw-process-actions.h"
 #include "ui/processes/spw-process-cell.h"
-#include "ui/processes/spw-process-columns.h"
 #include "ui/processes/spw-scroll-keeper.h"
 #include "ui/widgets/spw-compat.h"
 
@@ -79,8 +79,8 @@ show_titles (SpwProcessList *self, guint columns, SpwOrder order)
   self->is_syncing_titles = TRUE;
   gtk_column_view_sort_by_column (self->view, NULL, GTK_SORT_ASCENDING);
   if (columns != self->columns)
-    spw_process_columns_set (self->view, columns);
-  gtk_column_view_sort_by_column (self->view, spw_process_columns_find (self->view, order.key),
+    spw_list_columns_set (self->view, columns);
+  gtk_column_view_sort_by_column (self->view, spw_list_columns_find (self->view, order.key),
                                   order.reversed ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
   self->is_syncing_titles = FALSE;
   self->columns = columns;
@@ -97,7 +97,7 @@ title_clicked_cb (SpwProcessList *self, GtkSorterChange change, GtkSorter *view_
     return;
 
   g_settings_set_string (self->settings, "sort-key",
-                         spw_sort_key_to_string (spw_process_columns_get_key (column)));
+                         spw_sort_key_to_string (spw_list_columns_get_key (column)));
   g_settings_set_boolean (self->settings, "sort-reversed", direction == GTK_SORT_DESCENDING);
 }
 
@@ -144,9 +144,9 @@ update (SpwProcessList *self, gboolean holds_order)
     gtk_single_selection_get_selected_item (self->selection),
   };
 
-  show_titles (
-      self, spw_process_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
-      query.order);
+  show_titles (self,
+               spw_list_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
+               query.order);
   spw_process_rows_update (self->store, devices, &query, holds_order, sort_again, self);
 
   gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices));
@@ -287,7 +287,7 @@ spw_process_list_set_up (SpwProcessList *self,
   self->all_devices = g_object_ref (all_devices);
   g_signal_connect_object (settings, "changed", G_CALLBACK (query_changed_cb), self,
                            G_CONNECT_SWAPPED);
-  spw_process_columns_add_actions (GTK_WIDGET (self), settings, self->sort_menu, self->column_menu);
+  spw_list_columns_add_actions (GTK_WIDGET (self), settings, self->sort_menu, self->column_menu);
   spw_process_actions_install (GTK_WIDGET (self), self->view, monitor);
 }
 

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "history/spw-history-range.h"
+
+#include "util/spw-text.h"
+
+SpwHistoryRange *
+spw_history_range_new (const char *gpu_id, gint64 from_ms, gint64 to_ms, gint64 step_ms)
+{
+  SpwHistoryRange *self = g_atomic_rc_box_new0 (SpwHistoryRange);
+
+  self->texts = g_string_chunk_new (1024);
+  self->gpu_id = self->gpu_name = spw_history_range_keep_text (self, gpu_id);
+  self->from_ms = from_ms;
+  self->to_ms = to_ms;
+  self->step_ms = step_ms;
+  self->buckets = g_array_new (FALSE, TRUE, sizeof (SpwBucket));
+  self->episodes = g_array_new (FALSE, FALSE, sizeof (SpwEpisode));
+  self->peaks = g_array_new (FALSE, FALSE, sizeof (SpwShare));
+  self->peak_places = g_hash_table_new (NULL, NULL);
+  return self;
+}
+
+SpwHistoryRange *
+spw_history_range_ref (SpwHistoryRange *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+range_clear (gpointer data)
+{
+  SpwHistoryRange *self = data;
+
+  g_array_unref (self->buckets);
+  g_array_unref (self->episodes);
+  g_array_unref (self->peaks);
+  g_hash_table_unref (self->peak_places);
+  g_string_chunk_free (self->texts);
+}
+
+void
+spw_history_range_unref (SpwHistoryRange *self)
+{
+  g_atomic_rc_box_release_full (self, range_clear);
+}
+
+/* Returns the one clean copy of @text, which may be NULL, so that equal texts are equal pointers.
+ */
+const char *
+spw_history_range_keep_text (SpwHistoryRange *self, const char *text)
+{
+  g_autofree char *clean = spw_text_clean (text, SPW_TEXT_MAX);
+
+  return clean != NULL ? g_string_chunk_insert_const (self->texts, clean) : NULL;
+}
+
+static void
+raise_peak (SpwHistoryRange *self, const SpwShare *share)
+{
+  guint place = GPOINTER_TO_UINT (g_hash_table_lookup (self->peak_places, share->label));
+
+  if (place == 0)
+    {
+      g_array_append_val (self->peaks, *share);
+      g_hash_table_insert (self->peak_places, (gpointer) share->label,
+                           GUINT_TO_POINTER (self->peaks->len));
+    }
+  else if (g_array_index (self->peaks, SpwShare, place - 1).size < share->size)
+    g_array_index (self->peaks, SpwShare, place - 1) = *share;
+}
+
+/* The labels of @bucket come from spw_history_range_keep_text(). One that is out of order is left
+ * out. */
+void
+spw_history_range_add (SpwHistoryRange *self, const SpwBucket *bucket)
+{
+  SpwBucket *last = self->buckets->len > 0
+                        ? &g_array_index (self->buckets, SpwBucket, self->buckets->len - 1)
+                        : NULL;
+
+  if (bucket->time_ms + bucket->span_ms <= self->from_ms || bucket->time_ms > self->to_ms ||
+      (last != NULL && bucket->time_ms <= last->time_ms))
+    return;
+
+  for (guint i = 0; i < SPW_BUCKET_HOLDERS && bucket->holders[i].label != NULL; i++)
+    raise_peak (self, &bucket->holders[i]);
+
+  /* The minute under way is stored as a whole one, and its later samples fall inside it. */
+  if (last != NULL && self->step_ms > 0 &&
+      (last->time_ms / self->step_ms == bucket->time_ms / self->step_ms))
+    spw_bucket_merge (last, bucket);
+  else
+    g_array_append_val (self->buckets, *bucket);
+}
+
+void
+spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry)
+{
+  SpwBucket bucket = entry->bucket;
+
+  if (!g_str_equal (entry->gpu_id, self->gpu_id))
+    return;
+
+  for (guint i = 0; i < SPW_BUCKET_HOLDERS; i++)
+    bucket.holders[i].label = spw_history_range_keep_text (self, bucket.holders[i].label);
+
+  self->gpu_name = spw_history_range_keep_text (self, entry->gpu_name);
+  spw_history_range_add (self, &bucket);
+}
+
+static int
+compare_shares (gconstpointer a, gconstpointer b)
+{
+  return (((const SpwShare *) a)->size < ((const SpwShare *) b)->size) -
+         (((const SpwShare *) a)->size > ((const SpwShare *) b)->size);
+}
+
+void
+spw_history_range_finish (SpwHistoryRange *self)
+{
+  g_array_sort (self->peaks, compare_shares);
+}
+
+/* The bucket that covers @time_ms, or ends at most @tolerance_ms before; NULL in a gap. */
+const SpwBucket *
+spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tolerance_ms)
+{
+  for (guint i = self->buckets->len; i > 0; i--)
+    {
+      const SpwBucket *bucket = &g_array_index (self->buckets, SpwBucket, i - 1);
+
+      if (bucket->time_ms <= time_ms)
+        return time_ms <= bucket->time_ms + bucket->span_ms + tolerance_ms ? bucket : NULL;
+    }
+
+  return NULL;
+}
+
+/* All of it as one bucket, in which everything is unknown if there is none. */
+SpwBucket
+spw_history_range_sum_up (const SpwHistoryRange *self)
+{
+  SpwBucket whole = { 0 };
+
+  spw_fields_init (spw_bucket_fields, &whole);
+  whole.samples = 0;
+  for (guint i = 0; i < self->buckets->len; i++)
+    spw_bucket_merge (&whole, &g_array_index (self->buckets, SpwBucket, i));
+
+  return whole;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What is known of one GPU between two times. Ref-counted, and not changed once it is finished. */
+
+#pragma once
+
+#include "history/spw-bucket.h"
+
+typedef struct
+{
+  gint64 begin_ms;
+  gint64 end_ms;
+  gint64 severity;
+  gint64 free_min;
+  const char *holder; /* the top one when least was free; nullable */
+  gboolean is_open;
+  gboolean was_cut_short; /* Spillway stopped in it without a clean exit */
+} SpwEpisode;
+
+typedef struct
+{
+  const char *gpu_id;
+  const char *gpu_name;
+  gint64 from_ms;
+  gint64 to_ms;
+  gint64 step_ms;   /* buckets that begin in one step are merged; 0 keeps them as stored */
+  GArray *buckets;  /* of SpwBucket, oldest first */
+  GArray *episodes; /* of SpwEpisode, newest first */
+  GArray *peaks;    /* of SpwShare, largest first */
+
+  GStringChunk *texts;     /* owns all of the above's */
+  GHashTable *peak_places; /* label → its place in peaks, from 1, until they are sorted */
+} SpwHistoryRange;
+
+SpwHistoryRange *
+spw_history_range_new (const char *gpu_id, gint64 from_ms, gint64 to_ms, gint64 step_ms);
+SpwHistoryRange *spw_history_range_ref (SpwHistoryRange *self);
+void spw_history_range_unref (SpwHistoryRange *self);
+const char *spw_history_range_keep_text (SpwHistoryRange *self, const char *text);
+void spw_history_range_add (SpwHistoryRange *self, const SpwBucket *bucket);
+void spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry);
+void spw_history_range_finish (SpwHistoryRange *self);
+const SpwBucket *
+spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tolerance_ms);
+SpwBucket spw_history_range_sum_up (const SpwHistoryRange *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwHistoryRange, spw_history_range_unref)

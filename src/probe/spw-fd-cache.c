@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "probe/spw-fd-cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+/* In all threads together, which leaves most of the default limit of 1,024 to the rest. */
+#define MAX_HELD 320
+
+typedef struct
+{
+  int fd; /* -1 until it has been read in two rounds in a row */
+  guint round;
+  gboolean is_plain; /* in a sysroot, where a file that was removed can still be read */
+} File;
+
+typedef struct
+{
+  GHashTable *files; /* path → File */
+  guint round;
+} Holder;
+
+static int n_held;
+
+static void
+release (File *file)
+{
+  if (file->fd < 0)
+    return;
+
+  close (file->fd);
+  file->fd = -1;
+  g_atomic_int_add (&n_held, -1);
+}
+
+static void
+file_free (gpointer file)
+{
+  release (file);
+  g_free (file);
+}
+
+static void
+holder_free (gpointer holder)
+{
+  g_hash_table_unref (((Holder *) holder)->files);
+  g_free (holder);
+}
+
+static GPrivate own_holder = G_PRIVATE_INIT (holder_free);
+
+static gboolean
+is_unused (gpointer path, gpointer file, gpointer holder)
+{
+  return ((File *) file)->round != ((Holder *) holder)->round;
+}
+
+/* Closes what this thread did not read in its last round. A thread that never calls it holds
+ * nothing. */
+void
+spw_fd_cache_begin_round (void)
+{
+  Holder *self = g_private_get (&own_holder);
+
+  if (self == NULL)
+    {
+      self = g_new0 (Holder, 1);
+      self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
+      g_private_set (&own_holder, self);
+    }
+
+  g_hash_table_foreach_remove (self->files, is_unused, self);
+  self->round++;
+}
+
+static gssize
+read_held (File *file, char *buffer, gsize size)
+{
+  struct stat status;
+
+  if (file->is_plain && (fstat (file->fd, &status) != 0 || status.st_nlink == 0))
+    return -1;
+
+  return TEMP_FAILURE_RETRY (pread (file->fd, buffer, size, 0));
+}
+
+/* Returns FALSE if @fd is not taken. */
+static gboolean
+hold (Holder *self, File *file, const char *path, int fd)
+{
+  struct statfs filesystem;
+  struct stat status;
+
+  if (self == NULL || g_atomic_int_get (&n_held) >= MAX_HELD)
+    return FALSE;
+  if (file == NULL)
+    g_hash_table_insert (self->files, g_strdup (path),
+                         g_memdup2 (&(File){ -1, self->round }, sizeof (File)));
+  if (file == NULL || fstat (fd, &status) != 0 || !S_ISREG (status.st_mode) ||
+      fstatfs (fd, &filesystem) != 0)
+    return FALSE;
+
+  g_atomic_int_inc (&n_held);
+  file->fd = fd;
+  file->is_plain = filesystem.f_type != PROC_SUPER_MAGIC && filesystem.f_type != SYSFS_MAGIC;
+  return TRUE;
+}
+
+/* One read from the start of @path. Returns the length, or -1 with errno set. */
+gssize
+spw_fd_cache_read (const char *path, char *buffer, gsize size)
+{
+  Holder *self = g_private_get (&own_holder);
+  File *file = self != NULL ? g_hash_table_lookup (self->files, path) : NULL;
+  gssize length = file != NULL && file->fd >= 0 ? read_held (file, buffer, size) : -1;
+  int fd, saved_errno;
+
+  if (file != NULL)
+    file->round = self->round;
+  if (length >= 0)
+    return length;
+
+  /* The device or the process may have gone, and another have taken its name. */
+  if (file != NULL)
+    release (file);
+
+  fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (fd < 0)
+    return -1;
+
+  length = TEMP_FAILURE_RETRY (read (fd, buffer, size));
+  saved_errno = errno;
+  if (length < 0 || !hold (self, file, path, fd))
+    close (fd);
+
+  errno = saved_errno;
+  return length;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* A way to a spillwayctl outside this process: on another machine through ssh, or on a Flatpak's
+ * host. */
+
+#pragma once
+
+#include <gio/gio.h>
+
+typedef struct
+{
+  char *host;    /* NULL for the Flatpak's */
+  char *command; /* for the remote shell; it starts spillwayctl there */
+} SpwAgentLauncher;
+
+#define SPW_SOURCE_OF_LINK_PROBLEMS "connection"
+
+gboolean spw_agent_launcher_check_host (const char *host, GError **error);
+GSubprocess *
+spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, GError **error);
+gboolean spw_agent_launcher_was_refused (const char *complaint);
+char *spw_agent_launcher_explain (const SpwAgentLauncher *self, int status, const char *complaint);
+void spw_agent_launcher_act (SpwAgentLauncher *self, const char *request, GTask *task);

@@ -1,0 +1,189 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "ui/spw-action-dialogs.h"
+
+#include <glib/gi18n.h>
+
+#include "snapshot/spw-apps.h"
+#include "ui/widgets/spw-widgets.h"
+#include "util/spw-text.h"
+#include "wording/spw-model-phrases.h"
+
+/* One request of the user's. Each dialog and each action in flight holds a reference. */
+typedef struct
+{
+  GWeakRef window;
+  SpwSource *source;
+  char *label;
+  SpwAction action;
+  SpwSnapshot *snapshot; /* owns the next; NULL for unloading */
+  const SpwProcessSample *app;
+  guint n_waiting;
+  SpwOutcome outcome; /* the worst so far */
+  GError *error;
+} Request;
+
+static void end_all (Request *self, gboolean force);
+
+static Request *
+request_new (GtkWindow *window, SpwSource *source, const char *label)
+{
+  Request *self = g_rc_box_new0 (Request);
+
+  g_weak_ref_init (&self->window, window);
+  self->source = g_object_ref (source);
+  self->label = spw_text_clean (label, SPW_LABEL_MAX);
+  return self;
+}
+
+static void
+request_clear (gpointer data)
+{
+  Request *self = data;
+
+  g_weak_ref_clear (&self->window);
+  g_object_unref (self->source);
+  g_free (self->label);
+  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+  g_clear_error (&self->error);
+}
+
+static void
+request_unref (gpointer self)
+{
+  g_rc_box_release_full (self, request_clear);
+}
+
+static void
+end_cb (Request *self)
+{
+  end_all (self, FALSE);
+}
+
+static void
+force_cb (Request *self)
+{
+  end_all (self, TRUE);
+}
+
+static void
+ask (Request *self, GtkWindow *window, const char *heading, const char *body, gboolean force)
+{
+  AdwMessageDialog *dialog =
+      spw_create_question (window, heading, body, force ? _ ("_Leave Running") : _ ("_Cancel"),
+                           force ? _ ("_Force Quit") : _ ("_End"));
+
+  g_object_set_data_full (G_OBJECT (dialog), "spw-request", g_rc_box_acquire (self), request_unref);
+  g_signal_connect_swapped (dialog, "response::yes",
+                            force ? G_CALLBACK (force_cb) : G_CALLBACK (end_cb), self);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
+static void
+tell_outcome (Request *self, GtkWindow *window)
+{
+  g_autofree char *sentence =
+      self->error != NULL ? g_strdup (self->error->message)
+                          : spw_describe_outcome (&self->action, self->label, self->outcome);
+  gboolean is_ending = self->action.kind == SPW_ACTION_END;
+
+  if (self->error == NULL && self->outcome == SPW_OUTCOME_DONE)
+    gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", sentence);
+  else if (self->error == NULL && is_ending && !self->action.force)
+    ask (self, window, _ ("Force It to Quit?"), sentence, TRUE);
+  else
+    spw_show_message (window,
+                      is_ending ? _ ("Could Not End the Process") : _ ("The Model Is Still Loaded"),
+                      sentence);
+}
+
+static void
+acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  Request *self = user_data;
+  g_autoptr (GtkWindow) window = g_weak_ref_get (&self->window);
+  SpwOutcome outcome =
+      spw_source_act_finish (self->source, result, self->error == NULL ? &self->error : NULL);
+
+  self->outcome = MAX (self->outcome, outcome);
+  if (--self->n_waiting == 0 && window != NULL && gtk_widget_get_mapped (GTK_WIDGET (window)))
+    tell_outcome (self, window);
+
+  request_unref (self);
+}
+
+static void
+act (Request *self)
+{
+  self->n_waiting++;
+  spw_source_act_async (self->source, &self->action, acted_cb, g_rc_box_acquire (self));
+}
+
+static void
+end_all (Request *self, gboolean force)
+{
+  self->outcome = SPW_OUTCOME_FAILED;
+  for (guint i = 0; i < spw_app_count_members (self->app); i++)
+    {
+      const SpwProcessSample *process = spw_app_get_member (self->app, i);
+
+      self->action = (SpwAction){ SPW_ACTION_END, process->pid, process->start_ticks, force };
+      act (self);
+    }
+}
+
+/* @app is a process of @snapshot, or the sum of several. */
+void
+spw_ask_to_end (GtkWindow *window,
+                SpwSource *source,
+                SpwSnapshot *snapshot,
+                const SpwProcessSample *app)
+{
+  Request *self = request_new (window, source, app->label);
+  /* Translators: %s is a program's name */
+  g_autofree char *heading = g_strdup_printf (_ ("End %s?"), app->label);
+  g_autofree char *body = spw_describe_ending (snapshot, app);
+
+  self->snapshot = spw_snapshot_ref (snapshot);
+  self->app = app;
+  ask (self, window, heading, body, FALSE);
+  request_unref (self);
+}
+
+/* It asks nothing, since nothing is lost: the next request loads the model again. */
+void
+spw_unload_for_window (GtkWindow *window, SpwSource *source, const char *server, const char *model)
+{
+  Request *self = request_new (window, source, model);
+  /* Translators: %s is a model's name */
+  g_autofree char *text = g_strdup_printf (_ ("Unloading %s…"), self->label);
+
+  gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", text);
+  self->action = (SpwAction){ SPW_ACTION_UNLOAD, .server = server, .model = model };
+  act (self);
+  request_unref (self);
+}
+
+/* Points @button at "win.unload" for @model, or hides it if that is NULL or cannot be unloaded. */
+void
+spw_offer_unload (GtkWidget *button, const SpwModelSample *model)
+{
+  GVariant *before = gtk_actionable_get_action_target_value (GTK_ACTIONABLE (button));
+  g_autoptr (GVariant) target = NULL;
+  g_autofree char *label = NULL;
+
+  gtk_widget_set_visible (button, model != NULL && model->can_unload);
+  if (model == NULL)
+    return;
+
+  target = g_variant_ref_sink (g_variant_new ("(ss)", model->server, model->name));
+  if (before != NULL && g_variant_equal (before, target))
+    return;
+
+  label = spw_describe_unloading (model);
+  gtk_actionable_set_action_target_value (GTK_ACTIONABLE (button), target);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), "win.unload");
+  spw_widget_set_tooltip (button, label);
+}
