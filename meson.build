@@ -33,13 +33,13 @@ config.set_quoted('APP_PATH', app_path)
 config.set_quoted('HOMEPAGE', homepage)
 config.set_quoted('VERSION', meson.project_version())
 config.set_quoted('GETTEXT_PACKAGE', meson.project_name())
+config.set_quoted('BINDIR', get_option('prefix') / get_option('bindir'))
 config.set_quoted('LOCALEDIR', get_option('prefix') / get_option('localedir'))
 configure_file(output: 'config.h', configuration: config)
 
 # The version macros pin the API to the oldest supported libraries, whatever is installed.
 add_project_arguments(
   '-D_GNU_SOURCE',
-  '-DG_LOG_DOMAIN="Spillway"',
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
   '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
@@ -97,6 +97,11 @@ subdir('po')
 if get_option('tests')
   subdir('tests')
 endif
+
+meson.add_devenv({
+  'GSETTINGS_SCHEMA_DIR': meson.project_build_root() / 'data',
+  'SPILLWAY_LOCALE_DIR': meson.project_build_root() / 'po',
+})
 
 gnome.post_install(
   glib_compile_schemas: true,

@@ -7,11 +7,6 @@ ids = {
 }
 datadir = get_option('datadir')
 
-demo_resources = gnome.compile_resources('spw-demo-resources',
-  configure_file(input: 'demo.gresource.xml.in', output: '@BASENAME@', configuration: ids),
-  c_name: 'spw_demo',
-)
-
 install_man('man/spillwayctl.1')
 install_data('completions/spillwayctl.bash',
   rename: 'spillwayctl',
@@ -37,12 +32,17 @@ schema = configure_file(
   install_dir: datadir / 'glib-2.0' / 'schemas',
 )
 
-# The programs find it here when they run from the build folder.
 compiled_schema = custom_target('gschemas.compiled',
   input: schema,
   output: 'gschemas.compiled',
   command: [find_program('glib-compile-schemas'), '--strict', '@OUTDIR@'],
   build_by_default: true,
+)
+
+common_resources = gnome.compile_resources('spw-common-resources',
+  configure_file(input: 'common.gresource.xml.in', output: '@BASENAME@', configuration: ids),
+  dependencies: compiled_schema,
+  c_name: 'spw_common',
 )
 
 if not gui

@@ -1,35 +1,33 @@
-subdir('util')
-subdir('snapshot')
-subdir('rules')
-subdir('history')
-subdir('wording')
-subdir('probe')
-subdir('servers')
-subdir('actions')
-subdir('sources')
-subdir('config')
-subdir('monitor')
-subdir('cli')
-
-# Everything below the user interfaces. Both programs and the tests link it.
 base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
-base_lib = static_library('spillway-base',
-  util_sources, snapshot_sources, rules_sources, history_sources, wording_sources, probe_sources,
-  servers_sources, actions_sources, sources_sources, config_sources, monitor_sources,
-  c_pch: 'util/pch.h',
-  include_directories: includes,
-  dependencies: base_deps,
-)
+
+# Everything below the user interfaces, each folder before those that use it. Both programs and the
+# tests link it. Each folder logs in a domain of its own.
+base_libs = []
+foreach name : [
+  'util', 'snapshot', 'rules', 'history', 'wording', 'probe', 'servers', 'actions', 'sources',
+  'config', 'monitor',
+]
+  subdir(name)
+  base_libs = [static_library('spillway-' + name, get_variable(name + '_sources'),
+    c_args: '-DG_LOG_DOMAIN="spillway-@0@"'.format(name),
+    c_pch: 'util/pch.h',
+    include_directories: includes,
+    dependencies: base_deps,
+  )] + base_libs
+endforeach
+
 base_dep = declare_dependency(
-  link_with: base_lib,
+  link_with: base_libs,
   sources: tsan_sources,
   link_args: tsan_link_args,
   include_directories: includes,
   dependencies: base_deps,
 )
 
+subdir('cli')
 spillwayctl = executable('spillwayctl',
-  'cli/main.c', cli_sources, demo_resources,
+  'cli/main.c', cli_sources, common_resources,
+  c_args: '-DG_LOG_DOMAIN="spillway-cli"',
   c_pch: 'util/pch.h',
   dependencies: [base_dep, curses_dep],
   install: true,
@@ -41,7 +39,8 @@ if gui
   subdir('app')
 
   spillway = executable('spillway',
-    'app/main.c', app_sources, desktop_sources, ui_sources, demo_resources, ui_resources,
+    'app/main.c', app_sources, desktop_sources, ui_sources, common_resources, ui_resources,
+    c_args: '-DG_LOG_DOMAIN="spillway-app"',
     c_pch: 'ui/pch.h',
     dependencies: [base_dep, gtk_dep, adw_dep],
     install: true,

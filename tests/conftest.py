@@ -5,6 +5,7 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 from support.machine import Machine  # noqa: E402
+from support.programs import BUILD  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -15,6 +16,7 @@ def private_environment(tmp_path, monkeypatch):
                                               "SPILLWAY_SERVERS", "SPILLWAY_API_KEY", "SUDO_UID"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("SPILLWAY_LOCALE_DIR", str(BUILD / "po"))
     monkeypatch.setenv("GSETTINGS_BACKEND", "keyfile")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))

@@ -17,7 +17,9 @@ test_env = environment({
 })
 
 # Real captures, which belong to others. The tests that need them skip where they are absent.
-test_env.set('SPILLWAY_CORPUS', meson.project_source_root() / get_option('corpus'))
+if get_option('corpus') != ''
+  test_env.set('SPILLWAY_CORPUS', meson.project_source_root() / get_option('corpus'))
+endif
 
 test_lib = static_library('spillway-test',
   'support/spw-test.c', 'support/spw-timeline.c',

@@ -4,37 +4,50 @@
 
 #include "config/spw-settings.h"
 
-#include "util/spw-program.h"
+#include <glib/gstdio.h>
 
+/* Reading a key that the schema lacks would abort. */
+#define NEWEST_KEY "alert-events"
+
+/* Loads the program's own copy of the schema. GSettings reads one only from a folder, and maps it,
+ * so the folder can go at once. Returns NULL if there is nowhere to write. */
 static GSettingsSchema *
-find_beside_program (const char *relative_dir)
+load_own_schema (void)
 {
-  g_autofree char *dir = spw_program_find_beside (relative_dir);
-  GSettingsSchemaSource *source =
-      g_settings_schema_source_new_from_directory (dir, NULL, FALSE, NULL);
-  GSettingsSchema *schema;
+  g_autoptr (GBytes) bytes = g_resources_lookup_data (APP_PATH "/gschemas.compiled", 0, NULL);
+  g_autofree char *dir = g_dir_make_tmp ("spillway-XXXXXX", NULL);
+  g_autofree char *path = NULL;
+  g_autoptr (GSettingsSchemaSource) source = NULL;
 
-  if (source == NULL)
+  if (dir == NULL)
     return NULL;
 
-  schema = g_settings_schema_source_lookup (source, APP_ID, FALSE);
-  g_settings_schema_source_unref (source);
+  path = g_build_filename (dir, "gschemas.compiled", NULL);
+  if (g_file_set_contents_full (path, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes),
+                                G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+    source = g_settings_schema_source_new_from_directory (dir, NULL, TRUE, NULL);
+  g_unlink (path);
+  g_rmdir (dir);
 
-  return schema;
+  return source != NULL ? g_settings_schema_source_lookup (source, APP_ID, FALSE) : NULL;
 }
 
-/* NULL where the schema is not installed. The schema that came with the program goes first, be it
- * in a build folder or under any prefix: an older one from elsewhere would lack keys. */
+/* Opens the settings, whose signals then come in the calling thread's main context. The installed
+ * schema goes first, for a distribution's overrides. A program that is not installed, as when it is
+ * started at login from its build folder, has its own. Returns NULL if there is neither. */
 GSettings *
 spw_settings_open (void)
 {
   GSettingsSchemaSource *system = g_settings_schema_source_get_default ();
-  g_autoptr (GSettingsSchema) schema = find_beside_program ("../data");
+  g_autoptr (GSettingsSchema) schema = NULL;
 
-  if (schema == NULL)
-    schema = find_beside_program ("../share/glib-2.0/schemas");
-  if (schema == NULL && system != NULL)
+  if (system != NULL)
     schema = g_settings_schema_source_lookup (system, APP_ID, TRUE);
+  if (schema == NULL || !g_settings_schema_has_key (schema, NEWEST_KEY))
+    {
+      g_clear_pointer (&schema, g_settings_schema_unref);
+      schema = load_own_schema ();
+    }
 
   return schema != NULL ? g_settings_new_full (schema, NULL, NULL) : NULL;
 }

@@ -57,7 +57,7 @@ has_file (void)
 static char *
 format_exec (void)
 {
-  g_autofree char *program = spw_program_find_beside ("spillway");
+  g_autofree char *program = spw_program_get_sibling ("spillway");
   GString *exec = g_string_new ("\"");
 
   for (const char *p = program; *p != '\0'; p++)

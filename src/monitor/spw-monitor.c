@@ -5,8 +5,6 @@
 #include "config/spw-settings.h"
 #include "rules/spw-rules.h"
 
-#define MANY_PROCESSES 500
-
 struct _SpwMonitor
 {
   GObject parent_instance;
@@ -65,37 +63,9 @@ update_device (SpwMonitor *self, guint index)
 }
 
 static void
-release_in_thread (GTask *task, gpointer source, gpointer snapshot, GCancellable *cancellable)
-{
-  spw_snapshot_unref (snapshot);
-  g_task_return_boolean (task, TRUE);
-}
-
-/* Takes @snapshot. Freeing thousands of processes costs milliseconds that a frame can use. */
-static void
-release (SpwSnapshot *snapshot)
-{
-  g_autoptr (GTask) task = NULL;
-  guint n_processes = 0;
-
-  for (guint i = 0; i < snapshot->devices->len; i++)
-    n_processes += ((SpwDeviceSample *) snapshot->devices->pdata[i])->processes->len;
-
-  if (n_processes < MANY_PROCESSES)
-    {
-      spw_snapshot_unref (snapshot);
-      return;
-    }
-
-  task = g_task_new (NULL, NULL, NULL, NULL);
-  g_task_set_task_data (task, snapshot, NULL);
-  g_task_run_in_thread (task, release_in_thread);
-}
-
-static void
 snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
 {
-  SpwSnapshot *before = self->snapshot;
+  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
   self->snapshot = spw_snapshot_ref (snapshot);
   self->policy->muted = g_get_real_time () / G_USEC_PER_SEC < self->muted_until;
@@ -106,8 +76,6 @@ snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
     update_device (self, i);
 
   g_signal_emit (self, signals[SIGNAL_UPDATED], 0);
-  if (before != NULL)
-    release (before);
 }
 
 static void

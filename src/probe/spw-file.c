@@ -94,6 +94,17 @@ spw_file_read_link_name (const char *dir, const char *name)
   return g_path_get_basename (target);
 }
 
+/* Keeps errno. */
+static void
+log_failure (const char *dir, const char *name)
+{
+  int code = errno;
+
+  if (!g_log_writer_default_would_drop (G_LOG_LEVEL_DEBUG, G_LOG_DOMAIN))
+    g_debug ("Cannot read %s/%s: %s", dir, name, g_strerror (code));
+  errno = code;
+}
+
 /* One read(), which is how sysfs and small /proc files stay consistent. Ends @buffer with a NUL
  * and returns the length, or -1 with errno set. */
 gssize
@@ -105,6 +116,8 @@ spw_file_read (const char *dir, const char *name, char *buffer, gsize size)
   buffer[MAX (length, 0)] = '\0';
   if (length >= 0)
     spw_read_log_note (dir, name, buffer, length);
+  else if (dir != NULL)
+    log_failure (dir, name);
 
   return length;
 }

@@ -191,15 +191,16 @@ collect_job (SpwGpuReader *self, SpwJob *job, SpwDeviceSample *device, SpwSnapsh
 
   /* Whatever else fails on a GPU that is out of reach fails for that reason. */
   if (reading->problem != NULL && self->gpu->access_error == 0)
-    spw_snapshot_add_problem (snapshot, self->driver->name, self->gpu->id, reading->problem);
+    spw_snapshot_add_problem (snapshot, reading->problem_code, self->driver->name, self->gpu->id,
+                              reading->problem);
 
   return result;
 }
 
 static void
-add_problem (SpwGpuReader *self, SpwSnapshot *snapshot, const char *message)
+add_problem (SpwGpuReader *self, SpwSnapshot *snapshot, SpwProblemCode code, const char *message)
 {
-  spw_snapshot_add_problem (snapshot, self->driver->name, self->gpu->id, message);
+  spw_snapshot_add_problem (snapshot, code, self->driver->name, self->gpu->id, message);
 }
 
 static void
@@ -212,20 +213,20 @@ collect_jobs (SpwGpuReader *self, SpwDeviceSample *device, SpwSnapshot *snapshot
   switch (MAX (memory, sensors))
     {
     case RESULT_TO_COME:
-      spw_snapshot_add_problem (snapshot, SPW_SOURCE_OF_STARTS, self->gpu->id,
+      spw_snapshot_add_problem (snapshot, SPW_PROBLEM_STARTING, NULL, self->gpu->id,
                                 spw_describe_driver_start ());
       break;
 
     case RESULT_BLOCKED:
       add_problem (
-          self, snapshot,
+          self, snapshot, SPW_PROBLEM_HELD_UP,
           _ ("The driver takes one question at a time, and has not answered one about another device. Figures follow once it does."));
       break;
 
     case RESULT_STALLED:
       device->state = MAX (device->state, SPW_STATE_STALLED);
       add_problem (
-          self, snapshot,
+          self, snapshot, SPW_PROBLEM_STALLED,
           _ ("The driver is not answering, so the GPU may have hung. Look for errors in the kernel’s log."));
       break;
 
@@ -240,14 +241,14 @@ explain_binding (SpwGpuReader *self, SpwDeviceSample *device, SpwSnapshot *snaps
   if (self->binding == SPW_BINDING_HELD_UP)
     {
       add_problem (
-          self, snapshot,
+          self, snapshot, SPW_PROBLEM_HELD_UP,
           _ ("Another GPU is being unbound from this driver, and reading this one would hold that up. Close the programs that use the other."));
       return;
     }
 
   device->state = SPW_STATE_LOST;
   add_problem (
-      self, snapshot,
+      self, snapshot, SPW_PROBLEM_UNBOUND,
       _ ("The GPU has been unbound from its driver, as for a virtual machine. Bind it again to get figures."));
 }
 
@@ -260,7 +261,7 @@ explain_access (SpwGpuReader *self, SpwDeviceSample *device, SpwSnapshot *snapsh
       g_strerror (self->gpu->access_error));
 
   device->inaccessible = TRUE;
-  add_problem (self, snapshot, message);
+  add_problem (self, snapshot, SPW_PROBLEM_NO_ACCESS, message);
 }
 
 /* Waits for the jobs, and adds the device to @snapshot with what has finished by their deadline. */

@@ -158,15 +158,17 @@ static void
 report (Library *library, SpwSnapshot *snapshot)
 {
   if (library->problem != NULL)
-    spw_snapshot_add_problem (snapshot, library->driver->name, NULL, library->problem);
+    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_LIBRARY, library->driver->name, NULL,
+                              library->problem);
   else if (library->job == NULL || library->has_answered)
     return;
   else if (spw_job_is_stalled (library->job, STALLED_AFTER_US))
     spw_snapshot_add_problem (
-        snapshot, library->driver->name, NULL,
+        snapshot, SPW_PROBLEM_STALLED, library->driver->name, NULL,
         _ ("A vendor’s library does not list its GPUs, so one may have hung. Look for errors in the kernel’s log."));
   else
-    spw_snapshot_add_problem (snapshot, SPW_SOURCE_OF_STARTS, NULL, spw_describe_driver_start ());
+    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_STARTING, NULL, NULL,
+                              spw_describe_driver_start ());
 }
 
 /* Returns a new list of SpwGpu, and adds the libraries' problems to @snapshot. */

@@ -44,14 +44,14 @@ struct _SpwProbe
 /* @sysroot is NULL for the real machine. @server_names are what the names of model servers'
  * processes begin with. */
 SpwProbe *
-spw_probe_new (const char *sysroot, const char *const *server_names)
+spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFilter is_server)
 {
   SpwProbe *self = g_new0 (SpwProbe, 1);
 
   self->libraries = spw_libraries_new (sysroot);
   self->discovery = spw_discovery_job_new (sysroot);
   self->scan = spw_client_scan_job_new (sysroot, server_names);
-  self->identities = spw_identity_job_new (sysroot);
+  self->identities = spw_identity_job_new (sysroot, is_server);
   self->readers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_gpu_reader_free);
 
   self->used = g_array_new (FALSE, FALSE, sizeof (gint64));
@@ -199,7 +199,7 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
   if ((is_fresh && scan == NULL) || spw_job_is_stalled (self->scan, SPW_STALLED_AFTER_US) ||
       spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
-        snapshot, "processes", NULL,
+        snapshot, SPW_PROBLEM_SLOW_SCAN, "processes", NULL,
         _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
 
   return scan;
@@ -286,7 +286,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   discovery = spw_job_wait (self->discovery);
   if (discovery == NULL || spw_job_is_stalled (self->discovery, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
-        snapshot, "sysfs", NULL,
+        snapshot, SPW_PROBLEM_STALLED, "sysfs", NULL,
         _ ("The kernel is slow to list the GPUs. Look for errors in its log."));
 
   if (discovery != NULL)
@@ -294,7 +294,8 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
       spw_host_sample_merge (&snapshot->host, &discovery->host);
       update_readers (self, discovery->gpus);
       if (self->readers->len == 0 && !spw_snapshot_is_starting (snapshot))
-        spw_snapshot_add_problem (snapshot, "sysfs", NULL, discovery->why_empty);
+        spw_snapshot_add_problem (snapshot, SPW_PROBLEM_NO_GPU, "sysfs", NULL,
+                                  discovery->why_empty);
       read_devices (self, discovery, snapshot, flags, patience_us);
     }
 

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "snapshot/spw-server-process.h"
 #include "snapshot/spw-snapshot.h"
 
 typedef enum
@@ -18,7 +19,8 @@ typedef enum
 
 typedef struct _SpwProbe SpwProbe;
 
-SpwProbe *spw_probe_new (const char *sysroot, const char *const *server_names);
+SpwProbe *
+spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFilter is_server);
 void spw_probe_free (SpwProbe *self);
 SpwSnapshot *spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags);
 GPtrArray *spw_probe_ref_server_processes (SpwProbe *self);

@@ -56,7 +56,10 @@ fill_from_last (SpwReading *reading, const SpwReading *last, gboolean asleep)
     {
       spw_device_sample_merge (sample, last->sample);
       if (reading->problem == NULL)
-        reading->problem = g_strdup (last->problem);
+        {
+          reading->problem = g_strdup (last->problem);
+          reading->problem_code = last->problem_code;
+        }
       return;
     }
 

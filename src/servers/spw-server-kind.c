@@ -31,6 +31,13 @@ spw_server_kind_find (const SpwServerProcess *process)
   return NULL;
 }
 
+/* A SpwServerFilter. */
+gboolean
+spw_server_kinds_claim (const SpwServerProcess *process)
+{
+  return spw_server_kind_find (process) != NULL;
+}
+
 /* Whether two kinds are one server's, in any of its releases. Each is nullable. */
 gboolean
 spw_server_kind_equal (const SpwServerKind *self, const SpwServerKind *other)

@@ -34,8 +34,10 @@ typedef struct _SpwServerKind SpwServerKind;
 struct _SpwServerKind
 {
   const char *id;
-  const char *process_names[4]; /* what they begin with */
   guint16 default_port;
+
+  /* claims() is offered every GPU process, and any other whose name begins with one of these. */
+  const char *process_names[4];
   gboolean (*claims) (const SpwServerProcess *process);
 
   /* Adds SpwServedModel to @models, or returns FALSE if the reply is not what this kind sends. */
@@ -63,6 +65,7 @@ extern const SpwServerKind spw_vllm_kind;
 
 const SpwServerKind *spw_server_kind_get (guint index);
 const SpwServerKind *spw_server_kind_find (const SpwServerProcess *process);
+gboolean spw_server_kinds_claim (const SpwServerProcess *process);
 gboolean spw_server_kind_equal (const SpwServerKind *self, const SpwServerKind *other);
 GStrv spw_server_kinds_list_process_names (void);
 GPtrArray *spw_served_models_new (void);

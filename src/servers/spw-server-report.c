@@ -183,7 +183,7 @@ spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnaps
   if (!sample->answering)
     {
       sample->problem = describe_problem (server, sample);
-      spw_snapshot_add_problem (snapshot, SPW_SOURCE_OF_SERVER_PROBLEMS, NULL, sample->problem);
+      spw_snapshot_add_problem (snapshot, SPW_PROBLEM_SERVER, NULL, NULL, sample->problem);
       return;
     }
 

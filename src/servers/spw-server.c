@@ -77,7 +77,10 @@ take_answer (SpwServer *self, GAsyncResult *result)
   self->has_answered |= self->models != NULL;
   self->n_failures = self->models != NULL ? 0 : self->n_failures + 1;
   if (self->models == NULL)
-    self->models = spw_served_models_new ();
+    {
+      g_debug ("%s lists no models: %s", self->endpoint.url, self->failure->message);
+      self->models = spw_served_models_new ();
+    }
 
   self->due_us = g_get_monotonic_time () + choose_pause (self);
 }

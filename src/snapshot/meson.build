@@ -4,6 +4,7 @@ snapshot_sources = files(
   'spw-json-write.c',
   'spw-model-name.c',
   'spw-pools.c',
+  'spw-problem.c',
   'spw-server-process.c',
   'spw-snapshot-seal.c',
   'spw-snapshot.c',

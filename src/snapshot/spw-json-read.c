@@ -152,12 +152,14 @@ read_problems (JsonNode *list, SpwSnapshot *snapshot)
 {
   for (guint i = 0; i < MIN (spw_json_count_elements (list), MAX_LIST_ITEMS); i++)
     {
-      SpwProblem problem = { 0 };
+      SpwProblem *problem = g_new0 (SpwProblem, 1);
 
-      read_fields (spw_json_get_element (list, i), spw_problem_fields, &problem);
-      if (problem.message != NULL)
-        spw_snapshot_add_problem (snapshot, problem.source, problem.device, problem.message);
-      spw_fields_clear (spw_problem_fields, &problem);
+      read_fields (spw_json_get_element (list, i), spw_problem_fields, problem);
+      spw_problem_infer_code (problem);
+      if (problem->message != NULL)
+        g_ptr_array_add (snapshot->problems, problem);
+      else
+        spw_problem_free (problem);
     }
 }
 

@@ -22,6 +22,10 @@ typedef struct
   gboolean listeners_are_own; /* else they are all those of its user */
 } SpwServerProcess;
 
+/* Whether any kind of server takes @process for its own. It sees only the identity and the
+ * arguments, and is called on a thread of the probe's. */
+typedef gboolean (*SpwServerFilter) (const SpwServerProcess *process);
+
 void spw_server_process_free (SpwServerProcess *self);
 gboolean spw_server_process_is_within (const SpwServerProcess *self, gint64 pid);
 gboolean spw_server_process_has_command (const SpwServerProcess *self, const char *command);

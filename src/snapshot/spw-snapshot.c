@@ -133,13 +133,6 @@ const SpwField spw_model_fields[] = {
   { NULL },
 };
 
-const SpwField spw_problem_fields[] = {
-  SPW_FIELD (SpwProblem, source, TEXT),
-  SPW_FIELD (SpwProblem, device, TEXT),
-  SPW_FIELD (SpwProblem, message, TEXT),
-  { NULL },
-};
-
 const char *
 spw_state_to_string (SpwState state)
 {
@@ -361,13 +354,6 @@ model_free (gpointer model)
   g_free (model);
 }
 
-static void
-problem_free (gpointer problem)
-{
-  spw_fields_clear (spw_problem_fields, problem);
-  g_free (problem);
-}
-
 G_DEFINE_BOXED_TYPE (SpwSnapshot, spw_snapshot, spw_snapshot_ref, spw_snapshot_unref)
 
 SpwSnapshot *
@@ -380,7 +366,7 @@ spw_snapshot_new (void)
   self->devices = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_device_sample_free);
   self->servers = g_ptr_array_new_with_free_func (server_free);
   self->models = g_ptr_array_new_with_free_func (model_free);
-  self->problems = g_ptr_array_new_with_free_func (problem_free);
+  self->problems = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_problem_free);
 
   return self;
 }
@@ -410,29 +396,26 @@ spw_snapshot_unref (SpwSnapshot *self)
   g_atomic_rc_box_release_full (self, snapshot_clear);
 }
 
+/* The arguments are those of spw_problem_new(). */
 void
 spw_snapshot_add_problem (SpwSnapshot *self,
+                          SpwProblemCode code,
                           const char *source,
                           const char *device,
                           const char *message)
 {
-  SpwProblem *problem = g_new (SpwProblem, 1);
-
-  problem->source = g_strdup (source);
-  problem->device = g_strdup (device);
-  problem->message = spw_text_clean (message, SPW_TEXT_MAX);
-  g_ptr_array_add (self->problems, problem);
+  g_ptr_array_add (self->problems, spw_problem_new (code, source, device, message));
 }
 
-/* The message of the first problem from @source, or NULL. */
+/* The message of the first problem with @code, or NULL. */
 const char *
-spw_snapshot_find_problem (const SpwSnapshot *self, const char *source)
+spw_snapshot_find_problem (const SpwSnapshot *self, SpwProblemCode code)
 {
   for (guint i = 0; i < self->problems->len; i++)
     {
       const SpwProblem *problem = g_ptr_array_index (self->problems, i);
 
-      if (g_strcmp0 (problem->source, source) == 0)
+      if (spw_problem_is (problem, code))
         return problem->message;
     }
 
@@ -443,7 +426,7 @@ spw_snapshot_find_problem (const SpwSnapshot *self, const char *source)
 gboolean
 spw_snapshot_is_starting (const SpwSnapshot *self)
 {
-  return spw_snapshot_find_problem (self, SPW_SOURCE_OF_STARTS) != NULL;
+  return spw_snapshot_find_problem (self, SPW_PROBLEM_STARTING) != NULL;
 }
 
 static gpointer
@@ -521,4 +504,11 @@ spw_snapshot_follows (const SpwSnapshot *self, double previous_s)
   double longest_s = isnan (self->interval_s) ? 10 : 1.5 * self->interval_s + 1;
 
   return step_s >= 0 && step_s <= longest_s;
+}
+
+/* Why a remote machine is lost, if @self stands in for its real snapshots; else NULL. */
+const char *
+spw_snapshot_get_loss (const SpwSnapshot *self)
+{
+  return spw_snapshot_find_problem (self, SPW_PROBLEM_CONNECTION);
 }

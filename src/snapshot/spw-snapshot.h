@@ -8,6 +8,7 @@
 
 #include <glib-object.h>
 
+#include "snapshot/spw-problem.h"
 #include "util/spw-fields.h"
 #include "util/spw-measures.h"
 #include "util/spw-reading.h"
@@ -171,18 +172,6 @@ typedef struct
   gboolean can_unload;
 } SpwModelSample;
 
-#define SPW_SOURCE_OF_SERVER_PROBLEMS "servers"
-
-/* A problem from this source says that a driver is starting, and that figures will follow. */
-#define SPW_SOURCE_OF_STARTS "start"
-
-typedef struct
-{
-  char *source;
-  char *device;  /* NULL if it concerns the whole machine */
-  char *message; /* a sentence naming cause and remedy */
-} SpwProblem;
-
 typedef struct
 {
   GDateTime *time;   /* nullable */
@@ -201,7 +190,6 @@ extern const SpwField spw_device_fields[];
 extern const SpwField spw_host_fields[];
 extern const SpwField spw_server_fields[];
 extern const SpwField spw_model_fields[];
-extern const SpwField spw_problem_fields[];
 
 const char *spw_state_to_string (SpwState state);
 
@@ -236,9 +224,11 @@ GType spw_snapshot_get_type (void);
 SpwSnapshot *spw_snapshot_new (void);
 SpwSnapshot *spw_snapshot_ref (SpwSnapshot *self);
 void spw_snapshot_unref (SpwSnapshot *self);
-const char *spw_snapshot_find_problem (const SpwSnapshot *self, const char *source);
+const char *spw_snapshot_find_problem (const SpwSnapshot *self, SpwProblemCode code);
+const char *spw_snapshot_get_loss (const SpwSnapshot *self);
 gboolean spw_snapshot_is_starting (const SpwSnapshot *self);
 void spw_snapshot_add_problem (SpwSnapshot *self,
+                               SpwProblemCode code,
                                const char *source,
                                const char *device,
                                const char *message);

@@ -132,7 +132,7 @@ sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
        is_worth_emitting (self, spw_servers_update (self->servers, processes, snapshot)));
 
   if (self->caveat != NULL)
-    spw_snapshot_add_problem (snapshot, "sandbox", NULL, self->caveat);
+    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_SANDBOX, NULL, NULL, self->caveat);
 
   spw_snapshot_seal (snapshot);
   g_clear_pointer (&self->newest, spw_snapshot_unref);
@@ -173,7 +173,8 @@ spw_local_source_start (SpwSource *source, SpwPace pace)
   g_auto (GStrv) server_names = spw_server_kinds_list_process_names ();
 
   if (self->probe == NULL)
-    self->probe = spw_probe_new (self->sysroot, (const char *const *) server_names);
+    self->probe =
+        spw_probe_new (self->sysroot, (const char *const *) server_names, spw_server_kinds_claim);
 
   self->pace = pace;
   self->running = TRUE;

@@ -13,6 +13,8 @@
 #include "util/spw-text.h"
 
 static GStrv first_environment;
+static char *program_dir;
+static gboolean is_host_side;
 
 /* As the user gave it, for the commands that are run on their behalf. */
 const char *const *
@@ -27,37 +29,18 @@ spw_program_is_sandboxed (void)
   return g_file_test ("/.flatpak-info", G_FILE_TEST_EXISTS);
 }
 
-/* Ours, if it was started by hand to start us, as for a Flatpak's host side; else NULL. */
-static char *
-find_explicit_loader (void)
-{
-  g_autofree char *program = g_file_read_link ("/proc/self/exe", NULL);
-
-  return program != NULL && g_str_has_prefix (strrchr (program, '/'), "/ld-")
-             ? g_steal_pointer (&program)
-             : NULL;
-}
-
-/* In the sandbox, or as its host side. */
+/* Whether it runs in the sandbox, or as the sandbox's host side. */
 gboolean
 spw_program_is_from_flatpak (void)
 {
-  g_autofree char *loader = find_explicit_loader ();
-
-  return loader != NULL || spw_program_is_sandboxed ();
+  return is_host_side || spw_program_is_sandboxed ();
 }
 
-/* The absolute path of something that lies at @relative_path from the running program's folder. */
+/* The absolute path of @name in the folder that this program was started from. */
 char *
-spw_program_find_beside (const char *relative_path)
+spw_program_get_sibling (const char *name)
 {
-  g_autofree char *loader = find_explicit_loader ();
-  g_autofree char *program = loader != NULL ? g_strdup (program_invocation_name)
-                                            : g_file_read_link ("/proc/self/exe", NULL);
-  g_autofree char *dir = g_path_get_dirname (program != NULL ? program : "/");
-  g_autofree char *absolute_dir = g_canonicalize_filename (dir, NULL);
-
-  return g_canonicalize_filename (relative_path, absolute_dir);
+  return g_canonicalize_filename (name, program_dir);
 }
 
 static char *
@@ -80,17 +63,14 @@ quote_words (const char *const *words)
 char *
 spw_program_get_ctl_command (void)
 {
-  g_autofree char *path = spw_program_find_beside ("spillwayctl");
-  g_autofree char *loader = find_explicit_loader ();
-  g_autofree char *runtime_libraries = loader != NULL ? g_path_get_dirname (loader) : NULL;
-  g_autofree char *own_libraries = spw_program_find_beside ("../lib");
-  g_autofree char *libraries = g_strjoin (":", own_libraries, runtime_libraries, NULL);
-  g_auto (GStrv) from_sandbox = spw_program_is_sandboxed () ? spw_sandbox_locate_ctl () : NULL;
+  g_autofree char *path = spw_program_get_sibling ("spillwayctl");
 
-  if (from_sandbox != NULL)
-    return quote_words ((const char *const *) from_sandbox);
-  if (loader != NULL)
-    return quote_words ((const char *[]){ loader, "--library-path", libraries, path, NULL });
+  if (spw_program_is_from_flatpak ())
+    {
+      g_auto (GStrv) words = spw_sandbox_locate_ctl ();
+
+      return quote_words ((const char *const *) words);
+    }
   if (g_str_equal (path, "/usr/bin/spillwayctl") || !g_file_test (path, G_FILE_TEST_EXISTS))
     return g_strdup ("spillwayctl");
 
@@ -139,17 +119,12 @@ print_err (const char *text)
   print_ascii (text, stderr);
 }
 
-/* The host's modules are built for the host's GLib, and ours is the runtime's. */
+/* Keeps GIO to the runtime's modules, since the host's are built for the host's GLib. */
 static void
 keep_to_own_modules (void)
 {
-  g_autofree char *loader = find_explicit_loader ();
-  g_autofree char *libraries = loader != NULL ? g_path_get_dirname (loader) : NULL;
-  g_autofree char *modules =
-      loader != NULL ? g_build_filename (libraries, "gio", "modules", NULL) : NULL;
-
-  if (loader == NULL)
-    return;
+  g_autofree char *libraries = g_path_get_dirname (spw_sandbox_get_loader ());
+  g_autofree char *modules = g_build_filename (libraries, "gio", "modules", NULL);
 
   g_setenv ("GIO_MODULE_DIR", modules, TRUE);
   g_unsetenv ("GIO_EXTRA_MODULES");
@@ -157,27 +132,44 @@ keep_to_own_modules (void)
   g_setenv ("GSETTINGS_BACKEND", "memory", TRUE);
 }
 
-/* Those that came with the program go first, be it in a build folder or under any prefix. */
-static void
-bind_translations (void)
+/* `meson devenv` names the build folder's catalogues. The host does not have the sandbox's /app. */
+static char *
+get_locale_dir (void)
 {
-  g_autofree char *built = spw_program_find_beside ("../po");
-  g_autofree char *installed = spw_program_find_beside ("../share/locale");
+  const char *named = g_getenv ("SPILLWAY_LOCALE_DIR");
 
-  bindtextdomain (GETTEXT_PACKAGE, g_file_test (built, G_FILE_TEST_IS_DIR)       ? built
-                                   : g_file_test (installed, G_FILE_TEST_IS_DIR) ? installed
-                                                                                 : LOCALEDIR);
+  if (is_host_side)
+    return spw_program_get_sibling ("../share/locale");
+
+  return g_strdup (named != NULL ? named : LOCALEDIR);
 }
 
+static char *
+find_program_dir (void)
+{
+  g_autofree char *found = g_find_program_in_path (program_invocation_name);
+  g_autofree char *real = found != NULL ? realpath (found, NULL) : NULL;
+
+  return real != NULL ? g_path_get_dirname (real) : g_strdup (BINDIR);
+}
+
+/* Call it first, before any thread starts. */
 void
 spw_program_init (void)
 {
+  g_autofree char *locale_dir = NULL;
   const char *charset;
 
+  is_host_side = g_getenv (SPW_HOST_SIDE_VARIABLE) != NULL;
+  g_unsetenv (SPW_HOST_SIDE_VARIABLE);
   first_environment = g_get_environ ();
+  program_dir = find_program_dir ();
+  if (is_host_side)
+    keep_to_own_modules ();
+
   setlocale (LC_ALL, "");
-  keep_to_own_modules ();
-  bind_translations ();
+  locale_dir = get_locale_dir ();
+  bindtextdomain (GETTEXT_PACKAGE, locale_dir);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
 

@@ -20,6 +20,6 @@ void spw_program_init (void);
 const char *const *spw_program_get_environment (void);
 gboolean spw_program_is_sandboxed (void);
 gboolean spw_program_is_from_flatpak (void);
-char *spw_program_find_beside (const char *relative_path);
+char *spw_program_get_sibling (const char *name);
 char *spw_program_get_ctl_command (void);
 char *spw_text_for_terminal (const char *text, gboolean ascii);

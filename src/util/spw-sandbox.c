@@ -3,7 +3,6 @@
 #include "util/spw-sandbox.h"
 
 #include <link.h>
-#include <sys/auxv.h>
 
 #include "util/spw-program.h"
 
@@ -23,14 +22,31 @@ translate (GKeyFile *info, const char *path)
 static int
 find_loader_cb (struct dl_phdr_info *object, size_t size, void *loader)
 {
-  if (object->dlpi_addr == getauxval (AT_BASE))
+  if (object->dlpi_addr == _r_debug.r_ldbase)
     *(const char **) loader = object->dlpi_name;
 
   return 0;
 }
 
-/* The words that start our spillwayctl on the host. It goes through the runtime's own loader and
- * libraries, so that the host's C library does not matter. Only for a sandbox. */
+/* The path of the dynamic loader that this process runs under. */
+const char *
+spw_sandbox_get_loader (void)
+{
+  const char *loader = "";
+
+  dl_iterate_phdr (find_loader_cb, &loader);
+  return loader;
+}
+
+/* The host's path for one that is @inside the sandbox, or for the same file as @outside. */
+static char *
+locate (GKeyFile *info, const char *inside, const char *outside)
+{
+  return spw_program_is_sandboxed () ? translate (info, inside) : spw_program_get_sibling (outside);
+}
+
+/* The words that start a Flatpak's spillwayctl on the host. It goes through the runtime's own
+ * loader and libraries, so that the host's C library does not matter. */
 GStrv
 spw_sandbox_locate_ctl (void)
 {
@@ -38,17 +54,16 @@ spw_sandbox_locate_ctl (void)
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
   g_autofree char *loader = NULL, *runtime_libraries = NULL, *own_libraries = NULL,
                   *search_path = NULL, *program = NULL;
-  const char *own_loader = "";
 
   g_key_file_load_from_file (info, "/.flatpak-info", G_KEY_FILE_NONE, NULL);
-  dl_iterate_phdr (find_loader_cb, &own_loader);
-  loader = translate (info, own_loader);
+  loader = locate (info, spw_sandbox_get_loader (), spw_sandbox_get_loader ());
   runtime_libraries = g_path_get_dirname (loader);
-  own_libraries = translate (info, "/app/lib");
+  own_libraries = locate (info, "/app/lib", "../lib");
   search_path = g_strjoin (":", own_libraries, runtime_libraries, NULL);
-  program = translate (info, "/app/bin/spillwayctl");
+  program = locate (info, "/app/bin/spillwayctl", "spillwayctl");
 
-  g_strv_builder_add_many (words, loader, "--library-path", search_path, program, NULL);
+  g_strv_builder_add_many (words, "env", SPW_HOST_SIDE_VARIABLE "=1", loader, "--library-path",
+                           search_path, program, NULL);
   return g_strv_builder_end (words);
 }
 

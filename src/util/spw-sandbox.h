@@ -6,6 +6,10 @@
 
 #include <glib.h>
 
+/* Set for a spillwayctl that a Flatpak starts on its host. */
+#define SPW_HOST_SIDE_VARIABLE "SPILLWAY_HOST_SIDE"
+
+const char *spw_sandbox_get_loader (void);
 GStrv spw_sandbox_locate_ctl (void);
 GStrv spw_sandbox_wrap (const char *cwd, const char *const *command, const char *const *arguments);
 GStrv spw_sandbox_wrap_lasting (const char *const *variables, const char *const *command);

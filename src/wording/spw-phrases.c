@@ -262,7 +262,7 @@ spw_describe_link_legend (void)
       "A cross marks the GPU itself, and a dash that no link is known. A number behind a link counts its hops.");
 }
 
-/* The message of a problem from SPW_SOURCE_OF_STARTS. */
+/* The message of SPW_PROBLEM_STARTING. */
 const char *
 spw_describe_driver_start (void)
 {
@@ -282,7 +282,7 @@ spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)
 
       if ((problem->device == NULL || g_strcmp0 (problem->device, device_id) == 0) &&
           strstr (text->str, problem->message) == NULL &&
-          g_strcmp0 (problem->source, SPW_SOURCE_OF_SERVER_PROBLEMS) != 0)
+          !spw_problem_is (problem, SPW_PROBLEM_SERVER))
         g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", problem->message);
     }
 

@@ -8,7 +8,7 @@ import pytest
 from support.programs import CORPUS, by_pid, capture, device, readings, snapshot
 
 ARCHIVE = CORPUS / "machines.tar.gz"
-pytestmark = pytest.mark.skipif(not ARCHIVE.exists(), reason=f"no real captures in {CORPUS}")
+pytestmark = pytest.mark.skipif(not ARCHIVE.exists(), reason="-Dcorpus names no folder of real captures")
 
 
 def list_machines():

@@ -169,6 +169,13 @@ def test_vllms_workers_go_under_the_models_name(machine, gpu):
     assert whole["devices"][0]["processes"][0]["label"] == "Qwen3-8B"
 
 
+def test_a_server_with_an_interpreters_name_is_found_by_its_gpu(machine, gpu):
+    with ScriptedServer({"/v1/models": {"data": [{"id": "Qwen/Qwen3-8B", "owned_by": "vllm"}]}}) as server:
+        command = ["python3", "-m", "vllm.entrypoints.openai.api_server", "--port", str(server.port)]
+        machine.add_process(60, "python3", command).hold(gpu, vram=GIB)
+        assert_has(snapshot(machine, "--server", server.url)["models"][0], name="Qwen/Qwen3-8B", pid=60)
+
+
 def test_the_states_of_llama_cpp(machine):
     listed = [{"id": "a\x1b[2J", "status": {"value": "unloaded", "failed": True}},
               {"id": "b", "status": {"value": "downloading"}}, {"id": "c", "status": {"value": "unloaded"}}]

@@ -12,7 +12,7 @@ import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPILLWAY_BUILD_DIR", SOURCE / "_build"))
-CORPUS = Path(os.environ.get("SPILLWAY_CORPUS", SOURCE.parent / "shared/corpus"))
+CORPUS = Path(os.environ.get("SPILLWAY_CORPUS", "/nonexistent"))
 SAMPLES = SOURCE / "tests/samples"
 SPILLWAY = BUILD / "src/spillway"
 SPILLWAYCTL = BUILD / "src/spillwayctl"

@@ -116,7 +116,7 @@ draw_problems (const SpwView *self, const SpwSnapshot *snapshot, SpwScreen *scre
     {
       const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i);
 
-      if (g_strcmp0 (problem->source, SPW_SOURCE_OF_SERVER_PROBLEMS) != 0 &&
+      if (!spw_problem_is (problem, SPW_PROBLEM_SERVER) &&
           g_hash_table_add (told, problem->message))
         draw_problem (self, snapshot, problem->message, screen);
     }

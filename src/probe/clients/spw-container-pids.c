@@ -54,7 +54,7 @@ spw_container_pids_verify (SpwDeviceSample *device,
 
   if (has_outsiders)
     spw_snapshot_add_problem (
-        snapshot, "container", device->id,
+        snapshot, SPW_PROBLEM_HOST_PIDS, NULL, device->id,
         _ ("The driver lists processes by the host’s PIDs, which name nobody in this container. Run Spillway on the host, or share its PID namespace (--pid=host)."));
 }
 

@@ -178,7 +178,8 @@ explain_missing (SpwSnapshot *snapshot, const SpwClientScan *scan, const SpwDevi
         "/proc is mounted with hidepid, so other users’ processes are missing. Only root can see them."));
 
   if (message != NULL)
-    spw_snapshot_add_problem (snapshot, "processes", device->id, message);
+    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_HIDDEN_PROCESSES, "processes", device->id,
+                              message);
 }
 
 /* Call once each device has its processes and its totals. @scan is nullable. */

@@ -24,7 +24,8 @@ typedef struct
   SpwDeviceSample *sample; /* all unknown, for the driver to fill in, with any processes it knows */
   gboolean held_back;      /* set it if figures were left out because of @access */
   char *problem;           /* set it to a sentence naming cause and remedy */
-  SpwSleepAbility sleep;   /* set it with the memory figures, if the driver can tell */
+  SpwProblemCode problem_code;
+  SpwSleepAbility sleep; /* set it with the memory figures, if the driver can tell */
 } SpwReading;
 
 /* One call of a driver's list function. */

@@ -135,7 +135,10 @@ generic_read_memory (SpwReading *reading)
 
   if (!sample->integrated && !spw_is_known (sample->vram_used) && !reading->held_back &&
       reading->problem == NULL)
-    reading->problem = explain_unknown_memory (gpu, sample);
+    {
+      reading->problem = explain_unknown_memory (gpu, sample);
+      reading->problem_code = SPW_PROBLEM_NO_MEMORY_FIGURES;
+    }
 }
 
 static void

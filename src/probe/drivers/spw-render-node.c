@@ -30,13 +30,16 @@ spw_render_node_begin (SpwRenderNode *self, SpwReading *reading)
   path = g_build_filename (dir, node->name, NULL);
   self->fd = open (path, O_RDWR | O_CLOEXEC | O_NOCTTY);
   self->is_open = self->fd >= 0;
-  if (!self->is_open)
-    reading->problem = g_strdup_printf (
-        /* Translators: a path and a reason */
-        _ ("Memory figures need %s, which cannot be opened: %s. Join the “render” group, or pass the device into the container."),
-        path, g_strerror (errno));
+  if (self->is_open)
+    return self->fd;
 
-  return self->fd;
+  reading->problem_code = SPW_PROBLEM_NO_ACCESS;
+  reading->problem = g_strdup_printf (
+      /* Translators: a path and a reason */
+      _ ("Memory figures need %s, which cannot be opened: %s. Join the “render” group, or pass the device into the container."),
+      path, g_strerror (errno));
+
+  return -1;
 }
 
 void

@@ -103,7 +103,7 @@ identities_free (gpointer identities)
 
 /* The job gives SpwIdentities. */
 SpwJob *
-spw_identity_job_new (const char *sysroot)
+spw_identity_job_new (const char *sysroot, SpwServerFilter is_server)
 {
   static const SpwJobType type = { "spw-identity", run_identify, state_free, input_free,
                                    identities_free };
@@ -111,7 +111,7 @@ spw_identity_job_new (const char *sysroot)
 
   spw_procfs_init (&self->procfs, sysroot);
   self->identifier = spw_identifier_new (&self->procfs);
-  self->servers = spw_server_scan_new (&self->procfs, self->identifier);
+  self->servers = spw_server_scan_new (&self->procfs, self->identifier, is_server);
   return spw_job_new (&type, self);
 }
 

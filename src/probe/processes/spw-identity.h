@@ -5,6 +5,7 @@
 #pragma once
 
 #include "probe/spw-job.h"
+#include "snapshot/spw-server-process.h"
 
 typedef struct
 {
@@ -16,7 +17,7 @@ typedef struct
   GHashTable *open_nodes;
 } SpwIdentities;
 
-SpwJob *spw_identity_job_new (const char *sysroot);
+SpwJob *spw_identity_job_new (const char *sysroot, SpwServerFilter is_server);
 void spw_identity_job_start (SpwJob *job,
                              GArray *on_gpu,
                              GArray *named,

@@ -14,6 +14,7 @@ struct _SpwServerScan
 {
   const SpwProcfs *procfs;
   SpwIdentifier *identifier;
+  SpwServerFilter is_server;
   GPtrArray *last; /* of SpwServerProcess */
   guint quiet_rounds;
 };
@@ -24,13 +25,13 @@ create_list (void)
   return g_ptr_array_new_with_free_func ((GDestroyNotify) spw_server_process_free);
 }
 
-/* Both arguments must outlive the scan. */
+/* @procfs and @identifier must outlive the scan. */
 SpwServerScan *
-spw_server_scan_new (const SpwProcfs *procfs, SpwIdentifier *identifier)
+spw_server_scan_new (const SpwProcfs *procfs, SpwIdentifier *identifier, SpwServerFilter is_server)
 {
   SpwServerScan *self = g_new0 (SpwServerScan, 1);
 
-  *self = (SpwServerScan){ procfs, identifier, create_list () };
+  *self = (SpwServerScan){ procfs, identifier, is_server, create_list () };
   return self;
 }
 
@@ -130,19 +131,39 @@ update_listeners (SpwServerScan *self, GPtrArray *processes)
     spw_sockets_assign (sockets, self->procfs, processes->pdata[i]);
 }
 
+/* A server can have any name, such as an interpreter's, so every GPU process is offered too. */
+static GArray *
+list_candidates (SpwServerScan *self, const GArray *named, const GArray *on_gpu)
+{
+  GArray *candidates = g_array_copy ((GArray *) named);
+
+  for (guint i = 0; i < on_gpu->len; i++)
+    {
+      int pid = g_array_index (on_gpu, int, i);
+      const SpwIdentity *identity = spw_identifier_read (self->identifier, pid);
+
+      if (identity != NULL && self->is_server (&(SpwServerProcess){
+                                  .identity = identity->names, .arguments = identity->arguments }))
+        g_array_append_val (candidates, pid);
+    }
+
+  return candidates;
+}
+
 /* Takes the PIDs with a server's name, and those that use a GPU. Returns a list of SpwServerProcess
- * that is never changed again: the former, their parents, and their children among the latter. */
+ * that is never changed again: the possible servers, their parents, and their children on a GPU. */
 GPtrArray *
 spw_server_scan_run (SpwServerScan *self, const GArray *named, const GArray *on_gpu)
 {
+  g_autoptr (GArray) candidates = list_candidates (self, named, on_gpu);
   GPtrArray *processes = create_list ();
 
-  for (guint i = 0; i < named->len; i++)
-    add (self, processes, add (self, processes, g_array_index (named, int, i)));
+  for (guint i = 0; i < candidates->len; i++)
+    add (self, processes, add (self, processes, g_array_index (candidates, int, i)));
 
   if (processes->len > 0)
     {
-      add_workers (self, processes, named, on_gpu);
+      add_workers (self, processes, candidates, on_gpu);
       update_listeners (self, processes);
     }
 

@@ -13,8 +13,6 @@ typedef struct
   char *command; /* for the remote shell; it starts spillwayctl there */
 } SpwAgentLauncher;
 
-#define SPW_SOURCE_OF_LINK_PROBLEMS "connection"
-
 gboolean spw_agent_launcher_check_host (const char *host, GError **error);
 GSubprocess *
 spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, GError **error);

@@ -102,7 +102,7 @@ emit_loss (gpointer user_data)
       g_ptr_array_add (snapshot->devices, device);
     }
 
-  spw_snapshot_add_problem (snapshot, SPW_SOURCE_OF_LINK_PROBLEMS, NULL, self->trouble);
+  spw_snapshot_add_problem (snapshot, SPW_PROBLEM_CONNECTION, NULL, NULL, self->trouble);
   spw_snapshot_seal (snapshot);
   spw_source_emit_snapshot (SPW_SOURCE (self), snapshot);
   return G_SOURCE_CONTINUE;
@@ -294,12 +294,4 @@ spw_stream_source_new (const char *host, const char *command, gboolean insists)
   spw_source_describe (SPW_SOURCE (self), host != NULL ? SPW_SOURCE_REMOTE : SPW_SOURCE_MACHINE,
                        host);
   return SPW_SOURCE (self);
-}
-
-/* The sentence on a lost connection, if @snapshot is one that stands in for the real ones; else
- * NULL. */
-const char *
-spw_snapshot_get_loss (const SpwSnapshot *snapshot)
-{
-  return spw_snapshot_find_problem (snapshot, SPW_SOURCE_OF_LINK_PROBLEMS);
 }

@@ -11,4 +11,3 @@
 G_DECLARE_FINAL_TYPE (SpwStreamSource, spw_stream_source, SPW, STREAM_SOURCE, SpwSource)
 
 SpwSource *spw_stream_source_new (const char *host, const char *command, gboolean insists);
-const char *spw_snapshot_get_loss (const SpwSnapshot *snapshot);

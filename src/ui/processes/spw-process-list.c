@@ -119,7 +119,8 @@ list_devices (SpwProcessList *self)
 static const char *
 explain_emptiness (const SpwRowQuery *query, GPtrArray *devices)
 {
-  if (spw_snapshot_find_problem (spw_device_get_snapshot (devices->pdata[0]), "sandbox") != NULL)
+  if (spw_snapshot_find_problem (spw_device_get_snapshot (devices->pdata[0]),
+                                 SPW_PROBLEM_SANDBOX) != NULL)
     return _ ("The sandbox hides the host’s processes");
   if (*query->search != '\0')
     return _ ("No process matches the search");

@@ -72,8 +72,11 @@ spw_dcmi_begin_call (void)
 
 /* Passes the turn on, and returns whether @code is one of success. */
 gboolean
-spw_dcmi_end_call (int code)
+spw_dcmi_end_call (const char *function, int code)
 {
+  if (code != 0)
+    g_debug ("%s gives error %d", function, code);
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&turns.lock);
 
   turns.serving++;
@@ -108,7 +111,7 @@ start (SpwDcmi *self, const char *sysroot, GError **error)
   self->uses_v2 = code == ERROR_NOT_SUPPORTED && self->v2.init != NULL;
   if (self->uses_v2)
     code = self->v2.init ();
-  spw_dcmi_end_call (code);
+  spw_dcmi_end_call ("dcmi_init", code);
 
   if (code == ERROR_NOT_PERMITTED)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,

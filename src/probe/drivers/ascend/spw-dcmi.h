@@ -108,8 +108,9 @@ typedef struct
    SPW_DCMI_OLD (dcmi, function, (gpu)->card, (gpu)->chip, __VA_ARGS__))
 
 #define SPW_DCMI_CALL(function, ...)                                                               \
-  ((function) != NULL && (spw_dcmi_begin_call (), spw_dcmi_end_call ((function) (__VA_ARGS__))))
+  ((function) != NULL &&                                                                           \
+   (spw_dcmi_begin_call (), spw_dcmi_end_call (#function, (function) (__VA_ARGS__))))
 
 void spw_dcmi_begin_call (void);
-gboolean spw_dcmi_end_call (int code);
+gboolean spw_dcmi_end_call (const char *function, int code);
 const SpwDcmi *spw_dcmi_get (const char *sysroot, GError **error);

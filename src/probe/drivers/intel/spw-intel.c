@@ -148,7 +148,7 @@ explain_unknown_use (const SpwDeviceSample *device, SpwSnapshot *snapshot)
       _ ("The driver tells only root how much of the GPU’s memory is in use, and shows no figure for any process of yours. Run “sudo %s”, or use a newer kernel."),
       command);
 
-  spw_snapshot_add_problem (snapshot, device->driver, device->id, message);
+  spw_snapshot_add_problem (snapshot, SPW_PROBLEM_NEEDS_ROOT, device->driver, device->id, message);
 }
 
 void

@@ -186,6 +186,7 @@ static void
 report_failure (SpwReading *reading, const GError *error)
 {
   reading->problem = g_strdup (error->message);
+  reading->problem_code = SPW_PROBLEM_LIBRARY;
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_BROKEN_PIPE))
     reading->sample->state = SPW_STATE_LOST;
 }

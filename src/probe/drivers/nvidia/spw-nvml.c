@@ -296,3 +296,13 @@ spw_nvml_open (SpwNvml *self, const SpwGpu *gpu, GError **error)
 
   return spw_nvml_check (code, error);
 }
+
+/* Logs the @code of a call that failed, and returns it. */
+int
+spw_nvml_log (const char *function, int code)
+{
+  if (code != 0 && !g_log_writer_default_would_drop (G_LOG_LEVEL_DEBUG, G_LOG_DOMAIN))
+    g_debug ("NVML's %s gives error %d", function, code);
+
+  return code;
+}

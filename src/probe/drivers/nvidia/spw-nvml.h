@@ -75,9 +75,10 @@ typedef struct
 
 /* Calls a function that may be missing, and gives NVML's return code. */
 #define SPW_NVML(nvml, function, ...)                                                              \
-  ((nvml)->call.function != NULL ? (nvml)->call.function (__VA_ARGS__)                             \
-                                 : SPW_NVML_ERROR_FUNCTION_NOT_FOUND)
+  spw_nvml_log (#function, (nvml)->call.function != NULL ? (nvml)->call.function (__VA_ARGS__)     \
+                                                         : SPW_NVML_ERROR_FUNCTION_NOT_FOUND)
 
+int spw_nvml_log (const char *function, int code);
 gint64 spw_nvml_get_retry_delay_us (guint n_failures);
 gboolean spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error);
 gboolean spw_nvml_open (SpwNvml *self, const SpwGpu *gpu, GError **error);
