@@ -1,4 +1,6 @@
 actions_sources = files(
   'spw-action.c',
   'spw-end.c',
+  'spw-signal.c',
+  'spw-unload.c',
 )

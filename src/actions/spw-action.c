@@ -1,78 +1,101 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "config.h"
-
 #include "actions/spw-action.h"
 
-#include <glib/gi18n.h>
+static const SpwActionType *const types[SPW_N_ACTIONS] = {
+  [SPW_ACTION_END] = &spw_end_action,
+  [SPW_ACTION_UNLOAD] = &spw_unload_action,
+};
 
-#include "snapshot/spw-apps.h"
-#include "util/spw-format.h"
-
-/* For a GTask that returns its outcome as an int. */
-SpwOutcome
-spw_outcome_propagate (GAsyncResult *result, GError **error)
+const SpwActionType *
+spw_action_kind_get_type (SpwActionKind kind)
 {
-  gssize outcome = g_task_propagate_int (G_TASK (result), error);
+  return types[kind];
+}
 
-  return outcome > 0 ? (SpwOutcome) outcome : SPW_OUTCOME_FAILED;
+/* @name is nullable. */
+gboolean
+spw_action_kind_parse (const char *name, SpwActionKind *kind)
+{
+  for (guint i = 0; i < SPW_N_ACTIONS; i++)
+    if (g_strcmp0 (types[i]->name, name) == 0)
+      {
+        *kind = i;
+        return TRUE;
+      }
+
+  return FALSE;
+}
+
+SpwAction *
+spw_action_copy (const SpwAction *self)
+{
+  SpwAction *copy = g_memdup2 (self, sizeof *self);
+
+  copy->server = g_strdup (self->server);
+  copy->model = g_strdup (self->model);
+  return copy;
+}
+
+void
+spw_action_free (SpwAction *self)
+{
+  g_free ((char *) self->server);
+  g_free ((char *) self->model);
+  g_free (self);
+}
+
+/* Fails if the action is dangerous and not confirmed. The error's message says what would follow.
+ * @newest is nullable. */
+gboolean
+spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error)
+{
+  const SpwActionType *type = types[self->kind];
+  const SpwProcessSample *process;
+  g_autofree char *consequences = NULL;
+
+  if (self->is_confirmed || type->is_dangerous == NULL || newest == NULL)
+    return TRUE;
+
+  process = spw_snapshot_find_process (newest, self->pid);
+  if (process == NULL || !type->is_dangerous (process))
+    return TRUE;
+
+  consequences = type->describe_consequences (newest, process);
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED, consequences);
+  return FALSE;
+}
+
+/* What the user should know before they confirm an action of @kind, which must be one that asks. */
+char *
+spw_describe_consequences (SpwActionKind kind,
+                           const SpwSnapshot *snapshot,
+                           const SpwProcessSample *app)
+{
+  return types[kind]->describe_consequences (snapshot, app);
 }
 
 /* A sentence, for any outcome but failure. @label names the process or the model. */
 char *
 spw_describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome)
 {
-  if (outcome == SPW_OUTCOME_STILL_RUNNING && action->force)
-    /* Translators: %s is a program's name */
-    return g_strdup_printf (_ ("%s was killed, but is stuck in the kernel. The GPU may have hung."),
-                            label);
-  if (outcome == SPW_OUTCOME_STILL_RUNNING)
-    /* Translators: %s is a program's name */
-    return g_strdup_printf (_ ("%s was asked to end, but is still running."), label);
-  if (outcome == SPW_OUTCOME_RELOADED)
-    /* Translators: %s is a model's name */
-    return g_strdup_printf (_ ("A client loaded %s again straight away. Stop that client first."),
-                            label);
-  if (action->kind == SPW_ACTION_END)
-    /* Translators: %s is a program's name */
-    return g_strdup_printf (_ ("%s has ended."), label);
-
-  /* Translators: %s is a model's name */
-  return g_strdup_printf (_ ("%s is unloaded."), label);
+  return types[action->kind]->describe_outcome (action, label, outcome);
 }
 
-/* What the user should know before ending a process, or all those of an app. */
-char *
-spw_describe_ending (const SpwSnapshot *snapshot, const SpwProcessSample *app)
+const char *
+spw_outcome_to_string (SpwOutcome outcome)
 {
-  guint n_members = spw_app_count_members (app);
-  GString *text = g_string_new (NULL);
-  g_autofree char *size = NULL;
-  gint64 held = SPW_UNKNOWN;
+  static const char *const names[SPW_N_OUTCOMES] = { "failed", "done", "still-running",
+                                                     "reloaded" };
 
-  for (guint i = 0; i < n_members; i++)
-    held = spw_size_add (held, spw_snapshot_get_held (snapshot, spw_app_get_member (app, i)->pid));
-  size = spw_format_size (held);
+  return names[outcome];
+}
 
-  if (spw_app_is_compositor (app))
-    g_string_append_printf (
-        text, "%s ", _ ("It draws the desktop: ending it can close every window and log you out."));
-  if (n_members > 1)
-    {
-      g_string_append_printf (text,
-                              ngettext ("It has %u process on this GPU.",
-                                        "It has %u processes on this GPU.", n_members),
-                              n_members);
-      g_string_append_c (text, ' ');
-    }
+/* Finishes a GTask that returns its outcome as an int. An error's message is a whole sentence. */
+SpwOutcome
+spw_outcome_propagate (GAsyncResult *result, GError **error)
+{
+  gssize outcome = g_task_propagate_int (G_TASK (result), error);
 
-  if (spw_is_known (held))
-    /* Translators: %s is a size */
-    g_string_append_printf (text, _ ("This frees %s of GPU memory. Unsaved work will be lost."),
-                            size);
-  else
-    g_string_append (text,
-                     _ ("How much GPU memory this frees is unknown. Unsaved work will be lost."));
-
-  return g_string_free (text, FALSE);
+  return outcome > 0 ? (SpwOutcome) outcome : SPW_OUTCOME_FAILED;
 }

@@ -1,19 +1,24 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What the user can ask a source to do, and how that can come out. */
+/* The one table of what can be done to a process or a model. The window, the tray, notifications,
+ * D-Bus, the command line and the agent all go through it. */
 
 #pragma once
 
 #include <gio/gio.h>
 
+#include "probe/processes/spw-procfs.h"
+#include "servers/spw-servers.h"
 #include "snapshot/spw-snapshot.h"
 
 typedef enum
 {
   SPW_ACTION_END,
   SPW_ACTION_UNLOAD,
+  SPW_N_ACTIONS
 } SpwActionKind;
 
+/* Its texts are borrowed, except in one from spw_action_copy(). */
 typedef struct
 {
   SpwActionKind kind;
@@ -24,6 +29,8 @@ typedef struct
 
   const char *server; /* its URL */
   const char *model;
+
+  gboolean is_confirmed; /* the user has been told what follows from it, or has waived that */
 } SpwAction;
 
 typedef enum
@@ -32,8 +39,57 @@ typedef enum
   SPW_OUTCOME_DONE,
   SPW_OUTCOME_STILL_RUNNING, /* the process has the signal, but has not ended */
   SPW_OUTCOME_RELOADED,      /* the model went, and a client brought it back */
+  SPW_N_OUTCOMES
 } SpwOutcome;
 
-SpwOutcome spw_outcome_propagate (GAsyncResult *result, GError **error);
+/* What an action works on. All of it is borrowed. */
+typedef struct
+{
+  const SpwProcfs *procfs;
+  SpwServers *servers;
+  const SpwSnapshot *newest; /* nullable */
+} SpwActionScope;
+
+typedef struct
+{
+  const char *name;
+  gboolean signals_process; /* so it needs the machine's real /proc */
+  guint deadline_s;         /* by when a machine that works has an outcome */
+
+  gboolean (*has_target) (const SpwAction *action);
+
+  /* Nullable. Whether it must not happen unless it is confirmed. */
+  gboolean (*is_dangerous) (const SpwProcessSample *process);
+
+  /* NULL where nothing is lost, so that nobody is asked. @app may be the sum of several processes.
+   * Returns: (transfer full) */
+  char *(*describe_consequences) (const SpwSnapshot *snapshot, const SpwProcessSample *app);
+
+  /* Returns a SpwOutcome through @task, which it does not take. */
+  void (*run) (const SpwAction *action, const SpwActionScope *scope, GTask *task);
+
+  /* For any outcome but failure. Returns: (transfer full) */
+  char *(*describe_outcome) (const SpwAction *action, const char *label, SpwOutcome outcome);
+} SpwActionType;
+
+extern const SpwActionType spw_end_action;
+extern const SpwActionType spw_unload_action;
+
+const SpwActionType *spw_action_kind_get_type (SpwActionKind kind);
+gboolean spw_action_kind_parse (const char *name, SpwActionKind *kind);
+
+/* Returns: (transfer full) */
+SpwAction *spw_action_copy (const SpwAction *self);
+void spw_action_free (SpwAction *self);
+gboolean spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error);
+
+/* Each returns: (transfer full) */
+char *spw_describe_consequences (SpwActionKind kind,
+                                 const SpwSnapshot *snapshot,
+                                 const SpwProcessSample *app);
 char *spw_describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome);
-char *spw_describe_ending (const SpwSnapshot *snapshot, const SpwProcessSample *app);
+
+const char *spw_outcome_to_string (SpwOutcome outcome);
+SpwOutcome spw_outcome_propagate (GAsyncResult *result, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwAction, spw_action_free)

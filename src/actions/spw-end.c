@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+/* Ends a process, and waits a moment for it to go. */
+
 #include "config.h"
 
-#include "actions/spw-end.h"
-
 #include <errno.h>
-#include <glib-unix.h>
 #include <glib/gi18n.h>
 #include <signal.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "actions/spw-action.h"
+#include "actions/spw-signal.h"
+#include "snapshot/spw-apps.h"
 #include "util/spw-format.h"
+#include "util/spw-loop.h"
 #include "util/spw-program.h"
 
 #define PATIENCE_MS 4000
@@ -28,8 +29,8 @@ typedef struct
 static gboolean
 finish (Wait *self, SpwOutcome outcome)
 {
-  g_source_remove (self->exit_id);
-  g_source_remove (self->timer_id);
+  spw_loop_remove (self->exit_id);
+  spw_loop_remove (self->timer_id);
   close (self->pidfd);
   g_task_return_int (self->task, outcome);
   g_object_unref (self->task);
@@ -49,13 +50,34 @@ timeout_cb (gpointer user_data)
   return finish (user_data, SPW_OUTCOME_STILL_RUNNING);
 }
 
+/* Takes @pidfd. */
+static void
+wait_for_exit (int pidfd, GTask *task)
+{
+  Wait *self = g_new (Wait, 1);
+
+  *self = (Wait){ g_object_ref (task), pidfd, spw_loop_add_fd (pidfd, exit_cb, self),
+                  spw_loop_add_timeout (PATIENCE_MS, timeout_cb, self) };
+}
+
+/* Finishes @task for a signal that failed with the errno @code. */
 static void
 explain (GTask *task, const SpwProcessSample *process, int code)
 {
   g_autofree char *program = spw_program_get_ctl_command ();
 
-  if (code == ESRCH)
+  /* A driver can name a process that is in another namespace, and that has not ended. */
+  if (code == ESRCH && !spw_is_known (process->start_ticks))
+    g_task_return_new_error (
+        task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+        _ ("PID %d cannot be reached from here; it may be outside this container."),
+        (int) process->pid);
+  else if (code == ESRCH)
     g_task_return_int (task, SPW_OUTCOME_DONE);
+  else if (code == ESTALE)
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                             _ ("PID %d now belongs to another process, so nothing was ended."),
+                             (int) process->pid);
   else if (code == EPERM)
     g_task_return_new_error (
         task, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
@@ -70,58 +92,107 @@ explain (GTask *task, const SpwProcessSample *process, int code)
                                             : g_strerror (code));
 }
 
-/* The pidfd is opened first: if the start still matches afterwards, it names the right process.
- * A row without a start was never tied to a process here, as one with the host's PID is not. */
-static gboolean
-check_identity (const SpwProcfs *procfs,
-                const SpwProcessSample *process,
-                gint64 start_ticks,
-                GTask *task)
+/* A row without a start was never tied to a process here, as one with the host's PID is not. It
+ * gets none that could match. */
+static gint64
+choose_start (const SpwAction *action, const SpwProcessSample *process)
 {
-  SpwProcStat stat;
+  if (spw_is_known (process->start_ticks) && spw_is_known (action->start_ticks))
+    return action->start_ticks;
 
-  if (!spw_procfs_read_stat (procfs, process->pid, &stat))
-    explain (task, process, spw_is_known (start_ticks) ? ESRCH : EPERM);
-  else if (!spw_is_known (process->start_ticks) || stat.start_ticks != start_ticks)
+  return process->start_ticks;
+}
+
+static void
+run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
+{
+  const SpwProcessSample *process = NULL;
+
+  if (scope->newest != NULL && action->pid <= SPW_PID_MAX)
+    process = spw_snapshot_find_process (scope->newest, action->pid);
+
+  if (process != NULL)
+    {
+      int pidfd = spw_signal_send (scope->procfs, process->pid, choose_start (action, process),
+                                   action->force ? SIGKILL : SIGTERM);
+
+      if (pidfd >= 0)
+        wait_for_exit (pidfd, task);
+      else
+        explain (task, process, errno);
+    }
+  else if (spw_is_known (action->start_ticks) &&
+           !spw_procfs_has_process (scope->procfs, action->pid))
+    g_task_return_int (task, SPW_OUTCOME_DONE);
+  else
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                             _ ("PID %d now belongs to another process, so nothing was ended."),
-                             (int) process->pid);
-  else
-    return TRUE;
-
-  return FALSE;
+                             _ ("PID %d is not using a GPU, so nothing was ended."),
+                             (int) action->pid);
 }
 
-/* Signals @process if it began at @start_ticks, and returns a SpwOutcome through @task. */
-void
-spw_end_process (const SpwProcfs *procfs,
-                 const SpwProcessSample *process,
-                 gint64 start_ticks,
-                 gboolean force,
-                 GTask *task)
+static gboolean
+has_target (const SpwAction *action)
 {
-  int pidfd = (int) syscall (SYS_pidfd_open, (pid_t) process->pid, 0);
-  Wait *wait;
-
-  /* A driver can name a process that is in another namespace, and that has not ended. */
-  if (pidfd < 0 && !spw_is_known (start_ticks))
-    g_task_return_new_error (
-        task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-        _ ("PID %d cannot be reached from here; it may be outside this container."),
-        (int) process->pid);
-  else if (pidfd < 0)
-    explain (task, process, errno);
-  else if (!check_identity (procfs, process, start_ticks, task))
-    close (pidfd);
-  else if (syscall (SYS_pidfd_send_signal, pidfd, force ? SIGKILL : SIGTERM, NULL, 0) != 0)
-    {
-      explain (task, process, errno);
-      close (pidfd);
-    }
-  else
-    {
-      wait = g_new (Wait, 1);
-      *wait = (Wait){ g_object_ref (task), pidfd, g_unix_fd_add (pidfd, G_IO_IN, exit_cb, wait),
-                      g_timeout_add (PATIENCE_MS, timeout_cb, wait) };
-    }
+  return action->pid > 0;
 }
+
+static char *
+describe_consequences (const SpwSnapshot *snapshot, const SpwProcessSample *app)
+{
+  guint n_members = spw_app_count_members (app);
+  GString *text = g_string_new (NULL);
+  g_autofree char *size = NULL;
+  gint64 held = SPW_UNKNOWN;
+
+  for (guint i = 0; i < n_members; i++)
+    held = spw_size_add (held, spw_snapshot_get_held (snapshot, spw_app_get_member (app, i)->pid));
+  size = spw_format_size (held);
+
+  if (spw_app_is_compositor (app))
+    g_string_append_printf (
+        text, "%s ", _ ("It draws the desktop: ending it can close every window and log you out."));
+  if (n_members > 1)
+    {
+      g_string_append_printf (text,
+                              ngettext ("It has %u process on this GPU.",
+                                        "It has %u processes on this GPU.", n_members),
+                              n_members);
+      g_string_append_c (text, ' ');
+    }
+
+  if (spw_is_known (held))
+    /* Translators: %s is a size */
+    g_string_append_printf (text, _ ("This frees %s of GPU memory. Unsaved work will be lost."),
+                            size);
+  else
+    g_string_append (text,
+                     _ ("How much GPU memory this frees is unknown. Unsaved work will be lost."));
+
+  return g_string_free (text, FALSE);
+}
+
+static char *
+describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome)
+{
+  if (outcome == SPW_OUTCOME_STILL_RUNNING && action->force)
+    /* Translators: %s is a program's name */
+    return g_strdup_printf (_ ("%s was killed, but is stuck in the kernel. The GPU may have hung."),
+                            label);
+  if (outcome == SPW_OUTCOME_STILL_RUNNING)
+    /* Translators: %s is a program's name */
+    return g_strdup_printf (_ ("%s was asked to end, but is still running."), label);
+
+  /* Translators: %s is a program's name */
+  return g_strdup_printf (_ ("%s has ended."), label);
+}
+
+const SpwActionType spw_end_action = {
+  .name = "end",
+  .signals_process = TRUE,
+  .deadline_s = 10,
+  .has_target = has_target,
+  .is_dangerous = spw_app_is_compositor,
+  .describe_consequences = describe_consequences,
+  .run = run,
+  .describe_outcome = describe_outcome,
+};

@@ -59,7 +59,6 @@ window_removed_cb (SpwWatch *self, GtkWindow *window)
 
   self->window = NULL;
   trim_soon ();
-  spw_source_set_need (spw_watch_get_source (self), SPW_NEED_ALERTS);
   if (self->stays || self->is_hiding ||
       (spw_source_is_live (spw_watch_get_source (self)) &&
        g_settings_get_boolean (self->settings, "run-in-background")))
@@ -175,7 +174,6 @@ spw_watch_new (GtkApplication *application,
 
   g_signal_connect_object (application, "window-removed", G_CALLBACK (window_removed_cb), self,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  spw_source_set_need (source, SPW_NEED_ALERTS);
   spw_source_start (source, SPW_PACE_STEADY);
 
   return self;
@@ -205,7 +203,6 @@ spw_watch_present (SpwWatch *self, const char *gpu)
 {
   g_return_if_fail (SPW_IS_WATCH (self));
 
-  spw_source_set_need (spw_watch_get_source (self), SPW_NEED_ALL);
   if (self->window == NULL)
     self->window = spw_window_new (self->application, self->monitor, self->history, self->settings);
   if (gpu != NULL)

@@ -46,19 +46,20 @@ spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *label)
   return outcome;
 }
 
-/* Leaves the monitor stopped at its first sample, if the source can do such a thing at all. */
-gboolean
+/* Waits for the first sample, and returns it. NULL if the command has finished, as it has where the
+ * source can do no such thing. */
+SpwSnapshot *
 spw_act_prepare (SpwCli *cli, SpwActionKind kind)
 {
   if (!spw_cli_wait_for_sample (cli))
-    return FALSE;
+    return NULL;
 
-  if (!spw_source_can_act (spw_monitor_get_source (cli->monitor), kind))
-    spw_cli_fail (cli, SPW_EXIT_USAGE,
-                  _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
+  if (spw_source_can_act (spw_monitor_get_source (cli->monitor), kind))
+    return spw_snapshot_ref (spw_monitor_get_snapshot (cli->monitor));
 
-  spw_source_stop (spw_monitor_get_source (cli->monitor));
-  return !cli->finished;
+  spw_cli_fail (cli, SPW_EXIT_USAGE,
+                _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
+  return NULL;
 }
 
 /* Ollama's users leave ":latest" out. */

@@ -8,5 +8,7 @@
 
 SpwOutcome spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error);
 SpwOutcome spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *label);
-gboolean spw_act_prepare (SpwCli *cli, SpwActionKind kind);
+
+/* Returns: (transfer full) (nullable) */
+SpwSnapshot *spw_act_prepare (SpwCli *cli, SpwActionKind kind);
 const SpwModelSample *spw_act_find_model (SpwCli *cli, const char *name, GError **error);

@@ -8,4 +8,4 @@
 #include "sources/remote/spw-agent-protocol.h"
 
 gboolean spw_agent_input_read_first (SpwCli *cli, SpwAgentRequest *request);
-void spw_agent_input_follow (SpwCli *cli);
+void spw_agent_input_follow (SpwCli *cli, const SpwAgentRequest *first);

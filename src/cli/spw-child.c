@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "actions/spw-signal.h"
 #include "probe/processes/spw-procfs.h"
 #include "probe/spw-file.h"
 
@@ -131,25 +132,49 @@ spw_child_sum_held (const SpwDeviceSample *device)
   return held;
 }
 
+typedef struct
+{
+  gint64 pid;
+  gint64 start_ticks;
+} Descendant;
+
+static GArray *
+list_descendants (const SpwProcfs *procfs)
+{
+  GArray *found = g_array_new (FALSE, FALSE, sizeof (Descendant));
+  g_auto (GStrv) names = spw_file_list (procfs->dir, "");
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      gint64 pid = spw_name_get_number (names[i], "");
+      SpwProcStat stat;
+
+      if (pid > 0 && spw_procfs_read_stat (procfs, pid, &stat) && descends_from_us (procfs, pid))
+        g_array_append_vals (found, &(Descendant){ pid, stat.start_ticks }, 1);
+    }
+
+  return found;
+}
+
 static void
 signal_tree (int number)
 {
   g_auto (SpwProcfs) procfs = { 0 };
-  g_autoptr (GArray) pids = g_array_new (FALSE, FALSE, sizeof (gint64));
-  g_auto (GStrv) names = NULL;
+  g_autoptr (GArray) descendants = NULL;
 
   spw_procfs_init (&procfs, NULL);
-  names = spw_file_list (procfs.dir, "");
-  for (guint i = 0; names[i] != NULL; i++)
+  descendants = list_descendants (&procfs);
+  for (guint i = 0; i < descendants->len; i++)
     {
-      gint64 pid = spw_name_get_number (names[i], "");
+      const Descendant *process = &g_array_index (descendants, Descendant, i);
+      int pidfd = spw_signal_send (&procfs, process->pid, process->start_ticks, number);
 
-      if (pid > 0 && descends_from_us (&procfs, pid))
-        g_array_append_val (pids, pid);
+      /* The floor must also hold on a kernel, or in a container, that has no pidfds. */
+      if (pidfd >= 0)
+        close (pidfd);
+      else if (errno == ENOSYS || errno == EPERM)
+        kill ((pid_t) process->pid, number);
     }
-
-  for (guint i = 0; i < pids->len; i++)
-    kill ((pid_t) g_array_index (pids, gint64, i), number);
 }
 
 /* Asks the whole tree to end, and soon kills what is left. Returns FALSE if something outlasts

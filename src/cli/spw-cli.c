@@ -36,6 +36,7 @@ spw_cli_clear (SpwCli *self)
   spw_options_clear (&self->options);
   g_clear_pointer (&self->arguments, g_strfreev);
   g_clear_object (&self->monitor);
+  g_clear_pointer (&self->need_handle, spw_need_handle_free);
   g_clear_pointer (&self->servers, spw_server_config_unref);
   g_clear_pointer (&self->gpu_id, g_free);
   if (self->out != stdout)
@@ -203,7 +204,7 @@ spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_d
   if (self->servers != NULL)
     spw_source_set_servers (source, self->servers);
 
-  spw_source_set_need (source, self->need);
+  self->need_handle = spw_source_hold_need (source, self->need);
   spw_source_start (source, pace);
 }
 

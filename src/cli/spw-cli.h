@@ -21,6 +21,7 @@ typedef struct
   gboolean ignores_settings;
   SpwServerConfig *servers; /* from a parent, in place of those of the options; nullable */
   SpwMonitor *monitor;
+  SpwNeedHandle *need_handle;
   char *gpu_id; /* what --gpu names, from the first sample on */
   gboolean finished;
   int status;

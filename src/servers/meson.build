@@ -8,7 +8,6 @@ servers_sources = files(
   'spw-server-report.c',
   'spw-server.c',
   'spw-servers.c',
-  'spw-unload.c',
   'kinds/spw-koboldcpp.c',
   'kinds/spw-llama-cpp.c',
   'kinds/spw-llama-swap.c',

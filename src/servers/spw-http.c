@@ -9,6 +9,7 @@
 
 #include "servers/spw-server-config.h"
 #include "util/spw-json-values.h"
+#include "util/spw-loop.h"
 #include "util/spw-text.h"
 
 #define MAX_REPLY_BYTES (4 << 20)
@@ -61,7 +62,8 @@ spw_reply_free (SpwReply *self)
   g_free (self);
 }
 
-/* Made on first use, since most machines run no server, and kept for the life of the program. */
+/* Made on first use, since most machines run no server, and kept for the life of the program.
+ * All live sources of a program run on one thread. */
 static SoupSession *
 get_session (void)
 {
@@ -83,7 +85,7 @@ call_free (gpointer data)
 {
   Call *call = data;
 
-  g_clear_handle_id (&call->timer_id, g_source_remove);
+  g_clear_handle_id (&call->timer_id, spw_loop_remove);
 
   /* Closing would otherwise read the rest of the reply, and block. */
   g_cancellable_cancel (call->deadline);
@@ -215,7 +217,7 @@ spw_http_call_async (const SpwEndpoint *endpoint,
       return;
     }
 
-  call->timer_id = g_timeout_add_once (timeout_s * 1000, deadline_cb, call);
+  call->timer_id = spw_loop_add_timeout_once (timeout_s * 1000, deadline_cb, call);
   soup_session_send_async (get_session (), call->message, G_PRIORITY_DEFAULT, call->deadline,
                            sent_cb, g_object_ref (task));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* One model server and what it last said. Ref-counted, and for the main thread. */
+/* One model server and what it last said. Ref-counted, and for its source's thread. */
 
 #pragma once
 

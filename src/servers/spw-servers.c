@@ -4,11 +4,8 @@
 
 #include "servers/spw-servers.h"
 
-#include <glib/gi18n.h>
-
 #include "servers/spw-server-finder.h"
 #include "servers/spw-server-report.h"
-#include "servers/spw-unload.h"
 
 /* So a server is asked with every third sample, or with each where they are far apart. */
 #define PAUSE_IN_INTERVALS 2.5
@@ -117,20 +114,17 @@ spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *s
   return has_heard_all;
 }
 
-/* Returns a SpwOutcome through @task. Only a server that is listed is ever asked. */
-void
-spw_servers_unload (SpwServers *self, const char *url, const char *model, GTask *task)
+/* The listed server at @url, with its key loaded; NULL if there is none or it has died. So no
+ * other address is ever asked. */
+SpwServer *
+spw_servers_find (SpwServers *self, const char *url)
 {
   guint index;
 
   if (!g_ptr_array_find_with_equal_func (self->list, url, is_at, &index) ||
       spw_server_has_died (self->list->pdata[index]))
-    {
-      g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                               _ ("The model’s server is no longer there."));
-      return;
-    }
+    return NULL;
 
   load_key (self, self->list->pdata[index]);
-  spw_unload_model (self->list->pdata[index], model, task);
+  return self->list->pdata[index];
 }

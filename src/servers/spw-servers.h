@@ -8,6 +8,7 @@
 #include <gio/gio.h>
 
 #include "servers/spw-server-config.h"
+#include "servers/spw-server.h"
 #include "snapshot/spw-snapshot.h"
 
 typedef struct _SpwServers SpwServers;
@@ -16,4 +17,6 @@ SpwServers *spw_servers_new (void);
 void spw_servers_free (SpwServers *self);
 void spw_servers_configure (SpwServers *self, SpwServerConfig *config);
 gboolean spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *snapshot);
-void spw_servers_unload (SpwServers *self, const char *url, const char *model, GTask *task);
+
+/* Returns: (transfer none) (nullable) */
+SpwServer *spw_servers_find (SpwServers *self, const char *url);

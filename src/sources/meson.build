@@ -3,6 +3,7 @@ sources_sources = files(
   'spw-recording.c',
   'spw-replay-source.c',
   'spw-source.c',
+  'remote/spw-agent-calls.c',
   'remote/spw-agent-connection.c',
   'remote/spw-agent-launcher.c',
   'remote/spw-agent-protocol.c',

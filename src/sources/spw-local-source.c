@@ -4,13 +4,11 @@
 
 #include "sources/spw-local-source.h"
 
-#include <glib/gi18n.h>
-
-#include "actions/spw-end.h"
 #include "probe/spw-probe.h"
 #include "servers/spw-server-kind.h"
 #include "servers/spw-server-memory.h"
 #include "servers/spw-servers.h"
+#include "util/spw-loop.h"
 #include "util/spw-worker.h"
 
 #define DEFAULT_INTERVAL_S 1.0
@@ -89,9 +87,9 @@ schedule (SpwLocalSource *self)
 {
   gint64 wait_us = MAX (get_next_due (self) - g_get_monotonic_time (), 0);
 
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
   if (self->running && !self->in_flight)
-    self->timer_id = g_timeout_add_once ((guint) (wait_us / 1000), timer_cb, self);
+    self->timer_id = spw_loop_add_timeout_once ((guint) (wait_us / 1000), timer_cb, self);
 }
 
 static void
@@ -189,7 +187,7 @@ spw_local_source_stop (SpwSource *source)
   SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
 
   self->running = FALSE;
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
 }
 
 static void
@@ -207,30 +205,17 @@ spw_local_source_set_servers (SpwSource *source, SpwServerConfig *config)
 static gboolean
 spw_local_source_can_act (SpwSource *source, SpwActionKind kind)
 {
-  return kind == SPW_ACTION_UNLOAD || SPW_LOCAL_SOURCE (source)->procfs.is_ours;
+  return !spw_action_kind_get_type (kind)->signals_process ||
+         SPW_LOCAL_SOURCE (source)->procfs.is_ours;
 }
 
 static void
 spw_local_source_act (SpwSource *source, const SpwAction *action, GTask *task)
 {
   SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
-  const SpwProcessSample *process =
-      self->newest != NULL ? spw_snapshot_find_process (self->newest, action->pid) : NULL;
+  SpwActionScope scope = { &self->procfs, self->servers, self->newest };
 
-  if (action->kind == SPW_ACTION_UNLOAD)
-    spw_servers_unload (self->servers, action->server, action->model, task);
-  else if (process != NULL && action->pid <= SPW_PID_MAX)
-    spw_end_process (&self->procfs, process,
-                     spw_is_known (action->start_ticks) ? action->start_ticks
-                                                        : process->start_ticks,
-                     action->force, task);
-  else if (spw_is_known (action->start_ticks) &&
-           !spw_procfs_has_process (&self->procfs, action->pid))
-    g_task_return_int (task, SPW_OUTCOME_DONE);
-  else
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                             _ ("PID %d is not using a GPU, so nothing was ended."),
-                             (int) action->pid);
+  spw_action_kind_get_type (action->kind)->run (action, &scope, task);
 }
 
 static void

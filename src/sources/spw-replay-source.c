@@ -5,6 +5,7 @@
 #include "sources/spw-replay-source.h"
 
 #include "sources/spw-recording.h"
+#include "util/spw-loop.h"
 #include "util/spw-worker.h"
 
 #define DEMO_URI "resource://" APP_PATH "/demo.jsonl.gz"
@@ -61,7 +62,7 @@ get_wait (SpwReplaySource *self)
 {
   double interval_s = spw_source_get_interval (SPW_SOURCE (self));
 
-  if (self->pace == SPW_PACE_QUICK || self->position <= self->wanted || isnan (self->previous_s))
+  if (self->pace != SPW_PACE_STEADY || self->position <= self->wanted || isnan (self->previous_s))
     return 0;
   if (!isnan (interval_s))
     return interval_s;
@@ -74,9 +75,9 @@ get_wait (SpwReplaySource *self)
 static void
 schedule (SpwReplaySource *self)
 {
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
   if (self->next != NULL && (!self->is_paused || self->position <= self->wanted))
-    self->timer_id = g_timeout_add_once ((guint) (get_wait (self) * 1000), emit_next, self);
+    self->timer_id = spw_loop_add_timeout_once ((guint) (get_wait (self) * 1000), emit_next, self);
 }
 
 static void
@@ -167,7 +168,7 @@ spw_replay_source_stop (SpwSource *source)
 
   g_cancellable_cancel (self->cancellable);
   g_clear_object (&self->cancellable);
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
   g_clear_pointer (&self->recording, spw_recording_unref);
   g_clear_pointer (&self->next, spw_snapshot_unref);
 }

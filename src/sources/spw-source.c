@@ -13,9 +13,17 @@ typedef struct
   SpwSourceKind kind;
   char *key;
   char *title;
-  SpwNeed need;
+  guint n_held[SPW_N_NEEDS];
+  SpwNeed need; /* the least that meets those */
   double interval_s;
+  SpwSnapshot *newest; /* nullable */
 } SpwSourcePrivate;
+
+struct _SpwNeedHandle
+{
+  SpwSource *source;
+  SpwNeed need;
+};
 
 enum
 {
@@ -41,6 +49,7 @@ spw_source_finalize (GObject *object)
 
   g_free (priv->key);
   g_free (priv->title);
+  g_clear_pointer (&priv->newest, spw_snapshot_unref);
 
   G_OBJECT_CLASS (spw_source_parent_class)->finalize (object);
 }
@@ -60,6 +69,7 @@ static void
 spw_source_init (SpwSource *self)
 {
   get_private (self)->interval_s = NAN;
+  get_private (self)->need = SPW_NEED_ALERTS;
 }
 
 /* A source that was running, or has ended, begins again. */
@@ -139,14 +149,59 @@ spw_source_get_need (SpwSource *self)
   return get_private (self)->need;
 }
 
-void
-spw_source_set_need (SpwSource *self, SpwNeed need)
+static SpwNeed
+combine_needs (const guint n_held[SPW_N_NEEDS])
 {
+  gboolean needs_processes = n_held[SPW_NEED_ALL] + n_held[SPW_NEED_ALERTS] > 0;
+
+  if (n_held[SPW_NEED_AWAKE] > 0)
+    return SPW_NEED_AWAKE;
+  if (n_held[SPW_NEED_FREE] > 0)
+    return needs_processes ? SPW_NEED_AWAKE : SPW_NEED_FREE;
+
+  return n_held[SPW_NEED_ALL] > 0 ? SPW_NEED_ALL : SPW_NEED_ALERTS;
+}
+
+static void
+update_need (SpwSource *self)
+{
+  SpwNeed need = combine_needs (get_private (self)->n_held);
+
   if (get_private (self)->need == need)
     return;
 
   get_private (self)->need = need;
   tell_pace (self);
+}
+
+SpwNeedHandle *
+spw_source_hold_need (SpwSource *self, SpwNeed need)
+{
+  SpwNeedHandle *handle = g_new (SpwNeedHandle, 1);
+
+  *handle = (SpwNeedHandle){ g_object_ref (self), need };
+  get_private (self)->n_held[need]++;
+  update_need (self);
+
+  return handle;
+}
+
+void
+spw_need_handle_change (SpwNeedHandle *self, SpwNeed need)
+{
+  get_private (self->source)->n_held[self->need]--;
+  get_private (self->source)->n_held[need]++;
+  self->need = need;
+  update_need (self->source);
+}
+
+void
+spw_need_handle_free (SpwNeedHandle *self)
+{
+  get_private (self->source)->n_held[self->need]--;
+  update_need (self->source);
+  g_object_unref (self->source);
+  g_free (self);
 }
 
 /* Names the model servers to ask, besides those that the source finds. */
@@ -172,14 +227,17 @@ spw_source_act_async (SpwSource *self,
                       gpointer user_data)
 {
   g_autoptr (GTask) task = g_task_new (self, NULL, callback, user_data);
+  GError *error = NULL;
 
   g_task_set_source_tag (task, spw_source_act_async);
-  if (spw_source_can_act (self, action->kind))
-    SPW_SOURCE_GET_CLASS (self)->act (self, action, task);
-  else
+  if (!spw_source_can_act (self, action->kind))
     g_task_return_new_error (
         task, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
         _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
+  else if (!spw_action_check (action, get_private (self)->newest, &error))
+    g_task_return_error (task, error);
+  else
+    SPW_SOURCE_GET_CLASS (self)->act (self, action, task);
 }
 
 /* An error's message is a whole sentence. */
@@ -230,6 +288,9 @@ spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
 void
 spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot)
 {
+  g_autoptr (SpwSnapshot) before = get_private (self)->newest;
+
+  get_private (self)->newest = spw_snapshot_ref (snapshot);
   g_signal_emit (self, signals[SIGNAL_SNAPSHOT], 0, snapshot);
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Where snapshots come from. All functions and signals are for the main thread, which never waits.
+/* Where snapshots come from. All functions and signals are for the thread that started it, which
+ * never waits.
  *
  * ::snapshot (SpwSnapshot *) is emitted for each sample.
  * ::ended (GError *) is emitted when no more will come; the error is NULL if nothing went wrong. */
@@ -29,16 +30,21 @@ typedef enum
 {
   SPW_PACE_STEADY,
   SPW_PACE_QUICK, /* for a caller that wants one answer: no pauses, and no half-read sample */
+  SPW_PACE_RUSH,  /* for a recording: every snapshot, without pauses */
 } SpwPace;
 
-/* What the listener needs of each sample. A source may always give more. */
+/* What a listener needs of each sample. A source may always give more. */
 typedef enum
 {
   SPW_NEED_ALL,
   SPW_NEED_ALERTS, /* nobody is looking at the processes */
   SPW_NEED_FREE,   /* only free memory, even of a GPU that must be woken for it */
   SPW_NEED_AWAKE,  /* all, even of such a GPU */
+  SPW_N_NEEDS
 } SpwNeed;
+
+/* One listener's need. A source meets all those that are held. */
+typedef struct _SpwNeedHandle SpwNeedHandle;
 
 #define SPW_TYPE_SOURCE (spw_source_get_type ())
 G_DECLARE_DERIVABLE_TYPE (SpwSource, spw_source, SPW, SOURCE, GObject)
@@ -66,7 +72,6 @@ const char *spw_source_get_title (SpwSource *self);
 double spw_source_get_interval (SpwSource *self);
 void spw_source_set_interval (SpwSource *self, double interval_s);
 SpwNeed spw_source_get_need (SpwSource *self);
-void spw_source_set_need (SpwSource *self, SpwNeed need);
 void spw_source_set_servers (SpwSource *self, SpwServerConfig *config);
 gboolean spw_source_can_act (SpwSource *self, SpwActionKind kind);
 void spw_source_act_async (SpwSource *self,
@@ -74,6 +79,11 @@ void spw_source_act_async (SpwSource *self,
                            GAsyncReadyCallback callback,
                            gpointer user_data);
 SpwOutcome spw_source_act_finish (SpwSource *self, GAsyncResult *result, GError **error);
+
+/* Returns: (transfer full): a handle, which keeps @self alive. */
+SpwNeedHandle *spw_source_hold_need (SpwSource *self, SpwNeed need);
+void spw_need_handle_change (SpwNeedHandle *self, SpwNeed need);
+void spw_need_handle_free (SpwNeedHandle *self);
 
 /* For subclasses. */
 void spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place);

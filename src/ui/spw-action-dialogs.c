@@ -129,7 +129,8 @@ end_all (Request *self, gboolean force)
     {
       const SpwProcessSample *process = spw_app_get_member (self->app, i);
 
-      self->action = (SpwAction){ SPW_ACTION_END, process->pid, process->start_ticks, force };
+      self->action = (SpwAction){ SPW_ACTION_END, process->pid, process->start_ticks, force,
+                                  .is_confirmed = TRUE };
       act (self);
     }
 }
@@ -144,7 +145,7 @@ spw_ask_to_end (GtkWindow *window,
   Request *self = request_new (window, source, app->label);
   /* Translators: %s is a program's name */
   g_autofree char *heading = g_strdup_printf (_ ("End %s?"), app->label);
-  g_autofree char *body = spw_describe_ending (snapshot, app);
+  g_autofree char *body = spw_describe_consequences (SPW_ACTION_END, snapshot, app);
 
   self->snapshot = spw_snapshot_ref (snapshot);
   self->app = app;

@@ -4,6 +4,7 @@ util_sources = files(
   'spw-json-put.c',
   'spw-json-values.c',
   'spw-line-reader.c',
+  'spw-loop.c',
   'spw-measures.c',
   'spw-program.c',
   'spw-sandbox.c',

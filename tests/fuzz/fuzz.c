@@ -204,15 +204,15 @@ static void
 fuzz_replies (const char *text, gsize length)
 {
   g_autoptr (JsonNode) json = spw_json_parse (text, length, NULL);
-  g_auto (SpwAgentRequest) orders = { 0 };
+  g_auto (SpwAgentRequest) request = { 0 };
   SpwOutcome outcome;
 
   for (guint i = 0; spw_server_kind_get (i) != NULL; i++)
     for (const SpwServerKind *kind = spw_server_kind_get (i); kind != NULL; kind = kind->older)
       use_reply (kind, &(SpwReply){ length % 2 == 0 ? 200 : 503, json });
 
-  spw_agent_request_parse (&orders, text, NULL);
-  spw_agent_reply_parse (text, &outcome, NULL);
+  spw_agent_request_parse (&request, text, NULL);
+  spw_agent_reply_parse (text, NULL, &outcome, NULL);
 }
 
 int

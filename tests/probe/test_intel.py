@@ -47,7 +47,8 @@ def test_another_users_ollama_fills_an_arc(machine, kernel, driver, region, look
         found = device(machine, *options, env=kernel.env)
         assert_has(found, free=free, level="critical", free_is_estimate=True, unattributed=0)
         assert_has(found["processes"][0], label="qwen3:14b", vram=14200 * MIB, vram_from_server=True)
-        assert ctl("free", "--bytes", "--sysroot", machine.root, *options, env=kernel.env).stdout == f"{free}\n"
+        told = ctl("free", "--bytes", "--sysroot", machine.root, *options, env=kernel.env)
+        assert told.stdout == f"{free}\n"
 
         ollama.runner.exit()
         assert_has(device(machine, *options, env=kernel.env), free=free, unattributed=14200 * MIB)

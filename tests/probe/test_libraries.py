@@ -50,7 +50,8 @@ def test_a_view_says_that_the_driver_is_starting(machine, nvml, in_sysfs):
             assert "is starting" in messages(whole)
 
         nvml.set("nvml", **{"hang.init": None})
-        watcher.until(lambda whole: whole["devices"] and whole["devices"][0]["free"] and not whole["problems"])
+        watcher.until(lambda whole: whole["devices"] and whole["devices"][0]["free"]
+                      and not whole["problems"])
 
 
 def test_a_failed_start_is_retried_once_for_all_cards_and_ever_more_seldom(machine, nvml):

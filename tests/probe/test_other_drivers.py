@@ -71,7 +71,8 @@ def test_a_display_controller_is_no_gpu(machine, address, driver, of_name, is_li
     ("other", (0x10DE, 0x1287), "NVIDIA Corporation", "GK208B [GeForce GT 730]",
      "NVIDIA GeForce GT 730", "other driver"),
 ])
-def test_a_gpu_without_figures_has_a_name_and_a_reason(machine, tmp_path, driver, ids, maker, product, name, words):
+def test_a_gpu_without_figures_has_a_name_and_a_reason(machine, tmp_path, driver, ids, maker, product, name,
+                                                       words):
     machine.new_gpu(driver, ids).plug()
     write(tmp_path / "hwdata/pci.ids", f"{ids[0]:04x}  {maker}\n\t{ids[1]:04x}  {product}")
 

@@ -102,7 +102,7 @@ def test_lm_studio_before_its_present_api(machine, has_process):
             machine.add_process(50, "lm-studio", ["lm-studio", "--port", str(server.port)])
         with Watcher(machine, "--server", server.url) as watcher:
             whole = watcher.until(lambda whole: whole["models"])
-            watcher.until(lambda _: [request.path for request in server.requests][-4:] == ["/api/v0/models"] * 4)
+            watcher.until(lambda _: [asked.path for asked in server.requests][-4:] == ["/api/v0/models"] * 4)
 
     assert_has(whole["servers"][0], kind="lm-studio", answering=True)
     assert [(m["name"], m["can_unload"]) for m in whole["models"]] == [("google/gemma-3-4b", False)]
@@ -134,12 +134,14 @@ sys.stdin.read()
 
 @pytest.mark.parametrize("comm, command, kind, routes", [
     (".ollama-wrapped", "/nix/store/a/bin/ollama serve", "ollama", {"/api/ps": {"models": [{"name": "m"}]}}),
-    (".llama-server-w", "/nix/store/a/bin/llama-server serve", "llama.cpp", {"/models": {"data": [{"id": "m"}]}}),
+    (".llama-server-w", "/nix/store/a/bin/llama-server serve", "llama.cpp",
+     {"/models": {"data": [{"id": "m"}]}}),
     (".llama-swap-wra", "llama-swap serve", "llama-swap", {"/running": {"running": [{"model": "m"}]}}),
     (".vllm-wrapped", "/a/.vllm-wrapped serve", "vllm", {"/v1/models": {"data": [{"id": "m"}]}}),
     ("llama", "llama serve -hf org/m", "llama.cpp", {"/models": {"data": [{"id": "m"}]}}),
     ("llama", "llama cli -hf org/m", None, {"/models": {"data": [{"id": "m"}]}}),
-    ("koboldcpp-linux", "./koboldcpp-linux-x64 serve", "koboldcpp", {"/api/v1/model": {"result": "koboldcpp/m"}}),
+    ("koboldcpp-linux", "./koboldcpp-linux-x64 serve", "koboldcpp",
+     {"/api/v1/model": {"result": "koboldcpp/m"}}),
     ("lm-studio", "lm-studio serve", "lm-studio", OLD_LM_STUDIO),
 ])
 def test_a_server_is_found_under_each_of_its_names(machine, tmp_path, comm, command, kind, routes):

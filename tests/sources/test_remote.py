@@ -1,13 +1,14 @@
 """Another machine, through the real ssh and sshd."""
 
 import json
+import re
 import signal
 
 import pytest
 
 from support.a11y import Screen
 from support.clients import create_node, start_client
-from support.machine import GIB
+from support.machine import GIB, write
 from support.programs import SPILLWAYCTL, Watcher, ctl, get_setting, needs_root, set_setting, wait_for
 from support.servers import ScriptedOllama
 from support.sshd import Sshd
@@ -31,6 +32,10 @@ def sshd(tmp_path, machine, gpu):
 
 def remote(sshd, *arguments, host="root@farm", env=None, **options):
     return ctl(*arguments, "--connect", host, env={**sshd.env, **(env or {})}, **options)
+
+
+def list_commands(sshd):
+    return set(re.findall(r"(watch --json --stdin|act)$", (sshd.dir / "log").read_text(), re.MULTILINE))
 
 
 def test_status_and_a_restart(sshd, machine, gpu):
@@ -71,8 +76,37 @@ def test_actions_and_keys_travel_on_standard_input(sshd, machine, gpu):
         remote(sshd, "end", child.pid)
         assert child.wait() == -signal.SIGTERM
 
-    assert {line.split(str(machine.root))[1] for line in (sshd.dir / "log").read_text().splitlines()} == {
-        " watch --json --stdin", " act"}
+    assert list_commands(sshd) == {"watch --json --stdin"}
+
+
+def test_an_older_agent_gets_its_actions_through_act(sshd, machine, gpu, tmp_path):
+    """It knows neither of the keys for replies, so they are kept from it."""
+    write(tmp_path / "older", '#!/bin/sh\nsed -u \'s/"replies":true/"x":0/\' | '
+                              f'{SPILLWAYCTL} --sysroot {machine.root} "$@"\n')
+    with start_client(create_node(gpu)) as child:
+        remote(sshd, "end", child.pid, "--remote-command", f"sh {tmp_path}/older")
+        assert child.wait() == -signal.SIGTERM
+    assert list_commands(sshd) == {"watch --json --stdin", "act"}
+
+
+def test_an_older_parent_gets_only_snapshots_and_may_end_a_compositor(machine, gpu):
+    with start_client(create_node(gpu), "gnome-shell") as child:
+        request = json.dumps({"action": "end", "pid": child.pid, "id": 1}) + "\n"
+        with Watcher(machine, need="all") as watcher:
+            watcher.process.stdin.write(request.encode())
+            watcher.set_need("all")
+            assert all("devices" in watcher.next() for _ in range(5)) and child.poll() is None
+
+        reply = json.loads(ctl("act", "--sysroot", machine.root, input=request).stdout)
+        assert reply == {"outcome": "done", "message": None} and child.wait() == -signal.SIGTERM
+
+
+def test_an_action_that_gets_no_reply_has_a_deadline(sshd, machine, gpu, tmp_path):
+    write(tmp_path / "deaf", "#!/bin/sh\ngrep --line-buffered -v action | "
+                             f'{SPILLWAYCTL} --sysroot {machine.root} "$@"\n')
+    with start_client(create_node(gpu)) as child:
+        result = remote(sshd, "end", child.pid, "--remote-command", f"sh {tmp_path}/deaf", status=3)
+        assert "did not answer" in result.stderr and child.poll() is None
 
 
 @pytest.mark.desktop

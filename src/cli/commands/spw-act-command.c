@@ -25,11 +25,12 @@ run_act (SpwCli *cli)
     return;
 
   outcome = spw_act_and_wait (cli->monitor, &request.action, &error);
-  answer = spw_agent_reply_format (outcome, error);
+  answer = spw_agent_reply_format (SPW_UNKNOWN, outcome, error);
   spw_cli_write (cli, answer);
-  spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE     ? SPW_EXIT_DONE
-                       : outcome == SPW_OUTCOME_FAILED ? SPW_EXIT_FAILED
-                                                       : SPW_EXIT_UNMET);
+  if (outcome == SPW_OUTCOME_FAILED)
+    spw_cli_finish (cli, SPW_EXIT_FAILED);
+  else
+    spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
 }
 
 const SpwCommand spw_act_command = {

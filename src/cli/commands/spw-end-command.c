@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "cli/spw-act.h"
-#include "snapshot/spw-apps.h"
 
 static gboolean force;
 static gboolean yes;
@@ -37,23 +36,31 @@ ask (SpwCli *cli, const char *question)
   g_autofree char *shown = spw_text_for_terminal (question, cli->ascii);
   char answer[32];
 
+  /* Nothing reads the source meanwhile, so a connection would seem lost. */
+  spw_source_stop (spw_monitor_get_source (cli->monitor));
+
   /* Translators: the answers to a question. Your language's word for yes is understood too. */
   g_printerr ("%s %s ", shown, _ ("[y/N]"));
   return fgets (answer, sizeof answer, stdin) != NULL &&
          (g_ascii_tolower (answer[0]) == 'y' || rpmatch (answer) == 1);
 }
 
+/* Asks where there is a terminal. Elsewhere only what is dangerous needs --yes or --force. */
 static gboolean
-confirm (SpwCli *cli, const SpwProcessSample *process)
+confirm (SpwCli *cli,
+         const SpwSnapshot *snapshot,
+         const SpwProcessSample *process,
+         SpwAction *action)
 {
-  g_autofree char *warning = spw_describe_ending (spw_monitor_get_snapshot (cli->monitor), process);
+  g_autofree char *warning = spw_describe_consequences (action->kind, snapshot, process);
   g_autofree char *question = g_strdup_printf (
       /* Translators: sentences on what follows from it, a program's name and its PID */
       _ ("%s\nEnd %s (PID %d)?"), warning, process->label, (int) process->pid);
 
-  if (can_ask () && !ask (cli, question))
+  action->is_confirmed = can_ask () ? ask (cli, question) : yes || force;
+  if (can_ask () && !action->is_confirmed)
     spw_cli_finish (cli, SPW_EXIT_UNMET);
-  else if (!can_ask () && !yes && !force && spw_app_is_compositor (process))
+  else if (!spw_action_check (action, snapshot, NULL))
     /* Translators: %s is a warning */
     spw_cli_fail (cli, SPW_EXIT_UNMET, _ ("%s Add --yes to end it anyway."), warning);
 
@@ -61,12 +68,16 @@ confirm (SpwCli *cli, const SpwProcessSample *process)
 }
 
 static void
-end_process (SpwCli *cli, const SpwProcessSample *process)
+end_process (SpwCli *cli, const SpwSnapshot *snapshot, const SpwProcessSample *process)
 {
   SpwAction action = { SPW_ACTION_END, process->pid,
                        spw_is_known (start_ticks) ? start_ticks : process->start_ticks, force };
-  SpwOutcome outcome = spw_act_and_tell (cli, &action, process->label);
+  SpwOutcome outcome;
 
+  if (!confirm (cli, snapshot, process, &action))
+    return;
+
+  outcome = spw_act_and_tell (cli, &action, process->label);
   if (outcome == SPW_OUTCOME_STILL_RUNNING && !force)
     {
       action.force = can_ask () && ask (cli, _ ("Force it to end?"));
@@ -82,22 +93,23 @@ end_process (SpwCli *cli, const SpwProcessSample *process)
 static void
 run_end (SpwCli *cli)
 {
+  g_autoptr (SpwSnapshot) snapshot = NULL; /* owns the next */
   const SpwProcessSample *process;
   gint64 pid = 0;
 
   if (g_strv_length (cli->arguments) != 1 ||
       !g_ascii_string_to_signed (cli->arguments[0], 10, 1, G_MAXINT, &pid, NULL))
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("end takes one PID"));
-  if (cli->finished || !spw_act_prepare (cli, SPW_ACTION_END))
+  if (cli->finished || (snapshot = spw_act_prepare (cli, SPW_ACTION_END)) == NULL)
     return;
 
-  process = spw_snapshot_find_process (spw_monitor_get_snapshot (cli->monitor), pid);
+  process = spw_snapshot_find_process (snapshot, pid);
   if (process == NULL)
     spw_cli_fail (cli, SPW_EXIT_FAILED,
                   _ ("PID %d is not using a GPU, or is another user’s, so nothing was ended."),
                   (int) pid);
-  else if (confirm (cli, process))
-    end_process (cli, process);
+  else
+    end_process (cli, snapshot, process);
 }
 
 static const GOptionEntry entries[] = {

@@ -12,12 +12,13 @@ static void
 run_unload (SpwCli *cli)
 {
   g_autoptr (GError) error = NULL;
+  g_autoptr (SpwSnapshot) snapshot = NULL; /* owns the next */
   const SpwModelSample *model;
   SpwOutcome outcome;
 
   if (g_strv_length (cli->arguments) != 1)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("unload takes the name of one model"));
-  if (cli->finished || !spw_act_prepare (cli, SPW_ACTION_UNLOAD))
+  if (cli->finished || (snapshot = spw_act_prepare (cli, SPW_ACTION_UNLOAD)) == NULL)
     return;
 
   model = spw_act_find_model (cli, cli->arguments[0], &error);

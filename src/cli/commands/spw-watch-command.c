@@ -92,7 +92,7 @@ run_watch (SpwCli *cli)
   if (cli->finished)
     return;
   if (has_parent)
-    spw_agent_input_follow (cli);
+    spw_agent_input_follow (cli, &request);
 
   /* Stopping between samples leaves a recording whole and the terminal as it was. */
   interrupt_id = g_unix_signal_add (SIGINT, interrupt_cb, cli);

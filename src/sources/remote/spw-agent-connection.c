@@ -3,6 +3,8 @@
 #include "sources/remote/spw-agent-connection.h"
 
 #include "snapshot/spw-json.h"
+#include "sources/remote/spw-agent-calls.h"
+#include "sources/remote/spw-agent-protocol.h"
 #include "util/spw-line-reader.h"
 #include "util/spw-worker.h"
 
@@ -21,14 +23,24 @@ struct _SpwAgentConnection
   guint noise_left;
   GString *complaint;
   guint n_open; /* of its output, its errors and its life */
+
+  gboolean has_greeted; /* an older agent does not, and takes no actions while it watches */
+  SpwAgentCalls *calls;
 };
+
+/* A line of the agent's. At the end of its output both are NULL. */
+typedef struct
+{
+  SpwSnapshot *snapshot;
+  char *reply;
+} Message;
 
 static guint snapshot_signal;
 static guint ended_signal;
 
 G_DEFINE_FINAL_TYPE (SpwAgentConnection, spw_agent_connection, G_TYPE_OBJECT)
 
-static void read_snapshot (SpwAgentConnection *self);
+static void read_message (SpwAgentConnection *self);
 
 /* No signal is emitted afterwards. */
 void
@@ -37,6 +49,7 @@ spw_agent_connection_stop (SpwAgentConnection *self)
   g_cancellable_cancel (self->cancellable);
   g_output_stream_close (g_subprocess_get_stdin_pipe (self->process), NULL, NULL);
   g_subprocess_force_exit (self->process);
+  spw_agent_calls_abandon (self->calls);
 }
 
 /* Stops it, and emits ::ended with @reason. */
@@ -62,21 +75,34 @@ close_one (SpwAgentConnection *self)
 }
 
 static void
+message_free (Message *message)
+{
+  g_clear_pointer (&message->snapshot, spw_snapshot_unref);
+  g_free (message->reply);
+  g_free (message);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Message, message_free)
+
+static void
 read_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
   SpwAgentConnection *self = data;
-  SpwSnapshot *snapshot = NULL;
+  g_autoptr (Message) message = g_new0 (Message, 1);
   GError *error = NULL;
 
-  while (snapshot == NULL && error == NULL)
+  while (message->snapshot == NULL && message->reply == NULL && error == NULL)
     {
       g_autofree char *line = spw_line_reader_next (self->lines, cancellable, &error);
 
       if (line == NULL)
         break;
-      if (*line == '{' || self->noise_left == 0)
-        snapshot = spw_snapshot_from_json (line, strlen (line), &error);
-      self->noise_left = snapshot != NULL ? 0 : MAX (self->noise_left, 1) - 1;
+
+      if (spw_agent_line_is_reply (line))
+        message->reply = g_steal_pointer (&line);
+      else if (*line == '{' || self->noise_left == 0)
+        message->snapshot = spw_snapshot_from_json (line, strlen (line), &error);
+      self->noise_left = message->snapshot != NULL ? 0 : MAX (self->noise_left, 1) - 1;
 
       /* Half a line is the last of a child that has died, and its end tells more than that. */
       if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT))
@@ -86,8 +112,21 @@ read_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
   if (error != NULL)
     g_task_return_error (task, error);
   else
-    g_task_return_pointer (task, snapshot,
-                           snapshot != NULL ? (GDestroyNotify) spw_snapshot_unref : NULL);
+    g_task_return_pointer (task, g_steal_pointer (&message), (GDestroyNotify) message_free);
+}
+
+static void
+take_reply (SpwAgentConnection *self, const char *line)
+{
+  GError *error = NULL;
+  SpwOutcome outcome;
+  gint64 id;
+
+  if (!spw_agent_reply_parse (line, &id, &outcome, &error))
+    return;
+
+  self->has_greeted |= id == SPW_AGENT_GREETING_ID;
+  spw_agent_calls_finish (self->calls, id, outcome, error);
 }
 
 static void
@@ -95,29 +134,34 @@ read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   SpwAgentConnection *self = SPW_AGENT_CONNECTION (source);
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpwSnapshot) snapshot = g_task_propagate_pointer (G_TASK (result), &error);
+  g_autoptr (Message) message = g_task_propagate_pointer (G_TASK (result), &error);
 
   if (g_cancellable_is_cancelled (self->cancellable))
     return;
 
-  if (error != NULL)
+  if (message == NULL)
     spw_agent_connection_abort (self, error->message);
-  else if (snapshot == NULL)
-    close_one (self);
-  else
+  else if (message->reply != NULL)
+    {
+      read_message (self);
+      take_reply (self, message->reply);
+    }
+  else if (message->snapshot != NULL)
     {
       g_string_truncate (self->complaint, 0);
-      read_snapshot (self);
-      g_signal_emit (self, snapshot_signal, 0, snapshot);
+      read_message (self);
+      g_signal_emit (self, snapshot_signal, 0, message->snapshot);
     }
+  else
+    close_one (self);
 }
 
 static void
-read_snapshot (SpwAgentConnection *self)
+read_message (SpwAgentConnection *self)
 {
   g_autoptr (GTask) task = spw_worker_task_new (self, self->cancellable, read_cb);
 
-  g_task_set_source_tag (task, read_snapshot);
+  g_task_set_source_tag (task, read_message);
   g_task_set_task_data (task, self, NULL);
   g_task_run_in_thread (task, read_in_thread);
 }
@@ -159,11 +203,28 @@ spw_agent_connection_send (SpwAgentConnection *self, const char *request)
       strlen (request), NULL, NULL);
 }
 
+/* Sends @action, and returns a SpwOutcome through @task. FALSE if this agent takes none. */
+gboolean
+spw_agent_connection_act (SpwAgentConnection *self, const SpwAction *action, GTask *task)
+{
+  guint deadline_s = spw_action_kind_get_type (action->kind)->deadline_s;
+  g_autofree char *request = NULL;
+
+  if (!self->has_greeted)
+    return FALSE;
+
+  request = spw_agent_request_format_action (
+      action, spw_agent_calls_add (self->calls, deadline_s, task), NULL);
+  spw_agent_connection_send (self, request);
+  return TRUE;
+}
+
 static void
 spw_agent_connection_finalize (GObject *object)
 {
   SpwAgentConnection *self = SPW_AGENT_CONNECTION (object);
 
+  spw_agent_calls_free (self->calls);
   spw_line_reader_free (self->lines);
   g_object_unref (self->process);
   g_object_unref (self->cancellable);
@@ -190,6 +251,7 @@ spw_agent_connection_init (SpwAgentConnection *self)
   self->complaint = g_string_new (NULL);
   self->noise_left = MAX_LINES_OF_NOISE;
   self->n_open = 3;
+  self->calls = spw_agent_calls_new ();
 }
 
 /* It waits for its first request. Stop it before dropping it. */
@@ -205,7 +267,7 @@ spw_agent_connection_new (const SpwAgentLauncher *launcher, GError **error)
   self = g_object_new (SPW_TYPE_AGENT_CONNECTION, NULL);
   self->process = process;
   self->lines = spw_line_reader_new (g_subprocess_get_stdout_pipe (process));
-  read_snapshot (self);
+  read_message (self);
   g_input_stream_read_bytes_async (g_subprocess_get_stderr_pipe (process), MAX_COMPLAINT,
                                    G_PRIORITY_DEFAULT, self->cancellable, complaint_cb,
                                    g_object_ref (self));

@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include "actions/spw-action.h"
 #include "sources/remote/spw-agent-launcher.h"
 
 #define SPW_TYPE_AGENT_CONNECTION (spw_agent_connection_get_type ())
@@ -14,4 +15,7 @@ G_DECLARE_FINAL_TYPE (SpwAgentConnection, spw_agent_connection, SPW, AGENT_CONNE
 void spw_agent_connection_stop (SpwAgentConnection *self);
 void spw_agent_connection_abort (SpwAgentConnection *self, const char *reason);
 void spw_agent_connection_send (SpwAgentConnection *self, const char *request);
+gboolean spw_agent_connection_act (SpwAgentConnection *self, const SpwAction *action, GTask *task);
+
+/* Returns: (transfer full) (nullable) */
 SpwAgentConnection *spw_agent_connection_new (const SpwAgentLauncher *launcher, GError **error);

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "sources/remote/spw-agent-protocol.h"
+#include "util/spw-loop.h"
 #include "util/spw-program.h"
 #include "util/spw-sandbox.h"
 #include "util/spw-text.h"
@@ -123,7 +124,7 @@ answered_cb (GObject *process, GAsyncResult *result, gpointer user_data)
                       g_bytes_get_size (out));
   complaint = g_strndup (g_bytes_get_size (err) > 0 ? g_bytes_get_data (err, NULL) : "",
                          g_bytes_get_size (err));
-  if (!spw_agent_reply_parse (answer, &outcome, &error))
+  if (!spw_agent_reply_parse (answer, NULL, &outcome, &error))
     {
       reason =
           spw_agent_launcher_explain (g_task_get_task_data (task),
@@ -140,18 +141,29 @@ answered_cb (GObject *process, GAsyncResult *result, gpointer user_data)
     g_task_return_int (task, outcome);
 }
 
-/* Has a spillwayctl of its own carry @request out, and returns a SpwOutcome through @task, which
- * must keep @self alive. */
+static void
+kill_cb (gpointer process)
+{
+  g_subprocess_force_exit (process);
+  g_object_unref (process);
+}
+
+/* Has a new `spillwayctl act` carry @request out, and kills it after @deadline_s. Returns a
+ * SpwOutcome through @task, which must keep @self alive. */
 void
-spw_agent_launcher_act (SpwAgentLauncher *self, const char *request, GTask *task)
+spw_agent_launcher_act (SpwAgentLauncher *self, const char *request, guint deadline_s, GTask *task)
 {
   g_autoptr (GBytes) input = g_bytes_new (request, strlen (request));
   GError *error = NULL;
-  g_autoptr (GSubprocess) process = spw_agent_launcher_spawn (self, "act", &error);
+  GSubprocess *process = spw_agent_launcher_spawn (self, "act", &error);
+
+  if (process == NULL)
+    {
+      g_task_return_error (task, error);
+      return;
+    }
 
   g_task_set_task_data (task, self, NULL);
-  if (process == NULL)
-    g_task_return_error (task, error);
-  else
-    g_subprocess_communicate_async (process, input, NULL, answered_cb, g_object_ref (task));
+  g_subprocess_communicate_async (process, input, NULL, answered_cb, g_object_ref (task));
+  spw_loop_add_timeout_once (deadline_s * 1000, kill_cb, process);
 }

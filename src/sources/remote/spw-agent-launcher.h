@@ -18,4 +18,5 @@ GSubprocess *
 spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, GError **error);
 gboolean spw_agent_launcher_was_refused (const char *complaint);
 char *spw_agent_launcher_explain (const SpwAgentLauncher *self, int status, const char *complaint);
-void spw_agent_launcher_act (SpwAgentLauncher *self, const char *request, GTask *task);
+void
+spw_agent_launcher_act (SpwAgentLauncher *self, const char *request, guint deadline_s, GTask *task);

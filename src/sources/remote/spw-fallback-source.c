@@ -8,6 +8,7 @@
 
 #include "sources/remote/spw-stream-source.h"
 #include "sources/spw-local-source.h"
+#include "util/spw-loop.h"
 
 /* Beyond the interval. Alerts must not wait for a host side that hangs to be given up. */
 #define STEADY_PATIENCE_S 0.8
@@ -19,6 +20,7 @@ struct _SpwFallbackSource
 
   SpwSource *host;
   SpwSource *sandbox;
+  SpwNeedHandle *needs[2]; /* ours, passed on to those two */
   SpwPace pace;
   gboolean is_falling_back;
   double newest_s;
@@ -30,7 +32,7 @@ G_DEFINE_FINAL_TYPE (SpwFallbackSource, spw_fallback_source, SPW_TYPE_SOURCE)
 static void
 fall_back (SpwFallbackSource *self, const char *reason)
 {
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
   spw_local_source_set_caveat (SPW_LOCAL_SOURCE (self->sandbox), reason);
   if (!self->is_falling_back)
     spw_source_start (self->sandbox, self->pace);
@@ -51,8 +53,8 @@ late_cb (gpointer user_data)
 static void
 expect_host (SpwFallbackSource *self, double after_s)
 {
-  g_clear_handle_id (&self->timer_id, g_source_remove);
-  self->timer_id = g_timeout_add_once (
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
+  self->timer_id = spw_loop_add_timeout_once (
       (guint) (1000 *
                (self->pace == SPW_PACE_QUICK ? QUICK_PATIENCE_S : after_s + STEADY_PATIENCE_S)),
       late_cb, self);
@@ -99,7 +101,7 @@ spw_fallback_source_stop (SpwSource *source)
 {
   SpwFallbackSource *self = SPW_FALLBACK_SOURCE (source);
 
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
   spw_source_stop (self->host);
   spw_source_stop (self->sandbox);
   self->is_falling_back = FALSE;
@@ -114,7 +116,7 @@ spw_fallback_source_pace_changed (SpwSource *source)
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
     {
       spw_source_set_interval (parts[i], spw_source_get_interval (source));
-      spw_source_set_need (parts[i], spw_source_get_need (source));
+      spw_need_handle_change (self->needs[i], spw_source_get_need (source));
     }
 
   if (self->timer_id != 0)
@@ -147,8 +149,12 @@ spw_fallback_source_act (SpwSource *source, const SpwAction *action, GTask *task
 static void
 spw_fallback_source_finalize (GObject *object)
 {
-  g_object_unref (SPW_FALLBACK_SOURCE (object)->host);
-  g_object_unref (SPW_FALLBACK_SOURCE (object)->sandbox);
+  SpwFallbackSource *self = SPW_FALLBACK_SOURCE (object);
+
+  for (guint i = 0; i < G_N_ELEMENTS (self->needs); i++)
+    spw_need_handle_free (self->needs[i]);
+  g_object_unref (self->host);
+  g_object_unref (self->sandbox);
 
   G_OBJECT_CLASS (spw_fallback_source_parent_class)->finalize (object);
 }
@@ -172,6 +178,8 @@ spw_fallback_source_init (SpwFallbackSource *self)
 {
   self->host = spw_stream_source_new (NULL, NULL, TRUE);
   self->sandbox = spw_local_source_new (NULL);
+  self->needs[0] = spw_source_hold_need (self->host, SPW_NEED_ALERTS);
+  self->needs[1] = spw_source_hold_need (self->sandbox, SPW_NEED_ALERTS);
   g_signal_connect_object (self->host, "snapshot", G_CALLBACK (host_snapshot_cb), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (self->sandbox, "snapshot", G_CALLBACK (pass_on), self,

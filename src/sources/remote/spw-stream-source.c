@@ -8,6 +8,7 @@
 
 #include "sources/remote/spw-agent-connection.h"
 #include "sources/remote/spw-agent-protocol.h"
+#include "util/spw-loop.h"
 
 #define DEFAULT_INTERVAL_S 1.0
 #define QUICK_INTERVAL_S 0.25
@@ -56,8 +57,8 @@ get_interval (SpwStreamSource *self)
 static void
 set_timer (SpwStreamSource *self, double wait_s, GSourceOnceFunc callback)
 {
-  g_clear_handle_id (&self->timer_id, g_source_remove);
-  self->timer_id = g_timeout_add_once ((guint) (wait_s * 1000), callback, self);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
+  self->timer_id = spw_loop_add_timeout_once ((guint) (wait_s * 1000), callback, self);
 }
 
 static void
@@ -111,7 +112,7 @@ emit_loss (gpointer user_data)
 static void
 drop_agent (SpwStreamSource *self)
 {
-  g_clear_handle_id (&self->timer_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, spw_loop_remove);
   if (self->connection != NULL)
     spw_agent_connection_stop (self->connection);
   g_clear_object (&self->connection);
@@ -141,7 +142,7 @@ ended_cb (SpwStreamSource *self, int status, const char *complaint)
   if (self->loss_id != 0)
     return;
 
-  self->loss_id = g_timeout_add ((guint) (get_interval (self) * 1000), emit_loss, self);
+  self->loss_id = spw_loop_add_timeout ((guint) (get_interval (self) * 1000), emit_loss, self);
   emit_loss (self);
 }
 
@@ -152,7 +153,7 @@ snapshot_cb (SpwStreamSource *self, SpwSnapshot *snapshot)
     self->n_failures = 0;
 
   g_clear_pointer (&self->trouble, g_free);
-  g_clear_handle_id (&self->loss_id, g_source_remove);
+  g_clear_handle_id (&self->loss_id, spw_loop_remove);
   g_clear_pointer (&self->last, spw_snapshot_unref);
   self->last = spw_snapshot_ref (snapshot);
   self->last_us = g_get_monotonic_time ();
@@ -167,7 +168,7 @@ static void
 send_request (SpwStreamSource *self, const SpwServerConfig *servers)
 {
   g_autofree char *request = spw_agent_request_format (
-      get_interval (self), spw_source_get_need (SPW_SOURCE (self)), servers, NULL);
+      get_interval (self), spw_source_get_need (SPW_SOURCE (self)), servers);
 
   if (self->connection == NULL)
     return;
@@ -212,7 +213,7 @@ static void
 spw_stream_source_stop (SpwSource *source)
 {
   drop_agent (SPW_STREAM_SOURCE (source));
-  g_clear_handle_id (&SPW_STREAM_SOURCE (source)->loss_id, g_source_remove);
+  g_clear_handle_id (&SPW_STREAM_SOURCE (source)->loss_id, spw_loop_remove);
 }
 
 static void
@@ -237,13 +238,19 @@ spw_stream_source_can_act (SpwSource *source, SpwActionKind kind)
   return TRUE;
 }
 
+/* The open connection goes first, since a machine that thrashes cannot start a process. */
 static void
 spw_stream_source_act (SpwSource *source, const SpwAction *action, GTask *task)
 {
   SpwStreamSource *self = SPW_STREAM_SOURCE (source);
-  g_autofree char *request = spw_agent_request_format (NAN, SPW_NEED_ALL, self->servers, action);
+  guint deadline_s = LOGIN_PATIENCE_S + spw_action_kind_get_type (action->kind)->deadline_s;
+  g_autofree char *request = NULL;
 
-  spw_agent_launcher_act (&self->launcher, request, task);
+  if (self->connection != NULL && spw_agent_connection_act (self->connection, action, task))
+    return;
+
+  request = spw_agent_request_format_action (action, SPW_UNKNOWN, self->servers);
+  spw_agent_launcher_act (&self->launcher, request, deadline_s, task);
 }
 
 static void

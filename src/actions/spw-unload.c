@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "config.h"
+/* Unloads a model, and watches until the server confirms that it has gone and stays away. */
 
-#include "servers/spw-unload.h"
+#include "config.h"
 
 #include <glib/gi18n.h>
 
 #include "actions/spw-action.h"
+#include "servers/spw-server.h"
+#include "util/spw-loop.h"
 
 /* A server first finishes the requests that it is working on. */
 #define PATIENCE_S 30
@@ -76,7 +78,7 @@ polled_cb (GObject *source, GAsyncResult *result, gpointer user_data)
                 ? self->server->failure->message
                 : _ ("The server still lists it after 30 seconds; a client may be using it"));
   else
-    g_timeout_add_once (POLL_EVERY_MS, poll_now, self);
+    spw_loop_add_timeout_once (POLL_EVERY_MS, poll_now, self);
 }
 
 static void
@@ -121,9 +123,8 @@ listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
     }
 }
 
-/* Returns a SpwOutcome through @task. */
-void
-spw_unload_model (SpwServer *server, const char *name, GTask *task)
+static void
+unload_model (SpwServer *server, const char *name, GTask *task)
 {
   Unloading *self = g_new0 (Unloading, 1);
 
@@ -133,3 +134,42 @@ spw_unload_model (SpwServer *server, const char *name, GTask *task)
   self->deadline_us = g_get_monotonic_time () + PATIENCE_S * G_TIME_SPAN_SECOND;
   spw_server_poll_async (server, listed_cb, self);
 }
+
+static void
+run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
+{
+  SpwServer *server = spw_servers_find (scope->servers, action->server);
+
+  if (server != NULL)
+    unload_model (server, action->model, task);
+  else
+    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                             _ ("The model’s server is no longer there."));
+}
+
+static gboolean
+has_target (const SpwAction *action)
+{
+  return action->server != NULL && action->model != NULL;
+}
+
+static char *
+describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome)
+{
+  if (outcome == SPW_OUTCOME_RELOADED)
+    /* Translators: %s is a model's name */
+    return g_strdup_printf (_ ("A client loaded %s again straight away. Stop that client first."),
+                            label);
+
+  /* Translators: %s is a model's name */
+  return g_strdup_printf (_ ("%s is unloaded."), label);
+}
+
+/* Nobody is asked, since the next request loads the model again. */
+const SpwActionType spw_unload_action = {
+  .name = "unload",
+  .deadline_s = PATIENCE_S + 15,
+  .has_target = has_target,
+  .run = run,
+  .describe_outcome = describe_outcome,
+};

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "actions/spw-signal.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* The pidfd is opened first: if the start still matches afterwards, it names the right process. */
+int
+spw_signal_send (const SpwProcfs *procfs, gint64 pid, gint64 start_ticks, int number)
+{
+  int pidfd = (int) syscall (SYS_pidfd_open, (pid_t) pid, 0);
+  SpwProcStat stat;
+  int code;
+
+  if (pidfd < 0)
+    return -1;
+
+  if (!spw_procfs_read_stat (procfs, pid, &stat))
+    code = spw_is_known (start_ticks) ? ESRCH : EPERM;
+  else if (stat.start_ticks != start_ticks)
+    code = ESTALE;
+  else if (syscall (SYS_pidfd_send_signal, pidfd, number, NULL, 0) != 0)
+    code = errno;
+  else
+    return pidfd;
+
+  close (pidfd);
+  errno = code;
+  return -1;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Timers and watches in the calling thread's own main context. GLib's shorthands always use the
+ * global one, which in the app is GTK's and stands still while the display hangs. */
+
+#pragma once
+
+#include <glib-unix.h>
+
+/* Each returns an id that only spw_loop_remove(), on the same thread, may be given. */
+guint spw_loop_add_timeout (guint interval_ms, GSourceFunc callback, gpointer user_data);
+guint spw_loop_add_timeout_once (guint wait_ms, GSourceOnceFunc callback, gpointer user_data);
+guint spw_loop_add_fd (int fd, GUnixFDSourceFunc callback, gpointer user_data);
+guint spw_loop_add_signal (int number, GSourceFunc callback, gpointer user_data);
+void spw_loop_remove (guint id);
