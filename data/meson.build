@@ -7,6 +7,9 @@ ids = {
 }
 datadir = get_option('datadir')
 
+dbus_interfaces = files(app_id + '.Monitor1.xml')
+install_data(dbus_interfaces, install_dir: datadir / 'dbus-1' / 'interfaces')
+
 install_man('man/spillwayctl.1')
 install_data('completions/spillwayctl.bash',
   rename: 'spillwayctl',
@@ -22,6 +25,13 @@ configure_file(
   configuration: ids,
   install_dir: unit_dir,
 )
+configure_file(
+  input: 'systemd/system.service.in',
+  output: 'spillway.service',
+  configuration: ids,
+  install_dir: unit_dir,
+)
+subdir('systemd')
 install_data('prometheus/spillway-metrics.timer', install_dir: unit_dir)
 install_data('prometheus/spillway.rules.yml', install_dir: datadir / 'spillway')
 

@@ -27,24 +27,6 @@ spw_action_kind_parse (const char *name, SpwActionKind *kind)
   return FALSE;
 }
 
-SpwAction *
-spw_action_copy (const SpwAction *self)
-{
-  SpwAction *copy = g_memdup2 (self, sizeof *self);
-
-  copy->server = g_strdup (self->server);
-  copy->model = g_strdup (self->model);
-  return copy;
-}
-
-void
-spw_action_free (SpwAction *self)
-{
-  g_free ((char *) self->server);
-  g_free ((char *) self->model);
-  g_free (self);
-}
-
 /* Fails if the action is dangerous and not confirmed. The error's message says what would follow.
  * @newest is nullable. */
 gboolean

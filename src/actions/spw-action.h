@@ -18,7 +18,7 @@ typedef enum
   SPW_N_ACTIONS
 } SpwActionKind;
 
-/* Its texts are borrowed, except in one from spw_action_copy(). */
+/* Its texts are borrowed. */
 typedef struct
 {
   SpwActionKind kind;
@@ -78,9 +78,6 @@ extern const SpwActionType spw_unload_action;
 const SpwActionType *spw_action_kind_get_type (SpwActionKind kind);
 gboolean spw_action_kind_parse (const char *name, SpwActionKind *kind);
 
-/* Returns: (transfer full) */
-SpwAction *spw_action_copy (const SpwAction *self);
-void spw_action_free (SpwAction *self);
 gboolean spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error);
 
 /* Each returns: (transfer full) */
@@ -91,5 +88,3 @@ char *spw_describe_outcome (const SpwAction *action, const char *label, SpwOutco
 
 const char *spw_outcome_to_string (SpwOutcome outcome);
 SpwOutcome spw_outcome_propagate (GAsyncResult *result, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwAction, spw_action_free)

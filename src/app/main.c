@@ -5,7 +5,6 @@
 #include <glib/gi18n.h>
 
 #include "app/spw-application.h"
-#include "desktop/spw-notifications.h"
 #include "ui/widgets/spw-compat.h"
 #include "util/spw-program.h"
 
@@ -16,7 +15,6 @@ main (int argc, char **argv)
 
   spw_program_init ();
   spw_compat_keep_off_gpu ();
-  spw_notifications_choose_backend ();
   g_set_application_name (_ ("Spillway"));
 
   application = spw_application_new ();

@@ -4,21 +4,17 @@
 
 #include "app/spw-application.h"
 
-#include <glib-unix.h>
 #include <glib/gi18n.h>
-#include <signal.h>
 
 #include "app/spw-invocation.h"
-#include "app/spw-watch.h"
+#include "app/spw-session-host.h"
+#include "app/spw-session-view.h"
 #include "config/spw-settings.h"
 #include "desktop/spw-autostart.h"
 #include "desktop/spw-background.h"
 #include "desktop/spw-mute.h"
-#include "desktop/spw-notifications.h"
 #include "desktop/spw-unload-notice.h"
 #include "history/store/spw-store.h"
-#include "sources/spw-local-source.h"
-#include "sources/spw-replay-source.h"
 #include "ui/preferences/spw-preferences.h"
 #include "ui/spw-about.h"
 #include "ui/spw-shortcuts.h"
@@ -30,79 +26,98 @@ struct _SpwApplication
   AdwApplication parent_instance;
 
   GSettings *settings;
-  GPtrArray *watches; /* of SpwWatch, oldest first */
-  SpwTray *tray;      /* NULL without a session bus */
+  GPtrArray *views; /* of SpwSessionView, oldest first */
+  SpwTray *tray;    /* NULL without a session bus */
   SpwBackground *background;
-
-  guint signal_ids[2];
+  SpwSessionHost *host;
 };
 
 G_DEFINE_FINAL_TYPE (SpwApplication, spw_application, ADW_TYPE_APPLICATION)
 
-static SpwWatch *
-find_watch (SpwApplication *self, const char *key)
+static SpwSessionView *
+find_view (SpwApplication *self, const char *key)
 {
-  for (guint i = 0; i < self->watches->len; i++)
-    if (g_str_equal (spw_source_get_key (spw_watch_get_source (self->watches->pdata[i])), key))
-      return self->watches->pdata[i];
+  for (guint i = 0; i < self->views->len; i++)
+    if (g_str_equal (
+            spw_session_proxy_get_key (spw_session_view_get_session (self->views->pdata[i])), key))
+      return self->views->pdata[i];
 
   return NULL;
 }
 
 /* The one that the tray and the preferences are about: the most real of those there are. */
-static SpwWatch *
-find_main_watch (SpwApplication *self)
+static SpwSessionView *
+find_main_view (SpwApplication *self)
 {
   static const SpwSourceKind kinds[] = { SPW_SOURCE_MACHINE, SPW_SOURCE_REMOTE, SPW_SOURCE_SYSROOT,
                                          SPW_SOURCE_DEMO };
 
   for (guint k = 0; k < G_N_ELEMENTS (kinds); k++)
-    for (guint i = 0; i < self->watches->len; i++)
-      if (spw_source_get_kind (spw_watch_get_source (self->watches->pdata[i])) == kinds[k])
-        return self->watches->pdata[i];
+    for (guint i = 0; i < self->views->len; i++)
+      if (spw_session_proxy_get_kind (spw_session_view_get_session (self->views->pdata[i])) ==
+          kinds[k])
+        return self->views->pdata[i];
 
   return NULL;
+}
+
+/* NULL if there is none. */
+static SpwSessionProxy *
+find_main_session (SpwApplication *self)
+{
+  SpwSessionView *view = find_main_view (self);
+
+  return view != NULL ? spw_session_view_get_session (view) : NULL;
 }
 
 static void
 update_tray (SpwApplication *self)
 {
   if (self->tray != NULL)
-    spw_tray_set_monitor (self->tray, find_main_watch (self) != NULL
-                                          ? spw_watch_get_monitor (find_main_watch (self))
-                                          : NULL);
+    spw_tray_set_session (self->tray, find_main_session (self));
 }
 
 static void
-watch_closed_cb (SpwApplication *self, SpwWatch *watch)
+remove_view (SpwApplication *self, SpwSessionView *view)
 {
-  g_ptr_array_remove (self->watches, watch);
+  g_autoptr (SpwSessionProxy) session = g_object_ref (spw_session_view_get_session (view));
+
+  g_ptr_array_remove (self->views, view);
+  spw_session_host_close (self->host, session);
+}
+
+static void
+view_closed_cb (SpwApplication *self, SpwSessionView *view)
+{
+  remove_view (self, view);
   update_tray (self);
-  if (self->watches->len == 0)
+  if (self->views->len == 0)
     g_application_quit (G_APPLICATION (self));
 }
 
-/* @source goes unused if one like it is being watched already. */
-static SpwWatch *
-ensure_watch (SpwApplication *self, SpwSource *source, const SpwOptions *options)
+/* Finds the view of @source, or starts a session for it. @source goes unused in the first case. */
+static SpwSessionView *
+ensure_view (SpwApplication *self, SpwSource *source, const SpwOptions *options)
 {
-  SpwWatch *watch = find_watch (self, spw_source_get_key (source));
+  SpwSessionView *view = find_view (self, spw_source_get_key (source));
+  g_autoptr (SpwSessionProxy) session = NULL;
 
-  if (watch != NULL)
+  if (view != NULL)
     {
-      spw_monitor_apply_options (spw_watch_get_monitor (watch), options);
-      return watch;
+      spw_session_proxy_apply_options (spw_session_view_get_session (view), options);
+      return view;
     }
 
-  watch = spw_watch_new (GTK_APPLICATION (self), source, self->settings, options);
-  g_signal_connect_swapped (watch, "closed", G_CALLBACK (watch_closed_cb), self);
-  g_signal_connect_swapped (watch, "hidden", G_CALLBACK (spw_background_enter), self->background);
-  g_ptr_array_add (self->watches, watch);
+  session = spw_session_host_open (self->host, source, options);
+  view = spw_session_view_new (GTK_APPLICATION (self), session, self->settings);
+  g_signal_connect_swapped (view, "closed", G_CALLBACK (view_closed_cb), self);
+  g_signal_connect_swapped (view, "hidden", G_CALLBACK (spw_background_enter), self->background);
+  g_ptr_array_add (self->views, view);
   if (options->connect != NULL)
     spw_settings_set_listed (self->settings, "hosts", options->connect, TRUE);
   update_tray (self);
 
-  return watch;
+  return view;
 }
 
 /* Takes what @options points at. */
@@ -113,7 +128,7 @@ present_source (SpwApplication *self, SpwOptions *options)
   g_autoptr (SpwSource) source = spw_options_create_source (options, NULL, &error);
 
   if (source != NULL)
-    spw_watch_present (ensure_watch (self, source, options), NULL);
+    spw_session_view_present (ensure_view (self, source, options), NULL);
   else
     spw_show_message (gtk_application_get_active_window (GTK_APPLICATION (self)),
                       _ ("Cannot Open It"), error->message);
@@ -128,16 +143,18 @@ connect_cb (GSimpleAction *action, GVariant *host, gpointer self)
                   &(SpwOptions){ .connect = g_variant_dup_string (host, NULL), .insists = TRUE });
 }
 
-/* Also while this machine is not being watched. */
+/* Clears this machine's history, also while that is not being watched. */
 static void
 clear_history_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  SpwWatch *watch = find_watch (self, "local");
+  SpwSessionView *view = find_view (self, "local");
   g_autofree char *path = spw_store_get_default_path ();
-  g_autoptr (SpwHistory) history =
-      watch != NULL ? g_object_ref (spw_watch_get_history (watch)) : spw_history_new (path);
+  g_autoptr (SpwHistory) history = view == NULL ? spw_history_new (path) : NULL;
 
-  spw_history_clear (history);
+  if (view != NULL)
+    spw_session_proxy_clear_history (spw_session_view_get_session (view));
+  else
+    spw_history_clear (history);
 }
 
 static void
@@ -149,8 +166,8 @@ show_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
 static void
 toggle_window_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
 {
-  if (find_main_watch (application) != NULL)
-    spw_watch_toggle_window (find_main_watch (application));
+  if (find_main_view (application) != NULL)
+    spw_session_view_toggle_window (find_main_view (application));
 }
 
 static void
@@ -176,15 +193,15 @@ static void
 preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   SpwApplication *self = user_data;
-  SpwWatch *watch = find_main_watch (self);
-  gboolean has_gpus = watch != NULL && spw_source_is_live (spw_watch_get_source (watch));
+  SpwSessionProxy *session = find_main_session (self);
+  gboolean has_gpus = session != NULL && spw_session_proxy_is_live (session);
   GtkWindow *parent = gtk_application_get_active_window (GTK_APPLICATION (self));
   GtkWindow *window = find_preferences (self);
 
   if (window == NULL)
     {
-      window = spw_preferences_new (GTK_APPLICATION (self), self->settings,
-                                    has_gpus ? spw_watch_get_monitor (watch) : NULL);
+      window =
+          spw_preferences_new (GTK_APPLICATION (self), self->settings, has_gpus ? session : NULL);
       gtk_window_set_transient_for (window, parent);
     }
 
@@ -196,12 +213,12 @@ show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   SpwApplication *self = user_data;
   const char *source, *gpu;
-  SpwWatch *watch;
+  SpwSessionView *view;
 
   g_variant_get (parameter, "(&s&s)", &source, &gpu);
-  watch = find_watch (self, source);
-  if (watch != NULL)
-    spw_watch_present (watch, *gpu != '\0' ? gpu : NULL);
+  view = find_view (self, source);
+  if (view != NULL)
+    spw_session_view_present (view, *gpu != '\0' ? gpu : NULL);
   else
     g_application_activate (G_APPLICATION (self));
 }
@@ -210,12 +227,12 @@ static void
 unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   const char *source, *server, *model;
-  SpwWatch *watch;
+  SpwSessionView *view;
 
   g_variant_get (parameter, "(&s&s&s)", &source, &server, &model);
-  watch = find_watch (self, source);
-  if (watch != NULL)
-    spw_unload_and_notify (spw_watch_get_source (watch), server, model);
+  view = find_view (self, source);
+  if (view != NULL)
+    spw_unload_and_notify (spw_session_view_get_session (view), server, model);
   else
     g_application_activate (self);
 }
@@ -229,24 +246,13 @@ demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 static void
 about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
-  SpwWatch *watch = find_main_watch (user_data);
-
-  spw_about_show (gtk_application_get_active_window (user_data),
-                  watch != NULL ? spw_watch_get_monitor (watch) : NULL);
+  spw_about_show (gtk_application_get_active_window (user_data), find_main_session (user_data));
 }
 
 static void
 quit_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   g_application_quit (user_data);
-}
-
-static gboolean
-quit_on_signal_cb (gpointer application)
-{
-  g_application_quit (application);
-
-  return G_SOURCE_CONTINUE;
 }
 
 static void
@@ -277,15 +283,11 @@ spw_application_startup (GApplication *application)
   g_action_map_add_action (G_ACTION_MAP (self), mute);
   spw_shortcuts_install (GTK_APPLICATION (self));
 
-  spw_notifications_start (application);
+  self->host = spw_session_host_new (application, self->settings);
   spw_autostart_follow (self->settings);
   if (connection != NULL)
     self->tray = spw_tray_new (connection, G_ACTION_GROUP (self));
-  self->background = spw_background_new (application, self->settings, self->tray);
-
-  /* A notification outlives a process that is killed, so leave in good order. */
-  self->signal_ids[0] = g_unix_signal_add (SIGINT, quit_on_signal_cb, self);
-  self->signal_ids[1] = g_unix_signal_add (SIGTERM, quit_on_signal_cb, self);
+  self->background = spw_background_new (self->settings, self->tray);
 }
 
 static void
@@ -293,13 +295,15 @@ spw_application_shutdown (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
 
+  /* First, since closing a window waits for the display. */
+  spw_session_host_stop (self->host);
+
   if (find_preferences (self) != NULL)
     gtk_window_destroy (find_preferences (self));
-  g_ptr_array_set_size (self->watches, 0);
+  while (self->views->len > 0)
+    remove_view (self, self->views->pdata[0]);
   g_clear_pointer (&self->background, spw_background_free);
   g_clear_object (&self->tray);
-  for (guint i = 0; i < G_N_ELEMENTS (self->signal_ids); i++)
-    g_clear_handle_id (&self->signal_ids[i], g_source_remove);
 
   G_APPLICATION_CLASS (spw_application_parent_class)->shutdown (application);
 }
@@ -310,9 +314,9 @@ spw_application_activate (GApplication *application)
   SpwApplication *self = SPW_APPLICATION (application);
   SpwOptions options = { 0 };
 
-  if (find_main_watch (self) != NULL)
+  if (find_main_view (self) != NULL)
     {
-      spw_watch_present (find_main_watch (self), NULL);
+      spw_session_view_present (find_main_view (self), NULL);
       return;
     }
 
@@ -337,7 +341,7 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
   const char *cwd = g_application_command_line_get_cwd (command_line);
   g_auto (SpwInvocation) invocation = { 0 };
   g_autoptr (GError) error = NULL;
-  SpwWatch *watch;
+  SpwSessionView *view;
 
   if (!spw_invocation_parse (&invocation, arguments, cwd != NULL ? cwd : "/",
                              g_application_command_line_get_environ (command_line), &error))
@@ -347,11 +351,11 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
       return SPW_EXIT_USAGE;
     }
 
-  watch = ensure_watch (SPW_APPLICATION (application), invocation.source, &invocation.options);
+  view = ensure_view (SPW_APPLICATION (application), invocation.source, &invocation.options);
   if (invocation.background)
-    spw_watch_stay_in_background (watch);
+    spw_session_view_stay_in_background (view);
   else
-    spw_watch_present (watch, invocation.options.gpu);
+    spw_session_view_present (view, invocation.options.gpu);
 
   return SPW_EXIT_DONE;
 }
@@ -379,7 +383,7 @@ has_display (void)
   return FALSE;
 }
 
-/* GApplication's own parsing would exit with 1 on a bad option. */
+/* Checks the command line where it was typed. GApplication's own parsing would exit with 1. */
 static gboolean
 spw_application_local_command_line (GApplication *application, char ***arguments, int *exit_status)
 {
@@ -422,7 +426,7 @@ spw_application_finalize (GObject *object)
 {
   SpwApplication *self = SPW_APPLICATION (object);
 
-  g_ptr_array_unref (self->watches);
+  g_ptr_array_unref (self->views);
   g_clear_object (&self->settings);
 
   G_OBJECT_CLASS (spw_application_parent_class)->finalize (object);
@@ -445,7 +449,7 @@ spw_application_class_init (SpwApplicationClass *klass)
 static void
 spw_application_init (SpwApplication *self)
 {
-  self->watches = g_ptr_array_new_with_free_func (g_object_unref);
+  self->views = g_ptr_array_new_with_free_func (g_object_unref);
 }
 
 GApplication *

@@ -35,6 +35,7 @@ spw_cli_clear (SpwCli *self)
 {
   spw_options_clear (&self->options);
   g_clear_pointer (&self->arguments, g_strfreev);
+  g_clear_object (&self->settings);
   g_clear_object (&self->monitor);
   g_clear_pointer (&self->need_handle, spw_need_handle_free);
   g_clear_pointer (&self->servers, spw_server_config_unref);
@@ -176,36 +177,59 @@ ended_cb (SpwCli *self, const GError *error)
     spw_cli_finish (self, SPW_EXIT_DONE);
 }
 
-/* Opens the source that the options name, and calls @updated_cb with @user_data after each sample.
- * The command finishes when the source ends; a handler of the monitor's ::ended comes first. */
-void
-spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data)
+static void
+settings_changed_cb (SpwCli *self, const char *key)
+{
+  g_autoptr (SpwConfig) config = spw_config_read (self->settings);
+
+  spw_monitor_configure (self->monitor, config, key);
+}
+
+/* Makes the monitor for the source that the options name, without starting that. The command
+ * finishes when the source ends; a handler of the monitor's ::ended comes first. Returns FALSE if
+ * the command has finished. */
+gboolean
+spw_cli_open (SpwCli *self)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (SpwSource) source = spw_options_create_source (&self->options, NULL, &error);
-  g_autoptr (GSettings) settings = NULL;
+  g_autoptr (SpwConfig) config = NULL;
 
   if (source == NULL)
     {
       spw_cli_fail (self, SPW_EXIT_USAGE, "%s", error->message);
-      return;
+      return FALSE;
     }
 
   protect_output (self);
   signal (SIGPIPE, SIG_IGN);
 
-  settings = self->ignores_settings ? NULL : spw_settings_open ();
-  self->monitor = spw_monitor_new (source, settings, &self->options);
+  self->settings = self->ignores_settings ? NULL : spw_settings_open ();
+  if (self->settings != NULL)
+    g_signal_connect_swapped (self->settings, "changed", G_CALLBACK (settings_changed_cb), self);
+
+  config = spw_config_read (self->settings);
+  self->monitor = spw_monitor_new (source, config, &self->options);
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (resolve_gpu_cb), self);
-  if (updated_cb != NULL)
-    g_signal_connect_swapped (self->monitor, "updated", updated_cb, user_data);
   g_signal_connect_data (self->monitor, "ended", G_CALLBACK (ended_cb), self, NULL,
                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   if (self->servers != NULL)
     spw_source_set_servers (source, self->servers);
 
   self->need_handle = spw_source_hold_need (source, self->need);
-  spw_source_start (source, pace);
+  return TRUE;
+}
+
+/* Opens and starts the source, and calls @updated_cb, which is nullable, after each sample. */
+void
+spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data)
+{
+  if (!spw_cli_open (self))
+    return;
+
+  if (updated_cb != NULL)
+    g_signal_connect_swapped (self->monitor, "updated", updated_cb, user_data);
+  spw_source_start (spw_monitor_get_source (self->monitor), pace);
 }
 
 void

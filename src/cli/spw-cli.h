@@ -20,6 +20,7 @@ typedef struct
   SpwNeed need;
   gboolean ignores_settings;
   SpwServerConfig *servers; /* from a parent, in place of those of the options; nullable */
+  GSettings *settings;      /* nullable */
   SpwMonitor *monitor;
   SpwNeedHandle *need_handle;
   char *gpu_id; /* what --gpu names, from the first sample on */
@@ -48,6 +49,7 @@ extern const SpwCommand spw_free_command;
 extern const SpwCommand spw_history_command;
 extern const SpwCommand spw_metrics_command;
 extern const SpwCommand spw_run_command;
+extern const SpwCommand spw_serve_command;
 extern const SpwCommand spw_status_command;
 extern const SpwCommand spw_topology_command;
 extern const SpwCommand spw_unload_command;
@@ -60,6 +62,7 @@ void spw_cli_fail (SpwCli *self, int status, const char *format, ...) G_GNUC_PRI
 
 gboolean spw_cli_check_output (SpwCli *self, const char *path);
 
+gboolean spw_cli_open (SpwCli *self);
 void spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data);
 void spw_cli_wait (SpwCli *self);
 void spw_cli_run_once (SpwCli *self, void (*use_sample) (SpwCli *self));

@@ -194,18 +194,26 @@ resolve_path (const char *option,
   return NULL;
 }
 
-static SpwSource *
-create_remote_source (const SpwOptions *self, GError **error)
+/* What starts spillwayctl on another machine: the option, else the setting. */
+char *
+spw_options_get_remote_command (const SpwOptions *self)
 {
   g_autoptr (GSettings) settings = self->remote_command == NULL ? spw_settings_open () : NULL;
   g_autofree char *command = settings != NULL ? g_settings_get_string (settings, "remote-command")
                                               : g_strdup (self->remote_command);
 
+  return g_strdup (command != NULL && *command != '\0' ? command : "spillwayctl");
+}
+
+static SpwSource *
+create_remote_source (const SpwOptions *self, GError **error)
+{
+  g_autofree char *command = spw_options_get_remote_command (self);
+
   if (!spw_agent_launcher_check_host (self->connect, error))
     return NULL;
 
-  return spw_stream_source_new (
-      self->connect, command != NULL && *command != '\0' ? command : "spillwayctl", self->insists);
+  return spw_stream_source_new (self->connect, command, self->insists);
 }
 
 /* Paths are taken from @cwd, or if that is NULL from the current folder. */

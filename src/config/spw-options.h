@@ -26,9 +26,13 @@ typedef struct
 
 void spw_options_clear (SpwOptions *self);
 guint spw_options_count_sources (const SpwOptions *self);
+
+/* Each returns: (transfer full), and those with an @error NULL when they fail. */
+char *spw_options_get_remote_command (const SpwOptions *self);
 GOptionGroup *spw_options_create_group (SpwOptions *self);
 SpwSource *spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error);
 char *spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **error);
+
 gboolean spw_parse_seconds (const char *text, double *seconds);
 gboolean
 spw_options_read_environment (SpwOptions *self, const char *const *environment, GError **error);

@@ -6,6 +6,8 @@
 
 #include <glib/gstdio.h>
 
+#define MUTE_FOR_S 3600
+
 /* Reading a key that the schema lacks would abort. */
 #define NEWEST_KEY "alert-events"
 
@@ -52,49 +54,13 @@ spw_settings_open (void)
   return schema != NULL ? g_settings_new_full (schema, NULL, NULL) : NULL;
 }
 
-static void
-parse_stored_size (const char *id, const char *text, SpwSize *size)
+/* Mutes alerts for an hour, or ends that. */
+void
+spw_settings_set_muted (GSettings *settings, gboolean muted)
 {
-  g_autoptr (GError) error = NULL;
+  gint64 until = g_get_real_time () / G_USEC_PER_SEC + MUTE_FOR_S;
 
-  if (*text != '\0' && !spw_size_parse (text, size, &error))
-    g_message ("Ignoring a stored threshold of %s: %s", id, error->message);
-}
-
-static void
-read_thresholds (GSettings *settings, SpwPolicy *policy)
-{
-  g_autoptr (GVariantIter) iter = NULL;
-  const char *id, *low, *critical;
-
-  g_settings_get (settings, "thresholds", "a{s(ss)}", &iter);
-  while (g_variant_iter_loop (iter, "{&s(&s&s)}", &id, &low, &critical))
-    {
-      SpwThresholds *thresholds = g_new0 (SpwThresholds, 1);
-
-      parse_stored_size (id, low, &thresholds->low);
-      parse_stored_size (id, critical, &thresholds->critical);
-      g_hash_table_insert (policy->thresholds, g_strdup (id), thresholds);
-    }
-}
-
-/* With NULL for @settings, gives the defaults. */
-SpwPolicy *
-spw_settings_read_policy (GSettings *settings)
-{
-  SpwPolicy *policy = spw_policy_new ();
-
-  if (settings == NULL)
-    return policy;
-
-  read_thresholds (settings, policy);
-  policy->ignores[SPW_SEVERITY_LOW] = !g_settings_get_boolean (settings, "notify-low");
-  policy->ignores[SPW_SEVERITY_CRITICAL] = !g_settings_get_boolean (settings, "notify-critical");
-  policy->ignores[SPW_SEVERITY_SPILL] = !g_settings_get_boolean (settings, "notify-spill");
-  policy->muted_gpus = g_settings_get_strv (settings, "muted-gpus");
-  policy->expected_programs = g_settings_get_strv (settings, "expected-apps");
-
-  return policy;
+  g_settings_set_int64 (settings, "muted-until", muted ? until : 0);
 }
 
 gboolean

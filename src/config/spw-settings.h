@@ -6,10 +6,10 @@
 
 #include <gio/gio.h>
 
-#include "rules/spw-policy.h"
-
+/* Returns: (transfer full) (nullable) */
 GSettings *spw_settings_open (void);
-SpwPolicy *spw_settings_read_policy (GSettings *settings);
+
+void spw_settings_set_muted (GSettings *settings, gboolean muted);
 gboolean spw_settings_is_listed (GSettings *settings, const char *key, const char *word);
 void
 spw_settings_set_listed (GSettings *settings, const char *key, const char *word, gboolean listed);

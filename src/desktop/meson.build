@@ -1,8 +1,9 @@
 desktop_sources = files(
-  'spw-alert-command.c',
   'spw-autostart.c',
   'spw-background.c',
+  'spw-episode-notification.c',
   'spw-mute.c',
+  'spw-notification.c',
   'spw-notifications.c',
   'spw-notifier.c',
   'spw-unload-notice.c',

@@ -29,10 +29,8 @@ store_quietly (GSettings *settings, gboolean starts)
 static void
 report_failure (const char *reason)
 {
-  g_autoptr (GNotification) notification =
-      spw_notification_new (_ ("Cannot change whether Spillway starts at login"), reason);
-
-  g_application_send_notification (g_application_get_default (), KEY, notification);
+  spw_notifications_send_text (KEY, _ ("Cannot change whether Spillway starts at login"), reason,
+                               NULL);
 }
 
 static char *

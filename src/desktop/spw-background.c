@@ -16,21 +16,19 @@
 
 struct _SpwBackground
 {
-  GApplication *application;
   GSettings *settings;
   SpwTray *tray;
   guint timer_id;
   gboolean has_asked;
-  gboolean has_notified;
 };
 
-/* All three must outlive it. @tray may be NULL. */
+/* Both must outlive it. @tray may be NULL. */
 SpwBackground *
-spw_background_new (GApplication *application, GSettings *settings, SpwTray *tray)
+spw_background_new (GSettings *settings, SpwTray *tray)
 {
   SpwBackground *self = g_new (SpwBackground, 1);
 
-  *self = (SpwBackground){ application, settings, tray };
+  *self = (SpwBackground){ settings, tray };
 
   return self;
 }
@@ -38,8 +36,7 @@ spw_background_new (GApplication *application, GSettings *settings, SpwTray *tra
 void
 spw_background_free (SpwBackground *self)
 {
-  if (self->has_notified)
-    g_application_withdraw_notification (self->application, NOTIFICATION_ID);
+  spw_notifications_withdraw (NOTIFICATION_ID);
   g_clear_handle_id (&self->timer_id, g_source_remove);
   g_free (self);
 }
@@ -48,7 +45,7 @@ static void
 explain_cb (gpointer user_data)
 {
   SpwBackground *self = user_data;
-  g_autoptr (GNotification) notification = NULL;
+  SpwNotification *notification;
 
   self->timer_id = 0;
   if (self->tray != NULL && spw_tray_is_shown (self->tray))
@@ -57,11 +54,10 @@ explain_cb (gpointer user_data)
   notification = spw_notification_new (
       _ ("Spillway is still watching"),
       _ ("It will warn you before GPU memory runs out. To stop it, open it again and choose Quit from its menu."));
-  g_notification_set_default_action (notification, "app.show");
-  g_notification_add_button (notification, _ ("Quit"), "app.quit");
-  g_application_send_notification (self->application, NOTIFICATION_ID, notification);
+  spw_notification_add_action (notification, NULL, "show", NULL);
+  spw_notification_add_action (notification, _ ("Quit"), "quit", NULL);
+  spw_notifications_send (NOTIFICATION_ID, notification);
 
-  self->has_notified = TRUE;
   g_settings_set_boolean (self->settings, "background-explained", TRUE);
 }
 

@@ -2,7 +2,7 @@
 
 #include "desktop/spw-mute.h"
 
-#define MUTE_FOR_S 3600
+#include "config/spw-settings.h"
 
 /* Timers stand still while the machine sleeps, so the clock is looked at from time to time. */
 #define CHECK_EVERY_S 20
@@ -38,8 +38,7 @@ update_state (gpointer data)
 static void
 change_state_cb (Mute *self, GVariant *muted)
 {
-  g_settings_set_int64 (self->settings, "muted-until",
-                        g_variant_get_boolean (muted) ? get_now () + MUTE_FOR_S : 0);
+  spw_settings_set_muted (self->settings, g_variant_get_boolean (muted));
 }
 
 static void

@@ -6,16 +6,12 @@
 
 #include <glib/gi18n.h>
 
+#include "desktop/spw-episode-notification.h"
 #include "desktop/spw-notifications.h"
-#include "snapshot/spw-apps.h"
-#include "sources/remote/spw-stream-source.h"
 #include "util/spw-streak.h"
-#include "wording/spw-model-phrases.h"
-#include "wording/spw-phrases.h"
 
 /* One job that spreads over several GPUs fills them within a few samples of each other. */
 #define TOGETHER_WITHIN_S 3
-#define MAX_GPUS_TOLD 4
 
 /* A notification that is up. */
 typedef struct
@@ -32,7 +28,6 @@ struct _SpwNotifier
 {
   GObject parent_instance;
 
-  GApplication *application; /* outlives the notifier */
   SpwMonitor *monitor;
   char *loss_id;      /* of the notification on a lost host, while that is up */
   GPtrArray *notices; /* of Notice, oldest first */
@@ -51,127 +46,30 @@ notice_free (gpointer data)
 }
 
 static int
-compare_alerts (gconstpointer a, gconstpointer b)
+compare_alerts (gconstpointer a, gconstpointer b, gpointer data)
 {
-  return (int) spw_device_get_verdict (*(SpwDevice *const *) b)->alert -
-         (int) spw_device_get_verdict (*(SpwDevice *const *) a)->alert;
+  const SpwVerdict *verdict = data;
+
+  return (int) verdict->devices[*(const guint *) b].alert -
+         (int) verdict->devices[*(const guint *) a].alert;
 }
 
-/* Those of the notice's devices that are still in trouble, the worst first. */
-static GPtrArray *
+/* The indexes of those of the notice's devices that are still in trouble, the worst first. */
+static GArray *
 list_troubled (SpwNotifier *self, const Notice *notice)
 {
-  GPtrArray *devices = g_ptr_array_new ();
+  SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
+  GArray *indexes = g_array_new (FALSE, FALSE, sizeof (guint));
+  guint index;
 
   for (guint i = 0; notice->device_ids[i] != NULL; i++)
-    {
-      SpwDevice *device = spw_monitor_find_device (self->monitor, notice->device_ids[i]);
+    if (spw_snapshot_find_device (spw_monitor_get_snapshot (self->monitor), notice->device_ids[i],
+                                  &index) &&
+        verdict->devices[index].alert != SPW_SEVERITY_NONE)
+      g_array_append_val (indexes, index);
 
-      if (device != NULL && spw_device_get_verdict (device)->alert != SPW_SEVERITY_NONE)
-        g_ptr_array_add (devices, device);
-    }
-  g_ptr_array_sort (devices, compare_alerts);
-
-  return devices;
-}
-
-static char *
-format_headline (const GPtrArray *devices)
-{
-  const char *name = spw_device_get_sample (devices->pdata[0])->name;
-  SpwSeverity alert = spw_device_get_verdict (devices->pdata[0])->alert;
-
-  if (alert == SPW_SEVERITY_SPILL)
-    /* Translators: %s is the name of a GPU */
-    return g_strdup_printf (_ ("%s is spilling into RAM"), name);
-  if (devices->len > 1 && alert == SPW_SEVERITY_CRITICAL)
-    return g_strdup_printf (ngettext ("%u GPU is running out of memory",
-                                      "%u GPUs are running out of memory", devices->len),
-                            devices->len);
-  if (devices->len > 1)
-    return g_strdup_printf (
-        ngettext ("%u GPU is low on memory", "%u GPUs are low on memory", devices->len),
-        devices->len);
-  if (alert == SPW_SEVERITY_CRITICAL)
-    /* Translators: %s is the name of a GPU */
-    return g_strdup_printf (_ ("%s is critically low on memory"), name);
-
-  /* Translators: %s is the name of a GPU */
-  return g_strdup_printf (_ ("%s is low on memory"), name);
-}
-
-static char *
-format_body (const GPtrArray *devices)
-{
-  GString *body = g_string_new (NULL);
-  guint n_untold = devices->len - MIN (devices->len, MAX_GPUS_TOLD);
-
-  for (guint i = 0; i < devices->len - n_untold; i++)
-    {
-      const SpwDeviceSample *sample = spw_device_get_sample (devices->pdata[i]);
-      g_autofree char *free_text = spw_describe_free (sample);
-      g_autofree char *trouble =
-          spw_describe_trouble (sample, spw_device_get_verdict (devices->pdata[i]));
-
-      if (devices->len > 1)
-        /* Translators: a GPU's name and number, before what is wrong with it */
-        g_string_append_printf (body, _ ("%s (%u): "), sample->name,
-                                spw_device_get_index (devices->pdata[i]));
-      /* Translators: “0.9 GiB free”, and a sentence on who holds the rest */
-      g_string_append_printf (body, _ ("%s. %s"), free_text, trouble != NULL ? trouble : "");
-      g_string_append_c (body, '\n');
-    }
-
-  if (n_untold > 0)
-    g_string_append_printf (body, ngettext ("And %u more.", "And %u more.", n_untold), n_untold);
-
-  return g_strchomp (g_string_free (body, FALSE));
-}
-
-static void
-add_actions (SpwNotifier *self, GNotification *notification, SpwDevice *device)
-{
-  const char *source = spw_source_get_key (spw_monitor_get_source (self->monitor));
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  const SpwProcessSample *holder = spw_device_sample_get_top_holder (sample);
-
-  const SpwModelSample *model = spw_suggest_unload (spw_device_get_snapshot (device), sample,
-                                                    spw_device_get_verdict (device));
-  g_autofree char *unload = model != NULL ? spw_describe_unloading (model) : NULL;
-
-  if (model != NULL &&
-      spw_source_can_act (spw_monitor_get_source (self->monitor), SPW_ACTION_UNLOAD))
-    g_notification_add_button_with_target (notification, unload, "app.unload", "(sss)", source,
-                                           model->server, model->name);
-
-  g_notification_set_default_action_and_target (notification, "app.show-gpu", "(ss)", source,
-                                                sample->id);
-  g_notification_add_button_with_target (notification, _ ("Show"), "app.show-gpu", "(ss)", source,
-                                         sample->id);
-
-  /* It would not silence a spill, and the demo's programs are not the user's. */
-  if (holder != NULL && spw_app_get_program (holder) != NULL &&
-      spw_device_get_verdict (device)->alert != SPW_SEVERITY_SPILL &&
-      !spw_monitor_is_demo (self->monitor))
-    g_notification_add_button_with_target (notification, _ ("Expected for This App"),
-                                           "app.expect-app", "s", spw_app_get_program (holder));
-}
-
-static void
-send_notice (SpwNotifier *self, const Notice *notice, const GPtrArray *devices)
-{
-  const char *origin = spw_source_get_title (spw_monitor_get_source (self->monitor));
-  g_autofree char *headline = format_headline (devices);
-  g_autofree char *title =
-      origin != NULL ? g_strdup_printf (_ ("%s: %s"), origin, headline) : g_strdup (headline);
-  g_autofree char *body = format_body (devices);
-  g_autoptr (GNotification) notification = spw_notification_new (title, body);
-
-  add_actions (self, notification, devices->pdata[0]);
-  if (spw_device_get_verdict (devices->pdata[0])->alert == SPW_SEVERITY_SPILL)
-    g_notification_set_priority (notification, G_NOTIFICATION_PRIORITY_URGENT);
-
-  g_application_send_notification (self->application, notice->id, notification);
+  g_array_sort_with_data (indexes, compare_alerts, verdict);
+  return indexes;
 }
 
 /* The notice that the device is part of, else one that was just sent, else a new one. */
@@ -202,25 +100,32 @@ choose_notice (SpwNotifier *self, const char *device_id, double now_s)
   return recent;
 }
 
+/* A notice that nobody has seen must not count as having told the user. */
 static void
 withdraw (SpwNotifier *self, guint index)
 {
-  g_application_withdraw_notification (self->application,
-                                       ((Notice *) self->notices->pdata[index])->id);
+  const Notice *notice = g_ptr_array_index (self->notices, index);
+
+  if (spw_notifications_is_waiting (notice->id))
+    for (guint i = 0; notice->device_ids[i] != NULL; i++)
+      spw_monitor_forget_notices (self->monitor, notice->device_ids[i]);
+
+  spw_notifications_withdraw (notice->id);
   g_ptr_array_remove_index (self->notices, index);
 }
 
-/* Silence from a lost machine must not pass for calm. */
+/* Notifies while a remote machine is lost, so that its silence does not pass for calm. @loss is the
+ * reason, or NULL. */
 static void
 tell_loss (SpwNotifier *self, const char *loss)
 {
   SpwSource *source = spw_monitor_get_source (self->monitor);
-  g_autoptr (GNotification) notification = NULL;
+  SpwNotification *notification;
   g_autofree char *title = NULL;
 
   if (loss == NULL && self->loss_id != NULL)
     {
-      g_application_withdraw_notification (self->application, self->loss_id);
+      spw_notifications_withdraw (self->loss_id);
       g_clear_pointer (&self->loss_id, g_free);
     }
   if (loss == NULL || self->loss_id != NULL || spw_source_get_kind (source) != SPW_SOURCE_REMOTE)
@@ -229,10 +134,38 @@ tell_loss (SpwNotifier *self, const char *loss)
   /* Translators: %s is a host's name */
   title = g_strdup_printf (_ ("%s is not being watched"), spw_source_get_title (source));
   notification = spw_notification_new (title, loss);
+  spw_notification_add_action (notification, NULL, "show-gpu",
+                               g_variant_new ("(ss)", spw_source_get_key (source), ""));
   self->loss_id = g_strconcat (spw_source_get_key (source), "/lost", NULL);
-  g_notification_set_default_action_and_target (notification, "app.show-gpu", "(ss)",
-                                                spw_source_get_key (source), "");
-  g_application_send_notification (self->application, self->loss_id, notification);
+  spw_notifications_send (self->loss_id, notification);
+}
+
+/* Sends, withdraws or rewords the notice at @index, as the newest sample calls for. */
+static void
+follow_notice (SpwNotifier *self, guint index, double now_s)
+{
+  Notice *notice = g_ptr_array_index (self->notices, index);
+  const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
+  g_autoptr (GArray) troubled = list_troubled (self, notice);
+  gboolean has_spill =
+      troubled->len > 0 &&
+      verdict->devices[g_array_index (troubled, guint, 0)].alert == SPW_SEVERITY_SPILL;
+  gboolean spill_is_past =
+      spw_streak_update (&notice->without_spill, !has_spill, now_s, SPW_SPILL_PAST_AFTER_S);
+
+  if (notice->is_due)
+    {
+      notice->is_due = FALSE;
+      notice->tells_of_spill = has_spill;
+      spw_notifications_send (notice->id, spw_episode_notification_new (self->monitor, troubled));
+    }
+  else if (troubled->len > 0 && spw_notifications_is_waiting (notice->id))
+    {
+      notice->tells_of_spill = has_spill;
+      spw_notifications_reword (notice->id, spw_episode_notification_new (self->monitor, troubled));
+    }
+  else if (troubled->len == 0 || (notice->tells_of_spill && spill_is_past))
+    withdraw (self, index);
 }
 
 static void
@@ -253,23 +186,20 @@ updated_cb (SpwNotifier *self)
       }
 
   for (guint i = self->notices->len; i > 0; i--)
-    {
-      Notice *notice = g_ptr_array_index (self->notices, i - 1);
-      g_autoptr (GPtrArray) devices = list_troubled (self, notice);
-      gboolean has_spill = devices->len > 0 &&
-                           spw_device_get_verdict (devices->pdata[0])->alert == SPW_SEVERITY_SPILL;
-      gboolean spill_is_past = spw_streak_update (&notice->without_spill, !has_spill,
-                                                  snapshot->boottime_s, SPW_SPILL_PAST_AFTER_S);
+    follow_notice (self, i - 1, snapshot->boottime_s);
+}
 
-      if (notice->is_due)
-        {
-          notice->is_due = FALSE;
-          notice->tells_of_spill = has_spill;
-          send_notice (self, notice, devices);
-        }
-      else if (devices->len == 0 || (notice->tells_of_spill && spill_is_past))
-        withdraw (self, i - 1);
-    }
+static void
+alert_failed_cb (SpwNotifier *self, const char *sentence)
+{
+  spw_notifications_send_text ("alert-command", _ ("Spillway’s alert command failed"), sentence,
+                               "preferences");
+}
+
+static void
+history_failed_cb (SpwNotifier *self, const char *sentence)
+{
+  spw_notifications_send_text ("history", _ ("Spillway’s history is incomplete"), sentence, "show");
 }
 
 static void
@@ -300,13 +230,17 @@ spw_notifier_init (SpwNotifier *self)
 }
 
 SpwNotifier *
-spw_notifier_new (GApplication *application, SpwMonitor *monitor)
+spw_notifier_new (SpwSession *session)
 {
   SpwNotifier *self = g_object_new (SPW_TYPE_NOTIFIER, NULL);
 
-  self->application = application;
-  self->monitor = g_object_ref (monitor);
-  g_signal_connect_object (monitor, "updated", G_CALLBACK (updated_cb), self, G_CONNECT_SWAPPED);
+  self->monitor = g_object_ref (spw_session_get_monitor (session));
+  g_signal_connect_object (self->monitor, "updated", G_CALLBACK (updated_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (session, "alert-failed", G_CALLBACK (alert_failed_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (session, "history-failed", G_CALLBACK (history_failed_cb), self,
+                           G_CONNECT_SWAPPED);
 
   return self;
 }

@@ -14,20 +14,21 @@ unloaded_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autofree char *model = user_data;
   g_autoptr (GError) error = NULL;
-  SpwOutcome outcome = spw_source_act_finish (SPW_SOURCE (source), result, &error);
+  SpwOutcome outcome = spw_session_proxy_act_finish (result, &error);
   g_autofree char *body =
       error != NULL ? g_strdup (error->message)
                     : spw_describe_outcome (&(SpwAction){ SPW_ACTION_UNLOAD }, model, outcome);
-  g_autoptr (GNotification) notification = spw_notification_new (
-      outcome == SPW_OUTCOME_DONE ? _ ("Model unloaded") : _ ("The model is still loaded"), body);
 
-  g_notification_set_default_action (notification, "app.show");
-  g_application_send_notification (g_application_get_default (), "unload", notification);
+  spw_notifications_send_text ("unload",
+                               outcome == SPW_OUTCOME_DONE ? _ ("Model unloaded")
+                                                           : _ ("The model is still loaded"),
+                               body, "show");
 }
 
 void
-spw_unload_and_notify (SpwSource *source, const char *server, const char *model)
+spw_unload_and_notify (SpwSessionProxy *session, const char *server, const char *model)
 {
-  spw_source_act_async (source, &(SpwAction){ SPW_ACTION_UNLOAD, .server = server, .model = model },
-                        unloaded_cb, spw_text_clean (model, SPW_LABEL_MAX));
+  spw_session_proxy_act_async (session,
+                               &(SpwAction){ SPW_ACTION_UNLOAD, .server = server, .model = model },
+                               unloaded_cb, spw_text_clean (model, SPW_LABEL_MAX));
 }

@@ -5,6 +5,6 @@
 
 #pragma once
 
-#include "sources/spw-source.h"
+#include "service/spw-session-proxy.h"
 
-void spw_unload_and_notify (SpwSource *source, const char *server, const char *model);
+void spw_unload_and_notify (SpwSessionProxy *session, const char *server, const char *model);

@@ -1,9 +1,13 @@
 history_sources = files(
   'spw-bucket.c',
   'spw-flush-policy.c',
+  'spw-history-export.c',
   'spw-history-range.c',
   'spw-history.c',
+  'store/spw-migrations.c',
   'store/spw-sql.c',
+  'store/spw-store-lock.c',
+  'store/spw-store-prune.c',
   'store/spw-store-read.c',
   'store/spw-store-thread.c',
   'store/spw-store-write.c',

@@ -176,3 +176,13 @@ spw_entry_unref (gpointer self)
 {
   g_atomic_rc_box_release_full (self, entry_clear);
 }
+
+/* A new time in UTC. */
+GDateTime *
+spw_time_from_ms (gint64 time_ms)
+{
+  g_autoptr (GDateTime) seconds =
+      g_date_time_new_from_unix_utc (CLAMP (time_ms / 1000, 0, G_GINT64_CONSTANT (250000000000)));
+
+  return g_date_time_add (seconds, time_ms % 1000 * G_TIME_SPAN_MILLISECOND);
+}

@@ -56,6 +56,7 @@ typedef struct
 void spw_bucket_merge (SpwBucket *self, const SpwBucket *later);
 gboolean spw_bucket_is_followed_by (const SpwBucket *self, const SpwBucket *next);
 const char *spw_severity_to_string (gint64 severity);
+GDateTime *spw_time_from_ms (gint64 time_ms);
 gint64 spw_snapshot_get_time_ms (const SpwSnapshot *snapshot);
 SpwEntry *spw_entry_new (const SpwSnapshot *snapshot,
                          const SpwDeviceSample *device,

@@ -109,6 +109,19 @@ spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry)
   spw_history_range_add (self, &bucket);
 }
 
+/* Ends the open episodes as the next writer will, for a store that nobody keeps any more. */
+void
+spw_history_range_close_episodes (SpwHistoryRange *self)
+{
+  for (guint i = 0; i < self->episodes->len; i++)
+    {
+      SpwEpisode *episode = &g_array_index (self->episodes, SpwEpisode, i);
+
+      episode->was_cut_short |= episode->is_at_risk;
+      episode->is_open = episode->is_at_risk = FALSE;
+    }
+}
+
 static int
 compare_shares (gconstpointer a, gconstpointer b)
 {

@@ -15,6 +15,7 @@ typedef struct
   const char *holder; /* the top one when least was free; nullable */
   gboolean is_open;
   gboolean was_cut_short; /* Spillway stopped in it without a clean exit */
+  gboolean is_at_risk;    /* it is open, and counts as cut short if nothing more is written */
 } SpwEpisode;
 
 typedef struct
@@ -39,6 +40,7 @@ void spw_history_range_unref (SpwHistoryRange *self);
 const char *spw_history_range_keep_text (SpwHistoryRange *self, const char *text);
 void spw_history_range_add (SpwHistoryRange *self, const SpwBucket *bucket);
 void spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry);
+void spw_history_range_close_episodes (SpwHistoryRange *self);
 void spw_history_range_finish (SpwHistoryRange *self);
 const SpwBucket *
 spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tolerance_ms);

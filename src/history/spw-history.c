@@ -11,6 +11,11 @@
 
 #define WRITE_EVERY_S 30
 
+/* While another process writes: how often we try to take over, and how much we keep for the time
+ * that it may leave unwritten. */
+#define TRY_EVERY_S 2
+#define KEEP_WHILE_WAITING_MS SPW_MINUTE_MS
+
 /* What a disk that is full or slow can make us keep. */
 #define MAX_PENDING 4096
 
@@ -26,12 +31,11 @@ struct _SpwHistory
   char *gpu_at_risk;
   gboolean is_due;
   gboolean is_writing;
+  gboolean is_waiting; /* for another process to stop writing */
   double written_s;
 
   char *notice;
   char *failure;
-  char *frozen_gpu;
-  gint64 frozen_ms;
 };
 
 enum
@@ -78,17 +82,21 @@ finish_request (SpwHistory *self, GAsyncResult *result, GError **error)
     set_part_of_problem (self, &self->notice, g_steal_pointer (&request->notice));
 
   if (request->frozen_gpu != NULL)
-    {
-      g_free (self->frozen_gpu);
-      self->frozen_gpu = g_steal_pointer (&request->frozen_gpu);
-      self->frozen_ms = request->frozen_ms;
-      g_signal_emit (self, signals[SIGNAL_FROZEN], 0);
-    }
+    g_signal_emit (self, signals[SIGNAL_FROZEN], 0, request->frozen_gpu, request->frozen_ms);
 
   return g_task_propagate_boolean (G_TASK (result), error);
 }
 
-/* What could not be written is tried again with the next. */
+static void
+drop_older (GPtrArray *entries, gint64 span_ms)
+{
+  while (entries->len > 0 && ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms -
+                                     ((SpwEntry *) entries->pdata[0])->bucket.time_ms >
+                                 span_ms)
+    g_ptr_array_remove_index (entries, 0);
+}
+
+/* Puts back what was not written, to be tried again with the next samples. */
 static void
 written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
@@ -98,7 +106,11 @@ written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   char *failure = NULL;
 
   self->is_writing = FALSE;
-  if (!finish_request (self, result, &error) && self->is_on)
+  self->is_waiting = request->was_deferred;
+  if (self->is_waiting)
+    drop_older (request->entries, KEEP_WHILE_WAITING_MS);
+
+  if ((!finish_request (self, result, &error) || self->is_waiting) && self->is_on)
     {
       g_ptr_array_extend_and_steal (request->entries, self->pending);
       self->pending = g_steal_pointer (&request->entries);
@@ -114,7 +126,8 @@ written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 write_pending (SpwHistory *self)
 {
-  SpwStoreRequest request = { SPW_STORE_WRITE, self->pending, g_strdup (self->gpu_at_risk) };
+  SpwStoreRequest request = { SPW_STORE_WRITE, self->pending, g_strdup (self->gpu_at_risk),
+                              .lets_go = !self->is_on };
 
   self->pending = create_entries ();
   self->is_due = FALSE;
@@ -151,6 +164,7 @@ void
 spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerdict *verdict)
 {
   g_autofree char *was_at_risk = g_steal_pointer (&self->gpu_at_risk);
+  double pause_s = self->is_waiting ? TRY_EVERY_S : WRITE_EVERY_S;
 
   if (!self->is_on)
     return;
@@ -163,7 +177,7 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
     g_ptr_array_remove_range (self->pending, 0, self->pending->len - MAX_PENDING);
 
   self->is_due |= g_strcmp0 (was_at_risk, self->gpu_at_risk) != 0 ||
-                  !(fabs (snapshot->boottime_s - self->written_s) < WRITE_EVERY_S);
+                  !(fabs (snapshot->boottime_s - self->written_s) < pause_s);
   if (self->is_due && !self->is_writing)
     {
       self->written_s = snapshot->boottime_s;
@@ -179,10 +193,10 @@ spw_history_set_on (SpwHistory *self, gboolean is_on)
     return;
 
   g_clear_pointer (&self->gpu_at_risk, g_free);
-  if (self->is_on && !isnan (self->written_s))
+  self->is_on = is_on;
+  if (!is_on && !isnan (self->written_s))
     write_pending (self);
 
-  self->is_on = is_on;
   self->written_s = NAN;
   g_signal_emit (self, signals[SIGNAL_CHANGED], 0);
 }
@@ -219,7 +233,8 @@ void
 spw_history_clear (SpwHistory *self)
 {
   g_ptr_array_set_size (self->pending, 0);
-  spw_store_thread_add (self->thread, &(SpwStoreRequest){ SPW_STORE_CLEAR }, cleared_cb,
+  spw_store_thread_add (self->thread,
+                        &(SpwStoreRequest){ SPW_STORE_CLEAR, .lets_go = !self->is_on }, cleared_cb,
                         g_object_ref (self));
 }
 
@@ -259,28 +274,17 @@ spw_history_read_finish (SpwHistory *self, GAsyncResult *result, GError **error)
   return g_task_propagate_pointer (G_TASK (result), error);
 }
 
-/* When the last run stopped, once ::frozen has been emitted. */
-gint64
-spw_history_get_freeze_ms (SpwHistory *self)
+/* A sentence on why the history is incomplete, or NULL. */
+const char *
+spw_history_get_problem (SpwHistory *self)
 {
-  return self->frozen_ms;
-}
-
-/* The id of the GPU that the last run stopped on, and when; NULL if it did not, or once that is
- * taken. */
-char *
-spw_history_take_freeze (SpwHistory *self, gint64 *time_ms)
-{
-  *time_ms = self->frozen_ms;
-  return g_steal_pointer (&self->frozen_gpu);
+  return self->failure != NULL ? self->failure : self->notice;
 }
 
 static void
 spw_history_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  SpwHistory *self = SPW_HISTORY (object);
-
-  g_value_set_string (value, self->failure != NULL ? self->failure : self->notice);
+  g_value_set_string (value, spw_history_get_problem (SPW_HISTORY (object)));
 }
 
 static void
@@ -295,7 +299,6 @@ spw_history_finalize (GObject *object)
   g_free (self->gpu_at_risk);
   g_free (self->notice);
   g_free (self->failure);
-  g_free (self->frozen_gpu);
 
   G_OBJECT_CLASS (spw_history_parent_class)->finalize (object);
 }
@@ -312,7 +315,7 @@ spw_history_class_init (SpwHistoryClass *klass)
       g_param_spec_string ("problem", NULL, NULL, NULL, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property (object_class, 1, problem_spec);
   signals[SIGNAL_FROZEN] = g_signal_new ("frozen", SPW_TYPE_HISTORY, G_SIGNAL_RUN_LAST, 0, NULL,
-                                         NULL, NULL, G_TYPE_NONE, 0);
+                                         NULL, NULL, G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_INT64);
   signals[SIGNAL_CHANGED] = g_signal_new ("changed", SPW_TYPE_HISTORY, G_SIGNAL_RUN_LAST, 0, NULL,
                                           NULL, NULL, G_TYPE_NONE, 0);
 }

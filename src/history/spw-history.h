@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Records samples into a store, and answers questions about them. For the main thread.
+/* Records samples into a store, and answers questions about them. For the thread that made it.
  *
- * The "problem" property is a sentence or NULL. ::frozen is emitted if the last run turns out to
- * have stopped in the middle of an overflow, and ::changed when the history is cleared or turned on
- * or off. */
+ * The "problem" property is a sentence or NULL. ::frozen (const char *gpu_id, gint64 time_ms) is
+ * emitted if the last run turns out to have stopped in the middle of an overflow, and ::changed
+ * when the history is cleared or turned on or off. */
 
 #pragma once
 
@@ -27,6 +27,9 @@ void spw_history_read_async (SpwHistory *self,
                              GAsyncReadyCallback callback,
                              gpointer user_data);
 SpwHistoryRange *spw_history_read_finish (SpwHistory *self, GAsyncResult *result, GError **error);
-gint64 spw_history_get_freeze_ms (SpwHistory *self);
-char *spw_history_take_freeze (SpwHistory *self, gint64 *time_ms);
+
+/* Returns: (transfer none) (nullable) */
+const char *spw_history_get_problem (SpwHistory *self);
+
+/* Returns: (transfer full) */
 SpwHistory *spw_history_new (const char *path);

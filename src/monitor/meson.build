@@ -1,4 +1,5 @@
 monitor_sources = files(
+  'spw-device-list.c',
   'spw-device.c',
   'spw-field-properties.c',
   'spw-holders.c',

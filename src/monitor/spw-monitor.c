@@ -2,7 +2,7 @@
 
 #include "monitor/spw-monitor.h"
 
-#include "config/spw-settings.h"
+#include "monitor/spw-device-list.h"
 #include "rules/spw-rules.h"
 
 struct _SpwMonitor
@@ -10,24 +10,23 @@ struct _SpwMonitor
   GObject parent_instance;
 
   SpwSource *source;
-  GSettings *settings; /* nullable */
+  SpwConfig *config;
   SpwThresholds thresholds;
   double interval_s; /* like the thresholds, from the command line; 0 to follow the settings */
 
   double passing_interval_s;      /* goes before both; 0 for none */
   SpwServerConfig *named_servers; /* on the command line or in the environment */
 
-  SpwPolicy *policy;
-  gint64 muted_until; /* Unix time; the rules themselves know no wall clock */
   SpwRules *rules;
   SpwSnapshot *snapshot;
   SpwVerdict *verdict;
-  GListStore *devices; /* in the snapshot's order */
+  GListStore *devices; /* NULL until somebody asks for it */
 };
 
 enum
 {
   SIGNAL_UPDATED,
+  SIGNAL_CONFIGURED,
   SIGNAL_ENDED,
   N_SIGNALS
 };
@@ -37,43 +36,20 @@ static guint signals[N_SIGNALS];
 G_DEFINE_FINAL_TYPE (SpwMonitor, spw_monitor, G_TYPE_OBJECT)
 
 static void
-remove_vanished_devices (SpwMonitor *self)
-{
-  for (guint i = g_list_model_get_n_items (G_LIST_MODEL (self->devices)); i > 0; i--)
-    {
-      g_autoptr (SpwDevice) device = g_list_model_get_item (G_LIST_MODEL (self->devices), i - 1);
-
-      if (!spw_snapshot_find_device (self->snapshot, spw_device_get_id (device), NULL))
-        g_list_store_remove (self->devices, i - 1);
-    }
-}
-
-/* Both lists are sorted by id, so a device that is not at its place is new. */
-static void
-update_device (SpwMonitor *self, guint index)
-{
-  const SpwDeviceSample *sample = g_ptr_array_index (self->snapshot->devices, index);
-  g_autoptr (SpwDevice) listed = g_list_model_get_item (G_LIST_MODEL (self->devices), index);
-  gboolean is_new = listed == NULL || !g_str_equal (spw_device_get_id (listed), sample->id);
-  g_autoptr (SpwDevice) device = is_new ? spw_device_new () : g_object_ref (listed);
-
-  spw_device_update (device, self->snapshot, index, self->verdict);
-  if (is_new)
-    g_list_store_insert (self->devices, index, device);
-}
-
-static void
 snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
 {
+  SpwPolicy policy = *self->config->policy;
+
+  /* The rules themselves know no wall clock. */
+  policy.muted = g_get_real_time () / G_USEC_PER_SEC < self->config->muted_until;
+  policy.override = self->thresholds;
+
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
   self->snapshot = spw_snapshot_ref (snapshot);
-  self->policy->muted = g_get_real_time () / G_USEC_PER_SEC < self->muted_until;
-  self->verdict = spw_rules_judge (self->rules, snapshot, self->policy);
-
-  remove_vanished_devices (self);
-  for (guint i = 0; i < snapshot->devices->len; i++)
-    update_device (self, i);
+  self->verdict = spw_rules_judge (self->rules, snapshot, &policy);
+  if (self->devices != NULL)
+    spw_device_list_update (self->devices, self->snapshot, self->verdict);
 
   g_signal_emit (self, signals[SIGNAL_UPDATED], 0);
 }
@@ -85,20 +61,14 @@ ended_cb (SpwMonitor *self, const GError *error)
 }
 
 static void
-apply_settings (SpwMonitor *self)
+apply_interval (SpwMonitor *self)
 {
-  g_clear_pointer (&self->policy, spw_policy_free);
-  self->policy = spw_settings_read_policy (self->settings);
-  self->policy->override = self->thresholds;
-  self->muted_until =
-      self->settings != NULL ? g_settings_get_int64 (self->settings, "muted-until") : 0;
-
-  if (self->passing_interval_s > 0 || self->interval_s > 0)
-    spw_source_set_interval (self->source, self->passing_interval_s > 0 ? self->passing_interval_s
-                                                                        : self->interval_s);
-  else if (self->settings != NULL && spw_source_is_live (self->source))
-    spw_source_set_interval (self->source,
-                             g_settings_get_double (self->settings, "refresh-interval"));
+  if (self->passing_interval_s > 0)
+    spw_source_set_interval (self->source, self->passing_interval_s);
+  else if (self->interval_s > 0)
+    spw_source_set_interval (self->source, self->interval_s);
+  else if (self->config->interval_s > 0 && spw_source_is_live (self->source))
+    spw_source_set_interval (self->source, self->config->interval_s);
 }
 
 static void
@@ -106,10 +76,8 @@ apply_servers (SpwMonitor *self)
 {
   g_autoptr (SpwServerConfig) config = spw_server_config_new ();
   /* The stored addresses are as this machine sees them. */
-  g_auto (GStrv) stored =
-      self->settings != NULL && spw_source_get_kind (self->source) != SPW_SOURCE_REMOTE
-          ? g_settings_get_strv (self->settings, "servers")
-          : NULL;
+  GStrv stored =
+      spw_source_get_kind (self->source) != SPW_SOURCE_REMOTE ? self->config->servers : NULL;
 
   for (guint i = 0; self->named_servers->urls[i] != NULL; i++)
     spw_words_add (&config->urls, self->named_servers->urls[i]);
@@ -127,18 +95,6 @@ apply_servers (SpwMonitor *self)
 }
 
 static void
-settings_changed_cb (SpwMonitor *self, const char *key)
-{
-  if (g_str_equal (key, "refresh-interval"))
-    self->passing_interval_s = 0;
-
-  if (g_str_equal (key, "servers"))
-    apply_servers (self);
-  else
-    apply_settings (self);
-}
-
-static void
 spw_monitor_dispose (GObject *object)
 {
   SpwMonitor *self = SPW_MONITOR (object);
@@ -146,7 +102,6 @@ spw_monitor_dispose (GObject *object)
   if (self->source != NULL)
     spw_source_stop (self->source);
   g_clear_object (&self->source);
-  g_clear_object (&self->settings);
   g_clear_object (&self->devices);
 
   G_OBJECT_CLASS (spw_monitor_parent_class)->dispose (object);
@@ -157,7 +112,7 @@ spw_monitor_finalize (GObject *object)
 {
   SpwMonitor *self = SPW_MONITOR (object);
 
-  g_clear_pointer (&self->policy, spw_policy_free);
+  spw_config_unref (self->config);
   g_clear_pointer (&self->rules, spw_rules_free);
   spw_server_config_unref (self->named_servers);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
@@ -176,6 +131,8 @@ spw_monitor_class_init (SpwMonitorClass *klass)
 
   signals[SIGNAL_UPDATED] = g_signal_new ("updated", SPW_TYPE_MONITOR, G_SIGNAL_RUN_LAST, 0, NULL,
                                           NULL, NULL, G_TYPE_NONE, 0);
+  signals[SIGNAL_CONFIGURED] = g_signal_new ("configured", SPW_TYPE_MONITOR, G_SIGNAL_RUN_LAST, 0,
+                                             NULL, NULL, NULL, G_TYPE_NONE, 0);
   signals[SIGNAL_ENDED] = g_signal_new ("ended", SPW_TYPE_MONITOR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                         NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);
 }
@@ -185,25 +142,36 @@ spw_monitor_init (SpwMonitor *self)
 {
   self->rules = spw_rules_new ();
   self->named_servers = spw_server_config_new ();
-  self->devices = g_list_store_new (SPW_TYPE_DEVICE);
 }
 
-/* @settings may be NULL. The caller starts @source, and the monitor stops it when it goes. */
+/* The caller starts @source, and the monitor stops it when it goes. */
 SpwMonitor *
-spw_monitor_new (SpwSource *source, GSettings *settings, const SpwOptions *options)
+spw_monitor_new (SpwSource *source, SpwConfig *config, const SpwOptions *options)
 {
   SpwMonitor *self = g_object_new (SPW_TYPE_MONITOR, NULL);
 
   self->source = g_object_ref (source);
   g_signal_connect_object (source, "snapshot", G_CALLBACK (snapshot_cb), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (source, "ended", G_CALLBACK (ended_cb), self, G_CONNECT_SWAPPED);
-
-  if (g_set_object (&self->settings, settings))
-    g_signal_connect_object (settings, "changed", G_CALLBACK (settings_changed_cb), self,
-                             G_CONNECT_SWAPPED);
+  self->config = spw_config_ref (config);
   spw_monitor_apply_options (self, options);
 
   return self;
+}
+
+/* Goes by @config from now on, which was read after the setting @changed_key had changed. */
+void
+spw_monitor_configure (SpwMonitor *self, SpwConfig *config, const char *changed_key)
+{
+  g_autoptr (SpwConfig) before = self->config;
+
+  self->config = spw_config_ref (config);
+  if (g_str_equal (changed_key, "refresh-interval"))
+    spw_monitor_reset_interval (self);
+  else if (g_str_equal (changed_key, "servers"))
+    apply_servers (self);
+
+  g_signal_emit (self, signals[SIGNAL_CONFIGURED], 0);
 }
 
 /* The thresholds and the interval that @options give go before the settings from now on. */
@@ -225,7 +193,7 @@ spw_monitor_apply_options (SpwMonitor *self, const SpwOptions *options)
                          spw_server_url_get_key_name (options->servers[0]),
                          g_strdup (options->api_key));
 
-  apply_settings (self);
+  apply_interval (self);
   apply_servers (self);
 }
 
@@ -240,7 +208,7 @@ spw_monitor_scale_interval (SpwMonitor *self, double factor)
         self->snapshot != NULL && self->snapshot->interval_s > 0 ? self->snapshot->interval_s : 1;
 
   self->passing_interval_s = CLAMP (interval_s * factor, SPW_INTERVAL_MIN_S, SPW_INTERVAL_MAX_S);
-  apply_settings (self);
+  apply_interval (self);
   return self->passing_interval_s;
 }
 
@@ -248,7 +216,14 @@ void
 spw_monitor_reset_interval (SpwMonitor *self)
 {
   self->passing_interval_s = 0;
-  apply_settings (self);
+  apply_interval (self);
+}
+
+/* As spw_rules_forget_notices(). */
+void
+spw_monitor_forget_notices (SpwMonitor *self, const char *device_id)
+{
+  spw_rules_forget_notices (self->rules, device_id);
 }
 
 /* A new series of what the process or app of @row has held over the last two minutes. */
@@ -278,6 +253,12 @@ spw_monitor_get_source (SpwMonitor *self)
   return self->source;
 }
 
+const SpwConfig *
+spw_monitor_get_config (SpwMonitor *self)
+{
+  return self->config;
+}
+
 /* The newest; NULL before the first. */
 SpwSnapshot *
 spw_monitor_get_snapshot (SpwMonitor *self)
@@ -286,31 +267,32 @@ spw_monitor_get_snapshot (SpwMonitor *self)
 }
 
 /* On the newest snapshot. */
-const SpwVerdict *
+SpwVerdict *
 spw_monitor_get_verdict (SpwMonitor *self)
 {
   return self->verdict;
 }
 
+/* A list of SpwDevice. It is kept up only from the first call on, since most listeners need none.
+ */
 GListModel *
 spw_monitor_get_devices (SpwMonitor *self)
 {
+  if (self->devices == NULL)
+    {
+      self->devices = g_list_store_new (SPW_TYPE_DEVICE);
+      if (self->snapshot != NULL)
+        spw_device_list_update (self->devices, self->snapshot, self->verdict);
+    }
+
   return G_LIST_MODEL (self->devices);
 }
 
-/* The monitor keeps the reference. NULL if there is no such device. */
+/* NULL if there is no such device. */
 SpwDevice *
 spw_monitor_find_device (SpwMonitor *self, const char *id)
 {
-  for (guint i = 0; i < g_list_model_get_n_items (G_LIST_MODEL (self->devices)); i++)
-    {
-      g_autoptr (SpwDevice) device = g_list_model_get_item (G_LIST_MODEL (self->devices), i);
-
-      if (g_strcmp0 (spw_device_get_id (device), id) == 0)
-        return device;
-    }
-
-  return NULL;
+  return spw_device_list_find (spw_monitor_get_devices (self), id);
 }
 
 /* Also true of a recording that was made of the demo. */

@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Listens to one source, applies the rules, and keeps a list of SpwDevice up to date in place.
- * ::updated follows each sample, once all devices have it. ::ended (GError *) is the source's. */
+/* Listens to one source, sets its pace and its servers, and applies the rules to each sample. For
+ * the source's thread.
+ *
+ * ::updated follows each sample, and ::configured each change of the settings. ::ended (GError *)
+ * is the source's. */
 
 #pragma once
 
+#include "config/spw-config.h"
 #include "config/spw-options.h"
 #include "monitor/spw-device.h"
 #include "snapshot/spw-verdict.h"
@@ -13,14 +17,22 @@
 #define SPW_TYPE_MONITOR (spw_monitor_get_type ())
 G_DECLARE_FINAL_TYPE (SpwMonitor, spw_monitor, SPW, MONITOR, GObject)
 
-SpwMonitor *spw_monitor_new (SpwSource *source, GSettings *settings, const SpwOptions *options);
+/* Returns: (transfer full) */
+SpwMonitor *spw_monitor_new (SpwSource *source, SpwConfig *config, const SpwOptions *options);
+void spw_monitor_configure (SpwMonitor *self, SpwConfig *config, const char *changed_key);
 void spw_monitor_apply_options (SpwMonitor *self, const SpwOptions *options);
 double spw_monitor_scale_interval (SpwMonitor *self, double factor);
 void spw_monitor_reset_interval (SpwMonitor *self);
+void spw_monitor_forget_notices (SpwMonitor *self, const char *device_id);
+gboolean spw_monitor_is_demo (SpwMonitor *self);
+
+/* Returns: (transfer full) */
 SpwSeries *spw_monitor_recall (SpwMonitor *self, const SpwRow *row);
+
+/* Each returns: (transfer none) */
 SpwSource *spw_monitor_get_source (SpwMonitor *self);
+const SpwConfig *spw_monitor_get_config (SpwMonitor *self);
 SpwSnapshot *spw_monitor_get_snapshot (SpwMonitor *self);
-const SpwVerdict *spw_monitor_get_verdict (SpwMonitor *self);
+SpwVerdict *spw_monitor_get_verdict (SpwMonitor *self);
 GListModel *spw_monitor_get_devices (SpwMonitor *self);
 SpwDevice *spw_monitor_find_device (SpwMonitor *self, const char *id);
-gboolean spw_monitor_is_demo (SpwMonitor *self);

@@ -47,7 +47,8 @@ has_expired (gpointer program, gpointer notice, gpointer now_s)
   return *(double *) now_s - ((Notice *) notice)->time_s >= QUIET_FOR_S;
 }
 
-/* Games and model servers fill VRAM on purpose, again and again. Spill is news every time. */
+/* Whether this was told of @program within the hour. Games and model servers fill VRAM on purpose,
+ * again and again, but spill is news every time. */
 static gboolean
 is_old_news (SpwNoticeRule *self, SpwSeverity severity, const char *program, double now_s)
 {
@@ -64,6 +65,13 @@ is_old_news (SpwNoticeRule *self, SpwSeverity severity, const char *program, dou
   last = g_hash_table_lookup (self->notices, program);
 
   return last != NULL && severity <= last->severity;
+}
+
+/* Ends the quiet hour of every program. */
+void
+spw_notice_rule_forget (SpwNoticeRule *self)
+{
+  g_hash_table_remove_all (self->notices);
 }
 
 void

@@ -10,6 +10,7 @@ typedef struct _SpwNoticeRule SpwNoticeRule;
 
 SpwNoticeRule *spw_notice_rule_new (void);
 void spw_notice_rule_free (SpwNoticeRule *self);
+void spw_notice_rule_forget (SpwNoticeRule *self);
 void spw_notice_rule_end_episode (SpwNoticeRule *self);
 gboolean spw_notice_rule_judge (SpwNoticeRule *self,
                                 SpwSeverity severity,

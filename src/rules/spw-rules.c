@@ -7,6 +7,7 @@
 #include "rules/spw-spill-rule.h"
 #include "rules/spw-trend-rule.h"
 #include "snapshot/spw-apps.h"
+#include "util/spw-streak.h"
 
 typedef struct
 {
@@ -15,6 +16,8 @@ typedef struct
   SpwTrendRule *trend;
   SpwNoticeRule *notice;
   SpwSeverity severity; /* of the sample before */
+  SpwSeverity worst;    /* that an event has told of, and that is not past */
+  SpwStreak below_worst;
 } DeviceRules;
 
 struct _SpwRules
@@ -81,7 +84,7 @@ forget_devices (SpwRules *self, const SpwSnapshot *snapshot, SpwVerdict *verdict
     if (snapshot->boottime_s < self->previous_s || !spw_snapshot_find_device (snapshot, id, NULL))
       {
         if (rules->severity != SPW_SEVERITY_NONE)
-          spw_verdict_add_event (verdict, id, FALSE);
+          spw_verdict_add_event (verdict, id, SPW_EVENT_END);
         g_hash_table_iter_remove (&iter);
       }
 }
@@ -149,6 +152,29 @@ judge_device (DeviceRules *rules,
   judge_alert (rules, device, policy, now_s, verdict);
 }
 
+/* Adds the event that @severity makes, if any. A severity that comes and goes worsens the episode
+ * again only once it has been over for a while. */
+static void
+follow_episode (DeviceRules *rules,
+                const char *id,
+                SpwSeverity severity,
+                double now_s,
+                SpwVerdict *verdict)
+{
+  gboolean was_calm = rules->severity == SPW_SEVERITY_NONE, is_calm = severity == SPW_SEVERITY_NONE;
+  gboolean worst_is_past = spw_streak_update (&rules->below_worst, severity < rules->worst, now_s,
+                                              SPW_SPILL_PAST_AFTER_S);
+
+  if (was_calm != is_calm)
+    spw_verdict_add_event (verdict, id, was_calm ? SPW_EVENT_BEGIN : SPW_EVENT_END);
+  else if (severity > rules->worst)
+    spw_verdict_add_event (verdict, id, SPW_EVENT_WORSEN);
+
+  if (is_calm || worst_is_past || severity > rules->worst)
+    rules->worst = severity;
+  rules->severity = severity;
+}
+
 SpwVerdict *
 spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *policy)
 {
@@ -162,7 +188,6 @@ spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *p
     {
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
       DeviceRules *rules = ensure_device_rules (self, device->id);
-      gboolean was_calm = rules->severity == SPW_SEVERITY_NONE;
 
       if (after_gap)
         {
@@ -171,10 +196,8 @@ spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *p
           spw_trend_rule_interrupt (rules->trend);
         }
       judge_device (rules, snapshot, device, policy, &verdict->devices[i]);
-
-      rules->severity = verdict->devices[i].severity;
-      if (was_calm != (rules->severity == SPW_SEVERITY_NONE))
-        spw_verdict_add_event (verdict, device->id, was_calm);
+      follow_episode (rules, device->id, verdict->devices[i].severity, snapshot->boottime_s,
+                      verdict);
     }
 
   return verdict;
@@ -195,4 +218,14 @@ spw_rules_recall_held (SpwRules *self,
         held, spw_trend_rule_recall (rules->trend, spw_app_get_member (process, i)->pid, time_s));
 
   return held;
+}
+
+/* Makes the next episode on a device news again, as when the last one's notice reached nobody. */
+void
+spw_rules_forget_notices (SpwRules *self, const char *device_id)
+{
+  const DeviceRules *rules = g_hash_table_lookup (self->devices, device_id);
+
+  if (rules != NULL)
+    spw_notice_rule_forget (rules->notice);
 }

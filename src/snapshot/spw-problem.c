@@ -79,3 +79,10 @@ spw_problem_is (const SpwProblem *self, SpwProblemCode code)
 {
   return g_strcmp0 (self->code, codes[code].name) == 0;
 }
+
+/* Whether nothing is wrong that the user should see to. */
+gboolean
+spw_problem_is_note (const SpwProblem *self)
+{
+  return g_strcmp0 (self->severity, "note") == 0;
+}

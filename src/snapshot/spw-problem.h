@@ -45,3 +45,4 @@ spw_problem_new (SpwProblemCode code, const char *source, const char *device, co
 void spw_problem_free (SpwProblem *self);
 void spw_problem_infer_code (SpwProblem *self);
 gboolean spw_problem_is (const SpwProblem *self, SpwProblemCode code);
+gboolean spw_problem_is_note (const SpwProblem *self);

@@ -12,6 +12,24 @@ spw_level_to_string (SpwLevel level)
   return names[level];
 }
 
+const char *
+spw_event_kind_to_string (SpwEventKind kind)
+{
+  static const char *const names[SPW_N_EVENT_KINDS] = { "begin", "worsen", "end" };
+
+  return names[kind];
+}
+
+gboolean
+spw_event_kind_parse (const char *name, SpwEventKind *kind)
+{
+  for (*kind = 0; *kind < SPW_N_EVENT_KINDS; (*kind)++)
+    if (g_ascii_strcasecmp (name, spw_event_kind_to_string (*kind)) == 0)
+      return TRUE;
+
+  return FALSE;
+}
+
 static void
 event_clear (gpointer event)
 {
@@ -21,7 +39,8 @@ event_clear (gpointer event)
 SpwVerdict *
 spw_verdict_new (guint n_devices)
 {
-  SpwVerdict *self = g_rc_box_alloc0 (sizeof (SpwVerdict) + n_devices * sizeof (SpwDeviceVerdict));
+  SpwVerdict *self =
+      g_atomic_rc_box_alloc0 (sizeof (SpwVerdict) + n_devices * sizeof (SpwDeviceVerdict));
 
   self->n_devices = n_devices;
   self->events = g_array_new (FALSE, FALSE, sizeof (SpwEpisodeEvent));
@@ -33,7 +52,7 @@ spw_verdict_new (guint n_devices)
 SpwVerdict *
 spw_verdict_ref (SpwVerdict *self)
 {
-  return g_rc_box_acquire (self);
+  return g_atomic_rc_box_acquire (self);
 }
 
 static void
@@ -49,13 +68,13 @@ verdict_clear (gpointer data)
 void
 spw_verdict_unref (SpwVerdict *self)
 {
-  g_rc_box_release_full (self, verdict_clear);
+  g_atomic_rc_box_release_full (self, verdict_clear);
 }
 
 void
-spw_verdict_add_event (SpwVerdict *self, const char *device_id, gboolean begins)
+spw_verdict_add_event (SpwVerdict *self, const char *device_id, SpwEventKind kind)
 {
-  SpwEpisodeEvent event = { g_strdup (device_id), begins };
+  SpwEpisodeEvent event = { g_strdup (device_id), kind };
 
   g_array_append_val (self->events, event);
 }

@@ -62,11 +62,19 @@ typedef struct
   gboolean saw_holder_load;
 } SpwDeviceVerdict;
 
-/* The beginning or the end of an episode. For each device the two always alternate. */
+/* For each device, a beginning and an end always alternate. */
+typedef enum
+{
+  SPW_EVENT_BEGIN,
+  SPW_EVENT_WORSEN,
+  SPW_EVENT_END,
+  SPW_N_EVENT_KINDS
+} SpwEventKind;
+
 typedef struct
 {
   char *device_id;
-  gboolean begins;
+  SpwEventKind kind;
 } SpwEpisodeEvent;
 
 /* Immutable once made; ref-counted. */
@@ -78,11 +86,13 @@ typedef struct
 } SpwVerdict;
 
 const char *spw_level_to_string (SpwLevel level);
+const char *spw_event_kind_to_string (SpwEventKind kind);
+gboolean spw_event_kind_parse (const char *name, SpwEventKind *kind);
 
 SpwVerdict *spw_verdict_new (guint n_devices);
 SpwVerdict *spw_verdict_ref (SpwVerdict *self);
 void spw_verdict_unref (SpwVerdict *self);
-void spw_verdict_add_event (SpwVerdict *self, const char *device_id, gboolean begins);
+void spw_verdict_add_event (SpwVerdict *self, const char *device_id, SpwEventKind kind);
 double spw_device_verdict_get_change (const SpwDeviceVerdict *self,
                                       const SpwProcessSample *process);
 

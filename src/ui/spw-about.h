@@ -6,6 +6,6 @@
 
 #include <gtk/gtk.h>
 
-#include "monitor/spw-monitor.h"
+#include "service/spw-session-proxy.h"
 
-void spw_about_show (GtkWindow *parent, SpwMonitor *monitor);
+void spw_about_show (GtkWindow *parent, SpwSessionProxy *session);

@@ -15,7 +15,7 @@
 typedef struct
 {
   GWeakRef window;
-  SpwSource *source;
+  SpwSessionProxy *session;
   char *label;
   SpwAction action;
   SpwSnapshot *snapshot; /* owns the next; NULL for unloading */
@@ -28,12 +28,12 @@ typedef struct
 static void end_all (Request *self, gboolean force);
 
 static Request *
-request_new (GtkWindow *window, SpwSource *source, const char *label)
+request_new (GtkWindow *window, SpwSessionProxy *session, const char *label)
 {
   Request *self = g_rc_box_new0 (Request);
 
   g_weak_ref_init (&self->window, window);
-  self->source = g_object_ref (source);
+  self->session = g_object_ref (session);
   self->label = spw_text_clean (label, SPW_LABEL_MAX);
   return self;
 }
@@ -44,7 +44,7 @@ request_clear (gpointer data)
   Request *self = data;
 
   g_weak_ref_clear (&self->window);
-  g_object_unref (self->source);
+  g_object_unref (self->session);
   g_free (self->label);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_error (&self->error);
@@ -105,7 +105,7 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   Request *self = user_data;
   g_autoptr (GtkWindow) window = g_weak_ref_get (&self->window);
   SpwOutcome outcome =
-      spw_source_act_finish (self->source, result, self->error == NULL ? &self->error : NULL);
+      spw_session_proxy_act_finish (result, self->error == NULL ? &self->error : NULL);
 
   self->outcome = MAX (self->outcome, outcome);
   if (--self->n_waiting == 0 && window != NULL && gtk_widget_get_mapped (GTK_WIDGET (window)))
@@ -118,7 +118,7 @@ static void
 act (Request *self)
 {
   self->n_waiting++;
-  spw_source_act_async (self->source, &self->action, acted_cb, g_rc_box_acquire (self));
+  spw_session_proxy_act_async (self->session, &self->action, acted_cb, g_rc_box_acquire (self));
 }
 
 static void
@@ -138,11 +138,11 @@ end_all (Request *self, gboolean force)
 /* @app is a process of @snapshot, or the sum of several. */
 void
 spw_ask_to_end (GtkWindow *window,
-                SpwSource *source,
+                SpwSessionProxy *session,
                 SpwSnapshot *snapshot,
                 const SpwProcessSample *app)
 {
-  Request *self = request_new (window, source, app->label);
+  Request *self = request_new (window, session, app->label);
   /* Translators: %s is a program's name */
   g_autofree char *heading = g_strdup_printf (_ ("End %s?"), app->label);
   g_autofree char *body = spw_describe_consequences (SPW_ACTION_END, snapshot, app);
@@ -155,9 +155,12 @@ spw_ask_to_end (GtkWindow *window,
 
 /* It asks nothing, since nothing is lost: the next request loads the model again. */
 void
-spw_unload_for_window (GtkWindow *window, SpwSource *source, const char *server, const char *model)
+spw_unload_for_window (GtkWindow *window,
+                       SpwSessionProxy *session,
+                       const char *server,
+                       const char *model)
 {
-  Request *self = request_new (window, source, model);
+  Request *self = request_new (window, session, model);
   /* Translators: %s is a model's name */
   g_autofree char *text = g_strdup_printf (_ ("Unloading %s…"), self->label);
 

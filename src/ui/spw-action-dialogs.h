@@ -7,12 +7,14 @@
 
 #include <gtk/gtk.h>
 
-#include "sources/spw-source.h"
+#include "service/spw-session-proxy.h"
 
 void spw_ask_to_end (GtkWindow *window,
-                     SpwSource *source,
+                     SpwSessionProxy *session,
                      SpwSnapshot *snapshot,
                      const SpwProcessSample *app);
-void
-spw_unload_for_window (GtkWindow *window, SpwSource *source, const char *server, const char *model);
+void spw_unload_for_window (GtkWindow *window,
+                            SpwSessionProxy *session,
+                            const char *server,
+                            const char *model);
 void spw_offer_unload (GtkWidget *button, const SpwModelSample *model);

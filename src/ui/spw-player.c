@@ -19,24 +19,19 @@ struct _SpwPlayer
   GtkRange *scale;
   GtkLabel *time;
 
-  SpwMonitor *monitor;
+  SpwSessionProxy *session;
+  SpwReplaySource *source;
   gboolean is_following;
 };
 
 G_DEFINE_FINAL_TYPE (SpwPlayer, spw_player, ADW_TYPE_BIN)
 
-static SpwReplaySource *
-get_source (SpwPlayer *self)
-{
-  return SPW_REPLAY_SOURCE (spw_monitor_get_source (self->monitor));
-}
-
 static void
 moved_cb (SpwPlayer *self)
 {
-  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
-  gboolean is_playing = spw_replay_source_is_playing (get_source (self));
-  gint64 length = spw_replay_source_get_length (get_source (self));
+  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
+  gboolean is_playing = spw_replay_source_is_playing (self->source);
+  gint64 length = spw_replay_source_get_length (self->source);
   g_autofree char *time = snapshot != NULL && snapshot->time != NULL
                               ? spw_format_moment (spw_snapshot_get_time_ms (snapshot), 0)
                               : NULL;
@@ -53,11 +48,11 @@ moved_cb (SpwPlayer *self)
 
   self->is_following = TRUE;
   gtk_range_set_range (self->scale, 0, (double) MAX (length - 1, 1));
-  gtk_range_set_value (self->scale, (double) spw_replay_source_get_position (get_source (self)));
+  gtk_range_set_value (self->scale, (double) spw_replay_source_get_position (self->source));
   self->is_following = FALSE;
   gtk_widget_set_sensitive (GTK_WIDGET (self->scale), length > 1);
   gtk_widget_set_visible (GTK_WIDGET (self->time),
-                          time != NULL && !spw_monitor_is_demo (self->monitor));
+                          time != NULL && !spw_session_proxy_is_demo (self->session));
   gtk_widget_set_visible (GTK_WIDGET (self), snapshot != NULL);
   gtk_label_set_label (self->time, time != NULL ? time : SPW_DASH);
 }
@@ -67,15 +62,14 @@ value_changed_cb (SpwPlayer *self)
 {
   gint64 position = llround (gtk_range_get_value (self->scale));
 
-  if (!self->is_following && position != spw_replay_source_get_position (get_source (self)))
-    spw_replay_source_seek (get_source (self), position);
+  if (!self->is_following && position != spw_replay_source_get_position (self->source))
+    spw_replay_source_seek (self->source, position);
 }
 
 void
 spw_player_toggle (SpwPlayer *self)
 {
-  spw_replay_source_set_playing (get_source (self),
-                                 !spw_replay_source_is_playing (get_source (self)));
+  spw_replay_source_set_playing (self->source, !spw_replay_source_is_playing (self->source));
 }
 
 static void
@@ -83,9 +77,10 @@ spw_player_dispose (GObject *object)
 {
   SpwPlayer *self = SPW_PLAYER (object);
 
-  if (self->monitor != NULL)
-    g_signal_handlers_disconnect_by_data (get_source (self), self);
-  g_clear_object (&self->monitor);
+  if (self->source != NULL)
+    g_signal_handlers_disconnect_by_data (self->source, self);
+  g_clear_object (&self->source);
+  g_clear_object (&self->session);
 
   G_OBJECT_CLASS (spw_player_parent_class)->dispose (object);
 }
@@ -111,15 +106,16 @@ spw_player_init (SpwPlayer *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-/* The source of @monitor is a SpwReplaySource. */
+/* @session plays a recording. */
 SpwPlayer *
-spw_player_new (SpwMonitor *monitor)
+spw_player_new (SpwSessionProxy *session)
 {
   SpwPlayer *self = g_object_new (SPW_TYPE_PLAYER, NULL);
 
-  self->monitor = g_object_ref (monitor);
-  g_signal_connect_swapped (get_source (self), "moved", G_CALLBACK (moved_cb), self);
-  spw_replay_source_measure (get_source (self));
+  self->session = g_object_ref (session);
+  self->source = g_object_ref (SPW_REPLAY_SOURCE (spw_session_proxy_get_replay (session)));
+  g_signal_connect_swapped (self->source, "moved", G_CALLBACK (moved_cb), self);
+  spw_replay_source_measure (self->source);
   moved_cb (self);
   return self;
 }

@@ -25,7 +25,10 @@ tell_cb (GSimpleAction *action, GVariant *text, gpointer self)
 static void
 replay_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_source_start (spw_monitor_get_source (SPW_WINDOW (self)->monitor), SPW_PACE_STEADY);
+  SpwSource *replay = spw_session_proxy_get_replay (SPW_WINDOW (self)->session);
+
+  if (replay != NULL)
+    spw_source_start (replay, SPW_PACE_STEADY);
 }
 
 static void
@@ -34,7 +37,7 @@ unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   const char *server, *model;
 
   g_variant_get (parameter, "(&s&s)", &server, &model);
-  spw_unload_for_window (self, spw_monitor_get_source (SPW_WINDOW (self)->monitor), server, model);
+  spw_unload_for_window (self, SPW_WINDOW (self)->session, server, model);
 }
 
 static void
@@ -56,8 +59,8 @@ search_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 change_pace_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  double interval_s = spw_monitor_scale_interval (
-      SPW_WINDOW (self)->monitor,
+  double interval_s = spw_session_proxy_scale_interval (
+      SPW_WINDOW (self)->session,
       g_str_equal (g_action_get_name (G_ACTION (action)), "faster") ? 0.5 : 2);
   /* Translators: %g is a number of seconds */
   g_autofree char *text = g_strdup_printf (_ ("Refreshing every %g s"), interval_s);
@@ -135,5 +138,5 @@ spw_window_add_actions (SpwWindow *self)
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   g_simple_action_set_enabled (
       G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "unload")),
-      spw_source_can_act (spw_monitor_get_source (self->monitor), SPW_ACTION_UNLOAD));
+      spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD));
 }

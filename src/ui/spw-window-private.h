@@ -33,7 +33,7 @@ struct _SpwWindow
   AdwBin *player_bin;
   SpwPlayer *player; /* NULL unless it shows a recording */
 
-  SpwMonitor *monitor;
+  SpwSessionProxy *session;
   GSettings *settings;
   char *wanted_gpu; /* asked for before the first sample */
   gboolean has_chosen_gpu;

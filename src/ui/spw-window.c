@@ -6,8 +6,6 @@
 
 #include <glib/gi18n.h>
 
-#include "sources/remote/spw-stream-source.h"
-#include "sources/spw-replay-source.h"
 #include "ui/details/spw-details-page.h"
 #include "ui/now/spw-gpu-picker.h"
 #include "ui/now/spw-now-page.h"
@@ -67,7 +65,7 @@ adapt_cb (gpointer user_data)
 static void
 adapt_soon (SpwWindow *self)
 {
-  if (self->adapt_id == 0 && self->monitor != NULL)
+  if (self->adapt_id == 0 && self->session != NULL)
     self->adapt_id = g_idle_add_once (adapt_cb, self);
 }
 
@@ -122,16 +120,16 @@ choose_first_gpu (SpwWindow *self, const SpwSnapshot *snapshot)
 static void
 updated_cb (SpwWindow *self)
 {
-  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
   g_autofree char *wanted = g_steal_pointer (&self->wanted_gpu);
 
   if (self->is_paused)
     return;
 
   show_banner (self,
-               spw_monitor_is_demo (self->monitor)
+               spw_session_proxy_is_demo (self->session)
                    ? _ ("This is a demo: the figures are made up")
-                   : spw_source_get_title (spw_monitor_get_source (self->monitor)),
+                   : spw_session_proxy_get_title (self->session),
                NULL, NULL);
 
   if (snapshot->devices->len == 0)
@@ -160,22 +158,22 @@ updated_cb (SpwWindow *self)
 static void
 ended_cb (SpwWindow *self, const GError *error)
 {
-  if (error != NULL && spw_monitor_get_snapshot (self->monitor) == NULL)
+  if (error != NULL && spw_session_proxy_get_snapshot (self->session) == NULL)
     show_status (self, self->error_page, error->message);
   else if (error != NULL)
     show_banner (self, error->message, _ ("_Play Again"), "win.replay");
   else
     show_banner (self,
-                 spw_monitor_is_demo (self->monitor) ? _ ("The demo has ended")
-                                                     : _ ("The recording has ended"),
+                 spw_session_proxy_is_demo (self->session) ? _ ("The demo has ended")
+                                                           : _ ("The recording has ended"),
                  _ ("_Play Again"), "win.replay");
 }
 
-/* Only the picture stands still, on copies of the devices: the monitor and its alerts go on. */
+/* Only the picture stands still, on copies of the devices: the session and its alerts go on. */
 void
 spw_window_set_paused (SpwWindow *self, gboolean is_paused)
 {
-  GListModel *devices = spw_monitor_get_devices (self->monitor);
+  GListModel *devices = spw_session_proxy_get_devices (self->session);
   g_autoptr (GListStore) frozen = g_list_store_new (SPW_TYPE_DEVICE);
   guint selected = gtk_single_selection_get_selected (self->selection);
 
@@ -192,7 +190,7 @@ spw_window_set_paused (SpwWindow *self, gboolean is_paused)
   gtk_single_selection_set_selected (self->selection, selected);
   if (is_paused)
     show_banner (self, _ ("Paused. Alerts go on."), _ ("_Resume"), "win.pause");
-  else if (spw_monitor_get_snapshot (self->monitor) != NULL)
+  else if (spw_session_proxy_get_snapshot (self->session) != NULL)
     updated_cb (self);
 }
 
@@ -206,8 +204,8 @@ save_state (SpwWindow *self)
   g_settings_set (self->settings, "window-size", "(ii)", width, height);
   g_settings_set_boolean (self->settings, "window-maximized",
                           gtk_window_is_maximized (GTK_WINDOW (self)));
-  if (device != NULL && spw_source_is_live (spw_monitor_get_source (self->monitor)) &&
-      spw_source_get_kind (spw_monitor_get_source (self->monitor)) != SPW_SOURCE_REMOTE)
+  if (device != NULL && spw_session_proxy_is_live (self->session) &&
+      spw_session_proxy_get_kind (self->session) != SPW_SOURCE_REMOTE)
     g_settings_set_string (self->settings, "selected-gpu", spw_device_get_id (device));
 }
 
@@ -227,7 +225,7 @@ restore_state (SpwWindow *self)
 static void
 spw_window_unmap (GtkWidget *widget)
 {
-  if (SPW_WINDOW (widget)->monitor != NULL)
+  if (SPW_WINDOW (widget)->session != NULL)
     save_state (SPW_WINDOW (widget));
 
   GTK_WIDGET_CLASS (spw_window_parent_class)->unmap (widget);
@@ -244,13 +242,13 @@ spw_window_dispose (GObject *object)
 {
   SpwWindow *self = SPW_WINDOW (object);
 
-  if (self->monitor != NULL)
+  if (self->session != NULL)
     {
       /* A slower pace would go on delaying alerts, with nothing to show it. */
-      spw_monitor_reset_interval (self->monitor);
-      g_signal_handlers_disconnect_by_data (self->monitor, self);
+      spw_session_proxy_reset_interval (self->session);
+      g_signal_handlers_disconnect_by_data (self->session, self);
     }
-  g_clear_object (&self->monitor);
+  g_clear_object (&self->session);
   g_clear_object (&self->settings);
   g_clear_pointer (&self->wanted_gpu, g_free);
   g_clear_handle_id (&self->adapt_id, g_source_remove);
@@ -319,10 +317,10 @@ spw_window_init (SpwWindow *self)
 }
 
 static void
-frozen_cb (SpwWindow *self, SpwHistory *history)
+frozen_cb (SpwWindow *self)
 {
   gint64 time_ms;
-  g_autofree char *gpu_id = spw_history_take_freeze (history, &time_ms);
+  g_autofree char *gpu_id = spw_session_proxy_take_freeze (self->session, &time_ms);
 
   if (gpu_id == NULL)
     return;
@@ -333,47 +331,44 @@ frozen_cb (SpwWindow *self, SpwHistory *history)
 }
 
 static void
-show_history (SpwWindow *self, SpwHistory *history)
+show_history (SpwWindow *self)
 {
-  spw_history_page_set_history (self->history_page, history);
-  g_object_bind_property (history, "problem", self->history_problem, "label",
+  spw_history_page_set_session (self->history_page, self->session);
+  g_object_bind_property (self->session, "history-problem", self->history_problem, "label",
                           G_BINDING_SYNC_CREATE);
-  g_signal_connect_object (history, "frozen", G_CALLBACK (frozen_cb), self, G_CONNECT_SWAPPED);
-  frozen_cb (self, history);
+  g_signal_connect_swapped (self->session, "frozen", G_CALLBACK (frozen_cb), self);
+  frozen_cb (self);
 }
 
 SpwWindow *
-spw_window_new (GtkApplication *application,
-                SpwMonitor *monitor,
-                SpwHistory *history,
-                GSettings *settings)
+spw_window_new (GtkApplication *application, SpwSessionProxy *session, GSettings *settings)
 {
   SpwWindow *self = g_object_new (SPW_TYPE_WINDOW, "application", application, NULL);
-  const char *origin = spw_source_get_title (spw_monitor_get_source (monitor));
+  const char *origin = spw_session_proxy_get_title (session);
   g_autofree char *title = g_strjoin (" – ", _ ("Spillway"), origin, NULL);
 
-  self->monitor = g_object_ref (monitor);
+  self->session = g_object_ref (session);
   self->settings = g_object_ref (settings);
   restore_state (self);
   spw_window_add_actions (self);
-  spw_process_list_set_up (spw_now_page_get_processes (self->now_page), monitor,
+  spw_process_list_set_up (spw_now_page_get_processes (self->now_page), session,
                            G_LIST_MODEL (self->selection), settings);
 
   gtk_window_set_title (GTK_WINDOW (self), title);
 
-  gtk_single_selection_set_model (self->selection, spw_monitor_get_devices (monitor));
+  gtk_single_selection_set_model (self->selection, spw_session_proxy_get_devices (session));
 
-  g_signal_connect_swapped (monitor, "updated", G_CALLBACK (updated_cb), self);
-  g_signal_connect_swapped (monitor, "ended", G_CALLBACK (ended_cb), self);
-  if (spw_monitor_get_snapshot (monitor) != NULL)
+  g_signal_connect_swapped (session, "updated", G_CALLBACK (updated_cb), self);
+  g_signal_connect_swapped (session, "ended", G_CALLBACK (ended_cb), self);
+  if (spw_session_proxy_get_snapshot (session) != NULL)
     updated_cb (self);
 
-  show_history (self, history);
-  if (SPW_IS_REPLAY_SOURCE (spw_monitor_get_source (monitor)))
+  show_history (self);
+  if (spw_session_proxy_get_replay (session) != NULL)
     {
       /* Its history is only what has been played. */
       g_object_set (self->history_page, "minutes", 2, NULL);
-      self->player = spw_player_new (monitor);
+      self->player = spw_player_new (session);
       adw_bin_set_child (self->player_bin, GTK_WIDGET (self->player));
     }
 
@@ -384,7 +379,7 @@ spw_window_new (GtkApplication *application,
 void
 spw_window_select_gpu (SpwWindow *self, const char *id_or_index)
 {
-  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
   g_autofree char *id = snapshot != NULL ? spw_find_gpu (snapshot, id_or_index, NULL) : NULL;
   guint index;
 

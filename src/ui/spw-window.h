@@ -1,18 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Shows one monitor. */
+/* Shows one session. */
 
 #pragma once
 
-#include "history/spw-history.h"
-#include "monitor/spw-monitor.h"
+#include "service/spw-session-proxy.h"
 #include "ui/widgets/spw-widgets.h"
 
 #define SPW_TYPE_WINDOW (spw_window_get_type ())
 G_DECLARE_FINAL_TYPE (SpwWindow, spw_window, SPW, WINDOW, AdwApplicationWindow)
 
-SpwWindow *spw_window_new (GtkApplication *application,
-                           SpwMonitor *monitor,
-                           SpwHistory *history,
-                           GSettings *settings);
+SpwWindow *
+spw_window_new (GtkApplication *application, SpwSessionProxy *session, GSettings *settings);
 void spw_window_select_gpu (SpwWindow *self, const char *id_or_index);

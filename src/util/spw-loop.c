@@ -2,11 +2,19 @@
 
 #include "util/spw-loop.h"
 
+#include <signal.h>
+
 typedef struct
 {
   GSourceOnceFunc callback;
   gpointer user_data;
 } Once;
+
+typedef struct
+{
+  Once once;
+  GAsyncQueue *done;
+} Call;
 
 /* Takes @source. */
 static guint
@@ -48,14 +56,48 @@ spw_loop_add_fd (int fd, GUnixFDSourceFunc callback, gpointer user_data)
   return attach (g_unix_fd_source_new (fd, G_IO_IN), G_SOURCE_FUNC (callback), user_data, NULL);
 }
 
-guint
-spw_loop_add_signal (int number, GSourceFunc callback, gpointer user_data)
+/* Calls @callback on SIGTERM, SIGINT and SIGHUP from now on. A hangup that nohup has set to be
+ * ignored stays so. */
+void
+spw_loop_add_stop_signals (GSourceFunc callback, gpointer user_data)
 {
-  return attach (g_unix_signal_source_new (number), callback, user_data, NULL);
+  struct sigaction hangup;
+
+  attach (g_unix_signal_source_new (SIGTERM), callback, user_data, NULL);
+  attach (g_unix_signal_source_new (SIGINT), callback, user_data, NULL);
+  if (sigaction (SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+    attach (g_unix_signal_source_new (SIGHUP), callback, user_data, NULL);
 }
 
 void
 spw_loop_remove (guint id)
 {
   g_source_destroy (g_main_context_find_source_by_id (g_main_context_get_thread_default (), id));
+}
+
+static gboolean
+call_cb (gpointer user_data)
+{
+  Call *call = user_data;
+  g_autoptr (GAsyncQueue) done = g_async_queue_ref (call->done);
+
+  once_cb (&call->once);
+  g_async_queue_push (done, call);
+  return G_SOURCE_REMOVE;
+}
+
+/* Calls @function on the thread that runs @context, and waits for it. With NULL for @context, or on
+ * that very thread, it is a plain call. */
+void
+spw_loop_call (GMainContext *context, GSourceOnceFunc function, gpointer user_data)
+{
+  g_autoptr (GAsyncQueue) done = g_async_queue_new ();
+  Call call = { { function, user_data }, done };
+
+  if (context != NULL)
+    g_main_context_invoke (context, call_cb, &call);
+  else
+    call_cb (&call);
+
+  g_async_queue_pop (done);
 }

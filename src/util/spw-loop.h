@@ -11,5 +11,7 @@
 guint spw_loop_add_timeout (guint interval_ms, GSourceFunc callback, gpointer user_data);
 guint spw_loop_add_timeout_once (guint wait_ms, GSourceOnceFunc callback, gpointer user_data);
 guint spw_loop_add_fd (int fd, GUnixFDSourceFunc callback, gpointer user_data);
-guint spw_loop_add_signal (int number, GSourceFunc callback, gpointer user_data);
 void spw_loop_remove (guint id);
+
+void spw_loop_add_stop_signals (GSourceFunc callback, gpointer user_data);
+void spw_loop_call (GMainContext *context, GSourceOnceFunc function, gpointer user_data);

@@ -288,3 +288,29 @@ spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)
 
   return text->len > 0 ? g_strdup (text->str) : NULL;
 }
+
+/* "Radeon RX 7600 XT is low on memory", for any severity but none. */
+char *
+spw_describe_severity (const char *gpu_name, SpwSeverity severity)
+{
+  if (severity == SPW_SEVERITY_SPILL)
+    /* Translators: %s is the name of a GPU */
+    return g_strdup_printf (_ ("%s is spilling into RAM"), gpu_name);
+  if (severity == SPW_SEVERITY_CRITICAL)
+    /* Translators: %s is the name of a GPU */
+    return g_strdup_printf (_ ("%s is critically low on memory"), gpu_name);
+
+  /* Translators: %s is the name of a GPU */
+  return g_strdup_printf (_ ("%s is low on memory"), gpu_name);
+}
+
+/* "1.0 GiB free. Blender holds 14.0 GiB." */
+char *
+spw_describe_situation (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  g_autofree char *free_text = spw_describe_free (device);
+  g_autofree char *trouble = spw_describe_trouble (device, verdict);
+
+  /* Translators: two sentences, of which the first lacks its full stop */
+  return g_strchomp (g_strdup_printf (_ ("%s. %s"), free_text, trouble != NULL ? trouble : ""));
+}

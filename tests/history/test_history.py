@@ -67,7 +67,7 @@ def test_fifty_kills_in_an_episode_lose_at_most_two_seconds(desktop, machine, gp
         assert history.query("PRAGMA integrity_check") == [("ok",)]
         assert killed - history.query("SELECT max(time_ms) FROM samples")[0][0] < 2000
 
-    assert sum(episode["cut_short"] for episode in stored()["episodes"]) == 49
+    assert sum(episode["cut_short"] for episode in stored()["episodes"]) == 50
 
 
 def test_the_next_start_after_a_freeze_opens_its_last_minutes(desktop, machine, gpu):
@@ -78,7 +78,8 @@ def test_the_next_start_after_a_freeze_opens_its_last_minutes(desktop, machine, 
     app = launch(desktop, machine, "--background")
     wait_for(lambda: len(stored()["episodes"]) == 2)
     app.kill()
-    assert not any(episode["cut_short"] for episode in stored()["episodes"])
+    assert [(episode["open"], episode["cut_short"]) for episode in stored()["episodes"]] == [
+        (False, True), (False, False)]
 
     # The machine stays off for a day.
     for table, columns in [("samples", ["time_ms"]), ("minutes", ["time_ms"]),

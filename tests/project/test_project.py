@@ -21,7 +21,7 @@ MAY_USE = {
     "monitor": BASE | {"rules", "servers", "sources", "config"},
     "service": BASE | {"history", "actions", "sources", "config", "monitor"},
     "cli": BASE | {"history", "probe", "actions", "sources", "config", "monitor", "service"},
-    "desktop": BASE | {"actions", "sources", "monitor", "service"},
+    "desktop": BASE | {"actions", "sources", "config", "monitor", "service"},
     "ui": BASE | {"rules", "history", "servers", "actions", "sources", "config", "monitor", "service"},
     "app": BASE | {"history", "sources", "config", "monitor", "service", "desktop", "ui"},
 }
@@ -45,7 +45,7 @@ def test_the_docs_list_every_public_name():
     whole = json.loads(ctl("--json", "--demo").stdout)
     keys = [*whole, *whole["host"], *whole["devices"][0], *whole["devices"][0]["processes"][0]]
     names = (re.findall(r'<key name="(.*?)"', read("data/spillway.gschema.xml.in"))
-             + re.findall(r'"(SPILLWAY_\w+)"', read("src/desktop/spw-alert-command.c"))
+             + re.findall(r'"(SPILLWAY_\w+)"', read("src/service/spw-event.c"))
              + re.findall(r'{ "([a-z-]+)", \w+_cb', read("src/app/spw-application.c")))
 
     assert [key for key in keys if f"`{key}`" not in read("docs/json.md")] == []

@@ -101,8 +101,12 @@ test_episodes_alternate_whatever_happens (Timeline *t, gconstpointer data)
 
       for (guint i = 0; i < t->whole_verdict->events->len; i++)
         {
-          g_assert_cmpint (g_array_index (t->whole_verdict->events, SpwEpisodeEvent, i).begins, !=,
-                           is_open);
+          SpwEventKind kind = g_array_index (t->whole_verdict->events, SpwEpisodeEvent, i).kind;
+
+          g_assert_cmpint (kind == SPW_EVENT_BEGIN, !=, is_open);
+          if (kind == SPW_EVENT_WORSEN)
+            continue;
+
           is_open = !is_open;
           n_episodes += is_open;
           n_told = 0;
@@ -113,6 +117,36 @@ test_episodes_alternate_whatever_happens (Timeline *t, gconstpointer data)
       g_assert_cmpuint (n_told, <=, is_open ? SPW_SEVERITY_SPILL : 0);
     }
   g_assert_cmpuint (n_episodes, >, 1000);
+}
+
+/* Holds @free_gib for @seconds, and returns how often the episode worsened meanwhile. */
+static guint
+count_worsenings (Timeline *t, double free_gib, guint seconds)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < seconds; i++)
+    {
+      const GArray *events;
+
+      timeline_hold (t, GIB (free_gib), 1);
+      events = t->whole_verdict->events;
+      count +=
+          events->len > 0 && g_array_index (events, SpwEpisodeEvent, 0).kind == SPW_EVENT_WORSEN;
+    }
+
+  return count;
+}
+
+static void
+test_an_episode_worsens_again_only_after_a_while (Timeline *t, gconstpointer data)
+{
+  g_assert_cmpuint (count_worsenings (t, 2, 5), ==, 0);
+  g_assert_cmpuint (count_worsenings (t, 1, 60), ==, 1);
+  g_assert_cmpuint (count_worsenings (t, 2, 15), ==, 0);
+  g_assert_cmpuint (count_worsenings (t, 1, 5), ==, 0);
+  g_assert_cmpuint (count_worsenings (t, 2, 40), ==, 0);
+  g_assert_cmpuint (count_worsenings (t, 1, 5), ==, 1);
 }
 
 static void
@@ -152,6 +186,8 @@ main (int argc, char **argv)
   timeline_add_test ("/alerts/a-later-spill-in-the-same-episode-is-news",
                      test_a_later_spill_in_the_same_episode_is_news);
   timeline_add_test ("/alerts/a-hang-is-no-recovery", test_a_hang_is_no_recovery);
+  timeline_add_test ("/alerts/an-episode-worsens-again-only-after-a-while",
+                     test_an_episode_worsens_again_only_after_a_while);
 
   return g_test_run ();
 }

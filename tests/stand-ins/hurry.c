@@ -34,10 +34,10 @@ clock_gettime (clockid_t clock, struct timespec *time)
   return 0;
 }
 
-guint
-g_timeout_add_once (guint interval_ms, GSourceOnceFunc function, gpointer data)
+GSource *
+g_timeout_source_new (guint interval_ms)
 {
-  guint (*real) (guint, GSourceOnceFunc, gpointer) = dlsym (RTLD_NEXT, "g_timeout_add_once");
+  GSource *(*real) (guint) = dlsym (RTLD_NEXT, "g_timeout_source_new");
 
-  return real (interval_ms < 1100 ? 1 : interval_ms, function, data);
+  return real (interval_ms < 1100 ? 1 : interval_ms);
 }

@@ -6,9 +6,13 @@
 
 #include <glib/gi18n.h>
 #include <signal.h>
+#include <unistd.h>
 
+#include "cli/spw-remote-history.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-table.h"
+#include "history/spw-history-export.h"
+#include "history/store/spw-store-lock.h"
 #include "history/store/spw-store.h"
 #include "util/spw-format.h"
 #include "util/spw-since.h"
@@ -116,28 +120,50 @@ draw_range (const SpwHistoryRange *range, SpwScreen *screen)
 }
 
 static void
-print_ranges (SpwCli *cli, const GPtrArray *ranges)
+print_for_programs (SpwCli *cli, const GPtrArray *ranges)
 {
-  g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
-  g_autoptr (GString) out = g_string_new (cli->json ? "{\"format\":1,\"devices\":[" : "");
+  g_autoptr (GString) out = g_string_new (csv ? "" : "{\"format\":1,\"devices\":[");
 
   if (csv)
     spw_history_range_write_csv_titles (out);
 
   for (guint i = 0; i < ranges->len; i++)
-    if (cli->json || csv)
-      (csv ? spw_history_range_write_csv : spw_history_range_write_json) (ranges->pdata[i], out);
+    if (csv)
+      spw_history_range_write_csv (ranges->pdata[i], out);
     else
-      draw_range (ranges->pdata[i], screen);
+      spw_history_range_write_json (ranges->pdata[i], out);
+
+  spw_cli_write (cli, g_string_append (out, csv ? "" : "]}\n")->str);
+}
+
+static void
+explain_emptiness (SpwCli *cli)
+{
+  spw_cli_print (
+      cli, "%s",
+      _ ("There is no history for that time. One is kept while the app runs, or “spillwayctl serve”, which needs no display."));
+  if (geteuid () != 0 && g_file_test (SPW_SYSTEM_STATE_DIR, G_FILE_TEST_IS_DIR))
+    spw_cli_print (cli, "%s", _ ("The system’s service keeps its own, which only root can read."));
+}
+
+static void
+print_ranges (SpwCli *cli, const GPtrArray *ranges)
+{
+  g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
 
   if (cli->json || csv)
-    spw_cli_write (cli, g_string_append (out, cli->json ? "]}\n" : "")->str);
-  else if (ranges->len == 0)
-    spw_cli_print (
-        cli, "%s",
-        _ ("There is no history for that time. The app keeps one while it runs, also with “spillway --background”."));
-  else
+    {
+      print_for_programs (cli, ranges);
+      return;
+    }
+
+  for (guint i = 0; i < ranges->len; i++)
+    draw_range (ranges->pdata[i], screen);
+
+  if (ranges->len > 0)
     spw_print_screen (cli, screen);
+  else
+    explain_emptiness (cli);
 }
 
 /* The GPUs are numbered as the history has them, since one may have been taken out since. */
@@ -170,6 +196,12 @@ choose_step (gint64 span_ms)
   return span_ms > SPW_HOUR_MS ? SPW_DAY_MS : 10000;
 }
 
+static gint64
+get_from_ms (gint64 now_ms)
+{
+  return spw_is_known (since_ms) ? since_ms : now_ms - SPW_HOUR_MS;
+}
+
 static GPtrArray *
 read_ranges (SpwCli *cli, const char *path, GError **error)
 {
@@ -177,8 +209,8 @@ read_ranges (SpwCli *cli, const char *path, GError **error)
       g_ptr_array_new_with_free_func ((GDestroyNotify) spw_history_range_unref);
   g_autoptr (sqlite3) db = spw_store_open_to_read (path, error);
   g_auto (GStrv) ids = db != NULL ? spw_store_list_gpus (db, error) : NULL;
-  gint64 now_ms = g_get_real_time () / 1000,
-         from_ms = spw_is_known (since_ms) ? since_ms : now_ms - SPW_HOUR_MS;
+  gint64 now_ms = g_get_real_time () / 1000, from_ms = get_from_ms (now_ms);
+  gboolean is_kept = spw_store_is_kept (path);
 
   if (ids == NULL ||
       (cli->options.gpu != NULL && (cli->gpu_id = find_gpu (cli, ids, error)) == NULL))
@@ -187,12 +219,14 @@ read_ranges (SpwCli *cli, const char *path, GError **error)
   for (guint i = 0; ids[i] != NULL; i++)
     {
       g_autoptr (SpwHistoryRange) range = spw_history_range_new (
-          ids[i], from_ms, SPW_SIZE_MAX, cli->json || csv ? 0 : choose_step (now_ms - from_ms));
+          ids[i], from_ms, now_ms, cli->json || csv ? 0 : choose_step (now_ms - from_ms));
 
       if ((cli->gpu_id == NULL || g_str_equal (cli->gpu_id, ids[i])) &&
           !spw_store_read (db, range, error))
         return NULL;
 
+      if (!is_kept)
+        spw_history_range_close_episodes (range);
       spw_history_range_finish (range);
       if (range->buckets->len > 0)
         g_ptr_array_add (ranges, g_steal_pointer (&range));
@@ -211,8 +245,10 @@ run_history (SpwCli *cli)
   signal (SIGPIPE, SIG_IGN);
   if (cli->json && csv)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Give only one of --json and --csv"));
+  else if (cli->options.connect != NULL)
+    spw_remote_history_print (cli, since_ms, csv);
   else if (spw_options_count_sources (&cli->options) > 0)
-    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only this machine has a stored history"));
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only a real machine has a stored history"));
   else if ((ranges = read_ranges (cli, path, &error)) != NULL)
     print_ranges (cli, ranges);
   else if (error->domain == G_OPTION_ERROR)
@@ -232,7 +268,7 @@ static const GOptionEntry entries[] = {
 
 const SpwCommand spw_history_command = {
   .name = "history",
-  .summary = N_ ("Print the samples and episodes that the app has stored"),
+  .summary = N_ ("Print the samples and episodes that have been stored"),
   .entries = entries,
   .has_json = TRUE,
   .run = run_history,

@@ -27,7 +27,7 @@ struct _SpwTray
 
   GDBusConnection *connection;
   GActionGroup *actions; /* outlives the tray */
-  SpwMonitor *monitor;
+  SpwSessionProxy *session;
   gulong updated_id;
 
   guint export_id;
@@ -65,7 +65,7 @@ measure_pressure (SpwDevice *device)
 static SpwDevice *
 find_most_pressed (SpwTray *self)
 {
-  GListModel *devices = spw_monitor_get_devices (self->monitor);
+  GListModel *devices = spw_session_proxy_get_devices (self->session);
   SpwDevice *worst = NULL;
 
   for (guint i = 0; i < g_list_model_get_n_items (devices); i++)
@@ -141,8 +141,7 @@ static char *
 format_tooltip_markup (SpwTray *self, SpwDevice *device)
 {
   const SpwHolders *holders = spw_device_get_holders (device);
-  g_autoptr (GString) text =
-      g_string_new (spw_source_get_title (spw_monitor_get_source (self->monitor)));
+  g_autoptr (GString) text = g_string_new (spw_session_proxy_get_title (self->session));
 
   g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "",
                           spw_device_get_sample (device)->name);
@@ -186,10 +185,9 @@ add_gpu_item (SpwTray *self, SpwDevice *device, const char *source)
 static void
 add_unload_items (SpwTray *self, const char *source)
 {
-  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
 
-  if (snapshot == NULL ||
-      !spw_source_can_act (spw_monitor_get_source (self->monitor), SPW_ACTION_UNLOAD))
+  if (snapshot == NULL || !spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD))
     return;
 
   for (guint i = 0; i < snapshot->models->len; i++)
@@ -206,8 +204,8 @@ add_unload_items (SpwTray *self, const char *source)
 static void
 update_menu (SpwTray *self)
 {
-  GListModel *devices = spw_monitor_get_devices (self->monitor);
-  const char *source = spw_source_get_key (spw_monitor_get_source (self->monitor));
+  GListModel *devices = spw_session_proxy_get_devices (self->session);
+  const char *source = spw_session_proxy_get_key (self->session);
 
   for (guint i = 0; i < g_list_model_get_n_items (devices); i++)
     {
@@ -233,7 +231,7 @@ update (SpwTray *self)
 {
   SpwDevice *device;
 
-  if (self->monitor == NULL || (!self->has_watcher && self->tooltip != NULL))
+  if (self->session == NULL || (!self->has_watcher && self->tooltip != NULL))
     return;
 
   device = find_most_pressed (self);
@@ -262,7 +260,7 @@ method_call_cb (GDBusConnection *connection,
 static const char *
 get_status (SpwTray *self)
 {
-  return self->monitor != NULL ? "Active" : "Passive";
+  return self->session != NULL ? "Active" : "Passive";
 }
 
 static GVariant *
@@ -331,7 +329,7 @@ spw_tray_finalize (GObject *object)
     g_dbus_connection_unregister_object (self->connection, self->export_id);
   spw_tray_menu_free (self->menu);
   g_clear_pointer (&self->tooltip, g_variant_unref);
-  g_clear_object (&self->monitor);
+  g_clear_object (&self->session);
   g_object_unref (self->connection);
 
   G_OBJECT_CLASS (spw_tray_parent_class)->finalize (object);
@@ -348,7 +346,7 @@ spw_tray_init (SpwTray *self)
 {
 }
 
-/* The icon shows while there is a monitor. */
+/* The icon shows while there is a session. */
 SpwTray *
 spw_tray_new (GDBusConnection *connection, GActionGroup *actions)
 {
@@ -364,25 +362,25 @@ spw_tray_new (GDBusConnection *connection, GActionGroup *actions)
 }
 
 void
-spw_tray_set_monitor (SpwTray *self, SpwMonitor *monitor)
+spw_tray_set_session (SpwTray *self, SpwSessionProxy *session)
 {
   static const GDBusInterfaceVTable vtable = { method_call_cb, get_property_cb };
 
   g_return_if_fail (SPW_IS_TRAY (self));
 
-  if (self->monitor == monitor)
+  if (self->session == session)
     return;
 
-  g_clear_signal_handler (&self->updated_id, self->monitor);
-  g_set_object (&self->monitor, monitor);
+  g_clear_signal_handler (&self->updated_id, self->session);
+  g_set_object (&self->session, session);
   if (self->export_id != 0)
     g_dbus_connection_emit_signal (self->connection, NULL, ITEM_PATH, ITEM_INTERFACE, "NewStatus",
                                    g_variant_new ("(s)", get_status (self)), NULL);
-  if (monitor == NULL)
+  if (session == NULL)
     return;
 
   self->updated_id =
-      g_signal_connect_object (monitor, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+      g_signal_connect_object (session, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   update (self);
 
   if (self->export_id != 0)

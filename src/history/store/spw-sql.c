@@ -10,14 +10,14 @@
 gboolean
 spw_sql_check (sqlite3 *db, int code, GError **error)
 {
+  gboolean is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
     return TRUE;
 
-  /* Our own statements fail with a plain error only on tables that are not what we made. */
-  g_set_error_literal (error, G_IO_ERROR,
-                       code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR
-                           ? G_IO_ERROR_INVALID_DATA
-                           : G_IO_ERROR_FAILED,
+  /* SQLITE_ERROR is a fault in our own statement, and no reason to set the user's file aside. */
+  g_debug ("SQLite gives error %d: %s", code, sqlite3_errmsg (db));
+  g_set_error_literal (error, G_IO_ERROR, is_damaged ? G_IO_ERROR_INVALID_DATA : G_IO_ERROR_FAILED,
                        code == SQLITE_FULL ? g_strerror (ENOSPC) : sqlite3_errmsg (db));
   return FALSE;
 }

@@ -7,6 +7,12 @@
 #include <glib.h>
 #include <sqlite3.h>
 
+/* Those of the tables "samples" and "minutes" after "gpu": spw_bucket_fields, then the holders. */
+#define SPW_BUCKET_COLUMNS                                                                         \
+  "time_ms, span_ms, samples, severity, capacity, low, critical, free_min, spilled_max, "          \
+  "used_min, used_mean, used_max, gtt_min, gtt_mean, gtt_max, busy_min, busy_mean, busy_max, "     \
+  "holder_1, size_1, holder_2, size_2, holder_3, size_3, holder_4, size_4, holder_5, size_5"
+
 gboolean spw_sql_check (sqlite3 *db, int code, GError **error);
 gboolean spw_sql_exec (sqlite3 *db, const char *script, GError **error);
 void spw_sql_bind_count (sqlite3_stmt *statement, int index, gint64 value);

@@ -6,7 +6,8 @@
 
 /* A minute has either all of its samples or none. */
 #define BUCKETS(table)                                                                             \
-  "SELECT * FROM " table " AS s WHERE gpu = ?1 AND time_ms BETWEEN ?2 - 60000 AND ?3"
+  "SELECT " SPW_BUCKET_COLUMNS " FROM " table                                                      \
+  " AS s WHERE gpu = ?1 AND time_ms BETWEEN ?2 - 60000 AND ?3"
 #define FINEST_BUCKETS                                                                                         \
   BUCKETS ("minutes")                                                                                          \
   " AND NOT EXISTS (SELECT 1 FROM samples WHERE gpu = ?1 AND time_ms BETWEEN s.time_ms AND s.time_ms + 59999)" \
@@ -44,6 +45,18 @@ spw_store_list_gpus (sqlite3 *db, GError **error)
   return propagate (failure, error) ? g_strv_builder_end (ids) : NULL;
 }
 
+/* The time of the newest sample of any GPU up to @not_after_ms; unknown if there is none. */
+gint64
+spw_store_get_newest_ms (sqlite3 *db, gint64 not_after_ms)
+{
+  gint64 time_ms;
+
+  spw_sql_run (spw_sql_prepare (db, NULL, "SELECT max(time_ms) FROM samples WHERE time_ms <= ?",
+                                "x", not_after_ms),
+               &time_ms, NULL);
+  return time_ms;
+}
+
 static const char *
 find_label (Reader *self, gint64 key)
 {
@@ -72,7 +85,7 @@ read_buckets (Reader *self, GError **error)
   while (spw_sql_next (rows, error))
     {
       SpwBucket bucket = { 0 };
-      int column = 1;
+      int column = 0;
 
       for (const SpwField *field = spw_bucket_fields; field->key != NULL; field++)
         SPW_FIELD_VALUE (gint64, &bucket, field) = spw_sql_get_count (rows, column++);
@@ -91,7 +104,7 @@ read_episodes (Reader *self, GError **error)
 {
   g_autoptr (sqlite3_stmt) rows = spw_sql_prepare (
       self->db, error,
-      "SELECT begin_ms, end_ms, severity, free_min, holder, state IN ('open', 'at risk'), state = 'cut short' "
+      "SELECT begin_ms, end_ms, severity, free_min, holder, state IN ('open', 'at risk'), state = 'cut short', state = 'at risk' "
       "FROM episodes WHERE gpu = ? AND end_ms >= ? AND begin_ms <= ? ORDER BY begin_ms DESC",
       "xxx", self->gpu, MAX (self->range->from_ms, 0), self->range->to_ms);
 
@@ -105,6 +118,7 @@ read_episodes (Reader *self, GError **error)
         spw_history_range_keep_text (self->range, spw_sql_get_text (rows, 4)),
         spw_sql_get_count (rows, 5) > 0,
         spw_sql_get_count (rows, 6) > 0,
+        spw_sql_get_count (rows, 7) > 0,
       };
 
       g_array_append_val (self->range->episodes, episode);

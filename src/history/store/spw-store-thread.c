@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "history/store/spw-store-lock.h"
 #include "history/store/spw-store.h"
 
 /* The last samples are worth a moment at exit, but a dead disk must not keep the program alive. */
@@ -14,7 +15,8 @@
 struct _SpwStoreThread
 {
   char *path;
-  sqlite3 *db;
+  SpwStoreLock lock;
+  sqlite3 *db;        /* NULL unless we are the writer */
   GAsyncQueue *tasks; /* of GTask; the struct itself asks the thread to stop */
   GAsyncQueue *stopped;
 };
@@ -32,24 +34,62 @@ request_free (gpointer data)
   g_free (request);
 }
 
-static gboolean
-attempt (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+static void
+let_go (SpwStoreThread *self)
 {
-  if (self->db == NULL)
-    {
-      g_autoptr (sqlite3) db = spw_store_open (self->path, error);
+  g_clear_pointer (&self->db, sqlite3_close_v2);
+  spw_store_lock_release (&self->lock);
+}
 
-      if (db == NULL ||
-          !spw_store_close_episodes (db, &request->frozen_gpu, &request->frozen_ms, error))
-        return FALSE;
-      self->db = g_steal_pointer (&db);
-    }
+/* The process that wrote before us has stored the same moments. */
+static void
+drop_stored (sqlite3 *db, GPtrArray *entries)
+{
+  gint64 newest_ms;
 
-  if (request->kind == SPW_STORE_WRITE)
-    return spw_store_write (self->db, request->entries, request->gpu_at_risk, error);
-  if (request->kind == SPW_STORE_CLEAR)
-    return spw_store_clear (self->db, error);
-  if (!spw_store_read (self->db, request->range, error))
+  if (entries == NULL || entries->len == 0)
+    return;
+
+  newest_ms = spw_store_get_newest_ms (db, g_get_real_time () / 1000);
+  while (entries->len > 0 && ((SpwEntry *) entries->pdata[0])->bucket.time_ms <= newest_ms)
+    g_ptr_array_remove_index (entries, 0);
+}
+
+/* Opens the store as its writer, or else marks @request as deferred. */
+static gboolean
+take_turn (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+{
+  SpwTurn turn = SPW_TURN_FIRST;
+  g_autoptr (sqlite3) db = NULL;
+
+  if (self->path != NULL)
+    turn = spw_store_lock_take (&self->lock, self->path, error);
+
+  request->was_deferred = turn == SPW_TURN_WAIT;
+  if (turn == SPW_TURN_FAILED || turn == SPW_TURN_WAIT)
+    return request->was_deferred;
+
+  db = spw_store_open (self->path, error);
+  if (db == NULL)
+    return FALSE;
+
+  if (turn == SPW_TURN_HANDOVER)
+    drop_stored (db, request->entries);
+  else if (!spw_store_close_episodes (db, &request->frozen_gpu, &request->frozen_ms, error))
+    return FALSE;
+
+  self->db = g_steal_pointer (&db);
+  return TRUE;
+}
+
+static gboolean
+read_range (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+{
+  g_autoptr (sqlite3) borrowed = NULL;
+
+  if (self->db == NULL && (borrowed = spw_store_open_to_read (self->path, error)) == NULL)
+    return FALSE;
+  if (!spw_store_read (self->db != NULL ? self->db : borrowed, request->range, error))
     return FALSE;
 
   for (guint i = 0; i < request->entries->len; i++)
@@ -58,16 +98,64 @@ attempt (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
   return TRUE;
 }
 
+/* It need not be our turn, since SQLite orders this against the writer's transactions. */
 static gboolean
-do_request (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+clear (SpwStoreThread *self, GError **error)
+{
+  g_autoptr (sqlite3) borrowed = NULL;
+
+  if (self->db == NULL && (borrowed = spw_store_open (self->path, error)) == NULL)
+    return FALSE;
+
+  return spw_store_clear (self->db != NULL ? self->db : borrowed, error) &&
+         (self->path == NULL || spw_store_delete_asides (self->path, error));
+}
+
+static gboolean
+attempt (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+{
+  gboolean needs_turn = request->kind != SPW_STORE_READ || self->path == NULL;
+
+  if (self->db == NULL && needs_turn && !take_turn (self, request, error))
+    return FALSE;
+
+  if (request->kind == SPW_STORE_READ)
+    return read_range (self, request, error);
+  if (request->kind == SPW_STORE_CLEAR)
+    return clear (self, error);
+
+  return request->was_deferred ||
+         spw_store_write (self->db, request->entries, request->gpu_at_risk, error);
+}
+
+/* Only the writer may move the file, and only for a fault of the file's own. */
+static gboolean
+may_set_aside (SpwStoreThread *self, const SpwStoreRequest *request, const GError *failure)
+{
+  gboolean has_turn =
+      self->db != NULL || (request->kind != SPW_STORE_READ && !request->was_deferred);
+
+  return self->path != NULL && has_turn && failure->code != G_IO_ERROR_FAILED;
+}
+
+static gboolean
+serve (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 {
   g_autoptr (GError) failure = NULL;
   g_autofree char *aside = NULL;
 
+  if (self->path != NULL && self->db != NULL && spw_store_has_gone (self->db))
+    {
+      g_clear_pointer (&self->db, sqlite3_close_v2);
+      /* Translators: %s is a path */
+      request->notice =
+          g_strdup_printf (_ ("A new history was begun, since %s was deleted."), self->path);
+    }
+
   if (attempt (self, request, &failure))
     return TRUE;
 
-  if (self->path == NULL || failure->code == G_IO_ERROR_FAILED)
+  if (!may_set_aside (self, request, failure))
     {
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
@@ -79,6 +167,7 @@ do_request (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
   if (aside == NULL)
     return FALSE;
 
+  g_free (request->notice);
   request->notice = g_strdup_printf (
       /* Translators: a reason and a path */
       _ ("A new history was begun, since the old one cannot be used: %s. It is kept as %s."),
@@ -104,16 +193,21 @@ run_thread (gpointer data)
 
   while ((task = g_async_queue_pop (self->tasks)) != self)
     {
+      SpwStoreRequest *request = g_task_get_task_data (task);
       GError *error = NULL;
+      gboolean is_done = serve (self, request, &error);
 
-      if (do_request (self, g_task_get_task_data (task), &error))
+      if (request->lets_go && self->path != NULL)
+        let_go (self);
+
+      if (is_done)
         g_task_return_boolean (task, TRUE);
       else
         g_task_return_error (task, error);
       g_object_unref (task);
     }
 
-  g_clear_pointer (&self->db, sqlite3_close_v2);
+  let_go (self);
   g_async_queue_push (self->stopped, self);
   g_atomic_rc_box_release_full (self, store_thread_clear);
   return NULL;
@@ -125,7 +219,8 @@ spw_store_thread_new (const char *path)
 {
   SpwStoreThread *self = g_atomic_rc_box_new0 (SpwStoreThread);
 
-  *self = (SpwStoreThread){ g_strdup (path), NULL, g_async_queue_new (), g_async_queue_new () };
+  *self = (SpwStoreThread){ g_strdup (path), SPW_STORE_LOCK_INIT, NULL, g_async_queue_new (),
+                            g_async_queue_new () };
   g_thread_unref (g_thread_new ("spw-history", run_thread, g_atomic_rc_box_acquire (self)));
   return self;
 }

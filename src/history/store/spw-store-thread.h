@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The thread that owns a store, so that no disk ever holds the main thread up. It opens the store
- * when it first needs it, and sets aside one that it cannot use. */
+/* The thread that owns a store, so that no disk ever holds a session up. It opens the store when it
+ * first needs it, writes only while no other process does, and sets aside one that it cannot use.
+ */
 
 #pragma once
 
@@ -22,6 +23,9 @@ typedef struct
   GPtrArray *entries; /* of SpwEntry: to write, or to read as if they had been */
   char *gpu_at_risk;
   SpwHistoryRange *range; /* to fill in */
+  gboolean lets_go;       /* afterwards, so that another process can write */
+
+  gboolean was_deferred; /* nothing was written, since it is another process's turn */
 
   /* What opening the store brought to light, if this request did that. Each is nullable. */
   char *notice;

@@ -4,7 +4,9 @@
 #include "history/store/spw-store.h"
 #include "util/spw-text.h"
 
-#define PLACES "(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
+#define INSERT_BUCKET(table)                                                                       \
+  "INSERT OR REPLACE INTO " table " (gpu, " SPW_BUCKET_COLUMNS ") "                                \
+  "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
 #define IS_OPEN "state IN ('open', 'at risk')"
 
 /* An episode rides out a missing sample or two, but not a suspend. */
@@ -66,7 +68,8 @@ insert (Writer *self, sqlite3_stmt *statement, const SpwBucket *bucket, GError *
   return spw_sql_check (self->db, sqlite3_step (statement), error);
 }
 
-/* A minute is made anew from its samples, so it is right whenever the program stops. */
+/* Stores the minute that begins at @begin_ms. It is made anew from its samples, so it is right
+ * whenever the program stops. */
 static gboolean
 sum_up_minute (Writer *self, gint64 begin_ms, GError **error)
 {
@@ -113,10 +116,12 @@ follow_episode (Writer *self, const SpwBucket *sample, GError **error)
 
   return sqlite3_changes (self->db) > 0 ||
          spw_sql_run (
-             spw_sql_prepare (self->db, error,
-                              "INSERT INTO episodes VALUES (?1, ?2, ?2, ?3, ?4, ?5, 'open')",
-                              "xxxxs", self->gpu, sample->time_ms, sample->severity,
-                              sample->free_min, sample->holders[0].label),
+             spw_sql_prepare (
+                 self->db, error,
+                 "INSERT INTO episodes (gpu, begin_ms, end_ms, severity, free_min, holder, state) "
+                 "VALUES (?1, ?2, ?2, ?3, ?4, ?5, 'open')",
+                 "xxxxs", self->gpu, sample->time_ms, sample->severity, sample->free_min,
+                 sample->holders[0].label),
              NULL, error);
 }
 
@@ -156,49 +161,29 @@ write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
   return sum_up_minute (self, minute * SPW_MINUTE_MS, error);
 }
 
-/* Whole minutes go at a time. The ten before each of the last five freezes stay as long as those
- * do. */
-static gboolean
-forget_old (sqlite3 *db, gint64 now_ms, GError **error)
-{
-  static const char *const statements[] = {
-    "DELETE FROM episodes WHERE end_ms < ?1 - 30 * 86400000",
-    "DELETE FROM minutes WHERE gpu IN (SELECT key FROM gpus) AND time_ms < ?1 - 30 * 86400000",
-    "DELETE FROM labels WHERE used_on_day < ?1 / 86400000 - 31",
-    ("DELETE FROM samples WHERE gpu IN (SELECT key FROM gpus) AND time_ms < ?1 - 3600000 AND NOT EXISTS (SELECT 1 FROM "
-     "(SELECT end_ms FROM episodes WHERE state = 'cut short' ORDER BY end_ms DESC LIMIT 5) WHERE end_ms / 60000 - time_ms / 60000 BETWEEN 0 AND 10)"),
-  };
-
-  for (guint i = 0; i < G_N_ELEMENTS (statements); i++)
-    if (!spw_sql_run (
-            spw_sql_prepare (db, error, statements[i], "x", now_ms - now_ms % SPW_MINUTE_MS), NULL,
-            error))
-      return FALSE;
-
-  return TRUE;
-}
-
 static gboolean
 write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
 {
   g_autoptr (GHashTable) written = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) labels = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (sqlite3_stmt) sample =
-      spw_sql_prepare (db, error, "INSERT OR REPLACE INTO samples VALUES " PLACES, "");
-  g_autoptr (sqlite3_stmt) minute =
-      sample != NULL
-          ? spw_sql_prepare (db, error, "INSERT OR REPLACE INTO minutes VALUES " PLACES, "")
-          : NULL;
-  Writer writer = { .db = db, .labels = labels, .sample = sample, .minute = minute };
+  g_autoptr (sqlite3_stmt) sample = NULL;
+  g_autoptr (sqlite3_stmt) minute = NULL;
+  Writer writer;
 
-  for (guint i = 0; minute != NULL && i < entries->len; i++)
+  if (entries->len == 0)
+    return TRUE;
+  if ((sample = spw_sql_prepare (db, error, INSERT_BUCKET ("samples"), "")) == NULL ||
+      (minute = spw_sql_prepare (db, error, INSERT_BUCKET ("minutes"), "")) == NULL)
+    return FALSE;
+
+  writer = (Writer){ .db = db, .labels = labels, .sample = sample, .minute = minute };
+  for (guint i = 0; i < entries->len; i++)
     if (g_hash_table_add (written, ((SpwEntry *) entries->pdata[i])->gpu_id) &&
         !write_gpu (&writer, entries, i, error))
       return FALSE;
 
-  return minute != NULL &&
-         (entries->len == 0 ||
-          forget_old (db, ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms, error));
+  return spw_store_prune (db, ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms,
+                          error);
 }
 
 /* Adds a list of SpwEntry in one transaction. @gpu_at_risk is the id of a GPU whose episode counts

@@ -5,44 +5,27 @@
 #include "history/store/spw-store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <gio/gio.h>
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#include "history/store/spw-migrations.h"
 #include "history/store/spw-sql.h"
+#include "util/spw-lock.h"
 
-#define VERSION_OF_SCHEMA 1
-#define APPLICATION_ID 0x53707779 /* "Spwy" */
 #define BUSY_TIMEOUT_MS 2000
+#define ASIDE ".aside-"
 
-/* In the order of spw_bucket_fields, and then the holders. */
-#define BUCKET_COLUMNS                                                                             \
-  "(gpu INTEGER NOT NULL, time_ms INTEGER NOT NULL, span_ms, samples, severity, capacity, low, "   \
-  "critical, free_min, spilled_max, used_min, used_mean, used_max, gtt_min, gtt_mean, gtt_max, "   \
-  "busy_min, busy_mean, busy_max, holder_1, size_1, holder_2, size_2, holder_3, size_3, "          \
-  "holder_4, size_4, holder_5, size_5, PRIMARY KEY (gpu, time_ms)) WITHOUT ROWID;"
-
-/* clang-format off */
-static const char schema[] =
-  "BEGIN IMMEDIATE;"
-  "CREATE TABLE IF NOT EXISTS gpus (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, name TEXT);"
-  "CREATE TABLE IF NOT EXISTS labels (key INTEGER PRIMARY KEY, label TEXT NOT NULL UNIQUE,"
-  "  used_on_day INTEGER NOT NULL);"
-  "CREATE TABLE IF NOT EXISTS samples " BUCKET_COLUMNS
-  "CREATE TABLE IF NOT EXISTS minutes " BUCKET_COLUMNS
-  "CREATE TABLE IF NOT EXISTS episodes (gpu INTEGER NOT NULL, begin_ms INTEGER NOT NULL,"
-  "  end_ms INTEGER NOT NULL, severity, free_min, holder TEXT, state TEXT NOT NULL);"
-  "CREATE INDEX IF NOT EXISTS episodes_by_state ON episodes (state, gpu);"
-  "PRAGMA application_id = " G_STRINGIFY (APPLICATION_ID) ";"
-  "PRAGMA user_version = " G_STRINGIFY (VERSION_OF_SCHEMA) ";"
-  "COMMIT;";
-/* clang-format on */
-
+/* Root shares the system unit's store once that has run, so that `sudo spillwayctl history` shows
+ * it. */
 char *
 spw_store_get_default_path (void)
 {
+  if (geteuid () == 0 && g_getenv ("XDG_STATE_HOME") == NULL &&
+      g_file_test (SPW_SYSTEM_STATE_DIR, G_FILE_TEST_IS_DIR))
+    return g_strdup (SPW_SYSTEM_STATE_DIR "/history.db");
+
   return g_build_filename (g_get_user_state_dir (), "spillway", "history.db", NULL);
 }
 
@@ -52,7 +35,8 @@ ask (sqlite3 *db, const char *sql, gint64 *answer, GError **error)
   return spw_sql_run (spw_sql_prepare (db, error, sql, ""), answer, error);
 }
 
-/* It only reads, so that a file that is not ours to write stays as it is. */
+/* Fails unless the file is blank or a store that we know. It only reads, so that a file that is not
+ * ours to write stays as it is. */
 static gboolean
 check_version (sqlite3 *db, gboolean *is_blank, GError **error)
 {
@@ -64,10 +48,10 @@ check_version (sqlite3 *db, gboolean *is_blank, GError **error)
     return FALSE;
 
   *is_blank = n_tables == 0 && version == 0;
-  if (version > VERSION_OF_SCHEMA)
+  if (version > spw_migrations_get_version ())
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                          _ ("it was written by a newer version of Spillway"));
-  else if (!*is_blank && (id != APPLICATION_ID || version < 1))
+  else if (!*is_blank && (id != SPW_STORE_APPLICATION_ID || version < 1))
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                          _ ("it is not a history of Spillway’s"));
   else
@@ -92,7 +76,7 @@ check_integrity (sqlite3 *db, GError **error)
 }
 
 static sqlite3 *
-connect_to (const char *path, int flags, gboolean *is_blank, GError **error)
+connect_to (const char *path, int flags, const char *first_sql, gboolean *is_blank, GError **error)
 {
   g_autoptr (sqlite3) db = NULL;
   int code = sqlite3_open_v2 (path, &db, flags | SQLITE_OPEN_NOMUTEX, NULL);
@@ -102,22 +86,20 @@ connect_to (const char *path, int flags, gboolean *is_blank, GError **error)
 
   sqlite3_busy_timeout (db, BUSY_TIMEOUT_MS);
   sqlite3_db_config (db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-  return check_version (db, is_blank, error) ? g_steal_pointer (&db) : NULL;
+  if (!spw_sql_exec (db, first_sql, error) || !check_version (db, is_blank, error))
+    return NULL;
+
+  return g_steal_pointer (&db);
 }
 
-/* SQLite gives its other files the mode of this one. */
+/* Makes the file for this user alone. SQLite gives its other files the same mode. */
 static gboolean
 create_privately (const char *path, GError **error)
 {
-  g_autofree char *dir = g_path_get_dirname (path);
-  int fd =
-      g_mkdir_with_parents (dir, 0700) == 0 ? open (path, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+  int fd = spw_lock_open (path, error);
 
   if (fd < 0)
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, g_strerror (errno));
-      return FALSE;
-    }
+    return FALSE;
 
   fchmod (fd, 0600);
   close (fd);
@@ -137,13 +119,28 @@ spw_store_open (const char *path, GError **error)
   if (path != NULL && !create_privately (path, error))
     return NULL;
 
-  db = connect_to (path != NULL ? path : ":memory:", SQLITE_OPEN_READWRITE, &is_blank, error);
+  db = connect_to (path != NULL ? path : ":memory:", SQLITE_OPEN_READWRITE, "", &is_blank, error);
   if (db == NULL || !check_integrity (db, error) || !spw_sql_exec (db, settings, error) ||
-      (is_blank && !spw_sql_exec (db, schema, error)))
+      !spw_migrations_run (db, error))
     return NULL;
 
   sqlite3_db_config (db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
   return g_steal_pointer (&db);
+}
+
+/* Reading a store in WAL mode needs two files beside it, which a full or read-only disk refuses.
+ * Nobody writes there either, so it can be read without locks, and with its index in memory. */
+static sqlite3 *
+connect_without_writing (const char *path, gboolean *is_blank)
+{
+  g_autofree char *log = g_strconcat (path, "-wal", NULL);
+  g_autofree char *escaped = g_uri_escape_string (path, "/", FALSE);
+  g_autofree char *uri =
+      g_strdup_printf ("file:%s?%s", escaped,
+                       g_file_test (log, G_FILE_TEST_EXISTS) ? "vfs=unix-none" : "immutable=1");
+
+  return connect_to (uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, "PRAGMA locking_mode = EXCLUSIVE",
+                     is_blank, NULL);
 }
 
 /* Where there is no history yet, gives an empty one. */
@@ -151,13 +148,32 @@ sqlite3 *
 spw_store_open_to_read (const char *path, GError **error)
 {
   g_autoptr (sqlite3) db = NULL;
+  g_autoptr (GError) failure = NULL;
   gboolean is_blank = TRUE;
 
-  if (g_file_test (path, G_FILE_TEST_EXISTS) &&
-      (db = connect_to (path, SQLITE_OPEN_READONLY, &is_blank, error)) == NULL)
-    return NULL;
+  if (!g_file_test (path, G_FILE_TEST_EXISTS))
+    return spw_store_open (NULL, error);
+
+  db = connect_to (path, SQLITE_OPEN_READONLY, "", &is_blank, &failure);
+  if (db == NULL && failure->code == G_IO_ERROR_FAILED)
+    db = connect_without_writing (path, &is_blank);
+  if (db == NULL)
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return NULL;
+    }
 
   return is_blank ? spw_store_open (NULL, error) : g_steal_pointer (&db);
+}
+
+/* Whether its file has been deleted or replaced, so that nobody will see what is written. */
+gboolean
+spw_store_has_gone (sqlite3 *db)
+{
+  int has_moved = FALSE;
+
+  sqlite3_file_control (db, NULL, SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  return has_moved;
 }
 
 /* Moves the files of a closed store to a name that is free, and returns that. */
@@ -170,7 +186,7 @@ spw_store_set_aside (const char *path, GError **error)
   for (guint number = 1; new_path == NULL || g_file_test (new_path, G_FILE_TEST_EXISTS); number++)
     {
       g_free (new_path);
-      new_path = g_strdup_printf ("%s.aside-%u", path, number);
+      new_path = g_strdup_printf ("%s" ASIDE "%u", path, number);
     }
 
   for (guint i = 0; i < G_N_ELEMENTS (endings); i++)
@@ -186,4 +202,27 @@ spw_store_set_aside (const char *path, GError **error)
     }
 
   return g_steal_pointer (&new_path);
+}
+
+/* Deletes all that spw_store_set_aside() has left beside @path. */
+gboolean
+spw_store_delete_asides (const char *path, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *prefix = g_strconcat (path, ASIDE, NULL);
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, error);
+  const char *name;
+
+  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
+    {
+      g_autofree char *file = g_build_filename (folder, name, NULL);
+
+      if (g_str_has_prefix (file, prefix) && g_unlink (file) != 0)
+        {
+          g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, g_strerror (errno));
+          return FALSE;
+        }
+    }
+
+  return dir != NULL;
 }

@@ -12,14 +12,25 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3, sqlite3_close_v2)
 
+/* Where the system unit keeps its store. */
+#define SPW_SYSTEM_STATE_DIR "/var/lib/spillway"
+
+/* Each returns: (transfer full), and NULL with an error. */
 char *spw_store_get_default_path (void);
 sqlite3 *spw_store_open (const char *path, GError **error);
 sqlite3 *spw_store_open_to_read (const char *path, GError **error);
 char *spw_store_set_aside (const char *path, GError **error);
 
+gboolean spw_store_has_gone (sqlite3 *db);
+gboolean spw_store_delete_asides (const char *path, GError **error);
+
 /* In spw-store-read.c. */
+gint64 spw_store_get_newest_ms (sqlite3 *db, gint64 not_after_ms);
 GStrv spw_store_list_gpus (sqlite3 *db, GError **error);
 gboolean spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error);
+
+/* In spw-store-prune.c. */
+gboolean spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error);
 
 /* In spw-store-write.c. */
 gboolean

@@ -31,7 +31,8 @@ spw_agent_launcher_check_host (const char *host, GError **error)
   return FALSE;
 }
 
-/* Runs spillwayctl with @arguments, which are our own fixed words. All three streams are pipes. */
+/* Runs spillwayctl with @arguments, which for another machine are read by its shell. All three
+ * streams are pipes. */
 GSubprocess *
 spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, GError **error)
 {

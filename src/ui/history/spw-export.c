@@ -6,14 +6,14 @@
 
 #include <glib/gi18n.h>
 
+#include "history/spw-history-export.h"
 #include "ui/widgets/spw-compat.h"
 #include "ui/widgets/spw-widgets.h"
-#include "wording/spw-history-phrases.h"
 
 typedef struct
 {
   GtkWindow *window;
-  SpwHistory *history;
+  SpwSessionProxy *session;
   SpwHistoryRange *range;
   GFile *file;
 } Export;
@@ -28,7 +28,7 @@ finish (Export *self, const GError *error)
     gtk_widget_activate_action (GTK_WIDGET (self->window), "win.tell", "s", _ ("History exported"));
 
   g_object_unref (self->window);
-  g_object_unref (self->history);
+  g_object_unref (self->session);
   spw_history_range_unref (self->range);
   g_clear_object (&self->file);
   g_free (self);
@@ -62,11 +62,10 @@ written_cb (GObject *source, GAsyncResult *result, gpointer self)
 }
 
 static void
-read_cb (GObject *history, GAsyncResult *result, gpointer self)
+read_cb (GObject *source, GAsyncResult *result, gpointer self)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpwHistoryRange) range =
-      spw_history_read_finish (SPW_HISTORY (history), result, &error);
+  g_autoptr (SpwHistoryRange) range = spw_session_proxy_read_history_finish (result, &error);
   g_autoptr (GTask) task = NULL;
 
   if (range == NULL)
@@ -85,9 +84,9 @@ chosen_cb (GFile *file, gpointer user_data)
 {
   Export *self = user_data;
 
-  if (g_set_object (&self->file, file) && spw_history_is_on (self->history))
-    spw_history_read_async (self->history, spw_history_range_ref (self->range), NULL, read_cb,
-                            self);
+  if (g_set_object (&self->file, file) && spw_session_proxy_has_history (self->session))
+    spw_session_proxy_read_history_async (self->session, spw_history_range_ref (self->range), NULL,
+                                          read_cb, self);
   else
     {
       g_clear_object (&self->file);
@@ -96,11 +95,11 @@ chosen_cb (GFile *file, gpointer user_data)
 }
 
 void
-spw_export_history (GtkWindow *window, SpwHistory *history, const SpwHistoryRange *shown)
+spw_export_history (GtkWindow *window, SpwSessionProxy *session, const SpwHistoryRange *shown)
 {
   Export *self = g_new (Export, 1);
 
-  *self = (Export){ g_object_ref (window), g_object_ref (history),
+  *self = (Export){ g_object_ref (window), g_object_ref (session),
                     spw_history_range_new (shown->gpu_id, shown->from_ms, shown->to_ms, 0) };
   spw_compat_choose_file (window, _ ("Export History"), "spillway-history.csv", chosen_cb, self);
 }

@@ -6,6 +6,6 @@
 
 #include <gtk/gtk.h>
 
-#include "history/spw-history.h"
+#include "service/spw-session-proxy.h"
 
-void spw_export_history (GtkWindow *window, SpwHistory *history, const SpwHistoryRange *shown);
+void spw_export_history (GtkWindow *window, SpwSessionProxy *session, const SpwHistoryRange *shown);

@@ -31,7 +31,7 @@ struct _SpwHistoryPage
   SpwFactGroup *peaks;
   GtkListBox *episodes;
 
-  SpwHistory *history;
+  SpwSessionProxy *session;
   GCancellable *reading; /* set while a read is in flight */
   guint minutes;
   gint64 from_ms; /* this and the next are of a time of its own */
@@ -124,11 +124,10 @@ show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
 }
 
 static void
-read_cb (GObject *history, GAsyncResult *result, gpointer user_data)
+read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpwHistoryRange) range =
-      spw_history_read_finish (SPW_HISTORY (history), result, &error);
+  g_autoptr (SpwHistoryRange) range = spw_session_proxy_read_history_finish (result, &error);
   SpwHistoryPage *self = user_data;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
@@ -160,8 +159,9 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   gint64 from_ms = self->minutes > 0 ? to_ms - self->minutes * SPW_MINUTE_MS : self->from_ms;
   gint64 step_ms = (to_ms - from_ms) / N_STEPS;
 
-  gtk_stack_set_visible_child_name (self->stack, spw_history_is_on (self->history) ? "on" : "off");
-  if (!spw_history_is_on (self->history) ||
+  gtk_stack_set_visible_child_name (self->stack,
+                                    spw_session_proxy_has_history (self->session) ? "on" : "off");
+  if (!spw_session_proxy_has_history (self->session) ||
       (g_strcmp0 (self->asked_gpu, spw_device_get_id (device)) == 0 &&
        (self->reading != NULL || ABS (to_ms - self->asked_ms) < MIN (step_ms, SPW_MINUTE_MS))))
     return;
@@ -170,9 +170,9 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   self->reading = g_cancellable_new ();
   self->asked_gpu = g_strdup (spw_device_get_id (device));
   self->asked_ms = to_ms;
-  spw_history_read_async (self->history,
-                          spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms),
-                          self->reading, read_cb, self);
+  spw_session_proxy_read_history_async (
+      self->session, spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms),
+      self->reading, read_cb, self);
 }
 
 static void
@@ -213,7 +213,7 @@ export_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   SpwHistoryPage *self = SPW_HISTORY_PAGE (widget);
 
   if (spw_chart_get_range (self->chart) != NULL)
-    spw_export_history (GTK_WINDOW (gtk_widget_get_root (widget)), self->history,
+    spw_export_history (GTK_WINDOW (gtk_widget_get_root (widget)), self->session,
                         spw_chart_get_range (self->chart));
 }
 
@@ -235,9 +235,9 @@ spw_history_page_dispose (GObject *object)
   SpwHistoryPage *self = SPW_HISTORY_PAGE (object);
 
   stop_reading (self);
-  if (self->history != NULL)
+  if (self->session != NULL)
     g_signal_handlers_disconnect_by_data (self->chart, self);
-  g_clear_object (&self->history);
+  g_clear_object (&self->session);
 
   G_OBJECT_CLASS (spw_history_page_parent_class)->dispose (object);
 }
@@ -282,10 +282,11 @@ spw_history_page_init (SpwHistoryPage *self)
 
 /* Call it once, before the page is shown. */
 void
-spw_history_page_set_history (SpwHistoryPage *self, SpwHistory *history)
+spw_history_page_set_session (SpwHistoryPage *self, SpwSessionProxy *session)
 {
-  self->history = g_object_ref (history);
-  g_signal_connect_object (history, "changed", G_CALLBACK (read_again), self, G_CONNECT_SWAPPED);
+  self->session = g_object_ref (session);
+  g_signal_connect_object (session, "history-changed", G_CALLBACK (read_again), self,
+                           G_CONNECT_SWAPPED);
 }
 
 /* Shows the last minutes of a run that stopped at @time_ms, and says why. */

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "config/spw-settings.h"
+#include "rules/spw-policy.h"
 #include "ui/widgets/spw-marked-bar.h"
 #include "util/spw-format.h"
 

@@ -127,9 +127,9 @@ spw_preferences_init (SpwPreferences *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-/* @monitor gives the GPUs, and may be NULL. */
+/* @session gives the GPUs, and may be NULL. */
 GtkWindow *
-spw_preferences_new (GtkApplication *application, GSettings *settings, SpwMonitor *monitor)
+spw_preferences_new (GtkApplication *application, GSettings *settings, SpwSessionProxy *session)
 {
   SpwPreferences *self = g_object_new (SPW_TYPE_PREFERENCES, "application", application, NULL);
   g_autofree char *command = g_settings_get_string (settings, "alert-command");
@@ -148,9 +148,9 @@ spw_preferences_new (GtkApplication *application, GSettings *settings, SpwMonito
   spw_word_list_bind (self->expected, settings, "expected-apps", NULL, FALSE);
   adw_preferences_window_add (ADW_PREFERENCES_WINDOW (self), spw_server_preferences_new (settings));
 
-  if (monitor != NULL)
+  if (session != NULL)
     {
-      GListModel *devices = spw_monitor_get_devices (monitor);
+      GListModel *devices = spw_session_proxy_get_devices (session);
 
       g_signal_connect_object (devices, "items-changed", G_CALLBACK (devices_changed_cb), self,
                                G_CONNECT_SWAPPED);

@@ -4,11 +4,11 @@
 
 #pragma once
 
-#include "monitor/spw-monitor.h"
+#include "service/spw-session-proxy.h"
 #include "ui/widgets/spw-widgets.h"
 
 #define SPW_TYPE_PREFERENCES (spw_preferences_get_type ())
 G_DECLARE_FINAL_TYPE (SpwPreferences, spw_preferences, SPW, PREFERENCES, AdwPreferencesWindow)
 
 GtkWindow *
-spw_preferences_new (GtkApplication *application, GSettings *settings, SpwMonitor *monitor);
+spw_preferences_new (GtkApplication *application, GSettings *settings, SpwSessionProxy *session);

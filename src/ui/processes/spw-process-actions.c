@@ -16,7 +16,7 @@ typedef struct
 {
   GtkWidget *owner; /* owns this and the view */
   GtkColumnView *view;
-  SpwMonitor *monitor;
+  SpwSessionProxy *session;
   GSimpleActionGroup *group;
 } Actions;
 
@@ -43,13 +43,13 @@ find_model (SpwProcess *process)
 static void
 details_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_process_details_show (get_window (self), ((Actions *) self)->monitor, get_selected (self));
+  spw_process_details_show (get_window (self), ((Actions *) self)->session, get_selected (self));
 }
 
 static void
 end_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_ask_to_end (get_window (self), spw_monitor_get_source (((Actions *) self)->monitor),
+  spw_ask_to_end (get_window (self), ((Actions *) self)->session,
                   spw_process_get_snapshot (get_selected (self)),
                   spw_process_get_row (get_selected (self))->process);
 }
@@ -95,14 +95,14 @@ static void
 update_actions (Actions *self)
 {
   SpwProcess *process = get_selected (self);
-  SpwSource *source = spw_monitor_get_source (self->monitor);
 
   enable (self, "details", process != NULL);
   enable (self, "copy", process != NULL);
   enable (self, "menu", process != NULL);
-  enable (self, "end", process != NULL && spw_source_can_act (source, SPW_ACTION_END));
+  enable (self, "end",
+          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_END));
   enable (self, "unload",
-          process != NULL && spw_source_can_act (source, SPW_ACTION_UNLOAD) &&
+          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD) &&
               find_model (process) != NULL);
 }
 
@@ -201,14 +201,14 @@ actions_free (gpointer data)
 {
   Actions *self = data;
 
-  g_object_unref (self->monitor);
+  g_object_unref (self->session);
   g_object_unref (self->group);
   g_free (self);
 }
 
 /* @owner is an ancestor of @view, whose model is a GtkSingleSelection. */
 void
-spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwMonitor *monitor)
+spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwSessionProxy *session)
 {
   static const GActionEntry entries[] = {
     { "details", details_cb }, { "copy", copy_cb }, { "unload", unload_cb },
@@ -216,7 +216,7 @@ spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwMonitor *
   };
   Actions *self = g_new (Actions, 1);
 
-  *self = (Actions){ owner, view, g_object_ref (monitor), g_simple_action_group_new () };
+  *self = (Actions){ owner, view, g_object_ref (session), g_simple_action_group_new () };
   g_object_set_data_full (G_OBJECT (owner), "spw-process-actions", self, actions_free);
   g_action_map_add_action_entries (G_ACTION_MAP (self->group), entries, G_N_ELEMENTS (entries),
                                    self);

@@ -7,6 +7,6 @@
 
 #include <gtk/gtk.h>
 
-#include "monitor/spw-monitor.h"
+#include "service/spw-session-proxy.h"
 
-void spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwMonitor *monitor);
+void spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwSessionProxy *session);

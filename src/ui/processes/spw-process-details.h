@@ -6,10 +6,10 @@
 
 #include <adwaita.h>
 
-#include "monitor/spw-monitor.h"
 #include "monitor/spw-process.h"
+#include "service/spw-session-proxy.h"
 
 #define SPW_TYPE_PROCESS_DETAILS (spw_process_details_get_type ())
 G_DECLARE_FINAL_TYPE (SpwProcessDetails, spw_process_details, SPW, PROCESS_DETAILS, AdwWindow)
 
-void spw_process_details_show (GtkWindow *parent, SpwMonitor *monitor, SpwProcess *process);
+void spw_process_details_show (GtkWindow *parent, SpwSessionProxy *session, SpwProcess *process);

@@ -280,7 +280,7 @@ spw_process_list_init (SpwProcessList *self)
 /* Call it once. @all_devices is the list of SpwDevice that the "device" is picked from. */
 void
 spw_process_list_set_up (SpwProcessList *self,
-                         SpwMonitor *monitor,
+                         SpwSessionProxy *session,
                          GListModel *all_devices,
                          GSettings *settings)
 {
@@ -289,7 +289,7 @@ spw_process_list_set_up (SpwProcessList *self,
   g_signal_connect_object (settings, "changed", G_CALLBACK (query_changed_cb), self,
                            G_CONNECT_SWAPPED);
   spw_list_columns_add_actions (GTK_WIDGET (self), settings, self->sort_menu, self->column_menu);
-  spw_process_actions_install (GTK_WIDGET (self), self->view, monitor);
+  spw_process_actions_install (GTK_WIDGET (self), self->view, session);
 }
 
 void

@@ -4,14 +4,14 @@
 
 #pragma once
 
-#include "monitor/spw-monitor.h"
+#include "service/spw-session-proxy.h"
 #include "ui/widgets/spw-device-bin.h"
 
 #define SPW_TYPE_PROCESS_LIST (spw_process_list_get_type ())
 G_DECLARE_FINAL_TYPE (SpwProcessList, spw_process_list, SPW, PROCESS_LIST, SpwDeviceBin)
 
 void spw_process_list_set_up (SpwProcessList *self,
-                              SpwMonitor *monitor,
+                              SpwSessionProxy *session,
                               GListModel *all_devices,
                               GSettings *settings);
 void spw_process_list_start_search (SpwProcessList *self);

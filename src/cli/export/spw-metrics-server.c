@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "cli/export/spw-metrics-server.h"
+
+#include <libsoup/soup.h>
+
+#include "cli/export/spw-metrics.h"
+#include "util/spw-loop-thread.h"
+#include "util/spw-loop.h"
+
+#define CONTENT_TYPE "text/plain; version=0.0.4; charset=utf-8"
+
+/* Each connection is good for one request. Beyond these limits it is cut, the oldest first. */
+#define MAX_CLIENTS 64
+#define PATIENCE_MS 10000
+#define MAX_BODY_BYTES 65536
+
+struct _SpwMetricsServer
+{
+  SpwLoopThread *thread;
+  SoupServer *server; /* this and the next are the thread's */
+  GQueue clients;     /* of Client, oldest first */
+
+  GMutex mutex;          /* for the rest */
+  SpwSnapshot *snapshot; /* NULL before the first */
+  SpwVerdict *verdict;
+  char *only_device;
+};
+
+typedef struct
+{
+  SpwMetricsServer *server;
+  SoupServerMessage *message;
+  GSocket *socket;
+  guint timer_id;
+  gsize n_body_bytes;
+} Client;
+
+static void
+forget (Client *client)
+{
+  g_queue_remove (&client->server->clients, client);
+  g_signal_handlers_disconnect_by_data (client->message, client);
+  g_clear_handle_id (&client->timer_id, spw_loop_remove);
+  g_object_unref (client->message);
+  g_object_unref (client->socket);
+  g_free (client);
+}
+
+/* libsoup then meets the end of the stream, and cleans up. */
+static void
+cut_off (gpointer user_data)
+{
+  Client *client = user_data;
+
+  g_socket_shutdown (client->socket, TRUE, TRUE, NULL);
+  forget (client);
+}
+
+static void
+body_cb (Client *client, GBytes *chunk)
+{
+  client->n_body_bytes += g_bytes_get_size (chunk);
+  if (client->n_body_bytes > MAX_BODY_BYTES)
+    cut_off (client);
+}
+
+static void
+request_started_cb (SpwMetricsServer *self, SoupServerMessage *message)
+{
+  Client *client = g_new (Client, 1);
+
+  if (self->clients.length >= MAX_CLIENTS)
+    cut_off (g_queue_peek_head (&self->clients));
+
+  *client = (Client){ self, g_object_ref (message),
+                      g_object_ref (soup_server_message_get_socket (message)),
+                      spw_loop_add_timeout_once (PATIENCE_MS, cut_off, client) };
+  g_queue_push_tail (&self->clients, client);
+  g_signal_connect_swapped (message, "got-chunk", G_CALLBACK (body_cb), client);
+  g_signal_connect_swapped (message, "finished", G_CALLBACK (forget), client);
+  soup_message_body_set_accumulate (soup_server_message_get_request_body (message), FALSE);
+  soup_message_headers_replace (soup_server_message_get_response_headers (message), "Connection",
+                                "close");
+}
+
+/* NULL before the first sample. The lock is held only to take references. */
+static char *
+format_metrics (SpwMetricsServer *self)
+{
+  g_autoptr (SpwSnapshot) snapshot = NULL;
+  g_autoptr (SpwVerdict) verdict = NULL;
+  g_autofree char *only_device = NULL;
+
+  g_mutex_lock (&self->mutex);
+  if (self->snapshot != NULL)
+    {
+      snapshot = spw_snapshot_ref (self->snapshot);
+      verdict = spw_verdict_ref (self->verdict);
+      only_device = g_strdup (self->only_device);
+    }
+  g_mutex_unlock (&self->mutex);
+
+  return snapshot != NULL ? spw_metrics_format (snapshot, verdict, only_device) : NULL;
+}
+
+static void
+request_cb (SoupServer *server,
+            SoupServerMessage *message,
+            const char *path,
+            GHashTable *query,
+            gpointer self)
+{
+  const char *method = soup_server_message_get_method (message);
+  char *text;
+
+  if (!g_str_equal (path, "/metrics"))
+    soup_server_message_set_status (message, SOUP_STATUS_NOT_FOUND, NULL);
+  else if (method != SOUP_METHOD_GET && method != SOUP_METHOD_HEAD)
+    {
+      soup_server_message_set_status (message, SOUP_STATUS_METHOD_NOT_ALLOWED, NULL);
+      soup_message_headers_replace (soup_server_message_get_response_headers (message), "Allow",
+                                    "GET, HEAD");
+    }
+  else if ((text = format_metrics (self)) == NULL)
+    soup_server_message_set_status (message, SOUP_STATUS_SERVICE_UNAVAILABLE, NULL);
+  else
+    {
+      soup_server_message_set_status (message, SOUP_STATUS_OK, NULL);
+      soup_server_message_set_response (message, CONTENT_TYPE, SOUP_MEMORY_TAKE, text,
+                                        strlen (text));
+    }
+}
+
+typedef struct
+{
+  SpwMetricsServer *self;
+  const SpwListenAddress *address;
+  GError *error;
+} Start;
+
+static void
+start (gpointer data)
+{
+  Start *call = data;
+  SpwMetricsServer *self = call->self;
+  g_autoptr (GSocketAddress) address = NULL;
+
+  self->server = soup_server_new (NULL, NULL);
+  g_signal_connect_swapped (self->server, "request-started", G_CALLBACK (request_started_cb), self);
+  soup_server_add_handler (self->server, NULL, request_cb, self, NULL);
+
+  if (call->address->address == NULL)
+    {
+      soup_server_listen_local (self->server, call->address->port, 0, &call->error);
+      return;
+    }
+
+  address = g_inet_socket_address_new (call->address->address, call->address->port);
+  soup_server_listen (self->server, address, 0, &call->error);
+}
+
+SpwMetricsServer *
+spw_metrics_server_new (const SpwListenAddress *address, GError **error)
+{
+  SpwMetricsServer *self = g_new0 (SpwMetricsServer, 1);
+  Start call = { self, address };
+
+  self->thread = spw_loop_thread_new ("spw-metrics");
+  spw_loop_call (spw_loop_thread_get_context (self->thread), start, &call);
+  if (call.error == NULL)
+    return self;
+
+  g_propagate_error (error, call.error);
+  spw_metrics_server_free (self);
+  return NULL;
+}
+
+static void
+stop (gpointer data)
+{
+  SpwMetricsServer *self = data;
+
+  while (!g_queue_is_empty (&self->clients))
+    cut_off (g_queue_peek_head (&self->clients));
+  soup_server_disconnect (self->server);
+  g_object_unref (self->server);
+}
+
+void
+spw_metrics_server_free (SpwMetricsServer *self)
+{
+  spw_loop_call (spw_loop_thread_get_context (self->thread), stop, self);
+  spw_loop_thread_free (self->thread);
+  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+  g_clear_pointer (&self->verdict, spw_verdict_unref);
+  g_free (self->only_device);
+  g_free (self);
+}
+
+/* Serves this sample from now on. @only_device is an id, or NULL for all. */
+void
+spw_metrics_server_update (SpwMetricsServer *self,
+                           SpwSnapshot *snapshot,
+                           SpwVerdict *verdict,
+                           const char *only_device)
+{
+  g_mutex_lock (&self->mutex);
+  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+  g_clear_pointer (&self->verdict, spw_verdict_unref);
+  g_free (self->only_device);
+  self->snapshot = spw_snapshot_ref (snapshot);
+  self->verdict = spw_verdict_ref (verdict);
+  self->only_device = g_strdup (only_device);
+  g_mutex_unlock (&self->mutex);
+}

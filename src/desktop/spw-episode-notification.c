@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "desktop/spw-episode-notification.h"
+
+#include <glib/gi18n.h>
+
+#include "snapshot/spw-apps.h"
+#include "wording/spw-model-phrases.h"
+#include "wording/spw-phrases.h"
+
+#define MAX_GPUS_TOLD 4
+
+static char *
+format_headline (const SpwDeviceSample *worst, SpwSeverity alert, guint n_gpus)
+{
+  if (n_gpus == 1 || alert == SPW_SEVERITY_SPILL)
+    return spw_describe_severity (worst->name, alert);
+  if (alert == SPW_SEVERITY_CRITICAL)
+    return g_strdup_printf (
+        ngettext ("%u GPU is running out of memory", "%u GPUs are running out of memory", n_gpus),
+        n_gpus);
+
+  return g_strdup_printf (ngettext ("%u GPU is low on memory", "%u GPUs are low on memory", n_gpus),
+                          n_gpus);
+}
+
+static char *
+format_body (const SpwSnapshot *snapshot, const SpwVerdict *verdict, const GArray *indexes)
+{
+  GString *body = g_string_new (NULL);
+  guint n_untold = indexes->len - MIN (indexes->len, MAX_GPUS_TOLD);
+
+  for (guint i = 0; i < indexes->len - n_untold; i++)
+    {
+      guint index = g_array_index (indexes, guint, i);
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, index);
+      g_autofree char *situation = spw_describe_situation (device, &verdict->devices[index]);
+
+      if (indexes->len > 1)
+        /* Translators: a GPU's name and number, before what is wrong with it */
+        g_string_append_printf (body, _ ("%s (%u): "), device->name, index);
+      g_string_append_printf (body, "%s\n", situation);
+    }
+
+  if (n_untold > 0)
+    g_string_append_printf (body, ngettext ("And %u more.", "And %u more.", n_untold), n_untold);
+
+  return g_strchomp (g_string_free (body, FALSE));
+}
+
+static void
+add_actions (SpwNotification *notification,
+             SpwMonitor *monitor,
+             const SpwDeviceSample *device,
+             const SpwDeviceVerdict *verdict)
+{
+  SpwSource *source = spw_monitor_get_source (monitor);
+  const char *key = spw_source_get_key (source);
+  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+  const SpwModelSample *model =
+      spw_suggest_unload (spw_monitor_get_snapshot (monitor), device, verdict);
+  g_autofree char *unload = model != NULL ? spw_describe_unloading (model) : NULL;
+
+  if (model != NULL && spw_source_can_act (source, SPW_ACTION_UNLOAD))
+    spw_notification_add_action (notification, unload, "unload",
+                                 g_variant_new ("(sss)", key, model->server, model->name));
+
+  spw_notification_add_action (notification, _ ("Show"), "show-gpu",
+                               g_variant_new ("(ss)", key, device->id));
+
+  /* It would not silence a spill, and the demo's programs are not the user's. */
+  if (holder != NULL && spw_app_get_program (holder) != NULL &&
+      verdict->alert != SPW_SEVERITY_SPILL && !spw_monitor_is_demo (monitor))
+    spw_notification_add_action (notification, _ ("Expected for This App"), "expect-app",
+                                 g_variant_new_string (spw_app_get_program (holder)));
+
+  spw_notification_add_action (notification, NULL, "show-gpu",
+                               g_variant_new ("(ss)", key, device->id));
+}
+
+/* @indexes are the guint places of the GPUs in the newest snapshot: at least one, the worst first.
+ */
+SpwNotification *
+spw_episode_notification_new (SpwMonitor *monitor, const GArray *indexes)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
+  const SpwVerdict *whole = spw_monitor_get_verdict (monitor);
+  const SpwDeviceSample *worst =
+      g_ptr_array_index (snapshot->devices, g_array_index (indexes, guint, 0));
+  const SpwDeviceVerdict *verdict = &whole->devices[g_array_index (indexes, guint, 0)];
+  const char *origin = spw_source_get_title (spw_monitor_get_source (monitor));
+  g_autofree char *headline = format_headline (worst, verdict->alert, indexes->len);
+  g_autofree char *title =
+      origin != NULL ? g_strdup_printf (_ ("%s: %s"), origin, headline) : g_strdup (headline);
+  g_autofree char *body = format_body (snapshot, whole, indexes);
+  SpwNotification *notification = spw_notification_new (title, body);
+
+  notification->is_urgent = verdict->alert == SPW_SEVERITY_SPILL;
+  add_actions (notification, monitor, worst, verdict);
+  return notification;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* A GPU's past as CSV and JSON, which docs/history.md describes. */
+
+#pragma once
+
+#include "history/spw-history-range.h"
+
+void spw_history_range_write_csv_titles (GString *out);
+void spw_history_range_write_csv (const SpwHistoryRange *range, GString *out);
+void spw_history_range_write_json (const SpwHistoryRange *range, GString *out);

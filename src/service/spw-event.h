@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* An event of an episode with the readings that go with it, as a session's listeners get it. */
+
+#pragma once
+
+#include "snapshot/spw-verdict.h"
+
+/* All of it is borrowed, for the length of the call that it is passed to. */
+typedef struct
+{
+  SpwEventKind kind;
+  const char *source; /* its key */
+  const char *device_id;
+  const SpwSnapshot *snapshot;
+  const SpwDeviceSample *device; /* all unknown for one that has gone */
+  const SpwDeviceVerdict *verdict;
+} SpwEvent;
+
+/* Each returns: (transfer full) */
+char *spw_event_to_json (const SpwEvent *self);
+char *spw_event_to_sentence (const SpwEvent *self);
+GStrv spw_event_to_variables (const SpwEvent *self);
