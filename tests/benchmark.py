@@ -1,6 +1,6 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | replay | app | soak]...
+    benchmark.py [scan | history | replay | serve | app | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -24,6 +24,7 @@ from support import history
 from support.clients import create_node
 from support.machine import GIB, MIB, Machine
 from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher
+from support.serve import Serve
 from support.soak import measure, soak
 
 REFRESHES = int(os.environ.get("SPILLWAY_REFRESHES", 30))
@@ -131,6 +132,19 @@ def measure_app(desktop, title, options, clock, change=lambda: None, prefix=()):
               f"{measure(pid)['rss_mib']} MiB")
 
 
+def serve():
+    """It keeps the history, and has no bus."""
+    with crowded_machine(400) as (machine, _, _), Serve(machine, "--interval", 1) as running:
+        pid = running.process.pid
+        for second in range(-2 * WARM_UP, 2 * REFRESHES):
+            if second == 0:
+                before = cpu_ms(pid)
+            machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
+            time.sleep(1)
+        spent = (cpu_ms(pid) - before) / (2 * REFRESHES)
+        print(f"serve: {spent:.2f} ms each second ({spent / 10:.3f} % of a core), {measure(pid)['rss_mib']} MiB")
+
+
 def write_recording(path, n_samples, n_gpus, n_processes, spread=MIB):
     """Every process changes its load with every sample, and its size by up to `spread`."""
     chance = random.Random(1)
@@ -223,7 +237,7 @@ def long_soak():
     desktop.close()
 
 
-PARTS = {"scan": scan, "history": stored, "replay": replay, "app": app, "soak": long_soak}
+PARTS = {"scan": scan, "history": stored, "replay": replay, "serve": serve, "app": app, "soak": long_soak}
 
 if __name__ == "__main__":
     if os.geteuid() != 0:

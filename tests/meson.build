@@ -79,25 +79,31 @@ suites = {
   'programs': {
     'actions': ['end'],
     'cli': ['capture', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'terminal'],
+    'history': ['store'],
     'probe': [
       'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'labels',
       'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
     ],
-    'project': ['docs', 'project', 'translations'],
+    'project': ['docs', 'project', 'release', 'translations'],
     'servers': ['real_servers', 'servers'],
+    'service': ['listen', 'one_writer', 'serve'],
     'sources': ['remote', 'replay'],
   },
 }
 if gui
   suites += {'desktop': {
-    'desktop': ['background', 'notifications', 'tray'],
+    'desktop': ['background', 'lost_display', 'notifications', 'tray'],
     'history': ['history'],
+    'service': ['bus'],
     'ui': ['accessibility', 'daily_work', 'details', 'player', 'preferences', 'soak', 'window'],
   }}
 endif
 
 # Started first, so that no core idles at the end.
-slow = ['daily_work', 'history', 'libraries', 'notifications', 'preferences', 'sleep', 'window']
+slow = [
+  'daily_work', 'history', 'libraries', 'lost_display', 'notifications', 'one_writer', 'preferences',
+  'serve', 'sleep', 'window',
+]
 
 foreach suite, folders : suites
   foreach folder, names : folders

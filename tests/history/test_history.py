@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import random
 import subprocess
@@ -14,6 +13,7 @@ from support import history
 from support.a11y import Screen
 from support.machine import GIB
 from support.programs import ctl, needs_root, set_setting, wait_for
+from support.serve import stored
 
 pytestmark = needs_root
 
@@ -29,11 +29,6 @@ def now_ms():
 
 def launch(desktop, machine, *options, **settings):
     return desktop.launch("--interval", "0.1", *options, prefix=history.as_this_machine(machine), **settings)
-
-
-def stored(*options):
-    devices = json.loads(ctl("history", "--json", *options).stdout)["devices"]
-    return devices[0] if devices else {"samples": [], "episodes": []}
 
 
 def test_calm_samples_are_written_seldom_and_at_exit(desktop, machine, gpu):
@@ -121,6 +116,20 @@ def test_a_file_that_cannot_be_used_is_set_aside(desktop, machine, gpu, flaw, wo
         assert "history.db.aside-1" in Screen(app).expect_part(words)
     assert history.get_path().with_name("history.db.aside-1").read_bytes() == content
     assert stored()["samples"]
+
+
+def test_in_the_background_a_store_set_aside_is_told_and_clearing_leaves_nothing(desktop, machine, gpu):
+    history.install_sample()
+    history.query("PRAGMA user_version = 2")
+    set_setting("background-explained", "true")
+    with launch(desktop, machine, "--background"):
+        (told,) = wait_for(lambda: desktop.notifications)
+        assert "history.db.aside-1" in told.body
+
+        desktop.activate("clear-history")
+        wait_for(lambda: not list(history.get_path().parent.glob("*aside*")))
+    assert len(desktop.notifications) == 1
+    assert all(b"qwen3" not in path.read_bytes() for path in history.get_path().parent.iterdir())
 
 
 def test_a_full_disk_is_a_problem_and_loses_nothing(desktop, machine, gpu):

@@ -16,7 +16,7 @@ from types import SimpleNamespace
 from gi.repository import Gio, GLib
 
 from .programs import APP_ID, PATIENCE_S, SPILLWAY, STRICT, wait_for
-from .touches import Touches
+from .serve import pass_samples
 
 DUNSTRC = """
 [global]
@@ -177,9 +177,7 @@ class Desktop:
 
     def wait_for_samples(self, gpu, count):
         """Returns once the app has read the GPU's memory that many more times."""
-        with Touches(gpu.dir) as touches:
-            wait_for(lambda: sum(touch[1:] == ("read", f"{gpu.dir}/mem_info_vram_used")
-                                 for touch in touches.all) > count)
+        pass_samples(gpu, count)
 
     def count_bubbles(self):
         return int(run("dunstctl", "count", "displayed"))

@@ -33,7 +33,6 @@ typedef struct
   SoupServerMessage *message;
   GSocket *socket;
   guint timer_id;
-  gsize n_body_bytes;
 } Client;
 
 static void
@@ -57,11 +56,15 @@ cut_off (gpointer user_data)
   forget (client);
 }
 
+/* libsoup reads a body to its end before anything else can run, so only a short one is let in. It
+ * limits the headers itself. */
 static void
-body_cb (Client *client, GBytes *chunk)
+headers_cb (Client *client)
 {
-  client->n_body_bytes += g_bytes_get_size (chunk);
-  if (client->n_body_bytes > MAX_BODY_BYTES)
+  SoupMessageHeaders *headers = soup_server_message_get_request_headers (client->message);
+
+  if (soup_message_headers_get_one (headers, "Transfer-Encoding") != NULL ||
+      soup_message_headers_get_content_length (headers) > MAX_BODY_BYTES)
     cut_off (client);
 }
 
@@ -77,9 +80,8 @@ request_started_cb (SpwMetricsServer *self, SoupServerMessage *message)
                       g_object_ref (soup_server_message_get_socket (message)),
                       spw_loop_add_timeout_once (PATIENCE_MS, cut_off, client) };
   g_queue_push_tail (&self->clients, client);
-  g_signal_connect_swapped (message, "got-chunk", G_CALLBACK (body_cb), client);
+  g_signal_connect_swapped (message, "got-headers", G_CALLBACK (headers_cb), client);
   g_signal_connect_swapped (message, "finished", G_CALLBACK (forget), client);
-  soup_message_body_set_accumulate (soup_server_message_get_request_body (message), FALSE);
   soup_message_headers_replace (soup_server_message_get_response_headers (message), "Connection",
                                 "close");
 }

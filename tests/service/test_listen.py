@@ -1,0 +1,118 @@
+"""spillwayctl serve --listen, with the real Prometheus and with clients that misbehave."""
+
+import contextlib
+import http.client
+import json
+import socket
+import subprocess
+import threading
+
+import pytest
+
+from support.machine import GIB, write
+from support.programs import PATIENCE_S, ctl, wait_for
+from support.serve import Serve
+from support.servers import find_program, free_port
+
+
+def ask(port, path="/metrics", method="GET", host="127.0.0.1", body=None):
+    """The status and the text, or None if nothing answers."""
+    with contextlib.closing(http.client.HTTPConnection(host, port, timeout=PATIENCE_S)) as connection:
+        with contextlib.suppress(ConnectionError):
+            connection.request(method, path, body)
+            reply = connection.getresponse()
+            return reply.status, reply.read().decode()
+
+
+@contextlib.contextmanager
+def listen(machine, address=""):
+    port = free_port()
+    with Serve(machine, "--sysroot", machine.root, "--json", "--listen", f"{address}{port}", prefix=[]) as serve:
+        wait_for(lambda: (ask(port, host=address[:-1] or "127.0.0.1") or [0])[0] == 200, "metrics")
+        yield serve, port
+        assert serve.errors == []
+
+
+def test_prometheus_scrapes_it(machine, gpu, tmp_path):
+    def query():
+        status, text = ask(own_port, "/api/v1/query?query=spillway_gpu_free_bytes") or (0, "")
+        return status == 200 and json.loads(text)["data"]["result"]
+
+    own_port = free_port()
+    with listen(machine) as (_, port):
+        write(tmp_path / "config.yml", json.dumps({"scrape_configs": [
+            {"job_name": "gpu", "scrape_interval": "1s", "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]}))
+        with subprocess.Popen([find_program("prometheus"), f"--config.file={tmp_path}/config.yml",
+                               f"--storage.tsdb.path={tmp_path}/tsdb",
+                               f"--web.listen-address=127.0.0.1:{own_port}"]) as prometheus:
+            try:
+                (series,) = wait_for(query, "a scrape")
+            finally:
+                prometheus.kill()
+
+    assert (series["metric"]["gpu"], int(series["value"][1])) == (gpu.address, 15 * GIB)
+
+
+def test_it_answers_nothing_but_the_metrics(machine, gpu):
+    with listen(machine) as (_, port):
+        gpu.set_memory(vram=3 * GIB)
+        wait_for(lambda: f'spillway_gpu_free_bytes{{gpu="{gpu.address}"}} {13 * GIB}' in ask(port)[1])
+        for path in ("/", "/metrics/x", "/metricsx", "/history"):
+            assert ask(port, path) == (404, "")
+        assert ask(port, method="POST", body="x") == (405, "")
+
+
+@pytest.mark.parametrize("address, answers, refuses", [("", "127.0.0.1", "127.0.0.2"),
+                                                       ("127.0.0.2:", "127.0.0.2", "127.0.0.1")])
+def test_it_binds_only_where_it_was_told_to(machine, gpu, address, answers, refuses):
+    with listen(machine, address) as (_, port):
+        assert ask(port, host=answers) and not ask(port, host=refuses)
+
+
+@pytest.mark.parametrize("value", ["", "0", "65536", ":9835", "*:9835", "0:9835", "farm:9835", "::1", "127.0.0.1"])
+def test_a_bad_address_is_refused(value):
+    assert "neither a port" in ctl("serve", "--demo", f"--listen={value}", status=2).stderr
+
+
+def test_a_port_in_use_ends_it_at_the_start(machine, gpu):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = ctl("serve", "--sysroot", machine.root, "--listen", taken.getsockname()[1], status=3)
+    assert "already in use" in result.stderr and result.stderr.count("\n") == 1
+
+
+def send_for_ever(port, start, again):
+    with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as client:
+        with contextlib.suppress(ConnectionError):
+            client.sendall(start)
+            while True:
+                client.sendall(again * 4096)
+
+
+ENDLESS = [
+    (b"GET /", b"a"),
+    (b"", b"\r\n"),
+    (b"GET /metrics HTTP/1.1\r\n", b"A: b\r\n"),
+    (b"POST /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 999999999999\r\n\r\n", b"a"),
+    (b"POST /metrics HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n", b"1\r\na\r\n"),
+    (b"POST /metrics HTTP/1.1\r\nHost: a\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n", b"A: b\r\n"),
+]
+
+
+def test_bad_clients_delay_nobody_and_are_cut_off(machine, gpu):
+    with listen(machine) as (serve, port), contextlib.ExitStack() as stack:
+        silent = [stack.enter_context(socket.create_connection(("127.0.0.1", port), PATIENCE_S))
+                  for _ in range(70)]
+        silent[-1].sendall(b"GET /met")
+        endless = [threading.Thread(target=send_for_ever, args=(port, *texts), daemon=True) for texts in ENDLESS]
+        for thread in endless:
+            thread.start()
+
+        gpu.set_memory(vram=15 * GIB)
+        serve.wait_for_events(1)
+        assert ask(port)[0] == 200
+
+        wait_for(lambda: not any(thread.is_alive() for thread in endless), "the endless clients' end")
+        for client in silent:
+            with contextlib.suppress(ConnectionError):
+                assert not client.recv(100).startswith(b"HTTP/1.1 200")
+        assert ask(port)[0] == 200
