@@ -142,7 +142,8 @@ def serve():
             machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
             time.sleep(1)
         spent = (cpu_ms(pid) - before) / (2 * REFRESHES)
-        print(f"serve: {spent:.2f} ms each second ({spent / 10:.3f} % of a core), {measure(pid)['rss_mib']} MiB")
+        print(f"serve: {spent:.2f} ms each second ({spent / 10:.3f} % of a core), "
+              f"{measure(pid)['rss_mib']} MiB")
 
 
 def write_recording(path, n_samples, n_gpus, n_processes, spread=MIB):

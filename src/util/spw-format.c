@@ -51,7 +51,10 @@ spw_format_change (double bytes)
 {
   g_autofree char *size = fabs (bytes) >= SPW_MIB ? spw_format_size ((gint64) fabs (bytes)) : NULL;
 
-  return size != NULL ? g_strconcat (bytes > 0 ? "+" : "−", size, NULL) : NULL;
+  if (size == NULL)
+    return NULL;
+
+  return g_strconcat (bytes > 0 ? "+" : "−", size, NULL);
 }
 
 /* "15.1 of 16.0 GiB". A part that would round to nothing keeps a unit of its own. */

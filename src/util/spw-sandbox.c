@@ -105,3 +105,17 @@ spw_sandbox_wrap_lasting (const char *const *variables, const char *const *comma
   g_strv_builder_addv (words, (const char **) command);
   return g_strv_builder_end (words);
 }
+
+/* Whether this is a sandbox with a network of its own, which nobody else can reach. */
+gboolean
+spw_sandbox_lacks_network (void)
+{
+  g_autoptr (GKeyFile) info = g_key_file_new ();
+  g_auto (GStrv) shared = NULL;
+
+  if (!g_key_file_load_from_file (info, "/.flatpak-info", G_KEY_FILE_NONE, NULL))
+    return FALSE;
+
+  shared = g_key_file_get_string_list (info, "Context", "shared", NULL, NULL);
+  return shared == NULL || !g_strv_contains ((const char *const *) shared, "network");
+}

@@ -9,6 +9,7 @@
 /* Set for a spillwayctl that a Flatpak starts on its host. */
 #define SPW_HOST_SIDE_VARIABLE "SPILLWAY_HOST_SIDE"
 
+gboolean spw_sandbox_lacks_network (void);
 const char *spw_sandbox_get_loader (void);
 GStrv spw_sandbox_locate_ctl (void);
 GStrv spw_sandbox_wrap (const char *cwd, const char *const *command, const char *const *arguments);

@@ -131,7 +131,7 @@ def test_only_visible_changes_are_sent(desktop, gpu, panel, app):
     signals = []
     owner = desktop.call("org.freedesktop.DBus", "/", "org.freedesktop.DBus.GetNameOwner", "(s)", APP_ID)
     spy = desktop.spy(f"type='signal',sender='{owner[0]}'",
-                     lambda m: "/Monitor" in m.get_path() or signals.append(m.get_member()))
+                      lambda m: "/Monitor" in m.get_path() or signals.append(m.get_member()))
 
     for step in range(1, 4):
         gpu.set_memory(vram=12 * GIB + step * MIB).set(gpu_busy_percent=step)

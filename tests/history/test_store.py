@@ -29,8 +29,9 @@ def now_ms():
 
 
 def count_rows():
-    return history.query("SELECT (SELECT count(*) FROM minutes WHERE time_ms < ?1), (SELECT count(*) FROM labels),"
-                         " (SELECT count(*) FROM episodes)", now_ms() - DAY_MS)
+    return history.query("SELECT (SELECT count(*) FROM minutes WHERE time_ms < ?1),"
+                         " (SELECT count(*) FROM labels), (SELECT count(*) FROM episodes)",
+                         now_ms() - DAY_MS)
 
 
 def run_briefly(machine):
@@ -126,7 +127,8 @@ def test_root_shares_the_system_units_store(machine, gpu, tmp_path, monkeypatch)
 
 def test_the_history_of_another_machine(machine, gpu, tmp_path, monkeypatch):
     def remote(*arguments, host="farm", **options):
-        return ctl("history", *arguments, "--connect", host, "--remote-command", command, env=sshd.env, **options)
+        return ctl("history", *arguments, "--connect", host, "--remote-command", command,
+                   env=sshd.env, **options)
 
     gpu.set_memory(vram=15 * GIB)
     with Serve(machine):

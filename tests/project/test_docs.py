@@ -33,7 +33,8 @@ def shell(machine, tmp_path, monkeypatch):
     machine.add_radeon()
     history.install_sample()
     for name, script in {
-        "bin/spillwayctl": f'[ "$1 $3" != "watch " ] && [ "$2" != --connect ] || set -- "$@" --count 1\n'
+        "bin/spillwayctl": '[ "$1 $3" != "watch " ] && [ "$1 $2" != "watch --connect" ] || '
+                           'set -- "$@" --count 1\n'
                            f'exec {SPILLWAYCTL} "$@"',
         "bin/ssh": 'exec sh -c "$4"',
         "bin/logger": "",
@@ -63,8 +64,9 @@ def test_the_commands_for_the_desktop(desktop, shell):
         program, *arguments = shlex.split(command, comments=True)
         with desktop.launch(*(arguments if program == "spillway" else ["--background"]), prefix=shell) as app:
             if program != "spillway":
+                wait_for(lambda: desktop.has_name(f"{APP_ID}.Monitor"))
                 subprocess.run([program, *arguments], check=True)
-            assert wait_for(app.windows)
+            assert f"{APP_ID}.Monitor" in arguments or wait_for(app.windows)
 
 
 def test_links_lead_somewhere():

@@ -126,6 +126,7 @@ def test_spillwayctl(host, tmp_path):
         assert host.ctl("run", "--need", "1G", "--", "sh", "-c", "test -e /.flatpak-info || exit 7"
                         ).returncode == 7
         assert host.ctl("capture", tmp_path / "a.tar.gz").returncode == 0 and (tmp_path / "a.tar.gz").exists()
+        assert host.ctl("serve", "--listen", 9835).returncode == 3
         assert host.ctl("end", host.client.pid).returncode == 0
         assert host.client.wait(PATIENCE_S) == -signal.SIGTERM
 

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from support.programs import SOURCE, SPILLWAYCTL, ctl
+from support.programs import APP_ID, SOURCE, SPILLWAYCTL, ctl
 
 BASE = {"util", "snapshot", "wording"}
 MAY_USE = {
@@ -38,6 +38,13 @@ def test_dependencies_run_one_way():
         assert used <= MAY_USE[layer] | {layer}, path
 
 
+def test_only_the_store_speaks_sql_and_only_the_app_uses_gtk():
+    for path in sources(".c", ".h"):
+        folder, text = str(path.parent.relative_to(SOURCE / "src")), path.read_text()
+        assert folder == "history/store" or not re.search(r"spw_sql_|sqlite3_\w+ \(", text), path
+        assert folder.startswith(("ui", "app")) or not re.search(r"#include <(gtk|adwaita)", text), path
+
+
 def test_the_docs_list_every_public_name():
     def read(*paths):
         return "".join((SOURCE / path).read_text() for path in paths)
@@ -46,10 +53,13 @@ def test_the_docs_list_every_public_name():
     keys = [*whole, *whole["host"], *whole["devices"][0], *whole["devices"][0]["processes"][0]]
     names = (re.findall(r'<key name="(.*?)"', read("data/spillway.gschema.xml.in"))
              + re.findall(r'"(SPILLWAY_\w+)"', read("src/service/spw-event.c"))
-             + re.findall(r'{ "([a-z-]+)", \w+_cb', read("src/app/spw-application.c")))
+             + re.findall(r'{ "([a-z-]+)", \w+_cb', read("src/app/spw-application.c"))
+             + re.findall(r'<(?:property|method) name="(.*?)"', read(f"data/{APP_ID}.Monitor1.xml")))
+    codes = re.findall(r'\] = { "([a-z-]+)"', read("src/snapshot/spw-problem.c"))
+    pages = read("docs/settings.md", "docs/dbus.md")
 
-    assert [key for key in keys if f"`{key}`" not in read("docs/json.md")] == []
-    assert len(names) > 30 and [name for name in names if f"`{name}`" not in read("docs/settings.md")] == []
+    assert [key for key in [*keys, *codes] if f"`{key}`" not in read("docs/json.md")] == []
+    assert len(names) > 30 and [name for name in names if f"`{name}`" not in pages] == []
 
 
 def test_the_command_line_tool_needs_no_gtk():

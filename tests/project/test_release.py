@@ -19,7 +19,8 @@ RELEASE = SAMPLES / "4c7aee7"
 
 @pytest.fixture(autouse=True)
 def settings():
-    write(Path(os.environ["XDG_CONFIG_HOME"], "glib-2.0/settings/keyfile"), (RELEASE / "keyfile").read_bytes())
+    write(Path(os.environ["XDG_CONFIG_HOME"], "glib-2.0/settings/keyfile"),
+          (RELEASE / "keyfile").read_bytes())
 
 
 @pytest.fixture

@@ -57,8 +57,8 @@ def test_the_figures_are_properties_that_signal_only_on_change(desktop, machine,
     process = machine.add_process(7, "<b>a&").hold(gpu, vram=GIB // 2)
     with offer() as monitor:
         assert_has(monitor.list_gpus()[0], Source=monitor.source, Id=gpu.address, Name="Radeon RX 7600 XT",
-                   State="active", Level="ok", Spilling=False, Capacity=16 * GIB, Free=15 * GIB, BusyPercent=44,
-                   Holders=[("<b>a&", 7, process.start_ticks, GIB // 2)])
+                   State="active", Level="ok", Spilling=False, Capacity=16 * GIB, Free=15 * GIB,
+                   BusyPercent=44, Holders=[("<b>a&", 7, process.start_ticks, GIB // 2)])
 
         changes = []
         pass_samples(gpu, 2)
@@ -74,7 +74,8 @@ def test_the_figures_are_properties_that_signal_only_on_change(desktop, machine,
         other = machine.add_radeon()
         wait_for(lambda: [found["Index"] for found in monitor.list_gpus()] == [0, 1])
         gpu.unplug()
-        wait_for(lambda: [(found["Id"], found["Index"]) for found in monitor.list_gpus()] == [(other.address, 0)])
+        wait_for(lambda: [(found["Id"], found["Index"]) for found in monitor.list_gpus()] == [
+            (other.address, 0)])
 
 
 @needs_root

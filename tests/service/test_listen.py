@@ -27,7 +27,8 @@ def ask(port, path="/metrics", method="GET", host="127.0.0.1", body=None):
 @contextlib.contextmanager
 def listen(machine, address=""):
     port = free_port()
-    with Serve(machine, "--sysroot", machine.root, "--json", "--listen", f"{address}{port}", prefix=[]) as serve:
+    options = "--sysroot", machine.root, "--json", "--listen", f"{address}{port}"
+    with Serve(machine, *options, prefix=[]) as serve:
         wait_for(lambda: (ask(port, host=address[:-1] or "127.0.0.1") or [0])[0] == 200, "metrics")
         yield serve, port
         assert serve.errors == []
@@ -41,7 +42,8 @@ def test_prometheus_scrapes_it(machine, gpu, tmp_path):
     own_port = free_port()
     with listen(machine) as (_, port):
         write(tmp_path / "config.yml", json.dumps({"scrape_configs": [
-            {"job_name": "gpu", "scrape_interval": "1s", "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]}))
+            {"job_name": "gpu", "scrape_interval": "1s",
+             "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]}))
         with subprocess.Popen([find_program("prometheus"), f"--config.file={tmp_path}/config.yml",
                                f"--storage.tsdb.path={tmp_path}/tsdb",
                                f"--web.listen-address=127.0.0.1:{own_port}"]) as prometheus:
@@ -69,7 +71,8 @@ def test_it_binds_only_where_it_was_told_to(machine, gpu, address, answers, refu
         assert ask(port, host=answers) and not ask(port, host=refuses)
 
 
-@pytest.mark.parametrize("value", ["", "0", "65536", ":9835", "*:9835", "0:9835", "farm:9835", "::1", "127.0.0.1"])
+@pytest.mark.parametrize("value", ["", "0", "65536", ":9835", "*:9835", "0:9835", "farm:9835",
+                                   "::1", "127.0.0.1"])
 def test_a_bad_address_is_refused(value):
     assert "neither a port" in ctl("serve", "--demo", f"--listen={value}", status=2).stderr
 
@@ -103,7 +106,8 @@ def test_bad_clients_delay_nobody_and_are_cut_off(machine, gpu):
         silent = [stack.enter_context(socket.create_connection(("127.0.0.1", port), PATIENCE_S))
                   for _ in range(70)]
         silent[-1].sendall(b"GET /met")
-        endless = [threading.Thread(target=send_for_ever, args=(port, *texts), daemon=True) for texts in ENDLESS]
+        endless = [threading.Thread(target=send_for_ever, args=(port, *texts), daemon=True)
+                   for texts in ENDLESS]
         for thread in endless:
             thread.start()
 

@@ -82,7 +82,8 @@ def test_a_run_that_is_killed_has_broken_off(machine, gpu):
 
 
 def test_a_recording_is_played_to_its_end_and_changes_nothing(alerts):
-    events = [json.loads(line) for line in ctl("serve", "--json", "--demo", *alerts.options).stdout.splitlines()]
+    lines = ctl("serve", "--json", "--demo", *alerts.options).stdout.splitlines()
+    events = [json.loads(line) for line in lines]
 
     assert [event["event"] for event in events[:2]] == ["begin", "worsen"]
     assert any(event["spilling"] and event["holder"]["size"] > GIB for event in events)

@@ -4,8 +4,10 @@
 
 /* spillwayctl serve */
 
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/export/spw-metrics-server.h"
 #include "cli/spw-cli.h"
@@ -13,6 +15,7 @@
 #include "service/spw-bus-service.h"
 #include "util/spw-loop.h"
 #include "util/spw-output.h"
+#include "util/spw-sandbox.h"
 #include "util/spw-text.h"
 #include "wording/spw-history-phrases.h"
 
@@ -125,7 +128,13 @@ listen_for_metrics (Serve *self)
 {
   g_autoptr (GError) error = NULL;
 
-  self->metrics = spw_metrics_server_new (&listen_address, &error);
+  if (spw_sandbox_lacks_network ())
+    g_set_error_literal (
+        &error, G_IO_ERROR, G_IO_ERROR_NETWORK_UNREACHABLE,
+        _ ("the Flatpak has no network. Give “flatpak run” the option --share=network"));
+  else
+    self->metrics = spw_metrics_server_new (&listen_address, &error);
+
   if (self->metrics == NULL)
     {
       /* Translators: a port's number, and the reason */
@@ -225,12 +234,23 @@ serve (Serve *self)
   spw_output_flush (self->output, EXIT_PATIENCE_US);
 }
 
+/* A daemon may be started with its standard streams closed. A file that got one of their numbers
+ * would have events written into it. */
+static void
+fill_standard_streams (void)
+{
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    if (fcntl (fd, F_GETFD) < 0 && open ("/dev/null", O_RDWR) < 0)
+      return;
+}
+
 static void
 run_serve (SpwCli *cli)
 {
   g_autoptr (GCancellable) connecting = g_cancellable_new ();
   Serve self = { cli, .connecting = connecting };
 
+  fill_standard_streams ();
   cli->need = SPW_NEED_ALERTS;
   cli->options.insists = TRUE;
   if (!spw_cli_open (cli) || (listen_address.port != 0 && !listen_for_metrics (&self)))

@@ -136,10 +136,9 @@ add_client (Capture *self,
   gint64 pid = spw_parse_count (path + strlen ("proc/"), 10, NULL);
   g_autofree char *link = replace_all (path, "/fdinfo/", "/fd/");
   g_autofree char *node = spw_file_read_link_name (procfs->dir, link + strlen ("proc/"));
-  g_autofree char *target =
-      node != NULL
-          ? g_strconcat (g_str_has_prefix (node, "accel") ? "/dev/accel/" : "/dev/dri/", node, NULL)
-          : NULL;
+  const char *folder =
+      node != NULL && g_str_has_prefix (node, "accel") ? "/dev/accel/" : "/dev/dri/";
+  g_autofree char *target = node != NULL ? g_strconcat (folder, node, NULL) : NULL;
 
   if (target == NULL)
     return;
@@ -235,9 +234,8 @@ spw_capture_create (GHashTable *notes,
   for (g_hash_table_iter_init (&iter, notes);
        g_hash_table_iter_next (&iter, (gpointer *) &path, (gpointer *) &content);)
     {
-      const char *below = g_str_has_prefix (path, self.root) ? path + strlen (self.root)
-                          : g_str_has_prefix (path, given)   ? path + strlen (given)
-                                                             : "";
+      const char *top = g_str_has_prefix (path, self.root) ? self.root : given;
+      const char *below = g_str_has_prefix (path, top) ? path + strlen (top) : "";
 
       add_note (&self, &procfs, below + strspn (below, "/"), content, snapshot);
     }

@@ -115,9 +115,10 @@ summarize (SpwDevice *device)
   gboolean is_calm = spw_device_get_verdict (device)->severity == SPW_SEVERITY_NONE &&
                      sample->state == SPW_STATE_ACTIVE;
 
-  return spw_is_known (sample->free)
-             ? g_strjoin (" · ", free_text, is_calm ? NULL : condition, NULL)
-             : g_strdup (condition);
+  if (!spw_is_known (sample->free))
+    return g_strdup (condition);
+
+  return g_strjoin (" · ", free_text, is_calm ? NULL : condition, NULL);
 }
 
 /* Most panels read the text as markup. Plasma does only if it begins with a tag, and then runs

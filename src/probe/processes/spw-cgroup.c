@@ -113,9 +113,8 @@ parse_container (const char *parent, const char *name)
   for (guint i = 0; i < G_N_ELEMENTS (engines); i++)
     {
       g_autofree char *id = get_middle (name, engines[i][0], engines[i][1]);
-      const char *engine = engines[i][2] != NULL            ? engines[i][2]
-                           : g_str_equal (parent, "docker") ? "docker"
-                                                            : "container";
+      const char *by_parent = g_str_equal (parent, "docker") ? "docker" : "container";
+      const char *engine = engines[i][2] != NULL ? engines[i][2] : by_parent;
 
       if (id != NULL && strlen (id) == 64 && strspn (id, "0123456789abcdef") == 64)
         return g_strdup_printf ("%s %.*s", engine, SHORT_ID_LENGTH, id);

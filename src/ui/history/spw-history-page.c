@@ -58,14 +58,18 @@ show_cursor (SpwHistoryPage *self)
     return;
 
   whole = spw_history_range_sum_up (range);
-  bucket = spw_is_known (cursor_ms)
-               ? spw_history_range_find (range, cursor_ms, MAX (range->step_ms, 1000))
-           : whole.samples > 0 ? &whole
-                               : NULL;
-  moment = spw_is_known (cursor_ms)
-               ? spw_format_moment (bucket != NULL ? bucket->time_ms : cursor_ms,
-                                    range->to_ms - range->from_ms)
-               : g_strdup (_ ("In this view"));
+  if (spw_is_known (cursor_ms))
+    {
+      bucket = spw_history_range_find (range, cursor_ms, MAX (range->step_ms, 1000));
+      moment = spw_format_moment (bucket != NULL ? bucket->time_ms : cursor_ms,
+                                  range->to_ms - range->from_ms);
+    }
+  else
+    {
+      bucket = whole.samples > 0 ? &whole : NULL;
+      moment = g_strdup (_ ("In this view"));
+    }
+
   figures = bucket != NULL ? spw_describe_bucket (bucket) : g_strdup (_ ("Nothing was recorded"));
   holders = bucket != NULL ? spw_describe_holders (bucket) : g_strdup (SPW_DASH);
   all = g_strjoin (". ", moment, figures, holders, NULL);

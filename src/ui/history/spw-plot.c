@@ -139,9 +139,10 @@ get_stacked (const SpwHistoryRange *range, const SpwBucket *bucket, guint layer)
 static double
 get_gtt (const SpwHistoryRange *range, const SpwBucket *bucket, guint layer)
 {
-  return (double) (layer == 0                       ? bucket->gtt.max
-                   : bucket->spilled_max >= SPW_MIB ? bucket->spilled_max
-                                                    : -1);
+  if (layer == 0)
+    return (double) bucket->gtt.max;
+
+  return bucket->spilled_max >= SPW_MIB ? (double) bucket->spilled_max : -1;
 }
 
 static double

@@ -19,6 +19,16 @@ struct _SpwModelRow
 
 G_DEFINE_FINAL_TYPE (SpwModelRow, spw_model_row, GTK_TYPE_LIST_BOX_ROW)
 
+/* The facts under the title. @model is nullable. */
+static char *
+describe (const SpwServerSample *server, const SpwModelSample *model)
+{
+  if (model != NULL)
+    return spw_describe_model (model);
+
+  return g_strdup (server->problem != NULL ? server->problem : spw_describe_server_state (server));
+}
+
 static void
 spw_model_row_class_init (SpwModelRowClass *klass)
 {
@@ -43,10 +53,7 @@ void
 spw_model_row_set (SpwModelRow *self, const SpwServerSample *server, const SpwModelSample *model)
 {
   g_autofree char *place = spw_describe_server (server);
-  g_autofree char *facts =
-      model != NULL ? spw_describe_model (model)
-                    : g_strdup (server->problem != NULL ? server->problem
-                                                        : spw_describe_server_state (server));
+  g_autofree char *facts = describe (server, model);
 
   gtk_label_set_label (self->title, model != NULL ? model->name : place);
   gtk_label_set_label (self->place, model != NULL ? place : spw_describe_server_state (server));
