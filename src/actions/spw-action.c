@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "actions/spw-action.h"
+
+#include <glib/gi18n.h>
 
 static const SpwActionType *const types[SPW_N_ACTIONS] = {
   [SPW_ACTION_END] = &spw_end_action,
@@ -27,7 +31,8 @@ spw_action_kind_parse (const char *name, SpwActionKind *kind)
   return FALSE;
 }
 
-/* Fails if the action is dangerous and not confirmed. The error's message says what would follow.
+/* Fails if the action may be dangerous and not confirmed. The error's message says what would
+ * follow.
  * @newest is nullable. */
 gboolean
 spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error)
@@ -36,8 +41,16 @@ spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **err
   const SpwProcessSample *process;
   g_autofree char *consequences = NULL;
 
-  if (self->is_confirmed || type->is_dangerous == NULL || newest == NULL)
+  if (self->is_confirmed || type->is_dangerous == NULL)
     return TRUE;
+
+  if (newest == NULL || spw_snapshot_get_loss (newest) != NULL)
+    {
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+          _ ("The machine’s processes are not known at the moment, so this could be any program."));
+      return FALSE;
+    }
 
   process = spw_snapshot_find_process (newest, self->pid);
   if (process == NULL || !type->is_dangerous (process))

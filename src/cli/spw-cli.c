@@ -159,7 +159,7 @@ resolve_gpu_cb (SpwCli *self, SpwMonitor *monitor)
     return;
 
   self->gpu_id = spw_find_gpu (spw_monitor_get_snapshot (monitor), self->options.gpu, &error);
-  if (self->gpu_id != NULL)
+  if (self->gpu_id != NULL || spw_snapshot_get_loss (spw_monitor_get_snapshot (monitor)) != NULL)
     return;
 
   /* A driver that is starting may yet list it. */

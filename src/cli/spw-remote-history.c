@@ -91,6 +91,40 @@ explain_failure (SpwCli *cli, const SpwAgentLauncher *launcher, int status, cons
   spw_cli_fail (cli, SPW_EXIT_FAILED, "%s", reason);
 }
 
+/* A login script may print in any encoding. */
+static char *
+decode (GBytes *bytes)
+{
+  gsize size;
+  const char *data = g_bytes_get_data (bytes, &size);
+
+  return g_utf8_make_valid (size > 0 ? data : "", (gssize) size);
+}
+
+static void
+collect (SpwCli *cli, const SpwAgentLauncher *launcher, GSubprocess *process, gboolean csv)
+{
+  g_autoptr (GBytes) nothing = g_bytes_new_static ("", 0);
+  g_autoptr (GBytes) output = NULL;
+  g_autoptr (GBytes) complaint = NULL;
+  g_autoptr (GError) error = NULL;
+  g_autofree char *text = NULL;
+
+  if (!g_subprocess_communicate (process, nothing, NULL, &output, &complaint, &error))
+    {
+      explain_failure (cli, launcher, -1, error->message);
+      return;
+    }
+
+  text = decode (g_subprocess_get_successful (process) ? output : complaint);
+  if (g_subprocess_get_successful (process))
+    print_output (cli, text, csv);
+  else
+    explain_failure (
+        cli, launcher,
+        g_subprocess_get_if_exited (process) ? g_subprocess_get_exit_status (process) : -1, text);
+}
+
 /* @since_ms is unknown for the default. */
 void
 spw_remote_history_print (SpwCli *cli, gint64 since_ms, gboolean csv)
@@ -99,19 +133,12 @@ spw_remote_history_print (SpwCli *cli, gint64 since_ms, gboolean csv)
   g_autofree char *arguments = format_arguments (cli, since_ms, csv);
   SpwAgentLauncher launcher = { cli->options.connect, command };
   g_autoptr (GSubprocess) process = NULL;
-  g_autofree char *output = NULL, *complaint = NULL;
   g_autoptr (GError) error = NULL;
 
   if (!spw_agent_launcher_check_host (launcher.host, &error))
     spw_cli_fail (cli, SPW_EXIT_USAGE, "%s", error->message);
-  else if ((process = spw_agent_launcher_spawn (&launcher, arguments, &error)) == NULL ||
-           !g_subprocess_communicate_utf8 (process, "", NULL, &output, &complaint, &error))
+  else if ((process = spw_agent_launcher_spawn (&launcher, arguments, &error)) == NULL)
     explain_failure (cli, &launcher, -1, error->message);
-  else if (g_subprocess_get_successful (process))
-    print_output (cli, output, csv);
   else
-    explain_failure (cli, &launcher,
-                     g_subprocess_get_if_exited (process) ? g_subprocess_get_exit_status (process)
-                                                          : -1,
-                     complaint);
+    collect (cli, &launcher, process, csv);
 }

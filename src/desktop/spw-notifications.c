@@ -55,11 +55,12 @@ entry_free (gpointer data)
   g_free (entry);
 }
 
+/* There is no timeout. A daemon whose display hangs answers late, and its answer has the id. */
 static void
 call (const char *method, GVariant *arguments, GAsyncReadyCallback callback, gpointer user_data)
 {
   g_dbus_connection_call (bus, service->name, service->path, service->interface, method, arguments,
-                          NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, callback, user_data);
+                          NULL, G_DBUS_CALL_FLAGS_NONE, G_MAXINT, NULL, callback, user_data);
 }
 
 static void
@@ -85,8 +86,7 @@ sent_cb (GObject *connection, GAsyncResult *result, gpointer user_data)
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   Entry *entry = user_data;
 
-  /* A daemon that is slow, as one is whose display hangs, has the notification all the same. */
-  if (error != NULL && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+  if (error != NULL)
     {
       g_debug ("The notification %s waits: %s", entry->id, error->message);
       entry->state = STATE_WAITING;

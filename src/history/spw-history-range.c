@@ -111,13 +111,13 @@ spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry)
 
 /* Ends the open episodes as the next writer will, for a store that nobody keeps any more. */
 void
-spw_history_range_close_episodes (SpwHistoryRange *self)
+spw_history_range_close_episodes (SpwHistoryRange *self, gboolean was_left_cleanly)
 {
   for (guint i = 0; i < self->episodes->len; i++)
     {
       SpwEpisode *episode = &g_array_index (self->episodes, SpwEpisode, i);
 
-      episode->was_cut_short |= episode->is_at_risk;
+      episode->was_cut_short |= episode->is_at_risk && !was_left_cleanly;
       episode->is_open = episode->is_at_risk = FALSE;
     }
 }

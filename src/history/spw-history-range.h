@@ -18,6 +18,13 @@ typedef struct
   gboolean is_at_risk;    /* it is open, and counts as cut short if nothing more is written */
 } SpwEpisode;
 
+/* Where and when the record breaks off. */
+typedef struct
+{
+  char *gpu_id; /* owned; NULL if it does not */
+  gint64 time_ms;
+} SpwFreeze;
+
 typedef struct
 {
   const char *gpu_id;
@@ -40,7 +47,7 @@ void spw_history_range_unref (SpwHistoryRange *self);
 const char *spw_history_range_keep_text (SpwHistoryRange *self, const char *text);
 void spw_history_range_add (SpwHistoryRange *self, const SpwBucket *bucket);
 void spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry);
-void spw_history_range_close_episodes (SpwHistoryRange *self);
+void spw_history_range_close_episodes (SpwHistoryRange *self, gboolean was_left_cleanly);
 void spw_history_range_finish (SpwHistoryRange *self);
 const SpwBucket *
 spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tolerance_ms);

@@ -11,12 +11,10 @@
 
 #define WRITE_EVERY_S 30
 
-/* While another process writes: how often we try to take over, and how much we keep for the time
- * that it may leave unwritten. */
+/* How often we try to take over while another process writes. */
 #define TRY_EVERY_S 2
-#define KEEP_WHILE_WAITING_MS SPW_MINUTE_MS
 
-/* What a disk that is full or slow can make us keep. */
+/* What a disk that is full or slow, or another process that writes, can make us keep. */
 #define MAX_PENDING 4096
 
 struct _SpwHistory
@@ -29,6 +27,7 @@ struct _SpwHistory
   GHashTable *flush_policies; /* GPU's id → SpwFlushPolicy */
   GPtrArray *pending;         /* of SpwEntry */
   char *gpu_at_risk;
+  GStrv gone_gpus; /* since the last write; nullable */
   gboolean is_due;
   gboolean is_writing;
   gboolean is_waiting; /* for another process to stop writing */
@@ -81,19 +80,11 @@ finish_request (SpwHistory *self, GAsyncResult *result, GError **error)
   if (request->notice != NULL)
     set_part_of_problem (self, &self->notice, g_steal_pointer (&request->notice));
 
-  if (request->frozen_gpu != NULL)
-    g_signal_emit (self, signals[SIGNAL_FROZEN], 0, request->frozen_gpu, request->frozen_ms);
+  if (request->freeze.gpu_id != NULL)
+    g_signal_emit (self, signals[SIGNAL_FROZEN], 0, request->freeze.gpu_id,
+                   request->freeze.time_ms);
 
   return g_task_propagate_boolean (G_TASK (result), error);
-}
-
-static void
-drop_older (GPtrArray *entries, gint64 span_ms)
-{
-  while (entries->len > 0 && ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms -
-                                     ((SpwEntry *) entries->pdata[0])->bucket.time_ms >
-                                 span_ms)
-    g_ptr_array_remove_index (entries, 0);
 }
 
 /* Puts back what was not written, to be tried again with the next samples. */
@@ -107,9 +98,6 @@ written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 
   self->is_writing = FALSE;
   self->is_waiting = request->was_deferred;
-  if (self->is_waiting)
-    drop_older (request->entries, KEEP_WHILE_WAITING_MS);
-
   if ((!finish_request (self, result, &error) || self->is_waiting) && self->is_on)
     {
       g_ptr_array_extend_and_steal (request->entries, self->pending);
@@ -127,6 +115,7 @@ static void
 write_pending (SpwHistory *self)
 {
   SpwStoreRequest request = { SPW_STORE_WRITE, self->pending, g_strdup (self->gpu_at_risk),
+                              .gone_gpus = g_steal_pointer (&self->gone_gpus),
                               .lets_go = !self->is_on };
 
   self->pending = create_entries ();
@@ -135,10 +124,20 @@ write_pending (SpwHistory *self)
   spw_store_thread_add (self->thread, &request, written_cb, g_object_ref (self));
 }
 
-static gboolean
-is_gone (gpointer id, gpointer flush_policy, gpointer snapshot)
+static void
+forget_gone (SpwHistory *self, const SpwSnapshot *snapshot)
 {
-  return !spw_snapshot_find_device (snapshot, id, NULL);
+  GHashTableIter iter;
+  gpointer id;
+
+  for (g_hash_table_iter_init (&iter, self->flush_policies);
+       g_hash_table_iter_next (&iter, &id, NULL);)
+    if (!spw_snapshot_find_device (snapshot, id, NULL))
+      {
+        spw_words_add (&self->gone_gpus, id);
+        g_hash_table_iter_remove (&iter);
+        self->is_due = TRUE;
+      }
 }
 
 static void
@@ -169,7 +168,7 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
   if (!self->is_on)
     return;
 
-  g_hash_table_foreach_remove (self->flush_policies, is_gone, (gpointer) snapshot);
+  forget_gone (self, snapshot);
   for (guint i = 0; i < snapshot->devices->len; i++)
     record_device (self, snapshot, snapshot->devices->pdata[i], &verdict->devices[i]);
 
@@ -297,6 +296,7 @@ spw_history_finalize (GObject *object)
   g_ptr_array_unref (self->pending);
   g_free (self->path);
   g_free (self->gpu_at_risk);
+  g_strfreev (self->gone_gpus);
   g_free (self->notice);
   g_free (self->failure);
 

@@ -54,7 +54,7 @@ spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event)
 {
   g_auto (GStrv) variables = NULL;
 
-  if (self->ledger == NULL || !spw_alert_ledger_claim (self->ledger, event))
+  if (self->ledger == NULL || !spw_alert_ledger_claim (self->ledger, event, self->is_closed))
     return;
 
   variables = spw_event_to_variables (event);
@@ -64,22 +64,12 @@ spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event)
     spw_alert_run_async (self->line, variables, ran_cb, g_object_ref (self));
 }
 
-/* Call it before the ends that quitting brings. They are run only if no other session goes on with
- * those episodes. */
+/* Call it before the ends that quitting brings. */
 void
 spw_alert_command_close (SpwAlertCommand *self)
 {
   self->is_closed = TRUE;
-  if (self->ledger != NULL && spw_alert_ledger_leave (self->ledger))
-    g_clear_pointer (&self->ledger, spw_alert_ledger_free);
-}
-
-static void
-spw_alert_command_dispose (GObject *object)
-{
-  g_clear_pointer (&SPW_ALERT_COMMAND (object)->ledger, spw_alert_ledger_free);
-
-  G_OBJECT_CLASS (spw_alert_command_parent_class)->dispose (object);
+  spw_alert_runs_hand_over ();
 }
 
 static void
@@ -87,6 +77,7 @@ spw_alert_command_finalize (GObject *object)
 {
   SpwAlertCommand *self = SPW_ALERT_COMMAND (object);
 
+  g_clear_pointer (&self->ledger, spw_alert_ledger_free);
   g_hash_table_unref (self->told);
   g_free (self->source);
   g_free (self->line);
@@ -97,7 +88,6 @@ spw_alert_command_finalize (GObject *object)
 static void
 spw_alert_command_class_init (SpwAlertCommandClass *klass)
 {
-  G_OBJECT_CLASS (klass)->dispose = spw_alert_command_dispose;
   G_OBJECT_CLASS (klass)->finalize = spw_alert_command_finalize;
 
   failed_signal = g_signal_new ("failed", SPW_TYPE_ALERT_COMMAND, G_SIGNAL_RUN_LAST, 0, NULL, NULL,

@@ -8,15 +8,21 @@
 #include "history/store/spw-store.h"
 #include "util/spw-lock.h"
 
-/* The file is a table of entries, found by a hash. Two that collide only cost a second run. */
-#define N_ENTRIES 256
+#define N_ENTRIES 128
 #define BYTE_OF_TABLE 0
 
-/* The latest episode of one GPU, as far as one command goes. */
+/* A session that is stopped while it has the table must not hold the others up. */
+#define MAX_TRIES 50
+#define RETRY_US 2000
+
+/* How much later than another a session may see the same event. */
+#define MAX_LAG_US (10 * G_TIME_SPAN_SECOND)
+
+/* The latest episode of one GPU, as far as one command goes. The file is a table of these. */
 typedef struct
 {
-  guint32 group; /* a hash of the source and the command */
-  guint32 gpu;   /* a hash of its id */
+  guint64 key;
+  gint64 begun_us; /* Unix time */
   guint32 is_open;
   guint32 told;     /* of SPW_EVENT_BIT() */
   guint32 severity; /* the worst that a "worsen" has told */
@@ -25,52 +31,13 @@ typedef struct
 
 struct _SpwAlertLedger
 {
-  int fd; /* -1 where the file cannot be made; then every event is ours */
-  guint32 group;
-  guint32 id;
+  char *path;
+  int fd;      /* -1 while the file cannot be made; then every event is ours */
+  char *group; /* the boot, the source and the command */
   guint events;
+  guint32 id;
+  gint64 started_us;
 };
-
-/* The sessions of a group share a byte, and those that would tell of an end share the next. */
-static gint64
-get_group_byte (const SpwAlertLedger *self, gboolean for_ends)
-{
-  return BYTE_OF_TABLE + 1 + (gint64) self->group * 2 + for_ends;
-}
-
-static Entry
-read_entry (const SpwAlertLedger *self, guint index)
-{
-  Entry entry;
-
-  if (pread (self->fd, &entry, sizeof entry, (off_t) (index * sizeof entry)) != sizeof entry)
-    return (Entry){ 0 };
-
-  return entry;
-}
-
-static void
-write_entry (const SpwAlertLedger *self, guint index, const Entry *entry)
-{
-  if (pwrite (self->fd, entry, sizeof *entry, (off_t) (index * sizeof *entry)) != sizeof *entry)
-    g_debug ("Cannot note an alert, so another session may run the command for it too");
-}
-
-/* The first of a group clears what sessions that have gone left of their episodes. */
-static void
-join (SpwAlertLedger *self)
-{
-  spw_lock_wait (self->fd, BYTE_OF_TABLE);
-  if (!spw_lock_is_held_by_another (self->fd, get_group_byte (self, FALSE)))
-    for (guint i = 0; i < N_ENTRIES; i++)
-      if (read_entry (self, i).group == self->group)
-        write_entry (self, i, &(Entry){ 0 });
-
-  spw_lock_share (self->fd, get_group_byte (self, FALSE));
-  if (self->events & SPW_EVENT_BIT (SPW_EVENT_END))
-    spw_lock_share (self->fd, get_group_byte (self, TRUE));
-  spw_lock_release (self->fd, BYTE_OF_TABLE);
-}
 
 /* @events, of SPW_EVENT_BIT(), are those that this session would run @command for. */
 SpwAlertLedger *
@@ -79,12 +46,19 @@ spw_alert_ledger_new (const char *source, const char *command, guint events)
   SpwAlertLedger *self = g_new (SpwAlertLedger, 1);
   g_autofree char *store = spw_store_get_default_path ();
   g_autofree char *dir = g_path_get_dirname (store);
-  g_autofree char *path = g_build_filename (dir, "alerts.ledger", NULL);
-  g_autofree char *both = g_strjoin ("\n", source, command, NULL);
+  g_autofree char *boot = NULL;
 
-  *self =
-      (SpwAlertLedger){ spw_lock_open (path, NULL), g_str_hash (both), g_random_int (), events };
-  join (self);
+  /* Machines that share a home folder have different episodes. */
+  g_file_get_contents ("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL);
+  *self = (SpwAlertLedger){
+    .path = g_build_filename (dir, "alerts.ledger", NULL),
+    .fd = -1,
+    .group = g_strjoin ("\n", source, command, boot, NULL),
+    .events = events,
+    .id = g_random_int (),
+    .started_us = g_get_real_time (),
+  };
+
   return self;
 }
 
@@ -93,7 +67,78 @@ spw_alert_ledger_free (SpwAlertLedger *self)
 {
   if (self->fd >= 0)
     close (self->fd);
+  g_free (self->path);
+  g_free (self->group);
   g_free (self);
+}
+
+/* 60 bits, so that twice the key is still an offset in a file. */
+static guint64
+make_key (const SpwAlertLedger *self, const char *device_id)
+{
+  g_autofree char *text = g_strconcat (self->group, device_id, NULL);
+  g_autofree char *digest = g_compute_checksum_for_string (G_CHECKSUM_SHA256, text, -1);
+
+  digest[15] = '\0';
+  return g_ascii_strtoull (digest, NULL, 16);
+}
+
+/* The sessions that are in an episode share a byte, and those that would tell of its end the next.
+ */
+static gint64
+get_byte (guint64 key, gboolean for_end)
+{
+  return BYTE_OF_TABLE + 1 + (gint64) key * 2 + for_end;
+}
+
+static gboolean
+wants (const SpwAlertLedger *self, SpwEventKind kind)
+{
+  return (self->events & SPW_EVENT_BIT (kind)) != 0;
+}
+
+static void
+lock_table (SpwAlertLedger *self)
+{
+  if (self->fd >= 0 && spw_lock_is_deleted (self->fd))
+    {
+      close (self->fd);
+      self->fd = -1;
+    }
+  if (self->fd < 0)
+    self->fd = spw_lock_open (self->path, NULL);
+
+  for (guint n = 0; n < MAX_TRIES && !spw_lock_take (self->fd, BYTE_OF_TABLE); n++)
+    g_usleep (RETRY_US);
+}
+
+/* Reads the entry of @key, and returns its offset. A new one takes the place of the oldest. */
+static off_t
+read_entry (const SpwAlertLedger *self, guint64 key, Entry *entry)
+{
+  Entry table[N_ENTRIES] = { 0 };
+  guint index = 0;
+
+  if (pread (self->fd, table, sizeof table, 0) < 0)
+    g_debug ("Cannot read %s, so another session may run the command too", self->path);
+
+  for (guint i = 0; i < N_ENTRIES && table[index].key != key; i++)
+    if (table[i].key == key || table[i].begun_us < table[index].begun_us)
+      index = i;
+
+  *entry = table[index].key == key ? table[index] : (Entry){ key, g_get_real_time () };
+  return (off_t) (index * sizeof (Entry));
+}
+
+/* Whether an episode that begins for us is the one in @entry. If nobody is in that any more, its
+ * teller was killed: either just now, before our eyes, or in some earlier episode. */
+static gboolean
+is_under_way (const SpwAlertLedger *self, const Entry *entry)
+{
+  gint64 earliest_us = MAX (self->started_us, g_get_real_time () - MAX_LAG_US);
+
+  return entry->is_open && (spw_lock_is_held_by_another (self->fd, get_byte (entry->key, FALSE)) ||
+                            entry->begun_us >= earliest_us);
 }
 
 /* An episode can worsen to the same severity again, which only its last teller can know. */
@@ -106,43 +151,64 @@ is_news (const SpwAlertLedger *self, const Entry *entry, const SpwEvent *event)
   return !(entry->told & SPW_EVENT_BIT (event->kind));
 }
 
-/* Whether this session is to run the command for @event. Call it for every event. */
-gboolean
-spw_alert_ledger_claim (SpwAlertLedger *self, const SpwEvent *event)
+/* Notes @event in @entry, and returns whether it is ours to tell. */
+static gboolean
+note (SpwAlertLedger *self, Entry *entry, const SpwEvent *event)
 {
-  guint32 gpu = g_str_hash (event->device_id);
-  guint index = (self->group + gpu) % N_ENTRIES;
-  gboolean is_ours;
-  Entry entry;
+  if (event->kind == SPW_EVENT_BEGIN && !is_under_way (self, entry))
+    *entry = (Entry){ entry->key, g_get_real_time (), .is_open = TRUE };
+  if (event->kind == SPW_EVENT_END)
+    entry->is_open = FALSE;
+  if (!wants (self, event->kind) || !is_news (self, entry, event))
+    return FALSE;
 
-  spw_lock_wait (self->fd, BYTE_OF_TABLE);
-  entry = read_entry (self, index);
-  if (entry.group != self->group || entry.gpu != gpu ||
-      (event->kind == SPW_EVENT_BEGIN && !entry.is_open))
-    entry = (Entry){ self->group, gpu, .is_open = TRUE };
-
-  is_ours = (self->events & SPW_EVENT_BIT (event->kind)) && is_news (self, &entry, event);
-  entry.is_open &= event->kind != SPW_EVENT_END;
-  if (is_ours)
-    entry.told |= SPW_EVENT_BIT (event->kind);
-  if (is_ours && event->kind == SPW_EVENT_WORSEN)
+  entry->told |= SPW_EVENT_BIT (event->kind);
+  if (event->kind == SPW_EVENT_WORSEN)
     {
-      entry.severity = event->verdict->severity;
-      entry.teller = self->id;
+      entry->severity = event->verdict->severity;
+      entry->teller = self->id;
     }
 
-  write_entry (self, index, &entry);
-  spw_lock_release (self->fd, BYTE_OF_TABLE);
-  return is_ours;
+  return TRUE;
 }
 
-/* Leaves the open episodes to the others. Returns FALSE if it is still for this session to tell of
- * their ends, since no other would. */
-gboolean
-spw_alert_ledger_leave (SpwAlertLedger *self)
+/* Lets the other sessions see whether we are in the episode of @key. */
+static void
+set_in_episode (SpwAlertLedger *self, guint64 key, gboolean is_in)
 {
-  gboolean tells_ends = (self->events & SPW_EVENT_BIT (SPW_EVENT_END)) != 0;
+  if (!is_in)
+    {
+      spw_lock_release (self->fd, get_byte (key, FALSE));
+      spw_lock_release (self->fd, get_byte (key, TRUE));
+      return;
+    }
 
-  spw_lock_release (self->fd, get_group_byte (self, TRUE));
-  return !tells_ends || spw_lock_is_held_by_another (self->fd, get_group_byte (self, TRUE));
+  spw_lock_share (self->fd, get_byte (key, FALSE));
+  if (wants (self, SPW_EVENT_END))
+    spw_lock_share (self->fd, get_byte (key, TRUE));
+}
+
+/* Whether this session is to run the command for @event. Call it for every event. An end that comes
+ * only because we are quitting is left to any session that goes on with the episode. */
+gboolean
+spw_alert_ledger_claim (SpwAlertLedger *self, const SpwEvent *event, gboolean is_quitting)
+{
+  guint64 key = make_key (self, event->device_id);
+  gboolean is_ours = FALSE;
+
+  lock_table (self);
+  set_in_episode (self, key, event->kind != SPW_EVENT_END);
+  if (!is_quitting ||
+      !spw_lock_is_held_by_another (self->fd, get_byte (key, wants (self, SPW_EVENT_END))))
+    {
+      Entry entry;
+      off_t offset = read_entry (self, key, &entry);
+
+      is_ours = note (self, &entry, event);
+      if (pwrite (self->fd, &entry, sizeof entry, offset) != sizeof entry)
+        g_debug ("Cannot write %s, so another session may run the command too", self->path);
+    }
+  spw_lock_release (self->fd, BYTE_OF_TABLE);
+
+  return is_ours;
 }

@@ -13,5 +13,4 @@ typedef struct _SpwAlertLedger SpwAlertLedger;
 /* Returns: (transfer full) */
 SpwAlertLedger *spw_alert_ledger_new (const char *source, const char *command, guint events);
 void spw_alert_ledger_free (SpwAlertLedger *self);
-gboolean spw_alert_ledger_claim (SpwAlertLedger *self, const SpwEvent *event);
-gboolean spw_alert_ledger_leave (SpwAlertLedger *self);
+gboolean spw_alert_ledger_claim (SpwAlertLedger *self, const SpwEvent *event, gboolean is_quitting);

@@ -5,6 +5,7 @@
 #include "service/spw-alert-run.h"
 
 #include <fcntl.h>
+#include <gio/gfiledescriptorbased.h>
 #include <glib/gi18n.h>
 #include <unistd.h>
 
@@ -21,6 +22,9 @@
 /* What it has started may keep its output open. */
 #define LAST_WORDS_MS 200
 
+/* Output that comes after the outcome is passed on at no more than 16 KiB in this time. */
+#define LATE_READ_EVERY_MS 20
+
 /* Each read, wait and timer in flight holds a reference. */
 typedef struct
 {
@@ -29,7 +33,11 @@ typedef struct
   GString *output;
   gboolean has_output_ended;
   gboolean has_exited;
+  GCancellable *reading; /* cancelled once another process reads the output */
 } Run;
+
+/* Those whose output is still being read. All live sessions run on one thread. */
+static GList *open_runs;
 
 static void
 run_clear (gpointer data)
@@ -37,6 +45,7 @@ run_clear (gpointer data)
   Run *self = data;
 
   g_object_unref (self->process);
+  g_object_unref (self->reading);
   g_string_free (self->output, TRUE);
 }
 
@@ -115,7 +124,28 @@ tell_exit (Run *self)
   tell (self, failure);
 }
 
-static void read_output (Run *self);
+static void read_output (gpointer data);
+
+/* Passes on what a command that lasts has printed, or what a program that it has started does. */
+static void
+pass_output_on (Run *self)
+{
+  if (self->output->len > 0)
+    spw_output_write (spw_output_get_stderr (), self->output->str);
+  g_string_truncate (self->output, 0);
+}
+
+static void
+cut_output_off (Run *self)
+{
+  g_autofree char *failure = g_strdup_printf (
+      _ ("The alert command wrote more than %d KiB, so its output was cut off."), MAX_OUTPUT_KIB);
+
+  open_runs = g_list_remove (open_runs, self);
+  g_input_stream_close (g_subprocess_get_stdout_pipe (self->process), NULL, NULL);
+  g_string_truncate (self->output, 0);
+  tell (self, failure);
+}
 
 static void
 output_cb (GObject *stream, GAsyncResult *result, gpointer user_data)
@@ -123,11 +153,11 @@ output_cb (GObject *stream, GAsyncResult *result, gpointer user_data)
   g_autoptr (Run) self = user_data;
   g_autoptr (GBytes) bytes =
       g_input_stream_read_bytes_finish (G_INPUT_STREAM (stream), result, NULL);
-  g_autofree char *failure = NULL;
 
   self->has_output_ended = bytes == NULL || g_bytes_get_size (bytes) == 0;
   if (self->has_output_ended)
     {
+      open_runs = g_list_remove (open_runs, self);
       if (self->has_exited)
         tell_exit (self);
       return;
@@ -135,24 +165,25 @@ output_cb (GObject *stream, GAsyncResult *result, gpointer user_data)
 
   g_string_append_len (self->output, g_bytes_get_data (bytes, NULL),
                        (gssize) g_bytes_get_size (bytes));
-  if (self->output->len <= (gsize) MAX_OUTPUT_KIB * 1024)
+  if (self->task != NULL && self->output->len <= (gsize) MAX_OUTPUT_KIB * 1024)
+    read_output (g_steal_pointer (&self));
+  else if (self->task != NULL && !self->has_exited)
+    cut_output_off (self);
+  else
     {
-      read_output (self);
-      return;
+      pass_output_on (self);
+      spw_loop_add_timeout_once (LATE_READ_EVERY_MS, read_output, g_steal_pointer (&self));
     }
-
-  g_input_stream_close (G_INPUT_STREAM (stream), NULL, NULL);
-  g_string_truncate (self->output, 0);
-  failure = g_strdup_printf (
-      _ ("The alert command wrote more than %d KiB, so its output was cut off."), MAX_OUTPUT_KIB);
-  tell (self, failure);
 }
 
+/* Takes a reference to the Run. */
 static void
-read_output (Run *self)
+read_output (gpointer data)
 {
+  Run *self = data;
+
   g_input_stream_read_bytes_async (g_subprocess_get_stdout_pipe (self->process), 16384,
-                                   G_PRIORITY_DEFAULT, NULL, output_cb, g_rc_box_acquire (self));
+                                   G_PRIORITY_DEFAULT, self->reading, output_cb, self);
 }
 
 static void
@@ -210,8 +241,10 @@ spw_alert_run_async (const char *command,
     }
 
   self = g_rc_box_new (Run);
-  *self = (Run){ g_steal_pointer (&task), process, g_string_new (NULL) };
-  read_output (self);
+  *self = (Run){ g_steal_pointer (&task), process, g_string_new (NULL),
+                 .reading = g_cancellable_new () };
+  open_runs = g_list_prepend (open_runs, self);
+  read_output (g_rc_box_acquire (self));
   g_subprocess_wait_async (process, NULL, exited_cb, g_rc_box_acquire (self));
   spw_loop_add_timeout_once (HANGS_AFTER_S * 1000, overdue_cb, self);
 }
@@ -223,13 +256,38 @@ spw_alert_run_finish (GAsyncResult *result, GError **error)
   return g_task_propagate_boolean (G_TASK (result), error);
 }
 
-/* Runs it as we quit. It writes straight to our standard error, since we will not be there. */
+/* For a program that outlives us, and so writes straight to our standard error. */
+static GSubprocessLauncher *
+create_detached_launcher (void)
+{
+  GSubprocessLauncher *launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
+
+  g_subprocess_launcher_take_stdout_fd (launcher, fcntl (STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+  return launcher;
+}
+
+/* Runs it as we quit, when nobody will hear how it went. */
 void
 spw_alert_run_detached (const char *command, GStrv variables)
 {
-  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
-  g_autoptr (GSubprocess) process = NULL;
+  g_autoptr (GSubprocessLauncher) launcher = create_detached_launcher ();
+  G_GNUC_UNUSED g_autoptr (GSubprocess) process = spawn (launcher, command, variables, NULL);
+}
 
-  g_subprocess_launcher_take_stdout_fd (launcher, fcntl (STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
-  process = spawn (launcher, command, variables, NULL);
+/* Has `cat` read the output of each command that still runs. Once we have quit, a command would
+ * otherwise die of SIGPIPE when it next prints. */
+void
+spw_alert_runs_hand_over (void)
+{
+  for (; open_runs != NULL; open_runs = g_list_delete_link (open_runs, open_runs))
+    {
+      GInputStream *output = g_subprocess_get_stdout_pipe (((Run *) open_runs->data)->process);
+      int fd = g_file_descriptor_based_get_fd (G_FILE_DESCRIPTOR_BASED (output));
+      g_autoptr (GSubprocessLauncher) launcher = create_detached_launcher ();
+      G_GNUC_UNUSED g_autoptr (GSubprocess) reader = NULL;
+
+      g_cancellable_cancel (((Run *) open_runs->data)->reading);
+      g_subprocess_launcher_take_stdin_fd (launcher, fcntl (fd, F_DUPFD_CLOEXEC, 0));
+      reader = g_subprocess_launcher_spawn (launcher, NULL, "cat", NULL);
+    }
 }

@@ -13,3 +13,4 @@ void spw_alert_run_async (const char *command,
                           gpointer user_data);
 gboolean spw_alert_run_finish (GAsyncResult *result, GError **error);
 void spw_alert_run_detached (const char *command, GStrv variables);
+void spw_alert_runs_hand_over (void);

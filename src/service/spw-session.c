@@ -132,10 +132,6 @@ end_episodes (SpwSession *self)
   for (guint i = 0; snapshot != NULL && i < snapshot->devices->len; i++)
     if (spw_monitor_get_verdict (self->monitor)->devices[i].severity != SPW_SEVERITY_NONE)
       emit_event (self, SPW_EVENT_END, ((SpwDeviceSample *) snapshot->devices->pdata[i])->id);
-
-  /* A run that is under way holds a reference, and must not keep us in the ledger. */
-  g_object_run_dispose (G_OBJECT (self->alert));
-  g_clear_object (&self->alert);
 }
 
 /* Stops in good order, so that the next start suspects no freeze. It may wait a moment for the
@@ -174,6 +170,7 @@ spw_session_dispose (GObject *object)
   SpwSession *self = SPW_SESSION (object);
 
   spw_session_close (self);
+  g_clear_object (&self->alert);
   g_clear_object (&self->history);
   g_clear_pointer (&self->need, spw_need_handle_free);
   g_clear_object (&self->monitor);

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 /* Makes the file and its folder if need be, for this user alone. */
 int
@@ -35,14 +35,6 @@ spw_lock_take (int fd, gint64 byte)
   return set_lock (fd, byte, F_WRLCK) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-/* Takes a byte that nobody holds for more than a moment. */
-void
-spw_lock_wait (int fd, gint64 byte)
-{
-  TEMP_FAILURE_RETRY (
-      fcntl (fd, F_OFD_SETLKW, &(struct flock){ .l_type = F_WRLCK, .l_start = byte, .l_len = 1 }));
-}
-
 /* Holds a byte that nobody ever takes, only to be seen by spw_lock_is_held_by_another(). */
 void
 spw_lock_share (int fd, gint64 byte)
@@ -62,4 +54,13 @@ spw_lock_is_held_by_another (int fd, gint64 byte)
   struct flock lock = { .l_type = F_WRLCK, .l_start = byte, .l_len = 1 };
 
   return fcntl (fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+/* Whether the file has been deleted, so that its locks keep nobody out any more. */
+gboolean
+spw_lock_is_deleted (int fd)
+{
+  struct stat status;
+
+  return fstat (fd, &status) == 0 && status.st_nlink == 0;
 }

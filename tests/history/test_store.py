@@ -51,6 +51,18 @@ def test_a_clock_that_has_jumped_ahead_costs_nothing(machine, gpu, jump_days):
         assert count_rows() == before
 
 
+@pytest.mark.parametrize("days_since", [8, 365])
+def test_a_stray_minute_does_not_prove_a_jump(machine, gpu, days_since):
+    stray_ms = now_ms() - days_since * DAY_MS
+    history.install_sample(stray_ms - 365 * DAY_MS)
+    history.add_minutes(1, stray_ms - 366 * DAY_MS, stray_ms - 365 * DAY_MS, lambda _: GIB)
+    history.add_minutes(1, stray_ms, stray_ms + 1, lambda _: GIB)
+    history.add_minutes(1, now_ms() - 2 * 3600000, now_ms(), lambda _: GIB)
+    before = count_rows()
+    run_briefly(machine)
+    assert count_rows() == before
+
+
 def test_a_jump_that_has_lasted_is_believed(machine, gpu):
     history.install_sample(now_ms() - 365 * DAY_MS)
     history.add_minutes(1, now_ms() - 8 * DAY_MS, now_ms(), lambda _: GIB)
@@ -97,6 +109,21 @@ def test_a_disk_that_takes_nothing_is_told_once_and_can_be_read(machine, gpu, fa
         assert len(stored()["samples"]) > 2
 
 
+def test_a_clean_end_on_a_full_disk_is_no_freeze(machine, gpu):
+    gpu.set_memory(vram=15 * GIB)
+    with small_disk() as folder:
+        with Serve(machine) as serve:
+            wait_for(lambda: stored()["episodes"])
+            subprocess.run(["cp", "/dev/zero", folder / "filler"], capture_output=True)
+            serve.wait_for_error("No space left")
+        assert not stored()["episodes"][0]["cut_short"]
+
+        (folder / "filler").unlink()
+        with Serve(machine) as serve:
+            wait_for(lambda: len(stored()["episodes"]) == 2)
+            assert serve.errors == [] and not stored()["episodes"][1]["cut_short"]
+
+
 def test_a_deleted_folder_is_told_and_begun_again(machine, gpu):
     with Serve(machine) as serve:
         wait_for(lambda: stored()["samples"])
@@ -134,7 +161,7 @@ def test_the_history_of_another_machine(machine, gpu, tmp_path, monkeypatch):
     with Serve(machine):
         wait_for(lambda: stored()["episodes"])
     expected = {form: ctl("history", form, "--since", "2h").stdout for form in ("--json", "--csv")}
-    command = f"printf 'Welcome\\033[2J\\n'; XDG_STATE_HOME={tmp_path}/state {SPILLWAYCTL}"
+    command = f"printf 'Gr\\374\\033[2J\\n'; XDG_STATE_HOME={tmp_path}/state {SPILLWAYCTL}"
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "elsewhere"))
 
     sshd = Sshd(tmp_path / "ssh")

@@ -8,7 +8,7 @@ import pytest
 from gi.repository import GLib
 
 from support.clients import create_node, start_client
-from support.machine import GIB
+from support.machine import GIB, write
 from support.programs import APP_ID, assert_has, get_setting, needs_root, wait_for
 from support.serve import Serve, pass_samples
 from support.servers import ScriptedOllama
@@ -129,3 +129,15 @@ def test_serve_outlives_its_bus(desktop, machine, gpu):
         pass_samples(gpu, 5)
         gpu.set_memory(vram=15 * GIB)
         assert serve.wait_for_events(1)[0]["event"] == "begin"
+
+
+def test_nothing_unconfirmed_is_ended_on_a_machine_that_is_lost(desktop, machine, tmp_path):
+    write(tmp_path / "bin/ssh", f'#!/bin/sh\necho "$@" >>{tmp_path}/log; exit 255\n')
+    (tmp_path / "bin/ssh").chmod(0o755)
+    with Serve(machine, "--connect", "farm", has_bus=True, prefix=[],
+               env={"PATH": f"{tmp_path}/bin"}) as serve:
+        serve.wait_for_error("no connection")
+        wait_for(lambda: desktop.has_name(NAME))
+        with pytest.raises(GLib.Error, match="Unconfirmed"):
+            Monitor(desktop, machine).call("End", "(sxxbb)", "ssh:farm", 7, -1, False, False)
+    assert " act" not in (tmp_path / "log").read_text()

@@ -15,11 +15,11 @@ from support.serve import Serve
 from support.servers import find_program, free_port
 
 
-def ask(port, path="/metrics", method="GET", host="127.0.0.1", body=None):
+def ask(port, path="/metrics", method="GET", host="127.0.0.1", **parts):
     """The status and the text, or None if nothing answers."""
     with contextlib.closing(http.client.HTTPConnection(host, port, timeout=PATIENCE_S)) as connection:
         with contextlib.suppress(ConnectionError):
-            connection.request(method, path, body)
+            connection.request(method, path, **parts)
             reply = connection.getresponse()
             return reply.status, reply.read().decode()
 
@@ -62,6 +62,7 @@ def test_it_answers_nothing_but_the_metrics(machine, gpu):
         for path in ("/", "/metrics/x", "/metricsx", "/history"):
             assert ask(port, path) == (404, "")
         assert ask(port, method="POST", body="x") == (405, "")
+        assert ask(port, headers={"Range": "bytes=0-99999"})[0] == 200
 
 
 @pytest.mark.parametrize("address, answers, refuses", [("", "127.0.0.1", "127.0.0.2"),

@@ -1,11 +1,12 @@
 """Several sessions that share a store and an alert command."""
 
+import fcntl
 import signal
 
 import pytest
 
 from support import history
-from support.machine import GIB
+from support.machine import GIB, write
 from support.programs import needs_root, set_setting, wait_for
 from support.serve import AlertLog, Serve, pass_samples, stored
 
@@ -67,6 +68,49 @@ def test_one_that_lags_does_not_repeat_what_the_other_told_before_it_went(machin
         alerts.expect("begin critical", "end ok", "begin low")
 
 
+def test_an_end_is_left_only_to_one_that_is_in_the_episode(machine, gpu, alerts):
+    gpu.set_memory(vram=11 * GIB)
+    with Serve(machine, *alerts.options):
+        wait_for(lambda: stored()["samples"])
+        with Serve(machine, *alerts.options, "--low", "6G"):
+            alerts.expect("begin low")
+        alerts.expect("begin low", "end low")
+
+        gpu.set_memory(vram=15 * GIB)
+        alerts.expect("begin low", "end low", "begin critical")
+
+
+def test_each_of_many_gpus_is_told_once(machine, alerts):
+    for bus in (9, 0x81, *range(0x20, 0x2A)):
+        machine.add_radeon(used=15 * GIB, address=f"0000:{bus:02x}:00.0")
+    options = "--json", *alerts.options
+    with Serve(machine, *options) as first, Serve(machine, *options) as second:
+        first.wait_for_events(12), second.wait_for_events(12)
+        alerts.expect(*["begin critical"] * 12)
+    alerts.expect(*["begin critical"] * 12, *["end critical"] * 12)
+
+
+def test_one_that_is_stuck_in_the_ledger_holds_nobody_up(machine, gpu, alerts):
+    write(history.get_path().with_name("alerts.ledger"), b"")
+    gpu.set_memory(vram=15 * GIB)
+    with history.get_path().with_name("alerts.ledger").open("r+") as ledger:
+        fcntl.lockf(ledger, fcntl.LOCK_EX, 1)
+        with Serve(machine, *alerts.options):
+            alerts.expect("begin critical")
+
+
+def test_the_second_hears_of_a_freeze_that_the_first_has_found(machine, gpu):
+    gpu.set_memory(vram=15 * GIB)
+    with Serve(machine) as killed:
+        wait_for(lambda: stored()["episodes"])
+        killed.stop(signal.SIGKILL)
+
+    with Serve(machine) as first:
+        first.wait_for_error("may have frozen")
+        with Serve(machine) as second:
+            second.wait_for_error("may have frozen")
+
+
 def test_different_commands_both_run(machine, gpu, alerts, tmp_path):
     (tmp_path / "other").mkdir()
     others = AlertLog(tmp_path / "other")
@@ -104,3 +148,19 @@ def test_the_app_reads_what_serve_writes_and_takes_over(desktop, machine, gpu, a
 
     alerts.expect("begin critical", "end critical")
     assert len(stored()["episodes"]) == 1
+
+
+@pytest.mark.desktop
+def test_clearing_in_the_app_also_drops_what_serve_has_yet_to_write(desktop, machine, gpu):
+    with Serve(machine) as serve:
+        wait_for(lambda: stored()["samples"])
+        gpu.set_memory(vram=9 * GIB)
+        pass_samples(gpu, 3)
+        gpu.set_memory(vram=2 * GIB)
+        with desktop.launch("--background", prefix=history.as_this_machine(machine)):
+            pass_samples(gpu, 3)
+            desktop.activate("clear-history")
+            wait_for(lambda: not stored()["samples"])
+            pass_samples(gpu, 5)
+            serve.stop()
+    assert {sample["used_max"] for sample in stored()["samples"]} == {2 * GIB}

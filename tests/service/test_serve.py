@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 from support import history
-from support.machine import GIB
+from support.machine import GIB, write
 from support.programs import BUILD, SPILLWAYCTL, assert_has, ctl, needs_root, set_setting, wait_for
 from support.serve import Serve, pass_samples, stored
 
@@ -131,6 +131,36 @@ def test_what_the_alert_command_prints_stays_out_of_the_events(machine, gpu):
         serve.stop()
         serve.wait_for_error("hello end")
         assert len(serve.wait_for_events(2)) == 2
+
+
+def test_what_the_command_starts_outlives_serve_however_much_it_prints(machine, gpu, tmp_path):
+    wait = f"until [ -e {tmp_path}/%s ]; do sleep 0.05; done"
+    command = (f"({wait % 'late'}; seq 50000 && touch {tmp_path}/printed; {wait % 'gone'}; "
+               f"echo again && touch {tmp_path}/done) & echo started")
+    gpu.set_memory(vram=15 * GIB)
+    with Serve(machine, "--alert-command", command, "--alert-events", "begin") as serve:
+        serve.wait_for_error("started")
+        (tmp_path / "late").touch()
+        wait_for((tmp_path / "printed").exists)
+        serve.stop()
+        (tmp_path / "gone").touch()
+        wait_for((tmp_path / "done").exists)
+
+
+def test_a_gpu_that_goes_ends_its_episode(machine, gpu):
+    gpu.set_memory(vram=15 * GIB)
+    with Serve(machine, "--json") as serve:
+        wait_for(lambda: stored()["episodes"])
+        gpu.unplug()
+        assert_has(serve.wait_for_events(2)[1], event="end", gpu=gpu.address, free=None, holder=None)
+        wait_for(lambda: not stored()["episodes"][0]["open"])
+
+
+def test_a_host_that_is_down_at_the_start_is_waited_for(machine, tmp_path):
+    write(tmp_path / "bin/ssh", "#!/bin/sh\necho 'No route to host' >&2; exit 255\n")
+    (tmp_path / "bin/ssh").chmod(0o755)
+    with Serve(machine, "--connect", "farm", "--gpu", 0, prefix=[], env={"PATH": f"{tmp_path}/bin"}) as serve:
+        serve.wait_for_error("no connection to farm")
 
 
 @pytest.mark.parametrize("state", ["full", "closed"])

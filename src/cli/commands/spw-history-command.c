@@ -226,7 +226,7 @@ read_ranges (SpwCli *cli, const char *path, GError **error)
         return NULL;
 
       if (!is_kept)
-        spw_history_range_close_episodes (range);
+        spw_history_range_close_episodes (range, spw_store_was_left_cleanly (path));
       spw_history_range_finish (range);
       if (range->buckets->len > 0)
         g_ptr_array_add (ranges, g_steal_pointer (&range));

@@ -63,6 +63,8 @@ headers_cb (Client *client)
 {
   SoupMessageHeaders *headers = soup_server_message_get_request_headers (client->message);
 
+  /* libsoup would answer with a part, and mishandles one that reaches past the end. */
+  soup_message_headers_remove (headers, "Range");
   if (soup_message_headers_get_one (headers, "Transfer-Encoding") != NULL ||
       soup_message_headers_get_content_length (headers) > MAX_BODY_BYTES)
     cut_off (client);

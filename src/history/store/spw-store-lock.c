@@ -24,10 +24,8 @@ SpwTurn
 spw_store_lock_take (SpwStoreLock *self, const char *store_path, GError **error)
 {
   g_autofree char *path = get_path (store_path);
-  struct stat status;
 
-  /* A file that has been deleted keeps nobody out. */
-  if (self->fd >= 0 && fstat (self->fd, &status) == 0 && status.st_nlink == 0)
+  if (self->fd >= 0 && spw_lock_is_deleted (self->fd))
     spw_store_lock_release (self);
   if (self->fd < 0 && (self->fd = spw_lock_open (path, error)) < 0)
     return SPW_TURN_FAILED;
@@ -66,4 +64,22 @@ spw_store_is_kept (const char *store_path)
     close (fd);
 
   return is_kept;
+}
+
+/* Notes whether the writer has left in good order, as the lock file's size. That takes no space, so
+ * it works on a full disk, where the store itself can no longer be told. */
+void
+spw_store_lock_set_left_cleanly (SpwStoreLock *self, gboolean has_left)
+{
+  if (self->fd >= 0 && (ftruncate (self->fd, has_left ? 1 : 0) != 0 || fsync (self->fd) != 0))
+    g_debug ("Cannot note in the lock file how the writer has left");
+}
+
+gboolean
+spw_store_was_left_cleanly (const char *store_path)
+{
+  g_autofree char *path = get_path (store_path);
+  struct stat status;
+
+  return stat (path, &status) == 0 && status.st_size > 0;
 }

@@ -29,3 +29,5 @@ typedef struct
 SpwTurn spw_store_lock_take (SpwStoreLock *self, const char *store_path, GError **error);
 void spw_store_lock_release (SpwStoreLock *self);
 gboolean spw_store_is_kept (const char *store_path);
+void spw_store_lock_set_left_cleanly (SpwStoreLock *self, gboolean has_left);
+gboolean spw_store_was_left_cleanly (const char *store_path);

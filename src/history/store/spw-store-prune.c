@@ -8,40 +8,47 @@
 #define KEPT_FOR_MS (30 * SPW_DAY_MS)
 #define OF_ANY_GPU "gpu IN (SELECT key FROM gpus)"
 
-/* A gap in the record is either a time without Spillway or a wrong clock. So the time after it
- * counts only once it has lasted, and must last longer where it would cost the whole store. */
-static const struct
-{
-  gint64 gap_ms;
-  gint64 proof_ms;
-} jumps[] = {
-  { 2 * SPW_DAY_MS, SPW_HOUR_MS },
-  { KEPT_FOR_MS, 7 * SPW_DAY_MS },
-};
+/* A gap of over this in the record is either a time without Spillway or a wrong clock. */
+#define GAP_MS (2 * SPW_DAY_MS)
 
-/* Sets @trusted_ms to @now_ms, or to the time before a jump that is not proven yet. */
+/* How long the time after a gap must have lasted to be believed. A gap that would put everything
+ * before it out of date takes a week's worth of recorded minutes instead. */
+#define PROOF_MS SPW_HOUR_MS
+#define PROOF_MINUTES (7 * 24 * 60)
+
+/* Sets @is_in_gap to whether @time_ms lies in a gap, with minutes on both sides. */
 static gboolean
-find_trusted_time (sqlite3 *db, gint64 now_ms, gint64 *trusted_ms, GError **error)
+check_gap (sqlite3 *db, gint64 time_ms, gboolean *is_in_gap, GError **error)
 {
-  static const char last_before[] =
-      "SELECT max((SELECT max(time_ms) FROM minutes WHERE gpu = key AND time_ms <= ?)) FROM gpus";
-  static const char first_after[] =
-      "SELECT min((SELECT min(time_ms) FROM minutes WHERE gpu = key AND time_ms > ?)) FROM gpus";
+  static const char sql[] =
+      "SELECT min((SELECT min(time_ms) FROM minutes WHERE gpu = key AND time_ms >= ?1)) - "
+      "max((SELECT max(time_ms) FROM minutes WHERE gpu = key AND time_ms < ?1)) FROM gpus";
+  gint64 span_ms;
+  gboolean is_done =
+      spw_sql_run (spw_sql_prepare (db, error, sql, "x", MAX (time_ms, 0)), &span_ms, error);
 
-  *trusted_ms = now_ms;
-  for (guint i = 0; i < G_N_ELEMENTS (jumps); i++)
-    {
-      gint64 mark_ms = MAX (now_ms - jumps[i].proof_ms, 0), before_ms, after_ms;
+  *is_in_gap = span_ms > GAP_MS;
+  return is_done;
+}
 
-      if (!spw_sql_run (spw_sql_prepare (db, error, last_before, "x", mark_ms), &before_ms,
-                        error) ||
-          !spw_sql_run (spw_sql_prepare (db, error, first_after, "x", mark_ms), &after_ms, error))
-        return FALSE;
+/* Sets @is_trusted to whether ages may be judged by @now_ms. */
+static gboolean
+check_clock (sqlite3 *db, gint64 now_ms, gboolean *is_trusted, GError **error)
+{
+  static const char count[] =
+      "SELECT max((SELECT count(*) FROM minutes WHERE gpu = key AND time_ms BETWEEN ?1 AND ?2)) FROM gpus";
+  gboolean has_just_jumped, has_jumped_far;
+  gint64 n_minutes = PROOF_MINUTES;
 
-      if (spw_is_known (before_ms) && after_ms - before_ms > jumps[i].gap_ms)
-        *trusted_ms = MIN (*trusted_ms, before_ms);
-    }
+  if (!check_gap (db, now_ms - PROOF_MS, &has_just_jumped, error) ||
+      !check_gap (db, now_ms - KEPT_FOR_MS, &has_jumped_far, error))
+    return FALSE;
+  if (has_jumped_far &&
+      !spw_sql_run (spw_sql_prepare (db, error, count, "xx", now_ms - KEPT_FOR_MS, now_ms),
+                    &n_minutes, error))
+    return FALSE;
 
+  *is_trusted = !has_just_jumped && n_minutes >= PROOF_MINUTES;
   return TRUE;
 }
 
@@ -59,15 +66,15 @@ spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error)
       "DELETE FROM samples WHERE " OF_ANY_GPU " AND time_ms < ? AND NOT EXISTS (SELECT 1 FROM "
       "(SELECT end_ms FROM episodes WHERE state = 'cut short' ORDER BY end_ms DESC LIMIT 5) "
       "WHERE end_ms / 60000 - time_ms / 60000 BETWEEN 0 AND 10)";
-  gint64 minute_ms = now_ms - now_ms % SPW_MINUTE_MS, trusted_ms;
+  gint64 minute_ms = now_ms - now_ms % SPW_MINUTE_MS;
+  gboolean is_trusted;
 
-  if (!find_trusted_time (db, minute_ms, &trusted_ms, error))
+  if (!check_clock (db, minute_ms, &is_trusted, error))
     return FALSE;
 
-  for (guint i = 0; i < G_N_ELEMENTS (by_age); i++)
-    if (!spw_sql_run (
-            spw_sql_prepare (db, error, by_age[i], "x", MAX (trusted_ms - KEPT_FOR_MS, 0)), NULL,
-            error))
+  for (guint i = 0; is_trusted && i < G_N_ELEMENTS (by_age); i++)
+    if (!spw_sql_run (spw_sql_prepare (db, error, by_age[i], "x", MAX (minute_ms - KEPT_FOR_MS, 0)),
+                      NULL, error))
       return FALSE;
 
   return spw_sql_run (

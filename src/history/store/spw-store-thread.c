@@ -12,6 +12,9 @@
 /* The last samples are worth a moment at exit, but a dead disk must not keep the program alive. */
 #define EXIT_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
 
+#define MAX_LOOKS_FOR_FREEZE 3
+#define RECENT_MS (5 * SPW_MINUTE_MS)
+
 struct _SpwStoreThread
 {
   char *path;
@@ -19,6 +22,7 @@ struct _SpwStoreThread
   sqlite3 *db;        /* NULL unless we are the writer */
   GAsyncQueue *tasks; /* of GTask; the struct itself asks the thread to stop */
   GAsyncQueue *stopped;
+  guint n_looks; /* for a freeze that another writer has found */
 };
 
 static void
@@ -29,30 +33,48 @@ request_free (gpointer data)
   g_clear_pointer (&request->entries, g_ptr_array_unref);
   g_clear_pointer (&request->range, spw_history_range_unref);
   g_free (request->gpu_at_risk);
+  g_strfreev (request->gone_gpus);
   g_free (request->notice);
-  g_free (request->frozen_gpu);
+  g_free (request->freeze.gpu_id);
   g_free (request);
 }
 
 static void
 let_go (SpwStoreThread *self)
 {
+  if (self->db != NULL)
+    spw_store_lock_set_left_cleanly (&self->lock, TRUE);
   g_clear_pointer (&self->db, sqlite3_close_v2);
   spw_store_lock_release (&self->lock);
 }
 
-/* The process that wrote before us has stored the same moments. */
+/* @entries is nullable, and @time_ms may be unknown. */
 static void
-drop_stored (sqlite3 *db, GPtrArray *entries)
+drop_until (GPtrArray *entries, gint64 time_ms)
 {
-  gint64 newest_ms;
+  guint count = 0;
 
-  if (entries == NULL || entries->len == 0)
+  while (entries != NULL && count < entries->len &&
+         ((SpwEntry *) entries->pdata[count])->bucket.time_ms <= time_ms)
+    count++;
+  if (count > 0)
+    g_ptr_array_remove_range (entries, 0, count);
+}
+
+/* The writer may be a `serve` that started a moment before the app did, and that has told of the
+ * last run's freeze only in a log. It may not have got that far yet, so this looks a few times. */
+static void
+look_for_freeze (SpwStoreThread *self, SpwStoreRequest *request)
+{
+  g_autoptr (sqlite3) db = NULL;
+
+  if (self->n_looks >= MAX_LOOKS_FOR_FREEZE)
     return;
 
-  newest_ms = spw_store_get_newest_ms (db, g_get_real_time () / 1000);
-  while (entries->len > 0 && ((SpwEntry *) entries->pdata[0])->bucket.time_ms <= newest_ms)
-    g_ptr_array_remove_index (entries, 0);
+  db = spw_store_open_to_read (self->path, NULL);
+  if (db != NULL)
+    spw_store_find_recent_freeze (db, g_get_real_time () / 1000 - RECENT_MS, &request->freeze);
+  self->n_looks = request->freeze.gpu_id != NULL ? MAX_LOOKS_FOR_FREEZE : self->n_looks + 1;
 }
 
 /* Opens the store as its writer, or else marks @request as deferred. */
@@ -74,10 +96,14 @@ take_turn (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
     return FALSE;
 
   if (turn == SPW_TURN_HANDOVER)
-    drop_stored (db, request->entries);
-  else if (!spw_store_close_episodes (db, &request->frozen_gpu, &request->frozen_ms, error))
+    /* The process that wrote before us has stored the same moments. */
+    drop_until (request->entries, spw_store_get_newest_ms (db, g_get_real_time () / 1000));
+  else if (!spw_store_close_episodes (db,
+                                      self->path != NULL && spw_store_was_left_cleanly (self->path),
+                                      &request->freeze, error))
     return FALSE;
 
+  spw_store_lock_set_left_cleanly (&self->lock, FALSE);
   self->db = g_steal_pointer (&db);
   return TRUE;
 }
@@ -107,8 +133,31 @@ clear (SpwStoreThread *self, GError **error)
   if (self->db == NULL && (borrowed = spw_store_open (self->path, error)) == NULL)
     return FALSE;
 
+  if (self->path != NULL)
+    spw_store_note_clearing (self->path);
+
   return spw_store_clear (self->db != NULL ? self->db : borrowed, error) &&
          (self->path == NULL || spw_store_delete_asides (self->path, error));
+}
+
+static gboolean
+write_entries (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+{
+  if (self->path != NULL)
+    drop_until (request->entries, spw_store_get_clearing_ms (self->path));
+  if (request->was_deferred)
+    {
+      look_for_freeze (self, request);
+      return TRUE;
+    }
+
+  if (!spw_store_write (self->db, request->entries, request->gpu_at_risk, error))
+    return FALSE;
+
+  for (guint i = 0; request->gone_gpus != NULL && request->gone_gpus[i] != NULL; i++)
+    spw_store_end_episode (self->db, request->gone_gpus[i], NULL);
+
+  return TRUE;
 }
 
 static gboolean
@@ -124,8 +173,7 @@ attempt (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
   if (request->kind == SPW_STORE_CLEAR)
     return clear (self, error);
 
-  return request->was_deferred ||
-         spw_store_write (self->db, request->entries, request->gpu_at_risk, error);
+  return write_entries (self, request, error);
 }
 
 /* Only the writer may move the file, and only for a fault of the file's own. */
@@ -162,7 +210,7 @@ serve (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
     }
 
   g_clear_pointer (&self->db, sqlite3_close_v2);
-  g_clear_pointer (&request->frozen_gpu, g_free);
+  g_clear_pointer (&request->freeze.gpu_id, g_free);
   aside = spw_store_set_aside (self->path, error);
   if (aside == NULL)
     return FALSE;

@@ -23,14 +23,14 @@ typedef struct
   GPtrArray *entries; /* of SpwEntry: to write, or to read as if they had been */
   char *gpu_at_risk;
   SpwHistoryRange *range; /* to fill in */
+  GStrv gone_gpus;        /* whose episodes are to be ended; nullable */
   gboolean lets_go;       /* afterwards, so that another process can write */
 
   gboolean was_deferred; /* nothing was written, since it is another process's turn */
 
   /* What opening the store brought to light, if this request did that. Each is nullable. */
   char *notice;
-  char *frozen_gpu;
-  gint64 frozen_ms;
+  SpwFreeze freeze;
 } SpwStoreRequest;
 
 typedef struct _SpwStoreThread SpwStoreThread;

@@ -7,6 +7,7 @@
 #define INSERT_BUCKET(table)                                                                       \
   "INSERT OR REPLACE INTO " table " (gpu, " SPW_BUCKET_COLUMNS ") "                                \
   "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
+#define FREEZES "SELECT id, end_ms FROM episodes JOIN gpus ON episodes.gpu = key "
 #define IS_OPEN "state IN ('open', 'at risk')"
 
 /* An episode rides out a missing sample or two, but not a suspend. */
@@ -205,25 +206,59 @@ spw_store_write (sqlite3 *db, const GPtrArray *entries, const char *gpu_at_risk,
   return FALSE;
 }
 
-/* Ends the episodes that the last run left open. If one was at risk, sets @gpu_id and @time_ms to
- * where and when the record breaks off. */
-gboolean
-spw_store_close_episodes (sqlite3 *db, char **gpu_id, gint64 *time_ms, GError **error)
+/* Takes @statement, which is nullable and selects FREEZES. */
+static void
+read_freeze (sqlite3_stmt *statement, SpwFreeze *freeze)
 {
-  g_autoptr (sqlite3_stmt) row = spw_sql_prepare (
-      db, NULL, "SELECT id, end_ms FROM episodes JOIN gpus ON gpu = key WHERE state = 'at risk'",
-      "");
+  g_autoptr (sqlite3_stmt) row = statement;
 
-  if (spw_sql_next (row, NULL))
-    {
-      *gpu_id = spw_text_clean (spw_sql_get_text (row, 0), SPW_TEXT_MAX);
-      *time_ms = spw_sql_get_count (row, 1);
-    }
+  if (!spw_sql_next (row, NULL))
+    return;
 
-  g_clear_pointer (&row, sqlite3_finalize);
-  return spw_sql_exec (
-      db, "UPDATE episodes SET state = iif(state = 'open', 'ended', 'cut short') WHERE " IS_OPEN,
-      error);
+  g_free (freeze->gpu_id);
+  *freeze = (SpwFreeze){ spw_text_clean (spw_sql_get_text (row, 0), SPW_TEXT_MAX),
+                         spw_sql_get_count (row, 1) };
+}
+
+/* Ends the episodes that the last run left open. Unless it @has_left_cleanly, one that was at risk
+ * is cut short, and @freeze is set to it. */
+gboolean
+spw_store_close_episodes (sqlite3 *db, gboolean has_left_cleanly, SpwFreeze *freeze, GError **error)
+{
+  if (!has_left_cleanly)
+    read_freeze (spw_sql_prepare (db, NULL, FREEZES "WHERE state = 'at risk'", ""), freeze);
+
+  return spw_sql_run (
+      spw_sql_prepare (
+          db, error,
+          "UPDATE episodes SET state = iif(state = 'open' OR ?, 'ended', 'cut short') WHERE " IS_OPEN,
+          "x", (gint64) has_left_cleanly),
+      NULL, error);
+}
+
+/* Sets @freeze if the run that another process began after @since_ms follows on one. */
+void
+spw_store_find_recent_freeze (sqlite3 *db, gint64 since_ms, SpwFreeze *freeze)
+{
+  read_freeze (
+      spw_sql_prepare (
+          db, NULL,
+          FREEZES
+          "WHERE state = 'cut short' AND NOT EXISTS (SELECT 1 FROM minutes "
+          "WHERE minutes.gpu = key AND time_ms > end_ms AND time_ms < ?) ORDER BY end_ms DESC",
+          "x", since_ms),
+      freeze);
+}
+
+/* Ends the open episode of a GPU that has gone. */
+gboolean
+spw_store_end_episode (sqlite3 *db, const char *gpu_id, GError **error)
+{
+  return spw_sql_run (spw_sql_prepare (db, error,
+                                       "UPDATE episodes SET state = 'ended' WHERE " IS_OPEN
+                                       " AND gpu = (SELECT key FROM gpus WHERE id = ?)",
+                                       "s", gpu_id),
+                      NULL, error);
 }
 
 /* Leaves nothing of the old contents in the files. */

@@ -22,6 +22,8 @@ sqlite3 *spw_store_open_to_read (const char *path, GError **error);
 char *spw_store_set_aside (const char *path, GError **error);
 
 gboolean spw_store_has_gone (sqlite3 *db);
+void spw_store_note_clearing (const char *path);
+gint64 spw_store_get_clearing_ms (const char *path);
 gboolean spw_store_delete_asides (const char *path, GError **error);
 
 /* In spw-store-read.c. */
@@ -35,5 +37,10 @@ gboolean spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error);
 /* In spw-store-write.c. */
 gboolean
 spw_store_write (sqlite3 *db, const GPtrArray *entries, const char *gpu_at_risk, GError **error);
-gboolean spw_store_close_episodes (sqlite3 *db, char **gpu_id, gint64 *time_ms, GError **error);
+gboolean spw_store_close_episodes (sqlite3 *db,
+                                   gboolean has_left_cleanly,
+                                   SpwFreeze *freeze,
+                                   GError **error);
+void spw_store_find_recent_freeze (sqlite3 *db, gint64 since_ms, SpwFreeze *freeze);
+gboolean spw_store_end_episode (sqlite3 *db, const char *gpu_id, GError **error);
 gboolean spw_store_clear (sqlite3 *db, GError **error);
