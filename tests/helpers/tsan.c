@@ -29,6 +29,7 @@ ACQUIRES (gpointer, g_async_queue_timeout_pop, (GAsyncQueue *q, guint64 us), (q,
 
 DECLARE (GTask *, g_task_new, (gpointer source, GCancellable *cancellable, GAsyncReadyCallback callback, gpointer data));
 DECLARE (void, g_task_run_in_thread, (GTask *task, GTaskThreadFunc function));
+DECLARE (void, g_main_context_invoke, (GMainContext *context, GSourceFunc function, gpointer data));
 DECLARE (void, g_mutex_lock, (GMutex *mutex));
 DECLARE (void, g_cond_wait, (GCond *cond, GMutex *mutex));
 DECLARE (gboolean, g_cond_wait_until, (GCond *cond, GMutex *mutex, gint64 end_us));
@@ -123,4 +124,28 @@ __wrap_g_task_run_in_thread (GTask *task, GTaskThreadFunc function)
   g_object_set_data (G_OBJECT (task), "function", function);
   __tsan_release (task);
   __real_g_task_run_in_thread (task, run_cb);
+}
+
+typedef struct
+{
+  GSourceFunc function;
+  gpointer data;
+} Invocation;
+
+static gboolean
+invoked_cb (gpointer data)
+{
+  g_autofree Invocation *invocation = data;
+
+  __tsan_acquire (invocation);
+  return invocation->function (invocation->data);
+}
+
+void
+__wrap_g_main_context_invoke (GMainContext *context, GSourceFunc function, gpointer data)
+{
+  Invocation *invocation = g_memdup2 (&(Invocation){ function, data }, sizeof (Invocation));
+
+  __tsan_release (invocation);
+  __real_g_main_context_invoke (context, invoked_cb, invocation);
 }

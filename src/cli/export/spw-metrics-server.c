@@ -15,11 +15,15 @@
 #define PATIENCE_MS 10000
 #define MAX_BODY_BYTES 65536
 
+/* Of a client's address, which is all that leads from a message to its socket. */
+#define SOCKET_KEY "spw-socket"
+
 struct _SpwMetricsServer
 {
   SpwLoopThread *thread;
-  SoupServer *server; /* this and the next are the thread's */
-  GQueue clients;     /* of Client, oldest first */
+  GSocketService *listener; /* this and the next two are the thread's */
+  SoupServer *server;
+  GQueue clients; /* of Client, oldest first */
 
   GMutex mutex;          /* for the rest */
   SpwSnapshot *snapshot; /* NULL before the first */
@@ -73,13 +77,14 @@ headers_cb (Client *client)
 static void
 request_started_cb (SpwMetricsServer *self, SoupServerMessage *message)
 {
+  GObject *address = G_OBJECT (soup_server_message_get_remote_address (message));
   Client *client = g_new (Client, 1);
 
   if (self->clients.length >= MAX_CLIENTS)
     cut_off (g_queue_peek_head (&self->clients));
 
   *client = (Client){ self, g_object_ref (message),
-                      g_object_ref (soup_server_message_get_socket (message)),
+                      g_object_ref (g_object_get_data (address, SOCKET_KEY)),
                       spw_loop_add_timeout_once (PATIENCE_MS, cut_off, client) };
   g_queue_push_tail (&self->clients, client);
   g_signal_connect_swapped (message, "got-headers", G_CALLBACK (headers_cb), client);
@@ -143,25 +148,52 @@ typedef struct
   GError *error;
 } Start;
 
+/* We accept, since libsoup 3.2's own listener leaks each socket. */
+static gboolean
+incoming_cb (SpwMetricsServer *self, GSocketConnection *connection)
+{
+  g_autoptr (GSocketAddress) local = g_socket_connection_get_local_address (connection, NULL);
+  g_autoptr (GSocketAddress) remote = g_socket_connection_get_remote_address (connection, NULL);
+
+  if (local == NULL || remote == NULL)
+    return TRUE;
+
+  g_object_set_data (G_OBJECT (remote), SOCKET_KEY, g_socket_connection_get_socket (connection));
+  soup_server_accept_iostream (self->server, G_IO_STREAM (connection), local, remote, NULL);
+  return TRUE;
+}
+
+static gboolean
+listen_on (SpwMetricsServer *self, GInetAddress *host, guint16 port, GError **error)
+{
+  g_autoptr (GSocketAddress) address = g_inet_socket_address_new (host, port);
+
+  return g_socket_listener_add_address (G_SOCKET_LISTENER (self->listener), address,
+                                        G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL, NULL,
+                                        error);
+}
+
 static void
 start (gpointer data)
 {
   Start *call = data;
   SpwMetricsServer *self = call->self;
-  g_autoptr (GSocketAddress) address = NULL;
+  g_autoptr (GInetAddress) ipv4 = g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV4);
+  g_autoptr (GInetAddress) ipv6 = g_inet_address_new_loopback (G_SOCKET_FAMILY_IPV6);
 
   self->server = soup_server_new (NULL, NULL);
   g_signal_connect_swapped (self->server, "request-started", G_CALLBACK (request_started_cb), self);
   soup_server_add_handler (self->server, NULL, request_cb, self, NULL);
 
-  if (call->address->address == NULL)
-    {
-      soup_server_listen_local (self->server, call->address->port, 0, &call->error);
-      return;
-    }
+  self->listener = g_socket_service_new ();
+  g_socket_listener_set_backlog (G_SOCKET_LISTENER (self->listener), 2 * MAX_CLIENTS);
+  g_signal_connect_swapped (self->listener, "incoming", G_CALLBACK (incoming_cb), self);
 
-  address = g_inet_socket_address_new (call->address->address, call->address->port);
-  soup_server_listen (self->server, address, 0, &call->error);
+  /* A machine need not have IPv6. */
+  if (call->address->address != NULL)
+    listen_on (self, call->address->address, call->address->port, &call->error);
+  else if (listen_on (self, ipv4, call->address->port, &call->error))
+    listen_on (self, ipv6, call->address->port, NULL);
 }
 
 SpwMetricsServer *
@@ -187,8 +219,15 @@ stop (gpointer data)
 
   while (!g_queue_is_empty (&self->clients))
     cut_off (g_queue_peek_head (&self->clients));
+  g_socket_service_stop (self->listener);
+  g_socket_listener_close (G_SOCKET_LISTENER (self->listener));
+  g_object_unref (self->listener);
   soup_server_disconnect (self->server);
   g_object_unref (self->server);
+
+  /* The accept that was cancelled holds the listener until it has been dispatched. */
+  while (g_main_context_iteration (g_main_context_get_thread_default (), FALSE))
+    continue;
 }
 
 void

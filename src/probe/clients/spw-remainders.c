@@ -91,6 +91,7 @@ reserve_parked (SpwDeviceSample *device)
 
   device->free = spw_size_subtract (empty, parked);
   device->free_is_estimate = TRUE;
+  g_free (device->free_basis);
   device->free_basis = g_strdup_printf (
       /* Translators: %s is a size */
       _ ("Empty VRAM, less %s that is parked in RAM while the GPU sleeps and will return."), size);
