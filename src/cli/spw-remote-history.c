@@ -14,7 +14,7 @@ static char *
 format_arguments (const SpwCli *cli, gint64 since_ms, gboolean csv)
 {
   GString *arguments = g_string_new ("history");
-  double age_minutes = (double) (g_get_real_time () / 1000 - since_ms) / 60000;
+  double age_minutes = ((double) g_get_real_time () / 1000 - (double) since_ms) / 60000;
   char number[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (spw_is_known (since_ms))

@@ -18,7 +18,9 @@ run_unload (SpwCli *cli)
 
   if (g_strv_length (cli->arguments) != 1)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("unload takes the name of one model"));
-  if (cli->finished || (snapshot = spw_act_prepare (cli, SPW_ACTION_UNLOAD)) == NULL)
+  else
+    snapshot = spw_act_prepare (cli, SPW_ACTION_UNLOAD);
+  if (snapshot == NULL)
     return;
 
   model = spw_act_find_model (cli, cli->arguments[0], &error);
