@@ -24,6 +24,23 @@
       <arg name="confirmed" type="b" direction="in"/>
       <arg name="outcome" type="s" direction="out"/>
     </method>
+    <!-- Pause: Pauses a process until it is resumed. A compositor is spared as in End. -->
+    <method name="Pause">
+      <arg name="source" type="s" direction="in"/>
+      <arg name="pid" type="x" direction="in"/>
+      <arg name="start_ticks" type="x" direction="in"/>
+      <arg name="confirmed" type="b" direction="in"/>
+      <arg name="outcome" type="s" direction="out"/>
+    </method>
+
+    <!-- Resume: Resumes a process, whoever has paused it. -->
+    <method name="Resume">
+      <arg name="source" type="s" direction="in"/>
+      <arg name="pid" type="x" direction="in"/>
+      <arg name="start_ticks" type="x" direction="in"/>
+      <arg name="outcome" type="s" direction="out"/>
+    </method>
+
     <!-- Unload: Has a server unload a model. -->
     <method name="Unload">
       <arg name="source" type="s" direction="in"/>
@@ -63,5 +80,11 @@
     <property name="BusyPercent" type="i" access="read"/>
     <!-- Holders: The label, PID, start ticks and size of the five largest. -->
     <property name="Holders" type="a(sxxx)" access="read"/>
+
+    <!-- Paused: The same of each paused process. -->
+    <property name="Paused" type="a(sxxx)" access="read"/>
+
+    <!-- Culprit: Its label, PID, start ticks and growth. The PID is -1 if there is none. -->
+    <property name="Culprit" type="(sxxx)" access="read"/>
   </interface>
 </node>

@@ -4,8 +4,8 @@ base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
 # tests link it. Each folder logs in a domain of its own.
 base_libs = []
 foreach name : [
-  'util', 'snapshot', 'rules', 'history', 'wording', 'probe', 'servers', 'actions', 'sources',
-  'config', 'monitor', 'service',
+  'sentinel', 'util', 'snapshot', 'rules', 'history', 'wording', 'probe', 'servers', 'actions',
+  'sources', 'config', 'monitor', 'service',
 ]
   subdir(name)
   base_libs = [static_library('spillway-' + name, get_variable(name + '_sources'),
@@ -22,6 +22,15 @@ base_dep = declare_dependency(
   link_args: tsan_link_args,
   include_directories: includes,
   dependencies: base_deps,
+)
+
+# It links nothing but libc, and no sanitizer, so that all of it can be locked in memory.
+sentinel = executable('spillway-sentinel',
+  'sentinel/main.c', sentinel_sources,
+  include_directories: includes,
+  c_args: '-fno-sanitize=all',
+  override_options: ['b_sanitize=none'],
+  install: true,
 )
 
 subdir('cli')

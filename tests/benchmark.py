@@ -1,6 +1,6 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | replay | serve | app | soak]...
+    benchmark.py [scan | history | replay | serve | guard | app | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -18,12 +18,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import datetime
 from pathlib import Path
 
 from support import history
 from support.clients import create_node
 from support.machine import GIB, MIB, Machine
 from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher
+from support.rig import Rig, find_sentinel
 from support.serve import Serve
 from support.soak import measure, soak
 
@@ -146,6 +148,57 @@ def serve():
               f"{measure(pid)['rss_mib']} MiB")
 
 
+def read_time(event):
+    return datetime.fromisoformat(event["time"]).timestamp()
+
+
+@contextlib.contextmanager
+def rigged():
+    with tempfile.TemporaryDirectory() as folder, contextlib.closing(Rig(Machine(Path(folder, "m")))) as rig:
+        yield rig
+
+
+def load_too_much():
+    """The seconds by which the warning precedes the spill, and the pause follows 1 GiB of spill."""
+    with rigged() as rig:
+        rig.start("editor", 7 * GIB)
+        job = rig.start("load.py")
+        with rig.serve("--interval", 1, "--guard", "pause") as running:
+            time.sleep(5 + random.random())
+            spilled_at = rig.load(job, 19 * GIB, 8)
+            return (spilled_at - read_time(running.wait_for_event("forecast")),
+                    read_time(running.wait_for_event("remedy")) - spilled_at - 8 / 19)
+
+
+def run_out_of_ram():
+    """The seconds from RAM falling short to the process being stopped, and the sentinel's figures."""
+    with rigged() as rig:
+        job = rig.start("game", 24 * GIB, 4 * GIB)
+        with rig.serve("--interval", 1, "--guard", "pause") as running:
+            pid = find_sentinel(running.process)
+            time.sleep(2)
+            before = cpu_ms(pid)
+            time.sleep(5)
+            spent = (cpu_ms(pid) - before) / 5
+            time.sleep(random.random())
+
+            rig.set_room(GIB)
+            start = time.monotonic()
+            while not job.is_stopped:
+                time.sleep(0.002)
+            locked = re.search(r"VmLck:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
+            return time.monotonic() - start, spent, int(locked) / 1024
+
+
+def guard(runs=10):
+    leads, runaways = zip(*(load_too_much() for _ in range(runs)))
+    print(f"19 GiB in 8 s beside 7 of 24: told {min(leads):.2f} to {max(leads):.2f} s before the spill, "
+          f"paused {min(runaways) * 1000:.0f} to {max(runaways) * 1000:.0f} ms after it ran away")
+    delays, costs, sizes = zip(*(run_out_of_ram() for _ in range(runs)))
+    print(f"RAM falls short at once: stopped after {min(delays) * 1000:.0f} to {max(delays) * 1000:.0f} ms")
+    print(f"The armed sentinel: {statistics.mean(costs) / 10:.3f} % of a core, {max(sizes):.1f} MiB locked")
+
+
 def write_recording(path, n_samples, n_gpus, n_processes, spread=MIB):
     """Every process changes its load with every sample, and its size by up to `spread`."""
     chance = random.Random(1)
@@ -238,7 +291,8 @@ def long_soak():
     desktop.close()
 
 
-PARTS = {"scan": scan, "history": stored, "replay": replay, "serve": serve, "app": app, "soak": long_soak}
+PARTS = {"scan": scan, "history": stored, "replay": replay, "serve": serve, "guard": guard,
+         "app": app, "soak": long_soak}
 
 if __name__ == "__main__":
     if os.geteuid() != 0:

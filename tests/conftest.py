@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -44,3 +45,11 @@ def desktop(shared_desktop):
     run("dunstctl", "close-all")
     shared_desktop.notifications.clear()
     return shared_desktop
+
+
+@pytest.fixture
+def rig(machine):
+    from support.rig import Rig
+
+    with contextlib.closing(Rig(machine)) as rig:
+        yield rig

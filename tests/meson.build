@@ -28,8 +28,9 @@ test_lib = static_library('spillway-test',
 
 foreach path : [
   'history/test-history.c', 'monitor/test-monitor.c', 'probe/test-fdinfo.c', 'probe/test-gpu-metrics.c',
-  'probe/test-pacer.c', 'rules/test-alerts.c', 'rules/test-levels.c', 'rules/test-spill.c',
-  'rules/test-trend.c', 'snapshot/test-properties.c', 'util/test-text.c',
+  'probe/test-pacer.c', 'rules/test-alerts.c', 'rules/test-culprit.c', 'rules/test-guard.c',
+  'rules/test-levels.c', 'rules/test-spill.c', 'rules/test-trend.c', 'snapshot/test-properties.c',
+  'util/test-text.c',
 ]
   name = fs.stem(path).substring(5)
   program = executable('test-' + name, path,
@@ -39,7 +40,8 @@ foreach path : [
   test(name, program, env: test_env, protocol: 'tap', suite: 'unit')
 endforeach
 
-programs = [spillwayctl, compiled_schema] + (gui ? [spillway, desktop_file, metainfo_file] : [])
+programs = [spillwayctl, sentinel, compiled_schema]
+programs += (gui ? [spillway, desktop_file, metainfo_file] : [])
 
 # Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
 stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0], 'hurry': ['hurry', 0]}
@@ -62,10 +64,12 @@ programs += executable('finder', 'helpers/finder.c',
 )
 programs += executable('crowd', 'helpers/crowd.c', override_options: ['b_sanitize=none'])
 executable('vm-agent', 'vm/agent.c', override_options: ['b_sanitize=none'])
-executable('vm-client', 'vm/client.c',
-  dependencies: drm_dep.partial_dependency(compile_args: true),
-  override_options: ['b_sanitize=none'],
-)
+foreach name : ['client', 'load']
+  executable('vm-' + name, 'vm/@0@.c'.format(name),
+    dependencies: drm_dep.partial_dependency(compile_args: true),
+    override_options: ['b_sanitize=none'],
+  )
+endforeach
 
 python = find_program('/usr/bin/python3', required: false)
 if not python.found()
@@ -77,7 +81,7 @@ programs += translations[0]
 # For each suite, the NAME of each FOLDER/test_NAME.py.
 suites = {
   'programs': {
-    'actions': ['end'],
+    'actions': ['end', 'pause'],
     'cli': ['capture', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'terminal'],
     'history': ['store'],
     'probe': [
@@ -86,13 +90,13 @@ suites = {
     ],
     'project': ['docs', 'project', 'release', 'translations'],
     'servers': ['real_servers', 'servers'],
-    'service': ['listen', 'one_writer', 'serve'],
+    'service': ['guard', 'guard_replay', 'listen', 'one_writer', 'serve', 'warnings'],
     'sources': ['remote', 'replay'],
   },
 }
 if gui
   suites += {'desktop': {
-    'desktop': ['background', 'lost_display', 'notifications', 'tray'],
+    'desktop': ['background', 'lost_display', 'notifications', 'remedies', 'tray'],
     'history': ['history'],
     'service': ['bus'],
     'ui': ['accessibility', 'daily_work', 'details', 'player', 'preferences', 'soak', 'window'],
@@ -101,8 +105,8 @@ endif
 
 # Started first, so that no core idles at the end.
 slow = [
-  'daily_work', 'history', 'libraries', 'lost_display', 'notifications', 'one_writer', 'preferences',
-  'serve', 'sleep', 'window',
+  'daily_work', 'guard', 'history', 'libraries', 'lost_display', 'notifications', 'one_writer',
+  'preferences', 'remedies', 'serve', 'sleep', 'window',
 ]
 
 foreach suite, folders : suites

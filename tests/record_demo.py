@@ -15,10 +15,13 @@ from support.machine import GIB, MIB, Machine, write
 from support.programs import Watcher
 from support.servers import ScriptedServer
 
-LENGTH_S = 100
+START_S = 18
+END_S = 124
 CAPACITY = 16 * GIB - 48 * MIB
 KERNEL = 180 * MIB
 UPTIME_S = 22000
+MODEL_COMMAND = "llama-server --model qwen3-14b-Q4_K_M.gguf --alias qwen3-14b -ngl 99"
+MODELS = {"data": [{"id": "qwen3-14b", "status": {"value": "loaded"}, "meta": {"size": int(8.4 * GIB)}}]}
 APPS = {"blender": "Blender", "code": "Visual Studio Code", "firefox": "Firefox",
         "gnome-shell": "GNOME Shell"}
 
@@ -48,10 +51,10 @@ class Actor:
 
 
 class Story:
-    """A model loads, a render starts, VRAM runs out, the model spills, and all recovers."""
+    """A render starts beside a model, VRAM runs out, the model spills, and all recovers. Then a script
+    runs away, is paused where the guard would pause it, and is ended."""
 
     def __init__(self, root, router):
-        self.router = router
         self.machine = Machine(root)
         self.gpu = self.machine.add_radeon(vram=CAPACITY)
         self.gpu.set(mem_info_gtt_total=int(15.6 * GIB))
@@ -60,7 +63,8 @@ class Story:
         self.shell = self.cast(2114, "gnome-shell", "/usr/bin/gnome-shell", 21780, 410 * MIB)
         self.browser = self.cast(3310, "firefox", "/usr/bin/firefox", 21720, 1240 * MIB)
         self.editor = self.cast(8127, "code", "/usr/share/code/code", 9400, 380 * MIB)
-        self.model = self.render = None
+        self.model = self.cast(41872, "llama-server", MODEL_COMMAND, 1260, 620 * MIB, 4100)
+        self.render = self.script = None
         self.machine.add_process(4100, "llama-server", ["llama-server", "--port", str(router.port)], uid=1000)
         for program, name in APPS.items():
             write(Path(root, f"share/applications/{program}.desktop"),
@@ -70,13 +74,6 @@ class Story:
         return Actor(self.machine, self.gpu, *role)
 
     def play_processes(self, now):
-        if now == 4:
-            command = "llama-server --model qwen3-14b-Q4_K_M.gguf --alias qwen3-14b -ngl 99"
-            self.model = self.cast(41872, "llama-server", command, -now, 620 * MIB, 4100)
-        if now in (4, 9):
-            self.router.routes["/models"] = {"data": [{
-                "id": "qwen3-14b", "status": {"value": "loading" if now == 4 else "loaded"},
-                "meta": {"size": int(8.4 * GIB)}}]}
         if now == 24:
             command = "blender --background scene.blend --render-frame 1"
             self.render = self.cast(52210, "blender", command, -now, 2300 * MIB)
@@ -87,15 +84,29 @@ class Story:
         yield self.shell.play(614 * MIB, 64 * MIB, 1.2, 3)
         yield self.browser.play(1.1 * GIB, 212 * MIB, 1.0, 6)
         yield self.editor.play(118 * MIB, 22 * MIB, 0, 1)
-        if self.model:
-            busy = 0 if now < 10 else 88 if now < 28 or now > 78 else 52 - 34 * spilled / (1.4 * GIB)
-            yield self.model.play(ramp(now, 4, 8, 10.1 * GIB) - spilled, 96 * MIB, busy, 35, spilled)
+        busy = 88 if now < 28 or now > 78 else 52 - 34 * spilled / (1.4 * GIB)
+        yield self.model.play(10.1 * GIB - spilled, 96 * MIB, busy, 35, spilled)
         if 24 <= now < 72:
             size = 200 * MIB + ramp(now, 24, 60, 4.9 * GIB)
             yield self.render.play(size, 96 * MIB, ramp(now, 26, 28, 41), 180)
 
+    def play_script(self, now, free):
+        if now == 90:
+            self.script = self.cast(53377, "python3", "python3 finetune.py", -now, 1400 * MIB)
+        if now == 112:
+            self.script.process.exit()
+        if not 90 <= now < 112:
+            return 0, 0, 0
+
+        size = ramp(now, 89, 96, 5.6 * GIB)
+        self.script.process.state = "T" if now > 96 else "S"
+        load = 0 if now > 96 else 8
+        return self.script.play(min(size, free), 32 * MIB, load, 12 * load, max(size - free, 0))
+
     def play(self, now):
-        vram, gtt, busy = map(sum, zip(*self.play_processes(now)))
+        parts = list(self.play_processes(now))
+        parts.append(self.play_script(now, CAPACITY - KERNEL - 64 * MIB - sum(part[0] for part in parts)))
+        vram, gtt, busy = map(sum, zip(*parts))
         busy = min(busy, 99)
         self.heat += (40 + busy * 0.33 - self.heat) / 8
         self.busy_s += 0.03 + busy / 700
@@ -127,12 +138,12 @@ def label(snapshot):
 def main(path):
     random.seed(1)
     lines = []
-    with tempfile.TemporaryDirectory() as root, ScriptedServer({"/models": {"data": []}}) as router:
+    with tempfile.TemporaryDirectory() as root, ScriptedServer({"/models": MODELS}) as router:
         os.environ.update(XDG_DATA_DIRS=f"{root}/share", XDG_DATA_HOME=root, GSETTINGS_BACKEND="memory")
         story = Story(root, router)
-        story.play(0)
+        story.play(START_S)
         with Watcher(story.machine, "--server", router.url, interval=1) as watcher:
-            for now in range(1, LENGTH_S + 2):
+            for now in range(START_S + 1, END_S + 1):
                 lines.append(label(watcher.next()))
                 story.play(now)
 

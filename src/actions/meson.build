@@ -1,6 +1,7 @@
 actions_sources = files(
   'spw-action.c',
   'spw-end.c',
+  'spw-pause.c',
   'spw-signal.c',
   'spw-unload.c',
 )

@@ -9,6 +9,8 @@
 static const SpwActionType *const types[SPW_N_ACTIONS] = {
   [SPW_ACTION_END] = &spw_end_action,
   [SPW_ACTION_UNLOAD] = &spw_unload_action,
+  [SPW_ACTION_PAUSE] = &spw_pause_action,
+  [SPW_ACTION_RESUME] = &spw_resume_action,
 };
 
 const SpwActionType *
@@ -29,6 +31,26 @@ spw_action_kind_parse (const char *name, SpwActionKind *kind)
       }
 
   return FALSE;
+}
+
+/* @kind is not none. */
+SpwActionKind
+spw_action_kind_for_remedy (SpwRemedyKind kind)
+{
+  static const SpwActionKind kinds[] = {
+    [SPW_REMEDY_UNLOAD] = SPW_ACTION_UNLOAD,
+    [SPW_REMEDY_PAUSE] = SPW_ACTION_PAUSE,
+    [SPW_REMEDY_RESUME] = SPW_ACTION_RESUME,
+    [SPW_REMEDY_END] = SPW_ACTION_END,
+  };
+
+  return kinds[kind];
+}
+
+gboolean
+spw_action_has_process (const SpwAction *self)
+{
+  return self->pid > 0;
 }
 
 /* Fails if the action may be dangerous and not confirmed. The error's message says what would

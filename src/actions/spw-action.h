@@ -9,12 +9,15 @@
 
 #include "probe/processes/spw-procfs.h"
 #include "servers/spw-servers.h"
+#include "snapshot/spw-remedy.h"
 #include "snapshot/spw-snapshot.h"
 
 typedef enum
 {
   SPW_ACTION_END,
   SPW_ACTION_UNLOAD,
+  SPW_ACTION_PAUSE,
+  SPW_ACTION_RESUME, /* undoes a pause */
   SPW_N_ACTIONS
 } SpwActionKind;
 
@@ -74,10 +77,14 @@ typedef struct
 
 extern const SpwActionType spw_end_action;
 extern const SpwActionType spw_unload_action;
+extern const SpwActionType spw_pause_action;
+extern const SpwActionType spw_resume_action;
 
 const SpwActionType *spw_action_kind_get_type (SpwActionKind kind);
 gboolean spw_action_kind_parse (const char *name, SpwActionKind *kind);
 
+SpwActionKind spw_action_kind_for_remedy (SpwRemedyKind kind);
+gboolean spw_action_has_process (const SpwAction *self);
 gboolean spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error);
 
 /* Each returns: (transfer full) */

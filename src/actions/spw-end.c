@@ -92,17 +92,6 @@ explain (GTask *task, const SpwProcessSample *process, int code)
                                             : g_strerror (code));
 }
 
-/* A row without a start was never tied to a process here, as one with the host's PID is not. It
- * gets none that could match. */
-static gint64
-choose_start (const SpwAction *action, const SpwProcessSample *process)
-{
-  if (spw_is_known (process->start_ticks) && spw_is_known (action->start_ticks))
-    return action->start_ticks;
-
-  return process->start_ticks;
-}
-
 static void
 run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 {
@@ -113,8 +102,12 @@ run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 
   if (process != NULL)
     {
-      int pidfd = spw_signal_send (scope->procfs, process->pid, choose_start (action, process),
-                                   action->force ? SIGKILL : SIGTERM);
+      int pidfd = spw_signal_send_to_row (scope->procfs, process, action->start_ticks,
+                                          action->force ? SIGKILL : SIGTERM);
+
+      /* A paused process acts on SIGTERM only once it is resumed. */
+      if (pidfd >= 0)
+        spw_signal_send_again (pidfd, SIGCONT);
 
       if (pidfd >= 0)
         wait_for_exit (pidfd, task);
@@ -128,12 +121,6 @@ run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                              _ ("PID %d is not using a GPU, so nothing was ended."),
                              (int) action->pid);
-}
-
-static gboolean
-has_target (const SpwAction *action)
-{
-  return action->pid > 0;
 }
 
 static char *
@@ -190,7 +177,7 @@ const SpwActionType spw_end_action = {
   .name = "end",
   .signals_process = TRUE,
   .deadline_s = 10,
-  .has_target = has_target,
+  .has_target = spw_action_has_process,
   .is_dangerous = spw_app_is_compositor,
   .describe_consequences = describe_consequences,
   .run = run,

@@ -21,7 +21,7 @@ spw_signal_send (const SpwProcfs *procfs, gint64 pid, gint64 start_ticks, int nu
     code = spw_is_known (start_ticks) ? ESRCH : EPERM;
   else if (stat.start_ticks != start_ticks)
     code = ESTALE;
-  else if (syscall (SYS_pidfd_send_signal, pidfd, number, NULL, 0) != 0)
+  else if (spw_signal_send_again (pidfd, number) != 0)
     code = errno;
   else
     return pidfd;
@@ -29,4 +29,25 @@ spw_signal_send (const SpwProcfs *procfs, gint64 pid, gint64 start_ticks, int nu
   close (pidfd);
   errno = code;
   return -1;
+}
+
+/* @start_ticks is unknown to take the row's. A row without a start was never tied to a process
+ * here, as one with the host's PID is not, and gets none that could match. */
+int
+spw_signal_send_to_row (const SpwProcfs *procfs,
+                        const SpwProcessSample *process,
+                        gint64 start_ticks,
+                        int number)
+{
+  gboolean has_both = spw_is_known (process->start_ticks) && spw_is_known (start_ticks);
+
+  return spw_signal_send (procfs, process->pid, has_both ? start_ticks : process->start_ticks,
+                          number);
+}
+
+/* Returns 0, or -1 with errno set. */
+int
+spw_signal_send_again (int pidfd, int number)
+{
+  return (int) syscall (SYS_pidfd_send_signal, pidfd, number, NULL, 0);
 }

@@ -10,10 +10,10 @@
 #include "app/spw-session-host.h"
 #include "app/spw-session-view.h"
 #include "config/spw-settings.h"
+#include "desktop/spw-action-notice.h"
 #include "desktop/spw-autostart.h"
 #include "desktop/spw-background.h"
 #include "desktop/spw-mute.h"
-#include "desktop/spw-unload-notice.h"
 #include "history/store/spw-store.h"
 #include "ui/preferences/spw-preferences.h"
 #include "ui/spw-about.h"
@@ -209,6 +209,14 @@ preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 }
 
 static void
+guard_preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  preferences_cb (action, parameter, self);
+  adw_preferences_window_set_visible_page_name (ADW_PREFERENCES_WINDOW (find_preferences (self)),
+                                                "guard");
+}
+
+static void
 show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   SpwApplication *self = user_data;
@@ -232,7 +240,25 @@ unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   g_variant_get (parameter, "(&s&s&s)", &source, &server, &model);
   view = find_view (self, source);
   if (view != NULL)
-    spw_unload_and_notify (spw_session_view_get_session (view), server, model);
+    spw_act_and_notify (spw_session_view_get_session (view),
+                        &(SpwAction){ SPW_ACTION_UNLOAD, .server = server, .model = model }, model);
+  else
+    g_application_activate (self);
+}
+
+/* For "end", "pause" and "resume". */
+static void
+signal_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  SpwAction request = { 0 };
+  SpwSessionView *view;
+  const char *source;
+
+  spw_action_kind_parse (g_action_get_name (G_ACTION (action)), &request.kind);
+  g_variant_get (parameter, "(&sxx)", &source, &request.pid, &request.start_ticks);
+  view = find_view (self, source);
+  if (view != NULL)
+    spw_session_view_signal (view, &request);
   else
     g_application_activate (self);
 }
@@ -264,9 +290,13 @@ spw_application_startup (GApplication *application)
     { "toggle-window", toggle_window_cb },
     { "expect-app", expect_app_cb, "s" },
     { "unload", unload_cb, "(sss)" },
+    { "end", signal_cb, "(sxx)" },
+    { "pause", signal_cb, "(sxx)" },
+    { "resume", signal_cb, "(sxx)" },
     { "connect", connect_cb, "s" },
     { "clear-history", clear_history_cb },
     { "preferences", preferences_cb },
+    { "guard-preferences", guard_preferences_cb },
     { "demo", demo_cb },
     { "about", about_cb },
     { "quit", quit_cb },

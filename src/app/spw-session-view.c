@@ -7,8 +7,10 @@
 #include <glib/gi18n.h>
 #include <malloc.h>
 
+#include "desktop/spw-action-notice.h"
 #include "desktop/spw-notifications.h"
 #include "ui/spw-window.h"
+#include "util/spw-format.h"
 #include "wording/spw-history-phrases.h"
 
 #define TRIM_AFTER_MS 3000
@@ -143,6 +145,26 @@ spw_session_view_present (SpwSessionView *self, const char *gpu)
 
   gtk_window_present (GTK_WINDOW (self->window));
   trim_soon ();
+}
+
+/* Ends, pauses or resumes a process for a notification or the tray. Ending asks first, in the
+ * window. */
+void
+spw_session_view_signal (SpwSessionView *self, const SpwAction *action)
+{
+  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
+  const SpwProcessSample *process =
+      snapshot != NULL ? spw_snapshot_find_process (snapshot, action->pid) : NULL;
+
+  if (action->kind != SPW_ACTION_END)
+    {
+      spw_act_and_notify (self->session, action, process != NULL ? process->label : SPW_DASH);
+      return;
+    }
+
+  spw_session_view_present (self, NULL);
+  gtk_widget_activate_action (GTK_WIDGET (self->window), "win.end-process", "(xx)", action->pid,
+                              action->start_ticks);
 }
 
 /* Shows the window, or closes it and leaves the session running. */

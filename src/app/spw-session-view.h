@@ -20,5 +20,6 @@ spw_session_view_new (GtkApplication *application, SpwSessionProxy *session, GSe
 SpwSessionProxy *spw_session_view_get_session (SpwSessionView *self);
 
 void spw_session_view_present (SpwSessionView *self, const char *gpu);
+void spw_session_view_signal (SpwSessionView *self, const SpwAction *action);
 void spw_session_view_toggle_window (SpwSessionView *self);
 void spw_session_view_stay_in_background (SpwSessionView *self);

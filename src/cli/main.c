@@ -11,10 +11,10 @@
 
 /* The first is the default. */
 static const SpwCommand *const commands[] = {
-  &spw_status_command,  &spw_watch_command,    &spw_serve_command,  &spw_free_command,
-  &spw_run_command,     &spw_unload_command,   &spw_end_command,    &spw_history_command,
-  &spw_metrics_command, &spw_topology_command, &spw_clocks_command, &spw_capture_command,
-  &spw_act_command,
+  &spw_status_command, &spw_watch_command,   &spw_serve_command,   &spw_free_command,
+  &spw_run_command,    &spw_unload_command,  &spw_end_command,     &spw_pause_command,
+  &spw_resume_command, &spw_history_command, &spw_metrics_command, &spw_topology_command,
+  &spw_clocks_command, &spw_capture_command, &spw_act_command,
 };
 
 static const SpwCommand *
@@ -32,8 +32,8 @@ find_command (const char *name)
 static const SpwCommand *
 take_command (GStrv args)
 {
-  static const char *const flags[] = { "--demo", "--json",  "--ascii", "--once", "--force",
-                                       "--yes",  "--bytes", "--csv",   NULL };
+  static const char *const flags[] = { "--demo", "--json",  "--ascii", "--once",    "--force",
+                                       "--yes",  "--bytes", "--csv",   "--dry-run", NULL };
 
   for (guint i = 1; args[i] != NULL && !g_str_equal (args[i], "--"); i++)
     {
@@ -146,7 +146,7 @@ static void
 move_to_host (SpwCli *cli, char **argv)
 {
   g_autofree char *cwd = g_get_current_dir ();
-  g_auto (GStrv) ctl = spw_sandbox_locate_ctl ();
+  g_auto (GStrv) ctl = spw_sandbox_locate ("spillwayctl");
   g_auto (GStrv) command =
       spw_sandbox_wrap (cwd, (const char *const *) ctl, (const char *const *) argv + 1);
 

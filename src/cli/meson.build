@@ -12,6 +12,7 @@ cli_sources = files(
   'commands/spw-free-command.c',
   'commands/spw-history-command.c',
   'commands/spw-metrics-command.c',
+  'commands/spw-pause-command.c',
   'commands/spw-run-command.c',
   'commands/spw-serve-command.c',
   'commands/spw-status-command.c',

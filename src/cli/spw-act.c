@@ -57,8 +57,9 @@ spw_act_prepare (SpwCli *cli, SpwActionKind kind)
   if (spw_source_can_act (spw_monitor_get_source (cli->monitor), kind))
     return spw_snapshot_ref (spw_monitor_get_snapshot (cli->monitor));
 
-  spw_cli_fail (cli, SPW_EXIT_USAGE,
-                _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
+  spw_cli_fail (
+      cli, SPW_EXIT_USAGE,
+      _ ("Nothing can be ended, paused or unloaded in a recording or on a made-up machine."));
   return NULL;
 }
 

@@ -14,6 +14,7 @@
 #include "config/spw-settings.h"
 #include "snapshot/spw-json.h"
 #include "util/spw-text.h"
+#include "wording/spw-phrases.h"
 
 /* For a pipe or a file: wide enough for every column, narrow enough to read. */
 #define PLAIN_WIDTH 120
@@ -168,6 +169,26 @@ resolve_gpu_cb (SpwCli *self, SpwMonitor *monitor)
     spw_cli_fail (self, SPW_EXIT_USAGE, "%s", error->message);
 }
 
+/* Thresholds in different units can be compared only once a GPU's size is known. */
+static void
+tell_raised_low_cb (SpwCli *self, SpwMonitor *monitor)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
+
+  for (guint i = 0; !self->has_told_raised_low && i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+      g_autofree char *sentence =
+          spw_describe_raised_low (device, &spw_monitor_get_verdict (monitor)->devices[i]);
+
+      if (sentence == NULL || (self->gpu_id != NULL && !g_str_equal (self->gpu_id, device->id)))
+        continue;
+
+      spw_cli_warn (self, "%s", sentence);
+      self->has_told_raised_low = TRUE;
+    }
+}
+
 static void
 ended_cb (SpwCli *self, const GError *error)
 {
@@ -211,6 +232,7 @@ spw_cli_open (SpwCli *self)
   config = spw_config_read (self->settings);
   self->monitor = spw_monitor_new (source, config, &self->options);
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (resolve_gpu_cb), self);
+  g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (tell_raised_low_cb), self);
   g_signal_connect_data (self->monitor, "ended", G_CALLBACK (ended_cb), self, NULL,
                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   if (self->servers != NULL)

@@ -24,6 +24,7 @@ typedef struct
   SpwMonitor *monitor;
   SpwNeedHandle *need_handle;
   char *gpu_id; /* what --gpu names, from the first sample on */
+  gboolean has_told_raised_low;
   gboolean finished;
   int status;
   gboolean has_failed; /* the status is our own complaint, not a command's */
@@ -48,6 +49,8 @@ extern const SpwCommand spw_end_command;
 extern const SpwCommand spw_free_command;
 extern const SpwCommand spw_history_command;
 extern const SpwCommand spw_metrics_command;
+extern const SpwCommand spw_pause_command;
+extern const SpwCommand spw_resume_command;
 extern const SpwCommand spw_run_command;
 extern const SpwCommand spw_serve_command;
 extern const SpwCommand spw_status_command;

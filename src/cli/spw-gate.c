@@ -8,6 +8,7 @@
 
 #include "util/spw-format.h"
 #include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 gboolean
 spw_gate_parse_size (const char *option, const char *value, SpwSize *size, GError **error)
@@ -140,7 +141,7 @@ tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_wait
   g_autofree char *name = spw_gate_name_gpu (device);
   g_autofree char *need = spw_format_size (get_need (self, sample));
   g_autofree char *room = spw_format_size_of (sample->free, sample->capacity);
-  g_autofree char *holder = spw_describe_top_holder (sample);
+  g_autofree char *holder = spw_describe_top_holder (spw_device_get_snapshot (device), sample);
   const char *who = holder != NULL && sample->processes->len > 0 ? holder : "";
 
   if (is_waiting)

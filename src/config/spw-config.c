@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "config/spw-config.h"
+
+#include <glib/gi18n.h>
+
+#include "config/spw-settings.h"
 
 static void
 parse_stored_size (const char *id, const char *text, SpwSize *size)
@@ -35,6 +41,8 @@ read_policy (GSettings *settings, SpwPolicy *policy)
   policy->ignores[SPW_SEVERITY_LOW] = !g_settings_get_boolean (settings, "notify-low");
   policy->ignores[SPW_SEVERITY_CRITICAL] = !g_settings_get_boolean (settings, "notify-critical");
   policy->ignores[SPW_SEVERITY_SPILL] = !g_settings_get_boolean (settings, "notify-spill");
+  policy->ignores_forecast = !g_settings_get_boolean (settings, "notify-forecast");
+  policy->ignores_offload = !g_settings_get_boolean (settings, "notify-offload");
   policy->muted_gpus = g_settings_get_strv (settings, "muted-gpus");
   policy->expected_programs = g_settings_get_strv (settings, "expected-apps");
 }
@@ -54,6 +62,26 @@ read_alert_events (GSettings *settings)
   return events;
 }
 
+/* A doubt about either setting turns the guard off, since a wrong kill is worse than a freeze. */
+static void
+read_guard (GSettings *settings, SpwConfig *self)
+{
+  g_autofree char *mode = g_settings_get_string (settings, "guard");
+
+  self->guard_protected = g_settings_get_strv (settings, "guard-protected");
+  for (guint i = 0; self->guard_protected[i] != NULL; i++)
+    g_strstrip (self->guard_protected[i]);
+
+  self->lacks_protections = spw_settings_is_unreadable (settings, "guard-protected");
+  if (self->lacks_protections)
+    self->guard_complaint = g_strdup (_ (
+        "The guard is off, since the setting “guard-protected” is not a list such as ['blender', 'train.py']."));
+  else if (!spw_guard_mode_parse (spw_settings_is_unreadable (settings, "guard") ? "" : mode,
+                                  &self->guard))
+    self->guard_complaint = g_strdup (
+        _ ("The guard is off, since the setting “guard” is none of off, unload, pause and end."));
+}
+
 /* With NULL for @settings, gives the defaults. */
 SpwConfig *
 spw_config_read (GSettings *settings)
@@ -71,6 +99,7 @@ spw_config_read (GSettings *settings)
     }
 
   read_policy (settings, self->policy);
+  read_guard (settings, self);
   self->muted_until = g_settings_get_int64 (settings, "muted-until");
   self->interval_s = g_settings_get_double (settings, "refresh-interval");
   self->servers = g_settings_get_strv (settings, "servers");
@@ -95,6 +124,8 @@ config_clear (gpointer data)
   spw_policy_free (self->policy);
   g_strfreev (self->servers);
   g_free (self->alert_command);
+  g_strfreev (self->guard_protected);
+  g_free (self->guard_complaint);
 }
 
 void

@@ -20,6 +20,11 @@ typedef struct
   gboolean keeps_history;
   char *alert_command; /* empty for none */
   guint alert_events;  /* of SPW_EVENT_BIT() */
+
+  SpwGuardMode guard;
+  GStrv guard_protected;      /* nullable */
+  char *guard_complaint;      /* why the guard is off, whatever its setting says; nullable */
+  gboolean lacks_protections; /* their setting cannot be read, so no option may turn it on either */
 } SpwConfig;
 
 /* Returns: (transfer full) */

@@ -6,10 +6,13 @@
 
 #include <glib/gstdio.h>
 
+#define G_SETTINGS_ENABLE_BACKEND
+#include <gio/gsettingsbackend.h>
+
 #define MUTE_FOR_S 3600
 
 /* Reading a key that the schema lacks would abort. */
-#define NEWEST_KEY "alert-events"
+#define NEWEST_KEY "guard-offered"
 
 /* Loads the program's own copy of the schema. GSettings reads one only from a folder, and maps it,
  * so the folder can go at once. Returns NULL if there is nowhere to write. */
@@ -52,6 +55,23 @@ spw_settings_open (void)
     }
 
   return schema != NULL ? g_settings_new_full (schema, NULL, NULL) : NULL;
+}
+
+/* Whether something is stored under @key that is not of its type. GSettings itself would give the
+ * default without a word, so the backend is asked. A key file yields any line as a string. */
+gboolean
+spw_settings_is_unreadable (GSettings *settings, const char *key)
+{
+  g_autoptr (GVariant) value = g_settings_get_user_value (settings, key);
+  g_autoptr (GSettingsBackend) backend = g_settings_backend_get_default ();
+  g_autofree char *path = g_strconcat (APP_PATH "/", key, NULL);
+
+  if (value != NULL)
+    return FALSE;
+
+  value = G_SETTINGS_BACKEND_GET_CLASS (backend)->read_user_value (backend, path,
+                                                                   G_VARIANT_TYPE_STRING);
+  return value != NULL;
 }
 
 /* Mutes alerts for an hour, or ends that. */

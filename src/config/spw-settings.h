@@ -10,6 +10,7 @@
 GSettings *spw_settings_open (void);
 
 void spw_settings_set_muted (GSettings *settings, gboolean muted);
+gboolean spw_settings_is_unreadable (GSettings *settings, const char *key);
 gboolean spw_settings_is_listed (GSettings *settings, const char *key, const char *word);
 void
 spw_settings_set_listed (GSettings *settings, const char *key, const char *word, gboolean listed);

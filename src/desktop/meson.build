@@ -1,14 +1,17 @@
 desktop_sources = files(
+  'spw-action-notice.c',
   'spw-autostart.c',
   'spw-background.c',
   'spw-episode-notification.c',
+  'spw-event-notices.c',
   'spw-mute.c',
   'spw-notification.c',
   'spw-notifications.c',
   'spw-notifier.c',
-  'spw-unload-notice.c',
+  'spw-offer-action.c',
   'tray/spw-bus.c',
   'tray/spw-gauge.c',
+  'tray/spw-tray-items.c',
   'tray/spw-tray-menu.c',
   'tray/spw-tray.c',
 )

@@ -6,18 +6,24 @@
 
 #include <glib/gi18n.h>
 
+#include "desktop/spw-offer-action.h"
 #include "snapshot/spw-apps.h"
-#include "wording/spw-model-phrases.h"
 #include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 #define MAX_GPUS_TOLD 4
 
 static char *
-format_headline (const SpwDeviceSample *worst, SpwSeverity alert, guint n_gpus)
+format_headline (const SpwSnapshot *snapshot,
+                 const SpwDeviceSample *worst,
+                 SpwSeverity alert,
+                 guint n_gpus)
 {
+  g_autofree char *name = spw_describe_gpu (snapshot, worst);
+
   if (n_gpus == 1 || alert == SPW_SEVERITY_SPILL)
-    return spw_describe_severity (worst->name, alert);
-  if (alert == SPW_SEVERITY_CRITICAL)
+    return spw_describe_severity (name, alert);
+  if (alert != SPW_SEVERITY_LOW)
     return g_strdup_printf (
         ngettext ("%u GPU is running out of memory", "%u GPUs are running out of memory", n_gpus),
         n_gpus);
@@ -36,7 +42,8 @@ format_body (const SpwSnapshot *snapshot, const SpwVerdict *verdict, const GArra
     {
       guint index = g_array_index (indexes, guint, i);
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, index);
-      g_autofree char *situation = spw_describe_situation (device, &verdict->devices[index]);
+      g_autofree char *situation =
+          spw_describe_situation (snapshot, device, &verdict->devices[index]);
 
       if (indexes->len > 1)
         /* Translators: a GPU's name and number, before what is wrong with it */
@@ -58,23 +65,30 @@ add_actions (SpwNotification *notification,
 {
   SpwSource *source = spw_monitor_get_source (monitor);
   const char *key = spw_source_get_key (source);
-  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
-  const SpwModelSample *model =
-      spw_suggest_unload (spw_monitor_get_snapshot (monitor), device, verdict);
-  g_autofree char *unload = model != NULL ? spw_describe_unloading (model) : NULL;
+  const SpwProcessSample *blamed = verdict->culprit.process != NULL
+                                       ? verdict->culprit.process
+                                       : spw_device_sample_get_top_holder (device);
+  g_autofree char *label = spw_label_offer (spw_monitor_get_snapshot (monitor), &verdict->offer);
 
-  if (model != NULL && spw_source_can_act (source, SPW_ACTION_UNLOAD))
-    spw_notification_add_action (notification, unload, "unload",
-                                 g_variant_new ("(sss)", key, model->server, model->name));
+  if (label != NULL &&
+      spw_source_can_act (source, spw_action_kind_for_remedy (verdict->offer.kind)))
+    {
+      GVariant *target;
+      const char *action = spw_offer_get_action (&verdict->offer, key, &target);
 
+      spw_notification_add_action (notification, label, action, target);
+    }
   spw_notification_add_action (notification, _ ("Show"), "show-gpu",
                                g_variant_new ("(ss)", key, device->id));
 
   /* It would not silence a spill, and the demo's programs are not the user's. */
-  if (holder != NULL && spw_app_get_program (holder) != NULL &&
+  if (blamed != NULL && spw_app_get_own_name (blamed) != NULL &&
       verdict->alert != SPW_SEVERITY_SPILL && !spw_monitor_is_demo (monitor))
-    spw_notification_add_action (notification, _ ("Expected for This App"), "expect-app",
-                                 g_variant_new_string (spw_app_get_program (holder)));
+    spw_notification_add_action (
+        notification,
+        spw_process_sample_is (blamed, "model") ? _ ("Expected for This Model")
+                                                : _ ("Expected for This App"),
+        "expect-app", g_variant_new_string (spw_app_get_own_name (blamed)));
 
   spw_notification_add_action (notification, NULL, "show-gpu",
                                g_variant_new ("(ss)", key, device->id));
@@ -90,12 +104,10 @@ spw_episode_notification_new (SpwMonitor *monitor, const GArray *indexes)
   const SpwDeviceSample *worst =
       g_ptr_array_index (snapshot->devices, g_array_index (indexes, guint, 0));
   const SpwDeviceVerdict *verdict = &whole->devices[g_array_index (indexes, guint, 0)];
-  const char *origin = spw_source_get_title (spw_monitor_get_source (monitor));
-  g_autofree char *headline = format_headline (worst, verdict->alert, indexes->len);
-  g_autofree char *title =
-      origin != NULL ? g_strdup_printf (_ ("%s: %s"), origin, headline) : g_strdup (headline);
+  g_autofree char *headline = format_headline (snapshot, worst, verdict->alert, indexes->len);
   g_autofree char *body = format_body (snapshot, whole, indexes);
-  SpwNotification *notification = spw_notification_new (title, body);
+  SpwNotification *notification = spw_notification_new_from (
+      spw_source_get_title (spw_monitor_get_source (monitor)), headline, body);
 
   notification->is_urgent = verdict->alert == SPW_SEVERITY_SPILL;
   add_actions (notification, monitor, worst, verdict);

@@ -4,6 +4,8 @@
 
 #include "desktop/spw-notification.h"
 
+#include <glib/gi18n.h>
+
 #include <gio/gio.h>
 
 #include "util/spw-text.h"
@@ -30,6 +32,15 @@ spw_notification_new (const char *title, const char *body)
                              g_array_new (FALSE, FALSE, sizeof (SpwNotificationAction)) };
   g_array_set_clear_func (self->actions, action_clear);
   return self;
+}
+
+/* @origin is the title of the source that it is about, or NULL for this machine. */
+SpwNotification *
+spw_notification_new_from (const char *origin, const char *headline, const char *body)
+{
+  g_autofree char *title = origin != NULL ? g_strdup_printf (_ ("%s: %s"), origin, headline) : NULL;
+
+  return spw_notification_new (title != NULL ? title : headline, body);
 }
 
 void

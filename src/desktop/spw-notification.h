@@ -21,8 +21,10 @@ typedef struct
   GArray *actions; /* of SpwNotificationAction */
 } SpwNotification;
 
-/* Returns: (transfer full) */
+/* Each returns: (transfer full) */
 SpwNotification *spw_notification_new (const char *title, const char *body);
+SpwNotification *
+spw_notification_new_from (const char *origin, const char *headline, const char *body);
 void spw_notification_free (SpwNotification *self);
 void spw_notification_add_action (SpwNotification *self,
                                   const char *label,

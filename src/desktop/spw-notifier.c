@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "desktop/spw-episode-notification.h"
+#include "desktop/spw-event-notices.h"
 #include "desktop/spw-notifications.h"
 #include "util/spw-streak.h"
 
@@ -29,6 +30,7 @@ struct _SpwNotifier
   GObject parent_instance;
 
   SpwMonitor *monitor;
+  SpwEventNotices *event_notices;
   char *loss_id;      /* of the notification on a lost host, while that is up */
   GPtrArray *notices; /* of Notice, oldest first */
 };
@@ -65,7 +67,8 @@ list_troubled (SpwNotifier *self, const Notice *notice)
   for (guint i = 0; notice->device_ids[i] != NULL; i++)
     if (spw_snapshot_find_device (spw_monitor_get_snapshot (self->monitor), notice->device_ids[i],
                                   &index) &&
-        verdict->devices[index].alert != SPW_SEVERITY_NONE)
+        (verdict->devices[index].alert != SPW_SEVERITY_NONE ||
+         verdict->devices[index].tells_filling))
       g_array_append_val (indexes, index);
 
   g_array_sort_with_data (indexes, compare_alerts, verdict);
@@ -211,6 +214,7 @@ spw_notifier_finalize (GObject *object)
   tell_loss (self, NULL);
   while (self->notices->len > 0)
     withdraw (self, 0);
+  spw_event_notices_free (self->event_notices);
   g_ptr_array_unref (self->notices);
   g_object_unref (self->monitor);
 
@@ -235,6 +239,7 @@ spw_notifier_new (SpwSession *session)
   SpwNotifier *self = g_object_new (SPW_TYPE_NOTIFIER, NULL);
 
   self->monitor = g_object_ref (spw_session_get_monitor (session));
+  self->event_notices = spw_event_notices_new (session);
   g_signal_connect_object (self->monitor, "updated", G_CALLBACK (updated_cb), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (session, "alert-failed", G_CALLBACK (alert_failed_cb), self,

@@ -1,5 +1,6 @@
 history_sources = files(
   'spw-bucket.c',
+  'spw-entry.c',
   'spw-flush-policy.c',
   'spw-history-export.c',
   'spw-history-range.c',
@@ -9,6 +10,7 @@ history_sources = files(
   'store/spw-store-lock.c',
   'store/spw-store-prune.c',
   'store/spw-store-read.c',
+  'store/spw-store-remedies.c',
   'store/spw-store-thread.c',
   'store/spw-store-write.c',
   'store/spw-store.c',

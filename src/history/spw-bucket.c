@@ -2,8 +2,6 @@
 
 #include "history/spw-bucket.h"
 
-#include "util/spw-text.h"
-
 #define FIELD(member) SPW_FIELD (SpwBucket, member, COUNT)
 #define PART(range, part)                                                                          \
   {                                                                                                \
@@ -94,32 +92,6 @@ spw_severity_to_string (gint64 severity)
   return names[CLAMP (severity, SPW_SEVERITY_NONE, SPW_SEVERITY_SPILL)];
 }
 
-static SpwStats
-create_range (gint64 value)
-{
-  return (SpwStats){ value, value, value };
-}
-
-/* Two runs of one script have one label, and labels are all that is kept. */
-static void
-take_holders (SpwBucket *self, const SpwDeviceSample *device)
-{
-  for (guint i = 0; i < MIN (device->apps->len, 4 * SPW_BUCKET_HOLDERS); i++)
-    {
-      const SpwProcessSample *app = g_ptr_array_index (device->apps, i);
-      SpwShare share = { app->label, spw_device_sample_get_held (device, app) };
-
-      for (guint j = 0; j < SPW_BUCKET_HOLDERS && share.size > 0; j++)
-        if (g_strcmp0 (self->holders[j].label, share.label) == 0)
-          share.size = spw_size_add (share.size, self->holders[j].size);
-      if (share.size > 0)
-        raise_holder (self, share);
-    }
-
-  for (guint i = 0; i < SPW_BUCKET_HOLDERS; i++)
-    self->holders[i].label = spw_text_clean (self->holders[i].label, SPW_LABEL_MAX);
-}
-
 /* A recording need not have the time of day. */
 gint64
 spw_snapshot_get_time_ms (const SpwSnapshot *snapshot)
@@ -130,51 +102,6 @@ spw_snapshot_get_time_ms (const SpwSnapshot *snapshot)
   return MAX (g_date_time_to_unix (snapshot->time) * 1000 +
                   g_date_time_get_microsecond (snapshot->time) / 1000,
               0);
-}
-
-/* Ref-counted, and never changed. */
-SpwEntry *
-spw_entry_new (const SpwSnapshot *snapshot,
-               const SpwDeviceSample *device,
-               const SpwDeviceVerdict *verdict)
-{
-  SpwEntry *self = g_atomic_rc_box_new0 (SpwEntry);
-
-  self->gpu_id = g_strdup (device->id);
-  self->gpu_name = g_strdup (device->name);
-  self->bucket = (SpwBucket){
-    .time_ms = spw_snapshot_get_time_ms (snapshot),
-    .span_ms = snapshot->interval_s > 0 ? llround (MIN (snapshot->interval_s, 60) * 1000) : 1000,
-    .samples = 1,
-    .severity = verdict->severity,
-    .capacity = device->capacity,
-    .low = verdict->low,
-    .critical = verdict->critical,
-    .free_min = device->free,
-    .spilled_max = device->spilled,
-    .used = create_range (spw_device_sample_get_used (device)),
-    .gtt = create_range (device->gtt_used),
-    .busy = create_range (device->busy_percent >= 0 ? llround (device->busy_percent) : SPW_UNKNOWN),
-  };
-  take_holders (&self->bucket, device);
-  return self;
-}
-
-static void
-entry_clear (gpointer data)
-{
-  SpwEntry *self = data;
-
-  g_free (self->gpu_id);
-  g_free (self->gpu_name);
-  for (guint i = 0; i < SPW_BUCKET_HOLDERS; i++)
-    g_free ((char *) self->bucket.holders[i].label);
-}
-
-void
-spw_entry_unref (gpointer self)
-{
-  g_atomic_rc_box_release_full (self, entry_clear);
 }
 
 /* A new time in UTC. */

@@ -45,20 +45,8 @@ typedef struct
 /* All but the holders, by the names that the store, the CSV and the JSON give them. */
 extern const SpwField spw_bucket_fields[];
 
-/* A sample on its way to the store. It owns the labels of its bucket. */
-typedef struct
-{
-  char *gpu_id;
-  char *gpu_name;
-  SpwBucket bucket;
-} SpwEntry;
-
 void spw_bucket_merge (SpwBucket *self, const SpwBucket *later);
 gboolean spw_bucket_is_followed_by (const SpwBucket *self, const SpwBucket *next);
 const char *spw_severity_to_string (gint64 severity);
 GDateTime *spw_time_from_ms (gint64 time_ms);
 gint64 spw_snapshot_get_time_ms (const SpwSnapshot *snapshot);
-SpwEntry *spw_entry_new (const SpwSnapshot *snapshot,
-                         const SpwDeviceSample *device,
-                         const SpwDeviceVerdict *verdict);
-void spw_entry_unref (gpointer self);

@@ -82,16 +82,20 @@ write_time (GString *out, const char *key, gint64 time_ms)
 }
 
 static void
+write_share (GString *out, const char *key, const SpwShare *share)
+{
+  spw_json_open (out, key, '{');
+  spw_json_put_text (out, "label", share->label);
+  spw_json_put_count (out, "size", share->size);
+  g_string_append_c (out, '}');
+}
+
+static void
 write_shares (GString *out, const char *key, const SpwShare *shares, guint n_shares)
 {
   spw_json_open (out, key, '[');
   for (guint i = 0; i < n_shares && shares[i].label != NULL; i++)
-    {
-      spw_json_open (out, NULL, '{');
-      spw_json_put_text (out, "label", shares[i].label);
-      spw_json_put_count (out, "size", shares[i].size);
-      g_string_append_c (out, '}');
-    }
+    write_share (out, NULL, &shares[i]);
   g_string_append_c (out, ']');
 }
 
@@ -110,8 +114,53 @@ write_bucket (GString *out, const SpwBucket *bucket)
   g_string_append_c (out, '}');
 }
 
+/* Those of @episode, or with NULL all. */
 static void
-write_episode (GString *out, const SpwEpisode *episode)
+write_remedies (GString *out, const SpwHistoryRange *range, const SpwEpisode *episode)
+{
+  spw_json_open (out, "remedies", '[');
+  for (guint i = 0; i < range->remedies->len; i++)
+    {
+      const SpwRemedy *remedy = g_ptr_array_index (range->remedies, i);
+
+      if (episode != NULL && !spw_episode_has_remedy (episode, remedy))
+        continue;
+
+      spw_json_open (out, NULL, '{');
+      write_time (out, "time", remedy->time_ms);
+      spw_json_put_text (out, "remedy", spw_remedy_kind_to_string (remedy->kind));
+      spw_json_put_count (out, "pid", remedy->pid);
+      spw_json_put_text (out, "label", remedy->label);
+      spw_json_put_count (out, "size", remedy->size);
+      spw_json_put_flag (out, "dry_run", remedy->is_dry_run);
+      spw_json_put_text (out, "reason", remedy->reason);
+      g_string_append_c (out, '}');
+    }
+  g_string_append_c (out, ']');
+}
+
+static void
+write_blame (GString *out, const SpwEpisode *episode)
+{
+  if (episode->culprit.label == NULL)
+    spw_json_put_text (out, "culprit", NULL);
+  else
+    {
+      spw_json_open (out, "culprit", '{');
+      spw_json_put_count (out, "pid", episode->culprit_pid);
+      spw_json_put_text (out, "label", episode->culprit.label);
+      spw_json_put_count (out, "grew", episode->culprit.size);
+      g_string_append_c (out, '}');
+    }
+
+  if (episode->spilled.label == NULL)
+    spw_json_put_text (out, "spilled", NULL);
+  else
+    write_share (out, "spilled", &episode->spilled);
+}
+
+static void
+write_episode (GString *out, const SpwHistoryRange *range, const SpwEpisode *episode)
 {
   spw_json_open (out, NULL, '{');
   write_time (out, "begin", episode->begin_ms);
@@ -121,6 +170,8 @@ write_episode (GString *out, const SpwEpisode *episode)
   spw_json_put_text (out, "holder", episode->holder);
   spw_json_put_flag (out, "open", episode->is_open);
   spw_json_put_flag (out, "cut_short", episode->was_cut_short);
+  write_blame (out, episode);
+  write_remedies (out, range, episode);
   g_string_append_c (out, '}');
 }
 
@@ -138,9 +189,10 @@ spw_history_range_write_json (const SpwHistoryRange *range, GString *out)
 
   spw_json_open (out, "episodes", '[');
   for (guint i = 0; i < range->episodes->len; i++)
-    write_episode (out, &g_array_index (range->episodes, SpwEpisode, i));
+    write_episode (out, range, &g_array_index (range->episodes, SpwEpisode, i));
   g_string_append_c (out, ']');
 
+  write_remedies (out, range, NULL);
   write_shares (out, "peaks", (const SpwShare *) range->peaks->data, range->peaks->len);
   g_string_append_c (out, '}');
 }

@@ -16,6 +16,7 @@ spw_history_range_new (const char *gpu_id, gint64 from_ms, gint64 to_ms, gint64 
   self->step_ms = step_ms;
   self->buckets = g_array_new (FALSE, TRUE, sizeof (SpwBucket));
   self->episodes = g_array_new (FALSE, FALSE, sizeof (SpwEpisode));
+  self->remedies = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_remedy_free);
   self->peaks = g_array_new (FALSE, FALSE, sizeof (SpwShare));
   self->peak_places = g_hash_table_new (NULL, NULL);
   return self;
@@ -34,6 +35,7 @@ range_clear (gpointer data)
 
   g_array_unref (self->buckets);
   g_array_unref (self->episodes);
+  g_ptr_array_unref (self->remedies);
   g_array_unref (self->peaks);
   g_hash_table_unref (self->peak_places);
   g_string_chunk_free (self->texts);
@@ -99,7 +101,7 @@ spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry)
 {
   SpwBucket bucket = entry->bucket;
 
-  if (!g_str_equal (entry->gpu_id, self->gpu_id))
+  if (entry->remedy != NULL || !g_str_equal (entry->gpu_id, self->gpu_id))
     return;
 
   for (guint i = 0; i < SPW_BUCKET_HOLDERS; i++)
@@ -148,6 +150,15 @@ spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tole
     }
 
   return NULL;
+}
+
+/* The guard can act a moment before the sample that begins an episode, or after its last. */
+gboolean
+spw_episode_has_remedy (const SpwEpisode *self, const SpwRemedy *remedy)
+{
+  const gint64 slack_ms = 3000;
+
+  return remedy->time_ms >= self->begin_ms - slack_ms && remedy->time_ms <= self->end_ms + slack_ms;
 }
 
 /* All of it as one bucket, in which everything is unknown if there is none. */

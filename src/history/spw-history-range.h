@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "history/spw-bucket.h"
+#include "history/spw-entry.h"
 
 typedef struct
 {
@@ -16,6 +16,9 @@ typedef struct
   gboolean is_open;
   gboolean was_cut_short; /* Spillway stopped in it without a clean exit */
   gboolean is_at_risk;    /* it is open, and counts as cut short if nothing more is written */
+  SpwShare culprit;       /* who grew most in it, and by how much; no label if nobody did */
+  gint64 culprit_pid;
+  SpwShare spilled; /* likewise, who spilled most */
 } SpwEpisode;
 
 /* Where and when the record breaks off. */
@@ -31,10 +34,11 @@ typedef struct
   const char *gpu_name;
   gint64 from_ms;
   gint64 to_ms;
-  gint64 step_ms;   /* buckets that begin in one step are merged; 0 keeps them as stored */
-  GArray *buckets;  /* of SpwBucket, oldest first */
-  GArray *episodes; /* of SpwEpisode, newest first */
-  GArray *peaks;    /* of SpwShare, largest first */
+  gint64 step_ms;      /* buckets that begin in one step are merged; 0 keeps them as stored */
+  GArray *buckets;     /* of SpwBucket, oldest first */
+  GArray *episodes;    /* of SpwEpisode, newest first */
+  GPtrArray *remedies; /* of SpwRemedy, newest first */
+  GArray *peaks;       /* of SpwShare, largest first */
 
   GStringChunk *texts;     /* owns all of the above's */
   GHashTable *peak_places; /* label → its place in peaks, from 1, until they are sorted */
@@ -51,6 +55,7 @@ void spw_history_range_close_episodes (SpwHistoryRange *self, gboolean was_left_
 void spw_history_range_finish (SpwHistoryRange *self);
 const SpwBucket *
 spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tolerance_ms);
+gboolean spw_episode_has_remedy (const SpwEpisode *self, const SpwRemedy *remedy);
 SpwBucket spw_history_range_sum_up (const SpwHistoryRange *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwHistoryRange, spw_history_range_unref)

@@ -17,6 +17,12 @@
 /* What a disk that is full or slow, or another process that writes, can make us keep. */
 #define MAX_PENDING 4096
 
+typedef struct
+{
+  SpwFlushPolicy flush_policy;
+  SpwHolderNames *names;
+} Gpu;
+
 struct _SpwHistory
 {
   GObject parent_instance;
@@ -24,8 +30,8 @@ struct _SpwHistory
   char *path;
   SpwStoreThread *thread; /* NULL once it is closed */
   gboolean is_on;
-  GHashTable *flush_policies; /* GPU's id → SpwFlushPolicy */
-  GPtrArray *pending;         /* of SpwEntry */
+  GHashTable *gpus;   /* GPU's id → Gpu */
+  GPtrArray *pending; /* of SpwEntry */
   char *gpu_at_risk;
   GStrv gone_gpus; /* since the last write; nullable */
   gboolean is_due;
@@ -48,6 +54,13 @@ static guint signals[N_SIGNALS];
 static GParamSpec *problem_spec;
 
 G_DEFINE_FINAL_TYPE (SpwHistory, spw_history, G_TYPE_OBJECT)
+
+static void
+gpu_free (gpointer gpu)
+{
+  g_hash_table_unref (((Gpu *) gpu)->names);
+  g_free (gpu);
+}
 
 static GPtrArray *
 create_entries (void)
@@ -130,8 +143,7 @@ forget_gone (SpwHistory *self, const SpwSnapshot *snapshot)
   GHashTableIter iter;
   gpointer id;
 
-  for (g_hash_table_iter_init (&iter, self->flush_policies);
-       g_hash_table_iter_next (&iter, &id, NULL);)
+  for (g_hash_table_iter_init (&iter, self->gpus); g_hash_table_iter_next (&iter, &id, NULL);)
     if (!spw_snapshot_find_device (snapshot, id, NULL))
       {
         spw_words_add (&self->gone_gpus, id);
@@ -146,16 +158,23 @@ record_device (SpwHistory *self,
                const SpwDeviceSample *device,
                const SpwDeviceVerdict *verdict)
 {
-  SpwFlushPolicy *flush_policy = g_hash_table_lookup (self->flush_policies, device->id);
-  SpwEntry *entry = spw_entry_new (snapshot, device, verdict);
+  Gpu *gpu = g_hash_table_lookup (self->gpus, device->id);
+  SpwEntry *entry;
 
-  if (flush_policy == NULL)
-    g_hash_table_insert (self->flush_policies, g_strdup (device->id),
-                         flush_policy = g_new0 (SpwFlushPolicy, 1));
+  if (gpu == NULL)
+    {
+      gpu = g_new0 (Gpu, 1);
+      gpu->names = spw_holder_names_new ();
+      g_hash_table_insert (self->gpus, g_strdup (device->id), gpu);
+    }
 
+  entry = spw_entry_new (snapshot, device, verdict, gpu->names);
+  self->is_due |= entry->renamings != NULL;
   g_ptr_array_add (self->pending, entry);
-  self->is_due |= spw_flush_policy_update (flush_policy, &entry->bucket, snapshot->boottime_s);
-  if (self->gpu_at_risk == NULL && spw_flush_policy_is_at_risk (flush_policy, snapshot->boottime_s))
+  self->is_due |=
+      spw_flush_policy_update (&gpu->flush_policy, &entry->bucket, snapshot->boottime_s);
+  if (self->gpu_at_risk == NULL &&
+      spw_flush_policy_is_at_risk (&gpu->flush_policy, snapshot->boottime_s))
     self->gpu_at_risk = g_strdup (device->id);
 }
 
@@ -182,6 +201,17 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
       self->written_s = snapshot->boottime_s;
       write_pending (self);
     }
+}
+
+/* Stores @remedy, which has its time and reason, with the next sample or at the close. */
+void
+spw_history_record_remedy (SpwHistory *self, const SpwRemedy *remedy)
+{
+  if (!self->is_on)
+    return;
+
+  g_ptr_array_add (self->pending, spw_entry_new_for_remedy (remedy));
+  self->is_due = TRUE;
 }
 
 /* While it is off, nothing is recorded and the file is left alone. */
@@ -292,7 +322,7 @@ spw_history_finalize (GObject *object)
   SpwHistory *self = SPW_HISTORY (object);
 
   g_clear_pointer (&self->thread, spw_store_thread_free);
-  g_hash_table_unref (self->flush_policies);
+  g_hash_table_unref (self->gpus);
   g_ptr_array_unref (self->pending);
   g_free (self->path);
   g_free (self->gpu_at_risk);
@@ -323,7 +353,7 @@ spw_history_class_init (SpwHistoryClass *klass)
 static void
 spw_history_init (SpwHistory *self)
 {
-  self->flush_policies = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->gpus = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, gpu_free);
   self->pending = create_entries ();
   self->written_s = NAN;
 }

@@ -4,6 +4,7 @@
 
 #include "monitor/spw-field-properties.h"
 #include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 typedef struct
 {
@@ -13,6 +14,7 @@ typedef struct
   char *condition;
   char *trouble;
   char *gtt_move;
+  char *ram_text;
   char *problems;
 } Phrases;
 
@@ -30,10 +32,15 @@ struct _SpwDevice
 };
 
 static const SpwField phrase_fields[] = {
-  SPW_FIELD (Phrases, index, COUNT),    SPW_FIELD (Phrases, free_text, TEXT),
-  SPW_FIELD (Phrases, used_text, TEXT), SPW_FIELD (Phrases, condition, TEXT),
-  SPW_FIELD (Phrases, trouble, TEXT),   SPW_FIELD (Phrases, gtt_move, TEXT),
-  SPW_FIELD (Phrases, problems, TEXT),  { NULL },
+  SPW_FIELD (Phrases, index, COUNT),
+  SPW_FIELD (Phrases, free_text, TEXT),
+  SPW_FIELD (Phrases, used_text, TEXT),
+  SPW_FIELD (Phrases, condition, TEXT),
+  SPW_FIELD (Phrases, trouble, TEXT),
+  SPW_FIELD (Phrases, gtt_move, TEXT),
+  SPW_FIELD (Phrases, ram_text, TEXT),
+  SPW_FIELD (Phrases, problems, TEXT),
+  { NULL },
 };
 
 static SpwFieldProperties *readings;
@@ -94,6 +101,15 @@ spw_device_new (void)
   return g_object_new (SPW_TYPE_DEVICE, NULL);
 }
 
+static char *
+describe_problems (SpwDevice *self)
+{
+  g_autofree char *problems = spw_describe_problems (self->snapshot, self->sample->id);
+  g_autofree char *raised = spw_describe_raised_low (self->sample, self->verdict);
+
+  return problems != NULL ? g_strjoin ("\n", problems, raised, NULL) : g_steal_pointer (&raised);
+}
+
 static void
 update_phrases (SpwDevice *self, guint index)
 {
@@ -104,9 +120,10 @@ update_phrases (SpwDevice *self, guint index)
     .free_text = spw_describe_free (self->sample),
     .used_text = spw_describe_used (self->sample),
     .condition = g_strdup (spw_describe_condition (self->sample, self->verdict)),
-    .trouble = spw_describe_trouble (self->sample, self->verdict),
+    .trouble = spw_describe_trouble (self->snapshot, self->sample, self->verdict),
     .gtt_move = spw_describe_gtt_move (self->sample, self->verdict),
-    .problems = spw_describe_problems (self->snapshot, self->sample->id),
+    .ram_text = spw_describe_ram (self->snapshot, self->sample, self->verdict),
+    .problems = describe_problems (self),
   };
   spw_field_properties_notify (phrases, G_OBJECT (self), &before, &self->phrases);
   spw_fields_clear (phrase_fields, &before);

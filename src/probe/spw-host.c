@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "probe/spw-file.h"
+#include "sentinel/spw-room.h"
 
 #define FIRST_PID_NAMESPACE "pid:[4026531836]"
 
@@ -53,21 +54,6 @@ read_load (const char *proc, SpwHostSample *host)
     }
 }
 
-/* ZFS gives its cache back under pressure, down to c_min, but MemAvailable leaves it out. Rows are
- * "name type value". */
-static gint64
-read_zfs_reclaimable (const char *proc)
-{
-  g_autofree char *text = spw_file_read_text (proc, "spl/kstat/zfs/arcstats");
-  const char *size, *least;
-
-  spw_parse_count (spw_find_value (text, "size "), 10, &size);
-  spw_parse_count (spw_find_value (text, "c_min "), 10, &least);
-
-  return spw_size_subtract (spw_size_scale (spw_parse_count (size, 10, NULL), 1),
-                            spw_size_scale (spw_parse_count (least, 10, NULL), 1));
-}
-
 /* Under sudo, "mine" still means the processes of the person at the keyboard. */
 static gint64
 get_uid (void)
@@ -84,12 +70,13 @@ spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host)
 {
   g_autofree char *proc = spw_file_path (sysroot, "proc");
   g_autofree char *meminfo = spw_file_read_text (proc, "meminfo");
+  g_autofree char *arcstats = spw_file_read_text (proc, "spl/kstat/zfs/arcstats");
 
   host->name = spw_file_read_line (proc, "sys/kernel/hostname");
   host->cpu_percent = read_cpu_percent (proc, counter);
   host->memory_total = spw_size_scale (spw_find_count (meminfo, "MemTotal:"), SPW_KIB);
   host->memory_available = spw_size_scale (spw_find_count (meminfo, "MemAvailable:"), SPW_KIB);
-  host->memory_reclaimable = read_zfs_reclaimable (proc);
+  host->memory_reclaimable = spw_room_parse_reclaimable (meminfo, arcstats);
   read_load (proc, host);
   host->uid = get_uid ();
 }

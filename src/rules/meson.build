@@ -1,6 +1,13 @@
 rules_sources = files(
+  'spw-climb-rule.c',
+  'spw-culprit-rule.c',
+  'spw-guard-log.c',
+  'spw-guard-rule.c',
+  'spw-guard-situation.c',
   'spw-level-rule.c',
   'spw-notice-rule.c',
+  'spw-offer-rule.c',
+  'spw-offload-rule.c',
   'spw-policy.c',
   'spw-rules.c',
   'spw-spill-rule.c',

@@ -81,6 +81,9 @@ spw_level_rule_judge (SpwLevelRule *self,
   gboolean known = spw_is_known (device->free) && spw_is_known (device->capacity);
 
   spw_thresholds_resolve (thresholds, device->capacity, &verdict->low, &verdict->critical);
+  verdict->low_was_raised = thresholds->low.kind != SPW_SIZE_UNSET &&
+                            spw_is_known (device->capacity) &&
+                            spw_size_resolve (&thresholds->low, device->capacity) < verdict->low;
 
   /* A GPU that hangs under pressure has not recovered. */
   if (spw_streak_update (&self->unknown, !known && device->state != SPW_STATE_STALLED, now_s,

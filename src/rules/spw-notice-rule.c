@@ -47,8 +47,8 @@ has_expired (gpointer program, gpointer notice, gpointer now_s)
   return *(double *) now_s - ((Notice *) notice)->time_s >= QUIET_FOR_S;
 }
 
-/* Whether this was told of @program within the hour. Games and model servers fill VRAM on purpose,
- * again and again, but spill is news every time. */
+/* Whether this was told of @program within the hour. Games and model servers keep VRAM full on
+ * purpose, but spill is news every time. */
 static gboolean
 is_old_news (SpwNoticeRule *self, SpwSeverity severity, const char *program, double now_s)
 {
@@ -80,9 +80,14 @@ spw_notice_rule_end_episode (SpwNoticeRule *self)
   self->told = self->withheld = SPW_SEVERITY_NONE;
 }
 
-/* @program is the top holder's; all holders that cannot be seen count as the program "". */
+/* @program is the top holder's; all holders that cannot be seen count as the program "". A level
+ * that a climb has led to is news even within the quiet hour. */
 gboolean
-spw_notice_rule_judge (SpwNoticeRule *self, SpwSeverity severity, const char *program, double now_s)
+spw_notice_rule_judge (SpwNoticeRule *self,
+                       SpwSeverity severity,
+                       const char *program,
+                       gboolean has_climbed,
+                       double now_s)
 {
   Notice notice = { now_s, severity };
 
@@ -92,7 +97,7 @@ spw_notice_rule_judge (SpwNoticeRule *self, SpwSeverity severity, const char *pr
   if (severity <= self->told)
     return FALSE;
 
-  if (is_old_news (self, severity, program, now_s))
+  if (!has_climbed && is_old_news (self, severity, program, now_s))
     {
       self->withheld = MAX (self->withheld, severity);
       g_free (self->withheld_for);

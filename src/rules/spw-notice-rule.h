@@ -15,4 +15,5 @@ void spw_notice_rule_end_episode (SpwNoticeRule *self);
 gboolean spw_notice_rule_judge (SpwNoticeRule *self,
                                 SpwSeverity severity,
                                 const char *program,
+                                gboolean has_climbed,
                                 double now_s);

@@ -59,13 +59,23 @@ spw_policy_mutes (const SpwPolicy *self, const char *device_id)
   return self->muted || lists (self->muted_gpus, device_id);
 }
 
-/* The worst of what holds that the user wants to hear of. @program is the top holder's. */
+/* Whether the program or model called @name, which is nullable, fills memory on purpose. */
+gboolean
+spw_policy_expects (const SpwPolicy *self, const char *name)
+{
+  return name != NULL && lists (self->expected_programs, name);
+}
+
+/* The worst of what holds that the user wants to hear of. */
 SpwSeverity
-spw_policy_choose_alert (const SpwPolicy *self, SpwLevel level, SpwSpill spill, const char *program)
+spw_policy_choose_alert (const SpwPolicy *self,
+                         SpwLevel level,
+                         SpwSpill spill,
+                         gboolean is_expected)
 {
   if (spill == SPW_SPILL_SPILLING && !self->ignores[SPW_SEVERITY_SPILL])
     return SPW_SEVERITY_SPILL;
-  if (lists (self->expected_programs, program))
+  if (is_expected)
     return SPW_SEVERITY_NONE;
   if (level == SPW_LEVEL_CRITICAL && !self->ignores[SPW_SEVERITY_CRITICAL])
     return SPW_SEVERITY_CRITICAL;

@@ -20,8 +20,10 @@ typedef struct
 
   gboolean muted;
   gboolean ignores[SPW_SEVERITY_SPILL + 1]; /* the kinds of alert that are turned off */
-  GStrv muted_gpus;                         /* nullable */
-  GStrv expected_programs;                  /* nullable; they fill memory on purpose */
+  gboolean ignores_forecast;
+  gboolean ignores_offload;
+  GStrv muted_gpus;        /* nullable */
+  GStrv expected_programs; /* nullable; they fill memory on purpose */
 } SpwPolicy;
 
 SpwPolicy *spw_policy_new (void);
@@ -29,10 +31,11 @@ void spw_policy_free (SpwPolicy *self);
 SpwThresholds spw_policy_get_thresholds (const SpwPolicy *self, const char *device_id);
 
 gboolean spw_policy_mutes (const SpwPolicy *self, const char *device_id);
+gboolean spw_policy_expects (const SpwPolicy *self, const char *name);
 SpwSeverity spw_policy_choose_alert (const SpwPolicy *self,
                                      SpwLevel level,
                                      SpwSpill spill,
-                                     const char *program);
+                                     gboolean is_expected);
 
 gboolean spw_thresholds_check (const SpwThresholds *self, gint64 capacity, GError **error);
 void

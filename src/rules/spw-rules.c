@@ -2,19 +2,30 @@
 
 #include "rules/spw-rules.h"
 
+#include "rules/spw-climb-rule.h"
+#include "rules/spw-culprit-rule.h"
 #include "rules/spw-level-rule.h"
 #include "rules/spw-notice-rule.h"
+#include "rules/spw-offer-rule.h"
+#include "rules/spw-offload-rule.h"
 #include "rules/spw-spill-rule.h"
 #include "rules/spw-trend-rule.h"
 #include "snapshot/spw-apps.h"
 #include "util/spw-streak.h"
+
+/* Growth that makes a level news again: more than a game's textures come and go by. */
+#define CLIMB_BYTES (1024 * SPW_MIB)
+#define CLIMB_PERCENT 10
 
 typedef struct
 {
   SpwLevelRule level;
   SpwSpillRule *spill;
   SpwTrendRule *trend;
+  SpwCulpritRule *culprit;
+  SpwClimbRule *climb;
   SpwNoticeRule *notice;
+  gint64 blamed_pid;    /* the last culprit in this trouble; 0 for none */
   SpwSeverity severity; /* of the sample before */
   SpwSeverity worst;    /* that an event has told of, and that is not past */
   SpwStreak below_worst;
@@ -23,6 +34,7 @@ typedef struct
 struct _SpwRules
 {
   GHashTable *devices; /* id → DeviceRules */
+  SpwOffloadRule *offload;
   double previous_s;
 };
 
@@ -33,6 +45,8 @@ device_rules_free (gpointer data)
 
   spw_spill_rule_free (rules->spill);
   spw_trend_rule_free (rules->trend);
+  spw_culprit_rule_free (rules->culprit);
+  spw_climb_rule_free (rules->climb);
   spw_notice_rule_free (rules->notice);
   g_free (rules);
 }
@@ -43,6 +57,7 @@ spw_rules_new (void)
   SpwRules *self = g_new0 (SpwRules, 1);
 
   self->devices = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, device_rules_free);
+  self->offload = spw_offload_rule_new ();
 
   return self;
 }
@@ -51,6 +66,7 @@ void
 spw_rules_free (SpwRules *self)
 {
   g_hash_table_unref (self->devices);
+  spw_offload_rule_free (self->offload);
   g_free (self);
 }
 
@@ -64,6 +80,8 @@ ensure_device_rules (SpwRules *self, const char *id)
       rules = g_new0 (DeviceRules, 1);
       rules->spill = spw_spill_rule_new ();
       rules->trend = spw_trend_rule_new ();
+      rules->culprit = spw_culprit_rule_new ();
+      rules->climb = spw_climb_rule_new ();
       rules->notice = spw_notice_rule_new ();
       g_hash_table_insert (self->devices, g_strdup (id), rules);
     }
@@ -84,7 +102,7 @@ forget_devices (SpwRules *self, const SpwSnapshot *snapshot, SpwVerdict *verdict
     if (snapshot->boottime_s < self->previous_s || !spw_snapshot_find_device (snapshot, id, NULL))
       {
         if (rules->severity != SPW_SEVERITY_NONE)
-          spw_verdict_add_event (verdict, id, SPW_EVENT_END);
+          spw_verdict_add_event (verdict, id, SPW_EVENT_END, NULL);
         g_hash_table_iter_remove (&iter);
       }
 }
@@ -108,6 +126,31 @@ get_top_program (const SpwDeviceSample *device)
   return holder != NULL && spw_app_get_program (holder) != NULL ? spw_app_get_program (holder) : "";
 }
 
+/* @app is nullable. */
+static gboolean
+expects (const SpwPolicy *policy, const SpwProcessSample *app)
+{
+  return app != NULL && (spw_policy_expects (policy, spw_app_get_program (app)) ||
+                         spw_policy_expects (policy, spw_app_get_own_name (app)));
+}
+
+/* Whether the top holder fills memory on purpose, or the culprit does. That one goes on counting
+ * when its growth is over a minute old, or the silence would end for no reason. */
+static gboolean
+is_trouble_expected (DeviceRules *rules,
+                     const SpwDeviceSample *device,
+                     const SpwPolicy *policy,
+                     const SpwDeviceVerdict *verdict)
+{
+  if (verdict->culprit.process != NULL)
+    rules->blamed_pid = verdict->culprit.process->pid;
+  else if (verdict->severity == SPW_SEVERITY_NONE || verdict->culprit.grew > 0)
+    rules->blamed_pid = 0;
+
+  return expects (policy, spw_device_sample_get_top_holder (device)) ||
+         expects (policy, spw_device_sample_find_process (device, rules->blamed_pid));
+}
+
 /* A mute ends the episode as far as notices go, so that what is still wrong afterwards is told. */
 static void
 judge_alert (DeviceRules *rules,
@@ -116,22 +159,30 @@ judge_alert (DeviceRules *rules,
              double now_s,
              SpwDeviceVerdict *verdict)
 {
-  const char *program = get_top_program (device);
+  gboolean is_expected = is_trouble_expected (rules, device, policy, verdict);
+  gboolean is_muted = spw_policy_mutes (policy, device->id);
+  gboolean has_climbed =
+      verdict->culprit.process != NULL &&
+      verdict->culprit.grew >= MIN (CLIMB_BYTES, device->capacity / 100 * CLIMB_PERCENT);
+  SpwLevel pressure = spw_level_rule_get_pressure (&rules->level);
 
-  if (verdict->severity == SPW_SEVERITY_NONE || spw_policy_mutes (policy, device->id))
+  verdict->tells_filling =
+      verdict->is_filling && !is_muted && !is_expected && !policy->ignores_forecast;
+  if (verdict->severity == SPW_SEVERITY_NONE || is_muted)
     {
       spw_notice_rule_end_episode (rules->notice);
       return;
     }
 
-  verdict->alert = spw_policy_choose_alert (policy, rules->level.level, verdict->spill, program);
-  if (verdict->alert == spw_policy_choose_alert (policy,
-                                                 spw_level_rule_get_pressure (&rules->level),
-                                                 verdict->spill, program))
-    verdict->notify = spw_notice_rule_judge (rules->notice, verdict->alert, program, now_s);
+  verdict->alert =
+      spw_policy_choose_alert (policy, rules->level.level, verdict->spill, is_expected);
+  if (verdict->alert == spw_policy_choose_alert (policy, pressure, verdict->spill, is_expected))
+    verdict->notify = spw_notice_rule_judge (rules->notice, verdict->alert,
+                                             get_top_program (device), has_climbed, now_s);
 }
 
-static void
+/* Returns whether a warning of a climb begins. */
+static gboolean
 judge_device (DeviceRules *rules,
               const SpwSnapshot *snapshot,
               const SpwDeviceSample *device,
@@ -140,6 +191,7 @@ judge_device (DeviceRules *rules,
 {
   SpwThresholds thresholds = spw_policy_get_thresholds (policy, device->id);
   double now_s = snapshot->boottime_s;
+  gboolean begins_filling;
   SpwLevel level;
 
   spw_level_rule_judge (&rules->level, device, &thresholds, now_s, verdict);
@@ -149,7 +201,13 @@ judge_device (DeviceRules *rules,
   verdict->severity = get_severity (rules->level.level, verdict->spill);
 
   spw_trend_rule_judge (rules->trend, device, now_s, snapshot->interval_s, verdict);
+  spw_culprit_rule_judge (rules->culprit, snapshot, device, verdict);
+  begins_filling = spw_climb_rule_judge (rules->climb, snapshot, device, verdict);
+  verdict->offer = spw_choose_offer (snapshot, device, verdict);
+
   judge_alert (rules, device, policy, now_s, verdict);
+  verdict->notify |= begins_filling && verdict->tells_filling;
+  return begins_filling;
 }
 
 /* Adds the event that @severity makes, if any. A severity that comes and goes worsens the episode
@@ -166,9 +224,9 @@ follow_episode (DeviceRules *rules,
                                               SPW_SPILL_PAST_AFTER_S);
 
   if (was_calm != is_calm)
-    spw_verdict_add_event (verdict, id, was_calm ? SPW_EVENT_BEGIN : SPW_EVENT_END);
+    spw_verdict_add_event (verdict, id, was_calm ? SPW_EVENT_BEGIN : SPW_EVENT_END, NULL);
   else if (severity > rules->worst)
-    spw_verdict_add_event (verdict, id, SPW_EVENT_WORSEN);
+    spw_verdict_add_event (verdict, id, SPW_EVENT_WORSEN, NULL);
 
   if (is_calm || worst_is_past || severity > rules->worst)
     rules->worst = severity;
@@ -194,12 +252,15 @@ spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *p
           spw_level_rule_interrupt (&rules->level);
           spw_spill_rule_interrupt (rules->spill);
           spw_trend_rule_interrupt (rules->trend);
+          spw_climb_rule_interrupt (rules->climb);
         }
-      judge_device (rules, snapshot, device, policy, &verdict->devices[i]);
+      if (judge_device (rules, snapshot, device, policy, &verdict->devices[i]))
+        spw_verdict_add_event (verdict, device->id, SPW_EVENT_FORECAST, NULL);
       follow_episode (rules, device->id, verdict->devices[i].severity, snapshot->boottime_s,
                       verdict);
     }
 
+  spw_offload_rule_judge (self->offload, snapshot, policy, verdict);
   return verdict;
 }
 

@@ -6,7 +6,6 @@
 #include "util/spw-trace.h"
 
 #define SPILL_BYTES (256 * SPW_MIB)
-#define BUSY_PERCENT 10
 #define BUSY_FOR_S 3
 #define LINGER_S 60
 #define GONE_AFTER_S 5
@@ -77,13 +76,6 @@ spw_spill_rule_interrupt (SpwSpillRule *self)
   g_array_set_size (self->spilled, 0);
 }
 
-static gboolean
-is_busy (const SpwDeviceSample *device, const SpwProcessSample *process)
-{
-  return process->busy_percent >= BUSY_PERCENT ||
-         (process->busy_is_partial && device->busy_percent >= BUSY_PERCENT);
-}
-
 static Worker
 find_worker (const GArray *workers, gint64 pid)
 {
@@ -108,7 +100,7 @@ judge_workers (SpwSpillRule *self, const SpwDeviceSample *device, double now_s)
       Worker worker;
 
       has_spilled |= process->spilled >= SPILL_BYTES;
-      if (process->spilled < SPILL_BYTES || !is_busy (device, process))
+      if (process->spilled < SPILL_BYTES || !spw_device_sample_is_worked_by (device, process))
         continue;
 
       suspected = TRUE;
@@ -133,7 +125,7 @@ sum_spilled_in_use (const SpwDeviceSample *device)
   gint64 sum = 0;
 
   for (guint i = 0; i < device->processes->len; i++)
-    if (is_busy (device, device->processes->pdata[i]))
+    if (spw_device_sample_is_worked_by (device, device->processes->pdata[i]))
       sum = spw_size_add (sum, ((SpwProcessSample *) device->processes->pdata[i])->spilled);
 
   return sum;

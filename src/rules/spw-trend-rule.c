@@ -2,7 +2,6 @@
 
 #include "rules/spw-trend-rule.h"
 
-#include "snapshot/spw-apps.h"
 #include "util/spw-trace.h"
 
 #define CHANGE_SPAN_S 60
@@ -16,7 +15,6 @@
 #define FORECAST_UP_TO_S 3600
 
 #define LOADED_BYTES (256 * SPW_MIB)
-#define SUSPECT_BYTES (256 * SPW_MIB)
 
 /* A sample that is a hair late must count for the time that it was due at. */
 #define SLACK_S 0.1
@@ -37,10 +35,6 @@ struct _SpwTrendRule
   GHashTable *tracks; /* PID → Track */
   double previous_s;  /* NAN before the first sample */
   gint64 previous_gtt;
-
-  /* Who pushed the others out, kept for as long as the spill lasts. */
-  gboolean was_spilling;
-  SpwGrower culprit;
 };
 
 static void
@@ -156,47 +150,6 @@ get_change (SpwTrendRule *self,
 }
 
 static double
-get_app_growth (SpwTrendRule *self,
-                const SpwDeviceSample *device,
-                const SpwProcessSample *app,
-                double since_s)
-{
-  double growth = 0;
-
-  for (guint i = 0; i < spw_app_count_members (app); i++)
-    {
-      double change = get_change (self, device, spw_app_get_member (app, i), since_s);
-
-      growth += isnan (change) ? 0 : change;
-    }
-
-  return fmax (growth, 0);
-}
-
-/* The app that has grown by @min_bytes, and by twice as much as any other. One that has
- * spilled is a victim, and no candidate. */
-static SpwGrower
-find_grower (SpwTrendRule *self, const SpwDeviceSample *device, double since_s, double min_bytes)
-{
-  SpwGrower best = { SPW_UNKNOWN, 0 };
-  double second = 0;
-
-  for (guint i = 0; i < device->apps->len; i++)
-    {
-      const SpwProcessSample *app = g_ptr_array_index (device->apps, i);
-      double change =
-          app->spilled >= SUSPECT_BYTES ? 0 : get_app_growth (self, device, app, since_s);
-
-      second = fmax (second, fmin (change, (double) best.growth));
-      if (change > (double) best.growth)
-        best = (SpwGrower){ app->pid, (gint64) change };
-    }
-
-  return (double) best.growth >= fmax (min_bytes, 2 * second) ? best
-                                                              : (SpwGrower){ SPW_UNKNOWN, 0 };
-}
-
-static double
 get_free_at (SpwTrendRule *self, double time_s)
 {
   return (double) spw_trace_get (self->free, time_s + SLACK_S);
@@ -236,35 +189,18 @@ forecast (SpwTrendRule *self,
           double stretch,
           SpwDeviceVerdict *verdict)
 {
-  double span_s = LONG_SPAN_S * stretch;
-  double rate = measure_steady_rate (self, now_s, span_s);
+  double rate = measure_steady_rate (self, now_s, LONG_SPAN_S * stretch);
   double recent_rate = measure_steady_rate (self, now_s, SHORT_SPAN_S * stretch);
   double full_in_s;
 
   if (isnan (rate) || recent_rate > 1.5 * rate)
-    {
-      span_s = SHORT_SPAN_S * stretch;
-      rate = recent_rate;
-    }
+    rate = recent_rate;
 
   full_in_s = spw_size_to_double (device->free) / rate;
   if (!(full_in_s > 0 && full_in_s <= FORECAST_UP_TO_S) || verdict->hardly_used)
     return;
 
   verdict->full_in_s = full_in_s;
-  verdict->grower = find_grower (self, device, now_s - span_s, rate * span_s / 2);
-}
-
-static void
-name_culprit (SpwTrendRule *self,
-              const SpwDeviceSample *device,
-              double now_s,
-              SpwDeviceVerdict *verdict)
-{
-  if (!self->was_spilling)
-    self->culprit = find_grower (self, device, now_s - CHANGE_SPAN_S, SUSPECT_BYTES);
-
-  verdict->grower = self->culprit;
 }
 
 static void
@@ -291,7 +227,6 @@ spw_trend_rule_judge (SpwTrendRule *self,
 {
   /* Each quarter of a span needs a sample. */
   double stretch = fmax (interval_s * N_QUARTERS / SHORT_SPAN_S, 1);
-  gboolean is_spilling = verdict->spill == SPW_SPILL_SPILLING;
 
   follow_processes (self, device, now_s, fmax (LONG_SPAN_S * stretch, RECALL_SPAN_S));
   spw_trace_add (self->free, now_s, device->free, LONG_SPAN_S * stretch);
@@ -308,14 +243,10 @@ spw_trend_rule_judge (SpwTrendRule *self,
     }
 
   verdict->full_in_s = verdict->gtt_moved = NAN;
-  verdict->grower.pid = SPW_UNKNOWN;
-  if (is_spilling)
-    name_culprit (self, device, now_s, verdict);
-  else
+  if (verdict->spill != SPW_SPILL_SPILLING)
     forecast (self, device, now_s, stretch, verdict);
   measure_gtt_move (self, device, verdict);
 
-  self->was_spilling = is_spilling;
   self->previous_s = now_s;
   self->previous_gtt = device->gtt_used;
 }

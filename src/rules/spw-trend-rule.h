@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Follows where memory is heading: who has grown, and when it will be full. */
+/* Follows where memory is heading: how each process has changed, and when it will be full. */
 
 #pragma once
 

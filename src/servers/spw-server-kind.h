@@ -21,6 +21,7 @@ typedef struct
   gint64 vram;
   gint64 expires_us; /* Unix time */
   gboolean can_unload;
+  gboolean on_cpu_is_asked;
 
   /* What tells its process, and one loading of it from the next. */
   gint64 port;

@@ -127,6 +127,7 @@ report_model (const SpwServer *server,
   sample->size = model->size;
   sample->vram = model->vram;
   sample->can_unload = model->can_unload;
+  sample->on_cpu_is_asked = model->on_cpu_is_asked;
   if (model->size > 0 && spw_is_known (model->vram))
     sample->on_cpu_percent =
         100.0 * (double) spw_size_subtract (model->size, model->vram) / (double) model->size;

@@ -188,6 +188,40 @@ set_in_episode (SpwAlertLedger *self, guint64 key, gboolean is_in)
     spw_lock_share (self->fd, get_byte (key, TRUE));
 }
 
+static void
+write_entry (const SpwAlertLedger *self, const Entry *entry, off_t offset)
+{
+  if (pwrite (self->fd, entry, sizeof *entry, offset) != sizeof *entry)
+    g_debug ("Cannot write %s, so another session may run the command too", self->path);
+}
+
+/* A forecast or an offload belongs to no episode. It has an entry of its own, and is the same event
+ * as one that another session has just told. */
+static gboolean
+claim_warning (SpwAlertLedger *self, const SpwEvent *event)
+{
+  g_autofree char *subject =
+      g_strjoin ("\n", event->device_id, spw_event_kind_to_string (event->kind),
+                 event->model != NULL ? event->model->name : NULL, NULL);
+  gint64 now_us = g_get_real_time ();
+  gboolean is_ours;
+  Entry entry;
+  off_t offset;
+
+  lock_table (self);
+  offset = read_entry (self, make_key (self, subject), &entry);
+  is_ours =
+      entry.told == 0 || entry.teller == self->id || ABS (now_us - entry.begun_us) > MAX_LAG_US;
+  if (is_ours)
+    write_entry (
+        self,
+        &(Entry){ entry.key, now_us, .told = SPW_EVENT_BIT (event->kind), .teller = self->id },
+        offset);
+  spw_lock_release (self->fd, BYTE_OF_TABLE);
+
+  return is_ours;
+}
+
 /* Whether this session is to run the command for @event. Call it for every event. An end that comes
  * only because we are quitting is left to any session that goes on with the episode. */
 gboolean
@@ -195,6 +229,12 @@ spw_alert_ledger_claim (SpwAlertLedger *self, const SpwEvent *event, gboolean is
 {
   guint64 key = make_key (self, event->device_id);
   gboolean is_ours = FALSE;
+
+  /* Only the session whose guard has acted has such an event. */
+  if (event->remedy != NULL)
+    return wants (self, event->kind);
+  if (event->kind == SPW_EVENT_FORECAST || event->kind == SPW_EVENT_OFFLOAD)
+    return wants (self, event->kind) && claim_warning (self, event);
 
   lock_table (self);
   set_in_episode (self, key, event->kind != SPW_EVENT_END);
@@ -205,8 +245,7 @@ spw_alert_ledger_claim (SpwAlertLedger *self, const SpwEvent *event, gboolean is
       off_t offset = read_entry (self, key, &entry);
 
       is_ours = note (self, &entry, event);
-      if (pwrite (self->fd, &entry, sizeof entry, offset) != sizeof entry)
-        g_debug ("Cannot write %s, so another session may run the command too", self->path);
+      write_entry (self, &entry, offset);
     }
   spw_lock_release (self->fd, BYTE_OF_TABLE);
 

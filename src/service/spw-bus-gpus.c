@@ -32,6 +32,36 @@ list_holders (const SpwDeviceSample *device)
   return g_variant_builder_end (&list);
 }
 
+static GVariant *
+list_paused (const SpwDeviceSample *device)
+{
+  GVariantBuilder list = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a(sxxx)"));
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->paused)
+        g_variant_builder_add (&list, "(sxxx)", process->label, process->pid, process->start_ticks,
+                               spw_device_sample_get_held (device, process));
+    }
+
+  return g_variant_builder_end (&list);
+}
+
+static GVariant *
+describe_culprit (const SpwCulprit *culprit)
+{
+  const SpwProcessSample *process = culprit->process;
+  const gint64 unknown = SPW_UNKNOWN;
+
+  if (process == NULL)
+    return g_variant_new ("(sxxx)", "", unknown, unknown, unknown);
+
+  return g_variant_new ("(sxxx)", process->label, process->pid, process->start_ticks,
+                        culprit->grew);
+}
+
 /* The skeleton signals only the properties whose values have changed. */
 static void
 set_figures (SpwDbusGpu1 *gpu, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
@@ -50,6 +80,8 @@ set_figures (SpwDbusGpu1 *gpu, const SpwDeviceSample *device, const SpwDeviceVer
   spw_dbus_gpu1_set_busy_percent (
       gpu, isnan (device->busy_percent) ? -1 : (int) lround (device->busy_percent));
   spw_dbus_gpu1_set_holders (gpu, list_holders (device));
+  spw_dbus_gpu1_set_paused (gpu, list_paused (device));
+  spw_dbus_gpu1_set_culprit (gpu, describe_culprit (&verdict->culprit));
 }
 
 static char *

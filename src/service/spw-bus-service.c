@@ -133,6 +133,30 @@ end_cb (SpwBusService *self,
 }
 
 static gboolean
+pause_cb (SpwBusService *self,
+          GDBusMethodInvocation *invocation,
+          const char *source,
+          gint64 pid,
+          gint64 start_ticks,
+          gboolean confirmed)
+{
+  return act (self, invocation, source,
+              &(SpwAction){ SPW_ACTION_PAUSE, pid, MAX (start_ticks, SPW_UNKNOWN),
+                            .is_confirmed = confirmed });
+}
+
+static gboolean
+resume_cb (SpwBusService *self,
+           GDBusMethodInvocation *invocation,
+           const char *source,
+           gint64 pid,
+           gint64 start_ticks)
+{
+  return act (self, invocation, source,
+              &(SpwAction){ SPW_ACTION_RESUME, pid, MAX (start_ticks, SPW_UNKNOWN) });
+}
+
+static gboolean
 unload_cb (SpwBusService *self,
            GDBusMethodInvocation *invocation,
            const char *source,
@@ -204,6 +228,10 @@ spw_bus_service_init (SpwBusService *self)
   self->manager = g_dbus_object_manager_server_new (BUS_PATH);
   self->skeleton = spw_dbus_monitor1_skeleton_new ();
   g_signal_connect_object (self->skeleton, "handle-end", G_CALLBACK (end_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->skeleton, "handle-pause", G_CALLBACK (pause_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->skeleton, "handle-resume", G_CALLBACK (resume_cb), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (self->skeleton, "handle-unload", G_CALLBACK (unload_cb), self,
                            G_CONNECT_SWAPPED);

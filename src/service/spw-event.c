@@ -6,8 +6,10 @@
 
 #include <glib/gi18n.h>
 
+#include "history/spw-bucket.h"
 #include "util/spw-json-put.h"
-#include "wording/spw-phrases.h"
+#include "wording/spw-remedy-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 static void
 put_holder (GString *out, const SpwDeviceSample *device)
@@ -27,13 +29,67 @@ put_holder (GString *out, const SpwDeviceSample *device)
   g_string_append_c (out, '}');
 }
 
+static void
+put_culprit (GString *out, const SpwCulprit *culprit)
+{
+  if (culprit->process == NULL)
+    {
+      spw_json_put_text (out, "culprit", NULL);
+      return;
+    }
+
+  spw_json_open (out, "culprit", '{');
+  spw_json_put_count (out, "pid", culprit->process->pid);
+  spw_json_put_text (out, "label", culprit->process->label);
+  spw_json_put_count (out, "grew", culprit->grew);
+  g_string_append_c (out, '}');
+}
+
+static void
+put_remedy (GString *out, const SpwRemedy *remedy)
+{
+  spw_json_put_text (out, "remedy", spw_remedy_kind_to_string (remedy->kind));
+  spw_json_put_count (out, "pid", remedy->pid);
+  spw_json_put_text (out, "label", remedy->label);
+  spw_json_put_text (out, "model", remedy->model);
+  spw_json_put_count (out, "size", remedy->size);
+  spw_json_put_flag (out, "dry_run", remedy->is_dry_run);
+  spw_json_put_text (out, "reason", remedy->reason);
+}
+
+static void
+put_particulars (GString *out, const SpwEvent *self)
+{
+  if (self->remedy != NULL)
+    put_remedy (out, self->remedy);
+  else if (self->kind == SPW_EVENT_FORECAST)
+    spw_json_put_number (out, "full_in_s", self->verdict->full_in_s);
+  else if (self->model != NULL)
+    {
+      spw_json_put_text (out, "model", self->model->name);
+      spw_json_put_number (out, "on_cpu_percent", self->model->on_cpu_percent);
+    }
+}
+
+/* The sample's, but the sentinel acts between samples. Returns: (transfer full) (nullable) */
+static GDateTime *
+get_time (const SpwEvent *self)
+{
+  if (self->snapshot->time == NULL)
+    return NULL;
+
+  return self->remedy != NULL && self->remedy->time_ms != spw_snapshot_get_time_ms (self->snapshot)
+             ? spw_time_from_ms (self->remedy->time_ms)
+             : g_date_time_ref (self->snapshot->time);
+}
+
 /* One line, without its newline. docs/serve.md lists the keys. */
 char *
 spw_event_to_json (const SpwEvent *self)
 {
   GString *out = g_string_new ("{");
-  g_autofree char *time =
-      self->snapshot->time != NULL ? spw_json_format_time (self->snapshot->time) : NULL;
+  g_autoptr (GDateTime) moment = get_time (self);
+  g_autofree char *time = moment != NULL ? spw_json_format_time (moment) : NULL;
 
   spw_json_put_text (out, "time", time);
   spw_json_put_text (out, "event", spw_event_kind_to_string (self->kind));
@@ -48,6 +104,8 @@ spw_event_to_json (const SpwEvent *self)
   spw_json_put_count (out, "capacity", self->device->capacity);
   spw_json_put_count (out, "spilled", self->device->spilled);
   put_holder (out, self->device);
+  put_culprit (out, &self->verdict->culprit);
+  put_particulars (out, self);
 
   return g_string_free (g_string_append_c (out, '}'), FALSE);
 }
@@ -55,6 +113,15 @@ spw_event_to_json (const SpwEvent *self)
 static char *
 describe_state (const SpwEvent *self, const char *gpu)
 {
+  g_autofree char *deed = self->remedy != NULL ? spw_describe_remedy (self->remedy) : NULL;
+
+  if (deed != NULL)
+    return g_strdup_printf (_ ("%s: %s"), gpu, deed);
+  if (self->kind == SPW_EVENT_OFFLOAD)
+    /* Translators: %s is the name of a GPU */
+    return g_strdup_printf (_ ("A model is too large for %s"), gpu);
+  if (self->kind == SPW_EVENT_FORECAST)
+    return spw_describe_severity (gpu, SPW_SEVERITY_NONE);
   if (self->kind != SPW_EVENT_END)
     return spw_describe_severity (gpu, self->verdict->severity);
   if (self->verdict->severity == SPW_SEVERITY_NONE && self->verdict->level == SPW_LEVEL_OK)
@@ -65,18 +132,29 @@ describe_state (const SpwEvent *self, const char *gpu)
   return g_strdup_printf (_ ("%s is no longer being watched"), gpu);
 }
 
+static char *
+describe_particulars (const SpwEvent *self)
+{
+  if (self->remedy != NULL)
+    return g_strdup (self->remedy->reason);
+  if (self->model != NULL)
+    return spw_describe_offload (self->model);
+
+  return spw_describe_situation (self->snapshot, self->device, self->verdict);
+}
+
 /* "2026-12-25 10:42:07 Radeon (0000:03:00.0) is low on memory. 2.0 GiB free. Blender holds …" */
 char *
 spw_event_to_sentence (const SpwEvent *self)
 {
-  g_autoptr (GDateTime) time =
-      self->snapshot->time != NULL ? g_date_time_to_local (self->snapshot->time) : NULL;
+  g_autoptr (GDateTime) utc = get_time (self);
+  g_autoptr (GDateTime) time = utc != NULL ? g_date_time_to_local (utc) : NULL;
   g_autofree char *moment = time != NULL ? g_date_time_format (time, "%F %T ") : NULL;
   g_autofree char *gpu = self->device->name != NULL
                              ? g_strdup_printf ("%s (%s)", self->device->name, self->device_id)
                              : g_strdup (self->device_id);
   g_autofree char *state = describe_state (self, gpu);
-  g_autofree char *situation = spw_describe_situation (self->device, self->verdict);
+  g_autofree char *situation = describe_particulars (self);
   GString *text = g_string_new (moment);
 
   /* Translators: two sentences, of which the first lacks its full stop */
@@ -118,6 +196,20 @@ set_facts (GStrv *facts, const SpwDeviceSample *device, const SpwDeviceVerdict *
              holder != NULL ? spw_device_sample_get_held (device, holder) : SPW_UNKNOWN);
 }
 
+static void
+set_blame (GStrv *facts, const SpwCulprit *culprit, const SpwRemedy *remedy)
+{
+  const SpwProcessSample *process = culprit->process;
+
+  set_text (facts, "SPILLWAY_CULPRIT", process != NULL ? process->label : NULL);
+  set_count (facts, "SPILLWAY_CULPRIT_PID", process != NULL ? process->pid : SPW_UNKNOWN);
+  set_count (facts, "SPILLWAY_CULPRIT_GREW", process != NULL ? culprit->grew : SPW_UNKNOWN);
+  set_text (facts, "SPILLWAY_REMEDY",
+            remedy != NULL ? spw_remedy_kind_to_string (remedy->kind) : NULL);
+  set_text (facts, "SPILLWAY_REMEDY_TARGET", remedy != NULL ? remedy->label : NULL);
+  set_text (facts, "SPILLWAY_REASON", remedy != NULL ? remedy->reason : NULL);
+}
+
 /* As NAME=VALUE, for the alert command. docs/settings.md lists them. */
 GStrv
 spw_event_to_variables (const SpwEvent *self)
@@ -128,6 +220,7 @@ spw_event_to_variables (const SpwEvent *self)
   set_text (&facts, "SPILLWAY_SOURCE", self->source);
   set_text (&facts, "SPILLWAY_GPU", self->device_id);
   set_facts (&facts, self->device, self->verdict);
+  set_blame (&facts, &self->verdict->culprit, self->remedy);
 
   return facts;
 }

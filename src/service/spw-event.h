@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* An event of an episode with the readings that go with it, as a session's listeners get it. */
+/* An event with the readings that go with it, as a session's listeners get it. */
 
 #pragma once
 
@@ -10,8 +10,10 @@
 typedef struct
 {
   SpwEventKind kind;
-  const char *source; /* its key */
   const char *device_id;
+  const SpwModelSample *model; /* only of an offload */
+  const SpwRemedy *remedy;     /* only of the guard's events */
+  const char *source;          /* its key */
   const SpwSnapshot *snapshot;
   const SpwDeviceSample *device; /* all unknown for one that has gone */
   const SpwDeviceVerdict *verdict;

@@ -26,6 +26,7 @@ struct _SpwSessionProxy
 
   SpwSnapshot *snapshot;
   GListStore *devices;
+  gboolean has_overflowed;
   gboolean has_history;
   char *history_problem;
   char *frozen_gpu;
@@ -56,6 +57,8 @@ news_cb (const SpwNews *news, gpointer user_data)
     case SPW_NEWS_SAMPLE:
       g_clear_pointer (&self->snapshot, spw_snapshot_unref);
       self->snapshot = spw_snapshot_ref (news->snapshot);
+      for (guint i = 0; i < news->verdict->n_devices; i++)
+        self->has_overflowed |= news->verdict->devices[i].spill == SPW_SPILL_SPILLING;
       spw_device_list_update (self->devices, news->snapshot, news->verdict);
       g_signal_emit (self, signals[SIGNAL_UPDATED], 0);
       break;
@@ -68,6 +71,7 @@ news_cb (const SpwNews *news, gpointer user_data)
       g_free (self->frozen_gpu);
       self->frozen_gpu = g_strdup (news->text);
       self->frozen_ms = news->time_ms;
+      self->has_overflowed = TRUE;
       g_signal_emit (self, signals[SIGNAL_FROZEN], 0);
       break;
 
@@ -249,7 +253,8 @@ open_cb (gpointer data)
   g_autoptr (SpwMonitor) monitor =
       spw_monitor_new (opening->source, opening->config, opening->options);
 
-  self->session = spw_session_new (monitor, &(SpwSessionOptions){ .remembers = TRUE });
+  self->session = spw_session_new (
+      monitor, &(SpwSessionOptions){ .remembers = TRUE, .guard.acts_out_demo = TRUE });
   self->need = spw_source_hold_need (opening->source, SPW_NEED_ALERTS);
   self->has_history = spw_history_is_on (spw_session_get_history (self->session));
   spw_session_relay_connect (self->relay, self->session);
@@ -333,6 +338,13 @@ gboolean
 spw_session_proxy_can_act (SpwSessionProxy *self, SpwActionKind kind)
 {
   return self->can_act[kind];
+}
+
+/* Whether a GPU has spilled in this run, or the last run ended in a freeze. */
+gboolean
+spw_session_proxy_has_overflowed (SpwSessionProxy *self)
+{
+  return self->has_overflowed;
 }
 
 /* Whether the history is turned on. */

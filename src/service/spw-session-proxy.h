@@ -31,6 +31,7 @@ SpwSourceKind spw_session_proxy_get_kind (SpwSessionProxy *self);
 gboolean spw_session_proxy_is_live (SpwSessionProxy *self);
 gboolean spw_session_proxy_is_demo (SpwSessionProxy *self);
 gboolean spw_session_proxy_can_act (SpwSessionProxy *self, SpwActionKind kind);
+gboolean spw_session_proxy_has_overflowed (SpwSessionProxy *self);
 gboolean spw_session_proxy_has_history (SpwSessionProxy *self);
 
 /* Returns: (transfer none) (nullable) */

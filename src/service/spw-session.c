@@ -11,6 +11,7 @@ struct _SpwSession
 
   SpwMonitor *monitor;
   SpwNeedHandle *need;
+  SpwGuard *guard;
   SpwHistory *history;    /* nullable */
   SpwAlertCommand *alert; /* NULL for a recording, whose events are long past */
   GHashTable *told;       /* the history's problems so far */
@@ -33,26 +34,28 @@ static guint signals[N_SIGNALS];
 
 G_DEFINE_FINAL_TYPE (SpwSession, spw_session, G_TYPE_OBJECT)
 
+/* @event has its kind, its device's id, and any model or remedy. */
 static void
-emit_event (SpwSession *self, SpwEventKind kind, const char *device_id)
+emit_event (SpwSession *self, SpwEvent event)
 {
   g_autoptr (SpwDeviceSample) gone = spw_device_sample_new ();
   SpwDeviceVerdict unknown = { .level = SPW_LEVEL_UNKNOWN, .full_in_s = NAN };
-  SpwEvent event = { kind,      spw_source_get_key (spw_session_get_source (self)),
-                     device_id, spw_monitor_get_snapshot (self->monitor),
-                     gone,      &unknown };
   guint index;
 
-  if (self->only_gpu != NULL && !g_str_equal (self->only_gpu, device_id))
+  if (self->only_gpu != NULL && !g_str_equal (self->only_gpu, event.device_id))
     return;
 
-  if (spw_snapshot_find_device (event.snapshot, device_id, &index))
+  event.source = spw_source_get_key (spw_session_get_source (self));
+  event.snapshot = spw_monitor_get_snapshot (self->monitor);
+  event.device = gone;
+  event.verdict = &unknown;
+  if (spw_snapshot_find_device (event.snapshot, event.device_id, &index))
     {
       event.device = g_ptr_array_index (event.snapshot->devices, index);
       event.verdict = &spw_monitor_get_verdict (self->monitor)->devices[index];
     }
 
-  if (self->alert != NULL)
+  if (self->alert != NULL && (event.remedy == NULL || !event.remedy->is_dry_run))
     spw_alert_command_run (self->alert, &event);
   g_signal_emit (self, signals[SIGNAL_EVENT], 0, &event);
 }
@@ -71,6 +74,27 @@ resolve_only_gpu (SpwSession *self, const SpwSnapshot *snapshot)
 }
 
 static void
+acted_cb (SpwSession *self, const SpwRemedy *remedy)
+{
+  if (self->history != NULL)
+    spw_history_record_remedy (self->history, remedy);
+
+  emit_event (self,
+              (SpwEvent){ remedy->kind != SPW_REMEDY_NONE ? SPW_EVENT_REMEDY : SPW_EVENT_GUARD,
+                          remedy->device_id, .remedy = remedy });
+}
+
+static gboolean
+is_restless (const SpwVerdict *verdict)
+{
+  for (guint i = 0; i < verdict->n_devices; i++)
+    if (verdict->devices[i].is_restless)
+      return TRUE;
+
+  return FALSE;
+}
+
+static void
 updated_cb (SpwSession *self)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
@@ -84,8 +108,11 @@ updated_cb (SpwSession *self)
     {
       const SpwEpisodeEvent *event = &g_array_index (verdict->events, SpwEpisodeEvent, i);
 
-      emit_event (self, event->kind, event->device_id);
+      emit_event (self, (SpwEvent){ event->kind, event->device_id, event->model });
     }
+
+  spw_guard_judge (self->guard, self->only_gpu);
+  spw_source_set_hurried (spw_session_get_source (self), is_restless (verdict));
 }
 
 static gboolean
@@ -99,6 +126,8 @@ configured_cb (SpwSession *self)
 {
   const SpwConfig *config = spw_monitor_get_config (self->monitor);
 
+  if (!self->is_closed)
+    spw_guard_configure (self->guard);
   if (self->history != NULL)
     spw_history_set_on (self->history, config->keeps_history || !has_store (self));
   if (self->alert != NULL)
@@ -128,10 +157,10 @@ end_episodes (SpwSession *self)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
 
-  spw_alert_command_close (self->alert);
   for (guint i = 0; snapshot != NULL && i < snapshot->devices->len; i++)
     if (spw_monitor_get_verdict (self->monitor)->devices[i].severity != SPW_SEVERITY_NONE)
-      emit_event (self, SPW_EVENT_END, ((SpwDeviceSample *) snapshot->devices->pdata[i])->id);
+      emit_event (
+          self, (SpwEvent){ SPW_EVENT_END, ((SpwDeviceSample *) snapshot->devices->pdata[i])->id });
 }
 
 /* Stops in good order, so that the next start suspects no freeze. It may wait a moment for the
@@ -144,6 +173,9 @@ spw_session_close (SpwSession *self)
 
   self->is_closed = TRUE;
   spw_source_stop (spw_session_get_source (self));
+  if (self->alert != NULL)
+    spw_alert_command_close (self->alert);
+  spw_guard_close (self->guard);
   if (self->alert != NULL)
     end_episodes (self);
   if (self->history != NULL)
@@ -170,6 +202,7 @@ spw_session_dispose (GObject *object)
   SpwSession *self = SPW_SESSION (object);
 
   spw_session_close (self);
+  g_clear_object (&self->guard);
   g_clear_object (&self->alert);
   g_clear_object (&self->history);
   g_clear_pointer (&self->need, spw_need_handle_free);
@@ -231,6 +264,7 @@ spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options)
 
   self->monitor = g_object_ref (monitor);
   self->need = spw_source_hold_need (source, SPW_NEED_ALERTS);
+  self->guard = spw_guard_new (monitor, &options->guard);
   self->only_gpu = g_strdup (options->only_gpu);
   self->alert_command = g_strdup (options->alert_command);
   self->alert_events = options->alert_events;
@@ -242,6 +276,7 @@ spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options)
   listen_to (self, monitor, "updated", G_CALLBACK (updated_cb));
   listen_to (self, monitor, "configured", G_CALLBACK (configured_cb));
   listen_to (self, self->history, "notify::problem", G_CALLBACK (history_problem_cb));
+  listen_to (self, self->guard, "acted", G_CALLBACK (acted_cb));
   listen_to (self, self->alert, "failed", G_CALLBACK (alert_failed_cb));
   configured_cb (self);
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* All that goes on for one source whether or not anybody looks: its monitor, history, episodes and
- * alert command. It needs only GIO, and is for the thread that made it.
+/* All that goes on for one source whether or not anybody looks: its monitor, history, episodes,
+ * guard and alert command. It needs only GIO, and is for the thread that made it.
  *
- * ::event (const SpwEvent *) is emitted for each event of an episode.
+ * ::event (const SpwEvent *) is emitted for each event.
  * ::history-failed and ::alert-failed (const char *sentence) tell each failure once. */
 
 #pragma once
@@ -11,6 +11,7 @@
 #include "history/spw-history.h"
 #include "monitor/spw-monitor.h"
 #include "service/spw-event.h"
+#include "service/spw-guard.h"
 
 /* Starts zeroed, which follows the settings. */
 typedef struct
@@ -19,6 +20,7 @@ typedef struct
   const char *only_gpu;      /* an id or an index, to have only its events; nullable */
   const char *alert_command; /* in place of the setting; nullable */
   guint alert_events;        /* likewise; 0 for the setting */
+  SpwGuardOptions guard;
 } SpwSessionOptions;
 
 #define SPW_TYPE_SESSION (spw_session_get_type ())

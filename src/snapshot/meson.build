@@ -5,6 +5,7 @@ snapshot_sources = files(
   'spw-model-name.c',
   'spw-pools.c',
   'spw-problem.c',
+  'spw-remedy.c',
   'spw-server-process.c',
   'spw-snapshot-seal.c',
   'spw-snapshot.c',

@@ -48,6 +48,7 @@ add_member (SpwProcessSample *sum, SpwProcessSample *process)
   sum->spilled = spw_size_add (sum->spilled, process->spilled);
   sum->rss = spw_size_add (sum->rss, process->rss);
   sum->elapsed_s = MAX (sum->elapsed_s, process->elapsed_s);
+  sum->paused |= process->paused;
   sum->cpu_percent = add_rates (sum->cpu_percent, process->cpu_percent);
   spw_measures_add_loads (&sum->engines_percent, process->engines_percent);
   sum->busy_percent = sum->engines_percent != NULL
@@ -135,6 +136,30 @@ const char *
 spw_app_get_program (const SpwProcessSample *app)
 {
   return spw_process_sample_is (app, "script") ? app->label : app->name;
+}
+
+/* What "expected-apps" is to list for it; nullable. For a model that is not its server, which would
+ * stand for all the others too. */
+const char *
+spw_app_get_own_name (const SpwProcessSample *app)
+{
+  return spw_process_sample_is (app, "model") ? app->label : spw_app_get_program (app);
+}
+
+/* Whether it is of a kind that nobody sits in front of. An app or a plain program may be a game. */
+gboolean
+spw_app_is_unattended (const SpwProcessSample *app)
+{
+  static const char *const kinds[] = { "model", "script", "service", "container", NULL };
+
+  return app->label_kind != NULL && g_strv_contains (kinds, app->label_kind);
+}
+
+/* Whether the user who is looking may signal it, as far as is known. */
+gboolean
+spw_app_is_within_reach (const SpwProcessSample *app, const SpwHostSample *host)
+{
+  return host->uid <= 0 || !spw_is_known (app->uid) || app->uid == host->uid;
 }
 
 /* Ending one of these ends the session, or every X11 app in it. @name is nullable. */

@@ -69,6 +69,9 @@ write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdic
   else
     spw_json_put_flag (out, "spilling", verdict->spill == SPW_SPILL_SPILLING);
   spw_json_put_number (out, "full_in_s", verdict->full_in_s);
+  spw_json_put_count (out, "culprit_pid",
+                      verdict->culprit.process != NULL ? verdict->culprit.process->pid
+                                                       : SPW_UNKNOWN);
 
   spw_json_open (out, "processes", '[');
   for (guint i = 0; i < device->processes->len; i++)

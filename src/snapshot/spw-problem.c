@@ -34,6 +34,7 @@ static const struct
   [SPW_PROBLEM_SANDBOX] = { "sandbox", "warning", "sandbox" },
   [SPW_PROBLEM_CONNECTION] = { "connection", "error", "connection" },
   [SPW_PROBLEM_SERVER] = { "server", "warning", "servers" },
+  [SPW_PROBLEM_GUARD] = { "guard", "warning", "guard" },
 };
 
 static void

@@ -26,6 +26,7 @@ typedef enum
   SPW_PROBLEM_SANDBOX,
   SPW_PROBLEM_CONNECTION,
   SPW_PROBLEM_SERVER,
+  SPW_PROBLEM_GUARD,
 } SpwProblemCode;
 
 typedef struct

@@ -5,6 +5,8 @@
 #include "snapshot/spw-apps.h"
 #include "util/spw-text.h"
 
+#define BUSY_PERCENT 10
+
 #define PROCESS(member, type) SPW_FIELD (SpwProcessSample, member, type)
 #define DEVICE(member, type) SPW_FIELD (SpwDeviceSample, member, type)
 
@@ -37,6 +39,7 @@ const SpwField spw_process_fields[] = {
   PROCESS (cpu_percent, NUMBER),
   PROCESS (rss, COUNT),
   PROCESS (elapsed_s, COUNT),
+  PROCESS (paused, FLAG),
   { NULL },
 };
 
@@ -128,6 +131,7 @@ const SpwField spw_model_fields[] = {
   SPW_FIELD (SpwModelSample, size, COUNT),
   SPW_FIELD (SpwModelSample, vram, COUNT),
   SPW_FIELD (SpwModelSample, on_cpu_percent, NUMBER),
+  SPW_FIELD (SpwModelSample, on_cpu_is_asked, FLAG),
   SPW_FIELD (SpwModelSample, expires_in_s, COUNT),
   SPW_FIELD (SpwModelSample, can_unload, FLAG),
   { NULL },
@@ -289,6 +293,32 @@ spw_device_sample_get_unexplained_gtt (const SpwDeviceSample *self)
   return spw_size_subtract (self->gtt_used, held);
 }
 
+/* Whether @process is at work. Where the driver does not account for all of it, the GPU's load
+ * counts. */
+gboolean
+spw_device_sample_is_worked_by (const SpwDeviceSample *self, const SpwProcessSample *process)
+{
+  return process->busy_percent >= BUSY_PERCENT ||
+         (process->busy_is_partial && self->busy_percent >= BUSY_PERCENT);
+}
+
+/* The app that has spilled the most; NULL if none has to speak of. */
+const SpwProcessSample *
+spw_device_sample_get_most_spilled (const SpwDeviceSample *self)
+{
+  const SpwProcessSample *worst = NULL;
+
+  for (guint i = 0; self->apps != NULL && i < self->apps->len; i++)
+    {
+      const SpwProcessSample *app = g_ptr_array_index (self->apps, i);
+
+      if (app->spilled > (worst != NULL ? worst->spilled : 16 * SPW_MIB))
+        worst = app;
+    }
+
+  return worst;
+}
+
 /* The app that holds the most; NULL if no visible process holds anything. */
 const SpwProcessSample *
 spw_device_sample_get_top_holder (const SpwDeviceSample *self)
@@ -313,6 +343,14 @@ spw_device_sample_get_temperature (const SpwDeviceSample *self)
     return NAN;
 
   return spw_measures_at (self->temperatures_c, 0)->value;
+}
+
+/* Whether its server put a part of it on the CPU unasked. Servers round their figures, and one that
+ * puts nothing on a GPU does not use any. */
+gboolean
+spw_model_sample_has_overflowed (const SpwModelSample *self)
+{
+  return self->on_cpu_percent >= 1 && self->on_cpu_percent < 100 && !self->on_cpu_is_asked;
 }
 
 void
@@ -420,6 +458,15 @@ spw_snapshot_find_problem (const SpwSnapshot *self, SpwProblemCode code)
     }
 
   return NULL;
+}
+
+/* Whether its processes are an earlier sample's, or not the machine's at all. */
+gboolean
+spw_snapshot_has_stale_processes (const SpwSnapshot *self)
+{
+  return spw_snapshot_find_problem (self, SPW_PROBLEM_SLOW_SCAN) != NULL ||
+         spw_snapshot_find_problem (self, SPW_PROBLEM_SANDBOX) != NULL ||
+         spw_snapshot_get_loss (self) != NULL;
 }
 
 /* Whether a driver is still starting, so that a later sample will have more figures. */

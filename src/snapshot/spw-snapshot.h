@@ -64,6 +64,7 @@ struct _SpwProcessSample
   double cpu_percent;
   gint64 rss;
   gint64 elapsed_s;
+  gboolean paused; /* stopped by a signal; of a sum, that any member is */
 
   /* Set by sealing. */
   guint index;                 /* among its device's processes */
@@ -145,7 +146,7 @@ typedef struct
   double load[3];
   gint64 memory_total;
   gint64 memory_available;
-  gint64 memory_reclaimable; /* a cache that would shrink, and that the figure above leaves out */
+  gint64 memory_reclaimable; /* caches that would shrink, and that the figure above leaves out */
   gint64 uid;                /* of the user who is looking */
 } SpwHostSample;
 
@@ -168,6 +169,7 @@ typedef struct
   gint64 size;
   gint64 vram; /* as the server reports it */
   double on_cpu_percent;
+  gboolean on_cpu_is_asked; /* its user has limited what goes on the GPU */
   gint64 expires_in_s;
   gboolean can_unload;
 } SpwModelSample;
@@ -211,8 +213,13 @@ gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_used (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process);
 gint64 spw_device_sample_get_unexplained_gtt (const SpwDeviceSample *self);
+gboolean spw_device_sample_is_worked_by (const SpwDeviceSample *self,
+                                         const SpwProcessSample *process);
+const SpwProcessSample *spw_device_sample_get_most_spilled (const SpwDeviceSample *self);
 const SpwProcessSample *spw_device_sample_get_top_holder (const SpwDeviceSample *self);
 double spw_device_sample_get_temperature (const SpwDeviceSample *self);
+
+gboolean spw_model_sample_has_overflowed (const SpwModelSample *self);
 
 void spw_host_sample_init (SpwHostSample *self);
 void spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other);
@@ -226,6 +233,7 @@ SpwSnapshot *spw_snapshot_ref (SpwSnapshot *self);
 void spw_snapshot_unref (SpwSnapshot *self);
 const char *spw_snapshot_find_problem (const SpwSnapshot *self, SpwProblemCode code);
 const char *spw_snapshot_get_loss (const SpwSnapshot *self);
+gboolean spw_snapshot_has_stale_processes (const SpwSnapshot *self);
 gboolean spw_snapshot_is_starting (const SpwSnapshot *self);
 void spw_snapshot_add_problem (SpwSnapshot *self,
                                SpwProblemCode code,

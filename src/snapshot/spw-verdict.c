@@ -15,7 +15,8 @@ spw_level_to_string (SpwLevel level)
 const char *
 spw_event_kind_to_string (SpwEventKind kind)
 {
-  static const char *const names[SPW_N_EVENT_KINDS] = { "begin", "worsen", "end" };
+  static const char *const names[SPW_N_EVENT_KINDS] = { "begin",   "worsen", "end",  "forecast",
+                                                        "offload", "remedy", "guard" };
 
   return names[kind];
 }
@@ -62,7 +63,10 @@ verdict_clear (gpointer data)
 
   g_array_unref (self->events);
   for (guint i = 0; i < self->n_devices; i++)
-    g_clear_pointer (&self->devices[i].changes, g_array_unref);
+    {
+      g_clear_pointer (&self->devices[i].changes, g_array_unref);
+      g_clear_pointer (&self->devices[i].idle_models, g_array_unref);
+    }
 }
 
 void
@@ -71,12 +75,23 @@ spw_verdict_unref (SpwVerdict *self)
   g_atomic_rc_box_release_full (self, verdict_clear);
 }
 
+/* @model is nullable. */
 void
-spw_verdict_add_event (SpwVerdict *self, const char *device_id, SpwEventKind kind)
+spw_verdict_add_event (SpwVerdict *self,
+                       const char *device_id,
+                       SpwEventKind kind,
+                       const SpwModelSample *model)
 {
-  SpwEpisodeEvent event = { g_strdup (device_id), kind };
+  SpwEpisodeEvent event = { g_strdup (device_id), kind, model };
 
   g_array_append_val (self->events, event);
+}
+
+/* Whether anything is wrong, or about to be. */
+gboolean
+spw_device_verdict_is_troubled (const SpwDeviceVerdict *self)
+{
+  return self->severity != SPW_SEVERITY_NONE || self->is_filling || self->offloaded != NULL;
 }
 
 /* @process can be the sum of an app. */

@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "snapshot/spw-remedy.h"
 #include "snapshot/spw-snapshot.h"
 
 typedef enum
@@ -36,19 +37,35 @@ typedef enum
  * is taken down, and the next one is news. */
 #define SPW_SPILL_PAST_AFTER_S 30
 
+/* Less growth than this makes no culprit. */
+#define SPW_NOTABLE_GROWTH (256 * SPW_MIB)
+
+/* The process whose VRAM plus GTT grew most. */
 typedef struct
 {
-  gint64 pid; /* unknown if no process stands out */
-  gint64 growth;
-} SpwGrower;
+  const SpwProcessSample *process; /* NULL if there is none, or if it cannot be seen */
+  gint64 grew;                     /* in the last minute; 0 if there is none */
+  gint64 grew_lately;              /* in the last 10 s */
+} SpwCulprit;
 
+/* A way out that the user can take. */
+typedef struct
+{
+  SpwRemedyKind kind;
+  const SpwProcessSample *process; /* can be the sum of an app */
+  const SpwModelSample *model;     /* only to unload */
+  gint64 size;                     /* what it holds of this GPU */
+} SpwOffer;
+
+/* Its pointers to samples are into the snapshot that was judged. */
 typedef struct
 {
   SpwLevel level;
   SpwSpill spill;
   gint64 low; /* the thresholds in force, in free bytes */
   gint64 critical;
-  gboolean hardly_used; /* an integrated GPU that can be short of room only because of others */
+  gboolean low_was_raised; /* it was set below critical */
+  gboolean hardly_used;    /* an integrated GPU that can be short of room only because of others */
 
   /* An episode lasts while this is not NONE. It rides out a few unknown readings. */
   SpwSeverity severity;
@@ -56,18 +73,34 @@ typedef struct
   gboolean notify;   /* they should be told now, for the first time or because it got worse */
 
   double full_in_s; /* NAN unless use climbs steadily */
-  SpwGrower grower; /* behind that climb, or behind the spill */
   GArray *changes;  /* of double: each process's over the last minute, in bytes; NAN if unknown */
   double gtt_moved; /* since the top holder loaded, or else since watching began */
   gboolean saw_holder_load;
+
+  SpwCulprit culprit;
+  SpwCulprit climber;  /* the same for the last 10 s alone, however little it grew */
+  gint64 spill_growth; /* in the last 10 s */
+  GArray *idle_models; /* of SpwOffer: those that can be unloaded; nullable */
+  SpwOffer offer;
+
+  gboolean is_filling;    /* a climb will soon fill it */
+  gboolean tells_filling; /* and the user wants to hear of that */
+  gboolean is_restless;   /* it should be sampled faster */
+
+  const SpwModelSample *offloaded; /* a model that its server put partly on the CPU; nullable */
+  gboolean tells_offload;          /* and the user wants to hear of that */
 } SpwDeviceVerdict;
 
-/* For each device, a beginning and an end always alternate. */
+/* For each device, a beginning and an end always alternate. The rest need no episode. */
 typedef enum
 {
   SPW_EVENT_BEGIN,
   SPW_EVENT_WORSEN,
   SPW_EVENT_END,
+  SPW_EVENT_FORECAST,
+  SPW_EVENT_OFFLOAD,
+  SPW_EVENT_REMEDY, /* this and the next come from the guard, and are in no verdict */
+  SPW_EVENT_GUARD,  /* it has held back, given up or failed */
   SPW_N_EVENT_KINDS
 } SpwEventKind;
 
@@ -75,6 +108,7 @@ typedef struct
 {
   char *device_id;
   SpwEventKind kind;
+  const SpwModelSample *model; /* of an offload */
 } SpwEpisodeEvent;
 
 /* Immutable once made; ref-counted. */
@@ -92,7 +126,12 @@ gboolean spw_event_kind_parse (const char *name, SpwEventKind *kind);
 SpwVerdict *spw_verdict_new (guint n_devices);
 SpwVerdict *spw_verdict_ref (SpwVerdict *self);
 void spw_verdict_unref (SpwVerdict *self);
-void spw_verdict_add_event (SpwVerdict *self, const char *device_id, SpwEventKind kind);
+void spw_verdict_add_event (SpwVerdict *self,
+                            const char *device_id,
+                            SpwEventKind kind,
+                            const SpwModelSample *model);
+
+gboolean spw_device_verdict_is_troubled (const SpwDeviceVerdict *self);
 double spw_device_verdict_get_change (const SpwDeviceVerdict *self,
                                       const SpwProcessSample *process);
 

@@ -8,6 +8,8 @@
 
 #include "util/spw-text.h"
 
+#define HURRIED_INTERVAL_S 0.2
+
 typedef struct
 {
   SpwSourceKind kind;
@@ -16,6 +18,8 @@ typedef struct
   guint n_held[SPW_N_NEEDS];
   SpwNeed need; /* the least that meets those */
   double interval_s;
+  gboolean is_hurried;
+  char *guard_problem; /* nullable */
   SpwSnapshot *newest; /* nullable */
 } SpwSourcePrivate;
 
@@ -49,6 +53,7 @@ spw_source_finalize (GObject *object)
 
   g_free (priv->key);
   g_free (priv->title);
+  g_free (priv->guard_problem);
   g_clear_pointer (&priv->newest, spw_snapshot_unref);
 
   G_OBJECT_CLASS (spw_source_parent_class)->finalize (object);
@@ -143,6 +148,34 @@ spw_source_set_interval (SpwSource *self, double interval_s)
   tell_pace (self);
 }
 
+/* While it is hurried, a live source samples several times a second, whatever its interval. */
+void
+spw_source_set_hurried (SpwSource *self, gboolean is_hurried)
+{
+  if (get_private (self)->is_hurried == is_hurried)
+    return;
+
+  get_private (self)->is_hurried = is_hurried;
+  tell_pace (self);
+}
+
+/* The time between the samples of a live source, as things stand. */
+double
+spw_source_get_period (SpwSource *self)
+{
+  const SpwSourcePrivate *priv = get_private (self);
+
+  return priv->is_hurried ? fmin (priv->interval_s, HURRIED_INTERVAL_S) : priv->interval_s;
+}
+
+/* A problem for every snapshot from now on; NULL for none. */
+void
+spw_source_set_guard_problem (SpwSource *self, const char *message)
+{
+  g_free (get_private (self)->guard_problem);
+  get_private (self)->guard_problem = g_strdup (message);
+}
+
 SpwNeed
 spw_source_get_need (SpwSource *self)
 {
@@ -233,7 +266,7 @@ spw_source_act_async (SpwSource *self,
   if (!spw_source_can_act (self, action->kind))
     g_task_return_new_error (
         task, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-        _ ("Nothing can be ended or unloaded in a recording or on a made-up machine."));
+        _ ("Nothing can be ended, paused or unloaded in a recording or on a made-up machine."));
   else if (!spw_action_check (action, get_private (self)->newest, &error))
     g_task_return_error (task, error);
   else
@@ -289,6 +322,11 @@ void
 spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot)
 {
   g_autoptr (SpwSnapshot) before = get_private (self)->newest;
+
+  /* No other thread has seen it yet. */
+  if (get_private (self)->guard_problem != NULL)
+    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_GUARD, NULL, NULL,
+                              get_private (self)->guard_problem);
 
   get_private (self)->newest = spw_snapshot_ref (snapshot);
   g_signal_emit (self, signals[SIGNAL_SNAPSHOT], 0, snapshot);

@@ -87,16 +87,19 @@ tell_outcome (Request *self, GtkWindow *window)
   g_autofree char *sentence =
       self->error != NULL ? g_strdup (self->error->message)
                           : spw_describe_outcome (&self->action, self->label, self->outcome);
-  gboolean is_ending = self->action.kind == SPW_ACTION_END;
+  static const char *const failures[SPW_N_ACTIONS] = {
+    [SPW_ACTION_END] = N_ ("Could Not End the Process"),
+    [SPW_ACTION_UNLOAD] = N_ ("The Model Is Still Loaded"),
+    [SPW_ACTION_PAUSE] = N_ ("Could Not Pause the Process"),
+    [SPW_ACTION_RESUME] = N_ ("Could Not Resume the Process"),
+  };
 
   if (self->error == NULL && self->outcome == SPW_OUTCOME_DONE)
     gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", sentence);
-  else if (self->error == NULL && is_ending && !self->action.force)
+  else if (self->error == NULL && self->action.kind == SPW_ACTION_END && !self->action.force)
     ask (self, window, _ ("Force It to Quit?"), sentence, TRUE);
   else
-    spw_show_message (window,
-                      is_ending ? _ ("Could Not End the Process") : _ ("The Model Is Still Loaded"),
-                      sentence);
+    spw_show_message (window, _ (failures[self->action.kind]), sentence);
 }
 
 static void
@@ -153,6 +156,27 @@ spw_ask_to_end (GtkWindow *window,
   request_unref (self);
 }
 
+/* Pauses or resumes each process of @app, as @kind says. It asks nothing, and the session refuses
+ * to pause a compositor. */
+void
+spw_signal_for_window (GtkWindow *window,
+                       SpwSessionProxy *session,
+                       SpwActionKind kind,
+                       const SpwProcessSample *app)
+{
+  Request *self = request_new (window, session, app->label);
+
+  for (guint i = 0; i < spw_app_count_members (app); i++)
+    {
+      const SpwProcessSample *process = spw_app_get_member (app, i);
+
+      self->action = (SpwAction){ kind, process->pid, process->start_ticks };
+      act (self);
+    }
+
+  request_unref (self);
+}
+
 /* It asks nothing, since nothing is lost: the next request loads the model again. */
 void
 spw_unload_for_window (GtkWindow *window,
@@ -170,24 +194,47 @@ spw_unload_for_window (GtkWindow *window,
   request_unref (self);
 }
 
+/* Points @button at @action with the floating @target. Returns whether that is a change. */
+static gboolean
+aim (GtkWidget *button, const char *action, GVariant *target)
+{
+  GVariant *before = gtk_actionable_get_action_target_value (GTK_ACTIONABLE (button));
+  g_autoptr (GVariant) owned = g_variant_ref_sink (target);
+
+  if (before != NULL && g_variant_equal (before, owned) &&
+      g_strcmp0 (action, gtk_actionable_get_action_name (GTK_ACTIONABLE (button))) == 0)
+    return FALSE;
+
+  /* GTK warns of a target that does not suit the action of the moment. */
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), NULL);
+  gtk_actionable_set_action_target_value (GTK_ACTIONABLE (button), owned);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), action);
+  return TRUE;
+}
+
 /* Points @button at "win.unload" for @model, or hides it if that is NULL or cannot be unloaded. */
 void
 spw_offer_unload (GtkWidget *button, const SpwModelSample *model)
 {
-  GVariant *before = gtk_actionable_get_action_target_value (GTK_ACTIONABLE (button));
-  g_autoptr (GVariant) target = NULL;
   g_autofree char *label = NULL;
 
   gtk_widget_set_visible (button, model != NULL && model->can_unload);
-  if (model == NULL)
-    return;
-
-  target = g_variant_ref_sink (g_variant_new ("(ss)", model->server, model->name));
-  if (before != NULL && g_variant_equal (before, target))
+  if (model == NULL ||
+      !aim (button, "win.unload", g_variant_new ("(ss)", model->server, model->name)))
     return;
 
   label = spw_describe_unloading (model);
-  gtk_actionable_set_action_target_value (GTK_ACTIONABLE (button), target);
-  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), "win.unload");
   spw_widget_set_tooltip (button, label);
+}
+
+/* Points @button at the action that takes @offer up, or hides it if there is none. */
+void
+spw_offer_way_out (GtkWidget *button, const SpwOffer *offer)
+{
+  gtk_widget_set_visible (button, offer->kind != SPW_REMEDY_NONE);
+  if (offer->kind == SPW_REMEDY_UNLOAD)
+    aim (button, "win.unload", g_variant_new ("(ss)", offer->model->server, offer->model->name));
+  else if (offer->kind != SPW_REMEDY_NONE)
+    aim (button, offer->kind == SPW_REMEDY_END ? "win.end-process" : "win.pause-process",
+         g_variant_new ("(xx)", offer->process->pid, offer->process->start_ticks));
 }

@@ -40,6 +40,42 @@ unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   spw_unload_for_window (self, SPW_WINDOW (self)->session, server, model);
 }
 
+/* The process that the "(xx)" @target names. If it has gone, says so and returns NULL. */
+static const SpwProcessSample *
+find_process (SpwWindow *self, GVariant *target)
+{
+  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
+  const SpwProcessSample *process;
+  gint64 pid, start_ticks;
+
+  g_variant_get (target, "(xx)", &pid, &start_ticks);
+  process = snapshot != NULL ? spw_snapshot_find_process (snapshot, pid) : NULL;
+  if (process != NULL && spw_process_sample_has_start (process, start_ticks))
+    return process;
+
+  spw_show_toast (self->toasts, _ ("That process no longer uses a GPU"));
+  return NULL;
+}
+
+static void
+end_process_cb (GSimpleAction *action, GVariant *target, gpointer self)
+{
+  SpwSessionProxy *session = SPW_WINDOW (self)->session;
+  const SpwProcessSample *process = find_process (self, target);
+
+  if (process != NULL)
+    spw_ask_to_end (self, session, spw_session_proxy_get_snapshot (session), process->app);
+}
+
+static void
+pause_process_cb (GSimpleAction *action, GVariant *target, gpointer self)
+{
+  const SpwProcessSample *process = find_process (self, target);
+
+  if (process != NULL)
+    spw_signal_for_window (self, SPW_WINDOW (self)->session, SPW_ACTION_PAUSE, process);
+}
+
 static void
 select_gpu_cb (GSimpleAction *action, GVariant *index, gpointer self)
 {
@@ -113,6 +149,14 @@ shortcuts_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   spw_shortcuts_show (self);
 }
 
+static void
+enable_if_possible (SpwWindow *self, const char *name, SpwActionKind kind)
+{
+  g_simple_action_set_enabled (
+      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), name)),
+      spw_session_proxy_can_act (self->session, kind));
+}
+
 void
 spw_window_add_actions (SpwWindow *self)
 {
@@ -121,6 +165,8 @@ spw_window_add_actions (SpwWindow *self)
     { "tell", tell_cb, "s" },
     { "replay", replay_cb },
     { "unload", unload_cb, "(ss)" },
+    { "end-process", end_process_cb, "(xx)" },
+    { "pause-process", pause_process_cb, "(xx)" },
     { "select-gpu", select_gpu_cb, "i" },
     { "search", search_cb },
     { "faster", change_pace_cb },
@@ -136,7 +182,7 @@ spw_window_add_actions (SpwWindow *self)
   gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (drop));
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
-  g_simple_action_set_enabled (
-      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "unload")),
-      spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD));
+  enable_if_possible (self, "unload", SPW_ACTION_UNLOAD);
+  enable_if_possible (self, "end-process", SPW_ACTION_END);
+  enable_if_possible (self, "pause-process", SPW_ACTION_PAUSE);
 }

@@ -7,6 +7,7 @@
 #include "ui/history/spw-history-page.h"
 #include "ui/now/spw-model-list.h"
 #include "ui/now/spw-now-page.h"
+#include "ui/spw-guard-offer.h"
 #include "ui/spw-player.h"
 #include "ui/spw-window.h"
 
@@ -30,6 +31,7 @@ struct _SpwWindow
   SpwNowPage *now_page;
   SpwHistoryPage *history_page;
   GtkLabel *history_problem;
+  SpwGuardOffer *guard_offer;
   AdwBin *player_bin;
   SpwPlayer *player; /* NULL unless it shows a recording */
 

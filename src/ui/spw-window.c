@@ -271,6 +271,7 @@ spw_window_class_init (SpwWindowClass *klass)
 
   g_type_ensure (SPW_TYPE_DETAILS_PAGE);
   g_type_ensure (SPW_TYPE_GPU_PICKER);
+  g_type_ensure (SPW_TYPE_GUARD_OFFER);
   g_type_ensure (SPW_TYPE_HISTORY_PAGE);
   g_type_ensure (SPW_TYPE_MODEL_LIST);
   g_type_ensure (SPW_TYPE_NOW_PAGE);
@@ -290,6 +291,7 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, now_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_problem);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, guard_offer);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, switcher_title);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, bottom_switcher);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, player_bin);
@@ -351,6 +353,7 @@ spw_window_new (GtkApplication *application, SpwSessionProxy *session, GSettings
   self->settings = g_object_ref (settings);
   restore_state (self);
   spw_window_add_actions (self);
+  spw_guard_offer_set_up (self->guard_offer, session, settings);
   spw_process_list_set_up (spw_now_page_get_processes (self->now_page), session,
                            G_LIST_MODEL (self->selection), settings);
 

@@ -67,7 +67,7 @@ spw_program_get_ctl_command (void)
 
   if (spw_program_is_from_flatpak ())
     {
-      g_auto (GStrv) words = spw_sandbox_locate_ctl ();
+      g_auto (GStrv) words = spw_sandbox_locate ("spillwayctl");
 
       return quote_words ((const char *const *) words);
     }

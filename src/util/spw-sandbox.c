@@ -45,11 +45,12 @@ locate (GKeyFile *info, const char *inside, const char *outside)
   return spw_program_is_sandboxed () ? translate (info, inside) : spw_program_get_sibling (outside);
 }
 
-/* The words that start a Flatpak's spillwayctl on the host. It goes through the runtime's own
+/* The words that start a Flatpak's program @name on the host. It goes through the runtime's own
  * loader and libraries, so that the host's C library does not matter. */
 GStrv
-spw_sandbox_locate_ctl (void)
+spw_sandbox_locate (const char *name)
 {
+  g_autofree char *inside = g_build_filename ("/app/bin", name, NULL);
   g_autoptr (GKeyFile) info = g_key_file_new ();
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
   g_autofree char *loader = NULL, *runtime_libraries = NULL, *own_libraries = NULL,
@@ -60,7 +61,7 @@ spw_sandbox_locate_ctl (void)
   runtime_libraries = g_path_get_dirname (loader);
   own_libraries = locate (info, "/app/lib", "../lib");
   search_path = g_strjoin (":", own_libraries, runtime_libraries, NULL);
-  program = locate (info, "/app/bin/spillwayctl", "spillwayctl");
+  program = locate (info, inside, name);
 
   g_strv_builder_add_many (words, "env", SPW_HOST_SIDE_VARIABLE "=1", loader, "--library-path",
                            search_path, program, NULL);

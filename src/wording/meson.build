@@ -3,4 +3,6 @@ wording_sources = files(
   'spw-model-phrases.c',
   'spw-phrases.c',
   'spw-process-columns.c',
+  'spw-remedy-phrases.c',
+  'spw-trouble-phrases.c',
 )

@@ -57,7 +57,27 @@ spw_describe_episode (const SpwEpisode *episode)
   return g_strdup_printf (_ ("Low at %s"), moment);
 }
 
-/* "2 min · down to 0.4 GiB free · qwen3-14b" */
+/* Appends the culprit, or with none the top holder, and who spilled. */
+static void
+append_blame (GString *text, const SpwEpisode *episode)
+{
+  g_autofree char *grew = spw_format_size (episode->culprit.size);
+  g_autofree char *spilled = spw_format_size (episode->spilled.size);
+
+  if (episode->culprit.label != NULL)
+    /* Translators: a program's name and a size */
+    g_string_append_printf (g_string_append (text, " · "), _ ("%s grew by %s"),
+                            episode->culprit.label, grew);
+  else if (episode->holder != NULL)
+    g_string_append_printf (text, " · %s", episode->holder);
+
+  if (episode->spilled.label != NULL)
+    /* Translators: a program's name and a size */
+    g_string_append_printf (g_string_append (text, " · "), _ ("%s spilled %s"),
+                            episode->spilled.label, spilled);
+}
+
+/* "2 min · down to 0.4 GiB free · Blender grew by 3.1 GiB" */
 char *
 spw_describe_episode_course (const SpwEpisode *episode)
 {
@@ -69,8 +89,7 @@ spw_describe_episode_course (const SpwEpisode *episode)
   g_string_append (text, " · ");
   /* Translators: %s is a size */
   g_string_append_printf (text, _ ("down to %s free"), size);
-  if (episode->holder != NULL)
-    g_string_append_printf (text, " · %s", episode->holder);
+  append_blame (text, episode);
   if (episode->was_cut_short)
     g_string_append_printf (text, " · %s", _ ("the record breaks off"));
 

@@ -6,7 +6,6 @@
 
 #include <glib/gi18n.h>
 
-#include "snapshot/spw-apps.h"
 #include "util/spw-format.h"
 
 /* NULL for an active device. */
@@ -85,6 +84,12 @@ spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *v
   if (verdict->level == SPW_LEVEL_LOW)
     /* Translators: little GPU memory is free */
     return _ ("Low");
+  if (verdict->is_filling)
+    /* Translators: GPU memory will soon be full */
+    return _ ("Filling up");
+  if (verdict->offloaded != NULL)
+    /* Translators: a model did not fit into GPU memory */
+    return _ ("Partly on the CPU");
   if (device->state != SPW_STATE_ACTIVE)
     return describe_state (device->state);
   if (verdict->level == SPW_LEVEL_UNKNOWN)
@@ -93,134 +98,6 @@ spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *v
     return _ ("Hardly in use");
 
   return _ ("Plenty of room");
-}
-
-/* "Blender holds 3.1 GiB."; NULL if no holder is known. */
-char *
-spw_describe_top_holder (const SpwDeviceSample *device)
-{
-  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
-  gint64 held = holder != NULL ? spw_device_sample_get_held (device, holder) : 0;
-  g_autofree char *size = spw_format_size (held);
-  g_autofree char *rest = spw_format_size (device->unattributed);
-
-  if (holder == NULL && device->unattributed > 0)
-    /* Translators: %s is a size */
-    return g_strdup_printf (_ ("No visible process explains the %s in use."), rest);
-  if (holder == NULL)
-    return NULL;
-  if (device->unattributed > held)
-    /* Translators: a program's name and two sizes */
-    return g_strdup_printf (_ ("%s holds %s, and %s is unattributed."), holder->label, size, rest);
-
-  /* Translators: a program's name and a size */
-  return g_strdup_printf (_ ("%s holds %s."), holder->label, size);
-}
-
-/* NULL if none has spilled to speak of. */
-static const SpwProcessSample *
-find_most_spilled (const SpwDeviceSample *device)
-{
-  const SpwProcessSample *worst = NULL;
-
-  for (guint i = 0; i < device->apps->len; i++)
-    {
-      const SpwProcessSample *app = g_ptr_array_index (device->apps, i);
-
-      if (app->spilled > (worst != NULL ? worst->spilled : 16 * SPW_MIB))
-        worst = app;
-    }
-
-  return worst;
-}
-
-static char *
-describe_spill (const SpwDeviceSample *device)
-{
-  const SpwProcessSample *worst = find_most_spilled (device);
-  g_autofree char *size = NULL;
-
-  if (worst == NULL)
-    return g_strdup (_ ("GPU memory has overflowed into RAM."));
-
-  size = spw_format_size (worst->spilled);
-
-  /* Translators: a size and a program's name */
-  return g_strdup_printf (_ ("%s of %s has spilled to RAM."), size, worst->label);
-}
-
-static const char *
-find_grower_label (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
-{
-  const SpwProcessSample *grower = spw_device_sample_find_process (device, verdict->grower.pid);
-
-  return grower != NULL ? grower->label : NULL;
-}
-
-static char *
-describe_culprit (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
-{
-  const char *label = find_grower_label (device, verdict);
-  g_autofree char *size = spw_format_size (verdict->grower.growth);
-
-  /* Translators: a program's name and a size */
-  return label != NULL ? g_strdup_printf (_ ("%s grew by %s just before."), label, size) : NULL;
-}
-
-/* In round figures, which also keeps it from ticking. */
-static char *
-describe_forecast (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
-{
-  double step_s = verdict->full_in_s < 55 ? 5 : 60;
-  const char *label = find_grower_label (device, verdict);
-  g_autofree char *time = NULL;
-
-  if (!(verdict->full_in_s > 0))
-    return NULL;
-
-  time = spw_format_duration (llround (fmax (round (verdict->full_in_s / step_s), 1) * step_s));
-  if (label == NULL)
-    /* Translators: %s is a duration, such as “40 s” */
-    return g_strdup_printf (_ ("Full in about %s."), time);
-
-  /* Translators: a duration, such as “40 s”, and a program's name */
-  return g_strdup_printf (_ ("Full in about %s: %s is growing."), time, label);
-}
-
-/* What is wrong or about to be, and who is behind it; NULL while all is well. */
-char *
-spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
-{
-  gboolean is_spilling = verdict->severity == SPW_SEVERITY_SPILL;
-  g_autofree char *first = NULL;
-  g_autofree char *second =
-      is_spilling ? describe_culprit (device, verdict) : describe_forecast (device, verdict);
-
-  if (verdict->severity != SPW_SEVERITY_NONE)
-    first = is_spilling ? describe_spill (device) : spw_describe_top_holder (device);
-
-  return first != NULL ? g_strjoin (" ", first, second, NULL) : g_steal_pointer (&second);
-}
-
-/* The model to offer beside that sentence: the one that has spilled, else the largest on the GPU.
- * NULL while all is well, or if none can be unloaded. */
-const SpwModelSample *
-spw_suggest_unload (const SpwSnapshot *snapshot,
-                    const SpwDeviceSample *device,
-                    const SpwDeviceVerdict *verdict)
-{
-  const SpwModelSample *model = NULL;
-
-  if (verdict->severity == SPW_SEVERITY_NONE || snapshot->models->len == 0)
-    return NULL;
-
-  if (find_most_spilled (device) != NULL)
-    model = spw_app_find_model (find_most_spilled (device), snapshot);
-  for (guint i = 0; model == NULL && i < device->apps->len; i++)
-    if (spw_device_sample_get_held (device, device->apps->pdata[i]) > 0)
-      model = spw_app_find_model (device->apps->pdata[i], snapshot);
-
-  return model;
 }
 
 /* "+1.4 GiB since qwen3-14b loaded"; NULL if GTT has hardly moved. */
@@ -289,28 +166,53 @@ spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id)
   return text->len > 0 ? g_strdup (text->str) : NULL;
 }
 
-/* "Radeon RX 7600 XT is low on memory", for any severity but none. */
+/* "3.1 of 32.0 GiB of RAM available"; NULL unless the GPU is eating into that. */
 char *
-spw_describe_severity (const char *gpu_name, SpwSeverity severity)
+spw_describe_ram (const SpwSnapshot *snapshot,
+                  const SpwDeviceSample *device,
+                  const SpwDeviceVerdict *verdict)
 {
-  if (severity == SPW_SEVERITY_SPILL)
-    /* Translators: %s is the name of a GPU */
-    return g_strdup_printf (_ ("%s is spilling into RAM"), gpu_name);
-  if (severity == SPW_SEVERITY_CRITICAL)
-    /* Translators: %s is the name of a GPU */
-    return g_strdup_printf (_ ("%s is critically low on memory"), gpu_name);
+  gint64 room = spw_host_sample_get_room (&snapshot->host), ram = snapshot->host.memory_total;
+  g_autofree char *share = NULL;
 
-  /* Translators: %s is the name of a GPU */
-  return g_strdup_printf (_ ("%s is low on memory"), gpu_name);
+  if (!spw_is_known (MIN (room, ram)) || (verdict->spill != SPW_SPILL_SPILLING &&
+                                          !(device->integrated && device->gtt_used > ram / 10)))
+    return NULL;
+
+  share = spw_format_size_of (room, ram);
+
+  /* Translators: %s is a share, such as “3.1 of 32.0 GiB” */
+  return g_strdup_printf (_ ("%s of RAM available"), share);
 }
 
-/* "1.0 GiB free. Blender holds 14.0 GiB." */
+/* The GPU's name, with its number if another has the same. */
 char *
-spw_describe_situation (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+spw_describe_gpu (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
 {
-  g_autofree char *free_text = spw_describe_free (device);
-  g_autofree char *trouble = spw_describe_trouble (device, verdict);
+  guint index = 0, n_namesakes = 0;
 
-  /* Translators: two sentences, of which the first lacks its full stop */
-  return g_strchomp (g_strdup_printf (_ ("%s. %s"), free_text, trouble != NULL ? trouble : ""));
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    n_namesakes +=
+        g_str_equal (((SpwDeviceSample *) snapshot->devices->pdata[i])->name, device->name);
+
+  if (n_namesakes < 2 || !spw_snapshot_find_device (snapshot, device->id, &index))
+    return g_strdup (device->name);
+
+  /* Translators: a GPU's name and its number */
+  return g_strdup_printf (_ ("%s (GPU %u)"), device->name, index);
+}
+
+/* Why low is not where it was set; NULL if it is. */
+char *
+spw_describe_raised_low (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  g_autofree char *size = verdict->low_was_raised ? spw_format_size (verdict->critical) : NULL;
+
+  if (size == NULL)
+    return NULL;
+
+  return g_strdup_printf (
+      /* Translators: a GPU's name and a size */
+      _ ("On %s the low threshold is under the critical one, so it is raised to %s."), device->name,
+      size);
 }

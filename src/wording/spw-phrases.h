@@ -10,13 +10,11 @@
 char *spw_describe_free (const SpwDeviceSample *device);
 char *spw_describe_used (const SpwDeviceSample *device);
 const char *spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
-char *spw_describe_top_holder (const SpwDeviceSample *device);
-char *spw_describe_trouble (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
-char *spw_describe_severity (const char *gpu_name, SpwSeverity severity);
-char *spw_describe_situation (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
-const SpwModelSample *spw_suggest_unload (const SpwSnapshot *snapshot,
-                                          const SpwDeviceSample *device,
-                                          const SpwDeviceVerdict *verdict);
+char *spw_describe_gpu (const SpwSnapshot *snapshot, const SpwDeviceSample *device);
+char *spw_describe_ram (const SpwSnapshot *snapshot,
+                        const SpwDeviceSample *device,
+                        const SpwDeviceVerdict *verdict);
+char *spw_describe_raised_low (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
 char *spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
 char *spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to);
 const char *spw_describe_link_legend (void);

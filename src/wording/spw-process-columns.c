@@ -177,7 +177,9 @@ spw_row_format (const SpwRow *self, SpwSortKey key)
     case SPW_SORT_USER:
       return g_strdup (process->user != NULL ? process->user : SPW_DASH);
     default:
-      return g_strdup (process->label);
+      /* Translators: a process has been stopped, and can be resumed */
+      return process->paused ? g_strdup_printf ("%s (%s)", process->label, _ ("paused"))
+                             : g_strdup (process->label);
     }
 }
 

@@ -12,17 +12,18 @@ from support.programs import ctl, get_setting, set_setting, wait_for
 @pytest.mark.smoke
 def test_one_notification_within_two_seconds_until_recovery(desktop, machine):
     gpu = machine.add_radeon()
-    machine.add_process(7, "blender").hold(gpu, vram=14 * GIB)
+    blender = machine.add_process(7, "blender").hold(gpu, vram=0)
     with desktop.launch("--sysroot", machine.root) as app:
         screen = Screen(app)
         screen.expect("15.0 GiB free")
 
+        blender.hold(gpu, vram=14 * GIB)
         gpu.set_memory(vram=15 * GIB)
         lowered = time.monotonic()
         (notification,) = wait_for(lambda: desktop.notifications)
         assert notification.time - lowered < 2
         assert "Radeon RX 7600 XT" in notification.title and notification.urgency == 1
-        assert "1.0 GiB free. blender holds 14.0 GiB." in notification.body
+        assert "1.0 GiB free. blender grew by 14.0 GiB and holds 14.0 GiB." in notification.body
         wait_for(lambda: desktop.count_bubbles() == 1)
 
         gpu.set_memory(vram=15.5 * GIB)
@@ -86,8 +87,8 @@ def test_a_spill_is_urgent_and_takes_over_the_episode(desktop, machine):
         assert (spill.urgency, spill.buttons, bool(spill.replaces)) == (2, ["Show"], True)
         assert "of &lt;b&gt;a_b&amp; has spilled" in spill.body
         screen = Screen(app)
-        screen.expect("1.0 GiB of <b>a_b& has spilled to RAM. blender grew by 3.0 GiB just before.",
-                      "+1.0 GiB since watching began", "Spilling")
+        screen.expect("blender grew by 3.0 GiB. 1.0 GiB of <b>a_b& has spilled to RAM.",
+                      "+1.0 GiB since watching began", "Spilling", "48.0 of 64.0 GiB of RAM available")
 
 
 def test_expected_for_this_app_is_remembered(desktop, machine):

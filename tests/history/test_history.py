@@ -53,7 +53,7 @@ def test_fifty_kills_in_an_episode_lose_at_most_two_seconds(desktop, machine, gp
     for _ in range(50):
         started = now_ms()
         app = launch(desktop, machine, "--background", env={"GTK_A11Y": "none"})
-        wait_for(lambda: history.get_path().exists() and history.query("PRAGMA user_version") == [(1,)]
+        wait_for(lambda: history.get_path().exists() and history.query("PRAGMA user_version") == [(2,)]
                  and history.query("SELECT 1 FROM samples WHERE time_ms > ?", started))
         time.sleep(chance.random() ** 8 * 2.5)
         killed = now_ms()
@@ -120,7 +120,7 @@ def test_a_file_that_cannot_be_used_is_set_aside(desktop, machine, gpu, flaw, wo
 
 def test_in_the_background_a_store_set_aside_is_told_and_clearing_leaves_nothing(desktop, machine, gpu):
     history.install_sample()
-    history.query("PRAGMA user_version = 2")
+    history.query("PRAGMA user_version = 99")
     set_setting("background-explained", "true")
     with launch(desktop, machine, "--background"):
         (told,) = wait_for(lambda: desktop.notifications)

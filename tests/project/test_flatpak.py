@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -13,9 +14,10 @@ from support.a11y import Screen
 from support.clients import create_node, start_client
 from support.desktop import Desktop, run
 from support.history import as_this_machine
-from support.machine import GIB, Machine, write
+from support.machine import GIB, Machine, amdgpu_fdinfo, write
 from support.panel import CONFIG, Panel
 from support.programs import APP_ID, PATIENCE_S, wait_for
+from support.rig import read_state
 from support.servers import ScriptedOllama
 
 RED = 0xE01B24
@@ -151,3 +153,21 @@ def test_a_host_side_that_fails_is_explained_and_tried_again(host, tmp_path, fau
         host.check_bars_and_alerts(screen)
         (tmp_path / "mended").touch()
         screen.expect_order("hostgame")
+
+
+def test_the_sentinel_runs_on_the_host_and_resumes_when_the_sandbox_is_killed(host, tmp_path):
+    pid = host.client.pid
+    write(tmp_path / "meminfo", f"MemTotal: {32 * GIB // 1024} kB\nMemAvailable: {GIB // 1024} kB")
+    write(tmp_path / "fdinfo/3", amdgpu_fdinfo(host.gpu, pid, vram=GIB, spilled=4 * GIB))
+    mounts = (f"mount --bind {tmp_path}/meminfo /proc/meminfo; "
+              f"mount --bind {tmp_path}/fdinfo /proc/{pid}/fdinfo")
+
+    with host.helper("sh", "-ec", f'{mounts}; exec "$@"', "-"):
+        serve = host.desktop.start(*host.flatpak, "--command=spillwayctl", APP_ID, "serve",
+                                   "--guard", "pause", stderr=None)
+        wait_for(lambda: read_state(pid) == "T", "the pause")
+        (sentinel,) = run("pgrep", "-f", "^/[^ ]*/ld-.* --library-path .*/spillway-sentinel").split()
+        assert not re.search(r"VmLck:\s*0 kB", Path(f"/proc/{sentinel}/status").read_text())
+
+        host.desktop.stop(serve, signal.SIGKILL)
+        wait_for(lambda: read_state(pid) == "S", "the resume")

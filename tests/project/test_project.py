@@ -8,18 +8,19 @@ from support.programs import APP_ID, SOURCE, SPILLWAYCTL, ctl
 
 BASE = {"util", "snapshot", "wording"}
 MAY_USE = {
+    "sentinel": set(),
     "util": set(),
     "snapshot": {"util"},
-    "rules": {"util", "snapshot"},
+    "rules": {"sentinel", "util", "snapshot"},
     "history": {"util", "snapshot"},
     "wording": {"util", "snapshot", "history"},
-    "probe": BASE,
+    "probe": BASE | {"sentinel"},
     "servers": BASE,
     "actions": BASE | {"probe", "servers"},
     "sources": BASE | {"probe", "servers", "actions"},
     "config": BASE | {"rules", "servers", "sources"},
     "monitor": BASE | {"rules", "servers", "sources", "config"},
-    "service": BASE | {"history", "actions", "sources", "config", "monitor"},
+    "service": BASE | {"sentinel", "rules", "history", "actions", "sources", "config", "monitor"},
     "cli": BASE | {"history", "probe", "actions", "sources", "config", "monitor", "service"},
     "desktop": BASE | {"actions", "sources", "config", "monitor", "service"},
     "ui": BASE | {"rules", "history", "servers", "actions", "sources", "config", "monitor", "service"},

@@ -66,4 +66,4 @@ def test_the_store_and_the_settings_go_on_being_used(store, machine, tmp_path):
 
     wait_for(lambda: (tmp_path / "alerts").read_text() == "begin low\nend low\n")
     assert len(before) == 2 and stored("--since", "2020-01-01")["episodes"][1:] == before
-    assert (get_setting("hosts"), history.query("PRAGMA user_version")) == ("['farm']", [(1,)])
+    assert (get_setting("hosts"), history.query("PRAGMA user_version")) == ("['farm']", [(2,)])

@@ -103,6 +103,9 @@ test_episodes_alternate_whatever_happens (Timeline *t, gconstpointer data)
         {
           SpwEventKind kind = g_array_index (t->whole_verdict->events, SpwEpisodeEvent, i).kind;
 
+          if (kind == SPW_EVENT_FORECAST)
+            continue;
+
           g_assert_cmpint (kind == SPW_EVENT_BEGIN, !=, is_open);
           if (kind == SPW_EVENT_WORSEN)
             continue;
@@ -112,7 +115,7 @@ test_episodes_alternate_whatever_happens (Timeline *t, gconstpointer data)
           n_told = 0;
         }
 
-      n_told = t->policy->muted ? 0 : n_told + t->verdict.notify;
+      n_told = t->policy->muted ? 0 : n_told + (t->verdict.notify && !t->verdict.is_filling);
       g_assert_cmpint (is_open, ==, t->verdict.severity != SPW_SEVERITY_NONE);
       g_assert_cmpuint (n_told, <=, is_open ? SPW_SEVERITY_SPILL : 0);
     }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "support/spw-timeline.h"
-#include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 #define is_spilling(t) ((t)->verdict.spill == SPW_SPILL_SPILLING)
 
@@ -17,8 +17,9 @@ test_an_overflow_is_told_with_the_next_sample (Timeline *t, gconstpointer data)
   t->actors[0].spilled = GIB (1.4);
   timeline_pass (t, 1);
   g_assert_true (is_spilling (t) && t->verdict.notify);
-  assert_text (spw_describe_trouble (t->snapshot->devices->pdata[0], &t->verdict),
-               "1.4\u202fGiB of qwen has spilled to RAM.");
+  assert_text (
+      spw_describe_trouble (t->snapshot, t->snapshot->devices->pdata[0], &t->verdict),
+      "qwen grew by 1.4\u202fGiB and holds 13.0\u202fGiB. 1.4\u202fGiB of qwen has spilled to RAM.");
 }
 
 static void

@@ -2,19 +2,12 @@
 
 #include "support/spw-timeline.h"
 #include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 #define assert_trouble(t, expected)                                                                \
-  assert_text (spw_describe_trouble ((t)->snapshot->devices->pdata[0], &(t)->verdict), expected)
-
-static void
-grow (Timeline *t, guint actor, gint64 bytes, guint seconds)
-{
-  for (guint i = 0; i < seconds; i++)
-    {
-      t->actors[actor].vram += bytes;
-      timeline_hold (t, t->free - bytes, 1);
-    }
-}
+  assert_text (                                                                                    \
+      spw_describe_trouble ((t)->snapshot, (t)->snapshot->devices->pdata[0], &(t)->verdict),       \
+      expected)
 
 static void
 test_a_steady_leak_is_forecast (Timeline *t, gconstpointer data)
@@ -23,13 +16,13 @@ test_a_steady_leak_is_forecast (Timeline *t, gconstpointer data)
   t->actors[1] = (Actor){ "leak", .vram = MIB (100) };
   timeline_hold (t, MIB (10000), 100);
 
-  grow (t, 1, MIB (100), 16);
+  timeline_grow (t, 1, MIB (100), 16);
   for (guint left_s = 84; left_s > 30; left_s--)
     {
       g_assert_cmpfloat_with_epsilon (t->verdict.full_in_s, left_s, 0.2 * left_s);
       if (left_s == 41)
         assert_trouble (t, "Full in about 40 s: leak is growing.");
-      grow (t, 1, MIB (100), 1);
+      timeline_grow (t, 1, MIB (100), 1);
     }
 }
 
@@ -63,7 +56,7 @@ test_a_burst_is_no_trend (Timeline *t, gconstpointer data)
       timeline_hold (t, GIB (15), 100);
       for (guint second = 0; second < 100; second++)
         {
-          grow (t, 0, second < length_s ? GIB (9) / length_s : 0, 1);
+          timeline_grow (t, 0, second < length_s ? GIB (9) / length_s : 0, 1);
           assert_trouble (t, NULL);
         }
     }
@@ -73,7 +66,7 @@ static void
 test_a_forecast_ends_with_the_climb (Timeline *t, gconstpointer data)
 {
   t->actors[0] = (Actor){ "model" };
-  grow (t, 0, MIB (200), 20);
+  timeline_grow (t, 0, MIB (200), 20);
   g_assert_false (isnan (t->verdict.full_in_s));
   timeline_pass (t, 4);
   g_assert_true (isnan (t->verdict.full_in_s));
@@ -99,27 +92,6 @@ test_change_is_over_the_last_minute (Timeline *t, gconstpointer data)
   g_assert_cmpfloat (get_change (t, 1), ==, (double) GIB (2));
   timeline_pass (t, 1);
   g_assert_cmpfloat (get_change (t, 1), ==, 0);
-}
-
-static void
-test_the_sentence_names_who_grew_if_one_stands_out (Timeline *t, gconstpointer data)
-{
-  t->actors[0] = (Actor){ "qwen", .vram = GIB (11) };
-  timeline_pass (t, 100);
-  t->actors[1] = (Actor){ "Blender", .vram = GIB (3.1) };
-  t->actors[2] = (Actor){ "Firefox", .vram = MIB (300) };
-  t->actors[0] = (Actor){ "qwen", .vram = GIB (9.6), .spilled = GIB (1.4) };
-  timeline_hold (t, GIB (0.9), 300);
-  assert_trouble (
-      t, "1.4\u202fGiB of qwen has spilled to RAM. Blender grew by 3.1\u202fGiB just before.");
-
-  t->actors[0].spilled = 0;
-  timeline_pass (t, 100);
-  t->actors[1].vram += GIB (1);
-  t->actors[2].vram += GIB (0.7);
-  t->actors[0].spilled = GIB (1.4);
-  timeline_pass (t, 1);
-  assert_trouble (t, "1.4\u202fGiB of qwen has spilled to RAM.");
 }
 
 static void
@@ -162,8 +134,6 @@ main (int argc, char **argv)
   timeline_add_test ("/trend/a-burst-is-no-trend", test_a_burst_is_no_trend);
   timeline_add_test ("/trend/a-forecast-ends-with-the-climb", test_a_forecast_ends_with_the_climb);
   timeline_add_test ("/trend/change-is-over-the-last-minute", test_change_is_over_the_last_minute);
-  timeline_add_test ("/trend/the-sentence-names-who-grew-if-one-stands-out",
-                     test_the_sentence_names_who_grew_if_one_stands_out);
   timeline_add_test ("/trend/gtt-counts-from-the-load-of-the-top-holder",
                      test_gtt_counts_from_the_load_of_the_top_holder);
   timeline_add_test ("/trend/a-compile-beside-an-unused-igpu-is-no-trend",

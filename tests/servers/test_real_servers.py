@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from support.machine import write
+from support.machine import GIB, write
 from support.programs import BLIND, Watcher, assert_has, ctl, needs_root, snapshot, wait_for
+from support.serve import pass_samples
 from support.servers import Llama, Ollama, ScriptedServer
 
 
@@ -51,6 +52,31 @@ def test_a_router_is_found_listed_and_unloads(host):
         llama.kill()
         whole = watcher.until(lambda whole: not entry(whole, llama)["pid"])
         assert not entry(whole, llama)["answering"] and "has ended" in entry(whole, llama)["problem"]
+
+
+@needs_root
+def test_the_guard_unloads_the_idle_model_and_leaves_the_one_that_is_loading(rig):
+    """The servers run on the CPU. They inherit the GPU's node, and their figures are the test's."""
+    node = os.open(rig.node, os.O_PATH)
+    with Llama(pass_fds=[node]) as llama:
+        os.close(node)
+        llama.load("tiny")
+        wait_for(lambda: llama.state("tiny") == "loaded")
+        (idle,) = llama.children()
+
+        # Reading a pipe that nobody writes is loading without end.
+        (llama.dir / "junk.gguf").unlink()
+        os.mkfifo(llama.dir / "junk.gguf")
+        llama.load("junk")
+        (loading,) = wait_for(lambda: set(llama.children()) - {idle})
+        jobs = rig.adopt(idle, node).hold(8 * GIB), rig.adopt(loading, node).hold(10 * GIB)
+
+        with rig.serve("--guard", "unload") as serve:
+            pass_samples(rig.gpu, 5)
+            jobs[1].hold(15.5 * GIB)
+            assert_has(serve.wait_for_event("remedy"), remedy="unload", model="tiny", pid=idle)
+            wait_for(lambda: llama.state("tiny") == "unloaded")
+        assert llama.state("junk") == "loading" and llama.children() == [loading]
 
 
 def test_a_client_that_loads_it_again_is_reported():

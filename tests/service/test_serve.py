@@ -85,7 +85,7 @@ def test_a_recording_is_played_to_its_end_and_changes_nothing(alerts):
     lines = ctl("serve", "--json", "--demo", *alerts.options).stdout.splitlines()
     events = [json.loads(line) for line in lines]
 
-    assert [event["event"] for event in events[:2]] == ["begin", "worsen"]
+    assert [event["event"] for event in events[:3]] == ["begin", "forecast", "worsen"]
     assert any(event["spilling"] and event["holder"]["size"] > GIB for event in events)
     assert alerts.lines == [] and not history.get_path().parent.exists()
 

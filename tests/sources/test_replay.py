@@ -94,10 +94,10 @@ def test_the_demo_tells_its_story():
 
     assert len(gpus) == length
     assert story(lambda gpu: "spill" if gpu["spilling"] else gpu["level"]) == [
-        "ok", "low", "critical", "spill", "ok"
+        "ok", "low", "critical", "spill", "ok", "critical", "spill", "critical", "ok"
     ]
     assert story(lambda gpu: {"llama-server", "blender"} & {p["name"] for p in gpu["processes"]}) == [
-        set(), {"llama-server"}, {"llama-server", "blender"}, {"llama-server"}
+        {"llama-server"}, {"llama-server", "blender"}, {"llama-server"}
     ]
 
 

@@ -14,6 +14,8 @@ with open("/proc/self/comm", "w") as comm:
     comm.write(sys.argv[2])
 if sys.argv[2] == "stubborn":
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+if sys.argv[2] == "foreign":
+    os.setuid(65534)
 print(flush=True)
 sys.stdin.read()
 """
@@ -33,9 +35,12 @@ def create_node(gpu):
     return node
 
 
-def start_client(node, name="client", *arguments, **options):
-    """It ends when its standard input is closed. One named "stubborn" ignores SIGTERM."""
-    child = subprocess.Popen([sys.executable, "-c", CLIENT, node, name, *arguments],
+def start_client(node, name="client", *arguments, script=None, **options):
+    """It ends when its standard input is closed. One named "stubborn" ignores SIGTERM, and one named
+    "foreign" is another user's. With a path for `script`, it runs from that file."""
+    if script:
+        script.write_text(CLIENT)
+    child = subprocess.Popen([sys.executable, *([script] if script else ["-c", CLIENT]), node, name, *arguments],
                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
     child.stdout.readline()
     return child

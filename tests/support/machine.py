@@ -135,6 +135,7 @@ class Process:
         self.pid = pid
         self.name = name
         self.parent = parent
+        self.state = "S"
         self.start_ticks = int(start_s * TICKS)
         self.dir = machine.root / "proc" / str(pid)
 
@@ -150,7 +151,7 @@ class Process:
         write(self.dir / "statm", f"{2 * pages} {pages} 0 0 0 0 0")
         write(
             self.dir / "stat",
-            f"{self.pid} ({self.name[:15]}) S {self.parent} 1 1 0 -1 4194304 0 0 0 0 "
+            f"{self.pid} ({self.name[:15]}) {self.state} {self.parent} 1 1 0 -1 4194304 0 0 0 0 "
             f"{int(cpu_s * TICKS)} 0 0 0 20 0 1 0 {self.start_ticks} 0 {pages} 0",
         )
 

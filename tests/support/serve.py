@@ -44,6 +44,13 @@ class Serve:
         wait_for(lambda: len(self.lines) >= count, f"{count} events")
         return [json.loads(line) for line in self.lines]
 
+    def list_events(self, kind):
+        """With --json."""
+        return [event for event in map(json.loads, self.lines) if event["event"] == kind]
+
+    def wait_for_event(self, kind, number=1):
+        return wait_for(lambda: self.list_events(kind)[number - 1:], f"{kind} number {number}")[0]
+
     def wait_for_error(self, text):
         return wait_for(lambda: [line for line in self.errors if text in line], text)[0]
 

@@ -78,9 +78,10 @@ class RealServer:
         self.url = f"http://127.0.0.1:{self.port}"
         self.key = None
 
-    def start(self, command, env, ready_path):
+    def start(self, command, env, ready_path, pass_fds=()):
         self.process = subprocess.Popen([*map(str, command)], env=env, start_new_session=True,
-                                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                                        stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                                        pass_fds=pass_fds)
         wait_for(lambda: self.ask(ready_path), "the server")
 
     def ask(self, path, **body):
@@ -113,7 +114,7 @@ class RealServer:
 class Llama(RealServer):
     """A router over the models "tiny" and "junk", or with `single` a server of "tiny"."""
 
-    def __init__(self, *options, single=False, key=None):
+    def __init__(self, *options, single=False, key=None, pass_fds=()):
         program = find_program("llama-server")
         super().__init__()
         self.key = key
@@ -123,7 +124,7 @@ class Llama(RealServer):
         self.start([program, "--host", "127.0.0.1", "--port", self.port, "--offline", "--threads", 1,
                     *(["-m", model] if single else ["--models-dir", self.dir]),
                     *(["--api-key", key] if key else []), *options],
-                   {"LLAMA_CACHE": str(self.dir / "cache"), "HOME": str(self.dir)}, "/health")
+                   {"LLAMA_CACHE": str(self.dir / "cache"), "HOME": str(self.dir)}, "/health", pass_fds)
 
     def state(self, name):
         return next(m["status"]["value"] for m in self.ask("/models")["data"] if m["id"] == name)

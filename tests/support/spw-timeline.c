@@ -2,8 +2,8 @@
 
 #include "support/spw-timeline.h"
 
-static void
-set_up (Timeline *self, gconstpointer data)
+void
+timeline_init (Timeline *self)
 {
   *self = (Timeline){
     .vram_total = GIB (16),
@@ -13,16 +13,29 @@ set_up (Timeline *self, gconstpointer data)
     .rules = spw_rules_new (),
     .policy = spw_policy_new (),
     .now_s = 1000,
+    .interval_s = 1,
   };
 }
 
-static void
-tear_down (Timeline *self, gconstpointer data)
+void
+timeline_clear (Timeline *self)
 {
   spw_rules_free (self->rules);
   spw_policy_free (self->policy);
   g_clear_pointer (&self->whole_verdict, spw_verdict_unref);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+}
+
+static void
+set_up (Timeline *self, gconstpointer data)
+{
+  timeline_init (self);
+}
+
+static void
+tear_down (Timeline *self, gconstpointer data)
+{
+  timeline_clear (self);
 }
 
 /* The test begins with a calm 16 GiB card, before its first sample. */
@@ -33,12 +46,30 @@ timeline_add_test (const char *path, void (*test) (Timeline *t, gconstpointer da
 }
 
 static void
-add_actor (SpwDeviceSample *device, const Actor *actor, gint64 pid)
+add_model (SpwSnapshot *snapshot, const Actor *actor, gint64 pid)
+{
+  SpwModelSample *model = spw_snapshot_add_model (snapshot);
+
+  model->server = g_strdup ("http://127.0.0.1:8080");
+  model->name = g_strdup (actor->label);
+  model->state = g_strdup (actor->model_state);
+  model->pid = pid;
+  model->size = actor->model_size > 0 ? actor->model_size : SPW_UNKNOWN;
+  model->can_unload = TRUE;
+}
+
+static void
+add_actor (SpwSnapshot *snapshot, SpwDeviceSample *device, const Actor *actor, gint64 pid)
 {
   SpwProcessSample *process = spw_device_sample_ensure_process (device, pid);
 
   process->name = g_strdup (actor->name);
   process->label = g_strdup (actor->label);
+  process->label_kind = g_strdup (actor->kind);
+  process->uid = 1000 + actor->uid;
+  process->user = g_strdup (actor->uid != 0 ? "second" : "first");
+  process->start_ticks = actor->start_ticks;
+  process->paused = actor->is_paused;
   process->vram = actor->vram;
   process->gtt = actor->gtt + actor->spilled;
   process->gtt_requested = actor->hides_request ? SPW_UNKNOWN : actor->gtt;
@@ -48,6 +79,8 @@ add_actor (SpwDeviceSample *device, const Actor *actor, gint64 pid)
 
   device->gtt_used += process->gtt;
   device->spilled += process->spilled;
+  if (actor->model_state != NULL)
+    add_model (snapshot, actor, pid);
 }
 
 static SpwSnapshot *
@@ -57,7 +90,9 @@ create_snapshot (const Timeline *self)
   SpwDeviceSample *device = spw_device_sample_new ();
 
   snapshot->boottime_s = self->now_s;
-  snapshot->interval_s = 1;
+  snapshot->interval_s = self->interval_s;
+  snapshot->host.uid = 1000;
+  snapshot->host.memory_total = GIB (64);
   snapshot->host.memory_available = self->ram_available;
   g_ptr_array_add (snapshot->devices, device);
 
@@ -72,10 +107,12 @@ create_snapshot (const Timeline *self)
   device->busy_percent = self->busy_percent;
   for (guint i = 0; i < N_ACTORS; i++)
     if (self->actors[i].name != NULL)
-      add_actor (device, &self->actors[i], 100 + i);
+      add_actor (snapshot, device, &self->actors[i], FIRST_PID + i);
   if (self->gives_no_signal)
     device->gtt_total = device->gtt_used = device->spilled = SPW_UNKNOWN;
 
+  if (self->is_stale)
+    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_SLOW_SCAN, "processes", NULL, "Slow.");
   if (self->is_unplugged)
     g_ptr_array_set_size (snapshot->devices, 0);
   spw_snapshot_seal (snapshot);
@@ -84,12 +121,11 @@ create_snapshot (const Timeline *self)
 }
 
 void
-timeline_pass (Timeline *self, guint seconds)
+timeline_pass (Timeline *self, guint n_samples)
 {
-  for (guint i = 0; i < seconds; i++)
+  for (guint i = 0; i < n_samples; i++)
     {
-
-      self->now_s++;
+      self->now_s += self->interval_s;
       g_clear_pointer (&self->snapshot, spw_snapshot_unref);
       self->snapshot = create_snapshot (self);
       g_clear_pointer (&self->whole_verdict, spw_verdict_unref);
@@ -98,6 +134,9 @@ timeline_pass (Timeline *self, guint seconds)
       self->verdict = self->whole_verdict->n_devices > 0 ? self->whole_verdict->devices[0]
                                                          : (SpwDeviceVerdict){ SPW_LEVEL_UNKNOWN };
       self->n_notices += self->verdict.notify;
+      for (guint j = 0; j < self->whole_verdict->events->len; j++)
+        self->n_forecasts += g_array_index (self->whole_verdict->events, SpwEpisodeEvent, j).kind ==
+                             SPW_EVENT_FORECAST;
       self->n_spilling += self->verdict.spill == SPW_SPILL_SPILLING;
     }
 }
@@ -107,4 +146,19 @@ timeline_hold (Timeline *self, gint64 free_bytes, guint seconds)
 {
   self->free = free_bytes;
   timeline_pass (self, seconds);
+}
+
+/* The actor takes @bytes before each sample. What VRAM has no room for spills, and takes RAM. */
+void
+timeline_grow (Timeline *self, guint actor, gint64 bytes, guint n_samples)
+{
+  for (guint i = 0; i < n_samples; i++)
+    {
+      gint64 fitting = MIN (bytes, self->free);
+
+      self->actors[actor].vram += fitting;
+      self->actors[actor].spilled += bytes - fitting;
+      self->ram_available = MAX (self->ram_available - (bytes - fitting), 0);
+      timeline_hold (self, self->free - fitting, 1);
+    }
 }

@@ -20,7 +20,7 @@ def test_everything_drawn_has_a_name_and_a_value(desktop, machine):
     with ScriptedOllama(machine, vram=9 * GIB) as ollama:
         with desktop.launch("--sysroot", machine.root, "--server", ollama.url) as app:
             screen = Screen(app)
-            screen.expect("Unload qwen3:14b")
+            screen.expect("Unload qwen3:14b (9.0 GiB)")
             assert list_nameless(screen) == []
             values = {name(node): node.description for node in screen.all()
                       if node.getRoleName() in ("image", "level bar")}

@@ -124,7 +124,7 @@ def test_the_keyboard(desktop, machine, gpus):
         screen.expect("Choose a GPU")
 
 
-@pytest.mark.parametrize("button", ["Unload", "Unload qwen3:14b"])
+@pytest.mark.parametrize("button", ["Unload", "Unload qwen3:14b (14.0 GiB)"])
 def test_unloading_from_the_row_and_the_sentence(desktop, machine, button):
     machine.add_radeon(used=15 * GIB)
     with ScriptedOllama(machine, size=14 * GIB, vram=14 * GIB) as ollama:

@@ -32,7 +32,8 @@ def test_the_figures(desktop, machine, gpu):
         assert screen.find("GPU memory").description.startswith("13.0 of 16.0")
 
         gpu.set_memory(vram=15 * GIB)
-        screen.expect("1.0 GiB free", "Critical", "model holds 9.0 GiB.")
+        screen.expect("1.0 GiB free", "Critical",
+                      "Something that cannot be seen grew by 2.0 GiB. model holds 9.0 GiB.")
         (gpu.dir / "mem_info_vram_used").write_text("garbage")
         screen.expect("Free memory unknown")
         screen.expect_part("mem_info_vram_used")

@@ -8,14 +8,14 @@ SYSROOT = "/tmp/sysroot"
 
 
 class MadeUpFigures:
-    """16 GiB, of which 6 are used. Its card node is qxl's, and its render node is virtio-gpu's."""
+    """Its card node is qxl's, and its render node is virtio-gpu's."""
 
-    def __init__(self, guest, machine):
+    def __init__(self, guest, machine, vram=16 * GIB, used=6 * GIB):
         self.guest = guest
         self.options = ["--sysroot", SYSROOT]
         self.card_node = guest.find_node(QXL, "card")
 
-        gpu = machine.add_radeon(used=6 * GIB, address="0000:09:00.0")
+        gpu = machine.add_radeon(vram=vram, used=used, address="0000:09:00.0")
         for name, real in zip(gpu.nodes, [self.card_node, guest.find_node(VIRTIO)]):
             assert real == f"/dev/dri/{name}"
         self.address = gpu.address

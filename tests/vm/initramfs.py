@@ -11,7 +11,8 @@ from support.programs import BUILD, SPILLWAYCTL
 MODULES = ["virtio_pci", "virtio_console", "virtio_gpu", "qxl", "bochs", "vgem"]
 
 # BusyBox has the rest. Its own setpriv cannot change the user.
-PROGRAMS = [SPILLWAYCTL, BUILD / "tests/vm-agent", BUILD / "tests/vm-client", "/usr/bin/setpriv"]
+PROGRAMS = [SPILLWAYCTL, BUILD / "src/spillway-sentinel", "/usr/bin/setpriv",
+            *(BUILD / f"tests/vm-{name}" for name in ("agent", "client", "load"))]
 
 FILES = {
     "init": Path(__file__).with_name("init"),

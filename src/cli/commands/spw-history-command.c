@@ -18,6 +18,7 @@
 #include "util/spw-since.h"
 #include "util/spw-text.h"
 #include "wording/spw-history-phrases.h"
+#include "wording/spw-remedy-phrases.h"
 
 #define N_ROWS 12
 #define MAX_LISTED 10
@@ -109,6 +110,16 @@ draw_range (const SpwHistoryRange *range, SpwScreen *screen)
           spw_describe_episode_course (&g_array_index (range->episodes, SpwEpisode, i));
 
       draw_item (screen, _ ("Episodes"), i, title, course);
+    }
+
+  for (guint i = 0; i < range->remedies->len; i++)
+    {
+      const SpwRemedy *remedy = g_ptr_array_index (range->remedies, i);
+      g_autofree char *moment = spw_format_moment (remedy->time_ms, 0);
+      g_autofree char *deed = spw_describe_remedy (remedy);
+      g_autofree char *text = g_strdup_printf (_ ("%s. %s"), deed, remedy->reason);
+
+      draw_item (screen, _ ("Remedies"), i, moment, text);
     }
 
   for (guint i = 0; i < MIN (range->peaks->len, MAX_LISTED); i++)

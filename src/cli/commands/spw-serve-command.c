@@ -36,6 +36,9 @@ typedef struct
 static char *alert_command;
 static guint alert_events;
 static SpwListenAddress listen_address;
+static char *guard_mode;
+static GStrv protected_names;
+static gboolean is_dry_run;
 
 static gboolean
 parse_events (const char *option, const char *value, gpointer data, GError **error)
@@ -55,7 +58,7 @@ parse_events (const char *option, const char *value, gpointer data, GError **err
 
   g_set_error (
       error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-      _ ("--alert-events: “%s” is not a list of events; choose from begin, worsen and end, with commas"),
+      _ ("--alert-events: “%s” is not a list of events; choose from begin, worsen, end, forecast, offload, remedy and guard, with commas"),
       shown);
   return FALSE;
 }
@@ -91,11 +94,13 @@ frozen_cb (Serve *self, const char *gpu_id, gint64 time_ms)
   spw_cli_warn (self->cli, "%s", sentence);
 }
 
-/* Tells each problem when it begins, since silence from a GPU that cannot be read is not calm. */
+/* Tells each problem when it begins, since silence from a GPU that cannot be read is not calm.
+ * Those in a recording are long past. */
 static void
 tell_problems_cb (Serve *self, SpwMonitor *monitor)
 {
   const GPtrArray *problems = spw_monitor_get_snapshot (monitor)->problems;
+  gboolean is_live = spw_source_is_live (spw_monitor_get_source (monitor));
   g_autoptr (GHashTable) before = self->problems;
 
   self->problems = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -104,6 +109,7 @@ tell_problems_cb (Serve *self, SpwMonitor *monitor)
       const SpwProblem *problem = g_ptr_array_index (problems, i);
 
       if (!spw_problem_is_note (problem) &&
+          (is_live || spw_problem_is (problem, SPW_PROBLEM_GUARD)) &&
           g_hash_table_add (self->problems, g_strdup (problem->message)) &&
           (before == NULL || !g_hash_table_contains (before, problem->message)))
         spw_cli_warn (self->cli, "%s", problem->message);
@@ -188,7 +194,11 @@ static void
 start_session (Serve *self)
 {
   SpwCli *cli = self->cli;
-  SpwSessionOptions options = { FALSE, cli->options.gpu, alert_command, alert_events };
+  SpwSessionOptions options = { FALSE,
+                                cli->options.gpu,
+                                alert_command,
+                                alert_events,
+                                { guard_mode, (const char *const *) protected_names, is_dry_run } };
   gboolean is_live = spw_source_is_live (spw_monitor_get_source (cli->monitor));
   gboolean is_paced = is_live || self->metrics != NULL || cli->options.interval_s > 0;
 
@@ -201,8 +211,7 @@ start_session (Serve *self)
     g_signal_connect_swapped (spw_session_get_history (self->session), "frozen",
                               G_CALLBACK (frozen_cb), self);
 
-  if (is_live)
-    g_signal_connect_swapped (cli->monitor, "updated", G_CALLBACK (tell_problems_cb), self);
+  g_signal_connect_swapped (cli->monitor, "updated", G_CALLBACK (tell_problems_cb), self);
   if (is_live && has_session_bus ())
     g_bus_get (G_BUS_TYPE_SESSION, self->connecting, connected_cb, self);
   spw_session_start (self->session, is_paced ? SPW_PACE_STEADY : SPW_PACE_RUSH);
@@ -271,9 +280,15 @@ static const GOptionEntry entries[] = {
   { "alert-command", 0, 0, G_OPTION_ARG_FILENAME, &alert_command,
     N_ ("Run this shell command for events, in place of the stored one"), N_ ("COMMAND") },
   { "alert-events", 0, 0, G_OPTION_ARG_CALLBACK, parse_events,
-    N_ ("Run it for these of begin, worsen and end"), N_ ("LIST") },
+    N_ ("Run it for these events, such as begin,worsen,end"), N_ ("LIST") },
   { "listen", 0, 0, G_OPTION_ARG_CALLBACK, parse_listen,
     N_ ("Serve /metrics for Prometheus; a bare port means loopback"), N_ ("[ADDRESS:]PORT") },
+  { "guard", 0, 0, G_OPTION_ARG_FILENAME, &guard_mode,
+    N_ ("The most that the guard may do: off, unload, pause or end"), N_ ("MODE") },
+  { "protect", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &protected_names,
+    N_ ("A name or label that the guard never touches; may be given several times"), N_ ("NAME") },
+  { "dry-run", 0, 0, G_OPTION_ARG_NONE, &is_dry_run, N_ ("Only say what the guard would do"),
+    NULL },
   G_OPTION_ENTRY_NULL,
 };
 

@@ -10,6 +10,7 @@
 #include "cli/terminal/spw-view.h"
 #include "util/spw-format.h"
 #include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 #define MAX_BLOCKS 2
 #define INDENT 2
@@ -23,10 +24,10 @@
 static SpwStyle
 get_severity_style (const SpwDeviceVerdict *verdict, SpwStyle calm)
 {
-  if (verdict->severity == SPW_SEVERITY_NONE)
+  if (!spw_device_verdict_is_troubled (verdict))
     return calm;
 
-  return verdict->severity == SPW_SEVERITY_LOW ? SPW_STYLE_WARNING : SPW_STYLE_BAD;
+  return verdict->severity <= SPW_SEVERITY_LOW ? SPW_STYLE_WARNING : SPW_STYLE_BAD;
 }
 
 static SpwStyle
@@ -229,6 +230,19 @@ draw_basis (const SpwDeviceSample *sample, SpwScreen *screen)
   spw_screen_add_paragraph (screen, SPW_STYLE_DIM, INDENT, text);
 }
 
+/* The trouble and the way out; NULL while all is well. */
+static char *
+describe_trouble (SpwDevice *device)
+{
+  const SpwSnapshot *snapshot = spw_device_get_snapshot (device);
+  const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
+  g_autofree char *trouble =
+      spw_describe_trouble (snapshot, spw_device_get_sample (device), verdict);
+  g_autofree char *offer = spw_describe_offer (snapshot, &verdict->offer);
+
+  return trouble != NULL ? g_strjoin (" ", trouble, offer, NULL) : NULL;
+}
+
 static void
 draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *screen)
 {
@@ -239,7 +253,8 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
   g_autofree char *place = g_strdup_printf ("  %s%s%s", sample->id, sample->integrated ? ", " : "",
                                             sample->integrated ? _ ("shares RAM") : "");
   g_autofree char *free_text = spw_describe_free (sample);
-  g_autofree char *trouble = spw_describe_trouble (sample, verdict);
+  g_autofree char *trouble = describe_trouble (device);
+  g_autofree char *ram = spw_describe_ram (spw_device_get_snapshot (device), sample, verdict);
 
   spw_screen_begin_line (screen);
   spw_screen_add (screen, SPW_STYLE_STRONG, title);
@@ -255,6 +270,8 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
 
   draw_gauges (view, device, screen);
   draw_sensors (sample, screen);
+  if (ram != NULL)
+    spw_screen_add_paragraph (screen, SPW_STYLE_PLAIN, INDENT, ram);
   if (sample->free_basis != NULL)
     draw_basis (sample, screen);
   if (trouble != NULL)
@@ -268,7 +285,7 @@ add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, g
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
-  gboolean is_calm = verdict->level == SPW_LEVEL_OK && verdict->severity == SPW_SEVERITY_NONE &&
+  gboolean is_calm = verdict->level == SPW_LEVEL_OK && !spw_device_verdict_is_troubled (verdict) &&
                      sample->state == SPW_STATE_ACTIVE;
   SpwSeries *series = spw_device_get_series (
       device, spw_device_sample_works_from_gtt (sample) ? SPW_GRAPH_GTT : SPW_GRAPH_VRAM);
@@ -322,8 +339,7 @@ draw_rows (const SpwView *view, const GPtrArray *devices, SpwScreen *screen)
   for (guint i = 0; i < devices->len; i++)
     {
       const SpwDeviceVerdict *verdict = spw_device_get_verdict (devices->pdata[i]);
-      g_autofree char *trouble =
-          spw_describe_trouble (spw_device_get_sample (devices->pdata[i]), verdict);
+      g_autofree char *trouble = describe_trouble (devices->pdata[i]);
       g_autofree char *text = NULL;
 
       if (trouble == NULL)

@@ -8,11 +8,12 @@
 
 #include "desktop/tray/spw-bus.h"
 #include "desktop/tray/spw-gauge.h"
+#include "desktop/tray/spw-tray-items.h"
 #include "desktop/tray/spw-tray-menu.h"
 #include "util/spw-format.h"
 #include "util/spw-text.h"
-#include "wording/spw-model-phrases.h"
 #include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 #define ITEM_INTERFACE "org.kde.StatusNotifierItem"
 #define ITEM_PATH "/StatusNotifierItem"
@@ -105,22 +106,6 @@ update_gauge (SpwTray *self, SpwDevice *device)
   emit (self, "NewIcon");
 }
 
-/* "0.9 GiB free · Critical" */
-static char *
-summarize (SpwDevice *device)
-{
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  const char *condition = spw_describe_condition (sample, spw_device_get_verdict (device));
-  g_autofree char *free_text = spw_describe_free (sample);
-  gboolean is_calm = spw_device_get_verdict (device)->severity == SPW_SEVERITY_NONE &&
-                     sample->state == SPW_STATE_ACTIVE;
-
-  if (!spw_is_known (sample->free))
-    return g_strdup (condition);
-
-  return g_strjoin (" · ", free_text, is_calm ? NULL : condition, NULL);
-}
-
 /* Most panels read the text as markup. Plasma does only if it begins with a tag, and then runs
  * the lines together, so text that needs no escaping goes as it is. */
 static char *
@@ -142,16 +127,18 @@ static char *
 format_tooltip_markup (SpwTray *self, SpwDevice *device)
 {
   const SpwHolders *holders = spw_device_get_holders (device);
+  const SpwSnapshot *snapshot = spw_device_get_snapshot (device);
+  g_autofree char *gpu = spw_describe_gpu (snapshot, spw_device_get_sample (device));
   g_autoptr (GString) text = g_string_new (spw_session_proxy_get_title (self->session));
 
-  g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "",
-                          spw_device_get_sample (device)->name);
+  g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", gpu);
   for (guint i = 0; i < MIN (holders->n_top, TOOLTIP_HOLDERS); i++)
     {
       g_autofree char *size = spw_format_size (holders->top[i].size);
+      g_autofree char *name = spw_describe_process (snapshot, holders->top[i].app);
 
       g_string_append_c (text, '\n');
-      g_string_append_printf (text, _ ("%s: %s"), holders->top[i].label, size);
+      g_string_append_printf (text, _ ("%s: %s"), name, size);
     }
 
   return escape_for_tooltip (text->str);
@@ -161,69 +148,14 @@ format_tooltip_markup (SpwTray *self, SpwDevice *device)
 static void
 update_tooltip (SpwTray *self, SpwDevice *device)
 {
-  g_autofree char *title = device != NULL ? summarize (device) : g_strdup (_ ("No GPU found"));
+  g_autofree char *title =
+      device != NULL ? spw_tray_summarize (device) : g_strdup (_ ("No GPU found"));
   g_autofree char *markup = device != NULL ? format_tooltip_markup (self, device) : g_strdup ("");
   g_autoptr (GVariant) before = self->tooltip;
 
   self->tooltip = g_variant_ref_sink (g_variant_new ("(sa(iiay)ss)", "", NULL, title, markup));
   if (before != NULL && !g_variant_equal (before, self->tooltip))
     emit (self, "NewToolTip");
-}
-
-static void
-add_gpu_item (SpwTray *self, SpwDevice *device, const char *source)
-{
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  const SpwHolders *holders = spw_device_get_holders (device);
-  g_autofree char *summary = summarize (device);
-  g_autofree char *line = g_strdup_printf (_ ("%s: %s"), sample->name, summary);
-  g_autofree char *label =
-      g_strjoin (" · ", line, holders->n_top > 0 ? holders->top[0].label : NULL, NULL);
-
-  spw_tray_menu_add (self->menu, label, "show-gpu", g_variant_new ("(ss)", source, sample->id));
-}
-
-static void
-add_unload_items (SpwTray *self, const char *source)
-{
-  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
-
-  if (snapshot == NULL || !spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD))
-    return;
-
-  for (guint i = 0; i < snapshot->models->len; i++)
-    {
-      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
-      g_autofree char *label = spw_describe_unloading (model);
-
-      if (model->can_unload)
-        spw_tray_menu_add (self->menu, label, "unload",
-                           g_variant_new ("(sss)", source, model->server, model->name));
-    }
-}
-
-static void
-update_menu (SpwTray *self)
-{
-  GListModel *devices = spw_session_proxy_get_devices (self->session);
-  const char *source = spw_session_proxy_get_key (self->session);
-
-  for (guint i = 0; i < g_list_model_get_n_items (devices); i++)
-    {
-      g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
-
-      add_gpu_item (self, device, source);
-    }
-  add_unload_items (self, source);
-  if (g_list_model_get_n_items (devices) > 0)
-    spw_tray_menu_add_separator (self->menu);
-
-  spw_tray_menu_add (self->menu, _ ("Show"), "show", NULL);
-  spw_tray_menu_add (self->menu, _ ("Mute Alerts for an Hour"), "mute", NULL);
-  spw_tray_menu_add (self->menu, _ ("Preferences"), "preferences", NULL);
-  spw_tray_menu_add_separator (self->menu);
-  spw_tray_menu_add (self->menu, _ ("Quit"), "quit", NULL);
-  spw_tray_menu_publish (self->menu);
 }
 
 /* Where there is no panel to show it, there is no work either. */
@@ -238,7 +170,7 @@ update (SpwTray *self)
   device = find_most_pressed (self);
   update_gauge (self, device);
   update_tooltip (self, device);
-  update_menu (self);
+  spw_tray_fill_menu (self->menu, self->session);
 }
 
 static void

@@ -22,6 +22,14 @@ static const char *const steps[] = {
   "  end_ms INTEGER NOT NULL, severity, free_min, holder TEXT, state TEXT NOT NULL);"
   "CREATE INDEX episodes_by_state ON episodes (state, gpu);"
   "PRAGMA application_id = " G_STRINGIFY (SPW_STORE_APPLICATION_ID) ";",
+
+  "ALTER TABLE episodes ADD COLUMN culprit TEXT;"
+  "ALTER TABLE episodes ADD COLUMN culprit_pid;"
+  "ALTER TABLE episodes ADD COLUMN culprit_grew;"
+  "ALTER TABLE episodes ADD COLUMN spilled_by TEXT;"
+  "ALTER TABLE episodes ADD COLUMN spilled;"
+  "CREATE TABLE remedies (gpu INTEGER NOT NULL, time_ms INTEGER NOT NULL, remedy TEXT, pid,"
+  "  label TEXT, size, dry_run, reason TEXT);",
 };
 /* clang-format on */
 

@@ -13,6 +13,11 @@
   " AND NOT EXISTS (SELECT 1 FROM samples WHERE gpu = ?1 AND time_ms BETWEEN s.time_ms AND s.time_ms + 59999)" \
   " UNION ALL " BUCKETS ("samples") " ORDER BY time_ms"
 
+#define EPISODES(blame)                                                                            \
+  "SELECT begin_ms, end_ms, severity, free_min, holder, state IN ('open', 'at risk'), "            \
+  "state = 'cut short', state = 'at risk', " blame " FROM episodes "                               \
+  "WHERE gpu = ? AND end_ms >= ? AND begin_ms <= ? ORDER BY begin_ms DESC"
+
 typedef struct
 {
   sqlite3 *db;
@@ -99,13 +104,20 @@ read_buckets (Reader *self, GError **error)
     }
 }
 
+static SpwShare
+get_share (Reader *self, sqlite3_stmt *row, int column)
+{
+  return (SpwShare){ spw_history_range_keep_text (self->range, spw_sql_get_text (row, column)),
+                     spw_sql_get_count (row, column + 1) };
+}
+
 static void
-read_episodes (Reader *self, GError **error)
+read_episodes (Reader *self, gboolean has_blame, GError **error)
 {
   g_autoptr (sqlite3_stmt) rows = spw_sql_prepare (
       self->db, error,
-      "SELECT begin_ms, end_ms, severity, free_min, holder, state IN ('open', 'at risk'), state = 'cut short', state = 'at risk' "
-      "FROM episodes WHERE gpu = ? AND end_ms >= ? AND begin_ms <= ? ORDER BY begin_ms DESC",
+      has_blame ? EPISODES ("culprit, culprit_grew, culprit_pid, spilled_by, spilled")
+                : EPISODES ("NULL, NULL, NULL, NULL, NULL"),
       "xxx", self->gpu, MAX (self->range->from_ms, 0), self->range->to_ms);
 
   while (spw_sql_next (rows, error))
@@ -119,6 +131,9 @@ read_episodes (Reader *self, GError **error)
         spw_sql_get_count (rows, 5) > 0,
         spw_sql_get_count (rows, 6) > 0,
         spw_sql_get_count (rows, 7) > 0,
+        get_share (self, rows, 8),
+        spw_sql_get_count (rows, 10),
+        get_share (self, rows, 11),
       };
 
       g_array_append_val (self->range->episodes, episode);
@@ -138,11 +153,18 @@ spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error)
   if (spw_sql_next (gpu, &failure))
     {
       Reader reader = { db, range, spw_sql_get_count (gpu, 0), labels };
+      gint64 version = 0;
 
       range->gpu_name = spw_history_range_keep_text (range, spw_sql_get_text (gpu, 1));
       read_buckets (&reader, &failure);
+
+      /* Only a writer migrates, so a store that is just read can still be of version 1. */
       if (failure == NULL)
-        read_episodes (&reader, &failure);
+        spw_sql_run (spw_sql_prepare (db, &failure, "PRAGMA user_version", ""), &version, &failure);
+      if (failure == NULL)
+        read_episodes (&reader, version > 1, &failure);
+      if (failure == NULL && version > 1)
+        spw_store_read_remedies (db, reader.gpu, range, &failure);
     }
 
   return propagate (failure, error);

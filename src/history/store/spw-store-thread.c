@@ -50,15 +50,36 @@ let_go (SpwStoreThread *self)
 
 /* @entries is nullable, and @time_ms may be unknown. */
 static void
-drop_until (GPtrArray *entries, gint64 time_ms)
+drop_until (GPtrArray *entries, gint64 time_ms, gboolean keeps_remedies)
 {
-  guint count = 0;
+  for (guint i = entries != NULL ? entries->len : 0; i > 0; i--)
+    {
+      const SpwEntry *entry = g_ptr_array_index (entries, i - 1);
 
-  while (entries != NULL && count < entries->len &&
-         ((SpwEntry *) entries->pdata[count])->bucket.time_ms <= time_ms)
-    count++;
-  if (count > 0)
-    g_ptr_array_remove_range (entries, 0, count);
+      if (entry->bucket.time_ms <= time_ms && !(keeps_remedies && entry->remedy != NULL))
+        g_ptr_array_remove_index (entries, i - 1);
+    }
+}
+
+/* The process whose turn it is has the same samples as we, but not our guard's remedies. Those that
+ * cannot be written now stay for the next try. */
+static void
+write_remedies_out_of_turn (SpwStoreThread *self, GPtrArray *entries)
+{
+  g_autoptr (sqlite3) db = NULL;
+
+  for (guint i = 0; i < entries->len;)
+    {
+      const SpwRemedy *remedy = ((SpwEntry *) entries->pdata[i])->remedy;
+
+      if (remedy != NULL && db == NULL)
+        db = spw_store_open (self->path, NULL);
+
+      if (remedy != NULL && db != NULL && spw_store_write_remedy (db, remedy, NULL))
+        g_ptr_array_remove_index (entries, i);
+      else
+        i++;
+    }
 }
 
 /* The writer may be a `serve` that started a moment before the app did, and that has told of the
@@ -97,7 +118,7 @@ take_turn (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 
   if (turn == SPW_TURN_HANDOVER)
     /* The process that wrote before us has stored the same moments. */
-    drop_until (request->entries, spw_store_get_newest_ms (db, g_get_real_time () / 1000));
+    drop_until (request->entries, spw_store_get_newest_ms (db, g_get_real_time () / 1000), TRUE);
   else if (!spw_store_close_episodes (db,
                                       self->path != NULL && spw_store_was_left_cleanly (self->path),
                                       &request->freeze, error))
@@ -144,9 +165,10 @@ static gboolean
 write_entries (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 {
   if (self->path != NULL)
-    drop_until (request->entries, spw_store_get_clearing_ms (self->path));
+    drop_until (request->entries, spw_store_get_clearing_ms (self->path), FALSE);
   if (request->was_deferred)
     {
+      write_remedies_out_of_turn (self, request->entries);
       look_for_freeze (self, request);
       return TRUE;
     }

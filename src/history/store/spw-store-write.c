@@ -7,6 +7,12 @@
 #define INSERT_BUCKET(table)                                                                       \
   "INSERT OR REPLACE INTO " table " (gpu, " SPW_BUCKET_COLUMNS ") "                                \
   "VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
+#define RENAME(column) column " = iif(" column " = ?3, ?4, " column ")"
+#define RENAME_HOLDERS(table)                                                                      \
+  "UPDATE " table                                                                                  \
+  " SET " RENAME ("holder_1") ", " RENAME ("holder_2") ", " RENAME ("holder_3") ", " RENAME (      \
+      "holder_4") ", " RENAME ("holder_5") " WHERE gpu = ?1 AND time_ms > ?2 - 60000 AND time_ms + span_ms > ?2"
+
 #define FREEZES "SELECT id, end_ms FROM episodes JOIN gpus ON episodes.gpu = key "
 #define IS_OPEN "state IN ('open', 'at risk')"
 
@@ -126,7 +132,68 @@ follow_episode (Writer *self, const SpwBucket *sample, GError **error)
              NULL, error);
 }
 
-/* Writes the entries of the GPU of entry @first, from there on. */
+/* Keeps the greatest growth and the greatest spill of the open episode. */
+static gboolean
+follow_blame (Writer *self, const SpwEntry *entry, GError **error)
+{
+  static const char culprit[] =
+      "UPDATE episodes SET culprit = ?2, culprit_grew = ?3, culprit_pid = ?4 WHERE " IS_OPEN
+      " AND gpu = ?1 AND ?3 > coalesce(culprit_grew, 0)";
+  static const char spilled[] = "UPDATE episodes SET spilled_by = ?2, spilled = ?3 WHERE " IS_OPEN
+                                " AND gpu = ?1 AND ?3 > coalesce(spilled, 0)";
+
+  if (entry->culprit.label != NULL &&
+      !spw_sql_run (spw_sql_prepare (self->db, error, culprit, "xsxx", self->gpu,
+                                     entry->culprit.label, entry->culprit.size, entry->culprit_pid),
+                    NULL, error))
+    return FALSE;
+
+  return entry->spilled.label == NULL ||
+         spw_sql_run (spw_sql_prepare (self->db, error, spilled, "xsx", self->gpu,
+                                       entry->spilled.label, entry->spilled.size),
+                      NULL, error);
+}
+
+static gboolean
+rename_holder (Writer *self, const SpwRenaming *renaming, GError **error)
+{
+  static const char *const buckets[] = { RENAME_HOLDERS ("samples"), RENAME_HOLDERS ("minutes") };
+  static const char episodes[] =
+      "UPDATE episodes SET holder = iif(holder = ?3, ?4, holder), culprit = iif(culprit = ?3, ?4, culprit), "
+      "spilled_by = iif(spilled_by = ?3, ?4, spilled_by) WHERE gpu = ?1 AND end_ms >= ?2";
+  gint64 day = renaming->since_ms / SPW_DAY_MS, from, to;
+
+  if (!find_label (self, renaming->from, day, &from, error) ||
+      !find_label (self, renaming->to, day, &to, error))
+    return FALSE;
+
+  for (guint i = 0; i < G_N_ELEMENTS (buckets); i++)
+    if (!spw_sql_run (spw_sql_prepare (self->db, error, buckets[i], "xxxx", self->gpu,
+                                       renaming->since_ms, from, to),
+                      NULL, error))
+      return FALSE;
+
+  return spw_sql_run (spw_sql_prepare (self->db, error, episodes, "xxss", self->gpu,
+                                       renaming->since_ms, renaming->from, renaming->to),
+                      NULL, error);
+}
+
+static gboolean
+write_sample (Writer *self, const SpwEntry *entry, gboolean follows_calm, GError **error)
+{
+  for (guint i = 0; entry->renamings != NULL && i < entry->renamings->len; i++)
+    if (!rename_holder (self, &g_array_index (entry->renamings, SpwRenaming, i), error))
+      return FALSE;
+
+  if (!insert (self, self->sample, &entry->bucket, error))
+    return FALSE;
+  if (follows_calm && entry->bucket.severity == SPW_SEVERITY_NONE)
+    return TRUE;
+
+  return follow_episode (self, &entry->bucket, error) && follow_blame (self, entry, error);
+}
+
+/* Writes the samples of the GPU of entry @first, from there on. */
 static gboolean
 write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
 {
@@ -144,15 +211,15 @@ write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
 
   for (guint i = first; i < entries->len; i++)
     {
-      const SpwBucket *sample = &((SpwEntry *) entries->pdata[i])->bucket;
+      const SpwEntry *next = g_ptr_array_index (entries, i);
+      const SpwBucket *sample = &next->bucket;
 
-      if (!g_str_equal (((SpwEntry *) entries->pdata[i])->gpu_id, self->gpu_id))
+      if (next->remedy != NULL || !g_str_equal (next->gpu_id, self->gpu_id))
         continue;
+
       if ((sample->time_ms / SPW_MINUTE_MS != minute &&
            !sum_up_minute (self, minute * SPW_MINUTE_MS, error)) ||
-          !insert (self, self->sample, sample, error) ||
-          ((severity != SPW_SEVERITY_NONE || sample->severity != SPW_SEVERITY_NONE) &&
-           !follow_episode (self, sample, error)))
+          !write_sample (self, next, severity == SPW_SEVERITY_NONE, error))
         return FALSE;
 
       minute = sample->time_ms / SPW_MINUTE_MS;
@@ -179,9 +246,15 @@ write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
 
   writer = (Writer){ .db = db, .labels = labels, .sample = sample, .minute = minute };
   for (guint i = 0; i < entries->len; i++)
-    if (g_hash_table_add (written, ((SpwEntry *) entries->pdata[i])->gpu_id) &&
-        !write_gpu (&writer, entries, i, error))
-      return FALSE;
+    {
+      const SpwEntry *entry = g_ptr_array_index (entries, i);
+
+      if (entry->remedy != NULL && !spw_store_write_remedy (db, entry->remedy, error))
+        return FALSE;
+      if (entry->remedy == NULL && g_hash_table_add (written, entry->gpu_id) &&
+          !write_gpu (&writer, entries, i, error))
+        return FALSE;
+    }
 
   return spw_store_prune (db, ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms,
                           error);
@@ -267,7 +340,7 @@ spw_store_clear (sqlite3 *db, GError **error)
 {
   if (spw_sql_exec (
           db,
-          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM labels; DELETE FROM gpus; COMMIT",
+          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM remedies; DELETE FROM labels; DELETE FROM gpus; COMMIT",
           error))
     return spw_sql_exec (db, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", error);
 

@@ -31,6 +31,10 @@ gint64 spw_store_get_newest_ms (sqlite3 *db, gint64 not_after_ms);
 GStrv spw_store_list_gpus (sqlite3 *db, GError **error);
 gboolean spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error);
 
+/* In spw-store-remedies.c. */
+gboolean spw_store_write_remedy (sqlite3 *db, const SpwRemedy *remedy, GError **error);
+void spw_store_read_remedies (sqlite3 *db, gint64 gpu, SpwHistoryRange *range, GError **error);
+
 /* In spw-store-prune.c. */
 gboolean spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error);
 

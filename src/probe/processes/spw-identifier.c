@@ -210,6 +210,7 @@ read_process (SpwIdentifier *self, Record *record, int pid)
 
   record->names_are_due = FALSE;
   record->identity.parent = stat.parent;
+  record->identity.is_paused = stat.is_stopped;
   record->identity.rss = read_rss (self, pid, stat.rss_pages);
   measure_times (self, record, stat.start_ticks, stat.cpu_ticks);
   return TRUE;
@@ -294,6 +295,7 @@ spw_identity_create_sample (const SpwIdentity *self)
   process->start_ticks = self->start_ticks;
   process->elapsed_s = self->elapsed_s;
   process->rss = self->rss;
+  process->paused = self->is_paused;
   process->cpu_percent = self->cpu_percent;
   return process;
 }

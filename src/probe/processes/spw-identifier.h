@@ -17,6 +17,7 @@ typedef struct
   gint64 elapsed_s;
   gint64 rss;
   double cpu_percent;
+  gboolean is_paused;
 } SpwIdentity;
 
 typedef struct _SpwIdentifier SpwIdentifier;

@@ -123,7 +123,8 @@ spw_proc_stat_parse (SpwProcStat *stat, const char *text)
   const char *rest = close != NULL ? close + 1 : "";
   gint64 fields[N_FIELDS];
 
-  *stat = (SpwProcStat){ .is_zombie = g_str_has_prefix (rest, " Z") };
+  *stat = (SpwProcStat){ .is_stopped = g_str_has_prefix (rest, " T"),
+                         .is_zombie = g_str_has_prefix (rest, " Z") };
   if (close != NULL)
     g_strlcpy (stat->comm, open + 1, MIN (sizeof stat->comm, (gsize) (close - open)));
 

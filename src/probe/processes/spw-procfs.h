@@ -24,6 +24,7 @@ typedef struct
   char comm[64]; /* untrusted bytes */
   gint64 parent;
   gboolean is_kernel_thread;
+  gboolean is_stopped; /* by a signal, and not by a debugger */
   gboolean is_zombie;
   gboolean is_in_terminal; /* a pseudo-terminal, that is, and no console */
   gint64 cpu_ticks;

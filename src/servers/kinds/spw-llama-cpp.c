@@ -33,6 +33,28 @@ find_port (JsonNode *arguments)
   return SPW_UNKNOWN;
 }
 
+/* Whether an option keeps a part of the model off the GPU. 99 layers is how people say "all". */
+static gboolean
+asks_for_cpu (JsonNode *arguments)
+{
+  static const char *const layers[] = { "-ngl", "--gpu-layers", "--n-gpu-layers", NULL };
+  static const char *const tensors[] = { "-cmoe", "--cpu-moe",         "-ncmoe", "--n-cpu-moe",
+                                         "-ot",   "--override-tensor", NULL };
+
+  for (guint i = 0; i < spw_json_count_elements (arguments); i++)
+    {
+      g_autofree char *option = spw_json_read_text (spw_json_get_element (arguments, i));
+      g_autofree char *value = spw_json_read_text (spw_json_get_element (arguments, i + 1));
+
+      if (option != NULL && (g_strv_contains (tensors, option) ||
+                             (g_strv_contains (layers, option) && value != NULL &&
+                              g_ascii_string_to_signed (value, 10, 0, 98, NULL, NULL))))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
 static void
 parse_model (JsonNode *entry, GPtrArray *models)
 {
@@ -55,6 +77,7 @@ parse_model (JsonNode *entry, GPtrArray *models)
 
   spw_served_model_set_state (model, word, words);
   model->can_unload = model->state != NULL && !spw_served_model_is (model, "failed");
+  model->on_cpu_is_asked = asks_for_cpu (spw_json_get_member (status, "args"));
   if (model->can_unload)
     model->port = find_port (spw_json_get_member (status, "args"));
 }

@@ -60,6 +60,7 @@ ask_more (SpwServedModel *model, const GPtrArray *before)
     return spw_request_new_post ("/api/show", "model", model->name, NULL);
 
   model->file = g_strdup (known->file);
+  model->on_cpu_is_asked = known->on_cpu_is_asked;
   return NULL;
 }
 
@@ -73,6 +74,10 @@ parse_more (const SpwReply *reply, SpwServedModel *model)
   const char *path = line != NULL ? line + strlen ("\nFROM ") : "";
 
   model->file = g_strstrip (g_strndup (path, strcspn (path, "\n")));
+
+  /* A negative number of layers leaves the choice to the server. */
+  model->on_cpu_is_asked =
+      g_regex_match_simple ("\\nPARAMETER num_gpu +[0-9]", lines, G_REGEX_RAW, 0);
 }
 
 /* Without keep_alive, the same request loads the model. */

@@ -40,7 +40,7 @@ spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, G
       g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
   g_autofree char *line = g_strjoin (" ", self->command, arguments, NULL);
-  g_auto (GStrv) ctl = self->host == NULL ? spw_sandbox_locate_ctl () : NULL;
+  g_auto (GStrv) ctl = self->host == NULL ? spw_sandbox_locate ("spillwayctl") : NULL;
   g_auto (GStrv) words = g_strsplit (arguments, " ", -1);
   g_auto (GStrv) command =
       self->host == NULL

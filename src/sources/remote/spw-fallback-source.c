@@ -115,7 +115,7 @@ spw_fallback_source_pace_changed (SpwSource *source)
 
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
     {
-      spw_source_set_interval (parts[i], spw_source_get_interval (source));
+      spw_source_set_interval (parts[i], spw_source_get_period (source));
       spw_need_handle_change (self->needs[i], spw_source_get_need (source));
     }
 

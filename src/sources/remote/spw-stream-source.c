@@ -51,7 +51,7 @@ static double
 get_interval (SpwStreamSource *self)
 {
   return self->pace == SPW_PACE_QUICK ? QUICK_INTERVAL_S
-                                      : spw_source_get_interval (SPW_SOURCE (self));
+                                      : spw_source_get_period (SPW_SOURCE (self));
 }
 
 static void

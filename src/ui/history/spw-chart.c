@@ -35,8 +35,9 @@ spw_chart_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   cairo_destroy (cr);
 }
 
-static void
-move_cursor (SpwChart *self, gint64 time_ms)
+/* @time_ms is unknown for no cursor. */
+void
+spw_chart_set_cursor_ms (SpwChart *self, gint64 time_ms)
 {
   self->cursor_ms = time_ms;
   gtk_widget_queue_draw (GTK_WIDGET (self));
@@ -50,17 +51,17 @@ motion_cb (SpwChart *self, double x)
 
   self->pointer_x = x;
   if (self->range != NULL)
-    move_cursor (self,
-                 MAX (self->range->from_ms +
-                          (gint64) (share * (double) (self->range->to_ms - self->range->from_ms)),
-                      0));
+    spw_chart_set_cursor_ms (
+        self, MAX (self->range->from_ms +
+                       (gint64) (share * (double) (self->range->to_ms - self->range->from_ms)),
+                   0));
 }
 
 static void
 leave_cb (SpwChart *self)
 {
   self->pointer_x = NAN;
-  move_cursor (self, SPW_UNKNOWN);
+  spw_chart_set_cursor_ms (self, SPW_UNKNOWN);
 }
 
 /* From bucket to bucket, so that a gap takes one press. */
@@ -81,7 +82,7 @@ step_cb (GtkWidget *widget, GVariant *steps, gpointer user_data)
 
   index = CLAMP (index + g_variant_get_int32 (steps), 0, (gint64) buckets->len - 1);
   self->pointer_x = NAN;
-  move_cursor (self, g_array_index (buckets, SpwBucket, index).time_ms);
+  spw_chart_set_cursor_ms (self, g_array_index (buckets, SpwBucket, index).time_ms);
   return TRUE;
 }
 
@@ -131,10 +132,11 @@ spw_chart_set_range (SpwChart *self, SpwHistoryRange *range, const SpwPalette *p
   if (!isnan (self->pointer_x))
     motion_cb (self, self->pointer_x);
   else
-    move_cursor (self, self->cursor_ms + range->step_ms + SPW_MINUTE_MS >= range->from_ms &&
-                               self->cursor_ms <= range->to_ms
-                           ? self->cursor_ms
-                           : SPW_UNKNOWN);
+    spw_chart_set_cursor_ms (self,
+                             self->cursor_ms + range->step_ms + SPW_MINUTE_MS >= range->from_ms &&
+                                     self->cursor_ms <= range->to_ms
+                                 ? self->cursor_ms
+                                 : SPW_UNKNOWN);
 }
 
 /* Nullable. */

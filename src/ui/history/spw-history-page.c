@@ -12,6 +12,7 @@
 #include "ui/widgets/spw-fact-row.h"
 #include "util/spw-format.h"
 #include "wording/spw-history-phrases.h"
+#include "wording/spw-remedy-phrases.h"
 
 #define N_STEPS 720
 #define MAX_PEAKS 8
@@ -29,6 +30,7 @@ struct _SpwHistoryPage
   GtkLabel *holders;
   SpwChart *chart;
   SpwFactGroup *peaks;
+  SpwFactGroup *remedies;
   GtkListBox *episodes;
 
   SpwSessionProxy *session;
@@ -36,6 +38,8 @@ struct _SpwHistoryPage
   guint minutes;
   gint64 from_ms; /* this and the next are of a time of its own */
   gint64 to_ms;
+  gint64 freeze_ms; /* until the view of a freeze has been read; else 0 */
+
   char *asked_gpu; /* this and the next are of the last read; NULL to read again */
   gint64 asked_ms;
 };
@@ -108,6 +112,44 @@ show_episodes (SpwHistoryPage *self, const SpwHistoryRange *range)
 }
 
 static void
+show_remedies (SpwHistoryPage *self, const SpwHistoryRange *range)
+{
+  for (guint i = 0; i < MIN (range->remedies->len, MAX_EPISODES); i++)
+    {
+      const SpwRemedy *remedy = g_ptr_array_index (range->remedies, i);
+      g_autofree char *moment = spw_format_moment (remedy->time_ms, 0);
+      g_autofree char *deed = spw_describe_remedy (remedy);
+      g_autofree char *note = g_strjoin (" · ", moment, remedy->reason, NULL);
+
+      spw_fact_group_add_note (self->remedies, deed, note);
+    }
+  spw_fact_group_finish (self->remedies);
+}
+
+/* Leads with the last moment and the culprit, and not with whoever held most some minutes before.
+ */
+static void
+show_freeze (SpwHistoryPage *self, const SpwHistoryRange *range)
+{
+  g_autofree char *freeze = spw_describe_freeze (self->freeze_ms);
+  g_autoptr (GString) text = g_string_new (freeze);
+
+  for (guint i = 0; i < range->episodes->len; i++)
+    {
+      const SpwEpisode *episode = &g_array_index (range->episodes, SpwEpisode, i);
+      g_autofree char *grew = spw_format_size (episode->culprit.size);
+
+      if (episode->end_ms == self->freeze_ms && episode->culprit.label != NULL)
+        g_string_append_printf (g_string_append_c (text, ' '), _ ("%s grew by %s."),
+                                episode->culprit.label, grew);
+    }
+
+  gtk_label_set_label (self->freeze_label, text->str);
+  spw_chart_set_cursor_ms (self->chart, self->freeze_ms);
+  self->freeze_ms = 0;
+}
+
+static void
 show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
 {
   const SpwShare *peaks = (const SpwShare *) range->peaks->data;
@@ -120,6 +162,9 @@ show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
 
   spw_chart_set_range (self->chart, range, &palette);
   show_episodes (self, range);
+  show_remedies (self, range);
+  if (self->freeze_ms != 0)
+    show_freeze (self, range);
   for (guint i = 0; i < MIN (range->peaks->len, MAX_PEAKS); i++)
     spw_fact_group_take_legend (self->peaks,
                                 spw_get_holder_class (i < SPW_N_HOLDERS ? palette.colors[i] : 0),
@@ -192,6 +237,7 @@ set_minutes (SpwHistoryPage *self, guint minutes)
   gboolean has_changed = self->minutes != minutes;
 
   self->minutes = minutes;
+  self->freeze_ms = 0;
   gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), FALSE);
   read_again (self);
   if (has_changed)
@@ -272,6 +318,7 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, holders);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, chart);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, peaks);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, remedies);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
   gtk_widget_class_bind_template_callback (widget_class, show_cursor);
   gtk_widget_class_bind_template_callback (widget_class, episode_activated_cb);
@@ -302,6 +349,7 @@ spw_history_page_show_freeze (SpwHistoryPage *self, gint64 time_ms)
   self->from_ms = time_ms - BEFORE_FREEZE_MS;
   self->to_ms = time_ms + BEFORE_FREEZE_MS / 20;
   set_minutes (self, 0);
+  self->freeze_ms = time_ms;
   gtk_label_set_label (self->freeze_label, text);
   gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), TRUE);
 }

@@ -8,8 +8,7 @@
 
 #include "ui/spw-action-dialogs.h"
 #include "ui/widgets/spw-marked-bar.h"
-#include "wording/spw-model-phrases.h"
-#include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 struct _SpwMemoryCard
 {
@@ -18,8 +17,8 @@ struct _SpwMemoryCard
   GtkWidget *badge;
   GtkImage *badge_icon;
   GtkWidget *trouble_icon;
-  GtkWidget *unload_button;
-  GtkLabel *unload_label;
+  GtkWidget *offer_button;
+  GtkLabel *offer_label;
   GtkWidget *name;
   GtkWidget *headline;
   GtkWidget *used;
@@ -129,22 +128,21 @@ refresh_pool_bars (SpwMemoryCard *self, const SpwDeviceSample *sample)
 static void
 refresh_way_out (SpwMemoryCard *self, SpwDevice *device)
 {
-  const SpwModelSample *model =
-      spw_suggest_unload (spw_device_get_snapshot (device), spw_device_get_sample (device),
-                          spw_device_get_verdict (device));
-  g_autofree char *label = model != NULL ? spw_describe_unloading (model) : NULL;
+  const SpwOffer *offer = &spw_device_get_verdict (device)->offer;
+  g_autofree char *label = spw_label_offer (spw_device_get_snapshot (device), offer);
 
-  spw_offer_unload (self->unload_button, model);
-  gtk_orientable_set_orientation (GTK_ORIENTABLE (gtk_widget_get_parent (self->unload_button)),
-                                  model != NULL && spw_device_bin_is_narrow (self)
+  spw_offer_way_out (self->offer_button, offer);
+  gtk_orientable_set_orientation (GTK_ORIENTABLE (gtk_widget_get_parent (self->offer_button)),
+                                  label != NULL && spw_device_bin_is_narrow (self)
                                       ? GTK_ORIENTATION_VERTICAL
                                       : GTK_ORIENTATION_HORIZONTAL);
-  gtk_widget_set_visible (self->trouble_icon, model == NULL || !spw_device_bin_is_narrow (self));
-  if (label == NULL || g_str_equal (label, gtk_label_get_label (self->unload_label)))
+  gtk_widget_set_visible (self->trouble_icon, label == NULL || !spw_device_bin_is_narrow (self));
+  if (label == NULL || g_str_equal (label, gtk_label_get_label (self->offer_label)))
     return;
 
-  gtk_label_set_label (self->unload_label, label);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->unload_button),
+  gtk_label_set_label (self->offer_label, label);
+  spw_widget_set_tooltip (self->offer_button, label);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->offer_button),
                                   GTK_ACCESSIBLE_PROPERTY_LABEL, label, -1);
 }
 
@@ -173,8 +171,8 @@ spw_memory_card_class_init (SpwMemoryCardClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, badge);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, badge_icon);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, trouble_icon);
-  gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, unload_button);
-  gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, unload_label);
+  gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, offer_button);
+  gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, offer_label);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, name);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, headline);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, used);

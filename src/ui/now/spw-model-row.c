@@ -29,6 +29,12 @@ describe (const SpwServerSample *server, const SpwModelSample *model)
   return g_strdup (server->problem != NULL ? server->problem : spw_describe_server_state (server));
 }
 
+static gboolean
+is_in_trouble (const SpwModelSample *model)
+{
+  return g_strcmp0 (model->state, "failed") == 0 || spw_model_sample_has_overflowed (model);
+}
+
 static void
 spw_model_row_class_init (SpwModelRowClass *klass)
 {
@@ -59,7 +65,7 @@ spw_model_row_set (SpwModelRow *self, const SpwServerSample *server, const SpwMo
   gtk_label_set_label (self->place, model != NULL ? place : spw_describe_server_state (server));
   gtk_label_set_label (self->facts, facts);
   gtk_widget_set_visible (GTK_WIDGET (self->facts), model != NULL || server->problem != NULL);
-  gtk_widget_set_visible (self->warning, model != NULL ? g_strcmp0 (model->state, "failed") == 0
-                                                       : !server->answering);
+  gtk_widget_set_visible (self->warning,
+                          model != NULL ? is_in_trouble (model) : !server->answering);
   spw_offer_unload (self->button, model);
 }

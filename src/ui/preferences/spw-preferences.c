@@ -8,6 +8,7 @@
 
 #include "config/spw-settings.h"
 #include "ui/preferences/spw-gpu-preferences.h"
+#include "ui/preferences/spw-guard-preferences.h"
 #include "ui/preferences/spw-server-preferences.h"
 #include "ui/preferences/spw-word-list.h"
 
@@ -28,7 +29,8 @@ struct _SpwPreferences
 
 /* The template has a switch for each of these settings, with the key as its id. */
 static const char *const switch_keys[] = { "run-in-background", "start-at-login",  "keep-history",
-                                           "notify-low",        "notify-critical", "notify-spill" };
+                                           "notify-low",        "notify-critical", "notify-spill",
+                                           "notify-forecast",   "notify-offload" };
 
 G_DEFINE_FINAL_TYPE (SpwPreferences, spw_preferences, ADW_TYPE_PREFERENCES_WINDOW)
 
@@ -146,6 +148,7 @@ spw_preferences_new (GtkApplication *application, GSettings *settings, SpwSessio
   self->has_typed_command = FALSE;
 
   spw_word_list_bind (self->expected, settings, "expected-apps", NULL, FALSE);
+  adw_preferences_window_add (ADW_PREFERENCES_WINDOW (self), spw_guard_preferences_new (settings));
   adw_preferences_window_add (ADW_PREFERENCES_WINDOW (self), spw_server_preferences_new (settings));
 
   if (session != NULL)

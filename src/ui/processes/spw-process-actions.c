@@ -54,6 +54,17 @@ end_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
                   spw_process_get_row (get_selected (self))->process);
 }
 
+/* For "pause" and "resume". */
+static void
+signal_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  SpwActionKind kind;
+
+  if (spw_action_kind_parse (g_action_get_name (G_ACTION (action)), &kind))
+    spw_signal_for_window (get_window (self), ((Actions *) self)->session, kind,
+                           spw_process_get_row (get_selected (self))->process);
+}
+
 static void
 unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
@@ -101,6 +112,10 @@ update_actions (Actions *self)
   enable (self, "menu", process != NULL);
   enable (self, "end",
           process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_END));
+  enable (self, "pause",
+          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_PAUSE));
+  enable (self, "resume",
+          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_RESUME));
   enable (self, "unload",
           process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD) &&
               find_model (process) != NULL);
@@ -125,6 +140,10 @@ show_menu (Actions *self, const graphene_point_t *place)
   g_menu_append (menu, _ ("_Copy"), "process.copy");
   if (find_model (get_selected (self)) != NULL)
     g_menu_append (menu, _ ("_Unload Model"), "process.unload");
+  if (spw_process_get_row (get_selected (self))->process->paused)
+    g_menu_append (menu, _ ("_Resume"), "process.resume");
+  else
+    g_menu_append (menu, _ ("_Pause"), "process.pause");
   g_menu_append (menu, _ ("_End…"), "process.end");
 
   popover = gtk_popover_menu_new_from_model (G_MENU_MODEL (menu));
@@ -211,8 +230,8 @@ void
 spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwSessionProxy *session)
 {
   static const GActionEntry entries[] = {
-    { "details", details_cb }, { "copy", copy_cb }, { "unload", unload_cb },
-    { "end", end_cb },         { "menu", menu_cb },
+    { "details", details_cb }, { "copy", copy_cb },    { "unload", unload_cb }, { "end", end_cb },
+    { "menu", menu_cb },       { "pause", signal_cb }, { "resume", signal_cb },
   };
   Actions *self = g_new (Actions, 1);
 

@@ -47,12 +47,17 @@ format_facts (SpwProcessCell *self,
               gint64 pid,
               gint64 elapsed_s,
               gint64 count,
-              gboolean is_from_server)
+              gboolean is_from_server,
+              gboolean is_paused)
 {
   g_autofree char *elapsed = spw_format_duration (elapsed_s);
-  GString *text = g_string_new (user);
+  GString *text = g_string_new (NULL);
 
-  g_string_append (text, user != NULL ? " · " : "");
+  if (is_paused)
+    /* Translators: a process has been stopped, and can be resumed */
+    g_string_append_printf (text, "%s · ", _ ("Paused"));
+  if (user != NULL)
+    g_string_append_printf (text, "%s · ", user);
   if (count > 1)
     g_string_append_printf (text, ngettext ("%u process", "%u processes", count), (guint) count);
   else

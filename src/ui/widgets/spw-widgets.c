@@ -104,10 +104,10 @@ spw_get_holder_class (guint color)
 const char *
 spw_get_severity_class (const SpwDeviceVerdict *verdict)
 {
-  if (verdict->severity == SPW_SEVERITY_NONE)
+  if (!spw_device_verdict_is_troubled (verdict))
     return NULL;
 
-  return verdict->severity == SPW_SEVERITY_LOW ? "warning" : "error";
+  return verdict->severity <= SPW_SEVERITY_LOW ? "warning" : "error";
 }
 
 static void

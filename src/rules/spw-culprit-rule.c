@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "rules/spw-culprit-rule.h"
+
+#include <math.h>
+
+#include "snapshot/spw-apps.h"
+#include "util/spw-trace.h"
+
+#define SPAN_S 60
+#define LATELY_S 10
+
+/* A sample that is a hair late must count for the time that it was due at. */
+#define SLACK_S 0.1
+
+/* It outlasts its process's row, so that one that drops out of sight and returns has not grown. */
+typedef struct
+{
+  gint64 pid;
+  gint64 start_ticks;
+  SpwTrace *total; /* VRAM plus GTT */
+  double seen_s;
+  double worked_s;
+} Track;
+
+/* A machine that is about to freeze delivers its samples late, so only a gap longer than the span
+ * makes the rule forget. */
+struct _SpwCulpritRule
+{
+  GHashTable *tracks; /* PID → Track */
+  SpwTrace *unseen;   /* the VRAM and GTT that no row explains */
+  SpwTrace *spilled;
+  double previous_s; /* of the last sample whose processes were fresh */
+};
+
+static void
+track_free (gpointer track)
+{
+  g_array_unref (((Track *) track)->total);
+  g_free (track);
+}
+
+SpwCulpritRule *
+spw_culprit_rule_new (void)
+{
+  SpwCulpritRule *self = g_new (SpwCulpritRule, 1);
+
+  *self = (SpwCulpritRule){ g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, track_free),
+                            spw_trace_new (), spw_trace_new (), NAN };
+  return self;
+}
+
+void
+spw_culprit_rule_free (SpwCulpritRule *self)
+{
+  g_hash_table_unref (self->tracks);
+  g_array_unref (self->unseen);
+  g_array_unref (self->spilled);
+  g_free (self);
+}
+
+static void
+forget (SpwCulpritRule *self)
+{
+  g_hash_table_remove_all (self->tracks);
+  g_array_set_size (self->unseen, 0);
+  g_array_set_size (self->spilled, 0);
+  self->previous_s = NAN;
+}
+
+static gint64
+get_total (const SpwProcessSample *process)
+{
+  return spw_size_add (process->vram, process->gtt);
+}
+
+/* Gives a new track its past. A process that has appeared grew from nothing: since the last sample,
+ * or if there was none, when it started. A server's figure appears whenever the server answers. */
+static void
+begin_trace (SpwCulpritRule *self, const SpwProcessSample *process, double now_s, SpwTrace *trace)
+{
+  gboolean is_young = spw_is_known (process->elapsed_s) && process->elapsed_s < SPAN_S;
+  double start_s = now_s - (double) process->elapsed_s;
+
+  if (!isnan (self->previous_s) && (is_young || !process->vram_from_server))
+    spw_trace_add (trace, self->previous_s, 0, INFINITY);
+  else if (is_young)
+    {
+      spw_trace_add (trace, start_s - SLACK_S, 0, INFINITY);
+      spw_trace_add (trace, start_s, get_total (process), INFINITY);
+    }
+}
+
+static Track *
+ensure_track (SpwCulpritRule *self, const SpwProcessSample *process, double now_s)
+{
+  Track *track = g_hash_table_lookup (self->tracks, &process->pid);
+
+  if (track != NULL && spw_process_sample_has_start (process, track->start_ticks))
+    return track;
+
+  track = g_new (Track, 1);
+  *track = (Track){ process->pid, process->start_ticks, spw_trace_new (), now_s, -INFINITY };
+  begin_trace (self, process, now_s, track->total);
+  g_hash_table_replace (self->tracks, &track->pid, track);
+  return track;
+}
+
+static gint64
+get_growth (const SpwTrace *trace, double now_s, double span_s)
+{
+  gint64 before = spw_trace_get (trace, now_s - span_s + SLACK_S);
+
+  return MAX (spw_size_subtract (spw_trace_get (trace, now_s), before), 0);
+}
+
+static SpwCulprit
+measure (const SpwTrace *trace, const SpwProcessSample *process, double now_s)
+{
+  return (SpwCulprit){ process, get_growth (trace, now_s, SPAN_S),
+                       get_growth (trace, now_s, LATELY_S) };
+}
+
+static gboolean
+is_long_gone (gpointer pid, gpointer track, gpointer now_s)
+{
+  return *(double *) now_s - ((Track *) track)->seen_s > SPAN_S;
+}
+
+static void
+follow (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
+{
+  gint64 seen = 0;
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+      Track *track = ensure_track (self, process, now_s);
+
+      spw_trace_add (track->total, now_s, get_total (process), SPAN_S);
+      seen = spw_size_add (seen, get_total (process));
+      track->seen_s = now_s;
+      if (spw_device_sample_is_worked_by (device, process))
+        track->worked_s = now_s;
+    }
+
+  g_hash_table_foreach_remove (self->tracks, is_long_gone, &now_s);
+  spw_trace_add (self->unseen, now_s,
+                 spw_size_subtract (spw_size_add (device->vram_used, device->gtt_used), seen),
+                 SPAN_S);
+  spw_trace_add (self->spilled, now_s, device->spilled, LATELY_S);
+  self->previous_s = now_s;
+}
+
+/* The track of a row; NULL if no fresh sample has had it. */
+static const Track *
+find_track (SpwCulpritRule *self, const SpwProcessSample *process)
+{
+  const Track *track = g_hash_table_lookup (self->tracks, &process->pid);
+
+  return track != NULL && spw_process_sample_has_start (process, track->start_ticks) ? track : NULL;
+}
+
+/* Who grew most in @span_s. If that is out of sight, the largest grower in sight is a bystander. */
+static SpwCulprit
+find_grower (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s, double span_s)
+{
+  SpwCulprit best = measure (self->unseen, NULL, now_s);
+  gint64 most = MAX (get_growth (self->unseen, now_s, span_s), 1);
+
+  for (guint i = device->processes->len; i > 0; i--)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i - 1);
+      const Track *track = find_track (self, process);
+
+      if (track == NULL || get_growth (track->total, now_s, span_s) < most)
+        continue;
+
+      best = measure (track->total, process, now_s);
+      most = get_growth (track->total, now_s, span_s);
+    }
+
+  return best;
+}
+
+static gboolean
+is_idle (SpwCulpritRule *self, const SpwProcessSample *app, double now_s)
+{
+  for (guint i = 0; i < spw_app_count_members (app); i++)
+    {
+      const Track *track = find_track (self, spw_app_get_member (app, i));
+
+      if (track == NULL || now_s - track->worked_s < LATELY_S ||
+          get_growth (track->total, now_s, LATELY_S) >= SPW_NOTABLE_GROWTH)
+        return FALSE;
+    }
+
+  /* A paused server cannot unload. */
+  return !app->paused;
+}
+
+static void
+list_idle_models (SpwCulpritRule *self,
+                  const SpwSnapshot *snapshot,
+                  const SpwDeviceSample *device,
+                  SpwDeviceVerdict *verdict)
+{
+  const SpwProcessSample *culprit = verdict->culprit.process;
+
+  for (guint i = 0; i < snapshot->models->len; i++)
+    {
+      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+      const SpwProcessSample *row = spw_device_sample_find_process (device, model->pid);
+      SpwOffer offer;
+
+      if (row == NULL || !model->can_unload || g_strcmp0 (model->state, "loading") == 0 ||
+          (culprit != NULL && culprit->app == row->app) ||
+          !is_idle (self, row->app, snapshot->boottime_s))
+        continue;
+
+      offer = (SpwOffer){ SPW_REMEDY_UNLOAD, row, model, spw_device_sample_get_held (device, row) };
+      if (verdict->idle_models == NULL)
+        verdict->idle_models = g_array_new (FALSE, FALSE, sizeof (SpwOffer));
+      g_array_append_val (verdict->idle_models, offer);
+    }
+}
+
+/* Sets the growers, the growth of the spill and the idle models of a @verdict that has its trend.
+ */
+void
+spw_culprit_rule_judge (SpwCulpritRule *self,
+                        const SpwSnapshot *snapshot,
+                        const SpwDeviceSample *device,
+                        SpwDeviceVerdict *verdict)
+{
+  double now_s = snapshot->boottime_s;
+
+  if (now_s - self->previous_s > SPAN_S + fmax (snapshot->interval_s, 0))
+    forget (self);
+  if (!spw_snapshot_has_stale_processes (snapshot) && device->state != SPW_STATE_STALLED &&
+      device->state != SPW_STATE_LOST && !spw_snapshot_is_starting (snapshot))
+    follow (self, device, now_s);
+
+  verdict->culprit = find_grower (self, device, now_s, SPAN_S);
+  if (verdict->culprit.grew < SPW_NOTABLE_GROWTH)
+    verdict->culprit = (SpwCulprit){ NULL };
+  if (verdict->culprit.grew > 0 || !isnan (verdict->full_in_s))
+    verdict->climber = find_grower (self, device, now_s, LATELY_S);
+  verdict->spill_growth = get_growth (self->spilled, now_s, LATELY_S);
+  list_idle_models (self, snapshot, device, verdict);
+}

@@ -1,0 +1,348 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "rules/spw-guard-rule.h"
+
+#include <math.h>
+
+#include "rules/spw-guard-situation.h"
+#include "rules/spw-offer-rule.h"
+#include "sentinel/spw-orders.h"
+#include "sentinel/spw-room.h"
+#include "snapshot/spw-apps.h"
+
+#define RUNAWAY_BYTES (1024 * SPW_MIB)
+#define IN_RAM_PERCENT 10
+
+/* An obstacle is told again only after it has been out of the way for this long. */
+#define RETELL_AFTER_S 60
+
+/* Timers jitter: a sample that is a hair early must not cost a whole interval. */
+#define SLACK_S 0.02
+
+struct _SpwGuardRule
+{
+  SpwGuardLog log;
+  SpwRoomTrace room;
+  double now_s;
+  double met_s[SPW_OBSTACLE_GAVE_UP + 1]; /* when each obstacle last was; 0 for never */
+
+  /* What kept the guard from the suspect of a danger that still lasts. */
+  SpwObstacle blockage;
+
+  /* In a dry run: whom the sentinel would have paused for the danger, and when. */
+  gint64 braked_pid;
+  double braked_s;
+};
+
+SpwGuardRule *
+spw_guard_rule_new (void)
+{
+  return g_new0 (SpwGuardRule, 1);
+}
+
+static void
+reset (SpwGuardRule *self)
+{
+  spw_guard_log_clear (&self->log);
+  *self = (SpwGuardRule){ 0 };
+}
+
+void
+spw_guard_rule_free (SpwGuardRule *self)
+{
+  reset (self);
+  g_free (self);
+}
+
+void
+spw_guard_decision_clear (SpwGuardDecision *self)
+{
+  g_clear_pointer (&self->remedy, spw_remedy_free);
+  g_clear_pointer (&self->target, spw_remedy_free);
+}
+
+/* Tells the rule what has happened without its deciding so: the sentinel's deed, a resume, or with
+ * no kind that the process could not be signalled. */
+void
+spw_guard_rule_note (SpwGuardRule *self, const SpwRemedy *remedy)
+{
+  spw_guard_log_add (&self->log, remedy, self->now_s);
+}
+
+/* Says that @obstacle keeps the guard from acting, unless that has just been said. Nullable. */
+static SpwRemedy *
+hold_back (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, SpwObstacle obstacle)
+{
+  gboolean is_news =
+      self->met_s[obstacle] == 0 || self->now_s - self->met_s[obstacle] > RETELL_AFTER_S;
+  SpwRemedy *remedy;
+
+  self->met_s[obstacle] = self->now_s;
+  if (!is_news)
+    return NULL;
+
+  remedy = spw_situation_create_remedy (at, cause, &(SpwOffer){ SPW_REMEDY_NONE });
+  remedy->obstacle = obstacle;
+  return remedy;
+}
+
+/* Every new remedy passes here. Nullable. */
+static SpwRemedy *
+decide (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, const SpwOffer *offer)
+{
+  SpwRemedy *remedy;
+
+  if (spw_guard_log_is_exhausted (&self->log, self->now_s))
+    return hold_back (self, at, cause, SPW_OBSTACLE_GAVE_UP);
+
+  remedy = spw_situation_create_remedy (at, cause, offer);
+  spw_guard_log_add (&self->log, remedy, self->now_s);
+  return remedy;
+}
+
+/* For a culprit that cannot be touched: unloads what is idle, and never takes the next in line. */
+static SpwRemedy *
+make_do (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, SpwObstacle obstacle)
+{
+  const SpwOffer *idle = spw_situation_find_idle_model (at, G_MAXINT64, TRUE);
+  SpwRemedy *remedy;
+
+  if (idle == NULL || self->now_s < self->log.rest_until_s)
+    return hold_back (self, at, cause, obstacle);
+
+  self->met_s[obstacle] = self->now_s;
+  remedy = decide (self, at, cause, idle);
+  if (remedy != NULL && remedy->kind != SPW_REMEDY_NONE)
+    remedy->obstacle = obstacle;
+
+  return remedy;
+}
+
+/* The unloading that answers a squeeze. It has no kind if none does. */
+static SpwOffer
+choose_unloading (const SpwSituation *at, gint64 shortfall)
+{
+  const SpwOffer *idle = spw_situation_find_idle_model (at, shortfall, FALSE);
+  const SpwProcessSample *culprit = at->verdict->culprit.process;
+  const SpwModelSample *model;
+
+  if (idle != NULL)
+    return *idle;
+
+  if (at->verdict->spill != SPW_SPILL_SPILLING || culprit == NULL || culprit->paused ||
+      spw_situation_protects (at, culprit) || spw_guard_log_find (at->log, culprit) != NULL)
+    return (SpwOffer){ SPW_REMEDY_NONE };
+
+  model = spw_app_find_model (culprit->app, at->snapshot);
+  return (SpwOffer){ model != NULL ? SPW_REMEDY_UNLOAD : SPW_REMEDY_NONE, culprit, model };
+}
+
+static gboolean
+is_stopped (const SpwSituation *at, const SpwProcessSample *process)
+{
+  return process->paused || spw_guard_log_has (at->log, process, SPW_REMEDY_PAUSE) ||
+         spw_guard_log_has (at->log, process, SPW_REMEDY_END);
+}
+
+/* Answers a squeeze or a runaway. Nullable. */
+static SpwRemedy *
+judge_vram (SpwGuardRule *self, const SpwSituation *at)
+{
+  const SpwDeviceVerdict *verdict = at->verdict;
+  const SpwProcessSample *culprit = verdict->culprit.process;
+  gint64 shortfall = spw_measure_shortfall (at->device, verdict, verdict->critical);
+  gboolean is_runaway = verdict->spill_growth >= RUNAWAY_BYTES;
+  SpwCause cause = is_runaway ? SPW_CAUSE_RUNAWAY : SPW_CAUSE_SQUEEZE;
+  SpwObstacle obstacle;
+  SpwOffer offer;
+
+  if (verdict->severity < SPW_SEVERITY_CRITICAL || shortfall <= 0 ||
+      verdict->culprit.grew_lately < SPW_NOTABLE_GROWTH ||
+      (culprit != NULL && is_stopped (at, culprit)))
+    return NULL;
+
+  offer = choose_unloading (at, shortfall);
+  if (offer.kind != SPW_REMEDY_NONE)
+    return decide (self, at, SPW_CAUSE_SQUEEZE, &offer);
+
+  if (verdict->spill != SPW_SPILL_SPILLING)
+    return NULL;
+
+  /* A guard that only unloads has no sentinel, and needs none. */
+  obstacle = spw_situation_find_obstacle (at, culprit);
+  if (obstacle == SPW_OBSTACLE_OUT_OF_REACH && at->policy->mode < SPW_GUARD_PAUSE)
+    return NULL;
+  if (obstacle != SPW_OBSTACLE_NONE)
+    return make_do (self, at, cause, obstacle);
+
+  if (!is_runaway || at->policy->mode < SPW_GUARD_PAUSE || !spw_app_is_unattended (culprit))
+    return NULL;
+
+  return decide (self, at, cause, &(SpwOffer){ SPW_REMEDY_PAUSE, culprit });
+}
+
+/* What the sentinel would do with @suspect as its target. Nullable. */
+static SpwRemedy *
+play_sentinel (SpwGuardRule *self, const SpwSituation *at, const SpwProcessSample *suspect)
+{
+  const SpwHostSample *host = &at->snapshot->host;
+  gint64 limit = spw_room_get_limit (host->memory_total);
+  SpwRemedy *remedy;
+
+  if (self->braked_pid != suspect->pid)
+    {
+      if (!spw_room_trace_is_running_out (&self->room, limit))
+        return NULL;
+
+      self->braked_pid = suspect->pid;
+      self->braked_s = self->now_s;
+      if (spw_guard_log_has (&self->log, suspect, SPW_REMEDY_PAUSE))
+        return NULL;
+
+      return decide (self, at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, suspect });
+    }
+
+  if (at->policy->mode < SPW_GUARD_END || spw_host_sample_get_room (host) >= limit ||
+      self->now_s - self->braked_s < SPW_END_AFTER_S - SLACK_S)
+    return NULL;
+
+  remedy =
+      spw_situation_create_remedy (at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_END, suspect });
+  spw_guard_log_add (&self->log, remedy, self->now_s);
+  return remedy;
+}
+
+/* An untouchable culprit goes on barring the way when its growth is long past. Otherwise the top
+ * holder would become the next in line. */
+static SpwObstacle
+follow_blockage (SpwGuardRule *self,
+                 const SpwSituation *at,
+                 const SpwProcessSample *suspect,
+                 gboolean is_running_out)
+{
+  SpwObstacle obstacle = spw_situation_find_obstacle (at, suspect);
+
+  if (!is_running_out || at->verdict->culprit.grew_lately >= SPW_NOTABLE_GROWTH)
+    self->blockage = SPW_OBSTACLE_NONE;
+  if (is_running_out && self->blockage == SPW_OBSTACLE_NONE)
+    self->blockage = obstacle;
+
+  return self->blockage != SPW_OBSTACLE_NONE ? self->blockage : obstacle;
+}
+
+/* @at is the GPU that holds most in RAM, where all of them together hold enough for a danger. */
+static void
+judge_ram (SpwGuardRule *self, const SpwSituation *at, SpwGuardDecision *decision)
+{
+  const SpwProcessSample *suspect = spw_situation_find_suspect (at);
+  gboolean is_running_out = spw_room_trace_is_running_out (
+      &self->room, spw_room_get_limit (at->snapshot->host.memory_total));
+  SpwObstacle obstacle = follow_blockage (self, at, suspect, is_running_out);
+
+  if (obstacle == SPW_OBSTACLE_NONE && spw_guard_log_is_exhausted (&self->log, self->now_s) &&
+      !is_stopped (at, suspect))
+    obstacle = SPW_OBSTACLE_GAVE_UP;
+
+  if (self->now_s < self->log.danger_rest_until_s ||
+      (suspect != NULL && spw_guard_log_has (&self->log, suspect, SPW_REMEDY_END)))
+    return;
+
+  if (obstacle != SPW_OBSTACLE_NONE)
+    {
+      if (is_running_out)
+        decision->remedy = make_do (self, at, SPW_CAUSE_DANGER, obstacle);
+      return;
+    }
+
+  decision->target =
+      spw_situation_create_remedy (at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, suspect });
+  if (at->policy->is_dry_run)
+    decision->remedy = play_sentinel (self, at, suspect);
+}
+
+static void
+look_at (SpwSituation *at, const SpwVerdict *verdict, guint index)
+{
+  at->device = g_ptr_array_index (at->snapshot->devices, index);
+  at->verdict = &verdict->devices[index];
+}
+
+/* Points @at at the GPU that holds most in RAM. Returns whether they all hold enough for a danger.
+ */
+static gboolean
+look_at_ram (SpwSituation *at, const SpwVerdict *verdict)
+{
+  gint64 ram = at->snapshot->host.memory_total, sum = 0, most = 0;
+  guint index = 0;
+
+  for (guint i = 0; i < verdict->n_devices; i++)
+    {
+      gint64 held;
+
+      look_at (at, verdict, i);
+      held = spw_situation_is_guarded (at) ? spw_situation_get_held_in_ram (at) : 0;
+      sum = spw_size_add (sum, held);
+      index = held > most ? i : index;
+      most = MAX (most, held);
+    }
+
+  if (ram <= 0 || sum <= ram / 100 * IN_RAM_PERCENT ||
+      !spw_is_known (spw_host_sample_get_room (&at->snapshot->host)))
+    return FALSE;
+
+  look_at (at, verdict, index);
+  return TRUE;
+}
+
+static gboolean
+has_stalled_device (const SpwSnapshot *snapshot)
+{
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    if (((SpwDeviceSample *) snapshot->devices->pdata[i])->state == SPW_STATE_STALLED)
+      return TRUE;
+
+  return FALSE;
+}
+
+/* Fills in a zeroed @decision. Returns FALSE if the sample cannot tell whom the sentinel should be
+ * armed against, so that its last order should stand until it lapses. */
+gboolean
+spw_guard_rule_judge (SpwGuardRule *self,
+                      const SpwSnapshot *snapshot,
+                      const SpwVerdict *verdict,
+                      const SpwGuardPolicy *policy,
+                      SpwGuardDecision *decision)
+{
+  SpwSituation at = { policy, &self->log, snapshot };
+
+  if (snapshot->boottime_s < self->now_s)
+    reset (self);
+  self->now_s = snapshot->boottime_s;
+  spw_room_trace_add (&self->room, self->now_s, spw_host_sample_get_room (&snapshot->host));
+
+  if (policy->mode == SPW_GUARD_OFF)
+    return TRUE;
+  if (spw_snapshot_has_stale_processes (snapshot))
+    return FALSE;
+
+  if (!has_stalled_device (snapshot))
+    spw_guard_log_forget_gone (&self->log, snapshot);
+  if (policy->is_unloading)
+    self->log.rest_until_s = MAX (self->log.rest_until_s, self->now_s + SLACK_S);
+
+  if (policy->mode >= SPW_GUARD_PAUSE && look_at_ram (&at, verdict))
+    judge_ram (self, &at, decision);
+  else
+    self->blockage = SPW_OBSTACLE_NONE;
+  if (decision->target == NULL || decision->target->pid != self->braked_pid)
+    self->braked_pid = 0;
+
+  for (guint i = 0; i < verdict->n_devices && decision->remedy == NULL; i++)
+    {
+      look_at (&at, verdict, i);
+      if (spw_situation_is_guarded (&at) && self->now_s >= self->log.rest_until_s)
+        decision->remedy = judge_vram (self, &at);
+    }
+
+  return decision->target != NULL || !has_stalled_device (snapshot);
+}

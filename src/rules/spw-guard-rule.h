@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Decides what the guard does, as docs/guard.md describes it. It is pure like the other rules, so a
+ * recording shows what would have been done. */
+
+#pragma once
+
+#include "snapshot/spw-verdict.h"
+
+typedef struct
+{
+  SpwGuardMode mode;
+  const char *const *protected_names; /* nullable */
+  const char *only_device;            /* an id; nullable */
+
+  /* Nothing is carried out, so the rule also decides what the sentinel would have. */
+  gboolean is_dry_run;
+
+  /* These are of a real run. */
+  gboolean can_signal;
+  gboolean is_root;
+  gboolean is_unloading; /* the last unload has no outcome yet */
+} SpwGuardPolicy;
+
+/* Both members are nullable. */
+typedef struct
+{
+  SpwRemedy *remedy; /* to carry out now, or with no kind only to tell */
+  SpwRemedy *target; /* whom the sentinel is to pause if room runs out */
+} SpwGuardDecision;
+
+typedef struct _SpwGuardRule SpwGuardRule;
+
+/* Returns: (transfer full) */
+SpwGuardRule *spw_guard_rule_new (void);
+void spw_guard_rule_free (SpwGuardRule *self);
+gboolean spw_guard_rule_judge (SpwGuardRule *self,
+                               const SpwSnapshot *snapshot,
+                               const SpwVerdict *verdict,
+                               const SpwGuardPolicy *policy,
+                               SpwGuardDecision *decision);
+void spw_guard_rule_note (SpwGuardRule *self, const SpwRemedy *remedy);
+
+void spw_guard_decision_clear (SpwGuardDecision *self);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwGuardRule, spw_guard_rule_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwGuardDecision, spw_guard_decision_clear)

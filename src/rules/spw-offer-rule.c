@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "rules/spw-offer-rule.h"
+
+#include "snapshot/spw-apps.h"
+
+/* What must go for the spill to come back and leave @wanted_free. It is not above 0 if nothing
+ * must.
+ */
+gint64
+spw_measure_shortfall (const SpwDeviceSample *device,
+                       const SpwDeviceVerdict *verdict,
+                       gint64 wanted_free)
+{
+  gint64 spilled = verdict->spill == SPW_SPILL_SPILLING ? MAX (device->spilled, 0) : 0;
+
+  return spw_is_known (device->free) ? wanted_free + spilled - device->free : 0;
+}
+
+static SpwOffer
+find_smallest_idle_model (const SpwDeviceVerdict *verdict, gint64 shortfall)
+{
+  SpwOffer best = { SPW_REMEDY_NONE };
+
+  for (guint i = 0; verdict->idle_models != NULL && i < verdict->idle_models->len; i++)
+    {
+      const SpwOffer *offer = &g_array_index (verdict->idle_models, SpwOffer, i);
+
+      if (offer->size >= shortfall && (best.model == NULL || offer->size < best.size))
+        best = *offer;
+    }
+
+  return best;
+}
+
+/* What can be done about @app. It has no kind if that is nothing, or too harsh for the trouble. */
+static SpwOffer
+make_offer (const SpwSnapshot *snapshot,
+            const SpwDeviceSample *device,
+            const SpwDeviceVerdict *verdict,
+            const SpwProcessSample *app)
+{
+  const SpwProcessSample *climber = verdict->climber.process;
+  const SpwModelSample *model = app->paused ? NULL : spw_app_find_model (app, snapshot);
+  SpwOffer offer = { SPW_REMEDY_NONE, app, model, spw_device_sample_get_held (device, app) };
+  gboolean is_growing = climber != NULL && climber->app == app && !app->paused &&
+                        verdict->climber.grew_lately >= SPW_NOTABLE_GROWTH;
+
+  if (model != NULL)
+    offer.kind = SPW_REMEDY_UNLOAD;
+  else if (spw_app_is_compositor (app) || !spw_app_is_within_reach (app, &snapshot->host))
+    offer.kind = SPW_REMEDY_NONE;
+  else if (is_growing && verdict->severity != SPW_SEVERITY_SPILL)
+    offer =
+        (SpwOffer){ SPW_REMEDY_PAUSE, climber, NULL, spw_device_sample_get_held (device, climber) };
+  else if (app->paused || verdict->severity >= SPW_SEVERITY_CRITICAL)
+    offer.kind = SPW_REMEDY_END;
+
+  return offer;
+}
+
+/* Whether @offer stops the climb, or frees @shortfall. What a process has spilled goes with it. */
+static gboolean
+is_enough (const SpwOffer *offer, gint64 shortfall)
+{
+  return offer->kind == SPW_REMEDY_PAUSE ||
+         (offer->kind != SPW_REMEDY_NONE &&
+          spw_size_add (offer->size, offer->process->spilled) >= shortfall);
+}
+
+/* In this order: an idle model, the culprit, any model, and the top holder. */
+SpwOffer
+spw_choose_offer (const SpwSnapshot *snapshot,
+                  const SpwDeviceSample *device,
+                  const SpwDeviceVerdict *verdict)
+{
+  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+  const SpwProcessSample *grower =
+      verdict->is_filling ? verdict->climber.process : verdict->culprit.process;
+  gint64 wanted_free =
+      verdict->severity >= SPW_SEVERITY_CRITICAL ? verdict->critical : verdict->low;
+  gint64 shortfall = MAX (spw_measure_shortfall (device, verdict, wanted_free), SPW_NOTABLE_GROWTH);
+  SpwOffer offer;
+
+  if (holder == NULL || (verdict->severity == SPW_SEVERITY_NONE && !verdict->is_filling))
+    return (SpwOffer){ SPW_REMEDY_NONE };
+
+  /* A climb that goes on needs room for half as much again as it has lately taken. */
+  offer = find_smallest_idle_model (
+      verdict, MAX (shortfall, verdict->is_filling ? verdict->climber.grew_lately / 2 : 0));
+  if (offer.kind == SPW_REMEDY_NONE && grower != NULL)
+    offer = make_offer (snapshot, device, verdict, grower->app);
+
+  for (guint i = 0; !is_enough (&offer, shortfall) && i < device->apps->len; i++)
+    if (spw_app_find_model (device->apps->pdata[i], snapshot) != NULL)
+      offer = make_offer (snapshot, device, verdict, device->apps->pdata[i]);
+
+  if (!is_enough (&offer, shortfall))
+    offer = make_offer (snapshot, device, verdict, holder);
+
+  return is_enough (&offer, shortfall) ? offer : (SpwOffer){ SPW_REMEDY_NONE };
+}

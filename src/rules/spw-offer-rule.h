@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Chooses the mildest way out that is enough. */
+
+#pragma once
+
+#include "snapshot/spw-verdict.h"
+
+gint64 spw_measure_shortfall (const SpwDeviceSample *device,
+                              const SpwDeviceVerdict *verdict,
+                              gint64 wanted_free);
+SpwOffer spw_choose_offer (const SpwSnapshot *snapshot,
+                           const SpwDeviceSample *device,
+                           const SpwDeviceVerdict *verdict);

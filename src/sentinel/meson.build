@@ -1,0 +1,4 @@
+sentinel_sources = files(
+  'spw-room.c',
+  'spw-victim.c',
+)

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "snapshot/spw-remedy.h"
+
+static const SpwField fields[] = {
+  SPW_FIELD (SpwRemedy, time_ms, COUNT), SPW_FIELD (SpwRemedy, device_id, TEXT),
+  SPW_FIELD (SpwRemedy, pid, COUNT),     SPW_FIELD (SpwRemedy, start_ticks, COUNT),
+  SPW_FIELD (SpwRemedy, label, TEXT),    SPW_FIELD (SpwRemedy, server, TEXT),
+  SPW_FIELD (SpwRemedy, model, TEXT),    SPW_FIELD (SpwRemedy, size, COUNT),
+  SPW_FIELD (SpwRemedy, culprit, TEXT),  SPW_FIELD (SpwRemedy, figure, COUNT),
+  SPW_FIELD (SpwRemedy, reason, TEXT),   { NULL },
+};
+
+const char *
+spw_guard_mode_to_string (SpwGuardMode mode)
+{
+  static const char *const names[SPW_N_GUARD_MODES] = { "off", "unload", "pause", "end" };
+
+  return names[mode];
+}
+
+/* Takes any case, and spaces around it. Anything else fails, and sets @mode to off. */
+gboolean
+spw_guard_mode_parse (const char *text, SpwGuardMode *mode)
+{
+  g_autofree char *name = g_strstrip (g_strdup (text));
+
+  for (*mode = 0; *mode < SPW_N_GUARD_MODES; (*mode)++)
+    if (g_ascii_strcasecmp (name, spw_guard_mode_to_string (*mode)) == 0)
+      return TRUE;
+
+  *mode = SPW_GUARD_OFF;
+  return FALSE;
+}
+
+/* NULL for none. */
+const char *
+spw_remedy_kind_to_string (SpwRemedyKind kind)
+{
+  static const char *const names[] = { NULL, "unload", "pause", "resume", "end" };
+
+  return names[kind];
+}
+
+/* @name is nullable. */
+SpwRemedyKind
+spw_remedy_kind_from_string (const char *name)
+{
+  for (SpwRemedyKind kind = SPW_REMEDY_UNLOAD; kind <= SPW_REMEDY_END; kind++)
+    if (g_strcmp0 (name, spw_remedy_kind_to_string (kind)) == 0)
+      return kind;
+
+  return SPW_REMEDY_NONE;
+}
+
+SpwRemedy *
+spw_remedy_new (SpwRemedyKind kind, SpwCause cause, const char *device_id)
+{
+  SpwRemedy *self = g_new0 (SpwRemedy, 1);
+
+  spw_fields_init (fields, self);
+  self->kind = kind;
+  self->cause = cause;
+  self->device_id = g_strdup (device_id);
+  return self;
+}
+
+SpwRemedy *
+spw_remedy_copy (const SpwRemedy *self)
+{
+  SpwRemedy *copy = spw_remedy_new (self->kind, self->cause, NULL);
+
+  copy->obstacle = self->obstacle;
+  copy->is_dry_run = self->is_dry_run;
+  spw_fields_merge (fields, copy, self);
+  return copy;
+}
+
+void
+spw_remedy_free (SpwRemedy *self)
+{
+  spw_fields_clear (fields, self);
+  g_free (self);
+}

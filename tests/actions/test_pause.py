@@ -1,0 +1,59 @@
+"""Pausing and resuming real processes by hand."""
+
+import json
+import signal
+
+import pytest
+
+from support.machine import GIB
+from support.programs import by_pid, ctl, device, needs_root, wait_for
+
+pytestmark = needs_root
+
+
+def test_a_pause_lasts_and_is_marked_until_it_is_resumed(rig):
+    job, other = rig.start("train.py", 23 * GIB), rig.start("game")
+    assert "train.py is paused" in ctl("pause", job.pid, *rig.options).stdout
+    wait_for(lambda: job.is_stopped)
+
+    assert {pid: row["paused"] for pid, row in by_pid(device(rig.machine)).items()} == {
+        job.pid: True, other.pid: False}
+    text = ctl("status", *rig.options, prefix=rig.prefix).stdout
+    assert "train.py (paused) grew by 23.0 GiB" in text and f"{job.pid}  train.py (paused)" in text
+
+    assert ctl("resume", job.pid, *rig.options).stdout == "train.py is running again.\n"
+    assert not job.is_stopped
+
+
+def test_resume_alone_resumes_all(rig):
+    jobs = [rig.start(name) for name in ("a", "b", "c")]
+    assert "No GPU process" in ctl("resume", *rig.options).stdout
+    for job in jobs[:2]:
+        ctl("pause", job.pid, *rig.options)
+    assert ctl("resume", *rig.options).stdout == "a is running again.\nb is running again.\n"
+    assert all(job.is_untouched() for job in jobs)
+
+
+def test_a_paused_process_can_be_ended_without_force(rig):
+    job = rig.start("job")
+    ctl("pause", job.pid, *rig.options)
+    ctl("end", job.pid, *rig.options)
+    assert job.process.wait() == -signal.SIGTERM
+
+
+def test_what_it_refuses(rig):
+    shell = rig.start("gnome-shell")
+    assert "freezes the screen" in ctl("pause", shell.pid, *rig.options, status=1).stderr
+    assert "not using a GPU" in ctl("pause", 1, *rig.options, status=3).stderr
+    request = json.dumps({"action": "pause", "pid": shell.pid, "start_ticks": 1})
+    assert "has ended" in ctl("act", *rig.options, input=request, status=3).stdout
+    assert shell.is_untouched()
+
+    ctl("pause", "--yes", shell.pid, *rig.options)
+    wait_for(lambda: shell.is_stopped)
+
+
+@pytest.mark.parametrize("words", [["pause"], ["pause", "x"], ["resume", "1", "2"], ["resume", "0"],
+                                   ["pause", "1", "--demo"]])
+def test_bad_usage(words):
+    ctl(*words, status=2)

@@ -1,0 +1,200 @@
+"""The guard and its sentinel, on real processes."""
+
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import history
+from support.machine import GIB, write
+from support.programs import APP_ID, SPILLWAYCTL, assert_has, ctl, needs_root, set_setting, wait_for
+from support.rig import find_sentinel, frozen, read_state
+from support.serve import Serve, pass_samples, stored
+
+pytestmark = needs_root
+
+
+@pytest.fixture
+def bystander(rig):
+    return rig.start("editor", GIB)
+
+
+@pytest.fixture
+def hog(rig, bystander):
+    """It has an eighth of the RAM, and is no script, so only a danger is a reason."""
+    return rig.start("hog", 23 * GIB, 4 * GIB)
+
+
+def arm(serve):
+    """Returns the sentinel's PID once it holds a pidfd."""
+    pid = find_sentinel(serve.process)
+    wait_for(lambda: "pidfd" in subprocess.run(["ls", "-l", f"/proc/{pid}/fd"], capture_output=True,
+                                               text=True).stdout, "the sentinel to be armed")
+    return pid
+
+
+def test_a_runaway_script_is_paused_until_somebody_resumes_it(rig, bystander, tmp_path):
+    job = rig.start("train.py", 20 * GIB)
+    facts = "$SPILLWAY_REMEDY $SPILLWAY_CULPRIT $SPILLWAY_CULPRIT_PID $SPILLWAY_CULPRIT_GREW"
+    options = "--alert-events", "remedy", "--alert-command", f"echo {facts} >>{tmp_path}/log"
+    with rig.serve("--guard", "end", *options) as serve:
+        pass_samples(rig.gpu, 2)
+        job.hold(23 * GIB, 2 * GIB)
+        assert_has(serve.wait_for_event("remedy"), remedy="pause", pid=job.pid, model=None, dry_run=False)
+        wait_for(lambda: job.is_stopped and (tmp_path / "log").exists())
+        assert job.oom_score != 1000 and bystander.is_untouched()
+
+        ctl("resume", *rig.options)
+        assert_has(serve.wait_for_event("remedy", 2), remedy="resume", pid=job.pid)
+        pass_samples(rig.gpu, 5)
+        assert job.is_untouched()
+    assert (tmp_path / "log").read_text().startswith(f"pause train.py {job.pid} {25 * GIB}\n")
+
+
+@pytest.mark.parametrize("name, death", [("hog", signal.SIGTERM), ("stubborn", signal.SIGKILL)])
+def test_the_sentinel_pauses_and_ends_while_the_session_hangs(rig, bystander, name, death):
+    job = rig.start(name, 23 * GIB, 4 * GIB)
+    with rig.serve("--guard", "end") as serve:
+        sentinel = arm(serve)
+        status = dict(line.split(":") for line in Path(f"/proc/{sentinel}/status").read_text().splitlines())
+        assert 0 < int(status["VmLck"].split()[0]) < 4096
+
+        with frozen(serve.process):
+            rig.set_room(GIB)
+            assert job.process.wait(30) == -death
+        assert [serve.wait_for_event("remedy", n)["remedy"] for n in (1, 2)] == ["pause", "end"]
+        pass_samples(rig.gpu, 5)
+        assert bystander.is_untouched() and serve.errors == []
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_nothing_stays_paused_once_spillway_is_gone(rig, hog, how):
+    write(Path(f"/proc/{hog.pid}/oom_score_adj"), 300)
+    with rig.serve("--guard", "pause", start_new_session=True) as serve:
+        sentinel = arm(serve)
+        rig.set_room(GIB)
+        wait_for(lambda: hog.is_stopped and hog.oom_score == 1000)
+
+        os.killpg(serve.process.pid, how)
+        serve.process.wait()
+        wait_for(lambda: read_state(sentinel) in (None, "Z"))
+        assert (hog.is_stopped, hog.oom_score) == (False, 300)
+        assert how == signal.SIGKILL or serve.list_events("remedy")[-1]["remedy"] == "resume"
+
+
+def test_a_sentinel_that_is_killed_hands_its_victim_on(rig, hog):
+    with rig.serve("--guard", "pause") as serve:
+        first = arm(serve)
+        rig.set_room(GIB)
+        serve.wait_for_event("remedy")
+        os.kill(first, signal.SIGKILL)
+        wait_for(lambda: find_sentinel(serve.process) != first)
+        arm(serve)
+        serve.stop(signal.SIGKILL)
+    wait_for(hog.is_untouched)
+
+
+def test_what_its_user_had_stopped_stays_stopped(rig, hog):
+    os.kill(hog.pid, signal.SIGSTOP)
+    with rig.serve("--guard", "pause") as serve:
+        arm(serve)
+        rig.set_room(GIB)
+        wait_for(lambda: hog.oom_score == 1000)
+    assert hog.is_stopped and hog.oom_score != 1000
+
+
+def test_a_pid_that_is_reused_is_not_hit(rig, hog):
+    with rig.serve("--guard", "end") as serve:
+        sentinel = arm(serve)
+        with frozen(serve.process):
+            hog.process.kill()
+            hog.process.wait()
+            write(Path("/proc/sys/kernel/ns_last_pid"), hog.pid - 1)
+            heir = rig.start("heir")
+            assert heir.pid == hog.pid
+
+            rig.set_room(GIB)
+            wait_for(lambda: len(os.listdir(f"/proc/{sentinel}/fd")) <= 5, "the sentinel to let go")
+            assert heir.is_untouched()
+
+
+@pytest.mark.parametrize("options, reason", [
+    (["--guard", "end", "--protect", "blender, HOG"], "hog is protected"),
+    (["--guard", "end", "--dry-run"], None),
+    (["--guard", "unload"], None),
+    ([], None),
+])
+def test_it_leaves_alone_what_it_must(rig, hog, bystander, options, reason):
+    rig.set_room(GIB)
+    with rig.serve(*options) as serve:
+        if reason:
+            assert reason in serve.wait_for_event("guard")["reason"]
+        pass_samples(rig.gpu, 25)
+        assert hog.is_untouched() and bystander.is_untouched()
+        assert [(event["remedy"], event["dry_run"]) for event in serve.list_events("remedy")] == (
+            [("pause", True), ("end", True)] if "--dry-run" in options else [])
+
+
+def test_a_culprit_out_of_reach_is_told_and_nobody_else_is_taken(rig, bystander):
+    job = rig.start("foreign", 23 * GIB, 4 * GIB)
+    rig.set_room(GIB)
+    with rig.serve("--guard", "end", prefix=["setpriv", "--bounding-set=-kill"]) as serve:
+        assert "Operation not permitted" in serve.wait_for_event("guard")["reason"]
+        assert "foreign is out of reach" in serve.wait_for_event("guard", 2)["reason"]
+        assert job.is_untouched() and bystander.is_untouched()
+
+
+@pytest.mark.parametrize("keys, options", [
+    ("guard='ned'", []), ("guard=7", []), ("", ["--guard", "ned"]),
+    ("guard='end'\nguard-protected=hog", []), ("guard-protected=['hog'", ["--guard", "end"]),
+])
+def test_a_doubtful_setting_means_off(rig, hog, keys, options):
+    write(Path(os.environ["XDG_CONFIG_HOME"], "glib-2.0/settings/keyfile"),
+          f"[{APP_ID.replace('.', '/')}]\n{keys}")
+    rig.set_room(GIB)
+    with rig.serve(*options) as serve:
+        serve.wait_for_error("The guard is off")
+        pass_samples(rig.gpu, 5)
+        assert hog.is_untouched() and len(serve.errors) == 1
+
+
+def test_the_setting_applies_at_once(rig, hog):
+    rig.set_room(GIB)
+    set_setting("guard", "'Pause '")
+    with rig.serve():
+        wait_for(lambda: hog.is_stopped)
+        set_setting("guard", "'off'")
+        wait_for(hog.is_untouched)
+
+
+def test_a_sentinel_that_cannot_lock_says_so_and_works(rig, hog):
+    rig.set_room(GIB)
+    with rig.serve("--guard", "pause", prefix=["prlimit", "--memlock=65536", "setpriv",
+                                               "--bounding-set=-ipc_lock"]) as serve:
+        serve.wait_for_error("cannot lock itself in memory")
+        wait_for(lambda: hog.is_stopped)
+
+
+def test_a_missing_sentinel_is_told(rig, hog, tmp_path):
+    rig.set_room(GIB)
+    alone = shutil.copy(SPILLWAYCTL, tmp_path)
+    with rig.serve("--guard", "end", prefix=["sh", "-c", f'shift; exec {alone} "$@"', "-"]) as serve:
+        serve.wait_for_error("sentinel does not start")
+        assert "out of reach" in serve.wait_for_event("guard")["reason"] and hog.is_untouched()
+
+
+def test_one_guard_acts_and_its_remedy_is_stored_whoever_writes(rig, hog):
+    prefix = [*rig.prefix, *history.as_this_machine(rig.machine)]
+    with Serve(rig.machine, "--json", "--guard", "unload", prefix=prefix) as writer:
+        wait_for(lambda: stored()["episodes"])
+        with Serve(rig.machine, "--json", "--guard", "pause", prefix=prefix) as guard:
+            writer.wait_for_error("Another Spillway is guarding")
+            rig.set_room(GIB)
+            guard.wait_for_event("remedy")
+            (remedy,) = wait_for(lambda: stored()["episodes"][0]["remedies"])
+
+    assert_has(remedy, remedy="pause", pid=hog.pid, label="hog", size=27 * GIB, dry_run=False)
+    assert "The guard paused hog (27.0 GiB). GPU memory was using up the RAM" in ctl("history").stdout

@@ -1,0 +1,160 @@
+"""What the guard would have done on scripted recordings."""
+
+import json
+
+import pytest
+
+from support.machine import GIB, MIB
+from support.programs import ctl
+
+VRAM = 24 * GIB
+
+
+class Story:
+    """A 24 GiB card on a machine with 32 GiB of RAM, a sample a second."""
+
+    def __init__(self, path):
+        self.path = path
+        self.lines = []
+        self.processes = {}
+        self.models = []
+        self.room = 26 * GIB
+        self.unseen = 0
+
+    def add(self, label, kind, vram=0, **keys):
+        pid = 100 + len(self.processes)
+        self.processes[label] = {"pid": pid, "name": label, "label": label, "label_kind": kind, "uid": 1000,
+                                 "vram": int(vram), "gtt": 0, "spilled": 0, **keys}
+        if kind == "model":
+            self.models.append({"server": "http://127.0.0.1:8080", "name": label, "pid": pid,
+                                "state": "loaded" if vram else "loading", "can_unload": True})
+
+    def add_up(self, key):
+        return sum(process[key] for process in self.processes.values())
+
+    def wait(self, seconds):
+        for _ in range(seconds):
+            gtt = self.add_up("gtt") + self.unseen
+            self.lines.append(json.dumps({
+                "format": 1, "boottime_s": 1000 + len(self.lines), "interval_s": 1, "models": self.models,
+                "time": f"2026-01-01T10:{len(self.lines) // 60:02}:{len(self.lines) % 60:02}Z",
+                "host": {"uid": 1000, "memory_total": 32 * GIB, "memory_available": max(self.room - gtt, 0)},
+                "devices": [{"id": "gpu", "vram_total": VRAM, "vram_used": self.add_up("vram"),
+                             "gtt_used": gtt, "spilled": self.add_up("spilled"),
+                             "processes": list(self.processes.values())}]}))
+
+    def grow(self, label, rate, seconds):
+        process = self.processes[label]
+        for _ in range(seconds):
+            fitting = min(rate, VRAM - self.add_up("vram"))
+            process["vram"] += fitting
+            process["gtt"] = process["spilled"] = process["spilled"] + rate - fitting
+            self.wait(1)
+
+    def play(self, mode, *options):
+        """The second, the remedy and the label of each of the guard's events."""
+        self.path.write_text("\n".join(self.lines) + "\n")
+        lines = ctl("serve", "--replay", self.path, "--json", "--guard", mode, *options).stdout.splitlines()
+        self.events = [event for event in map(json.loads, lines) if event["event"] in ("remedy", "guard")]
+        assert all(event["dry_run"] for event in self.events)
+        return [(int(event["time"][14:16]) * 60 + int(event["time"][17:19]), event["remedy"], event["label"])
+                for event in self.events]
+
+
+@pytest.fixture
+def story(tmp_path):
+    return Story(tmp_path / "story.jsonl")
+
+
+def test_a_squeeze_unloads_the_smallest_idle_model_that_is_enough(story):
+    for label, size, busy in [("tiny", 0.3, 0), ("busy", 2, 80), ("small", 3, 0), ("large", 8, 0)]:
+        story.add(label, "model", size * GIB, busy_percent=busy)
+    story.add("game", "app", 6 * GIB)
+    story.wait(20)
+    story.grow("game", GIB, 4)
+    story.wait(30)
+    assert story.play("unload") == [(23, "unload", "small")] and story.events[0]["model"] == "small"
+    assert story.play("end", "--protect", "small") == [(23, "unload", "large")]
+    assert story.play("off") == []
+
+
+def test_a_model_is_unloaded_itself_only_once_it_spills(story):
+    story.add("editor", "app", 20 * GIB)
+    story.wait(5)
+    story.add("gemma", "model")
+    story.grow("gemma", GIB, 7)
+    assert story.play("end") == [(9, "unload", "gemma")]
+
+
+@pytest.mark.parametrize("kind", ["script", "service", "container", "app", "program"])
+def test_a_runaway_is_paused_unless_it_may_be_a_game(story, kind):
+    story.add("job", kind, 23 * GIB)
+    story.wait(5)
+    story.grow("job", 512 * MIB, 10)
+    assert story.play("end") == ([] if kind in ("app", "program") else [(8, "pause", "job")])
+    assert story.play("unload") == []
+
+
+def test_in_danger_even_a_game_is_paused_and_ended_if_room_stays_short(story):
+    story.add("editor", "app", 20 * GIB)
+    story.add("game", "app", 4 * GIB)
+    story.wait(5)
+    story.grow("game", 2 * GIB, 10)
+    story.wait(5)
+    assert story.play("end") == [(14, "pause", "game")]
+
+    story.room -= 5 * GIB
+    story.wait(100)
+    assert story.play("end") == [(14, "pause", "game"), (20, "end", "game")]
+    assert story.play("pause") == [(14, "pause", "game")]
+
+
+def test_with_no_culprit_the_top_holder_answers_for_a_danger(story):
+    story.add("editor", "app", 4 * GIB)
+    story.add("game", "app", 20 * GIB, gtt=4 * GIB, spilled=4 * GIB)
+    story.wait(5)
+    story.room = 5 * GIB
+    story.wait(5)
+    assert story.play("end") == [(5, "pause", "game"), (7, "end", "game")]
+
+
+@pytest.mark.parametrize("keys, why", [({"name": "kwin_wayland"}, "is protected"),
+                                       ({"unit": "job.service"}, "is protected"),
+                                       ({"uid": 999}, "out of reach")])
+def test_the_next_in_line_is_never_taken(story, keys, why):
+    story.room = 6 * GIB
+    story.add("holder", "script", 20 * GIB)
+    story.add("idle", "model", GIB)
+    story.add("job", "app", 3 * GIB, **keys)
+    story.wait(5)
+    story.grow("job", GIB, 5)
+    story.wait(200)
+    assert story.play("end", "--protect", "job.service") == [(5, "unload", "idle")]
+    assert why in story.events[0]["reason"]
+
+
+def test_what_cannot_be_seen_is_not_blamed_on_the_top_holder(story):
+    story.add("holder", "script", 24 * GIB)
+    for step in range(26):
+        story.unseen = step * GIB
+        story.wait(1)
+    story.wait(200)
+    assert [remedy for _, remedy, _ in story.play("end")] == [None]
+    assert "culprit is unknown" in story.events[0]["reason"]
+
+
+def test_it_rests_and_gives_up_after_three_in_ten_minutes(story):
+    for number in range(6):
+        story.add(f"model{number}", "model", 3 * GIB + number)
+    story.add("game", "app", 5 * GIB)
+    story.wait(5)
+    for _ in range(70):
+        story.processes["game"]["gtt"] += 30 * MIB
+        story.wait(1)
+    assert story.play("unload") == [(13, "unload", "model0"), (28, "unload", "model1"),
+                                    (43, "unload", "model2"), (58, None, None)]
+    assert "gives up" in story.events[-1]["reason"]
+
+
+def test_the_demo_shows_it():
+    assert "The guard would pause finetune.py" in ctl("serve", "--demo", "--guard", "end").stdout
