@@ -106,8 +106,9 @@ describe_spill (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
 static char *
 describe_culprit (const SpwSnapshot *snapshot,
                   const SpwDeviceSample *device,
-                  const SpwCulprit *culprit)
+                  const SpwDeviceVerdict *verdict)
 {
+  const SpwCulprit *culprit = &verdict->culprit;
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
   g_autofree char *size = spw_format_size (culprit->grew);
   g_autofree char *name = NULL;
@@ -118,7 +119,7 @@ describe_culprit (const SpwSnapshot *snapshot,
           spw_format_size (spw_device_sample_get_held (device, culprit->process->app));
 
       name = spw_describe_process (snapshot, culprit->process);
-      if (culprit->process->app == holder)
+      if (culprit->process->app == holder && verdict->severity != SPW_SEVERITY_SPILL)
         /* Translators: a program's name and two sizes */
         return g_strdup_printf (_ ("%s grew by %s and holds %s."), name, size, held);
 
@@ -187,7 +188,7 @@ spw_describe_trouble (const SpwSnapshot *snapshot,
   gboolean is_calm = verdict->severity == SPW_SEVERITY_NONE;
 
   if (!is_calm || (verdict->is_filling && !(verdict->full_in_s > 0)))
-    take_sentence (text, describe_culprit (snapshot, device, &verdict->culprit));
+    take_sentence (text, describe_culprit (snapshot, device, verdict));
 
   if (verdict->severity == SPW_SEVERITY_SPILL)
     take_sentence (text, describe_spill (snapshot, device));

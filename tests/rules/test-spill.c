@@ -17,9 +17,8 @@ test_an_overflow_is_told_with_the_next_sample (Timeline *t, gconstpointer data)
   t->actors[0].spilled = GIB (1.4);
   timeline_pass (t, 1);
   g_assert_true (is_spilling (t) && t->verdict.notify);
-  assert_text (
-      spw_describe_trouble (t->snapshot, t->snapshot->devices->pdata[0], &t->verdict),
-      "qwen grew by 1.4\u202fGiB and holds 13.0\u202fGiB. 1.4\u202fGiB of qwen has spilled to RAM.");
+  assert_text (spw_describe_trouble (t->snapshot, t->snapshot->devices->pdata[0], &t->verdict),
+               "qwen grew by 1.4\u202fGiB. 1.4\u202fGiB of qwen has spilled to RAM.");
 }
 
 static void

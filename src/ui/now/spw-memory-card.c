@@ -137,6 +137,13 @@ refresh_way_out (SpwMemoryCard *self, SpwDevice *device)
                                       ? GTK_ORIENTATION_VERTICAL
                                       : GTK_ORIENTATION_HORIZONTAL);
   gtk_widget_set_visible (self->trouble_icon, label == NULL || !spw_device_bin_is_narrow (self));
+
+  /* The sentence wraps before the button's words are cut. */
+  if (label != NULL && !spw_device_bin_is_narrow (self))
+    gtk_label_set_width_chars (self->offer_label, (int) MIN (g_utf8_strlen (label, -1), 30));
+  else
+    gtk_label_set_width_chars (self->offer_label, -1);
+
   if (label == NULL || g_str_equal (label, gtk_label_get_label (self->offer_label)))
     return;
 
