@@ -18,7 +18,8 @@
 /* What a model is taken to need beyond its weights, for its cache and buffers. */
 #define CACHE_PERCENT 25
 
-/* The warning stays up through a pause in the climb, and the next comes only after a longer one. */
+/* The warning stays up through a pause in the climb. The same process gets another only after a
+ * longer one. */
 #define LINGER_S 10
 #define NEW_CLIMB_AFTER_S 60
 
@@ -36,6 +37,7 @@ struct _SpwClimbRule
   SpwTrace *free;
   double filling_s;   /* when it last was */
   gint64 warned_free; /* at the last warning */
+  gint64 warned_pid;  /* its climber; 0 for none */
   double restless_s;
 };
 
@@ -44,7 +46,7 @@ spw_climb_rule_new (void)
 {
   SpwClimbRule *self = g_new (SpwClimbRule, 1);
 
-  *self = (SpwClimbRule){ spw_trace_new (), -INFINITY, SPW_UNKNOWN, -INFINITY };
+  *self = (SpwClimbRule){ spw_trace_new (), -INFINITY, SPW_UNKNOWN, 0, -INFINITY };
   return self;
 }
 
@@ -156,7 +158,9 @@ spw_climb_rule_judge (SpwClimbRule *self,
 {
   double now_s = snapshot->boottime_s, span_s = fmax (snapshot->interval_s, FAST_SPAN_S);
   gboolean is_pressed = verdict->severity >= SPW_SEVERITY_CRITICAL;
-  gboolean is_new = now_s - self->filling_s >= NEW_CLIMB_AFTER_S;
+  gint64 pid = verdict->climber.process != NULL ? verdict->climber.process->pid : 0;
+  gboolean is_new =
+      now_s - self->filling_s >= (pid == self->warned_pid ? NEW_CLIMB_AFTER_S : LINGER_S);
 
   spw_trace_add (self->free, now_s, device->free, 10 * span_s);
   if (!spw_is_known (device->free) || !spw_is_known (device->capacity) || verdict->hardly_used)
@@ -178,6 +182,7 @@ spw_climb_rule_judge (SpwClimbRule *self,
     }
 
   self->filling_s = now_s;
+  self->warned_pid = pid;
   self->warned_free = is_new ? device->free : self->warned_free;
   verdict->is_filling = TRUE;
   return is_new;

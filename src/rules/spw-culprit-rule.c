@@ -10,6 +10,9 @@
 #define SPAN_S 60
 #define LATELY_S 10
 
+/* A load needs two samples to show, so a process that has just come into sight is not yet idle. */
+#define LOAD_SHOWS_S 2
+
 /* A sample that is a hair late must count for the time that it was due at. */
 #define SLACK_S 0.1
 
@@ -100,7 +103,8 @@ ensure_track (SpwCulpritRule *self, const SpwProcessSample *process, double now_
     return track;
 
   track = g_new (Track, 1);
-  *track = (Track){ process->pid, process->start_ticks, spw_trace_new (), now_s, -INFINITY };
+  *track = (Track){ process->pid, process->start_ticks, spw_trace_new (), now_s,
+                    now_s - LATELY_S + LOAD_SHOWS_S };
   begin_trace (self, process, now_s, track->total);
   g_hash_table_replace (self->tracks, &track->pid, track);
   return track;

@@ -11,7 +11,7 @@
 /* Starts zeroed. */
 typedef struct
 {
-  GPtrArray *done; /* of SpwRemedy: the last for each process that is still there; nullable */
+  GArray *done;                     /* the last remedy for each process, and its time; nullable */
   double times_s[SPW_MAX_REMEDIES]; /* of the last remedies */
   guint n_remedies;
   double rest_until_s;
@@ -20,7 +20,7 @@ typedef struct
 
 void spw_guard_log_clear (SpwGuardLog *self);
 void spw_guard_log_add (SpwGuardLog *self, const SpwRemedy *remedy, double now_s);
-void spw_guard_log_forget_gone (SpwGuardLog *self, const SpwSnapshot *snapshot);
+void spw_guard_log_forget (SpwGuardLog *self, const SpwSnapshot *snapshot);
 gboolean spw_guard_log_is_exhausted (const SpwGuardLog *self, double now_s);
 
 /* Returns: (transfer none) (nullable) */

@@ -16,6 +16,9 @@
 /* An obstacle is told again only after it has been out of the way for this long. */
 #define RETELL_AFTER_S 60
 
+/* Room that wavers about the limit is one danger. */
+#define DANGER_OVER_AFTER_S 60
+
 /* Timers jitter: a sample that is a hair early must not cost a whole interval. */
 #define SLACK_S 0.02
 
@@ -28,6 +31,7 @@ struct _SpwGuardRule
 
   /* What kept the guard from the suspect of a danger that still lasts. */
   SpwObstacle blockage;
+  double danger_s; /* when room last ran out */
 
   /* In a dry run: whom the sentinel would have paused for the danger, and when. */
   gint64 braked_pid;
@@ -123,7 +127,7 @@ static SpwOffer
 choose_unloading (const SpwSituation *at, gint64 shortfall)
 {
   const SpwOffer *idle = spw_situation_find_idle_model (at, shortfall, FALSE);
-  const SpwProcessSample *culprit = at->verdict->culprit.process;
+  const SpwProcessSample *culprit = spw_device_verdict_get_grower (at->verdict)->process;
   const SpwModelSample *model;
 
   if (idle != NULL)
@@ -149,7 +153,7 @@ static SpwRemedy *
 judge_vram (SpwGuardRule *self, const SpwSituation *at)
 {
   const SpwDeviceVerdict *verdict = at->verdict;
-  const SpwProcessSample *culprit = verdict->culprit.process;
+  const SpwProcessSample *culprit = verdict->climber.process;
   gint64 shortfall = spw_measure_shortfall (at->device, verdict, verdict->critical);
   gboolean is_runaway = verdict->spill_growth >= RUNAWAY_BYTES;
   SpwCause cause = is_runaway ? SPW_CAUSE_RUNAWAY : SPW_CAUSE_SQUEEZE;
@@ -157,7 +161,7 @@ judge_vram (SpwGuardRule *self, const SpwSituation *at)
   SpwOffer offer;
 
   if (verdict->severity < SPW_SEVERITY_CRITICAL || shortfall <= 0 ||
-      verdict->culprit.grew_lately < SPW_NOTABLE_GROWTH ||
+      verdict->climber.grew_lately < SPW_NOTABLE_GROWTH ||
       (culprit != NULL && is_stopped (at, culprit)))
     return NULL;
 
@@ -222,7 +226,9 @@ follow_blockage (SpwGuardRule *self,
 {
   SpwObstacle obstacle = spw_situation_find_obstacle (at, suspect);
 
-  if (!is_running_out || at->verdict->culprit.grew_lately >= SPW_NOTABLE_GROWTH)
+  if (is_running_out)
+    self->danger_s = self->now_s;
+  if (self->now_s - self->danger_s > DANGER_OVER_AFTER_S || spw_situation_has_climber (at))
     self->blockage = SPW_OBSTACLE_NONE;
   if (is_running_out && self->blockage == SPW_OBSTACLE_NONE)
     self->blockage = obstacle;
@@ -230,7 +236,7 @@ follow_blockage (SpwGuardRule *self,
   return self->blockage != SPW_OBSTACLE_NONE ? self->blockage : obstacle;
 }
 
-/* @at is the GPU that holds most in RAM, where all of them together hold enough for a danger. */
+/* @at is the GPU that is most to blame, where all of them together hold enough for a danger. */
 static void
 judge_ram (SpwGuardRule *self, const SpwSituation *at, SpwGuardDecision *decision)
 {
@@ -267,23 +273,29 @@ look_at (SpwSituation *at, const SpwVerdict *verdict, guint index)
   at->verdict = &verdict->devices[index];
 }
 
-/* Points @at at the GPU that holds most in RAM. Returns whether they all hold enough for a danger.
- */
+/* Points @at at the GPU that is most to blame. Returns whether all hold enough for a danger. */
 static gboolean
 look_at_ram (SpwSituation *at, const SpwVerdict *verdict)
 {
-  gint64 ram = at->snapshot->host.memory_total, sum = 0, most = 0;
+  gint64 ram = at->snapshot->host.memory_total, sum = 0;
+  SpwBlame worst = { -1 };
   guint index = 0;
 
   for (guint i = 0; i < verdict->n_devices; i++)
     {
-      gint64 held;
+      SpwBlame blame;
 
       look_at (at, verdict, i);
-      held = spw_situation_is_guarded (at) ? spw_situation_get_held_in_ram (at) : 0;
-      sum = spw_size_add (sum, held);
-      index = held > most ? i : index;
-      most = MAX (most, held);
+      if (!spw_situation_is_guarded (at))
+        continue;
+
+      sum = spw_size_add (sum, spw_situation_get_held_in_ram (at));
+      blame = spw_situation_weigh_blame (at);
+      if (blame.rank > worst.rank || (blame.rank == worst.rank && blame.size > worst.size))
+        {
+          worst = blame;
+          index = i;
+        }
     }
 
   if (ram <= 0 || sum <= ram / 100 * IN_RAM_PERCENT ||
@@ -326,7 +338,7 @@ spw_guard_rule_judge (SpwGuardRule *self,
     return FALSE;
 
   if (!has_stalled_device (snapshot))
-    spw_guard_log_forget_gone (&self->log, snapshot);
+    spw_guard_log_forget (&self->log, snapshot);
   if (policy->is_unloading)
     self->log.rest_until_s = MAX (self->log.rest_until_s, self->now_s + SLACK_S);
 

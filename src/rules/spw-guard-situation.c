@@ -4,6 +4,9 @@
 
 #include "snapshot/spw-apps.h"
 
+/* Of what a GPU holds in RAM. */
+#define NEGLIGIBLE_PERCENT 10
+
 gboolean
 spw_situation_is_guarded (const SpwSituation *self)
 {
@@ -17,7 +20,7 @@ spw_situation_is_guarded (const SpwSituation *self)
 gint64
 spw_situation_get_held_in_ram (const SpwSituation *self)
 {
-  const SpwProcessSample *culprit = self->verdict->culprit.process;
+  const SpwProcessSample *culprit = spw_device_verdict_get_grower (self->verdict)->process;
   gint64 held = MAX (self->device->spilled, 0);
 
   if (self->device->integrated || self->verdict->spill == SPW_SPILL_SPILLING)
@@ -130,16 +133,28 @@ find_top_holder (const SpwDeviceSample *device)
   return top != NULL && get_total (top) >= unseen ? top : NULL;
 }
 
-/* Who must answer for a danger: the culprit, or with none the top holder. One that the guard has
- * already stopped stays the suspect when its growth is long past, unless another grows now. NULL if
- * the suspect cannot be seen. */
-const SpwProcessSample *
-spw_situation_find_suspect (const SpwSituation *self)
+/* Whether all that @grower holds is too little to matter to a danger. */
+static gboolean
+is_negligible (const SpwSituation *self, const SpwCulprit *grower)
 {
-  const SpwCulprit *culprit = &self->verdict->culprit;
+  gint64 size = grower->process != NULL ? get_total (grower->process) : grower->grew;
 
-  for (guint i = 0; culprit->grew_lately < SPW_NOTABLE_GROWTH && i < self->device->processes->len;
-       i++)
+  return size < spw_situation_get_held_in_ram (self) / 100 * NEGLIGIBLE_PERCENT;
+}
+
+/* Whether somebody who matters to a danger is growing now. */
+gboolean
+spw_situation_has_climber (const SpwSituation *self)
+{
+  const SpwCulprit *climber = &self->verdict->climber;
+
+  return climber->grew_lately >= SPW_NOTABLE_GROWTH && !is_negligible (self, climber);
+}
+
+static const SpwProcessSample *
+find_stopped (const SpwSituation *self)
+{
+  for (guint i = 0; i < self->device->processes->len; i++)
     {
       const SpwProcessSample *process = g_ptr_array_index (self->device->processes, i);
 
@@ -148,7 +163,44 @@ spw_situation_find_suspect (const SpwSituation *self)
         return process;
     }
 
-  return culprit->grew > 0 ? culprit->process : find_top_holder (self->device);
+  return NULL;
+}
+
+/* Who must answer for a danger: who is growing now, else one that the guard has already stopped,
+ * else the culprit, else the top holder. NULL if the suspect cannot be seen. */
+const SpwProcessSample *
+spw_situation_find_suspect (const SpwSituation *self)
+{
+  const SpwCulprit *culprit = &self->verdict->culprit;
+  const SpwProcessSample *stopped = find_stopped (self);
+  gboolean is_bystander = culprit->grew_lately < SPW_NOTABLE_GROWTH &&
+                          is_negligible (self, culprit) &&
+                          spw_situation_find_obstacle (self, culprit->process) == SPW_OBSTACLE_NONE;
+
+  if (spw_situation_has_climber (self))
+    return self->verdict->climber.process;
+  if (stopped != NULL)
+    return stopped;
+
+  return culprit->grew > 0 && !is_bystander ? culprit->process : find_top_holder (self->device);
+}
+
+/* Ranks the GPUs in the order in which a suspect is found. Growth counts as far as it can be in
+ * RAM.
+ */
+SpwBlame
+spw_situation_weigh_blame (const SpwSituation *self)
+{
+  gint64 held = spw_situation_get_held_in_ram (self);
+  gint64 lately = MIN (self->verdict->climber.grew_lately, held);
+  gint64 grew = MIN (self->verdict->culprit.grew, held);
+
+  if (lately >= SPW_NOTABLE_GROWTH)
+    return (SpwBlame){ 3, lately };
+  if (held >= SPW_NOTABLE_GROWTH && find_stopped (self) != NULL)
+    return (SpwBlame){ 2, held };
+
+  return grew >= SPW_NOTABLE_GROWTH ? (SpwBlame){ 1, grew } : (SpwBlame){ 0, held };
 }
 
 /* The smallest idle model of at least @size that may be unloaded. Failing that, and with @or_less,
@@ -182,15 +234,17 @@ get_figure (const SpwSituation *self, SpwCause cause)
   if (cause == SPW_CAUSE_DANGER)
     return spw_host_sample_get_room (&self->snapshot->host);
 
-  return cause == SPW_CAUSE_RUNAWAY ? self->verdict->spill_growth : self->verdict->culprit.grew;
+  return cause == SPW_CAUSE_RUNAWAY ? self->verdict->spill_growth
+                                    : spw_device_verdict_get_grower (self->verdict)->grew;
 }
 
 /* The process of @offer is nullable, and its size is not used. */
 SpwRemedy *
 spw_situation_create_remedy (const SpwSituation *self, SpwCause cause, const SpwOffer *offer)
 {
-  const SpwProcessSample *culprit = cause == SPW_CAUSE_DANGER ? spw_situation_find_suspect (self)
-                                                              : self->verdict->culprit.process;
+  const SpwProcessSample *culprit = cause == SPW_CAUSE_DANGER
+                                        ? spw_situation_find_suspect (self)
+                                        : spw_device_verdict_get_grower (self->verdict)->process;
   SpwRemedy *remedy = spw_remedy_new (offer->kind, cause, self->device->id);
 
   remedy->is_dry_run = self->policy->is_dry_run;

@@ -17,8 +17,17 @@ typedef struct
   const SpwDeviceVerdict *verdict;
 } SpwSituation;
 
+/* The higher rank is more to blame, and of equal ranks the larger size. */
+typedef struct
+{
+  int rank;
+  gint64 size;
+} SpwBlame;
+
 gboolean spw_situation_is_guarded (const SpwSituation *self);
 gint64 spw_situation_get_held_in_ram (const SpwSituation *self);
+gboolean spw_situation_has_climber (const SpwSituation *self);
+SpwBlame spw_situation_weigh_blame (const SpwSituation *self);
 gboolean spw_situation_protects (const SpwSituation *self, const SpwProcessSample *process);
 SpwObstacle spw_situation_find_obstacle (const SpwSituation *self, const SpwProcessSample *process);
 

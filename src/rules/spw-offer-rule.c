@@ -75,8 +75,9 @@ spw_choose_offer (const SpwSnapshot *snapshot,
                   const SpwDeviceVerdict *verdict)
 {
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
-  const SpwProcessSample *grower =
-      verdict->is_filling ? verdict->climber.process : verdict->culprit.process;
+  const SpwProcessSample *grower = verdict->is_filling
+                                       ? verdict->climber.process
+                                       : spw_device_verdict_get_grower (verdict)->process;
   gint64 wanted_free =
       verdict->severity >= SPW_SEVERITY_CRITICAL ? verdict->critical : verdict->low;
   gint64 shortfall = MAX (spw_measure_shortfall (device, verdict, wanted_free), SPW_NOTABLE_GROWTH);

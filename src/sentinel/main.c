@@ -135,16 +135,22 @@ obey (const SpwSentinelOrder *order, double now_s)
 
   if (order->kind == SPW_ORDER_ARM || order->kind == SPW_ORDER_DISARM)
     {
-      if (victim != target)
-        disarm ();
+      /* Who is no longer the suspect stays paused, but is not the OOM killer's first choice. */
+      if (victim != target && target != NULL)
+        {
+          spw_victim_restore_oom_score (target);
+          disarm ();
+        }
       target = victim;
-      arming = *order;
+      if (victim != NULL)
+        arming = *order;
       armed_s = now_s;
     }
   else if (victim != NULL && order->kind == SPW_ORDER_ADOPT)
     {
-      victim->is_held = victim->is_paused = victim->has_stopped = true;
-      victim->oom_score = (int32_t) order->oom_score;
+      victim->is_held = victim->has_stopped = true;
+      victim->is_paused = order->is_paused;
+      victim->oom_score = order->oom_score;
     }
   else if (victim != NULL && pause_victim (victim, now_s))
     report (victim->is_paused ? SPW_REPORT_PAUSED : SPW_REPORT_MARKED, victim);

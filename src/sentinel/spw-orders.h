@@ -18,7 +18,7 @@ typedef enum
   SPW_ORDER_ARM,    /* pause the process if room runs out, in place of any other */
   SPW_ORDER_DISARM, /* it needs no other member */
   SPW_ORDER_PAUSE,  /* pause it now */
-  SPW_ORDER_ADOPT,  /* hold what a sentinel that was killed had paused */
+  SPW_ORDER_ADOPT,  /* hold what a sentinel that was killed had paused or marked */
 } SpwOrderKind;
 
 /* In place of an OOM score, for a process whose own has not been changed. */
@@ -32,7 +32,8 @@ typedef struct
   int64_t limit;     /* to arm: room under this is short */
   int32_t may_end;   /* to arm: end the process if pausing is not enough */
   int32_t valid_s;   /* to arm: the order lapses after this long */
-  int64_t oom_score; /* to adopt: the one to put back */
+  int32_t oom_score; /* to adopt: the one to put back */
+  int32_t is_paused; /* to adopt: by the guard, and not by its user */
 } SpwSentinelOrder;
 
 typedef enum

@@ -21,8 +21,7 @@ typedef struct
 {
   SpwRemedy *remedy; /* as it was last ordered */
   gboolean is_paused;
-  gboolean
-      is_held; /* the sentinel will report its end, or it has yet to answer an order to pause */
+  gboolean is_held; /* the sentinel holds it, or has yet to answer an order to pause */
   gint32 oom_score;
 } Subject;
 
@@ -55,6 +54,7 @@ remember (SpwBrake *self, const SpwRemedy *remedy)
   if (subject == NULL)
     {
       subject = g_new0 (Subject, 1);
+      subject->oom_score = SPW_OOM_SCORE_UNCHANGED;
       g_hash_table_insert (self->subjects, GINT_TO_POINTER (remedy->pid), subject);
     }
 
@@ -112,10 +112,11 @@ hand_over (gpointer pid, gpointer data, gpointer user_data)
   SpwBrake *self = user_data;
   const Subject *subject = data;
 
-  if (subject->is_paused && self->sentinel != NULL)
+  if (subject->is_held && self->sentinel != NULL)
     spw_sentinel_send (self->sentinel, &(SpwSentinelOrder){ SPW_ORDER_ADOPT, GPOINTER_TO_INT (pid),
                                                             subject->remedy->start_ticks,
-                                                            .oom_score = subject->oom_score });
+                                                            .oom_score = subject->oom_score,
+                                                            .is_paused = subject->is_paused });
   else if (subject->is_paused)
     self->callbacks->stranded (subject->remedy, self->user_data);
 }

@@ -167,11 +167,11 @@ gboolean
 spw_name_is_compositor (const char *name)
 {
   static const char *const names[] = {
-    "Hyprland",     "X",           "Xorg",         "Xwayland", "budgie-wm",
-    "cage",         "cinnamon",    "cosmic-comp",  "gala",     "gamescope",
-    "gamescope-wl", "gnome-shell", "kwin_wayland", "kwin_x11", "labwc",
-    "marco",        "mutter",      "niri",         "phoc",     "river",
-    "sway",         "wayfire",     "weston",       "xfwm4",    NULL
+    "Hyprland",     "X",           "Xorg",  "Xwayland",  "budgie-wm",    "cage",
+    "cinnamon",     "cosmic-comp", "gala",  "gamescope", "gamescope-wl", "gnome-shell",
+    "kwin_wayland", "kwin_x11",    "labwc", "marco",     "mutter",       "niri",
+    "phoc",         "river",       "sway",  "wayfire",   "weston",       "xfwm4",
+    "picom",        "hyprland",    NULL
   };
 
   return name != NULL && g_strv_contains (names, name);

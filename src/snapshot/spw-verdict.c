@@ -94,6 +94,13 @@ spw_device_verdict_is_troubled (const SpwDeviceVerdict *self)
   return self->severity != SPW_SEVERITY_NONE || self->is_filling || self->offloaded != NULL;
 }
 
+/* Who is growing now, or with nobody the culprit, which may have settled. */
+const SpwCulprit *
+spw_device_verdict_get_grower (const SpwDeviceVerdict *self)
+{
+  return self->climber.grew_lately >= SPW_NOTABLE_GROWTH ? &self->climber : &self->culprit;
+}
+
 /* @process can be the sum of an app. */
 double
 spw_device_verdict_get_change (const SpwDeviceVerdict *self, const SpwProcessSample *process)

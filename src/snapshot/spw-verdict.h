@@ -132,6 +132,7 @@ void spw_verdict_add_event (SpwVerdict *self,
                             const SpwModelSample *model);
 
 gboolean spw_device_verdict_is_troubled (const SpwDeviceVerdict *self);
+const SpwCulprit *spw_device_verdict_get_grower (const SpwDeviceVerdict *self);
 double spw_device_verdict_get_change (const SpwDeviceVerdict *self,
                                       const SpwProcessSample *process);
 

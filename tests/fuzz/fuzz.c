@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "config/spw-options.h"
-#include "history/spw-bucket.h"
+#include "history/spw-entry.h"
 #include "probe/clients/spw-engine-meter.h"
 #include "probe/drivers/amd/spw-amd-throttle.h"
 #include "probe/drivers/amd/spw-kfd.h"
@@ -19,7 +19,7 @@
 #include "util/spw-json-values.h"
 #include "util/spw-since.h"
 #include "wording/spw-model-phrases.h"
-#include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 typedef void (*Target) (const char *text, gsize length);
 
@@ -148,16 +148,17 @@ use_snapshot (SpwSnapshot *snapshot, const SpwVerdict *verdict)
 {
   g_autofree char *json = spw_snapshot_to_json (snapshot, verdict, NULL);
   g_autoptr (SpwSnapshot) copy = spw_snapshot_from_json (json, strlen (json), NULL);
+  g_autoptr (GHashTable) names = spw_holder_names_new ();
 
   g_assert (copy != NULL);
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
       g_autofree char *trouble =
-          spw_describe_trouble (snapshot->devices->pdata[i], &verdict->devices[i]);
+          spw_describe_situation (snapshot, snapshot->devices->pdata[i], &verdict->devices[i]);
 
       assert_clean (trouble);
-      spw_suggest_unload (snapshot, snapshot->devices->pdata[i], &verdict->devices[i]);
-      spw_entry_unref (spw_entry_new (snapshot, snapshot->devices->pdata[i], &verdict->devices[i]));
+      spw_entry_unref (
+          spw_entry_new (snapshot, snapshot->devices->pdata[i], &verdict->devices[i], names));
     }
 
   for (guint i = 0; i < snapshot->models->len; i++)

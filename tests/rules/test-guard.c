@@ -116,20 +116,47 @@ get_growth (World *self, guint index, guint span)
          self->totals[index][self->sample - MIN (span, self->sample)];
 }
 
+static gboolean
+is_fastest (World *self, guint index)
+{
+  for (guint i = 0; i < N_ACTORS; i++)
+    if (get_growth (self, i, 10) > get_growth (self, index, 10))
+      return FALSE;
+
+  return get_growth (self, index, 10) >= MIB (256);
+}
+
+/* Whether it holds less than a tenth of what has spilled. */
+static gboolean
+is_small (World *self, guint index)
+{
+  gint64 spilled = 0;
+
+  for (guint i = 0; i < N_ACTORS; i++)
+    spilled += self->t.actors[i].spilled;
+
+  return self->totals[index][self->sample] < spilled / 10;
+}
+
 /* Worked out from the script, and not from the verdict. */
 static gboolean
 is_to_blame (World *self, guint index)
 {
   gboolean grew_most = get_growth (self, index, SPAN) >= MIB (256), holds_most = TRUE;
+  gboolean climbs_most = is_fastest (self, index);
 
   for (guint i = 0; i < N_ACTORS; i++)
     {
       grew_most &= get_growth (self, i, SPAN) <= get_growth (self, index, SPAN);
-      holds_most &= get_growth (self, i, SPAN) < MIB (256) &&
+      holds_most &= (get_growth (self, i, SPAN) < MIB (256) || is_small (self, i)) &&
                     self->totals[i][self->sample] <= self->totals[index][self->sample];
     }
 
-  return grew_most || holds_most || self->t.actors[index].is_paused;
+  for (guint i = 0; i < N_ACTORS; i++)
+    if (!climbs_most && is_fastest (self, i) && !is_small (self, i))
+      return FALSE;
+
+  return climbs_most || grew_most || holds_most || self->t.actors[index].is_paused;
 }
 
 static guint

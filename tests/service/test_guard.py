@@ -106,6 +106,28 @@ def test_what_its_user_had_stopped_stays_stopped(rig, hog):
     assert hog.is_stopped and hog.oom_score != 1000
 
 
+def test_a_mark_is_handed_on_too(rig, hog):
+    os.kill(hog.pid, signal.SIGSTOP)
+    with rig.serve("--guard", "pause") as serve:
+        first = arm(serve)
+        rig.set_room(GIB)
+        wait_for(lambda: hog.oom_score == 1000)
+        pass_samples(rig.gpu, 2)
+        os.kill(first, signal.SIGKILL)
+        wait_for(lambda: find_sentinel(serve.process) != first)
+        arm(serve)
+    assert hog.is_stopped and hog.oom_score != 1000
+
+
+def test_the_mark_goes_with_the_danger(rig, hog):
+    with rig.serve("--guard", "pause"):
+        rig.set_room(GIB)
+        wait_for(lambda: hog.oom_score == 1000)
+        hog.hold(GIB)
+        wait_for(lambda: hog.oom_score != 1000)
+        assert hog.is_stopped
+
+
 def test_a_pid_that_is_reused_is_not_hit(rig, hog):
     with rig.serve("--guard", "end") as serve:
         sentinel = arm(serve)

@@ -20,6 +20,7 @@ class Story:
         self.models = []
         self.room = 26 * GIB
         self.unseen = 0
+        self.other_gpus = []
 
     def add(self, label, kind, vram=0, **keys):
         pid = 100 + len(self.processes)
@@ -41,7 +42,7 @@ class Story:
                 "host": {"uid": 1000, "memory_total": 32 * GIB, "memory_available": max(self.room - gtt, 0)},
                 "devices": [{"id": "gpu", "vram_total": VRAM, "vram_used": self.add_up("vram"),
                              "gtt_used": gtt, "spilled": self.add_up("spilled"),
-                             "processes": list(self.processes.values())}]}))
+                             "processes": list(self.processes.values())}, *self.other_gpus]}))
 
     def grow(self, label, rate, seconds):
         process = self.processes[label]
@@ -131,6 +132,87 @@ def test_the_next_in_line_is_never_taken(story, keys, why):
     story.wait(200)
     assert story.play("end", "--protect", "job.service") == [(5, "unload", "idle")]
     assert why in story.events[0]["reason"]
+
+
+def test_room_that_wavers_does_not_bring_up_the_next_in_line(story):
+    story.room = 6 * GIB
+    story.add("holder", "script", 20 * GIB)
+    story.add("job", "app", 4 * GIB)
+    story.wait(5)
+    story.grow("job", GIB, 5)
+    for change in (GIB, -GIB, GIB, -GIB):
+        story.wait(40)
+        story.room += change
+    story.wait(10)
+    assert {remedy for _, remedy, _ in story.play("end", "--protect", "job")} == {None}
+
+
+def test_a_load_that_has_settled_does_not_answer_for_the_one_after_it(story):
+    story.room = 12 * GIB
+    story.add("train.py", "script")
+    story.add("leak.py", "script")
+    story.wait(5)
+    story.grow("train.py", 2 * GIB, 10)
+    story.wait(15)
+    story.grow("leak.py", GIB, 15)
+    story.wait(3)
+    assert [event[1:] for event in story.play("end")] == [("pause", "leak.py"), ("end", "leak.py")]
+    assert {remedy for _, remedy, _ in story.play("end", "--protect", "leak.py")} == {None}
+
+
+def test_a_steady_gpu_does_not_answer_for_another(story):
+    steady = {"pid": 900, "name": "steady", "label": "steady", "uid": 1000, "vram": 0, "gtt": 12 * GIB}
+    story.other_gpus = [{"id": "igpu", "integrated": True, "vram_total": 512 * MIB, "vram_used": 0,
+                         "gtt_total": 24 * GIB, "gtt_used": 12 * GIB, "processes": [steady]}]
+    story.room = 10 * GIB
+    story.add("leak", "app", 23 * GIB)
+    story.wait(5)
+    story.grow("leak", GIB, 11)
+    story.wait(100)
+    assert [event[1:] for event in story.play("end")] == [("pause", "leak"), ("end", "leak")]
+
+
+def test_a_small_newcomer_does_not_answer_for_a_danger(story):
+    story.add("game", "app", 23 * GIB, gtt=6 * GIB, spilled=6 * GIB)
+    story.wait(5)
+    story.add("editor", "app", 300 * MIB)
+    story.wait(30)
+    story.room = 7 * GIB
+    story.wait(25)
+    assert story.play("end") == [(35, "pause", "game"), (37, "end", "game")]
+
+
+def test_a_model_is_not_idle_before_its_load_can_show(story):
+    story.add("busy", "model", 8 * GIB, elapsed_s=5000)
+    story.add("job", "app", 15 * GIB, elapsed_s=5)
+    story.wait(1)
+    story.processes["busy"]["busy_percent"] = 95
+    story.wait(5)
+    assert story.play("unload") == []
+
+
+def test_a_server_that_outlives_its_model_can_be_asked_again(story):
+    story.add("comfy", "model", 8 * GIB)
+    story.add("game", "app", 12 * GIB)
+    for _ in range(2):
+        story.wait(20)
+        story.grow("game", GIB, 3)
+        story.processes["game"]["vram"] = 12 * GIB
+        story.wait(600)
+    assert [event[1:] for event in story.play("unload")] == [("unload", "comfy")] * 2
+
+
+def test_a_second_climber_gets_its_own_forecast(story):
+    story.add("desk", "app", 8 * GIB)
+    story.add("first", "script")
+    story.add("second", "script")
+    story.wait(5)
+    story.grow("first", 2 * GIB, 5)
+    story.wait(40)
+    story.grow("second", GIB, 4)
+    story.play("off")
+    told = ctl("serve", "--replay", story.path).stdout
+    assert "first is growing" in told and "second is growing" in told
 
 
 def test_what_cannot_be_seen_is_not_blamed_on_the_top_holder(story):
