@@ -4,8 +4,8 @@ base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
 # tests link it. Each folder logs in a domain of its own.
 base_libs = []
 foreach name : [
-  'sentinel', 'util', 'snapshot', 'rules', 'history', 'wording', 'probe', 'servers', 'actions',
-  'sources', 'config', 'monitor', 'service',
+  'sentinel', 'util', 'gguf', 'snapshot', 'rules', 'history', 'wording', 'probe', 'servers', 'actions',
+  'sources', 'catalog', 'fit', 'config', 'monitor', 'service',
 ]
   subdir(name)
   base_libs = [static_library('spillway-' + name, get_variable(name + '_sources'),

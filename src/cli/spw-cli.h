@@ -46,6 +46,7 @@ extern const SpwCommand spw_act_command;
 extern const SpwCommand spw_capture_command;
 extern const SpwCommand spw_clocks_command;
 extern const SpwCommand spw_end_command;
+extern const SpwCommand spw_fit_command;
 extern const SpwCommand spw_free_command;
 extern const SpwCommand spw_history_command;
 extern const SpwCommand spw_metrics_command;

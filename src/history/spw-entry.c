@@ -209,6 +209,22 @@ spw_entry_new_for_remedy (const SpwRemedy *remedy)
   return self;
 }
 
+SpwEntry *
+spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms)
+{
+  SpwEntry *self = g_atomic_rc_box_new0 (SpwEntry);
+
+  self->bucket.time_ms = time_ms;
+  self->load = spw_load_copy (load);
+  return self;
+}
+
+gboolean
+spw_entry_is_sample (const SpwEntry *self)
+{
+  return self->remedy == NULL && self->load == NULL;
+}
+
 static void
 entry_clear (gpointer data)
 {
@@ -222,6 +238,7 @@ entry_clear (gpointer data)
   g_free ((char *) self->spilled.label);
   g_clear_pointer (&self->renamings, g_array_unref);
   g_clear_pointer (&self->remedy, spw_remedy_free);
+  g_clear_pointer (&self->load, spw_load_free);
 }
 
 void

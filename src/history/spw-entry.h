@@ -5,6 +5,7 @@
 #pragma once
 
 #include "history/spw-bucket.h"
+#include "history/spw-load.h"
 
 /* A holder whose label came late, and that was stored under another since a time. */
 typedef struct
@@ -24,7 +25,10 @@ typedef struct
   SpwShare spilled; /* who has spilled most */
   gint64 culprit_pid;
   GArray *renamings; /* of SpwRenaming; nullable */
-  SpwRemedy *remedy; /* with it, the entry is no sample, and its bucket has only the time */
+
+  /* With either, the entry is no sample, and its bucket has only the time. */
+  SpwRemedy *remedy;
+  SpwLoad *load;
 } SpwEntry;
 
 /* The names of one GPU's holders, which stay the same and tell namesakes apart. */
@@ -37,4 +41,7 @@ SpwEntry *spw_entry_new (const SpwSnapshot *snapshot,
                          const SpwDeviceVerdict *verdict,
                          SpwHolderNames *names);
 SpwEntry *spw_entry_new_for_remedy (const SpwRemedy *remedy);
+SpwEntry *spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms);
 void spw_entry_unref (gpointer self);
+
+gboolean spw_entry_is_sample (const SpwEntry *self);

@@ -101,7 +101,7 @@ spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry)
 {
   SpwBucket bucket = entry->bucket;
 
-  if (entry->remedy != NULL || !g_str_equal (entry->gpu_id, self->gpu_id))
+  if (!spw_entry_is_sample (entry) || !g_str_equal (entry->gpu_id, self->gpu_id))
     return;
 
   for (guint i = 0; i < SPW_BUCKET_HOLDERS; i++)

@@ -203,15 +203,27 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
     }
 }
 
+static void
+record_soon (SpwHistory *self, SpwEntry *entry)
+{
+  g_ptr_array_add (self->pending, entry);
+  self->is_due = TRUE;
+}
+
 /* Stores @remedy, which has its time and reason, with the next sample or at the close. */
 void
 spw_history_record_remedy (SpwHistory *self, const SpwRemedy *remedy)
 {
-  if (!self->is_on)
-    return;
+  if (self->is_on)
+    record_soon (self, spw_entry_new_for_remedy (remedy));
+}
 
-  g_ptr_array_add (self->pending, spw_entry_new_for_remedy (remedy));
-  self->is_due = TRUE;
+/* Likewise, in place of any earlier load of that file, with those options, on that GPU. */
+void
+spw_history_record_load (SpwHistory *self, const SpwLoad *load)
+{
+  if (self->is_on)
+    record_soon (self, spw_entry_new_for_load (load, g_get_real_time () / 1000));
 }
 
 /* While it is off, nothing is recorded and the file is left alone. */

@@ -18,6 +18,7 @@ struct _SpwMonitor
   SpwServerConfig *named_servers; /* on the command line or in the environment */
 
   SpwRules *rules;
+  GHashTable *needs; /* as in SpwPolicy */
   SpwSnapshot *snapshot;
   SpwVerdict *verdict;
   GListStore *devices; /* NULL until somebody asks for it */
@@ -43,6 +44,7 @@ snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
   /* The rules themselves know no wall clock. */
   policy.muted = g_get_real_time () / G_USEC_PER_SEC < self->config->muted_until;
   policy.override = self->thresholds;
+  policy.needs = self->needs;
 
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
@@ -115,6 +117,7 @@ spw_monitor_finalize (GObject *object)
   spw_config_unref (self->config);
   g_clear_pointer (&self->rules, spw_rules_free);
   spw_server_config_unref (self->named_servers);
+  g_hash_table_unref (self->needs);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
 
@@ -141,7 +144,19 @@ static void
 spw_monitor_init (SpwMonitor *self)
 {
   self->rules = spw_rules_new ();
+  self->needs = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->named_servers = spw_server_config_new ();
+}
+
+/* Tells the rules what the process @pid will hold when it has loaded. An unknown @need takes that
+ * back. */
+void
+spw_monitor_set_need (SpwMonitor *self, gint64 pid, gint64 need)
+{
+  if (spw_is_known (need))
+    g_hash_table_insert (self->needs, GINT_TO_POINTER (pid), g_memdup2 (&need, sizeof need));
+  else
+    g_hash_table_remove (self->needs, GINT_TO_POINTER (pid));
 }
 
 /* The caller starts @source, and the monitor stops it when it goes. */

@@ -83,14 +83,19 @@ measure_fast_rate (SpwClimbRule *self, double now_s, double span_s)
   return (double) MIN (later, 2 * earlier) / span_s;
 }
 
-/* What @climber, which is nullable, has yet to take of its weights and of @extra_percent more.
- * Unknown unless it is a model that is loading and whose size is known. */
+/* What the climber has yet to take of its need, or failing that of its weights and of
+ * @extra_percent more. Unknown unless it is a model that is loading and whose size is known. */
 static gint64
 get_rest_of_load (const SpwSnapshot *snapshot,
                   const SpwDeviceSample *device,
-                  const SpwProcessSample *climber,
+                  const SpwDeviceVerdict *verdict,
                   int extra_percent)
 {
+  const SpwProcessSample *climber = verdict->climber.process;
+
+  if (climber != NULL && verdict->climber_need > 0)
+    return spw_size_subtract (verdict->climber_need, spw_device_sample_get_held (device, climber));
+
   for (guint i = 0; climber != NULL && i < snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
@@ -116,9 +121,8 @@ is_filling (const SpwSnapshot *snapshot,
             double fast_rate,
             SpwDeviceVerdict *verdict)
 {
-  const SpwProcessSample *climber = verdict->climber.process;
-  gboolean cannot_fit = get_rest_of_load (snapshot, device, climber, 0) > device->free;
-  gint64 rest = get_rest_of_load (snapshot, device, climber, CACHE_PERCENT);
+  gboolean cannot_fit = get_rest_of_load (snapshot, device, verdict, 0) > device->free;
+  gint64 rest = get_rest_of_load (snapshot, device, verdict, CACHE_PERCENT);
   double fast_s = (double) device->free / fast_rate;
   gboolean is_roomy = device->free >= device->capacity / 100 * ROOMY_PERCENT;
 

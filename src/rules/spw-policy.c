@@ -136,3 +136,12 @@ spw_thresholds_resolve (const SpwThresholds *self, gint64 capacity, gint64 *low,
 
   *low = MAX (*low, *critical);
 }
+
+gint64
+spw_policy_get_need (const SpwPolicy *self, gint64 pid)
+{
+  const gint64 *need =
+      self->needs != NULL ? g_hash_table_lookup (self->needs, GINT_TO_POINTER (pid)) : NULL;
+
+  return need != NULL ? *need : SPW_UNKNOWN;
+}

@@ -24,12 +24,16 @@ typedef struct
   gboolean ignores_offload;
   GStrv muted_gpus;        /* nullable */
   GStrv expected_programs; /* nullable; they fill memory on purpose */
+
+  /* No setting, but known only on the live machine. It is borrowed, and nullable. */
+  GHashTable *needs; /* the PID of a model that is loading → gint64, all that it will hold */
 } SpwPolicy;
 
 SpwPolicy *spw_policy_new (void);
 void spw_policy_free (SpwPolicy *self);
 SpwThresholds spw_policy_get_thresholds (const SpwPolicy *self, const char *device_id);
 
+gint64 spw_policy_get_need (const SpwPolicy *self, gint64 pid);
 gboolean spw_policy_mutes (const SpwPolicy *self, const char *device_id);
 gboolean spw_policy_expects (const SpwPolicy *self, const char *name);
 SpwSeverity spw_policy_choose_alert (const SpwPolicy *self,

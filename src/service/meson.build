@@ -8,6 +8,7 @@ service_sources = files(
   'spw-event.c',
   'spw-guard-turn.c',
   'spw-guard.c',
+  'spw-load-watch.c',
   'spw-sentinel.c',
   'spw-session-calls.c',
   'spw-session-proxy.c',

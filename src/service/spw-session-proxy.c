@@ -22,6 +22,8 @@ struct _SpwSessionProxy
   gboolean is_live;
   char *key;
   char *title;
+  char *sysroot;
+  SpwAgentLauncher launcher;
   gboolean can_act[SPW_N_ACTIONS];
 
   SpwSnapshot *snapshot;
@@ -197,6 +199,9 @@ spw_session_proxy_finalize (GObject *object)
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_free (self->key);
   g_free (self->title);
+  g_free (self->sysroot);
+  g_free (self->launcher.host);
+  g_free (self->launcher.command);
   g_free (self->history_problem);
   g_free (self->frozen_gpu);
 
@@ -276,6 +281,11 @@ spw_session_proxy_new (GMainContext *context,
   self->is_live = spw_source_is_live (source);
   self->key = g_strdup (spw_source_get_key (source));
   self->title = g_strdup (spw_source_get_title (source));
+  if (spw_source_get_kind (source) == SPW_SOURCE_SYSROOT)
+    self->sysroot = g_strdup (spw_source_get_place (source));
+  if (spw_source_get_kind (source) == SPW_SOURCE_REMOTE)
+    self->launcher = (SpwAgentLauncher){ g_strdup (spw_source_get_place (source)),
+                                         spw_options_get_remote_command (options) };
   for (guint kind = 0; kind < SPW_N_ACTIONS; kind++)
     self->can_act[kind] = spw_source_can_act (source, kind);
 
@@ -377,4 +387,18 @@ spw_session_proxy_take_freeze (SpwSessionProxy *self, gint64 *time_ms)
 {
   *time_ms = self->frozen_ms;
   return g_steal_pointer (&self->frozen_gpu);
+}
+
+/* The way to a spillwayctl on the source's machine, which for a recording is this one. */
+const SpwAgentLauncher *
+spw_session_proxy_get_launcher (SpwSessionProxy *self)
+{
+  return &self->launcher;
+}
+
+/* NULL unless the source is one. */
+const char *
+spw_session_proxy_get_sysroot (SpwSessionProxy *self)
+{
+  return self->sysroot;
 }

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "service/spw-session.h"
+#include "sources/remote/spw-agent-launcher.h"
 
 #define SPW_TYPE_SESSION_PROXY (spw_session_proxy_get_type ())
 G_DECLARE_FINAL_TYPE (SpwSessionProxy, spw_session_proxy, SPW, SESSION_PROXY, GObject)
@@ -27,6 +28,8 @@ GListModel *spw_session_proxy_get_devices (SpwSessionProxy *self);
 SpwDevice *spw_session_proxy_find_device (SpwSessionProxy *self, const char *id);
 const char *spw_session_proxy_get_key (SpwSessionProxy *self);
 const char *spw_session_proxy_get_title (SpwSessionProxy *self);
+const char *spw_session_proxy_get_sysroot (SpwSessionProxy *self);
+const SpwAgentLauncher *spw_session_proxy_get_launcher (SpwSessionProxy *self);
 SpwSourceKind spw_session_proxy_get_kind (SpwSessionProxy *self);
 gboolean spw_session_proxy_is_live (SpwSessionProxy *self);
 gboolean spw_session_proxy_is_demo (SpwSessionProxy *self);

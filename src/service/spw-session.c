@@ -4,6 +4,7 @@
 
 #include "history/store/spw-store.h"
 #include "service/spw-alert-command.h"
+#include "service/spw-load-watch.h"
 
 struct _SpwSession
 {
@@ -13,6 +14,7 @@ struct _SpwSession
   SpwNeedHandle *need;
   SpwGuard *guard;
   SpwHistory *history;    /* nullable */
+  SpwLoadWatch *loads;    /* NULL unless the processes are on this machine */
   SpwAlertCommand *alert; /* NULL for a recording, whose events are long past */
   GHashTable *told;       /* the history's problems so far */
   gboolean is_closed;
@@ -100,6 +102,8 @@ updated_cb (SpwSession *self)
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
   const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
 
+  if (self->loads != NULL)
+    spw_load_watch_follow (self->loads);
   if (self->history != NULL)
     spw_history_record (self->history, snapshot, verdict);
 
@@ -176,6 +180,7 @@ spw_session_close (SpwSession *self)
   if (self->alert != NULL)
     spw_alert_command_close (self->alert);
   spw_guard_close (self->guard);
+  g_clear_pointer (&self->loads, spw_load_watch_free);
   if (self->alert != NULL)
     end_episodes (self);
   if (self->history != NULL)
@@ -270,6 +275,8 @@ spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options)
   self->alert_events = options->alert_events;
   if (has_store (self) || options->remembers)
     self->history = spw_history_new (has_store (self) ? store : NULL);
+  if (has_store (self) || spw_source_get_kind (source) == SPW_SOURCE_SYSROOT)
+    self->loads = spw_load_watch_new (monitor, self->history);
   if (spw_source_is_live (source))
     self->alert = spw_alert_command_new (spw_source_get_key (source));
 

@@ -10,11 +10,10 @@
 #include <glib/gi18n.h>
 #include <json-glib/json-glib.h>
 
-#include "util/spw-json-values.h"
+#include "util/spw-json-fields.h"
 #include "util/spw-text.h"
 
 #define MAX_DEVICES 1024
-#define MAX_LIST_ITEMS 256
 
 static gboolean
 refuse (GError **error, const char *message)
@@ -22,73 +21,6 @@ refuse (GError **error, const char *message)
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, message);
 
   return FALSE;
-}
-
-static GStrv
-read_words (JsonNode *node)
-{
-  GStrv words = NULL;
-
-  if (spw_json_is_list (node))
-    spw_words_add (&words, NULL);
-  for (guint i = 0; i < MIN (spw_json_count_elements (node), MAX_LIST_ITEMS); i++)
-    {
-      g_autofree char *word = spw_json_read_text (spw_json_get_element (node, i));
-
-      spw_words_add (&words, word);
-    }
-
-  return words;
-}
-
-static GArray *
-read_measures (JsonNode *node)
-{
-  GArray *measures = NULL;
-  JsonObjectIter iter;
-  const char *name;
-  JsonNode *value;
-
-  if (spw_json_get_object (node) == NULL)
-    return NULL;
-
-  json_object_iter_init_ordered (&iter, spw_json_get_object (node));
-  while (spw_measures_count (measures) < MAX_LIST_ITEMS &&
-         json_object_iter_next_ordered (&iter, &name, &value))
-    spw_measures_set (&measures, name, spw_json_read_number (value));
-
-  return measures;
-}
-
-static void
-read_fields (JsonNode *object, const SpwField *fields, gpointer record)
-{
-  for (const SpwField *field = fields; field->key != NULL; field++)
-    {
-      JsonNode *node = spw_json_get_member (object, field->key);
-
-      switch (field->type)
-        {
-        case SPW_FIELD_COUNT:
-          SPW_FIELD_VALUE (gint64, record, field) = spw_json_read_count (node);
-          break;
-        case SPW_FIELD_NUMBER:
-          SPW_FIELD_VALUE (double, record, field) = spw_json_read_number (node);
-          break;
-        case SPW_FIELD_FLAG:
-          SPW_FIELD_VALUE (gboolean, record, field) = spw_json_read_flag (node);
-          break;
-        case SPW_FIELD_TEXT:
-          SPW_FIELD_VALUE (char *, record, field) = spw_json_read_text (node);
-          break;
-        case SPW_FIELD_WORDS:
-          SPW_FIELD_VALUE (GStrv, record, field) = read_words (node);
-          break;
-        case SPW_FIELD_MEASURES:
-          SPW_FIELD_VALUE (GArray *, record, field) = read_measures (node);
-          break;
-        }
-    }
 }
 
 static SpwState
@@ -113,7 +45,7 @@ read_processes (JsonNode *list, SpwDeviceSample *device, GError **error)
       SpwProcessSample *process = spw_process_sample_new (SPW_UNKNOWN);
 
       g_ptr_array_add (device->processes, process);
-      read_fields (spw_json_get_element (list, i), spw_process_fields, process);
+      spw_json_read_fields (spw_json_get_element (list, i), spw_process_fields, process);
       if (!spw_is_known (process->pid) || !g_hash_table_add (pids, &process->pid))
         return refuse (error, _ ("A process lacks a “pid” of its own"));
     }
@@ -134,7 +66,7 @@ read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
       g_autoptr (SpwDeviceSample) device = spw_device_sample_new ();
       JsonNode *object = spw_json_get_element (list, i);
 
-      read_fields (object, spw_device_fields, device);
+      spw_json_read_fields (object, spw_device_fields, device);
       device->state = read_state (spw_json_get_member (object, "state"));
       if (device->id == NULL || spw_snapshot_find_device (snapshot, device->id, NULL))
         return refuse (error, _ ("A device lacks an “id” of its own"));
@@ -150,11 +82,11 @@ read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
 static void
 read_problems (JsonNode *list, SpwSnapshot *snapshot)
 {
-  for (guint i = 0; i < MIN (spw_json_count_elements (list), MAX_LIST_ITEMS); i++)
+  for (guint i = 0; i < MIN (spw_json_count_elements (list), SPW_MAX_LIST_ITEMS); i++)
     {
       SpwProblem *problem = g_new0 (SpwProblem, 1);
 
-      read_fields (spw_json_get_element (list, i), spw_problem_fields, problem);
+      spw_json_read_fields (spw_json_get_element (list, i), spw_problem_fields, problem);
       spw_problem_infer_code (problem);
       if (problem->message != NULL)
         g_ptr_array_add (snapshot->problems, problem);
@@ -170,18 +102,18 @@ read_servers_and_models (JsonNode *root, SpwSnapshot *snapshot)
   JsonNode *servers = spw_json_get_member (root, "servers");
   JsonNode *models = spw_json_get_member (root, "models");
 
-  for (guint i = 0; i < MIN (spw_json_count_elements (servers), MAX_LIST_ITEMS); i++)
+  for (guint i = 0; i < MIN (spw_json_count_elements (servers), SPW_MAX_LIST_ITEMS); i++)
     if (spw_json_peek_text (spw_json_get_element (servers, i), "url") != NULL)
-      read_fields (spw_json_get_element (servers, i), spw_server_fields,
-                   spw_snapshot_add_server (snapshot));
+      spw_json_read_fields (spw_json_get_element (servers, i), spw_server_fields,
+                            spw_snapshot_add_server (snapshot));
 
-  for (guint i = 0; i < MIN (spw_json_count_elements (models), MAX_LIST_ITEMS); i++)
+  for (guint i = 0; i < MIN (spw_json_count_elements (models), SPW_MAX_LIST_ITEMS); i++)
     {
       JsonNode *object = spw_json_get_element (models, i);
 
       if (spw_json_peek_text (object, "server") != NULL &&
           spw_json_peek_text (object, "name") != NULL)
-        read_fields (object, spw_model_fields, spw_snapshot_add_model (snapshot));
+        spw_json_read_fields (object, spw_model_fields, spw_snapshot_add_model (snapshot));
     }
 }
 
@@ -216,7 +148,7 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
   if (isnan (snapshot->boottime_s))
     return refuse (error, _ ("The snapshot has no “boottime_s” number"));
 
-  read_fields (host, spw_host_fields, &snapshot->host);
+  spw_json_read_fields (host, spw_host_fields, &snapshot->host);
   for (guint i = 0; i < G_N_ELEMENTS (snapshot->host.load); i++)
     snapshot->host.load[i] =
         spw_json_read_number (spw_json_get_element (spw_json_get_member (host, "load"), i));

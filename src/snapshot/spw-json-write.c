@@ -3,65 +3,12 @@
 /* Prints a snapshot straight from the field tables. */
 
 #include "snapshot/spw-json.h"
-#include "util/spw-json-put.h"
-
-static void
-write_measures (GString *out, const char *key, const GArray *measures)
-{
-  spw_json_open (out, key, '{');
-  for (guint i = 0; i < spw_measures_count (measures); i++)
-    {
-      spw_json_put_name (out, spw_measures_at (measures, i)->name);
-      spw_json_put_number (out, NULL, spw_measures_at (measures, i)->value);
-    }
-  g_string_append_c (out, '}');
-}
-
-/* Leaves the object open. */
-static void
-begin_record (GString *out, const char *key, const SpwField *fields, gconstpointer record)
-{
-  spw_json_open (out, key, '{');
-  for (const SpwField *field = fields; field->key != NULL; field++)
-    switch (field->type)
-      {
-      case SPW_FIELD_COUNT:
-        spw_json_put_count (out, field->key, SPW_FIELD_VALUE (gint64, record, field));
-        break;
-      case SPW_FIELD_NUMBER:
-        spw_json_put_number (out, field->key, SPW_FIELD_VALUE (double, record, field));
-        break;
-      case SPW_FIELD_FLAG:
-        spw_json_put_flag (out, field->key, SPW_FIELD_VALUE (gboolean, record, field));
-        break;
-      case SPW_FIELD_TEXT:
-        spw_json_put_text (out, field->key, SPW_FIELD_VALUE (char *, record, field));
-        break;
-      case SPW_FIELD_WORDS:
-        spw_json_put_words (out, field->key, SPW_FIELD_VALUE (GStrv, record, field));
-        break;
-      case SPW_FIELD_MEASURES:
-        write_measures (out, field->key, SPW_FIELD_VALUE (GArray *, record, field));
-        break;
-      }
-}
-
-static void
-write_records (GString *out, const char *key, const SpwField *fields, const GPtrArray *records)
-{
-  spw_json_open (out, key, '[');
-  for (guint i = 0; i < records->len; i++)
-    {
-      begin_record (out, NULL, fields, g_ptr_array_index (records, i));
-      g_string_append_c (out, '}');
-    }
-  g_string_append_c (out, ']');
-}
+#include "util/spw-json-fields.h"
 
 static void
 write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
-  begin_record (out, NULL, spw_device_fields, device);
+  spw_json_begin_record (out, NULL, spw_device_fields, device);
   spw_json_put_text (out, "state", spw_state_to_string (device->state));
   spw_json_put_text (out, "level", spw_level_to_string (verdict->level));
   if (verdict->spill == SPW_SPILL_UNKNOWN)
@@ -76,7 +23,7 @@ write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdic
   spw_json_open (out, "processes", '[');
   for (guint i = 0; i < device->processes->len; i++)
     {
-      begin_record (out, NULL, spw_process_fields, device->processes->pdata[i]);
+      spw_json_begin_record (out, NULL, spw_process_fields, device->processes->pdata[i]);
       spw_json_put_difference (
           out, "change", spw_device_verdict_get_change (verdict, device->processes->pdata[i]));
       g_string_append_c (out, '}');
@@ -87,7 +34,7 @@ write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdic
 static void
 write_host (GString *out, const SpwHostSample *host)
 {
-  begin_record (out, "host", spw_host_fields, host);
+  spw_json_begin_record (out, "host", spw_host_fields, host);
   spw_json_open (out, "load", '[');
   for (guint i = 0; i < G_N_ELEMENTS (host->load); i++)
     spw_json_put_number (out, NULL, host->load[i]);
@@ -117,8 +64,8 @@ spw_snapshot_to_json (const SpwSnapshot *snapshot,
       write_device (out, snapshot->devices->pdata[i], &verdict->devices[i]);
   g_string_append_c (out, ']');
 
-  write_records (out, "servers", spw_server_fields, snapshot->servers);
-  write_records (out, "models", spw_model_fields, snapshot->models);
-  write_records (out, "problems", spw_problem_fields, snapshot->problems);
+  spw_json_put_records (out, "servers", spw_server_fields, snapshot->servers);
+  spw_json_put_records (out, "models", spw_model_fields, snapshot->models);
+  spw_json_put_records (out, "problems", spw_problem_fields, snapshot->problems);
   return g_string_free (g_string_append_c (out, '}'), FALSE);
 }

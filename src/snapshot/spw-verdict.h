@@ -79,6 +79,7 @@ typedef struct
 
   SpwCulprit culprit;
   SpwCulprit climber;  /* the same for the last 10 s alone, however little it grew */
+  gint64 climber_need; /* all that it will hold, if it is a known model that is loading */
   gint64 spill_growth; /* in the last 10 s */
   GArray *idle_models; /* of SpwOffer: those that can be unloaded; nullable */
   SpwOffer offer;

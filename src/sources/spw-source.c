@@ -14,6 +14,7 @@ typedef struct
 {
   SpwSourceKind kind;
   char *key;
+  char *place;
   char *title;
   guint n_held[SPW_N_NEEDS];
   SpwNeed need; /* the least that meets those */
@@ -52,6 +53,7 @@ spw_source_finalize (GObject *object)
   SpwSourcePrivate *priv = get_private (SPW_SOURCE (object));
 
   g_free (priv->key);
+  g_free (priv->place);
   g_free (priv->title);
   g_free (priv->guard_problem);
   g_clear_pointer (&priv->newest, spw_snapshot_unref);
@@ -120,6 +122,13 @@ const char *
 spw_source_get_title (SpwSource *self)
 {
   return get_private (self)->title;
+}
+
+/* The sysroot, the host or the recording, as it was named; NULL for this machine and the demo. */
+const char *
+spw_source_get_place (SpwSource *self)
+{
+  return get_private (self)->place;
 }
 
 /* NAN if the source keeps its own pace. */
@@ -289,6 +298,7 @@ spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
   g_autofree char *name = place != NULL ? g_path_get_basename (shown) : NULL;
 
   priv->kind = kind;
+  priv->place = g_strdup (place);
   switch (kind)
     {
     case SPW_SOURCE_MACHINE:

@@ -69,6 +69,7 @@ SpwSourceKind spw_source_get_kind (SpwSource *self);
 gboolean spw_source_is_live (SpwSource *self);
 const char *spw_source_get_key (SpwSource *self);
 const char *spw_source_get_title (SpwSource *self);
+const char *spw_source_get_place (SpwSource *self);
 double spw_source_get_interval (SpwSource *self);
 void spw_source_set_interval (SpwSource *self, double interval_s);
 void spw_source_set_hurried (SpwSource *self, gboolean is_hurried);

@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "snapshot/spw-model-name.h"
 #include "ui/spw-action-dialogs.h"
 #include "ui/spw-connect-window.h"
 #include "ui/spw-shortcuts.h"
@@ -127,13 +128,25 @@ open_file (GFile *file, gpointer user_data)
 static void
 open_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_compat_choose_file (self, _ ("Open Recording"), NULL, open_file, NULL);
+  spw_compat_choose_file (self, GTK_FILE_CHOOSER_ACTION_OPEN, _ ("Open Recording"), NULL, open_file,
+                          NULL);
 }
 
 static gboolean
-drop_cb (GtkDropTarget *target, const GValue *value)
+drop_cb (SpwWindow *self, const GValue *value)
 {
-  open_file (g_value_get_object (value), NULL);
+  const char *path = g_file_peek_path (g_value_get_object (value));
+
+  if (path == NULL || !spw_is_model_file (path))
+    open_file (g_value_get_object (value), NULL);
+  else if (gtk_single_selection_get_selected_item (self->selection) == NULL)
+    spw_show_toast (self->toasts, _ ("There is no GPU to judge the model against"));
+  else
+    {
+      adw_view_stack_set_visible_child_name (self->pages, "models");
+      spw_models_page_show_file (self->models_page, path);
+    }
+
   return TRUE;
 }
 
@@ -178,7 +191,7 @@ spw_window_add_actions (SpwWindow *self)
   };
   GtkDropTarget *drop = gtk_drop_target_new (G_TYPE_FILE, GDK_ACTION_COPY);
 
-  g_signal_connect (drop, "drop", G_CALLBACK (drop_cb), NULL);
+  g_signal_connect_swapped (drop, "drop", G_CALLBACK (drop_cb), self);
   gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (drop));
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);

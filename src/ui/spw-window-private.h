@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ui/history/spw-history-page.h"
+#include "ui/models/spw-models-page.h"
 #include "ui/now/spw-model-list.h"
 #include "ui/now/spw-now-page.h"
 #include "ui/spw-guard-offer.h"
@@ -29,6 +30,7 @@ struct _SpwWindow
   GtkAdjustment *width;
   GtkSingleSelection *selection;
   SpwNowPage *now_page;
+  SpwModelsPage *models_page;
   SpwHistoryPage *history_page;
   GtkLabel *history_problem;
   SpwGuardOffer *guard_offer;

@@ -274,6 +274,7 @@ spw_window_class_init (SpwWindowClass *klass)
   g_type_ensure (SPW_TYPE_GUARD_OFFER);
   g_type_ensure (SPW_TYPE_HISTORY_PAGE);
   g_type_ensure (SPW_TYPE_MODEL_LIST);
+  g_type_ensure (SPW_TYPE_MODELS_PAGE);
   g_type_ensure (SPW_TYPE_NOW_PAGE);
   spw_widget_class_set_template (widget_class, "spw-window");
 
@@ -289,6 +290,7 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, width);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, selection);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, now_page);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, models_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_problem);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, guard_offer);
@@ -354,6 +356,7 @@ spw_window_new (GtkApplication *application, SpwSessionProxy *session, GSettings
   restore_state (self);
   spw_window_add_actions (self);
   spw_guard_offer_set_up (self->guard_offer, session, settings);
+  spw_models_page_set_up (self->models_page, session, settings);
   spw_process_list_set_up (spw_now_page_get_processes (self->now_page), session,
                            G_LIST_MODEL (self->selection), settings);
 

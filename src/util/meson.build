@@ -1,6 +1,7 @@
 util_sources = files(
   'spw-fields.c',
   'spw-format.c',
+  'spw-json-fields.c',
   'spw-json-put.c',
   'spw-json-values.c',
   'spw-line-reader.c',

@@ -156,3 +156,19 @@ spw_json_parse (const char *text, gsize length, GError **error)
 
   return json_node_ref (json_parser_get_root (parser));
 }
+
+/* A list of texts that may repeat. It is empty if @list is none. */
+GStrv
+spw_json_read_arguments (JsonNode *list)
+{
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    {
+      g_autofree char *word = spw_json_read_text (spw_json_get_element (list, i));
+
+      g_strv_builder_add (words, word != NULL ? word : "");
+    }
+
+  return g_strv_builder_end (words);
+}

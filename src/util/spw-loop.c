@@ -101,3 +101,19 @@ spw_loop_call (GMainContext *context, GSourceOnceFunc function, gpointer user_da
 
   g_async_queue_pop (done);
 }
+
+void
+spw_loop_keep_result (GObject *source, GAsyncResult *result, gpointer place)
+{
+  *(GAsyncResult **) place = g_object_ref (result);
+}
+
+/* Returns what is then at @place, which the caller must release. */
+GAsyncResult *
+spw_loop_wait_for_result (GAsyncResult **place)
+{
+  while (*place == NULL)
+    g_main_context_iteration (g_main_context_get_thread_default (), TRUE);
+
+  return *place;
+}

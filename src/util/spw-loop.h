@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <gio/gio.h>
 #include <glib-unix.h>
 
 /* Each returns an id that only spw_loop_remove(), on the same thread, may be given. */
@@ -15,3 +16,8 @@ void spw_loop_remove (guint id);
 
 void spw_loop_add_stop_signals (GSourceFunc callback, gpointer user_data);
 void spw_loop_call (GMainContext *context, GSourceOnceFunc function, gpointer user_data);
+
+/* For a command that has nothing else to do: pass the first as a callback, with the address of a
+ * NULL result. */
+void spw_loop_keep_result (GObject *source, GAsyncResult *result, gpointer place);
+GAsyncResult *spw_loop_wait_for_result (GAsyncResult **place);

@@ -105,7 +105,7 @@ def test_old_data_is_forgotten(desktop, machine, gpu):
                                          ("holed", "cannot be used")])
 def test_a_file_that_cannot_be_used_is_set_aside(desktop, machine, gpu, flaw, words):
     history.install_sample()
-    history.query(f"PRAGMA user_version = {2 if flaw == 'newer' else 1}")
+    history.query(f"PRAGMA user_version = {99 if flaw == 'newer' else 1}")
     content = history.get_path().read_bytes()
     content = {"newer": content, "junk": b"junk" * 999,
                "holed": content[:8192].ljust(len(content), b"x")}[flaw]

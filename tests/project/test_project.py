@@ -7,9 +7,11 @@ import subprocess
 from support.programs import APP_ID, SOURCE, SPILLWAYCTL, ctl
 
 BASE = {"util", "snapshot", "wording"}
+FIT = {"gguf", "catalog", "fit"}
 MAY_USE = {
     "sentinel": set(),
     "util": set(),
+    "gguf": {"util"},
     "snapshot": {"util"},
     "rules": {"sentinel", "util", "snapshot"},
     "history": {"util", "snapshot"},
@@ -18,12 +20,15 @@ MAY_USE = {
     "servers": BASE,
     "actions": BASE | {"probe", "servers"},
     "sources": BASE | {"probe", "servers", "actions"},
+    "catalog": BASE | {"gguf", "history", "probe", "servers", "sources"},
+    "fit": BASE | {"gguf", "catalog"},
     "config": BASE | {"rules", "servers", "sources"},
     "monitor": BASE | {"rules", "servers", "sources", "config"},
-    "service": BASE | {"sentinel", "rules", "history", "actions", "sources", "config", "monitor"},
-    "cli": BASE | {"history", "probe", "actions", "sources", "config", "monitor", "service"},
+    "service": BASE | FIT | {"sentinel", "rules", "history", "actions", "sources", "config", "monitor"},
+    "cli": BASE | FIT | {"history", "probe", "actions", "sources", "config", "monitor", "service"},
     "desktop": BASE | {"actions", "sources", "config", "monitor", "service"},
-    "ui": BASE | {"rules", "history", "servers", "actions", "sources", "config", "monitor", "service"},
+    "ui": BASE | FIT | {"rules", "history", "servers", "actions", "sources", "config", "monitor",
+                        "service"},
     "app": BASE | {"history", "sources", "config", "monitor", "service", "desktop", "ui"},
 }
 

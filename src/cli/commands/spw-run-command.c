@@ -8,6 +8,7 @@
 
 #include "cli/spw-act.h"
 #include "cli/spw-child.h"
+#include "cli/spw-fit-call.h"
 #include "cli/spw-gate.h"
 #include "util/spw-format.h"
 #include "wording/spw-phrases.h"
@@ -38,12 +39,16 @@ typedef struct
 
 static SpwGate gate = { .timeout_s = INFINITY, .details = SPW_NEED_AWAKE, .starts_command = TRUE };
 static char *model_name;
+static gboolean estimates_need;
 
 static gboolean
 parse_size (const char *option, const char *value, gpointer data, GError **error)
 {
-  return spw_gate_parse_size (option, value,
-                              g_str_equal (option, "--need") ? &gate.need : &gate.floor, error);
+  if (!g_str_equal (option, "--need"))
+    return spw_gate_parse_size (option, value, &gate.floor, error);
+
+  estimates_need = g_ascii_strcasecmp (value, "auto") == 0;
+  return spw_gate_parse_size (option, estimates_need ? "0B" : value, &gate.need, error);
 }
 
 static gboolean
@@ -249,7 +254,10 @@ run_run (SpwCli *cli)
 
   if (find_misuse (cli) != NULL)
     spw_cli_fail (cli, SPW_EXIT_USAGE, "%s", find_misuse (cli));
-  else
+  else if (estimates_need)
+    gate.need.value = (double) spw_fit_call_get_need (cli);
+
+  if (!cli->finished)
     {
       gate.timeout_s = gate.need.kind != SPW_SIZE_UNSET ? gate.timeout_s : 0;
       result = spw_gate_wait (&gate, cli);
@@ -262,8 +270,8 @@ run_run (SpwCli *cli)
 }
 
 static const GOptionEntry entries[] = {
-  { "need", 0, 0, G_OPTION_ARG_CALLBACK, parse_size, N_ ("Wait until this much is free"),
-    N_ ("SIZE") },
+  { "need", 0, 0, G_OPTION_ARG_CALLBACK, parse_size,
+    N_ ("Wait until this much is free, or with “auto” what llama.cpp needs"), N_ ("SIZE") },
   { "timeout", 0, 0, G_OPTION_ARG_CALLBACK, parse_timeout, N_ ("Wait at most this long for it"),
     N_ ("SECONDS") },
   { "floor", 0, 0, G_OPTION_ARG_CALLBACK, parse_size, N_ ("Stop the command if less is free"),

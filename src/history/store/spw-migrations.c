@@ -29,7 +29,9 @@ static const char *const steps[] = {
   "ALTER TABLE episodes ADD COLUMN spilled_by TEXT;"
   "ALTER TABLE episodes ADD COLUMN spilled;"
   "CREATE TABLE remedies (gpu INTEGER NOT NULL, time_ms INTEGER NOT NULL, remedy TEXT, pid,"
-  "  label TEXT, size, dry_run, reason TEXT);",
+  "  label TEXT, size, dry_run, reason TEXT);"
+  "CREATE TABLE loads (stamp TEXT NOT NULL, options TEXT NOT NULL, gpu TEXT NOT NULL, asked,"
+  "  estimate, UNIQUE (stamp, options, gpu));",
 };
 /* clang-format on */
 

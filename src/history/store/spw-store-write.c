@@ -214,7 +214,7 @@ write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
       const SpwEntry *next = g_ptr_array_index (entries, i);
       const SpwBucket *sample = &next->bucket;
 
-      if (next->remedy != NULL || !g_str_equal (next->gpu_id, self->gpu_id))
+      if (!spw_entry_is_sample (next) || !g_str_equal (next->gpu_id, self->gpu_id))
         continue;
 
       if ((sample->time_ms / SPW_MINUTE_MS != minute &&
@@ -251,7 +251,9 @@ write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
 
       if (entry->remedy != NULL && !spw_store_write_remedy (db, entry->remedy, error))
         return FALSE;
-      if (entry->remedy == NULL && g_hash_table_add (written, entry->gpu_id) &&
+      if (entry->load != NULL && !spw_store_write_load (db, entry->load, error))
+        return FALSE;
+      if (spw_entry_is_sample (entry) && g_hash_table_add (written, entry->gpu_id) &&
           !write_gpu (&writer, entries, i, error))
         return FALSE;
     }
@@ -340,7 +342,7 @@ spw_store_clear (sqlite3 *db, GError **error)
 {
   if (spw_sql_exec (
           db,
-          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM remedies; DELETE FROM labels; DELETE FROM gpus; COMMIT",
+          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM remedies; DELETE FROM loads; DELETE FROM labels; DELETE FROM gpus; COMMIT",
           error))
     return spw_sql_exec (db, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", error);
 

@@ -35,6 +35,10 @@ gboolean spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error);
 gboolean spw_store_write_remedy (sqlite3 *db, const SpwRemedy *remedy, GError **error);
 void spw_store_read_remedies (sqlite3 *db, gint64 gpu, SpwHistoryRange *range, GError **error);
 
+/* In spw-store-loads.c. */
+gboolean spw_store_write_load (sqlite3 *db, const SpwLoad *load, GError **error);
+void spw_store_read_loads (sqlite3 *db, GPtrArray *loads);
+
 /* In spw-store-prune.c. */
 gboolean spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error);
 

@@ -31,6 +31,15 @@ spw_agent_launcher_check_host (const char *host, GError **error)
   return FALSE;
 }
 
+static GStrv
+locate_own_ctl (void)
+{
+  g_autofree char *sibling = spw_program_get_sibling ("spillwayctl");
+
+  return spw_program_is_from_flatpak () ? spw_sandbox_locate ("spillwayctl")
+                                        : g_strdupv ((char *[]){ sibling, NULL });
+}
+
 /* Runs spillwayctl with @arguments, which for another machine are read by its shell. All three
  * streams are pipes. */
 GSubprocess *
@@ -40,7 +49,7 @@ spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, G
       g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
   g_autofree char *line = g_strjoin (" ", self->command, arguments, NULL);
-  g_auto (GStrv) ctl = self->host == NULL ? spw_sandbox_locate ("spillwayctl") : NULL;
+  g_auto (GStrv) ctl = self->host == NULL ? locate_own_ctl () : NULL;
   g_auto (GStrv) words = g_strsplit (arguments, " ", -1);
   g_auto (GStrv) command =
       self->host == NULL

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A way to a spillwayctl outside this process: on another machine through ssh, or on a Flatpak's
- * host. */
+/* A way to a spillwayctl outside this process: on another machine through ssh, or on this one,
+ * which for a Flatpak is its host. */
 
 #pragma once
 
@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  char *host;    /* NULL for the Flatpak's */
+  char *host;    /* NULL for this machine */
   char *command; /* for the remote shell; it starts spillwayctl there */
 } SpwAgentLauncher;
 

@@ -101,5 +101,6 @@ spw_export_history (GtkWindow *window, SpwSessionProxy *session, const SpwHistor
 
   *self = (Export){ g_object_ref (window), g_object_ref (session),
                     spw_history_range_new (shown->gpu_id, shown->from_ms, shown->to_ms, 0) };
-  spw_compat_choose_file (window, _ ("Export History"), "spillway-history.csv", chosen_cb, self);
+  spw_compat_choose_file (window, GTK_FILE_CHOOSER_ACTION_SAVE, _ ("Export History"),
+                          "spillway-history.csv", chosen_cb, self);
 }

@@ -7,7 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "ui/spw-action-dialogs.h"
-#include "ui/widgets/spw-marked-bar.h"
+#include "ui/widgets/spw-holder-bar.h"
 #include "wording/spw-trouble-phrases.h"
 
 struct _SpwMemoryCard
@@ -77,39 +77,6 @@ refresh_badge (SpwMemoryCard *self, const SpwDeviceSample *sample, const SpwDevi
 }
 
 static void
-refresh_main_bar (SpwMemoryCard *self, SpwDevice *device)
-{
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
-  const SpwHolders *holders = spw_device_get_holders (device);
-  gint64 filled = spw_size_subtract (sample->capacity, sample->free);
-  gint64 held = spw_size_add (holders->others, sample->unattributed);
-  SpwSegment segments[SPW_N_HOLDERS + 3];
-  guint n = 0;
-
-  for (; n < holders->n_top; n++)
-    {
-      segments[n] = (SpwSegment){ spw_get_holder_class (holders->top[n].color),
-                                  holders->top[n].label, holders->top[n].size };
-      held = spw_size_add (held, holders->top[n].size);
-    }
-
-  /* Translators: the processes that hold little memory, together */
-  segments[n++] = (SpwSegment){ "others", _ ("Other"), holders->others };
-  segments[n++] = (SpwSegment){ "unattributed", _ ("Unattributed"), sample->unattributed };
-  segments[n++] =
-      (SpwSegment){ "unavailable", sample->integrated ? _ ("Rest of system") : _ ("Reserved"),
-                    spw_size_subtract (filled, held) };
-
-  spw_bar_set_segments (spw_marked_bar_get_bar (self->main_bar), segments, n, filled,
-                        sample->capacity);
-  spw_marked_bar_set_marks (self->main_bar, verdict->low, verdict->critical, sample->capacity);
-
-  /* Where there is no room for a legend, the colours in the list of processes stand in for it. */
-  spw_marked_bar_set_legend (self->main_bar, segments, spw_device_bin_is_narrow (self) ? 0 : n);
-}
-
-static void
 refresh_pool_bars (SpwMemoryCard *self, const SpwDeviceSample *sample)
 {
   gint64 spilled = CLAMP (sample->spilled, 0, MAX (sample->gtt_used, 0));
@@ -160,7 +127,8 @@ spw_memory_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 
   refresh_layout (self, spw_device_bin_is_narrow (self));
   refresh_badge (self, spw_device_get_sample (device), spw_device_get_verdict (device));
-  refresh_main_bar (self, device);
+  /* Where there is no room for a legend, the colours in the list of processes stand in for it. */
+  spw_marked_bar_show_holders (self->main_bar, device, NULL, !spw_device_bin_is_narrow (self));
   refresh_way_out (self, device);
   refresh_pool_bars (self, spw_device_get_sample (device));
 }

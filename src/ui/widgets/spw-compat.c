@@ -123,17 +123,16 @@ chooser_response_cb (GtkNativeDialog *chooser, int response, Choice *choice)
   g_object_unref (chooser);
 }
 
-/* GtkFileDialog is new in 4.10. With NULL for @new_name, the file is one to open. */
+/* GtkFileDialog is new in 4.10. @new_name is only for a file to save. */
 void
 spw_compat_choose_file (GtkWindow *parent,
+                        GtkFileChooserAction action,
                         const char *title,
                         const char *new_name,
                         SpwChosenFunc callback,
                         gpointer user_data)
 {
-  GtkFileChooserNative *chooser = gtk_file_chooser_native_new (
-      title, parent, new_name != NULL ? GTK_FILE_CHOOSER_ACTION_SAVE : GTK_FILE_CHOOSER_ACTION_OPEN,
-      NULL, NULL);
+  GtkFileChooserNative *chooser = gtk_file_chooser_native_new (title, parent, action, NULL, NULL);
 
   if (new_name != NULL)
     gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (chooser), new_name);

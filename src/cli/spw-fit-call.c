@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/spw-fit-call.h"
+
+#include <glib/gi18n.h>
+
+#include "catalog/spw-catalog-agent.h"
+#include "catalog/spw-lookup.h"
+#include "cli/spw-gate.h"
+#include "config/spw-settings.h"
+#include "fit/spw-fit-phrases.h"
+#include "util/spw-loop.h"
+
+static SpwCatalog *
+fetch (const SpwCli *cli, const SpwQuery *query, GError **error)
+{
+  g_autofree char *command = spw_options_get_remote_command (&cli->options);
+  g_autoptr (GAsyncResult) result = NULL;
+
+  if (cli->options.connect != NULL && !spw_agent_launcher_check_host (cli->options.connect, error))
+    return NULL;
+
+  spw_catalog_fetch_async (&(SpwAgentLauncher){ cli->options.connect, command }, query, NULL,
+                           spw_loop_keep_result, &result);
+  return spw_catalog_fetch_finish (spw_loop_wait_for_result (&result), error);
+}
+
+/* What the options and the settings say of this machine. */
+static void
+describe_here (const SpwCli *cli, SpwQuery *query)
+{
+  g_autoptr (GSettings) settings = spw_settings_open ();
+  const char *const *variables = spw_program_get_environment ();
+
+  query->sysroot = g_strdup (cli->options.sysroot);
+  query->servers = g_strdupv (cli->options.servers);
+  query->api_key = g_strdup (cli->options.api_key);
+  if (settings != NULL)
+    spw_query_read_settings (query, settings);
+  if (!spw_program_is_sandboxed ())
+    return;
+
+  query->cwd = g_get_current_dir ();
+  for (guint i = 0; variables[i] != NULL; i++)
+    if (g_regex_match_simple ("^(O?LLAMA|HF|HUGGINGFACE)_", variables[i], G_REGEX_RAW, 0))
+      spw_words_add (&query->variables, variables[i]);
+}
+
+/* Completes @query and answers it, where the models are. Returns NULL if the command has finished.
+ */
+SpwCatalog *
+spw_fit_call_look_up (SpwCli *cli, SpwQuery *query)
+{
+  g_autoptr (GError) error = NULL;
+  SpwCatalog *catalog;
+
+  if (cli->options.connect == NULL)
+    describe_here (cli, query);
+
+  if (cli->options.connect != NULL || spw_program_is_sandboxed ())
+    catalog = fetch (cli, query, &error);
+  else
+    catalog = spw_look_up (query, &error);
+
+  if (catalog == NULL)
+    spw_cli_fail (cli, spw_catalog_error_is_misuse (error) ? SPW_EXIT_USAGE : SPW_EXIT_FAILED, "%s",
+                  error->message);
+
+  return catalog;
+}
+
+/* Fills in the GPU that a job would get, and its free memory and margin. Returns FALSE if the
+ * command has finished. */
+gboolean
+spw_fit_call_ask_gpu (SpwCli *cli, SpwFitQuestion *question)
+{
+  SpwDevice *device;
+
+  if (spw_gate_wait (&(SpwGate){ .details = SPW_NEED_AWAKE }, cli) == SPW_GATE_FAILED)
+    return FALSE;
+
+  device = spw_gate_pick (cli);
+  question->snapshot = spw_device_get_snapshot (device);
+  question->device = spw_device_get_sample (device);
+  question->free = question->device->free;
+  question->margin = spw_device_get_verdict (device)->critical;
+  return TRUE;
+}
+
+static void
+tell_need (SpwCli *cli, const SpwFit *fit)
+{
+  SpwFitAdvice advice = spw_fit_advise (fit);
+  g_autofree char *sentence = spw_describe_fit (fit);
+  g_auto (GStrv) notes = spw_fit_list_notes (fit, &advice);
+
+  spw_cli_warn (cli, "%s", sentence);
+  for (guint i = 0; notes[i] != NULL; i++)
+    spw_cli_warn (cli, "%s", notes[i]);
+}
+
+/* Tells and returns what the command line in the arguments needs. Unknown if the command has
+ * finished. */
+gint64
+spw_fit_call_get_need (SpwCli *cli)
+{
+  g_auto (SpwQuery) query = { .arguments = g_strdupv (cli->arguments) };
+  g_autoptr (SpwCatalog) catalog = spw_fit_call_look_up (cli, &query);
+  SpwFitQuestion question = { .overhead = SPW_UNKNOWN };
+  g_auto (SpwFit) fit = { 0 };
+
+  if (catalog != NULL && catalog->is_list)
+    spw_cli_fail (cli, SPW_EXIT_USAGE,
+                  _ ("--need auto: the command line names no model with -m or -hf."));
+  if (catalog == NULL || catalog->is_list || !spw_fit_call_ask_gpu (cli, &question))
+    return SPW_UNKNOWN;
+
+  question.entry = g_ptr_array_index (catalog->entries, 0);
+  question.options = &question.entry->options;
+  question.loads = catalog->loads;
+  spw_fit_judge (&fit, &question);
+  tell_need (cli, &fit);
+  return fit.need;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Whether models fit: one in full, or a line for each. */
+
+#pragma once
+
+#include "cli/terminal/spw-screen.h"
+#include "fit/spw-fit.h"
+
+void spw_view_draw_fit (const SpwFit *fit, const char *gpu_name, SpwScreen *screen);
+void spw_view_draw_fits (const SpwCatalog *catalog, SpwFitQuestion question, SpwScreen *screen);

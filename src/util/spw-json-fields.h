@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Reads and writes JSON straight from a table of fields. */
+
+#pragma once
+
+#include "util/spw-fields.h"
+#include "util/spw-json-put.h"
+#include "util/spw-json-values.h"
+
+/* Items beyond these are not read. */
+#define SPW_MAX_LIST_ITEMS 256
+
+void spw_json_read_fields (JsonNode *object, const SpwField *fields, gpointer record);
+void
+spw_json_begin_record (GString *out, const char *key, const SpwField *fields, gconstpointer record);
+void spw_json_put_records (GString *out,
+                           const char *key,
+                           const SpwField *fields,
+                           const GPtrArray *records);
