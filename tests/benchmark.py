@@ -1,6 +1,6 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | replay | serve | guard | app | soak]...
+    benchmark.py [scan | history | replay | fit | serve | guard | app | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -12,6 +12,7 @@ import os
 import random
 import re
 import resource
+import shutil
 import signal
 import statistics
 import subprocess
@@ -21,10 +22,10 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from support import history
+from support import gguf, history
 from support.clients import create_node
 from support.machine import GIB, MIB, Machine
-from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher
+from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, set_setting
 from support.rig import Rig, find_sentinel
 from support.serve import Serve
 from support.soak import measure, soak
@@ -282,6 +283,35 @@ def replay():
                   f"{time.monotonic() - start:.2f} s, {int(peak) / 1024:.0f} MiB of RSS")
 
 
+def fit():
+    """The tokenizer has as many tokens, merges and kinds of token as the largest in use."""
+    def measure_command(*arguments, is_remembered):
+        def once():
+            if not is_remembered:
+                shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "spillway"), ignore_errors=True)
+            return time_wall(lambda: subprocess.run(command, capture_output=True, check=True))
+
+        command = [SPILLWAYCTL, "fit", "--sysroot", machine.root, *arguments]
+        times = [once() for _ in range(11)]
+        shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "spillway"))
+        peak = subprocess.run(["time", "-f", "%M", *command], capture_output=True).stderr.split()[-1]
+        return f"{statistics.median(times):.0f} ms, {int(peak) / 1024:.1f} MiB of RSS"
+
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Machine(Path(folder, "machine"))
+        machine.add_radeon(vram=96 * GIB)
+        model = gguf.large(60, vocabulary=262144)
+        model.keys["tokenizer.ggml.token_type"] = [1] * 262144
+        model.keys["tokenizer.ggml.merges"] = [f"word {number}" for number in range(514906)]
+        print(f"60 GiB with a header of {len(model.pack()[0]) / MIB:.0f} MiB:",
+              measure_command(model.write(Path(folder, "big.gguf")), is_remembered=False))
+
+        for number in range(100):
+            gguf.large(8 + number).write(Path(folder, f"models/{number}.gguf"))
+        set_setting("model-folders", f"['{folder}/models']")
+        print("100 remembered models:", measure_command(is_remembered=True))
+
+
 def long_soak():
     from support.desktop import Desktop
 
@@ -291,7 +321,7 @@ def long_soak():
     desktop.close()
 
 
-PARTS = {"scan": scan, "history": stored, "replay": replay, "serve": serve, "guard": guard,
+PARTS = {"scan": scan, "history": stored, "replay": replay, "fit": fit, "serve": serve, "guard": guard,
          "app": app, "soak": long_soak}
 
 if __name__ == "__main__":
@@ -302,6 +332,7 @@ if __name__ == "__main__":
         os.execvp("unshare", ["unshare", "--pid", "--fork", "--mount-proc", sys.executable, "-u", *sys.argv])
 
     with tempfile.TemporaryDirectory() as home:
-        os.environ.update(GSETTINGS_BACKEND="keyfile", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        os.environ.update(GSETTINGS_BACKEND="keyfile", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home,
+                          XDG_CACHE_HOME=home)
         for name in sys.argv[1:] or PARTS:
             PARTS[name]()

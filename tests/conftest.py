@@ -10,15 +10,17 @@ from support.programs import BUILD  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
-def private_environment(tmp_path, monkeypatch):
+def private_environment(request, tmp_path, monkeypatch):
     """No test sees the user's settings or language, or leaves anything in their home."""
     for name in list(os.environ):
-        if name.startswith("LC_") or name in ("LANGUAGE", "NO_COLOR", "COLUMNS", "LINES",
-                                              "SPILLWAY_SERVERS", "SPILLWAY_API_KEY", "SUDO_UID"):
+        if name.startswith(("LC_", "LLAMA_", "OLLAMA_", "HF_", "HUGGINGFACE_")) or name in (
+                "LANGUAGE", "NO_COLOR", "COLUMNS", "LINES", "SPILLWAY_SERVERS", "SPILLWAY_API_KEY", "SUDO_UID"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("SPILLWAY_LOCALE_DIR", str(BUILD / "po"))
     monkeypatch.setenv("GSETTINGS_BACKEND", "keyfile")
+    if "desktop" not in request.fixturenames:
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))

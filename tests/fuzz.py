@@ -14,10 +14,18 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from support import gguf
 from support.machine import GIB, Machine, amdgpu_fdinfo, write
 from support.programs import SAMPLES
 
 HEX = "0123456789abcdef" * 4
+
+
+def pack_header(model):
+    """Without what would leave the fuzzer few bytes that matter."""
+    model.keys["tokenizer.ggml.tokens"] = ["a", "b"]
+    model.tensors = {name: (gguf.Q8_0, (32, 2)) for name in list(model.tensors)[::7]}
+    return model.pack()[0]
 
 
 def list_seeds(machine):
@@ -54,6 +62,15 @@ def list_seeds(machine):
             {"data": [{"id": "a", "state": "loaded"}], "result": "koboldcpp/a"},
             {"running": [{"model": "a/b", "state": "ready", "proxy": "http://localhost:1"}]},
             {"action": "end", "pid": 1, "servers": ["a:1"], "keys": {"a": "b"}, "outcome": "failed"}]],
+        "gguf": [pack_header(family()) for family in (gguf.sliding, gguf.mixture, gguf.latent, gguf.hybrid,
+                                                      gguf.encoder, gguf.projector)],
+        "presets": ["version = 1\n[*]\nc = 32k ; x\nLLAMA_ARG_FIT=off\n[a]\nngl = all\nctk = q8_0\not = a",
+                    "-c 1 -np 256 --fit-target=1,2 -fa -cmoe -ub 9 --api-key x --lora y -m z"],
+        "manifests": [
+            json.dumps({"layers": [{"mediaType": f"a.image.{kind}", "digest": f"sha256:{HEX}"}
+                                   for kind in ("model", "projector", "params", "adapter", "tensor")]}),
+            json.dumps({"query": {"model": "a", "arguments": ["-c"], "pid": 1}}),
+            (SAMPLES / "catalog-1.json").read_text()],
     }
 
 

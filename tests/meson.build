@@ -82,7 +82,10 @@ programs += translations[0]
 suites = {
   'programs': {
     'actions': ['end', 'pause'],
+    'catalog': ['catalog'],
     'cli': ['capture', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'terminal'],
+    'fit': ['fit'],
+    'gguf': ['bad_models', 'estimate'],
     'history': ['store'],
     'probe': [
       'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'labels',
@@ -90,7 +93,7 @@ suites = {
     ],
     'project': ['docs', 'project', 'release', 'translations'],
     'servers': ['real_servers', 'servers'],
-    'service': ['guard', 'guard_replay', 'listen', 'one_writer', 'serve', 'warnings'],
+    'service': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
     'sources': ['remote', 'replay'],
   },
 }
@@ -99,7 +102,7 @@ if gui
     'desktop': ['background', 'lost_display', 'notifications', 'remedies', 'tray'],
     'history': ['history'],
     'service': ['bus'],
-    'ui': ['accessibility', 'daily_work', 'details', 'player', 'preferences', 'soak', 'window'],
+    'ui': ['accessibility', 'daily_work', 'details', 'models_page', 'player', 'preferences', 'soak', 'window'],
   }}
 endif
 

@@ -60,11 +60,18 @@ get_interval (SpwLocalSource *self)
                                       : spw_source_get_period (SPW_SOURCE (self));
 }
 
+/* A quick answer has rates, which take two samples, unless it is only about room for a job. */
+static gboolean
+waits_for_rates (SpwLocalSource *self)
+{
+  return self->pace == SPW_PACE_QUICK && spw_source_get_need (SPW_SOURCE (self)) != SPW_NEED_AWAKE;
+}
+
 static gint64
 get_next_due (SpwLocalSource *self)
 {
-  double wait_s = self->pace == SPW_PACE_STEADY && !self->has_emitted ? FALSE_START_INTERVAL_S
-                                                                      : get_interval (self);
+  double wait_s =
+      self->has_emitted || waits_for_rates (self) ? get_interval (self) : FALSE_START_INTERVAL_S;
 
   return self->due_us + (gint64) (wait_s * G_USEC_PER_SEC);
 }
@@ -106,7 +113,8 @@ static gboolean
 is_worth_emitting (SpwLocalSource *self, gboolean has_heard_all_servers)
 {
   if (self->pace == SPW_PACE_QUICK)
-    return self->has_emitted || (self->has_rates && has_heard_all_servers);
+    return self->has_emitted ||
+           (has_heard_all_servers && (self->has_rates || !waits_for_rates (self)));
 
   return self->has_emitted || has_heard_all_servers || self->n_false_starts++ >= MAX_FALSE_STARTS;
 }

@@ -3,8 +3,12 @@
 /* libFuzzer's way into our parsers. SPILLWAY_FUZZ names the one to drive. */
 
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "catalog/spw-search.h"
 #include "config/spw-options.h"
+#include "fit/spw-fit.h"
+#include "gguf/spw-model-file.h"
 #include "history/spw-entry.h"
 #include "probe/clients/spw-engine-meter.h"
 #include "probe/drivers/amd/spw-amd-throttle.h"
@@ -216,21 +220,99 @@ fuzz_replies (const char *text, gsize length)
   spw_agent_reply_parse (text, NULL, &outcome, NULL);
 }
 
+static void
+use_entry (const SpwCatalogEntry *entry)
+{
+  SpwFitQuestion question = { entry, &entry->options, .free = SPW_GIB, .overhead = SPW_UNKNOWN };
+  g_auto (SpwFit) fit = { 0 };
+
+  assert_clean (entry->shape->architecture);
+  spw_fit_judge (&fit, &question);
+  g_assert (fit.need >= fit.parts.weights && fit.parts.weights >= 0 && fit.parts.cache >= 0);
+  g_free (spw_fit_to_json (&fit));
+}
+
+/* The input is a header. A hole after it has room for the tensors. */
+static void
+fuzz_gguf (const char *text, gsize length)
+{
+  g_autofree char *path = g_build_filename (g_getenv ("SPILLWAY_FUZZ_ROOT"), "a.gguf", NULL);
+  g_autoptr (SpwCatalogEntry) entry = spw_catalog_entry_new ();
+  g_autoptr (GError) error = NULL;
+
+  g_assert (
+      g_file_set_contents_full (path, text, (gssize) length, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+  g_assert (truncate (path, (off_t) length + SPW_MIB) == 0);
+  entry->shape = spw_model_file_read (path, &error);
+  if (entry->shape == NULL)
+    assert_clean (error->message);
+  else if (!spw_shape_is_projector (entry->shape))
+    use_entry (entry);
+}
+
+static void
+fuzz_presets (const char *text, gsize length)
+{
+  g_autoptr (SpwPreset) preset = spw_preset_parse (text, NULL);
+  g_auto (GStrv) words = g_strsplit (text, " ", 32);
+  g_autoptr (SpwCatalogEntry) entry = spw_catalog_entry_new ();
+  const char *name = SPW_PRESET_ALL;
+
+  for (guint i = 0; preset != NULL && name != NULL; name = spw_preset_get_name (preset, i++))
+    spw_preset_apply (preset, name, &entry->options, NULL);
+
+  spw_load_options_read_arguments (&entry->options, (const char *const *) words, NULL);
+  entry->shape = spw_shape_new ("llama", 2);
+  use_entry (entry);
+}
+
+/* Ollama's manifests, and what an agent is asked and answers. */
+static void
+fuzz_manifests (const char *text, gsize length)
+{
+  g_autoptr (JsonNode) json = spw_json_parse (text, length, NULL);
+  g_autoptr (SpwCatalogEntry) entry = spw_catalog_entry_new ();
+  g_autoptr (SpwCatalog) catalog = spw_catalog_from_json (text, NULL);
+  g_auto (SpwQuery) query = { NULL };
+
+  entry->name = g_strdup ("a");
+  spw_ollama_read_manifest (entry, "/nonexistent", json);
+  g_assert (entry->path != NULL ? strstr (entry->path, "..") == NULL : entry->problem != NULL);
+
+  spw_query_parse (&query, text, NULL);
+  for (guint i = 0; catalog != NULL && i < catalog->entries->len; i++)
+    if (((SpwCatalogEntry *) catalog->entries->pdata[i])->shape != NULL)
+      use_entry (catalog->entries->pdata[i]);
+}
+
 int
 LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
 {
-  static const char *const names[] = { "fdinfo", "gpu-metrics", "proc",      "kfd",
-                                       "ids",    "sizes",       "snapshots", "replies" };
-  static const Target targets[] = { fuzz_fdinfo, fuzz_gpu_metrics, fuzz_proc,      fuzz_kfd,
-                                    fuzz_ids,    fuzz_sizes,       fuzz_snapshots, fuzz_replies };
+  static const struct
+  {
+    const char *name;
+    Target run;
+  } targets[] = {
+    { "fdinfo", fuzz_fdinfo },
+    { "gpu-metrics", fuzz_gpu_metrics },
+    { "proc", fuzz_proc },
+    { "kfd", fuzz_kfd },
+    { "ids", fuzz_ids },
+    { "sizes", fuzz_sizes },
+    { "snapshots", fuzz_snapshots },
+    { "replies", fuzz_replies },
+    { "gguf", fuzz_gguf },
+    { "presets", fuzz_presets },
+    { "manifests", fuzz_manifests },
+  };
   g_autofree char *text =
       g_string_free (g_string_new_len ((const char *) data, (gssize) size), FALSE);
 
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
-    if (g_strcmp0 (g_getenv ("SPILLWAY_FUZZ"), names[i]) == 0)
+  for (guint i = 0; i < G_N_ELEMENTS (targets); i++)
+    if (g_strcmp0 (g_getenv ("SPILLWAY_FUZZ"), targets[i].name) == 0)
       {
-        targets[i](text, size);
+        targets[i].run (text, size);
         return 0;
       }
 

@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from support import gguf
 from support.a11y import Screen
 from support.clients import create_node, start_client
 from support.desktop import Desktop, run
+from support.fit import install_in_ollama
 from support.history import as_this_machine
 from support.machine import GIB, Machine, amdgpu_fdinfo, write
 from support.panel import CONFIG, Panel
@@ -131,6 +133,17 @@ def test_spillwayctl(host, tmp_path):
         assert host.ctl("serve", "--listen", 9835).returncode == 3
         assert host.ctl("end", host.client.pid).returncode == 0
         assert host.client.wait(PATIENCE_S) == -signal.SIGTERM
+
+
+def test_models_are_read_on_the_host(host, tmp_path):
+    install_in_ollama(host.desktop.dir / ".ollama/models", "registry.ollama.ai/library/a/b", gguf.large(2))
+    with host.helper():
+        answer = json.loads(host.ctl("fit", "--json", gguf.large(20).write(tmp_path / "big.gguf")).stdout)
+        assert (answer["verdict"], answer["free"]) == ("no", 15 * GIB)
+        with host.app() as screen:
+            screen.expect("15.0 GiB free")
+            screen.click("Models")
+            screen.expect("a:b", "Fits")
 
 
 @pytest.mark.parametrize("fault, reason", [

@@ -2,13 +2,11 @@
 
 import pytest
 
+from support.history import with_its_processes
 from support.machine import GIB, write
 from support.programs import assert_has, ctl, device, needs_root, set_setting, snapshot, wait_for
 from support.serve import Serve, pass_samples, stored
 from support.servers import ScriptedOllama
-
-# LeakSanitizer needs the real /proc.
-NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0", "ASAN_OPTIONS": "detect_leaks=0"}
 
 
 def serve_sysroot(machine, *options):
@@ -36,13 +34,10 @@ def test_an_episode_keeps_the_grower_and_who_spilled_and_a_process_is_one_holder
     for kernel, size in zip(kernels, (1, 3, 2)):
         kernel.hold(gpu, vram=size * GIB)
 
-    # A sysroot has no store, and a real /proc no figures.
-    prefix = ["unshare", "--mount", "sh", "-ec", "".join(
-        f"mount --bind {machine.root}/{name} /{name}; " for name in ("sys", "proc")) + 'exec "$@"', "-"]
     with ScriptedOllama(machine) as ollama:
         models, ollama.models = ollama.models, []
         ollama.runner.hold(gpu, vram=GIB)
-        with Serve(machine, "--json", "--server", ollama.url, prefix=prefix, env=NO_LEAK_CHECK) as serve:
+        with Serve(machine, "--json", "--server", ollama.url, prefix=with_its_processes(machine)) as serve:
             wait_for(lambda: stored()["samples"])
             ollama.runner.hold(gpu, vram=11 * GIB)
             kernels[1].hold(gpu, vram=2 * GIB, spilled=GIB)

@@ -6,8 +6,10 @@ import signal
 
 import pytest
 
+from support import gguf
 from support.a11y import Screen
 from support.clients import create_node, start_client
+from support.fit import install_in_ollama
 from support.machine import GIB, write
 from support.programs import SPILLWAYCTL, Watcher, ctl, get_setting, needs_root, set_setting, wait_for
 from support.servers import ScriptedOllama
@@ -128,3 +130,24 @@ def test_from_the_menu_with_alerts_under_the_hosts_name(desktop, sshd, gpu):
         wait_for(lambda: desktop.notifications[-1].title == "farm is not being watched")
         sshd.start()
         screen.expect("1.0 GiB free")
+
+
+def test_models_are_read_where_they_are(sshd):
+    install_in_ollama(sshd.dir / ".ollama/models", "registry.ollama.ai/library/far/latest", gguf.large(2))
+    gguf.large(20).write(sshd.dir / "it's $(big).gguf")
+
+    answer = json.loads(remote(sshd, "fit", "--json").stdout)
+    assert (answer["model"], answer["verdict"], answer["free"]) == ("far:latest", "fits", 15 * GIB)
+    assert remote(sshd, "fit", "~/it's $(big).gguf", status=1).stdout.startswith("Too large")
+    assert "No such file" in remote(sshd, "fit", "absent.gguf", status=2).stderr
+    assert "too old" in remote(sshd, "fit", "--remote-command", "exit 2; :", status=3).stderr
+
+
+@pytest.mark.desktop
+def test_the_window_lists_that_machines_models(desktop, sshd):
+    install_in_ollama(sshd.dir / ".ollama/models", "registry.ollama.ai/library/far/latest", gguf.large(2))
+    with desktop.launch("--connect", "farm", env=sshd.env) as app:
+        screen = Screen(app)
+        screen.expect("15.0 GiB free")
+        screen.click("Models")
+        screen.expect("far:latest", "Fits")

@@ -166,7 +166,7 @@ class Screen:
             run("xdotool", "key", "Return", "sleep", 0.2)
             return chooser not in self.app.windows()
 
-        chooser = run("xdotool", "search", "--sync", "--onlyvisible", "--name", "^(Open|Export) ")
+        chooser = run("xdotool", "search", "--sync", "--onlyvisible", "--name", "^(Open|Export|Add) ")
         run("xdotool", "windowactivate", "--sync", chooser, "key", "ctrl+l", "ctrl+a")
         run("xdotool", "type", "--delay", 2, path)
         run("xdotool", "key", "shift+End", "Delete")

@@ -191,8 +191,9 @@ class Desktop:
         script.chmod(0o755)
         run("dunstctl", "context")
 
-    def drop(self, path, app):
-        """Drags the file out of another program and onto the app's window."""
+    @contextlib.contextmanager
+    def dropping(self, path, app):
+        """Drags the file out of another program and onto the app's window. That program stays for the block."""
         source = self.start(sys.executable, Path(__file__).with_name("drag_source.py"), path,
                             stdout=subprocess.PIPE, env={**os.environ, "GSK_RENDERER": "cairo"})
         window = run("xdotool", "search", "--sync", "--onlyvisible", "--name", "Drag source")
@@ -207,7 +208,7 @@ class Desktop:
         for step in range(10):
             app.point(200 + step, 200, "sleep", 0.05)
         run("xdotool", "mouseup", 1)
-        wait_for(lambda: len(app.windows()) > 1, "a second window")
+        yield
         self.stop(source)
 
     def activate(self, action, *parameters):

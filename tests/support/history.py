@@ -53,3 +53,16 @@ def as_this_machine(machine):
         for minor in range(128, 136):
             write(dev / f"dri/renderD{minor}", "")
     return ["unshare", "--mount", "sh", "-c", script, machine.root]
+
+
+def with_its_processes(machine):
+    """The same for sysfs and /proc, since a sysroot has no store and a real /proc no figures."""
+    (machine.root / "real-proc").mkdir()
+    (machine.root / "proc/self").mkdir()
+
+    # The sanitizers read these, and a program finds its siblings by one.
+    for name in ("cmdline", "environ", "exe", "fd", "maps"):
+        (machine.root / "proc/self" / name).symlink_to(machine.root / "real-proc/self" / name)
+    script = 'mount --bind /proc "$0/real-proc"; mount --bind "$0/sys" /sys; mount --bind "$0/proc" /proc; ' \
+             'ASAN_OPTIONS=detect_leaks=0 exec "$@"'
+    return ["unshare", "--mount", "sh", "-ec", script, machine.root]

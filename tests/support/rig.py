@@ -110,7 +110,7 @@ def find_sentinel(process):
         for task in Path(f"/proc/{process.pid}/task").iterdir():
             with contextlib.suppress(OSError):
                 for pid in map(int, (task / "children").read_text().split()):
-                    if b"sentinel" in Path(f"/proc/{pid}/cmdline").read_bytes():
+                    if b"spillway-sentinel" in Path(f"/proc/{pid}/cmdline").read_bytes():
                         return pid
 
     return wait_for(find, "the sentinel")

@@ -27,6 +27,10 @@ def test_everything_drawn_has_a_name_and_a_value(desktop, machine):
             assert values["GPU memory"].startswith("15.0 of 16.0") and values["GTT"].startswith("0.2 of")
             assert values["GPU busy over the last 2 minutes"].startswith("44")
 
+            screen.click("Models")
+            screen.expect("Will It Fit?")
+            assert list_nameless(screen) == []
+
             screen.click("History")
             screen.expect("Peaks")
             assert list_nameless(screen) == []

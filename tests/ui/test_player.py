@@ -50,5 +50,5 @@ def test_opening_from_the_menu(desktop, machine, recording):
 def test_dropping_a_file_on_the_window(desktop, machine, recording):
     with desktop.launch("--sysroot", machine.root) as app:
         Screen(app).expect("No GPU Found")
-        desktop.drop(recording, app)
-        Screen(app).expect("Recording “hour.gz”")
+        with desktop.dropping(recording, app):
+            Screen(app).expect("Recording “hour.gz”")

@@ -1,0 +1,128 @@
+"""Verdicts, and the ways to make a model fit."""
+
+import re
+
+import pytest
+
+from support import gguf
+from support.fit import fit, has_note
+from support.machine import GIB, MIB, write
+from support.programs import assert_has, ctl
+from support.servers import ScriptedOllama
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Needs 8 GiB, 4 for its cache, and about 1.3 more."""
+    return gguf.large(8, context=262144).write(tmp_path / "big.gguf")
+
+
+def test_each_verdict_begins_at_its_byte(path):
+    need = fit(path)["need"]
+    for free, verdict, status in [(need + GIB, "fits", 0), (need + GIB - 1, "tight", 0), (need, "tight", 0),
+                                  (need - 1, "no", 1)]:
+        assert_has(fit(path, "--free", f"{free}B", "--margin", "1G", status=status),
+                   verdict=verdict, free=free, margin=GIB, gpu=None)
+
+
+def test_the_margin_is_the_critical_threshold(machine, path):
+    gpu = machine.add_radeon()
+    assert_has(fit(path, "--sysroot", machine.root), gpu=gpu.address, free=15 * GIB, margin=1.5 * GIB)
+    assert_has(fit(path, "--sysroot", machine.root, "--critical", "2G"), margin=2 * GIB, verdict="tight")
+    assert_has(fit(path, "--sysroot", machine.root, "--margin", "0", "--overhead", "1G"), margin=0, overhead=GIB)
+
+
+def test_each_advice_is_the_best_that_fits(tmp_path):
+    def judge(*options):
+        return fit(path, "--free", "14G", "--margin", "1G", "--ctx", context, "--", *options)["verdict"]
+
+    path, context = gguf.mixture(32, 100).set({"context_length": 262144}).write(tmp_path / "a.gguf"), 262144
+    advice = fit(path, "--free", "14G", "--margin", "1G", status=1)
+    assert judge("-ngl", advice["gpu_layers"]) == "fits" != judge("-ngl", advice["gpu_layers"] + 1)
+    assert judge("-ncmoe", advice["cpu_moe"]) == "fits" != judge("-ncmoe", advice["cpu_moe"] - 1)
+    assert advice["cache_type"] == "q8_0" and judge("-ctk", "q8_0", "-ctv", "q8_0") == "fits"
+    context = advice["max_context"]
+    assert judge() == "fits"
+    context += 256
+    assert judge() == "tight"
+
+
+def test_no_advice_is_given_that_would_not_help(path):
+    assert_has(fit(path, "--free", "256M", status=1),
+               max_context=None, gpu_layers=None, cpu_moe=None, cache_type=None, unload=[])
+
+
+def test_a_person_gets_the_verdict_a_bar_and_options_to_paste(path):
+    text = ctl("fit", path, "--free", "12.5G", "--ascii", status=1).stdout
+    assert re.match(r"Too large\nbig needs about 13\.\d GiB at a context of 262144, and 12.5 GiB is free", text)
+    assert re.search(r"#+=+\++:+ +Need 13", text) and "# Weights 8.0 GiB" in text
+    ways = re.findall(r"^  \w.* (-(?:c|ngl) \d+|-ctk .*)$", text, re.MULTILINE)
+    assert len(ways) == 3
+    for way in ways:
+        assert ctl("fit", path, "--free", "12.5G", "--", *way.split()).stdout.startswith("Fits\n")
+
+
+def test_where_llama_cpp_would_give_way_rather_than_fail(path):
+    def list_remedies(*options):
+        answer = fit(path, "--free", "10G", "--", *options, status=1)
+        return has_note(answer, "shrink"), has_note(answer, "move layers")
+
+    assert list_remedies() == (True, True)
+    assert list_remedies("-c", "256k") == (False, True)
+    assert list_remedies("-ngl", 99) == (True, False)
+    assert list_remedies("--fit", "off") == (False, False)
+
+
+def test_which_model_to_unload(machine, path):
+    gpu = machine.add_radeon(used=10 * GIB)
+    with ScriptedOllama(machine, vram=9 * GIB) as ollama:
+        ollama.runner.hold(gpu, vram=9 * GIB)
+        options = path, "--sysroot", machine.root, "--server", ollama.url
+        assert_has(fit(*options, status=1), verdict="no", unload=["qwen3:14b"])
+        text = ctl("fit", *options, status=1).stdout
+        assert text.startswith("Fits if you unload qwen3:14b") and "spillwayctl unload qwen3:14b" in text
+
+        ollama.runner.hold(gpu, vram=2 * GIB)
+        assert fit(*options, status=1)["unload"] == []
+        assert ollama.models, "asking unloads nothing"
+
+
+def test_several_gpus(machine, path):
+    first, second = machine.add_radeon(used=7 * GIB), machine.add_radeon(name="Roomy")
+    assert_has(fit(path, "--sysroot", machine.root), gpu=second.address, verdict="fits")
+    answer = fit(path, "--sysroot", machine.root, "--gpu", 0, status=1)
+    assert answer["gpu"] == first.address and has_note(answer, "It fits on GPU 1 (Roomy)")
+
+    second.set_memory(vram=6 * GIB)
+    assert has_note(fit(path, "--sysroot", machine.root, status=1), "Only the sum")
+    second.set_memory(vram=13 * GIB)
+    assert not has_note(fit(path, "--sysroot", machine.root, status=1), "Only the sum")
+
+
+def test_an_integrated_gpu_has_what_the_ram_has(machine, path):
+    machine.add_apu()
+    assert_has(fit(path, "--sysroot", machine.root), verdict="fits", free=32 * GIB - 100 * MIB)
+    machine.set_ram(available=6 * GIB)
+    answer = fit(path, "--sysroot", machine.root, status=1)
+    assert answer["free"] == 6 * GIB and has_note(answer, "shares the RAM")
+
+
+def test_without_a_gpu_it_says_what_to_do(machine, path):
+    assert "--free SIZE" in ctl("fit", path, "--sysroot", machine.root, status=3).stderr
+
+
+def test_run_waits_for_what_the_command_line_needs(machine, tmp_path, path):
+    def run(*options, **settings):
+        return ctl("run", "--sysroot", machine.root, "--need", "auto", "--timeout", 0, "--", *options, **settings)
+
+    machine.add_radeon(used=5 * GIB)
+    write(tmp_path / "llama-server", '#!/bin/sh\necho "ran with $4"')
+    (tmp_path / "llama-server").chmod(0o755)
+    command = tmp_path / "llama-server", "-m", path
+
+    result = run(*command, "-c", 4096)
+    assert result.stdout == "ran with 4096\n" and "big needs about 8.6" in result.stderr
+    assert run(*command, status=124).stdout == ""
+    assert "names no model" in run(command[0], status=125).stderr
+    assert "no command line of llama.cpp" in run("python3", "train.py", status=125).stderr
+    assert "No such file" in run(command[0], "-m", "absent.gguf", status=125).stderr
