@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import history
+from support import gguf, history
 from support.machine import write
 from support.programs import APP_ID, BUILD, PATIENCE_S, SAMPLES, SOURCE, SPILLWAY, SPILLWAYCTL, ctl
 from support.programs import needs_root, wait_for
@@ -32,12 +32,14 @@ def shell(machine, tmp_path, monkeypatch):
     """Returns a prefix for a machine with a GPU, where "farm" is the same machine and a watch is short."""
     machine.add_radeon()
     history.install_sample()
+    gguf.large(8).write(tmp_path / "qwen3-14b.gguf")
     for name, script in {
         "bin/spillwayctl": '[ "$1 $3" != "watch " ] && [ "$1 $2" != "watch --connect" ] || '
                            'set -- "$@" --count 1\n'
                            f'exec {SPILLWAYCTL} "$@"',
         "bin/ssh": 'exec sh -c "$4"',
         "bin/logger": "",
+        "bin/llama-server": "",
         "bench": "",
     }.items():
         write(tmp_path / name, f"#!/bin/sh\n{script}\n")

@@ -67,7 +67,7 @@ def test_only_what_people_read_follows_the_locale(machine, locales):
 
 @pytest.mark.desktop
 @pytest.mark.parametrize("language, headline, pages", [
-    ("de", "1,0 GiB frei", {"Verlauf": "Spitzen", "Details": "Treiber"}),
+    ("de", "1,0 GiB frei", {"Modelle": "Passt es?", "Verlauf": "Spitzen", "Details": "Treiber"}),
     ("zh_CN", "剩余 1.0 GiB", {"历史(H)": "峰值", "详情(E)": "驱动"}),
 ])
 def test_the_window_fits_360_pixels(desktop, machine, locales, language, headline, pages):
