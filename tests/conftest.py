@@ -14,7 +14,8 @@ def private_environment(request, tmp_path, monkeypatch):
     """No test sees the user's settings or language, or leaves anything in their home."""
     for name in list(os.environ):
         if name.startswith(("LC_", "LLAMA_", "OLLAMA_", "HF_", "HUGGINGFACE_")) or name in (
-                "LANGUAGE", "NO_COLOR", "COLUMNS", "LINES", "SPILLWAY_SERVERS", "SPILLWAY_API_KEY", "SUDO_UID"):
+                "LANGUAGE", "NO_COLOR", "COLUMNS", "LINES", "SPILLWAY_SERVERS", "SPILLWAY_API_KEY",
+                "SUDO_UID"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("SPILLWAY_LOCALE_DIR", str(BUILD / "po"))

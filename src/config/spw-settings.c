@@ -12,7 +12,7 @@
 #define MUTE_FOR_S 3600
 
 /* Reading a key that the schema lacks would abort. */
-#define NEWEST_KEY "guard-offered"
+#define NEWEST_KEY "model-folders"
 
 /* Loads the program's own copy of the schema. GSettings reads one only from a folder, and maps it,
  * so the folder can go at once. Returns NULL if there is nowhere to write. */

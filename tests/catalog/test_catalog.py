@@ -39,7 +39,8 @@ def test_with_no_models_it_says_how_to_add_some(here):
 def test_ollama_by_each_form_of_a_name(home, here):
     store = home / ".ollama/models"
     install_in_ollama(store, f"{LIBRARY}/qwen3/latest", SMALL)
-    install_in_ollama(store, "registry.ollama.ai/acme/seer/7b", SMALL, gguf.projector(), num_ctx=1024, num_gpu=3)
+    install_in_ollama(store, "registry.ollama.ai/acme/seer/7b", SMALL, gguf.projector(), num_ctx=1024,
+                      num_gpu=3)
     install_in_ollama(store, "hf.co/acme/Tiny-GGUF/Q8_0", SMALL)
 
     found = list_fits(*here)
@@ -172,7 +173,8 @@ def test_a_preset_that_makes_no_sense(tmp_path, here):
 
 
 def test_a_real_router_by_its_process_and_by_its_address(machine, tmp_path, here):
-    write(tmp_path / "config.ini", f"[*]\nc = 512\n[own]\nmodel = {SMALL.write(tmp_path / 'a.gguf')}\nc = 1024")
+    path = SMALL.write(tmp_path / "a.gguf")
+    write(tmp_path / "config.ini", f"[*]\nc = 512\n[own]\nmodel = {path}\nc = 1024")
     with Llama("--models-preset", tmp_path / "config.ini") as llama:
         told = list_fits(*here, "--server", llama.url)
         machine.use_real_proc()

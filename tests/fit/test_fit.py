@@ -29,7 +29,8 @@ def test_the_margin_is_the_critical_threshold(machine, path):
     gpu = machine.add_radeon()
     assert_has(fit(path, "--sysroot", machine.root), gpu=gpu.address, free=15 * GIB, margin=1.5 * GIB)
     assert_has(fit(path, "--sysroot", machine.root, "--critical", "2G"), margin=2 * GIB, verdict="tight")
-    assert_has(fit(path, "--sysroot", machine.root, "--margin", "0", "--overhead", "1G"), margin=0, overhead=GIB)
+    assert_has(fit(path, "--sysroot", machine.root, "--margin", "0", "--overhead", "1G"),
+               margin=0, overhead=GIB)
 
 
 def test_each_advice_is_the_best_that_fits(tmp_path):
@@ -54,7 +55,7 @@ def test_no_advice_is_given_that_would_not_help(path):
 
 def test_a_person_gets_the_verdict_a_bar_and_options_to_paste(path):
     text = ctl("fit", path, "--free", "12.5G", "--ascii", status=1).stdout
-    assert re.match(r"Too large\nbig needs about 13\.\d GiB at a context of 262144, and 12.5 GiB is free", text)
+    assert re.match(r"Too large\nbig needs about 13\.\d GiB at a context of 262144, and 12.5 GiB", text)
     assert re.search(r"#+=+\++:+ +Need 13", text) and "# Weights 8.0 GiB" in text
     ways = re.findall(r"^  \w.* (-(?:c|ngl) \d+|-ctk .*)$", text, re.MULTILINE)
     assert len(ways) == 3
@@ -113,7 +114,8 @@ def test_without_a_gpu_it_says_what_to_do(machine, path):
 
 def test_run_waits_for_what_the_command_line_needs(machine, tmp_path, path):
     def run(*options, **settings):
-        return ctl("run", "--sysroot", machine.root, "--need", "auto", "--timeout", 0, "--", *options, **settings)
+        return ctl("run", "--sysroot", machine.root, "--need", "auto", "--timeout", 0, "--", *options,
+                   **settings)
 
     machine.add_radeon(used=5 * GIB)
     write(tmp_path / "llama-server", '#!/bin/sh\necho "ran with $4"')

@@ -63,7 +63,8 @@ def test_a_header_that_makes_no_sense(tmp_path, model, cause):
 
 
 def test_figures_of_zero_divide_nothing(tmp_path):
-    model = with_keys(attention__head_count=0, attention__head_count_kv=0, embedding_length=0, context_length=0)
+    model = with_keys(attention__head_count=0, attention__head_count_kv=0, embedding_length=0,
+                      context_length=0)
     answer = fit(model.write(tmp_path / "a.gguf"))
     assert answer["cache"] == 0 and answer["context"] == 4096 and "4096 is assumed" in answer["notes"][0]
 

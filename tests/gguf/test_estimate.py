@@ -117,7 +117,8 @@ def test_all_logits_take_room_for_a_large_vocabulary(tmp_path):
 
 @pytest.mark.parametrize("words", [
     "PATH --ctx 2k", "--ctx=2048 PATH", "PATH -- -c 2048", "PATH -- --ctx-size=2048", "-- -m PATH -c 2K",
-    "PATH --ctx 2k -- -c 512", "-- llama-server -m PATH --ctx_size 2048", "-- llama-server -c 1 -c 2048 -m PATH",
+    "PATH --ctx 2k -- -c 512", "-- llama-server -m PATH --ctx_size 2048",
+    "-- llama-server -c 1 -c 2048 -m PATH",
     "-- env LLAMA_ARG_CTX_SIZE=2048 nice /opt/bin/llama-server --model PATH",
 ])
 def test_each_way_to_write_it(path, words):

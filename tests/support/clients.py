@@ -40,7 +40,8 @@ def start_client(node, name="client", *arguments, script=None, **options):
     "foreign" is another user's. With a path for `script`, it runs from that file."""
     if script:
         script.write_text(CLIENT)
-    child = subprocess.Popen([sys.executable, *([script] if script else ["-c", CLIENT]), node, name, *arguments],
+    program = [script] if script else ["-c", CLIENT]
+    child = subprocess.Popen([sys.executable, *program, node, name, *arguments],
                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
     child.stdout.readline()
     return child

@@ -193,7 +193,7 @@ class Desktop:
 
     @contextlib.contextmanager
     def dropping(self, path, app):
-        """Drags the file out of another program and onto the app's window. That program stays for the block."""
+        """Drags the file onto the app's window, out of a program that stays for the block."""
         source = self.start(sys.executable, Path(__file__).with_name("drag_source.py"), path,
                             stdout=subprocess.PIPE, env={**os.environ, "GSK_RENDERER": "cairo"})
         window = run("xdotool", "search", "--sync", "--onlyvisible", "--name", "Drag source")
