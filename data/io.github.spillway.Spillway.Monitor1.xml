@@ -14,6 +14,8 @@
     <property name="Models" type="a(ssssb)" access="read"/>
     <!-- MutedUntil: Unix time. -->
     <property name="MutedUntil" type="x" access="read"/>
+    <!-- MostPressed: The GPU that is under most pressure, or "/". -->
+    <property name="MostPressed" type="o" access="read"/>
 
     <!-- End: Ends a process. A compositor is spared unless the user has confirmed it. -->
     <method name="End">
@@ -86,5 +88,15 @@
 
     <!-- Culprit: Its label, PID, start ticks and growth. The PID is -1 if there is none. -->
     <property name="Culprit" type="(sxxx)" access="read"/>
+
+    <!-- Severity: "none", "low", "critical" or "spill". A climb that will soon fill it is "low". -->
+    <property name="Severity" type="s" access="read"/>
+    <!-- Title: Its name for people. This and the next are in the user's language. -->
+    <property name="Title" type="s" access="read"/>
+    <!-- Summary: Its free memory and its condition. -->
+    <property name="Summary" type="s" access="read"/>
+    <!-- Offer: The way out's label and remedy, which are empty for none, and its target: a server
+         and a model, or a PID and start ticks. -->
+    <property name="Offer" type="(ssssxx)" access="read"/>
   </interface>
 </node>

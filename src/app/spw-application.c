@@ -14,6 +14,7 @@
 #include "desktop/spw-autostart.h"
 #include "desktop/spw-background.h"
 #include "desktop/spw-mute.h"
+#include "desktop/spw-portal-status.h"
 #include "history/store/spw-store.h"
 #include "ui/preferences/spw-preferences.h"
 #include "ui/spw-about.h"
@@ -27,7 +28,8 @@ struct _SpwApplication
 
   GSettings *settings;
   GPtrArray *views; /* of SpwSessionView, oldest first */
-  SpwTray *tray;    /* NULL without a session bus */
+  SpwWatchlist *watchlist;
+  SpwTray *tray; /* NULL without a session bus */
   SpwBackground *background;
   SpwSessionHost *host;
 };
@@ -45,36 +47,13 @@ find_view (SpwApplication *self, const char *key)
   return NULL;
 }
 
-/* The one that the tray and the preferences are about: the most real of those there are. */
+/* The one that is shown when none is named: the most real of those there are. */
 static SpwSessionView *
 find_main_view (SpwApplication *self)
 {
-  static const SpwSourceKind kinds[] = { SPW_SOURCE_MACHINE, SPW_SOURCE_REMOTE, SPW_SOURCE_SYSROOT,
-                                         SPW_SOURCE_DEMO };
+  SpwSessionProxy *session = spw_watchlist_get (self->watchlist, 0);
 
-  for (guint k = 0; k < G_N_ELEMENTS (kinds); k++)
-    for (guint i = 0; i < self->views->len; i++)
-      if (spw_session_proxy_get_kind (spw_session_view_get_session (self->views->pdata[i])) ==
-          kinds[k])
-        return self->views->pdata[i];
-
-  return NULL;
-}
-
-/* NULL if there is none. */
-static SpwSessionProxy *
-find_main_session (SpwApplication *self)
-{
-  SpwSessionView *view = find_main_view (self);
-
-  return view != NULL ? spw_session_view_get_session (view) : NULL;
-}
-
-static void
-update_tray (SpwApplication *self)
-{
-  if (self->tray != NULL)
-    spw_tray_set_session (self->tray, find_main_session (self));
+  return session != NULL ? find_view (self, spw_session_proxy_get_key (session)) : NULL;
 }
 
 static void
@@ -82,6 +61,7 @@ remove_view (SpwApplication *self, SpwSessionView *view)
 {
   g_autoptr (SpwSessionProxy) session = g_object_ref (spw_session_view_get_session (view));
 
+  spw_watchlist_remove (self->watchlist, session);
   g_ptr_array_remove (self->views, view);
   spw_session_host_close (self->host, session);
 }
@@ -90,7 +70,6 @@ static void
 view_closed_cb (SpwApplication *self, SpwSessionView *view)
 {
   remove_view (self, view);
-  update_tray (self);
   if (self->views->len == 0)
     g_application_quit (G_APPLICATION (self));
 }
@@ -113,11 +92,30 @@ ensure_view (SpwApplication *self, SpwSource *source, const SpwOptions *options)
   g_signal_connect_swapped (view, "closed", G_CALLBACK (view_closed_cb), self);
   g_signal_connect_swapped (view, "hidden", G_CALLBACK (spw_background_enter), self->background);
   g_ptr_array_add (self->views, view);
+  spw_watchlist_add (self->watchlist, session);
   if (options->connect != NULL)
     spw_settings_set_listed (self->settings, "hosts", options->connect, TRUE);
-  update_tray (self);
 
   return view;
+}
+
+/* Starts a session without a window for each host that is to be watched and is not. */
+static void
+watch_hosts (SpwApplication *self)
+{
+  g_auto (GStrv) hosts = g_settings_get_strv (self->settings, "watched-hosts");
+
+  for (guint i = 0; hosts[i] != NULL; i++)
+    {
+      g_auto (SpwOptions) options = { .connect = g_strdup (hosts[i]), .insists = TRUE };
+      g_autoptr (GError) error = NULL;
+      g_autoptr (SpwSource) source = spw_options_create_source (&options, NULL, &error);
+
+      if (source != NULL)
+        ensure_view (self, source, &options);
+      else
+        g_message ("Ignoring a watched host: %s", error->message);
+    }
 }
 
 /* Takes what @options points at. */
@@ -178,42 +176,15 @@ expect_app_cb (GSimpleAction *action, GVariant *name, gpointer application)
                              g_variant_get_string (name, NULL), TRUE);
 }
 
-static GtkWindow *
-find_preferences (SpwApplication *self)
-{
-  for (GList *item = gtk_application_get_windows (GTK_APPLICATION (self)); item != NULL;
-       item = item->next)
-    if (SPW_IS_PREFERENCES (item->data))
-      return item->data;
-
-  return NULL;
-}
-
+/* For "preferences", and for "PAGE-preferences". */
 static void
 preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   SpwApplication *self = user_data;
-  SpwSessionProxy *session = find_main_session (self);
-  gboolean has_gpus = session != NULL && spw_session_proxy_is_live (session);
-  GtkWindow *parent = gtk_application_get_active_window (GTK_APPLICATION (self));
-  GtkWindow *window = find_preferences (self);
+  const char *name = g_action_get_name (G_ACTION (action));
+  g_autofree char *page = strchr (name, '-') != NULL ? g_strndup (name, strcspn (name, "-")) : NULL;
 
-  if (window == NULL)
-    {
-      window =
-          spw_preferences_new (GTK_APPLICATION (self), self->settings, has_gpus ? session : NULL);
-      gtk_window_set_transient_for (window, parent);
-    }
-
-  gtk_window_present (window);
-}
-
-static void
-guard_preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-  preferences_cb (action, parameter, self);
-  adw_preferences_window_set_visible_page_name (ADW_PREFERENCES_WINDOW (find_preferences (self)),
-                                                "guard");
+  spw_preferences_show (GTK_APPLICATION (self), self->settings, self->watchlist, page);
 }
 
 static void
@@ -272,7 +243,8 @@ demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 static void
 about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
-  spw_about_show (gtk_application_get_active_window (user_data), find_main_session (user_data));
+  spw_about_show (gtk_application_get_active_window (user_data),
+                  spw_watchlist_get (SPW_APPLICATION (user_data)->watchlist, 0));
 }
 
 static void
@@ -296,7 +268,9 @@ spw_application_startup (GApplication *application)
     { "connect", connect_cb, "s" },
     { "clear-history", clear_history_cb },
     { "preferences", preferences_cb },
-    { "guard-preferences", guard_preferences_cb },
+    { "guard-preferences", preferences_cb },
+    { "gpu-preferences", preferences_cb },
+    { "indicator-preferences", preferences_cb },
     { "demo", demo_cb },
     { "about", about_cb },
     { "quit", quit_cb },
@@ -316,8 +290,12 @@ spw_application_startup (GApplication *application)
   self->host = spw_session_host_new (application, self->settings);
   spw_autostart_follow (self->settings);
   if (connection != NULL)
-    self->tray = spw_tray_new (connection, G_ACTION_GROUP (self));
+    self->tray = spw_tray_new (connection, G_ACTION_GROUP (self), self->watchlist);
+  if (connection != NULL && spw_program_is_sandboxed ())
+    spw_portal_status_follow (connection, self->watchlist);
   self->background = spw_background_new (self->settings, self->tray);
+  g_signal_connect_object (self->settings, "changed::watched-hosts", G_CALLBACK (watch_hosts), self,
+                           G_CONNECT_SWAPPED);
 }
 
 static void
@@ -328,8 +306,7 @@ spw_application_shutdown (GApplication *application)
   /* First, since closing a window waits for the display. */
   spw_session_host_stop (self->host);
 
-  if (find_preferences (self) != NULL)
-    gtk_window_destroy (find_preferences (self));
+  spw_preferences_close (GTK_APPLICATION (self));
   while (self->views->len > 0)
     remove_view (self, self->views->pdata[0]);
   g_clear_pointer (&self->background, spw_background_free);
@@ -352,6 +329,7 @@ spw_application_activate (GApplication *application)
 
   spw_options_read_environment (&options, spw_program_get_environment (), NULL);
   present_source (self, &options);
+  watch_hosts (self);
 }
 
 static void
@@ -386,6 +364,9 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
     spw_session_view_stay_in_background (view);
   else
     spw_session_view_present (view, invocation.options.gpu);
+
+  if (spw_session_proxy_is_live (spw_session_view_get_session (view)))
+    watch_hosts (SPW_APPLICATION (application));
 
   return SPW_EXIT_DONE;
 }
@@ -457,6 +438,7 @@ spw_application_finalize (GObject *object)
   SpwApplication *self = SPW_APPLICATION (object);
 
   g_ptr_array_unref (self->views);
+  g_object_unref (self->watchlist);
   g_clear_object (&self->settings);
 
   G_OBJECT_CLASS (spw_application_parent_class)->finalize (object);
@@ -480,6 +462,7 @@ static void
 spw_application_init (SpwApplication *self)
 {
   self->views = g_ptr_array_new_with_free_func (g_object_unref);
+  self->watchlist = spw_watchlist_new ();
 }
 
 GApplication *

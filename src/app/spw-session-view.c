@@ -7,8 +7,11 @@
 #include <glib/gi18n.h>
 #include <malloc.h>
 
+#include "config/spw-settings.h"
 #include "desktop/spw-action-notice.h"
 #include "desktop/spw-notifications.h"
+#include "ui/compact/spw-compact-window.h"
+#include "ui/spw-close-question.h"
 #include "ui/spw-window.h"
 #include "util/spw-format.h"
 #include "wording/spw-history-phrases.h"
@@ -22,9 +25,10 @@ struct _SpwSessionView
   GtkApplication *application; /* outlives the view */
   GSettings *settings;
   SpwSessionProxy *session;
-  SpwWindow *window; /* NULL while there is none; GTK owns it */
+  GtkWindow *window; /* the full one or the compact one; NULL while there is none. GTK owns it */
 
-  gboolean stays; /* after its window, whatever the settings say */
+  gboolean stays;     /* after its window, whatever the settings say */
+  gboolean is_listed; /* among the watched hosts */
   gboolean is_hiding;
 };
 
@@ -32,6 +36,8 @@ static guint closed_signal;
 static guint hidden_signal;
 
 G_DEFINE_FINAL_TYPE (SpwSessionView, spw_session_view, G_TYPE_OBJECT)
+
+static void show_window (SpwSessionView *self, gboolean is_compact);
 
 static void
 trim_cb (gpointer user_data)
@@ -49,30 +55,104 @@ trim_soon (void)
   g_timeout_add_once (TRIM_AFTER_MS, trim_cb, NULL);
 }
 
+static gboolean
+outlives_window (SpwSessionView *self)
+{
+  const char *host = spw_session_proxy_get_host (self->session);
+
+  return self->stays ||
+         (host != NULL && spw_settings_is_listed (self->settings, "watched-hosts", host)) ||
+         (spw_session_proxy_is_live (self->session) &&
+          g_settings_get_boolean (self->settings, "run-in-background"));
+}
+
 static void
 window_removed_cb (SpwSessionView *self, GtkWindow *window)
 {
-  if (window != (GtkWindow *) self->window)
+  if (window != self->window)
     return;
 
   self->window = NULL;
   trim_soon ();
   spw_session_proxy_set_viewed (self->session, FALSE);
-  if (self->stays || self->is_hiding ||
-      (spw_session_proxy_is_live (self->session) &&
-       g_settings_get_boolean (self->settings, "run-in-background")))
+  if (self->is_hiding || outlives_window (self))
     g_signal_emit (self, hidden_signal, 0);
   else
     g_signal_emit (self, closed_signal, 0);
 }
 
-/* With no window open, notifies; a window shows the freeze by itself. */
+/* A machine that is taken off the list, and has no window, is no longer watched. */
+static void
+hosts_changed_cb (SpwSessionView *self)
+{
+  const char *host = spw_session_proxy_get_host (self->session);
+  gboolean was_listed = self->is_listed;
+
+  self->is_listed = host != NULL && spw_settings_is_listed (self->settings, "watched-hosts", host);
+  if (was_listed && !self->is_listed && self->window == NULL)
+    g_signal_emit (self, closed_signal, 0);
+}
+
+/* Closing the window must not end this machine's protection unless the user has chosen that. */
+static gboolean
+close_request_cb (SpwSessionView *self)
+{
+  if (!spw_session_proxy_is_live (self->session) ||
+      spw_session_proxy_get_host (self->session) != NULL || outlives_window (self) ||
+      g_settings_get_boolean (self->settings, "close-answered"))
+    return GDK_EVENT_PROPAGATE;
+
+  spw_ask_before_closing (self->window, self->settings);
+  return GDK_EVENT_STOP;
+}
+
+static void
+compact_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  SpwSessionView *self = user_data;
+
+  g_settings_set_boolean (self->settings, "compact", SPW_IS_WINDOW (self->window));
+  show_window (self, SPW_IS_WINDOW (self->window));
+}
+
+static GtkWindow *
+create_window (SpwSessionView *self, gboolean is_compact)
+{
+  static const GActionEntry entry = { "compact", compact_cb };
+  GtkWindow *window =
+      is_compact ? spw_compact_window_new (self->application, self->session)
+                 : GTK_WINDOW (spw_window_new (self->application, self->session, self->settings));
+
+  if (spw_session_proxy_get_kind (self->session) != SPW_SOURCE_RECORDING)
+    g_action_map_add_action_entries (G_ACTION_MAP (window), &entry, 1, self);
+  g_signal_connect_object (window, "close-request", G_CALLBACK (close_request_cb), self,
+                           G_CONNECT_SWAPPED);
+  return window;
+}
+
+/* It takes the place of a window of the other kind. */
+static void
+show_window (SpwSessionView *self, gboolean is_compact)
+{
+  GtkWindow *before = self->window;
+
+  spw_session_proxy_set_viewed (self->session, !is_compact);
+  if (before == NULL || SPW_IS_WINDOW (before) == is_compact)
+    self->window = create_window (self, is_compact);
+
+  gtk_window_present (self->window);
+  if (before != NULL && before != self->window)
+    gtk_window_destroy (before);
+  trim_soon ();
+}
+
+/* Notifies, unless the full window is open, which shows the freeze by itself. */
 static void
 frozen_cb (SpwSessionView *self)
 {
   g_autofree char *body = spw_describe_freeze (spw_session_proxy_get_freeze_ms (self->session));
 
-  if (self->window == NULL)
+  if (!SPW_IS_WINDOW (self->window))
     spw_notifications_send_text ("freeze", _ ("See what filled the GPU"), body, "show");
 }
 
@@ -82,7 +162,7 @@ spw_session_view_dispose (GObject *object)
   SpwSessionView *self = SPW_SESSION_VIEW (object);
 
   if (self->window != NULL)
-    gtk_window_destroy (GTK_WINDOW (g_steal_pointer (&self->window)));
+    gtk_window_destroy (g_steal_pointer (&self->window));
   if (self->session != NULL)
     g_application_release (G_APPLICATION (self->application));
   g_clear_object (&self->session);
@@ -121,6 +201,9 @@ spw_session_view_new (GtkApplication *application, SpwSessionProxy *session, GSe
   g_signal_connect_object (session, "frozen", G_CALLBACK (frozen_cb), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (application, "window-removed", G_CALLBACK (window_removed_cb), self,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  g_signal_connect_object (settings, "changed::watched-hosts", G_CALLBACK (hosts_changed_cb), self,
+                           G_CONNECT_SWAPPED);
+  hosts_changed_cb (self);
 
   return self;
 }
@@ -131,20 +214,27 @@ spw_session_view_get_session (SpwSessionView *self)
   return self->session;
 }
 
-/* @gpu is an id or an index, or NULL to leave the choice as it is. */
+static gboolean
+prefers_compact (SpwSessionView *self)
+{
+  if (self->window != NULL)
+    return !SPW_IS_WINDOW (self->window);
+
+  return spw_session_proxy_is_live (self->session) &&
+         g_settings_get_boolean (self->settings, "compact");
+}
+
+/* @gpu is an id or an index, or NULL to leave the choice as it is. Only the full window can show
+ * one, or a freeze. */
 void
 spw_session_view_present (SpwSessionView *self, const char *gpu)
 {
   g_return_if_fail (SPW_IS_SESSION_VIEW (self));
 
-  spw_session_proxy_set_viewed (self->session, TRUE);
-  if (self->window == NULL)
-    self->window = spw_window_new (self->application, self->session, self->settings);
+  show_window (self, gpu == NULL && spw_session_proxy_get_freeze_ms (self->session) <= 0 &&
+                         prefers_compact (self));
   if (gpu != NULL)
-    spw_window_select_gpu (self->window, gpu);
-
-  gtk_window_present (GTK_WINDOW (self->window));
-  trim_soon ();
+    spw_window_select_gpu (SPW_WINDOW (self->window), gpu);
 }
 
 /* Ends, pauses or resumes a process for a notification or the tray. Ending asks first, in the
@@ -162,7 +252,7 @@ spw_session_view_signal (SpwSessionView *self, const SpwAction *action)
       return;
     }
 
-  spw_session_view_present (self, NULL);
+  show_window (self, FALSE);
   gtk_widget_activate_action (GTK_WIDGET (self->window), "win.end-process", "(xx)", action->pid,
                               action->start_ticks);
 }
@@ -180,7 +270,7 @@ spw_session_view_toggle_window (SpwSessionView *self)
     }
 
   self->is_hiding = TRUE;
-  gtk_window_destroy (GTK_WINDOW (self->window));
+  gtk_window_destroy (self->window);
   self->is_hiding = FALSE;
 }
 

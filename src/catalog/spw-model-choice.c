@@ -54,8 +54,8 @@ find_in_repository (const SpwCatalog *catalog,
     return last;
 
   shown = spw_text_clean (names->str, SPW_TEXT_MAX);
-  /* Translators: the names of a quantization and of models */
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+               /* Translators: the names of a quantization and of models */
                _ ("That repository’s %s is not on this machine. It has %s."),
                part != NULL ? part : DEFAULT_QUANTIZATION, shown);
   return NULL;

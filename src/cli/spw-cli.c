@@ -201,7 +201,8 @@ ended_cb (SpwCli *self, const GError *error)
 static void
 settings_changed_cb (SpwCli *self, const char *key)
 {
-  g_autoptr (SpwConfig) config = spw_config_read (self->settings);
+  g_autoptr (SpwConfig) config =
+      spw_config_read (self->settings, spw_source_get_key (spw_monitor_get_source (self->monitor)));
 
   spw_monitor_configure (self->monitor, config, key);
 }
@@ -229,7 +230,7 @@ spw_cli_open (SpwCli *self)
   if (self->settings != NULL)
     g_signal_connect_swapped (self->settings, "changed", G_CALLBACK (settings_changed_cb), self);
 
-  config = spw_config_read (self->settings);
+  config = spw_config_read (self->settings, spw_source_get_key (source));
   self->monitor = spw_monitor_new (source, config, &self->options);
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (resolve_gpu_cb), self);
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (tell_raised_low_cb), self);

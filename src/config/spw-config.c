@@ -17,8 +17,9 @@ parse_stored_size (const char *id, const char *text, SpwSize *size)
     g_message ("Ignoring a stored threshold of %s: %s", id, error->message);
 }
 
+/* @prefix is what the names of the source's GPUs begin with. */
 static void
-read_thresholds (GSettings *settings, SpwPolicy *policy)
+read_thresholds (GSettings *settings, const char *prefix, SpwPolicy *policy)
 {
   g_autoptr (GVariantIter) iter = NULL;
   const char *id, *low, *critical;
@@ -26,24 +27,40 @@ read_thresholds (GSettings *settings, SpwPolicy *policy)
   g_settings_get (settings, "thresholds", "a{s(ss)}", &iter);
   while (g_variant_iter_loop (iter, "{&s(&s&s)}", &id, &low, &critical))
     {
-      SpwThresholds *thresholds = g_new0 (SpwThresholds, 1);
+      SpwThresholds *thresholds;
 
+      if (!g_str_has_prefix (id, prefix))
+        continue;
+
+      thresholds = g_new0 (SpwThresholds, 1);
       parse_stored_size (id, low, &thresholds->low);
       parse_stored_size (id, critical, &thresholds->critical);
-      g_hash_table_insert (policy->thresholds, g_strdup (id), thresholds);
+      g_hash_table_insert (policy->thresholds, g_strdup (id + strlen (prefix)), thresholds);
     }
 }
 
 static void
-read_policy (GSettings *settings, SpwPolicy *policy)
+read_muted_gpus (GSettings *settings, const char *prefix, SpwPolicy *policy)
 {
-  read_thresholds (settings, policy);
+  g_auto (GStrv) names = g_settings_get_strv (settings, "muted-gpus");
+
+  for (guint i = 0; names[i] != NULL; i++)
+    if (g_str_has_prefix (names[i], prefix))
+      spw_words_add (&policy->muted_gpus, names[i] + strlen (prefix));
+}
+
+static void
+read_policy (GSettings *settings, const char *source, SpwPolicy *policy)
+{
+  g_autofree char *prefix = spw_settings_name_gpu (source, "");
+
+  read_thresholds (settings, prefix, policy);
+  read_muted_gpus (settings, prefix, policy);
   policy->ignores[SPW_SEVERITY_LOW] = !g_settings_get_boolean (settings, "notify-low");
   policy->ignores[SPW_SEVERITY_CRITICAL] = !g_settings_get_boolean (settings, "notify-critical");
   policy->ignores[SPW_SEVERITY_SPILL] = !g_settings_get_boolean (settings, "notify-spill");
   policy->ignores_forecast = !g_settings_get_boolean (settings, "notify-forecast");
   policy->ignores_offload = !g_settings_get_boolean (settings, "notify-offload");
-  policy->muted_gpus = g_settings_get_strv (settings, "muted-gpus");
   policy->expected_programs = g_settings_get_strv (settings, "expected-apps");
 }
 
@@ -82,9 +99,9 @@ read_guard (GSettings *settings, SpwConfig *self)
         _ ("The guard is off, since the setting “guard” is none of off, unload, pause and end."));
 }
 
-/* With NULL for @settings, gives the defaults. */
+/* For the @source with that key. With NULL for @settings, gives the defaults. */
 SpwConfig *
-spw_config_read (GSettings *settings)
+spw_config_read (GSettings *settings, const char *source)
 {
   SpwConfig *self = g_atomic_rc_box_new0 (SpwConfig);
 
@@ -98,7 +115,7 @@ spw_config_read (GSettings *settings)
       return self;
     }
 
-  read_policy (settings, self->policy);
+  read_policy (settings, source, self->policy);
   read_guard (settings, self);
   self->muted_until = g_settings_get_int64 (settings, "muted-until");
   self->interval_s = g_settings_get_double (settings, "refresh-interval");

@@ -28,7 +28,7 @@ typedef struct
 } SpwConfig;
 
 /* Returns: (transfer full) */
-SpwConfig *spw_config_read (GSettings *settings);
+SpwConfig *spw_config_read (GSettings *settings, const char *source);
 SpwConfig *spw_config_ref (SpwConfig *self);
 void spw_config_unref (SpwConfig *self);
 

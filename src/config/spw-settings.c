@@ -12,7 +12,7 @@
 #define MUTE_FOR_S 3600
 
 /* Reading a key that the schema lacks would abort. */
-#define NEWEST_KEY "model-folders"
+#define NEWEST_KEY "watched-hosts"
 
 /* Loads the program's own copy of the schema. GSettings reads one only from a folder, and maps it,
  * so the folder can go at once. Returns NULL if there is nowhere to write. */
@@ -107,6 +107,19 @@ spw_settings_set_listed (GSettings *settings, const char *key, const char *word,
   if (listed)
     g_ptr_array_add (words, (char *) word);
   g_settings_set_strv (settings, key, (const char *const *) words->pdata);
+}
+
+/* What a GPU's settings are stored under: its id, after "HOST/" if the @source with that key is
+ * another machine. Who logs in there makes no difference. */
+char *
+spw_settings_name_gpu (const char *source, const char *id)
+{
+  const char *host = g_str_has_prefix (source, "ssh:") ? source + strlen ("ssh:") : NULL;
+
+  if (host == NULL)
+    return g_strdup (id);
+
+  return g_strconcat (strchr (host, '@') != NULL ? strrchr (host, '@') + 1 : host, "/", id, NULL);
 }
 
 /* As they were typed; empty for a default. */

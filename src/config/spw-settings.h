@@ -9,6 +9,9 @@
 /* Returns: (transfer full) (nullable) */
 GSettings *spw_settings_open (void);
 
+/* Returns: (transfer full) */
+char *spw_settings_name_gpu (const char *source, const char *id);
+
 void spw_settings_set_muted (GSettings *settings, gboolean muted);
 gboolean spw_settings_is_unreadable (GSettings *settings, const char *key);
 gboolean spw_settings_is_listed (GSettings *settings, const char *key, const char *word);

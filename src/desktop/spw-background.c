@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "desktop/spw-autostart.h"
+#include "desktop/spw-indicator.h"
 #include "desktop/spw-notifications.h"
 
 #define NOTIFICATION_ID "background"
@@ -55,6 +56,9 @@ explain_cb (gpointer user_data)
       _ ("Spillway is still watching"),
       _ ("It will warn you before GPU memory runs out. To stop it, open it again and choose Quit from its menu."));
   spw_notification_add_action (notification, NULL, "show", NULL);
+  if (spw_indicator_is_supported ())
+    spw_notification_add_action (notification, _ ("Show in the Top Bar…"), "indicator-preferences",
+                                 NULL);
   spw_notification_add_action (notification, _ ("Quit"), "quit", NULL);
   spw_notifications_send (NOTIFICATION_ID, notification);
 

@@ -140,6 +140,7 @@ extend_series (SpwDevice *self, gboolean follows)
     [SPW_GRAPH_GTT] = { spw_size_to_double (sample->gtt_used),
                         spw_size_to_double (sample->gtt_total) },
     [SPW_GRAPH_POWER] = { sample->power_w, sample->power_cap_w },
+    [SPW_GRAPH_TEMPERATURE] = { spw_device_sample_get_temperature (sample), 100 },
   };
 
   for (guint i = 0; i < SPW_N_GRAPHS; i++)

@@ -30,6 +30,7 @@ spw_process_rows_list (const GPtrArray *devices, const SpwRowQuery *query)
         {
           row.process = g_ptr_array_index (processes, j);
           row.change = spw_device_verdict_get_change (spw_device_get_verdict (device), row.process);
+          row.idle_s = spw_device_verdict_get_idle_s (spw_device_get_verdict (device), row.process);
           if ((!query->only_mine ||
                row.process->uid == spw_device_get_snapshot (device)->host.uid) &&
               (query->search == NULL || *query->search == '\0' ||

@@ -9,6 +9,7 @@ typedef struct
 {
   gint64 color; /* as in SpwHolder; 0 if it is not among the top holders */
   gint64 count; /* of the processes that it stands for */
+  gint64 idle_s;
 } Extras;
 
 struct _SpwProcess
@@ -24,6 +25,7 @@ struct _SpwProcess
 static const SpwField extra_fields[] = {
   SPW_FIELD (Extras, color, COUNT),
   SPW_FIELD (Extras, count, COUNT),
+  SPW_FIELD (Extras, idle_s, COUNT),
   { NULL },
 };
 
@@ -87,7 +89,7 @@ spw_process_update (SpwProcess *self, const SpwSnapshot *snapshot, const SpwRow 
 
   self->snapshot = spw_snapshot_ref ((SpwSnapshot *) snapshot);
   self->row = *row;
-  self->extras = (Extras){ color, spw_app_count_members (row->process) };
+  self->extras = (Extras){ color, spw_app_count_members (row->process), row->idle_s };
   if (before == NULL || before == row->process)
     return;
 

@@ -13,6 +13,10 @@
 /* A load needs two samples to show, so a process that has just come into sight is not yet idle. */
 #define LOAD_SHOWS_S 2
 
+/* Less than these is the ticking of a program that waits. */
+#define IDLE_GPU_PERCENT 1
+#define IDLE_CPU_PERCENT 5
+
 /* A sample that is a hair late must count for the time that it was due at. */
 #define SLACK_S 0.1
 
@@ -24,6 +28,7 @@ typedef struct
   SpwTrace *total; /* VRAM plus GTT */
   double seen_s;
   double worked_s;
+  double stirred_s; /* when it last may have done anything at all */
 } Track;
 
 /* A machine that is about to freeze delivers its samples late, so only a gap longer than the span
@@ -103,8 +108,10 @@ ensure_track (SpwCulpritRule *self, const SpwProcessSample *process, double now_
     return track;
 
   track = g_new (Track, 1);
-  *track = (Track){ process->pid, process->start_ticks, spw_trace_new (), now_s,
-                    now_s - LATELY_S + LOAD_SHOWS_S };
+  *track = (Track){
+    process->pid, process->start_ticks, spw_trace_new (), now_s, now_s - LATELY_S + LOAD_SHOWS_S,
+    now_s
+  };
   begin_trace (self, process, now_s, track->total);
   g_hash_table_replace (self->tracks, &track->pid, track);
   return track;
@@ -131,6 +138,16 @@ is_long_gone (gpointer pid, gpointer track, gpointer now_s)
   return *(double *) now_s - ((Track *) track)->seen_s > SPAN_S;
 }
 
+/* A load that is not known is no sign of that. */
+static gboolean
+is_at_rest (const SpwDeviceSample *device, const SpwProcessSample *process)
+{
+  double busy = isnan (process->busy_percent) || process->busy_is_partial ? device->busy_percent
+                                                                          : process->busy_percent;
+
+  return busy < IDLE_GPU_PERCENT && !(process->cpu_percent >= IDLE_CPU_PERCENT);
+}
+
 static void
 follow (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
 {
@@ -146,6 +163,8 @@ follow (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
       track->seen_s = now_s;
       if (spw_device_sample_is_worked_by (device, process))
         track->worked_s = now_s;
+      if (!is_at_rest (device, process))
+        track->stirred_s = now_s;
     }
 
   g_hash_table_foreach_remove (self->tracks, is_long_gone, &now_s);
@@ -229,7 +248,24 @@ list_idle_models (SpwCulpritRule *self,
     }
 }
 
-/* Sets the growers, the growth of the spill and the idle models of a @verdict that has its trend.
+static GArray *
+list_idle_times (SpwCulpritRule *self, const SpwDeviceSample *device)
+{
+  GArray *times = g_array_sized_new (FALSE, FALSE, sizeof (gint64), device->processes->len);
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const Track *track = find_track (self, device->processes->pdata[i]);
+      gint64 idle_s =
+          track != NULL ? (gint64) fmin (track->seen_s - track->stirred_s, G_MAXINT32) : 0;
+
+      g_array_append_val (times, idle_s);
+    }
+
+  return times;
+}
+
+/* Sets the growers, the growth of the spill and who is idle of a @verdict that has its trend.
  */
 void
 spw_culprit_rule_judge (SpwCulpritRule *self,
@@ -251,5 +287,6 @@ spw_culprit_rule_judge (SpwCulpritRule *self,
   if (verdict->culprit.grew > 0 || !isnan (verdict->full_in_s))
     verdict->climber = find_grower (self, device, now_s, LATELY_S);
   verdict->spill_growth = get_growth (self->spilled, now_s, LATELY_S);
+  verdict->idle_s = list_idle_times (self, device);
   list_idle_models (self, snapshot, device, verdict);
 }

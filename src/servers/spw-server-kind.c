@@ -88,7 +88,7 @@ spw_served_models_add (GPtrArray *models, const char *name)
   model = g_new0 (SpwServedModel, 1);
   model->name = g_strdup (name);
   model->state = "loaded";
-  model->size = model->vram = model->expires_us = model->port = SPW_UNKNOWN;
+  model->size = model->vram = model->context = model->expires_us = model->port = SPW_UNKNOWN;
   g_ptr_array_add (models, model);
   return model;
 }

@@ -19,6 +19,7 @@ typedef struct
   char *own_state;
   gint64 size;
   gint64 vram;
+  gint64 context;
   gint64 expires_us; /* Unix time */
   gboolean can_unload;
   gboolean on_cpu_is_asked;

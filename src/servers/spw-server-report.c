@@ -126,6 +126,7 @@ report_model (const SpwServer *server,
       spw_text_clean (model->state != NULL ? model->state : model->own_state, SPW_NAME_SIZE);
   sample->size = model->size;
   sample->vram = model->vram;
+  sample->context = model->context;
   sample->can_unload = model->can_unload;
   sample->on_cpu_is_asked = model->on_cpu_is_asked;
   if (model->size > 0 && spw_is_known (model->vram))

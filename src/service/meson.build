@@ -14,6 +14,7 @@ service_sources = files(
   'spw-session-proxy.c',
   'spw-session-relay.c',
   'spw-session.c',
+  'spw-watchlist.c',
 )
 
 dbus_sources = gnome.gdbus_codegen('spw-dbus',

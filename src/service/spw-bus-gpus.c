@@ -2,8 +2,11 @@
 
 #include "service/spw-bus-gpus.h"
 
+#include "history/spw-bucket.h"
 #include "service/spw-dbus.h"
 #include "snapshot/spw-apps.h"
+#include "wording/spw-phrases.h"
+#include "wording/spw-trouble-phrases.h"
 
 #define MAX_HOLDERS 5
 
@@ -62,6 +65,43 @@ describe_culprit (const SpwCulprit *culprit)
                         culprit->grew);
 }
 
+static GVariant *
+describe_offer (SpwSource *source, const SpwSnapshot *snapshot, const SpwOffer *offer)
+{
+  g_autofree char *label = spw_label_offer (snapshot, offer);
+  const gint64 unknown = SPW_UNKNOWN;
+
+  if (label == NULL || !spw_source_can_act (source, spw_action_kind_for_remedy (offer->kind)))
+    return g_variant_new ("(ssssxx)", "", "", "", "", unknown, unknown);
+  if (offer->kind == SPW_REMEDY_UNLOAD)
+    return g_variant_new ("(ssssxx)", label, "unload", offer->model->server, offer->model->name,
+                          unknown, unknown);
+
+  return g_variant_new ("(ssssxx)", label, spw_remedy_kind_to_string (offer->kind), "", "",
+                        offer->process->pid, offer->process->start_ticks);
+}
+
+/* So that a panel needs no rule and no phrase of its own. */
+static void
+set_words (SpwDbusGpu1 *gpu,
+           SpwSource *source,
+           const SpwSnapshot *snapshot,
+           const SpwDeviceSample *device,
+           const SpwDeviceVerdict *verdict)
+{
+  g_autofree char *title = spw_describe_gpu_at (
+      spw_source_get_kind (source) == SPW_SOURCE_REMOTE ? spw_source_get_title (source) : NULL,
+      snapshot, device);
+  g_autofree char *summary = spw_summarize_gpu (device, verdict);
+
+  spw_dbus_gpu1_set_severity (
+      gpu, spw_severity_to_string (MAX (
+               verdict->severity, verdict->is_filling ? SPW_SEVERITY_LOW : SPW_SEVERITY_NONE)));
+  spw_dbus_gpu1_set_title (gpu, title);
+  spw_dbus_gpu1_set_summary (gpu, summary);
+  spw_dbus_gpu1_set_offer (gpu, describe_offer (source, snapshot, &verdict->offer));
+}
+
 /* The skeleton signals only the properties whose values have changed. */
 static void
 set_figures (SpwDbusGpu1 *gpu, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
@@ -84,8 +124,8 @@ set_figures (SpwDbusGpu1 *gpu, const SpwDeviceSample *device, const SpwDeviceVer
   spw_dbus_gpu1_set_culprit (gpu, describe_culprit (&verdict->culprit));
 }
 
-static char *
-build_path (GDBusObjectManagerServer *manager, const char *source, const char *id)
+char *
+spw_bus_gpus_get_path (GDBusObjectManagerServer *manager, const char *source, const char *id)
 {
   g_autofree char *first = g_dbus_escape_object_path (source);
   g_autofree char *second = g_dbus_escape_object_path (id);
@@ -97,13 +137,13 @@ build_path (GDBusObjectManagerServer *manager, const char *source, const char *i
 /* A new object is exported only once it has its figures. */
 static void
 update_one (GDBusObjectManagerServer *manager,
-            const char *source,
+            SpwSource *source,
             const SpwSnapshot *snapshot,
             const SpwVerdict *verdict,
             guint index)
 {
   const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, index);
-  g_autofree char *path = build_path (manager, source, device->id);
+  g_autofree char *path = spw_bus_gpus_get_path (manager, spw_source_get_key (source), device->id);
   g_autoptr (GDBusObject) exported =
       g_dbus_object_manager_get_object (G_DBUS_OBJECT_MANAGER (manager), path);
   g_autoptr (SpwDbusGpu1) gpu =
@@ -112,10 +152,11 @@ update_one (GDBusObjectManagerServer *manager,
 
   spw_dbus_gpu1_set_index (gpu, index);
   set_figures (gpu, device, &verdict->devices[index]);
+  set_words (gpu, source, snapshot, device, &verdict->devices[index]);
   if (exported != NULL)
     return;
 
-  spw_dbus_gpu1_set_source (gpu, source);
+  spw_dbus_gpu1_set_source (gpu, spw_source_get_key (source));
   spw_dbus_gpu1_set_id (gpu, device->id);
   g_dbus_interface_skeleton_flush (G_DBUS_INTERFACE_SKELETON (gpu));
   object = g_dbus_object_skeleton_new (path);
@@ -144,11 +185,11 @@ remove_vanished (GDBusObjectManagerServer *manager, const char *source, const Sp
 
 void
 spw_bus_gpus_update (GDBusObjectManagerServer *manager,
-                     const char *source,
+                     SpwSource *source,
                      const SpwSnapshot *snapshot,
                      const SpwVerdict *verdict)
 {
-  remove_vanished (manager, source, snapshot);
+  remove_vanished (manager, spw_source_get_key (source), snapshot);
   for (guint i = 0; i < snapshot->devices->len; i++)
     update_one (manager, source, snapshot, verdict, i);
 }

@@ -7,9 +7,13 @@
 #include <gio/gio.h>
 
 #include "snapshot/spw-verdict.h"
+#include "sources/spw-source.h"
 
 void spw_bus_gpus_update (GDBusObjectManagerServer *manager,
-                          const char *source,
+                          SpwSource *source,
                           const SpwSnapshot *snapshot,
                           const SpwVerdict *verdict);
 void spw_bus_gpus_remove (GDBusObjectManagerServer *manager, const char *source);
+
+/* Returns: (transfer full) */
+char *spw_bus_gpus_get_path (GDBusObjectManagerServer *manager, const char *source, const char *id);

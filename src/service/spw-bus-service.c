@@ -59,11 +59,48 @@ update_models (SpwBusService *self)
 }
 
 static void
+update_most_pressed (SpwBusService *self)
+{
+  g_autofree char *path = g_strdup ("/");
+  double most = -INFINITY;
+
+  for (guint i = 0; i < self->sessions->len; i++)
+    {
+      SpwMonitor *monitor = spw_session_get_monitor (self->sessions->pdata[i]);
+      const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
+
+      for (guint j = 0; snapshot != NULL && j < snapshot->devices->len; j++)
+        {
+          const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, j);
+          double pressure = spw_device_verdict_get_pressure (
+              &spw_monitor_get_verdict (monitor)->devices[j], device);
+
+          if (pressure <= most)
+            continue;
+
+          most = pressure;
+          g_free (path);
+          path = spw_bus_gpus_get_path (
+              self->manager, spw_source_get_key (spw_monitor_get_source (monitor)), device->id);
+        }
+    }
+
+  spw_dbus_monitor1_set_most_pressed (self->skeleton, path);
+}
+
+static void
+update_monitor (SpwBusService *self)
+{
+  update_models (self);
+  update_most_pressed (self);
+}
+
+static void
 updated_cb (SpwBusService *self, SpwMonitor *monitor)
 {
-  spw_bus_gpus_update (self->manager, spw_source_get_key (spw_monitor_get_source (monitor)),
+  spw_bus_gpus_update (self->manager, spw_monitor_get_source (monitor),
                        spw_monitor_get_snapshot (monitor), spw_monitor_get_verdict (monitor));
-  update_models (self);
+  update_monitor (self);
 }
 
 static void
@@ -196,7 +233,7 @@ spw_bus_service_remove (SpwBusService *self, SpwSession *session)
   g_signal_handlers_disconnect_by_data (spw_session_get_monitor (session), self);
   spw_bus_gpus_remove (self->manager, spw_source_get_key (spw_session_get_source (session)));
   g_ptr_array_remove (self->sessions, session);
-  update_models (self);
+  update_monitor (self);
 }
 
 static void
@@ -237,7 +274,7 @@ spw_bus_service_init (SpwBusService *self)
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (self->skeleton, "handle-mute", G_CALLBACK (mute_cb), self,
                            G_CONNECT_SWAPPED);
-  update_models (self);
+  update_monitor (self);
 }
 
 SpwBusService *

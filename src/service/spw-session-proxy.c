@@ -156,7 +156,7 @@ configure_cb (SpwSession *session, gpointer change)
 static void
 settings_changed_cb (SpwSessionProxy *self, const char *key, GSettings *settings)
 {
-  g_autoptr (SpwConfig) config = spw_config_read (settings);
+  g_autoptr (SpwConfig) config = spw_config_read (settings, self->key);
 
   spw_session_proxy_call (self, configure_cb, &(Change){ config, key });
 }
@@ -274,7 +274,7 @@ spw_session_proxy_new (GMainContext *context,
                        const SpwOptions *options)
 {
   SpwSessionProxy *self = g_object_new (SPW_TYPE_SESSION_PROXY, NULL);
-  g_autoptr (SpwConfig) config = spw_config_read (settings);
+  g_autoptr (SpwConfig) config = spw_config_read (settings, spw_source_get_key (source));
 
   self->context = context;
   self->kind = spw_source_get_kind (source);
@@ -324,6 +324,13 @@ const char *
 spw_session_proxy_get_title (SpwSessionProxy *self)
 {
   return self->title;
+}
+
+/* NULL unless it is another machine's. */
+const char *
+spw_session_proxy_get_host (SpwSessionProxy *self)
+{
+  return self->launcher.host;
 }
 
 SpwSourceKind
@@ -377,7 +384,7 @@ spw_session_proxy_get_replay (SpwSessionProxy *self)
 gint64
 spw_session_proxy_get_freeze_ms (SpwSessionProxy *self)
 {
-  return self->frozen_ms;
+  return self->frozen_gpu != NULL ? self->frozen_ms : 0;
 }
 
 /* The id of the GPU that the last run stopped on, and when; NULL if it did not, or once that is

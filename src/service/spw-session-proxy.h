@@ -28,6 +28,7 @@ GListModel *spw_session_proxy_get_devices (SpwSessionProxy *self);
 SpwDevice *spw_session_proxy_find_device (SpwSessionProxy *self, const char *id);
 const char *spw_session_proxy_get_key (SpwSessionProxy *self);
 const char *spw_session_proxy_get_title (SpwSessionProxy *self);
+const char *spw_session_proxy_get_host (SpwSessionProxy *self);
 const char *spw_session_proxy_get_sysroot (SpwSessionProxy *self);
 const SpwAgentLauncher *spw_session_proxy_get_launcher (SpwSessionProxy *self);
 SpwSourceKind spw_session_proxy_get_kind (SpwSessionProxy *self);

@@ -45,6 +45,7 @@ struct _SpwProcessSample
   gint64 uid;
   char *user;
   char *command;
+  char *folder; /* the working one, when it got its name */
 
   gint64 vram;
   gboolean vram_is_estimate;
@@ -170,6 +171,7 @@ typedef struct
   gint64 vram; /* as the server reports it */
   double on_cpu_percent;
   gboolean on_cpu_is_asked; /* its user has limited what goes on the GPU */
+  gint64 context;           /* in tokens */
   gint64 expires_in_s;
   gboolean can_unload;
 } SpwModelSample;

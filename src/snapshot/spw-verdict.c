@@ -66,6 +66,7 @@ verdict_clear (gpointer data)
     {
       g_clear_pointer (&self->devices[i].changes, g_array_unref);
       g_clear_pointer (&self->devices[i].idle_models, g_array_unref);
+      g_clear_pointer (&self->devices[i].idle_s, g_array_unref);
     }
 }
 
@@ -114,4 +115,28 @@ spw_device_verdict_get_change (const SpwDeviceVerdict *self, const SpwProcessSam
     sum += g_array_index (self->changes, double, spw_app_get_member (process, i)->index);
 
   return sum;
+}
+
+/* @process can be the sum of an app. Unknown for under a minute, which is only a pause. */
+gint64
+spw_device_verdict_get_idle_s (const SpwDeviceVerdict *self, const SpwProcessSample *process)
+{
+  gint64 least = self->idle_s != NULL ? G_MAXINT64 : 0;
+
+  for (guint i = 0; least > 0 && i < spw_app_count_members (process); i++)
+    least =
+        MIN (least, g_array_index (self->idle_s, gint64, spw_app_get_member (process, i)->index));
+
+  return least >= 60 ? least : SPW_UNKNOWN;
+}
+
+/* Ranks GPUs by severity, and then by how full they are. RAM that others use is no pressure on an
+ * integrated one. */
+double
+spw_device_verdict_get_pressure (const SpwDeviceVerdict *self, const SpwDeviceSample *device)
+{
+  double own_share = spw_size_to_double (spw_device_sample_get_used (device)) /
+                     spw_size_to_double (device->capacity);
+
+  return 2 * self->severity + (isnan (own_share) ? -1 : MIN (own_share, 1));
 }

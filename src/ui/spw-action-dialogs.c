@@ -138,6 +138,17 @@ end_all (Request *self, gboolean force)
     }
 }
 
+/* What tells it from its namesakes, and then what ending it does. */
+static char *
+describe_ending (const SpwSnapshot *snapshot, const SpwProcessSample *app)
+{
+  g_autofree char *consequences = spw_describe_consequences (SPW_ACTION_END, snapshot, app);
+  g_autofree char *pid = g_strdup_printf ("PID %" G_GINT64_FORMAT, app->pid);
+  g_autofree char *identity = g_strjoin (" · ", pid, app->folder, NULL);
+
+  return g_strjoin ("\n\n", identity, consequences, NULL);
+}
+
 /* @app is a process of @snapshot, or the sum of several. */
 void
 spw_ask_to_end (GtkWindow *window,
@@ -148,7 +159,7 @@ spw_ask_to_end (GtkWindow *window,
   Request *self = request_new (window, session, app->label);
   /* Translators: %s is a program's name */
   g_autofree char *heading = g_strdup_printf (_ ("End %s?"), app->label);
-  g_autofree char *body = spw_describe_consequences (SPW_ACTION_END, snapshot, app);
+  g_autofree char *body = describe_ending (snapshot, app);
 
   self->snapshot = spw_snapshot_ref (snapshot);
   self->app = app;

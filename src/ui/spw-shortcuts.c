@@ -14,6 +14,7 @@ spw_shortcuts_install (GtkApplication *application)
     { "win.shortcuts", "<Control>question" },
     { "win.open", "<Control>o" },
     { "win.search", "<Control>f" },
+    { "win.compact", "<Control>m" },
     { "win.pause", "<Control>p" },
     { "win.faster", "<Control>plus", "<Control>equal" },
     { "win.slower", "<Control>minus" },

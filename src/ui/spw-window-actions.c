@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "config/spw-settings.h"
 #include "snapshot/spw-model-name.h"
 #include "ui/spw-action-dialogs.h"
 #include "ui/spw-connect-window.h"
@@ -163,6 +164,35 @@ shortcuts_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 }
 
 static void
+keep_watching_cb (GSimpleAction *action, GVariant *state, gpointer self)
+{
+  spw_settings_set_listed (SPW_WINDOW (self)->settings, "watched-hosts",
+                           spw_session_proxy_get_host (SPW_WINDOW (self)->session),
+                           g_variant_get_boolean (state));
+}
+
+static void
+hosts_changed_cb (SpwWindow *self)
+{
+  if (self->session != NULL)
+    g_simple_action_set_state (
+        G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "keep-watching")),
+        g_variant_new_boolean (spw_settings_is_listed (
+            self->settings, "watched-hosts", spw_session_proxy_get_host (self->session))));
+}
+
+static void
+add_host_action (SpwWindow *self)
+{
+  static const GActionEntry entry = { "keep-watching", NULL, NULL, "false", keep_watching_cb };
+
+  g_action_map_add_action_entries (G_ACTION_MAP (self), &entry, 1, self);
+  g_signal_connect_object (self->settings, "changed::watched-hosts", G_CALLBACK (hosts_changed_cb),
+                           self, G_CONNECT_SWAPPED);
+  hosts_changed_cb (self);
+}
+
+static void
 enable_if_possible (SpwWindow *self, const char *name, SpwActionKind kind)
 {
   g_simple_action_set_enabled (
@@ -198,4 +228,6 @@ spw_window_add_actions (SpwWindow *self)
   enable_if_possible (self, "unload", SPW_ACTION_UNLOAD);
   enable_if_possible (self, "end-process", SPW_ACTION_END);
   enable_if_possible (self, "pause-process", SPW_ACTION_PAUSE);
+  if (spw_session_proxy_get_host (self->session) != NULL)
+    add_host_action (self);
 }

@@ -5,11 +5,12 @@
 #pragma once
 
 #include "ui/history/spw-history-page.h"
+#include "ui/models/spw-model-list.h"
 #include "ui/models/spw-models-page.h"
-#include "ui/now/spw-model-list.h"
 #include "ui/now/spw-now-page.h"
 #include "ui/spw-guard-offer.h"
 #include "ui/spw-player.h"
+#include "ui/spw-start-offer.h"
 #include "ui/spw-window.h"
 
 struct _SpwWindow
@@ -28,12 +29,14 @@ struct _SpwWindow
   SpwModelList *lone_models;
   AdwStatusPage *error_page;
   GtkAdjustment *width;
+  GtkAdjustment *scrolling;
   GtkSingleSelection *selection;
   SpwNowPage *now_page;
   SpwModelsPage *models_page;
   SpwHistoryPage *history_page;
   GtkLabel *history_problem;
   SpwGuardOffer *guard_offer;
+  SpwStartOffer *start_offer;
   AdwBin *player_bin;
   SpwPlayer *player; /* NULL unless it shows a recording */
 
@@ -42,7 +45,9 @@ struct _SpwWindow
   char *wanted_gpu; /* asked for before the first sample */
   gboolean has_chosen_gpu;
   gboolean is_paused;
+  GtkWidget *page; /* the one that is shown */
   gboolean narrow;
+  gboolean wide;
   guint adapt_id;
 };
 

@@ -14,10 +14,14 @@
 
 /* At the usual size of text. */
 #define NARROW_UNDER_PX 680
+#define WIDE_FROM_PX 860
+
+#define OFFSET_KEY "spw-scroll-offset"
 
 enum
 {
   PROP_NARROW = 1,
+  PROP_WIDE,
   N_PROPS
 };
 
@@ -26,18 +30,45 @@ static GParamSpec *props[N_PROPS];
 G_DEFINE_FINAL_TYPE (SpwWindow, spw_window, ADW_TYPE_APPLICATION_WINDOW)
 
 static void
-set_narrow_for_width (SpwWindow *self, double width)
+set_flag (SpwWindow *self, guint id, gboolean *flag, gboolean value)
 {
-  int dpi_1024;
-  gboolean narrow;
-
-  g_object_get (gtk_widget_get_settings (GTK_WIDGET (self)), "gtk-xft-dpi", &dpi_1024, NULL);
-  narrow = width < NARROW_UNDER_PX * MAX (dpi_1024 / (96.0 * 1024), 1);
-  if (self->narrow == narrow)
+  if (*flag == value)
     return;
 
-  self->narrow = narrow;
-  g_object_notify_by_pspec (G_OBJECT (self), props[PROP_NARROW]);
+  *flag = value;
+  g_object_notify_by_pspec (G_OBJECT (self), props[id]);
+}
+
+static void
+adapt_to_width (SpwWindow *self, double width)
+{
+  int dpi_1024;
+  double scale;
+
+  g_object_get (gtk_widget_get_settings (GTK_WIDGET (self)), "gtk-xft-dpi", &dpi_1024, NULL);
+  scale = MAX (dpi_1024 / (96.0 * 1024), 1);
+  set_flag (self, PROP_NARROW, &self->narrow, width < NARROW_UNDER_PX * scale);
+  set_flag (self, PROP_WIDE, &self->wide, width >= WIDE_FROM_PX * scale);
+}
+
+/* The pages share one scrolled window, and each keeps its own place in it. The new page has yet to
+ * be measured, so the range is stretched until it is. */
+static void
+page_changed_cb (SpwWindow *self)
+{
+  GtkWidget *page = adw_view_stack_get_visible_child (self->pages);
+  int offset;
+
+  if (self->session == NULL || page == NULL)
+    return;
+
+  g_object_set_data (G_OBJECT (self->page), OFFSET_KEY,
+                     GINT_TO_POINTER ((int) gtk_adjustment_get_value (self->scrolling)));
+  self->page = page;
+  offset = GPOINTER_TO_INT (g_object_get_data (G_OBJECT (page), OFFSET_KEY));
+  gtk_adjustment_set_upper (self->scrolling,
+                            offset + gtk_adjustment_get_page_size (self->scrolling));
+  gtk_adjustment_set_value (self->scrolling, offset);
 }
 
 static gboolean
@@ -53,7 +84,7 @@ adapt_cb (gpointer user_data)
 
   self->adapt_id = 0;
   if (gtk_adjustment_get_page_size (self->width) > 0)
-    set_narrow_for_width (self, gtk_adjustment_get_page_size (self->width));
+    adapt_to_width (self, gtk_adjustment_get_page_size (self->width));
 
   gtk_widget_set_visible (self->bottom_switcher,
                           shows_monitor (self, gtk_stack_get_visible_child_name (self->stack)) &&
@@ -218,7 +249,7 @@ restore_state (SpwWindow *self)
   gtk_window_set_default_size (GTK_WINDOW (self), MAX (width, 1), MAX (height, 1));
   if (g_settings_get_boolean (self->settings, "window-maximized"))
     gtk_window_maximize (GTK_WINDOW (self));
-  set_narrow_for_width (self, width);
+  adapt_to_width (self, width);
 }
 
 /* Unlike ::close-request, this also comes when the application quits. */
@@ -234,7 +265,8 @@ spw_window_unmap (GtkWidget *widget)
 static void
 spw_window_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  g_value_set_boolean (value, SPW_WINDOW (object)->narrow);
+  g_value_set_boolean (value,
+                       id == PROP_NARROW ? SPW_WINDOW (object)->narrow : SPW_WINDOW (object)->wide);
 }
 
 static void
@@ -267,6 +299,7 @@ spw_window_class_init (SpwWindowClass *klass)
   widget_class->unmap = spw_window_unmap;
 
   props[PROP_NARROW] = g_param_spec_boolean ("narrow", NULL, NULL, FALSE, SPW_READABLE);
+  props[PROP_WIDE] = g_param_spec_boolean ("wide", NULL, NULL, FALSE, SPW_READABLE);
   g_object_class_install_properties (object_class, N_PROPS, props);
 
   g_type_ensure (SPW_TYPE_DETAILS_PAGE);
@@ -276,6 +309,7 @@ spw_window_class_init (SpwWindowClass *klass)
   g_type_ensure (SPW_TYPE_MODEL_LIST);
   g_type_ensure (SPW_TYPE_MODELS_PAGE);
   g_type_ensure (SPW_TYPE_NOW_PAGE);
+  g_type_ensure (SPW_TYPE_START_OFFER);
   spw_widget_class_set_template (widget_class, "spw-window");
 
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, toasts);
@@ -288,25 +322,20 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, empty_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, error_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, width);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, scrolling);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, selection);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, now_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, models_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_problem);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, guard_offer);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, start_offer);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, switcher_title);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, bottom_switcher);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, player_bin);
   gtk_widget_class_bind_template_callback (widget_class, adapt_soon);
+  gtk_widget_class_bind_template_callback (widget_class, page_changed_cb);
   gtk_widget_class_bind_template_callback (widget_class, shows_monitor);
-}
-
-static void
-update_contrast (SpwWindow *self)
-{
-  spw_widget_set_variant (
-      self, adw_style_manager_get_high_contrast (adw_style_manager_get_default ()) ? "high-contrast"
-                                                                                   : NULL);
 }
 
 static void
@@ -314,10 +343,8 @@ spw_window_init (SpwWindow *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
   adw_status_page_set_icon_name (self->empty_page, APP_ID "-symbolic");
-
-  g_signal_connect_object (adw_style_manager_get_default (), "notify::high-contrast",
-                           G_CALLBACK (update_contrast), self, G_CONNECT_SWAPPED);
-  update_contrast (self);
+  self->page = GTK_WIDGET (self->now_page);
+  spw_window_follow_contrast (GTK_WINDOW (self));
 }
 
 static void
@@ -356,6 +383,7 @@ spw_window_new (GtkApplication *application, SpwSessionProxy *session, GSettings
   restore_state (self);
   spw_window_add_actions (self);
   spw_guard_offer_set_up (self->guard_offer, session, settings);
+  spw_start_offer_set_up (self->start_offer, session, settings);
   spw_models_page_set_up (self->models_page, session, settings);
   spw_process_list_set_up (spw_now_page_get_processes (self->now_page), session,
                            G_LIST_MODEL (self->selection), settings);

@@ -19,6 +19,16 @@ translate (GKeyFile *info, const char *path)
                            inside + MIN (strlen ("/app"), strlen (inside)), NULL);
 }
 
+/* Only in a sandbox, and for a @path below /usr or /app. */
+char *
+spw_sandbox_get_host_path (const char *path)
+{
+  g_autoptr (GKeyFile) info = g_key_file_new ();
+
+  g_key_file_load_from_file (info, "/.flatpak-info", G_KEY_FILE_NONE, NULL);
+  return translate (info, path);
+}
+
 static int
 find_loader_cb (struct dl_phdr_info *object, size_t size, void *loader)
 {

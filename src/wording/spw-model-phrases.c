@@ -61,19 +61,63 @@ take_fact (GString *text, char *fact)
   g_free (fact);
 }
 
-/* "Loaded · 9.6 GiB · 12 % on the CPU · unloads in 4 min · PID 41872", as far as that is known. */
+static gint64
+get_spilled (const SpwSnapshot *snapshot, gint64 pid)
+{
+  gint64 spilled = 0;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwProcessSample *row =
+          spw_device_sample_find_process (snapshot->devices->pdata[i], pid);
+
+      if (row != NULL)
+        spilled = spw_size_add (spilled, row->spilled);
+    }
+
+  return spilled;
+}
+
+/* A server that tells its VRAM counts everything in its size. The others count the weights. */
+static void
+add_sizes (GString *text, const SpwSnapshot *snapshot, const SpwModelSample *model)
+{
+  gint64 held = spw_snapshot_get_held (snapshot, model->pid),
+         spilled = get_spilled (snapshot, model->pid);
+  g_autofree char *held_text = spw_format_size (held), *spilled_text = spw_format_size (spilled);
+  g_autofree char *size = spw_format_size (model->size);
+
+  if (held > 0)
+    /* Translators: %s is how much GPU memory a model has */
+    take_fact (text, g_strdup_printf (_ ("holds %s"), held_text));
+  if (spilled >= SPW_MIB)
+    /* Translators: %s is a size */
+    take_fact (text, g_strdup_printf (_ ("%s spilled"), spilled_text));
+  if (spw_is_known (model->size) && !spw_is_known (model->vram))
+    /* Translators: %s is a size */
+    take_fact (text, g_strdup_printf (_ ("weights %s"), size));
+  else if (spw_is_known (model->size) && (held <= 0 || model->vram < model->size))
+    /* Translators: %s is the size of a model, on the GPU and off it */
+    take_fact (text, g_strdup_printf (_ ("%s in all"), size));
+}
+
+/* "Loaded · holds 9.6 GiB · weights 8.4 GiB · context 8192 · PID 41872", as far as that is known.
+ */
 char *
-spw_describe_model (const SpwModelSample *model)
+spw_describe_model (const SpwSnapshot *snapshot, const SpwModelSample *model)
 {
   GString *text = g_string_new (describe_state (model));
   g_autofree char *share = spw_format_percent (model->on_cpu_percent);
   g_autofree char *time = spw_format_duration (model->expires_in_s);
+  char digits[SPW_DIGITS_SIZE];
 
-  if (spw_is_known (model->size))
-    take_fact (text, spw_format_size (model->size));
+  add_sizes (text, snapshot, model);
   if (model->on_cpu_percent >= 0.5)
     /* Translators: %s is the share of a model that does not run on the GPU, such as “12 %” */
     take_fact (text, g_strdup_printf (_ ("%s on the CPU"), share));
+  if (model->context > 0)
+    /* Translators: %s is a number of tokens */
+    take_fact (text, g_strdup_printf (_ ("context %s"), spw_print_digits (digits, model->context)));
   if (spw_is_known (model->expires_in_s))
     /* Translators: %s is a duration, such as “4 min” */
     take_fact (text, g_strdup_printf (_ ("unloads in %s"), time));

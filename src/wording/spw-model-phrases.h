@@ -8,6 +8,6 @@
 
 char *spw_describe_server (const SpwServerSample *server);
 const char *spw_describe_server_state (const SpwServerSample *server);
-char *spw_describe_model (const SpwModelSample *model);
+char *spw_describe_model (const SpwSnapshot *snapshot, const SpwModelSample *model);
 gboolean spw_model_is_on (const SpwModelSample *model, const SpwServerSample *server);
 char *spw_describe_unloading (const SpwModelSample *model);

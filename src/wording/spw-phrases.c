@@ -216,3 +216,26 @@ spw_describe_raised_low (const SpwDeviceSample *device, const SpwDeviceVerdict *
       _ ("On %s the low threshold is under the critical one, so it is raised to %s."), device->name,
       size);
 }
+
+/* "0.9 GiB free · Critical" */
+char *
+spw_summarize_gpu (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  const char *condition = spw_describe_condition (device, verdict);
+  g_autofree char *free_text = spw_describe_free (device);
+  gboolean is_calm = !spw_device_verdict_is_troubled (verdict) && device->state == SPW_STATE_ACTIVE;
+
+  if (!spw_is_known (device->free))
+    return g_strdup (condition);
+
+  return g_strjoin (" · ", free_text, is_calm ? NULL : condition, NULL);
+}
+
+/* "farm: Radeon RX 7600 XT". @host is NULL for this machine. */
+char *
+spw_describe_gpu_at (const char *host, const SpwSnapshot *snapshot, const SpwDeviceSample *device)
+{
+  g_autofree char *gpu = spw_describe_gpu (snapshot, device);
+
+  return host != NULL ? g_strdup_printf (_ ("%s: %s"), host, gpu) : g_steal_pointer (&gpu);
+}

@@ -10,7 +10,10 @@
 char *spw_describe_free (const SpwDeviceSample *device);
 char *spw_describe_used (const SpwDeviceSample *device);
 const char *spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
+char *spw_summarize_gpu (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
 char *spw_describe_gpu (const SpwSnapshot *snapshot, const SpwDeviceSample *device);
+char *
+spw_describe_gpu_at (const char *host, const SpwSnapshot *snapshot, const SpwDeviceSample *device);
 char *spw_describe_ram (const SpwSnapshot *snapshot,
                         const SpwDeviceSample *device,
                         const SpwDeviceVerdict *verdict);

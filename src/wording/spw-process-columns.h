@@ -37,7 +37,8 @@ typedef struct
   const SpwDeviceSample *device;
   const SpwProcessSample *process;
   double change;
-  guint gpu; /* the device's index */
+  guint gpu;     /* the device's index */
+  gint64 idle_s; /* unknown or 0 unless it has been idle for a while */
 } SpwRow;
 
 const char *spw_sort_key_to_string (SpwSortKey key);

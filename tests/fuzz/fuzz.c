@@ -166,7 +166,7 @@ use_snapshot (SpwSnapshot *snapshot, const SpwVerdict *verdict)
     }
 
   for (guint i = 0; i < snapshot->models->len; i++)
-    g_free (spw_describe_model (snapshot->models->pdata[i]));
+    g_free (spw_describe_model (snapshot, snapshot->models->pdata[i]));
 }
 
 static void

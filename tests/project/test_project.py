@@ -28,7 +28,7 @@ MAY_USE = {
     "cli": BASE | FIT | {"history", "probe", "actions", "sources", "config", "monitor", "service"},
     "desktop": BASE | {"actions", "sources", "config", "monitor", "service"},
     "ui": BASE | FIT | {"rules", "history", "servers", "actions", "sources", "config", "monitor",
-                        "service"},
+                        "service", "desktop"},
     "app": BASE | {"history", "sources", "config", "monitor", "service", "desktop", "ui"},
 }
 

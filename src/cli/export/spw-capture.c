@@ -203,8 +203,8 @@ add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verd
       {
         SpwProcessSample *row = ((SpwDeviceSample *) copy->devices->pdata[i])->processes->pdata[j];
 
-        clear_texts (&row->label, &row->label_kind, &row->user, &row->command, &row->icon,
-                     &row->app_id, &row->unit, &row->container, NULL);
+        clear_texts (&row->label, &row->label_kind, &row->user, &row->command, &row->folder,
+                     &row->icon, &row->app_id, &row->unit, &row->container, NULL);
       }
 
   scrubbed = spw_snapshot_to_json (copy, verdict, NULL);

@@ -14,12 +14,25 @@
 
 #define MAX_BLOCKS 2
 #define INDENT 2
-#define BAR_COLUMN 9
+#define MIN_BAR_COLUMN 9
 #define BAR_WIDTH 20
 #define FIGURE_WIDTH 24
 #define MAX_SPARKLINE_WIDTH 60
 #define MIN_SPARKLINE_WIDTH 10
 #define ROW_SPARKLINE_WIDTH 15
+
+/* After the longest title of a gauge, in this language. */
+static guint
+get_bar_column (SpwScreen *screen)
+{
+  const char *titles[] = { _ ("VRAM"), _ ("GTT"), _ ("Busy"), _ ("Power") };
+  guint column = MIN_BAR_COLUMN;
+
+  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
+    column = MAX (column, INDENT + spw_screen_measure (screen, titles[i]) + 2);
+
+  return column;
+}
 
 static SpwStyle
 get_severity_style (const SpwDeviceVerdict *verdict, SpwStyle calm)
@@ -96,12 +109,12 @@ draw_gauge (const SpwView *view,
   SpwGraph main_graph = spw_device_sample_works_from_gtt (spw_device_get_sample (device))
                             ? SPW_GRAPH_GTT
                             : SPW_GRAPH_VRAM;
-  guint sparkline_column = BAR_COLUMN + BAR_WIDTH + 2 + FIGURE_WIDTH;
+  guint sparkline_column = get_bar_column (screen) + BAR_WIDTH + 2 + FIGURE_WIDTH;
 
   spw_screen_begin_line (screen);
   spw_screen_move_to (screen, INDENT);
   spw_screen_add (screen, SPW_STYLE_DIM, title);
-  spw_screen_move_to (screen, BAR_COLUMN);
+  spw_screen_move_to (screen, get_bar_column (screen));
 
   /* The figure matters more than the bar. */
   if (screen->width >= sparkline_column)
@@ -200,7 +213,7 @@ draw_fact (SpwScreen *screen,
 
   spw_screen_move_to (screen, screen->column + (screen->column > 0 ? 3 : INDENT));
   spw_screen_add (screen, SPW_STYLE_DIM, title);
-  spw_screen_move_to (screen, MAX (screen->column + 1, BAR_COLUMN));
+  spw_screen_move_to (screen, MAX (screen->column + 1, get_bar_column (screen)));
   spw_screen_add (screen, spw_screen_track (screen, id, title, text, SPW_STYLE_PLAIN), text);
 }
 

@@ -28,7 +28,7 @@ draw_server (const SpwSnapshot *snapshot, const SpwServerSample *server, SpwScre
     if (spw_model_is_on (snapshot->models->pdata[i], server))
       {
         const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
-        g_autofree char *facts = spw_describe_model (model);
+        g_autofree char *facts = spw_describe_model (snapshot, model);
 
         spw_screen_begin_line (screen);
         spw_screen_move_to (screen, INDENT);

@@ -11,32 +11,17 @@
 #include "wording/spw-phrases.h"
 #include "wording/spw-trouble-phrases.h"
 
-/* "0.9 GiB free · Critical" */
-char *
-spw_tray_summarize (SpwDevice *device)
-{
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  const char *condition = spw_describe_condition (sample, spw_device_get_verdict (device));
-  g_autofree char *free_text = spw_describe_free (sample);
-  gboolean is_calm = !spw_device_verdict_is_troubled (spw_device_get_verdict (device)) &&
-                     sample->state == SPW_STATE_ACTIVE;
-
-  if (!spw_is_known (sample->free))
-    return g_strdup (condition);
-
-  return g_strjoin (" · ", free_text, is_calm ? NULL : condition, NULL);
-}
-
 /* It names the culprit of any trouble, else the top holder. */
 static void
-add_gpu_item (SpwTrayMenu *menu, SpwDevice *device, const char *source)
+add_gpu_item (SpwTrayMenu *menu, SpwSessionProxy *session, SpwDevice *device, const char *source)
 {
   const SpwSnapshot *snapshot = spw_device_get_snapshot (device);
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
   const SpwHolders *holders = spw_device_get_holders (device);
-  g_autofree char *gpu = spw_describe_gpu (snapshot, sample);
-  g_autofree char *summary = spw_tray_summarize (device);
+  g_autofree char *gpu =
+      spw_describe_gpu_at (spw_session_proxy_get_host (session), snapshot, sample);
+  g_autofree char *summary = spw_summarize_gpu (sample, verdict);
   g_autofree char *line = g_strdup_printf (_ ("%s: %s"), gpu, summary);
   g_autofree char *name = NULL, *label = NULL;
 
@@ -126,8 +111,8 @@ add_unload_items (SpwTrayMenu *menu, SpwSessionProxy *session, const char *sourc
     }
 }
 
-void
-spw_tray_fill_menu (SpwTrayMenu *menu, SpwSessionProxy *session)
+static void
+add_session (SpwTrayMenu *menu, SpwSessionProxy *session)
 {
   GListModel *devices = spw_session_proxy_get_devices (session);
   const char *source = spw_session_proxy_get_key (session);
@@ -136,13 +121,20 @@ spw_tray_fill_menu (SpwTrayMenu *menu, SpwSessionProxy *session)
     {
       g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
 
-      add_gpu_item (menu, device, source);
+      add_gpu_item (menu, session, device, source);
       add_offer_item (menu, session, device, source);
       add_resume_items (menu, session, device, source);
     }
   add_unload_items (menu, session, source);
   if (g_list_model_get_n_items (devices) > 0)
     spw_tray_menu_add_separator (menu);
+}
+
+void
+spw_tray_fill_menu (SpwTrayMenu *menu, SpwWatchlist *watchlist)
+{
+  for (guint i = 0; spw_watchlist_get (watchlist, i) != NULL; i++)
+    add_session (menu, spw_watchlist_get (watchlist, i));
 
   spw_tray_menu_add (menu, _ ("Show"), "show", NULL);
   spw_tray_menu_add (menu, _ ("Mute Alerts for an Hour"), "mute", NULL);

@@ -5,8 +5,6 @@
 #pragma once
 
 #include "desktop/tray/spw-tray-menu.h"
-#include "service/spw-session-proxy.h"
+#include "service/spw-watchlist.h"
 
-/* Returns: (transfer full) */
-char *spw_tray_summarize (SpwDevice *device);
-void spw_tray_fill_menu (SpwTrayMenu *menu, SpwSessionProxy *session);
+void spw_tray_fill_menu (SpwTrayMenu *menu, SpwWatchlist *watchlist);

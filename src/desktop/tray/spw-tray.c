@@ -19,6 +19,7 @@
 #define ITEM_PATH "/StatusNotifierItem"
 #define WATCHER_NAME "org.kde.StatusNotifierWatcher"
 #define WATCHER_PATH "/StatusNotifierWatcher"
+#define INDICATOR_NAME APP_ID ".Indicator"
 
 #define TOOLTIP_HOLDERS 3
 
@@ -28,15 +29,17 @@ struct _SpwTray
 
   GDBusConnection *connection;
   GActionGroup *actions; /* outlives the tray */
-  SpwSessionProxy *session;
-  gulong updated_id;
+  SpwWatchlist *watchlist;
 
   guint export_id;
   guint watch_id;
+  guint indicator_id;
   gboolean has_watcher;
+  gboolean has_indicator;
 
   /* As the panel has them. */
   SpwTrayMenu *menu;
+  gboolean is_active;
   SpwGauge gauge;
   GVariant *tooltip;
 };
@@ -48,36 +51,6 @@ get_fullness (const SpwDeviceSample *sample)
 {
   return spw_size_to_double (spw_size_subtract (sample->capacity, sample->free)) /
          spw_size_to_double (sample->capacity);
-}
-
-/* By its severity, then by how full it is. RAM that others use is no pressure on an iGPU. */
-static double
-measure_pressure (SpwDevice *device)
-{
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  double own_share = spw_size_to_double (spw_device_sample_get_used (sample)) /
-                     spw_size_to_double (sample->capacity);
-
-  return 2 * spw_device_get_verdict (device)->severity +
-         (isnan (own_share) ? -1 : MIN (own_share, 1));
-}
-
-/* NULL if there is no GPU. */
-static SpwDevice *
-find_most_pressed (SpwTray *self)
-{
-  GListModel *devices = spw_session_proxy_get_devices (self->session);
-  SpwDevice *worst = NULL;
-
-  for (guint i = 0; i < g_list_model_get_n_items (devices); i++)
-    {
-      g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
-
-      if (worst == NULL || measure_pressure (device) > measure_pressure (worst))
-        worst = device;
-    }
-
-  return worst;
 }
 
 static void
@@ -124,12 +97,12 @@ escape_for_tooltip (const char *text)
 }
 
 static char *
-format_tooltip_markup (SpwTray *self, SpwDevice *device)
+format_tooltip_markup (SpwSessionProxy *session, SpwDevice *device)
 {
   const SpwHolders *holders = spw_device_get_holders (device);
   const SpwSnapshot *snapshot = spw_device_get_snapshot (device);
   g_autofree char *gpu = spw_describe_gpu (snapshot, spw_device_get_sample (device));
-  g_autoptr (GString) text = g_string_new (spw_session_proxy_get_title (self->session));
+  g_autoptr (GString) text = g_string_new (spw_session_proxy_get_title (session));
 
   g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", gpu);
   for (guint i = 0; i < MIN (holders->n_top, TOOLTIP_HOLDERS); i++)
@@ -146,11 +119,13 @@ format_tooltip_markup (SpwTray *self, SpwDevice *device)
 
 /* Panels differ over whether the title is markup, so it holds our own words only. */
 static void
-update_tooltip (SpwTray *self, SpwDevice *device)
+update_tooltip (SpwTray *self, SpwSessionProxy *session, SpwDevice *device)
 {
-  g_autofree char *title =
-      device != NULL ? spw_tray_summarize (device) : g_strdup (_ ("No GPU found"));
-  g_autofree char *markup = device != NULL ? format_tooltip_markup (self, device) : g_strdup ("");
+  g_autofree char *title = device != NULL ? spw_summarize_gpu (spw_device_get_sample (device),
+                                                               spw_device_get_verdict (device))
+                                          : g_strdup (_ ("No GPU found"));
+  g_autofree char *markup =
+      device != NULL ? format_tooltip_markup (session, device) : g_strdup ("");
   g_autoptr (GVariant) before = self->tooltip;
 
   self->tooltip = g_variant_ref_sink (g_variant_new ("(sa(iiay)ss)", "", NULL, title, markup));
@@ -162,15 +137,16 @@ update_tooltip (SpwTray *self, SpwDevice *device)
 static void
 update (SpwTray *self)
 {
+  SpwSessionProxy *session = NULL;
   SpwDevice *device;
 
-  if (self->session == NULL || (!self->has_watcher && self->tooltip != NULL))
+  if (self->tooltip != NULL && !(self->has_watcher && self->is_active))
     return;
 
-  device = find_most_pressed (self);
+  device = spw_watchlist_find_most_pressed (self->watchlist, &session);
   update_gauge (self, device);
-  update_tooltip (self, device);
-  spw_tray_fill_menu (self->menu, self->session);
+  update_tooltip (self, session, device);
+  spw_tray_fill_menu (self->menu, self->watchlist);
 }
 
 static void
@@ -193,7 +169,22 @@ method_call_cb (GDBusConnection *connection,
 static const char *
 get_status (SpwTray *self)
 {
-  return self->session != NULL ? "Active" : "Passive";
+  return self->is_active ? "Active" : "Passive";
+}
+
+static void
+update_status (SpwTray *self)
+{
+  gboolean is_active = spw_watchlist_get (self->watchlist, 0) != NULL && !self->has_indicator;
+
+  if (self->is_active == is_active)
+    return;
+
+  self->is_active = is_active;
+  update (self);
+  if (self->export_id != 0)
+    g_dbus_connection_emit_signal (self->connection, NULL, ITEM_PATH, ITEM_INTERFACE, "NewStatus",
+                                   g_variant_new ("(s)", get_status (self)), NULL);
 }
 
 static GVariant *
@@ -258,11 +249,12 @@ spw_tray_finalize (GObject *object)
   SpwTray *self = SPW_TRAY (object);
 
   g_clear_handle_id (&self->watch_id, g_bus_unwatch_name);
+  g_clear_handle_id (&self->indicator_id, g_bus_unwatch_name);
   if (self->export_id != 0)
     g_dbus_connection_unregister_object (self->connection, self->export_id);
   spw_tray_menu_free (self->menu);
   g_clear_pointer (&self->tooltip, g_variant_unref);
-  g_clear_object (&self->session);
+  g_object_unref (self->watchlist);
   g_object_unref (self->connection);
 
   G_OBJECT_CLASS (spw_tray_parent_class)->finalize (object);
@@ -279,55 +271,65 @@ spw_tray_init (SpwTray *self)
 {
 }
 
-/* The icon shows while there is a session. */
-SpwTray *
-spw_tray_new (GDBusConnection *connection, GActionGroup *actions)
+static void
+indicator_appeared_cb (GDBusConnection *connection,
+                       const char *name,
+                       const char *owner,
+                       gpointer self)
 {
-  SpwTray *self = g_object_new (SPW_TYPE_TRAY, NULL);
-
-  self->connection = g_object_ref (connection);
-  self->actions = actions;
-  self->menu = spw_tray_menu_new (connection, actions);
-  g_signal_connect_object (actions, "action-state-changed::mute", G_CALLBACK (update), self,
-                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-
-  return self;
+  SPW_TRAY (self)->has_indicator = TRUE;
+  update_status (self);
 }
 
-void
-spw_tray_set_session (SpwTray *self, SpwSessionProxy *session)
+static void
+indicator_vanished_cb (GDBusConnection *connection, const char *name, gpointer self)
+{
+  SPW_TRAY (self)->has_indicator = FALSE;
+  update_status (self);
+}
+
+/* A panel hears of the item only once there is something to show. */
+static void
+watchlist_changed_cb (SpwTray *self)
 {
   static const GDBusInterfaceVTable vtable = { method_call_cb, get_property_cb };
 
-  g_return_if_fail (SPW_IS_TRAY (self));
-
-  if (self->session == session)
+  update_status (self);
+  if (self->export_id != 0 || spw_watchlist_get (self->watchlist, 0) == NULL)
     return;
 
-  g_clear_signal_handler (&self->updated_id, self->session);
-  g_set_object (&self->session, session);
-  if (self->export_id != 0)
-    g_dbus_connection_emit_signal (self->connection, NULL, ITEM_PATH, ITEM_INTERFACE, "NewStatus",
-                                   g_variant_new ("(s)", get_status (self)), NULL);
-  if (session == NULL)
-    return;
-
-  self->updated_id =
-      g_signal_connect_object (session, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   update (self);
-
-  if (self->export_id != 0)
-    return;
-
   self->export_id = spw_bus_export (self->connection, ITEM_PATH, ITEM_INTERFACE, &vtable, self);
   self->watch_id =
       g_bus_watch_name_on_connection (self->connection, WATCHER_NAME, G_BUS_NAME_WATCHER_FLAGS_NONE,
                                       watcher_appeared_cb, watcher_vanished_cb, self, NULL);
 }
 
-/* Whether the desktop has a tray. */
+/* The icon shows while @watchlist, which must still be empty, has a session. */
+SpwTray *
+spw_tray_new (GDBusConnection *connection, GActionGroup *actions, SpwWatchlist *watchlist)
+{
+  SpwTray *self = g_object_new (SPW_TYPE_TRAY, NULL);
+
+  self->connection = g_object_ref (connection);
+  self->actions = actions;
+  self->watchlist = g_object_ref (watchlist);
+  self->menu = spw_tray_menu_new (connection, actions);
+  self->indicator_id =
+      g_bus_watch_name_on_connection (connection, INDICATOR_NAME, G_BUS_NAME_WATCHER_FLAGS_NONE,
+                                      indicator_appeared_cb, indicator_vanished_cb, self, NULL);
+  g_signal_connect_object (actions, "action-state-changed::mute", G_CALLBACK (update), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  g_signal_connect_object (watchlist, "changed", G_CALLBACK (watchlist_changed_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (watchlist, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+
+  return self;
+}
+
+/* Whether the desktop has a tray, or the indicator. */
 gboolean
 spw_tray_is_shown (SpwTray *self)
 {
-  return self->has_watcher;
+  return self->has_watcher || self->has_indicator;
 }

@@ -114,8 +114,9 @@ relabel (SpwIdentifier *self,
          const SpwProcStat *stat,
          const char *cgroup)
 {
-  g_autofree char *link = g_strdup_printf ("%d/cwd", pid);
-  g_autofree char *folder = spw_file_read_link_name (self->procfs->dir, link);
+  g_autofree char *link = g_strdup_printf ("%s/%d/cwd", self->procfs->dir, pid);
+  g_autofree char *path = g_file_read_link (link, NULL);
+  g_autofree char *folder = path != NULL ? g_path_get_basename (path) : NULL;
   SpwLabelFacts facts = { stat->comm,
                           (const char *const *) identity->arguments,
                           cgroup,
@@ -127,6 +128,7 @@ relabel (SpwIdentifier *self,
   g_clear_pointer (&identity->names, spw_process_sample_free);
   identity->names = spw_process_sample_new (pid);
   spw_label_apply (&facts, self->apps, identity->names);
+  identity->names->folder = spw_text_clean (path, SPW_TEXT_MAX);
 }
 
 /* Masking and labelling are redone only when what they go by has changed. */

@@ -71,6 +71,8 @@ parse_model (JsonNode *entry, GPtrArray *models)
 
   model->size =
       spw_json_read_count (spw_json_get_member (spw_json_get_member (entry, "meta"), "size"));
+  model->context =
+      spw_json_read_count (spw_json_get_member (spw_json_get_member (entry, "meta"), "n_ctx"));
   model->is_in_server = word == NULL;
   if (model->is_in_server)
     return;

@@ -42,6 +42,7 @@ parse_list (const SpwReply *reply, GPtrArray *models)
 
       model->size = spw_json_read_count (spw_json_get_member (entry, "size"));
       model->vram = spw_json_read_count (spw_json_get_member (entry, "size_vram"));
+      model->context = spw_json_read_count (spw_json_get_member (entry, "context_length"));
       model->expires_us = parse_expiry (spw_json_peek_text (entry, "expires_at"));
       model->digest = g_strdup (spw_json_peek_text (entry, "digest"));
       model->can_unload = TRUE;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Shows a SpwHistoryRange. The pointer or the keys move a cursor through it, and emit
- * ::cursor-moved. */
+ * ::cursor-moved. A drag or a key asks for another span with ::zoomed (gint64 from_ms, to_ms). */
 
 #pragma once
 

@@ -17,6 +17,8 @@
 #define N_STEPS 720
 #define MAX_PEAKS 8
 #define MAX_EPISODES 30
+#define MIN_SPAN_MS 10000
+#define MAX_SPAN_MS (SPW_MINUTE_MS * 60 * 24 * 30)
 #define BEFORE_FREEZE_MS (3 * SPW_MINUTE_MS)
 
 struct _SpwHistoryPage
@@ -29,6 +31,7 @@ struct _SpwHistoryPage
   GtkLabel *figures;
   GtkLabel *holders;
   SpwChart *chart;
+  GtkBox *lists;
   SpwFactGroup *peaks;
   SpwFactGroup *remedies;
   GtkListBox *episodes;
@@ -208,6 +211,7 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   gint64 from_ms = self->minutes > 0 ? to_ms - self->minutes * SPW_MINUTE_MS : self->from_ms;
   gint64 step_ms = (to_ms - from_ms) / N_STEPS;
 
+  spw_box_set_horizontal (self->lists, spw_device_bin_is_wide (self));
   gtk_stack_set_visible_child_name (self->stack,
                                     spw_session_proxy_has_history (self->session) ? "on" : "off");
   if (!spw_session_proxy_has_history (self->session) ||
@@ -242,6 +246,14 @@ set_minutes (SpwHistoryPage *self, guint minutes)
   read_again (self);
   if (has_changed)
     g_object_notify_by_pspec (G_OBJECT (self), minutes_spec);
+}
+
+static void
+zoomed_cb (SpwHistoryPage *self, gint64 from_ms, gint64 to_ms)
+{
+  self->from_ms = CLAMP (from_ms, to_ms - MAX_SPAN_MS, to_ms - MIN_SPAN_MS);
+  self->to_ms = to_ms;
+  set_minutes (self, 0);
 }
 
 static void
@@ -317,10 +329,12 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, figures);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, holders);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, chart);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, lists);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, peaks);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, remedies);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
   gtk_widget_class_bind_template_callback (widget_class, show_cursor);
+  gtk_widget_class_bind_template_callback (widget_class, zoomed_cb);
   gtk_widget_class_bind_template_callback (widget_class, episode_activated_cb);
 }
 

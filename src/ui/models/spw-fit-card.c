@@ -97,7 +97,7 @@ show_fit (SpwFitCard *self, const SpwFit *fit, SpwDevice *device)
   take_text (self->ways, describe_ways (fit, &advice));
   take_text (self->notes, g_strjoinv ("\n", notes));
   spw_widget_set_variant (self->verdict, spw_get_fit_class (fit));
-  spw_marked_bar_show_holders (self->bar, device, &ghost, !spw_device_bin_is_narrow (self));
+  spw_marked_bar_show_holders (self->bar, device, &ghost);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->slider), GTK_ACCESSIBLE_PROPERTY_VALUE_TEXT,
                                   spw_print_digits (digits, fit->options.context), -1);
 }

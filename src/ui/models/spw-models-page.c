@@ -10,7 +10,7 @@
 #include "config/spw-settings.h"
 #include "ui/models/spw-fit-card.h"
 #include "ui/models/spw-fit-row.h"
-#include "ui/now/spw-model-list.h"
+#include "ui/models/spw-model-list.h"
 #include "ui/preferences/spw-word-list.h"
 #include "ui/widgets/spw-compat.h"
 

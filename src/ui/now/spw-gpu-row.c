@@ -6,7 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "ui/widgets/spw-bar.h"
+#include "ui/widgets/spw-holder-bar.h"
+#include "util/spw-format.h"
 #include "wording/spw-phrases.h"
 
 struct _SpwGpuRow
@@ -16,6 +17,7 @@ struct _SpwGpuRow
   GtkWidget *warning;
   GtkLabel *summary;
   SpwBar *bar;
+  GtkLabel *facts;
 };
 
 G_DEFINE_FINAL_TYPE (SpwGpuRow, spw_gpu_row, SPW_TYPE_DEVICE_BIN)
@@ -33,6 +35,28 @@ format_name (SpwGpuRow *self, const char *name, gboolean integrated)
   return integrated ? g_strdup_printf (_ ("%s · shared"), name) : g_strdup (name);
 }
 
+/* "44 % busy · 67 °C · Blender", as far as that is known. */
+static char *
+describe_work (SpwDevice *device)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  const SpwHolders *holders = spw_device_get_holders (device);
+  double celsius = spw_device_sample_get_temperature (sample);
+  g_autofree char *percent = spw_format_percent (sample->busy_percent);
+  g_autoptr (GPtrArray) facts = g_ptr_array_new_with_free_func (g_free);
+
+  if (!isnan (sample->busy_percent))
+    /* Translators: %s is a percentage */
+    g_ptr_array_add (facts, g_strdup_printf (_ ("%s busy"), percent));
+  if (!isnan (celsius))
+    g_ptr_array_add (facts, spw_format_celsius (celsius));
+  if (holders->n_top > 0)
+    g_ptr_array_add (facts, g_strdup (holders->top[0].label));
+
+  g_ptr_array_add (facts, NULL);
+  return g_strjoinv (" · ", (GStrv) facts->pdata);
+}
+
 static void
 spw_gpu_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
@@ -42,8 +66,7 @@ spw_gpu_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
   const char *trouble_class = spw_get_severity_class (verdict);
   const char *condition = spw_describe_condition (sample, verdict);
   g_autofree char *free_text = spw_describe_free (sample);
-  SpwSegment used = { trouble_class != NULL ? trouble_class : "accent", NULL,
-                      spw_size_subtract (sample->capacity, sample->free) };
+  g_autofree char *facts = describe_work (device);
 
   gtk_label_set_label (
       self->summary,
@@ -52,7 +75,8 @@ spw_gpu_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
   spw_widget_set_variant (self->warning, trouble_class);
   spw_widget_set_tooltip (self->warning, condition);
   gtk_widget_set_visible (self->warning, trouble_class != NULL);
-  spw_bar_set_segments (self->bar, &used, 1, used.size, sample->capacity);
+  gtk_label_set_label (self->facts, facts);
+  spw_bar_show_fullness (self->bar, device);
 }
 
 static void
@@ -67,6 +91,7 @@ spw_gpu_row_class_init (SpwGpuRowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwGpuRow, warning);
   gtk_widget_class_bind_template_child (widget_class, SpwGpuRow, summary);
   gtk_widget_class_bind_template_child (widget_class, SpwGpuRow, bar);
+  gtk_widget_class_bind_template_child (widget_class, SpwGpuRow, facts);
   gtk_widget_class_bind_template_callback (widget_class, format_index);
   gtk_widget_class_bind_template_callback (widget_class, format_name);
 }

@@ -99,15 +99,13 @@ refresh_way_out (SpwMemoryCard *self, SpwDevice *device)
   g_autofree char *label = spw_label_offer (spw_device_get_snapshot (device), offer);
 
   spw_offer_way_out (self->offer_button, offer);
-  gtk_orientable_set_orientation (GTK_ORIENTABLE (gtk_widget_get_parent (self->offer_button)),
-                                  label != NULL && spw_device_bin_is_narrow (self)
-                                      ? GTK_ORIENTATION_VERTICAL
-                                      : GTK_ORIENTATION_HORIZONTAL);
+  spw_box_set_horizontal (gtk_widget_get_parent (self->offer_button),
+                          label == NULL || !spw_device_bin_is_narrow (self));
   gtk_widget_set_visible (self->trouble_icon, label == NULL || !spw_device_bin_is_narrow (self));
 
-  /* The sentence wraps before the button's words are cut. */
+  /* The sentence wraps before the button's words do. */
   if (label != NULL && !spw_device_bin_is_narrow (self))
-    gtk_label_set_width_chars (self->offer_label, (int) MIN (g_utf8_strlen (label, -1), 30));
+    gtk_label_set_width_chars (self->offer_label, (int) MIN (g_utf8_strlen (label, -1), 20));
   else
     gtk_label_set_width_chars (self->offer_label, -1);
 
@@ -127,8 +125,7 @@ spw_memory_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 
   refresh_layout (self, spw_device_bin_is_narrow (self));
   refresh_badge (self, spw_device_get_sample (device), spw_device_get_verdict (device));
-  /* Where there is no room for a legend, the colours in the list of processes stand in for it. */
-  spw_marked_bar_show_holders (self->main_bar, device, NULL, !spw_device_bin_is_narrow (self));
+  spw_marked_bar_show_holders (self->main_bar, device, NULL);
   refresh_way_out (self, device);
   refresh_pool_bars (self, spw_device_get_sample (device));
 }

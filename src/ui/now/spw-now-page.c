@@ -4,27 +4,31 @@
 
 #include "ui/now/spw-graph-card.h"
 #include "ui/now/spw-memory-card.h"
-#include "ui/now/spw-model-list.h"
 #include "ui/processes/spw-process-list.h"
+
+#define GRAPHS_WIDTH_PX 350
 
 struct _SpwNowPage
 {
   SpwDeviceBin parent_instance;
 
-  SpwModelList *models;
-  GtkOrientable *graphs;
+  GtkWidget *top;
+  GtkWidget *graphs;
   SpwProcessList *processes;
 };
 
 G_DEFINE_FINAL_TYPE (SpwNowPage, spw_now_page, SPW_TYPE_DEVICE_BIN)
 
+/* The graphs stand two by two beside the memory where there is room, and else below it. */
 static void
 spw_now_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
-  spw_model_list_show (SPW_NOW_PAGE (bin)->models, spw_device_get_snapshot (device));
-  gtk_orientable_set_orientation (SPW_NOW_PAGE (bin)->graphs, spw_device_bin_is_narrow (bin)
-                                                                  ? GTK_ORIENTATION_VERTICAL
-                                                                  : GTK_ORIENTATION_HORIZONTAL);
+  SpwNowPage *self = SPW_NOW_PAGE (bin);
+  gboolean is_wide = spw_device_bin_is_wide (self);
+
+  spw_box_set_horizontal (self->top, is_wide);
+  spw_box_set_horizontal (self->graphs, !is_wide && !spw_device_bin_is_narrow (self));
+  gtk_widget_set_size_request (self->graphs, is_wide ? GRAPHS_WIDTH_PX : -1, -1);
 }
 
 static void
@@ -36,10 +40,9 @@ spw_now_page_class_init (SpwNowPageClass *klass)
 
   g_type_ensure (SPW_TYPE_GRAPH_CARD);
   g_type_ensure (SPW_TYPE_MEMORY_CARD);
-  g_type_ensure (SPW_TYPE_MODEL_LIST);
   g_type_ensure (SPW_TYPE_PROCESS_LIST);
   spw_widget_class_set_template (widget_class, "spw-now-page");
-  gtk_widget_class_bind_template_child (widget_class, SpwNowPage, models);
+  gtk_widget_class_bind_template_child (widget_class, SpwNowPage, top);
   gtk_widget_class_bind_template_child (widget_class, SpwNowPage, graphs);
   gtk_widget_class_bind_template_child (widget_class, SpwNowPage, processes);
 }

@@ -10,6 +10,7 @@
 #include "rules/spw-policy.h"
 #include "ui/widgets/spw-marked-bar.h"
 #include "util/spw-format.h"
+#include "wording/spw-phrases.h"
 
 /* Long enough that "1" on the way to "15%" is neither stored nor complained of. */
 #define TYPING_PAUSE_MS 500
@@ -25,16 +26,23 @@ struct _SpwGpuPreferences
   GtkSwitch *notify;
 
   GSettings *settings;
-  char *id;
+  char *id; /* as the settings have it */
   guint pause_id;
 };
 
 G_DEFINE_FINAL_TYPE (SpwGpuPreferences, spw_gpu_preferences, SPW_TYPE_DEVICE_BIN)
 
-static char *
-escape (SpwGpuPreferences *self, const char *text)
+static void
+set_title (SpwGpuPreferences *self, SpwSessionProxy *session, SpwDevice *device)
 {
-  return g_markup_escape_text (text != NULL ? text : "", -1);
+  g_autofree char *name =
+      spw_describe_gpu_at (spw_session_proxy_get_host (session), spw_device_get_snapshot (device),
+                           spw_device_get_sample (device));
+  g_autofree char *title = g_markup_escape_text (name, -1);
+  g_autofree char *description = g_markup_escape_text (spw_device_get_id (device), -1);
+
+  g_object_set (adw_bin_get_child (ADW_BIN (self)), "title", title, "description", description,
+                NULL);
 }
 
 static char *
@@ -179,7 +187,6 @@ spw_gpu_preferences_class_init (SpwGpuPreferencesClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwGpuPreferences, preview);
   gtk_widget_class_bind_template_child (widget_class, SpwGpuPreferences, outcome);
   gtk_widget_class_bind_template_child (widget_class, SpwGpuPreferences, notify);
-  gtk_widget_class_bind_template_callback (widget_class, escape);
 }
 
 static void
@@ -189,13 +196,15 @@ spw_gpu_preferences_init (SpwGpuPreferences *self)
 }
 
 GtkWidget *
-spw_gpu_preferences_new (SpwDevice *device, GSettings *settings)
+spw_gpu_preferences_new (SpwSessionProxy *session, SpwDevice *device, GSettings *settings)
 {
   SpwGpuPreferences *self = g_object_new (SPW_TYPE_GPU_PREFERENCES, "device", device, NULL);
   g_autofree char *low = NULL, *critical = NULL;
 
   self->settings = g_object_ref (settings);
-  self->id = g_strdup (spw_device_get_id (device));
+  self->id =
+      spw_settings_name_gpu (spw_session_proxy_get_key (session), spw_device_get_id (device));
+  set_title (self, session, device);
 
   spw_settings_get_thresholds (settings, self->id, &low, &critical);
   gtk_editable_set_text (self->low, low);

@@ -4,9 +4,11 @@
 
 #pragma once
 
+#include "service/spw-session-proxy.h"
 #include "ui/widgets/spw-device-bin.h"
 
 #define SPW_TYPE_GPU_PREFERENCES (spw_gpu_preferences_get_type ())
 G_DECLARE_FINAL_TYPE (SpwGpuPreferences, spw_gpu_preferences, SPW, GPU_PREFERENCES, SpwDeviceBin)
 
-GtkWidget *spw_gpu_preferences_new (SpwDevice *device, GSettings *settings);
+GtkWidget *
+spw_gpu_preferences_new (SpwSessionProxy *session, SpwDevice *device, GSettings *settings);

@@ -7,10 +7,12 @@
 #include <glib/gi18n.h>
 
 #include "config/spw-settings.h"
+#include "desktop/spw-indicator.h"
 #include "ui/preferences/spw-gpu-preferences.h"
 #include "ui/preferences/spw-guard-preferences.h"
 #include "ui/preferences/spw-server-preferences.h"
 #include "ui/preferences/spw-word-list.h"
+#include "ui/widgets/spw-fact-group.h"
 
 struct _SpwPreferences
 {
@@ -21,9 +23,11 @@ struct _SpwPreferences
   GtkListBox *expected;
   GtkBox *gpus;
   GtkWidget *no_gpus;
+  SpwFactGroup *indicator;
+  GtkListBox *hosts;
 
   GSettings *settings;
-
+  SpwWatchlist *watchlist;
   gboolean has_typed_command;
 };
 
@@ -34,28 +38,77 @@ static const char *const switch_keys[] = { "run-in-background", "start-at-login"
 
 G_DEFINE_FINAL_TYPE (SpwPreferences, spw_preferences, ADW_TYPE_PREFERENCES_WINDOW)
 
-static void
-devices_changed_cb (SpwPreferences *self,
-                    guint position,
-                    guint n_removed,
-                    guint n_added,
-                    GListModel *devices)
+static gboolean
+is_still_watched (SpwPreferences *self, SpwDevice *device)
 {
-  GtkWidget *before = self->no_gpus;
+  SpwSessionProxy *session;
 
-  for (guint i = 0; i < position; i++)
-    before = gtk_widget_get_next_sibling (before);
-  for (guint i = 0; i < n_removed; i++)
-    gtk_box_remove (self->gpus, gtk_widget_get_next_sibling (before));
+  for (guint i = 0; (session = spw_watchlist_get (self->watchlist, i)) != NULL; i++)
+    if (spw_session_proxy_find_device (session, spw_device_get_id (device)) == device)
+      return TRUE;
 
-  for (guint i = n_added; i > 0; i--)
+  return FALSE;
+}
+
+/* Gives each GPU of @session a group after @last, unless it has one. Returns the last of them. */
+static GtkWidget *
+add_gpus (SpwPreferences *self, SpwSessionProxy *session, GtkWidget *last)
+{
+  GListModel *devices = spw_session_proxy_get_devices (session);
+
+  for (guint i = 0; spw_session_proxy_is_live (session) && i < g_list_model_get_n_items (devices);
+       i++)
     {
-      g_autoptr (SpwDevice) device = g_list_model_get_item (devices, position + i - 1);
+      g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
+      GtkWidget *next = gtk_widget_get_next_sibling (last);
 
-      gtk_box_insert_child_after (self->gpus, spw_gpu_preferences_new (device, self->settings),
-                                  before);
+      if (next == NULL || spw_device_bin_get_device (next) != device)
+        gtk_box_insert_child_after (
+            self->gpus, spw_gpu_preferences_new (session, device, self->settings), last);
+      last = gtk_widget_get_next_sibling (last);
     }
-  gtk_widget_set_visible (self->no_gpus, g_list_model_get_n_items (devices) == 0);
+
+  return last;
+}
+
+/* A group stays for as long as its GPU does, so that nothing typed into it is lost. */
+static void
+show_gpus (SpwPreferences *self)
+{
+  GtkWidget *last = self->no_gpus, *next;
+
+  while ((next = gtk_widget_get_next_sibling (last)) != NULL)
+    if (is_still_watched (self, spw_device_bin_get_device (next)))
+      last = next;
+    else
+      gtk_box_remove (self->gpus, next);
+
+  last = self->no_gpus;
+  for (guint i = 0; spw_watchlist_get (self->watchlist, i) != NULL; i++)
+    last = add_gpus (self, spw_watchlist_get (self->watchlist, i), last);
+  gtk_widget_set_visible (self->no_gpus, last == self->no_gpus);
+}
+
+static void
+show_indicator (SpwPreferences *self)
+{
+  g_autofree char *install = spw_indicator_get_install_command ();
+
+  if (!spw_indicator_is_supported ())
+    return;
+
+  if (install != NULL)
+    spw_fact_group_add_command (self->indicator, _ ("Install It"), install);
+  spw_fact_group_add_command (self->indicator, _ ("Log Out and In Again, and Turn It On"),
+                              "gnome-extensions enable " SPW_INDICATOR_UUID);
+  spw_fact_group_finish (self->indicator);
+}
+
+static void
+copy_cb (GtkWidget *widget, const char *action, GVariant *text)
+{
+  gdk_clipboard_set_text (gtk_widget_get_clipboard (widget), g_variant_get_string (text, NULL));
+  adw_preferences_window_add_toast (ADW_PREFERENCES_WINDOW (widget), adw_toast_new (_ ("Copied")));
 }
 
 static void
@@ -94,11 +147,21 @@ clear_clicked_cb (SpwPreferences *self)
 }
 
 static void
-spw_preferences_finalize (GObject *object)
+spw_preferences_dispose (GObject *object)
 {
   SpwPreferences *self = SPW_PREFERENCES (object);
 
-  g_object_unref (self->settings);
+  if (self->watchlist != NULL)
+    g_signal_handlers_disconnect_by_data (self->watchlist, self);
+  g_clear_object (&self->watchlist);
+
+  G_OBJECT_CLASS (spw_preferences_parent_class)->dispose (object);
+}
+
+static void
+spw_preferences_finalize (GObject *object)
+{
+  g_object_unref (SPW_PREFERENCES (object)->settings);
 
   G_OBJECT_CLASS (spw_preferences_parent_class)->finalize (object);
 }
@@ -108,14 +171,19 @@ spw_preferences_class_init (SpwPreferencesClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->dispose = spw_preferences_dispose;
   G_OBJECT_CLASS (klass)->finalize = spw_preferences_finalize;
 
+  gtk_widget_class_install_action (widget_class, "win.copy", "s", copy_cb);
+  g_type_ensure (SPW_TYPE_FACT_GROUP);
   spw_widget_class_set_template (widget_class, "spw-preferences");
   gtk_widget_class_bind_template_child (widget_class, SpwPreferences, interval);
   gtk_widget_class_bind_template_child (widget_class, SpwPreferences, command);
   gtk_widget_class_bind_template_child (widget_class, SpwPreferences, expected);
   gtk_widget_class_bind_template_child (widget_class, SpwPreferences, gpus);
   gtk_widget_class_bind_template_child (widget_class, SpwPreferences, no_gpus);
+  gtk_widget_class_bind_template_child (widget_class, SpwPreferences, indicator);
+  gtk_widget_class_bind_template_child (widget_class, SpwPreferences, hosts);
   gtk_widget_class_bind_template_callback (widget_class, command_typed_cb);
   gtk_widget_class_bind_template_callback (widget_class, store_command);
   gtk_widget_class_bind_template_callback (widget_class, clear_clicked_cb);
@@ -129,9 +197,8 @@ spw_preferences_init (SpwPreferences *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-/* @session gives the GPUs, and may be NULL. */
-GtkWindow *
-spw_preferences_new (GtkApplication *application, GSettings *settings, SpwSessionProxy *session)
+static GtkWindow *
+create (GtkApplication *application, GSettings *settings, SpwWatchlist *watchlist)
 {
   SpwPreferences *self = g_object_new (SPW_TYPE_PREFERENCES, "application", application, NULL);
   g_autofree char *command = g_settings_get_string (settings, "alert-command");
@@ -151,14 +218,51 @@ spw_preferences_new (GtkApplication *application, GSettings *settings, SpwSessio
   adw_preferences_window_add (ADW_PREFERENCES_WINDOW (self), spw_guard_preferences_new (settings));
   adw_preferences_window_add (ADW_PREFERENCES_WINDOW (self), spw_server_preferences_new (settings));
 
-  if (session != NULL)
-    {
-      GListModel *devices = spw_session_proxy_get_devices (session);
+  spw_word_list_bind (self->hosts, settings, "watched-hosts", NULL, FALSE);
+  show_indicator (self);
 
-      g_signal_connect_object (devices, "items-changed", G_CALLBACK (devices_changed_cb), self,
-                               G_CONNECT_SWAPPED);
-      devices_changed_cb (self, 0, 0, g_list_model_get_n_items (devices), devices);
-    }
+  self->watchlist = g_object_ref (watchlist);
+  g_signal_connect_swapped (watchlist, "updated", G_CALLBACK (show_gpus), self);
+  show_gpus (self);
 
   return GTK_WINDOW (self);
+}
+
+/* Nullable. */
+static GtkWindow *
+find (GtkApplication *application)
+{
+  for (GList *item = gtk_application_get_windows (application); item != NULL; item = item->next)
+    if (SPW_IS_PREFERENCES (item->data))
+      return item->data;
+
+  return NULL;
+}
+
+/* @page is "gpu", "guard" or "indicator", or NULL to leave the choice as it is. */
+void
+spw_preferences_show (GtkApplication *application,
+                      GSettings *settings,
+                      SpwWatchlist *watchlist,
+                      const char *page)
+{
+  GtkWindow *parent = gtk_application_get_active_window (application);
+  GtkWindow *window = find (application);
+
+  if (window == NULL)
+    {
+      window = create (application, settings, watchlist);
+      gtk_window_set_transient_for (window, parent);
+    }
+
+  if (page != NULL)
+    adw_preferences_window_set_visible_page_name (ADW_PREFERENCES_WINDOW (window), page);
+  gtk_window_present (window);
+}
+
+void
+spw_preferences_close (GtkApplication *application)
+{
+  if (find (application) != NULL)
+    gtk_window_destroy (find (application));
 }

@@ -4,11 +4,14 @@
 
 #pragma once
 
-#include "service/spw-session-proxy.h"
+#include "service/spw-watchlist.h"
 #include "ui/widgets/spw-widgets.h"
 
 #define SPW_TYPE_PREFERENCES (spw_preferences_get_type ())
 G_DECLARE_FINAL_TYPE (SpwPreferences, spw_preferences, SPW, PREFERENCES, AdwPreferencesWindow)
 
-GtkWindow *
-spw_preferences_new (GtkApplication *application, GSettings *settings, SpwSessionProxy *session);
+void spw_preferences_show (GtkApplication *application,
+                           GSettings *settings,
+                           SpwWatchlist *watchlist,
+                           const char *page);
+void spw_preferences_close (GtkApplication *application);

@@ -198,6 +198,7 @@ add_controllers (Actions *self)
   static const char *const keys[][2] = {
     { "Delete", "process.end" },
     { "<Control>c", "process.copy" },
+    { "<Control>u", "process.unload" },
     { "<Shift>F10|Menu", "process.menu" },
   };
   GtkEventController *shortcuts = gtk_shortcut_controller_new ();

@@ -46,11 +46,12 @@ format_facts (SpwProcessCell *self,
               const char *user,
               gint64 pid,
               gint64 elapsed_s,
+              gint64 idle_s,
               gint64 count,
               gboolean is_from_server,
               gboolean is_paused)
 {
-  g_autofree char *elapsed = spw_format_duration (elapsed_s);
+  g_autofree char *elapsed = spw_format_duration (elapsed_s), *idle = spw_format_duration (idle_s);
   GString *text = g_string_new (NULL);
 
   if (is_paused)
@@ -65,6 +66,9 @@ format_facts (SpwProcessCell *self,
 
   if (is_from_server)
     g_string_append_printf (text, " · %s", _ ("reported by the server"));
+  else if (idle_s > 0)
+    /* Translators: %s is a duration, such as “3 h” */
+    g_string_append_printf (g_string_append (text, " · "), _ ("idle for %s"), idle);
   else if (spw_is_known (elapsed_s))
     g_string_append_printf (text, " · %s", elapsed);
 

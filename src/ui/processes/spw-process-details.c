@@ -76,6 +76,11 @@ show_facts (SpwProcessDetails *self)
         self->facts, _ ("Reported by the Server"),
         _ ("The kernel does not show you this process’s memory, so the figure is its model server’s own."));
 
+  if (process->folder != NULL)
+    spw_fact_group_add_command (self->facts, _ ("Folder"), process->folder);
+  if (self->row.idle_s > 0)
+    spw_fact_group_take (self->facts, _ ("Idle For"), spw_format_duration (self->row.idle_s));
+
   spw_fact_group_take (self->facts, _ ("Program"), g_strdup (process->name));
   spw_fact_group_take (self->facts, spw_sort_key_get_title (SPW_SORT_PID), list_pids (process));
   spw_fact_group_take (self->facts, _ ("Service"), g_strdup (process->unit));
@@ -124,7 +129,8 @@ updated_cb (SpwProcessDetails *self)
       spw_snapshot_unref (self->snapshot);
       self->snapshot = spw_snapshot_ref (spw_session_proxy_get_snapshot (self->session));
       self->row =
-          (SpwRow){ spw_device_get_sample (device), process, NAN, spw_device_get_index (device) };
+          (SpwRow){ spw_device_get_sample (device), process, NAN, spw_device_get_index (device),
+                    spw_device_verdict_get_idle_s (spw_device_get_verdict (device), process) };
     }
 
   show_row (self, process == NULL);

@@ -41,6 +41,7 @@ struct _SpwProcessList
   guint max_rows;
   guint grow_id;
   gboolean is_syncing_titles;
+  gboolean is_updating; /* so the focus moves only because its row has gone */
 };
 
 G_DEFINE_FINAL_TYPE (SpwProcessList, spw_process_list, SPW_TYPE_DEVICE_BIN)
@@ -148,7 +149,9 @@ update (SpwProcessList *self, gboolean holds_order)
   show_titles (self,
                spw_list_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
                query.order);
+  self->is_updating = TRUE;
   spw_process_rows_update (self->store, devices, &query, holds_order, sort_again, self);
+  self->is_updating = FALSE;
 
   gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices));
   gtk_stack_set_visible_child_name (
@@ -210,6 +213,30 @@ stop_search_cb (SpwProcessList *self)
   gtk_widget_grab_focus (GTK_WIDGET (self->search_button));
 }
 
+/* A row that the keyboard has reached is the one that its keys are meant for. */
+static void
+focus_changed_cb (SpwProcessList *self, GParamSpec *pspec, GtkRoot *root)
+{
+  GtkWidget *focus = gtk_root_get_focus (root);
+
+  if (self->settings != NULL && focus != NULL &&
+      gtk_widget_is_ancestor (focus, GTK_WIDGET (self->view)) &&
+      gtk_single_selection_get_selected_item (self->selection) == NULL && !self->is_updating)
+    gtk_widget_activate_action (focus, "listitem.select", "(bb)", FALSE, FALSE);
+}
+
+/* The search's own signal comes after a pause, which a quick hand does not leave. */
+static gboolean
+leave_search_cb (GtkWidget *search, GVariant *arguments, gpointer user_data)
+{
+  SpwProcessList *self = user_data;
+
+  query_changed_cb (self);
+  gtk_single_selection_set_selected (self->selection, GTK_INVALID_LIST_POSITION);
+  gtk_widget_child_focus (GTK_WIDGET (self->stack), GTK_DIR_DOWN);
+  return TRUE;
+}
+
 /* The list costs time on every sample, so it is empty unless somebody is looking. */
 static void
 spw_process_list_unmap (GtkWidget *widget)
@@ -264,11 +291,17 @@ static void
 spw_process_list_init (SpwProcessList *self)
 {
   g_autoptr (GSimpleActionGroup) none = g_simple_action_group_new ();
+  GtkEventController *keys = gtk_shortcut_controller_new ();
 
   /* Children look past an ancestor that had no actions when they were made, even once it has some.
    */
   gtk_widget_insert_action_group (GTK_WIDGET (self), "processes", G_ACTION_GROUP (none));
   gtk_widget_init_template (GTK_WIDGET (self));
+  gtk_shortcut_controller_add_shortcut (
+      GTK_SHORTCUT_CONTROLLER (keys),
+      gtk_shortcut_new (gtk_keyval_trigger_new (GDK_KEY_Down, 0),
+                        gtk_callback_action_new (leave_search_cb, self, NULL)));
+  gtk_widget_add_controller (GTK_WIDGET (self->search), keys);
   self->max_rows = FIRST_ROWS;
   gtk_custom_sorter_set_sort_func (self->sorter, compare_ranks, NULL, NULL);
   g_signal_connect_object (self->store, "items-changed", G_CALLBACK (hold_position), self,
@@ -290,6 +323,8 @@ spw_process_list_set_up (SpwProcessList *self,
                            G_CONNECT_SWAPPED);
   spw_list_columns_add_actions (GTK_WIDGET (self), settings, self->sort_menu, self->column_menu);
   spw_process_actions_install (GTK_WIDGET (self), self->view, session);
+  g_signal_connect_object (gtk_widget_get_root (GTK_WIDGET (self)), "notify::focus-widget",
+                           G_CALLBACK (focus_changed_cb), self, G_CONNECT_SWAPPED);
 }
 
 void

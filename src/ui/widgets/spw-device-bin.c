@@ -7,12 +7,14 @@ typedef struct
   SpwDevice *device;
   gulong updated_id;
   gboolean narrow;
+  gboolean wide;
 } SpwDeviceBinPrivate;
 
 enum
 {
   PROP_DEVICE = 1,
   PROP_NARROW,
+  PROP_WIDE,
   N_PROPS
 };
 
@@ -43,12 +45,18 @@ set_device (SpwDeviceBin *self, SpwDevice *device)
   return TRUE;
 }
 
-static gboolean
-set_narrow (SpwDeviceBin *self, gboolean narrow)
+static gboolean *
+get_flag (gpointer self, guint id)
 {
-  gboolean has_changed = get_private (self)->narrow != narrow;
+  return id == PROP_NARROW ? &get_private (self)->narrow : &get_private (self)->wide;
+}
 
-  get_private (self)->narrow = narrow;
+static gboolean
+set_flag (gboolean *flag, gboolean value)
+{
+  gboolean has_changed = *flag != value;
+
+  *flag = value;
 
   return has_changed;
 }
@@ -59,7 +67,7 @@ spw_device_bin_set_property (GObject *object, guint id, const GValue *value, GPa
   SpwDeviceBin *self = SPW_DEVICE_BIN (object);
 
   if (id == PROP_DEVICE ? set_device (self, g_value_get_object (value))
-                        : set_narrow (self, g_value_get_boolean (value)))
+                        : set_flag (get_flag (self, id), g_value_get_boolean (value)))
     {
       spw_device_bin_refresh (self);
       g_object_notify_by_pspec (object, pspec);
@@ -72,7 +80,7 @@ spw_device_bin_get_property (GObject *object, guint id, GValue *value, GParamSpe
   if (id == PROP_DEVICE)
     g_value_set_object (value, get_private (object)->device);
   else
-    g_value_set_boolean (value, get_private (object)->narrow);
+    g_value_set_boolean (value, *get_flag (object, id));
 }
 
 static void
@@ -103,6 +111,7 @@ spw_device_bin_class_init (SpwDeviceBinClass *klass)
 
   props[PROP_DEVICE] = g_param_spec_object ("device", NULL, NULL, SPW_TYPE_DEVICE, SPW_READWRITE);
   props[PROP_NARROW] = g_param_spec_boolean ("narrow", NULL, NULL, FALSE, SPW_READWRITE);
+  props[PROP_WIDE] = g_param_spec_boolean ("wide", NULL, NULL, FALSE, SPW_READWRITE);
   g_object_class_install_properties (object_class, N_PROPS, props);
 }
 
@@ -122,6 +131,13 @@ gboolean
 spw_device_bin_is_narrow (gpointer self)
 {
   return get_private (self)->narrow;
+}
+
+/* Whether there is room for two columns. */
+gboolean
+spw_device_bin_is_wide (gpointer self)
+{
+  return get_private (self)->wide;
 }
 
 void

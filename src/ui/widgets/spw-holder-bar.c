@@ -8,10 +8,7 @@
 
 /* @ghost is nullable. It follows what is in use, as far as the bar goes. */
 void
-spw_marked_bar_show_holders (SpwMarkedBar *self,
-                             SpwDevice *device,
-                             const SpwSegment *ghost,
-                             gboolean has_legend)
+spw_marked_bar_show_holders (SpwMarkedBar *self, SpwDevice *device, const SpwSegment *ghost)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
@@ -45,5 +42,17 @@ spw_marked_bar_show_holders (SpwMarkedBar *self,
   spw_bar_set_segments (spw_marked_bar_get_bar (self), segments, n, filled, sample->capacity);
   spw_marked_bar_set_marks (self, verdict->low, verdict->critical, sample->capacity);
 
-  spw_marked_bar_set_legend (self, segments, has_legend ? n : 0);
+  spw_marked_bar_set_legend (self, segments, n);
+}
+
+/* One segment, in the colour of any trouble. */
+void
+spw_bar_show_fullness (SpwBar *self, SpwDevice *device)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  const char *trouble_class = spw_get_severity_class (spw_device_get_verdict (device));
+  SpwSegment used = { trouble_class != NULL ? trouble_class : "accent", NULL,
+                      spw_size_subtract (sample->capacity, sample->free) };
+
+  spw_bar_set_segments (self, &used, 1, used.size, sample->capacity);
 }

@@ -83,6 +83,13 @@ spw_widget_place (GtkWidget *child, int x, int y, int width, int height)
 }
 
 void
+spw_box_set_horizontal (gpointer box, gboolean is_horizontal)
+{
+  gtk_orientable_set_orientation (box, is_horizontal ? GTK_ORIENTATION_HORIZONTAL
+                                                     : GTK_ORIENTATION_VERTICAL);
+}
+
+void
 spw_widget_unparent_children (gpointer widget)
 {
   GtkWidget *child;
@@ -189,4 +196,22 @@ spw_create_question (GtkWindow *parent,
   adw_message_dialog_set_default_response (dialog, "no");
   adw_message_dialog_set_close_response (dialog, "no");
   return dialog;
+}
+
+static void
+update_contrast (GtkWindow *window)
+{
+  spw_widget_set_variant (window,
+                          adw_style_manager_get_high_contrast (adw_style_manager_get_default ())
+                              ? "high-contrast"
+                              : NULL);
+}
+
+/* Keeps the class "high-contrast" on @window while that style is on. */
+void
+spw_window_follow_contrast (GtkWindow *window)
+{
+  g_signal_connect_object (adw_style_manager_get_default (), "notify::high-contrast",
+                           G_CALLBACK (update_contrast), window, G_CONNECT_SWAPPED);
+  update_contrast (window);
 }

@@ -11,5 +11,7 @@
 #define SPW_TYPE_MODEL_ROW (spw_model_row_get_type ())
 G_DECLARE_FINAL_TYPE (SpwModelRow, spw_model_row, SPW, MODEL_ROW, GtkListBoxRow)
 
-void
-spw_model_row_set (SpwModelRow *self, const SpwServerSample *server, const SpwModelSample *model);
+void spw_model_row_set (SpwModelRow *self,
+                        const SpwSnapshot *snapshot,
+                        const SpwServerSample *server,
+                        const SpwModelSample *model);

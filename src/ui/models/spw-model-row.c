@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "ui/now/spw-model-row.h"
+#include "ui/models/spw-model-row.h"
 
 #include "ui/spw-action-dialogs.h"
 #include "ui/widgets/spw-widgets.h"
@@ -21,10 +21,10 @@ G_DEFINE_FINAL_TYPE (SpwModelRow, spw_model_row, GTK_TYPE_LIST_BOX_ROW)
 
 /* The facts under the title. @model is nullable. */
 static char *
-describe (const SpwServerSample *server, const SpwModelSample *model)
+describe (const SpwSnapshot *snapshot, const SpwServerSample *server, const SpwModelSample *model)
 {
   if (model != NULL)
-    return spw_describe_model (model);
+    return spw_describe_model (snapshot, model);
 
   return g_strdup (server->problem != NULL ? server->problem : spw_describe_server_state (server));
 }
@@ -56,10 +56,13 @@ spw_model_row_init (SpwModelRow *self)
 
 /* @model is NULL for a server without one. */
 void
-spw_model_row_set (SpwModelRow *self, const SpwServerSample *server, const SpwModelSample *model)
+spw_model_row_set (SpwModelRow *self,
+                   const SpwSnapshot *snapshot,
+                   const SpwServerSample *server,
+                   const SpwModelSample *model)
 {
   g_autofree char *place = spw_describe_server (server);
-  g_autofree char *facts = describe (server, model);
+  g_autofree char *facts = describe (snapshot, server, model);
 
   gtk_label_set_label (self->title, model != NULL ? model->name : place);
   gtk_label_set_label (self->place, model != NULL ? place : spw_describe_server_state (server));

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "ui/now/spw-model-list.h"
+#include "ui/models/spw-model-list.h"
 
-#include "ui/now/spw-model-row.h"
+#include "ui/models/spw-model-row.h"
 #include "ui/widgets/spw-widgets.h"
 #include "wording/spw-model-phrases.h"
 
@@ -53,10 +53,11 @@ spw_model_list_show (SpwModelList *self, const SpwSnapshot *snapshot)
 
       for (guint j = 0; j < snapshot->models->len; j++)
         if (spw_model_is_on (snapshot->models->pdata[j], server))
-          spw_model_row_set (ensure_row (self, n_rows++), server, snapshot->models->pdata[j]);
+          spw_model_row_set (ensure_row (self, n_rows++), snapshot, server,
+                             snapshot->models->pdata[j]);
 
       if (n_rows == first)
-        spw_model_row_set (ensure_row (self, n_rows++), server, NULL);
+        spw_model_row_set (ensure_row (self, n_rows++), snapshot, server, NULL);
     }
 
   while ((spare = gtk_list_box_get_row_at_index (self->rows, n_rows)) != NULL)

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "ui/spw-close-question.h"
+
+#include <adwaita.h>
+#include <glib/gi18n.h>
+
+static void
+response_cb (GtkWindow *dialog, const char *response, GSettings *settings)
+{
+  if (g_str_equal (response, "cancel"))
+    return;
+
+  g_settings_set_boolean (settings, "close-answered", TRUE);
+  g_settings_set_boolean (settings, "run-in-background", g_str_equal (response, "stay"));
+  if (g_str_equal (response, "stay"))
+    gtk_window_destroy (gtk_window_get_transient_for (dialog));
+  else
+    g_application_quit (g_application_get_default ());
+}
+
+/* Stores the answer and acts on it. Without one, the window stays. */
+void
+spw_ask_before_closing (GtkWindow *window, GSettings *settings)
+{
+  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (
+      window, _ ("Keep Watching?"),
+      _ ("Without its window, Spillway can still warn you before GPU memory runs out. You can change this in Preferences.")));
+
+  adw_message_dialog_add_responses (dialog, "quit", _ ("_Quit"), "stay", _ ("_Keep Watching"),
+                                    NULL);
+  adw_message_dialog_set_response_appearance (dialog, "stay", ADW_RESPONSE_SUGGESTED);
+  adw_message_dialog_set_default_response (dialog, "stay");
+  adw_message_dialog_set_close_response (dialog, "cancel");
+  g_signal_connect_object (dialog, "response", G_CALLBACK (response_cb), settings,
+                           G_CONNECT_DEFAULT);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
