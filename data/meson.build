@@ -101,3 +101,5 @@ ui_resources = gnome.compile_resources('spw-ui-resources',
   source_dir: ['.', '../src/desktop/tray', '../src/ui'],
   c_name: 'spw_ui',
 )
+
+subdir('gnome-shell')

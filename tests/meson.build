@@ -41,7 +41,7 @@ foreach path : [
 endforeach
 
 programs = [spillwayctl, sentinel, compiled_schema]
-programs += (gui ? [spillway, desktop_file, metainfo_file] : [])
+programs += (gui ? [spillway, desktop_file, metainfo_file, extension_zip] : [])
 
 # Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
 stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0], 'hurry': ['hurry', 0]}
@@ -102,13 +102,13 @@ if gui
     'desktop': ['background', 'lost_display', 'notifications', 'remedies', 'tray'],
     'history': ['history'],
     'service': ['bus'],
-    'ui': ['accessibility', 'daily_work', 'details', 'models_page', 'player', 'preferences', 'soak', 'window'],
+    'ui': ['accessibility', 'daily_work', 'details', 'layout', 'models_page', 'player', 'preferences', 'soak', 'window'],
   }}
 endif
 
 # Started first, so that no core idles at the end.
 slow = [
-  'daily_work', 'guard', 'history', 'libraries', 'lost_display', 'notifications', 'one_writer',
+  'daily_work', 'guard', 'history', 'layout', 'libraries', 'lost_display', 'notifications', 'one_writer',
   'preferences', 'remedies', 'serve', 'sleep', 'window',
 ]
 

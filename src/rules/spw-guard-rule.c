@@ -262,7 +262,7 @@ judge_ram (SpwGuardRule *self, const SpwSituation *at, SpwGuardDecision *decisio
 
   decision->target =
       spw_situation_create_remedy (at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, suspect });
-  if (at->policy->is_dry_run)
+  if (at->policy->is_dry_run && suspect != NULL)
     decision->remedy = play_sentinel (self, at, suspect);
 }
 

@@ -81,7 +81,7 @@ spw_victim_open (SpwVictim *self, int32_t pid, int64_t start_ticks)
   if (pidfd < 0)
     return errno;
 
-  *self = (SpwVictim){ pid, start_ticks, pidfd, .oom_score = SPW_OOM_SCORE_UNCHANGED };
+  *self = (SpwVictim){ start_ticks, pid, pidfd, .oom_score = SPW_OOM_SCORE_UNCHANGED };
   self->oom_fd = open_file (pid, "oom_score_adj", O_RDWR);
   self->stat_fd = open_file (pid, "stat", O_RDONLY);
   if (start_ticks >= 0 && read_start (self) == start_ticks)

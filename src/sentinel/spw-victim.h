@@ -11,8 +11,8 @@
 /* Zeroed memory is a closed one. */
 typedef struct
 {
-  int32_t pid;
   int64_t start_ticks;
+  int32_t pid;
   int pidfd;
   int stat_fd;
   int oom_fd;        /* -1 if its score may not be written */

@@ -7,6 +7,14 @@
 #include <adwaita.h>
 #include <glib/gi18n.h>
 
+static gboolean
+close_cb (gpointer window)
+{
+  gtk_window_close (window);
+  return G_SOURCE_REMOVE;
+}
+
+/* The dialog would go with the window, so that closes only once this has returned. */
 static void
 response_cb (GtkWindow *dialog, const char *response, GSettings *settings)
 {
@@ -16,7 +24,8 @@ response_cb (GtkWindow *dialog, const char *response, GSettings *settings)
   g_settings_set_boolean (settings, "close-answered", TRUE);
   g_settings_set_boolean (settings, "run-in-background", g_str_equal (response, "stay"));
   if (g_str_equal (response, "stay"))
-    gtk_window_destroy (gtk_window_get_transient_for (dialog));
+    g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, close_cb,
+                     g_object_ref (gtk_window_get_transient_for (dialog)), g_object_unref);
   else
     g_application_quit (g_application_get_default ());
 }

@@ -9,6 +9,7 @@ import pytest
 from gi.repository import Gio, GLib
 
 from support.a11y import Screen
+from support.desktop import run
 from support.machine import GIB
 from support.programs import APP_ID, SPILLWAY, get_setting, set_setting, wait_for
 
@@ -17,6 +18,7 @@ PORTAL_XML = """<node><interface name="org.freedesktop.portal.Background">
   <method name="RequestBackground">
     <arg type="s" direction="in"/><arg type="a{sv}" direction="in"/><arg type="o" direction="out"/>
   </method>
+  <method name="SetStatus"><arg type="a{sv}" direction="in"/></method>
 </interface></node>"""
 
 
@@ -53,6 +55,43 @@ def test_it_can_outlive_its_window_and_starting_again_shows_it(desktop, machine)
 
         desktop.launch_again("--sysroot", machine.root)
         Screen(app).expect("1.0 GiB free")
+
+
+def test_the_first_start_offers_once_to_keep_watching(desktop, machine):
+    machine.add_radeon()
+    with launch(desktop, machine) as app:
+        Screen(app).click("Turn On")
+        wait_for(Path(os.environ["XDG_CONFIG_HOME"], "autostart", f"{APP_ID}.desktop").exists)
+        app.press("ctrl+w")
+        wait_for(lambda: not app.windows())
+        assert app.process.poll() is None
+
+    set_setting("run-in-background", "false")
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect("15.0 GiB free")
+        assert screen.all("Turn On") == []
+
+
+def test_the_first_close_asks_and_only_an_answer_ends_the_watch(desktop, machine):
+    gpu = machine.add_radeon()
+    set_setting("background-explained", "true")
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        app.press("ctrl+w")
+        screen.expect("Keep Watching?")
+        wait_for(lambda: run("xdotool", "key", "Escape") or len(app.windows()) == 1, "the question to go")
+
+        app.press("ctrl+w")
+        screen.click("Keep Watching")
+        wait_for(lambda: not app.windows())
+        gpu.set_memory(vram=15 * GIB)
+        wait_for(lambda: desktop.notifications)
+
+    set_setting("run-in-background", "false")
+    with launch(desktop, machine) as app:
+        app.press("ctrl+w")
+        wait_for(lambda: app.process.poll() == 0)
 
 
 def test_the_command_gets_the_facts_as_variables(desktop, machine, tmp_path):
@@ -124,10 +163,15 @@ def can_sandbox():
 
 @pytest.mark.skipif(not can_sandbox(), reason="bubblewrap cannot run here")
 def test_in_a_sandbox_it_asks_a_stand_in_for_the_portal(desktop, machine, tmp_path):
-    requests = []
+    requests, statuses = [], []
+    gpu = machine.add_radeon()
     bus = desktop.connect()
 
     def answer(connection, sender, path, interface, method, parameters, invocation):
+        if method == "SetStatus":
+            statuses.append(parameters.unpack()[0]["message"].replace("\u202f", " "))
+            return invocation.return_value(None)
+
         options = parameters.unpack()[1]
         requests.append(options)
         handle = f"{path}/request/{sender[1:].replace('.', '_')}/{options['handle_token']}"
@@ -147,7 +191,9 @@ def test_in_a_sandbox_it_asks_a_stand_in_for_the_portal(desktop, machine, tmp_pa
         sandbox += ["--dev-bind-try", folder, folder] if folder.is_dir() else []
 
     with launch(desktop, machine, "--background", prefix=sandbox) as app:
-        serve_until(lambda: requests)
+        serve_until(lambda: requests and statuses)
+        gpu.set_memory(vram=2 * GIB)
+        serve_until(lambda: statuses == ["15.0 GiB free", "14.0 GiB free"])
         set_setting("start-at-login", "true")
         serve_until(lambda: len(requests) == 2 and get_setting("start-at-login") == "false")
         desktop.activate("quit")

@@ -4,7 +4,7 @@ import gi
 import pytest
 
 from support.a11y import Screen
-from support.machine import GIB, MIB, write
+from support.machine import GIB, MIB, Machine, write
 from support.panel import CONFIG, Panel
 from support.programs import APP_ID, get_setting, wait_for
 from support.servers import ScriptedOllama
@@ -151,3 +151,11 @@ def test_unloading_from_the_menu(desktop, panel, machine):
             wait_for(lambda: "qwen3" in str(get_menu(desktop)))
             panel.choose("Unload qwen3:14b")
             wait_for(lambda: desktop.notifications and "is unloaded" in desktop.notifications[-1].body)
+
+
+def test_every_source_that_is_watched_is_in_the_tray(desktop, app, tmp_path):
+    other = Machine(tmp_path / "other")
+    other.add_radeon(name="Elsewhere", used=15 * GIB)
+    desktop.launch_again("--background", "--sysroot", other.root)
+    wait_for(lambda: "1.0 GiB free · Critical\nSysroot “other”\nElsewhere" in get_tooltip(desktop))
+    assert "Pressed" in str(get_menu(desktop)) and "Elsewhere" in str(get_menu(desktop))

@@ -32,7 +32,7 @@ def locales(tmp_path_factory):
 
 def test_the_template_has_every_message_of_the_code(tmp_path):
     """If not, run `meson compile -C _build spillway-pot spillway-update-po`."""
-    files = [name for name in (SOURCE / "po/POTFILES").read_text().split() if name.startswith("src/")]
+    files = [name for name in (SOURCE / "po/POTFILES").read_text().split() if name.endswith((".c", ".ui", ".js"))]
     output("xgettext", "--from-code=UTF-8", "-k_", "-kN_", "-kC_:1c,2", "-o", tmp_path / "now.pot", *files)
     assert output("msgcmp", "--use-untranslated", "po/spillway.pot", tmp_path / "now.pot") == ""
 
@@ -57,6 +57,8 @@ def test_only_what_people_read_follows_the_locale(machine, locales):
     history.install_sample()
 
     assert "15,0 GiB frei" in german("--sysroot", machine.root)
+    bars = re.findall(r"^(  (?:VRAM|GTT|Leistung) +)[█░]", german("--sysroot", machine.root), re.MULTILINE)
+    assert len(bars) == 3 and len(set(map(len, bars))) == 1
     assert '"power_w":41.045,' in german("--json", "--sysroot", machine.root)
     assert json.loads(german("--json", "--sysroot", machine.root))["devices"][0]["level"] == "ok"
     assert '"} 41.045\n' in german("metrics", "--sysroot", machine.root)

@@ -69,7 +69,8 @@ def test_the_figures_are_properties_that_signal_only_on_change(desktop, machine,
         wait_for(lambda: changes)
         pass_samples(gpu, 3)
         spy.close_sync()
-        assert changes == [{"Level": "critical", "Free": GIB, "Used": 15 * GIB}]
+        assert changes == [{"Level": "critical", "Free": GIB, "Used": 15 * GIB, "Severity": "critical",
+                            "Summary": "1.0\u202fGiB free · Critical"}]
 
         other = machine.add_radeon()
         wait_for(lambda: [found["Index"] for found in monitor.list_gpus()] == [0, 1])

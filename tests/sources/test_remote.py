@@ -10,8 +10,9 @@ from support import gguf
 from support.a11y import Screen
 from support.clients import create_node, start_client
 from support.fit import install_in_ollama
-from support.machine import GIB, write
-from support.programs import SPILLWAYCTL, Watcher, ctl, get_setting, needs_root, set_setting, wait_for
+from support.machine import GIB, Machine, write
+from support.programs import APP_ID, SPILLWAYCTL, Watcher, ctl, get_setting, needs_root, set_setting
+from support.programs import wait_for
 from support.servers import ScriptedOllama
 from support.sshd import Sshd
 
@@ -151,3 +152,47 @@ def test_the_window_lists_that_machines_models(desktop, sshd):
         screen.expect("15.0 GiB free")
         screen.click("Models")
         screen.expect("far:latest", "Fits")
+
+
+def test_settings_go_by_host_and_gpu(sshd, machine, gpu):
+    def get_levels():
+        answers = remote(sshd, "--json"), ctl("--json", "--sysroot", machine.root)
+        return [json.loads(answer.stdout)["devices"][0]["level"] for answer in answers]
+
+    set_setting("thresholds", f"{{'{gpu.address}': ('15.5G', '')}}")
+    assert get_levels() == ["ok", "low"]
+    set_setting("thresholds", f"{{'farm/{gpu.address}': ('15.5G', ''), 'other/{gpu.address}': ('', '15.5G')}}")
+    assert get_levels() == ["low", "ok"]
+
+
+@pytest.mark.desktop
+def test_a_host_stays_watched_without_a_window_and_across_starts(desktop, sshd, gpu, tmp_path):
+    def list_sources():
+        (objects,) = desktop.call(f"{APP_ID}.Monitor", f"/{APP_ID.replace('.', '/')}/Monitor",
+                                  "org.freedesktop.DBus.ObjectManager.GetManagedObjects")
+        return {found["Source"].partition(":")[0] for each in objects.values() for found in each.values()}
+
+    here = Machine(tmp_path / "here")
+    here.add_radeon(name="Near")
+    set_setting("background-explained", "true")
+    set_setting("muted-gpus", f"['{gpu.address}']")
+    with desktop.launch("--connect", "farm", env=sshd.env) as app:
+        Screen(app).expect("15.0 GiB free")
+        app.press("F10", "t")
+        wait_for(lambda: get_setting("watched-hosts") == "['farm']")
+        app.press("ctrl+w")
+        wait_for(lambda: not app.windows())
+        assert list_sources() == {"ssh"}
+
+    with desktop.launch("--sysroot", here.root, "--background", "--interval", 0.2, env=sshd.env) as app:
+        gpu.set_memory(vram=15 * GIB)
+        assert wait_for(lambda: desktop.notifications)[0].title.startswith("farm: Far Away")
+        desktop.activate("gpu-preferences")
+        screen = Screen(app)
+        screen.expect("Near", "farm: Far Away")
+        screen.all("Low Threshold", "text")[-1].queryEditableText().setTextContents("3G")
+        wait_for(lambda: get_setting("thresholds") == f"{{'farm/{gpu.address}': ('3G', '')}}")
+
+        screen.click("General")
+        screen.click("Remove")
+        wait_for(lambda: list_sources() == {"sysroot"})

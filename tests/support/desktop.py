@@ -267,6 +267,9 @@ class App:
     def point(self, x, y, *then):
         run("xdotool", "mousemove", "--window", self.window, int(x), int(y), *then)
 
+    def park_pointer(self):
+        run("xdotool", "mousemove", 1900, 500)
+
     def screenshot(self, path):
         run("import", "-window", self.window, path)
 
@@ -280,7 +283,7 @@ class App:
     def __exit__(self, failure, *_):
         self.desktop.stop(self.process)
         wait_for(lambda: not self.desktop.has_name(APP_ID), "the app to leave the bus")
-        run("xdotool", "mousemove", 1900, 500)
+        self.park_pointer()
         self.errors.seek(0)
         errors = self.errors.read()
         self.errors.close()

@@ -1,6 +1,7 @@
 """Models, the list's options, ending and unloading in the real window."""
 
 import os
+import os
 import signal
 
 import pytest
@@ -176,6 +177,7 @@ def test_ending_asks_and_then_offers_force(desktop, machine):
         select_row(app, screen, 0)
         app.press("Delete")
         screen.expect("End stubborn?")
+        screen.expect_part(f"PID {child.pid} · {os.getcwd()}\n")
         screen.click("End")
         screen.expect("stubborn was asked to end, but is still running.")
         assert child.poll() is None

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.a11y import Screen, row_texts
+from support.desktop import run
 from support.machine import GIB, MIB
 from support.programs import get_setting, wait_for
 
@@ -189,6 +190,8 @@ def test_one_window_for_each_source_and_closing_quits(desktop, machine, gpu):
         assert len(app.windows()) == 1
 
         app.press("ctrl+w")
+        Screen(app).expect("Keep Watching?")
+        run("xdotool", "key", "alt+q")
         wait_for(lambda: app.process.poll() == 0)
 
 
