@@ -148,6 +148,14 @@ choose_first_gpu (SpwWindow *self, const SpwSnapshot *snapshot)
   return best;
 }
 
+/* Two offers at once would not be quiet, and the guard's is the more urgent. */
+static void
+keep_one_offer (SpwWindow *self)
+{
+  if (gtk_widget_get_visible (GTK_WIDGET (self->guard_offer)))
+    gtk_widget_hide (GTK_WIDGET (self->start_offer));
+}
+
 static void
 updated_cb (SpwWindow *self)
 {
@@ -182,6 +190,7 @@ updated_cb (SpwWindow *self)
       gtk_stack_set_visible_child_name (self->stack, "monitor");
     }
 
+  keep_one_offer (self);
   if (wanted != NULL)
     spw_window_select_gpu (self, wanted);
 }

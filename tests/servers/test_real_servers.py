@@ -42,7 +42,7 @@ def test_a_router_is_found_listed_and_unloads(host):
         llama.load("tiny")
         whole = watcher.until(has_state(llama, "tiny", "loaded"))
         (child,) = llama.children()
-        assert_has(models(whole, llama)["tiny"], pid=child, size=62208, can_unload=True)
+        assert_has(models(whole, llama)["tiny"], pid=child, size=62208, context=256, can_unload=True)
         assert child not in [server["pid"] for server in whole["servers"]]
 
         assert ctl("unload", "tiny", "--server", llama.url).stdout == "tiny is unloaded.\n"

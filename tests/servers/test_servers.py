@@ -32,7 +32,7 @@ def test_ollamas_own_figure_explains_what_the_kernel_does_not(machine, gpu):
         assert_has(whole["models"][0], pid=901, on_cpu_percent=10, server=ollama.url)
 
         text = ctl("--sysroot", machine.root, "--server", address).stdout
-        assert "qwen3:14b  Loaded · 10.0 GiB · 10 % on the CPU · PID 901" in text
+        assert "qwen3:14b  Loaded · holds 9.0 GiB · 10.0 GiB in all · 10 % on the CPU · PID 901" in text
         assert "as its server reports it" in text
 
         gpu.set_memory(vram=5 * GIB)

@@ -24,6 +24,10 @@ welcome-dialog-last-shown-version='999'
 [org/gnome/desktop/interface]
 enable-animations=false
 font-name='Cantarell 11'
+[org/gnome/desktop/background]
+picture-uri=''
+picture-uri-dark=''
+primary-color='#3d4f66'
 [org/gnome/desktop/session]
 idle-delay=uint32 0
 """

@@ -45,17 +45,16 @@ def test_tab_reaches_every_part_of_the_page(desktop, machine):
     gpu = machine.add_radeon()
     machine.add_radeon(name="Second")
     machine.add_process(7, "game").hold(gpu, vram=GIB)
-    with ScriptedOllama(machine) as ollama:
-        with desktop.launch("--sysroot", machine.root, "--server", ollama.url) as app:
-            screen = Screen(app)
-            screen.expect("qwen3:14b")
-            wanted = [screen.find("Unload", "button"), screen.find("Power over the last 2 minutes", "image"),
-                      screen.find("Search", "button"), *screen.row_nodes()]
+    with desktop.launch("--sysroot", machine.root) as app:
+        screen = Screen(app)
+        screen.expect("game")
+        wanted = [screen.find("low", "button"), screen.find("Power over the last 2 minutes", "image"),
+                  screen.find("Search", "button"), *screen.row_nodes()]
 
-            def step():
-                app.press("Tab")
-                wanted[:] = [node for node in wanted if not screen.has_state(node, "FOCUSED")]
-                return not wanted
+        def step():
+            app.press("Tab")
+            wanted[:] = [node for node in wanted if not screen.has_state(node, "FOCUSED")]
+            return not wanted
 
-            wait_for(step, "the focus to reach them all")
-            assert screen.rows()[0][0] == "game", "passing the list of GPUs must not choose another"
+        wait_for(step, "the focus to reach them all")
+        assert screen.rows()[0][0] == "game", "passing the list of GPUs must not choose another"

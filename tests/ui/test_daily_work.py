@@ -33,6 +33,7 @@ def read_clipboard():
 
 @pytest.fixture
 def gpus(machine):
+    set_setting("group-apps", "false")
     first, second = machine.add_radeon(name="First", used=8 * GIB), machine.add_radeon(name="Second")
     service = {"uid": os.getuid() + 1, "cgroup": "/system.slice/farm.service"}
     machine.add_process(11, "solo", ["solo", "--token", "s3cret", "--fast"], uid=os.getuid())
@@ -131,10 +132,15 @@ def test_unloading_from_the_row_and_the_sentence(desktop, machine, button):
     with ScriptedOllama(machine, size=14 * GIB, vram=14 * GIB) as ollama:
         with launch(desktop, machine, "--server", ollama.url) as app:
             screen = Screen(app)
-            screen.expect("qwen3:14b holds 14.0 GiB.", "Loaded · 14.0 GiB · PID 901")
+            screen.expect("qwen3:14b holds 14.0 GiB.")
             assert "reported by the server" in screen.rows()[0][1]
+            if button == "Unload":
+                screen.click("Models")
+                screen.expect("Loaded · holds 14.0 GiB · PID 901")
             screen.click(button)
-            screen.expect("qwen3:14b is unloaded.", "Nothing loaded")
+            screen.expect("qwen3:14b is unloaded.")
+            screen.click("Models")
+            screen.expect("Nothing loaded")
 
 
 def test_unloading_from_the_notification(desktop, machine):

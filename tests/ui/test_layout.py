@@ -40,7 +40,6 @@ def test_six_processes_show_beside_two_models_and_a_spill(desktop, machine):
         with launch(desktop, machine, "--server", ollama.url) as app:
             screen = Screen(app)
             screen.expect("Spilling", "Unload qwen3:14b (9.0 GiB)")
-            screen.click("No, Thanks")
             wait_for(lambda: sum(is_in_view(app, row) for row in screen.row_nodes()) >= 6, "six rows")
 
 

@@ -48,19 +48,28 @@ def test_the_verdicts_follow_free_memory(desktop, machine, folder):
             wait_for(lambda: 180 < screen.centre(screen.find("Too large", "label"))[0] < 330, "a narrow page")
 
 
-def test_a_folder_is_added_and_a_model_is_tried_with_other_options(desktop, machine, folder):
-    machine.add_radeon(used=7 * GIB)
+def test_a_folder_is_added(desktop, machine, folder):
+    machine.add_radeon()
     with desktop.launch("--sysroot", machine.root) as app:
         screen = Screen(app)
         screen.click("Models")
         screen.expect_part("No models were found")
         screen.click("Add Folder…")
         screen.type_into_chooser(f"{folder}/")
-        expect_verdicts(screen, "Fits", "Too large", "Too large")
-        assert get_setting("model-folders") == f"['{folder}']"
+        wait_for(lambda: get_setting("model-folders") == f"['{folder}']")
 
         # One Return too many for the chooser goes to the first tab.
         screen.click("Models")
+        expect_verdicts(screen, "Fits", "Fits", "Too large")
+
+
+def test_a_model_is_tried_with_other_options(desktop, machine, folder):
+    machine.add_radeon(used=7 * GIB)
+    set_setting("model-folders", f"['{folder}']")
+    with desktop.launch("--sysroot", machine.root) as app:
+        screen = Screen(app)
+        screen.click("Models")
+        expect_verdicts(screen, "Fits", "Too large", "Too large")
 
         def choose():
             app.point(*screen.centre(screen.find("middling", "label")), "click", 1, "sleep", 0.2)

@@ -97,7 +97,7 @@ lay_out (SpwMarkedBar *self, int width, gboolean places)
     {
       int item_width = get_natural (self->legend->pdata[i], GTK_ORIENTATION_HORIZONTAL);
 
-      if (x + item_width > right && (x > 0 || right < width))
+      if (x + item_width + LEGEND_GAP_PX > right && (x > 0 || right < width))
         {
           x = 0;
           y += row_height;
