@@ -78,7 +78,8 @@ def test_the_indicator_turns_red_on_a_spill_and_its_menu_unloads(shell, machine,
         shell.click(INDICATOR)
         shell.expect("Unload qwen3:14b", MENU)
         assert shell.texts(MENU) == ["Radeon RX 7600 XT", "6.0 GiB free", "qwen3:14b", "9.0 GiB", "<b>a&b",
-                                     "512 MiB", "Unload qwen3:14b", "Mute Alerts for an Hour", "Open Spillway"]
+                                     "512 MiB", "Unload qwen3:14b", "Mute Alerts for an Hour",
+                                     "Open Spillway"]
 
         spill(gpu, ollama)
         shell.expect("256 MiB free · Spilling", MENU)
@@ -103,7 +104,7 @@ def test_the_menu_mutes_and_opens_the_window_by_keyboard(shell, machine, gpu):
             wait_for(lambda: not shell.eval(f"{INDICATOR}.menu.isOpen"), "the menu to close")
 
         Screen(app).expect("6.0 GiB free")
-        wait_for(lambda: shell.eval("global.display.focus_window?.get_gtk_application_id()") == APP_ID, "focus")
+        wait_for(lambda: shell.eval("global.display.focus_window?.get_gtk_application_id()") == APP_ID)
         assert get_setting("muted-until") != "int64 0"
 
 
@@ -130,7 +131,7 @@ def test_disabling_it_leaves_nothing_behind(shell, machine, gpu):
     def take_stock():
         rules = shell.call("org.freedesktop.DBus", "/org/freedesktop/DBus",
                            "org.freedesktop.DBus.Debug.Stats.GetAllMatchRules")[0]
-        return ([rule for rule in rules[get_owner("org.gnome.Shell")] if re.search("illway|" + app_name, rule)],
+        return ([rule for rule in rules[get_owner("org.gnome.Shell")] if re.search(ours, rule)],
                 shell.has_name(f"{APP_ID}.Indicator"),
                 shell.eval("[Object.keys(Main.panel.statusArea), Main.panel.menuManager._menus.length, "
                            "Main.uiGroup.get_n_children(), Main.modalCount]"))
@@ -140,7 +141,7 @@ def test_disabling_it_leaves_nothing_behind(shell, machine, gpu):
 
     with launch(shell, machine, "--background"):
         wait_for(lambda: shell.has_name(f"{APP_ID}.Monitor"))
-        app_name = f"'{get_owner(APP_ID)}'"
+        ours = f"illway|'{get_owner(APP_ID)}'"
         before = take_stock()
         shell.set_enabled(UUID, True)
         shell.click(INDICATOR)

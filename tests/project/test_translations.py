@@ -32,7 +32,7 @@ def locales(tmp_path_factory):
 
 def test_the_template_has_every_message_of_the_code(tmp_path):
     """If not, run `meson compile -C _build spillway-pot spillway-update-po`."""
-    files = [name for name in (SOURCE / "po/POTFILES").read_text().split() if name.endswith((".c", ".ui", ".js"))]
+    files = [name for name in (SOURCE / "po/POTFILES").read_text().split() if not name.endswith(".in")]
     output("xgettext", "--from-code=UTF-8", "-k_", "-kN_", "-kC_:1c,2", "-o", tmp_path / "now.pot", *files)
     assert output("msgcmp", "--use-untranslated", "po/spillway.pot", tmp_path / "now.pot") == ""
 

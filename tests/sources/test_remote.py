@@ -161,7 +161,7 @@ def test_settings_go_by_host_and_gpu(sshd, machine, gpu):
 
     set_setting("thresholds", f"{{'{gpu.address}': ('15.5G', '')}}")
     assert get_levels() == ["ok", "low"]
-    set_setting("thresholds", f"{{'farm/{gpu.address}': ('15.5G', ''), 'other/{gpu.address}': ('', '15.5G')}}")
+    set_setting("thresholds", f"{{'farm/{gpu.address}': ('15.5G', ''), 'b/{gpu.address}': ('', '15.5G')}}")
     assert get_levels() == ["low", "ok"]
 
 

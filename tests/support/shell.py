@@ -125,13 +125,14 @@ class Shell(Desktop):
         shutil.rmtree(self.dir, ignore_errors=True)
 
     def eval(self, script):
-        is_done, result = self.call("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell.Eval", "(s)", script)
+        is_done, result = self.call("org.gnome.Shell", "/org/gnome/Shell", "org.gnome.Shell.Eval", "(s)",
+                                    script)
         assert is_done, result
         return json.loads(result) if result else None
 
     def set_enabled(self, uuid, is_enabled):
         self.eval(f"Main.extensionManager.{'enable' if is_enabled else 'disable'}Extension('{uuid}')")
-        wait_for(lambda: (self.eval(f"Main.extensionManager.lookup('{uuid}').state") == 1) == is_enabled, uuid)
+        wait_for(lambda: (self.eval(f"Main.extensionManager.lookup('{uuid}').state") == 1) == is_enabled)
 
     def texts(self, actor="global.stage"):
         texts = self.eval(f"test.labels({actor}).map(label => label.get_text())")

@@ -1,7 +1,6 @@
 """Models, the list's options, ending and unloading in the real window."""
 
 import os
-import os
 import signal
 
 import pytest
