@@ -32,6 +32,7 @@ configure_file(
   install_dir: unit_dir,
 )
 subdir('systemd')
+install_data('systemd/spillway.tmpfiles.conf', rename: 'spillway.conf', install_dir: 'lib' / 'tmpfiles.d')
 install_data('prometheus/spillway-metrics.timer', install_dir: unit_dir)
 install_data('prometheus/spillway.rules.yml', install_dir: datadir / 'spillway')
 

@@ -15,7 +15,7 @@ def private_environment(request, tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("LC_", "LLAMA_", "OLLAMA_", "HF_", "HUGGINGFACE_")) or name in (
                 "LANGUAGE", "NO_COLOR", "COLUMNS", "LINES", "SPILLWAY_SERVERS", "SPILLWAY_API_KEY",
-                "SUDO_UID"):
+                "SUDO_UID", "SPILLWAY_CLAIM", "DRI_PRIME", "ZE_AFFINITY_MASK") or "VISIBLE_DEVICES" in name:
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("SPILLWAY_LOCALE_DIR", str(BUILD / "po"))
@@ -56,3 +56,11 @@ def rig(machine):
 
     with contextlib.closing(Rig(machine)) as rig:
         yield rig
+
+
+@pytest.fixture
+def start_job(machine):
+    from support.jobs import Job
+
+    with contextlib.ExitStack() as stack:
+        yield lambda *options, **settings: stack.enter_context(Job(machine, *options, **settings))

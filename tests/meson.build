@@ -83,7 +83,10 @@ suites = {
   'programs': {
     'actions': ['end', 'pause'],
     'catalog': ['catalog'],
-    'cli': ['capture', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'terminal'],
+    'cli': [
+      'capture', 'claims', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'pin', 'read_outs',
+      'run', 'terminal', 'watch_actions',
+    ],
     'fit': ['fit'],
     'gguf': ['bad_models', 'estimate'],
     'history': ['store'],

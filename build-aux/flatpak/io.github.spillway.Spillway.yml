@@ -17,6 +17,7 @@ finish-args:
 
 cleanup:
   - /lib/systemd
+  - /lib/tmpfiles.d
   - /share/man
 
 modules:

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <glib/gi18n.h>
 
+#include "cli/export/spw-read-out.h"
 #include "cli/spw-cli.h"
 #include "util/spw-sandbox.h"
 #include "util/spw-text.h"
@@ -32,9 +33,10 @@ find_command (const char *name)
 static const SpwCommand *
 take_command (GStrv args)
 {
-  static const char *const flags[] = { "--demo",    "--json",       "--ascii", "--once",
-                                       "--force",   "--yes",        "--bytes", "--csv",
-                                       "--dry-run", "--all-logits", NULL };
+  static const char *const flags[] = {
+    "--demo", "--json",    "--ascii",      "--once", "--force", "--yes",      "--bytes",
+    "--csv",  "--dry-run", "--all-logits", "--all",  "--pin",   "--wait-all", NULL
+  };
 
   for (guint i = 1; args[i] != NULL && !g_str_equal (args[i], "--"); i++)
     {
@@ -87,6 +89,8 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
 
   if (command->has_json)
     g_option_group_add_entries (group, json_entries);
+  if (command->has_format)
+    g_option_group_add_entries (group, spw_read_out_entries);
   if (command->entries != NULL)
     g_option_group_add_entries (group, command->entries);
   g_option_group_add_entries (group, entries);
@@ -131,6 +135,8 @@ parse (SpwCli *cli, char **argv)
 
       fail_usage (cli, message);
     }
+  else if (cli->json && spw_read_out_is_wanted ())
+    fail_usage (cli, _ ("Give only one of --json and --format"));
   else if (cli->options.version)
     {
       spw_cli_write (cli, "spillwayctl " VERSION "\n");

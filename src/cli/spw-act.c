@@ -121,3 +121,49 @@ spw_act_find_model (SpwCli *cli, const char *name, GError **error)
 
   return NULL;
 }
+
+static gboolean
+has_part (const char *name, const char *part, gboolean is_whole)
+{
+  g_autofree char *folded_name = g_utf8_casefold (name, -1),
+                  *folded_part = g_utf8_casefold (part, -1);
+
+  return is_whole ? g_str_equal (folded_name, folded_part)
+                  : strstr (folded_name, folded_part) != NULL;
+}
+
+/* The different names of the models that have @part in theirs. Nullable. */
+static GStrv
+list_names (const SpwSnapshot *snapshot, const char *part, gboolean is_whole)
+{
+  GStrv names = NULL;
+
+  for (guint i = 0; *part != '\0' && i < snapshot->models->len; i++)
+    if (has_part (((SpwModelSample *) snapshot->models->pdata[i])->name, part, is_whole))
+      spw_words_add (&names, ((SpwModelSample *) snapshot->models->pdata[i])->name);
+
+  return names;
+}
+
+/* The same, where @name can also be any part of one model's name, in any case. */
+const SpwModelSample *
+spw_act_guess_model (SpwCli *cli, const char *name, GError **error)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
+  g_autofree char *part = g_strstrip (spw_text_clean (name, SPW_TEXT_MAX)), *list = NULL;
+  g_auto (GStrv) names = list_names (snapshot, part, TRUE);
+
+  for (guint i = 0; i < snapshot->models->len; i++)
+    if (is_called (snapshot->models->pdata[i], name))
+      return spw_act_find_model (cli, name, error);
+
+  names = names != NULL ? names : list_names (snapshot, part, FALSE);
+  if (names == NULL || names[1] == NULL)
+    return spw_act_find_model (cli, names != NULL ? names[0] : name, error);
+
+  list = g_strjoinv ("\n  ", names);
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               /* Translators: a part of a name, and a list of models */
+               _ ("“%s” could mean several models, so none was unloaded:\n  %s"), part, list);
+  return NULL;
+}

@@ -12,3 +12,4 @@ SpwOutcome spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *l
 /* Returns: (transfer full) (nullable) */
 SpwSnapshot *spw_act_prepare (SpwCli *cli, SpwActionKind kind);
 const SpwModelSample *spw_act_find_model (SpwCli *cli, const char *name, GError **error);
+const SpwModelSample *spw_act_guess_model (SpwCli *cli, const char *name, GError **error);

@@ -37,6 +37,7 @@ typedef struct
   const char *summary;
   const GOptionEntry *entries; /* nullable */
   gboolean has_json;
+  gboolean has_format;
   gboolean runs_command; /* its arguments are a command, and its own failures are 125 */
   gboolean needs_host;   /* in a Flatpak it is run outside the sandbox */
   void (*run) (SpwCli *cli);

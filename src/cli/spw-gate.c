@@ -27,35 +27,15 @@ spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error)
     return TRUE;
 
   g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-               _ ("--timeout: “%s” is not a number of seconds"), value);
+               _ ("--timeout: “%s” is not a duration; write it like 30, 10m or 1h30m"), value);
   return FALSE;
-}
-
-/* How fit a device is for a job that names none, from worst to best. */
-typedef enum
-{
-  RANK_INACCESSIBLE,
-  RANK_NO_GPU, /* an NPU, or a virtual machine's adapter */
-  RANK_INTEGRATED,
-  RANK_DISCRETE,
-} Rank;
-
-static Rank
-get_rank (const SpwDeviceSample *device)
-{
-  if (device->inaccessible)
-    return RANK_INACCESSIBLE;
-  if (!spw_device_sample_is (device, "gpu"))
-    return RANK_NO_GPU;
-
-  return device->integrated ? RANK_INTEGRATED : RANK_DISCRETE;
 }
 
 static gboolean
 is_better (const SpwDeviceSample *device, const SpwDeviceSample *other)
 {
-  if (get_rank (device) != get_rank (other))
-    return get_rank (device) > get_rank (other);
+  if (spw_device_sample_get_rank (device) != spw_device_sample_get_rank (other))
+    return spw_device_sample_get_rank (device) > spw_device_sample_get_rank (other);
 
   return device->free > other->free;
 }
@@ -110,8 +90,9 @@ needs_figures (const SpwGate *self)
          self->floor.kind != SPW_SIZE_UNSET;
 }
 
-static gint64
-get_need (const SpwGate *self, const SpwDeviceSample *device)
+/* Unknown if there is neither a need nor a floor. */
+gint64
+spw_gate_get_need (const SpwGate *self, const SpwDeviceSample *device)
 {
   return MAX (spw_size_resolve (&self->need, device->capacity),
               spw_size_resolve (&self->floor, device->capacity));
@@ -126,20 +107,23 @@ could_ever_fit (const SpwGate *self, SpwCli *cli, const SpwDeviceSample *picked)
     {
       const SpwDeviceSample *device = g_ptr_array_index (devices, i);
 
-      if ((cli->gpu_id != NULL ? device == picked : get_rank (device) == get_rank (picked)) &&
-          (!spw_is_known (device->capacity) || get_need (self, device) <= device->capacity))
+      if ((cli->gpu_id != NULL
+               ? device == picked
+               : spw_device_sample_get_rank (device) == spw_device_sample_get_rank (picked)) &&
+          (!spw_is_known (device->capacity) ||
+           spw_gate_get_need (self, device) <= device->capacity))
         return TRUE;
     }
 
   return FALSE;
 }
 
-static void
-tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_waiting)
+void
+spw_gate_tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_waiting)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   g_autofree char *name = spw_gate_name_gpu (device);
-  g_autofree char *need = spw_format_size (get_need (self, sample));
+  g_autofree char *need = spw_format_size (spw_gate_get_need (self, sample));
   g_autofree char *room = spw_format_size_of (sample->free, sample->capacity);
   g_autofree char *holder = spw_describe_top_holder (spw_device_get_snapshot (device), sample);
   const char *who = holder != NULL && sample->processes->len > 0 ? holder : "";
@@ -154,20 +138,24 @@ tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_wait
         _ ("There is no room for %s on %s, which has %s free. %s"), need, name, room, who);
 }
 
-/* Leaves the monitor running, at the sample that decided. A recording is judged by its last. */
-SpwGateResult
-spw_gate_wait (const SpwGate *self, SpwCli *cli)
+static gboolean
+is_late (const SpwGate *self, SpwCli *cli, gint64 since_us)
 {
-  double start_s = (double) g_get_monotonic_time () / G_USEC_PER_SEC, known_s = -INFINITY;
+  return (double) (g_get_monotonic_time () - since_us) / G_USEC_PER_SEC >= self->timeout_s ||
+         !spw_source_is_live (spw_monitor_get_source (cli->monitor));
+}
 
-  gboolean has_told = FALSE;
+/* Waits for the next sample that has the figures to judge by, and returns the GPU that is picked in
+ * it. NULL if the command has finished. @since_us is when the wait began. */
+SpwDevice *
+spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolean is_first)
+{
+  gint64 give_up_us =
+      is_first ? 0 : g_get_monotonic_time () + SPW_UNKNOWN_FOR_S * G_TIME_SPAN_SECOND;
 
   cli->need = self->details;
   while (spw_cli_wait_for_sample (cli))
     {
-      double now_s = (double) g_get_monotonic_time () / G_USEC_PER_SEC;
-      gboolean is_late = now_s - start_s >= self->timeout_s ||
-                         !spw_source_is_live (spw_monitor_get_source (cli->monitor));
       SpwDevice *device = spw_gate_pick (cli);
       const SpwDeviceSample *sample = device != NULL ? spw_device_get_sample (device) : NULL;
 
@@ -176,28 +164,39 @@ spw_gate_wait (const SpwGate *self, SpwCli *cli)
           fail (cli, device, _ ("The GPU is out of reach."));
           break;
         }
-      if (sample != NULL && !needs_figures (self))
+      if (sample != NULL && (!needs_figures (self) ||
+                             (spw_is_known (sample->free) && (self->need.kind != SPW_SIZE_PERCENT ||
+                                                              spw_is_known (sample->capacity)))))
+        return device;
+
+      if (is_late (self, cli, since_us) || g_get_monotonic_time () >= give_up_us)
+        fail (cli, device, device != NULL ? _ ("Free memory is unknown.") : _ ("No GPU found."));
+    }
+
+  return NULL;
+}
+
+/* Leaves the monitor running, at the sample that decided. A recording is judged by its last. */
+SpwGateResult
+spw_gate_wait (const SpwGate *self, SpwCli *cli)
+{
+  gint64 since_us = g_get_monotonic_time ();
+  SpwDevice *device;
+
+  for (gboolean is_first = TRUE;
+       (device = spw_gate_take_sample (self, cli, since_us, is_first)) != NULL; is_first = FALSE)
+    {
+      const SpwDeviceSample *sample = spw_device_get_sample (device);
+      gboolean gives_up;
+
+      if (sample->free >= spw_gate_get_need (self, sample))
         return SPW_GATE_OPEN;
 
-      if (sample == NULL || !spw_is_known (sample->free) ||
-          (self->need.kind == SPW_SIZE_PERCENT && !spw_is_known (sample->capacity)))
-        {
-          if (is_late || now_s - known_s >= SPW_UNKNOWN_FOR_S)
-            fail (cli, device,
-                  device != NULL ? _ ("Free memory is unknown.") : _ ("No GPU found."));
-          continue;
-        }
-
-      known_s = now_s;
-      if (sample->free >= get_need (self, sample))
-        return SPW_GATE_OPEN;
-
-      is_late |= !could_ever_fit (self, cli, sample);
-      if (is_late || !has_told)
-        tell_lack (self, cli, device, !is_late);
-      if (is_late)
+      gives_up = is_late (self, cli, since_us) || !could_ever_fit (self, cli, sample);
+      if (gives_up || is_first)
+        spw_gate_tell_lack (self, cli, device, !gives_up);
+      if (gives_up)
         return SPW_GATE_SHUT;
-      has_told = TRUE;
     }
 
   return SPW_GATE_FAILED;

@@ -29,4 +29,8 @@ gboolean spw_gate_parse_size (const char *option, const char *value, SpwSize *si
 gboolean spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error);
 SpwDevice *spw_gate_pick (SpwCli *cli);
 char *spw_gate_name_gpu (SpwDevice *device);
+gint64 spw_gate_get_need (const SpwGate *self, const SpwDeviceSample *device);
+void spw_gate_tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_waiting);
+SpwDevice *
+spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolean is_first);
 SpwGateResult spw_gate_wait (const SpwGate *self, SpwCli *cli);

@@ -10,17 +10,25 @@
 #include "util/spw-text.h"
 
 /* The time goes as an age, which means the same under that machine's clock and zone. */
-static char *
-format_arguments (const SpwCli *cli, gint64 since_ms, gboolean csv)
+static void
+add_time (GString *arguments, const char *option, gint64 time_ms)
 {
-  GString *arguments = g_string_new ("history");
-  double age_minutes = ((double) g_get_real_time () / 1000 - (double) since_ms) / 60000;
+  double age_minutes = ((double) g_get_real_time () / 1000 - (double) time_ms) / 60000;
   char number[G_ASCII_DTOSTR_BUF_SIZE];
 
-  if (spw_is_known (since_ms))
+  if (spw_is_known (time_ms))
     g_string_append_printf (
-        arguments, " --since %sm",
+        arguments, " %s %sm", option,
         g_ascii_formatd (number, sizeof number, "%.2f", CLAMP (age_minutes, 0, 9999999)));
+}
+
+static char *
+format_arguments (const SpwCli *cli, gint64 since_ms, gint64 until_ms, gboolean csv)
+{
+  GString *arguments = g_string_new ("history");
+
+  add_time (arguments, "--since", since_ms);
+  add_time (arguments, "--until", until_ms);
   if (cli->json || csv)
     g_string_append (arguments, csv ? " --csv" : " --json");
   if (cli->ascii)
@@ -125,12 +133,12 @@ collect (SpwCli *cli, const SpwAgentLauncher *launcher, GSubprocess *process, gb
         g_subprocess_get_if_exited (process) ? g_subprocess_get_exit_status (process) : -1, text);
 }
 
-/* @since_ms is unknown for the default. */
+/* Each time is unknown for its default. */
 void
-spw_remote_history_print (SpwCli *cli, gint64 since_ms, gboolean csv)
+spw_remote_history_print (SpwCli *cli, gint64 since_ms, gint64 until_ms, gboolean csv)
 {
   g_autofree char *command = spw_options_get_remote_command (&cli->options);
-  g_autofree char *arguments = format_arguments (cli, since_ms, csv);
+  g_autofree char *arguments = format_arguments (cli, since_ms, until_ms, csv);
   SpwAgentLauncher launcher = { cli->options.connect, command };
   g_autoptr (GSubprocess) process = NULL;
   g_autoptr (GError) error = NULL;

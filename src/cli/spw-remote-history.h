@@ -6,4 +6,4 @@
 
 #include "cli/spw-cli.h"
 
-void spw_remote_history_print (SpwCli *cli, gint64 since_ms, gboolean csv);
+void spw_remote_history_print (SpwCli *cli, gint64 since_ms, gint64 until_ms, gboolean csv);

@@ -15,6 +15,7 @@
 #include "sources/spw-local-source.h"
 #include "sources/spw-replay-source.h"
 #include "util/spw-program.h"
+#include "util/spw-since.h"
 #include "util/spw-text.h"
 
 void
@@ -58,7 +59,7 @@ spw_parse_seconds (const char *text, double *seconds)
   g_autofree char *number = g_strdelimit (g_strdup (text), ",", '.');
 
   if (!g_regex_match_simple ("^\\s*[0-9]{0,9}\\.?[0-9]+\\s*s?\\s*$", number, G_REGEX_RAW, 0))
-    return FALSE;
+    return spw_parse_duration (text, seconds);
   *seconds = g_ascii_strtod (number, NULL);
 
   return TRUE;

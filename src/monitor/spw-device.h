@@ -2,8 +2,8 @@
 
 /* One GPU, for as long as it is there. Each figure, flag and text of SpwDeviceSample is a property.
  * So are its "index" and the phrases that sum it up: "free-text", "used-text", "condition",
- * "trouble", "gtt-move", "ram-text" and "problems". ::updated follows the notifications of each
- * sample. */
+ * "trouble", "gtt-move", "ram-text", "claims" and "problems". ::updated follows the notifications
+ * of each sample. */
 
 #pragma once
 

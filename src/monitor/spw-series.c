@@ -122,6 +122,22 @@ spw_series_find (SpwSeries *self, double age_s, double tolerance_s)
                                                                                          : NULL;
 }
 
+/* The highest value in the stretch of @step_s that ends @n_steps such stretches before the newest
+ * point. NAN if there is none. */
+double
+spw_series_get_peak (SpwSeries *self, guint n_steps, double step_s)
+{
+  const SpwPoint *nearest = spw_series_find (self, n_steps * step_s, 0);
+  double peak = nearest != NULL ? nearest->value : NAN;
+
+  for (guint i = 0; i < self->points->len; i++)
+    if (floor ((get_point (self, self->points->len - 1)->time_s - get_point (self, i)->time_s) /
+               step_s) == n_steps)
+      peak = fmax (peak, get_point (self, i)->value);
+
+  return peak;
+}
+
 /* Takes over the points of @other, without a signal. */
 void
 spw_series_assign (SpwSeries *self, SpwSeries *other)

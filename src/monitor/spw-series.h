@@ -24,4 +24,5 @@ void spw_series_add (SpwSeries *self, SpwPoint point, double limit);
 const SpwPoint *spw_series_get_points (SpwSeries *self, guint *n_points);
 double spw_series_get_ceiling (SpwSeries *self);
 const SpwPoint *spw_series_find (SpwSeries *self, double age_s, double tolerance_s);
+double spw_series_get_peak (SpwSeries *self, guint n_steps, double step_s);
 void spw_series_assign (SpwSeries *self, SpwSeries *other);

@@ -15,6 +15,7 @@
 #include "probe/clients/spw-container-pids.h"
 #include "probe/clients/spw-remainders.h"
 #include "probe/processes/spw-identity.h"
+#include "probe/spw-claim-file.h"
 #include "probe/spw-discovery-job.h"
 #include "probe/spw-gpu-reader.h"
 #include "probe/spw-libraries.h"
@@ -27,6 +28,7 @@
 
 struct _SpwProbe
 {
+  char *sysroot; /* nullable */
   SpwLibraries *libraries;
   SpwJob *discovery;
   SpwJob *scan;
@@ -48,6 +50,7 @@ spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFi
 {
   SpwProbe *self = g_new0 (SpwProbe, 1);
 
+  self->sysroot = g_strdup (sysroot);
   self->libraries = spw_libraries_new (sysroot);
   self->discovery = spw_discovery_job_new (sysroot);
   self->scan = spw_client_scan_job_new (sysroot, server_names);
@@ -67,6 +70,7 @@ spw_probe_free (SpwProbe *self)
   spw_job_abandon (self->identities);
   g_array_unref (self->used);
   g_ptr_array_unref (self->readers);
+  g_free (self->sysroot);
   g_free (self);
 
   spw_job_let_idle_finish ();
@@ -280,6 +284,9 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   snapshot->time = g_date_time_new_now_utc ();
   snapshot->boottime_s = get_boottime_s ();
   snapshot->interval_s = interval_s;
+
+  /* Before the memory, so that what a job is said to have taken is never still counted as free. */
+  spw_claim_files_read (self->sysroot, snapshot->claims);
 
   spw_job_start (self->discovery, spw_libraries_list (self->libraries, snapshot, patience_us),
                  patience_us);

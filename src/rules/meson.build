@@ -9,6 +9,7 @@ rules_sources = files(
   'spw-offer-rule.c',
   'spw-offload-rule.c',
   'spw-policy.c',
+  'spw-queue.c',
   'spw-rules.c',
   'spw-spill-rule.c',
   'spw-trend-rule.c',

@@ -1,5 +1,6 @@
 snapshot_sources = files(
   'spw-apps.c',
+  'spw-claim.c',
   'spw-json-read.c',
   'spw-json-write.c',
   'spw-model-name.c',

@@ -117,6 +117,18 @@ read_servers_and_models (JsonNode *root, SpwSnapshot *snapshot)
     }
 }
 
+static void
+read_claims (JsonNode *list, SpwSnapshot *snapshot)
+{
+  for (guint i = 0; i < MIN (spw_json_count_elements (list), SPW_MAX_CLAIM_RECORDS); i++)
+    {
+      JsonNode *object = spw_json_get_element (list, i);
+
+      if (spw_json_peek_text (object, "id") != NULL && spw_json_peek_text (object, "gpu") != NULL)
+        spw_json_read_fields (object, spw_claim_fields, spw_claims_add (snapshot->claims, NULL));
+    }
+}
+
 static gboolean
 check_format (JsonNode *root, GError **error)
 {
@@ -153,6 +165,7 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
     snapshot->host.load[i] =
         spw_json_read_number (spw_json_get_element (spw_json_get_member (host, "load"), i));
   read_servers_and_models (root, snapshot);
+  read_claims (spw_json_get_member (root, "claims"), snapshot);
   read_problems (spw_json_get_member (root, "problems"), snapshot);
 
   return read_devices (spw_json_get_member (root, "devices"), snapshot, error);

@@ -66,6 +66,7 @@ spw_snapshot_to_json (const SpwSnapshot *snapshot,
 
   spw_json_put_records (out, "servers", spw_server_fields, snapshot->servers);
   spw_json_put_records (out, "models", spw_model_fields, snapshot->models);
+  spw_json_put_records (out, "claims", spw_claim_fields, snapshot->claims);
   spw_json_put_records (out, "problems", spw_problem_fields, snapshot->problems);
   return g_string_free (g_string_append_c (out, '}'), FALSE);
 }

@@ -304,6 +304,18 @@ spw_device_sample_is_worked_by (const SpwDeviceSample *self, const SpwProcessSam
          (process->busy_is_partial && self->busy_percent >= BUSY_PERCENT);
 }
 
+/* How fit it is for a job that names no GPU: the higher, the better. */
+int
+spw_device_sample_get_rank (const SpwDeviceSample *self)
+{
+  if (self->inaccessible)
+    return 0;
+  if (!spw_device_sample_is (self, "gpu"))
+    return 1;
+
+  return self->integrated ? 2 : 3;
+}
+
 /* The app that has spilled the most; NULL if none has to speak of. */
 const SpwProcessSample *
 spw_device_sample_get_most_spilled (const SpwDeviceSample *self)
@@ -406,6 +418,7 @@ spw_snapshot_new (void)
   self->devices = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_device_sample_free);
   self->servers = g_ptr_array_new_with_free_func (server_free);
   self->models = g_ptr_array_new_with_free_func (model_free);
+  self->claims = spw_claims_new ();
   self->problems = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_problem_free);
 
   return self;
@@ -427,6 +440,7 @@ snapshot_clear (gpointer data)
   g_ptr_array_unref (self->devices);
   g_ptr_array_unref (self->servers);
   g_ptr_array_unref (self->models);
+  g_ptr_array_unref (self->claims);
   g_ptr_array_unref (self->problems);
 }
 

@@ -8,6 +8,7 @@
 
 #include <glib-object.h>
 
+#include "snapshot/spw-claim.h"
 #include "snapshot/spw-problem.h"
 #include "util/spw-fields.h"
 #include "util/spw-measures.h"
@@ -186,6 +187,7 @@ typedef struct
   GPtrArray *devices;  /* of SpwDeviceSample, by id */
   GPtrArray *servers;  /* of SpwServerSample */
   GPtrArray *models;   /* of SpwModelSample, server by server */
+  GPtrArray *claims;   /* of SpwClaim, in order of arrival */
   GPtrArray *problems; /* of SpwProblem */
 } SpwSnapshot;
 
@@ -219,6 +221,7 @@ gboolean spw_device_sample_is_worked_by (const SpwDeviceSample *self,
                                          const SpwProcessSample *process);
 const SpwProcessSample *spw_device_sample_get_most_spilled (const SpwDeviceSample *self);
 const SpwProcessSample *spw_device_sample_get_top_holder (const SpwDeviceSample *self);
+int spw_device_sample_get_rank (const SpwDeviceSample *self);
 double spw_device_sample_get_temperature (const SpwDeviceSample *self);
 
 gboolean spw_model_sample_has_overflowed (const SpwModelSample *self);

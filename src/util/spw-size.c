@@ -9,6 +9,8 @@
 
 #include "util/spw-text.h"
 
+#define LARGEST_GPU (300 * SPW_GIB)
+
 static gboolean refuse (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 static gboolean
@@ -31,6 +33,15 @@ get_unit_bytes (char letter)
   static const char letters[] = "BKMGT";
 
   return pow (1024, (double) (strchr (letters, g_ascii_toupper (letter)) - letters));
+}
+
+/* In "16.384 MB" the point may mark thousands. In "1.500G" it does not, since no GPU is that large.
+ */
+static gboolean
+may_have_thousands_point (const char *number, char unit)
+{
+  return unit != '%' && g_regex_match_simple ("^[1-9][0-9]{0,2}\\.[0-9]{3}$", number, 0, 0) &&
+         g_ascii_strtod (number, NULL) * 1000 * get_unit_bytes (unit) <= (double) LARGEST_GPU;
 }
 
 gboolean
@@ -57,6 +68,11 @@ spw_size_parse (const char *text, SpwSize *size, GError **error)
     return refuse (
         error,
         _ ("The comma in “%s” could mark thousands or decimals; leave it out, or write a decimal point"),
+        shown);
+  if (may_have_thousands_point (number, *unit))
+    return refuse (
+        error,
+        _ ("The point in “%s” could mark thousands or decimals; leave it out, or add a 0 at the end"),
         shown);
 
   value = g_ascii_strtod (g_strdelimit (number, ",", '.'), NULL);

@@ -1,4 +1,5 @@
 wording_sources = files(
+  'spw-claim-phrases.c',
   'spw-history-phrases.c',
   'spw-model-phrases.c',
   'spw-phrases.c',

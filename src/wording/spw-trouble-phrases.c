@@ -103,10 +103,10 @@ describe_spill (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
 }
 
 /* NULL if there is none, or if the sentence on the top holder says that most is out of sight. */
-static char *
-describe_culprit (const SpwSnapshot *snapshot,
-                  const SpwDeviceSample *device,
-                  const SpwDeviceVerdict *verdict)
+char *
+spw_describe_culprit (const SpwSnapshot *snapshot,
+                      const SpwDeviceSample *device,
+                      const SpwDeviceVerdict *verdict)
 {
   const SpwCulprit *culprit = &verdict->culprit;
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
@@ -188,7 +188,7 @@ spw_describe_trouble (const SpwSnapshot *snapshot,
   gboolean is_calm = verdict->severity == SPW_SEVERITY_NONE;
 
   if (!is_calm || (verdict->is_filling && !(verdict->full_in_s > 0)))
-    take_sentence (text, describe_culprit (snapshot, device, verdict));
+    take_sentence (text, spw_describe_culprit (snapshot, device, verdict));
 
   if (verdict->severity == SPW_SEVERITY_SPILL)
     take_sentence (text, describe_spill (snapshot, device));

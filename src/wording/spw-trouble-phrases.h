@@ -16,6 +16,9 @@ char *spw_describe_situation (const SpwSnapshot *snapshot,
 
 /* Each returns: (transfer full) (nullable) */
 char *spw_describe_top_holder (const SpwSnapshot *snapshot, const SpwDeviceSample *device);
+char *spw_describe_culprit (const SpwSnapshot *snapshot,
+                            const SpwDeviceSample *device,
+                            const SpwDeviceVerdict *verdict);
 char *spw_describe_trouble (const SpwSnapshot *snapshot,
                             const SpwDeviceSample *device,
                             const SpwDeviceVerdict *verdict);

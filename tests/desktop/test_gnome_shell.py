@@ -188,6 +188,7 @@ def test_a_notification_is_replaced_acted_on_and_withdrawn(shell, machine, gpu, 
         wait_for(lambda: first not in list_notifications(shell), "its replacement")
         (second,) = list_notifications(shell)
         assert "spilling" in second
+        wait_for(lambda: shell.eval(f"{BANNER}?.expand(false)") or "Unload qwen3:14b" in shell.texts(BANNER))
         shell.click_text("Unload qwen3:14b", BANNER)
         wait_for(lambda: not ollama.models, "the unload")
 

@@ -216,6 +216,14 @@ nvmlDeviceGetName (Device device, char *name, unsigned size)
 }
 
 int
+nvmlDeviceGetUUID (Device device, char *uuid, unsigned size)
+{
+  script_get_text (device, "uuid", uuid, size);
+
+  return enter (device, __func__, "uuid");
+}
+
+int
 nvmlDeviceGetPciInfo (Device device, SpwNvmlPci *pci)
 {
   *pci =

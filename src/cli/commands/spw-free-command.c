@@ -8,6 +8,7 @@
 
 #include "cli/spw-gate.h"
 #include "util/spw-format.h"
+#include "util/spw-json-put.h"
 
 static gboolean in_bytes;
 static SpwGate gate = { .details = SPW_NEED_FREE };
@@ -24,22 +25,48 @@ parse_timeout (const char *option, const char *value, gpointer data, GError **er
   return spw_gate_parse_timeout (value, &gate.timeout_s, error);
 }
 
+static char *
+format_json (SpwDevice *device)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  GString *out = g_string_new ("{");
+
+  spw_json_put_text (out, "gpu", sample->id);
+  spw_json_put_text (out, "name", sample->name);
+  spw_json_put_count (out, "free", sample->free);
+  spw_json_put_count (out, "capacity", sample->capacity);
+  spw_json_put_text (out, "level", spw_level_to_string (spw_device_get_verdict (device)->level));
+  spw_json_put_count (
+      out, "claimed",
+      spw_claims_get_owed (spw_device_get_snapshot (device)->claims, sample->id, NULL));
+  return g_string_free (g_string_append (out, "}\n"), FALSE);
+}
+
+static void
+print_free (SpwCli *cli, SpwDevice *device)
+{
+  gint64 bytes = spw_device_get_sample (device)->free;
+  g_autofree char *text = cli->json ? format_json (device) : spw_format_size (bytes);
+
+  if (cli->json)
+    spw_cli_write (cli, text);
+  else if (in_bytes)
+    spw_cli_print (cli, "%" G_GINT64_FORMAT, bytes);
+  else
+    spw_cli_print (cli, "%s", text);
+}
+
 static void
 run_free (SpwCli *cli)
 {
-  g_autofree char *text = NULL;
   SpwGateResult result;
-  gint64 free_bytes;
 
   if (gate.timeout_s > 0 && gate.need.kind == SPW_SIZE_UNSET)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("--timeout needs a size to wait for"));
   if (cli->finished || (result = spw_gate_wait (&gate, cli)) == SPW_GATE_FAILED)
     return;
 
-  free_bytes = spw_device_get_sample (spw_gate_pick (cli))->free;
-  text =
-      in_bytes ? g_strdup_printf ("%" G_GINT64_FORMAT, free_bytes) : spw_format_size (free_bytes);
-  spw_cli_print (cli, "%s", text);
+  print_free (cli, spw_gate_pick (cli));
   spw_cli_finish (cli, result == SPW_GATE_OPEN ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
 }
 
@@ -48,7 +75,7 @@ static const GOptionEntry entries[] = {
   { "at-least", 0, 0, G_OPTION_ARG_CALLBACK, parse_least,
     N_ ("Exit with 1 unless this much is free"), N_ ("SIZE") },
   { "timeout", 0, 0, G_OPTION_ARG_CALLBACK, parse_timeout, N_ ("Wait at most this long for it"),
-    N_ ("SECONDS") },
+    N_ ("DURATION") },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -56,5 +83,6 @@ const SpwCommand spw_free_command = {
   .name = "free",
   .summary = N_ ("Print free memory, test it, or wait for it"),
   .entries = entries,
+  .has_json = TRUE,
   .run = run_free,
 };

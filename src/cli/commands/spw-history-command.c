@@ -25,7 +25,8 @@
 #define INDENT 2
 
 static gboolean csv;
-static gint64 since_ms = SPW_UNKNOWN;
+static gint64 since_ms = SPW_UNKNOWN, until_ms = SPW_UNKNOWN;
+static char *until;
 
 static gboolean
 parse_since (const char *option, const char *value, gpointer data, GError **error)
@@ -37,6 +38,21 @@ parse_since (const char *option, const char *value, gpointer data, GError **erro
 
   g_prefix_error (error, "%s: ", option);
   return FALSE;
+}
+
+/* Only now, since a time of day goes by the beginning. */
+static gboolean
+parse_until (GError **error)
+{
+  g_autoptr (GDateTime) now = g_date_time_new_now_local ();
+
+  if (until == NULL)
+    return TRUE;
+  if (!spw_parse_until (until, now, since_ms, &until_ms, error))
+    return FALSE;
+
+  since_ms = spw_is_known (since_ms) ? since_ms : MAX (until_ms - SPW_HOUR_MS, 0);
+  return TRUE;
 }
 
 static void
@@ -208,9 +224,9 @@ choose_step (gint64 span_ms)
 }
 
 static gint64
-get_from_ms (gint64 now_ms)
+get_from_ms (gint64 to_ms)
 {
-  return spw_is_known (since_ms) ? since_ms : now_ms - SPW_HOUR_MS;
+  return spw_is_known (since_ms) ? since_ms : to_ms - SPW_HOUR_MS;
 }
 
 static GPtrArray *
@@ -220,7 +236,8 @@ read_ranges (SpwCli *cli, const char *path, GError **error)
       g_ptr_array_new_with_free_func ((GDestroyNotify) spw_history_range_unref);
   g_autoptr (sqlite3) db = spw_store_open_to_read (path, error);
   g_auto (GStrv) ids = db != NULL ? spw_store_list_gpus (db, error) : NULL;
-  gint64 now_ms = g_get_real_time () / 1000, from_ms = get_from_ms (now_ms);
+  gint64 to_ms = spw_is_known (until_ms) ? until_ms : g_get_real_time () / 1000,
+         from_ms = get_from_ms (to_ms);
   gboolean is_kept = spw_store_is_kept (path);
 
   if (ids == NULL ||
@@ -230,7 +247,7 @@ read_ranges (SpwCli *cli, const char *path, GError **error)
   for (guint i = 0; ids[i] != NULL; i++)
     {
       g_autoptr (SpwHistoryRange) range = spw_history_range_new (
-          ids[i], from_ms, now_ms, cli->json || csv ? 0 : choose_step (now_ms - from_ms));
+          ids[i], from_ms, to_ms, cli->json || csv ? 0 : choose_step (to_ms - from_ms));
 
       if ((cli->gpu_id == NULL || g_str_equal (cli->gpu_id, ids[i])) &&
           !spw_store_read (db, range, error))
@@ -256,8 +273,10 @@ run_history (SpwCli *cli)
   signal (SIGPIPE, SIG_IGN);
   if (cli->json && csv)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Give only one of --json and --csv"));
+  else if (!parse_until (&error))
+    spw_cli_fail (cli, SPW_EXIT_USAGE, "--until: %s", error->message);
   else if (cli->options.connect != NULL)
-    spw_remote_history_print (cli, since_ms, csv);
+    spw_remote_history_print (cli, since_ms, until_ms, csv);
   else if (spw_options_count_sources (&cli->options) > 0)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only a real machine has a stored history"));
   else if ((ranges = read_ranges (cli, path, &error)) != NULL)
@@ -272,7 +291,9 @@ run_history (SpwCli *cli)
 
 static const GOptionEntry entries[] = {
   { "since", 0, 0, G_OPTION_ARG_CALLBACK, parse_since,
-    N_ ("Begin at 90m, 2h, yesterday or a date, in place of an hour ago"), N_ ("WHEN") },
+    N_ ("Begin at 90m, 22:00, yesterday or a date, in place of an hour ago"), N_ ("WHEN") },
+  { "until", 0, 0, G_OPTION_ARG_STRING, &until, N_ ("End at such a time, in place of now"),
+    N_ ("WHEN") },
   { "csv", 0, 0, G_OPTION_ARG_NONE, &csv, N_ ("Print CSV"), NULL },
   G_OPTION_ENTRY_NULL,
 };

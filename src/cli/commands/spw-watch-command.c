@@ -8,6 +8,7 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 
+#include "cli/export/spw-read-out.h"
 #include "cli/spw-agent-input.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-tui.h"
@@ -38,16 +39,17 @@ static void
 updated_cb (Watch *self)
 {
   SpwCli *cli = self->cli;
+  gboolean prints_screens = !cli->json && !spw_read_out_is_wanted ();
 
   /* Only now, so that a complaint about the options or the file is not wiped off the screen. */
-  if (self->n_samples == 0 && !cli->json && spw_cli_is_terminal (cli))
+  if (self->n_samples == 0 && prints_screens && spw_cli_is_terminal (cli))
     self->tui = spw_tui_open (cli);
 
   if (self->tui != NULL)
     spw_tui_show_sample (self->tui);
   else
     {
-      if (self->n_samples > 0 && !cli->json)
+      if (self->n_samples > 0 && prints_screens)
         spw_cli_write (cli, "\n");
       spw_print_sample (cli);
     }
@@ -117,5 +119,6 @@ const SpwCommand spw_watch_command = {
   .summary = N_ ("Show a live view, or with --json make a recording"),
   .entries = entries,
   .has_json = TRUE,
+  .has_format = TRUE,
   .run = run_watch,
 };

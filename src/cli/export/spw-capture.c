@@ -197,6 +197,7 @@ add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verd
   g_clear_pointer (&copy->host.name, g_free);
   g_ptr_array_set_size (copy->servers, 0);
   g_ptr_array_set_size (copy->models, 0);
+  g_ptr_array_set_size (copy->claims, 0);
   g_ptr_array_set_size (copy->problems, 0);
   for (guint i = 0; i < copy->devices->len; i++)
     for (guint j = 0; j < ((SpwDeviceSample *) copy->devices->pdata[i])->processes->len; j++)

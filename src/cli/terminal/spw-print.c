@@ -2,6 +2,7 @@
 
 #include "cli/terminal/spw-print.h"
 
+#include "cli/export/spw-read-out.h"
 #include "cli/terminal/spw-view.h"
 
 #define TOP_PROCESSES 15
@@ -12,9 +13,9 @@ spw_print_sample (SpwCli *cli)
   SpwView view = { .gpu_id = cli->gpu_id, .max_processes = TOP_PROCESSES };
   g_autoptr (SpwScreen) screen = NULL;
 
-  if (cli->json)
+  if (cli->json || spw_read_out_is_wanted ())
     {
-      spw_cli_write_json (cli);
+      (cli->json ? spw_cli_write_json : spw_read_out_print) (cli);
       return;
     }
 

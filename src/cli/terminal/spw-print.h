@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Prints the newest sample once: as JSON, or as a screen of text. */
+/* Prints the newest sample once: as JSON, as a read-out, or as a screen of text. */
 
 #pragma once
 

@@ -29,7 +29,8 @@ typedef struct
 {
   guint width; /* in columns; longer lines are cut */
   gboolean ascii;
-  GPtrArray *lines; /* of GArray of SpwSpan */
+  GPtrArray *lines;    /* of GArray of SpwSpan */
+  guint selected_line; /* from 1; 0 for none */
 
   guint column;
   GHashTable *figures;        /* key → text */

@@ -12,9 +12,10 @@
 #include <unistd.h>
 
 #include "cli/terminal/spw-keys.h"
-#include "cli/terminal/spw-view.h"
+#include "cli/terminal/spw-selection.h"
 
 #define ESCAPE_DELAY_MS 50
+#define MIN_PROCESS_ROWS 4
 
 struct _SpwTui
 {
@@ -61,12 +62,13 @@ set_up_styles (SpwTui *self)
     self->attributes[SPW_STYLE_CHANGED] |= A_UNDERLINE;
 }
 
+/* Paints @screen from its line @first_line on. */
 static void
-paint (SpwTui *self, const SpwScreen *screen, int first_row, int n_rows)
+paint (SpwTui *self, const SpwScreen *screen, guint first_line, int first_row, int n_rows)
 {
-  for (int row = 0; row < MIN ((int) screen->lines->len, n_rows); row++)
+  for (int row = 0; row < n_rows && first_line + row < screen->lines->len; row++)
     {
-      const GArray *line = g_ptr_array_index (screen->lines, row);
+      const GArray *line = g_ptr_array_index (screen->lines, first_line + row);
 
       move (first_row + row, 0);
       for (guint i = 0; i < line->len; i++)
@@ -74,7 +76,52 @@ paint (SpwTui *self, const SpwScreen *screen, int first_row, int n_rows)
           attrset (self->attributes[g_array_index (line, SpwSpan, i).style]);
           addstr (g_array_index (line, SpwSpan, i).text);
         }
+
+      if (first_line + row + 1 == screen->selected_line)
+        mvchgat (first_row + row, 0, -1, A_REVERSE, 0, NULL);
     }
+}
+
+static void
+begin_page (SpwTui *self)
+{
+  g_clear_pointer (&self->shown, spw_screen_free);
+  self->shown = spw_screen_new (COLS, self->cli->ascii, self->before);
+}
+
+/* In a small terminal the GPUs, and then the models, give way to the processes. */
+static void
+draw_main_page (SpwTui *self)
+{
+  SpwView *view = &self->state.view;
+  gboolean is_compact = view->compact;
+
+  for (guint attempt = 0; attempt < 3; attempt++)
+    {
+      view->compact = is_compact || attempt > 0;
+      view->hides_models = attempt > 1;
+      begin_page (self);
+      spw_view_draw (view, self->cli->monitor, self->shown);
+      if (view->n_processes_shown >= MIN (view->n_processes, MIN_PROCESS_ROWS))
+        break;
+    }
+
+  view->compact = is_compact;
+}
+
+static void
+draw_models_page (SpwTui *self)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->cli->monitor);
+  SpwView *view = &self->state.view;
+
+  spw_view_draw_origin (self->cli->monitor, self->shown);
+  spw_view_draw_models (view, snapshot, self->shown);
+  if (snapshot->servers->len == 0)
+    spw_screen_add_paragraph (self->shown, SPW_STYLE_DIM, 0,
+                              _ ("No model server was found; name one with --server"));
+  self->state.first_line =
+      self->shown->selected_line - MIN (self->shown->selected_line, view->max_lines);
 }
 
 static void
@@ -84,24 +131,32 @@ draw_page (SpwTui *self)
 
   view->gpu_id = self->cli->gpu_id;
   view->max_lines = MAX (LINES - 1, 1);
+  self->state.first_line = 0;
+  begin_page (self);
   if (self->state.page == SPW_PAGE_HELP)
     spw_keys_draw_help (self->shown);
   else if (self->state.page == SPW_PAGE_TOPOLOGY)
     spw_view_draw_topology (view, self->cli->monitor, self->shown);
+  else if (self->state.page == SPW_PAGE_GRAPHS)
+    spw_view_draw_graphs (view, self->cli->monitor, self->shown);
+  else if (self->state.page == SPW_PAGE_MODELS)
+    draw_models_page (self);
   else
-    spw_view_draw (view, self->cli->monitor, self->shown);
+    draw_main_page (self);
 }
 
+/* A question lies over the page, so that the rows stay where they are. */
 static void
 redraw (SpwTui *self)
 {
   g_autoptr (SpwScreen) footer = spw_screen_new (COLS, self->cli->ascii, NULL);
   g_autofree char *keys = spw_keys_describe (&self->state, self->cli);
+  const char *prompt = spw_prompt_get_text (self->state.prompt);
+  int n_rows;
 
-  g_clear_pointer (&self->shown, spw_screen_free);
-  self->shown = spw_screen_new (COLS, self->cli->ascii, self->before);
   draw_page (self);
-
+  if (prompt != NULL)
+    spw_screen_add_paragraph (footer, SPW_STYLE_WARNING, 0, prompt);
   spw_screen_begin_line (footer);
   if (self->has_ended)
     {
@@ -110,10 +165,17 @@ redraw (SpwTui *self)
     }
   spw_screen_add (footer, SPW_STYLE_DIM, keys);
 
+  n_rows = MAX (LINES - (int) footer->lines->len, 0);
   erase ();
-  paint (self, self->shown, 0, LINES - 1);
-  paint (self, footer, LINES - 1, 1);
+  paint (self, self->shown, self->state.first_line, 0, n_rows);
+  paint (self, footer, 0, n_rows, LINES - n_rows);
   refresh ();
+}
+
+static void
+prompt_changed_cb (gpointer self)
+{
+  redraw (self);
 }
 
 static gboolean
@@ -161,6 +223,7 @@ spw_tui_open (SpwCli *cli)
   self->cli = cli;
   self->terminal = terminal;
   self->state.view = (SpwView){ .sparklines = TRUE, .max_processes = G_MAXUINT };
+  self->state.prompt = spw_prompt_new (cli->monitor, prompt_changed_cb, self);
 
   cbreak ();
   noecho ();
@@ -168,6 +231,8 @@ spw_tui_open (SpwCli *cli)
   nodelay (stdscr, TRUE);
   keypad (stdscr, TRUE);
   set_escdelay (ESCAPE_DELAY_MS);
+  mousemask (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+  mouseinterval (0);
   set_up_styles (self);
 
   /* Standard input can be the recording. */
@@ -189,6 +254,8 @@ spw_tui_close (SpwTui *self)
   endwin ();
   delscreen (self->terminal);
 
+  spw_prompt_free (self->state.prompt);
+  spw_selection_clear (&self->state.view);
   g_clear_pointer (&self->shown, spw_screen_free);
   g_clear_pointer (&self->before, spw_screen_free);
   g_free (self);

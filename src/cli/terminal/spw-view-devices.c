@@ -59,18 +59,10 @@ create_sparkline (SpwSeries *series, guint width, gboolean ascii)
   double step_s = (double) SPW_SERIES_SPAN_S / width;
   double ceiling = spw_series_get_ceiling (series);
   GString *line = g_string_new (NULL);
-  guint n_points;
-  const SpwPoint *points = spw_series_get_points (series, &n_points);
 
   for (guint column = width; column > 0; column--)
     {
-      double age_s = (column - 1) * step_s;
-      const SpwPoint *nearest = spw_series_find (series, age_s, 0);
-      double peak = nearest != NULL ? nearest->value : NAN;
-
-      for (guint i = 0; i < n_points; i++)
-        if (floor ((points[n_points - 1].time_s - points[i].time_s) / step_s) == column - 1)
-          peak = fmax (peak, points[i].value);
+      double peak = spw_series_get_peak (series, column - 1, step_s);
 
       g_string_append (line, isnan (peak)
                                  ? " "
@@ -243,7 +235,7 @@ draw_basis (const SpwDeviceSample *sample, SpwScreen *screen)
   spw_screen_add_paragraph (screen, SPW_STYLE_DIM, INDENT, text);
 }
 
-/* The trouble and the way out; NULL while all is well. */
+/* The trouble and the way out, or while all is well who is growing. Nullable. */
 static char *
 describe_trouble (SpwDevice *device)
 {
@@ -253,7 +245,8 @@ describe_trouble (SpwDevice *device)
       spw_describe_trouble (snapshot, spw_device_get_sample (device), verdict);
   g_autofree char *offer = spw_describe_offer (snapshot, &verdict->offer);
 
-  return trouble != NULL ? g_strjoin (" ", trouble, offer, NULL) : NULL;
+  return trouble != NULL ? g_strjoin (" ", trouble, offer, NULL)
+                         : spw_describe_culprit (snapshot, spw_device_get_sample (device), verdict);
 }
 
 static void

@@ -6,13 +6,16 @@
 
 #include <glib/gi18n.h>
 
-#include "cli/terminal/spw-view.h"
+#include "cli/terminal/spw-selection.h"
 #include "wording/spw-model-phrases.h"
 
 #define INDENT 2
 
 static void
-draw_server (const SpwSnapshot *snapshot, const SpwServerSample *server, SpwScreen *screen)
+draw_server (SpwView *view,
+             const SpwSnapshot *snapshot,
+             const SpwServerSample *server,
+             SpwScreen *screen)
 {
   g_autofree char *title = spw_describe_server (server);
   guint n_models = 0;
@@ -35,6 +38,10 @@ draw_server (const SpwSnapshot *snapshot, const SpwServerSample *server, SpwScre
         spw_screen_add_within (screen, SPW_STYLE_STRONG, model->name, screen->width / 2);
         spw_screen_move_to (screen, screen->column + INDENT);
         spw_screen_add (screen, SPW_STYLE_PLAIN, facts);
+        if (i < G_N_ELEMENTS (view->model_lines))
+          view->model_lines[i] = screen->lines->len;
+        if (model == spw_selection_get_model (view, snapshot))
+          screen->selected_line = screen->lines->len;
         n_models++;
       }
 
@@ -46,7 +53,7 @@ draw_server (const SpwSnapshot *snapshot, const SpwServerSample *server, SpwScre
 }
 
 void
-spw_view_draw_models (const SpwSnapshot *snapshot, SpwScreen *screen)
+spw_view_draw_models (SpwView *self, const SpwSnapshot *snapshot, SpwScreen *screen)
 {
   if (snapshot->servers->len == 0)
     return;
@@ -56,5 +63,5 @@ spw_view_draw_models (const SpwSnapshot *snapshot, SpwScreen *screen)
 
   spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0, _ ("Models"));
   for (guint i = 0; i < snapshot->servers->len; i++)
-    draw_server (snapshot, snapshot->servers->pdata[i], screen);
+    draw_server (self, snapshot, snapshot->servers->pdata[i], screen);
 }

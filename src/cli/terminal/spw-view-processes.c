@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
+#include "cli/terminal/spw-selection.h"
 #include "cli/terminal/spw-table.h"
-#include "cli/terminal/spw-view.h"
 #include "util/spw-format.h"
 
 static const SpwColumn columns[] = {
@@ -104,14 +104,24 @@ spw_view_draw_processes (SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
   if (self->max_lines > 0)
     n_shown = MIN (n_shown, self->max_lines - MIN (screen->lines->len + 2, self->max_lines));
 
+  self->n_processes = rows->len;
   self->n_processes_shown = n_shown;
+  self->first_row_line = screen->lines->len + 1;
   self->first_process = MIN (self->first_process, rows->len - n_shown);
   for (guint i = 0; i < n_shown; i++)
-    add_row (table, &g_array_index (rows, SpwRow, self->first_process + i), devices->len > 1);
+    {
+      const SpwRow *row = &g_array_index (rows, SpwRow, self->first_process + i);
+
+      add_row (table, row, devices->len > 1);
+      if (spw_selection_is_row (self, row))
+        screen->selected_line = self->first_row_line + i + 1;
+    }
   if (n_shown > 0)
     spw_table_print (table);
 
-  if (rows->len == 0)
+  if (rows->len == 0 && self->query.search != NULL)
+    spw_screen_add_paragraph (screen, SPW_STYLE_DIM, 0, _ ("No process matches the search."));
+  else if (rows->len == 0)
     spw_screen_add_paragraph (screen, SPW_STYLE_DIM, 0,
                               self->query.only_mine
                                   ? _ ("No process of yours is using GPU memory.")

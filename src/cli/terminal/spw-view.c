@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "util/spw-format.h"
+#include "wording/spw-claim-phrases.h"
 
 /* The devices that @self shows, as SpwDevice. */
 GPtrArray *
@@ -122,6 +123,16 @@ draw_problems (const SpwView *self, const SpwSnapshot *snapshot, SpwScreen *scre
     }
 }
 
+static void
+draw_claims (const SpwView *self, const SpwSnapshot *snapshot, SpwScreen *screen)
+{
+  g_autofree char *text = spw_describe_claims (snapshot, self->gpu_id, NULL);
+  g_auto (GStrv) lines = g_strsplit (text != NULL ? text : "", "\n", -1);
+
+  for (guint i = 0; lines[i] != NULL; i++)
+    spw_screen_add_paragraph (screen, SPW_STYLE_PLAIN, 0, lines[i]);
+}
+
 void
 spw_view_draw (SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
 {
@@ -138,7 +149,9 @@ spw_view_draw (SpwView *self, SpwMonitor *monitor, SpwScreen *screen)
     spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, 0,
                               self->gpu_id != NULL ? _ ("The GPU has gone.") : _ ("No GPU found."));
   draw_problems (self, snapshot, screen);
-  spw_view_draw_models (snapshot, screen);
+  draw_claims (self, snapshot, screen);
+  if (!self->hides_models)
+    spw_view_draw_models (self, snapshot, screen);
 
   if (devices->len > 0)
     spw_view_draw_processes (self, monitor, screen);

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "probe/drivers/spw-runtime.h"
 #include "probe/spw-gpu.h"
 #include "probe/spw-sleep.h"
 #include "snapshot/spw-snapshot.h"
@@ -71,6 +72,8 @@ typedef struct
    * if it uses the compute runtime. In a container they stand in for the drivers' PIDs. */
   const char *const *library_nodes;
   const char *const *compute_nodes;
+
+  const SpwRuntime *runtimes[2]; /* through which jobs use its GPUs; each is nullable */
 
   gboolean library_holds_all;  /* while it is started, none of the driver's GPUs can be unbound */
   gboolean memory_is_harmless; /* reading it neither wakes the GPU nor keeps it awake */

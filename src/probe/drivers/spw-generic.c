@@ -171,4 +171,5 @@ const SpwDriver spw_generic_driver = {
   .read_sensors = generic_read_sensors,
   .complete = generic_complete,
   .check_access = spw_nodes_check_gpu,
+  .runtimes = { &spw_mesa_runtime },
 };

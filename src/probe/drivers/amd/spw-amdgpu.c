@@ -342,4 +342,5 @@ const SpwDriver spw_amdgpu_driver = {
   .check_access = amdgpu_check_access,
   .compute_nodes = (const char *const[]){ "/dev/kfd", NULL },
   .memory_is_harmless = TRUE,
+  .runtimes = { &spw_rocm_runtime, &spw_mesa_runtime },
 };

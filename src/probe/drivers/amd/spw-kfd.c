@@ -48,8 +48,8 @@ get_address (const char *properties)
 /* The number of a partition takes the place of the PCI function, and all partitions but the first
  * have a render node on a made-up platform device. So a node whose render node is on the PCI bus
  * goes by that, and any other by its address with function 0. */
-static char *
-find_owner (const char *sysroot, const char *node_dir)
+char *
+spw_kfd_find_owner (const char *sysroot, const char *node_dir)
 {
   g_autofree char *properties = spw_file_read_text (node_dir, "properties");
   g_autofree char *class_dir = spw_file_path (sysroot, "sys/class/drm");
@@ -87,7 +87,7 @@ spw_kfd_find (const SpwGpu *gpu)
   for (guint i = 0; names[i] != NULL; i++)
     {
       g_autofree char *dir = g_build_filename (nodes_dir, names[i], NULL);
-      g_autofree char *owner = find_owner (gpu->sysroot, dir);
+      g_autofree char *owner = spw_kfd_find_owner (gpu->sysroot, dir);
 
       if (g_strcmp0 (owner, gpu->id) == 0)
         {
@@ -170,8 +170,9 @@ spw_kfd_read_links (const SpwKfd *self, const char *sysroot, GArray **hops)
       g_autofree char *link = spw_file_read_text (links_dir, file);
       g_autofree char *peer_dir =
           g_strdup_printf ("%s/%" G_GINT64_FORMAT, nodes_dir, spw_find_count (link, "node_to "));
-      g_autofree char *peer =
-          spw_find_count (link, "type ") == LINK_TYPE_XGMI ? find_owner (sysroot, peer_dir) : NULL;
+      g_autofree char *peer = spw_find_count (link, "type ") == LINK_TYPE_XGMI
+                                  ? spw_kfd_find_owner (sysroot, peer_dir)
+                                  : NULL;
 
       if (peer != NULL)
         spw_measures_set (hops, peer, 1);

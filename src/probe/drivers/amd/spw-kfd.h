@@ -10,6 +10,7 @@
 
 typedef struct _SpwKfd SpwKfd;
 
+char *spw_kfd_find_owner (const char *sysroot, const char *node_dir);
 SpwKfd *spw_kfd_find (const SpwGpu *gpu);
 void spw_kfd_free (SpwKfd *self);
 guint spw_kfd_count_partitions (const SpwKfd *self);

@@ -255,4 +255,5 @@ const SpwDriver spw_ascend_driver = {
   .read_sensors = ascend_read_sensors,
   .library_nodes = (const char *const[]){ "/dev/davinci", NULL },
   .fdinfo_is_blank = TRUE,
+  .runtimes = { &spw_cann_runtime },
 };

@@ -129,4 +129,5 @@ const SpwDriver spw_i915_driver = {
   .read_sensors = i915_read_sensors,
   .complete = spw_intel_complete,
   .check_access = spw_nodes_check_gpu,
+  .runtimes = { &spw_level_zero_runtime, &spw_mesa_runtime },
 };

@@ -151,4 +151,5 @@ const SpwDriver spw_xe_driver = {
   .complete = spw_intel_complete,
   .check_access = spw_nodes_check_gpu,
   .fdinfo_wakes = TRUE,
+  .runtimes = { &spw_level_zero_runtime, &spw_mesa_runtime },
 };

@@ -318,4 +318,5 @@ const SpwDriver spw_nvidia_driver = {
   .library_holds_all = TRUE,
   .sensors_are_costly = TRUE,
   .fdinfo_is_blank = TRUE,
+  .runtimes = { &spw_cuda_runtime },
 };

@@ -38,6 +38,7 @@ static const SpwSymbol symbols[] = {
   SYMBOL (get_by_index, "nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"),
   SYMBOL (get_by_address, "nvmlDeviceGetHandleByPciBusId_v2", "nvmlDeviceGetHandleByPciBusId"),
   SYMBOL (get_name, "nvmlDeviceGetName"),
+  SYMBOL (get_uuid, "nvmlDeviceGetUUID"),
   SYMBOL (get_pci, "nvmlDeviceGetPciInfo_v3", "nvmlDeviceGetPciInfo_v2", "nvmlDeviceGetPciInfo"),
   SYMBOL (get_memory, "nvmlDeviceGetMemoryInfo"),
   SYMBOL (get_memory_v2, "nvmlDeviceGetMemoryInfo_v2"),

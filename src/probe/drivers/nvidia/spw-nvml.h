@@ -23,6 +23,7 @@ typedef struct
   int (*get_by_index) (unsigned, SpwNvmlDevice *);
   int (*get_by_address) (const char *, SpwNvmlDevice *);
   int (*get_name) (SpwNvmlDevice, char *, unsigned);
+  int (*get_uuid) (SpwNvmlDevice, char *, unsigned);
   int (*get_pci) (SpwNvmlDevice, SpwNvmlPci *);
   int (*get_memory) (SpwNvmlDevice, SpwNvmlMemory *);
   int (*get_memory_v2) (SpwNvmlDevice, SpwNvmlMemoryV2 *);

@@ -5,11 +5,18 @@
 
 #pragma once
 
-#include "snapshot/spw-snapshot.h"
+#include "probe/processes/spw-procfs.h"
 
-#define SPW_CHILD_RUNS (-1)
+typedef enum
+{
+  SPW_CHILD_RUNS,
+  SPW_CHILD_LEFT_OTHERS, /* it has ended, but not all that it started */
+  SPW_CHILD_GONE,
+} SpwChildState;
 
 gboolean spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **error);
+SpwChildState spw_child_tend (void);
 int spw_child_get_status (void);
-gint64 spw_child_sum_held (const SpwDeviceSample *device);
+gboolean spw_child_was_killed_by (int number);
+gboolean spw_child_includes (const SpwProcfs *procfs, gint64 pid);
 gboolean spw_child_stop (void);

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "cli/run/spw-child.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "actions/spw-signal.h"
+#include "cli/run/spw-relay.h"
+#include "probe/spw-file.h"
+
+#define GRACE_US (2 * G_TIME_SPAN_SECOND)
+#define KILL_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+#define MAX_DEPTH 256
+
+static GPid child_pid; /* 0 once it has ended */
+static int wait_status;
+
+gboolean
+spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **error)
+{
+  prctl (PR_SET_CHILD_SUBREAPER, 1);
+  spw_relay_start ();
+  if (!g_spawn_async_with_fds (NULL, arguments, environment,
+                               G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
+                                   G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN,
+                               spw_relay_restore_dispositions, NULL, &child_pid, -1, stdout_fd, -1,
+                               error))
+    {
+      spw_relay_stop ();
+      return FALSE;
+    }
+
+  spw_relay_pass_on (child_pid, TRUE);
+  return TRUE;
+}
+
+/* Passes signals on and reaps. Call it each time the main loop has woken. */
+SpwChildState
+spw_child_tend (void)
+{
+  int status;
+  pid_t pid;
+
+  if (child_pid != 0)
+    spw_relay_pass_on (child_pid, FALSE);
+
+  while ((pid = waitpid (-1, &status, WNOHANG)) > 0)
+    if (pid == child_pid)
+      {
+        child_pid = 0;
+        wait_status = status;
+        spw_relay_stop ();
+      }
+
+  if (child_pid != 0)
+    return SPW_CHILD_RUNS;
+
+  return pid == 0 ? SPW_CHILD_LEFT_OTHERS : SPW_CHILD_GONE;
+}
+
+/* Of a command that has ended, as a shell gives it. */
+int
+spw_child_get_status (void)
+{
+  return WIFEXITED (wait_status) ? WEXITSTATUS (wait_status) : 128 + WTERMSIG (wait_status);
+}
+
+gboolean
+spw_child_was_killed_by (int number)
+{
+  return WIFSIGNALED (wait_status) && WTERMSIG (wait_status) == number;
+}
+
+/* Whether @pid is the command, or was started by it. */
+gboolean
+spw_child_includes (const SpwProcfs *procfs, gint64 pid)
+{
+  SpwProcStat stat = { .parent = pid };
+
+  for (guint depth = 0; depth < MAX_DEPTH && stat.parent > 1; depth++)
+    {
+      if (stat.parent == child_pid)
+        return TRUE;
+      if (!spw_procfs_read_stat (procfs, stat.parent, &stat))
+        return FALSE;
+      if (stat.parent == getpid ())
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+typedef struct
+{
+  gint64 pid;
+  gint64 start_ticks;
+} Descendant;
+
+static GArray *
+list_descendants (const SpwProcfs *procfs)
+{
+  GArray *found = g_array_new (FALSE, FALSE, sizeof (Descendant));
+  g_auto (GStrv) names = spw_file_list (procfs->dir, "");
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      gint64 pid = spw_name_get_number (names[i], "");
+      SpwProcStat stat;
+
+      if (pid > 0 && spw_procfs_read_stat (procfs, pid, &stat) && spw_child_includes (procfs, pid))
+        g_array_append_vals (found, &(Descendant){ pid, stat.start_ticks }, 1);
+    }
+
+  return found;
+}
+
+static void
+signal_tree (int number)
+{
+  g_auto (SpwProcfs) procfs = { 0 };
+  g_autoptr (GArray) descendants = NULL;
+
+  spw_procfs_init (&procfs, NULL);
+  descendants = list_descendants (&procfs);
+  for (guint i = 0; i < descendants->len; i++)
+    {
+      const Descendant *process = &g_array_index (descendants, Descendant, i);
+      int pidfd = spw_signal_send (&procfs, process->pid, process->start_ticks, number);
+
+      /* The floor must also hold on a kernel, or in a container, that has no pidfds. */
+      if (pidfd >= 0)
+        close (pidfd);
+      else if (errno == ENOSYS || errno == EPERM)
+        kill ((pid_t) process->pid, number);
+    }
+}
+
+/* Asks the whole tree to end, and soon kills what is left. Returns FALSE if something outlasts
+ * that. */
+gboolean
+spw_child_stop (void)
+{
+  gint64 start_us = g_get_monotonic_time ();
+
+  spw_relay_stop ();
+  signal_tree (SIGTERM);
+  signal_tree (SIGCONT);
+  while (spw_child_tend () != SPW_CHILD_GONE)
+    {
+      gint64 spent_us = g_get_monotonic_time () - start_us;
+
+      if (spent_us > GRACE_US + KILL_PATIENCE_US)
+        return FALSE;
+      if (spent_us > GRACE_US)
+        signal_tree (SIGKILL);
+      g_usleep (20 * G_TIME_SPAN_MILLISECOND);
+    }
+
+  return TRUE;
+}

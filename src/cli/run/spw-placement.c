@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/run/spw-placement.h"
+
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+static gboolean
+has_mask (const char *const *environment)
+{
+  for (guint i = 0; environment[i] != NULL; i++)
+    if (spw_pinning_is_mask (environment[i]))
+      return TRUE;
+
+  return FALSE;
+}
+
+static char *
+find_outer (const SpwSnapshot *snapshot)
+{
+  const SpwClaim *claim = spw_claims_find (
+      snapshot->claims,
+      g_environ_getenv ((GStrv) spw_program_get_environment (), SPW_CLAIM_VARIABLE), NULL);
+
+  return claim != NULL && claim->uid == geteuid () ? g_strdup (claim->id) : NULL;
+}
+
+/* The GPU that --gpu names, or else those of the best rank. @pinning and @outer, which are
+ * nullable, narrow the choice. NULL if there is none. */
+static GStrv
+list_candidates (SpwCli *cli, const SpwPinning *pinning, const char *outer)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
+  GStrv ids = NULL;
+  int best = 0;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+      int rank = spw_device_sample_get_rank (device);
+
+      if (device->inaccessible || rank < best ||
+          (cli->gpu_id != NULL && !g_str_equal (cli->gpu_id, device->id)) ||
+          (pinning != NULL && !spw_pinning_allows (pinning, device->id)) ||
+          (outer != NULL && spw_claims_find (snapshot->claims, outer, device->id) == NULL))
+        continue;
+
+      if (rank > best)
+        g_clear_pointer (&ids, g_strfreev);
+      best = rank;
+      spw_words_add (&ids, device->id);
+    }
+
+  return ids;
+}
+
+static guint
+count (GStrv ids)
+{
+  return ids != NULL ? g_strv_length (ids) : 0;
+}
+
+/* Keeps the candidates if they are enough, or else looks for others. */
+static void
+widen (SpwPlacement *self, SpwCli *cli, guint n_gpus, const SpwPinning *pinning)
+{
+  if (count (self->candidates) >= n_gpus)
+    return;
+
+  g_strfreev (self->candidates);
+  self->candidates = list_candidates (cli, pinning, NULL);
+}
+
+/* Needs a sample. Returns FALSE if the command has finished. */
+gboolean
+spw_placement_init (SpwPlacement *self, SpwCli *cli, const SpwRunOptions *options)
+{
+  const char *const *environment = spw_program_get_environment ();
+
+  if (options->pins || has_mask (environment))
+    self->pinning = spw_pinning_new (cli->options.sysroot, environment);
+  self->outer = find_outer (spw_monitor_get_snapshot (cli->monitor));
+  self->candidates = list_candidates (cli, self->pinning, self->outer);
+  widen (self, cli, options->n_gpus, self->pinning);
+
+  /* A job that is not pinned may use a runtime that no mask concerns. */
+  if (!options->pins)
+    widen (self, cli, 1, NULL);
+
+  if (self->candidates == NULL)
+    spw_cli_fail (
+        cli, SPW_EXIT_USAGE,
+        _ ("--pin: a variable such as CUDA_VISIBLE_DEVICES hides every GPU that the command could have."));
+  else if (count (self->candidates) < options->n_gpus)
+    /* Translators: two numbers of GPUs */
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("--gpus: the command asks for %u, but can have only %u."),
+                  options->n_gpus, count (self->candidates));
+
+  return !cli->finished;
+}
+
+void
+spw_placement_clear (SpwPlacement *self)
+{
+  g_clear_pointer (&self->pinning, spw_pinning_free);
+  g_clear_pointer (&self->candidates, g_strfreev);
+  g_clear_pointer (&self->outer, g_free);
+}
+
+/* @claim_id is nullable. */
+GStrv
+spw_placement_get_environment (const SpwPlacement *self,
+                               SpwCli *cli,
+                               const SpwRunOptions *options,
+                               GStrv gpus,
+                               const char *claim_id)
+{
+  g_autofree char *list = g_strjoinv (",", gpus);
+  GStrv environment = g_environ_setenv (g_strdupv ((GStrv) spw_program_get_environment ()),
+                                        "SPILLWAY_GPU", list, TRUE);
+  g_auto (GStrv) unpinned = NULL;
+
+  if (claim_id != NULL)
+    environment = g_environ_setenv (environment, SPW_CLAIM_VARIABLE, claim_id, TRUE);
+  if (options->pins)
+    environment =
+        spw_pinning_apply (self->pinning, (const char *const *) gpus, environment, &unpinned);
+
+  for (guint i = 0; i < count (unpinned); i++)
+    /* Translators: %s is a runtime, such as CUDA */
+    spw_cli_warn (
+        cli,
+        _ ("%s is not pinned: its variables are set in a way that Spillway cannot follow, and stay as they are."),
+        unpinned[i]);
+
+  return environment;
+}

@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "rules/spw-queue.h"
+
+/* One of the snapshot's GPUs, as the waiters so far leave it. */
+typedef struct
+{
+  const SpwDeviceSample *device;
+  gint64 room;
+  gboolean is_awaited; /* by one that does not fit yet, and that nobody may overtake */
+} Place;
+
+typedef struct
+{
+  const GPtrArray *claims;
+  const GPtrArray *own;
+  GArray *places;
+} Queue;
+
+static Place *
+find_place (const Queue *self, const char *gpu)
+{
+  for (guint i = 0; i < self->places->len; i++)
+    if (g_str_equal (g_array_index (self->places, Place, i).device->id, gpu))
+      return &g_array_index (self->places, Place, i);
+
+  return NULL;
+}
+
+static int
+compare_places (gconstpointer a, gconstpointer b)
+{
+  const Place *first = *(Place **) a, *second = *(Place **) b;
+  int rank =
+      spw_device_sample_get_rank (second->device) - spw_device_sample_get_rank (first->device);
+
+  return rank != 0 ? rank : (second->room > first->room) - (second->room < first->room);
+}
+
+/* Gives the waiter with these @records its GPUs and returns them. If it does not fit, it keeps its
+ * place on all that it could take, and NULL is returned. */
+static GStrv
+serve (Queue *self, SpwClaim **records, guint n_records)
+{
+  g_autoptr (GPtrArray) roomy = g_ptr_array_new ();
+  gint64 n_wanted = MAX (records[0]->n_gpus, 1);
+  GStrv gpus = NULL;
+
+  for (guint i = 0; i < n_records; i++)
+    {
+      Place *place = find_place (self, records[i]->gpu);
+
+      if (place != NULL && !place->is_awaited && place->room >= records[i]->size)
+        g_ptr_array_add (roomy, place);
+    }
+
+  g_ptr_array_sort (roomy, compare_places);
+  for (guint i = 0; roomy->len >= n_wanted && i < n_wanted; i++)
+    spw_words_add (&gpus, ((Place *) roomy->pdata[i])->device->id);
+
+  for (guint i = 0; i < n_records; i++)
+    {
+      Place *place = find_place (self, records[i]->gpu);
+
+      if (place != NULL && gpus == NULL)
+        place->is_awaited = TRUE;
+      else if (place != NULL && g_strv_contains ((const char *const *) gpus, records[i]->gpu))
+        place->room -= records[i]->size;
+    }
+
+  return gpus;
+}
+
+static guint
+count_common_gpus (const Queue *self, SpwClaim **records, guint n_records)
+{
+  const SpwClaim *me = g_ptr_array_index (self->own, 0);
+  guint count = 0;
+
+  for (guint i = 0; i < n_records; i++)
+    count += spw_claims_find (self->own, me->id, records[i]->gpu) != NULL;
+
+  return count;
+}
+
+/* A job inside another's claim has a queue of its own, or it would wait for those who wait for it.
+ */
+static gboolean
+is_ahead (const SpwClaim *other, const SpwClaim *me)
+{
+  return spw_claim_is (other, SPW_CLAIM_WAITING) && g_strcmp0 (other->parent, me->parent) == 0 &&
+         (other->since_us != me->since_us ? other->since_us < me->since_us
+                                          : strcmp (other->id, me->id) < 0);
+}
+
+static void
+serve_those_ahead (Queue *self, SpwTurn *turn)
+{
+  SpwClaim **all = (SpwClaim **) self->claims->pdata;
+
+  for (guint first = 0, n; first < self->claims->len; first += n)
+    {
+      g_auto (GStrv) gpus = NULL;
+      guint n_common;
+
+      for (n = 1;
+           first + n < self->claims->len && g_str_equal (all[first + n]->id, all[first]->id);)
+        n++;
+      if (!is_ahead (all[first], self->own->pdata[0]))
+        continue;
+
+      gpus = serve (self, all + first, n);
+      n_common = count_common_gpus (self, all + first, n);
+      turn->n_ahead += gpus == NULL && n_common > 0;
+      if (gpus != NULL || n_common < self->own->len)
+        continue;
+
+      g_free (turn->blocker);
+      turn->blocker = g_strdup (all[first]->id);
+    }
+}
+
+/* @claims are in order, and stand in for the snapshot's. @own has at least one record, and is
+ * judged as waiting; among @claims it must not be anything else. */
+void
+spw_queue_decide (SpwTurn *turn,
+                  const SpwSnapshot *snapshot,
+                  const GPtrArray *claims,
+                  const GPtrArray *own)
+{
+  g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (Place));
+  Queue self = { claims, own, places };
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+      Place place = { device, SPW_UNKNOWN };
+
+      if (spw_is_known (device->free))
+        place.room = MAX (device->free - spw_claims_get_owed (claims, device->id,
+                                                              ((SpwClaim *) own->pdata[0])->parent),
+                          0);
+      g_array_append_val (places, place);
+    }
+
+  serve_those_ahead (&self, turn);
+  turn->gpus = serve (&self, (SpwClaim **) own->pdata, own->len);
+}
+
+void
+spw_turn_clear (SpwTurn *self)
+{
+  g_strfreev (self->gpus);
+  g_free (self->blocker);
+  *self = (SpwTurn){ NULL };
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Whose turn it is among the jobs that wait for room. Every waiter works that out for itself, from
+ * the same claims. Pure. */
+
+#pragma once
+
+#include "snapshot/spw-snapshot.h"
+
+/* Starts zeroed. */
+typedef struct
+{
+  GStrv gpus;    /* those that it may take now, the best first; NULL if it must wait */
+  guint n_ahead; /* waiters that go first on one of its GPUs */
+  char *blocker; /* one that goes first on all of them; nullable */
+} SpwTurn;
+
+void spw_queue_decide (SpwTurn *turn,
+                       const SpwSnapshot *snapshot,
+                       const GPtrArray *claims,
+                       const GPtrArray *own);
+void spw_turn_clear (SpwTurn *self);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwTurn, spw_turn_clear)

@@ -1,0 +1,171 @@
+"""The queue of `spillwayctl run --need`."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.jobs import SCRIPT, Job, list_claims, wait_for_waiters
+from support.machine import GIB, Machine, write
+from support.programs import SOURCE, SPILLWAYCTL, assert_has, ctl, needs_root, snapshot, wait_for
+from support.terminal import Terminal
+
+
+def get_claimed(machine):
+    return json.loads(ctl("free", "--json", "--sysroot", machine.root).stdout)["claimed"]
+
+
+def try_now(machine, need, *options, status):
+    return ctl("run", "--sysroot", machine.root, "--need", need, "--timeout", "0", *options, "true",
+               status=status).stderr
+
+
+def test_one_of_four_waiters_gets_the_room_and_they_go_in_order(machine, start_job):
+    gpu = machine.add_radeon(used=15 * GIB)
+    jobs = []
+    for _ in range(4):
+        jobs.append(start_job("--need", "10G"))
+        jobs[-1].read_warning("Waiting for 10.0 GiB on GPU 0")
+    assert f"sh (root, PID {jobs[0].pid}) waits for 10.0 GiB" in jobs[-1].read_warning("waits") or os.getuid()
+
+    gpu.set_memory(vram=4 * GIB)
+    for index, job in enumerate(jobs):
+        job.wait_for_start()
+        assert [claim["pid"] for claim in list_claims(machine, "running")] == [job.pid]
+        assert not any(later.has_started() for later in jobs[index + 1:])
+        job.kill() if index % 2 else job.finish()
+
+
+def test_three_jobs_spread_over_the_two_gpus_with_room(machine, start_job):
+    gpus = [machine.add_radeon(vram=48 * GIB, used=(48 - free) * GIB) for free in (18, 46, 42, 8)]
+    jobs = [start_job("--need", "30G") for _ in range(3)]
+    wait_for(lambda: sum(job.has_started() for job in jobs) == 2)
+    wait_for_waiters(machine, 1)
+
+    assert sorted(job.wait_for_start() for job in jobs if job.has_started()) == [
+        gpus[1].address, gpus[2].address]
+    text = " ".join(ctl("status", "--sysroot", machine.root).stdout.split())
+    assert "claims 30.0 GiB of GPU 1, and has taken 0" in text and "waits for 30.0 GiB" in text
+
+
+def test_a_small_job_does_not_overtake_a_large_one(machine, start_job):
+    machine.add_radeon(used=10 * GIB)
+    large = start_job("--need", "12G")
+    large.read_warning("Waiting")
+    assert "waits for 12.0 GiB" in try_now(machine, "1G", status=124)
+    large.kill()
+    try_now(machine, "1G", status=0)
+    assert list((machine.root / f"tmp/spillway-claims-{os.getuid()}").iterdir()) == []
+
+
+def test_a_claim_counts_until_it_is_taken_and_never_again(machine, start_job):
+    gpu = machine.add_radeon(used=0)
+    job = start_job("--need", "10G")
+    job.wait_for_start()
+    assert get_claimed(machine) == 10 * GIB
+    assert "claims 10.0 GiB of GPU 0" in try_now(machine, "7G", status=124)
+
+    worker = machine.add_process(4000000, "worker", parent=job.command_pid)
+    for held, owed in ((4, 6), (11, 0), (1, 0)):
+        gpu.set_memory(vram=held * GIB)
+        worker.hold(gpu, vram=held * GIB)
+        wait_for(lambda: get_claimed(machine) == owed * GIB)
+    try_now(machine, "15G", status=0)
+    assert "own processes held up to 11.0 GiB" in job.finish()
+
+
+def test_a_run_inside_a_run_draws_on_its_claim(machine, start_job):
+    first = machine.add_radeon(used=0)
+    machine.add_radeon(used=8 * GIB)
+    inner = [SPILLWAYCTL, "run", "--sysroot", machine.root, "--need", "7G", "sh", "-c", SCRIPT]
+    outer = start_job("--need", "14G", command=["sh", "-c", 'echo; read line; exec "$@"', "-", *inner])
+    outer.read_line()
+    start_job("--need", "14G").read_warning("Waiting")
+
+    outer.stdin.write(b"\n")
+    assert outer.wait_for_start() == first.address
+    assert get_claimed(machine) == 14 * GIB
+
+
+def test_several_gpus(machine, start_job):
+    gpus = [machine.add_radeon(used=used * GIB) for used in (2, 15, 1)]
+    job = start_job("--gpus", 2, "--need", "10G")
+    assert job.wait_for_start() == f"{gpus[2].address},{gpus[0].address}"
+    assert "each of 2 GPUs" in try_now(machine, "4.5G", "--gpus", "2", status=124)
+    assert "asks for 4, but can have only 3" in try_now(machine, "1M", "--gpus", "4", status=125)
+    assert "cannot go with" in try_now(machine, "1M", "--gpus", "2", "--gpu", "0", status=125)
+    assert "“two” is not" in try_now(machine, "1M", "--gpus", "two", status=125)
+
+
+def test_one_that_waits_behind_another_keeps_its_timeout(machine, start_job):
+    machine.add_radeon(used=15 * GIB)
+    start_job("--need", "10G").read_warning("Waiting")
+    assert "no room" in start_job("--need", "10G", "--timeout", "0.01m").finish(124)
+
+
+def test_a_waiter_shows_progress_on_a_terminal(machine):
+    gpu = machine.add_radeon(used=15 * GIB)
+    with Terminal("run", "--sysroot", machine.root, "--need", "10G", "--", "true") as terminal:
+        terminal.expect("Waited 1 s · 1.0 GiB free and unclaimed · ahead in the queue: 0")
+        gpu.set_memory(vram=GIB)
+        assert "Waited" not in terminal.expect("Waiting for", "Watching", "exit 0")
+
+
+def test_a_sysroots_claims_are_its_own(machine, start_job, tmp_path):
+    machine.add_radeon()
+    other = Machine(tmp_path / "other")
+    other.add_radeon()
+    start_job("--need", "10G").wait_for_start()
+    assert snapshot(other)["claims"] == json.loads(ctl("--json").stdout)["claims"] == []
+
+
+def test_a_folder_that_somebody_else_has_prepared_is_not_used(machine, tmp_path):
+    machine.add_radeon()
+    (machine.root / "tmp").mkdir()
+    (machine.root / f"tmp/spillway-claims-{os.getuid()}").symlink_to(tmp_path)
+    assert "No claim can be made" in try_now(machine, "1G", status=0)
+
+
+@pytest.fixture
+def shared():
+    """A machine that any user can read, with the folder as systemd-tmpfiles makes it."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        machine = Machine(Path(folder, "machine"))
+        machine.add_radeon(used=0)
+        subprocess.run(["systemd-tmpfiles", "--create", f"--root={machine.root}", "-"], check=True,
+                       input=(SOURCE / "data/systemd/spillway.tmpfiles.conf").read_bytes())
+        yield machine, Path(shutil.copy(SPILLWAYCTL, folder))
+
+
+@needs_root
+def test_users_share_a_folder_and_can_do_no_harm_there(shared):
+    machine, program = shared
+    folder = machine.root / "run/spillway-claims"
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+    def as_nobody(*command):
+        return subprocess.run([*nobody, *command], capture_output=True, text=True, cwd="/",
+                              env={"PATH": os.environ["PATH"], "GSETTINGS_BACKEND": "memory"})
+
+    with Job(machine, "--need", "10G") as job:
+        job.wait_for_start()
+        (claim,) = folder.iterdir()
+        assert as_nobody("rm", "-f", claim).returncode and as_nobody("truncate", "-s0", claim).returncode
+        as_nobody("sh", "-c", f"cd {folder}; mkfifo claim-fifo; mkdir claim-dir; ln -s /dev/zero claim-zero;"
+                  f"ln -s {claim} claim-link; sed 1s/.*/claim-copy/ {claim} >claim-copy;"
+                  "truncate -s 1T claim-huge")
+        os.link(claim, folder / "claim-twin")
+        write(folder / "claim-junk", b"\xff\0\t\t\n" * 9999)
+        assert len(list(folder.iterdir())) == 9
+
+        (only,) = snapshot(machine)["claims"]
+        assert_has(only, user="root", pid=job.pid, size=10 * GIB, label="sh")
+        ask = [program, "run", "--sysroot", machine.root, "--timeout", "0", "--need"]
+        refused = as_nobody(*ask, "7G", "true")
+        assert refused.returncode == 124 and f"sh (root, PID {job.pid}) claims 10.0 GiB" in refused.stderr
+        assert as_nobody(*ask, "5G", "true").returncode == 0

@@ -1,0 +1,178 @@
+"""What `spillwayctl run` does once its command runs: signals, pipes, the floor and the limit."""
+
+import fcntl
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.machine import GIB, MIB
+from support.programs import PATIENCE_S, SPILLWAYCTL, wait_for
+from support.terminal import Terminal
+from support.touches import Touches
+
+# Prints the number of each signal that it takes, with the sender's PID.
+LISTENER = """
+import signal, sys
+numbers = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
+signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+print(flush=True)
+while info := signal.sigwaitinfo(numbers):
+    print(info.si_signo, info.si_pid, flush=True)
+"""
+
+
+@pytest.fixture(autouse=True)
+def gpu(machine):
+    return machine.add_radeon(used=6 * GIB)
+
+
+def is_gone(pid):
+    return not Path(f"/proc/{pid}").exists()
+
+
+def wait_for_samples(gpu):
+    with Touches(gpu.dir) as touches:
+        wait_for(lambda: sum(touch.kind == "read" and touch.path.endswith("vram_used")
+                             for touch in touches.all) > 2)
+
+
+def test_each_signal_arrives_once(start_job):
+    job = start_job(command=[sys.executable, "-c", LISTENER])
+    job.read_line()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1) * 2:
+        os.killpg(job.pid, number)
+        assert job.read_line() == f"{number} {os.getpid()}"
+
+        # Signals are passed on in order, so a second copy would come before this one.
+        job.send_signal(signal.SIGUSR2)
+        assert job.read_line() == f"{signal.SIGUSR2} {job.pid}"
+        job.send_signal(number)
+        assert job.read_line() == f"{number} {job.pid}"
+
+
+def test_a_command_that_has_left_the_group_still_gets_its_signals(start_job):
+    job = start_job(command=["setsid", "sh", "-c", "echo; read line"])
+    job.read_line()
+    os.killpg(job.pid, signal.SIGTERM)
+    assert job.wait(PATIENCE_S) == 143
+
+
+def test_an_interrupt_ends_a_shells_loop(machine):
+    loop = f'for i in 1 2; do {SPILLWAYCTL} run --sysroot {machine.root} sh -c "echo job $i; exec cat"; done'
+    with Terminal("-c", loop, program="bash") as terminal:
+        terminal.expect("job 1")
+        terminal.press("C-c")
+        assert "job 2" not in terminal.expect("exit 130")
+
+
+def test_it_is_suspended_and_resumed_as_a_job(machine):
+    with Terminal("--norc", "-i", program="bash", size=(200, 30)) as terminal:
+        terminal.press(f"{SPILLWAYCTL} run --sysroot {machine.root} sh -c 'echo is$((1+1)); exec rev'",
+                       "Enter")
+        terminal.expect("is2")
+        terminal.press("C-z")
+        terminal.expect("Stopped")
+        terminal.press("fg; echo status $?", "Enter")
+        wait_for(lambda: terminal.press("olleh", "Enter") or "hello" in terminal.text())
+        terminal.press("C-d")
+        terminal.expect("status 0")
+
+
+@pytest.mark.parametrize("ignored", ["", "HUP", "PIPE INT"])
+def test_the_command_gets_the_dispositions_that_run_got(machine, ignored):
+    def show(*prefix):
+        script = f'for name in {ignored}; do trap "" $name; done; exec "$@" grep -E "Sig(Ign|Blk)" $0'
+        lines = subprocess.check_output(["sh", "-c", script, "/proc/self/status", *prefix]).splitlines()
+        return [int(line.split()[1], 16) & 0x7FFFFFFF for line in lines]
+
+    assert show(SPILLWAYCTL, "run", "--sysroot", machine.root, "--") == show()
+
+
+def test_a_reader_that_leaves_ends_the_command_quietly(start_job):
+    job = start_job(command=["yes"])
+    job.read_line()
+    job.stdout.close()
+    assert job.wait(PATIENCE_S) == 141 and b"Broken pipe" not in job.stderr.read()
+
+
+def test_a_request_to_end_reaches_the_whole_tree(start_job):
+    job = start_job("--floor", "1G", command=["sh", "-c", "sleep 600 & echo $!; wait"])
+    worker = job.read_line()
+    job.terminate()
+    job.finish(143)
+    assert is_gone(worker)
+
+
+LAUNCHER = ["sh", "-c", "sleep 600 >/dev/null 2>&1 & echo $$ $!; exit 5"]
+
+
+def test_processes_that_are_left_are_told(start_job):
+    job = start_job(command=LAUNCHER)
+    server = job.read_line().split()[1]
+    assert "--wait-all" in job.finish(5) and not is_gone(server)
+    assert "left" not in start_job(command=["true"]).finish()
+
+
+@pytest.mark.parametrize("ending, status", [("floor", 124), ("itself", 5), ("TERM", 143), ("INT", -2)])
+def test_it_waits_for_all(start_job, gpu, ending, status):
+    job = start_job("--wait-all", "--floor", "1G", command=LAUNCHER)
+    launcher, server = map(int, job.read_line().split())
+    wait_for(lambda: is_gone(launcher))
+    if ending == "floor":
+        gpu.set_memory(vram=15.5 * GIB)
+    elif ending == "itself":
+        os.kill(server, signal.SIGKILL)
+    else:
+        job.send_signal(signal.Signals["SIG" + ending])
+    job.finish(status)
+    assert is_gone(server)
+
+
+def test_the_floor_holds_while_its_output_is_blocked(machine, start_job, gpu):
+    other = machine.add_radeon(used=15 * GIB)
+    job = start_job("--floor", "1G", command=["sh", "-c", "echo $$; exec yes >&2"])
+    pid = int(job.read_line())
+    size = fcntl.fcntl(job.stderr, fcntl.F_GETPIPE_SZ)
+    wait_for(lambda: int(Path(f"/proc/{pid}/io").read_text().split()[3]) >= size - 8192)
+    machine.add_process(pid, "yes").hold(other, vram=GIB)
+    wait_for_samples(gpu)
+
+    gpu.set_memory(vram=16 * GIB - MIB)
+    wait_for(lambda: is_gone(pid))
+    errors = job.finish(124)
+    assert "under the floor" in errors and "1.0 GiB of GPU 1 (Radeon RX 7600 XT), which it was not" in errors
+
+
+@pytest.mark.parametrize("is_own", [True, False])
+def test_the_floor_names_another_culprit_and_the_jobs_peak(machine, start_job, gpu, is_own):
+    game = machine.add_process(4000000, "game").hold(gpu, vram=GIB)
+    job = start_job("--floor", "1G")
+    job.wait_for_start()
+    own = machine.add_process(job.command_pid, "job").hold(gpu, vram=100 * MIB)
+    wait_for_samples(gpu)
+
+    (own if is_own else game).hold(gpu, vram=10 * GIB)
+    wait_for_samples(gpu)
+    gpu.set_memory(vram=15.5 * GIB)
+    job.wait(PATIENCE_S)
+    errors = job.finish(124)
+    assert ("another program: game (PID 4000000) grew by 9.0 GiB" in errors) != is_own
+    assert f"own processes held up to {'10.0 GiB' if is_own else '100 MiB'}" in errors
+
+
+def test_the_limit_is_on_the_jobs_own_memory_with_its_spill(machine, start_job, gpu):
+    machine.add_process(4000000, "game").hold(gpu, vram=5 * GIB)
+    job = start_job("--limit", "25%")
+    job.wait_for_start()
+    own = machine.add_process(4000001, "worker", parent=job.command_pid).hold(gpu, vram=3 * GIB)
+    wait_for_samples(gpu)
+    assert job.poll() is None
+
+    own.hold(gpu, vram=3 * GIB, spilled=2 * GIB)
+    job.wait(PATIENCE_S)
+    assert "holds 5.0 GiB, over its limit of 4.0 GiB" in job.finish(124)
+    assert "nothing to go by" in start_job("--limit", "1G", command=["true"]).finish()
