@@ -1,6 +1,6 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | replay | fit | serve | guard | app | soak]...
+    benchmark.py [scan | history | replay | fit | serve | guard | queue | app | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -24,6 +24,7 @@ from pathlib import Path
 
 from support import gguf, history
 from support.clients import create_node
+from support.jobs import Job
 from support.machine import GIB, MIB, Machine
 from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, set_setting
 from support.rig import Rig, find_sentinel
@@ -312,6 +313,35 @@ def fit():
         print("100 remembered models:", measure_command(is_remembered=True))
 
 
+def queue():
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        machine = Machine(Path(folder, "machine"))
+        gpus = [machine.add_radeon(used=15 * GIB) for _ in range(4)]
+        jobs = []
+        for _ in range(50):
+            jobs.append(stack.enter_context(Job(machine, "--need", "10G")))
+            jobs[-1].read_warning("Waiting")
+
+        before = sum(cpu_ms(job.pid) for job in jobs)
+        time.sleep(60)
+        print(f"50 waiters: {(sum(cpu_ms(job.pid) for job in jobs) - before) / 600:.2f} % of a core")
+
+        # Room appears in turn because a stranger leaves, and because a job ends.
+        delays = []
+        for first, second in zip(jobs[0:40:2], jobs[1:40:2]):
+            for job, make_room in ((first, lambda: gpus[0].set_memory(vram=GIB)), (second, first.finish)):
+                time.sleep(0.3 + random.random() / 4)
+                start = time.monotonic()
+                make_room()
+                job.wait_for_start()
+                delays.append(time.monotonic() - start)
+            gpus[0].set_memory(vram=15 * GIB)
+            time.sleep(0.1)
+            second.finish()
+        print(f"From room to the command's first output, {len(delays)} times: "
+              f"median {statistics.median(delays) * 1000:.0f} ms, at most {max(delays) * 1000:.0f} ms")
+
+
 def long_soak():
     from support.desktop import Desktop
 
@@ -322,7 +352,7 @@ def long_soak():
 
 
 PARTS = {"scan": scan, "history": stored, "replay": replay, "fit": fit, "serve": serve, "guard": guard,
-         "app": app, "soak": long_soak}
+         "queue": queue, "app": app, "soak": long_soak}
 
 if __name__ == "__main__":
     if os.geteuid() != 0:

@@ -122,7 +122,7 @@ export class Menu {
 
     _listEntries() {
         const gpus = [...this._client.gpus.values()].sort(
-            (a, b) => a.Source.localeCompare(b.Source) || a.Index - b.Index);
+            (a, b) => isRemote(a.Source) - isRemote(b.Source) || a.Source.localeCompare(b.Source) || a.Index - b.Index);
         const models = (this._client.monitor?.Models ?? []).filter(([, , , , canUnload]) => canUnload);
         const entries = [
             ...gpus.flatMap(gpu => this._listForGpu(gpu)),
@@ -159,7 +159,7 @@ export class Menu {
                 Main.notify(_('The Model Is Still Loaded'), target[2]);
         };
 
-        return {key: JSON.stringify(target), label, run};
+        return {key: JSON.stringify(target), label: addHost(label, target[0]), run};
     }
 
     // Ending takes a question, which is the app's to ask.
@@ -170,8 +170,16 @@ export class Menu {
             end: () => this._client.activate('end', new GLib.Variant('(sxx)', target)),
         };
 
-        return {key: JSON.stringify([remedy, ...target]), label, run: () => runs[remedy]?.()};
+        return {key: JSON.stringify([remedy, ...target]), label: addHost(label, target[0]), run: () => runs[remedy]?.()};
     }
+}
+
+function isRemote(source) {
+    return source.startsWith('ssh:');
+}
+
+function addHost(label, source) {
+    return isRemote(source) ? `${source.slice('ssh:'.length)}: ${label}` : label;
 }
 
 // For when there is no GPU to show.

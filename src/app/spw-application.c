@@ -187,6 +187,16 @@ preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
   spw_preferences_show (GTK_APPLICATION (self), self->settings, self->watchlist, page);
 }
 
+/* The request can be what has started the app, while `serve` does the watching. Nullable. */
+static SpwSessionView *
+reach_view (SpwApplication *self, const char *source)
+{
+  if (find_view (self, source) == NULL)
+    g_application_activate (G_APPLICATION (self));
+
+  return find_view (self, source);
+}
+
 static void
 show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
@@ -195,11 +205,9 @@ show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
   SpwSessionView *view;
 
   g_variant_get (parameter, "(&s&s)", &source, &gpu);
-  view = find_view (self, source);
+  view = reach_view (self, source);
   if (view != NULL)
     spw_session_view_present (view, *gpu != '\0' ? gpu : NULL);
-  else
-    g_application_activate (G_APPLICATION (self));
 }
 
 static void
@@ -209,12 +217,10 @@ unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   SpwSessionView *view;
 
   g_variant_get (parameter, "(&s&s&s)", &source, &server, &model);
-  view = find_view (self, source);
+  view = reach_view (self, source);
   if (view != NULL)
     spw_act_and_notify (spw_session_view_get_session (view),
                         &(SpwAction){ SPW_ACTION_UNLOAD, .server = server, .model = model }, model);
-  else
-    g_application_activate (self);
 }
 
 /* For "end", "pause" and "resume". */
@@ -227,11 +233,9 @@ signal_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 
   spw_action_kind_parse (g_action_get_name (G_ACTION (action)), &request.kind);
   g_variant_get (parameter, "(&sxx)", &source, &request.pid, &request.start_ticks);
-  view = find_view (self, source);
+  view = reach_view (self, source);
   if (view != NULL)
     spw_session_view_signal (view, &request);
-  else
-    g_application_activate (self);
 }
 
 static void
@@ -319,11 +323,13 @@ static void
 spw_application_activate (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
+  SpwSessionView *view = find_main_view (self);
   SpwOptions options = { 0 };
 
-  if (find_main_view (self) != NULL)
+  /* A host that is watched on the side does not stand in for this machine. */
+  if (view != NULL && !spw_session_view_is_watched_host (view))
     {
-      spw_session_view_present (find_main_view (self), NULL);
+      spw_session_view_present (view, NULL);
       return;
     }
 

@@ -30,6 +30,7 @@ struct _SpwSessionView
   gboolean stays;     /* after its window, whatever the settings say */
   gboolean is_listed; /* among the watched hosts */
   gboolean is_hiding;
+  SpwAction pending; /* for a process, until the first sample; its PID is 0 for none */
 };
 
 static guint closed_signal;
@@ -106,12 +107,21 @@ close_request_cb (SpwSessionView *self)
   return GDK_EVENT_STOP;
 }
 
+/* Only this machine's window is remembered as compact. */
+static gboolean
+is_this_machine (SpwSessionView *self)
+{
+  return spw_session_proxy_is_live (self->session) &&
+         spw_session_proxy_get_host (self->session) == NULL;
+}
+
 static void
 compact_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   SpwSessionView *self = user_data;
 
-  g_settings_set_boolean (self->settings, "compact", SPW_IS_WINDOW (self->window));
+  if (is_this_machine (self))
+    g_settings_set_boolean (self->settings, "compact", SPW_IS_WINDOW (self->window));
   show_window (self, SPW_IS_WINDOW (self->window));
 }
 
@@ -157,6 +167,16 @@ frozen_cb (SpwSessionView *self)
 }
 
 static void
+updated_cb (SpwSessionView *self)
+{
+  SpwAction action = self->pending;
+
+  self->pending.pid = 0;
+  if (action.pid != 0)
+    spw_session_view_signal (self, &action);
+}
+
+static void
 spw_session_view_dispose (GObject *object)
 {
   SpwSessionView *self = SPW_SESSION_VIEW (object);
@@ -198,6 +218,8 @@ spw_session_view_new (GtkApplication *application, SpwSessionProxy *session, GSe
   self->settings = g_object_ref (settings);
   g_application_hold (G_APPLICATION (application));
 
+  g_signal_connect_object (session, "updated", G_CALLBACK (updated_cb), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   g_signal_connect_object (session, "frozen", G_CALLBACK (frozen_cb), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (application, "window-removed", G_CALLBACK (window_removed_cb), self,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
@@ -220,8 +242,7 @@ prefers_compact (SpwSessionView *self)
   if (self->window != NULL)
     return !SPW_IS_WINDOW (self->window);
 
-  return spw_session_proxy_is_live (self->session) &&
-         g_settings_get_boolean (self->settings, "compact");
+  return is_this_machine (self) && g_settings_get_boolean (self->settings, "compact");
 }
 
 /* @gpu is an id or an index, or NULL to leave the choice as it is. Only the full window can show
@@ -246,6 +267,11 @@ spw_session_view_signal (SpwSessionView *self, const SpwAction *action)
   const SpwProcessSample *process =
       snapshot != NULL ? spw_snapshot_find_process (snapshot, action->pid) : NULL;
 
+  if (snapshot == NULL)
+    {
+      self->pending = *action;
+      return;
+    }
   if (action->kind != SPW_ACTION_END)
     {
       spw_act_and_notify (self->session, action, process != NULL ? process->label : SPW_DASH);
@@ -255,6 +281,12 @@ spw_session_view_signal (SpwSessionView *self, const SpwAction *action)
   show_window (self, FALSE);
   gtk_widget_activate_action (GTK_WIDGET (self->window), "win.end-process", "(xx)", action->pid,
                               action->start_ticks);
+}
+
+gboolean
+spw_session_view_is_watched_host (SpwSessionView *self)
+{
+  return self->is_listed;
 }
 
 /* Shows the window, or closes it and leaves the session running. */

@@ -21,5 +21,6 @@ SpwSessionProxy *spw_session_view_get_session (SpwSessionView *self);
 
 void spw_session_view_present (SpwSessionView *self, const char *gpu);
 void spw_session_view_signal (SpwSessionView *self, const SpwAction *action);
+gboolean spw_session_view_is_watched_host (SpwSessionView *self);
 void spw_session_view_toggle_window (SpwSessionView *self);
 void spw_session_view_stay_in_background (SpwSessionView *self);

@@ -267,6 +267,26 @@ look_up_name (SpwSearch *search, const char *name, GError **error)
   return keep_only (search, entry, error);
 }
 
+/* A list of other models would pass for a yes. */
+static gboolean
+check_for_stray_model (const SpwLaunch *launch, GError **error)
+{
+  for (guint i = 0; launch->arguments[i] != NULL; i++)
+    if (g_regex_match_simple (
+            "\\.gguf$|^(-mu|--model-url|-dr|--docker-repo|--[\\w.-]+-default)(=|$)",
+            launch->arguments[i], G_REGEX_RAW, 0))
+      {
+        g_autofree char *shown = spw_text_clean (launch->arguments[i], SPW_TEXT_MAX);
+
+        g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                     _ ("The model that “%s” stands for cannot be judged. Name it with -m or -hf."),
+                     shown);
+        return FALSE;
+      }
+
+  return TRUE;
+}
+
 static gboolean
 answer (SpwSearch *search, GError **error)
 {
@@ -284,7 +304,8 @@ answer (SpwSearch *search, GError **error)
   if (has_command && options.model != NULL)
     return look_up_file (search, options.model, error);
 
-  return search->query->pid > 0 || list_models (search, error);
+  return search->query->pid > 0 ||
+         (check_for_stray_model (launch, error) && list_models (search, error));
 }
 
 static void

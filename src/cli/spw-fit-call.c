@@ -11,6 +11,7 @@
 #include "cli/spw-gate.h"
 #include "config/spw-settings.h"
 #include "fit/spw-fit-phrases.h"
+#include "probe/spw-pinning.h"
 #include "util/spw-loop.h"
 
 static SpwCatalog *
@@ -71,6 +72,23 @@ spw_fit_call_look_up (SpwCli *cli, SpwQuery *query)
   return catalog;
 }
 
+static void
+warn_of_masks (SpwCli *cli, const char *const *words)
+{
+  for (guint i = 0; cli->gpu_id == NULL && words[i] != NULL; i++)
+    {
+      g_autofree char *name = g_strndup (words[i], strcspn (words[i], "="));
+
+      if (spw_pinning_is_mask (words[i]) &&
+          spw_monitor_get_snapshot (cli->monitor)->devices->len > 1)
+        /* Translators: %s is a variable */
+        spw_cli_warn (
+            cli,
+            _ ("%s is set, so the model may get another GPU than is judged here. Name it with --gpu."),
+            name);
+    }
+}
+
 /* Fills in the GPU that a job would get, and its free memory and margin. Returns FALSE if the
  * command has finished. */
 gboolean
@@ -82,8 +100,12 @@ spw_fit_call_ask_gpu (SpwCli *cli, SpwFitQuestion *question)
     return FALSE;
 
   device = spw_gate_pick (cli);
+  warn_of_masks (cli, (const char *const *) cli->arguments);
+  if (cli->options.connect == NULL)
+    warn_of_masks (cli, spw_program_get_environment ());
   question->snapshot = spw_device_get_snapshot (device);
   question->device = spw_device_get_sample (device);
+  question->host = cli->options.connect;
   question->free = question->device->free;
   question->margin = spw_device_get_verdict (device)->critical;
   return TRUE;

@@ -200,8 +200,9 @@ char *
 spw_options_get_remote_command (const SpwOptions *self)
 {
   g_autoptr (GSettings) settings = self->remote_command == NULL ? spw_settings_open () : NULL;
-  g_autofree char *command = settings != NULL ? g_settings_get_string (settings, "remote-command")
-                                              : g_strdup (self->remote_command);
+  g_autofree char *command = settings != NULL
+                                 ? spw_settings_get_remote_command (settings, self->connect)
+                                 : g_strdup (self->remote_command);
 
   return g_strdup (command != NULL && *command != '\0' ? command : "spillwayctl");
 }

@@ -154,3 +154,38 @@ spw_settings_set_thresholds (GSettings *settings,
 
   g_settings_set_value (settings, "thresholds", g_variant_builder_end (&builder));
 }
+
+/* A watched host keeps its own, whatever is set for the next one. @host is nullable. */
+char *
+spw_settings_get_remote_command (GSettings *settings, const char *host)
+{
+  g_autoptr (GVariant) commands = g_settings_get_value (settings, "watched-host-commands");
+  char *command;
+
+  if (host != NULL && spw_settings_is_listed (settings, "watched-hosts", host) &&
+      g_variant_lookup (commands, host, "s", &command))
+    return command;
+
+  return g_settings_get_string (settings, "remote-command");
+}
+
+/* With NULL for @command, it is no longer watched. */
+void
+spw_settings_watch_host (GSettings *settings, const char *host, const char *command)
+{
+  g_autoptr (GVariant) before = g_settings_get_value (settings, "watched-host-commands");
+  const char *other, *its_command;
+  GVariantBuilder builder;
+  GVariantIter iter;
+
+  g_variant_builder_init (&builder, G_VARIANT_TYPE ("a{ss}"));
+  for (g_variant_iter_init (&iter, before);
+       g_variant_iter_next (&iter, "{&s&s}", &other, &its_command);)
+    if (!g_str_equal (other, host))
+      g_variant_builder_add (&builder, "{ss}", other, its_command);
+  if (command != NULL)
+    g_variant_builder_add (&builder, "{ss}", host, command);
+
+  g_settings_set_value (settings, "watched-host-commands", g_variant_builder_end (&builder));
+  spw_settings_set_listed (settings, "watched-hosts", host, command != NULL);
+}

@@ -125,6 +125,7 @@ add_unloading (GArray *ways, const SpwFit *fit)
   g_autofree char *names = join_unloads (fit);
   /* Translators: %s is the names of models */
   g_autofree char *what = g_strdup_printf (_ ("Unload %s"), names);
+  g_autofree char *host = fit->question.host != NULL ? spw_text_quote (fit->question.host) : NULL;
   GString *how = g_string_new (NULL);
 
   for (guint i = 0; i < fit->unload->len; i++)
@@ -133,6 +134,8 @@ add_unloading (GArray *ways, const SpwFit *fit)
           spw_text_quote (((const SpwModelSample *) fit->unload->pdata[i])->name);
 
       g_string_append_printf (how, "%sspillwayctl unload %s", i > 0 ? "; " : "", name);
+      if (host != NULL)
+        g_string_append_printf (how, " --connect %s", host);
     }
 
   add_way (ways, what, g_string_free (how, FALSE));

@@ -271,7 +271,8 @@ static gint64
 find_max_context (const SpwFit *self)
 {
   SpwLoadOptions options = self->options;
-  gint64 limit = self->question.entry->shape->context_length;
+  gint64 limit = MIN (self->question.entry->shape->context_length, G_MAXUINT32) *
+                 (options.is_unified ? 1 : CLAMP (options.slots, 1, G_MAXUINT16));
   gint64 low = 0, high = MAX ((limit > 0 ? limit : options.context) / SPW_CONTEXT_STEP, 1);
 
   while (low < high)

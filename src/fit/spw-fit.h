@@ -29,7 +29,8 @@ typedef struct
   const SpwDeviceSample *device;
   gint64 free;
   gint64 margin;
-  gint64 overhead; /* unknown for the default, or for what was measured */
+  gint64 overhead;  /* unknown for the default, or for what was measured */
+  const char *host; /* NULL for this machine */
 } SpwFitQuestion;
 
 typedef struct

@@ -166,9 +166,10 @@ shortcuts_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 keep_watching_cb (GSimpleAction *action, GVariant *state, gpointer self)
 {
-  spw_settings_set_listed (SPW_WINDOW (self)->settings, "watched-hosts",
-                           spw_session_proxy_get_host (SPW_WINDOW (self)->session),
-                           g_variant_get_boolean (state));
+  const SpwAgentLauncher *launcher = spw_session_proxy_get_launcher (SPW_WINDOW (self)->session);
+
+  spw_settings_watch_host (SPW_WINDOW (self)->settings, launcher->host,
+                           g_variant_get_boolean (state) ? launcher->command : NULL);
 }
 
 static void

@@ -52,3 +52,25 @@ def test_since():
 @pytest.mark.parametrize("since", ["", "90", "soon", "2026-13-01", "12/25/2026", "2999-01-01"])
 def test_a_bad_time_is_refused(since):
     assert "--since" in ctl("history", "--since", since, status=2).stderr
+
+
+def test_times_of_day_and_until():
+    def measure(*options, status=0):
+        result = ctl("history", "--json", *options, env={"TZ": zone}, status=status)
+        return result.stderr if status else len(json.loads(result.stdout)["devices"][0]["samples"])
+
+    # A zone in which it is now between noon and one.
+    now = datetime.datetime.now(datetime.timezone.utc)
+    zone = f"ZZZ{now.hour - 12:+}"
+    history.install_sample()
+    history.query("DELETE FROM samples")
+    history.add_minutes(1, int(now.timestamp() - 3 * 86400) * 1000, int(now.timestamp()) * 1000, lambda _: GIB)
+
+    for options, minutes in [(["--since", "1h30m"], 90), (["--since", "9:30"], 150 + now.minute),
+                             (["--since", "22:00"], 14 * 60 + now.minute),
+                             (["--since", "Yesterday 10pm", "--until", "6:00"], 480),
+                             (["--since", "yesterday 9:00", "--until", "10:15"], 75),
+                             (["--since", "3h", "--until", "1h"], 120), (["--until", "8:00"], 60)]:
+        assert abs(measure(*options) - minutes) <= 1, options
+    assert "after the beginning" in measure("--since", "1h", "--until", "2h", status=2)
+    assert "--until: “25:00” is not a time" in measure("--until", "25:00", status=2)

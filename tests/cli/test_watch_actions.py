@@ -82,12 +82,12 @@ def test_graphs_and_who_is_growing(machine, options, full, half):
         terminal.press("g")
         terminal.expect("VRAM 1.0 of 16.0 GiB", "GTT", "Busy", "The last 2 minutes")
 
-        # Each graph has six rows, so this is two and a half.
+        # Each graph has five rows, so this is two and a half.
         trainer.hold(gpu, vram=500 * MIB + 5 * GIB)
-        gpu.set_memory(vram=16 * GIB * 2.5 // 6)
+        gpu.set_memory(vram=16 * GIB * 2.5 // 5)
         terminal.expect("trainer grew by 5.0 GiB")
-        wait_for(lambda: [line[79:] for line in terminal.text().splitlines()[3:9]]
-                 == ["", "", "", half, full, full])
+        wait_for(lambda: [line[79:] for line in terminal.text().splitlines()[3:8]]
+                 == ["", "", half, full, full])
         terminal.press("g")
         terminal.expect("trainer grew by 5.0 GiB", "PID")
 

@@ -128,3 +128,24 @@ def test_run_waits_for_what_the_command_line_needs(machine, tmp_path, path):
     assert "names no model" in run(command[0], status=125).stderr
     assert "no command line of llama.cpp" in run("python3", "train.py", status=125).stderr
     assert "No such file" in run(command[0], "-m", "absent.gguf", status=125).stderr
+
+
+def test_slots_have_a_context_each(tmp_path):
+    path = gguf.large(8, context=32768).write(tmp_path / "a.gguf")
+    options = "--margin", "0", "--", "-np", 4, "-c", 131072
+    free = fit(path, "--free", "99G", *options)["need"] - 100 * MIB
+    assert 120000 < fit(path, "--free", f"{free}B", *options, status=1)["max_context"] < 131072
+
+
+@pytest.mark.parametrize("words", ["big.gguf", "-mu https://example.org/a", "--gpt-oss-20b-default"])
+def test_a_model_that_is_not_understood_is_no_yes(words):
+    assert "Name it with -m" in ctl("fit", "--free", "1G", "--", "llama-server", *words.split(),
+                                    status=2).stderr
+
+
+def test_a_mask_is_told(machine, path):
+    machine.add_radeon()
+    machine.add_radeon()
+    words = "--sysroot", machine.root, "--", "HIP_VISIBLE_DEVICES=1", "llama-server", "-m", path
+    assert "HIP_VISIBLE_DEVICES is set" in ctl("fit", *words).stderr
+    assert ctl("fit", "--gpu", 1, *words).stderr == ""

@@ -185,7 +185,8 @@ def test_the_page(desktop, machine, gpu):
         app.point(*screen.centre(chart))
         screen.expect("Nothing was recorded")
 
-        x, y = screen.centre(screen.find(screen.expect_part("Spill at"), "label"))
+        screen.expect_part("Spill at")
+        x, y = screen.centre(screen.find(screen.expect_part("down to"), "label"))
         assert y < app.size()[1]
         app.point(x, y, "click", 1)
         wait_for(lambda: screen.has_state(chart, "FOCUSED"))

@@ -261,3 +261,25 @@ def test_a_port_where_nothing_listens(machine):
 @pytest.mark.parametrize("address", ["", "ftp://host", "host:99999", "a b", "http://ada:s3cret@host", ":80"])
 def test_a_bad_address_is_refused(address):
     assert "s3cret" not in ctl("--demo", "--server", address, status=2).stderr
+
+
+def test_unloading_by_a_part_of_the_name_or_all(machine):
+    def forget(body):
+        ollama.models[:] = [model for model in ollama.models if model["name"] != body["model"]]
+        return {}
+
+    def list_names():
+        return [model["name"] for model in ollama.models]
+
+    with ScriptedOllama(machine) as ollama:
+        ollama.models += [{**ollama.models[0], "name": name} for name in ("qwen3:4b", "Gemma3:12b", "phi")]
+        ollama.routes["/api/generate"] = lambda _: forget(
+            [request for request in ollama.requests if request.path == "/api/generate"][-1].body)
+
+        complaint = unload(machine, ollama, "qwen", status=2).stderr
+        assert "qwen3:14b" in complaint and "qwen3:4b" in complaint and len(list_names()) == 4
+        unload(machine, ollama, "", status=3)
+        unload(machine, ollama, "gEMMA")
+        assert list_names() == ["qwen3:14b", "qwen3:4b", "phi"]
+        assert unload(machine, ollama, "--all").stdout.count("is unloaded") == 3 and list_names() == []
+        assert "No model is loaded" in unload(machine, ollama, "--all").stdout

@@ -176,13 +176,17 @@ def test_a_host_stays_watched_without_a_window_and_across_starts(desktop, sshd, 
     here.add_radeon(name="Near")
     set_setting("background-explained", "true")
     set_setting("muted-gpus", f"['{gpu.address}']")
-    with desktop.launch("--connect", "farm", env=sshd.env) as app:
+    command = get_setting("remote-command").strip("'")
+    set_setting("remote-command", "for-another-host")
+    with desktop.launch("--connect", "farm", "--remote-command", command, env=sshd.env) as app:
         Screen(app).expect("15.0 GiB free")
         app.press("F10", "t")
         wait_for(lambda: get_setting("watched-hosts") == "['farm']")
         app.press("ctrl+w")
         wait_for(lambda: not app.windows())
         assert list_sources() == {"ssh"}
+        desktop.activate("show")
+        Screen(app).expect_part("No GPU")
 
     with desktop.launch("--sysroot", here.root, "--background", "--interval", 0.2, env=sshd.env) as app:
         gpu.set_memory(vram=15 * GIB)
@@ -196,3 +200,12 @@ def test_a_host_stays_watched_without_a_window_and_across_starts(desktop, sshd, 
         screen.click("General")
         screen.click("Remove")
         wait_for(lambda: list_sources() == {"sysroot"})
+
+
+def test_the_advice_to_unload_names_the_host(sshd, machine, gpu, tmp_path):
+    path = gguf.large(8, context=4096).write(tmp_path / "big.gguf")
+    gpu.set_memory(vram=10 * GIB)
+    with ScriptedOllama(machine, vram=9 * GIB) as ollama:
+        ollama.runner.hold(gpu, vram=9 * GIB)
+        text = remote(sshd, "fit", path, "--server", ollama.url, host="farm", status=1).stdout
+    assert "spillwayctl unload qwen3:14b --connect farm" in text

@@ -181,3 +181,22 @@ def test_the_compact_window_is_remembered(desktop, machine):
         Screen(app).click("Full Window")
         Screen(app).expect("Processes")
         wait_for(lambda: get_setting("compact") == "false")
+
+
+def test_claims_and_waiters_are_shown(desktop, machine, start_job):
+    machine.add_radeon()
+    start_job("--need", "10G").wait_for_start()
+    start_job("--need", "12G").read_warning("Waiting")
+    with desktop.launch("--sysroot", machine.root) as app:
+        assert "claims 10.0 GiB of GPU 0" in Screen(app).expect_part("waits for 12.0 GiB")
+
+
+def test_preferences_outlive_the_window_they_were_opened_over(desktop, machine):
+    machine.add_radeon()
+    with desktop.launch("--sysroot", machine.root) as app:
+        Screen(app).expect("15.0 GiB free")
+        desktop.activate("preferences")
+        wait_for(lambda: len(app.windows()) == 2)
+        desktop.activate("toggle-window")
+        wait_for(lambda: len(app.windows()) == 1)
+        Screen(app).expect("General")

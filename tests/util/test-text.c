@@ -26,11 +26,17 @@ static void
 test_doubtful_sizes_are_refused (void)
 {
   const char *const cases[][2] = {
-    { "8", "no unit" },          { "1,500M", "thousands or decimals" },
-    { "", "not a size" },        { "-1G", "not a size" },
-    { "1e3G", "not a size" },    { "2 GiBs", "not a size" },
-    { "101%", "more than 100" }, { "99999999T", "too large" },
+    { "8", "no unit" },
+    { "1,500M", "thousands or decimals" },
+    { "", "not a size" },
+    { "-1G", "not a size" },
+    { "1e3G", "not a size" },
+    { "2 GiBs", "not a size" },
+    { "101%", "more than 100" },
+    { "99999999T", "too large" },
     { "\xff", "not a size" },
+    { "16.384 MB", "thousands or decimals" },
+    { "1.500M", "thousands or decimals" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)

@@ -38,15 +38,12 @@ spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **err
   return TRUE;
 }
 
-/* Passes signals on and reaps. Call it each time the main loop has woken. */
+/* Reaps, and passes signals on. Call it each time the main loop has woken. */
 SpwChildState
 spw_child_tend (void)
 {
   int status;
   pid_t pid;
-
-  if (child_pid != 0)
-    spw_relay_pass_on (child_pid, FALSE);
 
   while ((pid = waitpid (-1, &status, WNOHANG)) > 0)
     if (pid == child_pid)
@@ -56,10 +53,11 @@ spw_child_tend (void)
         spw_relay_stop ();
       }
 
-  if (child_pid != 0)
-    return SPW_CHILD_RUNS;
+  if (child_pid == 0)
+    return pid == 0 ? SPW_CHILD_LEFT_OTHERS : SPW_CHILD_GONE;
 
-  return pid == 0 ? SPW_CHILD_LEFT_OTHERS : SPW_CHILD_GONE;
+  spw_relay_pass_on (child_pid, FALSE);
+  return SPW_CHILD_RUNS;
 }
 
 /* Of a command that has ended, as a shell gives it. */

@@ -16,6 +16,7 @@
 static const int relayed[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
 
 static guint ignored; /* by our caller, as under nohup */
+static guint spent;   /* on the command, while it ran */
 
 /* Atomic, since a signal's handler can run on any thread. */
 static guint caught;
@@ -141,6 +142,7 @@ spw_relay_pass_on (GPid pid, gboolean is_new)
     return;
 
   due = g_atomic_int_and (&owed, 0);
+  spent |= due;
   shared = ask_witness () | g_atomic_int_and (&from_terminal, ~due);
   for (int number = 1; number < N_SIGNALS; number++)
     if (due & BIT (number) && (is_new || !(shared & BIT (number)) || getpgid (pid) != getpgrp ()))
@@ -160,9 +162,10 @@ spw_relay_has_caught (int number)
   return (g_atomic_int_get (&caught) & BIT (number)) != 0;
 }
 
-/* Forgets all but SIGTERM. */
+/* Forgets those that the command has had, apart from SIGTERM. */
 void
 spw_relay_forget (void)
 {
-  g_atomic_int_and (&caught, BIT (SIGTERM));
+  g_atomic_int_and (&caught, ~spent | BIT (SIGTERM));
+  g_atomic_int_or (&caught, g_atomic_int_get (&owed));
 }

@@ -103,7 +103,10 @@ add_unload_items (SpwTrayMenu *menu, SpwSessionProxy *session, const char *sourc
   for (guint i = 0; i < snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
-      g_autofree char *label = spw_describe_unloading (model);
+      const char *host = spw_session_proxy_get_host (session);
+      g_autofree char *what = spw_describe_unloading (model);
+      g_autofree char *label =
+          host != NULL ? g_strdup_printf (_ ("%s: %s"), host, what) : g_strdup (what);
 
       if (model->can_unload && !is_on_offer (session, model))
         spw_tray_menu_add (menu, label, "unload",

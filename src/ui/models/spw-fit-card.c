@@ -31,6 +31,7 @@ struct _SpwFitCard
 
   SpwCatalog *catalog; /* NULL while no model is chosen, and while the controls are being set */
   guint index;
+  char *host;             /* NULL for this machine */
   SpwLoadOptions options; /* borrows the entry's texts */
 };
 
@@ -114,6 +115,7 @@ spw_fit_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 
   question = spw_create_fit_question (self->catalog, self->index, device);
   question.options = &self->options;
+  question.host = self->host;
   spw_fit_judge (&fit, &question);
   show_fit (self, &fit, device);
 }
@@ -169,7 +171,7 @@ set_controls (SpwFitCard *self, const SpwFit *fit)
 
 /* Shows the entry @index, which has a shape, with the options that its server would use. */
 void
-spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index)
+spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index, const char *host)
 {
   SpwFitQuestion question;
   g_auto (SpwFit) fit = { 0 };
@@ -184,6 +186,8 @@ spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index)
 
   self->catalog = spw_catalog_ref (catalog);
   self->index = index;
+  g_free (self->host);
+  self->host = g_strdup (host);
   self->options = *question.options;
   gtk_widget_show (GTK_WIDGET (self));
   spw_device_bin_refresh (self);
@@ -194,6 +198,7 @@ static void
 spw_fit_card_dispose (GObject *object)
 {
   g_clear_pointer (&SPW_FIT_CARD (object)->catalog, spw_catalog_unref);
+  g_clear_pointer (&SPW_FIT_CARD (object)->host, g_free);
 
   G_OBJECT_CLASS (spw_fit_card_parent_class)->dispose (object);
 }

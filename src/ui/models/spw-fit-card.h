@@ -10,5 +10,5 @@
 #define SPW_TYPE_FIT_CARD (spw_fit_card_get_type ())
 G_DECLARE_FINAL_TYPE (SpwFitCard, spw_fit_card, SPW, FIT_CARD, SpwDeviceBin)
 
-void spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index);
+void spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index, const char *host);
 SpwFitQuestion spw_create_fit_question (const SpwCatalog *catalog, guint index, SpwDevice *device);

@@ -136,7 +136,7 @@ choose (SpwModelsPage *self, SpwCatalog *catalog, guint index)
 
   gtk_widget_hide (GTK_WIDGET (self->failure));
   if (catalog != NULL)
-    spw_fit_card_choose (self->card, catalog, index);
+    spw_fit_card_choose (self->card, catalog, index, spw_session_proxy_get_host (self->session));
   gtk_adjustment_set_value (gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (scroller)),
                             0);
 }

@@ -56,6 +56,12 @@ refresh_layout (SpwMemoryCard *self, gboolean narrow)
   place_in_grid (self->headline, 0, 1, narrow ? 2 : 1);
   place_in_grid (self->used, narrow ? 0 : 1, narrow ? 2 : 1, 1);
   place_in_grid (self->badge, 1, narrow ? 2 : 0, 1);
+
+  /* A grid with a label that wraps overstates its least height, which a row around it then cannot
+   * keep to. */
+  gtk_label_set_wrap (GTK_LABEL (self->headline), narrow);
+  gtk_label_set_ellipsize (GTK_LABEL (self->headline),
+                           narrow ? PANGO_ELLIPSIZE_NONE : PANGO_ELLIPSIZE_END);
   gtk_label_set_wrap (GTK_LABEL (self->used), narrow);
   gtk_widget_set_halign (self->used, narrow ? GTK_ALIGN_START : GTK_ALIGN_END);
   gtk_widget_set_valign (self->used, narrow ? GTK_ALIGN_CENTER : GTK_ALIGN_BASELINE);

@@ -111,6 +111,25 @@ lay_out (SpwMarkedBar *self, int width, gboolean places)
   return y + row_height;
 }
 
+/* The least at which the legend fits into @height. A row shares out its width by this. */
+static int
+find_width (SpwMarkedBar *self, int height)
+{
+  int low = MIN_WIDTH_PX, high = height < 0 ? MIN_WIDTH_PX : G_MAXINT16;
+
+  while (low < high)
+    {
+      int middle = (low + high) / 2;
+
+      if (lay_out (self, middle, FALSE) <= height)
+        high = middle;
+      else
+        low = middle + 1;
+    }
+
+  return low;
+}
+
 static GtkSizeRequestMode
 spw_marked_bar_get_request_mode (GtkWidget *widget)
 {
@@ -127,7 +146,7 @@ spw_marked_bar_measure (GtkWidget *widget,
                         int *natural_baseline)
 {
   if (orientation == GTK_ORIENTATION_HORIZONTAL)
-    *minimum = *natural = MIN_WIDTH_PX;
+    *minimum = *natural = find_width (SPW_MARKED_BAR (widget), for_size);
   else
     *minimum = *natural =
         lay_out (SPW_MARKED_BAR (widget), for_size < 0 ? G_MAXINT16 : for_size, FALSE);
