@@ -55,6 +55,7 @@ parse_gpus (const char *option, const char *value, gpointer data, GError **error
   if (!g_ascii_string_to_unsigned (value, 10, 1, MAX_GPUS, &count, NULL))
     {
       g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                   /* Translators: what the user wrote, and a number */
                    _ ("--gpus: “%s” is not a number of GPUs from 1 to %d"), value, MAX_GPUS);
       return FALSE;
     }

@@ -15,7 +15,7 @@
 #include "wording/spw-claim-phrases.h"
 
 /* One that is ahead can be stopped by a signal just as its turn comes, so no doze is for ever. */
-#define LONG_DOZE_S 30
+#define LONG_DOZE_S 120
 #define PROGRESS_DOZE_S 2
 
 struct _SpwWaiter
