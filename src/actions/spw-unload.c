@@ -119,7 +119,7 @@ listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
       self->port = model->port;
       self->expires_us = model->expires_us;
       request = self->server->kind->ask_unload (model);
-      spw_http_call_async (&self->server->endpoint, request, PATIENCE_S, asked_cb, self);
+      spw_http_call_async (&self->server->endpoint, request, self->deadline_us, asked_cb, self);
     }
 }
 

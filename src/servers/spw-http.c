@@ -14,6 +14,7 @@
 
 #define MAX_REPLY_BYTES (4 << 20)
 #define CHUNK_BYTES 16384
+#define MAX_INFORMATIONAL 8
 
 typedef struct
 {
@@ -22,6 +23,7 @@ typedef struct
   GByteArray *body;
   GCancellable *deadline;
   guint timer_id;
+  guint n_informational;
 } Call;
 
 SpwRequest *
@@ -93,6 +95,8 @@ call_free (gpointer data)
     g_input_stream_close_async (call->stream, G_PRIORITY_DEFAULT, call->deadline, NULL, NULL);
 
   g_clear_object (&call->stream);
+  if (call->message != NULL)
+    g_signal_handlers_disconnect_by_data (call->message, call);
   g_clear_object (&call->message);
   g_object_unref (call->deadline);
   g_byte_array_unref (call->body);
@@ -106,6 +110,14 @@ deadline_cb (gpointer data)
 
   call->timer_id = 0;
   g_cancellable_cancel (call->deadline);
+}
+
+/* libsoup reads these without returning to the main loop, so no timer can end a stream of them. */
+static void
+informational_cb (Call *call)
+{
+  if (++call->n_informational > MAX_INFORMATIONAL)
+    g_cancellable_cancel (call->deadline);
 }
 
 static void
@@ -196,10 +208,11 @@ create_message (const SpwEndpoint *endpoint, const SpwRequest *request)
   return message;
 }
 
+/* @deadline_us is on the monotonic clock. */
 void
 spw_http_call_async (const SpwEndpoint *endpoint,
                      const SpwRequest *request,
-                     guint timeout_s,
+                     gint64 deadline_us,
                      GAsyncReadyCallback callback,
                      gpointer user_data)
 {
@@ -217,7 +230,10 @@ spw_http_call_async (const SpwEndpoint *endpoint,
       return;
     }
 
-  call->timer_id = spw_loop_add_timeout_once (timeout_s * 1000, deadline_cb, call);
+  call->timer_id = spw_loop_add_timeout_once (MAX (deadline_us - g_get_monotonic_time (), 0) / 1000,
+                                              deadline_cb, call);
+  g_signal_connect_swapped (call->message, "got-informational", G_CALLBACK (informational_cb),
+                            call);
   soup_session_send_async (get_session (), call->message, G_PRIORITY_DEFAULT, call->deadline,
                            sent_cb, g_object_ref (task));
 }

@@ -32,7 +32,7 @@ void spw_request_free (SpwRequest *self);
 void spw_reply_free (SpwReply *self);
 void spw_http_call_async (const SpwEndpoint *endpoint,
                           const SpwRequest *request,
-                          guint timeout_s,
+                          gint64 deadline_us,
                           GAsyncReadyCallback callback,
                           gpointer user_data);
 SpwReply *spw_http_call_finish (GAsyncResult *result, GError **error);

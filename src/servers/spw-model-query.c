@@ -8,7 +8,8 @@
 
 #include "util/spw-json-values.h"
 
-#define TIMEOUT_S 3
+/* For all of a query's requests together. What is left over is asked in the next one. */
+#define TIMEOUT_US (3 * G_TIME_SPAN_SECOND)
 
 typedef struct
 {
@@ -20,6 +21,9 @@ typedef struct
   GPtrArray *before;
   GPtrArray *models;
   guint n_completed;
+  gint64 deadline_us;
+  gboolean has_more; /* a request after the list has come back */
+  gboolean has_given_up;
 } Query;
 
 static void ask_list (GTask *task);
@@ -46,10 +50,14 @@ more_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   Query *self = g_task_get_task_data (task);
   g_autoptr (SpwReply) reply = spw_http_call_finish (result, NULL);
 
-  self->kind->parse_more (reply != NULL ? reply : &(SpwReply){ 0 },
-                          self->models->pdata[self->n_completed++]);
-  if (reply == NULL)
-    self->n_completed = self->models->len;
+  /* Only a request that had most of the time to itself shows that the server will not answer it. */
+  if (reply != NULL || !self->has_more)
+    self->kind->parse_more (reply != NULL ? reply : &(SpwReply){ 0 },
+                            self->models->pdata[self->n_completed]);
+
+  self->n_completed++;
+  self->has_more = TRUE;
+  self->has_given_up = reply == NULL;
 
   complete_models (task);
 }
@@ -64,9 +72,10 @@ complete_models (GTask *task)
       g_autoptr (SpwRequest) request =
           self->kind->ask_more (self->models->pdata[self->n_completed], self->before);
 
-      if (request != NULL)
+      if (request != NULL && !self->has_given_up)
         {
-          spw_http_call_async (&self->endpoint, request, TIMEOUT_S, more_cb, g_object_ref (task));
+          spw_http_call_async (&self->endpoint, request, self->deadline_us, more_cb,
+                               g_object_ref (task));
           return;
         }
     }
@@ -150,7 +159,7 @@ ask_list (GTask *task)
   Query *self = g_task_get_task_data (task);
   g_autoptr (SpwRequest) request = spw_request_new_get (self->kind->list_path);
 
-  spw_http_call_async (&self->endpoint, request, TIMEOUT_S, list_cb, g_object_ref (task));
+  spw_http_call_async (&self->endpoint, request, self->deadline_us, list_cb, g_object_ref (task));
 }
 
 /* @kind is NULL if it is not known. @before is the list that the last query gave. */
@@ -165,6 +174,7 @@ spw_model_query_async (const SpwEndpoint *endpoint,
   Query *self = g_new0 (Query, 1);
 
   self->endpoint = (SpwEndpoint){ g_strdup (endpoint->url), g_strdup (endpoint->key) };
+  self->deadline_us = g_get_monotonic_time () + TIMEOUT_US;
   self->is_guessing = kind == NULL;
   self->kind = kind != NULL ? kind : spw_server_kind_get (0);
   self->before = g_ptr_array_ref (before);

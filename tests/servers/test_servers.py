@@ -1,8 +1,11 @@
 """Model servers that are scripted: the kinds that cannot be installed, and those that misbehave."""
 
+import contextlib
 import os
+import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -283,3 +286,24 @@ def test_unloading_by_a_part_of_the_name_or_all(machine):
         assert list_names() == ["qwen3:14b", "qwen3:4b", "phi"]
         assert unload(machine, ollama, "--all").stdout.count("is unloaded") == 3 and list_names() == []
         assert "No model is loaded" in unload(machine, ollama, "--all").stdout
+
+
+def test_one_deadline_covers_a_servers_whole_turn(machine):
+    with ScriptedOllama(machine) as ollama:
+        ollama.models += [{**ollama.models[0], "name": f"m{i}", "digest": str(i)} for i in range(3)]
+        answer = ollama.routes["/api/show"]
+        ollama.routes["/api/show"] = lambda _: ollama.closing.wait(2) or answer
+        assert len(snapshot(machine, "--server", ollama.url)["models"]) == 4
+        assert sum(request.path == "/api/show" for request in ollama.requests) <= 2
+
+
+def test_endless_interim_replies_end(machine):
+    def serve():
+        with contextlib.suppress(OSError), listener.accept()[0] as connection:
+            while True:
+                connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n" * 4096)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        whole = snapshot(machine, "--server", f"http://127.0.0.1:{listener.getsockname()[1]}")
+    assert "does not answer in time" in whole["servers"][0]["problem"]

@@ -141,7 +141,8 @@ ask_for_models (const SpwEndpoint *endpoint)
   g_autoptr (SpwRequest) request = spw_request_new_get ("/models");
   g_autoptr (GAsyncResult) result = NULL;
 
-  spw_http_call_async (endpoint, request, TIMEOUT_S, spw_loop_keep_result, &result);
+  spw_http_call_async (endpoint, request, g_get_monotonic_time () + TIMEOUT_S * G_TIME_SPAN_SECOND,
+                       spw_loop_keep_result, &result);
   return spw_http_call_finish (spw_loop_wait_for_result (&result), NULL);
 }
 
