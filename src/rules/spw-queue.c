@@ -83,14 +83,16 @@ count_common_gpus (const Queue *self, SpwClaim **records, guint n_records)
   return count;
 }
 
-/* A job inside another's claim has a queue of its own, or it would wait for those who wait for it.
- */
+/* A job inside another's claim waits only for its siblings, or it would wait for those who wait for
+ * it. */
 static gboolean
-is_ahead (const SpwClaim *other, const SpwClaim *me)
+is_ahead (const Queue *self, const SpwClaim *other)
 {
-  return spw_claim_is (other, SPW_CLAIM_WAITING) && g_strcmp0 (other->parent, me->parent) == 0 &&
-         (other->since_us != me->since_us ? other->since_us < me->since_us
-                                          : strcmp (other->id, me->id) < 0);
+  const SpwClaim *me = g_ptr_array_index (self->own, 0);
+
+  return spw_claim_is (other, SPW_CLAIM_WAITING) && spw_claim_compare (other, me) < 0 &&
+         (spw_claims_find (self->claims, me->parent, NULL) == NULL ||
+          g_strcmp0 (other->parent, me->parent) == 0);
 }
 
 static void
@@ -106,7 +108,7 @@ serve_those_ahead (Queue *self, SpwTurn *turn)
       for (n = 1;
            first + n < self->claims->len && g_str_equal (all[first + n]->id, all[first]->id);)
         n++;
-      if (!is_ahead (all[first], self->own->pdata[0]))
+      if (!is_ahead (self, all[first]))
         continue;
 
       gpus = serve (self, all + first, n);
@@ -118,6 +120,25 @@ serve_those_ahead (Queue *self, SpwTurn *turn)
       g_free (turn->blocker);
       turn->blocker = g_strdup (all[first]->id);
     }
+}
+
+/* Jobs that each wait, inside their claim, for the room of the other's would wait for ever. So the
+ * claim @id yields to @me if a later job waits inside it. */
+gboolean
+spw_queue_claim_yields (const GPtrArray *claims, const char *id, const SpwClaim *me)
+{
+  for (guint i = 0; me->parent != NULL && !g_str_equal (id, me->parent) && i < claims->len; i++)
+    {
+      const SpwClaim *inner = g_ptr_array_index (claims, i);
+      const SpwClaim *outer =
+          g_strcmp0 (inner->parent, id) == 0 ? spw_claims_find (claims, id, inner->gpu) : NULL;
+
+      if (outer != NULL && inner->size > outer->size && spw_claim_is (inner, SPW_CLAIM_WAITING) &&
+          spw_claim_compare (inner, me) > 0)
+        return TRUE;
+    }
+
+  return FALSE;
 }
 
 /* @claims are in order, and stand in for the snapshot's. @own has at least one record, and is

@@ -19,6 +19,7 @@ void spw_queue_decide (SpwTurn *turn,
                        const SpwSnapshot *snapshot,
                        const GPtrArray *claims,
                        const GPtrArray *own);
+gboolean spw_queue_claim_yields (const GPtrArray *claims, const char *id, const SpwClaim *me);
 void spw_turn_clear (SpwTurn *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwTurn, spw_turn_clear)

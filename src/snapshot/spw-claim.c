@@ -62,15 +62,20 @@ spw_claims_find (const GPtrArray *claims, const char *id, const char *gpu)
   return NULL;
 }
 
-static int
-compare_arrivals (gconstpointer a, gconstpointer b)
+/* By arrival. */
+int
+spw_claim_compare (const SpwClaim *first, const SpwClaim *second)
 {
-  const SpwClaim *first = *(SpwClaim **) a, *second = *(SpwClaim **) b;
-
   if (first->since_us != second->since_us)
     return first->since_us < second->since_us ? -1 : 1;
 
   return strcmp (first->id, second->id);
+}
+
+static int
+compare_arrivals (gconstpointer a, gconstpointer b)
+{
+  return spw_claim_compare (*(SpwClaim **) a, *(SpwClaim **) b);
 }
 
 /* In order of arrival, which also brings the records of each claim together. */

@@ -45,3 +45,4 @@ SpwClaim *spw_claims_find (const GPtrArray *claims, const char *id, const char *
 void spw_claims_sort (GPtrArray *claims);
 gint64 spw_claims_get_owed (const GPtrArray *claims, const char *gpu, const char *outer);
 gboolean spw_claim_is (const SpwClaim *self, const char *state);
+int spw_claim_compare (const SpwClaim *first, const SpwClaim *second);

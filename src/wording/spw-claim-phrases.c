@@ -57,7 +57,7 @@ spw_describe_claims (const SpwSnapshot *snapshot, const char *gpu, const char *e
 
   for (guint i = 0; i < 2 * n; i++)
     {
-      const SpwClaim *claim = g_ptr_array_index (snapshot->claims, i % n);
+      const SpwClaim *claim = g_ptr_array_index (snapshot->claims, i < n ? i : i - n);
       g_autofree char *line = NULL;
 
       if (spw_claim_is (claim, SPW_CLAIM_RUNNING) != (i < n) ||

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -81,9 +82,7 @@ def test_a_claim_counts_until_it_is_taken_and_never_again(machine, start_job):
 def test_a_run_inside_a_run_draws_on_its_claim(machine, start_job):
     first = machine.add_radeon(used=0)
     machine.add_radeon(used=8 * GIB)
-    inner = [SPILLWAYCTL, "run", "--sysroot", machine.root, "--need", "7G", "sh", "-c", SCRIPT]
-    outer = start_job("--need", "14G", command=["sh", "-c", 'echo; read line; exec "$@"', "-", *inner])
-    outer.read_line()
+    outer = start_nested(machine, start_job, "14G", "7G")
     start_job("--need", "14G").read_warning("Waiting")
 
     outer.stdin.write(b"\n")
@@ -169,3 +168,62 @@ def test_users_share_a_folder_and_can_do_no_harm_there(shared):
         refused = as_nobody(*ask, "7G", "true")
         assert refused.returncode == 124 and f"sh (root, PID {job.pid}) claims 10.0 GiB" in refused.stderr
         assert as_nobody(*ask, "5G", "true").returncode == 0
+
+
+def test_a_dip_in_a_jobs_memory_makes_no_room(machine, start_job):
+    gpu = machine.add_radeon(used=0)
+    job = start_job("--need", "10G")
+    job.wait_for_start()
+    worker = machine.add_process(job.command_pid, "job")
+    waiter = start_job("--need", "12G")
+    for held in (9, 1) * 3:
+        gpu.set_memory(vram=held * GIB)
+        worker.hold(gpu, vram=held * GIB)
+        wait_for(lambda: get_claimed(machine) == (10 - held) * GIB)
+    assert not waiter.has_started()
+
+
+def test_a_stopped_waiter_is_passed_over(machine, start_job):
+    gpu = machine.add_radeon(used=15 * GIB)
+    first = start_job("--need", "10G")
+    first.read_warning("Waiting")
+    second = start_job("--need", "10G")
+    second.read_warning("Waiting")
+    first.send_signal(signal.SIGSTOP)
+    gpu.set_memory(vram=GIB)
+    second.wait_for_start()
+
+
+def start_nested(machine, start_job, outer_need, inner_need):
+    inner = [SPILLWAYCTL, "run", "--sysroot", machine.root, "--need", inner_need, "sh", "-c", SCRIPT]
+    job = start_job("--need", outer_need, "--gpu", 0,
+                    command=["sh", "-c", 'echo; read line; exec "$@"', "-", *inner])
+    job.read_line()
+    return job
+
+
+def test_inner_runs_that_outgrow_their_claims_take_turns(machine, start_job):
+    machine.add_radeon(used=0)
+    first, second = (start_nested(machine, start_job, "7G", "10G") for _ in range(2))
+    first.stdin.write(b"\n")
+    first.read_warning("Waiting")
+    second.stdin.write(b"\n")
+    first.wait_for_start()
+    assert not second.has_started()
+    first.finish()
+    second.wait_for_start()
+
+
+def test_an_inner_run_goes_where_there_is_room(machine, start_job):
+    machine.add_radeon()
+    large = machine.add_radeon(vram=48 * GIB)
+    job = start_nested(machine, start_job, "1G", "30G")
+    job.stdin.write(b"\n")
+    assert job.wait_for_start() == large.address
+
+
+def test_the_claim_goes_before_the_report_can_be_printed(machine, start_job):
+    machine.add_radeon()
+    start_job("--need", "10G", command=["sh", "-c", "echo; exec timeout -s KILL 0.2 dd if=/dev/zero bs=1 >&2"]
+              ).read_line()
+    start_job("--need", "10G").wait_for_start()

@@ -64,7 +64,8 @@ def test_times_of_day_and_until():
     zone = f"ZZZ{now.hour - 12:+}"
     history.install_sample()
     history.query("DELETE FROM samples")
-    history.add_minutes(1, int(now.timestamp() - 3 * 86400) * 1000, int(now.timestamp()) * 1000, lambda _: GIB)
+    now_ms = int(now.timestamp() * 1000)
+    history.add_minutes(1, now_ms - 3 * 86400000, now_ms, lambda _: GIB)
 
     for options, minutes in [(["--since", "1h30m"], 90), (["--since", "9:30"], 150 + now.minute),
                              (["--since", "22:00"], 14 * 60 + now.minute),

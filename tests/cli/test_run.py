@@ -176,3 +176,21 @@ def test_the_limit_is_on_the_jobs_own_memory_with_its_spill(machine, start_job, 
     job.wait(PATIENCE_S)
     assert "holds 5.0 GiB, over its limit of 4.0 GiB" in job.finish(124)
     assert "nothing to go by" in start_job("--limit", "1G", command=["true"]).finish()
+
+
+def test_a_shells_logger_is_not_part_of_the_job(start_job):
+    job = start_job("--wait-all", command=["echo", "hi"], prefix=["bash", "-c", 'exec "$@" > >(cat)', "-"])
+    assert job.read_line() == "hi" and "left" not in job.finish()
+
+
+def test_a_stray_signal_to_the_witness_hides_none(start_job):
+    def list_cats():
+        return subprocess.run(["pgrep", "-xP", str(job.pid), "cat"], capture_output=True).stdout.split()
+
+    job = start_job()
+    job.wait_for_start()
+    (witness,) = list_cats()
+    os.kill(int(witness), signal.SIGTERM)
+    wait_for(lambda: list_cats() not in ([witness], []))
+    job.terminate()
+    assert job.wait(PATIENCE_S) == 143

@@ -19,9 +19,70 @@
 static GPid child_pid; /* 0 once it has ended */
 static int wait_status;
 
+/* Of PIDs: the children that we had before, as a shell's `> >(tee log)` leaves one. Nullable. */
+static GHashTable *inherited;
+
+typedef struct
+{
+  gint64 pid;
+  gint64 start_ticks;
+} Descendant;
+
+static GArray *
+list_descendants (const SpwProcfs *procfs)
+{
+  GArray *found = g_array_new (FALSE, FALSE, sizeof (Descendant));
+  g_auto (GStrv) names = spw_file_list (procfs->dir, "");
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      gint64 pid = spw_name_get_number (names[i], "");
+      SpwProcStat stat;
+
+      if (pid > 0 && spw_procfs_read_stat (procfs, pid, &stat) && spw_child_includes (procfs, pid))
+        g_array_append_vals (found, &(Descendant){ pid, stat.start_ticks }, 1);
+    }
+
+  return found;
+}
+
+static GArray *
+list_tree (void)
+{
+  g_auto (SpwProcfs) procfs = { 0 };
+
+  spw_procfs_init (&procfs, NULL);
+  return list_descendants (&procfs);
+}
+
+static void
+note_inherited (void)
+{
+  g_autoptr (GArray) children = NULL;
+  siginfo_t info;
+
+  if (waitid (P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+    return;
+
+  children = list_tree ();
+  inherited = g_hash_table_new (NULL, NULL);
+  for (guint i = 0; i < children->len; i++)
+    g_hash_table_add (inherited, GINT_TO_POINTER (g_array_index (children, Descendant, i).pid));
+}
+
+/* For when we have children. */
+static gboolean
+has_own_children (void)
+{
+  g_autoptr (GArray) tree = inherited != NULL ? list_tree () : NULL;
+
+  return tree == NULL || tree->len > 0;
+}
+
 gboolean
 spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **error)
 {
+  note_inherited ();
   prctl (PR_SET_CHILD_SUBREAPER, 1);
   spw_relay_start ();
   if (!g_spawn_async_with_fds (NULL, arguments, environment,
@@ -52,9 +113,11 @@ spw_child_tend (void)
         wait_status = status;
         spw_relay_stop ();
       }
+    else if (inherited != NULL)
+      g_hash_table_remove (inherited, GINT_TO_POINTER (pid));
 
   if (child_pid == 0)
-    return pid == 0 ? SPW_CHILD_LEFT_OTHERS : SPW_CHILD_GONE;
+    return pid == 0 && has_own_children () ? SPW_CHILD_LEFT_OTHERS : SPW_CHILD_GONE;
 
   spw_relay_pass_on (child_pid, FALSE);
   return SPW_CHILD_RUNS;
@@ -83,37 +146,14 @@ spw_child_includes (const SpwProcfs *procfs, gint64 pid)
     {
       if (stat.parent == child_pid)
         return TRUE;
-      if (!spw_procfs_read_stat (procfs, stat.parent, &stat))
+      if ((inherited != NULL && g_hash_table_contains (inherited, GINT_TO_POINTER (stat.parent))) ||
+          !spw_procfs_read_stat (procfs, stat.parent, &stat))
         return FALSE;
       if (stat.parent == getpid ())
         return TRUE;
     }
 
   return FALSE;
-}
-
-typedef struct
-{
-  gint64 pid;
-  gint64 start_ticks;
-} Descendant;
-
-static GArray *
-list_descendants (const SpwProcfs *procfs)
-{
-  GArray *found = g_array_new (FALSE, FALSE, sizeof (Descendant));
-  g_auto (GStrv) names = spw_file_list (procfs->dir, "");
-
-  for (guint i = 0; names[i] != NULL; i++)
-    {
-      gint64 pid = spw_name_get_number (names[i], "");
-      SpwProcStat stat;
-
-      if (pid > 0 && spw_procfs_read_stat (procfs, pid, &stat) && spw_child_includes (procfs, pid))
-        g_array_append_vals (found, &(Descendant){ pid, stat.start_ticks }, 1);
-    }
-
-  return found;
 }
 
 static void

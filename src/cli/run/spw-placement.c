@@ -28,9 +28,9 @@ find_outer (const SpwSnapshot *snapshot)
 }
 
 /* The GPU that --gpu names, or else those of the best rank. @pinning and @outer, which are
- * nullable, narrow the choice. NULL if there is none. */
+ * nullable, narrow the choice; the outer claim must cover @need. NULL if there is none. */
 static GStrv
-list_candidates (SpwCli *cli, const SpwPinning *pinning, const char *outer)
+list_candidates (SpwCli *cli, const SpwPinning *pinning, const char *outer, const SpwSize *need)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
   GStrv ids = NULL;
@@ -39,12 +39,14 @@ list_candidates (SpwCli *cli, const SpwPinning *pinning, const char *outer)
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+      const SpwClaim *claim = spw_claims_find (snapshot->claims, outer, device->id);
       int rank = spw_device_sample_get_rank (device);
 
       if (device->inaccessible || rank < best ||
           (cli->gpu_id != NULL && !g_str_equal (cli->gpu_id, device->id)) ||
           (pinning != NULL && !spw_pinning_allows (pinning, device->id)) ||
-          (outer != NULL && spw_claims_find (snapshot->claims, outer, device->id) == NULL))
+          (outer != NULL &&
+           (claim == NULL || claim->size < spw_size_resolve (need, device->capacity))))
         continue;
 
       if (rank > best)
@@ -70,7 +72,7 @@ widen (SpwPlacement *self, SpwCli *cli, guint n_gpus, const SpwPinning *pinning)
     return;
 
   g_strfreev (self->candidates);
-  self->candidates = list_candidates (cli, pinning, NULL);
+  self->candidates = list_candidates (cli, pinning, NULL, NULL);
 }
 
 /* Needs a sample. Returns FALSE if the command has finished. */
@@ -82,7 +84,7 @@ spw_placement_init (SpwPlacement *self, SpwCli *cli, const SpwRunOptions *option
   if (options->pins || has_mask (environment))
     self->pinning = spw_pinning_new (cli->options.sysroot, environment);
   self->outer = find_outer (spw_monitor_get_snapshot (cli->monitor));
-  self->candidates = list_candidates (cli, self->pinning, self->outer);
+  self->candidates = list_candidates (cli, self->pinning, self->outer, &options->gate.need);
   widen (self, cli, options->n_gpus, self->pinning);
 
   /* A job that is not pinned may use a runtime that no mask concerns. */
@@ -129,9 +131,9 @@ spw_placement_get_environment (const SpwPlacement *self,
         spw_pinning_apply (self->pinning, (const char *const *) gpus, environment, &unpinned);
 
   for (guint i = 0; i < count (unpinned); i++)
-    /* Translators: %s is a runtime, such as CUDA */
     spw_cli_warn (
         cli,
+        /* Translators: %s is a runtime, such as CUDA */
         _ ("%s is not pinned: its variables are set in a way that Spillway cannot follow, and stay as they are."),
         unpinned[i]);
 

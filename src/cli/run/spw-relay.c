@@ -13,7 +13,10 @@
 #define BIT(number) (1U << ((number) -1))
 #define N_SIGNALS 32
 
-static const int relayed[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2 };
+/* The members of a group get its signal within far less. */
+#define STRAY_AFTER_US (100 * G_TIME_SPAN_MILLISECOND)
+
+static const int relayed[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
 
 static guint ignored; /* by our caller, as under nohup */
 static guint spent;   /* on the command, while it ran */
@@ -131,6 +134,25 @@ spw_relay_start (void)
       sigaction (relayed[i], &action, NULL);
 }
 
+/* One that has had a signal of its own, as from `killall cat`, would have ours taken for the
+ * group's. */
+static void
+check_witness (void)
+{
+  static gint64 since_us;
+
+  if (ask_witness () == 0)
+    since_us = 0;
+  else if (since_us == 0)
+    since_us = g_get_monotonic_time ();
+  else if (g_get_monotonic_time () - since_us > STRAY_AFTER_US && g_atomic_int_get (&owed) == 0)
+    {
+      spw_relay_stop ();
+      start_witness ();
+      since_us = 0;
+    }
+}
+
 /* A command that @is_new was not there to get the group's signals, and one that has left the group
  * is no longer. */
 void
@@ -139,7 +161,10 @@ spw_relay_pass_on (GPid pid, gboolean is_new)
   guint shared, due;
 
   if (g_atomic_int_get (&owed) == 0)
-    return;
+    {
+      check_witness ();
+      return;
+    }
 
   due = g_atomic_int_and (&owed, 0);
   spent |= due;

@@ -92,8 +92,8 @@ check_floor_of (Run *self, SpwDevice *device)
 
   if (self->stop_status == 0 && spw_is_known (sample->free) && sample->free < floor)
     {
-      /* Translators: two sizes */
       self->stop_reason =
+          /* Translators: two sizes */
           g_strdup_printf (_ ("Only %s is free, under the floor of %s. Stopping the command."),
                            free_text, floor_text);
       self->culprit = blame_other (self, device);
@@ -140,8 +140,8 @@ check_limit (Run *self, gint64 total)
   if (self->stop_status != 0 || !spw_is_known (limit) || total <= limit)
     return;
 
-  /* Translators: two sizes */
   self->stop_reason =
+      /* Translators: two sizes */
       g_strdup_printf (_ ("The command holds %s, over its limit of %s. Stopping the command."),
                        total_text, limit_text);
   self->stop_status = SPW_EXIT_STOPPED;
@@ -160,8 +160,8 @@ static void
 tell_stray (Run *self, SpwDevice *device, gint64 held)
 {
   g_autofree char *size = spw_format_size (held), *name = spw_gate_name_gpu (device);
-  /* Translators: a size and a GPU */
   g_autofree char *sentence =
+      /* Translators: a size and a GPU */
       g_strdup_printf (_ ("The command holds %s of %s, which it was not given."), size, name);
   g_autofree char *line = g_strjoin (
       " ", sentence, self->options->pins ? NULL : _ ("Add --pin to keep it to its own."), NULL);
@@ -266,6 +266,7 @@ stop (Run *self)
                                       : _ ("Some of the command’s processes could not be stopped."),
                           unloaded };
 
+  spw_waiter_release (self->waiter);
   for (guint i = 0; i < G_N_ELEMENTS (lines); i++)
     if (lines[i] != NULL)
       spw_cli_warn (self->cli, "%s", lines[i]);
@@ -332,6 +333,7 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwWaiter *waiter, GSt
   SpwSource *source = spw_monitor_get_source (cli->monitor);
   Run self = { cli, options, waiter, gpus };
   int cut_by, status;
+  gboolean stops;
 
   /* The main thread must not print from here on. */
   cli->has_told_raised_low = TRUE;
@@ -345,9 +347,11 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwWaiter *waiter, GSt
   g_signal_handlers_disconnect_by_data (cli->monitor, &self);
 
   status = cut_by != 0 ? 128 + cut_by : spw_child_get_status ();
-  if (self.stop_status != 0 || find_stop_signal (&self) != 0)
+  stops = self.stop_status != 0 || find_stop_signal (&self) != 0;
+  if (stops)
     stop (&self);
-  else if (spw_child_tend () == SPW_CHILD_LEFT_OTHERS)
+  spw_waiter_release (waiter);
+  if (!stops && spw_child_tend () == SPW_CHILD_LEFT_OTHERS)
     spw_cli_warn (
         cli,
         _ ("The command has left processes running, which are no longer watched. Add --wait-all to stay with them."));

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/run/spw-doze.h"
+#include "probe/processes/spw-procfs.h"
 #include "probe/spw-claim-file.h"
 #include "rules/spw-queue.h"
 #include "util/spw-format.h"
@@ -16,7 +17,10 @@
 
 /* One that is ahead can be stopped by a signal just as its turn comes, so no doze is for ever. */
 #define LONG_DOZE_S 120
-#define PROGRESS_DOZE_S 2
+#define SHORT_DOZE_S 2
+
+/* By then a job that has just let memory go has said so in its claim. */
+#define SETTLING_US (500 * G_TIME_SPAN_MILLISECOND)
 
 struct _SpwWaiter
 {
@@ -26,6 +30,7 @@ struct _SpwWaiter
   SpwClaimFile *file; /* nullable */
   GPtrArray *records; /* of SpwClaim: what the file says */
   SpwDoze doze;
+  gint64 fits_since_us; /* 0 while it does not */
   gboolean has_told;
   gboolean shows_progress; /* on the terminal's last line, at the moment */
 };
@@ -112,6 +117,38 @@ publish (SpwWaiter *self, const SpwPlacement *placement, const char *state, GStr
     spw_claim_file_write (self->file, self->records);
 }
 
+static gboolean
+is_stopped (const SpwProcfs *procfs, const SpwClaim *claim)
+{
+  SpwProcStat stat;
+
+  return spw_procfs_read_stat (procfs, claim->pid, &stat) && stat.is_stopped;
+}
+
+/* A waiter that has been stopped, as by Ctrl-Z, holds nobody up. */
+static void
+decide (SpwWaiter *self, const GPtrArray *claims, SpwTurn *turn)
+{
+  g_autoptr (GPtrArray) counted = g_ptr_array_new ();
+  g_auto (SpwProcfs) procfs = { 0 };
+
+  if (self->records->len == 0)
+    return;
+
+  spw_procfs_init (&procfs, NULL);
+  for (guint i = 0; has_need (self) && i < claims->len; i++)
+    {
+      SpwClaim *claim = g_ptr_array_index (claims, i), *me = g_ptr_array_index (self->records, 0);
+
+      if (spw_claim_is (claim, SPW_CLAIM_WAITING)
+              ? spw_claim_compare (claim, me) < 0 && !is_stopped (&procfs, claim)
+              : !spw_queue_claim_yields (claims, claim->id, me))
+        g_ptr_array_add (counted, claim);
+    }
+
+  spw_queue_decide (turn, spw_monitor_get_snapshot (self->cli->monitor), counted, self->records);
+}
+
 /* The others' claims as they are now. What they have taken is as of the newest sample, since that
  * is where free memory is from. */
 static GPtrArray *
@@ -127,6 +164,8 @@ read_others (SpwWaiter *self)
       const SpwClaim *before = spw_claims_find (sampled, claim->id, claim->gpu);
 
       claim->taken = before != NULL ? MIN (before->taken, claim->taken) : 0;
+      if (claim->taken < claim->size && g_get_monotonic_time () - self->fits_since_us < SETTLING_US)
+        claim->taken = 0;
       if (g_strcmp0 (claim->id, spw_waiter_get_claim_id (self)) == 0)
         g_ptr_array_remove_index (claims, i - 1);
     }
@@ -144,7 +183,7 @@ try_to_claim (SpwWaiter *self, const SpwPlacement *placement, GStrv gpus)
 
   publish (self, placement, SPW_CLAIM_STARTING, gpus);
   others = read_others (self);
-  spw_queue_decide (&turn, spw_monitor_get_snapshot (self->cli->monitor), others, self->records);
+  decide (self, others, &turn);
   if (turn.gpus != NULL)
     publish (self, placement, SPW_CLAIM_RUNNING, gpus);
   else
@@ -246,7 +285,7 @@ keep_waiting (SpwWaiter *self, const SpwPlacement *placement, const SpwTurn *tur
   show_progress (self, placement, turn);
   spw_need_handle_change (self->cli->need_handle, SPW_NEED_FREE);
 
-  doze_s = fmin (self->shows_progress ? PROGRESS_DOZE_S : LONG_DOZE_S,
+  doze_s = fmin (self->shows_progress || turn->n_ahead == 1 ? SHORT_DOZE_S : LONG_DOZE_S,
                  self->options->gate.timeout_s - get_waited_s (self));
   if (turn->blocker != NULL)
     spw_doze_behind (&self->doze, self->cli, turn->blocker, doze_s);
@@ -272,8 +311,8 @@ join_queue (SpwWaiter *self, SpwPlacement *placement)
 
   self->file = has_need (self) ? spw_claim_file_new (self->cli->options.sysroot, &error) : NULL;
   if (error != NULL)
-    /* Translators: %s is a folder and what is wrong with it */
     spw_cli_warn (self->cli,
+                  /* Translators: %s is a folder and what is wrong with it */
                   _ ("No claim can be made, so other jobs will not know of this one. %s"),
                   error->message);
   publish (self, placement, SPW_CLAIM_WAITING, placement->candidates);
@@ -284,18 +323,17 @@ join_queue (SpwWaiter *self, SpwPlacement *placement)
 GStrv
 spw_waiter_wait (SpwWaiter *self, SpwPlacement *placement)
 {
-  g_autoptr (GPtrArray) none = spw_claims_new ();
+
   SpwCli *cli = self->cli;
 
   for (gboolean has_sample = join_queue (self, placement); has_sample;
        has_sample = spw_gate_take_sample (&self->options->gate, cli, self->since_us, FALSE) != NULL)
     {
-      const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
       g_auto (SpwTurn) turn = { NULL };
 
-      if (self->records->len > 0)
-        spw_queue_decide (&turn, snapshot, has_need (self) ? snapshot->claims : none,
-                          self->records);
+      decide (self, spw_monitor_get_snapshot (cli->monitor)->claims, &turn);
+      if (turn.gpus == NULL || self->fits_since_us == 0)
+        self->fits_since_us = turn.gpus != NULL ? g_get_monotonic_time () : 0;
       if (turn.gpus != NULL && (!has_need (self) || try_to_claim (self, placement, turn.gpus)))
         {
           hide_progress (self);
@@ -330,4 +368,10 @@ spw_waiter_set_taken (SpwWaiter *self, const char *gpu, gint64 held)
 
   record->taken = CLAMP (held, 0, record->size);
   spw_claim_file_write (self->file, self->records);
+}
+
+void
+spw_waiter_release (SpwWaiter *self)
+{
+  g_clear_pointer (&self->file, spw_claim_file_free);
 }

@@ -17,5 +17,6 @@ void spw_waiter_free (SpwWaiter *self);
 GStrv spw_waiter_wait (SpwWaiter *self, SpwPlacement *placement);
 const char *spw_waiter_get_claim_id (const SpwWaiter *self);
 void spw_waiter_set_taken (SpwWaiter *self, const char *gpu, gint64 held);
+void spw_waiter_release (SpwWaiter *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwWaiter, spw_waiter_free)
