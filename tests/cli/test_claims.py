@@ -172,10 +172,11 @@ def test_users_share_a_folder_and_can_do_no_harm_there(shared):
 
 def test_a_dip_in_a_jobs_memory_makes_no_room(machine, start_job):
     gpu = machine.add_radeon(used=0)
-    job = start_job("--need", "10G")
+    job = start_job("--need", "10G", "--interval", "0.33")
     job.wait_for_start()
     worker = machine.add_process(job.command_pid, "job")
     waiter = start_job("--need", "12G")
+    waiter.read_warning("Waiting")
     for held in (9, 1) * 3:
         gpu.set_memory(vram=held * GIB)
         worker.hold(gpu, vram=held * GIB)
