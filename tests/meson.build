@@ -115,6 +115,9 @@ slow = [
   'preferences', 'remedies', 'serve', 'sleep', 'window',
 ]
 
+# Left out of build-aux/test unless they are asked for, to keep that short.
+long = ['daily_work', 'history', 'libraries']
+
 foreach suite, folders : suites
   foreach folder, names : folders
     foreach name : names
@@ -122,7 +125,7 @@ foreach suite, folders : suites
         args: [folder / 'test_@0@.py'.format(name)] + (gui ? [] : ['-m', 'not desktop']),
         env: test_env,
         depends: programs,
-        suite: suite,
+        suite: name in long ? [suite, 'long'] : suite,
         priority: name in slow ? 1 : 0,
         timeout: 600,
       )

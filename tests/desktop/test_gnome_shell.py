@@ -7,10 +7,11 @@ import pytest
 
 from support.a11y import Screen
 from support.machine import GIB
-from support.programs import APP_ID, get_setting, set_setting, wait_for
+from support.programs import APP_ID, SPILLWAYCTL, get_setting, set_setting, wait_for
 from support.serve import Serve
 from support.servers import ScriptedOllama
 from support.shell import TRAY_UUID, UUID, Shell
+from support.sshd import Sshd
 
 INDICATOR = f"Main.panel.statusArea['{UUID}']"
 MENU = f"{INDICATOR}.menu.actor"
@@ -34,6 +35,9 @@ def shell(shared_shell):
         shared_shell.set_enabled(uuid, False)
     log = shared_shell.read_log()[start:]
     print(log)
+
+    # The tray's extension trips over an item that goes while it builds the item's menu.
+    log = "\n".join(entry for entry in log.split("\n(") if UUID in entry or TRAY_UUID not in entry)
     assert UUID not in log and not re.search("JS ERROR|has been already disposed|Unhandled promise", log)
 
 
@@ -87,6 +91,20 @@ def test_the_indicator_turns_red_on_a_spill_and_its_menu_unloads(shell, machine,
         assert "Spilling" in shell.eval(f"{INDICATOR}.get_accessible().get_name()")
         shell.click_text("Unload qwen3:14b (14.0", MENU)
         wait_for(lambda: not ollama.models, "the unload")
+
+
+def test_another_machines_model_is_told_from_this_ones(shell, machine, gpu, ollama, tmp_path, request):
+    sshd = Sshd(tmp_path / "ssh")
+    sshd.start()
+    request.addfinalizer(sshd.stop)
+    set_setting("remote-command", f"{SPILLWAYCTL} --sysroot {machine.root} --server {ollama.url}")
+    set_setting("watched-hosts", "['farm']")
+    shell.set_enabled(UUID, True)
+    with shell.launch("--sysroot", machine.root, "--background", "--server", ollama.url, env=sshd.env):
+        shell.eval(f"{INDICATOR}.menu.open()")
+        wait_for(lambda: {"Unload qwen3:14b", "farm: Unload qwen3:14b"} <= set(shell.texts(MENU)))
+        assert "farm" not in shell.texts(MENU)[0]
+        shell.eval(f"{INDICATOR}.menu.close()")
 
 
 def test_the_menu_mutes_and_opens_the_window_by_keyboard(shell, machine, gpu):
@@ -188,7 +206,7 @@ def test_a_notification_is_replaced_acted_on_and_withdrawn(shell, machine, gpu, 
         wait_for(lambda: first not in list_notifications(shell), "its replacement")
         (second,) = list_notifications(shell)
         assert "spilling" in second
-        wait_for(lambda: shell.eval(f"{BANNER}?.expand(false)") or "Unload qwen3:14b" in shell.texts(BANNER))
+        wait_for(lambda: shell.eval(f"{BANNER}?.expand(false)") or "Show" in shell.texts(BANNER))
         shell.click_text("Unload qwen3:14b", BANNER)
         wait_for(lambda: not ollama.models, "the unload")
 

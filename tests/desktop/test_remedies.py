@@ -3,11 +3,13 @@
 import signal
 
 import pytest
+from gi.repository import GLib
 
+from support import history
 from support.a11y import Screen
 from support.desktop import run
 from support.machine import GIB
-from support.programs import get_setting, needs_root, set_setting, wait_for
+from support.programs import device, get_setting, needs_root, set_setting, wait_for
 from support.servers import ScriptedOllama
 
 
@@ -148,3 +150,12 @@ def test_a_climb_is_told_before_any_level_and_taken_down_when_it_ends(desktop, m
         wait_for(desktop.count_bubbles)
         gpu.set_memory(vram=GIB)
         wait_for(lambda: desktop.count_bubbles() == 0)
+
+
+@needs_root
+def test_a_request_to_end_that_starts_the_app_is_asked_about(desktop, rig):
+    job = rig.start("train.py", GIB)
+    (process,) = device(rig.machine)["processes"]
+    with desktop.launch("--gapplication-service", prefix=history.as_this_machine(rig.machine)) as app:
+        desktop.activate("end", GLib.Variant("(sxx)", ("local", job.pid, process["start_ticks"])))
+        Screen(app).expect_part("Unsaved work will be lost")

@@ -200,3 +200,11 @@ def test_preferences_outlive_the_window_they_were_opened_over(desktop, machine):
         desktop.activate("toggle-window")
         wait_for(lambda: len(app.windows()) == 1)
         Screen(app).expect("General")
+
+
+def test_a_compact_demo_is_not_remembered(desktop):
+    with desktop.launch("--demo") as app:
+        Screen(app).expect("Processes")
+        app.press("ctrl+m")
+        wait_for(lambda: len(app.windows()) == 1 and Screen(app).all("Full Window"), "the compact window")
+    assert get_setting("compact") == "false"

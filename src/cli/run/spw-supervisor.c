@@ -295,14 +295,14 @@ wait_for_end (Run *self)
   /* What the command has dealt with and outlived, such as a hangup to reload, is spent. */
   if (spw_child_get_status () < 128)
     spw_relay_forget ();
-  if (!self->options->waits_for_all || find_stop_signal (self) != 0)
+  if (!self->options->waits_for_all)
     return 0;
 
   while (self->stop_status == 0 && find_stop_signal (self) == 0 &&
          spw_child_tend () != SPW_CHILD_GONE)
     g_main_context_iteration (NULL, TRUE);
 
-  return find_stop_signal (self);
+  return spw_child_tend () == SPW_CHILD_LEFT_OTHERS ? find_stop_signal (self) : 0;
 }
 
 static void
