@@ -146,10 +146,11 @@ def test_users_share_a_folder_and_can_do_no_harm_there(shared):
     machine, program = shared
     folder = machine.root / "run/spillway-claims"
     nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    env = {"PATH": os.environ["PATH"], "GSETTINGS_BACKEND": "memory", "G_SLICE": "always-malloc",
+           "TSAN_OPTIONS": f"suppressions={shutil.copy(SOURCE / 'tests/helpers/tsan.supp', program.parent)}"}
 
     def as_nobody(*command):
-        return subprocess.run([*nobody, *command], capture_output=True, text=True, cwd="/",
-                              env={"PATH": os.environ["PATH"], "GSETTINGS_BACKEND": "memory"})
+        return subprocess.run([*nobody, *command], capture_output=True, text=True, cwd="/", env=env)
 
     with Job(machine, "--need", "10G") as job:
         job.wait_for_start()
