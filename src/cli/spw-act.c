@@ -6,13 +6,8 @@
 
 #include <glib/gi18n.h>
 
+#include "util/spw-loop.h"
 #include "util/spw-text.h"
-
-static void
-acted_cb (GObject *source, GAsyncResult *result, gpointer slot)
-{
-  *(GAsyncResult **) slot = g_object_ref (result);
-}
 
 SpwOutcome
 spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error)
@@ -20,11 +15,24 @@ spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error)
   SpwSource *source = spw_monitor_get_source (monitor);
   g_autoptr (GAsyncResult) result = NULL;
 
-  spw_source_act_async (source, action, acted_cb, &result);
-  while (result == NULL)
-    g_main_context_iteration (NULL, TRUE);
+  spw_source_act_async (source, action, spw_loop_keep_result, &result);
+  return spw_source_act_finish (source, spw_loop_wait_for_result (&result), error);
+}
 
-  return spw_source_act_finish (source, result, error);
+/* Returns how it came out, as a sentence. A failure does not finish the command. @outcome is
+ * nullable. */
+char *
+spw_act_unload (SpwCli *cli, const SpwModelSample *model, SpwOutcome *outcome)
+{
+  SpwAction action = { SPW_ACTION_UNLOAD, .server = model->server, .model = model->name };
+  g_autoptr (GError) error = NULL;
+  SpwOutcome result = spw_act_and_wait (cli->monitor, &action, &error);
+
+  if (outcome != NULL)
+    *outcome = result;
+
+  return error != NULL ? g_strdup (error->message)
+                       : spw_describe_outcome (&action, model->name, result);
 }
 
 /* Acts, and says how it came out. Only a failure finishes the command. */

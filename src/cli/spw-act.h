@@ -9,6 +9,9 @@
 SpwOutcome spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error);
 SpwOutcome spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *label);
 
+/* Returns: (transfer full) */
+char *spw_act_unload (SpwCli *cli, const SpwModelSample *model, SpwOutcome *outcome);
+
 /* Returns: (transfer full) (nullable) */
 SpwSnapshot *spw_act_prepare (SpwCli *cli, SpwActionKind kind);
 const SpwModelSample *spw_act_find_model (SpwCli *cli, const char *name, GError **error);

@@ -84,8 +84,8 @@ spw_search_lm_studio (SpwSearch *self)
   g_autofree char *settings_path = g_build_filename (home, "settings.json", NULL);
   g_autoptr (JsonNode) settings = spw_search_read_json (settings_path, NULL);
   const char *named = spw_json_peek_text (settings, "downloadsFolder");
-  g_autofree char *root = g_canonicalize_filename (
-      named != NULL && *named == '/' ? named : "models", *home == '/' ? home : NULL);
+  const char *downloads = named != NULL && *named == '/' ? named : "models";
+  g_autofree char *root = g_canonicalize_filename (downloads, *home == '/' ? home : NULL);
   g_autoptr (GPtrArray) paths = spw_search_list_models (self, root, 3);
 
   for (guint i = 0; i < paths->len; i++)

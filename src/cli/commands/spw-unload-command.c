@@ -27,8 +27,6 @@ unload_all (SpwCli *cli, const SpwSnapshot *snapshot)
   for (guint i = 0; i < snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
-      SpwAction action = { SPW_ACTION_UNLOAD, .server = model->server, .model = model->name };
-      g_autoptr (GError) error = NULL;
       SpwOutcome outcome;
       g_autofree char *sentence = NULL;
 
@@ -36,12 +34,10 @@ unload_all (SpwCli *cli, const SpwSnapshot *snapshot)
         continue;
 
       count++;
-      outcome = spw_act_and_wait (cli->monitor, &action, &error);
-      sentence = error != NULL ? g_strdup (error->message)
-                               : spw_describe_outcome (&action, model->name, outcome);
+      sentence = spw_act_unload (cli, model, &outcome);
       (outcome == SPW_OUTCOME_DONE ? spw_cli_print : spw_cli_warn) (cli, "%s", sentence);
       if (outcome != SPW_OUTCOME_DONE)
-        status = MAX (status, error != NULL ? SPW_EXIT_FAILED : SPW_EXIT_UNMET);
+        status = MAX (status, outcome == SPW_OUTCOME_FAILED ? SPW_EXIT_FAILED : SPW_EXIT_UNMET);
     }
 
   if (count == 0 && status == SPW_EXIT_DONE)

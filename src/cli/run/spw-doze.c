@@ -51,11 +51,6 @@ spw_doze_behind (SpwDoze *self, SpwCli *cli, const char *claim_id, double at_mos
   SpwSource *source = spw_monitor_get_source (cli->monitor);
   guint timer_id;
 
-  /* One that is said to wait, and does not, must not make us spin. */
-  if (self->lookout != NULL && g_str_equal (self->lookout->claim_id, claim_id) &&
-      g_atomic_int_get (&self->lookout->is_over))
-    return;
-
   if (self->lookout == NULL || !g_str_equal (self->lookout->claim_id, claim_id))
     {
       spw_doze_clear (self);
@@ -63,6 +58,8 @@ spw_doze_behind (SpwDoze *self, SpwCli *cli, const char *claim_id, double at_mos
       *self->lookout = (Lookout){ g_strdup (cli->options.sysroot), g_strdup (claim_id) };
       g_thread_unref (g_thread_new ("lookout", look_out, g_atomic_rc_box_acquire (self->lookout)));
     }
+  else if (g_atomic_int_get (&self->lookout->is_over))
+    return; /* One that is said to wait, and does not, must not make us spin. */
 
   spw_source_stop (source);
   timer_id =

@@ -87,11 +87,12 @@ check_floor_of (Run *self, SpwDevice *device)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   gint64 floor = spw_size_resolve (&self->options->gate.floor, sample->capacity);
-  g_autofree char *floor_text = spw_format_size (floor);
-  g_autofree char *free_text = spw_format_size (sample->free);
 
   if (self->stop_status == 0 && spw_is_known (sample->free) && sample->free < floor)
     {
+      g_autofree char *floor_text = spw_format_size (floor);
+      g_autofree char *free_text = spw_format_size (sample->free);
+
       self->stop_reason =
           /* Translators: two sizes */
           g_strdup_printf (_ ("Only %s is free, under the floor of %s. Stopping the command."),
@@ -135,10 +136,13 @@ static void
 check_limit (Run *self, gint64 total)
 {
   gint64 limit = spw_size_resolve (&self->options->limit, self->capacity);
-  g_autofree char *total_text = spw_format_size (total), *limit_text = spw_format_size (limit);
+  g_autofree char *total_text = NULL, *limit_text = NULL;
 
   if (self->stop_status != 0 || !spw_is_known (limit) || total <= limit)
     return;
+
+  total_text = spw_format_size (total);
+  limit_text = spw_format_size (limit);
 
   self->stop_reason =
       /* Translators: two sizes */
@@ -245,13 +249,8 @@ unload (SpwCli *cli, const char *name)
   g_autoptr (SpwSnapshot) snapshot = spw_snapshot_ref (spw_monitor_get_snapshot (cli->monitor));
   g_autoptr (GError) error = NULL;
   const SpwModelSample *model = spw_act_find_model (cli, name, &error);
-  SpwAction action = { SPW_ACTION_UNLOAD, .server = model != NULL ? model->server : NULL,
-                       .model = model != NULL ? model->name : NULL };
-  SpwOutcome outcome =
-      model != NULL ? spw_act_and_wait (cli->monitor, &action, &error) : SPW_OUTCOME_FAILED;
 
-  return error != NULL ? g_strdup (error->message)
-                       : spw_describe_outcome (&action, action.model, outcome);
+  return model != NULL ? spw_act_unload (cli, model, NULL) : g_strdup (error->message);
 }
 
 /* Acts first and speaks afterwards, since printing can block. */

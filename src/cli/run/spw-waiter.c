@@ -117,15 +117,22 @@ publish (SpwWaiter *self, const SpwPlacement *placement, const char *state, GStr
     spw_claim_file_write (self->file, self->records);
 }
 
+/* A waiter that came later, or has been stopped as by Ctrl-Z, does not hold @me up. */
 static gboolean
-is_stopped (const SpwProcfs *procfs, const SpwClaim *claim)
+counts_for (const SpwClaim *me,
+            const SpwClaim *claim,
+            const GPtrArray *claims,
+            const SpwProcfs *procfs)
 {
   SpwProcStat stat;
 
-  return spw_procfs_read_stat (procfs, claim->pid, &stat) && stat.is_stopped;
+  if (!spw_claim_is (claim, SPW_CLAIM_WAITING))
+    return !spw_queue_claim_yields (claims, claim->id, me);
+
+  return spw_claim_compare (claim, me) < 0 &&
+         !(spw_procfs_read_stat (procfs, claim->pid, &stat) && stat.is_stopped);
 }
 
-/* A waiter that has been stopped, as by Ctrl-Z, holds nobody up. */
 static void
 decide (SpwWaiter *self, const GPtrArray *claims, SpwTurn *turn)
 {
@@ -137,14 +144,8 @@ decide (SpwWaiter *self, const GPtrArray *claims, SpwTurn *turn)
 
   spw_procfs_init (&procfs, NULL);
   for (guint i = 0; has_need (self) && i < claims->len; i++)
-    {
-      SpwClaim *claim = g_ptr_array_index (claims, i), *me = g_ptr_array_index (self->records, 0);
-
-      if (spw_claim_is (claim, SPW_CLAIM_WAITING)
-              ? spw_claim_compare (claim, me) < 0 && !is_stopped (&procfs, claim)
-              : !spw_queue_claim_yields (claims, claim->id, me))
-        g_ptr_array_add (counted, claim);
-    }
+    if (counts_for (self->records->pdata[0], claims->pdata[i], claims, &procfs))
+      g_ptr_array_add (counted, claims->pdata[i]);
 
   spw_queue_decide (turn, spw_monitor_get_snapshot (self->cli->monitor), counted, self->records);
 }
@@ -332,8 +333,11 @@ spw_waiter_wait (SpwWaiter *self, SpwPlacement *placement)
       g_auto (SpwTurn) turn = { NULL };
 
       decide (self, spw_monitor_get_snapshot (cli->monitor)->claims, &turn);
-      if (turn.gpus == NULL || self->fits_since_us == 0)
-        self->fits_since_us = turn.gpus != NULL ? g_get_monotonic_time () : 0;
+      if (turn.gpus == NULL)
+        self->fits_since_us = 0;
+      else if (self->fits_since_us == 0)
+        self->fits_since_us = g_get_monotonic_time ();
+
       if (turn.gpus != NULL && (!has_need (self) || try_to_claim (self, placement, turn.gpus)))
         {
           hide_progress (self);
