@@ -5,7 +5,7 @@ base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
 base_libs = []
 foreach name : [
   'sentinel', 'util', 'gguf', 'snapshot', 'rules', 'history', 'wording', 'probe', 'servers', 'actions',
-  'sources', 'catalog', 'fit', 'config', 'monitor', 'service',
+  'sources', 'catalog', 'fit', 'config', 'doctor', 'monitor', 'service',
 ]
   subdir(name)
   base_libs = [static_library('spillway-' + name, get_variable(name + '_sources'),

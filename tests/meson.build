@@ -44,7 +44,7 @@ programs = [spillwayctl, sentinel, compiled_schema]
 programs += (gui ? [spillway, desktop_file, metainfo_file, extension_zip] : [])
 
 # Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
-stand_ins = {'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0], 'hurry': ['hurry', 0]}
+stand_ins = {'cuda': ['cuda', 0], 'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0], 'hurry': ['hurry', 0]}
 foreach generation : [1, 2, 3, 4]
   stand_ins += {'nvml-@0@'.format(generation): ['nvml', generation]}
 endforeach
@@ -87,6 +87,7 @@ suites = {
       'capture', 'claims', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'pin', 'read_outs',
       'run', 'terminal', 'watch_actions',
     ],
+    'doctor': ['doctor', 'self_test'],
     'fit': ['fit'],
     'gguf': ['bad_models', 'estimate'],
     'history': ['store'],
@@ -95,7 +96,7 @@ suites = {
       'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
     ],
     'project': ['docs', 'project', 'release', 'translations'],
-    'servers': ['real_servers', 'servers'],
+    'servers': ['more_servers', 'real_servers', 'servers'],
     'service': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
     'sources': ['remote', 'replay'],
   },
@@ -105,7 +106,8 @@ if gui
     'desktop': ['background', 'lost_display', 'notifications', 'remedies', 'tray'],
     'history': ['history'],
     'service': ['bus'],
-    'ui': ['accessibility', 'daily_work', 'details', 'layout', 'models_page', 'player', 'preferences', 'soak', 'window'],
+    'ui': ['accessibility', 'daily_work', 'details', 'doctor_window', 'layout', 'models_page', 'player',
+           'preferences', 'soak', 'window'],
   }}
 endif
 

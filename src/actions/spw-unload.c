@@ -56,11 +56,24 @@ is_another_loading (const Unloading *self, const SpwServedModel *model)
           model->expires_us > g_get_real_time () + G_TIME_SPAN_SECOND);
 }
 
+/* The model as last listed; NULL if it holds no memory that its server could give up. */
+static const SpwServedModel *
+find_loaded (const Unloading *self)
+{
+  const SpwServedModel *model = spw_served_models_find (self->server->models, self->name);
+
+  if (model != NULL && spw_served_model_is (model, "sleeping") &&
+      self->server->kind->sleeps_to_unload)
+    return NULL;
+
+  return model;
+}
+
 static void
 polled_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   Unloading *self = user_data;
-  const SpwServedModel *model = spw_served_models_find (self->server->models, self->name);
+  const SpwServedModel *model = find_loaded (self);
   gint64 now_us = g_get_monotonic_time ();
 
   if (model != NULL && spw_served_model_is (model, "failed"))
@@ -105,7 +118,7 @@ static void
 listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   Unloading *self = user_data;
-  const SpwServedModel *model = spw_served_models_find (self->server->models, self->name);
+  const SpwServedModel *model = find_loaded (self);
   g_autoptr (SpwRequest) request = NULL;
 
   if (self->server->failure != NULL)
@@ -165,7 +178,7 @@ describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome
   return g_strdup_printf (_ ("%s is unloaded."), label);
 }
 
-/* Nobody is asked, since the next request loads the model again. */
+/* Nobody is asked, since nothing is lost: the model can be loaded again. */
 const SpwActionType spw_unload_action = {
   .name = "unload",
   .deadline_s = PATIENCE_S + 15,

@@ -10,18 +10,10 @@
 #include "util/spw-program.h"
 #include "util/spw-text.h"
 
-static char *
-decode (GBytes *bytes)
-{
-  return g_utf8_make_valid (g_bytes_get_size (bytes) > 0 ? g_bytes_get_data (bytes, NULL) : "",
-                            (gssize) g_bytes_get_size (bytes));
-}
-
 /* @host is NULL for this machine. */
 static char *
-explain (const char *host, GSubprocess *process, const char *complaint)
+explain (const char *host, int status, const char *complaint)
 {
-  int status = g_subprocess_get_if_exited (process) ? g_subprocess_get_exit_status (process) : -1;
   g_autofree char *shown = spw_text_clean (complaint, 300);
 
   if (host == NULL)
@@ -39,24 +31,20 @@ static void
 answered_cb (GObject *process, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GTask) task = user_data;
-  g_autoptr (GBytes) out = NULL;
-  g_autoptr (GBytes) err = NULL;
-  g_autofree char *answer = NULL, *complaint = NULL, *reason = NULL;
+  g_auto (SpwAgentOutput) output = { 0 };
+  g_autofree char *reason = NULL;
   const char *last_line;
   SpwCatalog *catalog;
   GError *error = NULL;
 
-  if (!g_subprocess_communicate_finish (G_SUBPROCESS (process), result, &out, &err, &error))
+  if (!spw_agent_output_finish (&output, G_SUBPROCESS (process), result, &error))
     {
-      g_subprocess_force_exit (G_SUBPROCESS (process));
       g_task_return_error (task, error);
       return;
     }
 
   /* A login script may have printed something first. */
-  answer = g_strchomp (decode (out));
-  complaint = decode (err);
-  last_line = g_strrstr (answer, "{\"format\":");
+  last_line = g_strrstr (g_strchomp (output.answer), "{\"format\":");
   catalog = spw_catalog_from_json (last_line != NULL ? last_line : "", &error);
   if (catalog != NULL)
     g_task_return_pointer (task, catalog, (GDestroyNotify) spw_catalog_unref);
@@ -64,7 +52,7 @@ answered_cb (GObject *process, GAsyncResult *result, gpointer user_data)
     g_task_return_error (task, error);
   else
     {
-      reason = explain (g_task_get_task_data (task), G_SUBPROCESS (process), complaint);
+      reason = explain (g_task_get_task_data (task), output.status, output.complaint);
       g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_FAILED, "%s", reason);
     }
 }

@@ -15,7 +15,8 @@ static const SpwCommand *const commands[] = {
   &spw_status_command,   &spw_watch_command,  &spw_serve_command,   &spw_free_command,
   &spw_fit_command,      &spw_run_command,    &spw_unload_command,  &spw_end_command,
   &spw_pause_command,    &spw_resume_command, &spw_history_command, &spw_metrics_command,
-  &spw_topology_command, &spw_clocks_command, &spw_capture_command, &spw_act_command,
+  &spw_topology_command, &spw_clocks_command, &spw_doctor_command,  &spw_capture_command,
+  &spw_act_command,
 };
 
 static const SpwCommand *
@@ -33,10 +34,10 @@ find_command (const char *name)
 static const SpwCommand *
 take_command (GStrv args)
 {
-  static const char *const flags[] = {
-    "--demo", "--json",    "--ascii",      "--once", "--force", "--yes",      "--bytes",
-    "--csv",  "--dry-run", "--all-logits", "--all",  "--pin",   "--wait-all", NULL
-  };
+  static const char *const flags[] = { "--demo",     "--json",       "--ascii", "--once",
+                                       "--force",    "--yes",        "--bytes", "--csv",
+                                       "--dry-run",  "--all-logits", "--all",   "--pin",
+                                       "--wait-all", "--test",       NULL };
 
   for (guint i = 1; args[i] != NULL && !g_str_equal (args[i], "--"); i++)
     {

@@ -46,6 +46,7 @@ typedef struct
 extern const SpwCommand spw_act_command;
 extern const SpwCommand spw_capture_command;
 extern const SpwCommand spw_clocks_command;
+extern const SpwCommand spw_doctor_command;
 extern const SpwCommand spw_end_command;
 extern const SpwCommand spw_fit_command;
 extern const SpwCommand spw_free_command;

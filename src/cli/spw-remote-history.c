@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "sources/remote/spw-agent-launcher.h"
+#include "util/spw-loop.h"
 #include "util/spw-text.h"
 
 /* The time goes as an age, which means the same under that machine's clock and zone. */
@@ -99,38 +100,23 @@ explain_failure (SpwCli *cli, const SpwAgentLauncher *launcher, int status, cons
   spw_cli_fail (cli, SPW_EXIT_FAILED, "%s", reason);
 }
 
-/* A login script may print in any encoding. */
-static char *
-decode (GBytes *bytes)
-{
-  gsize size;
-  const char *data = g_bytes_get_data (bytes, &size);
-
-  return g_utf8_make_valid (size > 0 ? data : "", (gssize) size);
-}
-
 static void
 collect (SpwCli *cli, const SpwAgentLauncher *launcher, GSubprocess *process, gboolean csv)
 {
   g_autoptr (GBytes) nothing = g_bytes_new_static ("", 0);
-  g_autoptr (GBytes) output = NULL;
-  g_autoptr (GBytes) complaint = NULL;
+  g_auto (SpwAgentOutput) output = { 0 };
+  g_autoptr (GAsyncResult) result = NULL;
   g_autoptr (GError) error = NULL;
-  g_autofree char *text = NULL;
+  GAsyncResult *place = NULL;
 
-  if (!g_subprocess_communicate (process, nothing, NULL, &output, &complaint, &error))
-    {
-      explain_failure (cli, launcher, -1, error->message);
-      return;
-    }
-
-  text = decode (g_subprocess_get_successful (process) ? output : complaint);
-  if (g_subprocess_get_successful (process))
-    print_output (cli, text, csv);
+  g_subprocess_communicate_async (process, nothing, NULL, spw_loop_keep_result, &place);
+  result = spw_loop_wait_for_result (&place);
+  if (!spw_agent_output_finish (&output, process, result, &error))
+    explain_failure (cli, launcher, -1, error->message);
+  else if (output.status == 0)
+    print_output (cli, output.answer, csv);
   else
-    explain_failure (
-        cli, launcher,
-        g_subprocess_get_if_exited (process) ? g_subprocess_get_exit_status (process) : -1, text);
+    explain_failure (cli, launcher, output.status, output.complaint);
 }
 
 /* Each time is unknown for its default. */

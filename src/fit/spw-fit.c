@@ -145,7 +145,7 @@ take_measurement (SpwFit *self, gint64 asked)
 static gint64
 get_held (const SpwDeviceSample *device, const SpwModelSample *model)
 {
-  const SpwProcessSample *row = spw_device_sample_find_process (device, model->pid);
+  const SpwProcessSample *row = spw_model_sample_find_row (model, device);
 
   return row != NULL ? MAX (spw_device_sample_get_held (device, row), 0) : 0;
 }

@@ -8,6 +8,7 @@ history_sources = files(
   'spw-load.c',
   'store/spw-migrations.c',
   'store/spw-sql.c',
+  'store/spw-store-inspect.c',
   'store/spw-store-loads.c',
   'store/spw-store-lock.c',
   'store/spw-store-prune.c',

@@ -123,6 +123,19 @@ lacks_driver (gconstpointer data, gconstpointer unused)
   return gpu->driver == NULL && spw_is_known (gpu->vendor) && !spw_gpu_is_virtual (gpu);
 }
 
+/* The graphics cards that no driver is bound to, and that none of ours would list. */
+GPtrArray *
+spw_discover_driverless (const char *sysroot)
+{
+  GPtrArray *gpus = find_candidates (sysroot);
+
+  for (guint i = gpus->len; i > 0; i--)
+    if (!lacks_driver (gpus->pdata[i - 1], NULL) || spw_driver_find (gpus->pdata[i - 1]) != NULL)
+      g_ptr_array_remove_index (gpus, i - 1);
+
+  return gpus;
+}
+
 /* For a device that has a driver, or is virtual. */
 static char *
 explain_unlisted (const SpwGpu *gpu)

@@ -10,3 +10,4 @@
 GPtrArray *spw_discover_gpus (const char *sysroot);
 char *spw_explain_no_gpus (const char *sysroot);
 char *spw_discover_node_names (const char *sysroot);
+GPtrArray *spw_discover_driverless (const char *sysroot);

@@ -100,3 +100,35 @@ spw_host_is_wsl (const char *sysroot)
 
   return spw_file_exists (root, "dev/dxg") || (release != NULL && strstr (release, "WSL") != NULL);
 }
+
+/* Whether /proc is mounted so that a user sees only their own processes. The last mount counts. */
+gboolean
+spw_host_hides_pids (const char *sysroot)
+{
+  g_autofree char *path = spw_file_path (sysroot, "proc/mounts");
+  g_autofree char *mounts = NULL;
+  g_autofree char *options = NULL;
+  const char *last;
+
+  if (!g_file_get_contents (path, &mounts, NULL, NULL) ||
+      (last = g_strrstr (mounts, " /proc proc ")) == NULL)
+    return FALSE;
+
+  options = g_strndup (last, strcspn (last, "\n"));
+  return g_regex_match_simple ("hidepid=(?!0|off)", options, G_REGEX_RAW, 0);
+}
+
+/* As SPW_KERNEL_VERSION() gives it; 0 if it is not known. */
+int
+spw_host_read_kernel_version (const char *sysroot)
+{
+  g_autofree char *proc = spw_file_path (sysroot, "proc");
+  g_autofree char *release = spw_file_read_line (proc, "sys/kernel/osrelease");
+  const char *rest;
+  gint64 major = spw_parse_count (release, 10, &rest);
+  gint64 minor = *rest == '.' ? spw_parse_count (rest + 1, 10, NULL) : SPW_UNKNOWN;
+
+  return spw_is_known (MIN (major, minor)) && MAX (major, minor) < 1000
+             ? (int) SPW_KERNEL_VERSION (major, minor)
+             : 0;
+}

@@ -6,6 +6,8 @@
 
 #include "snapshot/spw-snapshot.h"
 
+#define SPW_KERNEL_VERSION(major, minor) (1000 * (major) + (minor))
+
 /* Starts zeroed. */
 typedef struct
 {
@@ -16,3 +18,5 @@ typedef struct
 void spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host);
 gboolean spw_host_is_container (const char *sysroot);
 gboolean spw_host_is_wsl (const char *sysroot);
+gboolean spw_host_hides_pids (const char *sysroot);
+int spw_host_read_kernel_version (const char *sysroot);

@@ -7,6 +7,8 @@
 /* A card's own switch has an upstream and a downstream port. */
 #define MAX_OWN_BRIDGES 2
 
+#define N_BARS 6
+
 /* As sysfs spells it. */
 char *
 spw_pci_format_address (guint domain, guint bus, guint device, guint function)
@@ -92,4 +94,39 @@ spw_pci_get_generation_gts (gint64 generation)
 
   return generation >= 1 && generation <= (gint64) G_N_ELEMENTS (speeds) ? speeds[generation - 1]
                                                                          : NAN;
+}
+
+/* A line of `resource` is a start, an end and flags. Returns 0 for a region that is not in use. */
+static gint64
+parse_region_size (const char *line)
+{
+  gint64 start = spw_parse_count (line, 16, &line), end = spw_parse_count (line, 16, NULL);
+
+  return spw_is_known (start) && end > start ? MIN (end - start, SPW_SIZE_MAX) + 1 : 0;
+}
+
+/* The memory is behind the largest BAR. Asking what it could be resized to wakes the GPU. The
+ * answer has a bit for each size, from 1 MiB up. */
+SpwBar
+spw_pci_read_bar (const SpwGpu *gpu, gboolean may_wake)
+{
+  g_autofree char *text = spw_file_read_text (gpu->dir, "resource");
+  g_auto (GStrv) lines = g_strsplit (text != NULL ? text : "", "\n", N_BARS + 1);
+  SpwBar bar = { SPW_UNKNOWN, SPW_UNKNOWN };
+
+  for (guint i = 0; i < N_BARS && lines[i] != NULL; i++)
+    if (parse_region_size (lines[i]) > MAX (bar.size, 0))
+      bar.size = parse_region_size (lines[i]);
+
+  for (guint i = 0; may_wake && i < N_BARS; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("resource%u_resize", i);
+      gint64 sizes = spw_file_read_hex (gpu->dir, name);
+
+      if (sizes > 0)
+        bar.largest =
+            MAX (bar.largest, spw_size_scale (1ULL << g_bit_nth_msf (sizes, -1), SPW_MIB));
+    }
+
+  return bar;
 }

@@ -148,9 +148,38 @@ is_at_rest (const SpwDeviceSample *device, const SpwProcessSample *process)
   return busy < IDLE_GPU_PERCENT && !(process->cpu_percent >= IDLE_CPU_PERCENT);
 }
 
-static void
-follow (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
+/* What the server says of the model that @process runs; unknown if it runs none. */
+static gint64
+count_requests (const SpwSnapshot *snapshot, const SpwProcessSample *process)
 {
+  gint64 count = SPW_UNKNOWN;
+
+  for (guint i = 0; i < snapshot->models->len; i++)
+    if (spw_model_sample_is_run_by (snapshot->models->pdata[i], process))
+      count = MAX (count, ((SpwModelSample *) snapshot->models->pdata[i])->requests);
+
+  return count;
+}
+
+/* A server's word that it is idle counts for more than a guess from the whole GPU's load, and for
+ * less than the process's own. */
+static gboolean
+is_working (const SpwSnapshot *snapshot,
+            const SpwDeviceSample *device,
+            const SpwProcessSample *process)
+{
+  gint64 requests = count_requests (snapshot, process);
+
+  if (requests == 0 && process->busy_is_partial)
+    return FALSE;
+
+  return requests > 0 || spw_device_sample_is_worked_by (device, process);
+}
+
+static void
+follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample *device)
+{
+  double now_s = snapshot->boottime_s;
   gint64 seen = 0;
 
   for (guint i = 0; i < device->processes->len; i++)
@@ -161,7 +190,7 @@ follow (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
       spw_trace_add (track->total, now_s, get_total (process), SPAN_S);
       seen = spw_size_add (seen, get_total (process));
       track->seen_s = now_s;
-      if (spw_device_sample_is_worked_by (device, process))
+      if (is_working (snapshot, device, process))
         track->worked_s = now_s;
       if (!is_at_rest (device, process))
         track->stirred_s = now_s;
@@ -233,7 +262,7 @@ list_idle_models (SpwCulpritRule *self,
   for (guint i = 0; i < snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
-      const SpwProcessSample *row = spw_device_sample_find_process (device, model->pid);
+      const SpwProcessSample *row = spw_model_sample_find_row (model, device);
       SpwOffer offer;
 
       if (row == NULL || !model->can_unload || g_strcmp0 (model->state, "loading") == 0 ||
@@ -279,7 +308,7 @@ spw_culprit_rule_judge (SpwCulpritRule *self,
     forget (self);
   if (!spw_snapshot_has_stale_processes (snapshot) && device->state != SPW_STATE_STALLED &&
       device->state != SPW_STATE_LOST && !spw_snapshot_is_starting (snapshot))
-    follow (self, device, now_s);
+    follow (self, snapshot, device);
 
   verdict->culprit = find_grower (self, device, now_s, SPAN_S);
   if (verdict->culprit.grew < SPW_NOTABLE_GROWTH)

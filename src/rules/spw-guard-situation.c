@@ -65,7 +65,7 @@ spw_situation_protects (const SpwSituation *self, const SpwProcessSample *proces
       if (spw_name_is_compositor (member->name) || is_listed (own, member->name) ||
           is_listed (names, member->name) || is_model_listed (names, member->label) ||
           is_listed (names, member->app_id) || is_listed (names, member->unit) ||
-          is_listed (names, member->container))
+          is_listed (names, member->container) || is_listed (names, member->container_name))
         return TRUE;
     }
 
@@ -73,7 +73,7 @@ spw_situation_protects (const SpwSituation *self, const SpwProcessSample *proces
     {
       const SpwModelSample *model = g_ptr_array_index (self->snapshot->models, i);
 
-      if (model->pid == process->pid && is_model_listed (names, model->name))
+      if (spw_model_sample_is_run_by (model, process) && is_model_listed (names, model->name))
         return TRUE;
     }
 

@@ -28,21 +28,6 @@ spw_offload_rule_free (SpwOffloadRule *self)
   g_free (self);
 }
 
-static gboolean
-is_on_another_machine (const SpwSnapshot *snapshot, const SpwModelSample *model)
-{
-  for (guint i = 0; i < snapshot->servers->len; i++)
-    {
-      const SpwServerSample *server = g_ptr_array_index (snapshot->servers, i);
-
-      if (g_str_equal (server->url, model->server) && spw_is_known (server->pid))
-        return FALSE;
-    }
-
-  return !spw_is_known (model->pid) && strstr (model->server, "//127.") == NULL &&
-         strstr (model->server, "//localhost") == NULL && strstr (model->server, "//[::1]") == NULL;
-}
-
 /* The index of the GPU that has most of the model; without a row, of the one with most in use. */
 static guint
 find_device (const SpwSnapshot *snapshot, const SpwModelSample *model)
@@ -91,7 +76,7 @@ spw_offload_rule_judge (SpwOffloadRule *self,
       guint index;
 
       if (!spw_model_sample_has_overflowed (model) || spw_policy_expects (policy, model->name) ||
-          is_on_another_machine (snapshot, model))
+          spw_model_sample_is_remote (model, snapshot))
         continue;
 
       index = find_device (snapshot, model);

@@ -8,10 +8,12 @@ servers_sources = files(
   'spw-server-report.c',
   'spw-server.c',
   'spw-servers.c',
+  'kinds/spw-comfyui.c',
   'kinds/spw-koboldcpp.c',
   'kinds/spw-llama-cpp.c',
   'kinds/spw-llama-swap.c',
   'kinds/spw-lm-studio.c',
   'kinds/spw-ollama.c',
+  'kinds/spw-sglang.c',
   'kinds/spw-vllm.c',
 )

@@ -4,6 +4,7 @@
 
 #include "servers/spw-http.h"
 
+#include <gio/gunixsocketaddress.h>
 #include <glib/gi18n.h>
 #include <libsoup/soup.h>
 
@@ -30,6 +31,12 @@ SpwRequest *
 spw_request_new_get (const char *path)
 {
   return g_memdup2 (&(SpwRequest){ .path = g_strdup (path) }, sizeof (SpwRequest));
+}
+
+SpwRequest *
+spw_request_new_post_json (const char *path, const char *json)
+{
+  return g_memdup2 (&(SpwRequest){ TRUE, g_strdup (path), g_strdup (json) }, sizeof (SpwRequest));
 }
 
 /* The body is an object with the text @value under @key, and a 0 under @zero_key. Each key may be
@@ -61,25 +68,39 @@ void
 spw_reply_free (SpwReply *self)
 {
   g_clear_pointer (&self->json, json_node_unref);
+  g_free (self->text);
   g_free (self);
 }
 
-/* Made on first use, since most machines run no server, and kept for the life of the program.
- * All live sources of a program run on one thread. */
 static SoupSession *
-get_session (void)
+create_session (const char *socket_path)
 {
-  static SoupSession *session;
+  g_autoptr (GSocketAddress) address =
+      socket_path != NULL ? g_unix_socket_address_new (socket_path) : NULL;
+  SoupSession *session = soup_session_new_with_options (
+      "proxy-resolver", NULL, "remote-connectable", address, "user-agent", "Spillway/" VERSION,
+      "max-conns", 64, "max-conns-per-host", 4, NULL);
 
-  if (session == NULL)
-    {
-      session =
-          soup_session_new_with_options ("proxy-resolver", NULL, "user-agent", "Spillway/" VERSION,
-                                         "max-conns", 64, "max-conns-per-host", 4, NULL);
-      soup_session_remove_feature_by_type (session, SOUP_TYPE_AUTH_MANAGER);
-    }
-
+  soup_session_remove_feature_by_type (session, SOUP_TYPE_AUTH_MANAGER);
   return session;
+}
+
+/* There is one for each Unix socket, and one for the network. Each is made on first use, since most
+ * machines run no server, and kept for the life of the program. All live sources of a program run
+ * on one thread. */
+static SoupSession *
+get_session (const SpwEndpoint *endpoint)
+{
+  static GHashTable *sessions;
+  const char *socket_path = spw_server_url_get_socket (endpoint->url);
+  const char *key = socket_path != NULL ? socket_path : "";
+
+  if (sessions == NULL)
+    sessions = g_hash_table_new (g_str_hash, g_str_equal);
+  if (!g_hash_table_contains (sessions, key))
+    g_hash_table_insert (sessions, g_strdup (key), create_session (socket_path));
+
+  return g_hash_table_lookup (sessions, key);
 }
 
 static void
@@ -126,7 +147,8 @@ fail (GTask *task, const GError *error)
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
                              _ ("It does not answer in time"));
-  else if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED))
+  else if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED) ||
+           g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED,
                              _ ("Nothing listens there"));
   else
@@ -137,10 +159,12 @@ static void
 finish (GTask *task)
 {
   Call *call = g_task_get_task_data (task);
-  SpwReply *reply = g_new (SpwReply, 1);
+  SpwReply *reply = g_new0 (SpwReply, 1);
 
   reply->status = soup_message_get_status (call->message);
   reply->json = spw_json_parse ((const char *) call->body->data, call->body->len, NULL);
+  if (reply->json == NULL)
+    reply->text = g_strndup ((const char *) call->body->data, call->body->len);
   g_task_return_pointer (task, reply, (GDestroyNotify) spw_reply_free);
 }
 
@@ -186,7 +210,9 @@ sent_cb (GObject *session, GAsyncResult *result, gpointer user_data)
 static SoupMessage *
 create_message (const SpwEndpoint *endpoint, const SpwRequest *request)
 {
-  g_autofree char *url = g_strconcat (endpoint->url, request->path, NULL);
+  gboolean is_socket = spw_server_url_get_socket (endpoint->url) != NULL;
+  g_autofree char *url =
+      g_strconcat (is_socket ? "http://localhost" : endpoint->url, request->path, NULL);
   g_autofree char *bearer =
       endpoint->key != NULL ? g_strconcat ("Bearer ", endpoint->key, NULL) : NULL;
   g_autoptr (GBytes) body =
@@ -234,8 +260,8 @@ spw_http_call_async (const SpwEndpoint *endpoint,
                                               deadline_cb, call);
   g_signal_connect_swapped (call->message, "got-informational", G_CALLBACK (informational_cb),
                             call);
-  soup_session_send_async (get_session (), call->message, G_PRIORITY_DEFAULT, call->deadline,
-                           sent_cb, g_object_ref (task));
+  soup_session_send_async (get_session (endpoint), call->message, G_PRIORITY_DEFAULT,
+                           call->deadline, sent_cb, g_object_ref (task));
 }
 
 /* Any whole reply is a result, whatever its status. */

@@ -23,11 +23,13 @@ typedef struct
 {
   guint status;
   JsonNode *json; /* NULL if the body is something else */
+  char *text;     /* the body as it was sent, if it is not JSON; nullable */
 } SpwReply;
 
 SpwRequest *spw_request_new_get (const char *path);
 SpwRequest *
 spw_request_new_post (const char *path, const char *key, const char *value, const char *zero_key);
+SpwRequest *spw_request_new_post_json (const char *path, const char *json);
 void spw_request_free (SpwRequest *self);
 void spw_reply_free (SpwReply *self);
 void spw_http_call_async (const SpwEndpoint *endpoint,

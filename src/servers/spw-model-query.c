@@ -20,7 +20,7 @@ typedef struct
   GError *refusal; /* the most telling failure among the guesses */
   GPtrArray *before;
   GPtrArray *models;
-  guint n_completed;
+  guint n_completed; /* follow-ups, counting SPW_MAX_FOLLOW_UPS for each model */
   gint64 deadline_us;
   gboolean has_more; /* a request after the list has come back */
   gboolean has_given_up;
@@ -42,6 +42,18 @@ query_free (gpointer data)
   g_free (self);
 }
 
+static SpwServedModel *
+get_model (Query *self)
+{
+  return g_ptr_array_index (self->models, self->n_completed / SPW_MAX_FOLLOW_UPS);
+}
+
+static guint
+get_follow_up (Query *self)
+{
+  return self->n_completed % SPW_MAX_FOLLOW_UPS;
+}
+
 /* The list stands even if this fails. */
 static void
 more_cb (GObject *source, GAsyncResult *result, gpointer user_data)
@@ -52,8 +64,10 @@ more_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 
   /* Only a request that had most of the time to itself shows that the server will not answer it. */
   if (reply != NULL || !self->has_more)
-    self->kind->parse_more (reply != NULL ? reply : &(SpwReply){ 0 },
-                            self->models->pdata[self->n_completed]);
+    self->kind->follow_ups[get_follow_up (self)].parse (reply != NULL ? reply : &(SpwReply){ 0 },
+                                                        get_model (self));
+  if (reply != NULL && reply->status == 404)
+    get_model (self)->lacking |= 1U << get_follow_up (self);
 
   self->n_completed++;
   self->has_more = TRUE;
@@ -62,15 +76,33 @@ more_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   complete_models (task);
 }
 
+/* The request that is next, or NULL if it is not needed. A path that the server lacks is not asked
+ * for again while it lists the model, since each time would be a line in its log. */
+static SpwRequest *
+create_follow_up (Query *self)
+{
+  const SpwFollowUp *follow_up = &self->kind->follow_ups[get_follow_up (self)];
+  SpwServedModel *model = get_model (self);
+  const SpwServedModel *known = spw_served_models_find (self->before, model->name);
+  g_autoptr (SpwRequest) request =
+      follow_up->ask != NULL ? follow_up->ask (model, self->before) : NULL;
+
+  if (known != NULL)
+    model->lacking |= known->lacking;
+  if (request != NULL && !request->is_post && (model->lacking & 1U << get_follow_up (self)) != 0)
+    return NULL;
+
+  return g_steal_pointer (&request);
+}
+
 static void
 complete_models (GTask *task)
 {
   Query *self = g_task_get_task_data (task);
 
-  for (; self->kind->ask_more != NULL && self->n_completed < self->models->len; self->n_completed++)
+  for (; self->n_completed < self->models->len * SPW_MAX_FOLLOW_UPS; self->n_completed++)
     {
-      g_autoptr (SpwRequest) request =
-          self->kind->ask_more (self->models->pdata[self->n_completed], self->before);
+      g_autoptr (SpwRequest) request = create_follow_up (self);
 
       if (request != NULL && !self->has_given_up)
         {

@@ -7,12 +7,14 @@
 #include <gio/gio.h>
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
+#include <sys/un.h>
 
 #include "util/spw-fields.h"
 #include "util/spw-reading.h"
 #include "util/spw-text.h"
 
 #define MAX_KEY_LENGTH 4096
+#define UNIX_SCHEME "unix:"
 #define UTF8_BOM "\xef\xbb\xbf"
 
 /* Ref-counted, and not to be changed once it is shared. */
@@ -58,12 +60,23 @@ is_usable (GUri *uri)
           g_str_equal (g_uri_get_scheme (uri), "https"));
 }
 
-/* Returns the one spelling of what a person typed: with a scheme, and without the "/v1" that
- * clients' settings end in. */
-char *
-spw_server_url_parse (const char *text, GError **error)
+static char *
+parse_socket (const char *path, GError **error)
 {
-  g_autofree char *typed = g_strstrip (spw_text_clean (text, SPW_TEXT_MAX));
+  g_autofree char *plain = g_canonicalize_filename (path + strspn (path, "/"), "/");
+
+  if (*path == '/' && strlen (plain) < sizeof ((struct sockaddr_un *) NULL)->sun_path)
+    return g_strconcat (UNIX_SCHEME, plain, NULL);
+
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+               _ ("“%s” is not a socket’s path; it must begin with / and have at most 107 bytes"),
+               path);
+  return NULL;
+}
+
+static char *
+parse_network (const char *typed, GError **error)
+{
   g_autofree char *whole =
       g_strconcat (strstr (typed, "://") != NULL ? "" : "http://", typed, NULL);
   g_autoptr (GUri) uri = g_uri_parse (whole, G_URI_FLAGS_ENCODED, NULL);
@@ -95,6 +108,28 @@ spw_server_url_parse (const char *text, GError **error)
                      path->str, NULL, NULL);
 }
 
+/* Returns the one spelling of what a person typed: with a scheme, and without the "/v1" that
+ * clients' settings end in. A Unix socket is "unix:" and its path. */
+char *
+spw_server_url_parse (const char *text, GError **error)
+{
+  g_autofree char *typed = g_strstrip (spw_text_clean (text, SPW_TEXT_MAX));
+  const char *path = spw_server_url_get_socket (typed);
+
+  /* "unix:8080" is a port on a host of that name. */
+  if (path != NULL && !g_ascii_isdigit (*path))
+    return parse_socket (path, error);
+
+  return *typed == '/' ? parse_socket (typed, error) : parse_network (typed, error);
+}
+
+/* The path within @url, if that is a Unix socket's; else NULL. */
+const char *
+spw_server_url_get_socket (const char *url)
+{
+  return g_str_has_prefix (url, UNIX_SCHEME) ? url + strlen (UNIX_SCHEME) : NULL;
+}
+
 static int
 split_url (const char *url, char **host)
 {
@@ -121,12 +156,15 @@ spw_server_url_get_local_port (const char *url)
              : SPW_UNKNOWN;
 }
 
-/* "host:port", which names the server's key. */
+/* "host:port", or a socket's URL with its slashes escaped, which names the server's key. */
 char *
 spw_server_url_get_key_name (const char *url)
 {
   g_autofree char *host = NULL;
   int port = split_url (url, &host);
+
+  if (spw_server_url_get_socket (url) != NULL)
+    return g_uri_escape_string (url, ":", FALSE);
 
   return g_strdup_printf ("%s:%d", host != NULL ? host : "", port);
 }

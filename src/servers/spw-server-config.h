@@ -16,6 +16,7 @@ SpwServerConfig *spw_server_config_new (void);
 SpwServerConfig *spw_server_config_ref (SpwServerConfig *self);
 void spw_server_config_unref (SpwServerConfig *self);
 char *spw_server_url_parse (const char *text, GError **error);
+const char *spw_server_url_get_socket (const char *url);
 gint64 spw_server_url_get_local_port (const char *url);
 char *spw_server_url_get_key_name (const char *url);
 char *spw_server_url_get_key_path (const char *url);

@@ -17,7 +17,7 @@ is_root (const SpwServerProcess *process, const GPtrArray *processes)
       const SpwServerProcess *other = g_ptr_array_index (processes, i);
 
       if (other != process && spw_server_process_is_within (process, other->identity->pid) &&
-          spw_server_kind_find (other) != NULL)
+          spw_server_kind_is_sure_of (spw_server_kind_find (other), other))
         return FALSE;
     }
 
@@ -61,6 +61,7 @@ tie (SpwServer *server, const SpwServerProcess *root, const GPtrArray *processes
   if (server->family != family && server->n_failures == 0)
     server->due_us = 0;
 
+  server->forbids_unload = kind->forbids_unload != NULL && kind->forbids_unload (root);
   server->family = family;
   server->pid = root->identity->pid;
   g_free (server->unit);
@@ -122,13 +123,15 @@ try_candidates (GPtrArray *servers,
                 gint64 expected)
 {
   g_autoptr (GArray) candidates = list_candidates (root, processes, expected);
+  gboolean is_known_server = spw_server_kind_is_sure_of (spw_server_kind_find (root), root);
 
   for (guint i = 0; i < candidates->len; i++)
     {
       const SpwListener *listener = &g_array_index (candidates, SpwListener, i);
       SpwServer *server = find_by_port (servers, listener->port);
       gboolean is_sure =
-          listener->port == expected || (root->listeners_are_own && root->listeners->len == 1);
+          is_known_server &&
+          (listener->port == expected || (root->listeners_are_own && root->listeners->len == 1));
 
       if (server == NULL)
         {
@@ -167,7 +170,9 @@ find_tied (const GPtrArray *servers, gint64 pid)
 static SpwServer *
 find_configured (const GPtrArray *servers, const SpwServerProcess *root)
 {
+  const SpwServerKind *kind = spw_server_kind_find (root);
   gint64 port = spw_server_process_get_port (root);
+  gboolean port_is_enough = spw_is_known (port) && spw_server_kind_is_sure_of (kind, root);
 
   for (guint i = 0; !root->listeners_are_own && root->listeners->len == 0 && i < servers->len; i++)
     {
@@ -175,12 +180,36 @@ find_configured (const GPtrArray *servers, const SpwServerProcess *root)
       gint64 own_port = spw_server_url_get_local_port (server->endpoint.url);
 
       if (server->is_configured && !spw_is_known (server->pid) && spw_is_known (own_port) &&
-          (spw_is_known (port) ? port == own_port
-                               : spw_server_kind_equal (server->kind, spw_server_kind_find (root))))
+          (!spw_is_known (port) || port == own_port) &&
+          (port_is_enough || spw_server_kind_equal (server->kind, kind)))
         return server;
     }
 
   return NULL;
+}
+
+static SpwServer *
+ensure_socket_server (GPtrArray *servers, const char *path)
+{
+  g_autofree char *url = spw_server_url_parse (path, NULL);
+
+  for (guint i = 0; url != NULL && i < servers->len; i++)
+    if (g_str_equal (((SpwServer *) servers->pdata[i])->endpoint.url, url))
+      return servers->pdata[i];
+
+  if (url == NULL)
+    return NULL;
+
+  g_ptr_array_add (servers, spw_server_new (url));
+  return servers->pdata[servers->len - 1];
+}
+
+/* Where nothing but a reply tells a server, only ports that are seen to be its own are tried. */
+static gboolean
+is_worth_trying (const SpwServerProcess *root)
+{
+  return root->listeners_are_own || root->listeners->len == 0 ||
+         spw_server_kind_is_sure_of (spw_server_kind_find (root), root);
 }
 
 static void
@@ -189,7 +218,9 @@ place (GPtrArray *servers, const SpwServerProcess *root, const GPtrArray *proces
   SpwServer *server = find_tied (servers, root->identity->pid);
   gint64 port = spw_server_process_get_port (root);
 
-  if (server == NULL &&
+  if (root->socket_path != NULL && spw_server_kind_is_sure_of (spw_server_kind_find (root), root))
+    server = ensure_socket_server (servers, root->socket_path);
+  if (server == NULL && is_worth_trying (root) &&
       !try_candidates (servers, root, processes,
                        spw_is_known (port) ? port : spw_server_kind_find (root)->default_port))
     server = find_configured (servers, root);

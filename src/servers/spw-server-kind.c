@@ -9,8 +9,8 @@
 /* In the order in which a server of unknown kind is asked. llama-swap also answers as llama.cpp
  * does, KoboldCpp as Ollama does too, and nearly all answer as vLLM does. */
 static const SpwServerKind *const kinds[] = {
-  &spw_llama_swap_kind, &spw_koboldcpp_kind, &spw_ollama_kind,
-  &spw_lm_studio_kind,  &spw_llama_cpp_kind, &spw_vllm_kind,
+  &spw_llama_swap_kind, &spw_koboldcpp_kind, &spw_ollama_kind, &spw_lm_studio_kind,
+  &spw_llama_cpp_kind,  &spw_vllm_kind,      &spw_sglang_kind, &spw_comfyui_kind,
 };
 
 /* NULL after the last. */
@@ -29,6 +29,13 @@ spw_server_kind_find (const SpwServerProcess *process)
       return kinds[i];
 
   return NULL;
+}
+
+/* Whether @process is known to be a server of this kind without being asked. @self is nullable. */
+gboolean
+spw_server_kind_is_sure_of (const SpwServerKind *self, const SpwServerProcess *process)
+{
+  return self != NULL && (self->is_doubtful == NULL || !self->is_doubtful (process));
 }
 
 /* A SpwServerFilter. */
@@ -89,6 +96,7 @@ spw_served_models_add (GPtrArray *models, const char *name)
   model->name = g_strdup (name);
   model->state = "loaded";
   model->size = model->vram = model->context = model->expires_us = model->port = SPW_UNKNOWN;
+  model->n_requests = SPW_UNKNOWN;
   g_ptr_array_add (models, model);
   return model;
 }

@@ -69,15 +69,14 @@ choose_label (const SpwServerProcess *runner, const char *name)
   return g_strdup (name);
 }
 
+/* Marks the rows of @runner's workers, and gives them and its own the nullable @label. */
 static void
-name_rows (SpwSnapshot *snapshot,
-           const GPtrArray *processes,
-           const SpwServerProcess *runner,
-           const char *name)
+claim_rows (SpwSnapshot *snapshot,
+            const GPtrArray *processes,
+            const SpwServerProcess *runner,
+            const char *label)
 {
-  g_autofree char *label = choose_label (runner, name);
-
-  for (guint i = 0; label != NULL && i < processes->len; i++)
+  for (guint i = 0; i < processes->len; i++)
     for (guint j = 0; j < snapshot->devices->len &&
                       spw_server_process_is_within (processes->pdata[i], runner->identity->pid);
          j++)
@@ -85,7 +84,9 @@ name_rows (SpwSnapshot *snapshot,
         SpwProcessSample *row = spw_device_sample_find_process (
             snapshot->devices->pdata[j], ((SpwServerProcess *) processes->pdata[i])->identity->pid);
 
-        if (row != NULL && !spw_process_sample_is (row, "model"))
+        if (row != NULL && row->pid != runner->identity->pid)
+          row->worker_of = runner->identity->pid;
+        if (row != NULL && label != NULL && !spw_process_sample_is (row, "model"))
           spw_process_sample_set_label (row, "model", label);
       }
 }
@@ -119,6 +120,7 @@ report_model (const SpwServer *server,
   gboolean takes_label = runner != NULL && spw_process_sample_is (runner->identity, "model") &&
                          g_str_equal (model->name, SPW_NAMELESS_MODEL);
   SpwModelSample *sample = spw_snapshot_add_model (snapshot);
+  g_autofree char *label = NULL;
 
   sample->server = g_strdup (server->endpoint.url);
   sample->name = spw_text_clean (takes_label ? runner->identity->label : model->name, SPW_TEXT_MAX);
@@ -127,6 +129,7 @@ report_model (const SpwServer *server,
   sample->size = model->size;
   sample->vram = model->vram;
   sample->context = model->context;
+  sample->requests = spw_served_model_is (model, "sleeping") ? 0 : model->n_requests;
   sample->can_unload = model->can_unload;
   sample->on_cpu_is_asked = model->on_cpu_is_asked;
   if (model->size > 0 && spw_is_known (model->vram))
@@ -142,8 +145,9 @@ report_model (const SpwServer *server,
   sample->pid = runner->identity->pid;
   if (!spw_is_known (spw_snapshot_get_held (snapshot, sample->pid)))
     spw_server_memory_add (snapshot, runner->identity, model->vram);
-  if (!g_str_equal (sample->name, SPW_NAMELESS_MODEL))
-    name_rows (snapshot, processes, runner, sample->name);
+  if (!g_str_equal (sample->name, SPW_NAMELESS_MODEL) && !server->kind->keeps_label)
+    label = choose_label (runner, sample->name);
+  claim_rows (snapshot, processes, runner, label);
 }
 
 static char *

@@ -82,6 +82,9 @@ take_answer (SpwServer *self, GAsyncResult *result)
       self->models = spw_served_models_new ();
     }
 
+  for (guint i = 0; self->forbids_unload && i < self->models->len; i++)
+    ((SpwServedModel *) self->models->pdata[i])->can_unload = FALSE;
+
   self->due_us = g_get_monotonic_time () + choose_pause (self);
 }
 

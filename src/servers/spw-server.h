@@ -19,7 +19,8 @@ typedef struct
   gboolean is_guess; /* the port may be another program's; it is shown only once it has answered */
   gint64 pid;        /* unknown while no process is seen */
   char *unit;
-  guint family; /* a hash of its processes */
+  gboolean forbids_unload; /* by its options */
+  guint family;            /* a hash of its processes */
 
   guint n_in_flight;
   guint n_asked;    /* numbers the queries, which can overtake each other */

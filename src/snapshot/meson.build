@@ -4,6 +4,7 @@ snapshot_sources = files(
   'spw-json-read.c',
   'spw-json-write.c',
   'spw-model-name.c',
+  'spw-model-sample.c',
   'spw-pools.c',
   'spw-problem.c',
   'spw-remedy.c',

@@ -196,7 +196,7 @@ spw_app_find_model (const SpwProcessSample *app, const SpwSnapshot *snapshot)
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
 
       for (guint j = 0; model->can_unload && j < spw_app_count_members (app); j++)
-        if (spw_app_get_member (app, j)->pid == model->pid)
+        if (spw_model_sample_is_run_by (model, spw_app_get_member (app, j)))
           return model;
     }
 

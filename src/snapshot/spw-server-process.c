@@ -4,6 +4,9 @@
 
 #include "util/spw-text.h"
 
+/* An interpreter may have options of its own before the script. */
+#define MAX_SCRIPT_INDEX 3
+
 void
 spw_server_process_free (SpwServerProcess *self)
 {
@@ -11,6 +14,7 @@ spw_server_process_free (SpwServerProcess *self)
   g_strfreev (self->arguments);
   g_array_unref (self->ancestors);
   g_array_unref (self->listeners);
+  g_free (self->socket_path);
   g_free (self);
 }
 
@@ -30,6 +34,19 @@ gboolean
 spw_server_process_has_command (const SpwServerProcess *self, const char *command)
 {
   return self->arguments[0] != NULL && g_strcmp0 (self->arguments[1], command) == 0;
+}
+
+/* Whether it, or the interpreter that it is, runs a file whose name ends in @script, with the
+ * nullable @command as that one's first argument. */
+gboolean
+spw_server_process_runs (const SpwServerProcess *self, const char *script, const char *command)
+{
+  for (guint i = 0; i <= MAX_SCRIPT_INDEX && self->arguments[i] != NULL; i++)
+    if (g_str_has_suffix (self->arguments[i], script) &&
+        (command == NULL || g_strcmp0 (self->arguments[i + 1], command) == 0))
+      return !g_str_equal (self->identity->name, "sudo");
+
+  return FALSE;
 }
 
 const char *

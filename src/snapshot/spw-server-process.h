@@ -20,6 +20,7 @@ typedef struct
   GArray *ancestors;          /* of int PIDs, the parent first */
   GArray *listeners;          /* of SpwListener */
   gboolean listeners_are_own; /* else they are all those of its user */
+  char *socket_path;          /* of the Unix socket that its options name; nullable */
 } SpwServerProcess;
 
 /* Whether any kind of server takes @process for its own. It sees only the identity and the
@@ -29,6 +30,8 @@ typedef gboolean (*SpwServerFilter) (const SpwServerProcess *process);
 void spw_server_process_free (SpwServerProcess *self);
 gboolean spw_server_process_is_within (const SpwServerProcess *self, gint64 pid);
 gboolean spw_server_process_has_command (const SpwServerProcess *self, const char *command);
+gboolean
+spw_server_process_runs (const SpwServerProcess *self, const char *script, const char *command);
 const char *spw_server_process_get_option (const SpwServerProcess *self, const char *option);
 gboolean spw_server_process_listens_on (const SpwServerProcess *self, gint64 port);
 gint64 spw_server_process_get_port (const SpwServerProcess *self);

@@ -20,6 +20,8 @@ const SpwField spw_process_fields[] = {
   PROCESS (icon, TEXT),
   PROCESS (unit, TEXT),
   PROCESS (container, TEXT),
+  PROCESS (container_name, TEXT),
+  PROCESS (worker_of, COUNT),
   PROCESS (uid, COUNT),
   PROCESS (user, TEXT),
   PROCESS (command, TEXT),
@@ -135,6 +137,7 @@ const SpwField spw_model_fields[] = {
   SPW_FIELD (SpwModelSample, on_cpu_is_asked, FLAG),
   SPW_FIELD (SpwModelSample, context, COUNT),
   SPW_FIELD (SpwModelSample, expires_in_s, COUNT),
+  SPW_FIELD (SpwModelSample, requests, COUNT),
   SPW_FIELD (SpwModelSample, can_unload, FLAG),
   { NULL },
 };
@@ -357,14 +360,6 @@ spw_device_sample_get_temperature (const SpwDeviceSample *self)
     return NAN;
 
   return spw_measures_at (self->temperatures_c, 0)->value;
-}
-
-/* Whether its server put a part of it on the CPU unasked. Servers round their figures, and one that
- * puts nothing on a GPU does not use any. */
-gboolean
-spw_model_sample_has_overflowed (const SpwModelSample *self)
-{
-  return self->on_cpu_percent >= 1 && self->on_cpu_percent < 100 && !self->on_cpu_is_asked;
 }
 
 void

@@ -43,6 +43,8 @@ struct _SpwProcessSample
   char *icon; /* a themed icon's name, or an absolute path */
   char *unit;
   char *container;
+  char *container_name;
+  gint64 worker_of; /* the PID of the model's process that it descends from */
   gint64 uid;
   char *user;
   char *command;
@@ -174,6 +176,7 @@ typedef struct
   gboolean on_cpu_is_asked; /* its user has limited what goes on the GPU */
   gint64 context;           /* in tokens */
   gint64 expires_in_s;
+  gint64 requests; /* that are running or waiting; 0 if its server says that it is idle */
   gboolean can_unload;
 } SpwModelSample;
 
@@ -225,6 +228,10 @@ int spw_device_sample_get_rank (const SpwDeviceSample *self);
 double spw_device_sample_get_temperature (const SpwDeviceSample *self);
 
 gboolean spw_model_sample_has_overflowed (const SpwModelSample *self);
+gboolean spw_model_sample_is_remote (const SpwModelSample *self, const SpwSnapshot *snapshot);
+gboolean spw_model_sample_is_run_by (const SpwModelSample *self, const SpwProcessSample *process);
+const SpwProcessSample *spw_model_sample_find_row (const SpwModelSample *self,
+                                                   const SpwDeviceSample *device);
 
 void spw_host_sample_init (SpwHostSample *self);
 void spw_host_sample_merge (SpwHostSample *self, const SpwHostSample *other);

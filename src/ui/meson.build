@@ -13,6 +13,8 @@ ui_sources = files(
   'compact/spw-compact-window.c',
   'details/spw-details-page.c',
   'details/spw-topology-grid.c',
+  'doctor/spw-check-row.c',
+  'doctor/spw-doctor-window.c',
   'history/spw-chart.c',
   'history/spw-export.c',
   'history/spw-history-page.c',

@@ -6,6 +6,7 @@
 
 #include "config/spw-settings.h"
 #include "snapshot/spw-model-name.h"
+#include "ui/doctor/spw-doctor-window.h"
 #include "ui/spw-action-dialogs.h"
 #include "ui/spw-connect-window.h"
 #include "ui/spw-shortcuts.h"
@@ -158,6 +159,12 @@ connect_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 }
 
 static void
+doctor_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  spw_doctor_window_show (self, SPW_WINDOW (self)->session);
+}
+
+static void
 shortcuts_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   spw_shortcuts_show (self);
@@ -218,6 +225,7 @@ spw_window_add_actions (SpwWindow *self)
     { "pause", NULL, NULL, "false", pause_cb },
     { "open", open_cb },
     { "connect", connect_cb },
+    { "doctor", doctor_cb },
     { "shortcuts", shortcuts_cb },
   };
   GtkDropTarget *drop = gtk_drop_target_new (G_TYPE_FILE, GDK_ACTION_COPY);
@@ -226,6 +234,9 @@ spw_window_add_actions (SpwWindow *self)
   gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (drop));
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
+  g_simple_action_set_enabled (
+      G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "doctor")),
+      spw_session_proxy_is_live (self->session));
   enable_if_possible (self, "unload", SPW_ACTION_UNLOAD);
   enable_if_possible (self, "end-process", SPW_ACTION_END);
   enable_if_possible (self, "pause-process", SPW_ACTION_PAUSE);

@@ -43,6 +43,16 @@ spw_program_get_sibling (const char *name)
   return g_canonicalize_filename (name, program_dir);
 }
 
+/* The words that start spillwayctl on this machine, which for a Flatpak is its host. */
+GStrv
+spw_program_locate_ctl (void)
+{
+  g_autofree char *sibling = spw_program_get_sibling ("spillwayctl");
+
+  return spw_program_is_from_flatpak () ? spw_sandbox_locate ("spillwayctl")
+                                        : g_strdupv ((char *[]){ sibling, NULL });
+}
+
 static char *
 quote_words (const char *const *words)
 {

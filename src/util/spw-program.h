@@ -21,5 +21,6 @@ const char *const *spw_program_get_environment (void);
 gboolean spw_program_is_sandboxed (void);
 gboolean spw_program_is_from_flatpak (void);
 char *spw_program_get_sibling (const char *name);
+GStrv spw_program_locate_ctl (void);
 char *spw_program_get_ctl_command (void);
 char *spw_text_for_terminal (const char *text, gboolean ascii);

@@ -13,10 +13,10 @@
 char *
 spw_describe_server (const SpwServerSample *server)
 {
-  static const char *const titles[][2] = { { "koboldcpp", "KoboldCpp" },
-                                           { "ollama", "Ollama" },
-                                           { "lm-studio", "LM Studio" },
-                                           { "vllm", "vLLM" } };
+  static const char *const titles[][2] = {
+    { "comfyui", "ComfyUI" }, { "koboldcpp", "KoboldCpp" }, { "sglang", "SGLang" },
+    { "ollama", "Ollama" },   { "lm-studio", "LM Studio" }, { "vllm", "vLLM" }
+  };
   const char *address =
       server->url + (g_str_has_prefix (server->url, "http://") ? strlen ("http://") : 0);
   const char *title = server->kind != NULL ? server->kind : _ ("The model server");
@@ -47,6 +47,10 @@ describe_state (const SpwModelSample *model)
     { "failed", N_ ("Failed") },
   };
 
+  if (model->requests > 0)
+    /* Translators: a language model has requests to answer */
+    return _ ("Working");
+
   for (guint i = 0; i < G_N_ELEMENTS (words); i++)
     if (g_strcmp0 (model->state, words[i][0]) == 0)
       return _ (words[i][1]);
@@ -61,29 +65,29 @@ take_fact (GString *text, char *fact)
   g_free (fact);
 }
 
-static gint64
-get_spilled (const SpwSnapshot *snapshot, gint64 pid)
+/* Adds up what the model's processes hold, and have spilled, on every GPU. */
+static void
+sum_rows (const SpwSnapshot *snapshot, const SpwModelSample *model, gint64 *held, gint64 *spilled)
 {
-  gint64 spilled = 0;
-
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
-      const SpwProcessSample *row =
-          spw_device_sample_find_process (snapshot->devices->pdata[i], pid);
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
 
-      if (row != NULL)
-        spilled = spw_size_add (spilled, row->spilled);
+      for (guint j = 0; j < device->processes->len; j++)
+        if (spw_model_sample_is_run_by (model, device->processes->pdata[j]))
+          {
+            const SpwProcessSample *row = g_ptr_array_index (device->processes, j);
+
+            *held = spw_size_add (*held, spw_device_sample_get_held (device, row));
+            *spilled = spw_size_add (*spilled, row->spilled);
+          }
     }
-
-  return spilled;
 }
 
 /* A server that tells its VRAM counts everything in its size. The others count the weights. */
 static void
-add_sizes (GString *text, const SpwSnapshot *snapshot, const SpwModelSample *model)
+add_sizes (GString *text, const SpwModelSample *model, gint64 held, gint64 spilled)
 {
-  gint64 held = spw_snapshot_get_held (snapshot, model->pid),
-         spilled = get_spilled (snapshot, model->pid);
   g_autofree char *held_text = spw_format_size (held), *spilled_text = spw_format_size (spilled);
   g_autofree char *size = spw_format_size (model->size);
 
@@ -110,8 +114,10 @@ spw_describe_model (const SpwSnapshot *snapshot, const SpwModelSample *model)
   g_autofree char *share = spw_format_percent (model->on_cpu_percent);
   g_autofree char *time = spw_format_duration (model->expires_in_s);
   char digits[SPW_DIGITS_SIZE];
+  gint64 held = 0, spilled = 0;
 
-  add_sizes (text, snapshot, model);
+  sum_rows (snapshot, model, &held, &spilled);
+  add_sizes (text, model, held, spilled);
   if (model->on_cpu_percent >= 0.5)
     /* Translators: %s is the share of a model that does not run on the GPU, such as “12 %” */
     take_fact (text, g_strdup_printf (_ ("%s on the CPU"), share));

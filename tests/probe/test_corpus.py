@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.doctor import doctor, severities, troubles
 from support.programs import CORPUS, by_pid, capture, device, readings, snapshot
 
 ARCHIVE = CORPUS / "machines.tar.gz"
@@ -58,3 +59,14 @@ def test_fdinfo_reaches_the_process_list(machine, name):
 @pytest.mark.parametrize("name", list_machines())
 def test_a_capture_reads_the_same(machines, name, tmp_path):
     assert readings(snapshot(capture(machines / name, tmp_path))) == readings(snapshot(machines / name))
+
+
+@pytest.mark.parametrize("name", list_machines())
+def test_the_doctor_blames_only_what_a_capture_lacks(machines, name):
+    whole = snapshot(machines / name)
+    lacks = {problem["code"]: problem["severity"] for problem in whole["problems"]
+             if problem["severity"] != "note"}
+    checks = doctor(machines / name, status=int("error" in lacks.values()))
+
+    assert troubles(checks) == lacks
+    assert (severities(checks).get("small-bar") == "note") == (name in ("r7-240", "rx580"))

@@ -23,13 +23,14 @@ MAY_USE = {
     "catalog": BASE | {"gguf", "history", "probe", "servers", "sources"},
     "fit": BASE | {"gguf", "catalog"},
     "config": BASE | {"rules", "servers", "sources"},
+    "doctor": BASE | {"history", "probe", "servers", "sources", "config"},
     "monitor": BASE | {"rules", "servers", "sources", "config"},
     "service": BASE | FIT | {"sentinel", "rules", "history", "actions", "sources", "config", "monitor"},
-    "cli": BASE | FIT | {"rules", "history", "probe", "actions", "sources", "config", "monitor",
-                         "service"},
+    "cli": BASE | FIT | {"rules", "history", "probe", "actions", "sources", "config", "doctor",
+                         "monitor", "service"},
     "desktop": BASE | {"actions", "sources", "config", "monitor", "service"},
-    "ui": BASE | FIT | {"rules", "history", "servers", "actions", "sources", "config", "monitor",
-                        "service", "desktop"},
+    "ui": BASE | FIT | {"rules", "history", "servers", "actions", "sources", "config", "doctor",
+                        "monitor", "service", "desktop"},
     "app": BASE | {"history", "sources", "config", "monitor", "service", "desktop", "ui"},
 }
 

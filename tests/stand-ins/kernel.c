@@ -32,6 +32,7 @@ write_regions (const char *node, char *reply, guint header_size)
 
       G_STRUCT_MEMBER (guint32, reply, 0) = count;
       G_STRUCT_MEMBER (guint16, region, 0) = script_get (node, "regions", 3 * i);
+      G_STRUCT_MEMBER (guint16, region, 2) = i;
       G_STRUCT_MEMBER (guint64, region, 8) = script_get (node, "regions", 3 * i + 1);
       G_STRUCT_MEMBER (guint64, region, 16) = script_get (node, "regions", 3 * i + 2);
     }
@@ -77,6 +78,50 @@ answer (const char *node, guint32 request, char *argument)
     }
 }
 
+/* Logs "create" with the PID, the size and the pool. The node grows, so that it can be mapped. */
+static gboolean
+create_buffer (int fd, const char *node, guint64 size, gboolean in_vram)
+{
+  g_autofree char *arguments =
+      g_strdup_printf ("%d %" G_GUINT64_FORMAT " %s", getpid (), size, in_vram ? "vram" : "gtt");
+
+  return script_call (node, "create", arguments) == 0 && ftruncate (fd, (off_t) size) == 0;
+}
+
+static gboolean
+answer_for_buffers (int fd, const char *node, guint32 request, char *argument)
+{
+  guint64 first = G_STRUCT_MEMBER (guint64, argument, 0);
+  char *extension;
+
+  switch (request & 0x3fffffff)
+    {
+    case 0x206440: /* amdgpu's creation; the domains are 2 for GTT and 4 for VRAM */
+      return create_buffer (fd, node, first, G_STRUCT_MEMBER (guint64, argument, 16) == 4);
+
+    case 0x386441: /* xe's, which wants VRAM write-combined; here that is the second region */
+      return G_STRUCT_MEMBER (guint32, argument, 16) == G_STRUCT_MEMBER (guint16, argument, 32) &&
+             create_buffer (fd, node, G_STRUCT_MEMBER (guint64, argument, 8),
+                            G_STRUCT_MEMBER (guint32, argument, 16) == 2);
+
+    case 0x10645b: /* i915's, in RAM */
+      G_STRUCT_MEMBER (guint32, argument, 8) = 1;
+      return create_buffer (fd, node, first, FALSE);
+
+    case 0x18647c: /* i915's, in the regions that an extension lists */
+      extension = get_pointer (argument, 16);
+      G_STRUCT_MEMBER (guint32, argument, 8) = 2;
+      return G_STRUCT_MEMBER (guint32, extension, 36) == 1 &&
+             create_buffer (fd, node, first, *(guint16 *) get_pointer (extension, 40) == 1);
+
+    case 0x206464: /* i915's offset: write-back (2) for RAM, and only fixed (4) on a card */
+      return G_STRUCT_MEMBER (guint64, argument, 16) == 2 * G_STRUCT_MEMBER (guint32, argument, 0);
+
+    default:
+      return answer (node, request, argument);
+    }
+}
+
 int
 ioctl (int fd, unsigned long request, ...)
 {
@@ -93,7 +138,7 @@ ioctl (int fd, unsigned long request, ...)
 
   if (node == NULL)
     return (int) syscall (SYS_ioctl, fd, request, argument);
-  if (script_call (node, "ioctl", "") == 0 && answer (node, request, argument))
+  if (script_call (node, "ioctl", "") == 0 && answer_for_buffers (fd, node, request, argument))
     return 0;
 
   errno = EINVAL;

@@ -3,7 +3,9 @@
 /* Stands in for NVML. GENERATION is 1 for the oldest names only, 2 for the "_v2" ones, 3 for the
  * early 535 driver with its long records, and 4 for a current one. A device is a group of the
  * script: "gpu0", or "gpu0.2" for a MIG instance. A reading that it lacks is not supported.
- * PIDs are given as the script has them, as older drivers give the host's even in a container. */
+ * PIDs are given as the script has them, as older drivers give the host's even in a container.
+ * What the stand-in for CUDA holds shows on "gpu0". The group "lies" scales that, in percent, in
+ * the total ("used") and in the list ("listed"). */
 
 #include <stdio.h>
 
@@ -62,13 +64,30 @@ find (const char *group, Device *device)
   return script_has (group, "name") ? script_call (group, "open", "") : SPW_NVML_ERROR_NOT_FOUND;
 }
 
+static guint64
+get_held (Device device, const char *lie, unsigned *pid)
+{
+  guint64 size = g_str_equal (device, "gpu0") ? script_get_held (pid) : 0;
+
+  return script_has ("lies", lie) ? size * script_get ("lies", lie, 0) / 100 : size;
+}
+
+static guint64
+get_used (Device device)
+{
+  unsigned pid;
+
+  return script_get (device, "memory", 2) + get_held (device, "used", &pid);
+}
+
 static int
 list_processes (Device device, const char *key, unsigned *count, char *records, gsize size)
 {
-  unsigned room = *count;
+  unsigned room = *count, pid = 0, n_scripted = script_count (device, key) / 2;
+  guint64 held = g_str_equal (key, "compute") ? get_held (device, "listed", &pid) : 0;
 
   ENTER (device, NULL);
-  *count = script_count (device, key) / 2;
+  *count = n_scripted + (held > 0);
   if (*count > room)
     return SPW_NVML_ERROR_INSUFFICIENT_SIZE;
 
@@ -76,7 +95,9 @@ list_processes (Device device, const char *key, unsigned *count, char *records, 
     {
       memset (records + i * size, 0xff, size);
       *(SpwNvmlProcess *) (records + i * size) =
-          (SpwNvmlProcess){ script_get (device, key, 2 * i), script_get (device, key, 2 * i + 1) };
+          i < n_scripted ? (SpwNvmlProcess){ script_get (device, key, 2 * i),
+                                             script_get (device, key, 2 * i + 1) }
+                         : (SpwNvmlProcess){ pid, held };
     }
 
   return 0;
@@ -237,7 +258,7 @@ int
 nvmlDeviceGetMemoryInfo (Device device, SpwNvmlMemory *memory)
 {
   memory->total = script_get (device, "memory", 0);
-  memory->used = script_get (device, "memory", 1) + script_get (device, "memory", 2);
+  memory->used = script_get (device, "memory", 1) + get_used (device);
   memory->free = memory->total - memory->used;
 
   return enter (device, __func__, "memory");
@@ -325,7 +346,7 @@ nvmlDeviceGetMemoryInfo_v2 (Device device, SpwNvmlMemoryV2 *memory)
 
   memory->total = script_get (device, "memory", 0);
   memory->reserved = script_get (device, "memory", 1);
-  memory->used = script_get (device, "memory", 2);
+  memory->used = get_used (device);
   memory->free = memory->total - memory->reserved - memory->used;
 
   return enter (device, __func__, "memory");

@@ -2,7 +2,9 @@
 
 #include "spw-script.h"
 
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static char *
 look_up (const char *group, const char *key)
@@ -71,4 +73,37 @@ script_get_text (const char *group, const char *key, char *buffer, gsize size)
   g_autofree char *value = look_up (group, key);
 
   g_strlcpy (buffer, value != NULL ? value : "", size);
+}
+
+static char *
+get_ledger_path (void)
+{
+  return g_strconcat (g_getenv ("STAND_IN_SCRIPT"), ".held", NULL);
+}
+
+/* Tells the stand-ins in other processes that this one holds @size bytes. */
+void
+script_hold (guint64 size)
+{
+  g_autofree char *path = get_ledger_path ();
+  g_autofree char *text = g_strdup_printf ("%d %" G_GUINT64_FORMAT, getpid (), size);
+
+  g_file_set_contents (path, text, -1, NULL);
+}
+
+/* What the last process to hold anything holds. That goes with it, unless the script has a leak. */
+guint64
+script_get_held (unsigned *pid)
+{
+  g_autofree char *path = get_ledger_path ();
+  g_autofree char *text = NULL;
+  char *rest;
+
+  if (!g_file_get_contents (path, &text, NULL, NULL))
+    return 0;
+
+  *pid = g_ascii_strtoull (text, &rest, 10);
+  return kill ((pid_t) *pid, 0) == 0 || script_has ("lies", "leak")
+             ? g_ascii_strtoull (rest, NULL, 10)
+             : 0;
 }

@@ -12,3 +12,5 @@ gboolean script_has (const char *group, const char *key);
 guint64 script_get (const char *group, const char *key, guint index);
 guint script_count (const char *group, const char *key);
 void script_get_text (const char *group, const char *key, char *buffer, gsize size);
+void script_hold (guint64 size);
+guint64 script_get_held (unsigned *pid);

@@ -8,6 +8,7 @@ import random
 import shutil
 import signal
 import socket
+import socketserver
 import struct
 import subprocess
 import tempfile
@@ -187,14 +188,17 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class ScriptedServer:
     """`routes` maps a path, or "*", to JSON, (status, content, *headers), HANG, or a function for one."""
 
-    def __init__(self, routes):
+    def __init__(self, routes, socket_path=None):
         self.routes = routes
         self.requests = []
         self.closing = threading.Event()
-        self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        if socket_path:
+            self.server = socketserver.ThreadingUnixStreamServer(str(socket_path), Handler)
+        else:
+            self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+            self.port = self.server.server_port
+            self.url = f"http://127.0.0.1:{self.port}"
         self.server.script = self
-        self.port = self.server.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True).start()
 
     def __enter__(self):

@@ -23,7 +23,7 @@ class StandIn:
         self.library.chmod(0o755)
 
         variable = {"nvml": "SPILLWAY_NVML_LIBRARY", "dcmi": "SPILLWAY_DCMI_LIBRARY",
-                    "kernel": "LD_PRELOAD"}[name.split("-")[0]]
+                    "cuda": "SPILLWAY_CUDA_LIBRARY", "kernel": "LD_PRELOAD"}[name.split("-")[0]]
         self.env = {variable: str(self.library), "STAND_IN_SCRIPT": str(self.script),
                     "ASAN_OPTIONS": "verify_asan_link_order=0"}
         self.set("nothing")
@@ -91,3 +91,33 @@ def add_intel(machine, driver, integrated=False):
 def intel_fdinfo(gpu, client_id, region, size):
     return (f"drm-driver:\t{gpu.driver}\ndrm-client-id:\t{client_id}\ndrm-pdev:\t{gpu.address}\n"
             f"drm-total-{region}:\t{2 * size}\ndrm-resident-{region}:\t{size}\n")
+
+
+def add_cuda(nvml):
+    """The stand-in for CUDA goes by the script of the one for NVML, and into its `env`."""
+    nvml.env["SPILLWAY_CUDA_LIBRARY"] = str(StandIn(nvml.machine, "cuda").library)
+
+
+def write_smi(path, nvml, off_mib=0):
+    """An nvidia-smi for the first GPU of `nvml`, in the shell's language alone."""
+    total, reserved, used = (size // MIB for size in nvml.groups["gpu0"]["memory"])
+    write(path, f"""#!/bin/sh
+read -r pid held 2>/dev/null <"$STAND_IN_SCRIPT.held"
+kill -0 "$pid" 2>/dev/null || held=0
+held=$((held / 1048576))
+case $1 in
+  --query-compute-apps=pid,used_memory) [ $held = 0 ] || echo "$pid, $held" ;;
+  --query-gpu=pci.bus_id) echo 00000000:41:00.0 ;;
+  --query-gpu=name) echo NVIDIA GeForce RTX 4080 ;;
+  --query-gpu=driver_version) echo 580.1 ;;
+  --query-gpu=memory.total) echo {total} ;;
+  --query-gpu=memory.reserved) echo {reserved} ;;
+  --query-gpu=memory.used) echo $(({used} + held)) ;;
+  --query-gpu=memory.free) echo $(({total - reserved - used + off_mib} - held)) ;;
+  --query-gpu=utilization.*) echo 0 ;;
+  --query-gpu=clocks.max.graphics) echo 3105 ;;
+  --query-gpu=clocks.max.memory) echo 11201 ;;
+  --query-gpu=*) echo '[N/A]' ;;
+  *) exit 2 ;;
+esac""")
+    path.chmod(0o755)

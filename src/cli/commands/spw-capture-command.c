@@ -9,15 +9,17 @@
 #include "cli/export/spw-capture.h"
 #include "cli/export/spw-tar.h"
 #include "cli/spw-cli.h"
+#include "doctor/spw-exam.h"
+#include "probe/drivers/spw-answers.h"
 #include "probe/spw-read-log.h"
 #include "util/spw-text.h"
 
 static void
-save (SpwCli *cli, GHashTable *notes)
+save (SpwCli *cli, GHashTable *notes, const char *answers)
 {
-  g_autoptr (GString) tar =
-      spw_capture_create (notes, cli->options.sysroot, spw_monitor_get_snapshot (cli->monitor),
-                          spw_monitor_get_verdict (cli->monitor));
+  g_autoptr (GString) tar = spw_capture_create (notes, answers, cli->options.sysroot,
+                                                spw_monitor_get_snapshot (cli->monitor),
+                                                spw_monitor_get_verdict (cli->monitor));
   g_autofree char *shown = spw_text_clean (cli->arguments[0], SPW_TEXT_MAX);
   g_autoptr (GError) error = NULL;
 
@@ -31,10 +33,22 @@ save (SpwCli *cli, GHashTable *notes)
         shown);
 }
 
+/* So that the capture has the files that the doctor goes by. */
+static void
+read_as_doctor (SpwCli *cli)
+{
+  g_autoptr (GPtrArray) checks = spw_checks_new ();
+  g_autofree char *sysroot =
+      cli->options.sysroot != NULL ? g_canonicalize_filename (cli->options.sysroot, NULL) : NULL;
+
+  spw_examine_machine (sysroot, spw_monitor_get_snapshot (cli->monitor), NULL, checks);
+}
+
 static void
 run_capture (SpwCli *cli)
 {
   g_autoptr (GHashTable) notes = NULL;
+  g_autofree char *answers = NULL;
 
   /* By the ending, a slip of the hand cannot replace a file of another kind. */
   if (g_strv_length (cli->arguments) != 1 || !(g_str_has_suffix (cli->arguments[0], ".tar.gz") ||
@@ -47,10 +61,13 @@ run_capture (SpwCli *cli)
     return;
 
   spw_read_log_start ();
-  spw_cli_wait_for_sample (cli);
+  spw_answers_start_recording ();
+  if (spw_cli_wait_for_sample (cli))
+    read_as_doctor (cli);
+  answers = spw_answers_finish_recording ();
   notes = spw_read_log_finish ();
   if (!cli->finished)
-    save (cli, notes);
+    save (cli, notes, answers);
   spw_cli_finish (cli, SPW_EXIT_DONE);
 }
 

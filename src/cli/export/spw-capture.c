@@ -3,8 +3,10 @@
 #include "cli/export/spw-capture.h"
 
 #include "cli/export/spw-tar.h"
+#include "probe/drivers/spw-answers.h"
 #include "probe/processes/spw-procfs.h"
 #include "probe/spw-file.h"
+#include "probe/spw-host.h"
 #include "snapshot/spw-json.h"
 
 typedef struct
@@ -155,8 +157,12 @@ add_note (Capture *self,
           GBytes *content,
           const SpwSnapshot *snapshot)
 {
-  static const char *const of_host[] = { "proc/meminfo", "proc/loadavg", "proc/stat",
-                                         "proc/spl/kstat/zfs/arcstats", NULL };
+  static const char *const of_host[] = { "proc/meminfo",
+                                         "proc/loadavg",
+                                         "proc/stat",
+                                         "proc/spl/kstat/zfs/arcstats",
+                                         "proc/sys/kernel/osrelease",
+                                         NULL };
   g_autofree char *text =
       content != NULL && g_bytes_get_size (content) > 0
           ? g_strndup (g_bytes_get_data (content, NULL), g_bytes_get_size (content))
@@ -167,7 +173,8 @@ add_note (Capture *self,
   else if (text != NULL &&
            g_regex_match_simple ("^proc/[0-9]+/fdinfo/[0-9]+$", path, G_REGEX_RAW, 0))
     add_client (self, procfs, path, text, snapshot);
-  else if (text != NULL && g_strv_contains (of_host, path))
+  else if (text != NULL && (g_strv_contains (of_host, path) ||
+                            g_pattern_match_simple ("proc/driver/*/power", path)))
     add_text (self, path, text);
 }
 
@@ -182,8 +189,7 @@ clear_texts (char **first, ...)
   va_end (places);
 }
 
-/* What came from a vendor's library or an ioctl is in no file, so the readings go along as a
- * recording. */
+/* What Spillway made of it all goes along as a recording, to hold the playback against. */
 static void
 add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verdict)
 {
@@ -205,15 +211,31 @@ add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verd
         SpwProcessSample *row = ((SpwDeviceSample *) copy->devices->pdata[i])->processes->pdata[j];
 
         clear_texts (&row->label, &row->label_kind, &row->user, &row->command, &row->folder,
-                     &row->icon, &row->app_id, &row->unit, &row->container, NULL);
+                     &row->icon, &row->app_id, &row->unit, &row->container, &row->container_name,
+                     NULL);
       }
 
   scrubbed = spw_snapshot_to_json (copy, verdict, NULL);
   spw_tar_add_file (self->tar, "status.json", scrubbed, strlen (scrubbed));
 }
 
+/* These are made up anew, since the real files tell more than is needed. */
+static void
+add_surroundings (Capture *self, const SpwProcfs *procfs, const char *root)
+{
+  g_autofree char *uptime =
+      g_strdup_printf ("%" G_GINT64_FORMAT "\n", spw_procfs_read_uptime_s (procfs));
+
+  add_text (self, "proc/uptime", uptime);
+  if (procfs->is_container)
+    spw_tar_add_link (self->tar, "proc/self/ns/pid", "pid:[0]");
+  if (spw_host_hides_pids (root))
+    add_text (self, "proc/mounts", "proc /proc proc hidepid=invisible 0 0\n");
+}
+
 GString *
 spw_capture_create (GHashTable *notes,
+                    const char *answers,
                     const char *sysroot,
                     const SpwSnapshot *snapshot,
                     const SpwVerdict *verdict)
@@ -221,7 +243,6 @@ spw_capture_create (GHashTable *notes,
   g_autofree char *given =
       sysroot != NULL ? g_canonicalize_filename (sysroot, NULL) : g_strdup ("/");
   g_autofree char *root = realpath (given, NULL);
-  g_autofree char *uptime = NULL;
   g_autoptr (GHashTable) added = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   Capture self = { g_string_new (NULL),
@@ -251,10 +272,9 @@ spw_capture_create (GHashTable *notes,
       }
 
   g_hash_table_foreach (files, add_file_cb, &self);
-  uptime = g_strdup_printf ("%" G_GINT64_FORMAT "\n", spw_procfs_read_uptime_s (&procfs));
-  add_text (&self, "proc/uptime", uptime);
-  if (procfs.is_container)
-    spw_tar_add_link (self.tar, "proc/self/ns/pid", "pid:[0]");
+  add_surroundings (&self, &procfs, given);
+  if (*answers != '\0')
+    add_text (&self, SPW_ANSWERS_FILE, answers);
   add_snapshot (&self, snapshot, verdict);
   return self.tar;
 }

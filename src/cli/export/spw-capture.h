@@ -10,6 +10,7 @@
  * archive.
  */
 GString *spw_capture_create (GHashTable *notes,
+                             const char *answers,
                              const char *sysroot,
                              const SpwSnapshot *snapshot,
                              const SpwVerdict *verdict);

@@ -110,24 +110,56 @@ spw_screen_move_to (SpwScreen *self, guint column)
   spw_screen_add (self, SPW_STYLE_PLAIN, blanks);
 }
 
-/* Adds @text on lines of its own, broken between words. */
+static void
+break_line (SpwScreen *self, guint indent)
+{
+  spw_screen_begin_line (self);
+  spw_screen_move_to (self, indent);
+}
+
+/* For a word that no line can hold, such as a path, or a sentence in Chinese. */
+static void
+add_long_word (SpwScreen *self, SpwStyle style, guint indent, const char *word)
+{
+  for (const char *p = word; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      g_autofree char *character = g_strndup (p, g_utf8_next_char (p) - p);
+
+      if (self->column + spw_screen_measure (self, character) > self->width)
+        break_line (self, indent);
+      spw_screen_add (self, style, character);
+    }
+}
+
+/* Adds @text from where the line has got to, and goes on at @indent, breaking between words. */
 void
-spw_screen_add_paragraph (SpwScreen *self, SpwStyle style, guint indent, const char *text)
+spw_screen_add_words (SpwScreen *self, SpwStyle style, guint indent, const char *text)
 {
   g_auto (GStrv) words = g_strsplit (text, " ", -1);
 
   for (guint i = 0; words[i] != NULL; i++)
     {
-      if (i == 0 || self->column + 1 + spw_screen_measure (self, words[i]) > self->width)
-        {
-          spw_screen_begin_line (self);
-          spw_screen_move_to (self, indent);
-        }
-      else
+      guint width = spw_screen_measure (self, words[i]);
+
+      if (i > 0 && self->column + 1 + width > self->width)
+        break_line (self, indent);
+      else if (i > 0)
         spw_screen_add (self, style, " ");
 
-      spw_screen_add (self, style, words[i]);
+      if (self->column + width > self->width && indent + 2 <= self->width)
+        add_long_word (self, style, indent, words[i]);
+      else
+        spw_screen_add (self, style, words[i]);
     }
+}
+
+/* The same on lines of its own. */
+void
+spw_screen_add_paragraph (SpwScreen *self, SpwStyle style, guint indent, const char *text)
+{
+  if (*text != '\0')
+    break_line (self, indent);
+  spw_screen_add_words (self, style, indent, text);
 }
 
 /* Remembers that @owner's figure @key reads @text. Returns the style to show it in: @style,

@@ -45,6 +45,7 @@ void spw_screen_begin_line (SpwScreen *self);
 void spw_screen_move_to (SpwScreen *self, guint column);
 void spw_screen_add (SpwScreen *self, SpwStyle style, const char *text);
 void spw_screen_add_within (SpwScreen *self, SpwStyle style, const char *text, guint columns);
+void spw_screen_add_words (SpwScreen *self, SpwStyle style, guint indent, const char *text);
 void spw_screen_add_paragraph (SpwScreen *self, SpwStyle style, guint indent, const char *text);
 SpwStyle spw_screen_track (SpwScreen *self,
                            const char *owner,

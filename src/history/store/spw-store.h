@@ -21,6 +21,8 @@ sqlite3 *spw_store_open (const char *path, GError **error);
 sqlite3 *spw_store_open_to_read (const char *path, GError **error);
 char *spw_store_set_aside (const char *path, GError **error);
 
+gboolean spw_store_inspect (const char *path, GError **error); /* in spw-store-inspect.c */
+
 gboolean spw_store_has_gone (sqlite3 *db);
 void spw_store_note_clearing (const char *path);
 gint64 spw_store_get_clearing_ms (const char *path);

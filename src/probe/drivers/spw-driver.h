@@ -4,8 +4,10 @@
 
 #pragma once
 
+#include "probe/drivers/spw-allocator.h"
 #include "probe/drivers/spw-runtime.h"
 #include "probe/spw-gpu.h"
+#include "probe/spw-host.h"
 #include "probe/spw-sleep.h"
 #include "snapshot/spw-snapshot.h"
 
@@ -73,11 +75,13 @@ typedef struct
   const char *const *library_nodes;
   const char *const *compute_nodes;
 
+  const SpwAllocator *allocator; /* nullable */
   const SpwRuntime *runtimes[2]; /* through which jobs use its GPUs; each is nullable */
 
   gboolean library_holds_all;  /* while it is started, none of the driver's GPUs can be unbound */
   gboolean memory_is_harmless; /* reading it neither wakes the GPU nor keeps it awake */
   gboolean sensors_are_costly; /* reading them can make a game stutter */
+  int fdinfo_since; /* the first kernel whose fdinfo tells memory; 0 if that is not known */
   gboolean fdinfo_wakes;
   gboolean fdinfo_is_blank; /* so its clients are not looked for */
 } SpwDriver;

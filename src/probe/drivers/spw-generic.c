@@ -33,56 +33,67 @@ generic_claims (const SpwGpu *gpu)
   return spw_gpu_find_node (gpu, "renderD") != NULL || spw_gpu_find_node (gpu, "accel") != NULL;
 }
 
-static gint64
-query_radeon_usage (int fd, guint32 request)
+static gboolean
+ask_radeon_usage (int fd, guint request, gpointer bytes, gsize size)
 {
-  guint64 bytes = 0;
-  struct drm_radeon_info info = { .request = request, .value = (uintptr_t) &bytes };
+  struct drm_radeon_info info = { .request = request, .value = (uintptr_t) bytes };
 
-  return drmCommandWriteRead (fd, DRM_RADEON_INFO, &info, sizeof info) == 0
+  return drmCommandWriteRead (fd, DRM_RADEON_INFO, &info, sizeof info) == 0;
+}
+
+static gboolean
+ask_radeon_sizes (int fd, guint unused, gpointer sizes, gsize size)
+{
+  return drmCommandWriteRead (fd, DRM_RADEON_GEM_INFO, sizes, size) == 0;
+}
+
+static gboolean
+ask_nouveau (int fd, guint parameter, gpointer value, gsize size)
+{
+  struct drm_nouveau_getparam query = { .param = parameter };
+  int code = drmCommandWriteRead (fd, DRM_NOUVEAU_GETPARAM, &query, sizeof query);
+
+  *(guint64 *) value = query.value;
+  return code == 0;
+}
+
+static gint64
+query_size (SpwRenderNode *node, SpwQueryFunc ask, guint subject)
+{
+  guint64 bytes;
+
+  return spw_render_node_query (node, ask, subject, &bytes, sizeof bytes)
              ? spw_size_scale (bytes, 1)
              : SPW_UNKNOWN;
 }
 
 static void
-query_radeon (int fd, SpwDeviceSample *sample)
+query_radeon (SpwRenderNode *node, SpwDeviceSample *sample)
 {
-  struct drm_radeon_gem_info sizes = { 0 };
+  struct drm_radeon_gem_info sizes;
 
-  if (drmCommandWriteRead (fd, DRM_RADEON_GEM_INFO, &sizes, sizeof sizes) != 0)
+  if (!spw_render_node_query (node, ask_radeon_sizes, 0, &sizes, sizeof sizes))
     return;
 
   sample->vram_total = spw_size_scale (sizes.vram_size, 1);
   sample->visible_vram_total = spw_size_scale (sizes.vram_visible, 1);
   sample->gtt_total = spw_size_scale (sizes.gart_size, 1);
-  sample->vram_used = query_radeon_usage (fd, RADEON_INFO_VRAM_USAGE);
-  sample->gtt_used = query_radeon_usage (fd, RADEON_INFO_GTT_USAGE);
-}
-
-static gint64
-query_nouveau_size (int fd, guint64 parameter)
-{
-  struct drm_nouveau_getparam query = { .param = parameter };
-
-  return drmCommandWriteRead (fd, DRM_NOUVEAU_GETPARAM, &query, sizeof query) == 0
-             ? spw_size_scale (query.value, 1)
-             : SPW_UNKNOWN;
+  sample->vram_used = query_size (node, ask_radeon_usage, RADEON_INFO_VRAM_USAGE);
+  sample->gtt_used = query_size (node, ask_radeon_usage, RADEON_INFO_GTT_USAGE);
 }
 
 static void
-query_nouveau (int fd, SpwDeviceSample *sample)
+query_nouveau (SpwRenderNode *node, SpwDeviceSample *sample)
 {
-  sample->vram_total = query_nouveau_size (fd, NOUVEAU_GETPARAM_FB_SIZE);
-  sample->vram_used = query_nouveau_size (fd, NOUVEAU_PARAM_VRAM_USED);
+  sample->vram_total = query_size (node, ask_nouveau, NOUVEAU_GETPARAM_FB_SIZE);
+  sample->vram_used = query_size (node, ask_nouveau, NOUVEAU_PARAM_VRAM_USED);
 }
 
 static void
-query_memory (SpwReading *reading, void (*query) (int fd, SpwDeviceSample *sample))
+query_memory (SpwReading *reading, void (*query) (SpwRenderNode *node, SpwDeviceSample *sample))
 {
-  int fd = spw_render_node_begin (reading->state, reading);
-
-  if (fd >= 0)
-    query (fd, reading->sample);
+  if (spw_render_node_begin (reading->state, reading))
+    query (reading->state, reading->sample);
   spw_render_node_end (reading->state, reading);
 }
 
@@ -171,5 +182,6 @@ const SpwDriver spw_generic_driver = {
   .read_sensors = generic_read_sensors,
   .complete = generic_complete,
   .check_access = spw_nodes_check_gpu,
+  .allocator = &spw_dumb_allocator,
   .runtimes = { &spw_mesa_runtime },
 };

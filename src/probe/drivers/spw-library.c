@@ -129,3 +129,12 @@ spw_library_bind (gpointer library, const SpwSymbol *symbols, gsize n_symbols, g
       memcpy (G_STRUCT_MEMBER_P (functions, symbols[i].offset), &function, sizeof function);
     }
 }
+
+/* What a capture has recorded in place of the library, unless @variable names one. Nullable. */
+const SpwAnswers *
+spw_library_find_answers (const char *sysroot, const char *variable, const char *part)
+{
+  const char *stand_in = sysroot != NULL ? g_getenv (variable) : NULL;
+
+  return stand_in == NULL || *stand_in == '\0' ? spw_answers_find (sysroot, part) : NULL;
+}

@@ -6,6 +6,8 @@
 
 #include <gio/gio.h>
 
+#include "probe/drivers/spw-answers.h"
+
 #define SPW_MAX_SYMBOL_NAMES 3
 
 /* A function pointer in a struct, and the names to try for it, best first. */
@@ -21,3 +23,5 @@ gpointer spw_library_open (const char *sysroot,
                            GError **error);
 void
 spw_library_bind (gpointer library, const SpwSymbol *symbols, gsize n_symbols, gpointer functions);
+const SpwAnswers *
+spw_library_find_answers (const char *sysroot, const char *variable, const char *part);

@@ -94,7 +94,7 @@ parse_snap (const char *name)
 }
 
 static char *
-parse_container (const char *parent, const char *name)
+parse_container (const char *parent, const char *name, char **full_id)
 {
   static const char *const engines[][3] = {
     { "docker-", ".scope", "docker" }, { "libpod-", ".scope", "podman" },
@@ -107,6 +107,7 @@ parse_container (const char *parent, const char *name)
     {
       g_autofree char *clean = unescape (machine);
 
+      replace (full_id, NULL);
       return g_strconcat ("lxc ", clean, NULL);
     }
 
@@ -117,7 +118,10 @@ parse_container (const char *parent, const char *name)
       const char *engine = engines[i][2] != NULL ? engines[i][2] : by_parent;
 
       if (id != NULL && strlen (id) == 64 && strspn (id, "0123456789abcdef") == 64)
-        return g_strdup_printf ("%s %.*s", engine, SHORT_ID_LENGTH, id);
+        {
+          replace (full_id, g_strdup (id));
+          return g_strdup_printf ("%s %.*s", engine, SHORT_ID_LENGTH, id);
+        }
     }
 
   return NULL;
@@ -158,7 +162,7 @@ static void
 take_component (SpwCgroup *self, const char *parent, const char *name)
 {
   gboolean is_service = g_str_has_suffix (name, ".service");
-  char *container = parse_container (parent, name);
+  char *container = parse_container (parent, name, &self->container_id);
   char *snap = parse_snap (name);
 
   if (container != NULL)
@@ -196,4 +200,5 @@ spw_cgroup_clear (SpwCgroup *self)
   g_clear_pointer (&self->unit, g_free);
   g_clear_pointer (&self->app_id, g_free);
   g_clear_pointer (&self->container, g_free);
+  g_clear_pointer (&self->container_id, g_free);
 }

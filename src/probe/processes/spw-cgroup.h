@@ -12,7 +12,8 @@ typedef struct
   char *app_id;
   gint64 first_pid;      /* of the app, where its launcher put that into the name; else unknown */
   gboolean is_sandboxed; /* the app is a Flatpak or a Snap */
-  char *container;
+  char *container;       /* "docker 0123456789ab" */
+  char *container_id;    /* in full, where its engine has one */
   gboolean is_session_part; /* the unit is one of the desktop's own */
 } SpwCgroup;
 

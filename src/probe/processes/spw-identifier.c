@@ -35,6 +35,7 @@ struct _SpwIdentifier
 {
   const SpwProcfs *procfs;
   SpwDesktopApps *apps;
+  SpwContainerNames *containers;
   GHashTable *records; /* PID → Record */
   GHashTable *users;   /* uid → name */
   guint round;
@@ -58,9 +59,11 @@ SpwIdentifier *
 spw_identifier_new (const SpwProcfs *procfs)
 {
   SpwIdentifier *self = g_new0 (SpwIdentifier, 1);
+  g_autofree char *root = g_path_get_dirname (procfs->dir);
 
   self->procfs = procfs;
   self->apps = spw_desktop_apps_new ();
+  self->containers = spw_container_names_new (root);
   self->records = g_hash_table_new_full (NULL, NULL, NULL, record_free);
   self->users = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   return self;
@@ -70,6 +73,7 @@ void
 spw_identifier_free (SpwIdentifier *self)
 {
   spw_desktop_apps_free (self->apps);
+  spw_container_names_free (self->containers);
   g_hash_table_unref (self->records);
   g_hash_table_unref (self->users);
   g_free (self);
@@ -123,7 +127,8 @@ relabel (SpwIdentifier *self,
                           folder,
                           stat->is_in_terminal,
                           self->procfs,
-                          stat->parent };
+                          stat->parent,
+                          self->containers };
 
   g_clear_pointer (&identity->names, spw_process_sample_free);
   identity->names = spw_process_sample_new (pid);

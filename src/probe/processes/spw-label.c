@@ -106,6 +106,17 @@ is_service (const SpwLabelFacts *facts, const SpwCgroup *cgroup)
          !runs_under_compositor (facts);
 }
 
+/* "triton (docker inference)", or with the container's id where its name is not told. */
+static char *
+name_with_container (const SpwProcessSample *process)
+{
+  if (process->container_name == NULL)
+    return g_strdup_printf ("%s (%s)", process->name, process->container);
+
+  return g_strdup_printf ("%s (%.*s %s)", process->name, (int) strcspn (process->container, " "),
+                          process->container, process->container_name);
+}
+
 static gboolean
 take_label (SpwProcessSample *process, const char *kind, char *label)
 {
@@ -127,6 +138,8 @@ spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSam
   process->name = spw_name_choose (facts->comm, facts->arguments[0]);
   process->unit = g_strdup (cgroup.unit);
   process->container = g_strdup (cgroup.container);
+  if (facts->containers != NULL)
+    process->container_name = g_strdup (spw_container_names_find (facts->containers, &cgroup));
   if (facts->arguments[0] != NULL)
     process->command = spw_text_from_arguments (facts->arguments);
 
@@ -142,7 +155,7 @@ spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSam
     take_label (process, "service",
                 g_strndup (cgroup.unit, strlen (cgroup.unit) - strlen (".service")));
   else if (cgroup.container != NULL)
-    take_label (process, "container", g_strdup_printf ("%s (%s)", process->name, cgroup.container));
+    take_label (process, "container", name_with_container (process));
 }
 
 static void

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "probe/processes/spw-container-names.h"
 #include "probe/processes/spw-desktop-apps.h"
 #include "probe/processes/spw-procfs.h"
 #include "snapshot/spw-snapshot.h"
@@ -17,6 +18,7 @@ typedef struct
   gboolean is_in_terminal;
   const SpwProcfs *procfs; /* for its ancestors and its notebook; nullable */
   gint64 parent;
+  SpwContainerNames *containers; /* nullable */
 } SpwLabelFacts;
 
 void spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSample *process);

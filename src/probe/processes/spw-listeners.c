@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "probe/spw-file.h"
 
@@ -108,7 +109,32 @@ list_socket_inodes (const SpwProcfs *procfs, gint64 pid)
   return inodes;
 }
 
-/* Gives @process its listeners among @sockets. */
+/* The Unix socket that its options name, or NULL. Anyone can put any path on a command line, so
+ * the socket must belong to the process's user. */
+static char *
+find_socket_path (const SpwProcfs *procfs, const SpwServerProcess *process)
+{
+  static const char *const options[] = { "--host", "--uds" };
+
+  for (guint i = 0; procfs->is_real && i < G_N_ELEMENTS (options); i++)
+    {
+      const char *named = spw_server_process_get_option (process, options[i]);
+      g_autofree char *path = NULL;
+      struct stat status;
+
+      if (named == NULL || (*named != '/' && process->identity->folder == NULL))
+        continue;
+
+      path = g_canonicalize_filename (named, *named == '/' ? NULL : process->identity->folder);
+      if (lstat (path, &status) == 0 && S_ISSOCK (status.st_mode) &&
+          status.st_uid == process->identity->uid)
+        return g_steal_pointer (&path);
+    }
+
+  return NULL;
+}
+
+/* Gives @process its listeners among @sockets, and its Unix socket. */
 void
 spw_sockets_assign (const GArray *sockets, const SpwProcfs *procfs, SpwServerProcess *process)
 {
@@ -122,6 +148,9 @@ spw_sockets_assign (const GArray *sockets, const SpwProcfs *procfs, SpwServerPro
   /* One that is exiting shows neither arguments nor descriptors. Its user's sockets are not its. */
   if (process->arguments == NULL || process->arguments[0] == NULL)
     return;
+
+  g_free (process->socket_path);
+  process->socket_path = find_socket_path (procfs, process);
 
   for (guint i = 0; i < sockets->len; i++)
     {

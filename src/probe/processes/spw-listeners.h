@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Finds the TCP ports of a process that can be reached on loopback. */
+/* Finds the TCP ports of a process that can be reached on loopback, and its Unix socket. */
 
 #pragma once
 

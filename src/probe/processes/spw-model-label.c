@@ -14,14 +14,16 @@ get_either (const char *const *arguments, const char *option, const char *short_
   return value != NULL ? value : spw_arguments_get_option (arguments, short_option);
 }
 
-/* The model of `vllm serve MODEL`, or of its module's --model. */
+/* The model of `vllm serve MODEL`, of its module's --model, or of SGLang's --model-path. */
 static const char *
-find_vllm_model (const char *const *arguments)
+find_served_model (const char *const *arguments)
 {
   for (guint i = 0; arguments[i] != NULL && arguments[i + 1] != NULL; i++)
     {
       g_autofree char *program = spw_name_unwrap (spw_path_get_base (arguments[i]));
 
+      if (g_str_has_prefix (program, "sglang"))
+        return get_either (arguments, "--model-path", "--model");
       if (!g_str_has_prefix (program, "vllm"))
         continue;
 
@@ -48,7 +50,7 @@ spw_model_label_find (const SpwLabelFacts *facts, const char *name)
   if (file != NULL && !is_llama && !spw_is_model_file (file))
     file = NULL;
   if (file == NULL)
-    file = is_llama ? get_either (arguments, "--hf-repo", "-hf") : find_vllm_model (arguments);
+    file = is_llama ? get_either (arguments, "--hf-repo", "-hf") : find_served_model (arguments);
 
   if (alias != NULL && (is_llama || file != NULL))
     return g_strndup (alias, strcspn (alias, ","));

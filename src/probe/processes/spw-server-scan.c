@@ -91,6 +91,7 @@ add (SpwServerScan *self, GPtrArray *processes, gint64 pid)
       process->ancestors = g_array_ref (before->ancestors);
       process->listeners = g_array_ref (before->listeners);
       process->listeners_are_own = before->listeners_are_own;
+      process->socket_path = g_strdup (before->socket_path);
     }
   else
     {

@@ -109,7 +109,7 @@ parse_list (const SpwReply *reply, GPtrArray *models)
 
 /* A single model is listed the same while it sleeps. */
 static SpwRequest *
-ask_more (SpwServedModel *model, const GPtrArray *before)
+ask_sleep (SpwServedModel *model, const GPtrArray *before)
 {
   return model->is_in_server && spw_served_model_is (model, "loaded")
              ? spw_request_new_get ("/props")
@@ -117,7 +117,7 @@ ask_more (SpwServedModel *model, const GPtrArray *before)
 }
 
 static void
-parse_more (const SpwReply *reply, SpwServedModel *model)
+parse_sleep (const SpwReply *reply, SpwServedModel *model)
 {
   if (spw_json_read_flag (spw_json_get_member (reply->json, "is_sleeping")))
     model->state = "sleeping";
@@ -136,7 +136,6 @@ const SpwServerKind spw_llama_cpp_kind = {
   .claims = claims,
   .list_path = "/models",
   .parse_list = parse_list,
-  .ask_more = ask_more,
-  .parse_more = parse_more,
+  .follow_ups = { { ask_sleep, parse_sleep } },
   .ask_unload = ask_unload,
 };

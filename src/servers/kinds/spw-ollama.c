@@ -53,7 +53,7 @@ parse_list (const SpwReply *reply, GPtrArray *models)
 
 /* A runner is started with the path of a blob, which only /api/show ties to a name. */
 static SpwRequest *
-ask_more (SpwServedModel *model, const GPtrArray *before)
+ask_recipe (SpwServedModel *model, const GPtrArray *before)
 {
   const SpwServedModel *known = spw_served_models_find (before, model->name);
 
@@ -67,7 +67,7 @@ ask_more (SpwServedModel *model, const GPtrArray *before)
 
 /* An empty path remembers that the server will not tell. */
 static void
-parse_more (const SpwReply *reply, SpwServedModel *model)
+parse_recipe (const SpwReply *reply, SpwServedModel *model)
 {
   const char *recipe = spw_json_peek_text (reply->json, "modelfile");
   g_autofree char *lines = g_strconcat ("\n", recipe, NULL);
@@ -95,7 +95,6 @@ const SpwServerKind spw_ollama_kind = {
   .claims = claims,
   .list_path = "/api/ps",
   .parse_list = parse_list,
-  .ask_more = ask_more,
-  .parse_more = parse_more,
+  .follow_ups = { { ask_recipe, parse_recipe } },
   .ask_unload = ask_unload,
 };

@@ -31,15 +31,6 @@ spw_agent_launcher_check_host (const char *host, GError **error)
   return FALSE;
 }
 
-static GStrv
-locate_own_ctl (void)
-{
-  g_autofree char *sibling = spw_program_get_sibling ("spillwayctl");
-
-  return spw_program_is_from_flatpak () ? spw_sandbox_locate ("spillwayctl")
-                                        : g_strdupv ((char *[]){ sibling, NULL });
-}
-
 /* Runs spillwayctl with @arguments, which for another machine are read by its shell. All three
  * streams are pipes. */
 GSubprocess *
@@ -49,7 +40,7 @@ spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, G
       g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
   g_autofree char *line = g_strjoin (" ", self->command, arguments, NULL);
-  g_auto (GStrv) ctl = self->host == NULL ? locate_own_ctl () : NULL;
+  g_auto (GStrv) ctl = self->host == NULL ? spw_program_locate_ctl () : NULL;
   g_auto (GStrv) words = g_strsplit (arguments, " ", -1);
   g_auto (GStrv) command =
       self->host == NULL
@@ -113,35 +104,59 @@ spw_agent_launcher_explain (const SpwAgentLauncher *self, int status, const char
   return g_strdup_printf (_ ("There is no connection to %s (%s)."), self->host, last_line);
 }
 
+/* A login script may print in any encoding. */
+static char *
+decode (GBytes *bytes)
+{
+  gsize size;
+  const char *data = g_bytes_get_data (bytes, &size);
+
+  return g_utf8_make_valid (size > 0 ? data : "", (gssize) size);
+}
+
+/* Finishes g_subprocess_communicate_async(). If that has failed, @process is killed. */
+gboolean
+spw_agent_output_finish (SpwAgentOutput *self,
+                         GSubprocess *process,
+                         GAsyncResult *result,
+                         GError **error)
+{
+  g_autoptr (GBytes) out = NULL;
+  g_autoptr (GBytes) err = NULL;
+
+  if (!g_subprocess_communicate_finish (process, result, &out, &err, error))
+    {
+      g_subprocess_force_exit (process);
+      return FALSE;
+    }
+
+  self->answer = decode (out);
+  self->complaint = decode (err);
+  self->status = g_subprocess_get_if_exited (process) ? g_subprocess_get_exit_status (process) : -1;
+  return TRUE;
+}
+
+void
+spw_agent_output_clear (SpwAgentOutput *self)
+{
+  g_clear_pointer (&self->answer, g_free);
+  g_clear_pointer (&self->complaint, g_free);
+}
+
 static void
 answered_cb (GObject *process, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GTask) task = user_data;
-  g_autoptr (GBytes) out = NULL;
-  g_autoptr (GBytes) err = NULL;
-  g_autofree char *answer = NULL, *complaint = NULL, *reason = NULL;
+  g_auto (SpwAgentOutput) output = { 0 };
+  g_autofree char *reason = NULL;
   GError *error = NULL;
-  SpwOutcome outcome;
+  SpwOutcome outcome = SPW_OUTCOME_FAILED;
 
-  if (!g_subprocess_communicate_finish (G_SUBPROCESS (process), result, &out, &err, &error))
-    {
-      g_subprocess_force_exit (G_SUBPROCESS (process));
-      g_task_return_error (task, error);
-      return;
-    }
-
-  answer = g_strndup (g_bytes_get_size (out) > 0 ? g_bytes_get_data (out, NULL) : "",
-                      g_bytes_get_size (out));
-  complaint = g_strndup (g_bytes_get_size (err) > 0 ? g_bytes_get_data (err, NULL) : "",
-                         g_bytes_get_size (err));
-  if (!spw_agent_reply_parse (answer, NULL, &outcome, &error))
+  if (spw_agent_output_finish (&output, G_SUBPROCESS (process), result, &error) &&
+      !spw_agent_reply_parse (output.answer, NULL, &outcome, &error))
     {
       reason =
-          spw_agent_launcher_explain (g_task_get_task_data (task),
-                                      g_subprocess_get_if_exited (G_SUBPROCESS (process))
-                                          ? g_subprocess_get_exit_status (G_SUBPROCESS (process))
-                                          : -1,
-                                      complaint);
+          spw_agent_launcher_explain (g_task_get_task_data (task), output.status, output.complaint);
       error = g_error_new_literal (G_IO_ERROR, G_IO_ERROR_FAILED, reason);
     }
 

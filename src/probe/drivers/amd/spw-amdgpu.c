@@ -342,5 +342,7 @@ const SpwDriver spw_amdgpu_driver = {
   .check_access = amdgpu_check_access,
   .compute_nodes = (const char *const[]){ "/dev/kfd", NULL },
   .memory_is_harmless = TRUE,
+  .fdinfo_since = SPW_KERNEL_VERSION (5, 19),
+  .allocator = &spw_amdgpu_allocator,
   .runtimes = { &spw_rocm_runtime, &spw_mesa_runtime },
 };

@@ -14,9 +14,6 @@
 #define MAX_CHIPS 16
 #define MAX_CELSIUS 250
 
-/* The call is not told the array's size, and writes more records than its manual says. */
-#define MAX_PROCESSES 1024
-
 /* No chip has 2 TiB: a figure this large is from a driver that counts KiB. */
 #define KIB_FROM (1u << 21)
 
@@ -82,7 +79,7 @@ ascend_list (SpwListing *listing)
 {
   g_autoptr (GError) error = NULL;
   const SpwDcmi *dcmi = spw_dcmi_get (listing->sysroot, &error);
-  int cards[SPW_DCMI_MAX_CARDS], count = 0;
+  int cards[SPW_DCMI_MAX_CARDS] = { 0 }, count = 0;
 
   if (dcmi == NULL)
     {
@@ -135,10 +132,10 @@ read_pool (const SpwDcmi *dcmi, const SpwGpu *gpu, SpwDeviceSample *sample)
 static void
 read_processes (const SpwDcmi *dcmi, const SpwGpu *gpu, SpwDeviceSample *sample)
 {
-  g_autofree SpwDcmiProcess *records = g_new0 (SpwDcmiProcess, MAX_PROCESSES);
+  g_autofree SpwDcmiProcess *records = g_new0 (SpwDcmiProcess, SPW_DCMI_MAX_PROCESSES);
   int count = 0;
 
-  if (!SPW_DCMI (dcmi, get_processes, gpu, records, &count) || count > MAX_PROCESSES)
+  if (!SPW_DCMI (dcmi, get_processes, gpu, records, &count) || count > SPW_DCMI_MAX_PROCESSES)
     return;
 
   for (int i = 0; i < count; i++)

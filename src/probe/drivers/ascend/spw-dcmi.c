@@ -6,11 +6,13 @@
 
 #include <glib/gi18n.h>
 
+#include "probe/drivers/ascend/spw-dcmi-tape.h"
 #include "probe/drivers/spw-library.h"
+#include "probe/drivers/spw-tape.h"
 #include "probe/spw-job.h"
 
 #define ERROR_NOT_PERMITTED (-8002)
-#define ERROR_NOT_SUPPORTED (-8255)
+#define VARIABLE "SPILLWAY_DCMI_LIBRARY"
 
 /* clang-format off */
 #define SYMBOL(member, ...) { offsetof (SpwDcmi, member), { __VA_ARGS__ } }
@@ -87,7 +89,7 @@ spw_dcmi_end_call (const char *function, int code)
 }
 
 static gboolean
-start (SpwDcmi *self, const char *sysroot, GError **error)
+load (SpwDcmi *self, const char *sysroot, GError **error)
 {
   static const char *const names[] = {
     "libdcmi.so",
@@ -95,8 +97,7 @@ start (SpwDcmi *self, const char *sysroot, GError **error)
     "/usr/local/dcmi/libdcmi.so",
     NULL,
   };
-  gpointer library = spw_library_open (sysroot, "SPILLWAY_DCMI_LIBRARY", names, error);
-  int code;
+  gpointer library = spw_library_open (sysroot, VARIABLE, names, error);
 
   if (library == NULL)
     {
@@ -105,10 +106,21 @@ start (SpwDcmi *self, const char *sysroot, GError **error)
     }
 
   spw_library_bind (library, symbols, G_N_ELEMENTS (symbols), self);
+  if (spw_answers_are_recorded ())
+    spw_dcmi_tape_record (self);
+
+  return TRUE;
+}
+
+static gboolean
+start (SpwDcmi *self, GError **error)
+{
+  int code;
+
   spw_dcmi_begin_call ();
   spw_job_enter_phase (SPW_JOB_STARTING);
-  code = self->init != NULL ? self->init () : ERROR_NOT_SUPPORTED;
-  self->uses_v2 = code == ERROR_NOT_SUPPORTED && self->v2.init != NULL;
+  code = self->init != NULL ? self->init () : SPW_DCMI_ERROR_NOT_SUPPORTED;
+  self->uses_v2 = code == SPW_DCMI_ERROR_NOT_SUPPORTED && self->v2.init != NULL;
   if (self->uses_v2)
     code = self->v2.init ();
   spw_dcmi_end_call ("dcmi_init", code);
@@ -130,13 +142,22 @@ const SpwDcmi *
 spw_dcmi_get (const char *sysroot, GError **error)
 {
   static GMutex lock;
-  static SpwDcmi libraries[2]; /* a sysroot's stand-in must not pass for the machine's own */
-  static gboolean is_started[2];
+  static GHashTable *libraries; /* by sysroot, whose own must not pass for the machine's */
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  guint which = sysroot != NULL;
+  const SpwAnswers *answers = spw_library_find_answers (sysroot, VARIABLE, SPW_DCMI_PART);
+  const char *key = sysroot != NULL ? sysroot : "";
+  SpwDcmi library = { 0 };
 
-  if (!is_started[which])
-    is_started[which] = start (&libraries[which], sysroot, error);
+  spw_tape_select (answers);
+  if (libraries == NULL)
+    libraries = g_hash_table_new (g_str_hash, g_str_equal);
+  if (g_hash_table_contains (libraries, key))
+    return g_hash_table_lookup (libraries, key);
 
-  return is_started[which] ? &libraries[which] : NULL;
+  if (answers != NULL)
+    spw_dcmi_tape_play (&library);
+  if ((answers != NULL || load (&library, sysroot, error)) && start (&library, error))
+    g_hash_table_insert (libraries, g_strdup (key), g_memdup2 (&library, sizeof library));
+
+  return g_hash_table_lookup (libraries, key);
 }

@@ -8,6 +8,10 @@
 #include <gio/gio.h>
 
 #define SPW_DCMI_MAX_CARDS 64
+#define SPW_DCMI_ERROR_NOT_SUPPORTED (-8255)
+
+/* The call is not told the array's size, and writes more records than its manual says. */
+#define SPW_DCMI_MAX_PROCESSES 1024
 
 typedef struct
 {

@@ -7,8 +7,6 @@
 #include "probe/spw-file.h"
 #include "probe/spw-nodes.h"
 
-#define MAX_REPLY_BYTES 65536
-
 G_STATIC_ASSERT (sizeof (struct drm_i915_memory_region_info) == 88);
 
 static gboolean
@@ -19,13 +17,26 @@ i915_claims (const SpwGpu *gpu)
 
 /* The ioctl can succeed and leave an error in the length. */
 static gboolean
-run_query (int fd, struct drm_i915_query_item *item)
+run_query (int fd, struct drm_i915_query_item *item, gsize room)
 {
   struct drm_i915_query query = { .num_items = 1, .items_ptr = (uintptr_t) item };
 
   return drmIoctl (fd, DRM_IOCTL_I915_QUERY, &query) == 0 &&
          item->length >= (int) sizeof (struct drm_i915_query_memory_regions) &&
-         item->length <= MAX_REPLY_BYTES;
+         item->length <= (int) room;
+}
+
+/* The first call only tells the reply's length. */
+static gboolean
+ask (int fd, guint subject, gpointer reply, gsize size)
+{
+  struct drm_i915_query_item item = { .query_id = subject };
+
+  if (!run_query (fd, &item, size))
+    return FALSE;
+
+  item.data_ptr = (uintptr_t) reply;
+  return run_query (fd, &item, size);
 }
 
 /* Without CAP_PERFMON a region looks empty, so exactly nothing used is unknown. */
@@ -54,19 +65,13 @@ add_region (const struct drm_i915_memory_region_info *region, SpwDeviceSample *s
 
 /* The system region is of no use: it is all of RAM, and looks empty even to root. */
 static gboolean
-query_regions (int fd, SpwDeviceSample *sample)
+query_regions (SpwRenderNode *node, SpwDeviceSample *sample)
 {
-  struct drm_i915_query_item item = { .query_id = DRM_I915_QUERY_MEMORY_REGIONS };
-  g_autofree struct drm_i915_query_memory_regions *reply = NULL;
-  gsize room;
+  g_autofree struct drm_i915_query_memory_regions *reply = g_malloc (SPW_INTEL_REPLY_BYTES);
+  gsize room = (SPW_INTEL_REPLY_BYTES - sizeof *reply) / sizeof *reply->regions;
 
-  if (!run_query (fd, &item))
-    return FALSE;
-
-  reply = g_malloc0 (item.length);
-  room = (item.length - sizeof *reply) / sizeof *reply->regions;
-  item.data_ptr = (uintptr_t) reply;
-  if (!run_query (fd, &item))
+  if (!spw_render_node_query (node, ask, DRM_I915_QUERY_MEMORY_REGIONS, reply,
+                              SPW_INTEL_REPLY_BYTES))
     return FALSE;
 
   for (gsize i = 0; i < MIN (reply->num_regions, room); i++)
@@ -93,9 +98,10 @@ read_debugfs_bytes (const SpwGpu *gpu)
 static void
 i915_read_memory (SpwReading *reading)
 {
-  int fd = spw_render_node_begin (&((SpwIntel *) reading->state)->node, reading);
+  SpwRenderNode *node = &((SpwIntel *) reading->state)->node;
 
-  spw_intel_finish_memory (reading, fd >= 0 && query_regions (fd, reading->sample));
+  spw_intel_finish_memory (reading, spw_render_node_begin (node, reading) &&
+                                        query_regions (node, reading->sample));
   if (reading->sample->integrated && reading->access != SPW_ACCESS_NONE)
     reading->sample->gtt_used = read_debugfs_bytes (reading->gpu);
 }
@@ -129,5 +135,7 @@ const SpwDriver spw_i915_driver = {
   .read_sensors = i915_read_sensors,
   .complete = spw_intel_complete,
   .check_access = spw_nodes_check_gpu,
+  .fdinfo_since = SPW_KERNEL_VERSION (6, 8),
+  .allocator = &spw_i915_allocator,
   .runtimes = { &spw_level_zero_runtime, &spw_mesa_runtime },
 };

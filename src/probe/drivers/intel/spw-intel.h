@@ -6,6 +6,9 @@
 
 #include "probe/drivers/spw-render-node.h"
 
+/* Room for a list of 46 memory regions. */
+#define SPW_INTEL_REPLY_BYTES 4096
+
 /* Starts zeroed. */
 typedef struct
 {
@@ -34,3 +37,6 @@ void spw_intel_clear (gpointer state);
 void spw_intel_finish_memory (SpwReading *reading, gboolean has_regions);
 void spw_intel_read_sensors (SpwReading *reading, const char *gt_dir, const SpwIntelFiles *files);
 void spw_intel_complete (SpwDeviceSample *device, SpwSnapshot *snapshot);
+
+/* A SpwQueryFunc. */
+gboolean spw_xe_ask (int fd, guint subject, gpointer reply, gsize size);

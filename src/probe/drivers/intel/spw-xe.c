@@ -4,50 +4,11 @@
 #include <xf86drm.h>
 
 #include "probe/drivers/intel/spw-intel.h"
+#include "probe/drivers/intel/spw-xe-api.h"
 #include "probe/drivers/spw-dmem.h"
 #include "probe/drivers/spw-shared.h"
 #include "probe/spw-file.h"
 #include "probe/spw-nodes.h"
-
-#define MAX_REPLY_BYTES 65536
-
-/* The oldest libdrm that is supported has no xe_drm.h. */
-#define XE_QUERY_MEMORY_REGIONS 1
-#define XE_CLASS_SYSTEM 0
-#define XE_CLASS_VRAM 1
-#define XE_IOCTL_QUERY DRM_IOWR (DRM_COMMAND_BASE, Query)
-
-typedef struct
-{
-  guint64 extensions;
-  guint32 query;
-  guint32 size;
-  guint64 data;
-  guint64 reserved[2];
-} Query;
-
-typedef struct
-{
-  guint16 mem_class;
-  guint16 instance;
-  guint32 min_page_size;
-  guint64 total_size;
-  guint64 used;
-  guint64 cpu_visible_size;
-  guint64 cpu_visible_used;
-  guint64 reserved[6];
-} Region;
-
-typedef struct
-{
-  guint32 n_regions;
-  guint32 padding;
-  Region regions[];
-} Reply;
-
-G_STATIC_ASSERT (sizeof (Query) == 40 && offsetof (Query, data) == 16);
-G_STATIC_ASSERT (sizeof (Region) == 88 && offsetof (Region, used) == 16);
-G_STATIC_ASSERT (offsetof (Reply, regions) == 8);
 
 static gboolean
 xe_claims (const SpwGpu *gpu)
@@ -63,14 +24,14 @@ get_used (guint64 used)
 }
 
 static void
-add_region (const Region *region, SpwDeviceSample *sample)
+add_region (const SpwXeRegion *region, SpwDeviceSample *sample)
 {
-  if (region->mem_class == XE_CLASS_SYSTEM)
+  if (region->mem_class == SPW_XE_MEM_REGION_CLASS_SYSMEM)
     {
       sample->gtt_total = spw_size_scale (region->total_size, 1);
       sample->gtt_used = get_used (region->used);
     }
-  else if (region->mem_class == XE_CLASS_VRAM)
+  else if (region->mem_class == SPW_XE_MEM_REGION_CLASS_VRAM)
     {
       sample->vram_total =
           spw_size_add (sample->vram_total, spw_size_scale (region->total_size, 1));
@@ -82,25 +43,32 @@ add_region (const Region *region, SpwDeviceSample *sample)
     }
 }
 
-static gboolean
-query_regions (int fd, SpwDeviceSample *sample)
+/* The first call only tells the reply's size, which the second must be given exactly. */
+gboolean
+spw_xe_ask (int fd, guint subject, gpointer reply, gsize size)
 {
-  Query query = { .query = XE_QUERY_MEMORY_REGIONS };
-  g_autofree Reply *reply = NULL;
-  gsize room;
+  SpwXeQuery query = { .query = subject };
 
-  if (drmIoctl (fd, XE_IOCTL_QUERY, &query) != 0 || query.size < sizeof *reply ||
-      query.size > MAX_REPLY_BYTES)
+  if (drmIoctl (fd, SPW_IOCTL_XE_DEVICE_QUERY, &query) != 0 || query.size < sizeof (SpwXeRegions) ||
+      query.size > size)
     return FALSE;
 
-  reply = g_malloc0 (query.size);
-  room = (query.size - sizeof *reply) / sizeof (Region);
   query.data = (uintptr_t) reply;
-  if (drmIoctl (fd, XE_IOCTL_QUERY, &query) != 0)
+  return drmIoctl (fd, SPW_IOCTL_XE_DEVICE_QUERY, &query) == 0;
+}
+
+static gboolean
+query_regions (SpwRenderNode *node, SpwDeviceSample *sample)
+{
+  g_autofree SpwXeRegions *reply = g_malloc (SPW_INTEL_REPLY_BYTES);
+  gsize room = (SPW_INTEL_REPLY_BYTES - sizeof *reply) / sizeof (SpwXeRegion);
+
+  if (!spw_render_node_query (node, spw_xe_ask, SPW_XE_DEVICE_QUERY_MEM_REGIONS, reply,
+                              SPW_INTEL_REPLY_BYTES))
     return FALSE;
 
-  for (gsize i = 0; i < MIN (reply->n_regions, room); i++)
-    add_region (&reply->regions[i], sample);
+  for (gsize i = 0; i < MIN (reply->num_mem_regions, room); i++)
+    add_region (&reply->mem_regions[i], sample);
 
   return TRUE;
 }
@@ -122,8 +90,9 @@ apply_ttm_limit (const SpwGpu *gpu, SpwDeviceSample *sample)
 static void
 xe_read_memory (SpwReading *reading)
 {
-  int fd = spw_render_node_begin (&((SpwIntel *) reading->state)->node, reading);
-  gboolean has_regions = fd >= 0 && query_regions (fd, reading->sample);
+  SpwRenderNode *node = &((SpwIntel *) reading->state)->node;
+  gboolean has_regions =
+      spw_render_node_begin (node, reading) && query_regions (node, reading->sample);
 
   spw_dmem_read (reading->gpu, reading->sample);
   spw_intel_finish_memory (reading, has_regions);
@@ -151,5 +120,7 @@ const SpwDriver spw_xe_driver = {
   .complete = spw_intel_complete,
   .check_access = spw_nodes_check_gpu,
   .fdinfo_wakes = TRUE,
+  .fdinfo_since = SPW_KERNEL_VERSION (6, 8),
+  .allocator = &spw_xe_allocator,
   .runtimes = { &spw_level_zero_runtime, &spw_mesa_runtime },
 };

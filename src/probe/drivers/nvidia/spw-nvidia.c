@@ -318,5 +318,6 @@ const SpwDriver spw_nvidia_driver = {
   .library_holds_all = TRUE,
   .sensors_are_costly = TRUE,
   .fdinfo_is_blank = TRUE,
+  .allocator = &spw_cuda_allocator,
   .runtimes = { &spw_cuda_runtime },
 };

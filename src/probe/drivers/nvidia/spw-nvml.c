@@ -6,10 +6,13 @@
 
 #include <glib/gi18n.h>
 
+#include "probe/drivers/nvidia/spw-nvml-tape.h"
 #include "probe/drivers/spw-library.h"
+#include "probe/drivers/spw-tape.h"
 #include "probe/spw-job.h"
 #include "probe/spw-pci.h"
 
+#define VARIABLE "SPILLWAY_NVML_LIBRARY"
 #define FIRST_RETRY_US (5 * G_TIME_SPAN_SECOND)
 #define LONGEST_RETRY_US (5 * G_TIME_SPAN_MINUTE)
 
@@ -147,7 +150,7 @@ load (Library *self, const char *sysroot, GError **error)
   /* The name without a version can be the toolkit's stub. */
   static const char *const names[] = { "libnvidia-ml.so.1", NULL };
   g_autoptr (GError) failure = NULL;
-  gpointer library = spw_library_open (sysroot, "SPILLWAY_NVML_LIBRARY", names, &failure);
+  gpointer library = spw_library_open (sysroot, VARIABLE, names, &failure);
 
   if (library == NULL)
     {
@@ -160,6 +163,8 @@ load (Library *self, const char *sysroot, GError **error)
     }
 
   spw_library_bind (library, symbols, G_N_ELEMENTS (symbols), &self->call);
+  if (spw_answers_are_recorded ())
+    spw_nvml_tape_record (&self->call);
   self->is_bound = TRUE;
 
   return TRUE;
@@ -190,13 +195,25 @@ start_library (Library *self, const char *sysroot)
   self->retry_us = g_get_monotonic_time () + spw_nvml_get_retry_delay_us (self->n_failures);
 }
 
+/* A capture's answers stand in for the library, so there is nothing to share or to shut down. */
+static gboolean
+start_playing (SpwNvml *self, const SpwAnswers *answers, GError **error)
+{
+  spw_nvml_tape_play (&self->call, answers);
+  return spw_nvml_check (self->call.init (), error);
+}
+
 /* Does nothing if it is started. It can take seconds for each GPU. */
 gboolean
 spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error)
 {
   static Library libraries[2]; /* a sysroot's stand-in must not pass for the machine's own */
   Library *library = &libraries[sysroot != NULL];
+  const SpwAnswers *answers = spw_library_find_answers (sysroot, VARIABLE, SPW_NVML_PART);
 
+  spw_tape_select (answers);
+  if (answers != NULL)
+    return start_playing (self, answers, error);
   if (self->library != NULL)
     return TRUE;
 

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* spillwayctl doctor */
+
+#include "config.h"
+
+#include <glib/gi18n.h>
+
+#include "cli/doctor/spw-self-test.h"
+#include "cli/doctor/spw-test-child.h"
+#include "cli/terminal/spw-print.h"
+#include "config/spw-settings.h"
+#include "doctor/spw-check-fetch.h"
+#include "doctor/spw-exam.h"
+#include "sources/remote/spw-agent-launcher.h"
+#include "util/spw-loop.h"
+
+#define INDENT 11
+#define MAX_HELD_MIB (1 << 20)
+
+static gboolean test;
+static int held_mib;
+static int held_gtt_mib;
+
+static void
+draw_check (const SpwCheck *check, SpwScreen *screen)
+{
+  static const SpwStyle styles[] = { SPW_STYLE_GOOD, SPW_STYLE_ACCENT, SPW_STYLE_WARNING,
+                                     SPW_STYLE_BAD };
+  g_autofree char *text = check->device != NULL
+                              ? g_strdup_printf ("%s: %s", check->device, check->message)
+                              : g_strdup (check->message);
+
+  spw_screen_begin_line (screen);
+  spw_screen_move_to (screen, 2);
+  spw_screen_add (screen, styles[check->severity], spw_check_get_severity_title (check));
+  spw_screen_move_to (screen, INDENT);
+  spw_screen_add_words (screen, SPW_STYLE_PLAIN, INDENT, text);
+  if (check->remedy != NULL)
+    spw_screen_add_paragraph (screen, SPW_STYLE_STRONG, INDENT, check->remedy);
+}
+
+static void
+draw_topic (const GPtrArray *checks, SpwTopic topic, SpwScreen *screen)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < checks->len; i++)
+    {
+      if (((SpwCheck *) checks->pdata[i])->topic != topic)
+        continue;
+
+      if (count++ == 0)
+        {
+          spw_screen_begin_line (screen);
+          spw_screen_add (screen, SPW_STYLE_STRONG, spw_topic_get_title (topic));
+        }
+      draw_check (checks->pdata[i], screen);
+    }
+
+  if (count > 0)
+    spw_screen_begin_line (screen);
+}
+
+static void
+print (SpwCli *cli, const GPtrArray *checks)
+{
+  g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
+  g_autofree char *text = cli->json ? spw_checks_to_json (checks) : spw_checks_summarize (checks);
+
+  if (cli->json)
+    {
+      spw_cli_write (cli, text);
+      spw_cli_write (cli, "\n");
+      return;
+    }
+
+  for (SpwTopic topic = 0; topic < SPW_N_TOPICS; topic++)
+    draw_topic (checks, topic, screen);
+  spw_screen_begin_line (screen);
+  spw_screen_add (screen, SPW_STYLE_PLAIN, text);
+  spw_print_screen (cli, screen);
+}
+
+/* The arguments go through a shell, or are split at spaces. NULL if the GPU's name cannot. */
+static char *
+format_arguments (const SpwCli *cli)
+{
+  const char *gpu = cli->options.gpu != NULL ? cli->options.gpu : "";
+
+  if (gpu[strspn (gpu, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ":._-")] != '\0')
+    return NULL;
+
+  return g_strconcat ("doctor --json", test ? " --test" : "", *gpu != '\0' ? " --gpu=" : "", gpu,
+                      NULL);
+}
+
+/* From another machine, or from a Flatpak's host. */
+static GPtrArray *
+fetch (SpwCli *cli, GError **error)
+{
+  const char *host = cli->options.connect;
+  g_autofree char *command = host != NULL ? spw_options_get_remote_command (&cli->options) : NULL;
+  g_autofree char *arguments = format_arguments (cli);
+  g_autoptr (GSubprocess) process = NULL;
+  g_autoptr (GAsyncResult) result = NULL;
+  GAsyncResult *place = NULL;
+
+  if (arguments == NULL)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+                         _ ("--gpu takes a PCI address or an index"));
+  else if (host == NULL || spw_agent_launcher_check_host (host, error))
+    process =
+        spw_agent_launcher_spawn (&(SpwAgentLauncher){ (char *) host, command }, arguments, error);
+  if (process == NULL)
+    return NULL;
+
+  spw_checks_fetch_async (process, host, NULL, spw_loop_keep_result, &place);
+  result = spw_loop_wait_for_result (&place);
+  return spw_checks_fetch_finish (result, error);
+}
+
+/* A Flatpak's settings, store and desktop are known only inside it. */
+static void
+replace_watching (GPtrArray *checks)
+{
+  g_autoptr (GSettings) settings = spw_settings_open ();
+
+  for (guint i = checks->len; i > 0; i--)
+    if (((SpwCheck *) checks->pdata[i - 1])->topic == SPW_TOPIC_WATCH)
+      g_ptr_array_remove_index (checks, i - 1);
+
+  spw_examine_watching (NULL, settings, checks);
+}
+
+static GPtrArray *
+examine_elsewhere (SpwCli *cli)
+{
+  g_autoptr (GError) error = NULL;
+  GPtrArray *checks = fetch (cli, &error);
+
+  if (checks == NULL)
+    spw_cli_fail (cli,
+                  g_error_matches (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT)
+                      ? SPW_EXIT_USAGE
+                      : SPW_EXIT_FAILED,
+                  "%s", error->message);
+  else if (cli->options.connect == NULL && !test)
+    replace_watching (checks);
+
+  return checks;
+}
+
+static void
+test_gpus (SpwCli *cli, const char *sysroot, GPtrArray *checks)
+{
+  g_autoptr (SpwSnapshot) first = spw_snapshot_ref (spw_monitor_get_snapshot (cli->monitor));
+
+  for (guint i = 0; i < first->devices->len && !cli->finished; i++)
+    {
+      const char *id = ((SpwDeviceSample *) first->devices->pdata[i])->id;
+
+      if (cli->gpu_id == NULL || g_str_equal (cli->gpu_id, id))
+        spw_self_test_run (cli, sysroot, id, checks);
+    }
+
+  for (guint i = 0; first->devices->len == 0 && i < first->problems->len; i++)
+    spw_checks_add_problem (checks, first->problems->pdata[i]);
+}
+
+static GPtrArray *
+examine_here (SpwCli *cli)
+{
+  g_autofree char *sysroot =
+      cli->options.sysroot != NULL ? g_canonicalize_filename (cli->options.sysroot, NULL) : NULL;
+  GPtrArray *checks = spw_checks_new ();
+
+  cli->need = test ? SPW_NEED_AWAKE : SPW_NEED_ALL;
+  if (!spw_cli_wait_for_sample (cli))
+    return checks;
+
+  if (test)
+    test_gpus (cli, sysroot, checks);
+  else
+    {
+      spw_examine_machine (sysroot, spw_monitor_get_snapshot (cli->monitor), cli->gpu_id, checks);
+      spw_examine_watching (sysroot, cli->settings, checks);
+    }
+
+  return checks;
+}
+
+static void
+run_doctor (SpwCli *cli)
+{
+  g_autoptr (GPtrArray) checks = NULL;
+
+  if (held_mib > 0 || held_gtt_mib > 0)
+    spw_test_child_run (cli, MIN (MAX (held_mib, held_gtt_mib), MAX_HELD_MIB) * SPW_MIB,
+                        held_gtt_mib > 0);
+  else if (cli->options.replay != NULL || cli->options.demo)
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("A recording cannot be examined, only a machine"));
+  else if (cli->options.connect != NULL || spw_program_is_sandboxed ())
+    checks = examine_elsewhere (cli);
+  else
+    checks = examine_here (cli);
+
+  if (checks == NULL || cli->finished)
+    return;
+
+  print (cli, checks);
+  spw_cli_finish (cli,
+                  spw_checks_count (checks, SPW_CHECK_ERROR) > 0 ? SPW_EXIT_UNMET : SPW_EXIT_DONE);
+}
+
+static const GOptionEntry entries[] = {
+  { "test", 0, 0, G_OPTION_ARG_NONE, &test,
+    N_ ("Take some GPU memory, and check that Spillway sees it come and go"), NULL },
+  { "hold", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT, &held_mib, NULL, NULL },
+  { "hold-gtt", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_INT, &held_gtt_mib, NULL, NULL },
+  G_OPTION_ENTRY_NULL,
+};
+
+const SpwCommand spw_doctor_command = {
+  .name = "doctor",
+  .summary = N_ ("Say what cannot be seen here, and what invites a freeze"),
+  .entries = entries,
+  .has_json = TRUE,
+  .run = run_doctor,
+};

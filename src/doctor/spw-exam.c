@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "doctor/spw-exam.h"
+
+#include <glib/gi18n.h>
+
+#include "probe/spw-discovery.h"
+#include "probe/spw-file.h"
+#include "probe/spw-job.h"
+
+#define PATIENCE_US (4 * G_TIME_SPAN_SECOND)
+#define MAX_LIST_BYTES (256 * 1024)
+
+typedef struct
+{
+  SpwExam exam;
+  void (*check) (SpwExam *exam);
+} Group;
+
+static gpointer
+run_group (gpointer state, gconstpointer unused)
+{
+  Group *group = state;
+
+  group->exam.checks = spw_checks_new ();
+  group->exam.gpus = spw_discover_gpus (group->exam.sysroot);
+  spw_procfs_init (&group->exam.procfs, group->exam.sysroot);
+  group->check (&group->exam);
+  spw_procfs_clear (&group->exam.procfs);
+  g_ptr_array_unref (group->exam.gpus);
+
+  return group->exam.checks;
+}
+
+static void
+group_free (gpointer state)
+{
+  SpwExam *exam = &((Group *) state)->exam;
+
+  g_free (exam->sysroot);
+  g_free (exam->gpu_id);
+  g_clear_pointer (&exam->snapshot, spw_snapshot_unref);
+  g_clear_pointer (&exam->config, spw_config_unref);
+  g_free (state);
+}
+
+/* A read can hang with a GPU, a process or a bus, so each group runs as a job. */
+static void
+run (const SpwExam *exam, void (*check) (SpwExam *exam), GPtrArray *checks)
+{
+  static const SpwJobType type = { "spw-exam", run_group, group_free, NULL,
+                                   (GDestroyNotify) g_ptr_array_unref };
+  Group group = { { g_strdup (exam->sysroot),
+                    exam->snapshot != NULL ? spw_snapshot_ref (exam->snapshot) : NULL,
+                    exam->config != NULL ? spw_config_ref (exam->config) : NULL, exam->wants_login,
+                    g_strdup (exam->gpu_id) },
+                  check };
+  SpwJob *job = spw_job_new (&type, g_memdup2 (&group, sizeof group));
+  GPtrArray *found;
+
+  spw_job_start (job, NULL, PATIENCE_US);
+  found = (GPtrArray *) spw_job_wait (job);
+  while (found != NULL && found->len > 0)
+    g_ptr_array_add (checks, g_ptr_array_steal_index (found, 0));
+  if (found == NULL)
+    spw_check_advise (
+        spw_checks_add (
+            checks, SPW_CHECK_UNFINISHED, SPW_CHECK_WARNING, NULL,
+            _ ("Some checks are missing, because a driver, a process or the session bus did not answer.")),
+        _ ("Look for errors in the kernel’s log."));
+
+  spw_job_abandon (job);
+}
+
+/* @sysroot and @gpu_id are nullable. */
+void
+spw_examine_machine (const char *sysroot,
+                     SpwSnapshot *snapshot,
+                     const char *gpu_id,
+                     GPtrArray *checks)
+{
+  SpwExam exam = { (char *) sysroot, snapshot, .gpu_id = (char *) gpu_id };
+
+  run (&exam, spw_check_sight, checks);
+  run (&exam, spw_check_freeze, checks);
+  run (&exam, spw_check_servers, checks);
+}
+
+/* @sysroot and @settings are nullable. */
+void
+spw_examine_watching (const char *sysroot, GSettings *settings, GPtrArray *checks)
+{
+  g_autoptr (SpwConfig) config = spw_config_read (settings, "local");
+  SpwExam exam = { (char *) sysroot, NULL, config,
+                   settings != NULL && g_settings_get_boolean (settings, "start-at-login") };
+
+  run (&exam, spw_check_desktop, checks);
+  run (&exam, spw_check_watching, checks);
+}
+
+/* @gpu_id is NULL for what concerns the whole machine. */
+gboolean
+spw_exam_covers (const SpwExam *self, const char *gpu_id)
+{
+  return self->gpu_id == NULL || gpu_id == NULL || g_str_equal (self->gpu_id, gpu_id);
+}
+
+/* A process's "cmdline" or "environ", which is empty if it may not be read. */
+GStrv
+spw_exam_read_list (const SpwExam *self, gint64 pid, const char *name)
+{
+  g_autofree char *text = g_malloc (MAX_LIST_BYTES);
+
+  return spw_procfs_split (text, spw_procfs_read (&self->procfs, pid, name, text, MAX_LIST_BYTES));
+}
+
+/* The PIDs, as gint64, of the processes whose name begins with one of @prefixes. */
+GArray *
+spw_exam_find_processes (const SpwExam *self, const char *const *prefixes)
+{
+  g_auto (GStrv) names = spw_file_list (self->procfs.dir, "");
+  GArray *pids = g_array_new (FALSE, FALSE, sizeof (gint64));
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      gint64 pid = spw_name_get_number (names[i], "");
+      SpwProcStat stat;
+
+      if (pid <= 0 || !spw_procfs_read_stat (&self->procfs, pid, &stat) || stat.is_zombie)
+        continue;
+
+      for (guint j = 0; prefixes[j] != NULL; j++)
+        if (g_str_has_prefix (stat.comm, prefixes[j]))
+          g_array_append_val (pids, pid);
+    }
+
+  return pids;
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Examines a machine. It only reads, and leaves a sleeping GPU asleep. */
+
+#pragma once
+
+#include "config/spw-config.h"
+#include "doctor/spw-check.h"
+#include "probe/processes/spw-procfs.h"
+#include "probe/spw-gpu.h"
+
+/* What each group of checks goes by. */
+typedef struct
+{
+  char *sysroot;         /* nullable */
+  SpwSnapshot *snapshot; /* sealed; NULL for the checks of watching */
+  SpwConfig *config;     /* NULL for the others */
+  gboolean wants_login;  /* by the setting, which in a Flatpak is all there is to go by */
+  char *gpu_id;          /* the only one of interest; nullable */
+
+  GPtrArray *gpus; /* of SpwGpu: those that sysfs shows */
+  SpwProcfs procfs;
+  GPtrArray *checks;
+} SpwExam;
+
+/* Each adds to @checks, and blocks for some seconds at most. */
+void spw_examine_machine (const char *sysroot,
+                          SpwSnapshot *snapshot,
+                          const char *gpu_id,
+                          GPtrArray *checks);
+void spw_examine_watching (const char *sysroot, GSettings *settings, GPtrArray *checks);
+
+/* For the files beside this one. */
+gboolean spw_exam_covers (const SpwExam *self, const char *gpu_id);
+GStrv spw_exam_read_list (const SpwExam *self, gint64 pid, const char *name);
+GArray *spw_exam_find_processes (const SpwExam *self, const char *const *prefixes);
+
+void spw_check_sight (SpwExam *exam);
+void spw_check_freeze (SpwExam *exam);
+void spw_check_servers (SpwExam *exam);
+void spw_check_watching (SpwExam *exam);
+void spw_check_desktop (SpwExam *exam);

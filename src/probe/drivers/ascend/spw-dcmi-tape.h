@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Records DCMI's answers for a capture, and plays them back. */
+
+#pragma once
+
+#include "probe/drivers/ascend/spw-dcmi.h"
+
+#define SPW_DCMI_PART "dcmi"
+
+void spw_dcmi_tape_record (SpwDcmi *functions);
+void spw_dcmi_tape_play (SpwDcmi *functions);
