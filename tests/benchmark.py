@@ -44,6 +44,25 @@ def main_thread_ms(pid):
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e6
 
 
+def count_wake_ups(pid):
+    """How often any of its threads has gone to sleep."""
+    return sum(int(re.search(r"^voluntary_ctxt_switches:\s*(\d+)", path.read_text(), re.MULTILINE)[1])
+               for path in Path(f"/proc/{pid}/task").glob("*/status"))
+
+
+def measure_steady(title, pid, clock, change, seconds, others=()):
+    """Prints what each second costs, while `change` is called once in each. `others` are its helpers."""
+    for second in range(-2 * WARM_UP, seconds):
+        if second == 0:
+            spent, wake_ups = -sum(map(clock, [pid, *others])), -sum(map(count_wake_ups, [pid, *others]))
+        change()
+        time.sleep(1)
+    spent = (spent + sum(map(clock, [pid, *others]))) / seconds
+    wake_ups = (wake_ups + sum(map(count_wake_ups, [pid, *others]))) / seconds
+    print(f"{title}: {spent:.2f} ms each second ({spent / 10:.3f} % of a core), {wake_ups:.1f} wake-ups, "
+          f"{sum(measure(each)['rss_mib'] for each in [pid, *others]):.1f} MiB")
+
+
 def time_command(*command, runs=5):
     """The median CPU time, in milliseconds."""
     def once():
@@ -125,29 +144,20 @@ def scan():
 
 def measure_app(desktop, title, options, clock, change=lambda: None, prefix=()):
     with desktop.launch(*options, env={"GTK_A11Y": "none"}, prefix=prefix) as app:
-        pid = app.process.pid
-        for second in range(-2 * WARM_UP, REFRESHES):
-            if second == 0:
-                before = clock(pid)
-            change()
-            time.sleep(1)
-        spent = (clock(pid) - before) / REFRESHES
-        print(f"{title}: {spent:.2f} ms each second ({spent / 10:.2f} % of a core), "
-              f"{measure(pid)['rss_mib']} MiB")
+        measure_steady(title, app.process.pid, clock, change, REFRESHES)
 
 
 def serve():
     """It keeps the history, and has no bus."""
-    with crowded_machine(400) as (machine, _, _), Serve(machine, "--interval", 1) as running:
-        pid = running.process.pid
-        for second in range(-2 * WARM_UP, 2 * REFRESHES):
-            if second == 0:
-                before = cpu_ms(pid)
+    with crowded_machine(400) as (machine, _, _):
+        def change():
             machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
-            time.sleep(1)
-        spent = (cpu_ms(pid) - before) / (2 * REFRESHES)
-        print(f"serve: {spent:.2f} ms each second ({spent / 10:.3f} % of a core), "
-              f"{measure(pid)['rss_mib']} MiB")
+
+        with Serve(machine, "--interval", 1) as running:
+            measure_steady("serve", running.process.pid, cpu_ms, change, 2 * REFRESHES)
+        with Serve(machine, "--interval", 1, "--guard", "end") as running:
+            measure_steady("serve with the guard and its sentinel", running.process.pid, cpu_ms, change,
+                           2 * REFRESHES, [find_sentinel(running.process)])
 
 
 def read_time(event):
