@@ -71,7 +71,7 @@ run_discovery (gpointer state, gconstpointer input)
 }
 
 static void
-discoveryor_free (gpointer state)
+surveyor_free (gpointer state)
 {
   Surveyor *self = state;
 
@@ -96,12 +96,49 @@ discovery_free (gpointer result)
   g_free (discovery);
 }
 
+static gboolean
+equal_lists (gconstpointer a, gconstpointer b)
+{
+  const GPtrArray *first = a, *second = b;
+
+  for (guint i = 0; i < MIN (first->len, second->len); i++)
+    if (!spw_gpu_equal (first->pdata[i], second->pdata[i]))
+      return FALSE;
+
+  return first->len == second->len;
+}
+
+/* Whether the same GPUs may be read in the same way. */
+static gboolean
+equal_discoveries (gconstpointer a, gconstpointer b)
+{
+  const SpwDiscovery *first = a, *second = b;
+
+  if (!equal_lists (first->gpus, second->gpus))
+    return FALSE;
+
+  for (guint i = 0; i < first->gpus->len; i++)
+    {
+      const SpwPower *power = &g_array_index (first->power, SpwPower, i);
+      const SpwPower *other = &g_array_index (second->power, SpwPower, i);
+
+      if (power->asleep != other->asleep || power->may_sleep != other->may_sleep ||
+          g_array_index (first->bindings, SpwBinding, i) !=
+              g_array_index (second->bindings, SpwBinding, i))
+        return FALSE;
+    }
+
+  return TRUE;
+}
+
 /* The job takes a list of the GPUs that only vendor libraries know, and gives a SpwDiscovery. */
 SpwJob *
 spw_discovery_job_new (const char *sysroot)
 {
-  static const SpwJobType type = { "spw-discovery", run_discovery, discoveryor_free,
-                                   (GDestroyNotify) g_ptr_array_unref, discovery_free };
+  static const SpwJobType type = {
+    "spw-discovery", run_discovery, surveyor_free,     (GDestroyNotify) g_ptr_array_unref,
+    discovery_free,  equal_lists,   equal_discoveries,
+  };
   Surveyor *self = g_new0 (Surveyor, 1);
 
   self->sysroot = g_strdup (sysroot);

@@ -19,12 +19,13 @@ typedef struct
   gboolean is_plain; /* in a sysroot, where a file that was removed can still be read */
 } File;
 
-typedef struct
+struct _SpwFdCache
 {
   GHashTable *files; /* path → File */
   guint round;
-} Holder;
+};
 
+static GPrivate in_use;
 static int n_held;
 
 static void
@@ -45,37 +46,42 @@ file_free (gpointer file)
   g_free (file);
 }
 
-static void
-holder_free (gpointer holder)
+SpwFdCache *
+spw_fd_cache_new (void)
 {
-  g_hash_table_unref (((Holder *) holder)->files);
-  g_free (holder);
+  SpwFdCache *self = g_new0 (SpwFdCache, 1);
+
+  self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
+  return self;
 }
 
-static GPrivate own_holder = G_PRIVATE_INIT (holder_free);
+void
+spw_fd_cache_free (SpwFdCache *self)
+{
+  g_hash_table_unref (self->files);
+  g_free (self);
+}
 
 static gboolean
-is_unused (gpointer path, gpointer file, gpointer holder)
+is_unused (gpointer path, gpointer file, gpointer self)
 {
-  return ((File *) file)->round != ((Holder *) holder)->round;
+  return ((File *) file)->round != ((SpwFdCache *) self)->round;
 }
 
-/* Closes what this thread did not read in its last round. A thread that never calls it holds
- * nothing. */
+/* Closes what was not read in the last round. Until this one ends, the calling thread's reads go
+ * through @self. Outside a round nothing is held. */
 void
-spw_fd_cache_begin_round (void)
+spw_fd_cache_begin_round (SpwFdCache *self)
 {
-  Holder *self = g_private_get (&own_holder);
-
-  if (self == NULL)
-    {
-      self = g_new0 (Holder, 1);
-      self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
-      g_private_set (&own_holder, self);
-    }
-
   g_hash_table_foreach_remove (self->files, is_unused, self);
   self->round++;
+  g_private_set (&in_use, self);
+}
+
+void
+spw_fd_cache_end_round (void)
+{
+  g_private_set (&in_use, NULL);
 }
 
 static gssize
@@ -91,7 +97,7 @@ read_held (File *file, char *buffer, gsize size)
 
 /* Returns FALSE if @fd is not taken. */
 static gboolean
-hold (Holder *self, File *file, const char *path, int fd)
+hold (SpwFdCache *self, File *file, const char *path, int fd)
 {
   struct statfs filesystem;
   struct stat status;
@@ -115,7 +121,7 @@ hold (Holder *self, File *file, const char *path, int fd)
 gssize
 spw_fd_cache_read (const char *path, char *buffer, gsize size)
 {
-  Holder *self = g_private_get (&own_holder);
+  SpwFdCache *self = g_private_get (&in_use);
   File *file = self != NULL ? g_hash_table_lookup (self->files, path) : NULL;
   gssize length = file != NULL && file->fd >= 0 ? read_held (file, buffer, size) : -1;
   int fd, saved_errno;

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Keeps open the files that a job reads in every round, since opening costs more than reading. An
- * open file in sysfs or /proc holds no device, and keeps none awake. Each thread has its own. */
+ * open file in sysfs or /proc holds no device, and keeps none awake. Each job has its own. */
 
 #pragma once
 
 #include <glib.h>
 
-void spw_fd_cache_begin_round (void);
+typedef struct _SpwFdCache SpwFdCache;
+
+SpwFdCache *spw_fd_cache_new (void);
+void spw_fd_cache_free (SpwFdCache *self);
+void spw_fd_cache_begin_round (SpwFdCache *self);
+void spw_fd_cache_end_round (void);
 gssize spw_fd_cache_read (const char *path, char *buffer, gsize size);

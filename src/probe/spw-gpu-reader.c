@@ -105,8 +105,13 @@ wants_sensors (const SpwGpuReader *self, SpwProbeFlags flags, gint64 now_us)
   if (self->access != SPW_ACCESS_FREE)
     return self->access == SPW_ACCESS_BRIEF;
 
-  return (flags & SPW_PROBE_LAZY) == 0 || !self->driver->sensors_are_costly ||
-         now_us >= self->sensors_due_us;
+  if ((flags & SPW_PROBE_LAZY) == 0)
+    return TRUE;
+  if (self->driver->sensors_are_costly)
+    return now_us >= self->sensors_due_us;
+
+  /* Whether a GPU that may sleep is left alone goes by its load. */
+  return (flags & SPW_PROBE_THOROUGH) != 0 || self->power.may_sleep || self->sensors_due_us == 0;
 }
 
 void
@@ -140,6 +145,32 @@ spw_gpu_reader_start (SpwGpuReader *self,
       spw_read_job_start (self->sensors, &request, patience_us);
       self->sensors_due_us = now_us + LAZY_SENSORS_EVERY_US;
     }
+}
+
+/* Whether it is safe to repeat the last reads before the pacer has been asked. */
+static gboolean
+is_steady (const SpwGpuReader *self)
+{
+  return self->access == SPW_ACCESS_NONE ||
+         (self->access == SPW_ACCESS_FREE && !self->power.may_sleep);
+}
+
+/* Adds the jobs that a sample with @flags at @due_us will most likely start as the last did.
+ * Returns whether the same holds for the scan of this GPU's clients. */
+gboolean
+spw_gpu_reader_add_to_routine (const SpwGpuReader *self,
+                               GPtrArray *routine,
+                               SpwProbeFlags flags,
+                               gint64 due_us)
+{
+  if (self->memory != NULL && is_steady (self))
+    {
+      spw_routine_add (routine, self->memory);
+      if (wants_sensors (self, flags, due_us))
+        spw_routine_add (routine, self->sensors);
+    }
+
+  return !self->driver->fdinfo_wakes || !self->power.may_sleep;
 }
 
 /* Asks the scan of this sample for the GPU's clients, as far as that is of use and does no harm. */

@@ -20,7 +20,6 @@
 #include "probe/spw-gpu-reader.h"
 #include "probe/spw-libraries.h"
 
-#define PATIENCE_US (400 * G_TIME_SPAN_MILLISECOND)
 #define LONG_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
 
 /* A lazy sample reads the processes after this many that did not. */
@@ -31,15 +30,15 @@ struct _SpwProbe
   char *sysroot; /* nullable */
   SpwLibraries *libraries;
   SpwJob *discovery;
-  SpwJob *scan;
+  SpwClientScanner *scanner;
   SpwJob *identities;
   GPtrArray *readers;         /* of SpwGpuReader, in the discovery's order */
   const SpwIdentities *known; /* the newest result of that job; nullable */
   gboolean has_sampled;
 
   /* Of the last sample that read the processes. */
-  GArray *used; /* of gint64: VRAM and GTT of each device */
-  gboolean had_spill;
+  GArray *used;          /* of gint64: VRAM and GTT of each device */
+  gboolean was_restless; /* memory had moved, or something was spilled */
   guint n_lazy;
 };
 
@@ -53,7 +52,7 @@ spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFi
   self->sysroot = g_strdup (sysroot);
   self->libraries = spw_libraries_new (sysroot);
   self->discovery = spw_discovery_job_new (sysroot);
-  self->scan = spw_client_scan_job_new (sysroot, server_names);
+  self->scanner = spw_client_scanner_new (sysroot, server_names);
   self->identities = spw_identity_job_new (sysroot, is_server);
   self->readers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_gpu_reader_free);
 
@@ -66,7 +65,7 @@ spw_probe_free (SpwProbe *self)
 {
   spw_libraries_free (self->libraries);
   spw_job_abandon (self->discovery);
-  spw_job_abandon (self->scan);
+  spw_client_scanner_free (self->scanner);
   spw_job_abandon (self->identities);
   g_array_unref (self->used);
   g_ptr_array_unref (self->readers);
@@ -107,7 +106,7 @@ start_scan (SpwProbe *self, gint64 patience_us)
   for (guint i = 0; i < self->readers->len; i++)
     spw_gpu_reader_add_scan_target (g_ptr_array_index (self->readers, i), targets);
 
-  spw_job_start (self->scan, targets, patience_us);
+  spw_client_scanner_start (self->scanner, targets, patience_us);
 }
 
 static gboolean
@@ -160,8 +159,7 @@ static gboolean
 needs_processes (SpwProbe *self, const SpwSnapshot *snapshot, SpwProbeFlags flags)
 {
   if ((flags & SPW_PROBE_TOTALS) == 0)
-    return self->had_spill || self->n_lazy++ >= MAX_LAZY_SAMPLES || has_moved (self, snapshot) ||
-           has_new_process (self, snapshot);
+    return has_moved (self, snapshot) || has_new_process (self, snapshot);
 
   for (guint i = 0; i < snapshot->devices->len; i++)
     if (free_depends_on_processes (snapshot->devices->pdata[i]))
@@ -174,22 +172,38 @@ static void
 remember_use (SpwProbe *self, const SpwSnapshot *snapshot)
 {
   self->n_lazy = 0;
-  self->had_spill = FALSE;
+  self->was_restless = has_moved (self, snapshot);
   g_array_set_size (self->used, 0);
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
 
       g_array_append_vals (self->used, ((gint64[]){ device->vram_used, device->gtt_used }), 2);
-      self->had_spill |= device->spilled >= SPW_NOTABLE_MOVE;
+      self->was_restless |= device->spilled >= SPW_NOTABLE_MOVE;
     }
+}
+
+static void
+mark_all_stale (SpwSnapshot *snapshot)
+{
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      for (guint j = 0; j < device->processes->len; j++)
+        ((SpwProcessSample *) device->processes->pdata[j])->stale = TRUE;
+    }
+
+  spw_snapshot_add_problem (
+      snapshot, SPW_PROBLEM_SLOW_SCAN, "processes", NULL,
+      _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
 }
 
 /* Without @is_fresh, the jobs' last results stand. */
 static const SpwClientScan *
 add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 patience_us)
 {
-  const SpwClientScan *scan = spw_job_wait (self->scan);
+  const SpwClientScan *scan = spw_client_scanner_wait (self->scanner);
 
   if (is_fresh)
     spw_identity_job_start (self->identities, spw_attribution_list_pids (snapshot, scan),
@@ -200,11 +214,13 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
   self->known = spw_job_wait (self->identities);
   spw_attribution_add_processes (snapshot, scan, self->known != NULL ? self->known->by_pid : NULL);
 
-  if ((is_fresh && scan == NULL) || spw_job_is_stalled (self->scan, SPW_STALLED_AFTER_US) ||
+  if ((is_fresh && scan == NULL) || spw_client_scanner_is_stalled (self->scanner) ||
       spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
+    mark_all_stale (snapshot);
+  else if (scan != NULL && scan->some_stale)
     spw_snapshot_add_problem (
-        snapshot, SPW_PROBLEM_SLOW_SCAN, "processes", NULL,
-        _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
+        snapshot, SPW_PROBLEM_SLOW_CLIENT, "processes", NULL,
+        _ ("The driver is not answering about a process, so its figures are marked as out of date. They will catch up once it answers."));
 
   return scan;
 }
@@ -226,6 +242,21 @@ complete_device (SpwProbe *self,
   spw_gpu_reader_complete (reader, device, snapshot);
 }
 
+static SpwProbeFlags
+add_own_flags (const SpwProbe *self, SpwProbeFlags flags)
+{
+  gboolean is_due = self->was_restless || self->n_lazy >= MAX_LAZY_SAMPLES;
+
+  return (flags & SPW_PROBE_LAZY) != 0 && is_due ? flags | SPW_PROBE_THOROUGH : flags;
+}
+
+/* Whether the processes are read whatever the totals say. */
+static gboolean
+is_sure_to_scan (SpwProbeFlags flags)
+{
+  return (flags & (SPW_PROBE_LAZY | SPW_PROBE_TOTALS)) == 0 || (flags & SPW_PROBE_THOROUGH) != 0;
+}
+
 static void
 read_devices (SpwProbe *self,
               const SpwDiscovery *discovery,
@@ -233,7 +264,7 @@ read_devices (SpwProbe *self,
               SpwProbeFlags flags,
               gint64 patience_us)
 {
-  gboolean scans = (flags & (SPW_PROBE_LAZY | SPW_PROBE_TOTALS)) == 0;
+  gboolean scans = is_sure_to_scan (flags);
   const SpwClientScan *scan;
 
   for (guint i = 0; i < self->readers->len; i++)
@@ -255,6 +286,8 @@ read_devices (SpwProbe *self,
   spw_remainders_add (snapshot, scan);
   if (scans)
     remember_use (self, snapshot);
+  else
+    self->n_lazy++;
 }
 
 static double
@@ -272,13 +305,13 @@ get_boottime_s (void)
 SpwSnapshot *
 spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
 {
-  gint64 patience_us = flags & SPW_PROBE_PATIENT ? LONG_PATIENCE_US : PATIENCE_US;
+  gint64 patience_us = flags & SPW_PROBE_PATIENT ? LONG_PATIENCE_US : SPW_PROBE_PATIENCE_US;
   SpwSnapshot *snapshot = spw_snapshot_new ();
   const SpwDiscovery *discovery;
 
   /* The first sample has no earlier results to fall back on, and the most to read. */
   if (!self->has_sampled)
-    patience_us = MAX (patience_us, 2 * PATIENCE_US);
+    patience_us = MAX (patience_us, 2 * SPW_PROBE_PATIENCE_US);
   self->has_sampled = TRUE;
 
   snapshot->time = g_date_time_new_now_utc ();
@@ -303,12 +336,38 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
       if (self->readers->len == 0 && !spw_snapshot_is_starting (snapshot))
         spw_snapshot_add_problem (snapshot, SPW_PROBLEM_NO_GPU, "sysfs", NULL,
                                   discovery->why_empty);
-      read_devices (self, discovery, snapshot, flags, patience_us);
+      read_devices (self, discovery, snapshot, add_own_flags (self, flags), patience_us);
     }
 
   spw_libraries_release (self->libraries);
 
   return snapshot;
+}
+
+/* Returns a new routine of the jobs that a sample with @flags at @due_us will most likely start as
+ * the last did. Whoever waits for room gets none, since they must read the claims first. */
+GPtrArray *
+spw_probe_plan_routine (SpwProbe *self, SpwProbeFlags flags, gint64 due_us)
+{
+  GPtrArray *routine = spw_routine_new ();
+  gboolean scans;
+
+  if ((flags & ~SPW_PROBE_LAZY) != 0)
+    return routine;
+
+  flags = add_own_flags (self, flags);
+  scans = is_sure_to_scan (flags);
+  spw_routine_add (routine, self->discovery);
+  for (guint i = 0; i < self->readers->len; i++)
+    scans &= spw_gpu_reader_add_to_routine (self->readers->pdata[i], routine, flags, due_us);
+
+  if (scans)
+    {
+      spw_client_scanner_add_to_routine (self->scanner, routine);
+      spw_routine_add (routine, self->identities);
+    }
+
+  return routine;
 }
 
 /* The SpwServerProcess of the last sample, in a list that never changes. Returns a reference. */

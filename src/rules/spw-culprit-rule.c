@@ -190,9 +190,9 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
       spw_trace_add (track->total, now_s, get_total (process), SPAN_S);
       seen = spw_size_add (seen, get_total (process));
       track->seen_s = now_s;
-      if (is_working (snapshot, device, process))
+      if (process->stale || is_working (snapshot, device, process))
         track->worked_s = now_s;
-      if (!is_at_rest (device, process))
+      if (process->stale || !is_at_rest (device, process))
         track->stirred_s = now_s;
     }
 

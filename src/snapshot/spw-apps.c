@@ -49,6 +49,7 @@ add_member (SpwProcessSample *sum, SpwProcessSample *process)
   sum->rss = spw_size_add (sum->rss, process->rss);
   sum->elapsed_s = MAX (sum->elapsed_s, process->elapsed_s);
   sum->paused |= process->paused;
+  sum->stale |= process->stale;
   sum->cpu_percent = add_rates (sum->cpu_percent, process->cpu_percent);
   spw_measures_add_loads (&sum->engines_percent, process->engines_percent);
   sum->busy_percent = sum->engines_percent != NULL

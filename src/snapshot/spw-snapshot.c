@@ -43,6 +43,7 @@ const SpwField spw_process_fields[] = {
   PROCESS (rss, COUNT),
   PROCESS (elapsed_s, COUNT),
   PROCESS (paused, FLAG),
+  PROCESS (stale, FLAG),
   { NULL },
 };
 

@@ -69,6 +69,7 @@ struct _SpwProcessSample
   gint64 rss;
   gint64 elapsed_s;
   gboolean paused; /* stopped by a signal; of a sum, that any member is */
+  gboolean stale;  /* its figures are an earlier sample's, since a read hangs */
 
   /* Set by sealing. */
   guint index;                 /* among its device's processes */

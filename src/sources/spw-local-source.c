@@ -4,12 +4,10 @@
 
 #include "sources/spw-local-source.h"
 
-#include "probe/spw-probe.h"
+#include "probe/spw-sampler.h"
 #include "servers/spw-server-kind.h"
 #include "servers/spw-server-memory.h"
 #include "servers/spw-servers.h"
-#include "util/spw-loop.h"
-#include "util/spw-worker.h"
 
 #define DEFAULT_INTERVAL_S 1.0
 #define JITTER_US (20 * G_TIME_SPAN_MILLISECOND)
@@ -27,31 +25,22 @@ struct _SpwLocalSource
   SpwSource parent_instance;
 
   char *sysroot;
-  SpwProbe *probe; /* belongs to the task while one is in flight */
+  SpwSampler *sampler; /* NULL before the first start */
+  SpwProbe *probe;     /* the sampler's */
   SpwProcfs procfs;
   SpwServers *servers;
   char *caveat;
   SpwSnapshot *newest; /* nullable */
   SpwPace pace;
   gboolean running;
-  gboolean in_flight;
   gboolean has_rates;
   guint n_false_starts;
   gboolean has_emitted;
-  gint64 due_us; /* when the last sample was due */
-  guint timer_id;
+  gint64 due_us; /* when the last sample was due; 0 if there was none since the start */
+  gint64 next_due_us;
 };
 
-typedef struct
-{
-  SpwProbe *probe;
-  double interval_s;
-  SpwProbeFlags flags;
-} Request;
-
 G_DEFINE_FINAL_TYPE (SpwLocalSource, spw_local_source, SPW_TYPE_SOURCE)
-
-static void begin_sample (SpwLocalSource *self);
 
 static double
 get_interval (SpwLocalSource *self)
@@ -73,40 +62,33 @@ get_next_due (SpwLocalSource *self)
   double wait_s =
       self->has_emitted || waits_for_rates (self) ? get_interval (self) : FALSE_START_INTERVAL_S;
 
+  if (self->due_us == 0)
+    return g_get_monotonic_time ();
+
   return self->due_us + (gint64) (wait_s * G_USEC_PER_SEC);
 }
 
 static void
-timer_cb (gpointer user_data)
+order_sample (SpwLocalSource *self, gint64 due_us)
 {
-  SpwLocalSource *self = user_data;
-  gint64 now_us = g_get_monotonic_time ();
+  static const SpwProbeFlags flags[] = {
+    [SPW_NEED_ALERTS] = SPW_PROBE_LAZY,
+    [SPW_NEED_FREE] = SPW_PROBE_TOTALS | SPW_PROBE_WAKING,
+    [SPW_NEED_AWAKE] = SPW_PROBE_WAKING,
+  };
+  SpwSampleOrder order = { due_us, get_interval (self),
+                           self->pace == SPW_PACE_QUICK ? SPW_PROBE_PATIENT : SPW_PROBE_NONE };
 
-  /* Counting from when it was due keeps the pace from drifting; a late sample is not made up for.
-   */
-  self->timer_id = 0;
-  self->due_us = CLAMP (get_next_due (self), now_us - JITTER_US, now_us + JITTER_US);
-  begin_sample (self);
+  order.flags |= flags[spw_source_get_need (SPW_SOURCE (self))];
+  if (spw_sampler_order (self->sampler, &order))
+    self->next_due_us = due_us;
 }
 
 static void
 schedule (SpwLocalSource *self)
 {
-  gint64 wait_us = MAX (get_next_due (self) - g_get_monotonic_time (), 0);
-
-  g_clear_handle_id (&self->timer_id, spw_loop_remove);
-  if (self->running && !self->in_flight)
-    self->timer_id = spw_loop_add_timeout_once ((guint) (wait_us / 1000), timer_cb, self);
-}
-
-static void
-sample_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
-{
-  const Request *request = data;
-
-  g_task_return_pointer (task,
-                         spw_probe_sample (request->probe, request->interval_s, request->flags),
-                         (GDestroyNotify) spw_snapshot_unref);
+  if (self->running)
+    order_sample (self, get_next_due (self));
 }
 
 static gboolean
@@ -127,10 +109,10 @@ needs_servers (SpwLocalSource *self, const SpwSnapshot *snapshot)
 }
 
 static void
-sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+sample_ready_cb (SpwSnapshot *taken, gint64 late_us, gpointer user_data)
 {
-  SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
-  g_autoptr (SpwSnapshot) snapshot = g_task_propagate_pointer (G_TASK (result), NULL);
+  g_autoptr (SpwLocalSource) self = g_object_ref (user_data);
+  g_autoptr (SpwSnapshot) snapshot = taken;
   g_autoptr (GPtrArray) processes = spw_probe_ref_server_processes (self->probe);
   gboolean is_wanted =
       self->running &&
@@ -143,7 +125,10 @@ sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   spw_snapshot_seal (snapshot);
   g_clear_pointer (&self->newest, spw_snapshot_unref);
   self->newest = spw_snapshot_ref (snapshot);
-  self->in_flight = FALSE;
+
+  /* Counting from when it was due keeps the pace from drifting. A late sample is not made up for.
+   */
+  self->due_us = self->next_due_us + late_us - CLAMP (late_us, -JITTER_US, JITTER_US);
   self->has_rates = TRUE;
   self->has_emitted |= is_wanted;
   schedule (self);
@@ -153,40 +138,23 @@ sample_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 }
 
 static void
-begin_sample (SpwLocalSource *self)
-{
-  static const SpwProbeFlags flags[] = {
-    [SPW_NEED_ALERTS] = SPW_PROBE_LAZY,
-    [SPW_NEED_FREE] = SPW_PROBE_TOTALS | SPW_PROBE_WAKING,
-    [SPW_NEED_AWAKE] = SPW_PROBE_WAKING,
-  };
-  g_autoptr (GTask) task = spw_worker_task_new (self, NULL, sample_ready_cb);
-  Request request = { self->probe, get_interval (self),
-                      self->pace == SPW_PACE_QUICK ? SPW_PROBE_PATIENT : SPW_PROBE_NONE };
-
-  request.flags |= flags[spw_source_get_need (SPW_SOURCE (self))];
-  self->in_flight = TRUE;
-  g_task_set_source_tag (task, begin_sample);
-  g_task_set_task_data (task, g_memdup2 (&request, sizeof request), g_free);
-  g_task_run_in_thread (task, sample_in_thread);
-}
-
-static void
 spw_local_source_start (SpwSource *source, SpwPace pace)
 {
   SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
 
   g_auto (GStrv) server_names = spw_server_kinds_list_process_names ();
 
-  if (self->probe == NULL)
-    self->probe =
-        spw_probe_new (self->sysroot, (const char *const *) server_names, spw_server_kinds_claim);
+  if (self->sampler == NULL)
+    {
+      self->probe =
+          spw_probe_new (self->sysroot, (const char *const *) server_names, spw_server_kinds_claim);
+      self->sampler = spw_sampler_new (self->probe, sample_ready_cb, self);
+    }
 
   self->pace = pace;
   self->running = TRUE;
-  self->due_us = g_get_monotonic_time ();
-  if (!self->in_flight)
-    begin_sample (self);
+  self->due_us = 0;
+  schedule (self);
 }
 
 static void
@@ -195,7 +163,8 @@ spw_local_source_stop (SpwSource *source)
   SpwLocalSource *self = SPW_LOCAL_SOURCE (source);
 
   self->running = FALSE;
-  g_clear_handle_id (&self->timer_id, spw_loop_remove);
+  if (self->sampler != NULL)
+    spw_sampler_cancel (self->sampler);
 }
 
 static void
@@ -231,7 +200,7 @@ spw_local_source_finalize (GObject *object)
 {
   SpwLocalSource *self = SPW_LOCAL_SOURCE (object);
 
-  g_clear_pointer (&self->probe, spw_probe_free);
+  g_clear_pointer (&self->sampler, spw_sampler_free);
   g_clear_pointer (&self->newest, spw_snapshot_unref);
   spw_servers_free (self->servers);
   spw_procfs_clear (&self->procfs);

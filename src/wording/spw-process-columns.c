@@ -142,6 +142,21 @@ format_engines (const GArray *loads)
   return text->len > 0 ? g_strdup (text->str) : NULL;
 }
 
+static char *
+format_name (const SpwProcessSample *process)
+{
+  GString *text = g_string_new (process->label);
+
+  if (process->paused)
+    /* Translators: a process has been stopped, and can be resumed */
+    g_string_append_printf (text, " (%s)", _ ("paused"));
+  if (process->stale)
+    /* Translators: the figures of a process could not be read again */
+    g_string_append_printf (text, " (%s)", _ ("out of date"));
+
+  return g_string_free (text, FALSE);
+}
+
 /* The text of a cell. Spill, change and engines are NULL where there is nothing to tell, so that
  * the rest catches the eye. */
 char *
@@ -177,9 +192,7 @@ spw_row_format (const SpwRow *self, SpwSortKey key)
     case SPW_SORT_USER:
       return g_strdup (process->user != NULL ? process->user : SPW_DASH);
     default:
-      /* Translators: a process has been stopped, and can be resumed */
-      return process->paused ? g_strdup_printf ("%s (%s)", process->label, _ ("paused"))
-                             : g_strdup (process->label);
+      return format_name (process);
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <glib.h>
+#include <sys/timerfd.h>
 
 static int n_samples;
 
@@ -34,10 +35,11 @@ clock_gettime (clockid_t clock, struct timespec *time)
   return 0;
 }
 
-GSource *
-g_timeout_source_new (guint interval_ms)
+int
+timerfd_settime (int fd, int flags, const struct itimerspec *time, struct itimerspec *old)
 {
-  GSource *(*real) (guint) = dlsym (RTLD_NEXT, "g_timeout_source_new");
+  int (*real) (int, int, const struct itimerspec *, struct itimerspec *) =
+      dlsym (RTLD_NEXT, "timerfd_settime");
 
-  return real (interval_ms < 1100 ? 1 : interval_ms);
+  return real (fd, flags, &(struct itimerspec){ .it_value.tv_nsec = 1000000 }, old);
 }

@@ -53,6 +53,7 @@ add_client (SpwProcessSample *process,
   gint64 missing =
       memory->vram_is_estimate ? SPW_UNKNOWN : spw_size_subtract (memory->vram_requested, vram);
 
+  process->stale |= client->is_stale;
   process->vram = spw_size_add (process->vram, vram);
   process->vram_is_estimate |= memory->vram_is_estimate;
   process->gtt = spw_size_add (process->gtt, gtt);

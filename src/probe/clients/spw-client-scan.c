@@ -2,394 +2,117 @@
 
 #include "probe/clients/spw-client-scan.h"
 
-#include <errno.h>
+/* A read of fdinfo that has taken this long when the sample's patience ends is given up. */
+#define HUNG_AFTER_US (100 * G_TIME_SPAN_MILLISECOND)
 
-#include "probe/clients/spw-engine-meter.h"
-#include "probe/clients/spw-fd-finder.h"
-#include "probe/clients/spw-fd-table.h"
-#include "probe/spw-file.h"
+/* Each delays the sample, and with it any warning. */
+#define MAX_RESTARTS_IN_SAMPLE 2
 
-#define FDINFO_SIZE 16384
-
-/* A descriptor's number can come to mean another client, so none goes unread for longer. */
-#define MAX_SCANS_UNREAD 30
-
-typedef struct
+struct _SpwClientScanner
 {
-  SpwGpu *gpu;
-  gboolean hands_off; /* reading its clients' fdinfo would wake it */
-} Target;
-
-/* What is kept of a client from one scan to the next. */
-typedef struct
-{
-  SpwClient client;
-  SpwEngineMeter meter;
-  guint scan; /* the last one that saw it */
-} Record;
-
-/* What is kept of one process's descriptor from one scan to the next. */
-typedef struct
-{
-  SpwNodeFd fd;
-  char *key;  /* of the record that it last showed; nullable */
-  guint read; /* the last scan that read it; 0 if what it showed cannot be trusted */
-  guint scan; /* the last one that found it */
-} Descriptor;
-
-typedef struct
-{
-  SpwProcfs procfs;
-  SpwFdFinder *finder;
-  GHashTable *records;     /* "device id/client id" → Record */
-  GHashTable *descriptors; /* fdinfo path → Descriptor */
-  guint scan;
-} Scanner;
-
-static void
-target_clear (gpointer target)
-{
-  spw_gpu_unref (((Target *) target)->gpu);
-}
-
-/* The input of the job: the GPUs whose clients are wanted. */
-GArray *
-spw_scan_targets_new (void)
-{
-  GArray *targets = g_array_new (FALSE, FALSE, sizeof (Target));
-
-  g_array_set_clear_func (targets, target_clear);
-
-  return targets;
-}
-
-/* With @hands_off, the GPU's clients keep the figures that they last had. */
-void
-spw_scan_targets_add (GArray *targets, const SpwGpu *gpu, gboolean hands_off)
-{
-  Target target = { spw_gpu_ref (gpu), hands_off };
-
-  g_array_append_val (targets, target);
-}
-
-static void
-client_clear (gpointer data)
-{
-  SpwClient *client = data;
-
-  g_clear_pointer (&client->gpu, spw_gpu_unref);
-  g_clear_pointer (&client->engines_percent, g_array_unref);
-}
-
-static void
-record_free (gpointer record)
-{
-  client_clear (&((Record *) record)->client);
-  g_free (record);
-}
-
-static void
-descriptor_free (gpointer descriptor)
-{
-  g_free (((Descriptor *) descriptor)->key);
-  g_free (descriptor);
-}
-
-/* /proc does not list a thread, but has a folder for it. */
-static const char *
-format_fdinfo_path (char path[SPW_PROC_PATH_SIZE], const SpwNodeFd *fd)
-{
-  return spw_procfs_format_path (path, fd->tid, "fdinfo/", fd->fd);
-}
-
-/* By @address, or if that is empty by @node. */
-static const Target *
-find_target (const GArray *targets, const char *address, const SpwNode *node)
-{
-  for (guint i = 0; i < targets->len; i++)
-    {
-      const Target *target = &g_array_index (targets, Target, i);
-
-      if (*address != '\0' ? g_ascii_strcasecmp (target->gpu->id, address) == 0
-                           : spw_nodes_contain (target->gpu->nodes, node))
-        return target;
-    }
-
-  return NULL;
-}
-
-/* In a container, PID 1 is more often the command itself. */
-static gboolean
-is_init_system (const char *comm)
-{
-  static const char *const names[] = { "systemd", "runit", "shepherd", "s6-svscan", "tini", NULL };
-
-  return g_strv_contains (names, comm) || g_str_has_suffix (comm, "init");
-}
-
-/* logind opens the compositor's node for it, and parks a copy with the init system. Among the rest,
- * the oldest holder is the likeliest to have opened it. Lower is better. */
-static gint64
-rank_holder (Scanner *self, int pid)
-{
-  SpwProcStat stat;
-
-  spw_procfs_read_stat (&self->procfs, pid, &stat);
-  if (pid == 1 && is_init_system (stat.comm))
-    return G_MAXINT64;
-  if (g_str_equal (stat.comm, "systemd-logind") || g_str_has_prefix (stat.comm, "elogind"))
-    return G_MAXINT64 - 1;
-
-  return spw_is_known (stat.start_ticks) ? stat.start_ticks : SPW_SIZE_MAX;
-}
-
-static gboolean
-is_better_holder (Scanner *self, int pid, int other)
-{
-  gint64 rank, other_rank;
-
-  if (pid == other)
-    return FALSE;
-
-  rank = rank_holder (self, pid);
-  other_rank = rank_holder (self, other);
-
-  return rank != other_rank ? rank < other_rank : pid < other;
-}
-
-/* @info is NULL to keep the record's last figures. */
-static void
-count_holder (Scanner *self, Record *record, int pid, const SpwFdinfo *info)
-{
-  SpwClient *client = &record->client;
-
-  if (record->scan == self->scan)
-    {
-      if (is_better_holder (self, pid, client->pid))
-        client->pid = pid;
-      return;
-    }
-
-  record->scan = self->scan;
-  client->pid = pid;
-  g_clear_pointer (&client->engines_percent, g_array_unref);
-  client->has_load =
-      info != NULL && spw_engine_meter_update (&record->meter, info, g_get_monotonic_time (),
-                                               &client->engines_percent);
-  if (info != NULL)
-    client->memory = info->memory;
-}
-
-static char *
-count_fdinfo (Scanner *self, const Target *target, const SpwNodeFd *fd, const SpwFdinfo *info)
-{
-  char *key = spw_is_known (info->client_id)
-                  ? g_strdup_printf ("%s/%" G_GINT64_FORMAT, target->gpu->id, info->client_id)
-                  : g_strdup_printf ("%s/%d:%d", target->gpu->id, fd->pid, fd->fd);
-  Record *record = g_hash_table_lookup (self->records, key);
-
-  if (record == NULL)
-    {
-      record = g_new0 (Record, 1);
-      record->client.gpu = spw_gpu_ref (target->gpu);
-      g_hash_table_insert (self->records, g_strdup (key), record);
-    }
-  count_holder (self, record, fd->pid, info);
-
-  return key;
-}
-
-/* Returns the key of the client behind @fd, or NULL if it has gone or is on no GPU of ours.
- * @target is the GPU of its node, if that is known. */
-static char *
-read_fd (Scanner *self, const GArray *targets, const Target *target, const SpwNodeFd *fd)
-{
-  char path[SPW_PROC_PATH_SIZE], text[FDINFO_SIZE];
-  SpwFdinfo info;
-
-  text[0] = '\0';
-  if ((target == NULL || !target->hands_off) &&
-      spw_file_read (self->procfs.dir, format_fdinfo_path (path, fd), text, sizeof text) < 0 &&
-      (errno == ENOENT || errno == ESRCH))
-    return NULL;
-
-  /* The node of a partition belongs to no GPU, but its clients name their GPU's address. */
-  spw_fdinfo_parse (&info, text);
-  if (info.address[0] != '\0')
-    target = find_target (targets, info.address, NULL);
-
-  return target != NULL ? count_fdinfo (self, target, fd, &info) : NULL;
-}
-
-/* Reading fdinfo takes a lock that the client's own work needs. So a descriptor is not read if its
- * client has been read through another. */
-static void
-count_descriptor (Scanner *self, const GArray *targets, Descriptor *descriptor)
-{
-  const Target *target = find_target (targets, "", &descriptor->fd.node);
-  Record *record =
-      descriptor->key != NULL ? g_hash_table_lookup (self->records, descriptor->key) : NULL;
-  gboolean is_trusted = descriptor->read != 0 && self->scan - descriptor->read < MAX_SCANS_UNREAD;
-  gboolean is_hands_off = target != NULL && target->hands_off;
-
-  if (record != NULL && (is_hands_off || (is_trusted && record->scan == self->scan)))
-    {
-      count_holder (self, record, descriptor->fd.pid, NULL);
-      return;
-    }
-
-  g_free (descriptor->key);
-  descriptor->key = read_fd (self, targets, target, &descriptor->fd);
-  descriptor->read = is_hands_off ? 0 : self->scan;
-}
-
-static Descriptor *
-ensure_descriptor (Scanner *self, const SpwNodeFd *fd)
-{
-  char path[SPW_PROC_PATH_SIZE];
-  Descriptor *descriptor = g_hash_table_lookup (self->descriptors, format_fdinfo_path (path, fd));
-
-  if (descriptor == NULL || !g_str_equal (descriptor->fd.node.name, fd->node.name))
-    {
-      descriptor = g_new0 (Descriptor, 1);
-      g_hash_table_insert (self->descriptors, g_strdup (path), descriptor);
-    }
-
-  descriptor->fd = *fd;
-  descriptor->scan = self->scan;
-  if (fd->may_be_new)
-    descriptor->read = 0;
-
-  return descriptor;
-}
-
-static int
-compare_last_reads (gconstpointer a, gconstpointer b)
-{
-  guint first = (*(Descriptor *const *) a)->read, second = (*(Descriptor *const *) b)->read;
-
-  return (first > second) - (first < second);
-}
-
-static gboolean
-is_closed (gpointer path, gpointer descriptor, gpointer self)
-{
-  return ((Descriptor *) descriptor)->scan != ((Scanner *) self)->scan;
-}
-
-/* The longest unread go first, so that a client's descriptors take turns at being checked. */
-static void
-count_descriptors (Scanner *self, const GArray *targets, const GArray *fds)
-{
-  g_autoptr (GPtrArray) descriptors = g_ptr_array_sized_new (fds->len);
-
-  for (guint i = 0; i < fds->len; i++)
-    g_ptr_array_add (descriptors, ensure_descriptor (self, &g_array_index (fds, SpwNodeFd, i)));
-  g_ptr_array_sort (descriptors, compare_last_reads);
-
-  for (guint i = 0; i < descriptors->len; i++)
-    count_descriptor (self, targets, descriptors->pdata[i]);
-  g_hash_table_foreach_remove (self->descriptors, is_closed, self);
-}
-
-static int
-compare_clients (gconstpointer a, gconstpointer b)
-{
-  return ((const SpwClient *) a)->pid - ((const SpwClient *) b)->pid;
-}
-
-/* Also forgets the clients that this scan did not see. */
-static GArray *
-collect_clients (Scanner *self)
-{
-  GArray *clients = g_array_new (FALSE, FALSE, sizeof (SpwClient));
-  GHashTableIter iter;
-  Record *record;
-
-  g_array_set_clear_func (clients, client_clear);
-  g_hash_table_iter_init (&iter, self->records);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &record))
-    {
-      if (record->scan != self->scan)
-        {
-          g_hash_table_iter_remove (&iter);
-          continue;
-        }
-
-      /* The copy takes the engines, which are worked out anew each time. */
-      g_array_append_val (clients, record->client);
-      spw_gpu_ref (record->client.gpu);
-      record->client.engines_percent = NULL;
-    }
-  g_array_sort (clients, compare_clients);
-
-  return clients;
-}
-
-static GStrv
-list_ids (const GArray *targets)
-{
-  GStrv ids = g_new0 (char *, targets->len + 1);
-
-  for (guint i = 0; i < targets->len; i++)
-    ids[i] = g_strdup (g_array_index (targets, Target, i).gpu->id);
-
-  return ids;
-}
+  SpwClientCounter *counter;
+  SpwJob *job;
+  SpwJob *replaced; /* it has the last result until the other has one; nullable */
+  gint64 replaced_us;
+  GArray *targets; /* of the last start; nullable */
+};
 
 static gpointer
-run_scan (gpointer state, gconstpointer targets)
+run_scan (gpointer counter, gconstpointer targets)
 {
-  Scanner *self = state;
-  SpwClientScan *scan = g_new0 (SpwClientScan, 1);
-  g_auto (SpwFindings) findings = { 0 };
-
-  spw_fd_finder_find (self->finder, ((const GArray *) targets)->len > 0, &findings);
-  scan->some_unreadable = findings.some_unreadable;
-  scan->some_hidden = findings.some_hidden;
-  scan->named = g_array_ref (findings.named);
-
-  self->scan++;
-  count_descriptors (self, targets, findings.fds);
-  scan->clients = collect_clients (self);
-  scan->gpu_ids = list_ids (targets);
-
-  return scan;
+  return spw_client_counter_scan (counter, targets);
 }
 
-static void
-scanner_free (gpointer state)
+static SpwJob *
+create_job (SpwClientCounter *counter)
 {
-  Scanner *self = state;
+  static const SpwJobType type = {
+    "spw-clients",
+    run_scan,
+    (GDestroyNotify) spw_client_counter_unref,
+    (GDestroyNotify) g_array_unref,
+    (GDestroyNotify) spw_client_scan_free,
+    spw_scan_targets_equal,
+  };
 
-  g_hash_table_unref (self->records);
-  g_hash_table_unref (self->descriptors);
-  spw_fd_finder_free (self->finder);
-  spw_procfs_clear (&self->procfs);
+  return spw_job_new (&type, spw_client_counter_ref (counter));
+}
+
+/* @names are as in spw_fd_finder_new(). */
+SpwClientScanner *
+spw_client_scanner_new (const char *sysroot, const char *const *names)
+{
+  SpwClientScanner *self = g_new0 (SpwClientScanner, 1);
+
+  self->counter = spw_client_counter_new (sysroot, names);
+  self->job = create_job (self->counter);
+  return self;
+}
+
+void
+spw_client_scanner_free (SpwClientScanner *self)
+{
+  spw_client_counter_unref (self->counter);
+  spw_job_abandon (self->job);
+  g_clear_pointer (&self->replaced, spw_job_abandon);
+  g_clear_pointer (&self->targets, g_array_unref);
   g_free (self);
 }
 
-static void
-scan_free (gpointer scan)
+void
+spw_client_scanner_add_to_routine (SpwClientScanner *self, GPtrArray *routine)
 {
-  g_array_unref (((SpwClientScan *) scan)->clients);
-  g_strfreev (((SpwClientScan *) scan)->gpu_ids);
-  g_array_unref (((SpwClientScan *) scan)->named);
-  g_free (scan);
+  spw_routine_add (routine, self->job);
 }
 
-/* The job takes scan targets and gives a SpwClientScan. @names are as in spw_fd_finder_new(). */
-SpwJob *
-spw_client_scan_job_new (const char *sysroot, const char *const *names)
+/* Takes @targets. */
+void
+spw_client_scanner_start (SpwClientScanner *self, GArray *targets, gint64 patience_us)
 {
-  static const SpwJobType type = { "spw-clients", run_scan, scanner_free,
-                                   (GDestroyNotify) g_array_unref, scan_free };
-  Scanner *self = g_new0 (Scanner, 1);
+  g_clear_pointer (&self->targets, g_array_unref);
+  self->targets = targets;
+  spw_job_start (self->job, g_array_ref (targets), patience_us);
+}
 
-  spw_procfs_init (&self->procfs, sysroot);
-  self->finder = spw_fd_finder_new (&self->procfs, sysroot, names);
-  self->records = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, record_free);
-  self->descriptors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, descriptor_free);
+static void
+restart (SpwClientScanner *self)
+{
+  if (self->replaced == NULL)
+    {
+      self->replaced = self->job;
+      self->replaced_us = g_get_monotonic_time ();
+    }
+  else
+    spw_job_abandon (self->job);
 
-  return spw_job_new (&type, self);
+  self->job = create_job (self->counter);
+  spw_job_start (self->job, g_array_ref (self->targets), 3 * HUNG_AFTER_US / 2);
+}
+
+/* As spw_job_wait(). */
+const SpwClientScan *
+spw_client_scanner_wait (SpwClientScanner *self)
+{
+  for (guint n_restarts = 0;; n_restarts++)
+    {
+      const SpwClientScan *scan = spw_job_wait (self->job);
+
+      if (scan != NULL)
+        g_clear_pointer (&self->replaced, spw_job_abandon);
+      if (n_restarts == MAX_RESTARTS_IN_SAMPLE ||
+          !spw_client_counter_give_up_read (self->counter, HUNG_AFTER_US))
+        return self->replaced != NULL ? spw_job_wait (self->replaced) : scan;
+
+      restart (self);
+    }
+}
+
+/* Whether the last result as a whole is out of date. */
+gboolean
+spw_client_scanner_is_stalled (SpwClientScanner *self)
+{
+  if (self->replaced != NULL)
+    return g_get_monotonic_time () - self->replaced_us >= SPW_STALLED_AFTER_US;
+
+  return spw_job_is_stalled (self->job, SPW_STALLED_AFTER_US);
 }

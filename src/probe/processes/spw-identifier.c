@@ -16,6 +16,10 @@
 /* A process is likeliest to exec, retitle itself or be moved to its control group while young. */
 #define YOUNG_FOR 3
 
+/* A round that was run ahead can be run again at once. CPU time moves too coarsely to give a rate
+ * over so short a time, so the last one stands. */
+#define SHORTEST_RATE_US (50 * G_TIME_SPAN_MILLISECOND)
+
 /* What is kept of a process from one round to the next. */
 typedef struct
 {
@@ -185,6 +189,10 @@ measure_times (SpwIdentifier *self, Record *record, gint64 start_ticks, gint64 c
   gint64 now_us = g_get_monotonic_time ();
   double cpu_s =
       spw_size_to_double (spw_size_subtract (cpu_ticks, record->cpu_ticks)) / (double) ticks_per_s;
+
+  if (record->time_us != 0 && identity->start_ticks == start_ticks &&
+      now_us - record->time_us < SHORTEST_RATE_US)
+    return;
 
   identity->cpu_percent = record->time_us != 0 && identity->start_ticks == start_ticks
                               ? 100 * cpu_s * G_USEC_PER_SEC / (double) (now_us - record->time_us)

@@ -49,11 +49,15 @@ format_facts (SpwProcessCell *self,
               gint64 idle_s,
               gint64 count,
               gboolean is_from_server,
-              gboolean is_paused)
+              gboolean is_paused,
+              gboolean is_stale)
 {
   g_autofree char *elapsed = spw_format_duration (elapsed_s), *idle = spw_format_duration (idle_s);
   GString *text = g_string_new (NULL);
 
+  if (is_stale)
+    /* Translators: the figures of a process could not be read again */
+    g_string_append_printf (text, "%s · ", _ ("Out of date"));
   if (is_paused)
     /* Translators: a process has been stopped, and can be resumed */
     g_string_append_printf (text, "%s · ", _ ("Paused"));

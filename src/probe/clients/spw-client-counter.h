@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Finds DRM clients and reads their fdinfo. A client is one open() of a node. */
+
+#pragma once
+
+#include "probe/clients/spw-fdinfo.h"
+#include "probe/spw-gpu.h"
+
+typedef struct
+{
+  SpwGpu *gpu;
+  int pid; /* of the one holder that it counts under */
+  SpwClientMemory memory;
+  gboolean is_stale; /* a read of its fdinfo hangs, so these are its last figures */
+  gboolean has_load;
+  GArray *engines_percent; /* of SpwMeasure; nullable */
+} SpwClient;
+
+typedef struct
+{
+  GArray *clients; /* of SpwClient, by PID */
+  GStrv gpu_ids;   /* those that were looked for */
+  gboolean some_stale;
+  gboolean some_unreadable;
+  gboolean some_hidden; /* by hidepid */
+  GArray *named;        /* of int: the PIDs that have one of the names looked for */
+} SpwClientScan;
+
+GArray *spw_scan_targets_new (void);
+void spw_scan_targets_add (GArray *targets, const SpwGpu *gpu, gboolean hands_off);
+gboolean spw_scan_targets_equal (gconstpointer a, gconstpointer b);
+void spw_client_scan_free (SpwClientScan *self);
+
+typedef struct _SpwClientCounter SpwClientCounter;
+
+SpwClientCounter *spw_client_counter_new (const char *sysroot, const char *const *names);
+SpwClientCounter *spw_client_counter_ref (SpwClientCounter *self);
+void spw_client_counter_unref (SpwClientCounter *self);
+SpwClientScan *spw_client_counter_scan (SpwClientCounter *self, const GArray *targets);
+gboolean spw_client_counter_give_up_read (SpwClientCounter *self, gint64 after_us);
