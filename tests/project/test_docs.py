@@ -1,41 +1,60 @@
 """The manual, the man pages and the completions say what is so."""
 
+import contextlib
 import os
 import re
 import shlex
 import subprocess
+import textwrap
+import urllib.request
 from pathlib import Path
 
 import pytest
 
 from support import gguf, history
-from support.machine import write
+from support.machine import GIB, write
 from support.programs import APP_ID, BUILD, PATIENCE_S, SAMPLES, SOURCE, SPILLWAY, SPILLWAYCTL, ctl
 from support.programs import needs_root, wait_for
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 
 # Those for building and installing are left to test_packages.py, test_flatpak.py and CI itself.
-ELSEWHERE = ("build-aux/", "meson ", "sudo meson ", "CC=", "flatpak ", "/usr/bin/python3 tests/")
+ELSEWHERE = ("build-aux/", "meson ", "sudo meson ", "CC=", "flatpak ", "/usr/bin/python3 tests/",
+             "sudo systemctl ", "sudo systemd-tmpfiles ", "gnome-extensions ")
+
+
+def list_blocks(language):
+    """Those in a list are indented."""
+    return [textwrap.dedent(block) for page in PAGES
+            for block in re.findall(rf"```{language}\n(.*?) *```", page.read_text(), re.DOTALL)]
 
 
 def list_commands(for_desktop):
-    return [command for page in PAGES
-            for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+    return [command for block in list_blocks("sh")
             for command in block.replace("\\\n", "").replace("_build/src/", "").splitlines()
             if not command.startswith(ELSEWHERE)
             and command.startswith(("spillway ", "gdbus ")) == for_desktop]
 
 
+def squeeze(text):
+    """Leaves out white space, since the manual wraps long lines, and when the demo was recorded."""
+    return "".join(re.sub(r"\d{4}-\d\d-\d\d[ T][\d:.]+", "TIME", text).split())
+
+
 @pytest.fixture
 def shell(machine, tmp_path, monkeypatch):
-    """Returns a prefix for a machine with a GPU, where "farm" is the same machine and a watch is short."""
-    machine.add_radeon()
+    """Returns a prefix for a machine with a GPU, where "farm" is the same machine and a watch is short.
+
+    The doctor reads the machine as a sysroot, so that the real one's RAM plays no part.
+    """
+    machine.add_radeon().set(mem_info_gtt_total=64 * GIB)
     history.install_sample()
     gguf.large(8).write(tmp_path / "qwen3-14b.gguf")
+    gguf.large(12, context=131072).write(tmp_path / "example.gguf")
     for name, script in {
         "bin/spillwayctl": '[ "$1 $3" != "watch " ] && [ "$1 $2" != "watch --connect" ] || '
                            'set -- "$@" --count 1\n'
+                           f'[ "$*" != doctor ] || set -- doctor --sysroot {machine.root}\n'
                            f'exec {SPILLWAYCTL} "$@"',
         "bin/ssh": 'exec sh -c "$4"',
         "bin/logger": "",
@@ -45,6 +64,7 @@ def shell(machine, tmp_path, monkeypatch):
         write(tmp_path / name, f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     monkeypatch.setenv("GSETTINGS_SCHEMA_DIR", str(BUILD / "data"))
     return history.as_this_machine(machine)
@@ -59,16 +79,47 @@ def test_the_commands_for_a_terminal(shell):
 
 
 @needs_root
+def test_the_output_that_is_shown_is_what_is_printed(shell):
+    examples = [example.split("\n", 1) for block in list_blocks("console")
+                for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
+    assert len(examples) > 10
+    for command, shown in examples:
+        printed = subprocess.check_output([*shell, "bash", "-ec", command], stderr=subprocess.STDOUT,
+                                          text=True, timeout=PATIENCE_S)
+        pattern = ".*".join(map(re.escape, squeeze(shown).split("…")))
+        assert re.fullmatch(pattern, squeeze(printed)), f"{command}\n{printed}"
+
+
+@needs_root
+def test_the_commands_for_a_service(shell):
+    def scrape(port):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with contextlib.suppress(OSError), direct.open(f"http://127.0.0.1:{port}/metrics") as reply:
+            return b"spillway_gpu_free_bytes" in reply.read()
+
+    commands = re.findall(r"^ExecStart=/usr/bin/(.+)", "".join(list_blocks("ini")), re.MULTILINE)
+    assert len(commands) > 1
+    for words in map(shlex.split, commands):
+        with subprocess.Popen([*shell, *words, "--dry-run"]) as service:
+            try:
+                wait_for(lambda: scrape(words[words.index("--listen") + 1]))
+            finally:
+                service.terminate()
+        assert service.returncode == 0
+
+
+@needs_root
 @pytest.mark.desktop
 def test_the_commands_for_the_desktop(desktop, shell):
     Path("overflow.jsonl").write_bytes((SAMPLES / "snapshot-1.json").read_bytes())
     for command in list_commands(for_desktop=True):
         program, *arguments = shlex.split(command, comments=True)
         with desktop.launch(*(arguments if program == "spillway" else ["--background"]), prefix=shell) as app:
-            if program != "spillway":
+            if program != "spillway" or "--background" in arguments:
                 wait_for(lambda: desktop.has_name(f"{APP_ID}.Monitor"))
+            if program != "spillway":
                 subprocess.run([program, *arguments], check=True)
-            assert f"{APP_ID}.Monitor" in arguments or wait_for(app.windows)
+            assert {f"{APP_ID}.Monitor", "--background"} & set(arguments) or wait_for(app.windows)
 
 
 def test_links_lead_somewhere():
@@ -79,6 +130,11 @@ def test_links_lead_somewhere():
             if anchor:
                 titles = re.findall(r"^#+ (.*)", target.read_text().lower().replace("`", ""), re.MULTILINE)
                 assert anchor in [title.replace(" ", "-") for title in titles], (page, anchor)
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES[0].read_text()
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
 @pytest.mark.parametrize("path", ["docs/command-line.md", "data/man/spillwayctl.1"])
