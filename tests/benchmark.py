@@ -1,6 +1,6 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | replay | fit | serve | guard | queue | app | soak]...
+    benchmark.py [scan | history | replay | fit | serve | drivers | guard | queue | app | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -29,7 +29,8 @@ from support.machine import GIB, MIB, Machine
 from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, set_setting
 from support.rig import Rig, find_sentinel
 from support.serve import Serve
-from support.soak import measure, soak
+from support.soak import measure, soak, soak_guard
+from support.stand_ins import Nvml
 
 REFRESHES = int(os.environ.get("SPILLWAY_REFRESHES", 30))
 WARM_UP = 4
@@ -114,7 +115,7 @@ def measure_refreshes(machine, stir):
     with Watcher(machine, interval=1) as watcher, tempfile.NamedTemporaryFile("r") as summary:
         pid = watcher.process.pid
         watcher.until_device(lambda device: device["processes"])
-        refresh(WARM_UP)
+        refresh(5 * WARM_UP)
         whole, main = cpu_ms(pid), main_thread_ms(pid)
         refresh(REFRESHES)
         whole, main = cpu_ms(pid) - whole, main_thread_ms(pid) - main
@@ -358,11 +359,43 @@ def long_soak():
     desktop = Desktop()
     figures = soak(desktop, Machine(desktop.dir / "machine"), 100000, env={"GTK_A11Y": "none"})
     print("After 20,000 and 100,000 samples:", *figures)
+    with tempfile.TemporaryDirectory() as folder:
+        print("serve and its sentinel after 40 and 200 remedies, and the samples:",
+              *soak_guard(Machine(Path(folder, "machine")), 200))
     desktop.close()
 
 
+def trace_reads(pid, seconds):
+    """The paths that it reads in that time, with repeats."""
+    with tempfile.NamedTemporaryFile("r") as log:
+        subprocess.run(["timeout", str(seconds), "strace", "-fy", "-e", "read,pread64", "-o", log.name, "-p",
+                        str(pid)], capture_output=True)
+        return re.findall(r"read(?:64)?\(\d+<([^>]*)>", log.read())
+
+
+def drivers(seconds=40):
+    """Calls into the drivers in each second, with a Radeon that has 20 clients and a GeForce."""
+    with crowded_machine(400) as (machine, _, _):
+        nvml = Nvml(machine)
+        nvml.add()
+        for title, command in [("In view", ["watch", "--json"]), ("In the background", ["serve"])]:
+            with subprocess.Popen([SPILLWAYCTL, *command, "--sysroot", machine.root, "--interval", "1"],
+                                  stdout=subprocess.DEVNULL, env={**os.environ, **nvml.env}) as process:
+                time.sleep(WARM_UP)
+                before = len(nvml.calls())
+                paths = trace_reads(process.pid, seconds)
+                n_nvml = len(nvml.calls()) - before
+                process.terminate()
+
+            own = [path for path in paths if path.startswith(str(machine.gpus[0].dir))]
+            n_memory = sum("mem_info" in path for path in own)
+            print(f"{title}: {sum('/fdinfo/' in path for path in paths) / seconds:.1f} fdinfo reads, "
+                  f"{n_memory / seconds:.1f} totals, {(len(own) - n_memory) / seconds:.1f} other files of the GPU, "
+                  f"{n_nvml / seconds:.1f} NVML calls")
+
+
 PARTS = {"scan": scan, "history": stored, "replay": replay, "fit": fit, "serve": serve, "guard": guard,
-         "queue": queue, "app": app, "soak": long_soak}
+         "drivers": drivers, "queue": queue, "app": app, "soak": long_soak}
 
 if __name__ == "__main__":
     if os.geteuid() != 0:

@@ -127,6 +127,8 @@ listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
     finish (self, SPW_OUTCOME_DONE, NULL);
   else if (!model->can_unload)
     finish (self, SPW_OUTCOME_FAILED, _ ("This server cannot unload it; end its process instead"));
+  else if (self->server->kind->sleeps_to_unload && model->n_requests > 0)
+    finish (self, SPW_OUTCOME_FAILED, _ ("It is answering requests, which would be lost"));
   else
     {
       self->port = model->port;
@@ -148,12 +150,48 @@ unload_model (SpwServer *server, const char *name, GTask *task)
   spw_server_poll_async (server, listed_cb, self);
 }
 
+/* All that its processes hold counts, since the server does not tell how much of it are weights. */
+static gboolean
+fits_into_ram (const SpwModelSample *model, const SpwSnapshot *snapshot)
+{
+  gint64 room = spw_host_sample_get_room (&snapshot->host), held = 0;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+      const SpwProcessSample *row = spw_model_sample_find_row (model, device);
+
+      if (row != NULL)
+        held = spw_size_add (held, spw_device_sample_get_held (device, row->app));
+    }
+
+  return !spw_is_known (room) || held < room;
+}
+
+static gboolean
+would_fill_ram (const SpwAction *action, const SpwSnapshot *snapshot)
+{
+  for (guint i = 0; snapshot != NULL && i < snapshot->models->len; i++)
+    {
+      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+
+      if (model->unloads_to_ram && model->can_unload && g_str_equal (model->server, action->server))
+        return !fits_into_ram (model, snapshot);
+    }
+
+  return FALSE;
+}
+
 static void
 run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 {
   SpwServer *server = spw_servers_find (scope->servers, action->server);
 
-  if (server != NULL)
+  if (would_fill_ram (action, scope->newest))
+    g_task_return_new_error (
+        task, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
+        _ ("This server unloads a model by moving it into RAM, which has no room for it. End its process instead."));
+  else if (server != NULL)
     unload_model (server, action->model, task);
   else
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,

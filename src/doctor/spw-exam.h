@@ -40,3 +40,4 @@ void spw_check_freeze (SpwExam *exam);
 void spw_check_servers (SpwExam *exam);
 void spw_check_watching (SpwExam *exam);
 void spw_check_desktop (SpwExam *exam);
+gboolean spw_exam_is_left_out (const SpwSnapshot *snapshot, const char *gpu_id);

@@ -9,6 +9,7 @@
 
 #include "doctor/spw-exam.h"
 #include "probe/drivers/spw-ttm.h"
+#include "probe/spw-file.h"
 #include "probe/spw-pci.h"
 #include "util/spw-format.h"
 
@@ -75,6 +76,16 @@ check_gtt_limit (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm
       return;
     }
 
+  if (exam->procfs.is_container)
+    {
+      check = spw_checks_add (exam->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_NOTE, device->id,
+                              /* Translators: two sizes */
+                              _ ("The GPU’s limit in RAM (GTT) is %s of %s."), size, ram);
+      spw_check_advise (
+          check, _ ("A container may see only its share of the RAM, so check this on the host."));
+      return;
+    }
+
   check = spw_checks_add (
       exam->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_WARNING, device->id,
       /* Translators: two sizes */
@@ -86,7 +97,9 @@ check_gtt_limit (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm
 static void
 check_small_gtt (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm)
 {
-  gint64 reach = MAX (device->gtt_total, device->vram_total);
+  /* ROCm keeps to TTM's limit, even where amdgpu.gttsize is larger. */
+  gint64 gtt = ttm->limit > 0 ? MIN (device->gtt_total, ttm->limit) : device->gtt_total;
+  gint64 reach = MAX (gtt, device->vram_total);
   gboolean is_wasteful = reach < get_share_of_ram (exam, WASTEFUL_PERCENT);
   g_autofree char *size = spw_format_size (reach);
   g_autofree char *ram = spw_format_size (exam->snapshot->host.memory_total);
@@ -160,6 +173,17 @@ check_bar (SpwExam *exam, const SpwDeviceSample *device, const SpwGpu *gpu)
                     _ ("Turn on “Above 4G Decoding” and “Resizable BAR” in the firmware’s setup."));
 }
 
+/* By SMBIOS's chassis types: portable, laptop, notebook, sub-notebook, and those that fold. */
+static gboolean
+is_laptop (const SpwExam *exam)
+{
+  g_autofree char *dir = spw_file_path (exam->sysroot, "sys/class/dmi/id");
+  gint64 type = spw_file_read_count (dir, "chassis_type");
+
+  return (type >= 8 && type <= 10) || type == 14 || (type >= 30 && type <= 32);
+}
+
+/* A laptop's GPU is often wired with half its lanes, and nothing can be done about that. */
 static void
 check_link (SpwExam *exam, const SpwDeviceSample *device)
 {
@@ -177,12 +201,27 @@ check_link (SpwExam *exam, const SpwDeviceSample *device)
     }
 
   check = spw_checks_add (
-      exam->checks, SPW_CHECK_NARROW_LINK, SPW_CHECK_WARNING, device->id,
+      exam->checks, SPW_CHECK_NARROW_LINK, is_laptop (exam) ? SPW_CHECK_NOTE : SPW_CHECK_WARNING,
+      device->id,
       /* Translators: two numbers of lanes */
       _ ("Under load the PCIe link is x%d, and the card can do x%d. Loading and spilling are that much slower."),
       (int) device->pcie_lanes, (int) device->pcie_max_lanes);
   spw_check_advise (
       check, _ ("If the card is in a slot, move it to one that is wired for all its lanes."));
+}
+
+static gboolean
+has_card (const SpwExam *exam)
+{
+  for (guint i = 0; i < exam->snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (exam->snapshot->devices, i);
+
+      if (!device->integrated && spw_device_sample_is (device, "gpu"))
+        return TRUE;
+    }
+
+  return FALSE;
 }
 
 static void
@@ -197,7 +236,9 @@ check_limits (SpwExam *exam, const SpwDeviceSample *device)
   if (!device->integrated)
     return;
 
-  check_small_gtt (exam, device, &ttm);
+  /* The limit is one for all GPUs, so raising it would let a card overflow further. */
+  if (!has_card (exam))
+    check_small_gtt (exam, device, &ttm);
   check_carve_out (exam, device, &ttm);
 }
 

@@ -141,6 +141,13 @@ check_process_memory (SpwExam *exam, const SpwDeviceSample *device, int since)
     }
 }
 
+/* AMD, NVIDIA and Intel. What others make is a server's console, which needs no driver. */
+static gboolean
+makes_gpus (gint64 vendor)
+{
+  return vendor == 0x1002 || vendor == 0x10de || vendor == 0x8086;
+}
+
 static void
 check_driverless (SpwExam *exam)
 {
@@ -150,6 +157,9 @@ check_driverless (SpwExam *exam)
   for (guint i = 0; exam->snapshot->devices->len > 0 && exam->gpu_id == NULL && i < gpus->len; i++)
     {
       const SpwGpu *gpu = g_ptr_array_index (gpus, i);
+
+      if (!makes_gpus (gpu->vendor))
+        continue;
 
       spw_check_advise (spw_checks_add (exam->checks, SPW_CHECK_NO_DRIVER, SPW_CHECK_WARNING,
                                         gpu->id,
@@ -195,6 +205,41 @@ check_surroundings (SpwExam *exam)
     }
 }
 
+static void
+check_problems (SpwExam *exam)
+{
+  const SpwSnapshot *snapshot = exam->snapshot;
+
+  for (guint i = 0; i < snapshot->problems->len; i++)
+    {
+      const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i);
+
+      if (!spw_exam_covers (exam, problem->device))
+        continue;
+
+      spw_checks_add_problem (exam->checks, problem);
+      if (exam->gpu_id == NULL && spw_exam_is_left_out (snapshot, problem->device))
+        ((SpwCheck *) exam->checks->pdata[exam->checks->len - 1])->severity = SPW_CHECK_NOTE;
+    }
+}
+
+/* Whether @gpu_id, which may be NULL, was kept from a container that was given another GPU. */
+gboolean
+spw_exam_is_left_out (const SpwSnapshot *snapshot, const char *gpu_id)
+{
+  gboolean is_inaccessible = FALSE, has_other = FALSE;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      is_inaccessible |= device->inaccessible && g_strcmp0 (device->id, gpu_id) == 0;
+      has_other |= !device->inaccessible;
+    }
+
+  return is_inaccessible && has_other;
+}
+
 void
 spw_check_sight (SpwExam *exam)
 {
@@ -212,10 +257,7 @@ spw_check_sight (SpwExam *exam)
       check_process_memory (exam, device, gpu != NULL ? spw_driver_find (gpu)->fdinfo_since : 0);
     }
 
-  for (guint i = 0; i < exam->snapshot->problems->len; i++)
-    if (spw_exam_covers (exam, ((SpwProblem *) exam->snapshot->problems->pdata[i])->device))
-      spw_checks_add_problem (exam->checks, exam->snapshot->problems->pdata[i]);
-
+  check_problems (exam);
   check_driverless (exam);
   check_surroundings (exam);
 }

@@ -3,21 +3,48 @@
 #include "probe/spw-discovery-job.h"
 
 #include "probe/spw-discovery.h"
+#include "probe/spw-fd-cache.h"
 #include "probe/spw-host.h"
 
-/* Walking the PCI bus takes a millisecond. A GPU that has nodes is noticed by those at once. */
+/* Walking the PCI bus takes a millisecond. A GPU that has nodes is noticed sooner, by those. */
 #define ROUNDS_BETWEEN_WALKS 10
+
+/* What no warning depends on is read this seldom: the nodes, and while lazy the CPU's load. */
+#define ROUNDS_BETWEEN_LOOKS 5
+
+#define ROUNDS_BETWEEN_NAMINGS 60
+
+typedef struct
+{
+  GPtrArray *from_libraries; /* of SpwGpu */
+  gboolean is_lazy;
+} Input;
 
 typedef struct
 {
   char *sysroot;
-  char *node_names; /* at the last walk, which gave the next two */
-  GPtrArray *gpus;
+  guint round;
+  char *node_names; /* at the last look */
+  GPtrArray *gpus;  /* this and the next are of the last walk */
   char *why_empty;
-  guint rounds_to_walk;
+  guint walk_round;       /* when the next is due */
   GHashTable *seen_bound; /* the ids of the GPUs that have had a driver */
+  SpwHostSample host;
   SpwCpuCounter cpu;
 } Surveyor;
+
+static void
+update_host (Surveyor *self, gboolean is_lazy)
+{
+  spw_fd_cache_keep_layout (TRUE);
+  spw_host_read_memory (self->sysroot, &self->host);
+  spw_fd_cache_keep_layout (FALSE);
+
+  if (!is_lazy || self->round % ROUNDS_BETWEEN_LOOKS == 0 || isnan (self->host.cpu_percent))
+    spw_host_read_load (self->sysroot, &self->cpu, &self->host);
+  if (self->round % ROUNDS_BETWEEN_NAMINGS == 0)
+    spw_host_read_identity (self->sysroot, &self->host);
+}
 
 static void
 update_gpus (Surveyor *self)
@@ -27,38 +54,67 @@ update_gpus (Surveyor *self)
 
   self->node_names = spw_discover_node_names (self->sysroot);
   has_changed = names_before != NULL && !g_str_equal (names_before, self->node_names);
-  if (!has_changed && self->rounds_to_walk-- > 0)
+  if (!has_changed && self->round < self->walk_round)
     return;
 
   /* A new GPU's nodes reach /dev a moment after sysfs lists them. */
-  self->rounds_to_walk = has_changed ? 0 : ROUNDS_BETWEEN_WALKS - 1;
+  self->walk_round = self->round + (has_changed ? 1 : ROUNDS_BETWEEN_WALKS);
   g_clear_pointer (&self->gpus, g_ptr_array_unref);
   g_free (self->why_empty);
   self->gpus = spw_discover_gpus (self->sysroot);
   self->why_empty = self->gpus->len == 0 ? spw_explain_no_gpus (self->sysroot) : NULL;
 }
 
-static gpointer
-run_discovery (gpointer state, gconstpointer input)
+static void
+list_gpus (Surveyor *self, const GPtrArray *from_libraries, SpwDiscovery *discovery)
 {
-  Surveyor *self = state;
-  const GPtrArray *from_libraries = input;
-  SpwDiscovery *discovery = g_new0 (SpwDiscovery, 1);
+  g_clear_pointer (&discovery->gpus, g_ptr_array_unref);
+  g_clear_pointer (&discovery->bindings, g_array_unref);
 
-  spw_host_sample_init (&discovery->host);
-  spw_host_read (self->sysroot, &self->cpu, &discovery->host);
-
-  update_gpus (self);
   discovery->gpus = spw_gpu_list_new ();
   for (guint i = 0; i < self->gpus->len; i++)
     g_ptr_array_add (discovery->gpus, spw_gpu_ref (self->gpus->pdata[i]));
   for (guint i = 0; i < from_libraries->len; i++)
     if (spw_gpu_list_find (discovery->gpus, ((SpwGpu *) from_libraries->pdata[i])->id) == NULL)
       g_ptr_array_add (discovery->gpus, spw_gpu_ref (from_libraries->pdata[i]));
+  discovery->bindings = spw_bindings_read (discovery->gpus, self->seen_bound);
+}
+
+/* Whether the GPUs that sysfs listed are seen to be still there. They come first in @discovery. */
+static gboolean
+are_all_bound (const Surveyor *self, const SpwDiscovery *discovery)
+{
+  for (guint i = 0; i < self->gpus->len; i++)
+    if (g_array_index (discovery->bindings, SpwBinding, i) != SPW_BINDING_BOUND ||
+        !g_hash_table_contains (self->seen_bound, ((SpwGpu *) self->gpus->pdata[i])->id))
+      return FALSE;
+
+  return discovery->gpus->len > 0;
+}
+
+static gpointer
+run_discovery (gpointer state, gconstpointer data)
+{
+  Surveyor *self = state;
+  const Input *input = data;
+  SpwDiscovery *discovery = g_new0 (SpwDiscovery, 1);
+  gboolean looks = self->round % ROUNDS_BETWEEN_LOOKS == 0 || self->round >= self->walk_round;
+
+  update_host (self, input->is_lazy);
+  spw_host_sample_init (&discovery->host);
+  spw_host_sample_merge (&discovery->host, &self->host);
+
+  if (!looks)
+    list_gpus (self, input->from_libraries, discovery);
+  if (looks || !are_all_bound (self, discovery))
+    {
+      update_gpus (self);
+      list_gpus (self, input->from_libraries, discovery);
+    }
   if (discovery->gpus->len == 0)
     discovery->why_empty = g_strdup (self->why_empty);
 
-  discovery->bindings = spw_bindings_read (discovery->gpus, self->seen_bound);
+  self->round++;
   discovery->power = g_array_new (FALSE, FALSE, sizeof (SpwPower));
   for (guint i = 0; i < discovery->gpus->len; i++)
     {
@@ -77,6 +133,7 @@ surveyor_free (gpointer state)
 
   g_free (self->sysroot);
   g_free (self->node_names);
+  spw_fields_clear (spw_host_fields, &self->host);
   g_clear_pointer (&self->gpus, g_ptr_array_unref);
   g_hash_table_unref (self->seen_bound);
   g_free (self->why_empty);
@@ -97,15 +154,29 @@ discovery_free (gpointer result)
 }
 
 static gboolean
-equal_lists (gconstpointer a, gconstpointer b)
+equal_lists (const GPtrArray *first, const GPtrArray *second)
 {
-  const GPtrArray *first = a, *second = b;
-
   for (guint i = 0; i < MIN (first->len, second->len); i++)
     if (!spw_gpu_equal (first->pdata[i], second->pdata[i]))
       return FALSE;
 
   return first->len == second->len;
+}
+
+static gboolean
+equal_inputs (gconstpointer a, gconstpointer b)
+{
+  const Input *first = a, *second = b;
+
+  return first->is_lazy == second->is_lazy &&
+         equal_lists (first->from_libraries, second->from_libraries);
+}
+
+static void
+input_free (gpointer input)
+{
+  g_ptr_array_unref (((Input *) input)->from_libraries);
+  g_free (input);
 }
 
 /* Whether the same GPUs may be read in the same way. */
@@ -131,18 +202,27 @@ equal_discoveries (gconstpointer a, gconstpointer b)
   return TRUE;
 }
 
-/* The job takes a list of the GPUs that only vendor libraries know, and gives a SpwDiscovery. */
+/* The job gives a SpwDiscovery. */
 SpwJob *
 spw_discovery_job_new (const char *sysroot)
 {
-  static const SpwJobType type = {
-    "spw-discovery", run_discovery, surveyor_free,     (GDestroyNotify) g_ptr_array_unref,
-    discovery_free,  equal_lists,   equal_discoveries,
-  };
+  static const SpwJobType type = { "spw-discovery", run_discovery, surveyor_free,    input_free,
+                                   discovery_free,  equal_inputs,  equal_discoveries };
   Surveyor *self = g_new0 (Surveyor, 1);
 
   self->sysroot = g_strdup (sysroot);
+  spw_host_sample_init (&self->host);
   self->seen_bound = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   return spw_job_new (&type, self);
+}
+
+/* Takes @from_libraries, a list of the GPUs that only vendor libraries know. */
+void
+spw_discovery_job_start (SpwJob *job,
+                         GPtrArray *from_libraries,
+                         gboolean is_lazy,
+                         gint64 patience_us)
+{
+  spw_job_start (job, g_memdup2 (&(Input){ from_libraries, is_lazy }, sizeof (Input)), patience_us);
 }

@@ -19,3 +19,7 @@ typedef struct
 } SpwDiscovery;
 
 SpwJob *spw_discovery_job_new (const char *sysroot);
+void spw_discovery_job_start (SpwJob *job,
+                              GPtrArray *from_libraries,
+                              gboolean is_lazy,
+                              gint64 patience_us);

@@ -12,6 +12,8 @@
 /* In all threads together, which leaves most of the default limit of 1,024 to the rest. */
 #define MAX_HELD 320
 
+#define LAYOUT_ROUNDS 10
+
 typedef struct
 {
   int fd; /* -1 until it has been read in two rounds in a row */
@@ -23,6 +25,9 @@ struct _SpwFdCache
 {
   GHashTable *files; /* path → File */
   guint round;
+  GHashTable *absent;   /* a set of paths */
+  GHashTable *listings; /* path → GStrv */
+  gboolean keeps_layout;
 };
 
 static GPrivate in_use;
@@ -52,6 +57,9 @@ spw_fd_cache_new (void)
   SpwFdCache *self = g_new0 (SpwFdCache, 1);
 
   self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
+  self->absent = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->listings =
+      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_strfreev);
   return self;
 }
 
@@ -59,7 +67,16 @@ void
 spw_fd_cache_free (SpwFdCache *self)
 {
   g_hash_table_unref (self->files);
+  g_hash_table_unref (self->absent);
+  g_hash_table_unref (self->listings);
   g_free (self);
+}
+
+static void
+forget_layout (SpwFdCache *self)
+{
+  g_hash_table_remove_all (self->absent);
+  g_hash_table_remove_all (self->listings);
 }
 
 static gboolean
@@ -74,7 +91,8 @@ void
 spw_fd_cache_begin_round (SpwFdCache *self)
 {
   g_hash_table_foreach_remove (self->files, is_unused, self);
-  self->round++;
+  if (++self->round % LAYOUT_ROUNDS == 0)
+    forget_layout (self);
   g_private_set (&in_use, self);
 }
 
@@ -82,6 +100,59 @@ void
 spw_fd_cache_end_round (void)
 {
   g_private_set (&in_use, NULL);
+}
+
+/* Tells whether the calling job's next files hardly come and go. Which are there is then remembered
+ * for some rounds, or until one of them fails. */
+void
+spw_fd_cache_keep_layout (gboolean keeps_layout)
+{
+  SpwFdCache *self = g_private_get (&in_use);
+
+  if (self != NULL)
+    self->keeps_layout = keeps_layout;
+}
+
+/* Returns a copy of the names that were remembered for @path, or NULL. */
+GStrv
+spw_fd_cache_recall_listing (const char *path)
+{
+  SpwFdCache *self = g_private_get (&in_use);
+
+  return self != NULL && self->keeps_layout ? g_strdupv (g_hash_table_lookup (self->listings, path))
+                                            : NULL;
+}
+
+void
+spw_fd_cache_remember_listing (const char *path, GStrv names)
+{
+  SpwFdCache *self = g_private_get (&in_use);
+
+  if (self != NULL && self->keeps_layout)
+    g_hash_table_insert (self->listings, g_strdup (path), g_strdupv (names));
+}
+
+static int
+open_file (SpwFdCache *self, const char *path)
+{
+  gboolean keeps_layout = self != NULL && self->keeps_layout;
+  int fd;
+
+  if (!keeps_layout || !g_hash_table_contains (self->absent, path))
+    {
+      fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+      if (fd >= 0 || errno != ENOENT || !keeps_layout)
+        return fd;
+
+      /* If it was there before, the device has been set up anew. */
+      if (g_hash_table_remove (self->files, path))
+        forget_layout (self);
+      else
+        g_hash_table_add (self->absent, g_strdup (path));
+    }
+
+  errno = ENOENT;
+  return -1;
 }
 
 static gssize
@@ -135,7 +206,7 @@ spw_fd_cache_read (const char *path, char *buffer, gsize size)
   if (file != NULL)
     release (file);
 
-  fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  fd = open_file (self, path);
   if (fd < 0)
     return -1;
 

@@ -64,20 +64,35 @@ get_uid (void)
   return uid == 0 && spw_is_known (caller) && caller <= G_MAXUINT32 ? caller : uid;
 }
 
-/* Fills in a @host whose readings are unknown. CPU use is known from the second call on. */
 void
-spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host)
+spw_host_read_memory (const char *sysroot, SpwHostSample *host)
 {
   g_autofree char *proc = spw_file_path (sysroot, "proc");
   g_autofree char *meminfo = spw_file_read_text (proc, "meminfo");
   g_autofree char *arcstats = spw_file_read_text (proc, "spl/kstat/zfs/arcstats");
 
-  host->name = spw_file_read_line (proc, "sys/kernel/hostname");
-  host->cpu_percent = read_cpu_percent (proc, counter);
   host->memory_total = spw_size_scale (spw_find_count (meminfo, "MemTotal:"), SPW_KIB);
   host->memory_available = spw_size_scale (spw_find_count (meminfo, "MemAvailable:"), SPW_KIB);
   host->memory_reclaimable = spw_room_parse_reclaimable (meminfo, arcstats);
+}
+
+/* CPU use is known from the second call on. */
+void
+spw_host_read_load (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host)
+{
+  g_autofree char *proc = spw_file_path (sysroot, "proc");
+
+  host->cpu_percent = read_cpu_percent (proc, counter);
   read_load (proc, host);
+}
+
+void
+spw_host_read_identity (const char *sysroot, SpwHostSample *host)
+{
+  g_autofree char *proc = spw_file_path (sysroot, "proc");
+
+  g_free (host->name);
+  host->name = spw_file_read_line (proc, "sys/kernel/hostname");
   host->uid = get_uid ();
 }
 

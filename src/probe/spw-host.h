@@ -15,7 +15,9 @@ typedef struct
   gint64 total_ticks;
 } SpwCpuCounter;
 
-void spw_host_read (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host);
+void spw_host_read_memory (const char *sysroot, SpwHostSample *host);
+void spw_host_read_load (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host);
+void spw_host_read_identity (const char *sysroot, SpwHostSample *host);
 gboolean spw_host_is_container (const char *sysroot);
 gboolean spw_host_is_wsl (const char *sysroot);
 gboolean spw_host_hides_pids (const char *sysroot);

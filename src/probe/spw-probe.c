@@ -110,7 +110,7 @@ start_scan (SpwProbe *self, gint64 patience_us)
 }
 
 static gboolean
-has_moved (SpwProbe *self, const SpwSnapshot *snapshot)
+has_moved (SpwProbe *self, const SpwSnapshot *snapshot, gint64 least)
 {
   const gint64 *before = (const gint64 *) self->used->data;
 
@@ -123,8 +123,8 @@ has_moved (SpwProbe *self, const SpwSnapshot *snapshot)
 
       /* Without a total from the driver, the processes are all there is to go by. */
       if (!spw_is_known (spw_device_sample_get_used (device)) ||
-          ABS (device->vram_used - before[2 * i]) >= SPW_NOTABLE_MOVE ||
-          ABS (device->gtt_used - before[2 * i + 1]) >= SPW_NOTABLE_MOVE)
+          ABS (device->vram_used - before[2 * i]) >= least ||
+          ABS (device->gtt_used - before[2 * i + 1]) >= least)
         return TRUE;
     }
 
@@ -159,7 +159,7 @@ static gboolean
 needs_processes (SpwProbe *self, const SpwSnapshot *snapshot, SpwProbeFlags flags)
 {
   if ((flags & SPW_PROBE_TOTALS) == 0)
-    return has_moved (self, snapshot) || has_new_process (self, snapshot);
+    return has_moved (self, snapshot, SPW_NOTABLE_MOVE) || has_new_process (self, snapshot);
 
   for (guint i = 0; i < snapshot->devices->len; i++)
     if (free_depends_on_processes (snapshot->devices->pdata[i]))
@@ -171,8 +171,9 @@ needs_processes (SpwProbe *self, const SpwSnapshot *snapshot, SpwProbeFlags flag
 static void
 remember_use (SpwProbe *self, const SpwSnapshot *snapshot)
 {
+  spw_client_scanner_set_still (self->scanner, !has_moved (self, snapshot, SPW_MIB));
   self->n_lazy = 0;
-  self->was_restless = has_moved (self, snapshot);
+  self->was_restless = has_moved (self, snapshot, SPW_NOTABLE_MOVE);
   g_array_set_size (self->used, 0);
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
@@ -277,7 +278,10 @@ read_devices (SpwProbe *self,
   for (guint i = 0; i < self->readers->len; i++)
     spw_gpu_reader_collect (g_ptr_array_index (self->readers, i), snapshot);
   if (!scans && (scans = needs_processes (self, snapshot, flags)))
-    start_scan (self, patience_us);
+    {
+      spw_client_scanner_set_still (self->scanner, FALSE);
+      start_scan (self, patience_us);
+    }
 
   scan = add_processes (self, snapshot, scans, patience_us);
   for (guint i = 0; i < self->readers->len; i++)
@@ -321,8 +325,9 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   /* Before the memory, so that what a job is said to have taken is never still counted as free. */
   spw_claim_files_read (self->sysroot, snapshot->claims);
 
-  spw_job_start (self->discovery, spw_libraries_list (self->libraries, snapshot, patience_us),
-                 patience_us);
+  spw_discovery_job_start (self->discovery,
+                           spw_libraries_list (self->libraries, snapshot, patience_us),
+                           (flags & SPW_PROBE_LAZY) != 0, patience_us);
   discovery = spw_job_wait (self->discovery);
   if (discovery == NULL || spw_job_is_stalled (self->discovery, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (

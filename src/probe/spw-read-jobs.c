@@ -2,6 +2,7 @@
 
 #include "probe/spw-read-jobs.h"
 
+#include "probe/spw-fd-cache.h"
 #include "probe/spw-names.h"
 #include "probe/spw-pci.h"
 
@@ -104,6 +105,7 @@ run_sensors (gpointer state, gconstpointer input)
   Reader *reader = state;
   SpwReading *reading = reading_new (reader, input);
 
+  spw_fd_cache_keep_layout (TRUE);
   reader->driver->read_sensors (reading);
   spw_pci_fill_link (reader->gpu, reading->sample);
 

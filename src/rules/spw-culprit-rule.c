@@ -265,7 +265,8 @@ list_idle_models (SpwCulpritRule *self,
       const SpwProcessSample *row = spw_model_sample_find_row (model, device);
       SpwOffer offer;
 
-      if (row == NULL || !model->can_unload || g_strcmp0 (model->state, "loading") == 0 ||
+      if (row == NULL || !model->can_unload || model->unloads_to_ram ||
+          g_strcmp0 (model->state, "loading") == 0 ||
           (culprit != NULL && culprit->app == row->app) ||
           !is_idle (self, row->app, snapshot->boottime_s))
         continue;

@@ -137,7 +137,7 @@ choose_unloading (const SpwSituation *at, gint64 shortfall)
       spw_situation_protects (at, culprit) || spw_guard_log_find (at->log, culprit) != NULL)
     return (SpwOffer){ SPW_REMEDY_NONE };
 
-  model = spw_app_find_model (culprit->app, at->snapshot);
+  model = spw_app_find_model_to_give_up (culprit->app, at->snapshot);
   return (SpwOffer){ model != NULL ? SPW_REMEDY_UNLOAD : SPW_REMEDY_NONE, culprit, model };
 }
 

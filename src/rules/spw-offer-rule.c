@@ -41,7 +41,7 @@ make_offer (const SpwSnapshot *snapshot,
             const SpwProcessSample *app)
 {
   const SpwProcessSample *climber = verdict->climber.process;
-  const SpwModelSample *model = app->paused ? NULL : spw_app_find_model (app, snapshot);
+  const SpwModelSample *model = app->paused ? NULL : spw_app_find_model_to_give_up (app, snapshot);
   SpwOffer offer = { SPW_REMEDY_NONE, app, model, spw_device_sample_get_held (device, app) };
   gboolean is_growing = climber != NULL && climber->app == app && !app->paused &&
                         verdict->climber.grew_lately >= SPW_NOTABLE_GROWTH;
@@ -93,7 +93,7 @@ spw_choose_offer (const SpwSnapshot *snapshot,
     offer = make_offer (snapshot, device, verdict, grower->app);
 
   for (guint i = 0; !is_enough (&offer, shortfall) && i < device->apps->len; i++)
-    if (spw_app_find_model (device->apps->pdata[i], snapshot) != NULL)
+    if (spw_app_find_model_to_give_up (device->apps->pdata[i], snapshot) != NULL)
       offer = make_offer (snapshot, device, verdict, device->apps->pdata[i]);
 
   if (!is_enough (&offer, shortfall))

@@ -133,6 +133,10 @@ try_candidates (GPtrArray *servers,
           is_known_server &&
           (listener->port == expected || (root->listeners_are_own && root->listeners->len == 1));
 
+      /* The other ports of a training job are NCCL's, which a stray connection can hang. */
+      if (!is_known_server && listener->port != expected)
+        continue;
+
       if (server == NULL)
         {
           g_autofree char *url = g_strdup_printf ("http://%s:%u", listener->host, listener->port);

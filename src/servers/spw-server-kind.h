@@ -68,7 +68,7 @@ struct _SpwServerKind
   gboolean keeps_label; /* it does not name its models, so its process is not named after one */
 
   SpwRequest *(*ask_unload) (const SpwServedModel *model); /* nullable */
-  gboolean sleeps_to_unload; /* after that the model is still listed, as sleeping */
+  gboolean sleeps_to_unload; /* after that the model is in RAM, and listed as sleeping */
 
   /* Nullable. The API of its older releases, under the same id, for a server that lacks this one.
    */

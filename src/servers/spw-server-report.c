@@ -131,6 +131,7 @@ report_model (const SpwServer *server,
   sample->context = model->context;
   sample->requests = spw_served_model_is (model, "sleeping") ? 0 : model->n_requests;
   sample->can_unload = model->can_unload;
+  sample->unloads_to_ram = server->kind->sleeps_to_unload;
   sample->on_cpu_is_asked = model->on_cpu_is_asked;
   if (model->size > 0 && spw_is_known (model->vram))
     sample->on_cpu_percent =

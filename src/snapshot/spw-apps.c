@@ -203,3 +203,12 @@ spw_app_find_model (const SpwProcessSample *app, const SpwSnapshot *snapshot)
 
   return NULL;
 }
+
+/* The same, if unloading it is safe while memory is short. */
+const SpwModelSample *
+spw_app_find_model_to_give_up (const SpwProcessSample *app, const SpwSnapshot *snapshot)
+{
+  const SpwModelSample *model = spw_app_find_model (app, snapshot);
+
+  return model != NULL && !model->unloads_to_ram ? model : NULL;
+}

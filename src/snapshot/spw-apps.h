@@ -20,3 +20,5 @@ gboolean spw_app_is_within_reach (const SpwProcessSample *app, const SpwHostSamp
 gboolean spw_name_is_compositor (const char *name);
 gboolean spw_app_is_compositor (const SpwProcessSample *app);
 const SpwModelSample *spw_app_find_model (const SpwProcessSample *app, const SpwSnapshot *snapshot);
+const SpwModelSample *spw_app_find_model_to_give_up (const SpwProcessSample *app,
+                                                     const SpwSnapshot *snapshot);

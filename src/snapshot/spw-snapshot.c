@@ -140,6 +140,7 @@ const SpwField spw_model_fields[] = {
   SPW_FIELD (SpwModelSample, expires_in_s, COUNT),
   SPW_FIELD (SpwModelSample, requests, COUNT),
   SPW_FIELD (SpwModelSample, can_unload, FLAG),
+  SPW_FIELD (SpwModelSample, unloads_to_ram, FLAG),
   { NULL },
 };
 

@@ -179,6 +179,7 @@ typedef struct
   gint64 expires_in_s;
   gint64 requests; /* that are running or waiting; 0 if its server says that it is idle */
   gboolean can_unload;
+  gboolean unloads_to_ram; /* and stays there until it is woken, so only a person may ask for it */
 } SpwModelSample;
 
 typedef struct

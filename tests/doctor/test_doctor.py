@@ -55,6 +55,38 @@ def test_a_sleeping_gpu_is_not_touched(machine):
     assert nvml.calls() == []
 
 
+def test_a_container_that_was_given_one_gpu_of_several_is_healthy(machine):
+    nvml = Nvml(machine)
+    nvml.add()
+    machine.enter_container()
+    other = machine.new_gpu("nvidia", (0x10de, 0x2330), "0000:51:00.0").plug()
+
+    assert troubles(doctor(machine, env=nvml.env)) == {}
+    assert troubles(doctor(machine, "--gpu", other.address, env=nvml.env, status=1)) == {"library": "error"}
+
+
+def test_a_servers_console_needs_no_driver(machine, gpu):
+    machine.new_gpu(None, ids=(0x1a03, 0x2000), nodes=[]).plug()
+    assert troubles(doctor(machine)) == {}
+
+
+def test_a_laptops_link_and_a_containers_ram_are_only_notes(machine, gpu):
+    gpu.set(gpu_busy_percent=90, current_link_width=8, max_link_width=16, mem_info_gtt_total=64 * GIB)
+    write(machine.root / "sys/class/dmi/id/chassis_type", 10)
+    machine.enter_container()
+    assert_has(severities(doctor(machine)), **{"narrow-link": "note", "gtt-limit": "note"})
+
+
+def test_the_lower_of_an_apus_two_limits_counts_unless_there_is_a_card(machine):
+    machine.set_ram(100 * GIB, 128 * GIB)
+    machine.add_apu(512 * MIB, 100 * GIB)
+    write(machine.root / "sys/module/ttm/parameters/pages_limit", 64 * GIB // PAGE)
+    assert "at most 64" in find(doctor(machine), "small-gtt")["message"]
+
+    machine.add_radeon()
+    assert find(doctor(machine), "small-gtt") is None
+
+
 def test_the_text_wraps_and_loses_nothing(machine):
     machine.add_radeon(name="显卡" * 40).set(mem_info_gtt_total=64 * GIB)
     text = ctl("doctor", "--sysroot", machine.root, prefix=NO_DESKTOP).stdout

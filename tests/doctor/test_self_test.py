@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.doctor import doctor, find, severities, troubles
-from support.machine import GIB, MIB
+from support.machine import GIB, MIB, write
 from support.programs import BUILD, PATIENCE_S, SOURCE, SPILLWAYCTL, device, needs_root, wait_for
 from support.rig import read_state
 from support.stand_ins import Nvml, StandIn, add_cuda, add_intel, intel_fdinfo, write_smi
@@ -79,6 +79,12 @@ def test_it_says_why_nothing_could_be_taken(machine, nvml):
     assert "cuMemAlloc fails with error 2" in explain()
 
 
+def test_wsl_is_not_blamed_for_listing_no_process(machine, nvml):
+    write(machine.root / "dev/dxg", "")
+    nvml.set("lies", listed=0)
+    assert severities(doctor(machine, "--test", env=nvml.env))["test-process"] == "note"
+
+
 def test_no_gpu_is_an_error(machine):
     assert troubles(doctor(machine, "--test", status=1)) == {"no-gpu": "error"}
 
@@ -129,7 +135,9 @@ def test_it_passes_through_each_drivers_ioctl(machine, driver, pool, region):
         set_use(gpu, kernel, pool, 0)
 
     (machine.root / "dev/dri" / gpu.node).unlink()
-    assert severities(running.result()) == dict.fromkeys(STEPS, "ok")
+    # An integrated i915 tells no total, so its free memory would only repeat the process's size.
+    assert severities(running.result()) == {**dict.fromkeys(STEPS, "ok"),
+                                            "test-free": "note" if region == "system0" else "ok"}
     assert call.arguments.split()[1:] == [str(512 * MIB), pool]
 
 
@@ -175,13 +183,16 @@ def test_the_hardware_check_runs_in_a_bare_root(nvml, tmp_path, off_mib):
     result = subprocess.run(
         ["bwrap", "--bind", root, "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--dev", "/dev",
          "--dev-bind", "/dev/null", "/dev/nvidia0", "--tmpfs", "/tmp", "--die-with-parent", "--clearenv",
-         "--setenv", "PATH", "/bin", "--setenv", "STAND_IN_SCRIPT", "/script", "/kit/check", "/out"],
+         "--setenv", "PATH", "/bin", "--setenv", "STAND_IN_SCRIPT", "/script",
+         "--setenv", "NVIDIA_VISIBLE_DEVICES", "GPU-1111-2222", "--setenv", "HOME", "/tmp/alice",
+         "/kit/check", "/out"],
         capture_output=True, text=True, timeout=6 * PATIENCE_S)
 
     report = (root / "out/report.txt").read_text()
     verdicts = dict(reversed(pair) for pair in re.findall(r"^(PASSED|FAILED|SKIPPED): (.*)", report, re.M))
     assert [step for step, verdict in verdicts.items() if verdict != "PASSED"] == (
         ["doctor --test", "nvidia-smi"] if off_mib else []), report
+    assert "GPU-1111" not in report and "alice" not in report
     assert len(verdicts) == 7 and result.returncode == bool(off_mib)
     assert re.search(rf"^free .* {'DIFFERS' if off_mib else 'same'}$", report, re.M)
     assert not re.search("Set|Reset", (root / "script.log").read_text())

@@ -57,7 +57,7 @@ main (int argc, char **argv)
     {
       g_auto (SpwFindings) findings = { 0 };
 
-      spw_fd_finder_find (finder, TRUE, &findings);
+      spw_fd_finder_find (finder, TRUE, g_str_equal (handicap, "still"), &findings);
       for (guint i = 0; i < findings.fds->len; i++)
         g_print ("%d:%d ", g_array_index (findings.fds, SpwNodeFd, i).pid,
                  g_array_index (findings.fds, SpwNodeFd, i).fd);

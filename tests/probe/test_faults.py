@@ -9,7 +9,7 @@ import time
 import pytest
 
 from support.a11y import Screen
-from support.machine import GIB
+from support.machine import GIB, MIB
 from support.programs import Watcher, by_pid, ctl, snapshot, wait_for
 from support.stand_ins import Nvml
 
@@ -59,16 +59,52 @@ def test_a_vendor_call_that_hangs(machine):
         watcher.until(lambda whole: states(whole) == ["active", "active"])
 
 
-def test_a_process_that_cannot_be_read_stops_no_figure(machine):
+def list_stale(whole):
+    return [row["pid"] for row in whole["devices"][0]["processes"] if row["stale"]]
+
+
+def list_codes(whole):
+    return [problem["code"] for problem in whole["problems"]]
+
+
+def test_a_client_that_hangs_makes_only_its_own_row_stale(machine):
     gpu = machine.add_radeon()
-    process = machine.add_process(7, "stuck").hold(gpu, vram=GIB)
+    stuck = machine.add_process(7, "stuck").hold(gpu, vram=GIB)
+    other = machine.add_process(8, "other").hold(gpu, vram=GIB)
     with Watcher(machine) as watcher:
-        watcher.next()
-        with hanging(process.dir / "fdinfo/5"):
-            watcher.until(lambda whole: "out of date" in str(whole["problems"]))
+        watcher.until_device(lambda found: len(found["processes"]) == 2)
+        n_threads = count_threads(watcher.process)
+        with hanging(stuck.dir / "fdinfo/5"):
+            watcher.until(lambda whole: list_stale(whole) == [7])
+            other.hold(gpu, vram=3 * GIB)
+            machine.add_process(9, "new").hold(gpu, vram=2 * GIB)
             gpu.set_memory(vram=15 * GIB)
-            watcher.until_device(lambda found: found["level"] == "critical")
-        watcher.until(lambda whole: not whole["problems"])
+            watcher.until_device(lambda found: found["level"] == "critical" and [
+                (row["pid"], row["vram"] // GIB) for row in found["processes"]] == [(8, 3), (9, 2), (7, 1)])
+            assert list_stale(watcher.last) == [7] and list_codes(watcher.last) == ["slow-client"]
+            assert count_threads(watcher.process) <= n_threads + 2
+
+            text = ctl("--sysroot", machine.root).stdout
+            assert "stuck (out of date)" in text and "other (" not in text and "3.0 GiB" in text
+        watcher.until(lambda whole: not whole["problems"] and not list_stale(whole))
+
+
+def test_when_all_clients_hang_the_list_is_stale_and_threads_do_not_pile_up(machine):
+    gpu = machine.add_radeon()
+    crowd = [machine.add_process(pid, "stuck").hold(gpu, vram=MIB) for pid in range(10, 40)]
+    with Watcher(machine) as watcher, contextlib.ExitStack() as hangs:
+        watcher.until_device(lambda found: len(found["processes"]) == len(crowd))
+        n_threads = count_threads(watcher.process)
+        for process in crowd:
+            hangs.enter_context(hanging(process.dir / "fdinfo/5"))
+        watcher.until(lambda whole: "slow-scan" in list_codes(whole))
+        assert len(list_stale(watcher.last)) == len(crowd)
+        gpu.set_memory(vram=15 * GIB)
+        watcher.until_device(lambda found: found["level"] == "critical")
+        assert count_threads(watcher.process) <= n_threads + 10
+
+        hangs.close()
+        watcher.until(lambda whole: not whole["problems"] and not list_stale(whole))
 
 
 @pytest.mark.desktop

@@ -19,6 +19,7 @@ pytestmark = needs_root
 
 NOBODY = 65534
 SWEEP = 10
+DORMANT = 5
 
 # Does as it is told on descriptor 0, and answers with its PID. Its source is its first argument.
 ACTOR = """
@@ -112,7 +113,9 @@ class Stage:
             fd = os.open(self.node, os.O_PATH)
             self.tell(pid, f"pass {victim}", fd)
             os.close(fd)
-            return 1 if is_counted else SWEEP
+            if is_counted:
+                return DORMANT if self.handicap == "still" else 1
+            return 2 * SWEEP if self.handicap == "still" else SWEEP
         else:
             self.tell(pid, f"{verb} {victim}")
             if verb in ("open", "thread"):
@@ -158,7 +161,7 @@ def play(folder, seed, handicap):
 
 
 @pytest.mark.parametrize("seed, handicap", [
-    (1, ""), (2, ""), (3, "old-kernel"), (4, "no-inotify"), (5, "as-nobody")])
+    (1, ""), (2, "still"), (3, "old-kernel"), (4, "no-inotify"), (5, "as-nobody")])
 def test_the_fast_scan_keeps_its_bounds(seed, handicap):
     with tempfile.TemporaryDirectory() as folder:
         os.chmod(folder, 0o755)

@@ -71,10 +71,11 @@ def test_comfyui_on_the_cpu_holds_no_vram(machine):
 
 @pytest.mark.parametrize("is_comfyui", [True, False])
 def test_a_plain_main_py_is_told_by_its_reply(rig, tmp_path, is_comfyui):
+    """Only the port that it would serve on is asked."""
     write(tmp_path / "app/main.py", f"import os\nos.open('{rig.node}', os.O_PATH)\nprint(flush=True); input()")
-    with ComfyUi() if is_comfyui else ScriptedServer({}) as server, subprocess.Popen(
-        [sys.executable, "main.py"], cwd=tmp_path / "app", pass_fds=[server.server.fileno()],
-        stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+    with ComfyUi() if is_comfyui else ScriptedServer({}) as server, ScriptedServer({}) as nccl, subprocess.Popen(
+        [sys.executable, "main.py", "--port", str(server.port)], cwd=tmp_path / "app",
+        pass_fds=[server.server.fileno(), nccl.server.fileno()], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
     ) as process:
         process.stdout.readline()
         with Watcher(rig.machine) as watcher:
@@ -85,6 +86,7 @@ def test_a_plain_main_py_is_told_by_its_reply(rig, tmp_path, is_comfyui):
     assert [found["kind"] for found in whole["servers"]] == (["comfyui"] if is_comfyui else [])
     assert [problem for problem in whole["problems"] if problem["code"] == "server"] == []
     assert is_comfyui or [request.path for request in server.requests] == ["/system_stats"]
+    assert nccl.requests == []
 
 
 @pytest.mark.parametrize("perf, requests", [({"idle": 1, "queue": 0}, 0), ({"idle": 0, "queue": 2}, 3),
@@ -124,9 +126,9 @@ class Vllm(ScriptedServer):
 
 
 def test_vllm_unloads_by_sleeping(machine, gpu):
-    with Vllm(machine, gpu, "--enable-sleep-mode", running=2) as server:
+    with Vllm(machine, gpu, "--enable-sleep-mode", running=0) as server:
         whole = snapshot(machine, "--server", server.url)
-        assert_has(whole["models"][0], state="loaded", requests=2, can_unload=True)
+        assert_has(whole["models"][0], state="loaded", requests=0, can_unload=True, unloads_to_ram=True)
         assert by_pid(whole["devices"][0])[61]["worker_of"] == 60
         assert "holds 8.0 GiB" in ctl("--sysroot", machine.root, "--server", server.url).stdout
 
@@ -140,6 +142,15 @@ def test_vllm_is_not_put_to_sleep_unless_it_can_be(machine, gpu, options, dev_mo
     with Vllm(machine, gpu, *options, dev_mode=dev_mode) as server:
         assert_has(find_model(machine, server), requests=0, can_unload=False)
         assert "cannot unload" in unload(machine, server, "m", status=3).stderr
+    assert list_posts(server) == []
+
+
+@pytest.mark.parametrize("running, ram, reason", [(2, 40 * GIB, "answering"), (0, 4 * GIB, "no room")])
+def test_vllm_is_not_put_to_sleep_at_work_or_into_full_ram(machine, gpu, running, ram, reason):
+    machine.set_ram(ram)
+    with Vllm(machine, gpu, "--enable-sleep-mode", running=running) as server:
+        assert find_model(machine, server)["requests"] == running
+        assert reason in unload(machine, server, "m", status=3).stderr
     assert list_posts(server) == []
 
 
@@ -166,8 +177,9 @@ def test_sglang(machine, gpu, routes, requests):
     assert not any("health" in request.path for request in server.requests)
 
 
-@pytest.mark.parametrize("running, unloads", [(0, True), (1, False)])
-def test_the_guard_takes_a_servers_word_that_a_model_is_at_work(machine, gpu, tmp_path, running, unloads):
+@pytest.mark.parametrize("running, to_ram, unloads", [(0, False, True), (1, False, False), (0, True, False)])
+def test_the_guard_leaves_a_model_that_is_at_work_or_would_move_into_ram(
+        machine, gpu, tmp_path, running, to_ram, unloads):
     """Twenty calm seconds are recorded, and then another process fills the GPU."""
     machine.add_process(7, "game").hold(gpu, vram=GIB)
     with Vllm(machine, gpu, "--enable-sleep-mode", running=running) as server:
@@ -175,6 +187,7 @@ def test_the_guard_takes_a_servers_word_that_a_model_is_at_work(machine, gpu, tm
         machine.processes[7].hold(gpu, vram=7.9 * GIB)
         gpu.set_memory(vram=15.9 * GIB)
         full = snapshot(machine, "--server", server.url)
+    calm["models"][0]["unloads_to_ram"] = full["models"][0]["unloads_to_ram"] = to_ram
     write(tmp_path / "recording", "\n".join(
         json.dumps({**(calm if second < 20 else full), "boottime_s": second, "interval_s": 1})
         for second in range(26)))

@@ -1,12 +1,17 @@
-"""The real window over a machine that never holds still, with a second passing in each sample."""
+"""The real window, and `serve` with its guard, over a machine that never holds still, with a second passing in each sample."""
 
+import contextlib
 import os
 import random
 import re
+import signal
 from pathlib import Path
 
+from . import gguf
+from .jobs import Job
 from .machine import GIB, MIB
-from .programs import BUILD, wait_for
+from .programs import BUILD, set_setting, wait_for
+from .rig import Rig, find_sentinel
 from .servers import ScriptedOllama
 
 
@@ -18,7 +23,7 @@ def measure(pid):
 
 
 class Churn:
-    """Processes, a GPU and a model server come and go, and memory runs out and recovers."""
+    """Processes, claims, a GPU and a model server come and go, and memory runs out and recovers."""
 
     def __init__(self, machine):
         self.machine = machine
@@ -27,6 +32,7 @@ class Churn:
         self.ollama = ScriptedOllama(machine, size=GIB, vram=GIB)
         self.model = self.ollama.models[0]
         self.crowd = []
+        self.claimant = None
         self.n_steps = 0
 
     def step(self):
@@ -49,6 +55,26 @@ class Churn:
             self.machine.add_process(900, "ollama", ["ollama", "serve"])
             self.ollama.models[:] = [{**self.model, "name": f"model{step}"}]
         self.ollama.requests.clear()
+        if step % 20 == 1:
+            self.claimant = Job(self.machine, "--need", "1G")
+        elif step % 20 == 19:
+            self.claimant.__exit__(None, None, None)
+
+
+def hurry(counter):
+    counter.touch()
+    return {"LD_PRELOAD": str(BUILD / "tests/stand-in-hurry.so"), "STAND_IN_SCRIPT": str(counter),
+            "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def measure_least(counter, pid):
+    """What is held for a moment only, such as a connection, is not there every time."""
+    readings = []
+    for _ in range(8):
+        now = counter.stat().st_size
+        wait_for(lambda: counter.stat().st_size > now)
+        readings.append(measure(pid))
+    return {key: min(reading[key] for reading in readings) for key in readings[0]}
 
 
 def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
@@ -59,21 +85,58 @@ def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
             wait_for(lambda: counter.stat().st_size > now or app.process.poll() is not None, "samples")
             assert app.process.poll() is None
 
-        # What is held for a moment only, such as a connection, is not there every time.
-        readings = []
-        for _ in range(8):
-            now = counter.stat().st_size
-            wait_for(lambda: counter.stat().st_size > now)
-            readings.append(measure(app.process.pid))
-        return {key: min(reading[key] for reading in readings) for key in readings[0]}
+        return measure_least(counter, app.process.pid)
 
     churn = Churn(machine)
     counter = machine.root.with_name("counter")
-    counter.touch()
-    env = {"LD_PRELOAD": str(BUILD / "tests/stand-in-hurry.so"), "STAND_IN_SCRIPT": str(counter),
-           "ASAN_OPTIONS": "verify_asan_link_order=0", **(env or {})}
+    for size in (2, 8, 40):
+        gguf.large(size).write(machine.root.with_name("models") / f"{size}.gguf")
+    set_setting("model-folders", f"['{machine.root.with_name('models')}']")
     options = "--sysroot", machine.root, "--server", churn.ollama.url
-    with churn.ollama, desktop.launch(*options, env=env) as app:
-        figures = run_until(n_samples // 5), run_until(n_samples)
+    with churn.ollama, desktop.launch(*options, env={**hurry(counter), **(env or {})}) as app:
+        for page in ("alt+2", "alt+1"):
+            app.press(page)
+            run_until(counter.stat().st_size + n_samples // 10)
+        figures = [run_until(0)]
+        for page, share in (("alt+2", 0.6), ("alt+1", 1)):
+            app.press(page)
+            last = run_until(n_samples * share)
+        figures.append(last)
         check(app)
     return figures
+
+
+def soak_guard(machine, n_rounds):
+    """In each round a real process runs away, is paused by the guard and is killed, while a job holds a
+    claim. Returns the figures of `serve` and its sentinel after the first fifth of the rounds, and after all,
+    and the number of samples."""
+    def let_pass(n_samples):
+        now = counter.stat().st_size
+        wait_for(lambda: counter.stat().st_size >= now + n_samples, "samples")
+
+    def run_away(job):
+        for step in range(1, 20):
+            job.hold(min(4 * step, 16) * GIB, max(step - 4, 0) * 2 * GIB)
+            let_pass(1)
+            if job.is_stopped:
+                return
+        raise AssertionError("the guard did not pause it")
+
+    counter, figures = machine.root.with_name("counter"), []
+    with contextlib.closing(Rig(machine)) as rig:
+        rig.start("editor", 8 * GIB)
+        jobs = [rig.start("load.py") for _ in range(n_rounds)]
+        with rig.serve("--interval", 1, "--guard", "pause", env=hurry(counter)) as running:
+            for number, job in enumerate(jobs, 1):
+                with Job(machine, "--need", "1G") as claimant:
+                    claimant.wait_for_start()
+                    let_pass(100)
+                    run_away(job)
+                job.hold(0)
+                job.process.send_signal(signal.SIGKILL)
+                let_pass(100)
+                if number in (max(n_rounds // 5, 1), n_rounds):
+                    figures.append([measure_least(counter, pid)
+                                    for pid in (running.process.pid, find_sentinel(running.process))])
+            assert len(running.list_events("remedy")) >= n_rounds
+    return *figures, counter.stat().st_size

@@ -1,7 +1,8 @@
 """The short soak. The benchmark has the long one, and its figures for memory."""
 
 from support.a11y import Screen
-from support.soak import soak
+from support.programs import needs_root
+from support.soak import soak, soak_guard
 
 
 def test_descriptors_and_threads_stay_flat_and_the_card_comes_back(desktop, machine):
@@ -9,3 +10,10 @@ def test_descriptors_and_threads_stay_flat_and_the_card_comes_back(desktop, mach
 
     # The card has left and returned some thirty times. GLib's pools keep a spare thread or two.
     assert last["fds"] <= warm["fds"] + 8 and last["threads"] <= warm["threads"] + 4
+
+
+@needs_root
+def test_serve_and_its_sentinel_stay_flat_while_the_guard_works(machine):
+    warm, last, _ = soak_guard(machine, 5)
+    for before, after in zip(warm, last):
+        assert after["fds"] <= before["fds"] + 2 and after["threads"] <= before["threads"] + 2

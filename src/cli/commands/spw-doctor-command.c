@@ -160,7 +160,7 @@ test_gpus (SpwCli *cli, const char *sysroot, GPtrArray *checks)
     {
       const char *id = ((SpwDeviceSample *) first->devices->pdata[i])->id;
 
-      if (cli->gpu_id == NULL || g_str_equal (cli->gpu_id, id))
+      if (cli->gpu_id != NULL ? g_str_equal (cli->gpu_id, id) : !spw_exam_is_left_out (first, id))
         spw_self_test_run (cli, sysroot, id, checks);
     }
 

@@ -9,6 +9,7 @@
 #include "cli/doctor/spw-test-child.h"
 #include "doctor/spw-check.h"
 #include "probe/drivers/spw-driver.h"
+#include "probe/spw-host.h"
 #include "probe/spw-job.h"
 #include "util/spw-format.h"
 
@@ -30,7 +31,8 @@ typedef struct
   gint64 others; /* held by all processes but the child */
   gint64 held;   /* by the child */
   gboolean is_listed;
-  gboolean lacks_pids; /* the driver's PIDs are another namespace's */
+  gboolean lacks_pids;  /* the driver's PIDs are another namespace's, or Windows' */
+  gboolean is_estimate; /* the use is only the sum of the processes */
 } Figures;
 
 typedef struct
@@ -40,6 +42,7 @@ typedef struct
   const char *id;
   const SpwAllocator *allocator;
   gboolean is_integrated;
+  gboolean is_wsl;
   gint64 size;
   gint64 pid;
   Figures before; /* with the GPU open in the child, which itself can take memory */
@@ -67,8 +70,10 @@ sample (Test *self)
 
   self->now.free = device->free;
   self->now.used = spw_size_add (device->vram_used, device->gtt_used);
-  self->now.lacks_pids = spw_snapshot_find_problem (spw_monitor_get_snapshot (self->cli->monitor),
-                                                    SPW_PROBLEM_HOST_PIDS) != NULL;
+  self->now.is_estimate = device->use_is_estimate;
+  self->now.lacks_pids =
+      self->is_wsl || spw_snapshot_find_problem (spw_monitor_get_snapshot (self->cli->monitor),
+                                                 SPW_PROBLEM_HOST_PIDS) != NULL;
   for (guint i = 0; i < device->processes->len; i++)
     {
       const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
@@ -101,7 +106,7 @@ settle (Test *self, gboolean (*is_settled) (const Test *self))
 static gboolean
 knows_free (const Test *self)
 {
-  return spw_is_known (MIN (self->before.free, self->now.free));
+  return spw_is_known (MIN (self->before.free, self->now.free)) && !self->now.is_estimate;
 }
 
 static gboolean
@@ -198,7 +203,10 @@ compare_process (Test *self)
   g_autofree char *expected = spw_format_change ((double) self->size);
   int pid = (int) self->pid;
 
-  if (!self->now.is_listed && self->now.lacks_pids)
+  if (!self->now.is_listed && self->is_wsl)
+    skip (self, SPW_CHECK_TEST_PROCESS,
+          _ ("The process could not be compared, because WSL does not list it."));
+  else if (!self->now.is_listed && self->now.lacks_pids)
     skip (
         self, SPW_CHECK_TEST_PROCESS,
         _ ("The process could not be compared, because in this container the driver gives the host’s PIDs."));
@@ -341,8 +349,9 @@ fail_to_take (Test *self, const char *reason)
   spw_checks_add (self->checks, SPW_CHECK_TEST_TAKE, SPW_CHECK_WARNING, self->id,
                   /* Translators: %s is a sentence without its full stop */
                   _ ("No memory could be taken, so nothing was compared. %s."), reason);
-  spw_check_advise (self->checks->pdata[self->checks->len - 1],
-                    _ ("Run “spillwayctl doctor” for what keeps programs from this GPU."));
+  spw_check_advise (
+      self->checks->pdata[self->checks->len - 1],
+      _ ("Check that the GPU’s compute library is installed and that no variable such as CUDA_VISIBLE_DEVICES hides it, and run “spillwayctl doctor”."));
 }
 
 static void
@@ -394,6 +403,7 @@ spw_self_test_run (SpwCli *cli, const char *sysroot, const char *gpu_id, GPtrArr
     }
 
   self.is_integrated = device->integrated;
+  self.is_wsl = spw_host_is_wsl (sysroot);
   self.size =
       choose_size (&self, device, spw_monitor_get_verdict (cli->monitor)->devices[index].low);
   if (self.size >= LEAST)

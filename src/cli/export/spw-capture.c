@@ -201,6 +201,7 @@ add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verd
     return;
 
   g_clear_pointer (&copy->host.name, g_free);
+  copy->host.uid = SPW_UNKNOWN;
   g_ptr_array_set_size (copy->servers, 0);
   g_ptr_array_set_size (copy->models, 0);
   g_ptr_array_set_size (copy->claims, 0);
@@ -210,6 +211,7 @@ add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verd
       {
         SpwProcessSample *row = ((SpwDeviceSample *) copy->devices->pdata[i])->processes->pdata[j];
 
+        row->uid = row->uid == 0 ? 0 : SPW_UNKNOWN;
         clear_texts (&row->label, &row->label_kind, &row->user, &row->command, &row->folder,
                      &row->icon, &row->app_id, &row->unit, &row->container, &row->container_name,
                      NULL);

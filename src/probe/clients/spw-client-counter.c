@@ -50,7 +50,8 @@ typedef struct
 
 struct _SpwClientCounter
 {
-  GMutex lock; /* held during a scan, except while fdinfo is read */
+  int is_still; /* atomic */
+  GMutex lock;  /* held during a scan, except while fdinfo is read */
   SpwProcfs procfs;
   SpwFdFinder *finder;
   GHashTable *records;     /* "device id/client id" → Record */
@@ -470,7 +471,8 @@ spw_client_counter_scan (SpwClientCounter *self, const GArray *targets)
   g_auto (SpwFindings) findings = { 0 };
   SpwClientScan *scan;
 
-  spw_fd_finder_find (self->finder, targets->len > 0, &findings);
+  spw_fd_finder_find (self->finder, targets->len > 0, g_atomic_int_get (&self->is_still),
+                      &findings);
   self->scan++;
   if (!count_descriptors (self, targets, findings.fds))
     return NULL;
@@ -494,6 +496,13 @@ spw_client_scan_free (SpwClientScan *self)
   g_strfreev (self->gpu_ids);
   g_array_unref (self->named);
   g_free (self);
+}
+
+/* As in spw_fd_finder_find(), for the scans from now on. Safe from any thread. */
+void
+spw_client_counter_set_still (SpwClientCounter *self, gboolean is_still)
+{
+  g_atomic_int_set (&self->is_still, is_still);
 }
 
 /* For another thread than the scan's. If that has been in one read of fdinfo for @after_us, it is

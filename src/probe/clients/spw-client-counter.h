@@ -39,3 +39,4 @@ SpwClientCounter *spw_client_counter_ref (SpwClientCounter *self);
 void spw_client_counter_unref (SpwClientCounter *self);
 SpwClientScan *spw_client_counter_scan (SpwClientCounter *self, const GArray *targets);
 gboolean spw_client_counter_give_up_read (SpwClientCounter *self, gint64 after_us);
+void spw_client_counter_set_still (SpwClientCounter *self, gboolean is_still);

@@ -116,3 +116,9 @@ spw_client_scanner_is_stalled (SpwClientScanner *self)
 
   return spw_job_is_stalled (self->job, SPW_STALLED_AFTER_US);
 }
+
+void
+spw_client_scanner_set_still (SpwClientScanner *self, gboolean is_still)
+{
+  spw_client_counter_set_still (self->counter, is_still);
+}

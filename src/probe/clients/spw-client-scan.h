@@ -15,3 +15,4 @@ void spw_client_scanner_add_to_routine (SpwClientScanner *self, GPtrArray *routi
 void spw_client_scanner_start (SpwClientScanner *self, GArray *targets, gint64 patience_us);
 const SpwClientScan *spw_client_scanner_wait (SpwClientScanner *self);
 gboolean spw_client_scanner_is_stalled (SpwClientScanner *self);
+void spw_client_scanner_set_still (SpwClientScanner *self, gboolean is_still);

@@ -9,8 +9,15 @@
 #include "probe/clients/spw-new-pids.h"
 #include "probe/clients/spw-open-watch.h"
 
-/* A process that has run, and shows no other sign, is scanned within this many rounds. */
+/* A process that has run, and shows no other sign, is scanned within this many rounds. The second
+ * holds while memory stands still, if the kernel counts its descriptors. */
 #define SWEEP_ROUNDS 10
+#define CALM_SWEEP_ROUNDS 20
+
+/* While memory stands still, a process that has not run for so many rounds is looked at only in
+ * every so many. That must divide the sweep. */
+#define DORMANT_AFTER 10
+#define DORMANT_ROUNDS 5
 
 /* A process takes its name with exec(), which mostly comes soon after it began. */
 #define YOUNG_FOR 3
@@ -19,6 +26,7 @@ typedef struct
 {
   int pid;
   guint born;   /* the round */
+  guint ran;    /* the last round that found its clock moved */
   guint listed; /* the last round whose listing had it */
   gint64 cpu_ns;
   gint64 n_fds; /* as the kernel gave it before the last scan; 0 before Linux 6.2 */
@@ -41,6 +49,7 @@ struct _SpwFdFinder
   GHashTable *by_pid;
   guint round;
   gboolean wants_nodes;
+  guint stirred; /* the last round with a sign of a new client */
   gboolean hides_processes;
 };
 
@@ -100,8 +109,9 @@ admit_new_pids (SpwFdFinder *self)
         }
 
       if (process->pid == 0 || spw_new_pids_include (self->new_pids, pid))
-        *process =
-            (Process){ .pid = pid, .born = self->round, .fds = process->fds, .is_new = TRUE };
+        *process = (Process){
+          .pid = pid, .born = self->round, .ran = self->round, .fds = process->fds, .is_new = TRUE
+        };
       process->listed = self->round;
     }
 
@@ -144,15 +154,39 @@ scan (SpwFdFinder *self, Process *process, gint64 n_fds)
   read_name (self, process);
 }
 
+/* A sign of a new client counts for two rounds, since a process's clock can lag behind it. */
+static gboolean
+is_calm (const SpwFdFinder *self)
+{
+  return self->round - self->stirred > 1;
+}
+
+static gboolean
+is_swept (const SpwFdFinder *self, const Process *process)
+{
+  guint every = is_calm (self) && process->n_fds > 0 ? CALM_SWEEP_ROUNDS : SWEEP_ROUNDS;
+
+  return (self->round + process->pid) % every == 0;
+}
+
+/* Whether this round passes over it. A client or a server must be seen to exit at once. */
+static gboolean
+is_left_dormant (const SpwFdFinder *self, const Process *process)
+{
+  return is_calm (self) && self->round - process->ran > DORMANT_AFTER && !process->is_dirty &&
+         process->fds == NULL && !process->is_named &&
+         (self->round + process->pid) % DORMANT_ROUNDS != 0;
+}
+
 /* Returns FALSE if the process has gone. The clock is read first, so that whatever the process does
  * after the scan moves it. */
 static gboolean
 refresh (SpwFdFinder *self, Process *process, gboolean node_was_opened)
 {
   gint64 before_ns = process->cpu_ns, n_fds;
-  gboolean has_run, is_due = (self->round + process->pid) % SWEEP_ROUNDS == 0;
+  gboolean has_run, is_due = is_swept (self, process);
 
-  if (process->is_kernel_thread && !is_due)
+  if ((process->is_kernel_thread && !is_due) || is_left_dormant (self, process))
     return TRUE;
 
   process->cpu_ns = spw_procfs_read_cpu_ns (self->procfs, process->pid);
@@ -161,6 +195,8 @@ refresh (SpwFdFinder *self, Process *process, gboolean node_was_opened)
 
   has_run = !spw_cpu_clock_stands_still (before_ns, process->cpu_ns);
   process->is_dirty |= has_run;
+  if (has_run)
+    process->ran = self->round;
   is_due |= node_was_opened || process->is_new || process->cpu_ns < before_ns ||
             !spw_is_known (process->cpu_ns);
   if (!process->is_dirty || (!has_run && !is_due))
@@ -192,15 +228,22 @@ add_fds (GArray *fds, Process *process)
   process->may_have_new_clients = FALSE;
 }
 
-/* Runs one round. Without @wants_nodes, only the names are looked for. */
+/* Runs one round. Without @wants_nodes, only the names are looked for. @is_still tells that no
+ * GPU's memory has moved, so that a new client is unlikely. */
 void
-spw_fd_finder_find (SpwFdFinder *self, gboolean wants_nodes, SpwFindings *findings)
+spw_fd_finder_find (SpwFdFinder *self,
+                    gboolean wants_nodes,
+                    gboolean is_still,
+                    SpwFindings *findings)
 {
   gboolean node_was_opened = self->watch != NULL && spw_open_watch_check (self->watch);
   gboolean is_whole, starts_afresh = wants_nodes != self->wants_nodes;
 
   self->round++;
   self->wants_nodes = wants_nodes;
+  if (!is_still || node_was_opened || self->watch == NULL ||
+      !spw_open_watch_is_working (self->watch))
+    self->stirred = self->round;
   is_whole = admit_new_pids (self);
   *findings = (SpwFindings){ g_array_new (FALSE, FALSE, sizeof (SpwNodeFd)),
                              g_array_new (FALSE, FALSE, sizeof (int)),

@@ -20,7 +20,10 @@ typedef struct _SpwFdFinder SpwFdFinder;
 SpwFdFinder *
 spw_fd_finder_new (const SpwProcfs *procfs, const char *sysroot, const char *const *names);
 void spw_fd_finder_free (SpwFdFinder *self);
-void spw_fd_finder_find (SpwFdFinder *self, gboolean wants_nodes, SpwFindings *findings);
+void spw_fd_finder_find (SpwFdFinder *self,
+                         gboolean wants_nodes,
+                         gboolean is_still,
+                         SpwFindings *findings);
 void spw_findings_clear (SpwFindings *self);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwFindings, spw_findings_clear)

@@ -8,7 +8,7 @@
 #include "probe/spw-file.h"
 
 /* A listing also finds the PIDs that were chosen by hand, as a restored container's are. */
-#define ROUNDS_BETWEEN_LISTINGS 30
+#define ROUNDS_BETWEEN_LISTINGS 60
 
 /* Beyond this many, trying each PID costs more than a listing. */
 #define MAX_TRIES 1024

@@ -84,3 +84,9 @@ spw_open_watch_check (SpwOpenWatch *self)
 
   return was_opened || has_new_folder;
 }
+
+gboolean
+spw_open_watch_is_working (const SpwOpenWatch *self)
+{
+  return self->fd >= 0 && self->dev_watch >= 0;
+}

@@ -11,3 +11,4 @@ typedef struct _SpwOpenWatch SpwOpenWatch;
 SpwOpenWatch *spw_open_watch_new (const char *sysroot);
 void spw_open_watch_free (SpwOpenWatch *self);
 gboolean spw_open_watch_check (SpwOpenWatch *self);
+gboolean spw_open_watch_is_working (const SpwOpenWatch *self);

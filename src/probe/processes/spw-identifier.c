@@ -244,7 +244,7 @@ refresh (SpwIdentifier *self, Record *record, int pid)
     return read_process (self, record, pid);
 
   /* A process that does not run can still be swapped out. */
-  if (is_stale)
+  if ((self->round + pid) % (3 * STALE_AFTER) == 0)
     record->identity.rss = read_rss (self, pid, SPW_UNKNOWN);
   measure_times (self, record, record->identity.start_ticks, record->cpu_ticks);
   return TRUE;
