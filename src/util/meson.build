@@ -12,6 +12,8 @@ util_sources = files(
   'spw-output.c',
   'spw-program.c',
   'spw-sandbox.c',
+  'spw-secret-words.c',
+  'spw-secrets.c',
   'spw-since.c',
   'spw-size.c',
   'spw-text.c',

@@ -2,42 +2,9 @@
 
 #include "util/spw-text.h"
 
+#include "util/spw-secrets.h"
+
 #define REPLACEMENT_CHARACTER 0xFFFD
-#define MASK "***"
-
-/* A name ends like a secret's: --api-key and HF_TOKEN do, --max-tokens and --key-file do not. */
-#define SECRET_NAME                                                                                \
-  "(?:(?:api|secret|access|private)[-_]?keys?|token|pass(?:word|wd|phrase)|secret|credentials?|"   \
-  "(?<![a-z])(?:key|pass|pwd|auth))"
-
-enum
-{
-  SECRET_OPTION,
-  SECRET_ASSIGNMENT,
-  SECRET_INSIDE,
-  N_PATTERNS
-};
-
-static GRegex *
-get_pattern (guint which)
-{
-  static const char *const sources[N_PATTERNS] = {
-    [SECRET_OPTION] = "^-[\\w.-]*" SECRET_NAME "$",
-    [SECRET_ASSIGNMENT] = "^[\\w.-]*" SECRET_NAME "=\\K.+",
-    /* One argument can hold many: `sh -c …`, or a process that rewrote its title. */
-    [SECRET_INSIDE] = "(?:(?<!\\S)-[\\w.-]*" SECRET_NAME " +|" SECRET_NAME
-                      "[\"']? *[=:] *|authorization: *(?:\\w+ +)?)"
-                      "\\K(?:\"[^\"]*\"|'[^']*'|[^\\s&]+)"
-                      "|://\\K(?:[^/\\s]+|[^/\\s:]+:(?![0-9]+/)[^\\s@]+)(?=@)",
-  };
-  static GRegex *patterns[N_PATTERNS];
-
-  if (g_once_init_enter (&patterns[which]))
-    g_once_init_leave (&patterns[which],
-                       g_regex_new (sources[which], G_REGEX_CASELESS | G_REGEX_DOTALL, 0, NULL));
-
-  return patterns[which];
-}
 
 static gunichar
 make_harmless (gunichar c)
@@ -97,38 +64,7 @@ spw_text_quote (const char *word)
   return is_plain ? g_strdup (word) : g_shell_quote (word);
 }
 
-static char *
-mask_argument (const char *argument)
-{
-  GRegex *pattern = get_pattern (SECRET_ASSIGNMENT);
-  char *masked;
-
-  if (!g_regex_match (pattern, argument, 0, NULL))
-    pattern = get_pattern (SECRET_INSIDE);
-  masked = g_regex_replace_literal (pattern, argument, -1, 0, MASK, 0, NULL);
-
-  /* Text that exhausts the matcher has not been checked. */
-  return masked != NULL ? masked : g_strdup (MASK);
-}
-
-/* @option is the argument before. */
-static char *
-mask_value (const char *option, const char *argument)
-{
-  const char *colon = strchr (argument, ':');
-  gboolean is_option =
-      g_str_has_prefix (argument, "--") || (argument[0] == '-' && strlen (argument) <= 4);
-
-  if (!is_option && g_str_is_ascii (option) &&
-      g_regex_match (get_pattern (SECRET_OPTION), option, 0, NULL))
-    return g_strdup (MASK);
-  if (colon != NULL && (g_str_equal (option, "-u") || g_str_equal (option, "--user")))
-    return g_strdup_printf ("%.*s:" MASK, (int) (colon - argument), argument);
-
-  return mask_argument (argument);
-}
-
-/* Returns a clean command line, with the values of secret-looking arguments masked. */
+/* Returns a clean command line, with its secrets masked. */
 char *
 spw_text_from_arguments (const char *const *arguments)
 {
@@ -138,7 +74,7 @@ spw_text_from_arguments (const char *const *arguments)
   for (guint i = 0; arguments[i] != NULL && line->len < SPW_TEXT_MAX; i++)
     {
       g_autofree char *argument = spw_text_clean (arguments[i], G_MAXSIZE);
-      g_autofree char *masked = mask_value (option, argument);
+      g_autofree char *masked = spw_secrets_mask (option, argument);
 
       g_string_append_printf (line, "%s%s", i > 0 ? " " : "", masked);
 

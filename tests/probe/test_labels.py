@@ -232,3 +232,29 @@ def test_notebooks_are_told_apart_and_their_environment_stays_secret(machine, tm
     assert [row["label"] for row in found["processes"]] == [
         "vision/finetune.ipynb", "speech/ipykernel_launcher", "maps/tiles.ipynb", "train.py"]
     assert "s3cret" not in str(found) and not list(capture(machine.root, tmp_path).glob("proc/*/environ"))
+
+
+def test_a_label_is_no_value_of_an_option_nor_a_url_nor_a_key(machine):
+    cases = {
+        "node -k s3cret app.js": "app.js",
+        "node --unheard-of s3cret -z s3cret serve.mjs": "serve.mjs",
+        "node -k s3cret s3cret": "node",
+        "node --unheard-of s3cret.js other.js": "node",
+        "node --max-old-space-size=4096 worker": "worker",
+        "python3 https://bob:s3cret@h": "python3",
+        "python3 https://h/s3cret.py": "python3",
+        "python3 -Q s3cret -m trainer": "trainer",
+        "python3 -uc s3cret x.py": "python3",
+        "python3 -I -W ignore -um trainer": "trainer",
+        "python3 hf_s3cretMadeUpForThis": "python3",
+        "java -Xmx4g -jar game.jar": "game.jar",
+        "vllm serve sk-s3cretMadeUpForThis": "vllm",
+        "llama-server -m /m/x.gguf --alias https://bob:s3cret@h": "x",
+    }
+    gpu = machine.add_radeon()
+    for pid, command in enumerate(cases, 100):
+        machine.add_process(pid, command.split()[0], command.split()).hold(gpu)
+
+    found = by_pid(device(machine))
+
+    assert [found[pid]["label"] for pid in sorted(found)] == list(cases.values())

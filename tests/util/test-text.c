@@ -2,6 +2,7 @@
 
 #include "support/spw-test.h"
 #include "util/spw-format.h"
+#include "util/spw-secrets.h"
 #include "util/spw-size.h"
 #include "util/spw-text.h"
 
@@ -102,6 +103,115 @@ test_secrets_are_masked (void)
     }
 }
 
+#define RANDOM "q7Zp2LxV9mKd4RtB8wYc3NfH6sJg1AeU"
+#define HEX "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"
+
+static char *
+mask (const char *words)
+{
+  g_auto (GStrv) arguments = g_strsplit (words, "|", -1);
+
+  return spw_text_from_arguments ((const char *const *) arguments);
+}
+
+static void
+test_secrets_are_known_by_their_place (void)
+{
+  const char *const cases[][2] = {
+    { "srv|-hft|s3|--bearer|s3|-k|s3|--hordekey|s3",
+      "srv -hft *** --bearer *** -k *** --hordekey ***" },
+    { "env|HF_TOKEN_2=s3|API_KEY_PROD=s3|dbPass=s3",
+      "env HF_TOKEN_2=*** API_KEY_PROD=*** dbPass=***" },
+    { "a|{\"Authorization\": \"Bearer s3\", \"n\": 1}", "a {\"Authorization\": ***, \"n\": 1}" },
+    { "a|{\"api_keys\":[\"s3\",\"s4\"],\"secret\":\"s\\\"3\"}",
+      "a {\"api_keys\":***,\"secret\":***}" },
+    { "a|{\\\"token\\\": \\\"s 3\\\"}", "a {\\\"token\\\": ***}" },
+    { "curl|-H|Cookie: a=s3; b=s4|-v", "curl -H Cookie: *** -v" },
+    { "sh|-c|curl -H 'Cookie: a=s3; b=s4' -u me:s3 x", "sh -c curl -H 'Cookie: ***' -u me:*** x" },
+    { "a|X-Mine: Bearer s3|Basic bWU6czM=", "a X-Mine: Bearer *** Basic ***" },
+    { "ffmpeg|rtmp://h/live/s3?x=1|rtmps://h:443/s3",
+      "ffmpeg rtmp://h/live/*** rtmps://h:443/***" },
+    { "ffmpeg|srt://h:9?streamid=s3&passphrase=s4",
+      "ffmpeg srt://h:9?streamid=***&passphrase=***" },
+    { "get|https://h/m?X-Amz-Signature=s3&se=1&sig=s4",
+      "get https://h/m?X-Amz-Signature=***&se=1&sig=***" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    assert_text (mask (cases[i][0]), cases[i][1]);
+}
+
+static void
+test_secrets_are_known_by_their_shape (void)
+{
+  const char *const secrets[] = {
+    "hf_abcdefghijklmnopqrstuvwx",
+    "sk-proj-MadeUpForThis1",
+    "ghp_MadeUpForThisTest",
+    "AKIAMADEUPFORATEST00",
+    "eyJhbGciOiJub25lIn0.eyJhIjoxfQ.abc",
+    RANDOM,
+    "new-" RANDOM,
+    HEX,
+    "q7Zp2LxV9m/Kd4RtB8wYc3+NfH6sJg1AeU/5oQi0==",
+  };
+  const char *const places[] = { "a|@|b", "a|--x=@", "a|X=@ b", "a|{\"x\": \"@\"}" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (secrets); i++)
+    for (guint j = 0; j < G_N_ELEMENTS (places); j++)
+      {
+        g_autoptr (GString) words = g_string_new (places[j]), masked = g_string_new (places[j]);
+
+        g_string_replace (words, "@", secrets[i], 0);
+        g_string_replace (masked, "@", "***", 0);
+        assert_text (mask (words->str), g_strdelimit (masked->str, "|", ' '));
+      }
+
+  assert_text (mask ("post|https://h/hooks/12/" RANDOM), "post https://h/hooks/12/***");
+}
+
+static void
+test_what_is_no_secret_stays (void)
+{
+  const char *const lines[] = {
+    "ollama|runner|--model|/var/lib/ollama/blobs/sha256-" HEX "|--ctx-size|8192",
+    "srv|-m|/hub/models--a--b/snapshots/" HEX "/m.gguf|blobs/" HEX "|sha256:" HEX,
+    "srv|-hf|unsloth/Qwen3-30B-A3B-Instruct-2507-GGUF:Q4_K_M|-k|40|--top-k|40|--keep|8",
+    "srv|DeepSeek-R1-Distill-Qwen-32B-Q4_K_M|Qwen2VLForConditionalGeneration|realisticVisionV60B1.ckpt",
+    "srv|--revision|" HEX "|-id=" HEX "|GPU-5b1f0c7e-3a9d-4e2b-8c6f-7d0a1e9b4c3f",
+    "srv|hf_transfer|sk-learn-demo|/m/hf_Llama3Instruct|--bypass|x|--design=y|--eos-token|z",
+    "curl|-k|https://h:8443/v1/models?limit=5|--mode|basic|training|TOKEN_FILE=/run/t|24GiB",
+    "train|--out|runs/Exp2024Run3/Llama3B16k/Seed42Try1|Wav2Vec2ForSequenceClassification",
+    "/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-python3-3.12/bin/python|-u|train.py",
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (lines); i++)
+    {
+      g_autofree char *expected = g_strdelimit (g_strdup (lines[i]), "|", ' ');
+
+      assert_text (mask (lines[i]), expected);
+    }
+}
+
+/* Were the time quadratic, each of these would take minutes. */
+static void
+test_repetitive_text_is_masked_to_its_end (void)
+{
+  const char *const pieces[] = { "://a",  "a://b:c/", "-a",    "a/", "a=",
+                                 "a=A1+", "rtmp://",  "-u a ", "\"" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (pieces); i++)
+    {
+      g_autoptr (GString) text = g_string_new (NULL);
+      g_autofree char *masked = NULL;
+
+      while (text->len < 200000)
+        g_string_append (text, pieces[i]);
+      masked = spw_secrets_mask ("", g_string_append (text, " --token s3")->str);
+      g_assert_true (g_str_has_suffix (masked, " --token ***"));
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -112,6 +222,11 @@ main (int argc, char **argv)
   g_test_add_func ("/text/figures", test_figures);
   g_test_add_func ("/text/hostile-text-is-made-harmless", test_hostile_text_is_made_harmless);
   g_test_add_func ("/text/secrets-are-masked", test_secrets_are_masked);
+  g_test_add_func ("/text/secrets-are-known-by-their-place", test_secrets_are_known_by_their_place);
+  g_test_add_func ("/text/secrets-are-known-by-their-shape", test_secrets_are_known_by_their_shape);
+  g_test_add_func ("/text/what-is-no-secret-stays", test_what_is_no_secret_stays);
+  g_test_add_func ("/text/repetitive-text-is-masked-to-its-end",
+                   test_repetitive_text_is_masked_to_its_end);
 
   return g_test_run ();
 }

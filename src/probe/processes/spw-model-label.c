@@ -4,6 +4,7 @@
 
 #include "probe/processes/spw-program-name.h"
 #include "snapshot/spw-model-name.h"
+#include "util/spw-secrets.h"
 #include "util/spw-text.h"
 
 static const char *
@@ -51,6 +52,11 @@ spw_model_label_find (const SpwLabelFacts *facts, const char *name)
     file = NULL;
   if (file == NULL)
     file = is_llama ? get_either (arguments, "--hf-repo", "-hf") : find_served_model (arguments);
+
+  if (file != NULL && spw_secrets_are_in (file))
+    file = NULL;
+  if (alias != NULL && (strstr (alias, "://") != NULL || spw_secrets_are_in (alias)))
+    alias = NULL;
 
   if (alias != NULL && (is_llama || file != NULL))
     return g_strndup (alias, strcspn (alias, ","));

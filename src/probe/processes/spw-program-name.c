@@ -2,6 +2,7 @@
 
 #include "probe/processes/spw-program-name.h"
 
+#include "util/spw-secrets.h"
 #include "util/spw-text.h"
 
 #define COMM_LENGTH 15
@@ -92,30 +93,88 @@ spw_name_choose (const char *comm, const char *program)
   return *name != '\0' ? spw_text_clean (name, SPW_LABEL_MAX) : NULL;
 }
 
-/* Code, or the value of an option that we do not know, could hold a secret. */
+/* Whether the argument behind @option is known not to be its value, or to be what is run. */
 static gboolean
-may_be_secret (const char *argument, const char *before)
+stands_alone (const char *interpreter, const char *option)
 {
-  return strpbrk (argument, ";=\n") != NULL || g_str_has_prefix (before, "--") ||
-         (before[0] == '-' && g_str_has_suffix (before, "c"));
+  static const char *const flags[][2] = {
+    { "py", "^-([bBdEiIOPqRsSuvx]*m?|[WX].+)$" },
+    { "java", "^-(jar|m|server|[ed]s?a|[DX].+|\\w+:.+)$" },
+    { "bash", "^-[eluvx]+$" },
+    { "sh", "^-[eluvx]+$" },
+    { "", "^-([wTi]|O\\d|I.+|-|.+=.*)$" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (flags); i++)
+    if (g_str_has_prefix (interpreter, flags[i][0]) &&
+        g_regex_match_simple (flags[i][1], option, G_REGEX_RAW, 0))
+      return TRUE;
+
+  return FALSE;
 }
 
-/* The argument that names the script or module that an interpreter runs; else NULL. */
+/* Whether the program is given as code, or on standard input. */
+static gboolean
+brings_code (const char *option)
+{
+  static const char *const options[] = { "-e", "-E", "-p", "--eval", "--print", "-", NULL };
+
+  return g_strv_contains (options, option) || (option[1] != '-' && g_str_has_suffix (option, "c"));
+}
+
+static gboolean
+has_script_ending (const char *path)
+{
+  return g_regex_match_simple ("\\.(py|[cm]?[jt]s|rb|pl|jl|lua|jar|sh|R)$", path, G_REGEX_RAW, 0);
+}
+
+static gboolean
+may_be_secret (const char *argument)
+{
+  return strpbrk (argument, ";=\n") != NULL || strstr (argument, "://") != NULL ||
+         spw_secrets_are_in (argument);
+}
+
+/* The argument that names the script or module that an interpreter runs; else NULL. What follows an
+ * unknown option may be its value, so it is never taken. It may also have been the script, so from
+ * there on only a script's ending tells one. */
 const char *
 spw_arguments_find_script (const char *const *arguments)
 {
-  static const char *const with_value[] = { "-X",        "-W", "-cp", "-classpath",
-                                            "--require", "-r", "-I",  NULL };
-  static const char *const with_code[] = { "-c", "-e", "-E", "-p", "--eval", "-", NULL };
+  static const char *const with_value[] = { "-X",       "-W", "-cp", "-classpath", "--require",
+                                            "--import", "-r", "-I",  NULL };
+  const char *interpreter = arguments[0] != NULL ? spw_path_get_base (arguments[0]) : "";
+  gboolean is_in_doubt = FALSE;
 
-  if (arguments[0] == NULL || !spw_name_is_interpreter (spw_path_get_base (arguments[0])))
+  if (!spw_name_is_interpreter (interpreter))
     return NULL;
 
-  for (guint i = 1; arguments[i] != NULL && !g_strv_contains (with_code, arguments[i]); i++)
-    if (g_strv_contains (with_value, arguments[i]) && arguments[i + 1] != NULL)
-      i++;
-    else if (arguments[i][0] != '-')
-      return may_be_secret (arguments[i], arguments[i - 1]) ? NULL : arguments[i];
+  for (guint i = 1; arguments[i] != NULL; i++)
+    {
+      const char *argument = arguments[i], *next = arguments[i + 1];
+
+      if (argument[0] != '-')
+        {
+          gboolean is_told =
+              !is_in_doubt || has_script_ending (argument) || g_str_equal (arguments[i - 1], "-m");
+
+          return is_told && !may_be_secret (argument) ? argument : NULL;
+        }
+      if (next == NULL || g_str_equal (argument, "-"))
+        return NULL;
+      if (stands_alone (interpreter, argument))
+        continue;
+
+      if (g_strv_contains (with_value, argument))
+        i++;
+      else if (brings_code (argument) || has_script_ending (next))
+        return NULL;
+      else if (next[0] != '-')
+        {
+          is_in_doubt = TRUE;
+          i++;
+        }
+    }
 
   return NULL;
 }
