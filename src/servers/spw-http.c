@@ -159,10 +159,19 @@ static void
 finish (GTask *task)
 {
   Call *call = g_task_get_task_data (task);
-  SpwReply *reply = g_new0 (SpwReply, 1);
+  g_autoptr (GError) error = NULL;
+  JsonNode *json = spw_json_parse_reply ((const char *) call->body->data, call->body->len, &error);
+  SpwReply *reply;
 
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE))
+    {
+      g_task_return_error (task, g_steal_pointer (&error));
+      return;
+    }
+
+  reply = g_new0 (SpwReply, 1);
   reply->status = soup_message_get_status (call->message);
-  reply->json = spw_json_parse ((const char *) call->body->data, call->body->len, NULL);
+  reply->json = json;
   if (reply->json == NULL)
     reply->text = g_strndup ((const char *) call->body->data, call->body->len);
   g_task_return_pointer (task, reply, (GDestroyNotify) spw_reply_free);

@@ -172,7 +172,8 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
 }
 
 /* Fails with G_IO_ERROR_NOT_SUPPORTED on a newer format, G_IO_ERROR_PARTIAL_INPUT on text that
- * stops in the middle, and G_IO_ERROR_INVALID_DATA otherwise. */
+ * stops in the middle, G_IO_ERROR_MESSAGE_TOO_LARGE on too many values, and G_IO_ERROR_INVALID_DATA
+ * otherwise. */
 SpwSnapshot *
 spw_snapshot_from_json (const char *text, gsize length, GError **error)
 {

@@ -11,6 +11,24 @@
 
 #define MAX_DEPTH 64
 
+/* A parsed value takes a hundred bytes or more, however short its text. A process has about 35. */
+#define MAX_VALUES 600000
+#define MAX_REPLY_VALUES 200000
+
+/* An object or a list takes several times that, so only one value in so many may be one. */
+#define VALUES_PER_CONTAINER 8
+
+/* Of one object. JSON-GLib searches them all for each name that is repeated. */
+#define MAX_MEMBERS 4096
+
+typedef struct
+{
+  gsize max_values;
+  gsize n_values;
+  gsize n_containers;
+  gsize n_members[MAX_DEPTH + 1]; /* by depth */
+} Tally;
+
 static gboolean
 refuse (GError **error, const char *message)
 {
@@ -19,12 +37,27 @@ refuse (GError **error, const char *message)
   return FALSE;
 }
 
+/* Counts @c, which is outside any string and leaves @depth. Returns FALSE beyond a limit. */
+static gboolean
+count (Tally *tally, char c, int depth)
+{
+  gboolean opens = c == '{' || c == '[';
+
+  tally->n_values += opens || c == ',';
+  tally->n_containers += opens;
+  tally->n_members[depth] = opens ? 0 : tally->n_members[depth] + (c == ':');
+
+  return tally->n_values <= tally->max_values && tally->n_members[depth] <= MAX_MEMBERS &&
+         tally->n_containers <= tally->max_values / VALUES_PER_CONTAINER;
+}
+
 /* JSON-GLib recurses without a limit, and overflows the stack on deep nesting. Older versions
  * also take comments and single quotes, which could hide brackets from this count, and
  * several values in a row, of which they leak all but one. So only one object or list passes. */
 static gboolean
-check_nesting (const char *text, gsize length, GError **error)
+check_nesting (const char *text, gsize length, gsize max_values, GError **error)
 {
+  Tally tally = { max_values };
   gboolean in_string = FALSE, begun = FALSE;
   int depth = 0;
 
@@ -48,6 +81,12 @@ check_nesting (const char *text, gsize length, GError **error)
       depth--;
     else if ((text[i] == '[' || text[i] == '{') && ++depth > MAX_DEPTH)
       return refuse (error, _ ("The JSON is nested too deeply"));
+    else if (!count (&tally, text[i], depth))
+      {
+        g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                             _ ("The JSON has too many values"));
+        return FALSE;
+      }
 
   if (depth > 0)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT,
@@ -135,14 +174,12 @@ spw_json_peek_text (JsonNode *node, const char *key)
   return holds (member, G_TYPE_STRING) ? json_node_get_string (member) : NULL;
 }
 
-/* Fails with G_IO_ERROR_PARTIAL_INPUT on text that stops in the middle, else with
- * G_IO_ERROR_INVALID_DATA. */
-JsonNode *
-spw_json_parse (const char *text, gsize length, GError **error)
+static JsonNode *
+parse (const char *text, gsize length, gsize max_values, GError **error)
 {
   g_autoptr (JsonParser) parser = NULL;
 
-  if (!check_nesting (text, length, error))
+  if (!check_nesting (text, length, max_values, error))
     return NULL;
 
   /* The parser's own messages quote the input, and count lines from the start of @text. */
@@ -155,6 +192,21 @@ spw_json_parse (const char *text, gsize length, GError **error)
     }
 
   return json_node_ref (json_parser_get_root (parser));
+}
+
+/* Fails with G_IO_ERROR_PARTIAL_INPUT on text that stops in the middle, with
+ * G_IO_ERROR_MESSAGE_TOO_LARGE on too many values, else with G_IO_ERROR_INVALID_DATA. */
+JsonNode *
+spw_json_parse (const char *text, gsize length, GError **error)
+{
+  return parse (text, length, MAX_VALUES, error);
+}
+
+/* The same for what a server has answered, which needs fewer values than a snapshot. */
+JsonNode *
+spw_json_parse_reply (const char *text, gsize length, GError **error)
+{
+  return parse (text, length, MAX_REPLY_VALUES, error);
 }
 
 /* A list of texts that may repeat. It is empty if @list is none. */

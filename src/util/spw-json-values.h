@@ -7,6 +7,7 @@
 #include <json-glib/json-glib.h>
 
 JsonNode *spw_json_parse (const char *text, gsize length, GError **error);
+JsonNode *spw_json_parse_reply (const char *text, gsize length, GError **error);
 
 gboolean spw_json_is_list (JsonNode *node);
 JsonObject *spw_json_get_object (JsonNode *node);

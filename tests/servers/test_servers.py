@@ -216,7 +216,8 @@ def test_a_key_goes_only_to_its_own_server(machine):
     (b"[" * 100000, "not JSON"),
     (b" " * (4 * 2**20 + 1), "larger than 4 MiB"),
     ((500, {"error": "out of\nluck"}), "HTTP 500 (out of luck)"),
-], ids=range(7))
+    (b"[" + b"{}," * 2**20 + b"0]", "too many values"),
+], ids=range(8))
 def test_a_bad_server_is_one_problem_and_sampling_goes_on(machine, gpu, answer, cause):
     with ScriptedServer({"*": answer}) as server, Watcher(machine, "--server", server.url) as watcher:
         n_samples = 0

@@ -122,7 +122,7 @@ ask_docker (SpwContainerNames *self, const char *id)
       return NULL;
     }
 
-  container = spw_json_parse (g_bytes_get_data (reply, NULL), g_bytes_get_size (reply), NULL);
+  container = spw_json_parse_reply (g_bytes_get_data (reply, NULL), g_bytes_get_size (reply), NULL);
   return get_docker_name (container);
 }
 
