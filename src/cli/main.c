@@ -7,6 +7,7 @@
 
 #include "cli/export/spw-read-out.h"
 #include "cli/spw-cli.h"
+#include "util/spw-limits.h"
 #include "util/spw-sandbox.h"
 #include "util/spw-text.h"
 
@@ -177,7 +178,10 @@ main (int argc, char **argv)
       (command->needs_host || cli.options.replay != NULL || cli.options.sysroot != NULL))
     move_to_host (&cli, argv);
   if (!cli.finished)
-    command->run (&cli);
+    {
+      spw_limits_fit_in (command->runs_command ? SPW_EXIT_RUN_FAILED : SPW_EXIT_FAILED);
+      command->run (&cli);
+    }
 
   return command->runs_command && cli.has_failed ? SPW_EXIT_RUN_FAILED : cli.status;
 }

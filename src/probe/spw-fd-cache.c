@@ -9,7 +9,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-/* In all threads together, which leaves most of the default limit of 1,024 to the rest. */
+#include "util/spw-limits.h"
+
+/* In all threads together, and never more than a third of what the process may have open. */
 #define MAX_HELD 320
 
 #define LAYOUT_ROUNDS 10
@@ -28,6 +30,7 @@ struct _SpwFdCache
   GHashTable *absent;   /* a set of paths */
   GHashTable *listings; /* path → GStrv */
   gboolean keeps_layout;
+  int max_held;
 };
 
 static GPrivate in_use;
@@ -57,6 +60,7 @@ spw_fd_cache_new (void)
   SpwFdCache *self = g_new0 (SpwFdCache, 1);
 
   self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
+  self->max_held = (int) MIN (spw_limits_get_open_files () / 3, MAX_HELD);
   self->absent = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->listings =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_strfreev);
@@ -173,7 +177,7 @@ hold (SpwFdCache *self, File *file, const char *path, int fd)
   struct statfs filesystem;
   struct stat status;
 
-  if (self == NULL || g_atomic_int_get (&n_held) >= MAX_HELD)
+  if (self == NULL || g_atomic_int_get (&n_held) >= self->max_held)
     return FALSE;
   if (file == NULL)
     g_hash_table_insert (self->files, g_strdup (path),

@@ -4,6 +4,7 @@ util_sources = files(
   'spw-json-fields.c',
   'spw-json-put.c',
   'spw-json-values.c',
+  'spw-limits.c',
   'spw-line-reader.c',
   'spw-lock.c',
   'spw-loop-thread.c',

@@ -270,3 +270,20 @@ def test_a_real_process_in_the_real_proc(machine, gpu):
 
             child.stdin.write(b"close\n")
             watcher.until_device(lambda found: child.pid not in by_pid(found))
+
+
+def test_few_descriptors_leave_nobody_nameless(machine, gpu):
+    for pid in range(100, 300):
+        machine.add_process(pid, "worker").hold(gpu, vram=MIB)
+
+    with Watcher(machine, prefix=["prlimit", "--nofile=64"]) as watcher:
+        watcher.until_device(lambda found: len(found["processes"]) == 200)
+        for _ in range(4):
+            assert [row["name"] for row in watcher.next()["devices"][0]["processes"]] == ["worker"] * 200
+
+
+def test_repetitive_command_lines_leave_nobody_nameless(machine, gpu):
+    for pid in range(100, 150):
+        machine.add_process(pid, "worker", ["worker", "://a" * 2000]).hold(gpu, vram=MIB)
+
+    assert [row["name"] for row in device(machine)["processes"]] == ["worker"] * 50

@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import subprocess
 import threading
 import time
@@ -53,6 +54,13 @@ def ctl(*arguments, status=0, env=None, prefix=(), **options):
     )
     assert result.returncode == status, result.stderr
     return result
+
+
+def within_memory(mib):
+    """A prefix that limits the address space. It skips the test where a sanitizer reserves terabytes."""
+    if re.search(rb"__[at]san_init", SPILLWAYCTL.read_bytes()):
+        pytest.skip("a sanitizer cannot run in a limited address space")
+    return ["prlimit", f"--as={mib << 20}"]
 
 
 def snapshot(machine, *arguments, **options):
