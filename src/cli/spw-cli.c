@@ -199,6 +199,12 @@ ended_cb (SpwCli *self, const GError *error)
 }
 
 static void
+warning_cb (SpwCli *self, const char *message)
+{
+  spw_cli_warn (self, "%s", message);
+}
+
+static void
 settings_changed_cb (SpwCli *self, const char *key)
 {
   g_autoptr (SpwConfig) config =
@@ -236,6 +242,7 @@ spw_cli_open (SpwCli *self)
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (tell_raised_low_cb), self);
   g_signal_connect_data (self->monitor, "ended", G_CALLBACK (ended_cb), self, NULL,
                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  g_signal_connect_swapped (source, "warning", G_CALLBACK (warning_cb), self);
   if (self->servers != NULL)
     spw_source_set_servers (source, self->servers);
 
@@ -342,13 +349,15 @@ spw_cli_get_width (const SpwCli *self)
                                                                                : PLAIN_WIDTH;
 }
 
-/* Finishes the command if the output fails. A reader that has had enough is no failure. */
+/* Finishes the command if the output fails, and then writes no more. A reader that has had enough
+ * is no failure. */
 void
 spw_cli_write (SpwCli *self, const char *text)
 {
-  if (fputs (text, self->out) != EOF && fflush (self->out) == 0)
+  if (self->has_lost_output || (fputs (text, self->out) != EOF && fflush (self->out) == 0))
     return;
 
+  self->has_lost_output = TRUE;
   if (errno == EPIPE)
     spw_cli_finish (self, SPW_EXIT_DONE);
   else

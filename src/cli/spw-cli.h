@@ -25,6 +25,7 @@ typedef struct
   SpwNeedHandle *need_handle;
   char *gpu_id; /* what --gpu names, from the first sample on */
   gboolean has_told_raised_low;
+  gboolean has_lost_output;
   gboolean finished;
   int status;
   gboolean has_failed; /* the status is our own complaint, not a command's */

@@ -15,3 +15,4 @@ SpwRecording *spw_recording_ref (SpwRecording *self);
 void spw_recording_unref (SpwRecording *self);
 gint64 spw_recording_count (GFile *file, GCancellable *cancellable);
 SpwSnapshot *spw_recording_next (SpwRecording *self, GCancellable *cancellable, GError **error);
+char *spw_recording_take_warning (SpwRecording *self);

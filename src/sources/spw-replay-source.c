@@ -28,6 +28,7 @@ struct _SpwReplaySource
   gint64 wanted;   /* up to here there are no pauses */
   gboolean is_paused;
   gboolean has_ended;
+  GHashTable *told; /* the warnings, which come again after a seek */
 
   /* Set while playing. */
   SpwRecording *recording;
@@ -94,6 +95,16 @@ read_in_thread (GTask *task, gpointer source, gpointer recording, GCancellable *
 }
 
 static void
+tell_warnings (SpwReplaySource *self)
+{
+  char *warning;
+
+  while ((warning = spw_recording_take_warning (self->recording)) != NULL)
+    if (g_hash_table_add (self->told, warning))
+      spw_source_emit_warning (SPW_SOURCE (self), warning);
+}
+
+static void
 read_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   SpwReplaySource *self = SPW_REPLAY_SOURCE (source);
@@ -103,6 +114,7 @@ read_ready_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
 
+  tell_warnings (self);
   self->next = snapshot;
   self->has_ended = snapshot == NULL;
   schedule (self);
@@ -177,6 +189,7 @@ static void
 spw_replay_source_finalize (GObject *object)
 {
   g_object_unref (SPW_REPLAY_SOURCE (object)->file);
+  g_hash_table_unref (SPW_REPLAY_SOURCE (object)->told);
 
   G_OBJECT_CLASS (spw_replay_source_parent_class)->finalize (object);
 }
@@ -195,6 +208,7 @@ spw_replay_source_class_init (SpwReplaySourceClass *klass)
 static void
 spw_replay_source_init (SpwReplaySource *self)
 {
+  self->told = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
 /* @path is absolute. Whatever is wrong with the file comes with ::ended. */

@@ -34,6 +34,7 @@ enum
 {
   SIGNAL_SNAPSHOT,
   SIGNAL_ENDED,
+  SIGNAL_WARNING,
   N_SIGNALS
 };
 
@@ -70,6 +71,8 @@ spw_source_class_init (SpwSourceClass *klass)
                                            NULL, NULL, G_TYPE_NONE, 1, SPW_TYPE_SNAPSHOT);
   signals[SIGNAL_ENDED] = g_signal_new ("ended", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                         NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);
+  signals[SIGNAL_WARNING] = g_signal_new ("warning", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL,
+                                          NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
 }
 
 static void
@@ -346,4 +349,16 @@ void
 spw_source_emit_ended (SpwSource *self, const GError *error)
 {
   g_signal_emit (self, signals[SIGNAL_ENDED], 0, error);
+}
+
+/* For a flaw that does not end the source. It goes to standard error if nobody listens. */
+void
+spw_source_emit_warning (SpwSource *self, const char *message)
+{
+  g_autofree char *shown = spw_text_clean (message, SPW_TEXT_MAX);
+
+  if (g_signal_has_handler_pending (self, signals[SIGNAL_WARNING], 0, FALSE))
+    g_signal_emit (self, signals[SIGNAL_WARNING], 0, shown);
+  else
+    g_printerr ("%s: %s\n", g_get_prgname (), shown);
 }

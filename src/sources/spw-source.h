@@ -92,4 +92,5 @@ void spw_need_handle_free (SpwNeedHandle *self);
 /* For subclasses. */
 void spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place);
 void spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot);
+void spw_source_emit_warning (SpwSource *self, const char *message);
 void spw_source_emit_ended (SpwSource *self, const GError *error);

@@ -10,6 +10,8 @@
 #include <glib/gi18n.h>
 
 #define MAX_LINE_BYTES (16u << 20)
+#define MAX_BLANK_BYTES (64u << 20)
+#define LEAST_LINE_BYTES 64
 #define CHUNK_BYTES 65536
 #define UTF8_BOM "\xef\xbb\xbf"
 
@@ -138,6 +140,19 @@ read_line (SpwLineReader *self, GString *line, GCancellable *cancellable, GError
   return FALSE;
 }
 
+/* Passes over the empty lines at the start of the chunk, and returns how many bytes they had. */
+static gsize
+skip_empty_lines (SpwLineReader *self)
+{
+  const char *start = self->chunk + self->start, *end = self->chunk + self->end, *p = start;
+
+  for (; p < end && (*p == '\0' || *p == '\n' || *p == '\r'); p++)
+    self->newlines += *p == '\n';
+
+  self->start += p - start;
+  return p - start;
+}
+
 /* Returns the next line that is not blank; NULL at the end or with @error set. */
 char *
 spw_line_reader_next (SpwLineReader *self, GCancellable *cancellable, GError **error)
@@ -145,9 +160,19 @@ spw_line_reader_next (SpwLineReader *self, GCancellable *cancellable, GError **e
   g_autoptr (GString) line = g_string_new (NULL);
   GError *local_error = NULL;
   gboolean has_more = TRUE;
+  gsize n_blank = 0;
 
   while (has_more && !g_cancellable_set_error_if_cancelled (cancellable, error))
     {
+      /* A short line costs as much time as a long one. */
+      n_blank += MAX (line->len, LEAST_LINE_BYTES) + skip_empty_lines (self);
+      if (n_blank > MAX_BLANK_BYTES)
+        {
+          g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                               _ ("There is nothing but empty lines or zero bytes for too long"));
+          return NULL;
+        }
+
       has_more = read_line (self, g_string_truncate (line, 0), cancellable, &local_error);
       if (local_error != NULL)
         {

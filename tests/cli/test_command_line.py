@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from support.machine import GIB, MIB
-from support.programs import PATIENCE_S, SPILLWAY, SPILLWAYCTL, ctl, snapshot
+from support.programs import PATIENCE_S, SPILLWAY, SPILLWAYCTL, ctl, snapshot, within_memory
 
 BAD_USAGE = [
     (["--nonsense"], "--nonsense"),
@@ -126,6 +126,27 @@ def test_a_closed_pipe_is_the_end_and_a_full_disk_a_failure():
     with open("/dev/full", "w") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, timeout=PATIENCE_S)
     assert result.returncode == 3 and b"No space left" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["free", "status", "topology", "metrics", "watch", "doctor --json"])
+def test_a_write_error_is_told_once(machine, command):
+    machine.add_radeon()
+    prefix = ["sh", "-c", '"$@" >/dev/full', "sh"]
+    result = ctl(*command.split(), "--sysroot", machine.root, prefix=prefix, status=3)
+    assert result.stderr.count("No space left") == 1
+
+
+def test_a_small_address_space_is_enough_or_is_named(machine):
+    for _ in range(8):
+        machine.add_radeon()
+    assert len(snapshot(machine, prefix=within_memory(200))["devices"]) == 8
+
+    for mib in range(120, 0, -6):
+        result = subprocess.run([*within_memory(mib), SPILLWAYCTL, "--sysroot", machine.root],
+                                capture_output=True, text=True, timeout=PATIENCE_S)
+        if result.returncode != 0:
+            break
+    assert result.returncode == 3 and "ulimit -v" in result.stderr and result.stderr.count("\n") == 1
 
 
 def test_a_bare_copy_works_without_the_schema(machine, tmp_path):

@@ -7,7 +7,7 @@ import json
 import pytest
 
 from support.machine import GIB
-from support.programs import SAMPLES, SOURCE, ctl
+from support.programs import SAMPLES, SOURCE, ctl, within_memory
 
 
 def line(second, used=GIB, **changes):
@@ -47,10 +47,10 @@ def test_forms_of_a_recording(tmp_path, content):
 @pytest.mark.parametrize("content, words", [
     (b"", "holds no snapshot"),
     (b"hello\n", "line 1: This is not valid JSON"),
-    (b"1" + FIRST + b"\n", "line 1: This is not valid JSON"),
-    (FIRST + LAST + b"\n", "line 1: This is not valid JSON"),
+    (b"\nhello\n" + FIRST[:40], "line 2: This is not valid JSON"),
+    (FIRST + b"\n" + b"y\n" * 20000 + LAST, "line 2: This is not valid JSON"),
     (b"[1]\n", "line 1: This is not a Spillway snapshot"),
-    (FIRST + b"\n\n{oops\n" + LAST, "line 3"),
+    (line(1, more={str(key): 0 for key in range(5000)}), "too many values"),
     (FIRST + b"\n" + line(2, format=2), "line 2: The snapshot is in format 2"),
     (b"[" * 100000, "nested too deeply"),
     (b"/*\"*/" + b"[" * 100000, "not valid JSON"),
@@ -58,12 +58,60 @@ def test_forms_of_a_recording(tmp_path, content):
     (FIRST.decode().encode("utf-16"), "UTF-16"),
     (line(1, devices=[{"id": "a"}, {"id": "a"}]), "“id”"),
     (line(None), "“boottime_s”"),
-    (FIRST + b"\n" + LAST[:-1] + b",}\n", "line 2: This is not valid JSON"),
+    (LAST[:-1] + b",}\n", "line 1: This is not valid JSON"),
     (json.dumps(json.loads(FIRST), indent=2).encode(), "on one line"),
 ], ids=range(15))
 def test_refusals_name_the_cause(tmp_path, content, words):
     result = replay(tmp_path, content, status=3)
-    assert words in result.stderr and result.stdout == ""
+    assert words in result.stderr and result.stdout == "" and result.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("content, warning", [
+    (b"nohup: ignoring input\n" + FIRST + b"\n" + LAST, "line 1 is skipped"),
+    (b"$ " + FIRST + b"\n" + LAST, "line 1 is skipped"),
+    (FIRST + b"\n\n{oops\n[1]\n" + LAST, "line 3 and what follows"),
+    (FIRST + b"\n" + FIRST[:45] + LAST + b"\n", "line 2 is skipped: The JSON is cut short"),
+    (FIRST + b"\n" + FIRST[:20] + FIRST[:30] + LAST + b"\n", "line 2 and what follows"),
+    (FIRST + b"\n" + FIRST[:45] + b"\0" * 100000 + LAST, "line 2 is skipped"),
+    (FIRST + b"\n" + LAST + b"\n" + FIRST[:45], "line 3 is skipped"),
+    (FIRST + LAST + b"\n", ""),
+], ids=range(8))
+def test_a_bad_line_costs_no_snapshot(tmp_path, content, warning):
+    (tmp_path / "recording").write_bytes(content)
+    result = ctl("watch", "--json", "--interval", "0.1", "--replay", tmp_path / "recording")
+
+    assert [json.loads(text)["boottime_s"] for text in result.stdout.splitlines()] == [1, 2]
+    assert warning in result.stderr and result.stderr.count("\n") == bool(warning)
+
+
+def test_warnings_come_to_an_end(tmp_path):
+    warnings = replay(tmp_path, b"\noops\n".join(map(line, range(100)))).stderr.splitlines()
+    assert len(warnings) == 11 and "More lines" in warnings[-1]
+
+
+@pytest.mark.parametrize("source", [
+    "cat /dev/zero", "cat /dev/urandom", "yes", "yes ''", "yes ' '", "yes {}"])
+def test_endless_junk_is_refused(source):
+    prefix = ["sh", "-c", f'{source} 2>/dev/null | "$@"', "sh"]
+    assert ctl("--replay", "/dev/stdin", prefix=prefix, status=3).stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("value", [b"{},", b"[],", b"0,", b'"",', b'{"a":[0]},'])
+def test_a_flood_of_values_is_refused_in_little_memory(tmp_path, value):
+    flood = gzip.compress(b"[" + value * (15 * 2**20 // len(value)) + b"0]", 1)
+    assert "too many values" in replay(tmp_path, flood, status=3, prefix=within_memory(200)).stderr
+
+
+def test_a_crowded_machine_is_no_flood(machine, tmp_path):
+    machine.add_process(7, "worker").hold(machine.add_radeon(), vram=GIB, gfx_ns=1)
+    whole = json.loads(ctl("--json", "--sysroot", machine.root).stdout)
+    (gpu,) = whole["devices"]
+    processes = [{**gpu["processes"][0], "pid": pid} for pid in range(1, 1001)]
+    whole["devices"] = [{**gpu, "id": str(number), "processes": processes} for number in range(8)]
+
+    found = json.loads(replay(tmp_path, json.dumps(whole).encode()).stdout)
+
+    assert [len(gpu["processes"]) for gpu in found["devices"]] == [1000] * 8
 
 
 def test_the_order_of_keys_does_not_matter(tmp_path):
@@ -116,4 +164,7 @@ def test_a_long_recording_is_judged_by_its_end_but_a_flaw_before_is_found(tmp_pa
     assert json.loads(replay(tmp_path, b"\n".join(lines)).stdout)["boottime_s"] == 999
 
     lines[300] = b"oops"
-    assert "line 301" in replay(tmp_path, b"\n".join(lines), status=3).stderr
+    lines[400] = lines[400][:50] + lines[400]
+    result = replay(tmp_path, b"\n".join(lines))
+    assert json.loads(result.stdout)["boottime_s"] == 999
+    assert "line 301 is skipped" in result.stderr and "line 401 is skipped" in result.stderr
