@@ -44,8 +44,12 @@ spw_history_range_write_csv_titles (GString *out)
   g_string_append (out, "\r\n");
 }
 
+/* @drain is nullable. */
 void
-spw_history_range_write_csv (const SpwHistoryRange *range, GString *out)
+spw_history_range_write_csv (const SpwHistoryRange *range,
+                             GString *out,
+                             SpwDrainFunc drain,
+                             gpointer data)
 {
   for (guint i = 0; i < range->buckets->len; i++)
     {
@@ -69,6 +73,8 @@ spw_history_range_write_csv (const SpwHistoryRange *range, GString *out)
                         bucket->holders[j].label != NULL ? bucket->holders[j].size : SPW_UNKNOWN);
         }
       g_string_append (out, "\r\n");
+      if (drain != NULL)
+        drain (out, data);
     }
 }
 
@@ -177,14 +183,20 @@ write_episode (GString *out, const SpwHistoryRange *range, const SpwEpisode *epi
 
 /* Adds an object to the list that @out is in. */
 void
-spw_history_range_write_json (const SpwHistoryRange *range, GString *out)
+spw_history_range_write_json (const SpwHistoryRange *range,
+                              GString *out,
+                              SpwDrainFunc drain,
+                              gpointer data)
 {
   spw_json_open (out, NULL, '{');
   spw_json_put_text (out, "id", range->gpu_id);
   spw_json_put_text (out, "name", range->gpu_name);
   spw_json_open (out, "samples", '[');
   for (guint i = 0; i < range->buckets->len; i++)
-    write_bucket (out, &g_array_index (range->buckets, SpwBucket, i));
+    {
+      write_bucket (out, &g_array_index (range->buckets, SpwBucket, i));
+      drain (out, data);
+    }
   g_string_append_c (out, ']');
 
   spw_json_open (out, "episodes", '[');

@@ -6,6 +6,15 @@
 
 #include "history/spw-history-range.h"
 
+/* Is called after each sample, and may take text from the start of @out, but not its last byte. */
+typedef void (*SpwDrainFunc) (GString *out, gpointer data);
+
 void spw_history_range_write_csv_titles (GString *out);
-void spw_history_range_write_csv (const SpwHistoryRange *range, GString *out);
-void spw_history_range_write_json (const SpwHistoryRange *range, GString *out);
+void spw_history_range_write_csv (const SpwHistoryRange *range,
+                                  GString *out,
+                                  SpwDrainFunc drain,
+                                  gpointer data);
+void spw_history_range_write_json (const SpwHistoryRange *range,
+                                   GString *out,
+                                   SpwDrainFunc drain,
+                                   gpointer data);

@@ -8,7 +8,7 @@ import pytest
 
 from support import history
 from support.machine import GIB
-from support.programs import SAMPLES, ctl
+from support.programs import SAMPLES, ctl, within_memory
 
 
 def test_a_store_of_version_1_opens_whole():
@@ -75,3 +75,22 @@ def test_times_of_day_and_until():
         assert abs(measure(*options) - minutes) <= 1, options
     assert "after the beginning" in measure("--since", "1h", "--until", "2h", status=2)
     assert "--until: “25:00” is not a time" in measure("--until", "25:00", status=2)
+
+
+@pytest.mark.parametrize("form", ["--json", "--csv"])
+def test_a_long_export_is_whole_and_never_all_in_memory(form):
+    now_ms = int(time.time()) // 60 * 60000
+    history.install_sample()
+    history.query("DELETE FROM samples")
+    history.query("DELETE FROM minutes")
+    for gpu in range(2, 10):
+        history.query("INSERT INTO gpus (key, id) VALUES (?, ?)", gpu, f"gpu-{gpu}")
+        history.add_minutes(gpu, now_ms - 5000 * 60000, now_ms, lambda _: GIB)
+    history.query("UPDATE labels SET label = key || ?", "x" * 400)
+
+    text = ctl("history", form, "--since", "5d", prefix=within_memory(110)).stdout
+
+    if form == "--json":
+        assert [len(gpu["samples"]) for gpu in json.loads(text)["devices"]] == [5000] * 8
+    else:
+        assert len({row.count(",") for row in text.splitlines()}) == 1 and text.count("\n") == 40001

@@ -23,6 +23,7 @@
 #define N_ROWS 12
 #define MAX_LISTED 10
 #define INDENT 2
+#define CHUNK_BYTES 65536
 
 static gboolean csv;
 static gint64 since_ms = SPW_UNKNOWN, until_ms = SPW_UNKNOWN;
@@ -146,21 +147,35 @@ draw_range (const SpwHistoryRange *range, SpwScreen *screen)
     }
 }
 
+/* Is handed one GPU's range after the other, so that only one is in memory. */
+typedef void (*RangeFunc) (SpwCli *cli, const SpwHistoryRange *range, gpointer data);
+
 static void
-print_for_programs (SpwCli *cli, const GPtrArray *ranges)
+drain_cb (GString *out, gpointer cli)
 {
-  g_autoptr (GString) out = g_string_new (csv ? "" : "{\"format\":1,\"devices\":[");
+  g_autofree char *chunk = NULL;
 
+  if (out->len < CHUNK_BYTES)
+    return;
+
+  chunk = g_strndup (out->str, out->len - 1);
+  g_string_erase (out, 0, (gssize) out->len - 1);
+  spw_cli_write (cli, chunk);
+}
+
+static void
+export_range_cb (SpwCli *cli, const SpwHistoryRange *range, gpointer out)
+{
   if (csv)
-    spw_history_range_write_csv_titles (out);
+    spw_history_range_write_csv (range, out, drain_cb, cli);
+  else
+    spw_history_range_write_json (range, out, drain_cb, cli);
+}
 
-  for (guint i = 0; i < ranges->len; i++)
-    if (csv)
-      spw_history_range_write_csv (ranges->pdata[i], out);
-    else
-      spw_history_range_write_json (ranges->pdata[i], out);
-
-  spw_cli_write (cli, g_string_append (out, csv ? "" : "]}\n")->str);
+static void
+draw_range_cb (SpwCli *cli, const SpwHistoryRange *range, gpointer screen)
+{
+  draw_range (range, screen);
 }
 
 static void
@@ -171,26 +186,6 @@ explain_emptiness (SpwCli *cli)
       _ ("There is no history for that time. One is kept while the app runs, or “spillwayctl serve”, which needs no display."));
   if (geteuid () != 0 && g_file_test (SPW_SYSTEM_STATE_DIR, G_FILE_TEST_IS_DIR))
     spw_cli_print (cli, "%s", _ ("The system’s service keeps its own, which only root can read."));
-}
-
-static void
-print_ranges (SpwCli *cli, const GPtrArray *ranges)
-{
-  g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
-
-  if (cli->json || csv)
-    {
-      print_for_programs (cli, ranges);
-      return;
-    }
-
-  for (guint i = 0; i < ranges->len; i++)
-    draw_range (ranges->pdata[i], screen);
-
-  if (ranges->len > 0)
-    spw_print_screen (cli, screen);
-  else
-    explain_emptiness (cli);
 }
 
 /* The GPUs are numbered as the history has them, since one may have been taken out since. */
@@ -229,11 +224,9 @@ get_from_ms (gint64 to_ms)
   return spw_is_known (since_ms) ? since_ms : to_ms - SPW_HOUR_MS;
 }
 
-static GPtrArray *
-read_ranges (SpwCli *cli, const char *path, GError **error)
+static gboolean
+read_ranges (SpwCli *cli, const char *path, RangeFunc use_range, gpointer data, GError **error)
 {
-  g_autoptr (GPtrArray) ranges =
-      g_ptr_array_new_with_free_func ((GDestroyNotify) spw_history_range_unref);
   g_autoptr (sqlite3) db = spw_store_open_to_read (path, error);
   g_auto (GStrv) ids = db != NULL ? spw_store_list_gpus (db, error) : NULL;
   gint64 to_ms = spw_is_known (until_ms) ? until_ms : g_get_real_time () / 1000,
@@ -242,32 +235,63 @@ read_ranges (SpwCli *cli, const char *path, GError **error)
 
   if (ids == NULL ||
       (cli->options.gpu != NULL && (cli->gpu_id = find_gpu (cli, ids, error)) == NULL))
-    return NULL;
+    return FALSE;
 
-  for (guint i = 0; ids[i] != NULL; i++)
+  for (guint i = 0; ids[i] != NULL && !cli->finished; i++)
     {
       g_autoptr (SpwHistoryRange) range = spw_history_range_new (
           ids[i], from_ms, to_ms, cli->json || csv ? 0 : choose_step (to_ms - from_ms));
 
       if ((cli->gpu_id == NULL || g_str_equal (cli->gpu_id, ids[i])) &&
           !spw_store_read (db, range, error))
-        return NULL;
+        return FALSE;
 
       if (!is_kept)
         spw_history_range_close_episodes (range, spw_store_was_left_cleanly (path));
       spw_history_range_finish (range);
       if (range->buckets->len > 0)
-        g_ptr_array_add (ranges, g_steal_pointer (&range));
+        use_range (cli, range, data);
     }
 
-  return g_steal_pointer (&ranges);
+  return TRUE;
+}
+
+static gboolean
+print_for_programs (SpwCli *cli, const char *path, GError **error)
+{
+  g_autoptr (GString) out = g_string_new (csv ? "" : "{\"format\":1,\"devices\":[");
+
+  if (csv)
+    spw_history_range_write_csv_titles (out);
+  if (!read_ranges (cli, path, export_range_cb, out, error))
+    return FALSE;
+
+  spw_cli_write (cli, g_string_append (out, csv ? "" : "]}\n")->str);
+  return TRUE;
+}
+
+static gboolean
+print_ranges (SpwCli *cli, const char *path, GError **error)
+{
+  g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
+
+  if (cli->json || csv)
+    return print_for_programs (cli, path, error);
+  if (!read_ranges (cli, path, draw_range_cb, screen, error))
+    return FALSE;
+
+  if (screen->lines->len > 0)
+    spw_print_screen (cli, screen);
+  else
+    explain_emptiness (cli);
+
+  return TRUE;
 }
 
 static void
 run_history (SpwCli *cli)
 {
   g_autofree char *path = spw_store_get_default_path ();
-  g_autoptr (GPtrArray) ranges = NULL;
   g_autoptr (GError) error = NULL;
 
   signal (SIGPIPE, SIG_IGN);
@@ -279,8 +303,8 @@ run_history (SpwCli *cli)
     spw_remote_history_print (cli, since_ms, until_ms, csv);
   else if (spw_options_count_sources (&cli->options) > 0)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only a real machine has a stored history"));
-  else if ((ranges = read_ranges (cli, path, &error)) != NULL)
-    print_ranges (cli, ranges);
+  else if (print_ranges (cli, path, &error))
+    spw_cli_finish (cli, SPW_EXIT_DONE);
   else if (error->domain == G_OPTION_ERROR)
     spw_cli_fail (cli, SPW_EXIT_USAGE, "%s", error->message);
   else

@@ -44,7 +44,7 @@ write_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *canc
   GError *error = NULL;
 
   spw_history_range_write_csv_titles (text);
-  spw_history_range_write_csv (self->range, text);
+  spw_history_range_write_csv (self->range, text, NULL, NULL);
   if (g_file_replace_contents (self->file, text->str, text->len, NULL, FALSE, G_FILE_CREATE_NONE,
                                NULL, NULL, &error))
     g_task_return_boolean (task, TRUE);
