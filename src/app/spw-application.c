@@ -20,12 +20,14 @@
 #include "ui/spw-about.h"
 #include "ui/spw-shortcuts.h"
 #include "util/spw-program.h"
+#include "util/spw-session-bus.h"
 #include "util/spw-text.h"
 
 struct _SpwApplication
 {
   AdwApplication parent_instance;
 
+  GDBusConnection *bus; /* nullable; held so that GApplication need not connect again */
   GSettings *settings;
   GPtrArray *views; /* of SpwSessionView, oldest first */
   SpwWatchlist *watchlist;
@@ -400,6 +402,16 @@ has_display (void)
   return FALSE;
 }
 
+/* GTK derives the paths of its accessible objects from the app's own on the session bus. Without
+ * one it would use NULL for each, where the accessibility bus can still be reached. */
+static void
+connect_to_bus (SpwApplication *self)
+{
+  self->bus = spw_session_bus_connect_or_tell ();
+  if (self->bus == NULL)
+    g_setenv ("GTK_A11Y", "none", TRUE);
+}
+
 /* Checks the command line where it was typed. GApplication's own parsing would exit with 1. */
 static gboolean
 spw_application_local_command_line (GApplication *application, char ***arguments, int *exit_status)
@@ -422,6 +434,7 @@ spw_application_local_command_line (GApplication *application, char ***arguments
     return finish_locally (exit_status, SPW_EXIT_FAILED,
                            _ ("There is no display. In a terminal, use spillwayctl."));
 
+  connect_to_bus (self);
   self->settings = spw_settings_open ();
   if (self->settings == NULL)
     return finish_locally (exit_status, SPW_EXIT_FAILED,
@@ -446,6 +459,7 @@ spw_application_finalize (GObject *object)
   g_ptr_array_unref (self->views);
   g_object_unref (self->watchlist);
   g_clear_object (&self->settings);
+  g_clear_object (&self->bus);
 
   G_OBJECT_CLASS (spw_application_parent_class)->finalize (object);
 }

@@ -15,6 +15,7 @@ util_sources = files(
   'spw-sandbox.c',
   'spw-secret-words.c',
   'spw-secrets.c',
+  'spw-session-bus.c',
   'spw-since.c',
   'spw-size.c',
   'spw-text.c',

@@ -180,6 +180,14 @@ def test_an_output_that_takes_nothing_delays_nothing(machine, gpu, alerts, state
     assert stored()["episodes"][0]["severity"] == "critical"
 
 
+def test_a_bus_that_cannot_be_reached_is_told_once(machine, gpu, tmp_path):
+    with Serve(machine, env={"DBUS_SESSION_BUS_ADDRESS": f"unix:path={tmp_path}/none"}) as serve:
+        serve.wait_for_error("without the session bus")
+        pass_samples(gpu, 3)
+        serve.stop()
+        assert len(serve.errors) == 1
+
+
 def test_an_output_that_fails_is_told_once(machine, gpu):
     gpu.set_memory(vram=15 * GIB)
     with open("/dev/full", "w") as full, Serve(machine, stdout=full) as serve:

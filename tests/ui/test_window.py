@@ -1,5 +1,6 @@
 """The real window, read and worked through AT-SPI and X."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import pytest
 from support.a11y import Screen, row_texts
 from support.desktop import run
 from support.machine import GIB, MIB
-from support.programs import get_setting, wait_for
+from support.programs import SPILLWAY, STRICT, get_setting, wait_for
+from support.serve import pass_samples
 
 
 @pytest.fixture
@@ -173,6 +175,18 @@ def test_no_gpu_says_why_and_offers_the_demo(desktop, machine):
         screen.expect_part("lists no GPU")
         screen.click("Watch the Demo")
         screen.expect("This is a demo: the figures are made up", "Radeon RX 7600 XT")
+
+
+def test_a_bus_that_cannot_be_reached_is_one_sentence(desktop, machine, gpu, tmp_path):
+    env = {**os.environ, **STRICT, "DBUS_SESSION_BUS_ADDRESS": f"unix:path={tmp_path}/none",
+           "GSETTINGS_BACKEND": "dconf", "LSAN_OPTIONS": "detect_leaks=0"}
+    with open(tmp_path / "errors", "w") as errors:
+        app = desktop.start(SPILLWAY, "--sysroot", machine.root, "--interval", "0.1", env=env, stderr=errors)
+    pass_samples(gpu, 10)
+    desktop.stop(app)
+
+    (sentence,) = (tmp_path / "errors").read_text().splitlines()
+    assert "without the session bus" in sentence
 
 
 def test_a_file_that_is_no_recording(desktop, tmp_path):

@@ -16,6 +16,7 @@
 #include "util/spw-loop.h"
 #include "util/spw-output.h"
 #include "util/spw-sandbox.h"
+#include "util/spw-session-bus.h"
 #include "util/spw-text.h"
 #include "wording/spw-history-phrases.h"
 
@@ -168,9 +169,13 @@ connected_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autoptr (GDBusConnection) connection = g_bus_get_finish (result, &error);
   Serve *self = user_data;
 
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return;
   if (connection == NULL)
     {
-      g_debug ("Going on without a session bus: %s", error->message);
+      g_autofree char *sentence = spw_session_bus_describe_failure (error);
+
+      spw_cli_warn (self->cli, "%s", sentence);
       return;
     }
 
