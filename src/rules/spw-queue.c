@@ -15,6 +15,7 @@ typedef struct
   const GPtrArray *claims;
   const GPtrArray *own;
   GArray *places;
+  gboolean is_inside; /* another's claim, which is still there */
 } Queue;
 
 static Place *
@@ -91,8 +92,7 @@ is_ahead (const Queue *self, const SpwClaim *other)
   const SpwClaim *me = g_ptr_array_index (self->own, 0);
 
   return spw_claim_is (other, SPW_CLAIM_WAITING) && spw_claim_compare (other, me) < 0 &&
-         (spw_claims_find (self->claims, me->parent, NULL) == NULL ||
-          g_strcmp0 (other->parent, me->parent) == 0);
+         (!self->is_inside || g_strcmp0 (other->parent, me->parent) == 0);
 }
 
 static void
@@ -122,23 +122,26 @@ serve_those_ahead (Queue *self, SpwTurn *turn)
     }
 }
 
-/* Jobs that each wait, inside their claim, for the room of the other's would wait for ever. So the
- * claim @id yields to @me if a later job waits inside it. */
-gboolean
-spw_queue_claim_yields (const GPtrArray *claims, const char *id, const SpwClaim *me)
+/* Jobs that each wait, inside their claim, for the room of the other's would wait for ever. So a
+ * claim yields to @me if a later job waits inside it. Returns the set of their ids, which are
+ * borrowed from @claims. */
+GHashTable *
+spw_queue_list_yielding (const GPtrArray *claims, const SpwClaim *me)
 {
-  for (guint i = 0; me->parent != NULL && !g_str_equal (id, me->parent) && i < claims->len; i++)
+  GHashTable *ids = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) index = me->parent != NULL ? spw_claims_index (claims) : NULL;
+
+  for (guint i = 0; index != NULL && i < claims->len; i++)
     {
       const SpwClaim *inner = g_ptr_array_index (claims, i);
-      const SpwClaim *outer =
-          g_strcmp0 (inner->parent, id) == 0 ? spw_claims_find (claims, id, inner->gpu) : NULL;
+      const SpwClaim *outer = spw_claims_look_up (index, inner->parent, inner->gpu);
 
-      if (outer != NULL && inner->size > outer->size && spw_claim_is (inner, SPW_CLAIM_WAITING) &&
-          spw_claim_compare (inner, me) > 0)
-        return TRUE;
+      if (outer != NULL && !g_str_equal (outer->id, me->parent) && inner->size > outer->size &&
+          spw_claim_is (inner, SPW_CLAIM_WAITING) && spw_claim_compare (inner, me) > 0)
+        g_hash_table_add (ids, outer->id);
     }
 
-  return FALSE;
+  return ids;
 }
 
 /* @claims are in order, and stand in for the snapshot's. @own has at least one record, and is
@@ -150,7 +153,8 @@ spw_queue_decide (SpwTurn *turn,
                   const GPtrArray *own)
 {
   g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (Place));
-  Queue self = { claims, own, places };
+  const char *outer = ((SpwClaim *) own->pdata[0])->parent;
+  Queue self = { claims, own, places, spw_claims_find (claims, outer, NULL) != NULL };
 
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
@@ -158,9 +162,7 @@ spw_queue_decide (SpwTurn *turn,
       Place place = { device, SPW_UNKNOWN };
 
       if (spw_is_known (device->free))
-        place.room = MAX (device->free - spw_claims_get_owed (claims, device->id,
-                                                              ((SpwClaim *) own->pdata[0])->parent),
-                          0);
+        place.room = MAX (device->free - spw_claims_get_owed (claims, device->id, outer), 0);
       g_array_append_val (places, place);
     }
 

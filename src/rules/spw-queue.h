@@ -19,7 +19,9 @@ void spw_queue_decide (SpwTurn *turn,
                        const SpwSnapshot *snapshot,
                        const GPtrArray *claims,
                        const GPtrArray *own);
-gboolean spw_queue_claim_yields (const GPtrArray *claims, const char *id, const SpwClaim *me);
 void spw_turn_clear (SpwTurn *self);
+
+/* Returns: (transfer container) */
+GHashTable *spw_queue_list_yielding (const GPtrArray *claims, const SpwClaim *me);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwTurn, spw_turn_clear)

@@ -2,7 +2,7 @@
 
 #include "snapshot/spw-claim.h"
 
-/* Of `run` inside `run`. It also ends a circle that somebody has made up. */
+/* Of `run` inside `run`. */
 #define MAX_DEPTH 8
 
 const SpwField spw_claim_fields[] = {
@@ -62,6 +62,43 @@ spw_claims_find (const GPtrArray *claims, const char *id, const char *gpu)
   return NULL;
 }
 
+static guint
+hash_record (gconstpointer data)
+{
+  const SpwClaim *claim = data;
+
+  return g_str_hash (claim->id) * 31 + g_str_hash (claim->gpu);
+}
+
+static gboolean
+is_same_record (gconstpointer a, gconstpointer b)
+{
+  const SpwClaim *first = a, *second = b;
+
+  return g_str_equal (first->id, second->id) && g_str_equal (first->gpu, second->gpu);
+}
+
+/* For finding many records. It borrows them from @claims. */
+GHashTable *
+spw_claims_index (const GPtrArray *claims)
+{
+  GHashTable *index = g_hash_table_new (hash_record, is_same_record);
+
+  for (guint i = claims->len; i > 0; i--)
+    g_hash_table_add (index, claims->pdata[i - 1]);
+
+  return index;
+}
+
+/* @id and the result are nullable. */
+const SpwClaim *
+spw_claims_look_up (GHashTable *index, const char *id, const char *gpu)
+{
+  const SpwClaim key = { .id = (char *) id, .gpu = (char *) gpu };
+
+  return id != NULL ? g_hash_table_lookup (index, &key) : NULL;
+}
+
 /* By arrival. */
 int
 spw_claim_compare (const SpwClaim *first, const SpwClaim *second)
@@ -91,51 +128,40 @@ spw_claim_is (const SpwClaim *self, const char *state)
   return g_strcmp0 (self->state, state) == 0;
 }
 
-/* The claim that @self draws on for its GPU; NULL if it stands alone there. */
-static const SpwClaim *
-find_parent (const GPtrArray *claims, const SpwClaim *self)
+/* One of the records of a GPU, in the tree of who draws on whom. */
+typedef struct Holding
 {
-  const SpwClaim *parent = spw_claims_find (claims, self->parent, self->gpu);
+  const SpwClaim *claim;
+  struct Holding *parent; /* the one that it draws on; NULL if it stands alone */
+  struct Holding *first_child;
+  struct Holding *next_sibling;
+  gboolean is_lent; /* to the job that asks */
+} Holding;
 
-  return parent != NULL && parent->uid == self->uid && parent->since_us < self->since_us &&
-                 !spw_claim_is (parent, SPW_CLAIM_WAITING)
-             ? parent
-             : NULL;
+/* Since a parent came before its child, there is no circle. */
+static Holding *
+find_parent (GHashTable *by_id, const SpwClaim *claim)
+{
+  Holding *parent = claim->parent != NULL ? g_hash_table_lookup (by_id, claim->parent) : NULL;
+
+  if (parent == NULL || parent->claim->uid != claim->uid ||
+      parent->claim->since_us >= claim->since_us || spw_claim_is (parent->claim, SPW_CLAIM_WAITING))
+    return NULL;
+
+  return parent;
 }
 
-static gboolean
-encloses (const GPtrArray *claims, const SpwClaim *self, const SpwClaim *inner)
-{
-  for (guint depth = 0; inner != NULL && depth < MAX_DEPTH;
-       depth++, inner = find_parent (claims, inner))
-    if (inner == self)
-      return TRUE;
-
-  return FALSE;
-}
-
-/* What the claims that draw on @parent, or with NULL on none, have yet to take. */
+/* What @first and its siblings have yet to take. */
 static gint64
-sum_owed (const GPtrArray *claims,
-          const char *gpu,
-          const SpwClaim *parent,
-          const SpwClaim *outer,
-          guint depth)
+sum_owed (const Holding *first, guint depth)
 {
   gint64 sum = 0;
 
-  for (guint i = 0; i < claims->len && depth < MAX_DEPTH; i++)
+  for (const Holding *self = first; self != NULL && depth < MAX_DEPTH; self = self->next_sibling)
     {
-      const SpwClaim *claim = g_ptr_array_index (claims, i);
-      gint64 own, inner;
+      gint64 own = self->is_lent ? 0 : self->claim->size - MAX (self->claim->taken, 0);
+      gint64 inner = sum_owed (self->first_child, depth + 1);
 
-      if ((parent != NULL && g_strcmp0 (claim->parent, parent->id) != 0) ||
-          spw_claim_is (claim, SPW_CLAIM_WAITING) || !g_str_equal (claim->gpu, gpu) ||
-          find_parent (claims, claim) != parent)
-        continue;
-
-      own = encloses (claims, claim, outer) ? 0 : claim->size - MAX (claim->taken, 0);
-      inner = sum_owed (claims, gpu, claim, outer, depth + 1);
       sum = spw_size_add (sum, MAX (own, inner));
     }
 
@@ -147,5 +173,40 @@ sum_owed (const GPtrArray *claims,
 gint64
 spw_claims_get_owed (const GPtrArray *claims, const char *gpu, const char *outer)
 {
-  return sum_owed (claims, gpu, NULL, spw_claims_find (claims, outer, gpu), 0);
+  g_autoptr (GHashTable) by_id = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autofree Holding *holdings = g_new (Holding, claims->len);
+  Holding *first = NULL, *lender;
+  guint count = 0;
+
+  for (guint i = 0; i < claims->len; i++)
+    {
+      const SpwClaim *claim = g_ptr_array_index (claims, i);
+
+      if (!g_str_equal (claim->gpu, gpu))
+        continue;
+
+      holdings[count] = (Holding){ claim };
+      if (!g_hash_table_contains (by_id, claim->id))
+        g_hash_table_insert (by_id, claim->id, &holdings[count]);
+      count++;
+    }
+
+  for (guint i = 0; i < count; i++)
+    {
+      Holding *self = &holdings[i], **head;
+
+      self->parent = find_parent (by_id, self->claim);
+      if (spw_claim_is (self->claim, SPW_CLAIM_WAITING))
+        continue;
+
+      head = self->parent != NULL ? &self->parent->first_child : &first;
+      self->next_sibling = *head;
+      *head = self;
+    }
+
+  lender = outer != NULL ? g_hash_table_lookup (by_id, outer) : NULL;
+  for (guint depth = 0; lender != NULL && depth < MAX_DEPTH; depth++, lender = lender->parent)
+    lender->is_lent = TRUE;
+
+  return sum_owed (first, 0);
 }

@@ -38,9 +38,13 @@ extern const SpwField spw_claim_fields[];
 /* Returns: (transfer full): an empty array of SpwClaim. */
 GPtrArray *spw_claims_new (void);
 
+/* Returns: (transfer full) */
+GHashTable *spw_claims_index (const GPtrArray *claims);
+
 /* Each returns: (transfer none) */
 SpwClaim *spw_claims_add (GPtrArray *claims, const SpwClaim *like);
 SpwClaim *spw_claims_find (const GPtrArray *claims, const char *id, const char *gpu);
+const SpwClaim *spw_claims_look_up (GHashTable *index, const char *id, const char *gpu);
 
 void spw_claims_sort (GPtrArray *claims);
 gint64 spw_claims_get_owed (const GPtrArray *claims, const char *gpu, const char *outer);

@@ -121,13 +121,13 @@ publish (SpwWaiter *self, const SpwPlacement *placement, const char *state, GStr
 static gboolean
 counts_for (const SpwClaim *me,
             const SpwClaim *claim,
-            const GPtrArray *claims,
+            GHashTable *yielding,
             const SpwProcfs *procfs)
 {
   SpwProcStat stat;
 
   if (!spw_claim_is (claim, SPW_CLAIM_WAITING))
-    return !spw_queue_claim_yields (claims, claim->id, me);
+    return !g_hash_table_contains (yielding, claim->id);
 
   return spw_claim_compare (claim, me) < 0 &&
          !(spw_procfs_read_stat (procfs, claim->pid, &stat) && stat.is_stopped);
@@ -137,14 +137,16 @@ static void
 decide (SpwWaiter *self, const GPtrArray *claims, SpwTurn *turn)
 {
   g_autoptr (GPtrArray) counted = g_ptr_array_new ();
+  g_autoptr (GHashTable) yielding = NULL;
   g_auto (SpwProcfs) procfs = { 0 };
 
   if (self->records->len == 0)
     return;
 
   spw_procfs_init (&procfs, NULL);
+  yielding = spw_queue_list_yielding (claims, self->records->pdata[0]);
   for (guint i = 0; has_need (self) && i < claims->len; i++)
-    if (counts_for (self->records->pdata[0], claims->pdata[i], claims, &procfs))
+    if (counts_for (self->records->pdata[0], claims->pdata[i], yielding, &procfs))
       g_ptr_array_add (counted, claims->pdata[i]);
 
   spw_queue_decide (turn, spw_monitor_get_snapshot (self->cli->monitor), counted, self->records);
@@ -155,14 +157,15 @@ decide (SpwWaiter *self, const GPtrArray *claims, SpwTurn *turn)
 static GPtrArray *
 read_others (SpwWaiter *self)
 {
-  const GPtrArray *sampled = spw_monitor_get_snapshot (self->cli->monitor)->claims;
+  g_autoptr (GHashTable) sampled =
+      spw_claims_index (spw_monitor_get_snapshot (self->cli->monitor)->claims);
   GPtrArray *claims = spw_claims_new ();
 
   spw_claim_files_read (self->cli->options.sysroot, claims);
   for (guint i = claims->len; i > 0; i--)
     {
       SpwClaim *claim = g_ptr_array_index (claims, i - 1);
-      const SpwClaim *before = spw_claims_find (sampled, claim->id, claim->gpu);
+      const SpwClaim *before = spw_claims_look_up (sampled, claim->id, claim->gpu);
 
       claim->taken = before != NULL ? MIN (before->taken, claim->taken) : 0;
       if (claim->taken < claim->size && g_get_monotonic_time () - self->fits_since_us < SETTLING_US)
