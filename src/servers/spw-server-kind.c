@@ -4,8 +4,6 @@
 
 #include "util/spw-text.h"
 
-#define MAX_MODELS 64
-
 /* In the order in which a server of unknown kind is asked. llama-swap also answers as llama.cpp
  * does, KoboldCpp as Ollama does too, and nearly all answer as vLLM does. */
 static const SpwServerKind *const kinds[] = {
@@ -83,13 +81,14 @@ spw_served_models_new (void)
 }
 
 /* Returns a model that is loaded and otherwise unknown. NULL without a @name, or if there are too
- * many. */
+ * many. The list takes one more than is shown, by which it is known to be too long. */
 SpwServedModel *
 spw_served_models_add (GPtrArray *models, const char *name)
 {
   SpwServedModel *model;
 
-  if (name == NULL || *name == '\0' || strlen (name) > SPW_TEXT_MAX || models->len >= MAX_MODELS)
+  if (name == NULL || *name == '\0' || strlen (name) > SPW_TEXT_MAX ||
+      models->len > SPW_MAX_SERVED_MODELS)
     return NULL;
 
   model = g_new0 (SpwServedModel, 1);

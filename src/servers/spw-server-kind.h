@@ -10,6 +10,7 @@
 
 #define SPW_NAMELESS_MODEL "…"
 #define SPW_MAX_FOLLOW_UPS 2
+#define SPW_MAX_SERVED_MODELS 64
 
 /* A model as its server tells of it. Its text is as it was sent, and any of it but the name can be
  * NULL. */

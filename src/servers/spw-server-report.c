@@ -172,6 +172,18 @@ describe_problem (const SpwServer *server, const SpwServerSample *sample)
   return g_string_free (text, FALSE);
 }
 
+static void
+tell_of_cut (const SpwServerSample *sample, SpwSnapshot *snapshot)
+{
+  g_autofree char *title = spw_describe_server (sample);
+  g_autofree char *message = g_strdup_printf (
+      /* Translators: a large number, and a server, as in “Ollama at 127.0.0.1:11434” */
+      _ ("Only the first %u models of %s are shown. Ask the server itself for the rest."),
+      SPW_MAX_SERVED_MODELS, title);
+
+  spw_snapshot_add_problem (snapshot, SPW_PROBLEM_CUT_SHORT, NULL, NULL, message);
+}
+
 /* @processes is a list of SpwServerProcess. @snapshot is not sealed yet. */
 void
 spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnapshot *snapshot)
@@ -194,6 +206,8 @@ spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnaps
       return;
     }
 
-  for (guint i = 0; i < server->models->len; i++)
+  if (server->models->len > SPW_MAX_SERVED_MODELS)
+    tell_of_cut (sample, snapshot);
+  for (guint i = 0; i < MIN (server->models->len, SPW_MAX_SERVED_MODELS); i++)
     report_model (server, server->models->pdata[i], processes, snapshot);
 }

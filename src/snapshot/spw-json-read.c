@@ -23,6 +23,45 @@ refuse (GError **error, const char *message)
   return FALSE;
 }
 
+/* Tells of each @key once. */
+static void
+tell_of_cut (SpwSnapshot *snapshot, const char *key, guint limit)
+{
+  g_autofree char *message = g_strdup_printf (
+      /* Translators: a large number, and the name of a list in JSON */
+      _ ("Only the first %u items of “%s” in a snapshot are read. Look at its JSON for the rest."),
+      limit, key);
+
+  for (guint i = snapshot->problems->len; i > 0; i--)
+    if (g_str_equal (((SpwProblem *) snapshot->problems->pdata[i - 1])->message, message))
+      return;
+
+  spw_snapshot_add_problem (snapshot, SPW_PROBLEM_CUT_SHORT, NULL, NULL, message);
+}
+
+/* How many items of the list @key are to be read. */
+static guint
+count_within (JsonNode *root, const char *key, guint limit, SpwSnapshot *snapshot)
+{
+  guint count = spw_json_count_elements (spw_json_get_member (root, key));
+
+  if (count > limit)
+    tell_of_cut (snapshot, key, limit);
+
+  return MIN (count, limit);
+}
+
+/* For a record that has lists of its own. */
+static void
+read_record (JsonNode *object, const SpwField *fields, gpointer record, SpwSnapshot *snapshot)
+{
+  const char *long_list = spw_json_find_long_list (object, fields);
+
+  spw_json_read_fields (object, fields, record);
+  if (long_list != NULL)
+    tell_of_cut (snapshot, long_list, SPW_MAX_LIST_ITEMS);
+}
+
 static SpwState
 read_state (JsonNode *node)
 {
@@ -36,7 +75,7 @@ read_state (JsonNode *node)
 }
 
 static gboolean
-read_processes (JsonNode *list, SpwDeviceSample *device, GError **error)
+read_processes (JsonNode *list, SpwDeviceSample *device, SpwSnapshot *snapshot, GError **error)
 {
   g_autoptr (GHashTable) pids = g_hash_table_new (g_int64_hash, g_int64_equal);
 
@@ -45,7 +84,7 @@ read_processes (JsonNode *list, SpwDeviceSample *device, GError **error)
       SpwProcessSample *process = spw_process_sample_new (SPW_UNKNOWN);
 
       g_ptr_array_add (device->processes, process);
-      spw_json_read_fields (spw_json_get_element (list, i), spw_process_fields, process);
+      read_record (spw_json_get_element (list, i), spw_process_fields, process, snapshot);
       if (!spw_is_known (process->pid) || !g_hash_table_add (pids, &process->pid))
         return refuse (error, _ ("A process lacks a “pid” of its own"));
     }
@@ -66,11 +105,11 @@ read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
       g_autoptr (SpwDeviceSample) device = spw_device_sample_new ();
       JsonNode *object = spw_json_get_element (list, i);
 
-      spw_json_read_fields (object, spw_device_fields, device);
+      read_record (object, spw_device_fields, device, snapshot);
       device->state = read_state (spw_json_get_member (object, "state"));
       if (device->id == NULL || spw_snapshot_find_device (snapshot, device->id, NULL))
         return refuse (error, _ ("A device lacks an “id” of its own"));
-      if (!read_processes (spw_json_get_member (object, "processes"), device, error))
+      if (!read_processes (spw_json_get_member (object, "processes"), device, snapshot, error))
         return FALSE;
 
       g_ptr_array_add (snapshot->devices, g_steal_pointer (&device));
@@ -80,8 +119,10 @@ read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
 }
 
 static void
-read_problems (JsonNode *list, SpwSnapshot *snapshot)
+read_problems (JsonNode *root, SpwSnapshot *snapshot)
 {
+  JsonNode *list = spw_json_get_member (root, "problems");
+
   for (guint i = 0; i < MIN (spw_json_count_elements (list), SPW_MAX_LIST_ITEMS); i++)
     {
       SpwProblem *problem = g_new0 (SpwProblem, 1);
@@ -93,6 +134,9 @@ read_problems (JsonNode *list, SpwSnapshot *snapshot)
       else
         spw_problem_free (problem);
     }
+
+  if (spw_json_count_elements (list) > SPW_MAX_LIST_ITEMS)
+    tell_of_cut (snapshot, "problems", SPW_MAX_LIST_ITEMS);
 }
 
 /* Leaves out those that lack what names them. */
@@ -101,13 +145,15 @@ read_servers_and_models (JsonNode *root, SpwSnapshot *snapshot)
 {
   JsonNode *servers = spw_json_get_member (root, "servers");
   JsonNode *models = spw_json_get_member (root, "models");
+  guint n_servers = count_within (root, "servers", SPW_MAX_LIST_ITEMS, snapshot);
+  guint n_models = count_within (root, "models", SPW_MAX_LIST_ITEMS, snapshot);
 
-  for (guint i = 0; i < MIN (spw_json_count_elements (servers), SPW_MAX_LIST_ITEMS); i++)
+  for (guint i = 0; i < n_servers; i++)
     if (spw_json_peek_text (spw_json_get_element (servers, i), "url") != NULL)
       spw_json_read_fields (spw_json_get_element (servers, i), spw_server_fields,
                             spw_snapshot_add_server (snapshot));
 
-  for (guint i = 0; i < MIN (spw_json_count_elements (models), SPW_MAX_LIST_ITEMS); i++)
+  for (guint i = 0; i < n_models; i++)
     {
       JsonNode *object = spw_json_get_element (models, i);
 
@@ -118,9 +164,12 @@ read_servers_and_models (JsonNode *root, SpwSnapshot *snapshot)
 }
 
 static void
-read_claims (JsonNode *list, SpwSnapshot *snapshot)
+read_claims (JsonNode *root, SpwSnapshot *snapshot)
 {
-  for (guint i = 0; i < MIN (spw_json_count_elements (list), SPW_MAX_CLAIM_RECORDS); i++)
+  JsonNode *list = spw_json_get_member (root, "claims");
+  guint count = count_within (root, "claims", SPW_MAX_CLAIM_RECORDS, snapshot);
+
+  for (guint i = 0; i < count; i++)
     {
       JsonNode *object = spw_json_get_element (list, i);
 
@@ -164,9 +213,9 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
   for (guint i = 0; i < G_N_ELEMENTS (snapshot->host.load); i++)
     snapshot->host.load[i] =
         spw_json_read_number (spw_json_get_element (spw_json_get_member (host, "load"), i));
+  read_problems (root, snapshot);
   read_servers_and_models (root, snapshot);
-  read_claims (spw_json_get_member (root, "claims"), snapshot);
-  read_problems (spw_json_get_member (root, "problems"), snapshot);
+  read_claims (root, snapshot);
 
   return read_devices (spw_json_get_member (root, "devices"), snapshot, error);
 }

@@ -36,6 +36,7 @@ static const struct
   [SPW_PROBLEM_CONNECTION] = { "connection", "error", "connection" },
   [SPW_PROBLEM_SERVER] = { "server", "warning", "servers" },
   [SPW_PROBLEM_GUARD] = { "guard", "warning", "guard" },
+  [SPW_PROBLEM_CUT_SHORT] = { "cut-short", "warning", "limits" },
 };
 
 static void

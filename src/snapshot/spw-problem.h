@@ -28,6 +28,7 @@ typedef enum
   SPW_PROBLEM_CONNECTION,
   SPW_PROBLEM_SERVER,
   SPW_PROBLEM_GUARD,
+  SPW_PROBLEM_CUT_SHORT, /* a list is longer than docs/limits.md allows */
 } SpwProblemCode;
 
 typedef struct

@@ -33,8 +33,8 @@ read_measures (JsonNode *node)
     return NULL;
 
   json_object_iter_init_ordered (&iter, spw_json_get_object (node));
-  while (spw_measures_count (measures) < SPW_MAX_LIST_ITEMS &&
-         json_object_iter_next_ordered (&iter, &name, &value))
+  for (guint i = 0; i < SPW_MAX_LIST_ITEMS && json_object_iter_next_ordered (&iter, &name, &value);
+       i++)
     spw_measures_set (&measures, name, spw_json_read_number (value));
 
   return measures;
@@ -70,6 +70,31 @@ spw_json_read_fields (JsonNode *object, const SpwField *fields, gpointer record)
           break;
         }
     }
+}
+
+static guint
+count_items (JsonNode *object, const SpwField *field)
+{
+  JsonObject *measures;
+
+  if (field->type == SPW_FIELD_WORDS)
+    return spw_json_count_elements (spw_json_get_member (object, field->key));
+  if (field->type != SPW_FIELD_MEASURES)
+    return 0;
+
+  measures = spw_json_get_object (spw_json_get_member (object, field->key));
+  return measures != NULL ? json_object_get_size (measures) : 0;
+}
+
+/* The key of the first list of which spw_json_read_fields() reads only a part, or NULL. */
+const char *
+spw_json_find_long_list (JsonNode *object, const SpwField *fields)
+{
+  for (const SpwField *field = fields; field->key != NULL; field++)
+    if (count_items (object, field) > SPW_MAX_LIST_ITEMS)
+      return field->key;
+
+  return NULL;
 }
 
 static void

@@ -12,6 +12,7 @@
 #define SPW_MAX_LIST_ITEMS 256
 
 void spw_json_read_fields (JsonNode *object, const SpwField *fields, gpointer record);
+const char *spw_json_find_long_list (JsonNode *object, const SpwField *fields);
 void
 spw_json_begin_record (GString *out, const char *key, const SpwField *fields, gconstpointer record);
 void spw_json_put_records (GString *out,
