@@ -14,6 +14,7 @@
 #include "probe/spw-file.h"
 #include "util/spw-lock.h"
 #include "util/spw-text.h"
+#include "wording/spw-claim-phrases.h"
 
 #define PREFIX "claim-"
 #define MAX_BYTES 16384
@@ -92,19 +93,31 @@ is_alive (int fd)
   return fcntl (fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_WRLCK;
 }
 
+/* Only once, since the claims are read for each sample. */
+static void
+tell_of_cut (void)
+{
+  static int has_told;
+
+  if (g_atomic_int_compare_and_exchange (&has_told, FALSE, TRUE))
+    g_message ("%s", spw_describe_unread_claims ());
+}
+
 /* Its holder writes in place, so it is read until it is the same twice. Nullable. */
 static char *
 read_steady (int fd)
 {
-  char first[MAX_BYTES], second[MAX_BYTES];
+  char first[MAX_BYTES + 1], second[MAX_BYTES + 1];
 
   for (guint i = 0; i < MAX_TRIES; i++)
     {
       gssize length = pread (fd, first, sizeof first, 0);
 
+      if (length > MAX_BYTES)
+        tell_of_cut ();
       if (length > 0 && pread (fd, second, sizeof second, 0) == length &&
           memcmp (first, second, length) == 0)
-        return g_strndup (first, length);
+        return g_strndup (first, MIN (length, MAX_BYTES));
     }
 
   return NULL;
@@ -116,9 +129,15 @@ parse_line (const char *line, const SpwClaim *owner, GPtrArray *claims)
   g_auto (GStrv) cells = g_strsplit (line, "\t", N_COLUMNS + 1);
   SpwClaim *claim;
 
-  if (g_strv_length (cells) < N_COLUMNS || claims->len >= SPW_MAX_CLAIM_RECORDS ||
+  if (g_strv_length (cells) < N_COLUMNS ||
       !spw_is_known (spw_parse_count (cells[COLUMN_SIZE], 10, NULL)))
     return;
+
+  if (claims->len >= SPW_MAX_CLAIM_RECORDS)
+    {
+      tell_of_cut ();
+      return;
+    }
 
   claim = spw_claims_add (claims, owner);
   claim->state = spw_text_clean (cells[COLUMN_STATE], SPW_LABEL_MAX);
@@ -185,10 +204,18 @@ visit_folder (int folder_fd, Visit visit, gpointer data)
   struct dirent *entry;
   struct stat status;
 
-  for (guint i = 0; folder != NULL && i < MAX_NAMES && (entry = readdir (folder)) != NULL; i++)
+  for (guint i = 0; folder != NULL && (entry = readdir (folder)) != NULL; i++)
     {
-      int fd = open_claim (folder_fd, entry->d_name, &status);
+      int fd;
 
+      /* Two of the entries are "." and "..". */
+      if (i >= MAX_NAMES + 2)
+        {
+          tell_of_cut ();
+          break;
+        }
+
+      fd = open_claim (folder_fd, entry->d_name, &status);
       if (fd < 0)
         continue;
 

@@ -78,3 +78,9 @@ spw_describe_claims (const SpwSnapshot *snapshot, const char *gpu, const char *e
 
   return count > 0 ? g_strdup (text->str) : NULL;
 }
+
+const char *
+spw_describe_unread_claims (void)
+{
+  return _ ("There are more claims than can be read, so the room of some jobs is not counted.");
+}

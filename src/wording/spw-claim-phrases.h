@@ -8,3 +8,6 @@
 
 /* Returns: (transfer full) (nullable) */
 char *spw_describe_claims (const SpwSnapshot *snapshot, const char *gpu, const char *except);
+
+/* Returns: (transfer none) */
+const char *spw_describe_unread_claims (void);
