@@ -80,6 +80,23 @@ spw_catalog_unref (SpwCatalog *self)
   g_rc_box_release_full (self, catalog_clear);
 }
 
+/* @sentence is clean. The list stays as short as its reader needs it. */
+void
+spw_catalog_add_problem (SpwCatalog *self, const char *sentence)
+{
+  if (self->problems != NULL && g_strv_length (self->problems) >= SPW_MAX_LIST_ITEMS - 1)
+    sentence = _ ("There are more problems than can be listed.");
+
+  spw_words_add (&self->problems, sentence);
+}
+
+/* That there are more than SPW_MAX_MODELS. */
+void
+spw_catalog_tell_of_cut (SpwCatalog *self)
+{
+  spw_catalog_add_problem (self, _ ("Only the first 2000 models are listed."));
+}
+
 /* Whether the asker has named what is not there, or given an option that makes no sense. */
 gboolean
 spw_catalog_error_is_misuse (const GError *error)
@@ -147,6 +164,8 @@ read_catalog (JsonNode *object)
   spw_json_read_fields (object, catalog_fields, self);
   for (guint i = 0; i < MIN (spw_json_count_elements (entries), SPW_MAX_MODELS); i++)
     read_entry (self, spw_json_get_element (entries, i));
+  if (spw_json_count_elements (entries) > SPW_MAX_MODELS)
+    spw_catalog_tell_of_cut (self);
 
   for (guint i = 0; i < spw_json_count_elements (loads); i++)
     {

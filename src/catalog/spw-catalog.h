@@ -50,6 +50,8 @@ char *spw_catalog_to_json (const SpwCatalog *self, const GError *error);
 void spw_catalog_entry_free (SpwCatalogEntry *self);
 gboolean spw_catalog_entry_is_from (const SpwCatalogEntry *self, const char *origin);
 void spw_catalog_unref (SpwCatalog *self);
+void spw_catalog_add_problem (SpwCatalog *self, const char *sentence);
+void spw_catalog_tell_of_cut (SpwCatalog *self);
 gboolean spw_catalog_error_is_misuse (const GError *error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwCatalogEntry, spw_catalog_entry_free)

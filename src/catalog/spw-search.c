@@ -21,7 +21,7 @@ spw_search_complain (SpwSearch *self, const char *sentence)
 {
   g_autofree char *clean = spw_text_clean (sentence, SPW_TEXT_MAX);
 
-  spw_words_add (&self->catalog->problems, clean);
+  spw_catalog_add_problem (self->catalog, clean);
 }
 
 /* NULL if it is unset or empty. */
@@ -53,7 +53,7 @@ spw_search_take (SpwSearch *self, SpwCatalogEntry *entry)
       return;
     }
 
-  spw_search_complain (self, _ ("Only the first 2000 models are listed."));
+  spw_catalog_tell_of_cut (self->catalog);
   spw_catalog_entry_free (entry);
 }
 
@@ -141,11 +141,14 @@ spw_search_list_models (SpwSearch *self, const char *folder, int depth)
     {
       g_autofree char *path = g_build_filename (folder, names[i], NULL);
       g_autofree char *first = spw_model_file_get_first_part (path);
+      gboolean is_folder;
 
       if (names[i][0] == '.')
         continue;
 
-      if (depth > 0 && g_file_test (path, G_FILE_TEST_IS_DIR))
+      is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
+      self->n_too_deep += is_folder && depth == 0;
+      if (is_folder && depth > 0)
         g_ptr_array_extend_and_steal (paths, spw_search_list_models (self, path, depth - 1));
       else if (is_gguf (names[i], FALSE) &&
                (paths->len == 0 || !g_str_equal (paths->pdata[paths->len - 1], first)))
@@ -158,8 +161,14 @@ spw_search_list_models (SpwSearch *self, const char *folder, int depth)
 void
 spw_search_add_folder (SpwSearch *self, const char *folder, const char *origin)
 {
+  guint n_before = self->n_too_deep;
   g_autoptr (GPtrArray) paths = spw_search_list_models (self, folder, MAX_DEPTH);
+  g_autofree char *complaint = g_strdup_printf (
+      /* Translators: a number above 1, and a path */
+      _ ("Folders more than %d levels below %s are not searched."), MAX_DEPTH, folder);
 
+  if (self->n_too_deep > n_before)
+    spw_search_complain (self, complaint);
   for (guint i = 0; i < paths->len; i++)
     spw_search_add_file (self, paths->pdata[i], origin, NULL);
 }

@@ -19,6 +19,7 @@ typedef struct
 
   GHashTable *paths; /* the real ones that have been met */
   guint n_visited;
+  guint n_too_deep; /* folders that were not entered */
 } SpwSearch;
 
 void spw_search_complain (SpwSearch *self, const char *sentence);

@@ -253,6 +253,16 @@ add_uncovered (SpwLoadOptions *self, const Option *option, const char *key, cons
   set_text (&self->uncovered_values, g_compute_checksum_for_string (G_CHECKSUM_SHA1, all, -1));
 }
 
+/* A list that is cut ends in an ellipsis. */
+static void
+add_ignored (SpwLoadOptions *self, const char *key)
+{
+  gboolean is_cut = self->ignored != NULL && g_strv_length (self->ignored) >= MAX_IGNORED &&
+                    !g_strv_contains ((const char *const *) self->ignored, key);
+
+  spw_words_add (&self->ignored, is_cut ? "…" : key);
+}
+
 /* @key is an option with or without its dashes, or a variable. */
 gboolean
 spw_load_options_set (SpwLoadOptions *self, const char *key, const char *value, GError **error)
@@ -262,8 +272,8 @@ spw_load_options_set (SpwLoadOptions *self, const char *key, const char *value, 
 
   if (option == NULL)
     {
-      if (*key == '-' && (self->ignored == NULL || g_strv_length (self->ignored) < MAX_IGNORED))
-        spw_words_add (&self->ignored, shown);
+      if (*key == '-')
+        add_ignored (self, shown);
     }
   else if (option->kind == KIND_UNCOVERED)
     add_uncovered (self, option, shown, value);

@@ -175,6 +175,8 @@ ask_server (SpwSearch *self, const char *address, const char *key)
   list = spw_json_get_member (reply != NULL ? reply->json : NULL, "data");
   for (guint i = 0; i < MIN (spw_json_count_elements (list), SPW_MAX_MODELS); i++)
     add_told_model (self, spw_json_get_element (list, i));
+  if (spw_json_count_elements (list) > SPW_MAX_MODELS)
+    spw_catalog_tell_of_cut (self->catalog);
 }
 
 void
