@@ -239,3 +239,14 @@ spw_describe_gpu_at (const char *host, const SpwSnapshot *snapshot, const SpwDev
 
   return host != NULL ? g_strdup_printf (_ ("%s: %s"), host, gpu) : g_steal_pointer (&gpu);
 }
+
+/* For a list of @count items that shows at most @limit; NULL if that is all of them. */
+char *
+spw_describe_cut (guint count, guint limit)
+{
+  if (count <= limit)
+    return NULL;
+
+  /* Translators: two numbers above 1, of the items in a list */
+  return g_strdup_printf (_ ("The first %u of %u are shown."), limit, count);
+}

@@ -23,3 +23,6 @@ char *spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to)
 const char *spw_describe_link_legend (void);
 const char *spw_describe_driver_start (void);
 char *spw_describe_problems (const SpwSnapshot *snapshot, const char *device_id);
+
+/* Returns: (transfer full) (nullable) */
+char *spw_describe_cut (guint count, guint limit);

@@ -18,6 +18,7 @@
 #include "util/spw-since.h"
 #include "util/spw-text.h"
 #include "wording/spw-history-phrases.h"
+#include "wording/spw-phrases.h"
 #include "wording/spw-remedy-phrases.h"
 
 #define N_ROWS 12
@@ -111,6 +112,8 @@ draw_item (SpwScreen *screen,
 static void
 draw_range (const SpwHistoryRange *range, SpwScreen *screen)
 {
+  g_autofree char *other_peaks = spw_describe_cut (range->peaks->len, MAX_LISTED);
+
   if (screen->lines->len > 0)
     spw_screen_begin_line (screen);
 
@@ -145,6 +148,8 @@ draw_range (const SpwHistoryRange *range, SpwScreen *screen)
 
       draw_item (screen, _ ("Peaks"), i, g_array_index (range->peaks, SpwShare, i).label, size);
     }
+  if (other_peaks != NULL)
+    spw_screen_add_paragraph (screen, SPW_STYLE_DIM, INDENT, other_peaks);
 }
 
 /* Is handed one GPU's range after the other, so that only one is in memory. */

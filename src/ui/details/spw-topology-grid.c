@@ -41,7 +41,10 @@ spw_topology_grid_refresh (SpwDeviceBin *bin, SpwDevice *device)
   SpwTopologyGrid *self = SPW_TOPOLOGY_GRID (bin);
   const GPtrArray *all = spw_device_get_snapshot (device)->devices;
   guint size = MIN (all->len, MAX_GPUS);
+  g_autofree char *cut = spw_describe_cut (all->len, MAX_GPUS);
+  g_autofree char *legend = g_strjoin ("\n", spw_describe_link_legend (), cut, NULL);
 
+  gtk_label_set_label (self->legend, legend);
   for (; self->size > size; self->size--)
     {
       gtk_grid_remove_row (self->grid, self->size);
@@ -77,5 +80,4 @@ static void
 spw_topology_grid_init (SpwTopologyGrid *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  gtk_label_set_label (self->legend, spw_describe_link_legend ());
 }

@@ -12,6 +12,7 @@
 #include "ui/widgets/spw-fact-row.h"
 #include "util/spw-format.h"
 #include "wording/spw-history-phrases.h"
+#include "wording/spw-phrases.h"
 #include "wording/spw-remedy-phrases.h"
 
 #define N_STEPS 720
@@ -88,6 +89,16 @@ show_cursor (SpwHistoryPage *self)
                                   all, -1);
 }
 
+/* Under the title of the group that @list is, or is in. */
+static void
+tell_of_cut (gpointer list, guint count, guint limit)
+{
+  GtkWidget *group = gtk_widget_get_ancestor (list, ADW_TYPE_PREFERENCES_GROUP);
+  g_autofree char *text = spw_describe_cut (count, limit);
+
+  adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (group), text != NULL ? text : "");
+}
+
 static void
 show_episodes (SpwHistoryPage *self, const SpwHistoryRange *range)
 {
@@ -112,6 +123,7 @@ show_episodes (SpwHistoryPage *self, const SpwHistoryRange *range)
     gtk_list_box_remove (self->episodes, GTK_WIDGET (row));
 
   gtk_widget_set_visible (GTK_WIDGET (self->episodes), n_rows > 0);
+  tell_of_cut (self->episodes, range->episodes->len, MAX_EPISODES);
 }
 
 static void
@@ -127,6 +139,7 @@ show_remedies (SpwHistoryPage *self, const SpwHistoryRange *range)
       spw_fact_group_add_note (self->remedies, deed, note);
     }
   spw_fact_group_finish (self->remedies);
+  tell_of_cut (self->remedies, range->remedies->len, MAX_EPISODES);
 }
 
 /* Leads with the last moment and the culprit, and not with whoever held most some minutes before.
@@ -173,6 +186,7 @@ show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
                                 spw_get_holder_class (i < SPW_N_HOLDERS ? palette.colors[i] : 0),
                                 peaks[i].label, spw_format_size (peaks[i].size));
   spw_fact_group_finish (self->peaks);
+  tell_of_cut (self->peaks, range->peaks->len, MAX_PEAKS);
 }
 
 static void
