@@ -103,11 +103,12 @@ spw_search_add_file (SpwSearch *self, const char *path, const char *origin, cons
 GStrv
 spw_search_list (SpwSearch *self, const char *folder)
 {
-  GStrv names = spw_file_list (self->n_visited < MAX_VISITED ? folder : NULL, "");
+  gboolean is_spent = self->n_visited >= MAX_VISITED;
+  GStrv names = spw_file_list (is_spent ? NULL : folder, "");
   g_autofree char *complaint = NULL;
 
   self->n_visited += g_strv_length (names);
-  if (self->n_visited >= MAX_VISITED)
+  if (is_spent)
     spw_search_complain (self,
                          _ ("The search stopped after 100000 files, so models may be missing."));
   else if (names[0] == NULL && access (folder, R_OK) != 0 && errno == EACCES)
