@@ -95,7 +95,7 @@ suites = {
       'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'labels',
       'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
     ],
-    'project': ['docs', 'project', 'release', 'translations'],
+    'project': ['docs', 'limits', 'model_limits', 'project', 'release', 'translations'],
     'servers': ['more_servers', 'real_servers', 'servers'],
     'service': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
     'sources': ['remote', 'replay'],
