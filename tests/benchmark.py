@@ -1,6 +1,6 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | replay | fit | serve | drivers | guard | queue | app | soak]...
+    benchmark.py [scan | history | replay | fit | serve | drivers | guard | queue | scaling | app | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -22,6 +22,7 @@ import time
 from datetime import datetime
 from pathlib import Path
 
+from scaling import scaling
 from support import gguf, history
 from support.clients import create_node
 from support.jobs import Job
@@ -395,7 +396,8 @@ def drivers(seconds=40):
 
 
 PARTS = {"scan": scan, "history": stored, "replay": replay, "fit": fit, "serve": serve, "guard": guard,
-         "drivers": drivers, "queue": queue, "app": app, "soak": long_soak}
+         "drivers": drivers, "queue": queue,
+         "scaling": scaling, "app": app, "soak": long_soak}
 
 if __name__ == "__main__":
     if os.geteuid() != 0:

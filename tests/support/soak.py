@@ -78,7 +78,8 @@ def measure_least(counter, pid):
 
 
 def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
-    """Returns the app's figures after the first fifth of the samples, and after all."""
+    """Returns the app's figures after the first fifth of the samples, and after all. Half of them pass on
+    the Models page."""
     def run_until(count):
         while (now := counter.stat().st_size) < count or churn.n_steps % 20 != 0:
             churn.step()
@@ -94,16 +95,13 @@ def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
     set_setting("model-folders", f"['{machine.root.with_name('models')}']")
     options = "--sysroot", machine.root, "--server", churn.ollama.url
     with churn.ollama, desktop.launch(*options, env={**hurry(counter), **(env or {})}) as app:
-        for page in ("alt+2", "alt+1"):
-            app.press(page)
-            run_until(counter.stat().st_size + n_samples // 10)
-        figures = [run_until(0)]
-        for page, share in (("alt+2", 0.6), ("alt+1", 1)):
-            app.press(page)
-            last = run_until(n_samples * share)
-        figures.append(last)
+        figures = []
+        for share in (0.1, 0.2, 0.6, 1):
+            app.press("alt+n" if len(figures) % 2 else "alt+m")
+            figures.append(run_until(n_samples * share))
+        assert any(Path(os.environ["XDG_CACHE_HOME"], "spillway").iterdir()), "the Models page read no model"
         check(app)
-    return figures
+    return figures[1::2]
 
 
 def soak_guard(machine, n_rounds):
