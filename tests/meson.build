@@ -114,11 +114,11 @@ endif
 # Started first, so that no core idles at the end.
 slow = [
   'daily_work', 'guard', 'history', 'layout', 'libraries', 'lost_display', 'notifications', 'one_writer',
-  'preferences', 'remedies', 'serve', 'sleep', 'window',
+  'preferences', 'remedies', 'remote', 'self_test', 'serve', 'sleep', 'window',
 ]
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
-long = ['daily_work', 'history', 'libraries']
+long = ['daily_work', 'doctor_window', 'history', 'layout', 'libraries', 'self_test']
 
 foreach suite, folders : suites
   foreach folder, names : folders

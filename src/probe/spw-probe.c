@@ -35,6 +35,7 @@ struct _SpwProbe
   GPtrArray *readers;         /* of SpwGpuReader, in the discovery's order */
   const SpwIdentities *known; /* the newest result of that job; nullable */
   gboolean has_sampled;
+  SpwProbeFlags last_flags;
 
   /* Of the last sample that read the processes. */
   GArray *used;          /* of gint64: VRAM and GTT of each device */
@@ -265,6 +266,7 @@ read_devices (SpwProbe *self,
               SpwProbeFlags flags,
               gint64 patience_us)
 {
+  gint64 deadline_us = g_get_monotonic_time () + patience_us;
   gboolean scans = is_sure_to_scan (flags);
   const SpwClientScan *scan;
 
@@ -280,7 +282,7 @@ read_devices (SpwProbe *self,
   if (!scans && (scans = needs_processes (self, snapshot, flags)))
     {
       spw_client_scanner_set_still (self->scanner, FALSE);
-      start_scan (self, patience_us);
+      start_scan (self, MAX (deadline_us - g_get_monotonic_time (), patience_us / 2));
     }
 
   scan = add_processes (self, snapshot, scans, patience_us);
@@ -317,6 +319,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   if (!self->has_sampled)
     patience_us = MAX (patience_us, 2 * SPW_PROBE_PATIENCE_US);
   self->has_sampled = TRUE;
+  self->last_flags = flags;
 
   snapshot->time = g_date_time_new_now_utc ();
   snapshot->boottime_s = get_boottime_s ();
@@ -357,7 +360,7 @@ spw_probe_plan_routine (SpwProbe *self, SpwProbeFlags flags, gint64 due_us)
   GPtrArray *routine = spw_routine_new ();
   gboolean scans;
 
-  if ((flags & ~SPW_PROBE_LAZY) != 0)
+  if (flags != self->last_flags || (flags & ~SPW_PROBE_LAZY) != 0)
     return routine;
 
   flags = add_own_flags (self, flags);

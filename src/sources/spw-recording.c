@@ -120,8 +120,8 @@ describe_junk (const SpwRecording *self)
     return g_strdup_printf (_ ("“%s”, line %u is skipped: %s"), self->name, junk->first_line,
                             junk->reason->message);
 
-  /* Translators: a file name, a line number, and the reason why that line cannot be read */
   return g_strdup_printf (
+      /* Translators: a file name, a line number, and the reason why that line cannot be read */
       _ ("“%s”, line %u and what follows up to the next snapshot is skipped: %s"), self->name,
       junk->first_line, junk->reason->message);
 }

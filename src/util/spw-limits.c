@@ -19,6 +19,9 @@
 /* Enough for the first threads. GLib's pools would wait for ever for one that cannot start. */
 #define LEAST_ROOM_BYTES ((gsize) 12 << 20)
 
+/* With fewer, GLib cannot even make its main loops. */
+#define LEAST_OPEN_FILES 24
+
 /* Made beforehand, since there is no memory to do so when it is needed. */
 static char *last_words;
 static int last_status;
@@ -97,6 +100,13 @@ spw_limits_fit_in (int failure_status)
   g_autofree char *line = g_strdup_printf (
       "%s: %s\n", program_invocation_short_name,
       _ ("There is not enough memory, or no more threads are allowed. Check “ulimit -v”, “ulimit -d” and “ulimit -u”."));
+
+  if (get_limit (RLIMIT_NOFILE) < LEAST_OPEN_FILES)
+    {
+      g_printerr ("%s: %s\n", program_invocation_short_name,
+                  _ ("Too few files may be open. Raise “ulimit -n”."));
+      exit (failure_status);
+    }
 
   last_words = spw_text_for_terminal (line, !g_get_charset (NULL));
   last_status = failure_status;

@@ -30,15 +30,16 @@ static const char *const sources[N_PATTERNS] = {
   [PATTERN_SECRET] =
       "(?i)(?:(?:api|secret|access|private)[-_]?keys|key|token|pass(?:word|wd|phrase|code)|secrets?|"
       "credentials?|bearer|signature|streamid|session_?id|" ALONE
-      "(?:pass|pwd?|auth|sig|jwt|pat|psk|hmac|creds|hft))" NUMBERED,
+      "(?:pass|pwd?|auth|sig|jwt|pat|psk|hmac|creds|hft))(?:[-_]?(?:value|base))?" NUMBERED,
   [PATTERN_HARMLESS] = "(?i)" ALONE "(?:(?:mon|don|tur|hoc|joc|whis|hot|color|chroma)key|"
-                       "(?:sort|public|[be]os|pad|unk|max|per)[-_]?(?:key|token))$",
+                       "(?:sort|text|label|public|[be]os|pad|unk|max|per)[-_]?(?:key|token))$",
   /* Variables are often qualified at the end, as in API_KEY_PROD. */
   [PATTERN_VARIABLE] = "(?:^|_)(?:TOKEN|SECRET|PASSWORD|API_?KEY)_(?![A-Z_]*"
                        "(?:FILE|PATH|DIR|URL|NAME|LIMIT|COUNT|LENGTH|SIZE|BUDGET)$)[A-Z0-9_]+$",
   [PATTERN_HEADER] = "(?i)(?:authorization|cookies?)$",
   [PATTERN_HASH] =
-      "(?i)" ALONE "(?:id|[gu]uid|rev|revision|ref|commit|hash|sha\\d*|md5|checksum|digest|seed)$",
+      "(?i)" ALONE "(?:id|[gu]uid|rev|revision|ref|commit|hash|sha\\d*|md5|checksum|digest|seed|"
+      "name|alias|model|exp|run|ckpt|checkpoint)$",
   [PATTERN_ISSUER] = "^(?:(?:hf|gh[pousr]|github_pat|gsk|r8|npm|[sr]k_(?:live|test)|whsec)_|"
                      "(?:sk|xai|glpat|xox[a-z]|nvapi|pplx|pypi|tskey)-|A[KS]IA|AIza|ya29\\.|eyJ)",
   [PATTERN_FILE] = "\\.[a-z][a-z0-9]{0,10}$",

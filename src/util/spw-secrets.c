@@ -9,6 +9,7 @@
 
 #define MASK "***"
 #define ALNUM G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
+#define LONGEST_PASSWORD 128
 #define SHORTEST_BASE64 32
 #define SHORTEST_BASE64_PART 12
 
@@ -101,11 +102,19 @@ may_be_login (const char *value)
   return length >= 8 && length % 4 == 0 && strspn (value + 1, G_CSET_a_2_z) < length - 1;
 }
 
-/* Where the secret begins in @value, which follows the word before it; NULL if it has none. */
-static const char *
-find_announced (Scan *self, const char *word, const char *end, const char *value)
+/* Games begin their options with a plus. */
+static gboolean
+names_option (const char *text, const char *word)
 {
-  SpwNameKind kind = *word == '-' ? spw_word_judge_name (word, end - word) : SPW_NAME_PLAIN;
+  return *word == '-' || (word > text && word[-1] == '+');
+}
+
+/* Where the secret begins in @value, which follows a word of @text; NULL if it has none. */
+static const char *
+find_announced (Scan *self, const char *text, const char *word, const char *end, const char *value)
+{
+  SpwNameKind kind =
+      names_option (text, word) ? spw_word_judge_name (word, end - word) : SPW_NAME_PLAIN;
 
   if (is_option (value))
     return NULL;
@@ -165,7 +174,8 @@ scan_assignment (Scan *self, const char *name, const char *end)
     return hide (self, value, value + strlen (value));
   if (kind == SPW_NAME_HEADER && strchr ("\\\"'", *value) == NULL)
     return hide_header (self, name, value);
-  if (is_word (value, skip_word (value), "bearer"))
+  if (is_word (value, skip_word (value), "bearer") || is_word (value, skip_word (value), "token") ||
+      is_word (value, skip_word (value), "basic"))
     value = skip_spaces (skip_word (value));
 
   return hide (self, value, skip_value (value));
@@ -259,6 +269,23 @@ scan_shape (Scan *self, const char *word, const char *end)
   return spw_word_is_random (word, end - word) ? hide (self, word, end) : NULL;
 }
 
+/* For USER:PASSWORD@HOST without a scheme, which an image's NAME:TAG@DIGEST resembles, and for a
+ * login that is attached to its option. Returns where to go on, or NULL. */
+static const char *
+scan_login (Scan *self, const char *user, const char *password)
+{
+  const char *end = password;
+
+  if (g_str_has_prefix (user, "-u") ||
+      (user - self->text >= 5 && g_str_has_prefix (user - 5, "user=")))
+    return hide (self, password, skip_value (password));
+
+  while (end - password < LONGEST_PASSWORD && strchr ("@/ \"'", *end) == NULL)
+    end++;
+
+  return *end == '@' && !g_str_has_prefix (end, "@sha256") ? hide (self, password, end) : NULL;
+}
+
 /* Returns where to go on, which is behind the word at least. */
 static const char *
 scan_word (Scan *self, const char *word, const char *end)
@@ -270,8 +297,16 @@ scan_word (Scan *self, const char *word, const char *end)
   if ((next = scan_shape (self, word, end)) != NULL ||
       (next = scan_assignment (self, word, end)) != NULL)
     return next;
-  if (*end == ' ' && (next = find_announced (self, word, end, skip_spaces (end))) != NULL)
+  if (*end == ':' && (next = scan_login (self, word, end + 1)) != NULL)
+    return next;
+  if (*end == ' ' &&
+      (next = find_announced (self, self->text, word, end, skip_spaces (end))) != NULL)
     return hide (self, next, skip_value (next));
+
+  /* An option and its value in a list, as in ["--api-key", "KEY"]. */
+  if (*word == '-' && g_str_has_prefix (end, "\",") &&
+      spw_word_judge_name (word, end - word) == SPW_NAME_SECRET)
+    return hide (self, skip_spaces (end + 2), skip_value (skip_spaces (end + 2)));
 
   return end;
 }
@@ -282,8 +317,9 @@ char *
 spw_secrets_mask (const char *option, const char *argument)
 {
   Scan self = { argument, g_string_new (NULL), argument, argument, argument };
-  const char *option_end = skip_word (option);
-  const char *p = *option_end == '\0' ? find_announced (&self, option, option_end, argument) : NULL;
+  const char *name = option + (*option == '+'), *name_end = skip_word (name);
+  const char *p =
+      *name_end == '\0' ? find_announced (&self, option, name, name_end, argument) : NULL;
 
   p = p != NULL ? hide (&self, p, p + strlen (p)) : argument;
   while (*p != '\0')

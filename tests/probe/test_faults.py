@@ -98,6 +98,7 @@ def test_when_all_clients_hang_the_list_is_stale_and_threads_do_not_pile_up(mach
         for process in crowd:
             hangs.enter_context(hanging(process.dir / "fdinfo/5"))
         watcher.until(lambda whole: "slow-scan" in list_codes(whole))
+        assert all(len(list_stale(watcher.next())) == len(crowd) for _ in range(3))
         assert len(list_stale(watcher.last)) == len(crowd)
         gpu.set_memory(vram=15 * GIB)
         watcher.until_device(lambda found: found["level"] == "critical")

@@ -248,6 +248,9 @@ def test_a_label_is_no_value_of_an_option_nor_a_url_nor_a_key(machine):
         "python3 -I -W ignore -um trainer": "trainer",
         "python3 hf_s3cretMadeUpForThis": "python3",
         "java -Xmx4g -jar game.jar": "game.jar",
+        "julia -t8 -q train.jl": "train.jl",
+        "perl -Mstrict a.pl": "a.pl",
+        "bash -f run.sh": "run.sh",
         "vllm serve sk-s3cretMadeUpForThis": "vllm",
         "llama-server -m /m/x.gguf --alias https://bob:s3cret@h": "x",
     }

@@ -126,6 +126,11 @@ test_secrets_are_known_by_their_place (void)
     { "a|{\"api_keys\":[\"s3\",\"s4\"],\"secret\":\"s\\\"3\"}",
       "a {\"api_keys\":***,\"secret\":***}" },
     { "a|{\\\"token\\\": \\\"s 3\\\"}", "a {\\\"token\\\": ***}" },
+    { "a|--user=me:s3|-ume:s3|me:s3@tcp(h:3306)/db",
+      "a --user=me:*** -ume:*** me:***@tcp(h:3306)/db" },
+    { "game|+password|s3|x +rcon_password s3", "game +password *** x +rcon_password ***" },
+    { "a|[\"--api-key\",\"s3\",\"-v\"]", "a [\"--api-key\",***,\"-v\"]" },
+    { "a|X-Auth: Token s3|--secret-key-base|s3", "a X-Auth: Token *** --secret-key-base ***" },
     { "curl|-H|Cookie: a=s3; b=s4|-v", "curl -H Cookie: *** -v" },
     { "sh|-c|curl -H 'Cookie: a=s3; b=s4' -u me:s3 x", "sh -c curl -H 'Cookie: ***' -u me:*** x" },
     { "a|X-Mine: Bearer s3|Basic bWU6czM=", "a X-Mine: Bearer *** Basic ***" },
@@ -181,6 +186,8 @@ test_what_is_no_secret_stays (void)
     "srv|--revision|" HEX "|-id=" HEX "|GPU-5b1f0c7e-3a9d-4e2b-8c6f-7d0a1e9b4c3f",
     "srv|hf_transfer|sk-learn-demo|/m/hf_Llama3Instruct|--bypass|x|--design=y|--eos-token|z",
     "curl|-k|https://h:8443/v1/models?limit=5|--mode|basic|training|TOKEN_FILE=/run/t|24GiB",
+    "train|--alias|Llama3p1Instruct8bQ4KM|run_name=resnet50x4lr3e4bs256ep90|--label-key|y",
+    "podman|run|debian:12@sha256:" HEX "|qwen3:14b|me@h:22",
     "train|--out|runs/Exp2024Run3/Llama3B16k/Seed42Try1|Wav2Vec2ForSequenceClassification",
     "/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-python3-3.12/bin/python|-u|train.py",
   };
@@ -198,7 +205,7 @@ static void
 test_repetitive_text_is_masked_to_its_end (void)
 {
   const char *const pieces[] = { "://a",  "a://b:c/", "-a",    "a/", "a=",
-                                 "a=A1+", "rtmp://",  "-u a ", "\"" };
+                                 "a=A1+", "rtmp://",  "-u a ", "a:", "\"" };
 
   for (guint i = 0; i < G_N_ELEMENTS (pieces); i++)
     {

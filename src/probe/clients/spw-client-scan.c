@@ -5,16 +5,16 @@
 /* A read of fdinfo that has taken this long when the sample's patience ends is given up. */
 #define HUNG_AFTER_US (100 * G_TIME_SPAN_MILLISECOND)
 
-/* Each delays the sample, and with it any warning. */
-#define MAX_RESTARTS_IN_SAMPLE 2
+/* Each restart delays the sample, and with it any warning, so one more takes this much patience. */
+#define PATIENCE_PER_RESTART_US (400 * G_TIME_SPAN_MILLISECOND)
 
 struct _SpwClientScanner
 {
   SpwClientCounter *counter;
   SpwJob *job;
   SpwJob *replaced; /* it has the last result until the other has one; nullable */
-  gint64 replaced_us;
-  GArray *targets; /* of the last start; nullable */
+  GArray *targets;  /* of the last start; nullable */
+  gint64 restarts_left;
 };
 
 static gpointer
@@ -71,6 +71,7 @@ spw_client_scanner_start (SpwClientScanner *self, GArray *targets, gint64 patien
 {
   g_clear_pointer (&self->targets, g_array_unref);
   self->targets = targets;
+  self->restarts_left = MAX (patience_us / PATIENCE_PER_RESTART_US, 1);
   spw_job_start (self->job, g_array_ref (targets), patience_us);
 }
 
@@ -78,13 +79,11 @@ static void
 restart (SpwClientScanner *self)
 {
   if (self->replaced == NULL)
-    {
-      self->replaced = self->job;
-      self->replaced_us = g_get_monotonic_time ();
-    }
+    self->replaced = self->job;
   else
     spw_job_abandon (self->job);
 
+  self->restarts_left--;
   self->job = create_job (self->counter);
   spw_job_start (self->job, g_array_ref (self->targets), 3 * HUNG_AFTER_US / 2);
 }
@@ -93,13 +92,13 @@ restart (SpwClientScanner *self)
 const SpwClientScan *
 spw_client_scanner_wait (SpwClientScanner *self)
 {
-  for (guint n_restarts = 0;; n_restarts++)
+  while (TRUE)
     {
       const SpwClientScan *scan = spw_job_wait (self->job);
 
       if (scan != NULL)
         g_clear_pointer (&self->replaced, spw_job_abandon);
-      if (n_restarts == MAX_RESTARTS_IN_SAMPLE ||
+      if (self->restarts_left == 0 ||
           !spw_client_counter_give_up_read (self->counter, HUNG_AFTER_US))
         return self->replaced != NULL ? spw_job_wait (self->replaced) : scan;
 
@@ -111,10 +110,7 @@ spw_client_scanner_wait (SpwClientScanner *self)
 gboolean
 spw_client_scanner_is_stalled (SpwClientScanner *self)
 {
-  if (self->replaced != NULL)
-    return g_get_monotonic_time () - self->replaced_us >= SPW_STALLED_AFTER_US;
-
-  return spw_job_is_stalled (self->job, SPW_STALLED_AFTER_US);
+  return self->replaced != NULL || spw_job_is_stalled (self->job, SPW_STALLED_AFTER_US);
 }
 
 void

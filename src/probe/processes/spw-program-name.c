@@ -100,9 +100,12 @@ stands_alone (const char *interpreter, const char *option)
   static const char *const flags[][2] = {
     { "py", "^-([bBdEiIOPqRsSuvx]*m?|[WX].+)$" },
     { "java", "^-(jar|m|server|[ed]s?a|[DX].+|\\w+:.+)$" },
-    { "bash", "^-[eluvx]+$" },
-    { "sh", "^-[eluvx]+$" },
-    { "", "^-([wTi]|O\\d|I.+|-|.+=.*)$" },
+    { "bash", "^-[efluvx]+$" },
+    { "sh", "^-[efluvx]+$" },
+    { "julia", "^-q$" },
+    { "lua", "^-W$" },
+    { "perl", "^-[Mm].+$" },
+    { "", "^-([wTi]|[A-Za-z]\\d+|I.+|-|.+=.*)$" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (flags); i++)
