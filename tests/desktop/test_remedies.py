@@ -7,7 +7,7 @@ from gi.repository import GLib
 
 from support import history
 from support.a11y import Screen
-from support.desktop import run
+from support.desktop import needs_named_menus, run
 from support.machine import GIB
 from support.programs import device, get_setting, needs_root, set_setting, wait_for
 from support.servers import ScriptedOllama
@@ -37,6 +37,7 @@ def test_a_notification_offers_to_end_the_culprit_after_a_question(desktop, rig)
 
 
 @needs_root
+@needs_named_menus
 def test_the_sentence_pauses_and_the_menu_resumes(desktop, rig):
     job = rig.start("train.py", GIB)
     set_setting("notify-critical", "false")

@@ -109,6 +109,19 @@ def test_when_all_clients_hang_the_list_is_stale_and_threads_do_not_pile_up(mach
 
 
 @pytest.mark.desktop
+def test_the_window_marks_a_stale_row(desktop, machine):
+    gpu = machine.add_radeon(used=9 * GIB)
+    stuck = machine.add_process(7, "stuck").hold(gpu, vram=5 * GIB)
+    machine.add_process(8, "other").hold(gpu, vram=GIB)
+    with desktop.launch("--sysroot", machine.root, "--interval", "0.2") as app:
+        screen = Screen(app)
+        screen.expect_order("stuck", "other")
+        with hanging(stuck.dir / "fdinfo/5"):
+            wait_for(lambda: ["Out of date" in row[1] for row in screen.rows()] == [True, False])
+        wait_for(lambda: "Out of date" not in screen.rows()[0][1])
+
+
+@pytest.mark.desktop
 def test_the_window_and_alerts_go_on_and_quit_quits(desktop, machine):
     gpu = machine.add_radeon()
     with desktop.launch("--sysroot", machine.root, "--interval", "0.2") as app:

@@ -130,6 +130,9 @@ def test_spillwayctl(host, tmp_path):
         assert host.ctl("run", "--need", "1G", "--", "sh", "-c", "test -e /.flatpak-info || exit 7"
                         ).returncode == 7
         assert host.ctl("capture", tmp_path / "a.tar.gz").returncode == 0 and (tmp_path / "a.tar.gz").exists()
+        checks = {check["code"]: check for check in json.loads(host.ctl("doctor", "--json").stdout)["checks"]}
+        assert checks["gpu"]["severity"] == checks["notifications"]["severity"] == "ok"
+        assert "sandbox" not in checks
         assert host.ctl("serve", "--listen", 9835).returncode == 3
         assert host.ctl("end", host.client.pid).returncode == 0
         assert host.client.wait(PATIENCE_S) == -signal.SIGTERM

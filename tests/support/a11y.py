@@ -177,7 +177,13 @@ class Screen:
 
     def centre(self, node):
         box = node.queryComponent().getExtents(atspi().WINDOW_COORDS)
-        return box.x + box.width / 2, box.y + box.height / 2
+        while node.parent.getRoleName() != "application":
+            node = node.parent
+
+        # Newer GTK takes the window's border off where it should add it.
+        frame = node.queryComponent().getExtents(atspi().WINDOW_COORDS)
+        border = -min(frame.x, 0)
+        return box.x + box.width / 2 + 2 * border, box.y + box.height / 2 + 2 * border
 
     def has_state(self, node, state):
         return node.getState().contains(getattr(atspi(), f"STATE_{state}"))

@@ -1,6 +1,7 @@
 """A private desktop: X server, session bus, window manager and notification daemon."""
 
 import contextlib
+import json
 import os
 import select
 import shutil
@@ -13,9 +14,10 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
 from gi.repository import Gio, GLib
 
-from .programs import APP_ID, PATIENCE_S, SPILLWAY, STRICT, wait_for
+from .programs import APP_ID, BUILD, PATIENCE_S, SPILLWAY, STRICT, wait_for
 from .serve import pass_samples
 
 DUNSTRC = """
@@ -48,6 +50,19 @@ gtk-font-name = Cantarell 11
 gtk-decoration-layout = :close
 gtk-enable-animations = false
 """
+
+
+def is_built_with(library, *version):
+    """Whether the build has that version of the library."""
+    found = json.loads((BUILD / "meson-info/intro-dependencies.json").read_text())
+    return any(each["name"] == library and each["version"].split(".")[:2] == list(map(str, version))
+               for each in found)
+
+
+needs_named_menus = pytest.mark.skipif(is_built_with("gtk4", 4, 18),
+                                       reason="GTK 4.18 gives menu items no name over AT-SPI")
+needs_hidden_rows = pytest.mark.skipif(is_built_with("gtk4", 4, 18),
+                                       reason="GTK 4.18 lists only the rows in sight over AT-SPI")
 
 
 def run(*command):
@@ -232,7 +247,8 @@ class App:
         self.errors = tempfile.TemporaryFile("w+")
         env = {
             **os.environ,
-            **STRICT,
+            # This version warns about its own layout of any message dialog.
+            **({"G_DEBUG": "fatal-criticals"} if is_built_with("libadwaita-1", 1, 7) else STRICT),
             "GDK_DEBUG": "no-portals",
             "ADW_DISABLE_PORTAL": "1",
             # Fontconfig and GTK keep memory until exit on purpose.

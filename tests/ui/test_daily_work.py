@@ -7,7 +7,7 @@ import pytest
 
 from support.a11y import Screen
 from support.clients import create_node, start_client
-from support.desktop import run
+from support.desktop import needs_hidden_rows, needs_named_menus, run
 from support.machine import GIB, MIB
 from support.programs import get_setting, set_setting, needs_root, wait_for
 from support.servers import ScriptedOllama
@@ -53,6 +53,7 @@ def test_a_stored_view_can_be_searched(desktop, machine, gpus):
         screen.expect_order("solo")
 
 
+@needs_named_menus
 def test_search_filters_grouping_and_columns(desktop, machine, gpus):
     with launch(desktop, machine) as app:
         screen = Screen(app)
@@ -89,6 +90,7 @@ def test_the_order_holds_still_under_the_pointer(desktop, machine, gpus):
         screen.expect_order("farm", "farm", "solo")
 
 
+@needs_named_menus
 def test_details_and_copy(desktop, machine, gpus):
     with launch(desktop, machine) as app:
         screen = Screen(app)
@@ -192,6 +194,7 @@ def test_ending_asks_and_then_offers_force(desktop, machine):
         assert child.wait() == -signal.SIGKILL
 
 
+@needs_hidden_rows
 def test_a_long_list_can_be_followed_to_its_end(desktop, machine):
     gpu = machine.add_radeon()
     for i in range(40):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.a11y import Screen, row_texts
-from support.desktop import run
+from support.desktop import needs_hidden_rows, needs_named_menus, run
 from support.machine import GIB, MIB
 from support.programs import SPILLWAY, STRICT, get_setting, wait_for
 from support.serve import pass_samples
@@ -42,6 +42,7 @@ def test_the_figures(desktop, machine, gpu):
         screen.expect_part("mem_info_vram_used")
 
 
+@needs_named_menus
 def test_sorting_by_menu_and_by_title(desktop, machine, gpu):
     with launch(desktop, machine) as app:
         screen = Screen(app)
@@ -62,6 +63,7 @@ def test_sorting_by_menu_and_by_title(desktop, machine, gpu):
     assert (get_setting("sort-key"), get_setting("sort-reversed")) == ("'vram'", "true")
 
 
+@needs_hidden_rows
 def test_selection_focus_and_scrolling_survive_a_refresh(desktop, machine):
     gpu = machine.add_radeon()
     crowd = [machine.add_process(100 + i, f"p{i:02}").hold(gpu, vram=(500 - i) * MIB)
@@ -104,7 +106,7 @@ def test_a_sparkline_tells_the_value_under_the_pointer(desktop, tmp_path):
         screen.expect("The recording has ended", "5 %")
         x, y = screen.centre(screen.find("GPU busy over the last 2 minutes", "image"))
 
-        app.point(x, y)
+        app.point(x + 3, y)
         screen.expect("1 min ago", "77 %")
         app.point(x + 30, y)
         screen.expect("40 s ago")
@@ -155,6 +157,7 @@ def test_eight_gpus_fit_a_1080p_screen(desktop, machine):
         screen.expect("1.0 of 16.0 GiB used")
 
 
+@needs_named_menus
 def test_size_order_and_gpu_are_remembered(desktop, machine, gpu):
     machine.add_radeon(vram=48 * GIB)
     with launch(desktop, machine, "--gpu", "0") as app:
