@@ -391,7 +391,8 @@ def drivers(seconds=40):
             own = [path for path in paths if path.startswith(str(machine.gpus[0].dir))]
             n_memory = sum("mem_info" in path for path in own)
             print(f"{title}: {sum('/fdinfo/' in path for path in paths) / seconds:.1f} fdinfo reads, "
-                  f"{n_memory / seconds:.1f} totals, {(len(own) - n_memory) / seconds:.1f} other files of the GPU, "
+                  f"{n_memory / seconds:.1f} totals, "
+                  f"{(len(own) - n_memory) / seconds:.1f} other files of the GPU, "
                   f"{n_nvml / seconds:.1f} NVML calls")
 
 

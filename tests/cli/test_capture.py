@@ -58,7 +58,8 @@ def test_nvml_plays_back_with_no_library(machine, tmp_path, generation):
     assert played == readings(snapshot(machine, env=nvml.env))
     assert [len(found["processes"]) for found in played] == [40, 1]
     assert by_pid(played[0])[7]["busy_percent"] == 55
-    assert readings(json.loads(ctl("--json", "--replay", unpacked / "status.json").stdout))[0]["fan_percent"] == 40
+    replayed = json.loads(ctl("--json", "--replay", unpacked / "status.json").stdout)
+    assert readings(replayed)[0]["fan_percent"] == 40
     assert not any("UUID" in call.function for call in nvml.calls())
     assert "not supported" in ctl("clocks", "max", "--gpu", "0", "--sysroot", unpacked).stderr
 

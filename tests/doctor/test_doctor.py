@@ -226,7 +226,8 @@ def test_a_variable_that_lets_a_server_overflow(machine, gpu, variable):
 
     checks = doctor(machine)
     check = find(checks, "overflow-variable")
-    assert f"ollama (PID 900) runs with {variable}" in check["message"] and "ollama.service" in check["remedy"]
+    assert f"ollama (PID 900) runs with {variable}" in check["message"]
+    assert "ollama.service" in check["remedy"]
     assert check["severity"] == "warning" and "s3cret" not in json.dumps(checks)
     assert "is set here" in find(doctor(machine, env={variable: "1"}), "overflow-variable")["message"]
 
@@ -327,7 +328,8 @@ def test_a_capture_gets_the_checks_of_its_machine(machine, tmp_path):
 
 def test_another_machine(machine, tmp_path, monkeypatch):
     write(tmp_path / "bin/ssh", '#!/bin/sh\necho Welcome; exec sh -c "$4"')
-    write(tmp_path / "bin/old", "#!/bin/sh\necho 'spillwayctl: Unknown. Try “spillwayctl --help”.' >&2; exit 2")
+    write(tmp_path / "bin/old",
+          "#!/bin/sh\necho 'spillwayctl: Unknown. Try “spillwayctl --help”.' >&2; exit 2")
     for program in (tmp_path / "bin").iterdir():
         program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")

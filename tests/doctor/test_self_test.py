@@ -57,7 +57,8 @@ def test_it_fails_when_nvidia_smi_differs_and_says_when_there_is_none(machine, n
     assert severities(doctor(machine, "--test", env=nvml.env))["test-tool"] == "note"
 
 
-@pytest.mark.parametrize("free_mib, low, taken_mib", [(4000, "1G", 400), (4000, "3100M", 130), (3000, "2500M", 0)])
+@pytest.mark.parametrize("free_mib, low, taken_mib", [
+    (4000, "1G", 400), (4000, "3100M", 130), (3000, "2500M", 0)])
 def test_it_takes_a_tenth_and_never_goes_into_low(machine, nvml, tmp_path, free_mib, low, taken_mib):
     nvml.set("gpu0", memory=[16 * GIB, 0, 16 * GIB - free_mib * MIB])
     write_smi(tmp_path / "bin/nvidia-smi", nvml)
@@ -116,7 +117,8 @@ def set_intel(gpu, kernel, pool, size):
 def test_it_passes_through_each_drivers_ioctl(machine, driver, pool, region):
     """The stand-in checks the request, and holds it until this test has done the kernel's accounting."""
     if driver == "amdgpu":
-        gpu, set_use = (machine.add_radeon() if pool == "vram" else machine.add_apu()).create_node(), set_amdgpu
+        gpu = (machine.add_radeon() if pool == "vram" else machine.add_apu()).create_node()
+        set_use = set_amdgpu
     else:
         gpu, set_use = add_intel(machine, driver, integrated=pool == "gtt"), set_intel
     kernel = StandIn(machine, "kernel").set(gpu.node, **{"hang.create": 1})
@@ -157,13 +159,15 @@ def test_xes_declarations_match_the_kernels_header(tmp_path):
 
     source = f'#include <stddef.h>\n#include "{header}"\n#include "{ours}"\n' + "".join(
         f'_Static_assert (({a}) == ({b}), "{a}");\n' for a, b in pairs)
-    subprocess.run(["cc", "-fsyntax-only", "-I", header.parent, "-xc", "-"], input=source, text=True, check=True)
+    subprocess.run(["cc", "-fsyntax-only", "-I", header.parent, "-xc", "-"],
+                   input=source, text=True, check=True)
     assert not structs
 
 
 @needs_root
 @pytest.mark.skipif(not shutil.which("busybox"), reason="needs BusyBox, linked statically")
-@pytest.mark.skipif(b"san.so" in subprocess.check_output(["ldd", SPILLWAYCTL]), reason="built with a sanitizer")
+@pytest.mark.skipif(b"san.so" in subprocess.check_output(["ldd", SPILLWAYCTL]),
+                    reason="built with a sanitizer")
 @pytest.mark.parametrize("off_mib", [0, 900])
 def test_the_hardware_check_runs_in_a_bare_root(nvml, tmp_path, off_mib):
     root = tmp_path / "root"

@@ -72,10 +72,13 @@ def test_comfyui_on_the_cpu_holds_no_vram(machine):
 @pytest.mark.parametrize("is_comfyui", [True, False])
 def test_a_plain_main_py_is_told_by_its_reply(rig, tmp_path, is_comfyui):
     """Only the port that it would serve on is asked."""
-    write(tmp_path / "app/main.py", f"import os\nos.open('{rig.node}', os.O_PATH)\nprint(flush=True); input()")
-    with ComfyUi() if is_comfyui else ScriptedServer({}) as server, ScriptedServer({}) as nccl, subprocess.Popen(
+    write(tmp_path / "app/main.py",
+          f"import os\nos.open('{rig.node}', os.O_PATH)\nprint(flush=True); input()")
+    server = ComfyUi() if is_comfyui else ScriptedServer({})
+    with server, ScriptedServer({}) as nccl, subprocess.Popen(
         [sys.executable, "main.py", "--port", str(server.port)], cwd=tmp_path / "app",
-        pass_fds=[server.server.fileno(), nccl.server.fileno()], stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+        pass_fds=[server.server.fileno(), nccl.server.fileno()],
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE,
     ) as process:
         process.stdout.readline()
         with Watcher(rig.machine) as watcher:

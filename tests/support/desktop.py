@@ -62,7 +62,7 @@ def is_built_with(library, *version):
 needs_named_menus = pytest.mark.skipif(is_built_with("gtk4", 4, 18),
                                        reason="GTK 4.18 gives menu items no name over AT-SPI")
 needs_hidden_rows = pytest.mark.skipif(is_built_with("gtk4", 4, 18),
-                                       reason="GTK 4.18 lists only the rows in sight over AT-SPI")
+                                       reason="GTK 4.18 lists only what is in sight over AT-SPI")
 
 
 def run(*command):

@@ -1,4 +1,7 @@
-"""The real window, and `serve` with its guard, over a machine that never holds still, with a second passing in each sample."""
+"""The real window, and `serve` with its guard, over a machine that never holds still.
+
+A second passes in each sample.
+"""
 
 import contextlib
 import os

@@ -24,7 +24,8 @@ def test_it_shows_the_commands_list_and_checks_again(desktop, machine):
         checks = doctor(machine, desktop=True)
         assert severities(checks)["gtt-limit"] == "warning"
         for check in checks[:3]:
-            screen.expect(*(text.replace("\u202f", " ") for text in [check["message"], check["remedy"]] if text))
+            texts = filter(None, [check["message"], check["remedy"]])
+            screen.expect(*(text.replace("\u202f", " ") for text in texts))
 
         screen.click("Copy for a Bug Report")
         screen.expect("Copied")

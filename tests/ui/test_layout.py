@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.a11y import Screen, atspi
+from support.desktop import needs_hidden_rows
 from support.machine import GIB, MIB, write
 from support.programs import get_setting, wait_for
 from support.servers import ScriptedOllama
@@ -135,6 +136,7 @@ def test_a_process_is_found_inspected_and_asked_about_by_keyboard(desktop, machi
             screen.expect("Folder", "/srv/<thesis>")
 
 
+@needs_hidden_rows
 def test_the_list_of_keys_has_the_pages_and_unloading(desktop, machine):
     machine.add_radeon()
     with launch(desktop, machine) as app:

@@ -234,7 +234,7 @@ leave_search_cb (GtkWidget *search, GVariant *arguments, gpointer user_data)
   query_changed_cb (self);
   gtk_single_selection_set_selected (self->selection, GTK_INVALID_LIST_POSITION);
   if (g_list_model_get_n_items (G_LIST_MODEL (self->store)) > 0)
-    gtk_widget_child_focus (GTK_WIDGET (self->view), GTK_DIR_DOWN);
+    spw_compat_focus_first_row (self->view);
   return TRUE;
 }
 

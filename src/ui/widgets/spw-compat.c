@@ -105,6 +105,20 @@ spw_compat_align_titles (GtkColumnView *view)
     }
 }
 
+/* For a view that has rows. In newer versions, moving the focus into it does not reach one. */
+void
+spw_compat_focus_first_row (GtkColumnView *view)
+{
+#if GTK_CHECK_VERSION(4, 12, 0)
+  G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+  gtk_widget_grab_focus (GTK_WIDGET (view));
+  gtk_column_view_scroll_to (view, 0, NULL, GTK_LIST_SCROLL_FOCUS | GTK_LIST_SCROLL_SELECT, NULL);
+  G_GNUC_END_IGNORE_DEPRECATIONS
+#else
+  gtk_widget_child_focus (GTK_WIDGET (view), GTK_DIR_DOWN);
+#endif
+}
+
 typedef struct
 {
   SpwChosenFunc callback;
