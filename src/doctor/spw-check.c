@@ -91,8 +91,10 @@ spw_checks_new (void)
 static SpwCheck *
 append (GPtrArray *checks, const SpwCheck *check)
 {
-  g_ptr_array_add (checks, g_memdup2 (check, sizeof *check));
-  return g_ptr_array_index (checks, checks->len - 1);
+  SpwCheck *copy = g_memdup2 (check, sizeof *check);
+
+  g_ptr_array_add (checks, copy);
+  return copy;
 }
 
 /* @device is nullable. */

@@ -207,7 +207,7 @@ spw_sampler_new (SpwProbe *probe, SpwSampleCallback callback, gpointer user_data
 void
 spw_sampler_free (SpwSampler *self)
 {
-  g_autoptr (SpwProbe) probe = NULL;
+  SpwProbe *probe = NULL;
 
   g_mutex_lock (&self->lock);
   g_clear_pointer (&self->thread, g_thread_unref);
@@ -217,6 +217,7 @@ spw_sampler_free (SpwSampler *self)
     probe = g_steal_pointer (&self->probe);
   g_mutex_unlock (&self->lock);
 
+  g_clear_pointer (&probe, spw_probe_free);
   g_atomic_rc_box_release_full (self, sampler_clear);
 }
 

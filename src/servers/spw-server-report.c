@@ -131,7 +131,7 @@ report_model (const SpwServer *server,
   sample->context = model->context;
   sample->requests = spw_served_model_is (model, "sleeping") ? 0 : model->n_requests;
   sample->can_unload = model->can_unload;
-  sample->unloads_to_ram = server->kind->sleeps_to_unload;
+  sample->unloads_to_ram = server->kind != NULL && server->kind->sleeps_to_unload;
   sample->on_cpu_is_asked = model->on_cpu_is_asked;
   if (model->size > 0 && spw_is_known (model->vram))
     sample->on_cpu_percent =
@@ -146,7 +146,8 @@ report_model (const SpwServer *server,
   sample->pid = runner->identity->pid;
   if (!spw_is_known (spw_snapshot_get_held (snapshot, sample->pid)))
     spw_server_memory_add (snapshot, runner->identity, model->vram);
-  if (!g_str_equal (sample->name, SPW_NAMELESS_MODEL) && !server->kind->keeps_label)
+  if (!g_str_equal (sample->name, SPW_NAMELESS_MODEL) && server->kind != NULL &&
+      !server->kind->keeps_label)
     label = choose_label (runner, sample->name);
   claim_rows (snapshot, processes, runner, label);
 }

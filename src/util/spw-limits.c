@@ -34,12 +34,16 @@ get_limit (int resource)
   return getrlimit (resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
 }
 
+/* POSIX does not promise that these are safe in a signal handler, but they are bare system calls.
+ */
 static gboolean
 has_room (gsize size)
 {
+  /* NOLINTBEGIN(bugprone-signal-handler) */
   void *room = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
   return room != MAP_FAILED && munmap (room, size) == 0;
+  /* NOLINTEND(bugprone-signal-handler) */
 }
 
 /* Several threads can run out at once, and only the first speaks. */

@@ -79,6 +79,12 @@ is_word (const char *word, const char *end, const char *known)
 }
 
 static gboolean
+ends_scheme (const char *p)
+{
+  return strncmp (p, "://", strlen ("://")) == 0;
+}
+
+static gboolean
 is_option (const char *p)
 {
   return p[0] == '-' && (p[1] == '-' || strcspn (p, " ") <= 4);
@@ -90,7 +96,7 @@ may_be_key (const char *value)
 {
   const char *end = skip_word (value);
 
-  return *value != '/' && *value != '.' && !g_str_has_prefix (end, "://") &&
+  return *value != '/' && *value != '.' && !ends_scheme (end) &&
          (end - value > 6 || value + strspn (value, G_CSET_DIGITS ".") < end);
 }
 
@@ -131,7 +137,7 @@ find_announced (Scan *self, const char *text, const char *word, const char *end,
     {
       const char *colon = value + strcspn (value, ": ");
 
-      return *colon == ':' && !g_str_has_prefix (colon, "://") ? colon + 1 : NULL;
+      return *colon == ':' && !ends_scheme (colon) ? colon + 1 : NULL;
     }
 
   return NULL;
@@ -292,7 +298,7 @@ scan_word (Scan *self, const char *word, const char *end)
 {
   const char *next;
 
-  if (g_str_has_prefix (end, "://"))
+  if (ends_scheme (end))
     return scan_url (self, word, end + strlen ("://"));
   if ((next = scan_shape (self, word, end)) != NULL ||
       (next = scan_assignment (self, word, end)) != NULL)
@@ -326,7 +332,7 @@ spw_secrets_mask (const char *option, const char *argument)
     {
       const char *end = skip_word (p);
 
-      p = end > p || g_str_has_prefix (p, "://") ? scan_word (&self, p, end) : p + 1;
+      p = end > p || ends_scheme (p) ? scan_word (&self, p, end) : p + 1;
     }
 
   return g_string_free (g_string_append (self.out, self.copied), FALSE);

@@ -156,7 +156,7 @@ test_secrets_are_known_by_their_shape (void)
     "AKIAMADEUPFORATEST00",
     "eyJhbGciOiJub25lIn0.eyJhIjoxfQ.abc",
     RANDOM,
-    "new-" RANDOM,
+    ("new-" RANDOM),
     HEX,
     "q7Zp2LxV9m/Kd4RtB8wYc3+NfH6sJg1AeU/5oQi0==",
   };
