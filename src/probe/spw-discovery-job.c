@@ -4,6 +4,7 @@
 
 #include "probe/spw-discovery.h"
 #include "probe/spw-fd-cache.h"
+#include "probe/spw-file.h"
 #include "probe/spw-host.h"
 
 /* Walking the PCI bus takes a millisecond. A GPU that has nodes is noticed sooner, by those. */
@@ -82,12 +83,17 @@ list_gpus (Surveyor *self, const GPtrArray *from_libraries, SpwDiscovery *discov
 
 /* Whether the GPUs that sysfs listed are seen to be still there. They come first in @discovery. */
 static gboolean
-are_all_bound (const Surveyor *self, const SpwDiscovery *discovery)
+are_all_there (const Surveyor *self, const SpwDiscovery *discovery)
 {
   for (guint i = 0; i < self->gpus->len; i++)
-    if (g_array_index (discovery->bindings, SpwBinding, i) != SPW_BINDING_BOUND ||
-        !g_hash_table_contains (self->seen_bound, ((SpwGpu *) self->gpus->pdata[i])->id))
-      return FALSE;
+    {
+      const SpwGpu *gpu = g_ptr_array_index (self->gpus, i);
+
+      if (g_array_index (discovery->bindings, SpwBinding, i) != SPW_BINDING_BOUND ||
+          !g_hash_table_contains (self->seen_bound, gpu->id) ||
+          (gpu->card_dir != NULL && !spw_file_exists (gpu->card_dir, ".")))
+        return FALSE;
+    }
 
   return discovery->gpus->len > 0;
 }
@@ -106,7 +112,7 @@ run_discovery (gpointer state, gconstpointer data)
 
   if (!looks)
     list_gpus (self, input->from_libraries, discovery);
-  if (looks || !are_all_bound (self, discovery))
+  if (looks || !are_all_there (self, discovery))
     {
       update_gpus (self);
       list_gpus (self, input->from_libraries, discovery);
