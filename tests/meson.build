@@ -118,7 +118,7 @@ slow = [
 ]
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
-long = ['daily_work', 'doctor_window', 'history', 'layout', 'libraries', 'self_test']
+long = ['daily_work', 'doctor_window', 'history', 'layout', 'libraries', 'remote', 'self_test']
 
 foreach suite, folders : suites
   foreach folder, names : folders
