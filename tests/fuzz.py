@@ -60,6 +60,7 @@ def list_seeds(machine):
             {"models": [{"name": "a", "size_vram": 1, "expires_at": "2026-12-25T05:21:49.1Z",
                          "loaded_instances": [{"id": "a"}]}], "modelfile": "FROM x"},
             {"data": [{"id": "a", "state": "loaded"}], "result": "koboldcpp/a"},
+            {"system": {}, "devices": [{"torch_vram_total": 2 ** 32}], "exec_info": {"queue_remaining": 1}},
             {"running": [{"model": "a/b", "state": "ready", "proxy": "http://localhost:1"}]},
             {"action": "end", "pid": 1, "servers": ["a:1"], "keys": {"a": "b"}, "outcome": "failed"}]],
         "gguf": [pack_header(family()) for family in (gguf.sliding, gguf.mixture, gguf.latent, gguf.hybrid,

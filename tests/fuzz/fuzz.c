@@ -200,8 +200,8 @@ use_reply (const SpwServerKind *kind, const SpwReply *reply)
 
       g_assert (request == NULL ||
                 (!g_str_has_suffix (request->path, "/") && strstr (request->path, "/../") == NULL));
-      if (kind->parse_more != NULL)
-        kind->parse_more (reply, model);
+      for (guint j = 0; j < SPW_MAX_FOLLOW_UPS && kind->follow_ups[j].parse != NULL; j++)
+        kind->follow_ups[j].parse (reply, model);
     }
 }
 
