@@ -78,7 +78,8 @@ if get_option('b_sanitize') == 'thread'
   tsan_sources = files('tests/helpers/tsan.c')
   foreach name : [
     'async_queue_pop', 'async_queue_push', 'async_queue_timeout_pop', 'atomic_rc_box_release_full',
-    'cond_wait', 'cond_wait_until', 'main_context_invoke', 'mutex_lock', 'mutex_unlock', 'task_new',
+    'cond_wait', 'cond_wait_until', 'main_context_invoke', 'mutex_lock', 'mutex_trylock',
+    'mutex_unlock', 'task_new',
     'task_return_boolean', 'task_return_error', 'task_return_int', 'task_return_pointer',
     'task_run_in_thread',
   ]

@@ -24,6 +24,7 @@ RELEASES (g_task_return_boolean, (GTask *t, gboolean b), (t, b), t)
 RELEASES (g_task_return_int, (GTask *t, gssize n), (t, n), t)
 RELEASES (g_task_return_error, (GTask *t, GError *e), (t, e), t)
 RELEASES (g_task_return_pointer, (GTask *t, gpointer p, GDestroyNotify d), (t, p, d), t)
+ACQUIRES (gboolean, g_mutex_trylock, (GMutex *m), (m), m)
 ACQUIRES (gpointer, g_async_queue_pop, (GAsyncQueue *q), (q), q)
 ACQUIRES (gpointer, g_async_queue_timeout_pop, (GAsyncQueue *q, guint64 us), (q, us), q)
 

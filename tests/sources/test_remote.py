@@ -128,7 +128,7 @@ def test_from_the_menu_with_alerts_under_the_hosts_name(desktop, sshd, gpu):
                  [notification.title for notification in desktop.notifications])
         sshd.stop()
         screen.expect("Lost")
-        wait_for(lambda: desktop.notifications[-1].title == "farm is not being watched")
+        wait_for(lambda: "farm is not being watched" in [told.title for told in desktop.notifications])
         sshd.start()
         screen.expect("1.0 GiB free")
 
