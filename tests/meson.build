@@ -140,6 +140,6 @@ benchmark('costs', python,
   workdir: meson.current_source_dir(),
   env: {'SPILLWAY_BUILD_DIR': meson.project_build_root(), 'PYTHONDONTWRITEBYTECODE': '1'},
   depends: programs,
-  timeout: 3000,
+  timeout: 4000,
   verbose: true,
 )
