@@ -142,18 +142,21 @@ open_file (SpwFdCache *self, const char *path)
   gboolean keeps_layout = self != NULL && self->keeps_layout;
   int fd;
 
-  if (!keeps_layout || !g_hash_table_contains (self->absent, path))
+  if (keeps_layout && g_hash_table_contains (self->absent, path))
     {
-      fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-      if (fd >= 0 || errno != ENOENT || !keeps_layout)
-        return fd;
-
-      /* If it was there before, the device has been set up anew. */
-      if (g_hash_table_remove (self->files, path))
-        forget_layout (self);
-      else
-        g_hash_table_add (self->absent, g_strdup (path));
+      errno = ENOENT;
+      return -1;
     }
+
+  fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+  if (fd >= 0 || errno != ENOENT || !keeps_layout)
+    return fd;
+
+  /* If it was there before, the device has been set up anew. */
+  if (g_hash_table_remove (self->files, path))
+    forget_layout (self);
+  else
+    g_hash_table_add (self->absent, g_strdup (path));
 
   errno = ENOENT;
   return -1;

@@ -69,26 +69,19 @@ get_next_due (SpwLocalSource *self)
 }
 
 static void
-order_sample (SpwLocalSource *self, gint64 due_us)
+schedule (SpwLocalSource *self)
 {
   static const SpwProbeFlags flags[] = {
     [SPW_NEED_ALERTS] = SPW_PROBE_LAZY,
     [SPW_NEED_FREE] = SPW_PROBE_TOTALS | SPW_PROBE_WAKING,
     [SPW_NEED_AWAKE] = SPW_PROBE_WAKING,
   };
-  SpwSampleOrder order = { due_us, get_interval (self),
+  SpwSampleOrder order = { get_next_due (self), get_interval (self),
                            self->pace == SPW_PACE_QUICK ? SPW_PROBE_PATIENT : SPW_PROBE_NONE };
 
   order.flags |= flags[spw_source_get_need (SPW_SOURCE (self))];
-  if (spw_sampler_order (self->sampler, &order))
-    self->next_due_us = due_us;
-}
-
-static void
-schedule (SpwLocalSource *self)
-{
-  if (self->running)
-    order_sample (self, get_next_due (self));
+  if (self->running && spw_sampler_order (self->sampler, &order))
+    self->next_due_us = order.due_us;
 }
 
 static gboolean

@@ -87,12 +87,14 @@ static char *
 format_arguments (const SpwCli *cli)
 {
   const char *gpu = cli->options.gpu != NULL ? cli->options.gpu : "";
+  const char *command = test ? "doctor --json --test" : "doctor --json";
 
   if (gpu[strspn (gpu, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ":._-")] != '\0')
     return NULL;
+  if (*gpu == '\0')
+    return g_strdup (command);
 
-  return g_strconcat ("doctor --json", test ? " --test" : "", *gpu != '\0' ? " --gpu=" : "", gpu,
-                      NULL);
+  return g_strconcat (command, " --gpu=", gpu, NULL);
 }
 
 /* From another machine, or from a Flatpak's host. */
