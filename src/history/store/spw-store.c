@@ -30,24 +30,25 @@ spw_store_get_default_path (void)
   return g_build_filename (g_get_user_state_dir (), "spillway", "history.db", NULL);
 }
 
-static gboolean
-ask (sqlite3 *db, const char *sql, gint64 *answer, GError **error)
-{
-  return spw_sql_run (spw_sql_prepare (db, error, sql, ""), answer, error);
-}
-
 /* Fails unless the file is blank or a store that we know. It only reads, so that a file that is not
- * ours to write stays as it is. */
+ * ours to write stays as it is. It asks in one statement, because a writer may be making the store.
+ */
 static gboolean
 check_version (sqlite3 *db, gboolean *is_blank, GError **error)
 {
+  g_autoptr (sqlite3_stmt) row =
+      spw_sql_prepare (db, error,
+                       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
+                       "FROM pragma_application_id, pragma_user_version",
+                       "");
   gint64 id, version, n_tables;
 
-  if (!ask (db, "PRAGMA application_id", &id, error) ||
-      !ask (db, "PRAGMA user_version", &version, error) ||
-      !ask (db, "SELECT count(*) FROM sqlite_master", &n_tables, error))
+  if (!spw_sql_next (row, error))
     return FALSE;
 
+  id = spw_sql_get_count (row, 0);
+  version = spw_sql_get_count (row, 1);
+  n_tables = spw_sql_get_count (row, 2);
   *is_blank = n_tables == 0 && version == 0;
   if (version > spw_migrations_get_version ())
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
@@ -64,10 +65,10 @@ check_version (sqlite3 *db, gboolean *is_blank, GError **error)
 static gboolean
 check_integrity (sqlite3 *db, GError **error)
 {
+  static const char sql[] = "SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'";
   gint64 n_faults;
 
-  if (!ask (db, "SELECT count(*) FROM pragma_quick_check WHERE quick_check != 'ok'", &n_faults,
-            error))
+  if (!spw_sql_run (spw_sql_prepare (db, error, sql, ""), &n_faults, error))
     return FALSE;
 
   if (n_faults > 0)
