@@ -55,6 +55,7 @@ fill_from_last (SpwReading *reading, const SpwReading *last, gboolean asleep)
 
   if (!asleep)
     {
+      sample->stale = !spw_is_known (sample->vram_used) && spw_is_known (last->sample->vram_used);
       spw_device_sample_merge (sample, last->sample);
       if (reading->problem == NULL)
         {

@@ -56,6 +56,7 @@ const SpwField spw_device_fields[] = {
   DEVICE (kind, TEXT),
   DEVICE (integrated, FLAG),
   DEVICE (inaccessible, FLAG),
+  DEVICE (stale, FLAG),
   DEVICE (health, TEXT),
   DEVICE (partitions, COUNT),
   DEVICE (partition_mode, TEXT),

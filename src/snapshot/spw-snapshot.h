@@ -88,6 +88,7 @@ typedef struct
   gboolean integrated;
   gboolean inaccessible; /* no program here can open it, as in a container that was not given it */
   SpwState state;
+  gboolean stale; /* its memory figures are an earlier sample's, so that it can fall asleep */
   char *health;
   gint64 partitions;
   char *partition_mode;

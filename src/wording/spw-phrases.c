@@ -23,6 +23,14 @@ describe_state (SpwState state)
   return state != SPW_STATE_ACTIVE ? _ (words[state]) : NULL;
 }
 
+/* @text, with a remark if the figures that it is about are stale. */
+char *
+spw_mark_if_stale (const char *text, gboolean is_stale)
+{
+  /* Translators: the figures of a process or a GPU have not been read again */
+  return is_stale ? g_strdup_printf ("%s (%s)", text, _ ("out of date")) : g_strdup (text);
+}
+
 /* "3.2 GiB free" */
 char *
 spw_describe_free (const SpwDeviceSample *device)
@@ -56,6 +64,7 @@ spw_describe_used (const SpwDeviceSample *device)
 {
   gint64 used = spw_device_sample_get_used (device);
   g_autofree char *share = NULL;
+  g_autofree char *text = NULL;
 
   if (!spw_is_known (used))
     return NULL;
@@ -64,12 +73,16 @@ spw_describe_used (const SpwDeviceSample *device)
     {
       share = spw_format_size (spw_size_add (device->vram_used, device->gtt_used));
       /* Translators: %s is a size. The pools are an integrated GPU’s carve-out and GTT. */
-      return g_strdup_printf (_ ("%s used in both pools"), share);
+      text = g_strdup_printf (_ ("%s used in both pools"), share);
+    }
+  else
+    {
+      share = spw_format_size_of (used, device->capacity);
+      /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
+      text = g_strdup_printf (_ ("%s used"), share);
     }
 
-  share = spw_format_size_of (used, device->capacity);
-  /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
-  return g_strdup_printf (_ ("%s used"), share);
+  return spw_mark_if_stale (text, device->stale);
 }
 
 /* The verdict in a word or three. Trouble with memory goes before the device's state. */
@@ -222,7 +235,8 @@ char *
 spw_summarize_gpu (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
   const char *condition = spw_describe_condition (device, verdict);
-  g_autofree char *free_text = spw_describe_free (device);
+  g_autofree char *figure = spw_describe_free (device);
+  g_autofree char *free_text = spw_mark_if_stale (figure, device->stale);
   gboolean is_calm = !spw_device_verdict_is_troubled (verdict) && device->state == SPW_STATE_ACTIVE;
 
   if (!spw_is_known (device->free))

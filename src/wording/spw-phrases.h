@@ -7,6 +7,7 @@
 #include "snapshot/spw-snapshot.h"
 #include "snapshot/spw-verdict.h"
 
+char *spw_mark_if_stale (const char *text, gboolean is_stale);
 char *spw_describe_free (const SpwDeviceSample *device);
 char *spw_describe_used (const SpwDeviceSample *device);
 const char *spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);

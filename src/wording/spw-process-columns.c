@@ -8,6 +8,7 @@
 
 #include "snapshot/spw-apps.h"
 #include "util/spw-format.h"
+#include "wording/spw-phrases.h"
 
 static const char *const key_names[SPW_N_SORT_KEYS] = { "vram", "change",  "gtt", "spilled",
                                                         "busy", "engines", "cpu", "rss",
@@ -145,16 +146,13 @@ format_engines (const GArray *loads)
 static char *
 format_name (const SpwProcessSample *process)
 {
-  GString *text = g_string_new (process->label);
+  g_autoptr (GString) text = g_string_new (process->label);
 
   if (process->paused)
     /* Translators: a process has been stopped, and can be resumed */
     g_string_append_printf (text, " (%s)", _ ("paused"));
-  if (process->stale)
-    /* Translators: the figures of a process could not be read again */
-    g_string_append_printf (text, " (%s)", _ ("out of date"));
 
-  return g_string_free (text, FALSE);
+  return spw_mark_if_stale (text->str, process->stale);
 }
 
 /* The text of a cell. Spill, change and engines are NULL where there is nothing to tell, so that

@@ -1,12 +1,13 @@
 """A sleeping GPU is not touched, and an idle one is left alone long enough to fall asleep."""
 
+import json
 import re
 import time
 
 import pytest
 
 from support.machine import GIB, write
-from support.programs import Watcher, device
+from support.programs import Watcher, ctl, device
 from support.stand_ins import Nvml, StandIn, add_intel, intel_fdinfo
 from support.touches import Touches
 
@@ -146,9 +147,24 @@ def test_safe_figures_go_on_during_a_pause(machine):
         watcher.fresh()
         gpu.set_hwmon(power1_average=5000000).set_memory(vram=GIB // 2)
         assert watcher.until_device(lambda found: found["vram_used"] == GIB // 2)["power_w"] == 88
+        assert not watcher.last["devices"][0]["stale"]
 
         gpu.connect_display()
         watcher.until_device(lambda found: found["power_w"] == 5)
+
+
+@pytest.mark.parametrize("make", [Nvidia, Xe])
+def test_figures_that_stand_still_in_a_pause_are_marked(machine, tmp_path, make):
+    card = make(machine)
+    card.gpu.set_power("active", delay_ms=600000)
+    assert not device(machine, env=card.env)["stale"]
+    with Watcher(machine, env=card.env) as watcher:
+        assert watcher.until_device(lambda found: found["stale"])["free"]
+        write(tmp_path / "recording", json.dumps(watcher.last))
+        assert "Plenty of room (out of date)" in ctl("--replay", tmp_path / "recording").stdout
+
+        card.gpu.connect_display()
+        watcher.until_device(lambda found: found["free"] and not found["stale"])
 
 
 def list_start_times(nvml):

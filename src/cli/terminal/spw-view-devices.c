@@ -259,6 +259,8 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
   g_autofree char *place = g_strdup_printf ("  %s%s%s", sample->id, sample->integrated ? ", " : "",
                                             sample->integrated ? _ ("shares RAM") : "");
   g_autofree char *free_text = spw_describe_free (sample);
+  g_autofree char *condition =
+      spw_mark_if_stale (spw_describe_condition (sample, verdict), sample->stale);
   g_autofree char *trouble = describe_trouble (device);
   g_autofree char *ram = spw_describe_ram (spw_device_get_snapshot (device), sample, verdict);
 
@@ -272,7 +274,7 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
                   spw_screen_track (screen, sample->id, "free", free_text, SPW_STYLE_STRONG),
                   free_text);
   spw_screen_add (screen, SPW_STYLE_PLAIN, "   ");
-  spw_screen_add (screen, get_condition_style (verdict), spw_describe_condition (sample, verdict));
+  spw_screen_add (screen, get_condition_style (verdict), condition);
 
   draw_gauges (view, device, screen);
   draw_sensors (sample, screen);
@@ -302,8 +304,10 @@ add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, g
   spw_table_take_cell (
       table, SPW_STYLE_STRONG,
       spw_format_estimate (spw_format_size (sample->free), sample->free_is_estimate));
-  spw_table_take_cell (table, get_condition_style (verdict),
-                       g_strdup (is_calm ? _ ("OK") : spw_describe_condition (sample, verdict)));
+  spw_table_take_cell (
+      table, get_condition_style (verdict),
+      spw_mark_if_stale (is_calm ? _ ("OK") : spw_describe_condition (sample, verdict),
+                         sample->stale));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (sample->vram_used));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (sample->gtt_used));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, format_busy (sample));

@@ -29,10 +29,12 @@ spw_compact_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
   g_autofree char *name =
       spw_describe_gpu_at (self->origin, spw_device_get_snapshot (device), sample);
   g_autofree char *headline = spw_describe_free (sample);
+  g_autofree char *condition =
+      spw_mark_if_stale (spw_describe_condition (sample, verdict), sample->stale);
 
   gtk_label_set_label (self->name, name);
   gtk_label_set_label (self->headline, headline);
-  gtk_label_set_label (self->condition, spw_describe_condition (sample, verdict));
+  gtk_label_set_label (self->condition, condition);
   spw_widget_set_variant (self->condition, trouble_class != NULL ? trouble_class : "dim-label");
   spw_bar_show_fullness (self->bar, device);
 }

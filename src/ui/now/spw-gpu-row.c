@@ -65,7 +65,8 @@ spw_gpu_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
   const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
   const char *trouble_class = spw_get_severity_class (verdict);
   const char *condition = spw_describe_condition (sample, verdict);
-  g_autofree char *free_text = spw_describe_free (sample);
+  g_autofree char *figure = spw_describe_free (sample);
+  g_autofree char *free_text = spw_mark_if_stale (figure, sample->stale);
   g_autofree char *facts = describe_work (device);
 
   gtk_label_set_label (
