@@ -32,6 +32,11 @@ def machine(tmp_path):
     return Machine(tmp_path / "machine")
 
 
+@pytest.fixture
+def gpu(machine):
+    return machine.add_radeon()
+
+
 @pytest.fixture(scope="session")
 def shared_desktop():
     from support.desktop import Desktop

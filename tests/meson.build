@@ -10,6 +10,8 @@ fs = import('fs')
 
 test_env = environment({
   'SPILLWAY_BUILD_DIR': meson.project_build_root(),
+  'G_TEST_SRCDIR': meson.current_source_dir(),
+  'G_TEST_BUILDDIR': meson.current_build_dir(),
   'G_SLICE': 'always-malloc',
   'TSAN_OPTIONS': 'halt_on_error=1:atexit_sleep_ms=0:suppressions=' +
     meson.current_source_dir() / 'helpers/tsan.supp',
@@ -28,9 +30,9 @@ test_lib = static_library('spillway-test',
 
 foreach path : [
   'history/test-history.c', 'history/test-store-races.c', 'monitor/test-monitor.c', 'probe/test-fdinfo.c',
-  'probe/test-gpu-metrics.c', 'probe/test-pacer.c', 'rules/test-alerts.c', 'rules/test-culprit.c',
-  'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-spill.c', 'rules/test-trend.c',
-  'snapshot/test-properties.c', 'util/test-text.c',
+  'probe/test-gpu-metrics.c', 'probe/test-pacer.c', 'project/test-inner-limits.c', 'rules/test-alerts.c',
+  'rules/test-culprit.c', 'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-spill.c',
+  'rules/test-trend.c', 'snapshot/test-properties.c', 'util/test-text.c',
 ]
   name = fs.stem(path).substring(5)
   program = executable('test-' + name, path,
@@ -95,7 +97,9 @@ suites = {
       'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'labels',
       'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
     ],
-    'project': ['docs', 'limits', 'model_limits', 'project', 'release', 'translations'],
+    'project': [
+      'docs', 'limits', 'machine_limits', 'model_limits', 'project', 'release', 'service_limits', 'translations',
+    ],
     'servers': ['more_servers', 'real_servers', 'servers'],
     'service': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
     'sources': ['remote', 'replay'],
@@ -105,6 +109,7 @@ if gui
   suites += {'desktop': {
     'desktop': ['background', 'lost_display', 'notifications', 'remedies', 'tray'],
     'history': ['history'],
+    'project': ['desktop_limits'],
     'service': ['bus'],
     'ui': ['accessibility', 'daily_work', 'details', 'doctor_window', 'layout', 'models_page', 'player',
            'preferences', 'soak', 'window'],
@@ -114,11 +119,14 @@ endif
 # Started first, so that no core idles at the end.
 slow = [
   'daily_work', 'guard', 'history', 'layout', 'libraries', 'lost_display', 'notifications', 'one_writer',
-  'preferences', 'remedies', 'remote', 'self_test', 'serve', 'sleep', 'window',
+  'preferences', 'remedies', 'remote', 'self_test', 'serve', 'service_limits', 'sleep', 'window',
 ]
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
-long = ['daily_work', 'doctor_window', 'history', 'layout', 'libraries', 'remote', 'self_test']
+long = [
+  'daily_work', 'desktop_limits', 'doctor_window', 'history', 'layout', 'libraries', 'machine_limits', 'remote',
+  'self_test', 'service_limits',
+]
 
 foreach suite, folders : suites
   foreach folder, names : folders

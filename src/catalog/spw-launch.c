@@ -110,11 +110,20 @@ spw_launch_init (SpwLaunch *self, const SpwQuery *query, GError **error)
   return TRUE;
 }
 
+/* A word that the limit cuts is left out whole: a part of a number would be another number. */
 static GStrv
-read_words (const char *folder, const char *name)
+read_words (const char *folder, const char *name, gboolean *is_cut)
 {
-  g_autofree char *text = g_malloc (MAX_PROC_BYTES);
-  gssize length = spw_file_read (folder, name, text, MAX_PROC_BYTES);
+  g_autofree char *text = g_malloc (MAX_PROC_BYTES + 2);
+  gssize length = spw_file_read (folder, name, text, MAX_PROC_BYTES + 2);
+
+  if (length > MAX_PROC_BYTES)
+    {
+      const char *end = memrchr (text, '\0', MAX_PROC_BYTES);
+
+      length = end != NULL ? end + 1 - text : 0;
+      *is_cut = TRUE;
+    }
 
   return length > 0 ? spw_procfs_split (text, length) : NULL;
 }
@@ -126,13 +135,15 @@ spw_launch_init_from_process (SpwLaunch *self, const char *sysroot, const char *
   g_autofree char *proc = spw_file_path (sysroot, "proc");
   g_autofree char *folder = g_build_filename (proc, pid, NULL);
   g_autofree char *link = g_build_filename (folder, "cwd", NULL);
-  g_auto (GStrv) words = read_words (folder, "cmdline");
+  gboolean is_cut = FALSE;
+  g_auto (GStrv) words = read_words (folder, "cmdline", &is_cut);
 
   if (words == NULL)
     return FALSE;
 
   *self = (SpwLaunch){ g_path_get_basename (words[0]), g_strdupv (words + 1),
-                       read_words (folder, "environ"), g_file_read_link (link, NULL) };
+                       read_words (folder, "environ", &is_cut), g_file_read_link (link, NULL) };
+  self->is_cut = is_cut;
   return TRUE;
 }
 

@@ -13,7 +13,8 @@ typedef struct
   char *program;   /* without its folder; NULL if there are only options */
   GStrv arguments; /* after the program */
   GStrv variables;
-  char *cwd; /* NULL for ours */
+  char *cwd;       /* NULL for ours */
+  gboolean is_cut; /* a process has more arguments or variables than were read */
 } SpwLaunch;
 
 gboolean spw_is_llama_program (const char *path);

@@ -202,9 +202,15 @@ spw_search_list_processes (SpwSearch *self, const char *prefix)
       const char *name = status != NULL ? strchr (status, '(') : NULL;
       SpwLaunch launch;
 
-      if (name != NULL && g_str_has_prefix (name + 1, prefix) &&
-          spw_launch_init_from_process (&launch, self->query->sysroot, pids[i]))
-        g_array_append_val (launches, launch);
+      if (name == NULL || !g_str_has_prefix (name + 1, prefix) ||
+          !spw_launch_init_from_process (&launch, self->query->sysroot, pids[i]))
+        continue;
+
+      g_array_append_val (launches, launch);
+      if (launch.is_cut)
+        spw_search_complain (
+            self,
+            _ ("A server’s command line or environment is too long to be read whole, so some of its options may be missing."));
     }
 
   return launches;

@@ -174,3 +174,10 @@ spw_history_range_sum_up (const SpwHistoryRange *self)
 
   return whole;
 }
+
+/* The nearest span that is worth looking at: it has several samples, and no more than is kept. */
+gint64
+spw_history_range_clamp_span (gint64 span_ms)
+{
+  return CLAMP (span_ms, 10000, 30 * SPW_DAY_MS);
+}

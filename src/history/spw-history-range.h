@@ -52,6 +52,7 @@ const char *spw_history_range_keep_text (SpwHistoryRange *self, const char *text
 void spw_history_range_add (SpwHistoryRange *self, const SpwBucket *bucket);
 void spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry);
 void spw_history_range_close_episodes (SpwHistoryRange *self, gboolean was_left_cleanly);
+gint64 spw_history_range_clamp_span (gint64 span_ms);
 void spw_history_range_finish (SpwHistoryRange *self);
 const SpwBucket *
 spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tolerance_ms);

@@ -30,6 +30,7 @@ typedef struct
   gint64 due_us;
   GPtrArray *gpus;
   char *problem;
+  SpwProblemCode problem_code;
 } Library;
 
 struct _SpwLibraries
@@ -63,7 +64,8 @@ run_listing (gpointer state, gconstpointer input)
 {
   Lister *lister = state;
   g_autoptr (GPtrArray) known = spw_discover_gpus (lister->sysroot);
-  SpwListing listing = { lister->sysroot, lister->driver_state, known, spw_gpu_list_new () };
+  SpwListing listing = { lister->sysroot, lister->driver_state, known, spw_gpu_list_new (),
+                         .problem_code = SPW_PROBLEM_LIBRARY };
 
   lister->driver->list (&listing);
 
@@ -143,8 +145,10 @@ take_answer (Library *library)
   g_free (library->problem);
   library->gpus = g_ptr_array_ref (listing->found);
   library->problem = g_strdup (listing->problem);
-  library->due_us =
-      listing->problem != NULL ? g_get_monotonic_time () + RETRY_AFTER_US : G_MAXINT64;
+  library->problem_code = listing->problem_code;
+  library->due_us = listing->problem != NULL && listing->problem_code == SPW_PROBLEM_LIBRARY
+                        ? g_get_monotonic_time () + RETRY_AFTER_US
+                        : G_MAXINT64;
   library->has_answered = TRUE;
 }
 
@@ -158,7 +162,7 @@ static void
 report (Library *library, SpwSnapshot *snapshot)
 {
   if (library->problem != NULL)
-    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_LIBRARY, library->driver->name, NULL,
+    spw_snapshot_add_problem (snapshot, library->problem_code, library->driver->name, NULL,
                               library->problem);
   else if (library->job == NULL || library->has_answered)
     return;

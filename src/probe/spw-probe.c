@@ -223,6 +223,10 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
     spw_snapshot_add_problem (
         snapshot, SPW_PROBLEM_SLOW_CLIENT, "processes", NULL,
         _ ("The driver is not answering about a process, so its figures are marked as out of date. They will catch up once it answers."));
+  if (scan != NULL && scan->some_cut)
+    spw_snapshot_add_problem (
+        snapshot, SPW_PROBLEM_CUT_SHORT, NULL, NULL,
+        _ ("The driver tells of more engines or memory regions for a process than can be counted, so its figures may be too low."));
 
   return scan;
 }

@@ -92,7 +92,7 @@ static gboolean
 skip (SpwRecording *self, gsize length, GError *reason)
 {
   Junk *junk = &self->junk;
-  gboolean is_bearable = junk->n_lines < MAX_JUNK_LINES && junk->n_bytes < MAX_JUNK_BYTES;
+  gboolean is_bearable = junk->n_lines < MAX_JUNK_LINES && junk->n_bytes <= MAX_JUNK_BYTES;
 
   if (junk->reason == NULL)
     {

@@ -57,7 +57,7 @@ count (Tally *tally, char c, int depth)
 static gboolean
 check_nesting (const char *text, gsize length, gsize max_values, GError **error)
 {
-  Tally tally = { max_values };
+  Tally tally = { max_values, .n_values = 1, .n_containers = 1 };
   gboolean in_string = FALSE, begun = FALSE;
   int depth = 0;
 

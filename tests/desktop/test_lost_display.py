@@ -19,11 +19,6 @@ DAEMON = "org.freedesktop.Notifications"
 
 
 @pytest.fixture
-def gpu(machine):
-    return machine.add_radeon()
-
-
-@pytest.fixture
 def alerts(tmp_path):
     alerts = AlertLog(tmp_path)
     set_setting("alert-command", f"'{alerts.command}'")

@@ -18,11 +18,6 @@ from support.serve import stored
 pytestmark = needs_root
 
 
-@pytest.fixture
-def gpu(machine):
-    return machine.add_radeon()
-
-
 def now_ms():
     return int(time.time() * 1000)
 

@@ -19,11 +19,6 @@ pytestmark = needs_root
 DAY_MS = 86400000
 
 
-@pytest.fixture
-def gpu(machine):
-    return machine.add_radeon()
-
-
 def now_ms():
     return int(time.time() * 1000)
 

@@ -9,23 +9,9 @@ import time
 import pytest
 
 from support.a11y import Screen
-from support.machine import GIB, MIB
+from support.machine import GIB, MIB, hanging
 from support.programs import Watcher, by_pid, ctl, snapshot, wait_for
 from support.stand_ins import Nvml
-
-
-@contextlib.contextmanager
-def hanging(path):
-    """Whoever opens the file blocks, until the block is left."""
-    content, pipe = path.read_bytes(), path.with_name("pipe")
-    os.mkfifo(pipe)
-    os.link(pipe, path.with_name("draft"))
-    path.with_name("draft").rename(path)
-    yield
-    path.with_name("draft").write_bytes(content)
-    path.with_name("draft").rename(path)
-    os.close(os.open(pipe, os.O_RDWR))
-    pipe.unlink()
 
 
 def count_threads(process):

@@ -3,15 +3,16 @@
 import contextlib
 import json
 import os
+import re
 import socket
 import time
 
 import pytest
 
 from support import bulk, history
-from support.limits import CAPS, capped, limit
-from support.machine import GIB, MIB, amdgpu_fdinfo, write
-from support.programs import PATIENCE_S, SPILLWAYCTL, wait_for
+from support.limits import CAPS, ROWS, TABLE, capped, limit, list_cuts
+from support.machine import GIB, MIB, write
+from support.programs import PATIENCE_S, SOURCE, SPILLWAYCTL, wait_for
 from support.serve import Serve
 from support.servers import Handler, ScriptedServer, free_port
 
@@ -29,8 +30,11 @@ def reread(replay):
     return lambda **keys: json.loads(replay("status", "--json", **keys).stdout)
 
 
-def list_cuts(whole):
-    return [problem["message"] for problem in whole["problems"] if problem["code"] == "cut-short"]
+def test_each_row_of_the_table_has_a_test():
+    sources = [path.read_text() for path in SOURCE.glob("tests/project/test?*limits.*")]
+    named = set(re.findall(r'"([A-Z`l][^"\n]{4,})"', "\n".join(sources)))
+    assert len(ROWS) == len(re.findall(r"^\| [^*]", TABLE, re.MULTILINE)) - 1
+    assert [name for name, _ in ROWS if not any(map(name.startswith, named))] == []
 
 
 @pytest.mark.parametrize("what, option, form, words", [
@@ -83,6 +87,67 @@ def test_nesting(replay):
 
     assert "free" in replay(more=nest(limit("Nesting") - 1)).stdout
     assert "nested too deeply" in replay(more=nest(limit("Nesting")), status=3).stderr
+
+
+def pad(whole, n_values=0, n_containers=0):
+    """Adds numbers, or else lists, until `whole` has that many."""
+    def count(value):
+        items = list(value.values()) if isinstance(value, dict) else value
+        if not isinstance(items, list):
+            return 0, 0
+        counts = list(map(count, items))
+        return max(len(items), 1) + sum(pair[0] for pair in counts), 1 + sum(pair[1] for pair in counts)
+
+    padded = {**whole, "more": [0]}
+    values, containers = count(padded)
+    padded["more"] += [0] * (n_values - values) + [[]] * (n_containers - containers)
+    return padded
+
+
+@pytest.mark.parametrize("what, create", [
+    ("Values in one JSON", lambda count: pad(bulk.snapshot(), n_values=count)),
+    ("Objects and lists in one", lambda count: pad(bulk.snapshot(), n_containers=count)),
+    ("Members of one JSON", lambda count: bulk.snapshot(more=dict.fromkeys(range(count), 0))),
+], ids=["values", "containers", "members"])
+def test_the_values_of_a_snapshot(replay, what, create):
+    assert "free" in replay(**create(limit(what))).stdout
+    assert "too many values" in replay(**create(limit(what) + 1), status=3).stderr
+
+
+@pytest.mark.parametrize("what, create", [
+    ("Damaged lines", lambda count: "x\n" * count),
+    ("Bytes in those lines", lambda count: "x" * count + "\nx\n"),
+], ids=["lines", "bytes"])
+def test_damage_in_a_recording(tmp_path, what, create):
+    def read(count, **options):
+        first, last = (json.dumps(bulk.snapshot(second)) + "\n" for second in (1, 2))
+        (tmp_path / "recording").write_text(first + create(count) + last)
+        return capped("--json", "--replay", tmp_path / "recording", **options)
+
+    assert json.loads(read(limit(what)).stdout)["boottime_s"] == 2
+    assert "line 2: This is not valid JSON" in read(limit(what) + 1, status=3).stderr
+
+
+def test_the_warnings_of_a_recording(tmp_path):
+    def list_warnings(count):
+        lines = [json.dumps(bulk.snapshot(second)) for second in range(count + 1)]
+        (tmp_path / "recording").write_text("\nx\n".join(lines))
+        return capped("--replay", tmp_path / "recording").stderr.splitlines()
+
+    most = limit("Warnings of skipped")
+    whole, cut = list_warnings(most), list_warnings(most + 1)
+    assert len(whole) == most and cut[:most] == whole and "More lines" in cut[most]
+
+
+def test_zero_bytes_in_a_recording(tmp_path):
+    """They are counted by the chunk, so the limit holds to within one."""
+    def read(size, **options):
+        path = bulk.record(tmp_path / "recording", bulk.snapshot())
+        os.truncate(path, path.stat().st_size + size)
+        return capped("--replay", path, **options)
+
+    assert "free" in read(limit("Empty lines") - MIB // 8).stdout
+    assert "zero bytes" in read(limit("Empty lines") + MIB // 8, status=3).stderr
 
 
 def test_devices(replay, reread):
@@ -187,6 +252,16 @@ def test_the_longest_reply_and_name_of_a_server(machine):
     assert [model["name"] for model in ask_server(machine, reply)[0]["models"]] == [name]
 
 
+@pytest.mark.parametrize("what, kind", [("Values in a server's", "n_values"),
+                                        ("Objects and lists in a server's", "n_containers")])
+def test_the_values_of_a_reply(machine, what, kind):
+    machine.add_radeon()
+    at, past = (ask_server(machine, pad(list_running("a"), **{kind: count}))[0]["servers"][0]
+                for count in (limit(what), limit(what) + 1))
+
+    assert at["answering"] and not past["answering"] and "too many values" in past["problem"]
+
+
 def test_informational_replies(machine):
     def is_answering(count):
         class Talkative(Handler):
@@ -274,25 +349,6 @@ def test_the_jobs_that_status_names(replay):
     assert "more job" not in whole and "1 more job." in cut
 
 
-def test_a_sensor(machine):
-    most = limit("A sensor's figure")
-    machine.add_radeon().set_hwmon(temp1_input=most * 1000, temp2_input=(most + 1) * 1000)
-    (gpu,) = json.loads(capped("--json", "--sysroot", machine.root).stdout)["devices"]
-
-    assert gpu["temperatures_c"] == {"edge": most, "mem": 72}
-
-
-def test_the_engines_of_a_client(machine):
-    """An engine's load is known from the second sample."""
-    most, gpu = limit("Engines, or memory"), machine.add_radeon()
-    engines = "".join(f"\ndrm-engine-e{number}:\t0 ns" for number in range(most + 1))
-    machine.add_process(7, "job").open(gpu, amdgpu_fdinfo(gpu, 7, vram=GIB) + engines)
-    lines = capped("watch", "--json", "--interval", "0.1", "--count", 3, "--sysroot", machine.root).stdout
-    (process,) = json.loads(lines.splitlines()[-1])["devices"][0]["processes"]
-
-    assert set(process["engines_percent"]) == {f"e{number}" for number in range(most)}
-
-
 def test_the_holders_in_the_metrics(replay):
     most = limit("Holders of a GPU in the metrics")
     text = replay("metrics", devices=[bulk.device(processes=bulk.processes(most + 1))]).stdout
@@ -317,6 +373,17 @@ def test_the_peaks_of_the_history():
 
     assert whole.count("job") == cut.count("job") == most
     assert "are shown" not in whole and f"The first {most} of {most + 1} are shown." in cut
+
+
+def test_the_port_of_the_metrics_server(machine):
+    def listen(port, **options):
+        return capped("serve", "--sysroot", machine.root, "--listen", port, **options).stderr
+
+    most = limit("The port of")
+    machine.add_radeon()
+    with socket.create_server(("127.0.0.1", most)):
+        assert "already in use" in listen(most, status=3)
+    assert "neither a port" in listen(most + 1, status=2)
 
 
 def test_the_clients_of_the_metrics_server(machine):

@@ -13,7 +13,7 @@ import pytest
 
 from support.machine import GIB, write
 from support.programs import Watcher, assert_has, by_pid, ctl, set_setting, snapshot
-from support.servers import HANG, ScriptedOllama, ScriptedServer, free_port
+from support.servers import HANG, IMPOSTOR, ScriptedOllama, ScriptedServer, free_port
 
 
 @pytest.fixture
@@ -123,16 +123,6 @@ def test_koboldcpp_does_not_pass_for_ollama(machine, answer, names):
     assert_has(whole["servers"][0], kind="koboldcpp", answering=True)
     assert [(m["name"], m["size"], m["vram"], m["can_unload"]) for m in whole["models"]] == [
         (name, None, None, False) for name in names]
-
-
-# Takes the name that it is given, and holds the listening socket that it has inherited.
-IMPOSTOR = """
-import os, sys
-with open("/proc/self/comm", "w") as comm:
-    comm.write(os.environ["COMM"])
-print(flush=True)
-sys.stdin.read()
-"""
 
 
 @pytest.mark.parametrize("comm, command, kind, routes", [

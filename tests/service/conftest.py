@@ -4,10 +4,5 @@ from support.serve import AlertLog
 
 
 @pytest.fixture
-def gpu(machine):
-    return machine.add_radeon()
-
-
-@pytest.fixture
 def alerts(tmp_path):
     return AlertLog(tmp_path)

@@ -52,10 +52,10 @@ get (guint family, const char *group, const char *key, guint index, int *value)
 }
 
 static int
-get_cards (guint family, int *count, int *ids)
+get_cards (guint family, int *count, int *ids, int room)
 {
   *count = (int) script_count ("dcmi", "cards");
-  for (int i = 0; i < *count; i++)
+  for (int i = 0; i < MIN (*count, room); i++)
     ids[i] = (int) script_get ("dcmi", "cards", i);
 
   return enter (family, "dcmi", "cards");
@@ -81,6 +81,9 @@ get_processes (guint family, const char *group, char *reply, int *count)
       G_STRUCT_MEMBER (int, reply, 16 * i) = (int) script_get (group, "processes", 2 * i);
       G_STRUCT_MEMBER (guint64, reply, 16 * i + 8) = script_get (group, "processes", 2 * i + 1);
     }
+
+  /* The call is not told how much room there is, so more than fit can only be counted. */
+  *count += (int) script_get (group, "unwritten_processes", 0);
 
   return enter (family, group, "processes");
 }
@@ -128,7 +131,7 @@ dcmi_get_device_id_in_card (int card, int *count, int *mcu, int *cpu)
 #define NEW 2, get_group (id, 0)
 
 int dcmi_init (void) { return enter (1, "dcmi", "family"); }
-int dcmi_get_card_list (int *count, int *ids, int room) { return get_cards (1, count, ids); }
+int dcmi_get_card_list (int *count, int *ids, int room) { return get_cards (1, count, ids, room); }
 int dcmi_get_device_hbm_info (int card, int chip, char *reply) { return get_hbm (OLD, reply); }
 int dcmi_get_device_resource_info (int card, int chip, char *reply, int *n) { return get_processes (OLD, reply, n); }
 int dcmi_get_device_utilization_rate (int card, int chip, int type, int *v) { return get (OLD, "load", type, v); }
@@ -141,7 +144,7 @@ int dcmi_get_device_chip_info_v2 (int card, int chip, char *reply) { return get_
 int dcmi_get_device_pcie_info_v2 (int card, int chip, char *reply) { return get_pci (OLD, reply); }
 
 int dcmiv2_init (void) { return enter (2, "dcmi", "family"); }
-int dcmiv2_get_device_list (int *ids, int *count, int room) { return get_cards (2, count, ids); }
+int dcmiv2_get_device_list (int *ids, int *count, int room) { return get_cards (2, count, ids, room); }
 int dcmiv2_get_device_hbm_info (int id, char *reply) { return get_hbm (NEW, reply); }
 int dcmiv2_get_device_proc_mem_info (int id, char *reply, int *n) { return get_processes (NEW, reply, n); }
 int dcmiv2_get_device_utilization_rate (int id, int type, int *v) { return get (NEW, "load", type, v); }

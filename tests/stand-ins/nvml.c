@@ -15,6 +15,9 @@
 #define UNINITIALIZED 1
 #define VERSION_MISMATCH 25
 
+/* The key "crowd" adds that many compute processes of 1 MiB, from this PID on. */
+#define FIRST_OF_CROWD 100000
+
 typedef const char *Device;
 
 static int references;
@@ -84,20 +87,25 @@ static int
 list_processes (Device device, const char *key, unsigned *count, char *records, gsize size)
 {
   unsigned room = *count, pid = 0, n_scripted = script_count (device, key) / 2;
+  unsigned n_crowd = g_str_equal (key, "compute") ? script_get (device, "crowd", 0) : 0;
   guint64 held = g_str_equal (key, "compute") ? get_held (device, "listed", &pid) : 0;
 
   ENTER (device, NULL);
-  *count = n_scripted + (held > 0);
+  *count = n_scripted + n_crowd + (held > 0);
   if (*count > room)
     return SPW_NVML_ERROR_INSUFFICIENT_SIZE;
 
   for (unsigned i = 0; i < *count; i++)
     {
-      memset (records + i * size, 0xff, size);
-      *(SpwNvmlProcess *) (records + i * size) =
-          i < n_scripted ? (SpwNvmlProcess){ script_get (device, key, 2 * i),
-                                             script_get (device, key, 2 * i + 1) }
-                         : (SpwNvmlProcess){ pid, held };
+      SpwNvmlProcess *record = memset (records + i * size, 0xff, size);
+
+      if (i < n_scripted)
+        *record = (SpwNvmlProcess){ script_get (device, key, 2 * i),
+                                    script_get (device, key, 2 * i + 1) };
+      else if (i < n_scripted + n_crowd)
+        *record = (SpwNvmlProcess){ FIRST_OF_CROWD + i, 1 << 20 };
+      else
+        *record = (SpwNvmlProcess){ pid, held };
     }
 
   return 0;

@@ -7,7 +7,8 @@ from .machine import GIB, KIB, MIB
 from .programs import PATIENCE_S, SOURCE, SPILLWAYCTL, ctl
 
 UNITS = {None: 1, "KiB": KIB, "MiB": MIB, "TiB": 1024 * GIB}
-ROWS = re.findall(r"^\| (.+?) \| (\d.*?) \|", (SOURCE / "docs/limits.md").read_text(), re.MULTILINE)
+TABLE = (SOURCE / "docs/limits.md").read_text()
+ROWS = re.findall(r"^\| ([^|]+) \| [a-z ]*(\d.*?) \|", TABLE, re.MULTILINE)
 
 # A sanitizer reserves terabytes of addresses. So would glibc, 64 MiB for each thread, if it were let.
 IS_SANITIZED = b"san.so" in subprocess.check_output(["ldd", SPILLWAYCTL]) or \
@@ -20,8 +21,12 @@ def limit(what):
     """That of the row with this name, or else the one row that begins so. Of a range it is the upper end."""
     (cell,) = [cell for name, cell in ROWS if name == what] or \
         [cell for name, cell in ROWS if name.startswith(what)]
-    number, unit = re.match(r"(?:[\d.]+ to )?([\d,]+)(?: ([KMT]iB))?", cell).groups()
-    return int(number.replace(",", "")) * UNITS[unit]
+    number, unit = re.match(r"(?:[\d.]+ to )?([\d,.]*\d)(?: ([KMT]iB))?", cell).groups()
+    return float(number) if "." in number else int(number.replace(",", "")) * UNITS[unit]
+
+
+def list_cuts(whole):
+    return [problem["message"] for problem in whole["problems"] if problem["code"] == "cut-short"]
 
 
 def capped(*arguments, **options):

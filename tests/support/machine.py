@@ -1,5 +1,6 @@
 """Builds a sysroot that a test can change while a program reads it."""
 
+import contextlib
 import os
 import shutil
 from pathlib import Path
@@ -26,6 +27,20 @@ def write(path, content):
 def link(path, target):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.symlink_to(os.path.relpath(target, path.parent))
+
+
+@contextlib.contextmanager
+def hanging(path):
+    """Whoever opens the file blocks, until the block is left."""
+    content, pipe = path.read_bytes(), path.with_name("pipe")
+    os.mkfifo(pipe)
+    os.link(pipe, path.with_name("draft"))
+    path.with_name("draft").rename(path)
+    yield
+    path.with_name("draft").write_bytes(content)
+    path.with_name("draft").rename(path)
+    os.close(os.open(pipe, os.O_RDWR))
+    pipe.unlink()
 
 
 class Gpu:

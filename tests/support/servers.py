@@ -28,6 +28,16 @@ NOBODY = 65534
 HANG = object()
 
 
+# Takes the name that it is given, and holds the listening socket that it has inherited.
+IMPOSTOR = """
+import os, sys
+with open("/proc/self/comm", "w") as comm:
+    comm.write(os.environ["COMM"])
+print(flush=True)
+sys.stdin.read()
+"""
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

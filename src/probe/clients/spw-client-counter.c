@@ -210,7 +210,10 @@ count_holder (SpwClientCounter *self, Record *record, int pid, const SpwFdinfo *
       info != NULL && spw_engine_meter_update (&record->meter, info, g_get_monotonic_time (),
                                                &client->engines_percent);
   if (info != NULL)
-    client->memory = info->memory;
+    {
+      client->memory = info->memory;
+      client->is_cut = info->is_cut;
+    }
 }
 
 static char *
@@ -484,7 +487,10 @@ spw_client_counter_scan (SpwClientCounter *self, const GArray *targets)
   scan->clients = collect_clients (self);
   scan->gpu_ids = list_ids (targets);
   for (guint i = 0; i < scan->clients->len; i++)
-    scan->some_stale |= g_array_index (scan->clients, SpwClient, i).is_stale;
+    {
+      scan->some_stale |= g_array_index (scan->clients, SpwClient, i).is_stale;
+      scan->some_cut |= g_array_index (scan->clients, SpwClient, i).is_cut;
+    }
 
   return scan;
 }

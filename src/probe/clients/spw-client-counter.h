@@ -13,6 +13,7 @@ typedef struct
   int pid; /* of the one holder that it counts under */
   SpwClientMemory memory;
   gboolean is_stale; /* a read of its fdinfo hangs, so these are its last figures */
+  gboolean is_cut;   /* as in SpwFdinfo */
   gboolean has_load;
   GArray *engines_percent; /* of SpwMeasure; nullable */
 } SpwClient;
@@ -22,6 +23,7 @@ typedef struct
   GArray *clients; /* of SpwClient, by PID */
   GStrv gpu_ids;   /* those that were looked for */
   gboolean some_stale;
+  gboolean some_cut;
   gboolean some_unreadable;
   gboolean some_hidden; /* by hidepid */
   GArray *named;        /* of int: the PIDs that have one of the names looked for */

@@ -86,7 +86,10 @@ ensure_engine (SpwFdinfo *info, const char *name)
     if (strncmp (info->engines[i].name, name, SPW_NAME_SIZE - 1) == 0)
       return &info->engines[i];
   if (info->n_engines == SPW_FDINFO_MAX_ITEMS)
-    return NULL;
+    {
+      info->is_cut = TRUE;
+      return NULL;
+    }
 
   info->n_engines++;
   *engine = (SpwEngine){ "", SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, NAN };
@@ -154,7 +157,10 @@ ensure_region (Parser *parser, const char *name)
     if (g_str_equal (parser->regions[i].name, name))
       return &parser->regions[i];
   if (parser->n_regions == SPW_FDINFO_MAX_ITEMS)
-    return NULL;
+    {
+      parser->info->is_cut = TRUE;
+      return NULL;
+    }
 
   parser->n_regions++;
   *region = (Region){ "", SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN };
@@ -340,6 +346,7 @@ spw_fdinfo_parse (SpwFdinfo *self, const char *text)
   self->driver[0] = self->address[0] = '\0';
   self->client_id = SPW_UNKNOWN;
   self->memory = (SpwClientMemory){ .vram_requested = SPW_UNKNOWN, .gtt_requested = SPW_UNKNOWN };
+  self->is_cut = FALSE;
   self->n_engines = 0;
 
   while (*text != '\0')

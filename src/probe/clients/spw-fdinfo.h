@@ -40,6 +40,7 @@ typedef struct
   gint64 client_id;
   SpwClientMemory memory;
   gboolean omits_idle_engines;
+  gboolean is_cut; /* it has too many engines or regions */
   guint n_engines;
   SpwEngine engines[SPW_FDINFO_MAX_ITEMS];
 } SpwFdinfo;

@@ -39,6 +39,7 @@ typedef struct
   const GPtrArray *known; /* of SpwGpu: those that sysfs shows */
   GPtrArray *found;       /* add the others, each with its `driver` set */
   char *problem;
+  SpwProblemCode problem_code; /* SPW_PROBLEM_LIBRARY at first */
 } SpwListing;
 
 typedef struct
@@ -91,6 +92,9 @@ void spw_driver_free_state (const SpwDriver *self, gpointer state);
 const SpwDriver *spw_driver_get (guint index);
 const SpwDriver *spw_driver_find (const SpwGpu *gpu);
 void spw_driver_add_throttle (SpwDeviceSample *sample, const char *kind, const char *reason);
+guint spw_listing_limit (SpwListing *self, gint64 count, guint limit);
+guint spw_reading_limit_parts (SpwReading *self, gint64 count, guint limit);
+void spw_reading_refuse_processes (SpwReading *self, guint limit);
 
 extern const SpwDriver spw_amdgpu_driver;
 extern const SpwDriver spw_ascend_driver;

@@ -18,8 +18,6 @@
 #define N_STEPS 720
 #define MAX_PEAKS 8
 #define MAX_EPISODES 30
-#define MIN_SPAN_MS 10000
-#define MAX_SPAN_MS (SPW_MINUTE_MS * 60 * 24 * 30)
 #define BEFORE_FREEZE_MS (3 * SPW_MINUTE_MS)
 
 struct _SpwHistoryPage
@@ -265,7 +263,7 @@ set_minutes (SpwHistoryPage *self, guint minutes)
 static void
 zoomed_cb (SpwHistoryPage *self, gint64 from_ms, gint64 to_ms)
 {
-  self->from_ms = CLAMP (from_ms, to_ms - MAX_SPAN_MS, to_ms - MIN_SPAN_MS);
+  self->from_ms = to_ms - spw_history_range_clamp_span (to_ms - from_ms);
   self->to_ms = to_ms;
   set_minutes (self, 0);
 }

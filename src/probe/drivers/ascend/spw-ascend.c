@@ -71,7 +71,7 @@ count_chips (const SpwDcmi *dcmi, int card)
       !SPW_DCMI_OLD (dcmi, get_chip_count, card, &count))
     return 1;
 
-  return MIN (count, MAX_CHIPS);
+  return count;
 }
 
 static void
@@ -96,9 +96,14 @@ ascend_list (SpwListing *listing)
       return;
     }
 
-  for (int i = 0; i < MIN (count, SPW_DCMI_MAX_CARDS); i++)
-    for (int chip = 0, n_chips = count_chips (dcmi, cards[i]); chip < n_chips; chip++)
-      add_chip (listing, dcmi, cards[i], chip);
+  count = (int) spw_listing_limit (listing, count, SPW_DCMI_MAX_CARDS);
+  for (int i = 0; i < count; i++)
+    {
+      int n_chips = (int) spw_listing_limit (listing, count_chips (dcmi, cards[i]), MAX_CHIPS);
+
+      for (int chip = 0; chip < n_chips; chip++)
+        add_chip (listing, dcmi, cards[i], chip);
+    }
 }
 
 /* The original 910 has both kinds of memory, and works from its HBM. */
@@ -130,17 +135,22 @@ read_pool (const SpwDcmi *dcmi, const SpwGpu *gpu, SpwDeviceSample *sample)
 }
 
 static void
-read_processes (const SpwDcmi *dcmi, const SpwGpu *gpu, SpwDeviceSample *sample)
+read_processes (const SpwDcmi *dcmi, SpwReading *reading)
 {
   g_autofree SpwDcmiProcess *records = g_new0 (SpwDcmiProcess, SPW_DCMI_MAX_PROCESSES);
   int count = 0;
 
-  if (!SPW_DCMI (dcmi, get_processes, gpu, records, &count) || count > SPW_DCMI_MAX_PROCESSES)
+  if (!SPW_DCMI (dcmi, get_processes, reading->gpu, records, &count))
     return;
+  if (count > SPW_DCMI_MAX_PROCESSES)
+    {
+      spw_reading_refuse_processes (reading, SPW_DCMI_MAX_PROCESSES);
+      return;
+    }
 
   for (int i = 0; i < count; i++)
     if (records[i].pid > 0)
-      spw_device_sample_ensure_process (sample, records[i].pid)->vram =
+      spw_device_sample_ensure_process (reading->sample, records[i].pid)->vram =
           spw_size_scale (records[i].bytes, 1);
 }
 
@@ -167,10 +177,10 @@ ascend_read_memory (SpwReading *reading)
 
   reading->sample->name = read_name (dcmi, reading->gpu);
   read_pool (dcmi, reading->gpu, reading->sample);
-  read_processes (dcmi, reading->gpu, reading->sample);
   if (!spw_is_known (reading->sample->vram_used))
     reading->problem = g_strdup (
         _ ("Ascend’s library gives no memory figures for this chip. Check whether npu-smi does."));
+  read_processes (dcmi, reading);
 }
 
 static double

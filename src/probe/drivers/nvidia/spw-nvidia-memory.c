@@ -4,7 +4,7 @@
 
 #include "probe/drivers/nvidia/spw-nvidia.h"
 
-#define MAX_PROCESSES 65536
+#define MAX_PROCESSES 4096
 #define MAX_MIG_SLOTS 64
 #define MAX_ATTEMPTS 4
 
@@ -59,21 +59,27 @@ note_process (const SpwNvmlProcess *record, SpwDeviceSample *sample)
   process->vram = MAX (process->vram, spw_size_scale (record->usedGpuMemory, 1));
 }
 
+/* Leaves @count at the length of the list. */
 static int
-read_list (SpwNvml *nvml, SpwNvmlDevice device, guint list, guint version, SpwDeviceSample *sample)
+read_list (SpwNvml *nvml,
+           SpwNvmlDevice device,
+           guint list,
+           guint version,
+           unsigned *count,
+           SpwDeviceSample *sample)
 {
   int code = SPW_NVML_ERROR_INSUFFICIENT_SIZE;
-  unsigned count = 0;
 
+  *count = 0;
   for (guint attempt = 0; attempt < MAX_ATTEMPTS && code == SPW_NVML_ERROR_INSUFFICIENT_SIZE;
        attempt++)
     {
-      unsigned room = MIN (count, MAX_PROCESSES) + SLACK;
+      unsigned room = MIN (*count, MAX_PROCESSES - SLACK) + SLACK;
       g_autofree guint8 *records = g_malloc0_n (room, SPW_NVML_PROCESS_R535_SIZE);
 
-      count = room;
-      code = SPW_NVML (nvml, get_processes[list][version], device, &count, records);
-      for (unsigned i = 0; code == SPW_NVML_SUCCESS && i < MIN (count, room); i++)
+      *count = room;
+      code = SPW_NVML (nvml, get_processes[list][version], device, count, records);
+      for (unsigned i = 0; code == SPW_NVML_SUCCESS && i < MIN (*count, room); i++)
         note_process ((const SpwNvmlProcess *) (records + i * get_record_size (nvml, version)),
                       sample);
     }
@@ -81,9 +87,9 @@ read_list (SpwNvml *nvml, SpwNvmlDevice device, guint list, guint version, SpwDe
   return code;
 }
 
-/* Adds @device's processes to those of @sample. Returns whether any list could be read. */
+/* Adds @device's processes to those of @reading. Returns whether any list could be read. */
 static gboolean
-add_processes (SpwNvml *nvml, SpwNvmlDevice device, SpwDeviceSample *sample)
+add_processes (SpwNvml *nvml, SpwNvmlDevice device, SpwReading *reading)
 {
   g_autoptr (SpwDeviceSample) found = spw_device_sample_new ();
   gboolean has_list = FALSE;
@@ -91,17 +97,20 @@ add_processes (SpwNvml *nvml, SpwNvmlDevice device, SpwDeviceSample *sample)
   for (guint list = 0; list < SPW_NVML_N_PROCESS_LISTS; list++)
     {
       int code = SPW_NVML_ERROR_FUNCTION_NOT_FOUND;
+      unsigned count = 0;
 
       for (guint version = 0; version < SPW_NVML_N_PROCESS_VERSIONS && spw_nvml_is_missing (code);
            version++)
-        code = read_list (nvml, device, list, version, found);
+        code = read_list (nvml, device, list, version, &count, found);
       has_list |= code == SPW_NVML_SUCCESS;
+      if (code == SPW_NVML_ERROR_INSUFFICIENT_SIZE && count > MAX_PROCESSES)
+        spw_reading_refuse_processes (reading, MAX_PROCESSES);
     }
 
   for (guint i = 0; i < found->processes->len; i++)
     {
       const SpwProcessSample *part = g_ptr_array_index (found->processes, i);
-      SpwProcessSample *process = spw_device_sample_ensure_process (sample, part->pid);
+      SpwProcessSample *process = spw_device_sample_ensure_process (reading->sample, part->pid);
 
       process->vram = spw_size_add (process->vram, part->vram);
     }
@@ -120,8 +129,9 @@ has_mig (SpwNvml *nvml)
 
 /* Under MIG the whole GPU answers only root, while its instances answer anyone. */
 static int
-read_instances (SpwNvml *nvml, SpwDeviceSample *sample)
+read_instances (SpwNvml *nvml, SpwReading *reading)
 {
+  SpwDeviceSample *sample = reading->sample;
   g_autoptr (GHashTable) counted = g_hash_table_new (NULL, NULL);
   int code = add_memory (nvml, nvml->device, sample);
   gboolean sums_memory = code != SPW_NVML_SUCCESS;
@@ -130,8 +140,9 @@ read_instances (SpwNvml *nvml, SpwDeviceSample *sample)
   sample->partition_mode = g_strdup ("MIG");
   sample->partitions = 0;
   SPW_NVML (nvml, get_mig_slots, nvml->device, &n_slots);
+  n_slots = spw_reading_limit_parts (reading, n_slots, MAX_MIG_SLOTS);
 
-  for (unsigned slot = 0; slot < MIN (n_slots, MAX_MIG_SLOTS); slot++)
+  for (unsigned slot = 0; slot < n_slots; slot++)
     {
       SpwNvmlDevice instance = NULL;
       unsigned memory_owner = G_MAXUINT - slot;
@@ -145,7 +156,7 @@ read_instances (SpwNvml *nvml, SpwDeviceSample *sample)
           add_memory (nvml, instance, sample) == SPW_NVML_SUCCESS)
         code = SPW_NVML_SUCCESS;
 
-      add_processes (nvml, instance, sample);
+      add_processes (nvml, instance, reading);
       sample->partitions++;
     }
 
@@ -178,20 +189,20 @@ spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample)
 
 /* The figures and the processes. Returns NVML's code for the figures. */
 int
-spw_nvidia_read_memory (SpwNvml *nvml, SpwDeviceSample *sample)
+spw_nvidia_read_memory (SpwNvml *nvml, SpwReading *reading)
 {
   gboolean has_processes;
   int code;
 
   if (has_mig (nvml))
-    return read_instances (nvml, sample);
+    return read_instances (nvml, reading);
 
-  code = add_memory (nvml, nvml->device, sample);
-  has_processes = add_processes (nvml, nvml->device, sample);
+  code = add_memory (nvml, nvml->device, reading->sample);
+  has_processes = add_processes (nvml, nvml->device, reading);
   if (code != SPW_NVML_ERROR_NOT_SUPPORTED)
     return code;
 
-  mark_unified (sample, has_processes);
+  mark_unified (reading->sample, has_processes);
 
   return SPW_NVML_SUCCESS;
 }

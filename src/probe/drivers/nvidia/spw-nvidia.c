@@ -74,7 +74,8 @@ list_devices (SpwListing *listing, SpwNvml *nvml, guint n_known)
   /* Asking for a GPU's handle can start it. */
   spw_job_enter_phase (SPW_JOB_STARTING);
   SPW_NVML (nvml, get_count, &count);
-  for (unsigned i = 0; i < MIN (count, MAX_GPUS); i++)
+  count = spw_listing_limit (listing, count, MAX_GPUS);
+  for (unsigned i = 0; i < count; i++)
     {
       SpwNvmlDevice device = NULL;
       gboolean is_open = SPW_NVML (nvml, get_by_index, i, &device) == SPW_NVML_SUCCESS;
@@ -185,6 +186,7 @@ read_identity (SpwNvml *nvml)
 static void
 report_failure (SpwReading *reading, const GError *error)
 {
+  g_free (reading->problem);
   reading->problem = g_strdup (error->message);
   reading->problem_code = SPW_PROBLEM_LIBRARY;
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_BROKEN_PIPE))
@@ -222,7 +224,7 @@ read_with_processes (Nvidia *self, SpwReading *reading)
   g_autoptr (GError) error = NULL;
 
   g_clear_pointer (&self->listed, spw_device_sample_free);
-  if (!spw_nvml_check (spw_nvidia_read_memory (&self->nvml, reading->sample), &error))
+  if (!spw_nvml_check (spw_nvidia_read_memory (&self->nvml, reading), &error))
     {
       /* The handle may be stale. */
       self->nvml.device = NULL;
@@ -231,6 +233,11 @@ read_with_processes (Nvidia *self, SpwReading *reading)
     }
 
   spw_nvidia_read_process_loads (&self->nvml, g_get_real_time () - LOAD_WINDOW_US, reading->sample);
+
+  /* A lazy reading would repeat a list that was cut without saying so. */
+  if (reading->problem != NULL)
+    return;
+
   self->listed = spw_device_sample_new ();
   self->listed_us = g_get_monotonic_time ();
   spw_device_sample_merge (self->listed, reading->sample);

@@ -8,7 +8,7 @@
 #include "probe/drivers/spw-driver.h"
 
 int spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample);
-int spw_nvidia_read_memory (SpwNvml *nvml, SpwDeviceSample *sample);
+int spw_nvidia_read_memory (SpwNvml *nvml, SpwReading *reading);
 void spw_nvidia_read_process_loads (SpwNvml *nvml, gint64 since_us, SpwDeviceSample *sample);
 void spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_place (SpwNvml *nvml, SpwDeviceSample *sample);

@@ -1,0 +1,171 @@
+"""The limits of docs/limits.md on time, alert commands and the guard: at each, and past it.
+A time is checked only from below, since a busy machine can make anything late."""
+
+import contextlib
+import json
+import os
+import socket
+import struct
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support import bulk, gguf, history
+from support.limits import CAPS, limit
+from support.machine import GIB, hanging, write
+from support.programs import BUILD, PATIENCE_S, SPILLWAYCTL, Watcher, needs_root, wait_for
+from support.rig import read_state
+from support.serve import Serve, pass_samples
+from support.servers import HANG, ScriptedServer, free_port
+from support.story import Story
+
+
+@contextlib.contextmanager
+def lasting(seconds):
+    start = time.monotonic()
+    yield
+    assert time.monotonic() - start >= seconds
+
+
+def write_ssh(folder, script):
+    """Returns the environment in which it is found."""
+    write(folder / "ssh", f"#!/bin/sh\n{script}")
+    (folder / "ssh").chmod(0o755)
+    return {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def silent_login(tmp_path_factory):
+    """It takes longest, so it runs beside the other tests."""
+    def connect():
+        with lasting(most):
+            return subprocess.run([*CAPS, SPILLWAYCTL, "--connect", "farm"], env=env, capture_output=True,
+                                  text=True, stdin=subprocess.DEVNULL, timeout=most + PATIENCE_S)
+
+    most, folder = limit("The wait for another machine's first"), tmp_path_factory.mktemp("login")
+    env = {**write_ssh(folder, "exec cat 3>&1 >/dev/null"), "HOME": str(folder)}
+    with ThreadPoolExecutor() as pool:
+        yield pool.submit(connect)
+
+
+def test_the_wait_for_a_later_snapshot(tmp_path):
+    env = write_ssh(tmp_path, f"echo '{json.dumps(bulk.snapshot())}'\nexec cat 3>&1 >/dev/null")
+    with lasting(limit("The wait for a later")), \
+            Watcher(None, "--connect", "farm", env=env, prefix=CAPS) as watcher:
+        assert watcher.next()["problems"] == []
+        assert "does not answer" in watcher.until(lambda whole: whole["problems"])["problems"][0]["message"]
+
+
+def test_the_time_of_a_server(machine, gpu):
+    with ScriptedServer({"*": HANG}) as server, lasting(limit("The time for a server")), \
+            Watcher(machine, "--server", server.url, prefix=CAPS) as watcher:
+        assert "in time" in watcher.until(lambda whole: whole["problems"])["problems"][0]["message"]
+
+
+def test_the_time_of_a_gpu(machine, gpu):
+    with Watcher(machine, prefix=CAPS) as watcher:
+        watcher.until_device(lambda found: found["free"])
+        with lasting(limit("The time for a GPU")), hanging(gpu.dir / "mem_info_vram_used"):
+            watcher.until_device(lambda found: found["state"] == "stalled")
+
+
+def test_the_time_of_a_request(machine, gpu):
+    def connect():
+        with contextlib.suppress(ConnectionError):
+            return socket.create_connection(("127.0.0.1", port), most + PATIENCE_S)
+
+    most, port = limit("The time for a request"), free_port()
+
+    # A timeout in whole seconds can come up to one early.
+    with lasting(most - 1), Serve(machine, "--sysroot", machine.root, "--listen", port, prefix=CAPS), \
+            wait_for(connect) as client:
+        client.sendall(b"GET /met")
+        with contextlib.suppress(ConnectionError):
+            assert not client.recv(100).startswith(b"HTTP/1.1 200")
+
+
+@contextlib.contextmanager
+def alerting(machine, command):
+    options = "--sysroot", machine.root, "--alert-command", command, "--alert-events", "begin"
+    with Serve(machine, *options, prefix=CAPS) as serve:
+        yield serve
+
+
+def test_the_time_of_an_alert_command(machine):
+    most = limit("The time that an alert")
+    machine.add_radeon(used=15 * GIB)
+    with lasting(most - 1), alerting(machine, f"exec sleep {most + PATIENCE_S}") as serve:
+        wait_for(lambda: f"after {most} s" in "".join(serve.errors), extra_s=most)
+
+
+def test_the_output_of_an_alert_command(machine):
+    most = limit("The output of an alert")
+    machine.add_radeon(used=15 * GIB)
+    with alerting(machine, f"head -c {most} /dev/zero; exit 7") as serve:
+        serve.wait_for_error("code 7")
+        assert not [line for line in serve.errors if "wrote more" in line]
+    with alerting(machine, f"head -c {most + 1} /dev/zero; exec sleep {PATIENCE_S}") as serve:
+        serve.wait_for_error("wrote more")
+
+
+def test_the_processes_of_the_sentinel():
+    """src/sentinel/spw-orders.h has the messages."""
+    pause, paused, failed = 2, 1, 8
+
+    def order_pause(pid):
+        start_ticks = int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[19])
+        sentinel.stdin.write(struct.pack("iiq24x", pause, pid, start_ticks))
+        return read_report()
+
+    def read_report():
+        return struct.unpack("i20x", sentinel.stdout.read(24))[0]
+
+    most = limit("Processes that the sentinel")
+    with contextlib.ExitStack() as stack:
+        jobs = [stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+                for _ in range(most + 1)]
+        sentinel = stack.enter_context(subprocess.Popen(
+            [BUILD / "src/spillway-sentinel", "1"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0))
+        read_report()
+
+        assert [order_pause(job.pid) for job in jobs] == [paused] * most + [failed]
+        wait_for(lambda: [read_state(job.pid) == "T" for job in jobs] == [True] * most + [False])
+
+
+def test_the_remedies_of_the_guard(tmp_path):
+    most, story = limit("The guard's remedies"), Story(tmp_path / "story.jsonl")
+    for number in range(6):
+        story.add(f"model{number}", "model", 3 * GIB + number)
+    story.add("game", "app", 5 * GIB)
+    story.wait(5)
+    for _ in range(90):
+        story.processes["game"]["gtt"] += GIB // 32
+        story.wait(1)
+
+    assert [remedy for _, remedy, _ in story.play("unload")] == ["unload"] * most + [None]
+    assert "gives up" in story.events[-1]["reason"]
+
+
+@needs_root
+def test_the_loads_that_are_followed(machine, gpu, tmp_path):
+    def count_loads():
+        return history.get_path().exists() and history.query("PRAGMA user_version")[0][0] and \
+            history.query("SELECT count(*) FROM loads")[0][0]
+
+    most, path = limit("Servers' processes"), gguf.dense().write(tmp_path / "a.gguf")
+    for pid in range(50, 51 + most):
+        command = ["llama-server", "-m", str(path), "-c", str(pid * 256)]
+        process = machine.add_process(pid, "llama-server", command, start_s=35999).hold(gpu, vram=GIB // 4)
+        write(process.dir / "environ", b"HOME=/nonexistent\0")
+    with Serve(machine, prefix=history.with_its_processes(machine)):
+        wait_for(lambda: count_loads() >= most, extra_s=PATIENCE_S)
+        pass_samples(gpu, 20)
+    assert count_loads() == most
+
+
+def test_the_wait_for_a_first_snapshot(silent_login):
+    result = silent_login.result()
+    assert result.returncode == 3 and "does not answer" in result.stderr
