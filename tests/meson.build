@@ -31,8 +31,8 @@ test_lib = static_library('spillway-test',
 foreach path : [
   'history/test-history.c', 'history/test-store-races.c', 'monitor/test-monitor.c', 'probe/test-fdinfo.c',
   'probe/test-gpu-metrics.c', 'probe/test-pacer.c', 'project/test-inner-limits.c', 'rules/test-alerts.c',
-  'rules/test-culprit.c', 'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-spill.c',
-  'rules/test-trend.c', 'snapshot/test-properties.c', 'util/test-text.c',
+  'rules/test-culprit.c', 'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-news.c',
+  'rules/test-spill.c', 'rules/test-trend.c', 'snapshot/test-properties.c', 'util/test-text.c',
 ]
   name = fs.stem(path).substring(5)
   program = executable('test-' + name, path,

@@ -3,6 +3,7 @@
 #include "monitor/spw-monitor.h"
 
 #include "monitor/spw-device-list.h"
+#include "rules/spw-news-rule.h"
 #include "rules/spw-rules.h"
 
 struct _SpwMonitor
@@ -21,6 +22,8 @@ struct _SpwMonitor
   GHashTable *needs; /* as in SpwPolicy */
   SpwSnapshot *snapshot;
   SpwVerdict *verdict;
+  SpwNewsRule news_rule;
+  gboolean has_news;
   GListStore *devices; /* NULL until somebody asks for it */
 };
 
@@ -50,6 +53,12 @@ snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
   g_clear_pointer (&self->verdict, spw_verdict_unref);
   self->snapshot = spw_snapshot_ref (snapshot);
   self->verdict = spw_rules_judge (self->rules, snapshot, &policy);
+
+  /* While somebody is looking, every sample is news. */
+  if (spw_source_get_need (self->source) != SPW_NEED_ALERTS)
+    spw_news_rule_clear (&self->news_rule);
+  self->has_news = spw_news_rule_update (&self->news_rule, snapshot, self->verdict);
+
   if (self->devices != NULL)
     spw_device_list_update (self->devices, self->snapshot, self->verdict);
 
@@ -118,6 +127,7 @@ spw_monitor_finalize (GObject *object)
   g_clear_pointer (&self->rules, spw_rules_free);
   spw_server_config_unref (self->named_servers);
   g_hash_table_unref (self->needs);
+  spw_news_rule_clear (&self->news_rule);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
 
@@ -316,4 +326,11 @@ spw_monitor_is_demo (SpwMonitor *self)
 {
   return spw_source_get_kind (self->source) == SPW_SOURCE_DEMO ||
          (self->snapshot != NULL && self->snapshot->demo);
+}
+
+/* Whether the last sample is worth waking another thread or process for. */
+gboolean
+spw_monitor_has_news (SpwMonitor *self)
+{
+  return self->has_news;
 }

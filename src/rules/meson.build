@@ -5,6 +5,7 @@ rules_sources = files(
   'spw-guard-rule.c',
   'spw-guard-situation.c',
   'spw-level-rule.c',
+  'spw-news-rule.c',
   'spw-notice-rule.c',
   'spw-offer-rule.c',
   'spw-offload-rule.c',

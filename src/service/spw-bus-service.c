@@ -96,11 +96,18 @@ update_monitor (SpwBusService *self)
 }
 
 static void
-updated_cb (SpwBusService *self, SpwMonitor *monitor)
+publish (SpwBusService *self, SpwMonitor *monitor)
 {
   spw_bus_gpus_update (self->manager, spw_monitor_get_source (monitor),
                        spw_monitor_get_snapshot (monitor), spw_monitor_get_verdict (monitor));
   update_monitor (self);
+}
+
+static void
+updated_cb (SpwBusService *self, SpwMonitor *monitor)
+{
+  if (spw_monitor_has_news (monitor))
+    publish (self, monitor);
 }
 
 static void
@@ -224,7 +231,7 @@ spw_bus_service_add (SpwBusService *self, SpwSession *session)
                            G_CONNECT_SWAPPED);
   configured_cb (self, monitor);
   if (spw_monitor_get_snapshot (monitor) != NULL)
-    updated_cb (self, monitor);
+    publish (self, monitor);
 }
 
 void

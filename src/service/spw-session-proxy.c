@@ -125,6 +125,7 @@ static void
 view_cb (SpwSession *session, gpointer self)
 {
   spw_need_handle_change (SPW_SESSION_PROXY (self)->need, SPW_NEED_ALL);
+  spw_session_relay_flush (SPW_SESSION_PROXY (self)->relay);
 }
 
 static void

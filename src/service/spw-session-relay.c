@@ -11,13 +11,25 @@ struct _SpwSessionRelay
   SpwNewsFunc callback; /* the main thread's; NULL once nobody listens */
   gpointer user_data;
   int n_queued; /* atomic */
+  GArray *held; /* the session's: the SpwNews that wait for the next letter; nullable */
 };
 
 typedef struct
 {
   SpwSessionRelay *relay;
-  SpwNews news;
+  GArray *news; /* of SpwNews */
 } Letter;
+
+static void
+news_clear (gpointer data)
+{
+  SpwNews *news = data;
+
+  g_clear_pointer (&news->snapshot, spw_snapshot_unref);
+  g_clear_pointer (&news->verdict, spw_verdict_unref);
+  g_clear_error (&news->error);
+  g_free (news->text);
+}
 
 SpwSessionRelay *
 spw_session_relay_new (SpwNewsFunc callback, gpointer user_data)
@@ -42,36 +54,61 @@ deliver_cb (gpointer data)
 {
   Letter *letter = data;
 
-  if (letter->relay->callback != NULL)
-    letter->relay->callback (&letter->news, letter->relay->user_data);
+  for (guint i = 0; i < letter->news->len && letter->relay->callback != NULL; i++)
+    letter->relay->callback (&g_array_index (letter->news, SpwNews, i), letter->relay->user_data);
 
-  g_atomic_int_add (&letter->relay->n_queued, -1);
+  g_atomic_int_add (&letter->relay->n_queued, -(int) letter->news->len);
   g_atomic_rc_box_release (letter->relay);
-  g_clear_pointer (&letter->news.snapshot, spw_snapshot_unref);
-  g_clear_pointer (&letter->news.verdict, spw_verdict_unref);
-  g_clear_error (&letter->news.error);
-  g_free (letter->news.text);
+  g_array_unref (letter->news);
   g_free (letter);
 
   return G_SOURCE_REMOVE;
 }
 
-/* Takes what @news points at. On the main thread itself it is delivered at once. */
-static void
-post (SpwSessionRelay *self, SpwNews news)
+/* Sends the samples that were held back as no news. On the main thread itself they are delivered at
+ * once. */
+void
+spw_session_relay_flush (SpwSessionRelay *self)
 {
-  Letter letter = { g_atomic_rc_box_acquire (self), news };
+  Letter letter;
 
-  g_atomic_int_inc (&self->n_queued);
+  if (self->held == NULL)
+    return;
+
+  letter = (Letter){ g_atomic_rc_box_acquire (self), g_steal_pointer (&self->held) };
   g_main_context_invoke (g_main_context_default (), deliver_cb, g_memdup2 (&letter, sizeof letter));
 }
 
+/* Takes what @news points at. */
+static void
+hold (SpwSessionRelay *self, SpwNews news)
+{
+  if (self->held == NULL)
+    {
+      self->held = g_array_new (FALSE, FALSE, sizeof (SpwNews));
+      g_array_set_clear_func (self->held, news_clear);
+    }
+
+  g_array_append_val (self->held, news);
+  g_atomic_int_inc (&self->n_queued);
+}
+
+static void
+post (SpwSessionRelay *self, SpwNews news)
+{
+  hold (self, news);
+  spw_session_relay_flush (self);
+}
+
+/* The graphs need every sample, but not at once. */
 static void
 updated_cb (SpwSessionRelay *self, SpwMonitor *monitor)
 {
   if (g_atomic_int_get (&self->n_queued) < MAX_QUEUED_SAMPLES)
-    post (self, (SpwNews){ SPW_NEWS_SAMPLE, spw_snapshot_ref (spw_monitor_get_snapshot (monitor)),
+    hold (self, (SpwNews){ SPW_NEWS_SAMPLE, spw_snapshot_ref (spw_monitor_get_snapshot (monitor)),
                            spw_verdict_ref (spw_monitor_get_verdict (monitor)) });
+  if (spw_monitor_has_news (monitor))
+    spw_session_relay_flush (self);
 }
 
 static void
@@ -118,4 +155,5 @@ spw_session_relay_disconnect (SpwSessionRelay *self, SpwSession *session)
 {
   g_signal_handlers_disconnect_by_data (spw_session_get_monitor (session), self);
   g_signal_handlers_disconnect_by_data (spw_session_get_history (session), self);
+  g_clear_pointer (&self->held, g_array_unref);
 }

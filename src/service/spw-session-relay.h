@@ -38,4 +38,5 @@ void spw_session_relay_free (SpwSessionRelay *self);
 
 /* These two are for the session's thread. */
 void spw_session_relay_connect (SpwSessionRelay *self, SpwSession *session);
+void spw_session_relay_flush (SpwSessionRelay *self);
 void spw_session_relay_disconnect (SpwSessionRelay *self, SpwSession *session);
