@@ -2,10 +2,9 @@
 
 /* A reader that arrives while the writer is making the store. */
 
-#include <glib/gstdio.h>
-
 #include "history/store/spw-sql.h"
 #include "history/store/spw-store.h"
+#include "support/spw-test.h"
 
 /* SQLite passes no data to an extension. */
 static struct
@@ -39,7 +38,8 @@ follow_reader (sqlite3 *db)
 static gboolean
 read_while_made_after (int n_statements)
 {
-  g_autofree char *path = g_strdup_printf ("%s/%d.db", g_get_user_state_dir (), n_statements);
+  g_autoptr (ScratchFolder) folder = scratch_folder_new ();
+  g_autofree char *path = g_build_filename (folder, "history.db", NULL);
   g_autoptr (GError) error = NULL;
   g_autoptr (sqlite3) blank = NULL;
   g_autoptr (sqlite3) reader = NULL;
@@ -62,7 +62,6 @@ test_made_between_any_two_statements (void)
 {
   int n_statements = 1;
 
-  g_assert_no_errno (g_mkdir_with_parents (g_get_user_state_dir (), 0700));
   sqlite3_auto_extension (G_CALLBACK (follow_reader));
   while (read_while_made_after (n_statements))
     n_statements++;
@@ -87,7 +86,8 @@ test_read_all_through_the_making (void)
 {
   for (int round = 0; round < (g_test_thorough () ? 3000 : 20); round++)
     {
-      g_autofree char *path = g_strdup_printf ("%s/%d.db", g_get_user_state_dir (), round);
+      g_autoptr (ScratchFolder) folder = scratch_folder_new ();
+      g_autofree char *path = g_build_filename (folder, "history.db", NULL);
       GThread *thread;
 
       writer.n_statements_left = 1;
@@ -108,7 +108,7 @@ test_read_all_through_the_making (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
 
   g_test_add_func ("/store/made-between-any-two-statements", test_made_between_any_two_statements);
   g_test_add_func ("/store/read-all-through-the-making", test_read_all_through_the_making);

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <glib-unix.h>
-#include <glib/gstdio.h>
 
 #include "history/spw-history.h"
 #include "history/store/spw-sql.h"
@@ -148,7 +147,8 @@ test_holders (Timeline *t, gconstpointer data)
 static void
 test_waiting_samples (Timeline *t, gconstpointer data)
 {
-  g_autofree char *path = g_build_filename (g_get_user_state_dir (), "history.db", NULL);
+  g_autoptr (ScratchFolder) folder = scratch_folder_new ();
+  g_autofree char *path = g_build_filename (folder, "history.db", NULL);
   g_autoptr (SpwHistory) history = spw_history_new (path);
   g_autoptr (SpwHistoryRange) range = NULL;
   gint64 most = limit ("Samples that wait");
@@ -210,7 +210,7 @@ test_output_that_nothing_reads (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
 
   g_test_add_func ("/limits/ages", test_ages);
   g_test_add_func ("/limits/loads", test_loads);

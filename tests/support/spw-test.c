@@ -2,6 +2,8 @@
 
 #include "support/spw-test.h"
 
+#include <glib/gstdio.h>
+
 #include "probe/spw-file.h"
 
 static void
@@ -43,4 +45,32 @@ check_corpus (const char *folder, const char *suffix, CaptureCheck check)
         n_checked++;
       }
   g_assert_cmpuint (n_checked, >, 0);
+}
+
+/* For files, not for further folders. G_TEST_OPTION_ISOLATE_DIRS would do, but leaks in GLib 2.74.
+ */
+ScratchFolder *
+scratch_folder_new (void)
+{
+  char *path = g_dir_make_tmp ("spillway-XXXXXX", NULL);
+
+  g_assert_nonnull (path);
+  return path;
+}
+
+void
+scratch_folder_free (ScratchFolder *path)
+{
+  g_autoptr (GDir) dir = g_dir_open (path, 0, NULL);
+  const char *name;
+
+  while ((name = g_dir_read_name (dir)) != NULL)
+    {
+      g_autofree char *file = g_build_filename (path, name, NULL);
+
+      g_unlink (file);
+    }
+
+  g_rmdir (path);
+  g_free (path);
 }

@@ -23,3 +23,11 @@
 typedef void (*CaptureCheck) (const char *data, gsize length, JsonObject *expected);
 
 void check_corpus (const char *folder, const char *suffix, CaptureCheck check);
+
+/* The path of a folder that goes when it is freed. */
+typedef char ScratchFolder;
+
+ScratchFolder *scratch_folder_new (void);
+void scratch_folder_free (ScratchFolder *path);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScratchFolder, scratch_folder_free)
