@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The readings of one GPU, and what follows from them. */
+
+#include "snapshot/spw-snapshot.h"
+
+#include "snapshot/spw-apps.h"
+
+#define BUSY_PERCENT 10
+
+#define DEVICE(member, type) SPW_FIELD (SpwDeviceSample, member, type)
+
+const SpwField spw_device_fields[] = {
+  DEVICE (id, TEXT),
+  DEVICE (name, TEXT),
+  DEVICE (driver, TEXT),
+  DEVICE (driver_version, TEXT),
+  DEVICE (pci_id, TEXT),
+  DEVICE (kind, TEXT),
+  DEVICE (integrated, FLAG),
+  DEVICE (inaccessible, FLAG),
+  DEVICE (stale, FLAG),
+  DEVICE (health, TEXT),
+  DEVICE (partitions, COUNT),
+  DEVICE (partition_mode, TEXT),
+  DEVICE (vram_total, COUNT),
+  DEVICE (vram_used, COUNT),
+  DEVICE (vram_reserved, COUNT),
+  DEVICE (visible_vram_total, COUNT),
+  DEVICE (visible_vram_used, COUNT),
+  DEVICE (gtt_total, COUNT),
+  DEVICE (gtt_used, COUNT),
+  DEVICE (use_is_estimate, FLAG),
+  DEVICE (compute_requested, COUNT),
+  DEVICE (pool, TEXT),
+  DEVICE (capacity, COUNT),
+  DEVICE (free, COUNT),
+  DEVICE (free_is_estimate, FLAG),
+  DEVICE (free_basis, TEXT),
+  DEVICE (binding_limit, TEXT),
+  DEVICE (gtt_setting, TEXT),
+  DEVICE (unattributed, COUNT),
+  DEVICE (spilled, COUNT),
+  DEVICE (busy_percent, NUMBER),
+  DEVICE (busy_is_estimate, FLAG),
+  DEVICE (mem_busy_percent, NUMBER),
+  DEVICE (engines_percent, MEASURES),
+  DEVICE (temperatures_c, MEASURES),
+  DEVICE (temperature_limits_c, MEASURES),
+  DEVICE (power_w, NUMBER),
+  DEVICE (power_cap_w, NUMBER),
+  DEVICE (fan_rpm, COUNT),
+  DEVICE (fan_percent, COUNT),
+  DEVICE (core_mhz, COUNT),
+  DEVICE (core_max_mhz, COUNT),
+  DEVICE (memory_mhz, COUNT),
+  DEVICE (memory_max_mhz, COUNT),
+  DEVICE (clocks, TEXT),
+  DEVICE (performance_level, TEXT),
+  DEVICE (throttle, WORDS),
+  DEVICE (throttle_reasons, WORDS),
+  DEVICE (pcie_lanes, COUNT),
+  DEVICE (pcie_max_lanes, COUNT),
+  DEVICE (pcie_gts, NUMBER),
+  DEVICE (pcie_max_gts, NUMBER),
+  DEVICE (pcie_bandwidth, COUNT),
+  DEVICE (numa_node, COUNT),
+  DEVICE (cpu_affinity, TEXT),
+  DEVICE (link_kind, TEXT),
+  DEVICE (link_hops, MEASURES),
+  { NULL },
+};
+
+const char *
+spw_state_to_string (SpwState state)
+{
+  static const char *const names[] = { "active", "asleep", "stalled", "lost" };
+
+  return names[state];
+}
+
+SpwDeviceSample *
+spw_device_sample_new (void)
+{
+  SpwDeviceSample *self = g_new0 (SpwDeviceSample, 1);
+
+  spw_fields_init (spw_device_fields, self);
+  self->processes = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_process_sample_free);
+
+  return self;
+}
+
+void
+spw_device_sample_free (SpwDeviceSample *self)
+{
+  spw_fields_clear (spw_device_fields, self);
+  g_clear_pointer (&self->apps, spw_apps_free);
+  g_ptr_array_unref (self->processes);
+  g_free (self);
+}
+
+/* NULL if @pid has no row. */
+SpwProcessSample *
+spw_device_sample_find_process (const SpwDeviceSample *self, gint64 pid)
+{
+  for (guint i = self->processes->len; i > 0; i--)
+    if (((SpwProcessSample *) self->processes->pdata[i - 1])->pid == pid)
+      return g_ptr_array_index (self->processes, i - 1);
+
+  return NULL;
+}
+
+/* Returns the row of @pid, which is added if there is none. */
+SpwProcessSample *
+spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid)
+{
+  SpwProcessSample *process = spw_device_sample_find_process (self, pid);
+
+  if (process != NULL)
+    return process;
+
+  process = spw_process_sample_new (pid);
+  g_ptr_array_add (self->processes, process);
+
+  return process;
+}
+
+/* Copies from @part each reading, of the device and of its processes, that @self lacks. */
+void
+spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part)
+{
+  spw_fields_merge (spw_device_fields, self, part);
+  self->state = MAX (self->state, part->state);
+
+  for (guint i = 0; i < part->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (part->processes, i);
+
+      spw_fields_merge (spw_process_fields, spw_device_sample_ensure_process (self, process->pid),
+                        process);
+    }
+}
+
+gboolean
+spw_device_sample_is (const SpwDeviceSample *self, const char *kind)
+{
+  return g_strcmp0 (self->kind, kind) == 0;
+}
+
+/* Whether the capacity is GTT's. Until a pool has been chosen, the larger one counts. */
+gboolean
+spw_device_sample_works_from_gtt (const SpwDeviceSample *self)
+{
+  if (self->pool != NULL)
+    return self->integrated && g_str_equal (self->pool, SPW_POOL_GTT);
+
+  return self->integrated && self->gtt_total > self->vram_total;
+}
+
+/* How much of its capacity the GPU itself uses. */
+gint64
+spw_device_sample_get_used (const SpwDeviceSample *self)
+{
+  return spw_device_sample_works_from_gtt (self) ? self->gtt_used : self->vram_used;
+}
+
+/* The figure that a process is ranked and drawn by. */
+gint64
+spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process)
+{
+  return self->integrated ? spw_size_add (process->vram, process->gtt) : process->vram;
+}
+
+/* The GTT that no visible process holds. */
+gint64
+spw_device_sample_get_unexplained_gtt (const SpwDeviceSample *self)
+{
+  gint64 held = 0;
+
+  for (guint i = 0; i < self->processes->len; i++)
+    held = spw_size_add (held, ((SpwProcessSample *) self->processes->pdata[i])->gtt);
+
+  return spw_size_subtract (self->gtt_used, held);
+}
+
+/* Whether @process is at work. Where the driver does not account for all of it, the GPU's load
+ * counts. */
+gboolean
+spw_device_sample_is_worked_by (const SpwDeviceSample *self, const SpwProcessSample *process)
+{
+  return process->busy_percent >= BUSY_PERCENT ||
+         (process->busy_is_partial && self->busy_percent >= BUSY_PERCENT);
+}
+
+/* How fit it is for a job that names no GPU: the higher, the better. */
+int
+spw_device_sample_get_rank (const SpwDeviceSample *self)
+{
+  if (self->inaccessible)
+    return 0;
+  if (!spw_device_sample_is (self, "gpu"))
+    return 1;
+
+  return self->integrated ? 2 : 3;
+}
+
+/* The app that has spilled the most; NULL if none has to speak of. */
+const SpwProcessSample *
+spw_device_sample_get_most_spilled (const SpwDeviceSample *self)
+{
+  const SpwProcessSample *worst = NULL;
+
+  for (guint i = 0; self->apps != NULL && i < self->apps->len; i++)
+    {
+      const SpwProcessSample *app = g_ptr_array_index (self->apps, i);
+
+      if (app->spilled > (worst != NULL ? worst->spilled : 16 * SPW_MIB))
+        worst = app;
+    }
+
+  return worst;
+}
+
+/* The app that holds the most; NULL if no visible process holds anything. */
+const SpwProcessSample *
+spw_device_sample_get_top_holder (const SpwDeviceSample *self)
+{
+  const SpwProcessSample *first =
+      self->apps != NULL && self->apps->len > 0 ? self->apps->pdata[0] : NULL;
+
+  return first != NULL && spw_device_sample_get_held (self, first) > 0 ? first : NULL;
+}
+
+/* The one temperature to show where there is room for one: the chip's own, else the first. */
+double
+spw_device_sample_get_temperature (const SpwDeviceSample *self)
+{
+  static const char *const sensors[] = { "edge", "gpu", "chip", "pkg", "gfx", "junction" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (sensors); i++)
+    if (!isnan (spw_measures_get (self->temperatures_c, sensors[i])))
+      return spw_measures_get (self->temperatures_c, sensors[i]);
+
+  if (spw_measures_count (self->temperatures_c) == 0)
+    return NAN;
+
+  return spw_measures_at (self->temperatures_c, 0)->value;
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The readings of one process on one GPU. */
+
+#include "snapshot/spw-snapshot.h"
+
+#include "util/spw-text.h"
+
+#define PROCESS(member, type) SPW_FIELD (SpwProcessSample, member, type)
+
+const SpwField spw_process_fields[] = {
+  PROCESS (pid, COUNT),
+  PROCESS (start_ticks, COUNT),
+  PROCESS (name, TEXT),
+  PROCESS (label, TEXT),
+  PROCESS (label_kind, TEXT),
+  PROCESS (app_id, TEXT),
+  PROCESS (icon, TEXT),
+  PROCESS (unit, TEXT),
+  PROCESS (container, TEXT),
+  PROCESS (container_name, TEXT),
+  PROCESS (worker_of, COUNT),
+  PROCESS (uid, COUNT),
+  PROCESS (user, TEXT),
+  PROCESS (command, TEXT),
+  PROCESS (folder, TEXT),
+  PROCESS (vram, COUNT),
+  PROCESS (vram_is_estimate, FLAG),
+  PROCESS (vram_from_server, FLAG),
+  PROCESS (vram_shared, COUNT),
+  PROCESS (gtt, COUNT),
+  PROCESS (gtt_is_estimate, FLAG),
+  PROCESS (gtt_shared, COUNT),
+  PROCESS (gtt_requested, COUNT),
+  PROCESS (spilled, COUNT),
+  PROCESS (busy_percent, NUMBER),
+  PROCESS (busy_is_estimate, FLAG),
+  PROCESS (busy_is_partial, FLAG),
+  PROCESS (engines_percent, MEASURES),
+  PROCESS (cpu_percent, NUMBER),
+  PROCESS (rss, COUNT),
+  PROCESS (elapsed_s, COUNT),
+  PROCESS (paused, FLAG),
+  PROCESS (stale, FLAG),
+  { NULL },
+};
+
+SpwProcessSample *
+spw_process_sample_new (gint64 pid)
+{
+  SpwProcessSample *self = g_new0 (SpwProcessSample, 1);
+
+  spw_fields_init (spw_process_fields, self);
+  self->pid = pid;
+
+  return self;
+}
+
+void
+spw_process_sample_free (SpwProcessSample *self)
+{
+  spw_fields_clear (spw_process_fields, self);
+  g_clear_pointer (&self->members, g_ptr_array_unref);
+  g_free (self);
+}
+
+/* A PID can be reused, but not with the same start. Where either is unknown, the PID must do. */
+gboolean
+spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks)
+{
+  return self->start_ticks == start_ticks || !spw_is_known (MIN (self->start_ticks, start_ticks));
+}
+
+gboolean
+spw_process_sample_is (const SpwProcessSample *self, const char *label_kind)
+{
+  return g_strcmp0 (self->label_kind, label_kind) == 0;
+}
+
+/* @label may be untrusted. */
+void
+spw_process_sample_set_label (SpwProcessSample *self, const char *label_kind, const char *label)
+{
+  char *clean = spw_text_clean (label, SPW_LABEL_MAX);
+
+  g_free (self->label);
+  g_free (self->label_kind);
+  self->label = clean;
+  self->label_kind = g_strdup (label_kind);
+}
