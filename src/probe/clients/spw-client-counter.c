@@ -7,6 +7,7 @@
 #include "probe/clients/spw-engine-meter.h"
 #include "probe/clients/spw-fd-finder.h"
 #include "probe/clients/spw-fd-table.h"
+#include "probe/clients/spw-holder.h"
 #include "probe/spw-file.h"
 
 #define FDINFO_SIZE 16384
@@ -16,12 +17,6 @@
 
 /* Each holds a thread. So many mean that it is the driver that hangs. */
 #define MAX_HUNG_READS 8
-
-typedef struct
-{
-  SpwGpu *gpu;
-  gboolean hands_off; /* reading its clients' fdinfo would wake it */
-} Target;
 
 /* What is kept of a client from one scan to the next. */
 typedef struct
@@ -62,49 +57,6 @@ struct _SpwClientCounter
 };
 
 static void
-target_clear (gpointer target)
-{
-  spw_gpu_unref (((Target *) target)->gpu);
-}
-
-/* The GPUs whose clients are wanted. */
-GArray *
-spw_scan_targets_new (void)
-{
-  GArray *targets = g_array_new (FALSE, FALSE, sizeof (Target));
-
-  g_array_set_clear_func (targets, target_clear);
-
-  return targets;
-}
-
-/* With @hands_off, the GPU's clients keep the figures that they last had. */
-void
-spw_scan_targets_add (GArray *targets, const SpwGpu *gpu, gboolean hands_off)
-{
-  Target target = { spw_gpu_ref (gpu), hands_off };
-
-  g_array_append_val (targets, target);
-}
-
-gboolean
-spw_scan_targets_equal (gconstpointer a, gconstpointer b)
-{
-  const GArray *first = a, *second = b;
-
-  for (guint i = 0; i < MIN (first->len, second->len); i++)
-    {
-      const Target *target = &g_array_index (first, Target, i),
-                   *other = &g_array_index (second, Target, i);
-
-      if (target->hands_off != other->hands_off || !spw_gpu_equal (target->gpu, other->gpu))
-        return FALSE;
-    }
-
-  return first->len == second->len;
-}
-
-static void
 client_clear (gpointer data)
 {
   SpwClient *client = data;
@@ -134,61 +86,6 @@ format_fdinfo_path (char path[SPW_PROC_PATH_SIZE], const SpwNodeFd *fd)
   return spw_procfs_format_path (path, fd->tid, "fdinfo/", fd->fd);
 }
 
-/* By @address, or if that is empty by @node. */
-static const Target *
-find_target (const GArray *targets, const char *address, const SpwNode *node)
-{
-  for (guint i = 0; i < targets->len; i++)
-    {
-      const Target *target = &g_array_index (targets, Target, i);
-
-      if (*address != '\0' ? g_ascii_strcasecmp (target->gpu->id, address) == 0
-                           : spw_nodes_contain (target->gpu->nodes, node))
-        return target;
-    }
-
-  return NULL;
-}
-
-/* In a container, PID 1 is more often the command itself. */
-static gboolean
-is_init_system (const char *comm)
-{
-  static const char *const names[] = { "systemd", "runit", "shepherd", "s6-svscan", "tini", NULL };
-
-  return g_strv_contains (names, comm) || g_str_has_suffix (comm, "init");
-}
-
-/* logind opens the compositor's node for it, and parks a copy with the init system. Among the rest,
- * the oldest holder is the likeliest to have opened it. Lower is better. */
-static gint64
-rank_holder (SpwClientCounter *self, int pid)
-{
-  SpwProcStat stat;
-
-  spw_procfs_read_stat (&self->procfs, pid, &stat);
-  if (pid == 1 && is_init_system (stat.comm))
-    return G_MAXINT64;
-  if (g_str_equal (stat.comm, "systemd-logind") || g_str_has_prefix (stat.comm, "elogind"))
-    return G_MAXINT64 - 1;
-
-  return spw_is_known (stat.start_ticks) ? stat.start_ticks : SPW_SIZE_MAX;
-}
-
-static gboolean
-is_better_holder (SpwClientCounter *self, int pid, int other)
-{
-  gint64 rank, other_rank;
-
-  if (pid == other)
-    return FALSE;
-
-  rank = rank_holder (self, pid);
-  other_rank = rank_holder (self, other);
-
-  return rank != other_rank ? rank < other_rank : pid < other;
-}
-
 /* @info is NULL to keep the record's last figures. */
 static void
 count_holder (SpwClientCounter *self, Record *record, int pid, const SpwFdinfo *info)
@@ -197,7 +94,7 @@ count_holder (SpwClientCounter *self, Record *record, int pid, const SpwFdinfo *
 
   if (record->scan == self->scan)
     {
-      if (is_better_holder (self, pid, client->pid))
+      if (spw_holder_is_better (&self->procfs, pid, client->pid))
         client->pid = pid;
       return;
     }
@@ -218,7 +115,7 @@ count_holder (SpwClientCounter *self, Record *record, int pid, const SpwFdinfo *
 
 static char *
 count_fdinfo (SpwClientCounter *self,
-              const Target *target,
+              const SpwScanTarget *target,
               const SpwNodeFd *fd,
               const SpwFdinfo *info)
 {
@@ -243,7 +140,7 @@ count_fdinfo (SpwClientCounter *self,
 static char *
 count_text (SpwClientCounter *self,
             const GArray *targets,
-            const Target *target,
+            const SpwScanTarget *target,
             const SpwNodeFd *fd,
             const char *text)
 {
@@ -252,7 +149,7 @@ count_text (SpwClientCounter *self,
   /* The node of a partition belongs to no GPU, but its clients name their GPU's address. */
   spw_fdinfo_parse (&info, text);
   if (info.address[0] != '\0')
-    target = find_target (targets, info.address, NULL);
+    target = spw_scan_targets_find (targets, info.address, NULL);
 
   return target != NULL ? count_fdinfo (self, target, fd, &info) : NULL;
 }
@@ -280,7 +177,7 @@ keep_late_answer (SpwClientCounter *self, const Read *read, const char *text)
 static gboolean
 read_descriptor (SpwClientCounter *self,
                  const GArray *targets,
-                 const Target *target,
+                 const SpwScanTarget *target,
                  Descriptor *descriptor)
 {
   g_autofree char *key = g_strdup (descriptor->key);
@@ -330,7 +227,7 @@ would_hang (SpwClientCounter *self, const Descriptor *descriptor)
 static void
 count_unread (SpwClientCounter *self,
               const GArray *targets,
-              const Target *target,
+              const SpwScanTarget *target,
               Descriptor *descriptor)
 {
   Record *record = find_record (self, descriptor->key);
@@ -351,7 +248,7 @@ count_unread (SpwClientCounter *self,
 static gboolean
 count_descriptor (SpwClientCounter *self, const GArray *targets, Descriptor *descriptor)
 {
-  const Target *target = find_target (targets, "", &descriptor->fd.node);
+  const SpwScanTarget *target = spw_scan_targets_find (targets, "", &descriptor->fd.node);
   Record *record = find_record (self, descriptor->key);
   gboolean is_trusted = descriptor->read != 0 && self->scan - descriptor->read < MAX_SCANS_UNREAD;
   gboolean is_known = record != NULL && is_trusted && record->scan == self->scan;
@@ -455,17 +352,6 @@ collect_clients (SpwClientCounter *self)
   return clients;
 }
 
-static GStrv
-list_ids (const GArray *targets)
-{
-  GStrv ids = g_new0 (char *, targets->len + 1);
-
-  for (guint i = 0; i < targets->len; i++)
-    ids[i] = g_strdup (g_array_index (targets, Target, i).gpu->id);
-
-  return ids;
-}
-
 /* Blocks, and can do so for ever. Returns NULL if it was given up meanwhile. */
 SpwClientScan *
 spw_client_counter_scan (SpwClientCounter *self, const GArray *targets)
@@ -485,7 +371,7 @@ spw_client_counter_scan (SpwClientCounter *self, const GArray *targets)
   scan->some_hidden = findings.some_hidden;
   scan->named = g_array_ref (findings.named);
   scan->clients = collect_clients (self);
-  scan->gpu_ids = list_ids (targets);
+  scan->gpu_ids = spw_scan_targets_list_ids (targets);
   for (guint i = 0; i < scan->clients->len; i++)
     {
       scan->some_stale |= g_array_index (scan->clients, SpwClient, i).is_stale;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "probe/clients/spw-fdinfo.h"
-#include "probe/spw-gpu.h"
+#include "probe/clients/spw-scan-targets.h"
 
 typedef struct
 {
@@ -29,9 +29,6 @@ typedef struct
   GArray *named;        /* of int: the PIDs that have one of the names looked for */
 } SpwClientScan;
 
-GArray *spw_scan_targets_new (void);
-void spw_scan_targets_add (GArray *targets, const SpwGpu *gpu, gboolean hands_off);
-gboolean spw_scan_targets_equal (gconstpointer a, gconstpointer b);
 void spw_client_scan_free (SpwClientScan *self);
 
 typedef struct _SpwClientCounter SpwClientCounter;

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Chooses the process that a client counts under, where several hold its descriptor. */
+
+#pragma once
+
+#include "probe/processes/spw-procfs.h"
+
+gboolean spw_holder_is_better (const SpwProcfs *procfs, int pid, int other);
