@@ -4,10 +4,9 @@
 
 #include "desktop/spw-autostart.h"
 
-#include <errno.h>
 #include <glib/gi18n.h>
-#include <glib/gstdio.h>
 
+#include "config/spw-autostart-file.h"
 #include "desktop/spw-notifications.h"
 #include "util/spw-program.h"
 
@@ -31,65 +30,6 @@ report_failure (const char *reason)
 {
   spw_notifications_send_text (KEY, _ ("Cannot change whether Spillway starts at login"), reason,
                                NULL);
-}
-
-static char *
-get_file_path (void)
-{
-  return g_build_filename (g_get_user_config_dir (), "autostart", APP_ID ".desktop", NULL);
-}
-
-/* Desktops' own tools remove the file, or mark it. */
-static gboolean
-has_file (void)
-{
-  g_autofree char *path = get_file_path ();
-  g_autoptr (GKeyFile) file = g_key_file_new ();
-
-  return g_key_file_load_from_file (file, path, G_KEY_FILE_NONE, NULL) &&
-         !g_key_file_get_boolean (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_HIDDEN,
-                                  NULL);
-}
-
-/* A desktop file has its own rules for quoting. */
-static char *
-format_exec (void)
-{
-  g_autofree char *program = spw_program_get_sibling ("spillway");
-  GString *exec = g_string_new ("\"");
-
-  for (const char *p = program; *p != '\0'; p++)
-    {
-      if (strchr ("\"`$\\%", *p) != NULL)
-        g_string_append_c (exec, *p == '%' ? '%' : '\\');
-      g_string_append_c (exec, *p);
-    }
-  g_string_append (exec, "\" --background");
-
-  return g_string_free (exec, FALSE);
-}
-
-static gboolean
-update_file (gboolean starts, GError **error)
-{
-  g_autofree char *path = get_file_path ();
-  g_autofree char *dir = g_path_get_dirname (path);
-  g_autofree char *exec = format_exec ();
-  g_autoptr (GKeyFile) file = g_key_file_new ();
-
-  if (starts ? g_mkdir_with_parents (dir, 0700) != 0 : g_unlink (path) != 0 && errno != ENOENT)
-    {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s: %s", dir, g_strerror (errno));
-      return FALSE;
-    }
-
-  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_TYPE,
-                         "Application");
-  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_NAME, "Spillway");
-  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_ICON, APP_ID);
-  g_key_file_set_string (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_EXEC, exec);
-
-  return !starts || g_key_file_save_to_file (file, path, error);
 }
 
 typedef struct
@@ -207,7 +147,8 @@ changed_cb (GSettings *settings)
 
   if (spw_program_is_sandboxed ())
     spw_autostart_ask_for_background (settings);
-  else if (starts != has_file () && !update_file (starts, &error))
+  else if (starts != spw_autostart_file_is_enabled () &&
+           !spw_autostart_file_set_enabled (starts, &error))
     {
       store_quietly (settings, !starts);
       report_failure (error->message);
@@ -220,5 +161,5 @@ spw_autostart_follow (GSettings *settings)
 {
   g_signal_connect (settings, "changed::" KEY, G_CALLBACK (changed_cb), NULL);
   store_quietly (settings, spw_program_is_sandboxed () ? g_settings_get_boolean (settings, KEY)
-                                                       : has_file ());
+                                                       : spw_autostart_file_is_enabled ());
 }

@@ -7,6 +7,7 @@
 
 #include <glib/gi18n.h>
 
+#include "config/spw-autostart-file.h"
 #include "doctor/spw-exam.h"
 #include "history/store/spw-store-lock.h"
 #include "history/store/spw-store.h"
@@ -184,18 +185,6 @@ check_watchers (SpwExam *exam, const Watchers *watchers)
 }
 
 static gboolean
-has_autostart_file (void)
-{
-  g_autofree char *path =
-      g_build_filename (g_get_user_config_dir (), "autostart", APP_ID ".desktop", NULL);
-  g_autoptr (GKeyFile) file = g_key_file_new ();
-
-  return g_key_file_load_from_file (file, path, G_KEY_FILE_NONE, NULL) &&
-         !g_key_file_get_boolean (file, G_KEY_FILE_DESKTOP_GROUP, G_KEY_FILE_DESKTOP_KEY_HIDDEN,
-                                  NULL);
-}
-
-static gboolean
 starts_by_itself (const SpwExam *exam)
 {
   g_autofree char *units = spw_file_path (exam->sysroot, "etc/systemd");
@@ -203,7 +192,7 @@ starts_by_itself (const SpwExam *exam)
   if (spw_program_is_sandboxed ())
     return exam->wants_login;
 
-  return has_autostart_file () ||
+  return spw_autostart_file_is_enabled () ||
          spw_file_exists (g_get_user_config_dir (), "systemd/user/default.target.wants/" UNIT) ||
          spw_file_exists (units, "user/default.target.wants/" UNIT) ||
          spw_file_exists (units, "system/multi-user.target.wants/" UNIT);
