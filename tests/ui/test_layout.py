@@ -109,6 +109,16 @@ def test_a_model_tells_what_it_holds_and_its_context(desktop, tmp_path):
         screen.expect("Loaded · holds 14.0 GiB · 4.0 GiB spilled · weights 7.0 GiB · context 32768 · PID 7")
 
 
+def test_a_process_counts_its_time_from_its_first_minute(desktop, tmp_path):
+    device = {"id": "a", "vram_total": 16 * GIB, "vram_used": 4 * GIB, "processes": [
+        {"pid": 1, "name": "young", "vram": GIB, "elapsed_s": 59},
+        {"pid": 2, "name": "older", "vram": GIB, "elapsed_s": 60}]}
+    with play(desktop, tmp_path, [device]) as app:
+        screen = Screen(app)
+        wait_for(lambda: {row[0]: row[1] for row in screen.rows()} == {
+            "young": "1 · just started", "older": "2 · 1 min"}, "the times")
+
+
 def test_an_idle_process_says_for_how_long(desktop, tmp_path):
     loads = {"resting": (0, 0), "drawing": (40, 0), "thinking": (0, 99), "unknown": (None, 0)}
     device = {"id": "a", "vram_total": 16 * GIB, "vram_used": 4 * GIB, "busy_percent": 40, "processes": [

@@ -41,6 +41,14 @@ format_initial (SpwProcessCell *self, const char *label)
   return NULL;
 }
 
+/* Seconds that count up would catch the eye, and have the whole list laid out again each time. */
+static char *
+format_run_time (gint64 elapsed_s)
+{
+  /* Translators: a process has run for less than a minute */
+  return elapsed_s < 60 ? g_strdup (_ ("just started")) : spw_format_duration (elapsed_s);
+}
+
 static char *
 format_facts (SpwProcessCell *self,
               const char *user,
@@ -52,7 +60,7 @@ format_facts (SpwProcessCell *self,
               gboolean is_paused,
               gboolean is_stale)
 {
-  g_autofree char *elapsed = spw_format_duration (elapsed_s), *idle = spw_format_duration (idle_s);
+  g_autofree char *elapsed = format_run_time (elapsed_s), *idle = spw_format_duration (idle_s);
   GString *text = g_string_new (NULL);
 
   if (is_stale)
