@@ -124,8 +124,8 @@ slow = [
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
 long = [
-  'daily_work', 'desktop_limits', 'doctor_window', 'history', 'layout', 'libraries', 'machine_limits', 'remote',
-  'self_test', 'service_limits',
+  'daily_work', 'desktop_limits', 'doctor_window', 'history', 'layout', 'libraries', 'machine_limits',
+  'models_page', 'preferences', 'remedies', 'remote', 'self_test', 'service_limits',
 ]
 
 foreach suite, folders : suites
