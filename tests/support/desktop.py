@@ -244,7 +244,6 @@ class App:
 
     def __init__(self, desktop, arguments, env, prefix):
         self.desktop = desktop
-        self.is_wrapped = bool(prefix)
         self.errors = tempfile.TemporaryFile("w+")
         env = {
             **os.environ,
@@ -298,11 +297,9 @@ class App:
         return self
 
     def __exit__(self, failure, *_):
-        # The app goes before its children, since it would notify of an ssh that died first. A wrapper
-        # may not pass the signal on, so there the whole group gets it at once.
-        if not self.is_wrapped:
-            self.process.terminate()
-            self.process.wait(PATIENCE_S)
+        # The app goes before its children, since it would notify of an ssh that died first.
+        self.process.terminate()
+        self.process.wait(PATIENCE_S)
         self.desktop.stop(self.process)
         wait_for(lambda: not self.desktop.has_name(APP_ID), "the app to leave the bus")
         self.park_pointer()
