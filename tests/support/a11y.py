@@ -36,6 +36,21 @@ def name(node):
     return (node.name or "").replace("\u202f", " ")
 
 
+def find_button(node):
+    """The nearest widget at or above `node` that can be clicked, or None."""
+    while node is not None and node.getRoleName() != "frame":
+        if "Action" in node.get_interfaces() and node.queryAction().nActions:
+            if node.queryAction().getName(0).lower() in ("click", "toggle"):
+                return node
+        node = node.parent
+    return None
+
+
+def is_laid_out(node):
+    """GTK lists the buttons of a page that was never shown, and claims to click them, but does not."""
+    return node.queryComponent().getExtents(atspi().WINDOW_COORDS).width > 0
+
+
 class Screen:
     """All windows of one app; or, for one that we did not start ourselves, of the program with a name."""
 
@@ -105,17 +120,21 @@ class Screen:
             raise AssertionError(f"{error}; the app shows {self.texts()}") from None
 
     def click(self, label):
-        """Activates the nearest widget at or above `label` that can be clicked."""
-        def attempt():
-            for node in self.matches(label, None):
-                while node is not None and node.getRoleName() != "frame":
-                    if "Action" in node.get_interfaces() and node.queryAction().nActions:
-                        if node.queryAction().getName(0).lower() in ("click", "toggle"):
-                            return node.queryAction().doAction(0)
-                    node = node.parent
-            return False
+        """Activates the nearest widget at or above `label` that can be clicked.
 
-        wait_for(lambda: self.read(attempt), f"something to click at “{label}”")
+        GTK presses a button only a quarter of a second later, so the caller waits for its effect.
+        A page's tab is waited for here.
+        """
+        def attempt():
+            for button in map(find_button, self.matches(label, None)):
+                if button is not None and is_laid_out(button):
+                    role = button.getRoleName()  # first, since a click may close the window
+                    return button.queryAction().doAction(0) and (button, role)
+            return None
+
+        button, role = wait_for(lambda: self.read(attempt), f"something to click at “{label}”")
+        if role == "page tab":
+            wait_for(lambda: self.has_state(button, "SELECTED"), f"the page “{label}”")
 
     def row_nodes(self):
         self.table = self.table or self.find("Processes", "table")

@@ -25,6 +25,7 @@ def test_pause_and_seek(desktop, recording):
     with desktop.launch(recording) as app:
         screen = Screen(app)
         screen.click("Pause")
+        screen.find("Play")
         position = screen.find("Position in the Recording").queryValue()
         wait_for(lambda: position.maximumValue == 3599)
         for second, text in [(3000, "30.0 GiB free"), (500, "5.0 GiB free")]:
@@ -33,7 +34,7 @@ def test_pause_and_seek(desktop, recording):
             assert position.currentValue == second
 
         screen.click("Play")
-        wait_for(lambda: position.currentValue == 501)
+        wait_for(lambda: 500 < position.currentValue < 600)
         position.currentValue = 3599
         screen.expect("The recording has ended", "36.0 GiB free")
 
