@@ -10,6 +10,7 @@ probe_sources = files(
   'spw-gpu.c',
   'spw-host.c',
   'spw-job.c',
+  'spw-layout-cache.c',
   'spw-libraries.c',
   'spw-names.c',
   'spw-nodes.c',

@@ -9,12 +9,11 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "probe/spw-layout-cache.h"
 #include "util/spw-limits.h"
 
 /* In all threads together, and never more than a third of what the process may have open. */
 #define MAX_HELD 320
-
-#define LAYOUT_ROUNDS 10
 
 typedef struct
 {
@@ -27,9 +26,6 @@ struct _SpwFdCache
 {
   GHashTable *files; /* path → File */
   guint round;
-  GHashTable *absent;   /* a set of paths */
-  GHashTable *listings; /* path → GStrv */
-  gboolean keeps_layout;
   int max_held;
 };
 
@@ -61,9 +57,6 @@ spw_fd_cache_new (void)
 
   self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
   self->max_held = (int) MIN (spw_limits_get_open_files () / 3, MAX_HELD);
-  self->absent = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  self->listings =
-      g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_strfreev);
   return self;
 }
 
@@ -71,16 +64,7 @@ void
 spw_fd_cache_free (SpwFdCache *self)
 {
   g_hash_table_unref (self->files);
-  g_hash_table_unref (self->absent);
-  g_hash_table_unref (self->listings);
   g_free (self);
-}
-
-static void
-forget_layout (SpwFdCache *self)
-{
-  g_hash_table_remove_all (self->absent);
-  g_hash_table_remove_all (self->listings);
 }
 
 static gboolean
@@ -95,8 +79,7 @@ void
 spw_fd_cache_begin_round (SpwFdCache *self)
 {
   g_hash_table_foreach_remove (self->files, is_unused, self);
-  if (++self->round % LAYOUT_ROUNDS == 0)
-    forget_layout (self);
+  self->round++;
   g_private_set (&in_use, self);
 }
 
@@ -106,57 +89,26 @@ spw_fd_cache_end_round (void)
   g_private_set (&in_use, NULL);
 }
 
-/* Tells whether the calling job's next files hardly come and go. Which are there is then remembered
- * for some rounds, or until one of them fails. */
-void
-spw_fd_cache_keep_layout (gboolean keeps_layout)
-{
-  SpwFdCache *self = g_private_get (&in_use);
-
-  if (self != NULL)
-    self->keeps_layout = keeps_layout;
-}
-
-/* Returns a copy of the names that were remembered for @path, or NULL. */
-GStrv
-spw_fd_cache_recall_listing (const char *path)
-{
-  SpwFdCache *self = g_private_get (&in_use);
-
-  return self != NULL && self->keeps_layout ? g_strdupv (g_hash_table_lookup (self->listings, path))
-                                            : NULL;
-}
-
-void
-spw_fd_cache_remember_listing (const char *path, GStrv names)
-{
-  SpwFdCache *self = g_private_get (&in_use);
-
-  if (self != NULL && self->keeps_layout)
-    g_hash_table_insert (self->listings, g_strdup (path), g_strdupv (names));
-}
-
 static int
 open_file (SpwFdCache *self, const char *path)
 {
-  gboolean keeps_layout = self != NULL && self->keeps_layout;
   int fd;
 
-  if (keeps_layout && g_hash_table_contains (self->absent, path))
+  if (spw_layout_cache_is_absent (path))
     {
       errno = ENOENT;
       return -1;
     }
 
   fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-  if (fd >= 0 || errno != ENOENT || !keeps_layout)
+  if (fd >= 0 || errno != ENOENT || self == NULL || !spw_layout_cache_is_enabled ())
     return fd;
 
   /* If it was there before, the device has been set up anew. */
   if (g_hash_table_remove (self->files, path))
-    forget_layout (self);
+    spw_layout_cache_clear ();
   else
-    g_hash_table_add (self->absent, g_strdup (path));
+    spw_layout_cache_remember_absent (path);
 
   errno = ENOENT;
   return -1;

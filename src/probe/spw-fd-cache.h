@@ -14,7 +14,3 @@ void spw_fd_cache_free (SpwFdCache *self);
 void spw_fd_cache_begin_round (SpwFdCache *self);
 void spw_fd_cache_end_round (void);
 gssize spw_fd_cache_read (const char *path, char *buffer, gsize size);
-
-void spw_fd_cache_keep_layout (gboolean keeps_layout);
-GStrv spw_fd_cache_recall_listing (const char *path);
-void spw_fd_cache_remember_listing (const char *path, GStrv names);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "probe/spw-fd-cache.h"
+#include "probe/spw-layout-cache.h"
 #include "probe/spw-read-log.h"
 #include "util/spw-text.h"
 
@@ -89,11 +90,11 @@ spw_file_list (const char *dir, const char *prefix)
   if (!join (pattern, dir, prefix))
     return g_new0 (char *, 1);
 
-  names = spw_fd_cache_recall_listing (pattern);
+  names = spw_layout_cache_recall_listing (pattern);
   if (names == NULL)
     {
       names = read_listing (dir, prefix);
-      spw_fd_cache_remember_listing (pattern, names);
+      spw_layout_cache_remember_listing (pattern, names);
     }
 
   return names;
