@@ -182,12 +182,12 @@ class Desktop:
             buttons=[label for label in actions[1::2] if label], urgency=hints["urgency"],
         ))
 
-    def list_colors(self, width, height):
-        """The colours in the screen's top left corner, from the server's own dump of it."""
+    def list_colors(self, width, height, x=0, y=0):
+        """The colours in a rectangle of the screen, from the server's own dump of it."""
         with open(self.dir / "Xvfb_screen0", "rb") as screen:
             header = struct.unpack(">25I", screen.read(100))
-            screen.seek(header[0] + 12 * header[19])
-            rows = [screen.read(header[12])[:4 * width] for _ in range(height)]
+            screen.seek(header[0] + 12 * header[19] + y * header[12])
+            rows = [screen.read(header[12])[4 * x:4 * (x + width)] for _ in range(height)]
         return {pixel & 0xFFFFFF for pixel in memoryview(b"".join(rows)).cast("I")}
 
     def wait_for_samples(self, gpu, count):

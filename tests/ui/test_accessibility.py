@@ -1,6 +1,9 @@
-"""What a screen reader and a keyboard get."""
+"""What a screen reader, a keyboard and the other styles get."""
+
+import pytest
 
 from support.a11y import Screen, name
+from support.desktop import run
 from support.machine import GIB
 from support.programs import wait_for
 from support.servers import ScriptedOllama
@@ -58,3 +61,25 @@ def test_tab_reaches_every_part_of_the_page(desktop, machine):
 
         wait_for(step, "the focus to reach them all")
         assert screen.rows()[0][0] == "game", "passing the list of GPUs must not choose another"
+
+
+@pytest.mark.parametrize("is_contrasted", [False, True])
+@pytest.mark.parametrize("is_dark", [False, True])
+def test_the_bar_follows_the_style(desktop, machine, is_dark, is_contrasted):
+    def look():
+        """Whether the empty part of the bar is dark, and whether an outline lies above it."""
+        x, y = map(int, screen.centre(screen.find("GPU memory", "level bar")))
+        (inside,) = list_greens(x, y, 1)
+        return inside < 128, any(abs(green - inside) > 128 for green in list_greens(x, max(y - 14, 0), 14))
+
+    def list_greens(x, y, height):
+        return [color >> 8 & 0xFF for color in desktop.list_colors(1, height, x, y)]
+
+    machine.add_radeon(used=GIB)
+    env = {"ADW_DEBUG_COLOR_SCHEME": "prefer-dark" if is_dark else "prefer-light",
+           "ADW_DEBUG_HIGH_CONTRAST": str(int(is_contrasted))}
+    with desktop.launch("--sysroot", machine.root, env=env) as app:
+        screen = Screen(app)
+        screen.expect("15.0 GiB free")
+        run("xdotool", "windowmove", "--sync", app.window, 0, 0)
+        wait_for(lambda: look() == (is_dark, is_contrasted))
