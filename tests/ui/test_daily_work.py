@@ -53,6 +53,21 @@ def test_a_stored_view_can_be_searched(desktop, machine, gpus):
         screen.expect_order("solo")
 
 
+@pytest.mark.smoke
+def test_the_search_takes_the_focus_when_its_last_match_ends(desktop, machine, gpus):
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("solo", "farm", "farm")
+        app.press("ctrl+f", *"fast", "Down")
+        wait_for(lambda: screen.read(lambda: [row for row in screen.row_nodes()
+                                              if screen.has_state(row, "SELECTED")]))
+        machine.processes[11].exit()
+        screen.expect("No process matches the search")
+
+        app.press("Escape")
+        screen.expect_order("farm", "farm")
+
+
 @needs_named_menus
 def test_search_filters_grouping_and_columns(desktop, machine, gpus):
     with launch(desktop, machine) as app:

@@ -132,6 +132,26 @@ explain_emptiness (const SpwRowQuery *query, GPtrArray *devices)
                           : _ ("No visible process is using this GPU");
 }
 
+static gboolean
+has_focus_in_view (SpwProcessList *self)
+{
+  GtkRoot *root = gtk_widget_get_root (GTK_WIDGET (self));
+  GtkWidget *focus = root != NULL ? gtk_root_get_focus (root) : NULL;
+
+  return focus != NULL && gtk_widget_is_ancestor (focus, GTK_WIDGET (self->view));
+}
+
+/* Hands the focus to the search. GTK would drop keys until the next frame, and then give it to
+ * some other part of the page. */
+static void
+leave_empty_view (SpwProcessList *self)
+{
+  if (gtk_toggle_button_get_active (self->search_button))
+    gtk_widget_grab_focus (GTK_WIDGET (self->search));
+  else
+    gtk_widget_grab_focus (GTK_WIDGET (self->search_button));
+}
+
 static void
 update (SpwProcessList *self, gboolean holds_order)
 {
@@ -145,6 +165,8 @@ update (SpwProcessList *self, gboolean holds_order)
     self->max_rows,
     gtk_single_selection_get_selected_item (self->selection),
   };
+  gboolean had_focus = has_focus_in_view (self);
+  gboolean is_empty;
 
   show_titles (self,
                spw_list_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
@@ -153,9 +175,11 @@ update (SpwProcessList *self, gboolean holds_order)
   spw_process_rows_update (self->store, devices, &query, holds_order, sort_again, self);
   self->is_updating = FALSE;
 
+  is_empty = g_list_model_get_n_items (G_LIST_MODEL (self->store)) == 0;
+  if (is_empty && had_focus)
+    leave_empty_view (self);
   gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices));
-  gtk_stack_set_visible_child_name (
-      self->stack, g_list_model_get_n_items (G_LIST_MODEL (self->store)) > 0 ? "list" : "empty");
+  gtk_stack_set_visible_child_name (self->stack, is_empty ? "empty" : "list");
 }
 
 /* A row must not slip away from under a click. */
@@ -217,12 +241,9 @@ stop_search_cb (SpwProcessList *self)
 static void
 focus_changed_cb (SpwProcessList *self, GParamSpec *pspec, GtkRoot *root)
 {
-  GtkWidget *focus = gtk_root_get_focus (root);
-
-  if (self->settings != NULL && focus != NULL &&
-      gtk_widget_is_ancestor (focus, GTK_WIDGET (self->view)) &&
+  if (self->settings != NULL && has_focus_in_view (self) &&
       gtk_single_selection_get_selected_item (self->selection) == NULL && !self->is_updating)
-    gtk_widget_activate_action (focus, "listitem.select", "(bb)", FALSE, FALSE);
+    gtk_widget_activate_action (gtk_root_get_focus (root), "listitem.select", "(bb)", FALSE, FALSE);
 }
 
 /* The search's own signal comes after a pause, which a quick hand does not leave. */
