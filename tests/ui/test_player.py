@@ -34,7 +34,7 @@ def test_pause_and_seek(desktop, recording):
             assert position.currentValue == second
 
         screen.click("Play")
-        wait_for(lambda: 500 < position.currentValue < 600)
+        wait_for(lambda: position.currentValue == 501)
         position.currentValue = 3599
         screen.expect("The recording has ended", "36.0 GiB free")
 
