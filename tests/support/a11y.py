@@ -36,6 +36,10 @@ def name(node):
     return (node.name or "").replace("\u202f", " ")
 
 
+def get_box(node):
+    return node.queryComponent().getExtents(atspi().WINDOW_COORDS)
+
+
 def find_button(node):
     """The nearest widget at or above `node` that can be clicked, or None."""
     while node is not None and node.getRoleName() != "frame":
@@ -48,7 +52,7 @@ def find_button(node):
 
 def is_laid_out(node):
     """GTK lists the buttons of a page that was never shown, and claims to click them, but does not."""
-    return node.queryComponent().getExtents(atspi().WINDOW_COORDS).width > 0
+    return get_box(node).width > 0
 
 
 class Screen:
@@ -145,6 +149,11 @@ class Screen:
         """The texts of each process, without the letter on its tile."""
         return self.read(lambda: [row_texts(row) for row in self.row_nodes()])
 
+    def rows_with(self, state):
+        """The names of the processes whose rows have `state`."""
+        return self.read(lambda: [row_texts(row)[0] for row in self.row_nodes()
+                                  if self.has_state(row, state)])
+
     def expect_order(self, *names):
         wait_for(lambda: tuple(row[0] for row in self.rows() if row) == names, f"the order {names}")
 
@@ -156,8 +165,7 @@ class Screen:
     def fits(self, width):
         """Whether all text on the page lies within `width`."""
         boxes = self.read(lambda: [
-            node.queryComponent().getExtents(atspi().WINDOW_COORDS)
-            for node in walk(self.find(role="scroll pane")) if node.getRoleName() == "label"
+            get_box(node) for node in walk(self.find(role="scroll pane")) if node.getRoleName() == "label"
         ])
         return boxes and all(box.x + box.width <= width for box in boxes)
 
@@ -195,12 +203,12 @@ class Screen:
         self.below(label, "Action").queryAction().doAction(0)
 
     def centre(self, node):
-        box = node.queryComponent().getExtents(atspi().WINDOW_COORDS)
+        box = get_box(node)
         while node.parent.getRoleName() != "application":
             node = node.parent
 
         # Newer GTK takes the window's border off where it should add it.
-        frame = node.queryComponent().getExtents(atspi().WINDOW_COORDS)
+        frame = get_box(node)
         border = -min(frame.x, 0)
         return box.x + box.width / 2 + 2 * border, box.y + box.height / 2 + 2 * border
 

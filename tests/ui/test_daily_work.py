@@ -59,8 +59,7 @@ def test_the_search_takes_the_focus_when_its_last_match_ends(desktop, machine, g
         screen = Screen(app)
         screen.expect_order("solo", "farm", "farm")
         app.press("ctrl+f", *"fast", "Down")
-        wait_for(lambda: screen.read(lambda: [row for row in screen.row_nodes()
-                                              if screen.has_state(row, "SELECTED")]))
+        wait_for(lambda: screen.rows_with("SELECTED") == ["solo"])
         machine.processes[11].exit()
         screen.expect("No process matches the search")
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.a11y import Screen, atspi
+from support.a11y import Screen, get_box
 from support.desktop import needs_hidden_rows
 from support.machine import GIB, MIB, write
 from support.programs import get_setting, wait_for
@@ -13,10 +13,6 @@ from support.servers import ScriptedOllama
 
 def launch(desktop, machine, *options):
     return desktop.launch("--sysroot", machine.root, "--interval", 0.2, *options)
-
-
-def get_box(node):
-    return node.queryComponent().getExtents(atspi().WINDOW_COORDS)
 
 
 def is_in_view(app, node):

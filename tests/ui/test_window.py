@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.a11y import Screen, row_texts
+from support.a11y import Screen
 from support.desktop import needs_hidden_rows, needs_named_menus, run
 from support.machine import GIB, MIB
 from support.programs import SPILLWAY, STRICT, get_setting, wait_for
@@ -69,10 +69,6 @@ def test_selection_focus_and_scrolling_survive_a_refresh(desktop, machine):
     crowd = [machine.add_process(100 + i, f"p{i:02}").hold(gpu, vram=(500 - i) * MIB)
              for i in range(24)]
 
-    def rows_with(state):
-        return screen.read(lambda: [row_texts(row)[0] for row in screen.row_nodes()
-                                    if screen.has_state(row, state)])
-
     def place_of_twelfth_row():
         return screen.centre(screen.row_nodes()[11])
 
@@ -82,17 +78,17 @@ def test_selection_focus_and_scrolling_survive_a_refresh(desktop, machine):
         app.point(*screen.centre(screen.row_nodes()[0]), "click", 1)
         app.point(5, 5)
         app.press(*["Down"] * 12)
-        wait_for(lambda: rows_with("SELECTED") == ["p12"])
+        wait_for(lambda: screen.rows_with("SELECTED") == ["p12"])
         place = place_of_twelfth_row()
 
         for i, process in enumerate(crowd):
             process.hold(gpu, vram=(100 + i) * MIB)
         screen.expect_order(*(f"p{i:02}" for i in reversed(range(24))))
 
-        assert rows_with("SELECTED") == rows_with("FOCUSED") == ["p12"]
+        assert screen.rows_with("SELECTED") == screen.rows_with("FOCUSED") == ["p12"]
         wait_for(lambda: place_of_twelfth_row() == place, "the old scroll position")
         app.press("Down")
-        wait_for(lambda: rows_with("SELECTED") == ["p11"])
+        wait_for(lambda: screen.rows_with("SELECTED") == ["p11"])
 
 
 def test_a_sparkline_tells_the_value_under_the_pointer(desktop, tmp_path):
