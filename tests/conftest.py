@@ -15,7 +15,8 @@ def private_environment(request, tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("LC_", "LLAMA_", "OLLAMA_", "HF_", "HUGGINGFACE_")) or name in (
                 "LANGUAGE", "NO_COLOR", "COLUMNS", "LINES", "SPILLWAY_SERVERS", "SPILLWAY_API_KEY",
-                "SUDO_UID", "SPILLWAY_CLAIM", "DRI_PRIME", "ZE_AFFINITY_MASK") or "VISIBLE_DEVICES" in name:
+                "SUDO_UID", "SPILLWAY_CLAIM", "SPILLWAY_PINNED", "DRI_PRIME",
+                "ZE_AFFINITY_MASK") or "VISIBLE_DEVICES" in name:
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("SPILLWAY_LOCALE_DIR", str(BUILD / "po"))

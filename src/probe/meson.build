@@ -1,6 +1,9 @@
 probe_sources = files(
   'spw-binding.c',
   'spw-claim-file.c',
+  'spw-claim-folder.c',
+  'spw-claim-reader.c',
+  'spw-claims-job.c',
   'spw-clocks.c',
   'spw-discovery-job.c',
   'spw-discovery.c',
@@ -12,6 +15,7 @@ probe_sources = files(
   'spw-job.c',
   'spw-layout-cache.c',
   'spw-libraries.c',
+  'spw-listing.c',
   'spw-names.c',
   'spw-nodes.c',
   'spw-pci.c',
@@ -86,4 +90,5 @@ probe_sources = files(
   'processes/spw-procfs.c',
   'processes/spw-program-name.c',
   'processes/spw-server-scan.c',
+  'processes/spw-user-names.c',
 )

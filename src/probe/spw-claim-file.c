@@ -1,338 +1,58 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "probe/spw-claim-file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
-#include <pwd.h>
+#include <glib/gi18n.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/spw-claim-folder.h"
 #include "probe/spw-file.h"
 #include "util/spw-lock.h"
-#include "util/spw-text.h"
-#include "wording/spw-claim-phrases.h"
 
-#define PREFIX "claim-"
-#define MAX_BYTES 16384
-#define MAX_NAMES 65536
-#define MAX_TRIES 4
-#define PUBLIC_MODE 0644
-
-/* The holder has a write lock on the first for life, and on the second until its job starts. */
-#define ALIVE_BYTE 0
-#define WAITING_BYTE 1
-
-enum
-{
-  COLUMN_STATE,
-  COLUMN_SINCE,
-  COLUMN_PID,
-  COLUMN_N_GPUS,
-  COLUMN_SIZE,
-  COLUMN_TAKEN,
-  COLUMN_GPU,
-  COLUMN_PARENT,
-  COLUMN_LABEL,
-  N_COLUMNS
-};
+/* Every user reads every user's claims. */
+#define FILE_MODE 0644
+#define FOLDER_MODE 0755
 
 struct _SpwClaimFile
 {
-  int folder_fd;
+  char *sysroot; /* nullable */
+  char *id;      /* the file's name */
+  char *path;    /* NULL until it is written */
   int fd;
-  char *id; /* its name */
   gsize length;
 };
 
-static char *
-get_folder (const char *sysroot, gboolean is_shared)
-{
-  g_autofree char *own = g_strdup_printf ("tmp/spillway-claims-%u", geteuid ());
-
-  return spw_file_path (sysroot, is_shared ? "run/spillway-claims" : own);
-}
-
-/* Returns a descriptor or -1. Anybody could have put the user's own folder into /tmp first. */
-static int
-open_folder (const char *sysroot, gboolean is_shared)
-{
-  g_autofree char *path = get_folder (sysroot, is_shared);
-  int fd = open (path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  struct stat status;
-
-  if (fd < 0 || is_shared ||
-      (fstat (fd, &status) == 0 && status.st_uid == geteuid () && !(status.st_mode & S_IWOTH)))
-    return fd;
-
-  close (fd);
-  errno = EPERM;
-  return -1;
-}
-
-/* Returns a descriptor or -1. It follows no link, and opens no FIFO or device. */
-static int
-open_claim (int folder_fd, const char *name, struct stat *status)
-{
-  if (!g_str_has_prefix (name, PREFIX) ||
-      fstatat (folder_fd, name, status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG (status->st_mode))
-    return -1;
-
-  return openat (folder_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-}
-
-/* Only its owner can open a file to write, and so only its owner can have a write lock on it. */
-static gboolean
-is_alive (int fd)
-{
-  struct flock lock = { .l_type = F_RDLCK, .l_start = ALIVE_BYTE, .l_len = 1 };
-
-  return fcntl (fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_WRLCK;
-}
-
-/* Only once, since the claims are read for each sample. */
-static void
-tell_of_cut (void)
-{
-  static int has_told;
-
-  if (g_atomic_int_compare_and_exchange (&has_told, FALSE, TRUE))
-    g_message ("%s", spw_describe_unread_claims ());
-}
-
-/* Its holder writes in place, so it is read until it is the same twice. Nullable. */
-static char *
-read_steady (int fd)
-{
-  char first[MAX_BYTES + 1], second[MAX_BYTES + 1];
-
-  for (guint i = 0; i < MAX_TRIES; i++)
-    {
-      gssize length = pread (fd, first, sizeof first, 0);
-
-      if (length > MAX_BYTES)
-        tell_of_cut ();
-      if (length > 0 && pread (fd, second, sizeof second, 0) == length &&
-          memcmp (first, second, length) == 0)
-        return g_strndup (first, MIN (length, MAX_BYTES));
-    }
-
-  return NULL;
-}
-
-static void
-parse_line (const char *line, const SpwClaim *owner, GPtrArray *claims)
-{
-  g_auto (GStrv) cells = g_strsplit (line, "\t", N_COLUMNS + 1);
-  SpwClaim *claim;
-
-  if (g_strv_length (cells) < N_COLUMNS ||
-      !spw_is_known (spw_parse_count (cells[COLUMN_SIZE], 10, NULL)))
-    return;
-
-  if (claims->len >= SPW_MAX_CLAIM_RECORDS)
-    {
-      tell_of_cut ();
-      return;
-    }
-
-  claim = spw_claims_add (claims, owner);
-  claim->state = spw_text_clean (cells[COLUMN_STATE], SPW_LABEL_MAX);
-  claim->since_us = spw_parse_count (cells[COLUMN_SINCE], 10, NULL);
-  claim->pid = spw_parse_count (cells[COLUMN_PID], 10, NULL);
-  claim->n_gpus = spw_parse_count (cells[COLUMN_N_GPUS], 10, NULL);
-  claim->size = MIN (spw_parse_count (cells[COLUMN_SIZE], 10, NULL), SPW_SIZE_MAX);
-  claim->taken = CLAMP (spw_parse_count (cells[COLUMN_TAKEN], 10, NULL), 0, claim->size);
-  claim->gpu = spw_text_clean (cells[COLUMN_GPU], SPW_LABEL_MAX);
-  claim->parent =
-      *cells[COLUMN_PARENT] != '\0' ? spw_text_clean (cells[COLUMN_PARENT], SPW_LABEL_MAX) : NULL;
-  claim->label = spw_text_clean (cells[COLUMN_LABEL], SPW_LABEL_MAX);
-}
-
-/* Asks the system once for each user. */
-static char *
-name_user (const GPtrArray *claims, uid_t uid)
-{
-  struct passwd entry, *found = NULL;
-  char buffer[4096];
-
-  for (guint i = claims->len; i > 0; i--)
-    if (((SpwClaim *) claims->pdata[i - 1])->uid == uid)
-      return g_strdup (((SpwClaim *) claims->pdata[i - 1])->user);
-
-  getpwuid_r (uid, &entry, buffer, sizeof buffer, &found);
-  return found != NULL ? spw_text_clean (found->pw_name, SPW_LABEL_MAX)
-                       : g_strdup_printf ("%u", uid);
-}
-
-static void
-read_claim (int fd, const char *name, GPtrArray *claims)
-{
-  struct stat status = { 0 };
-  g_autofree char *text = fstat (fd, &status) == 0 && S_ISREG (status.st_mode) && is_alive (fd)
-                              ? read_steady (fd)
-                              : NULL;
-  g_autofree char *user = NULL, *id = NULL;
-  g_auto (GStrv) lines = NULL;
-
-  if (text == NULL)
-    return;
-
-  id = spw_text_clean (name, SPW_LABEL_MAX);
-  user = name_user (claims, status.st_uid);
-  lines = g_strsplit (text, "\n", -1);
-
-  /* The first line is its name, so a hard link under another name is not a second claim. */
-  for (guint i = 1; g_strcmp0 (lines[0], name) == 0 && lines[i] != NULL && *lines[i] != '\0'; i++)
-    parse_line (lines[i],
-                &(SpwClaim){ id, .user = user, .uid = status.st_uid, SPW_UNKNOWN, SPW_UNKNOWN,
-                             SPW_UNKNOWN, NULL, SPW_UNKNOWN, SPW_UNKNOWN },
-                claims);
-}
-
-typedef void (
-    *Visit) (int folder_fd, const char *name, int fd, const struct stat *status, gpointer data);
-
-/* Takes @folder_fd, which may be -1. */
-static void
-visit_folder (int folder_fd, Visit visit, gpointer data)
-{
-  DIR *folder = folder_fd >= 0 ? fdopendir (folder_fd) : NULL;
-  struct dirent *entry;
-  struct stat status;
-
-  for (guint i = 0; folder != NULL && (entry = readdir (folder)) != NULL; i++)
-    {
-      int fd;
-
-      /* Two of the entries are "." and "..". */
-      if (i >= MAX_NAMES + 2)
-        {
-          tell_of_cut ();
-          break;
-        }
-
-      fd = open_claim (folder_fd, entry->d_name, &status);
-      if (fd < 0)
-        continue;
-
-      visit (folder_fd, entry->d_name, fd, &status, data);
-      close (fd);
-    }
-
-  if (folder != NULL)
-    closedir (folder);
-}
-
-static void
-read_cb (int folder_fd, const char *name, int fd, const struct stat *status, gpointer claims)
-{
-  read_claim (fd, name, claims);
-}
-
-/* Adds those that are alive, in order. The shared folder may have been made while jobs ran. */
-void
-spw_claim_files_read (const char *sysroot, GPtrArray *claims)
-{
-  visit_folder (open_folder (sysroot, TRUE), read_cb, claims);
-  visit_folder (open_folder (sysroot, FALSE), read_cb, claims);
-  spw_claims_sort (claims);
-}
-
-/* Blocks until the waiter @id has started its job or has gone. */
-void
-spw_claim_files_await (const char *sysroot, const char *id)
-{
-  for (gboolean is_shared = FALSE; is_shared <= TRUE; is_shared++)
-    {
-      struct stat status;
-      int folder_fd = open_folder (sysroot, is_shared);
-      int fd = folder_fd >= 0 ? open_claim (folder_fd, id, &status) : -1;
-
-      if (fd >= 0)
-        {
-          fcntl (fd, F_OFD_SETLKW,
-                 &(struct flock){ .l_type = F_RDLCK, .l_start = WAITING_BYTE, .l_len = 1 });
-          close (fd);
-        }
-      if (folder_fd >= 0)
-        close (folder_fd);
-    }
-}
-
-/* Removes what killed holders of this user's have left. */
-static void
-sweep_cb (int folder_fd, const char *name, int fd, const struct stat *status, gpointer data)
-{
-  if (status->st_uid == geteuid () && !is_alive (fd))
-    unlinkat (folder_fd, name, 0);
-}
-
-static int
-open_folder_to_write (const char *sysroot, char **path)
-{
-  gboolean is_shared;
-
-  *path = get_folder (sysroot, TRUE);
-  is_shared = access (*path, W_OK) == 0;
-  if (!is_shared)
-    {
-      g_free (*path);
-      *path = get_folder (sysroot, FALSE);
-      g_mkdir_with_parents (*path, 0700);
-    }
-
-  visit_folder (open_folder (sysroot, is_shared), sweep_cb, NULL);
-  return open_folder (sysroot, is_shared);
-}
-
-/* It is locked while nobody else can open it, and only then gets a claim's name. */
-static gboolean
-create (SpwClaimFile *self, const char *folder)
-{
-  g_autofree char *draft = g_build_filename (folder, "new-XXXXXX", NULL);
-  g_autofree char *uuid = g_uuid_string_random ();
-
-  self->fd = g_mkstemp_full (draft, O_RDWR | O_CLOEXEC, 0600);
-  if (self->fd < 0)
-    return FALSE;
-
-  spw_lock_take (self->fd, ALIVE_BYTE);
-  spw_lock_take (self->fd, WAITING_BYTE);
-  fchmod (self->fd, PUBLIC_MODE);
-  self->id = g_strconcat (PREFIX, uuid, NULL);
-  return renameat (AT_FDCWD, draft, self->folder_fd, self->id) == 0;
-}
-
-/* The claim is empty until it is written. */
+/* @id is NULL for a new claim, or names one to take over. Nothing is written yet. */
 SpwClaimFile *
-spw_claim_file_new (const char *sysroot, GError **error)
+spw_claim_file_new (const char *sysroot, const char *id)
 {
-  g_autofree char *folder = NULL;
-  SpwClaimFile *self = g_new (SpwClaimFile, 1);
+  g_autofree char *uuid = g_uuid_string_random ();
+  SpwClaimFile *self = g_new0 (SpwClaimFile, 1);
 
-  *self = (SpwClaimFile){ open_folder_to_write (sysroot, &folder), -1 };
-  if (self->folder_fd >= 0 && create (self, folder))
-    return self;
-
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s: %s", folder, g_strerror (errno));
-  spw_claim_file_free (self);
-  return NULL;
+  self->sysroot = g_strdup (sysroot);
+  self->id = id != NULL ? g_strdup (id) : g_strconcat (SPW_CLAIM_PREFIX, uuid, NULL);
+  self->fd = -1;
+  return self;
 }
 
 void
 spw_claim_file_free (SpwClaimFile *self)
 {
-  if (self->id != NULL)
-    unlinkat (self->folder_fd, self->id, 0);
   if (self->fd >= 0)
-    close (self->fd);
-  if (self->folder_fd >= 0)
-    close (self->folder_fd);
+    {
+      unlink (self->path);
+      close (self->fd);
+    }
+
+  g_free (self->sysroot);
   g_free (self->id);
+  g_free (self->path);
   g_free (self);
 }
 
@@ -342,11 +62,149 @@ spw_claim_file_get_id (const SpwClaimFile *self)
   return self->id;
 }
 
-/* Empty lines cover what is left of a longer text, so that one write changes all of it. */
-void
-spw_claim_file_write (SpwClaimFile *self, const GPtrArray *records)
+int
+spw_claim_file_get_fd (const SpwClaimFile *self)
 {
-  g_autoptr (GString) text = g_string_append_c (g_string_new (self->id), '\n');
+  return self->fd;
+}
+
+/* Whether it was written, and readers can no longer find it. */
+gboolean
+spw_claim_file_is_deleted (const SpwClaimFile *self)
+{
+  struct stat held, named;
+
+  return self->fd >= 0 && (fstat (self->fd, &held) != 0 || lstat (self->path, &named) != 0 ||
+                           held.st_dev != named.st_dev || held.st_ino != named.st_ino);
+}
+
+static gboolean
+set_error_from_errno (const char *path, GError **error)
+{
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (errno), "%s: %s", path,
+               g_strerror (errno));
+  return FALSE;
+}
+
+/* Makes the user's own folder if need be. Anybody could have put it into /tmp first. */
+static gboolean
+prepare_own_folder (const char *path, GError **error)
+{
+  g_autofree char *parent = g_path_get_dirname (path);
+  struct stat status;
+
+  g_mkdir_with_parents (parent, FOLDER_MODE);
+  if ((mkdir (path, FOLDER_MODE) != 0 && errno != EEXIST) || lstat (path, &status) != 0)
+    return set_error_from_errno (path, error);
+
+  if (!S_ISDIR (status.st_mode) || status.st_uid != geteuid ())
+    {
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                   /* Translators: %s is a path */
+                   _ ("%s is not a folder of yours"), path);
+      return FALSE;
+    }
+
+  return chmod (path, FOLDER_MODE) == 0 || set_error_from_errno (path, error);
+}
+
+/* Returns the shared folder where it can be written, or else the user's own. */
+static char *
+choose_folder (const char *sysroot, GError **error)
+{
+  g_autofree char *shared = spw_file_path (sysroot, SPW_SHARED_CLAIMS);
+  g_autofree char *own = spw_claim_folder_get_own_path (sysroot);
+  struct stat status;
+
+  if (lstat (shared, &status) == 0 && S_ISDIR (status.st_mode) && access (shared, W_OK) == 0)
+    return g_steal_pointer (&shared);
+
+  return prepare_own_folder (own, error) ? g_steal_pointer (&own) : NULL;
+}
+
+/* Removes the claims that this user's killed jobs have left in @folder. */
+static void
+remove_dead_claims (const char *folder)
+{
+  g_auto (GStrv) names = spw_file_list (folder, SPW_CLAIM_PREFIX);
+  int folder_fd = spw_claim_folder_open (folder);
+
+  if (folder_fd < 0)
+    return;
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      struct stat status;
+      int fd = spw_claim_folder_open_claim (folder_fd, names[i], &status);
+
+      if (fd < 0)
+        continue;
+
+      if (status.st_uid == geteuid () && !spw_claim_fd_is_alive (fd))
+        unlinkat (folder_fd, names[i], 0);
+      close (fd);
+    }
+
+  close (folder_fd);
+}
+
+/* A short write sets no errno, so the rest is written to learn the cause. */
+static gboolean
+write_text (int fd, const GString *text)
+{
+  for (gsize done = 0; done < text->len;)
+    {
+      gssize count = pwrite (fd, text->str + done, text->len - done, (off_t) done);
+
+      if (count < 0)
+        return FALSE;
+      done += count;
+    }
+
+  return TRUE;
+}
+
+/* The file is locked and written while nobody else can open it, and only then gets its name. */
+static gboolean
+create (SpwClaimFile *self, const GString *text, GError **error)
+{
+  g_autofree char *folder = choose_folder (self->sysroot, error);
+  g_autofree char *draft = NULL, *path = NULL;
+  int fd;
+
+  if (folder == NULL)
+    return FALSE;
+
+  remove_dead_claims (folder);
+  draft = g_build_filename (folder, "new-XXXXXX", NULL);
+  path = g_build_filename (folder, self->id, NULL);
+  fd = g_mkstemp_full (draft, O_RDWR | O_CLOEXEC, 0600);
+  if (fd < 0)
+    return set_error_from_errno (folder, error);
+
+  spw_lock_take (fd, SPW_CLAIM_ALIVE_BYTE);
+  spw_lock_take (fd, SPW_CLAIM_WAITING_BYTE);
+  if (!write_text (fd, text) || fchmod (fd, FILE_MODE) != 0 || rename (draft, path) != 0)
+    {
+      set_error_from_errno (folder, error);
+      unlink (draft);
+      close (fd);
+      return FALSE;
+    }
+
+  if (self->fd >= 0)
+    close (self->fd);
+  self->fd = fd;
+  g_free (self->path);
+  self->path = g_steal_pointer (&path);
+  return TRUE;
+}
+
+/* Empty lines cover what is left of a longer text, so that one write changes all of it. */
+static GString *
+format_records (const SpwClaimFile *self, const GPtrArray *records)
+{
+  GString *text = g_string_append_c (g_string_new (self->id), '\n');
 
   for (guint i = 0; i < records->len; i++)
     {
@@ -354,17 +212,36 @@ spw_claim_file_write (SpwClaimFile *self, const GPtrArray *records)
 
       g_string_append_printf (text,
                               "%s\t%" G_GINT64_FORMAT "\t%d\t%d\t%" G_GINT64_FORMAT
-                              "\t%" G_GINT64_FORMAT "\t%s\t%s\t%s\n",
+                              "\t%" G_GINT64_FORMAT "\t%s\t%s\t%s\t%" G_GINT64_FORMAT "\n",
                               claim->state, claim->since_us, (int) claim->pid, (int) claim->n_gpus,
                               claim->size, claim->taken, claim->gpu,
-                              claim->parent != NULL ? claim->parent : "", claim->label);
+                              claim->parent != NULL ? claim->parent : "", claim->label,
+                              claim->held);
     }
 
   while (text->len < self->length)
     g_string_append_c (text, '\n');
+
+  return text;
+}
+
+/* Creates the file if it is not there, or no longer. */
+gboolean
+spw_claim_file_write (SpwClaimFile *self, const GPtrArray *records, GError **error)
+{
+  g_autoptr (GString) text = format_records (self, records);
+
   self->length = text->len;
-  if (pwrite (self->fd, text->str, text->len, 0) < 0)
-    g_message ("Cannot write the claim: %s", g_strerror (errno));
+  if (self->fd < 0 || spw_claim_file_is_deleted (self))
+    {
+      if (!create (self, text, error))
+        return FALSE;
+    }
+  else if (!write_text (self->fd, text))
+    return set_error_from_errno (self->path, error);
+
   if (records->len > 0 && spw_claim_is (records->pdata[0], SPW_CLAIM_RUNNING))
-    spw_lock_release (self->fd, WAITING_BYTE);
+    spw_lock_release (self->fd, SPW_CLAIM_WAITING_BYTE);
+
+  return TRUE;
 }

@@ -131,8 +131,35 @@ spw_pinning_allows (const SpwPinning *self, const char *id)
   return TRUE;
 }
 
-/* Takes @environment and returns it, set for the GPUs @ids. The names of the runtimes whose
- * variables stay as the user has set them are added to @unpinned. */
+/* Whether @mask is the own variable of a runtime that has GPUs here. */
+static gboolean
+is_in_use (const SpwPinning *self, const char *mask)
+{
+  for (guint i = 0; i < self->views->len; i++)
+    {
+      const View *view = &g_array_index (self->views, View, i);
+
+      if (view->all->len > 0 && g_str_equal (view->runtime->mask, mask))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+static GStrv
+pin_view (const SpwPinning *self, const View *view, const GPtrArray *devices, GStrv environment)
+{
+  const char *borrowed = view->runtime->borrowed_mask;
+
+  /* Its numbers would now mean other GPUs. Where its owner has GPUs, that one sets it. */
+  if (devices->len > 0 && borrowed != NULL && !is_in_use (self, borrowed))
+    environment = g_environ_unsetenv (environment, borrowed);
+
+  return view->runtime->pin (devices, environment);
+}
+
+/* Takes @environment and returns it, set so that each runtime sees only the GPUs @ids, or none. The
+ * names of the runtimes whose variables stay as the user has set them are added to @unpinned. */
 GStrv
 spw_pinning_apply (const SpwPinning *self,
                    const char *const *ids,
@@ -147,10 +174,10 @@ spw_pinning_apply (const SpwPinning *self,
       for (guint j = 0; ids[j] != NULL; j++)
         collect (view, ids[j], devices);
 
-      if (devices->len > 0 && view->is_understood)
-        environment = view->runtime->pin (devices, environment);
-      else if (devices->len > 0)
+      if (devices->len > 0 && !view->is_understood)
         spw_words_add (unpinned, view->runtime->name);
+      else if (view->all->len > 0)
+        environment = pin_view (self, view, devices, environment);
     }
 
   return environment;

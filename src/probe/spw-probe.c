@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A sample has three steps, each of jobs that run side by side: the discovery; each GPU's memory
- * and sensors, and the scan for clients; the identities of the processes that those have named. */
+/* After the claims, a sample has three steps, each of jobs that run side by side: the discovery;
+ * each GPU's memory and sensors, and the scan for clients; the identities of the processes that
+ * those have named. */
 
 #include "config.h"
 
@@ -15,7 +16,7 @@
 #include "probe/clients/spw-container-pids.h"
 #include "probe/clients/spw-remainders.h"
 #include "probe/processes/spw-identity.h"
-#include "probe/spw-claim-file.h"
+#include "probe/spw-claims-job.h"
 #include "probe/spw-discovery-job.h"
 #include "probe/spw-gpu-reader.h"
 #include "probe/spw-libraries.h"
@@ -29,6 +30,7 @@ struct _SpwProbe
 {
   char *sysroot; /* nullable */
   SpwLibraries *libraries;
+  SpwJob *claims;
   SpwJob *discovery;
   SpwClientScanner *scanner;
   SpwJob *identities;
@@ -52,6 +54,7 @@ spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFi
 
   self->sysroot = g_strdup (sysroot);
   self->libraries = spw_libraries_new (sysroot);
+  self->claims = spw_claims_job_new (sysroot);
   self->discovery = spw_discovery_job_new (sysroot);
   self->scanner = spw_client_scanner_new (sysroot, server_names);
   self->identities = spw_identity_job_new (sysroot, is_server);
@@ -65,6 +68,7 @@ void
 spw_probe_free (SpwProbe *self)
 {
   spw_libraries_free (self->libraries);
+  spw_job_abandon (self->claims);
   spw_job_abandon (self->discovery);
   spw_client_scanner_free (self->scanner);
   spw_job_abandon (self->identities);
@@ -330,7 +334,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   snapshot->interval_s = interval_s;
 
   /* Before the memory, so that what a job is said to have taken is never still counted as free. */
-  spw_claim_files_read (self->sysroot, snapshot->claims);
+  spw_claims_job_collect (self->claims, snapshot, patience_us);
 
   spw_discovery_job_start (self->discovery,
                            spw_libraries_list (self->libraries, snapshot, patience_us),
@@ -370,6 +374,7 @@ spw_probe_plan_routine (SpwProbe *self, SpwProbeFlags flags, gint64 due_us)
   flags = add_own_flags (self, flags);
   scans = is_sure_to_scan (flags);
   spw_routine_add (routine, self->discovery);
+  spw_routine_add (routine, self->claims);
   for (guint i = 0; i < self->readers->len; i++)
     scans &= spw_gpu_reader_add_to_routine (self->readers->pdata[i], routine, flags, due_us);
 

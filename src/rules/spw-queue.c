@@ -7,6 +7,7 @@ typedef struct
 {
   const SpwDeviceSample *device;
   gint64 room;
+  gint64 best_room;    /* once all running jobs have ended */
   gboolean is_awaited; /* by one that does not fit yet, and that nobody may overtake */
 } Place;
 
@@ -38,8 +39,42 @@ compare_places (gconstpointer a, gconstpointer b)
   return rank != 0 ? rank : (second->room > first->room) - (second->room < first->room);
 }
 
-/* Gives the waiter with these @records its GPUs and returns them. If it does not fit, it keeps its
- * place on all that it could take, and NULL is returned. */
+/* Whether @record could fit once the running jobs have ended. Unknown room may. */
+static gboolean
+could_fit (const Place *place, const SpwClaim *record)
+{
+  return place != NULL && (!spw_is_known (place->best_room) || place->best_room >= record->size);
+}
+
+/* Keeps later waiters off the GPUs that the waiter with these @records could get. If no job's end
+ * would make room for it, it waits for something else, and holds up nobody. Returns how many of our
+ * own GPUs it keeps. */
+static guint
+reserve (Queue *self, SpwClaim **records, guint n_records)
+{
+  const SpwClaim *me = g_ptr_array_index (self->own, 0);
+  guint n_possible = 0, n_ours = 0;
+
+  for (guint i = 0; i < n_records; i++)
+    n_possible += could_fit (find_place (self, records[i]->gpu), records[i]);
+  if (n_possible < MAX (records[0]->n_gpus, 1))
+    return 0;
+
+  for (guint i = 0; i < n_records; i++)
+    {
+      Place *place = find_place (self, records[i]->gpu);
+
+      if (!could_fit (place, records[i]))
+        continue;
+
+      place->is_awaited = TRUE;
+      n_ours += spw_claims_find (self->own, me->id, records[i]->gpu) != NULL;
+    }
+
+  return n_ours;
+}
+
+/* Gives the waiter with these @records its GPUs and returns them; NULL if it does not fit. */
 static GStrv
 serve (Queue *self, SpwClaim **records, guint n_records)
 {
@@ -59,29 +94,28 @@ serve (Queue *self, SpwClaim **records, guint n_records)
   for (guint i = 0; roomy->len >= n_wanted && i < n_wanted; i++)
     spw_words_add (&gpus, ((Place *) roomy->pdata[i])->device->id);
 
-  for (guint i = 0; i < n_records; i++)
-    {
-      Place *place = find_place (self, records[i]->gpu);
-
-      if (place != NULL && gpus == NULL)
-        place->is_awaited = TRUE;
-      else if (place != NULL && g_strv_contains ((const char *const *) gpus, records[i]->gpu))
-        place->room -= records[i]->size;
-    }
+  for (guint i = 0; gpus != NULL && i < n_records; i++)
+    if (g_strv_contains ((const char *const *) gpus, records[i]->gpu))
+      find_place (self, records[i]->gpu)->room -= records[i]->size;
 
   return gpus;
 }
 
-static guint
-count_common_gpus (const Queue *self, SpwClaim **records, guint n_records)
+/* Whether the waiter with these @records fits wherever we do. */
+static gboolean
+is_smaller (const Queue *self, SpwClaim **records, guint n_records)
 {
   const SpwClaim *me = g_ptr_array_index (self->own, 0);
   guint count = 0;
 
   for (guint i = 0; i < n_records; i++)
-    count += spw_claims_find (self->own, me->id, records[i]->gpu) != NULL;
+    {
+      const SpwClaim *mine = spw_claims_find (self->own, me->id, records[i]->gpu);
 
-  return count;
+      count += mine != NULL && records[i]->size <= mine->size;
+    }
+
+  return count >= self->own->len && records[0]->n_gpus <= me->n_gpus;
 }
 
 /* A job inside another's claim waits only for its siblings, or it would wait for those who wait for
@@ -96,29 +130,38 @@ is_ahead (const Queue *self, const SpwClaim *other)
 }
 
 static void
-serve_those_ahead (Queue *self, SpwTurn *turn)
+serve_one_ahead (Queue *self, SpwClaim **records, guint n_records, SpwQueueTurn *turn)
+{
+  g_auto (GStrv) gpus = serve (self, records, n_records);
+  gboolean smaller;
+  guint n_reserved;
+
+  if (gpus != NULL)
+    return;
+
+  smaller = is_smaller (self, records, n_records);
+  n_reserved = reserve (self, records, n_records);
+  turn->n_ahead += smaller || n_reserved > 0;
+  if (smaller || (n_reserved >= self->own->len && !turn->blocker_is_smaller))
+    {
+      g_free (turn->blocker);
+      turn->blocker = g_strdup (records[0]->id);
+      turn->blocker_is_smaller = smaller;
+    }
+}
+
+static void
+serve_those_ahead (Queue *self, SpwQueueTurn *turn)
 {
   SpwClaim **all = (SpwClaim **) self->claims->pdata;
 
   for (guint first = 0, n; first < self->claims->len; first += n)
     {
-      g_auto (GStrv) gpus = NULL;
-      guint n_common;
-
       for (n = 1;
            first + n < self->claims->len && g_str_equal (all[first + n]->id, all[first]->id);)
         n++;
-      if (!is_ahead (self, all[first]))
-        continue;
-
-      gpus = serve (self, all + first, n);
-      n_common = count_common_gpus (self, all + first, n);
-      turn->n_ahead += gpus == NULL && n_common > 0;
-      if (gpus != NULL || n_common < self->own->len)
-        continue;
-
-      g_free (turn->blocker);
-      turn->blocker = g_strdup (all[first]->id);
+      if (is_ahead (self, all[first]))
+        serve_one_ahead (self, all + first, n, turn);
     }
 }
 
@@ -147,7 +190,7 @@ spw_queue_list_yielding (const GPtrArray *claims, const SpwClaim *me)
 /* @claims are in order, and stand in for the snapshot's. @own has at least one record, and is
  * judged as waiting; among @claims it must not be anything else. */
 void
-spw_queue_decide (SpwTurn *turn,
+spw_queue_decide (SpwQueueTurn *turn,
                   const SpwSnapshot *snapshot,
                   const GPtrArray *claims,
                   const GPtrArray *own)
@@ -159,10 +202,13 @@ spw_queue_decide (SpwTurn *turn,
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
-      Place place = { device, SPW_UNKNOWN };
+      Place place = { .device = device, .room = SPW_UNKNOWN, .best_room = SPW_UNKNOWN };
 
       if (spw_is_known (device->free))
-        place.room = MAX (device->free - spw_claims_get_owed (claims, device->id, outer), 0);
+        {
+          place.room = MAX (device->free - spw_claims_get_owed (claims, device->id, outer), 0);
+          place.best_room = spw_size_add (device->free, spw_claims_get_held (claims, device->id));
+        }
       g_array_append_val (places, place);
     }
 
@@ -171,9 +217,9 @@ spw_queue_decide (SpwTurn *turn,
 }
 
 void
-spw_turn_clear (SpwTurn *self)
+spw_queue_turn_clear (SpwQueueTurn *self)
 {
   g_strfreev (self->gpus);
   g_free (self->blocker);
-  *self = (SpwTurn){ NULL };
+  *self = (SpwQueueTurn){ NULL };
 }

@@ -6,19 +6,13 @@
 #define MAX_DEPTH 8
 
 const SpwField spw_claim_fields[] = {
-  SPW_FIELD (SpwClaim, id, TEXT),
-  SPW_FIELD (SpwClaim, parent, TEXT),
-  SPW_FIELD (SpwClaim, state, TEXT),
-  SPW_FIELD (SpwClaim, label, TEXT),
-  SPW_FIELD (SpwClaim, user, TEXT),
-  SPW_FIELD (SpwClaim, uid, COUNT),
-  SPW_FIELD (SpwClaim, pid, COUNT),
-  SPW_FIELD (SpwClaim, since_us, COUNT),
-  SPW_FIELD (SpwClaim, n_gpus, COUNT),
-  SPW_FIELD (SpwClaim, gpu, TEXT),
-  SPW_FIELD (SpwClaim, size, COUNT),
-  SPW_FIELD (SpwClaim, taken, COUNT),
-  { NULL },
+  SPW_FIELD (SpwClaim, id, TEXT),      SPW_FIELD (SpwClaim, parent, TEXT),
+  SPW_FIELD (SpwClaim, state, TEXT),   SPW_FIELD (SpwClaim, label, TEXT),
+  SPW_FIELD (SpwClaim, user, TEXT),    SPW_FIELD (SpwClaim, uid, COUNT),
+  SPW_FIELD (SpwClaim, pid, COUNT),    SPW_FIELD (SpwClaim, since_us, COUNT),
+  SPW_FIELD (SpwClaim, n_gpus, COUNT), SPW_FIELD (SpwClaim, gpu, TEXT),
+  SPW_FIELD (SpwClaim, size, COUNT),   SPW_FIELD (SpwClaim, taken, COUNT),
+  SPW_FIELD (SpwClaim, held, COUNT),   { NULL },
 };
 
 static void
@@ -209,4 +203,23 @@ spw_claims_get_owed (const GPtrArray *claims, const char *gpu, const char *outer
     lender->is_lent = TRUE;
 
   return sum_owed (first, 0);
+}
+
+/* How much of @gpu would come free if all running jobs ended. An outer job holds what its inner
+ * ones do. */
+gint64
+spw_claims_get_held (const GPtrArray *claims, const char *gpu)
+{
+  g_autoptr (GHashTable) index = spw_claims_index (claims);
+  gint64 sum = 0;
+
+  for (guint i = 0; i < claims->len; i++)
+    {
+      const SpwClaim *claim = g_ptr_array_index (claims, i);
+
+      if (g_str_equal (claim->gpu, gpu) && spw_claims_look_up (index, claim->parent, gpu) == NULL)
+        sum = spw_size_add (sum, claim->held);
+    }
+
+  return sum;
 }

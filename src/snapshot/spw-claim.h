@@ -9,9 +9,8 @@
 #include "util/spw-reading.h"
 
 #define SPW_CLAIM_WAITING "waiting"
-#define SPW_CLAIM_STARTING                                                                         \
-  "starting" /* it has chosen, and is checking that nobody else just did                           \
-              */
+/* It has chosen, and is checking that nobody else just did. */
+#define SPW_CLAIM_STARTING "starting"
 #define SPW_CLAIM_RUNNING "running"
 
 #define SPW_MAX_CLAIM_RECORDS 8192
@@ -21,7 +20,7 @@ typedef struct
   char *id;
   char *parent; /* the claim that it draws on; nullable */
   char *state;
-  char *label;
+  char *label; /* nullable */
   char *user;
   gint64 uid;
   gint64 pid;
@@ -31,6 +30,7 @@ typedef struct
   char *gpu;
   gint64 size;
   gint64 taken;
+  gint64 held; /* what the job's end would free, which can be more than it claimed */
 } SpwClaim;
 
 extern const SpwField spw_claim_fields[];
@@ -48,5 +48,6 @@ const SpwClaim *spw_claims_look_up (GHashTable *index, const char *id, const cha
 
 void spw_claims_sort (GPtrArray *claims);
 gint64 spw_claims_get_owed (const GPtrArray *claims, const char *gpu, const char *outer);
+gint64 spw_claims_get_held (const GPtrArray *claims, const char *gpu);
 gboolean spw_claim_is (const SpwClaim *self, const char *state);
 int spw_claim_compare (const SpwClaim *first, const SpwClaim *second);

@@ -30,6 +30,7 @@ static const struct
   [SPW_PROBLEM_UNBOUND] = { "unbound", "note" },
   [SPW_PROBLEM_SLOW_SCAN] = { "slow-scan", "warning" },
   [SPW_PROBLEM_SLOW_CLIENT] = { "slow-client", "warning" },
+  [SPW_PROBLEM_SLOW_CLAIMS] = { "slow-claims", "warning", "claims" },
   [SPW_PROBLEM_HIDDEN_PROCESSES] = { "hidden-processes", "note" },
   [SPW_PROBLEM_HOST_PIDS] = { "host-pids", "warning", "container" },
   [SPW_PROBLEM_SANDBOX] = { "sandbox", "warning", "sandbox" },

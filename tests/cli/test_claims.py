@@ -12,12 +12,16 @@ import pytest
 
 from support.jobs import SCRIPT, Job, list_claims, wait_for_waiters
 from support.machine import GIB, Machine, write
-from support.programs import SOURCE, SPILLWAYCTL, assert_has, ctl, needs_root, snapshot, wait_for
+from support.programs import SOURCE, SPILLWAYCTL, Watcher, assert_has, ctl, needs_root, snapshot, wait_for
 from support.terminal import Terminal
 
 
 def get_claimed(machine):
     return json.loads(ctl("free", "--json", "--sysroot", machine.root).stdout)["claimed"]
+
+
+def own_folder(machine):
+    return machine.root / f"tmp/spillway-claims-{os.getuid()}"
 
 
 def try_now(machine, need, *options, status):
@@ -54,13 +58,35 @@ def test_three_jobs_spread_over_the_two_gpus_with_room(machine, start_job):
 
 
 def test_a_small_job_does_not_overtake_a_large_one(machine, start_job):
-    machine.add_radeon(used=10 * GIB)
+    machine.add_radeon(used=2 * GIB)
+    running = start_job("--need", "8G")
+    running.wait_for_start()
     large = start_job("--need", "12G")
     large.read_warning("Waiting")
-    assert "waits for 12.0 GiB" in try_now(machine, "1G", status=124)
+    refusal = try_now(machine, "1G", status=124)
+    assert "waits for 12.0 GiB" in refusal
+    assert "where other jobs come first" in refusal and "GiB free" not in refusal
     large.kill()
+    running.kill()
+    wait_for(lambda: snapshot(machine)["claims"] == [])
     try_now(machine, "1G", status=0)
-    assert list((machine.root / f"tmp/spillway-claims-{os.getuid()}").iterdir()) == []
+    assert list(own_folder(machine).iterdir()) == []
+
+
+@pytest.mark.parametrize("used, need", [(1.2, "15G"), (9, "8G")])
+def test_a_waiter_that_no_jobs_end_would_help_holds_up_nobody(machine, start_job, used, need):
+    gpu = machine.add_radeon(used=used * GIB)
+    large = start_job("--need", need)
+    large.read_warning("Waiting")
+    first = start_job("--need", "1G")
+    first.wait_for_start()
+    try_now(machine, "2G", status=0)
+
+    # Now the first job's end would make room for it.
+    gpu.set_memory(vram=16 * GIB - int(need[:-1]) * GIB)
+    assert "other jobs come first" in try_now(machine, "1G", status=124)
+    first.finish()
+    large.wait_for_start()
 
 
 def test_a_claim_counts_until_it_is_taken_and_never_again(machine, start_job):
@@ -125,8 +151,91 @@ def test_a_sysroots_claims_are_its_own(machine, start_job, tmp_path):
 def test_a_folder_that_somebody_else_has_prepared_is_not_used(machine, tmp_path):
     machine.add_radeon()
     (machine.root / "tmp").mkdir()
-    (machine.root / f"tmp/spillway-claims-{os.getuid()}").symlink_to(tmp_path)
-    assert "No claim can be made" in try_now(machine, "1G", status=0)
+    own_folder(machine).symlink_to(tmp_path)
+    assert f"{own_folder(machine)} is not a folder of yours" in try_now(machine, "1G", status=125)
+
+
+@needs_root
+@pytest.mark.parametrize("setup, cause", [
+    ("mount -t tmpfs -o size=4k none $1; head -c 4096 /dev/zero >$1/full", "No space left on device"),
+    ("mount -t tmpfs -o ro none $1", "Read-only file system"),
+], ids=["full", "read-only"])
+def test_a_job_whose_claim_cannot_be_written_does_not_start(machine, tmp_path, setup, cause):
+    machine.add_radeon()
+    (machine.root / "tmp").mkdir()
+    prefix = ["unshare", "--mount", "sh", "-ec", f'{setup}; shift; exec "$@"', "-", machine.root / "tmp"]
+    result = ctl("run", "--sysroot", machine.root, "--need", "1G", "touch", tmp_path / "started",
+                 prefix=prefix, status=125)
+    assert cause in result.stderr and result.stderr.count("\n") == 1
+    assert not (tmp_path / "started").exists()
+
+
+def test_deleted_claims_are_made_again_and_one_job_starts(machine, start_job):
+    gpu = machine.add_radeon(used=15 * GIB)
+    jobs = [start_job("--need", "10G") for _ in range(4)]
+    wait_for_waiters(machine, 4)
+    shutil.rmtree(own_folder(machine))
+    gpu.set_memory(vram=4 * GIB)
+
+    for _ in range(2):
+        wait_for(lambda: any(job.has_started() for job in jobs))
+        wait_for_waiters(machine, 3)
+        wait_for(lambda: get_claimed(machine) == 10 * GIB)
+        assert sum(job.has_started() for job in jobs) == 1
+        shutil.rmtree(own_folder(machine))
+
+
+@pytest.mark.parametrize("option, size", [("--floor", "1G"), ("--limit", "12G")])
+def test_a_killed_run_leaves_its_claim_and_its_promises_in_force(machine, start_job, option, size):
+    gpu = machine.add_radeon(used=0)
+    job = start_job("--need", "10G", option, size)
+    job.wait_for_start()
+    job.send_signal(signal.SIGKILL)
+    job.wait()
+    assert "claims 10.0 GiB" in try_now(machine, "10G", status=124)
+
+    machine.add_process(job.command_pid, "job").hold(gpu, vram=15.5 * GIB)
+    gpu.set_memory(vram=15.5 * GIB)
+    job.read_warning("Stopping the command")
+    assert job.read_line() == ""
+    wait_for(lambda: snapshot(machine)["claims"] == [])
+
+
+def test_the_claim_of_a_killed_run_ends_with_its_job(machine, start_job):
+    machine.add_radeon(used=0)
+    job = start_job("--need", "10G")
+    job.wait_for_start()
+    job.send_signal(signal.SIGKILL)
+    waiter = start_job("--need", "10G")
+    waiter.read_warning("Waiting")
+    job.stdin.close()
+    waiter.wait_for_start()
+
+
+@pytest.mark.parametrize("words, status", [
+    (["pyhton", "x.py"], 127),
+    (["HF_TOKEN=hf_" + "aB3dE" * 7, "python3", "train.py"], 127),
+    (["llama-server --api-key aB3dE"], 127),
+    (["/etc/passwd"], 126),
+])
+def test_a_command_that_cannot_run_does_not_wait_its_turn(machine, words, status):
+    machine.add_radeon(used=16 * GIB)
+    errors = ctl("run", "--sysroot", machine.root, "--need", "8G", "--", *words, status=status).stderr
+    assert "Waiting" not in errors and "aB3dE" not in errors
+    assert not own_folder(machine).exists()
+
+
+def test_sampling_goes_on_while_the_claims_cannot_be_read(machine, start_job, tmp_path):
+    """The name of a claim's user is looked up in a file that never answers."""
+    gpu = machine.add_radeon(used=GIB)
+    start_job("--need", "10G").wait_for_start()
+    os.mkfifo(tmp_path / "passwd")
+    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-ec",
+              'mount --bind "$1" /etc/passwd; shift; exec "$@"', "-", tmp_path / "passwd"]
+    with Watcher(machine, prefix=prefix) as watcher:
+        watcher.until(lambda whole: "slow-claims" in [problem["code"] for problem in whole["problems"]])
+        gpu.set_memory(vram=5 * GIB)
+        watcher.until_device(lambda device: device["vram_used"] == 5 * GIB)
 
 
 @pytest.fixture
@@ -141,17 +250,31 @@ def shared():
         yield machine, Path(shutil.copy(SPILLWAYCTL, folder))
 
 
+@pytest.fixture
+def as_nobody(shared):
+    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+    suppressions = shutil.copy(SOURCE / "tests/helpers/tsan.supp", shared[1].parent)
+    env = {"PATH": os.environ["PATH"], "GSETTINGS_BACKEND": "memory", "G_SLICE": "always-malloc",
+           "TSAN_OPTIONS": f"suppressions={suppressions}"}
+    return lambda *command: subprocess.run([*nobody, *command], capture_output=True, text=True, cwd="/", env=env)
+
+
 @needs_root
-def test_users_share_a_folder_and_can_do_no_harm_there(shared):
+def test_users_share_one_queue_without_the_shared_folder(shared, as_nobody):
+    machine, program = shared
+    (machine.root / "run/spillway-claims").rmdir()
+    subprocess.run(["install", "-dm1777", machine.root / "tmp"], check=True)
+    ask = [program, "run", "--sysroot", machine.root, "--timeout", "0", "--need"]
+    with Job(machine, "--need", "10G", prefix=["sh", "-c", 'umask 077; exec "$@"', "-"]) as job:
+        job.wait_for_start()
+        assert as_nobody(*ask, "7G", "true").returncode == 124
+        assert as_nobody(*ask, "5G", "true").returncode == 0
+
+
+@needs_root
+def test_users_share_a_folder_and_can_do_no_harm_there(shared, as_nobody):
     machine, program = shared
     folder = machine.root / "run/spillway-claims"
-    nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-    env = {"PATH": os.environ["PATH"], "GSETTINGS_BACKEND": "memory", "G_SLICE": "always-malloc",
-           "TSAN_OPTIONS": f"suppressions={shutil.copy(SOURCE / 'tests/helpers/tsan.supp', program.parent)}"}
-
-    def as_nobody(*command):
-        return subprocess.run([*nobody, *command], capture_output=True, text=True, cwd="/", env=env)
-
     with Job(machine, "--need", "10G") as job:
         job.wait_for_start()
         (claim,) = folder.iterdir()

@@ -194,3 +194,15 @@ def test_a_stray_signal_to_the_witness_hides_none(start_job):
     wait_for(lambda: list_cats() not in ([witness], []))
     job.terminate()
     assert job.wait(PATIENCE_S) == 143
+
+
+@pytest.mark.parametrize("options", [["--need", "8G", "--no-pin"], []])
+def test_the_floor_and_the_peak_follow_the_job_to_another_gpu(machine, start_job, gpu, options):
+    given = machine.add_radeon(used=GIB)
+    job = start_job(*options, "--floor", "1.5G")
+    assert job.wait_for_start() == given.address
+
+    gpu.set_memory(vram=15.5 * GIB)
+    machine.add_process(job.command_pid, "job").hold(gpu, vram=9.5 * GIB)
+    job.read_warning("is free on GPU 0")
+    assert "9.5 GiB more than at the start" in job.finish(124)

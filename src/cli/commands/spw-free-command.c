@@ -29,16 +29,19 @@ static char *
 format_json (SpwDevice *device)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
+  const SpwSnapshot *snapshot = spw_device_get_snapshot (device);
+  gint64 claimed = spw_claims_get_owed (snapshot->claims, sample->id, NULL);
   GString *out = g_string_new ("{");
+
+  if (spw_snapshot_find_problem (snapshot, SPW_PROBLEM_SLOW_CLAIMS) != NULL)
+    claimed = SPW_UNKNOWN;
 
   spw_json_put_text (out, "gpu", sample->id);
   spw_json_put_text (out, "name", sample->name);
   spw_json_put_count (out, "free", sample->free);
   spw_json_put_count (out, "capacity", sample->capacity);
   spw_json_put_text (out, "level", spw_level_to_string (spw_device_get_verdict (device)->level));
-  spw_json_put_count (
-      out, "claimed",
-      spw_claims_get_owed (spw_device_get_snapshot (device)->claims, sample->id, NULL));
+  spw_json_put_count (out, "claimed", claimed);
   return g_string_free (g_string_append (out, "}\n"), FALSE);
 }
 

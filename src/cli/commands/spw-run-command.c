@@ -9,9 +9,12 @@
 
 #include "cli/run/spw-child.h"
 #include "cli/run/spw-relay.h"
+#include "cli/run/spw-standby.h"
 #include "cli/run/spw-supervisor.h"
+#include "cli/run/spw-waiter.h"
 #include "cli/spw-act.h"
 #include "cli/spw-fit-call.h"
+#include "util/spw-text.h"
 #include "wording/spw-phrases.h"
 
 #define MAX_GPUS 64
@@ -64,6 +67,22 @@ parse_gpus (const char *option, const char *value, gpointer data, GError **error
   return TRUE;
 }
 
+static gboolean
+parse_pin (const char *option, const char *value, gpointer data, GError **error)
+{
+  SpwPinMode mode = g_str_equal (option, "--pin") ? SPW_PIN_ALWAYS : SPW_PIN_NEVER;
+
+  if (options.pin != SPW_PIN_DEFAULT && options.pin != mode)
+    {
+      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                           _ ("Give only one of --pin and --no-pin"));
+      return FALSE;
+    }
+
+  options.pin = mode;
+  return TRUE;
+}
+
 /* No failure, since the command itself may load it. */
 static void
 warn_of_missing_model (SpwCli *cli)
@@ -75,14 +94,51 @@ warn_of_missing_model (SpwCli *cli)
     spw_cli_warn (cli, _ ("There is nothing to unload yet. %s"), error->message);
 }
 
-/* GLib's error does not tell this on every path that it takes. */
+/* Whether execvp() would find a file for @program, if only one that it may not run. */
 static gboolean
 is_there (const char *program)
 {
-  g_autofree char *found = g_find_program_in_path (program);
+  const char *path = g_getenv ("PATH");
+  g_auto (GStrv) folders = g_strsplit (path != NULL ? path : "", ":", -1);
 
-  return found != NULL ||
-         (strchr (program, '/') != NULL && g_file_test (program, G_FILE_TEST_EXISTS));
+  if (strchr (program, '/') != NULL)
+    return g_file_test (program, G_FILE_TEST_EXISTS);
+
+  for (guint i = 0; folders[i] != NULL; i++)
+    {
+      g_autofree char *file = g_build_filename (folders[i], program, NULL);
+
+      if (g_file_test (file, G_FILE_TEST_IS_REGULAR))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+/* Finishes the command if its program cannot be run, so that a mistake does not wait its turn. */
+static void
+check_program (SpwCli *cli)
+{
+  const char *program = cli->arguments[0];
+  g_autofree char *found = g_find_program_in_path (program);
+  g_autofree char *shown = spw_text_from_arguments ((const char *const[]){ program, NULL });
+
+  if (found != NULL)
+    return;
+
+  if (is_there (program))
+    {
+      spw_cli_warn (cli, _ ("“%s” is not a program that you may run."), shown);
+      spw_cli_finish (cli, EXIT_CANNOT_RUN);
+      return;
+    }
+
+  spw_cli_warn (cli, _ ("The program “%s” was not found."), shown);
+  if (strpbrk (program, "= ") != NULL)
+    spw_cli_warn (
+        cli,
+        _ ("No shell reads the command. Give each word by itself, and put any variable before “spillwayctl”."));
+  spw_cli_finish (cli, EXIT_NOT_FOUND);
 }
 
 /* A waiter's samples have no processes and no models, which the start is compared with. Returns
@@ -101,7 +157,7 @@ take_whole_sample (SpwCli *cli)
 }
 
 static gboolean
-start (SpwCli *cli, GStrv gpus, GStrv environment)
+start (SpwCli *cli, GStrv gpus, GStrv environment, const SpwOwnClaim *claim)
 {
   g_autoptr (GError) error = NULL;
 
@@ -118,7 +174,8 @@ start (SpwCli *cli, GStrv gpus, GStrv environment)
     }
 
   warn_of_missing_model (cli);
-  if (spw_child_start (cli->arguments, environment, fileno (cli->out), &error))
+  if (spw_child_start (cli->arguments, environment, fileno (cli->out), spw_own_claim_get_fd (claim),
+                       &error))
     return TRUE;
 
   spw_cli_warn (cli, "%s", error->message);
@@ -130,17 +187,50 @@ start (SpwCli *cli, GStrv gpus, GStrv environment)
 static int
 run_job (SpwCli *cli)
 {
-  g_autoptr (SpwWaiter) waiter = spw_waiter_new (cli, &options);
-  g_auto (SpwPlacement) placement = { NULL };
-  g_auto (GStrv) gpus = spw_waiter_wait (waiter, &placement);
+  g_autoptr (SpwOwnClaim) claim = spw_own_claim_new (cli, &options, NULL);
+  g_auto (SpwPlacement) placement = { 0 };
+  g_auto (GStrv) gpus = spw_wait_for_turn (cli, &options, claim, &placement);
   g_auto (GStrv) environment = NULL;
 
   if (gpus == NULL || !take_whole_sample (cli))
     return 0;
 
-  environment = spw_placement_get_environment (&placement, cli, &options, gpus,
-                                               spw_waiter_get_claim_id (waiter));
-  return start (cli, gpus, environment) ? spw_supervise (cli, &options, waiter, gpus) : 0;
+  environment =
+      spw_placement_get_environment (&placement, cli, &options, gpus, spw_own_claim_get_id (claim));
+  spw_standby_brief (&(SpwHandover){ .gpus = gpus,
+                                     .need = options.gate.need.value,
+                                     .claim_id = (char *) spw_own_claim_get_id (claim),
+                                     .outer = placement.outer });
+  return start (cli, gpus, environment, claim) ? spw_supervise (cli, &options, claim, gpus) : 0;
+}
+
+/* In the standby, once `run` has been killed. */
+static void
+take_over (SpwCli *cli, const SpwHandover *handover)
+{
+  g_autoptr (SpwOwnClaim) claim = spw_own_claim_new (cli, &options, handover->claim_id);
+  g_autofree char *assignment = NULL;
+
+  if (handover->claim_id != NULL)
+    assignment = g_strconcat (SPW_CLAIM_VARIABLE "=", handover->claim_id, NULL);
+  spw_child_adopt (handover->pid, handover->start_ticks, assignment);
+
+  options.gate.need.value = handover->need;
+  cli->need = SPW_NEED_AWAKE;
+  if (spw_child_tend () == SPW_CHILD_GONE || !spw_cli_wait_for_sample (cli))
+    return;
+
+  /* If this fails, the job still holds the old file. */
+  spw_own_claim_set (claim, handover->outer, SPW_CLAIM_RUNNING, handover->gpus);
+  spw_own_claim_publish (claim, NULL);
+  spw_supervise (cli, &options, claim, handover->gpus);
+}
+
+static gboolean
+makes_promises (void)
+{
+  return options.gate.need.kind != SPW_SIZE_UNSET || options.gate.floor.kind != SPW_SIZE_UNSET ||
+         options.limit.kind != SPW_SIZE_UNSET;
 }
 
 static const char *
@@ -163,16 +253,26 @@ find_misuse (const SpwCli *cli)
 static void
 run_run (SpwCli *cli)
 {
+  g_auto (SpwHandover) handover = { 0 };
   int fatal_signal = 0;
 
   spw_relay_remember_dispositions ();
   if (find_misuse (cli) != NULL)
     spw_cli_fail (cli, SPW_EXIT_USAGE, "%s", find_misuse (cli));
-  else if (estimates_need)
-    options.gate.need.value = (double) spw_fit_call_get_need (cli);
+  else
+    check_program (cli);
 
+  if (!cli->finished && makes_promises () && spw_standby_fork (&handover))
+    {
+      take_over (cli, &handover);
+      return;
+    }
+
+  if (!cli->finished && estimates_need)
+    options.gate.need.value = (double) spw_fit_call_get_need (cli);
   if (!cli->finished)
     fatal_signal = run_job (cli);
+  spw_standby_dismiss ();
 
   /* A shell ends its loop only if the command died of the interrupt; status 130 is not enough. */
   if (fatal_signal != 0 && signal (fatal_signal, SIG_DFL) != SIG_ERR)
@@ -186,8 +286,10 @@ static const GOptionEntry entries[] = {
     N_ ("DURATION") },
   { "gpus", 0, 0, G_OPTION_ARG_CALLBACK, parse_gpus,
     N_ ("Take this many GPUs, each with that room"), "N" },
-  { "pin", 0, 0, G_OPTION_ARG_NONE, &options.pins, N_ ("Hide the other GPUs from the command"),
-    NULL },
+  { "pin", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_pin,
+    N_ ("Hide the other GPUs from the command, as --need does"), NULL },
+  { "no-pin", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_pin,
+    N_ ("Hide no GPU from the command"), NULL },
   { "floor", 0, 0, G_OPTION_ARG_CALLBACK, parse_size, N_ ("Stop the command if less is free"),
     N_ ("SIZE") },
   { "unload", 0, 0, G_OPTION_ARG_STRING, &options.model_name,

@@ -3,6 +3,7 @@
 #include "cli/run/spw-child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -10,11 +11,13 @@
 
 #include "actions/spw-signal.h"
 #include "cli/run/spw-relay.h"
+#include "cli/run/spw-standby.h"
 #include "probe/spw-file.h"
 
 #define GRACE_US (2 * G_TIME_SPAN_SECOND)
 #define KILL_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
 #define MAX_DEPTH 256
+#define MAX_ENVIRONMENT_BYTES (256 * 1024)
 
 static GPid child_pid; /* 0 once it has ended */
 static int wait_status;
@@ -28,6 +31,10 @@ typedef struct
   gint64 start_ticks;
 } Descendant;
 
+/* Of Descendant: the processes of a job that was taken over, as last seen. Since its orphans do not
+ * become our children, they are known by this alone. NULL for a job that we have started. */
+static GArray *adopted;
+
 static GArray *
 list_descendants (const SpwProcfs *procfs)
 {
@@ -39,7 +46,8 @@ list_descendants (const SpwProcfs *procfs)
       gint64 pid = spw_name_get_number (names[i], "");
       SpwProcStat stat;
 
-      if (pid > 0 && spw_procfs_read_stat (procfs, pid, &stat) && spw_child_includes (procfs, pid))
+      if (pid > 0 && spw_procfs_read_stat (procfs, pid, &stat) &&
+          (adopted == NULL || !stat.is_zombie) && spw_child_includes (procfs, pid))
         g_array_append_vals (found, &(Descendant){ pid, stat.start_ticks }, 1);
     }
 
@@ -79,8 +87,19 @@ has_own_children (void)
   return tree == NULL || tree->len > 0;
 }
 
+/* Between fork and exec. The command inherits the claim, which so outlives any of our processes. */
+static void
+prepare_command (gpointer claim_fd)
+{
+  spw_relay_restore_dispositions ();
+  spw_standby_send_own_pid ();
+  if (*(int *) claim_fd >= 0)
+    fcntl (*(int *) claim_fd, F_SETFD, 0);
+}
+
+/* @claim_fd is -1 without a claim. */
 gboolean
-spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **error)
+spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, int claim_fd, GError **error)
 {
   note_inherited ();
   prctl (PR_SET_CHILD_SUBREAPER, 1);
@@ -88,8 +107,7 @@ spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **err
   if (!g_spawn_async_with_fds (NULL, arguments, environment,
                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                                    G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN,
-                               spw_relay_restore_dispositions, NULL, &child_pid, -1, stdout_fd, -1,
-                               error))
+                               prepare_command, &claim_fd, &child_pid, -1, stdout_fd, -1, error))
     {
       spw_relay_stop ();
       return FALSE;
@@ -99,12 +117,57 @@ spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **err
   return TRUE;
 }
 
+static gboolean
+has_assignment (const SpwProcfs *procfs, gint64 pid, const char *assignment)
+{
+  g_autofree char *text = g_malloc (MAX_ENVIRONMENT_BYTES);
+  gssize length = spw_procfs_read (procfs, pid, "environ", text, MAX_ENVIRONMENT_BYTES);
+
+  return length > 0 && memmem (text, length, assignment, strlen (assignment)) != NULL;
+}
+
+/* Takes over the command @pid, which another process has started. Its daemons are told by the
+ * nullable @assignment in their environment. */
+void
+spw_child_adopt (GPid pid, gint64 start_ticks, const char *assignment)
+{
+  g_auto (SpwProcfs) procfs = { 0 };
+  g_auto (GStrv) names = NULL;
+
+  spw_procfs_init (&procfs, NULL);
+  names = spw_file_list (procfs.dir, "");
+  adopted = g_array_new (FALSE, FALSE, sizeof (Descendant));
+  g_array_append_vals (adopted, &(Descendant){ pid, start_ticks }, 1);
+  for (guint i = 0; assignment != NULL && names[i] != NULL; i++)
+    {
+      gint64 other = spw_name_get_number (names[i], "");
+      SpwProcStat stat;
+
+      if (other > 0 && spw_procfs_read_stat (&procfs, other, &stat) &&
+          has_assignment (&procfs, other, assignment))
+        g_array_append_vals (adopted, &(Descendant){ other, stat.start_ticks }, 1);
+    }
+}
+
+static SpwChildState
+follow_adopted (void)
+{
+  GArray *tree = list_tree ();
+
+  g_array_unref (adopted);
+  adopted = tree;
+  return adopted->len > 0 ? SPW_CHILD_RUNS : SPW_CHILD_GONE;
+}
+
 /* Reaps, and passes signals on. Call it each time the main loop has woken. */
 SpwChildState
 spw_child_tend (void)
 {
   int status;
   pid_t pid;
+
+  if (adopted != NULL)
+    return follow_adopted ();
 
   while ((pid = waitpid (-1, &status, WNOHANG)) > 0)
     if (pid == child_pid)
@@ -136,11 +199,30 @@ spw_child_was_killed_by (int number)
   return WIFSIGNALED (wait_status) && WTERMSIG (wait_status) == number;
 }
 
+static gboolean
+descends_from_adopted (const SpwProcfs *procfs, gint64 pid)
+{
+  SpwProcStat stat;
+
+  for (guint depth = 0; depth < MAX_DEPTH && pid > 1 && spw_procfs_read_stat (procfs, pid, &stat);
+       depth++, pid = stat.parent)
+    for (guint i = 0; i < adopted->len; i++)
+      if (g_array_index (adopted, Descendant, i).pid == pid &&
+          (!procfs->is_ours ||
+           g_array_index (adopted, Descendant, i).start_ticks == stat.start_ticks))
+        return TRUE;
+
+  return FALSE;
+}
+
 /* Whether @pid is the command, or was started by it. */
 gboolean
 spw_child_includes (const SpwProcfs *procfs, gint64 pid)
 {
   SpwProcStat stat = { .parent = pid };
+
+  if (adopted != NULL)
+    return descends_from_adopted (procfs, pid);
 
   for (guint depth = 0; depth < MAX_DEPTH && stat.parent > 1; depth++)
     {

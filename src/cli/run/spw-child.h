@@ -14,7 +14,9 @@ typedef enum
   SPW_CHILD_GONE,
 } SpwChildState;
 
-gboolean spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, GError **error);
+gboolean
+spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, int claim_fd, GError **error);
+void spw_child_adopt (GPid pid, gint64 start_ticks, const char *assignment);
 SpwChildState spw_child_tend (void);
 int spw_child_get_status (void);
 gboolean spw_child_was_killed_by (int number);

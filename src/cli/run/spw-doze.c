@@ -2,7 +2,7 @@
 
 #include "cli/run/spw-doze.h"
 
-#include "probe/spw-claim-file.h"
+#include "probe/spw-claim-reader.h"
 
 /* Shared with a thread that blocks on a lock, and that nothing can call back. */
 typedef struct _SpwLookout
@@ -23,8 +23,10 @@ static gpointer
 look_out (gpointer data)
 {
   Lookout *self = data;
+  SpwClaimReader *reader = spw_claim_reader_new (self->sysroot);
 
-  spw_claim_files_await (self->sysroot, self->claim_id);
+  spw_claim_reader_await (reader, self->claim_id);
+  spw_claim_reader_free (reader);
   g_atomic_int_set (&self->is_over, TRUE);
   g_main_context_wakeup (NULL);
   g_atomic_rc_box_release_full (self, lookout_clear);
@@ -59,7 +61,11 @@ spw_doze_behind (SpwDoze *self, SpwCli *cli, const char *claim_id, double at_mos
       g_thread_unref (g_thread_new ("lookout", look_out, g_atomic_rc_box_acquire (self->lookout)));
     }
   else if (g_atomic_int_get (&self->lookout->is_over))
-    return; /* One that is said to wait, and does not, must not make us spin. */
+    {
+      /* Its file was made again, or is not locked. Waiting for a sample first avoids a spin. */
+      spw_doze_clear (self);
+      return;
+    }
 
   spw_source_stop (source);
   timer_id =

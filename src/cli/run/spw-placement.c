@@ -7,6 +7,8 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "cli/run/spw-default-pin.h"
+
 static gboolean
 has_mask (const char *const *environment)
 {
@@ -75,26 +77,43 @@ widen (SpwPlacement *self, SpwCli *cli, guint n_gpus, const SpwPinning *pinning)
   self->candidates = list_candidates (cli, pinning, NULL, NULL);
 }
 
+static gboolean
+should_pin (const SpwSnapshot *snapshot, const SpwRunOptions *options)
+{
+  guint n_usable = 0;
+
+  if (options->pin != SPW_PIN_DEFAULT)
+    return options->pin == SPW_PIN_ALWAYS;
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    n_usable += !((SpwDeviceSample *) snapshot->devices->pdata[i])->inaccessible;
+
+  return options->gate.need.kind != SPW_SIZE_UNSET && n_usable > options->n_gpus;
+}
+
 /* Needs a sample. Returns FALSE if the command has finished. */
 gboolean
 spw_placement_init (SpwPlacement *self, SpwCli *cli, const SpwRunOptions *options)
 {
-  const char *const *environment = spw_program_get_environment ();
+  self->pins = should_pin (spw_monitor_get_snapshot (cli->monitor), options);
+  self->environment = g_strdupv ((GStrv) spw_program_get_environment ());
+  if (self->pins || options->pin == SPW_PIN_NEVER)
+    self->environment = spw_default_pin_undo (self->environment);
+  if (self->pins || has_mask ((const char *const *) self->environment))
+    self->pinning = spw_pinning_new (cli->options.sysroot, (const char *const *) self->environment);
 
-  if (options->pins || has_mask (environment))
-    self->pinning = spw_pinning_new (cli->options.sysroot, environment);
   self->outer = find_outer (spw_monitor_get_snapshot (cli->monitor));
   self->candidates = list_candidates (cli, self->pinning, self->outer, &options->gate.need);
   widen (self, cli, options->n_gpus, self->pinning);
 
   /* A job that is not pinned may use a runtime that no mask concerns. */
-  if (!options->pins)
+  if (!self->pins)
     widen (self, cli, 1, NULL);
 
   if (self->candidates == NULL)
     spw_cli_fail (
         cli, SPW_EXIT_USAGE,
-        _ ("--pin: a variable such as CUDA_VISIBLE_DEVICES hides every GPU that the command could have."));
+        _ ("A variable such as CUDA_VISIBLE_DEVICES hides every GPU that the command could have. Change it, or give --no-pin."));
   else if (count (self->candidates) < options->n_gpus)
     /* Translators: two numbers of GPUs */
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("--gpus: the command asks for %u, but can have only %u."),
@@ -106,6 +125,7 @@ spw_placement_init (SpwPlacement *self, SpwCli *cli, const SpwRunOptions *option
 void
 spw_placement_clear (SpwPlacement *self)
 {
+  g_clear_pointer (&self->environment, g_strfreev);
   g_clear_pointer (&self->pinning, spw_pinning_free);
   g_clear_pointer (&self->candidates, g_strfreev);
   g_clear_pointer (&self->outer, g_free);
@@ -120,15 +140,18 @@ spw_placement_get_environment (const SpwPlacement *self,
                                const char *claim_id)
 {
   g_autofree char *list = g_strjoinv (",", gpus);
-  GStrv environment = g_environ_setenv (g_strdupv ((GStrv) spw_program_get_environment ()),
-                                        "SPILLWAY_GPU", list, TRUE);
+  GStrv environment = g_strdupv (self->environment);
   g_auto (GStrv) unpinned = NULL;
 
-  if (claim_id != NULL)
-    environment = g_environ_setenv (environment, SPW_CLAIM_VARIABLE, claim_id, TRUE);
-  if (options->pins)
+  if (self->pins)
     environment =
         spw_pinning_apply (self->pinning, (const char *const *) gpus, environment, &unpinned);
+  if (self->pins && options->pin == SPW_PIN_DEFAULT)
+    environment = spw_default_pin_record (self->environment, environment);
+
+  environment = g_environ_setenv (environment, "SPILLWAY_GPU", list, TRUE);
+  if (claim_id != NULL)
+    environment = g_environ_setenv (environment, SPW_CLAIM_VARIABLE, claim_id, TRUE);
 
   for (guint i = 0; i < count (unpinned); i++)
     spw_cli_warn (

@@ -12,12 +12,19 @@
 /* As timeout(1) has it. */
 #define SPW_EXIT_STOPPED 124
 
+typedef enum
+{
+  SPW_PIN_DEFAULT, /* where a job with a need could otherwise use another GPU */
+  SPW_PIN_ALWAYS,
+  SPW_PIN_NEVER,
+} SpwPinMode;
+
 /* What the options of `run` ask for. */
 typedef struct
 {
   SpwGate gate;
   guint n_gpus;
-  gboolean pins;
+  SpwPinMode pin;
   SpwSize limit;
   gboolean waits_for_all;
   char *model_name; /* to unload at the floor; nullable */
@@ -26,6 +33,8 @@ typedef struct
 /* Starts zeroed. */
 typedef struct
 {
+  gboolean pins;
+  GStrv environment;   /* that the job's is made from */
   SpwPinning *pinning; /* NULL if no mask is set or asked for */
   GStrv candidates;    /* the ids of GPUs */
   char *outer;         /* the claim of a `run` around this one; nullable */

@@ -46,7 +46,7 @@ spw_relay_remember_dispositions (void)
 
 /* Between fork and exec. */
 void
-spw_relay_restore_dispositions (gpointer unused)
+spw_relay_restore_dispositions (void)
 {
   for (int number = 1; number < N_SIGNALS; number++)
     signal (number, ignored & BIT (number) ? SIG_IGN : SIG_DFL);

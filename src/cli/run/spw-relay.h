@@ -8,7 +8,7 @@
 #include <glib.h>
 
 void spw_relay_remember_dispositions (void);
-void spw_relay_restore_dispositions (gpointer unused);
+void spw_relay_restore_dispositions (void);
 
 void spw_relay_start (void);
 void spw_relay_pass_on (GPid pid, gboolean is_new);

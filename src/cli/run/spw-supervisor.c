@@ -8,6 +8,7 @@
 #include <signal.h>
 
 #include "cli/run/spw-child.h"
+#include "cli/run/spw-peak.h"
 #include "cli/run/spw-relay.h"
 #include "cli/spw-act.h"
 #include "util/spw-format.h"
@@ -15,25 +16,21 @@
 
 #define INTERVAL_S 0.25
 
-/* Less than this on another GPU is what a runtime takes just to list it. */
+/* What a runtime takes of a GPU just to list it is under the first, and its idle context under the
+ * second. */
+#define LEAST_USE_BYTES (32 * SPW_MIB)
 #define STRAY_BYTES (256 * SPW_MIB)
 
 typedef struct
 {
   SpwCli *cli;
   const SpwRunOptions *options;
-  SpwWaiter *waiter;
-  GStrv gpus;
+  SpwOwnClaim *claim;
+  GStrv gpus;       /* that it was given */
   SpwProcfs procfs; /* where the samples' processes are from */
-
-  /* Sums over the job's GPUs. */
-  gint64 capacity;
-  gint64 used_before;
-  gint64 spilled_before;
-  gint64 used; /* this and the next two are peaks */
-  gint64 held;
-  gint64 spilled;
-  gboolean has_spilled;
+  SpwSnapshot *start;
+  gint64 capacity; /* of the GPUs that it was given */
+  SpwPeak peak;
 
   double known_s;     /* when free memory last was */
   GThread *messenger; /* of the one warning while the job runs; nullable */
@@ -81,44 +78,50 @@ blame_other (const Run *self, SpwDevice *device)
                           (int) grower->process->pid, size);
 }
 
+static char *
+describe_floor (const Run *self, SpwDevice *device, gint64 floor)
+{
+  g_autofree char *floor_text = spw_format_size (floor);
+  g_autofree char *free_text = spw_format_size (spw_device_get_sample (device)->free);
+  g_autofree char *name = spw_gate_name_gpu (device);
+
+  if (self->gpus[1] == NULL && g_str_equal (self->gpus[0], spw_device_get_id (device)))
+    /* Translators: two sizes */
+    return g_strdup_printf (_ ("Only %s is free, under the floor of %s. Stopping the command."),
+                            free_text, floor_text);
+
+  return g_strdup_printf (
+      /* Translators: a size, a GPU and a size */
+      _ ("Only %s is free on %s, under the floor of %s. Stopping the command."), free_text, name,
+      floor_text);
+}
+
 /* Returns whether the figures to check it by are known. */
 static gboolean
-check_floor_of (Run *self, SpwDevice *device)
+check_floor (Run *self, SpwDevice *device)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   gint64 floor = spw_size_resolve (&self->options->gate.floor, sample->capacity);
 
   if (self->stop_status == 0 && spw_is_known (sample->free) && sample->free < floor)
     {
-      g_autofree char *floor_text = spw_format_size (floor);
-      g_autofree char *free_text = spw_format_size (sample->free);
-
-      self->stop_reason =
-          /* Translators: two sizes */
-          g_strdup_printf (_ ("Only %s is free, under the floor of %s. Stopping the command."),
-                           free_text, floor_text);
+      self->stop_reason = describe_floor (self, device, floor);
       self->culprit = blame_other (self, device);
       self->stop_status = SPW_EXIT_STOPPED;
+      self->is_at_floor = TRUE;
     }
 
   return spw_is_known (MIN (sample->free, floor));
 }
 
+/* Stops a job whose floor has not been checked on all of its own GPUs for a while. */
 static void
-check_floor (Run *self)
+check_floor_is_kept (Run *self, guint n_checked)
 {
   SpwMonitor *monitor = self->cli->monitor;
   double now_s = spw_monitor_get_snapshot (monitor)->boottime_s;
-  gboolean is_known = TRUE;
 
-  for (guint i = 0; self->gpus[i] != NULL; i++)
-    {
-      SpwDevice *device = spw_monitor_find_device (monitor, self->gpus[i]);
-
-      is_known &= device != NULL && check_floor_of (self, device);
-    }
-
-  if (is_known)
+  if (self->options->gate.floor.kind == SPW_SIZE_UNSET || n_checked == g_strv_length (self->gpus))
     self->known_s = now_s;
   if (self->stop_status == 0 &&
       now_s - self->known_s >=
@@ -127,9 +130,8 @@ check_floor (Run *self)
       self->stop_reason = g_strdup (
           _ ("Free memory is no longer known, so the floor cannot be kept. Stopping the command."));
       self->stop_status = SPW_EXIT_RUN_FAILED;
+      self->is_at_floor = TRUE;
     }
-
-  self->is_at_floor = self->stop_status != 0;
 }
 
 static void
@@ -167,79 +169,66 @@ tell_stray (Run *self, SpwDevice *device, gint64 held)
   g_autofree char *sentence =
       /* Translators: a size and a GPU */
       g_strdup_printf (_ ("The command holds %s of %s, which it was not given."), size, name);
-  g_autofree char *line = g_strjoin (
-      " ", sentence, self->options->pins ? NULL : _ ("Add --pin to keep it to its own."), NULL);
+  gboolean has_chosen =
+      self->options->pin != SPW_PIN_DEFAULT || spw_own_claim_get_id (self->claim) != NULL;
+  g_autofree char *line =
+      g_strjoin (" ", sentence, has_chosen ? NULL : _ ("Add --pin to keep it to its own."), NULL);
 
   self->messenger =
       g_thread_new ("messenger", print_in_thread, spw_text_for_terminal (line, self->cli->ascii));
 }
 
+/* NULL if the GPU was not there. */
+static const SpwDeviceSample *
+find_at_start (const Run *self, const char *id)
+{
+  guint index;
+
+  return spw_snapshot_find_device (self->start, id, &index) ? self->start->devices->pdata[index]
+                                                            : NULL;
+}
+
+static void
+update_claim (Run *self, const SpwDeviceSample *sample, gint64 held)
+{
+  const SpwDeviceSample *before = find_at_start (self, sample->id);
+
+  spw_own_claim_set_held (self->claim, sample->id, held,
+                          before != NULL ? spw_size_subtract (before->free, sample->free) : 0);
+}
+
+/* The floor and the peak follow the GPUs that the job was given, and any other that it uses. */
 static void
 updated_cb (Run *self)
 {
   const GPtrArray *devices = spw_monitor_get_snapshot (self->cli->monitor)->devices;
-  gint64 used = SPW_UNKNOWN, held = SPW_UNKNOWN, spilled = 0, own_spilled = SPW_UNKNOWN;
+  gint64 held = SPW_UNKNOWN, spilled = SPW_UNKNOWN;
+  SpwUsage usage = SPW_USAGE_INIT;
+  guint n_checked = 0;
 
   for (guint i = 0; i < devices->len; i++)
     {
       const SpwDeviceSample *sample = g_ptr_array_index (devices, i);
       SpwDevice *device = spw_monitor_find_device (self->cli->monitor, sample->id);
-      gint64 here = sum_held (self, sample, &own_spilled);
+      gboolean is_given = g_strv_contains ((const char *const *) self->gpus, sample->id);
+      gint64 here = sum_held (self, sample, &spilled);
 
       held = spw_size_add (held, here);
-      if (!g_strv_contains ((const char *const *) self->gpus, sample->id))
-        {
-          if (here >= STRAY_BYTES && self->messenger == NULL)
-            tell_stray (self, device, here);
-          continue;
-        }
+      if (!is_given && here < LEAST_USE_BYTES)
+        continue;
 
-      spw_waiter_set_taken (self->waiter, sample->id, here);
-      used = spw_size_add (used, spw_device_sample_get_used (sample));
-      if (spw_device_get_verdict (device)->spill == SPW_SPILL_SPILLING)
-        {
-          self->has_spilled = TRUE;
-          spilled = spw_size_add (spilled, sample->spilled);
-        }
+      if (is_given)
+        update_claim (self, sample, here);
+      else if (here >= STRAY_BYTES && self->messenger == NULL)
+        tell_stray (self, device, here);
+
+      spw_usage_add (&usage, device, find_at_start (self, sample->id));
+      n_checked += check_floor (self, device) && is_given;
     }
 
-  self->used = MAX (self->used, used);
-  self->held = MAX (self->held, held);
-  self->spilled = MAX (self->spilled, spilled);
-  if (self->options->gate.floor.kind != SPW_SIZE_UNSET && self->stop_status == 0)
-    check_floor (self);
-  check_limit (self, spw_size_add (held, own_spilled));
-}
-
-static void
-report (const Run *self)
-{
-  g_autofree char *used = spw_format_size (self->used);
-  g_autofree char *more = spw_format_size (spw_size_subtract (self->used, self->used_before));
-  g_autofree char *held = spw_format_size (self->held);
-  g_autofree char *spilled = spw_format_size (self->spilled);
-  g_autofree char *spilled_before = spw_format_size (self->spilled_before);
-
-  if (spw_is_known (self->used))
-    /* Translators: two sizes */
-    spw_cli_warn (self->cli, _ ("Peak VRAM: %s in use, %s more than at the start."), used, more);
-  if (spw_is_known (self->held))
-    /* Translators: %s is a size */
-    spw_cli_warn (self->cli, _ ("The command’s own processes held up to %s."), held);
-  else if (self->options->limit.kind != SPW_SIZE_UNSET)
-    spw_cli_warn (
-        self->cli,
-        _ ("None of the command’s processes was seen on a GPU, so --limit had nothing to go by."));
-
-  if (self->spilled >= SPW_MIB && self->spilled_before >= SPW_MIB)
-    /* Translators: two sizes */
-    spw_cli_warn (self->cli, _ ("Up to %s spilled into RAM; %s had before the start."), spilled,
-                  spilled_before);
-  else if (self->spilled >= SPW_MIB)
-    /* Translators: %s is a size */
-    spw_cli_warn (self->cli, _ ("Up to %s spilled into RAM."), spilled);
-  else if (self->has_spilled)
-    spw_cli_warn (self->cli, _ ("GPU memory spilled into RAM."));
+  spw_peak_update (&self->peak, &usage, held);
+  check_floor_is_kept (self, n_checked);
+  check_limit (self, spw_size_add (held, spilled));
 }
 
 /* Returns how it came out. */
@@ -265,7 +254,7 @@ stop (Run *self)
                                       : _ ("Some of the command’s processes could not be stopped."),
                           unloaded };
 
-  spw_waiter_release (self->waiter);
+  spw_own_claim_release (self->claim);
   for (guint i = 0; i < G_N_ELEMENTS (lines); i++)
     if (lines[i] != NULL)
       spw_cli_warn (self->cli, "%s", lines[i]);
@@ -307,30 +296,43 @@ wait_for_end (Run *self)
 static void
 take_baseline (Run *self)
 {
-  self->capacity = self->used_before = self->spilled_before = self->held = SPW_UNKNOWN;
+  SpwUsage usage = SPW_USAGE_INIT;
+
+  self->start = spw_snapshot_ref (spw_monitor_get_snapshot (self->cli->monitor));
+  self->known_s = self->start->boottime_s;
+  self->capacity = SPW_UNKNOWN;
   for (guint i = 0; self->gpus[i] != NULL; i++)
     {
       SpwDevice *device = spw_monitor_find_device (self->cli->monitor, self->gpus[i]);
-      const SpwDeviceSample *sample = device != NULL ? spw_device_get_sample (device) : NULL;
 
-      if (sample == NULL)
+      if (device == NULL)
         continue;
 
-      self->capacity = spw_size_add (self->capacity, sample->capacity);
-      self->used_before = spw_size_add (self->used_before, spw_device_sample_get_used (sample));
-      self->spilled_before = spw_size_add (self->spilled_before, sample->spilled);
+      self->capacity = spw_size_add (self->capacity, spw_device_get_sample (device)->capacity);
+      spw_usage_add (&usage, device, spw_device_get_sample (device));
     }
 
-  self->used = self->used_before;
-  self->known_s = spw_monitor_get_snapshot (self->cli->monitor)->boottime_s;
+  self->peak.most_used = usage;
+}
+
+static void
+report (const Run *self)
+{
+  spw_peak_report (&self->peak, self->cli);
+  if (!spw_is_known (self->peak.held) && self->options->limit.kind != SPW_SIZE_UNSET)
+    spw_cli_warn (
+        self->cli,
+        _ ("None of the command’s processes was seen on a GPU, so --limit had nothing to go by."));
 }
 
 /* Finishes the command. Returns the signal that `run` should die of, or 0. */
 int
-spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwWaiter *waiter, GStrv gpus)
+spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwOwnClaim *claim, GStrv gpus)
 {
   SpwSource *source = spw_monitor_get_source (cli->monitor);
-  Run self = { cli, options, waiter, gpus };
+  Run self = {
+    .cli = cli, .options = options, .claim = claim, .gpus = gpus, .peak = SPW_PEAK_INIT
+  };
   int cut_by, status;
   gboolean stops;
 
@@ -349,7 +351,7 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwWaiter *waiter, GSt
   stops = self.stop_status != 0 || find_stop_signal (&self) != 0;
   if (stops)
     stop (&self);
-  spw_waiter_release (waiter);
+  spw_own_claim_release (claim);
   if (!stops && spw_child_tend () == SPW_CHILD_LEFT_OTHERS)
     spw_cli_warn (
         cli,
@@ -359,6 +361,7 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwWaiter *waiter, GSt
   report (&self);
   spw_cli_finish (cli, self.stop_status != 0 ? self.stop_status : status);
   spw_procfs_clear (&self.procfs);
+  spw_snapshot_unref (self.start);
   g_free (self.stop_reason);
   g_free (self.culprit);
 

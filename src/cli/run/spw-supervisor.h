@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Watches a job that has started: keeps its floor and its limit, and reports its peak. */
+/* Watches a job that has started: keeps its claim, its floor and its limit, and reports its peak.
+ */
 
 #pragma once
 
-#include "cli/run/spw-waiter.h"
+#include "cli/run/spw-own-claim.h"
 
-int spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwWaiter *waiter, GStrv gpus);
+int spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwOwnClaim *claim, GStrv gpus);

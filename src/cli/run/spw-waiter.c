@@ -5,124 +5,89 @@
 #include "cli/run/spw-waiter.h"
 
 #include <glib/gi18n.h>
-#include <unistd.h>
 
 #include "cli/run/spw-doze.h"
+#include "cli/run/spw-wait-report.h"
 #include "probe/processes/spw-procfs.h"
-#include "probe/spw-claim-file.h"
+#include "probe/spw-claim-reader.h"
 #include "rules/spw-queue.h"
-#include "util/spw-format.h"
-#include "util/spw-text.h"
-#include "wording/spw-claim-phrases.h"
 
 /* One that is ahead can be stopped by a signal just as its turn comes, so no doze is for ever. */
 #define LONG_DOZE_S 120
 #define SHORT_DOZE_S 2
 
-/* By then a job that has just let memory go has said so in its claim. */
+/* By then a job that has just taken memory, or let it go, has said so in its claim. */
 #define SETTLING_US (500 * G_TIME_SPAN_MILLISECOND)
 
-struct _SpwWaiter
+/* By then every `run` has made its deleted claim again. */
+#define RESTORING_S 2.5
+
+typedef struct
 {
   SpwCli *cli;
   const SpwRunOptions *options;
-  gint64 since_us;
-  SpwClaimFile *file; /* nullable */
-  GPtrArray *records; /* of SpwClaim: what the file says */
+  SpwOwnClaim *claim;
+  SpwPlacement *placement;
+  SpwWaitReport report;
   SpwDoze doze;
-  gint64 fits_since_us; /* 0 while it does not */
+  SpwProcfs procfs;
+  SpwSnapshot *last_whole; /* the last sample that missed no claim; nullable */
+  gint64 fits_since_us;    /* 0 while it does not */
   gboolean has_told;
-  gboolean shows_progress; /* on the terminal's last line, at the moment */
-};
+} Waiter;
 
-SpwWaiter *
-spw_waiter_new (SpwCli *cli, const SpwRunOptions *options)
-{
-  SpwWaiter *self = g_new (SpwWaiter, 1);
-
-  *self = (SpwWaiter){ cli, options, g_get_monotonic_time (), .records = spw_claims_new () };
-  return self;
-}
-
-void
-spw_waiter_free (SpwWaiter *self)
+static void
+waiter_clear (Waiter *self)
 {
   spw_doze_clear (&self->doze);
-  g_clear_pointer (&self->file, spw_claim_file_free);
-  g_ptr_array_unref (self->records);
-  g_free (self);
+  spw_procfs_clear (&self->procfs);
+  g_clear_pointer (&self->last_whole, spw_snapshot_unref);
 }
 
-/* Nullable. */
-const char *
-spw_waiter_get_claim_id (const SpwWaiter *self)
-{
-  return self->file != NULL ? spw_claim_file_get_id (self->file) : NULL;
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Waiter, waiter_clear)
 
 static gboolean
-has_need (const SpwWaiter *self)
+has_need (const Waiter *self)
 {
   return self->options->gate.need.kind != SPW_SIZE_UNSET;
 }
 
 static double
-get_waited_s (const SpwWaiter *self)
+get_age_s (gint64 time_us)
 {
-  return (double) (g_get_monotonic_time () - self->since_us) / G_USEC_PER_SEC;
+  return (double) (g_get_monotonic_time () - time_us) / G_USEC_PER_SEC;
 }
 
-/* Makes a record for each of @gpus that is large enough. The floor must be free at the start, but
- * is not claimed. */
-static void
-set_records (SpwWaiter *self, const SpwPlacement *placement, const char *state, GStrv gpus)
+static double
+get_waited_s (const Waiter *self)
 {
-  const SpwGate *gate = &self->options->gate;
-  g_autofree char *program = g_path_get_basename (self->cli->arguments[0]);
-  g_autofree char *label = spw_text_clean (program, SPW_LABEL_MAX);
-  const char *id = spw_waiter_get_claim_id (self);
-  SpwClaim record = { (char *) (id != NULL ? id : ""),
-                      placement->outer,
-                      (char *) state,
-                      label,
-                      NULL,
-                      geteuid (),
-                      getpid (),
-                      self->since_us,
-                      self->options->n_gpus };
-
-  g_ptr_array_set_size (self->records, 0);
-  for (guint i = 0; gpus[i] != NULL; i++)
-    {
-      SpwDevice *found = spw_monitor_find_device (self->cli->monitor, gpus[i]);
-      const SpwDeviceSample *device = found != NULL ? spw_device_get_sample (found) : NULL;
-      gint64 need = device != NULL ? spw_size_resolve (&gate->need, device->capacity) : SPW_UNKNOWN;
-
-      if (device == NULL || (has_need (self) && !spw_is_known (need)))
-        continue;
-
-      record.gpu = gpus[i];
-      record.size =
-          g_str_equal (state, SPW_CLAIM_RUNNING) ? need : spw_gate_get_need (gate, device);
-      if (!spw_is_known (device->capacity) || record.size <= device->capacity)
-        spw_claims_add (self->records, &record);
-    }
+  return get_age_s (spw_own_claim_get_since_us (self->claim));
 }
 
-static void
-publish (SpwWaiter *self, const SpwPlacement *placement, const char *state, GStrv gpus)
+/* A job that other jobs cannot know of does not start. Returns FALSE. */
+static gboolean
+fail_to_claim (Waiter *self, const GError *error)
 {
-  set_records (self, placement, state, gpus);
-  if (self->file != NULL)
-    spw_claim_file_write (self->file, self->records);
+  spw_wait_report_hide_progress (&self->report);
+  spw_cli_fail (self->cli, SPW_EXIT_FAILED,
+                /* Translators: %s is a folder and what is wrong with it */
+                _ ("No claim can be made, so the command is not started. %s."), error->message);
+  return FALSE;
+}
+
+/* Returns FALSE if the command has finished. */
+static gboolean
+publish (Waiter *self, const char *state, GStrv gpus)
+{
+  g_autoptr (GError) error = NULL;
+
+  spw_own_claim_set (self->claim, self->placement->outer, state, gpus);
+  return spw_own_claim_publish (self->claim, &error) || fail_to_claim (self, error);
 }
 
 /* A waiter that came later, or has been stopped as by Ctrl-Z, does not hold @me up. */
 static gboolean
-counts_for (const SpwClaim *me,
-            const SpwClaim *claim,
-            GHashTable *yielding,
-            const SpwProcfs *procfs)
+counts_for (const Waiter *self, const SpwClaim *me, const SpwClaim *claim, GHashTable *yielding)
 {
   SpwProcStat stat;
 
@@ -130,255 +95,256 @@ counts_for (const SpwClaim *me,
     return !g_hash_table_contains (yielding, claim->id);
 
   return spw_claim_compare (claim, me) < 0 &&
-         !(spw_procfs_read_stat (procfs, claim->pid, &stat) && stat.is_stopped);
+         !(spw_procfs_read_stat (&self->procfs, claim->pid, &stat) && stat.is_stopped);
 }
 
 static void
-decide (SpwWaiter *self, const GPtrArray *claims, SpwTurn *turn)
+decide (Waiter *self, const GPtrArray *claims, SpwQueueTurn *turn)
 {
+  const GPtrArray *own = spw_own_claim_get_records (self->claim);
   g_autoptr (GPtrArray) counted = g_ptr_array_new ();
   g_autoptr (GHashTable) yielding = NULL;
-  g_auto (SpwProcfs) procfs = { 0 };
 
-  if (self->records->len == 0)
+  if (own->len == 0)
     return;
 
-  spw_procfs_init (&procfs, NULL);
-  yielding = spw_queue_list_yielding (claims, self->records->pdata[0]);
+  yielding = spw_queue_list_yielding (claims, own->pdata[0]);
   for (guint i = 0; has_need (self) && i < claims->len; i++)
-    if (counts_for (self->records->pdata[0], claims->pdata[i], yielding, &procfs))
+    if (counts_for (self, own->pdata[0], claims->pdata[i], yielding))
       g_ptr_array_add (counted, claims->pdata[i]);
 
-  spw_queue_decide (turn, spw_monitor_get_snapshot (self->cli->monitor), counted, self->records);
+  spw_queue_decide (turn, spw_monitor_get_snapshot (self->cli->monitor), counted, own);
 }
 
-/* The others' claims as they are now. What they have taken is as of the newest sample, since that
- * is where free memory is from. */
-static GPtrArray *
-read_others (SpwWaiter *self)
+/* Makes a @claim that was just read agree with the newest sample, which free memory is from and in
+ * which it was @sampled. That is nullable. In doubt, it counts for more. */
+static void
+align_with_sample (const Waiter *self, SpwClaim *claim, const SpwClaim *sampled)
 {
+  claim->taken = sampled != NULL ? MIN (sampled->taken, claim->taken) : 0;
+  if (sampled != NULL)
+    claim->held = MAX (claim->held, sampled->held);
+
+  if (spw_claim_is (claim, SPW_CLAIM_RUNNING) && claim->taken < claim->size &&
+      g_get_monotonic_time () - self->fits_since_us < SETTLING_US)
+    {
+      claim->taken = 0;
+      claim->held = MAX (claim->held, claim->size);
+    }
+}
+
+/* Adds the others' claims as they are now. Returns FALSE if the command has finished. */
+static gboolean
+read_others (Waiter *self, GPtrArray *claims)
+{
+  g_autoptr (SpwClaimReader) reader = spw_claim_reader_new (self->cli->options.sysroot);
   g_autoptr (GHashTable) sampled =
       spw_claims_index (spw_monitor_get_snapshot (self->cli->monitor)->claims);
-  GPtrArray *claims = spw_claims_new ();
 
-  spw_claim_files_read (self->cli->options.sysroot, claims);
+  if (!spw_claim_reader_read (reader, claims))
+    {
+      spw_wait_report_hide_progress (&self->report);
+      spw_cli_fail (self->cli, SPW_EXIT_FAILED,
+                    _ ("Not all claims can be read, so the command is not started."));
+      return FALSE;
+    }
+
   for (guint i = claims->len; i > 0; i--)
     {
       SpwClaim *claim = g_ptr_array_index (claims, i - 1);
-      const SpwClaim *before = spw_claims_look_up (sampled, claim->id, claim->gpu);
 
-      claim->taken = before != NULL ? MIN (before->taken, claim->taken) : 0;
-      if (claim->taken < claim->size && g_get_monotonic_time () - self->fits_since_us < SETTLING_US)
-        claim->taken = 0;
-      if (g_strcmp0 (claim->id, spw_waiter_get_claim_id (self)) == 0)
+      if (g_strcmp0 (claim->id, spw_own_claim_get_id (self->claim)) == 0)
         g_ptr_array_remove_index (claims, i - 1);
+      else
+        align_with_sample (self, claim, spw_claims_look_up (sampled, claim->id, claim->gpu));
     }
 
-  return claims;
+  return TRUE;
+}
+
+/* Whether a claim of the last whole sample has gone from @snapshot while its `run` lives. */
+static gboolean
+misses_claim (const Waiter *self, const SpwSnapshot *snapshot)
+{
+  g_autoptr (GHashTable) index = spw_claims_index (snapshot->claims);
+
+  for (guint i = 0; i < self->last_whole->claims->len; i++)
+    {
+      const SpwClaim *claim = g_ptr_array_index (self->last_whole->claims, i);
+      SpwProcStat stat;
+
+      if (spw_claim_is (claim, SPW_CLAIM_RUNNING) &&
+          spw_claims_look_up (index, claim->id, claim->gpu) == NULL &&
+          spw_procfs_read_stat (&self->procfs, claim->pid, &stat) && !stat.is_zombie)
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+static void
+follow_claims (Waiter *self)
+{
+  SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->cli->monitor);
+
+  if (self->last_whole != NULL &&
+      snapshot->boottime_s - self->last_whole->boottime_s < RESTORING_S &&
+      misses_claim (self, snapshot))
+    return;
+
+  g_clear_pointer (&self->last_whole, spw_snapshot_unref);
+  self->last_whole = spw_snapshot_ref (snapshot);
+}
+
+/* Whether claims have just been deleted, and some may not be back yet. */
+static gboolean
+is_queue_damaged (const Waiter *self)
+{
+  gint64 restored_us = spw_own_claim_get_restored_us (self->claim);
+
+  return self->last_whole != spw_monitor_get_snapshot (self->cli->monitor) ||
+         (restored_us != 0 && get_age_s (restored_us) < RESTORING_S);
 }
 
 /* Each says that it is starting before it looks again. Of two that choose at once, at least one
  * therefore sees the other, and no lock is needed that a stranger could keep. */
 static gboolean
-try_to_claim (SpwWaiter *self, const SpwPlacement *placement, GStrv gpus)
+try_to_claim (Waiter *self, GStrv gpus)
 {
-  g_autoptr (GPtrArray) others = NULL;
-  g_auto (SpwTurn) turn = { NULL };
+  g_autoptr (GPtrArray) others = spw_claims_new ();
+  g_auto (SpwQueueTurn) turn = { NULL };
 
-  publish (self, placement, SPW_CLAIM_STARTING, gpus);
-  others = read_others (self);
-  decide (self, others, &turn);
-  if (turn.gpus != NULL)
-    publish (self, placement, SPW_CLAIM_RUNNING, gpus);
-  else
-    publish (self, placement, SPW_CLAIM_WAITING, placement->candidates);
-
-  return turn.gpus != NULL;
-}
-
-/* The candidate with the most that is free and unclaimed, which goes into @room. Nullable. */
-static SpwDevice *
-find_roomiest (SpwWaiter *self, const SpwPlacement *placement, gint64 *room)
-{
-  const GPtrArray *claims = spw_monitor_get_snapshot (self->cli->monitor)->claims;
-  SpwDevice *best = NULL;
-
-  for (guint i = 0; placement->candidates[i] != NULL; i++)
-    {
-      const char *id = placement->candidates[i];
-      SpwDevice *device = spw_monitor_find_device (self->cli->monitor, id);
-      gint64 left = device != NULL
-                        ? spw_size_subtract (spw_device_get_sample (device)->free,
-                                             spw_claims_get_owed (claims, id, placement->outer))
-                        : SPW_UNKNOWN;
-
-      if (device != NULL && (best == NULL || left > *room))
-        {
-          best = device;
-          *room = left;
-        }
-    }
-
-  return best;
-}
-
-static void
-hide_progress (SpwWaiter *self)
-{
-  if (self->shows_progress)
-    g_printerr ("\r\033[K");
-  self->shows_progress = FALSE;
-}
-
-static void
-tell_lack (SpwWaiter *self, const SpwPlacement *placement, gboolean is_waiting)
-{
-  SpwCli *cli = self->cli;
-  gint64 room = SPW_UNKNOWN;
-  SpwDevice *device = find_roomiest (self, placement, &room);
-  g_autofree char *claims = spw_describe_claims (spw_monitor_get_snapshot (cli->monitor),
-                                                 cli->gpu_id, spw_waiter_get_claim_id (self));
-  g_auto (GStrv) lines = g_strsplit (claims != NULL ? claims : "", "\n", -1);
-
-  hide_progress (self);
-  if (device != NULL)
-    spw_gate_tell_lack (&self->options->gate, cli, device, is_waiting);
-  else
-    spw_cli_warn (cli, _ ("The GPU has gone."));
-
-  if (self->options->n_gpus > 1)
-    /* Translators: %u is a number above 1 */
-    spw_cli_warn (cli, _ ("The command needs that much on each of %u GPUs."),
-                  self->options->n_gpus);
-  for (guint i = 0; has_need (self) && lines[i] != NULL; i++)
-    spw_cli_warn (cli, "%s", lines[i]);
-  self->has_told = TRUE;
-}
-
-/* Only a job in a terminal's foreground shows it. */
-static void
-show_progress (SpwWaiter *self, const SpwPlacement *placement, const SpwTurn *turn)
-{
-  gint64 room = SPW_UNKNOWN;
-  g_autofree char *time = NULL, *size = NULL, *line = NULL, *shown = NULL;
-
-  self->shows_progress =
-      tcgetpgrp (STDERR_FILENO) == getpgrp () && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0;
-  if (!self->shows_progress)
-    return;
-
-  find_roomiest (self, placement, &room);
-  time = spw_format_duration ((gint64) get_waited_s (self));
-  size = spw_format_size (room);
-  /* Translators: a duration, a size, and a number of jobs */
-  line = g_strdup_printf (_ ("Waited %s · %s free and unclaimed · ahead in the queue: %u"), time,
-                          size, turn->n_ahead);
-  shown = spw_text_for_terminal (line, self->cli->ascii);
-
-  /* Without wrapping, or a narrow terminal would fill with them. */
-  g_printerr ("\r\033[?7l%s\033[K\033[?7h\r", shown);
-}
-
-static void
-keep_waiting (SpwWaiter *self, const SpwPlacement *placement, const SpwTurn *turn)
-{
-  double doze_s;
-
-  if (!self->has_told)
-    tell_lack (self, placement, TRUE);
-  show_progress (self, placement, turn);
-  spw_need_handle_change (self->cli->need_handle, SPW_NEED_FREE);
-
-  doze_s = fmin (self->shows_progress || turn->n_ahead == 1 ? SHORT_DOZE_S : LONG_DOZE_S,
-                 self->options->gate.timeout_s - get_waited_s (self));
-  if (turn->blocker != NULL)
-    spw_doze_behind (&self->doze, self->cli, turn->blocker, doze_s);
-}
-
-/* Returns FALSE if the command has finished. */
-static gboolean
-join_queue (SpwWaiter *self, SpwPlacement *placement)
-{
-  g_autoptr (GError) error = NULL;
-
-  if (spw_gate_take_sample (&self->options->gate, self->cli, self->since_us, TRUE) == NULL ||
-      !spw_placement_init (placement, self->cli, self->options))
+  if (is_queue_damaged (self) || !publish (self, SPW_CLAIM_STARTING, gpus) ||
+      !read_others (self, others))
     return FALSE;
 
-  set_records (self, placement, SPW_CLAIM_WAITING, placement->candidates);
-  if (self->records->len < self->options->n_gpus)
+  /* A deletion in between would have hidden the others. */
+  spw_own_claim_restore (self->claim, NULL);
+  if (!is_queue_damaged (self))
+    decide (self, others, &turn);
+  if (turn.gpus != NULL)
+    return publish (self, SPW_CLAIM_RUNNING, gpus);
+
+  publish (self, SPW_CLAIM_WAITING, self->placement->candidates);
+  return FALSE;
+}
+
+static void
+keep_waiting (Waiter *self, const SpwQueueTurn *turn)
+{
+  double doze_s = LONG_DOZE_S;
+
+  if (!self->has_told)
+    spw_wait_report_tell_lack (&self->report, TRUE);
+  self->has_told = TRUE;
+  spw_wait_report_show_progress (&self->report, get_waited_s (self), turn->n_ahead);
+  spw_need_handle_change (self->cli->need_handle, SPW_NEED_FREE);
+
+  /* A larger job stops holding us up, without a sign, once nothing could make room for it. */
+  if (self->report.shows_progress || turn->n_ahead == 1 || !turn->blocker_is_smaller)
+    doze_s = SHORT_DOZE_S;
+  if (turn->blocker != NULL)
+    spw_doze_behind (&self->doze, self->cli, turn->blocker,
+                     fmin (doze_s, self->options->gate.timeout_s - get_waited_s (self)));
+}
+
+static void
+give_up (Waiter *self)
+{
+  spw_wait_report_tell_lack (&self->report, FALSE);
+  spw_cli_finish (self->cli, SPW_EXIT_STOPPED);
+}
+
+/* This and the next two return FALSE if the command has finished. */
+static gboolean
+take_sample (Waiter *self, gboolean is_first)
+{
+  return spw_gate_take_sample (&self->options->gate, self->cli,
+                               spw_own_claim_get_since_us (self->claim), is_first) != NULL;
+}
+
+static gboolean
+join_queue (Waiter *self)
+{
+  if (!take_sample (self, TRUE) || !spw_placement_init (self->placement, self->cli, self->options))
+    return FALSE;
+
+  spw_own_claim_set (self->claim, self->placement->outer, SPW_CLAIM_WAITING,
+                     self->placement->candidates);
+  if (spw_own_claim_get_records (self->claim)->len < self->options->n_gpus)
     {
-      tell_lack (self, placement, FALSE);
-      spw_cli_finish (self->cli, SPW_EXIT_STOPPED);
+      give_up (self);
       return FALSE;
     }
 
-  self->file = has_need (self) ? spw_claim_file_new (self->cli->options.sysroot, &error) : NULL;
-  if (error != NULL)
-    spw_cli_warn (self->cli,
-                  /* Translators: %s is a folder and what is wrong with it */
-                  _ ("No claim can be made, so other jobs will not know of this one. %s"),
-                  error->message);
-  publish (self, placement, SPW_CLAIM_WAITING, placement->candidates);
-  return TRUE;
+  return publish (self, SPW_CLAIM_WAITING, self->placement->candidates);
 }
 
-/* Returns the job's GPUs, or NULL if the command has finished. */
-GStrv
-spw_waiter_wait (SpwWaiter *self, SpwPlacement *placement)
+static gboolean
+stay_in_queue (Waiter *self)
 {
+  g_autoptr (GError) error = NULL;
 
-  SpwCli *cli = self->cli;
+  if (self->cli->finished || !take_sample (self, FALSE))
+    return FALSE;
 
-  for (gboolean has_sample = join_queue (self, placement); has_sample;
-       has_sample = spw_gate_take_sample (&self->options->gate, cli, self->since_us, FALSE) != NULL)
-    {
-      g_auto (SpwTurn) turn = { NULL };
+  return spw_own_claim_restore (self->claim, &error) || fail_to_claim (self, error);
+}
 
-      decide (self, spw_monitor_get_snapshot (cli->monitor)->claims, &turn);
-      if (turn.gpus == NULL)
-        self->fits_since_us = 0;
-      else if (self->fits_since_us == 0)
-        self->fits_since_us = g_get_monotonic_time ();
+/* Judges the newest sample. Returns the job's GPUs if it may start; else NULL. */
+static GStrv
+take_turn (Waiter *self)
+{
+  double timeout_s = self->options->gate.timeout_s;
+  g_auto (SpwQueueTurn) turn = { NULL };
 
-      if (turn.gpus != NULL && (!has_need (self) || try_to_claim (self, placement, turn.gpus)))
-        {
-          hide_progress (self);
-          return g_steal_pointer (&turn.gpus);
-        }
+  follow_claims (self);
+  decide (self, spw_monitor_get_snapshot (self->cli->monitor)->claims, &turn);
+  if (turn.gpus == NULL)
+    self->fits_since_us = 0;
+  else if (self->fits_since_us == 0)
+    self->fits_since_us = g_get_monotonic_time ();
 
-      /* After a clash with another job, the next sample tells whose turn it is. */
-      if (turn.gpus != NULL &&
-          get_waited_s (self) < self->options->gate.timeout_s + SPW_UNKNOWN_FOR_S)
-        continue;
+  if (turn.gpus != NULL && (!has_need (self) || try_to_claim (self, turn.gpus)))
+    return g_steal_pointer (&turn.gpus);
 
-      if (has_need (self) && get_waited_s (self) < self->options->gate.timeout_s)
-        keep_waiting (self, placement, &turn);
-      else
-        {
-          tell_lack (self, placement, FALSE);
-          spw_cli_finish (cli, SPW_EXIT_STOPPED);
-        }
-    }
+  /* After a clash with another job, the next sample tells whose turn it is. */
+  if (self->cli->finished ||
+      (turn.gpus != NULL && get_waited_s (self) < timeout_s + SPW_UNKNOWN_FOR_S))
+    return NULL;
+
+  if (has_need (self) && get_waited_s (self) < timeout_s)
+    keep_waiting (self, &turn);
+  else
+    give_up (self);
 
   return NULL;
 }
 
-/* Once a job has taken all that it claimed, the claim has done its work and never counts again. */
-void
-spw_waiter_set_taken (SpwWaiter *self, const char *gpu, gint64 held)
+/* Fills in a zeroed @placement. Returns the job's GPUs, or NULL if the command has finished. */
+GStrv
+spw_wait_for_turn (SpwCli *cli,
+                   const SpwRunOptions *options,
+                   SpwOwnClaim *claim,
+                   SpwPlacement *placement)
 {
-  SpwClaim *record = spw_claims_find (self->records, spw_waiter_get_claim_id (self), gpu);
+  g_auto (Waiter) self = {
+    .cli = cli,
+    .options = options,
+    .claim = claim,
+    .placement = placement,
+    .report = { .cli = cli, .options = options, .placement = placement, .claim = claim },
+  };
+  GStrv gpus;
 
-  if (record == NULL || record->taken >= record->size || record->taken == MAX (held, 0))
-    return;
+  spw_procfs_init (&self.procfs, NULL);
+  if (!join_queue (&self))
+    return NULL;
 
-  record->taken = CLAMP (held, 0, record->size);
-  spw_claim_file_write (self->file, self->records);
-}
+  while ((gpus = take_turn (&self)) == NULL)
+    if (!stay_in_queue (&self))
+      return NULL;
 
-void
-spw_waiter_release (SpwWaiter *self)
-{
-  g_clear_pointer (&self->file, spw_claim_file_free);
+  spw_wait_report_hide_progress (&self.report);
+  return gpus;
 }

@@ -18,6 +18,8 @@ typedef struct
 typedef struct
 {
   const char *name;
+  const char *mask;          /* its own variable */
+  const char *borrowed_mask; /* another runtime's, which it obeys too; nullable */
 
   /* Adds its devices in its own order. @gpus are all that its drivers have and that can be opened,
    * by address. NULL if that is the order, and there are no other names. */
@@ -26,7 +28,8 @@ typedef struct
   /* Takes out of @devices what the user's variables hide. Returns FALSE if it cannot tell which. */
   gboolean (*apply_masks) (GPtrArray *devices, GStrv environment);
 
-  /* Takes @environment and returns it, set so that only @devices are seen. */
+  /* Takes @environment and returns it, set so that only @devices are seen, which may be none.
+   */
   GStrv (*pin) (const GPtrArray *devices, GStrv environment);
 } SpwRuntime;
 

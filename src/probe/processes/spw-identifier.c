@@ -2,11 +2,11 @@
 
 #include "probe/processes/spw-identifier.h"
 
-#include <pwd.h>
 #include <unistd.h>
 
 #include "probe/clients/spw-fd-table.h"
 #include "probe/processes/spw-label.h"
+#include "probe/processes/spw-user-names.h"
 #include "probe/spw-file.h"
 #include "util/spw-text.h"
 
@@ -41,7 +41,7 @@ struct _SpwIdentifier
   SpwDesktopApps *apps;
   SpwContainerNames *containers;
   GHashTable *records; /* PID → Record */
-  GHashTable *users;   /* uid → name */
+  SpwUserNames *users;
   guint round;
   gint64 uptime_s;
 };
@@ -69,7 +69,7 @@ spw_identifier_new (const SpwProcfs *procfs)
   self->apps = spw_desktop_apps_new ();
   self->containers = spw_container_names_new (root);
   self->records = g_hash_table_new_full (NULL, NULL, NULL, record_free);
-  self->users = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  self->users = spw_user_names_new ();
   return self;
 }
 
@@ -83,23 +83,6 @@ spw_identifier_free (SpwIdentifier *self)
   g_free (self);
 }
 
-static const char *
-get_user (SpwIdentifier *self, uid_t uid)
-{
-  char *name = g_hash_table_lookup (self->users, GUINT_TO_POINTER (uid));
-  struct passwd entry, *found = NULL;
-  char buffer[4096];
-
-  if (name != NULL)
-    return name;
-
-  getpwuid_r (uid, &entry, buffer, sizeof buffer, &found);
-  name =
-      found != NULL ? spw_text_clean (found->pw_name, SPW_LABEL_MAX) : g_strdup_printf ("%u", uid);
-  g_hash_table_insert (self->users, GUINT_TO_POINTER (uid), name);
-  return name;
-}
-
 static void
 read_user (SpwIdentifier *self, SpwProcessSample *process)
 {
@@ -111,8 +94,9 @@ read_user (SpwIdentifier *self, SpwProcessSample *process)
     process->uid = SPW_UNKNOWN;
 
   g_free (process->user);
-  process->user =
-      spw_is_known (process->uid) ? g_strdup (get_user (self, (uid_t) process->uid)) : NULL;
+  process->user = spw_is_known (process->uid)
+                      ? g_strdup (spw_user_names_find (self->users, (uid_t) process->uid))
+                      : NULL;
 }
 
 static void

@@ -7,11 +7,13 @@
 #include "probe/spw-file.h"
 
 #define MASK "ROCR_VISIBLE_DEVICES"
+#define HIP_MASK "HIP_VISIBLE_DEVICES"
+#define CUDA_MASK "CUDA_VISIBLE_DEVICES"
+#define OPENCL_MASK "GPU_DEVICE_ORDINAL"
 
 /* HIP goes by the first of these that is set. They count among the devices that the mask has left.
  */
-static const char *const hip_masks[] = { "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES",
-                                         "GPU_DEVICE_ORDINAL" };
+static const char *const hip_masks[] = { HIP_MASK, CUDA_MASK, OPENCL_MASK };
 
 /* An id that several devices share, as partitions do, matches none of them. */
 static void
@@ -67,13 +69,25 @@ apply_masks (GPtrArray *devices, GStrv environment)
          spw_runtime_devices_apply_mask (devices, hip_mask);
 }
 
+/* HIP's mask lists all that ROCr's leaves. Ray refuses to start with ROCr's alone. */
 static GStrv
 pin (const GPtrArray *devices, GStrv environment)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (hip_masks); i++)
-    environment = g_environ_unsetenv (environment, hip_masks[i]);
+  g_autoptr (GString) all = g_string_new (NULL);
 
+  for (guint i = 0; i < devices->len; i++)
+    g_string_append_printf (all, "%s%u", i > 0 ? "," : "", i);
+
+  environment = g_environ_setenv (environment, HIP_MASK, all->str, TRUE);
+  environment = g_environ_unsetenv (environment, OPENCL_MASK);
   return spw_runtime_devices_set_mask (devices, TRUE, environment, MASK);
 }
 
-const SpwRuntime spw_rocm_runtime = { "ROCm", list, apply_masks, pin };
+const SpwRuntime spw_rocm_runtime = {
+  .name = "ROCm",
+  .mask = MASK,
+  .borrowed_mask = CUDA_MASK,
+  .list = list,
+  .apply_masks = apply_masks,
+  .pin = pin,
+};

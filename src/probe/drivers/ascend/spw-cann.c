@@ -32,10 +32,27 @@ apply_masks (GPtrArray *devices, GStrv environment)
   return spw_runtime_devices_apply_mask (devices, g_environ_getenv (environment, MASK));
 }
 
+static int
+compare_numbers (gconstpointer a, gconstpointer b)
+{
+  return (int) (*(SpwRuntimeDevice **) a)->number - (int) (*(SpwRuntimeDevice **) b)->number;
+}
+
+/* CANN refuses ids that do not ascend. */
 static GStrv
 pin (const GPtrArray *devices, GStrv environment)
 {
-  return spw_runtime_devices_set_mask (devices, FALSE, environment, MASK);
+  g_autoptr (GPtrArray) sorted = g_ptr_array_new ();
+
+  g_ptr_array_extend (sorted, (GPtrArray *) devices, NULL, NULL);
+  g_ptr_array_sort (sorted, compare_numbers);
+  return spw_runtime_devices_set_mask (sorted, FALSE, environment, MASK);
 }
 
-const SpwRuntime spw_cann_runtime = { "CANN", list, apply_masks, pin };
+const SpwRuntime spw_cann_runtime = {
+  .name = "CANN",
+  .mask = MASK,
+  .list = list,
+  .apply_masks = apply_masks,
+  .pin = pin,
+};

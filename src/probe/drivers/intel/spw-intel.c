@@ -11,8 +11,6 @@
 #include "probe/spw-file.h"
 #include "util/spw-program.h"
 
-#define INTEGRATED_ADDRESS "0000:00:02.0"
-
 /* The driver extends its 32-bit counters only when they are read, and energy wraps in minutes. */
 #define LONGEST_GAP_US (65 * G_TIME_SPAN_SECOND)
 
@@ -30,8 +28,9 @@ spw_intel_finish_memory (SpwReading *reading, gboolean has_regions)
 
   spw_render_node_end (&((SpwIntel *) reading->state)->node, reading);
 
-  sample->integrated = !spw_is_known (sample->vram_total) &&
-                       (has_regions || g_str_equal (reading->gpu->id, INTEGRATED_ADDRESS));
+  sample->integrated =
+      !spw_is_known (sample->vram_total) &&
+      (has_regions || g_str_equal (reading->gpu->id, SPW_INTEL_INTEGRATED_ADDRESS));
   if (sample->integrated || spw_is_known (sample->vram_used))
     g_clear_pointer (&reading->problem, g_free);
   else if (reading->problem == NULL && !reading->held_back && !has_regions)
@@ -80,8 +79,9 @@ read_energy_uj (const SpwGpu *gpu, const char *hwmon)
   if (!spw_is_known (energy))
     energy = spw_file_read_count (hwmon, "energy2_input");
 
-  return !spw_is_known (energy) && g_str_equal (gpu->id, INTEGRATED_ADDRESS) ? read_uncore_uj (gpu)
-                                                                             : energy;
+  return !spw_is_known (energy) && g_str_equal (gpu->id, SPW_INTEL_INTEGRATED_ADDRESS)
+             ? read_uncore_uj (gpu)
+             : energy;
 }
 
 static const char *

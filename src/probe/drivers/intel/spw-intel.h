@@ -6,6 +6,8 @@
 
 #include "probe/drivers/spw-render-node.h"
 
+#define SPW_INTEL_INTEGRATED_ADDRESS "0000:00:02.0"
+
 /* Room for a list of 46 memory regions. */
 #define SPW_INTEL_REPLY_BYTES 4096
 

@@ -63,4 +63,10 @@ pin (const GPtrArray *devices, GStrv environment)
       devices, FALSE, g_environ_setenv (environment, ORDER, BY_ADDRESS, TRUE), MASK);
 }
 
-const SpwRuntime spw_cuda_runtime = { "CUDA", list, apply_masks, pin };
+const SpwRuntime spw_cuda_runtime = {
+  .name = "CUDA",
+  .mask = MASK,
+  .list = list,
+  .apply_masks = apply_masks,
+  .pin = pin,
+};

@@ -326,5 +326,5 @@ const SpwDriver spw_nvidia_driver = {
   .sensors_are_costly = TRUE,
   .fdinfo_is_blank = TRUE,
   .allocator = &spw_cuda_allocator,
-  .runtimes = { &spw_cuda_runtime },
+  .runtimes = { &spw_cuda_runtime, &spw_mesa_runtime },
 };

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/run/spw-wait-report.h"
+
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+#include "util/spw-format.h"
+#include "wording/spw-claim-phrases.h"
+
+/* The candidate with the most that is free and unclaimed, which goes into @room. Nullable. */
+static SpwDevice *
+find_roomiest (const SpwWaitReport *self, gint64 *room)
+{
+  const GPtrArray *claims = spw_monitor_get_snapshot (self->cli->monitor)->claims;
+  SpwDevice *best = NULL;
+
+  for (guint i = 0; self->placement->candidates[i] != NULL; i++)
+    {
+      const char *id = self->placement->candidates[i];
+      SpwDevice *device = spw_monitor_find_device (self->cli->monitor, id);
+      gint64 left;
+
+      if (device == NULL)
+        continue;
+
+      left = spw_size_subtract (spw_device_get_sample (device)->free,
+                                spw_claims_get_owed (claims, id, self->placement->outer));
+      if (best == NULL || left > *room)
+        {
+          best = device;
+          *room = left;
+        }
+    }
+
+  return best;
+}
+
+/* For a @device that has enough free, so that naming the figure would only puzzle. */
+static void
+tell_of_other_jobs (const SpwWaitReport *self, SpwDevice *device, gboolean is_waiting)
+{
+  g_autofree char *name = spw_gate_name_gpu (device);
+  g_autofree char *need =
+      spw_format_size (spw_gate_get_need (&self->options->gate, spw_device_get_sample (device)));
+
+  if (is_waiting)
+    /* Translators: a size and a GPU */
+    spw_cli_warn (self->cli, _ ("Waiting for %s on %s, where other jobs come first."), need, name);
+  else
+    /* Translators: a size and a GPU */
+    spw_cli_warn (self->cli, _ ("There is no room for %s on %s, where other jobs come first."),
+                  need, name);
+}
+
+static gboolean
+has_enough_free (const SpwWaitReport *self, SpwDevice *device)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+
+  return sample->free >= spw_gate_get_need (&self->options->gate, sample);
+}
+
+void
+spw_wait_report_tell_lack (SpwWaitReport *self, gboolean is_waiting)
+{
+  SpwCli *cli = self->cli;
+  gint64 room = SPW_UNKNOWN;
+  SpwDevice *device = find_roomiest (self, &room);
+  const char *id = spw_own_claim_get_id (self->claim);
+  g_autofree char *claims =
+      id != NULL ? spw_describe_claims (spw_monitor_get_snapshot (cli->monitor), cli->gpu_id, id)
+                 : NULL;
+  g_auto (GStrv) lines = g_strsplit (claims != NULL ? claims : "", "\n", -1);
+
+  spw_wait_report_hide_progress (self);
+  if (device == NULL)
+    spw_cli_warn (cli, _ ("The GPU has gone."));
+  else if (self->options->n_gpus == 1 && has_enough_free (self, device))
+    tell_of_other_jobs (self, device, is_waiting);
+  else
+    spw_gate_tell_lack (&self->options->gate, cli, device, is_waiting);
+
+  if (self->options->n_gpus > 1)
+    /* Translators: %u is a number above 1 */
+    spw_cli_warn (cli, _ ("The command needs that much on each of %u GPUs."),
+                  self->options->n_gpus);
+  for (guint i = 0; lines[i] != NULL; i++)
+    spw_cli_warn (cli, "%s", lines[i]);
+}
+
+/* Only a job in a terminal's foreground shows it. */
+void
+spw_wait_report_show_progress (SpwWaitReport *self, double waited_s, guint n_ahead)
+{
+  gint64 room = SPW_UNKNOWN;
+  g_autofree char *time = NULL, *size = NULL, *line = NULL, *shown = NULL;
+
+  self->shows_progress =
+      tcgetpgrp (STDERR_FILENO) == getpgrp () && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0;
+  if (!self->shows_progress)
+    return;
+
+  find_roomiest (self, &room);
+  time = spw_format_duration ((gint64) waited_s);
+  size = spw_format_size (room);
+  /* Translators: a duration, a size, and a number of jobs */
+  line = g_strdup_printf (_ ("Waited %s · %s free and unclaimed · ahead in the queue: %u"), time,
+                          size, n_ahead);
+  shown = spw_text_for_terminal (line, self->cli->ascii);
+
+  /* Without wrapping, or a narrow terminal would fill with them. */
+  g_printerr ("\r\033[?7l%s\033[K\033[?7h\r", shown);
+}
+
+void
+spw_wait_report_hide_progress (SpwWaitReport *self)
+{
+  if (self->shows_progress)
+    g_printerr ("\r\033[K");
+  self->shows_progress = FALSE;
+}

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "probe/spw-claims-job.h"
+
+#include <glib/gi18n.h>
+
+#include "probe/processes/spw-user-names.h"
+#include "probe/spw-claim-reader.h"
+#include "wording/spw-claim-phrases.h"
+
+typedef struct
+{
+  SpwClaimReader *reader;
+  SpwUserNames *users;
+  gboolean has_warned;
+} State;
+
+typedef struct
+{
+  GPtrArray *claims;
+  gboolean is_whole;
+} Result;
+
+static gpointer
+run (gpointer state, gconstpointer input)
+{
+  State *self = state;
+  Result *result = g_new (Result, 1);
+
+  result->claims = spw_claims_new ();
+  result->is_whole = spw_claim_reader_read (self->reader, result->claims);
+  for (guint i = 0; i < result->claims->len; i++)
+    {
+      SpwClaim *claim = g_ptr_array_index (result->claims, i);
+
+      claim->user = g_strdup (spw_user_names_find (self->users, (uid_t) claim->uid));
+    }
+
+  if (!result->is_whole && !self->has_warned)
+    g_message ("%s", spw_describe_unread_claims ());
+  self->has_warned |= !result->is_whole;
+
+  return result;
+}
+
+static void
+state_free (gpointer state)
+{
+  State *self = state;
+
+  spw_claim_reader_free (self->reader);
+  g_hash_table_unref (self->users);
+  g_free (self);
+}
+
+static void
+result_free (gpointer result)
+{
+  g_ptr_array_unref (((Result *) result)->claims);
+  g_free (result);
+}
+
+SpwJob *
+spw_claims_job_new (const char *sysroot)
+{
+  static const SpwJobType type = {
+    .name = "spw-claims",
+    .run = run,
+    .free_state = state_free,
+    .free_result = result_free,
+    .equal_inputs = g_direct_equal,
+  };
+  State *self = g_new0 (State, 1);
+
+  self->reader = spw_claim_reader_new (sysroot);
+  self->users = spw_user_names_new ();
+  return spw_job_new (&type, self);
+}
+
+/* Runs @job, and adds its newest result to @snapshot. */
+void
+spw_claims_job_collect (SpwJob *job, SpwSnapshot *snapshot, gint64 patience_us)
+{
+  const Result *result;
+
+  spw_job_start (job, NULL, patience_us);
+  result = spw_job_wait (job);
+  if (result == NULL || spw_job_is_stalled (job, SPW_STALLED_AFTER_US))
+    {
+      spw_snapshot_add_problem (
+          snapshot, SPW_PROBLEM_SLOW_CLAIMS, NULL, NULL,
+          _ ("Reading the jobs’ claims is taking long, so they are not shown. Check /tmp, and the service that names this machine’s users."));
+      return;
+    }
+
+  for (guint i = 0; i < result->claims->len; i++)
+    spw_claims_add (snapshot->claims, result->claims->pdata[i]);
+  if (!result->is_whole)
+    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_CUT_SHORT, NULL, NULL,
+                              spw_describe_unread_claims ());
+}
