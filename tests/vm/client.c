@@ -10,6 +10,8 @@
  *   listen            gets ready to receive
  *   send FD PID       to a client that listens
  *   receive           answers the descriptor
+ *   serve PATH        listens on a Unix socket there, and answers the descriptor
+ *   accept FD         answers the PID of the next process to connect
  *   ignore SIGNAL
  *   pid
  */
@@ -113,6 +115,33 @@ receive_fd (void)
 }
 
 static int
+serve (const char *path)
+{
+  struct sockaddr_un address = { AF_UNIX };
+  int fd = socket (AF_UNIX, SOCK_STREAM, 0);
+
+  snprintf (address.sun_path, sizeof address.sun_path, "%s", path);
+  if (fd < 0 || bind (fd, (struct sockaddr *) &address, sizeof address) != 0)
+    return -1;
+
+  return listen (fd, 1) == 0 ? fd : -1;
+}
+
+static int
+accept_peer (int fd)
+{
+  struct ucred peer = { .pid = -1 };
+  int connection = accept (fd, NULL, NULL);
+
+  if (connection < 0)
+    return -1;
+
+  getsockopt (connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer });
+  close (connection);
+  return peer.pid;
+}
+
+static int
 obey (const char *verb, char *rest)
 {
   char *end;
@@ -133,6 +162,10 @@ obey (const char *verb, char *rest)
     return send_fd (first, second);
   if (strcmp (verb, "receive") == 0)
     return receive_fd ();
+  if (strcmp (verb, "serve") == 0)
+    return serve (rest);
+  if (strcmp (verb, "accept") == 0)
+    return accept_peer (first);
   if (strcmp (verb, "ignore") == 0)
     return signal (first, SIG_IGN) == SIG_ERR ? -1 : 0;
   if (strcmp (verb, "pid") == 0)

@@ -1,8 +1,10 @@
 """`user` is root, then a plain user, in a guest that all tests share. `boot` gives a guest to spoil."""
 
 import contextlib
+import functools
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -20,10 +22,15 @@ def power_on(tmp_path_factory):
         pytest.skip("needs a kernel, which build-aux/test-vm fetches")
     kernel = Path(os.environ["SPILLWAY_KERNEL"])
     folder = tmp_path_factory.mktemp("boot")
-    image, archive = prepare_image(kernel, folder), initramfs.build(kernel, folder)
+    image = prepare_image(kernel, folder)
+
+    @functools.cache
+    def build_archive(add_more):
+        return initramfs.build(kernel, Path(tempfile.mkdtemp(dir=folder)), add_more)
 
     @contextlib.contextmanager
-    def power_on(*cards, **options):
+    def power_on(*cards, add_more=None, **options):
+        archive = build_archive(add_more)
         console = tmp_path_factory.mktemp("guest") / "console"
         console.touch()
         with contextlib.closing(Guest(image, archive, console, cards, **options)) as guest:

@@ -32,12 +32,16 @@ def copy(source, target):
     shutil.copy(source, target)
 
 
+def add_libraries(root, programs):
+    needed = subprocess.check_output(["ldd", *programs], text=True)
+    for library in set(re.findall(r"/(\S+) \(0x", needed)):
+        copy(f"/{library}", root / library)
+
+
 def add_programs(root):
     for program in PROGRAMS:
         copy(program, root / "usr/bin" / Path(program).name)
-    needed = subprocess.check_output(["ldd", *PROGRAMS], text=True)
-    for library in set(re.findall(r"/(\S+) \(0x", needed)):
-        copy(f"/{library}", root / library)
+    add_libraries(root, PROGRAMS)
     shutil.copytree("/usr/lib/locale/C.utf8", root / "usr/lib/locale/C.utf8")
 
 
@@ -57,8 +61,8 @@ def add_modules(root, kernel):
     subprocess.run(["/sbin/depmod", "--basedir", root, source.name], check=True)
 
 
-def build(kernel, folder):
-    """Returns the archive, which is made in `folder`."""
+def build(kernel, folder, add_more=None):
+    """Returns the archive, which is made in `folder`. `add_more` is called with its root."""
     root, archive = folder / "root", folder / "initramfs.cpio"
     for name in ["dev", "etc", "proc", "root", "sys", "tmp"]:
         (root / name).mkdir(parents=True)
@@ -68,6 +72,8 @@ def build(kernel, folder):
         (root / name).write_text(text)
     add_programs(root)
     add_modules(root, kernel)
+    if add_more:
+        add_more(root)
 
     # The plain user must be able to read it, whatever the umask is here.
     subprocess.run(["chmod", "-R", "a+rX", root], check=True)
