@@ -5,6 +5,7 @@ util_sources = files(
   'spw-json-put.c',
   'spw-json-values.c',
   'spw-limits.c',
+  'spw-gunzip.c',
   'spw-line-reader.c',
   'spw-lock.c',
   'spw-loop-thread.c',

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* GDataInputStream has no limit on a line, and GConverterInputStream stops without a word after
- * the first member of a gzip file that has been appended to. */
+/* GDataInputStream has no limit on a line. */
 
 #include "config.h"
 
 #include "util/spw-line-reader.h"
 
 #include <glib/gi18n.h>
+
+#include "util/spw-gunzip.h"
 
 #define MAX_LINE_BYTES (16u << 20)
 #define MAX_BLANK_BYTES (64u << 20)
@@ -18,7 +19,7 @@
 struct _SpwLineReader
 {
   GBufferedInputStream *stream;
-  GConverter *gunzip; /* NULL for plain text */
+  SpwGunzip *gunzip; /* NULL for plain text */
   gboolean sniffed;
 
   char chunk[CHUNK_BYTES + 1]; /* text that is not yet part of a line */
@@ -42,15 +43,22 @@ void
 spw_line_reader_free (SpwLineReader *self)
 {
   g_object_unref (self->stream);
-  g_clear_object (&self->gunzip);
+  g_clear_pointer (&self->gunzip, spw_gunzip_free);
   g_free (self);
 }
 
+/* Returns FALSE at the end or on an error. */
 static gboolean
-sniff (SpwLineReader *self, const char *data, gsize length, GError **error)
+sniff (SpwLineReader *self, GCancellable *cancellable, GError **error)
 {
-  self->sniffed = TRUE;
+  const char *data;
+  gsize length;
 
+  if (g_buffered_input_stream_fill (self->stream, -1, cancellable, error) <= 0)
+    return FALSE;
+
+  self->sniffed = TRUE;
+  data = g_buffered_input_stream_peek_buffer (self->stream, &length);
   if (length >= 2 && (memcmp (data, "\xff\xfe", 2) == 0 || memcmp (data, "\xfe\xff", 2) == 0))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
@@ -59,53 +67,38 @@ sniff (SpwLineReader *self, const char *data, gsize length, GError **error)
     }
 
   if (data[0] == '\x1f')
-    self->gunzip = G_CONVERTER (g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP));
+    self->gunzip = spw_gunzip_new (self->stream);
 
   return TRUE;
 }
 
-/* Sets @used to how much of @data went into the chunk, which may stay empty. */
-static gboolean
-decode (SpwLineReader *self, const char *data, gsize length, gsize *used, GError **error)
+/* It does not ask for more than is buffered, since the stream would then wait for the rest. */
+static gssize
+read_plain (SpwLineReader *self, GCancellable *cancellable, GError **error)
 {
-  GConverterResult result;
+  gsize n_buffered = g_buffered_input_stream_get_available (self->stream);
 
-  if (self->gunzip == NULL)
-    {
-      memcpy (self->chunk, data, length);
-      *used = self->end = length;
-      return TRUE;
-    }
-
-  result = g_converter_convert (self->gunzip, data, length, self->chunk, CHUNK_BYTES,
-                                G_CONVERTER_NO_FLAGS, used, &self->end, error);
-  if (result == G_CONVERTER_FINISHED)
-    g_converter_reset (self->gunzip);
-
-  return result != G_CONVERTER_ERROR;
+  return g_input_stream_read (G_INPUT_STREAM (self->stream), self->chunk,
+                              n_buffered > 0 ? n_buffered : CHUNK_BYTES, cancellable, error);
 }
 
-/* Returns FALSE at the end, which a gzip file that was cut short has too, or on an error. */
+/* Returns FALSE at the end or on an error. */
 static gboolean
 refill (SpwLineReader *self, GCancellable *cancellable, GError **error)
 {
-  for (self->start = self->end = 0; self->end == 0;)
-    {
-      gsize length, used;
-      const char *data;
+  gssize count;
 
-      if (g_buffered_input_stream_get_available (self->stream) == 0 &&
-          g_buffered_input_stream_fill (self->stream, -1, cancellable, error) <= 0)
-        return FALSE;
+  if (!self->sniffed && !sniff (self, cancellable, error))
+    return FALSE;
 
-      data = g_buffered_input_stream_peek_buffer (self->stream, &length);
-      if ((!self->sniffed && !sniff (self, data, length, error)) ||
-          !decode (self, data, length, &used, error))
-        return FALSE;
-      g_input_stream_skip (G_INPUT_STREAM (self->stream), used, NULL, NULL);
-    }
+  if (self->gunzip != NULL)
+    count = spw_gunzip_read (self->gunzip, self->chunk, CHUNK_BYTES, cancellable, error);
+  else
+    count = read_plain (self, cancellable, error);
 
-  return TRUE;
+  self->start = 0;
+  self->end = MAX (count, 0);
+  return count > 0;
 }
 
 /* Returns FALSE if the stream has ended, perhaps with something in @line. */

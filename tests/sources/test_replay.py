@@ -3,6 +3,7 @@
 import gzip
 import itertools
 import json
+import zlib
 
 import pytest
 
@@ -84,13 +85,45 @@ def test_a_bad_line_costs_no_snapshot(tmp_path, content, warning):
     assert warning in result.stderr and result.stderr.count("\n") == bool(warning)
 
 
+def pack(first, count):
+    return gzip.compress(b"".join(line(second, used=second * 7919 % GIB) + b"\n"
+                                  for second in range(first, first + count)))
+
+
+def list_seconds(packed):
+    """Of the whole lines that can be had from one member."""
+    return [json.loads(text)["boottime_s"] for text in zlib.decompressobj(31).decompress(packed).split(b"\n")[:-1]]
+
+
+@pytest.mark.parametrize("count, kept", [(30, 0.7), (200, 0.95), (200, 1), (20000, 0.9)])
+@pytest.mark.parametrize("zeros", [0, 3, 100000])
+@pytest.mark.parametrize("is_appended_to", [False, True])
+def test_a_torn_gzip_file_gives_all_that_it_has(tmp_path, count, kept, zeros, is_appended_to):
+    packed = pack(1, count)
+    members = [packed[:int(len(packed) * kept)].rstrip(b"\0"), *([pack(50000, 20)] * is_appended_to)]
+    result = replay(tmp_path, (b"\0" * zeros).join([*members, b""]))
+    assert json.loads(result.stdout)["boottime_s"] == list_seconds(members[-1])[-1]
+    assert result.stderr.count("\n") <= (kept < 1)
+
+
+def test_nothing_is_lost_or_made_up_around_a_tear(tmp_path):
+    members = [pack(1, 12)[:-30], pack(20, 5), pack(30, 12)[:-30], pack(50, 5)]
+    (tmp_path / "recording").write_bytes(members[0] + members[1] + members[2] + bytes(5000) + members[3])
+    result = ctl("watch", "--json", "--interval", "0.1", "--replay", tmp_path / "recording")
+
+    played = [json.loads(text)["boottime_s"] for text in result.stdout.splitlines()]
+    assert played == [second for member in members for second in list_seconds(member)] and len(played) > 20
+    assert result.stderr.count("is skipped") == 2
+
+
 def test_warnings_come_to_an_end(tmp_path):
     warnings = replay(tmp_path, b"\noops\n".join(map(line, range(100)))).stderr.splitlines()
     assert len(warnings) == 11 and "More lines" in warnings[-1]
 
 
 @pytest.mark.parametrize("source", [
-    "cat /dev/zero", "cat /dev/urandom", "yes", "yes ''", "yes ' '", "yes {}"])
+    "cat /dev/zero", "cat /dev/urandom", "yes", "yes ''", "yes ' '", "yes {}",
+    "(echo | gzip; cat /dev/zero)"])
 def test_endless_junk_is_refused(source):
     prefix = ["sh", "-c", f'{source} 2>/dev/null | "$@"', "sh"]
     assert ctl("--replay", "/dev/stdin", prefix=prefix, status=3).stderr.count("\n") == 1
