@@ -11,10 +11,18 @@
 #include "util/spw-program.h"
 
 #define KEY "start-at-login"
+#define APPLIED_KEY "start-at-login-applied"
 #define PORTAL_NAME "org.freedesktop.portal.Desktop"
 #define PORTAL_PATH "/org/freedesktop/portal/desktop"
 
 static void changed_cb (GSettings *settings);
+
+static void
+note_applied (GSettings *settings, gboolean starts)
+{
+  if (g_settings_get_boolean (settings, APPLIED_KEY) != starts)
+    g_settings_set_boolean (settings, APPLIED_KEY, starts);
+}
 
 static void
 store_quietly (GSettings *settings, gboolean starts)
@@ -23,6 +31,7 @@ store_quietly (GSettings *settings, gboolean starts)
   if (g_settings_get_boolean (settings, KEY) != starts)
     g_settings_set_boolean (settings, KEY, starts);
   g_signal_handlers_unblock_by_func (settings, changed_cb, NULL);
+  note_applied (settings, starts);
 }
 
 static void
@@ -145,6 +154,7 @@ changed_cb (GSettings *settings)
   gboolean starts = g_settings_get_boolean (settings, KEY);
   g_autoptr (GError) error = NULL;
 
+  note_applied (settings, starts);
   if (spw_program_is_sandboxed ())
     spw_autostart_ask_for_background (settings);
   else if (starts != spw_autostart_file_is_enabled () &&
@@ -155,11 +165,14 @@ changed_cb (GSettings *settings)
     }
 }
 
-/* From now on. At first the file, which the user can change elsewhere, decides the setting. */
+/* From now on. A setting that has changed since the last run is applied. Otherwise the file, which
+ * the user can change elsewhere, decides the setting. */
 void
 spw_autostart_follow (GSettings *settings)
 {
   g_signal_connect (settings, "changed::" KEY, G_CALLBACK (changed_cb), NULL);
-  store_quietly (settings, spw_program_is_sandboxed () ? g_settings_get_boolean (settings, KEY)
-                                                       : spw_autostart_file_is_enabled ());
+  if (g_settings_get_boolean (settings, KEY) != g_settings_get_boolean (settings, APPLIED_KEY))
+    changed_cb (settings);
+  else if (!spw_program_is_sandboxed ())
+    store_quietly (settings, spw_autostart_file_is_enabled ());
 }

@@ -23,11 +23,15 @@ response_cb (GtkWindow *dialog, const char *response, GSettings *settings)
 
   g_settings_set_boolean (settings, "close-answered", TRUE);
   g_settings_set_boolean (settings, "run-in-background", g_str_equal (response, "stay"));
-  if (g_str_equal (response, "stay"))
-    g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, close_cb,
-                     g_object_ref (gtk_window_get_transient_for (dialog)), g_object_unref);
-  else
-    g_application_quit (g_application_get_default ());
+  if (!g_str_equal (response, "stay"))
+    {
+      g_application_quit (g_application_get_default ());
+      return;
+    }
+
+  g_settings_set_boolean (settings, "start-at-login", TRUE);
+  g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, close_cb,
+                   g_object_ref (gtk_window_get_transient_for (dialog)), g_object_unref);
 }
 
 /* Stores the answer and acts on it. Without one, the window stays. */
@@ -36,7 +40,7 @@ spw_ask_before_closing (GtkWindow *window, GSettings *settings)
 {
   AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (adw_message_dialog_new (
       window, _ ("Keep Watching?"),
-      _ ("Without its window, Spillway can still warn you before GPU memory runs out. You can change this in Preferences.")));
+      _ ("Spillway can go on without its window, and start at login, to warn you before GPU memory runs out. You can change this in Preferences.")));
 
   adw_message_dialog_add_responses (dialog, "quit", _ ("_Quit"), "stay", _ ("_Keep Watching"),
                                     NULL);

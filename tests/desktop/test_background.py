@@ -22,6 +22,10 @@ PORTAL_XML = """<node><interface name="org.freedesktop.portal.Background">
 </interface></node>"""
 
 
+def get_autostart_file():
+    return Path(os.environ["XDG_CONFIG_HOME"], "autostart", f"{APP_ID}.desktop")
+
+
 def launch(desktop, machine, *options, **settings):
     return desktop.launch("--sysroot", machine.root, "--interval", "0.2", *options, **settings)
 
@@ -61,7 +65,7 @@ def test_the_first_start_offers_once_to_keep_watching(desktop, machine):
     machine.add_radeon()
     with launch(desktop, machine) as app:
         Screen(app).click("Turn On")
-        wait_for(Path(os.environ["XDG_CONFIG_HOME"], "autostart", f"{APP_ID}.desktop").exists)
+        wait_for(get_autostart_file().exists)
         app.press("ctrl+w")
         wait_for(lambda: not app.windows())
         assert app.process.poll() is None
@@ -84,6 +88,7 @@ def test_the_first_close_asks_and_only_an_answer_ends_the_watch(desktop, machine
 
         app.press("ctrl+w")
         screen.click("Keep Watching")
+        wait_for(get_autostart_file().exists)
         wait_for(lambda: not app.windows())
         gpu.set_memory(vram=15 * GIB)
         wait_for(lambda: desktop.notifications)
@@ -139,7 +144,7 @@ def test_a_command_that_fails_is_reported(desktop, machine):
 
 
 def test_start_at_login_is_an_autostart_file(desktop, machine):
-    file = Path(os.environ["XDG_CONFIG_HOME"], "autostart", f"{APP_ID}.desktop")
+    file = get_autostart_file()
     with launch(desktop, machine) as app:
         Screen(app).expect("No GPU Found")
         set_setting("start-at-login", "true")
@@ -155,6 +160,15 @@ def test_start_at_login_is_an_autostart_file(desktop, machine):
     file.unlink()
     with launch(desktop, machine):
         wait_for(lambda: get_setting("start-at-login") == "false")
+
+
+def test_start_at_login_can_be_set_while_the_app_is_not_running(desktop, machine):
+    for value in ("true", "false"):
+        set_setting("start-at-login", value)
+        with launch(desktop, machine):
+            wait_for(lambda: get_autostart_file().exists() == (value == "true"))
+            wait_for(lambda: get_setting("start-at-login-applied") == value)
+        assert get_setting("start-at-login") == value
 
 
 def can_sandbox():
