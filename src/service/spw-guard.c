@@ -210,16 +210,26 @@ choose_mode (SpwGuard *self, const SpwConfig *config)
     self->mode = SPW_GUARD_OFF;
 }
 
+/* Both are nullable. */
+static gboolean
+are_same_names (GStrv a, GStrv b)
+{
+  if (a == NULL || b == NULL)
+    return a == b;
+
+  return g_strv_equal ((const char *const *) a, (const char *const *) b);
+}
+
 /* Goes by the monitor's settings from now on. */
 void
 spw_guard_configure (SpwGuard *self)
 {
   const SpwConfig *config = spw_monitor_get_config (self->monitor);
   SpwGuardMode before = self->mode;
+  g_auto (GStrv) names_before = self->protected_names;
 
   choose_mode (self, config);
 
-  g_strfreev (self->protected_names);
   self->protected_names = g_strdupv (self->protected_option);
   for (guint i = 0; !self->is_acting_out && config->guard_protected != NULL &&
                     config->guard_protected[i] != NULL;
@@ -231,8 +241,10 @@ spw_guard_configure (SpwGuard *self)
   if (self->mode != SPW_GUARD_OFF && !self->is_dry_run && self->turn == NULL)
     self->turn = spw_guard_turn_new (spw_source_get_key (self->source), self->mode);
 
-  /* The sentinel's target may just have been protected. The next sample arms it again. */
-  if (self->brake != NULL)
+  /* The sentinel's target may just have been protected. It stays armed through any other change,
+   * since a machine that thrashes may give no fresh sample to arm it again. */
+  if (self->brake != NULL &&
+      (self->mode != before || !are_same_names (names_before, self->protected_names)))
     spw_brake_arm (self->brake, NULL, NULL, FALSE);
   take_post (self);
 }

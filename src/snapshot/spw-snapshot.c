@@ -133,6 +133,35 @@ spw_snapshot_add_problem (SpwSnapshot *self,
   g_ptr_array_add (self->problems, spw_problem_new (code, source, device, message));
 }
 
+static gpointer
+copy_problem (gconstpointer problem, gpointer user_data)
+{
+  SpwProblem *copy = g_new0 (SpwProblem, 1);
+
+  spw_fields_merge (spw_problem_fields, copy, problem);
+  return copy;
+}
+
+/* A new snapshot that shares all of the sealed @self but its list of problems. */
+SpwSnapshot *
+spw_snapshot_copy_with_problem (const SpwSnapshot *self, SpwProblemCode code, const char *message)
+{
+  SpwSnapshot *copy = g_atomic_rc_box_new (SpwSnapshot);
+
+  *copy = *self;
+  if (copy->time != NULL)
+    g_date_time_ref (copy->time);
+  spw_host_sample_init (&copy->host);
+  spw_host_sample_merge (&copy->host, &self->host);
+  g_ptr_array_ref (copy->devices);
+  g_ptr_array_ref (copy->servers);
+  g_ptr_array_ref (copy->models);
+  g_ptr_array_ref (copy->claims);
+  copy->problems = g_ptr_array_copy (self->problems, copy_problem, NULL);
+  spw_snapshot_add_problem (copy, code, NULL, NULL, message);
+  return copy;
+}
+
 /* The message of the first problem with @code, or NULL. */
 const char *
 spw_snapshot_find_problem (const SpwSnapshot *self, SpwProblemCode code)

@@ -255,6 +255,8 @@ void spw_snapshot_add_problem (SpwSnapshot *self,
                                const char *source,
                                const char *device,
                                const char *message);
+SpwSnapshot *
+spw_snapshot_copy_with_problem (const SpwSnapshot *self, SpwProblemCode code, const char *message);
 SpwServerSample *spw_snapshot_add_server (SpwSnapshot *self);
 SpwModelSample *spw_snapshot_add_model (SpwSnapshot *self);
 void spw_snapshot_seal (SpwSnapshot *self);

@@ -334,15 +334,15 @@ spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
 void
 spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot)
 {
-  g_autoptr (SpwSnapshot) before = get_private (self)->newest;
+  SpwSourcePrivate *priv = get_private (self);
+  g_autoptr (SpwSnapshot) before = priv->newest;
+  g_autoptr (SpwSnapshot) told =
+      priv->guard_problem != NULL
+          ? spw_snapshot_copy_with_problem (snapshot, SPW_PROBLEM_GUARD, priv->guard_problem)
+          : spw_snapshot_ref (snapshot);
 
-  /* No other thread has seen it yet. */
-  if (get_private (self)->guard_problem != NULL)
-    spw_snapshot_add_problem (snapshot, SPW_PROBLEM_GUARD, NULL, NULL,
-                              get_private (self)->guard_problem);
-
-  get_private (self)->newest = spw_snapshot_ref (snapshot);
-  g_signal_emit (self, signals[SIGNAL_SNAPSHOT], 0, snapshot);
+  priv->newest = spw_snapshot_ref (told);
+  g_signal_emit (self, signals[SIGNAL_SNAPSHOT], 0, told);
 }
 
 void

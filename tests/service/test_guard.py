@@ -28,12 +28,20 @@ def hog(rig, bystander):
     return rig.start("hog", 23 * GIB, 4 * GIB)
 
 
+def is_armed(sentinel):
+    return "pidfd" in subprocess.run(["ls", "-l", f"/proc/{sentinel}/fd"], capture_output=True, text=True).stdout
+
+
 def arm(serve):
     """Returns the sentinel's PID once it holds a pidfd."""
     pid = find_sentinel(serve.process)
-    wait_for(lambda: "pidfd" in subprocess.run(["ls", "-l", f"/proc/{pid}/fd"], capture_output=True,
-                                               text=True).stdout, "the sentinel to be armed")
+    wait_for(lambda: is_armed(pid), "the sentinel to be armed")
     return pid
+
+
+def count_reads(process):
+    """In bytes, of its main thread."""
+    return int(Path(f"/proc/{process.pid}/task/{process.pid}/io").read_text().split()[1])
 
 
 def test_a_runaway_script_is_paused_until_somebody_resumes_it(rig, bystander, tmp_path):
@@ -190,6 +198,27 @@ def test_the_setting_applies_at_once(rig, hog):
         wait_for(lambda: hog.is_stopped)
         set_setting("guard", "'off'")
         wait_for(hog.is_untouched)
+
+
+def test_another_settings_change_leaves_the_sentinel_armed(rig, hog):
+    """The next sample is a minute away, as if the machine were thrashing."""
+    set_setting("guard", "'pause'")
+    with rig.serve("--interval", 60) as serve:
+        arm(serve)
+        for key in ("gtt", "name"):
+            n_reads = count_reads(serve.process)
+            set_setting("sort-key", f"'{key}'")
+            wait_for(lambda: count_reads(serve.process) > n_reads, "the settings to be read")
+        rig.set_room(GIB)
+        wait_for(lambda: hog.is_stopped)
+
+
+def test_a_newly_protected_name_disarms_the_sentinel_at_once(rig, hog):
+    set_setting("guard", "'pause'")
+    with rig.serve("--interval", 60) as serve:
+        sentinel = arm(serve)
+        set_setting("guard-protected", "['hog']")
+        wait_for(lambda: not is_armed(sentinel), "the sentinel to let go")
 
 
 def test_a_sentinel_that_cannot_lock_says_so_and_works(rig, hog):
