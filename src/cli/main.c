@@ -6,72 +6,10 @@
 #include <glib/gi18n.h>
 
 #include "cli/export/spw-read-out.h"
-#include "cli/spw-cli.h"
+#include "cli/spw-commands.h"
 #include "util/spw-limits.h"
 #include "util/spw-sandbox.h"
 #include "util/spw-text.h"
-
-/* The first is the default. */
-static const SpwCommand *const commands[] = {
-  &spw_status_command,   &spw_watch_command,  &spw_serve_command,   &spw_free_command,
-  &spw_fit_command,      &spw_run_command,    &spw_unload_command,  &spw_end_command,
-  &spw_pause_command,    &spw_resume_command, &spw_history_command, &spw_metrics_command,
-  &spw_topology_command, &spw_clocks_command, &spw_doctor_command,  &spw_capture_command,
-  &spw_act_command,
-};
-
-static const SpwCommand *
-find_command (const char *name)
-{
-  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
-    if (g_str_equal (commands[i]->name, name))
-      return commands[i];
-
-  return NULL;
-}
-
-/* Takes the command's name out of @args. It may stand behind options, but not as the value of one.
- */
-static const SpwCommand *
-take_command (GStrv args)
-{
-  static const char *const flags[] = { "--demo",     "--json",       "--ascii", "--once",
-                                       "--force",    "--yes",        "--bytes", "--csv",
-                                       "--dry-run",  "--all-logits", "--all",   "--pin",
-                                       "--wait-all", "--test",       NULL };
-
-  for (guint i = 1; args[i] != NULL && !g_str_equal (args[i], "--"); i++)
-    {
-      const SpwCommand *command = find_command (args[i]);
-      const char *before = args[i - 1];
-
-      if (command != NULL &&
-          (before[0] != '-' || strchr (before, '=') != NULL || g_strv_contains (flags, before)))
-        {
-          g_free (args[i]);
-          memmove (&args[i], &args[i + 1],
-                   g_strv_length (&args[i + 1]) * sizeof *args + sizeof *args);
-          return command;
-        }
-    }
-
-  return NULL;
-}
-
-static char *
-list_commands (void)
-{
-  GString *text = g_string_new (
-      _ ("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
-
-  g_string_append_printf (text, "\n\n%s", _ ("Commands:"));
-  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
-    g_string_append_printf (text, "\n  %-10s %s", commands[i]->name, _ (commands[i]->summary));
-  g_string_append_printf (text, "\n\n%s",
-                          _ ("“spillwayctl COMMAND --help” lists a command’s own options."));
-
-  return g_string_free (text, FALSE);
-}
 
 static GOptionContext *
 create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
@@ -85,7 +23,7 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
     G_OPTION_ENTRY_NULL,
   };
   g_autofree char *usage = g_strjoin (" ", command->name, command->parameters, NULL);
-  g_autofree char *summary = is_named ? g_strdup (_ (command->summary)) : list_commands ();
+  g_autofree char *summary = is_named ? g_strdup (_ (command->summary)) : spw_commands_describe ();
   GOptionContext *context = g_option_context_new (is_named ? usage : _ ("[COMMAND]"));
   GOptionGroup *group = spw_options_create_group (&cli->options);
 
@@ -117,13 +55,30 @@ fail_usage (SpwCli *cli, const char *message)
   spw_cli_fail (cli, SPW_EXIT_USAGE, "%s\n%s", shown, _ ("Try “spillwayctl --help”."));
 }
 
+static void
+fail_usage_for_word (SpwCli *cli, const char *word, gboolean has_command)
+{
+  const SpwCommand *guess = spw_commands_guess (word);
+  g_autofree char *message = NULL;
+
+  if (has_command)
+    message = g_strdup_printf (_ ("Unexpected argument “%s”"), word);
+  else if (guess != NULL)
+    /* Translators: what the user wrote, and a command */
+    message = g_strdup_printf (_ ("Unknown command “%s”. Did you mean “%s”?"), word, guess->name);
+  else
+    message = g_strdup_printf (_ ("Unknown command “%s”"), word);
+
+  fail_usage (cli, message);
+}
+
 /* Returns the command to run, unless @cli has finished. */
 static const SpwCommand *
 parse (SpwCli *cli, char **argv)
 {
   g_auto (GStrv) args = g_strdupv (argv);
-  const SpwCommand *named = take_command (args);
-  const SpwCommand *command = named != NULL ? named : commands[0];
+  const SpwCommand *named = spw_commands_take (args);
+  const SpwCommand *command = named != NULL ? named : spw_commands_get_default ();
   g_autoptr (GOptionContext) context = create_context (cli, command, named != NULL);
   g_autoptr (GError) error = NULL;
 
@@ -131,12 +86,7 @@ parse (SpwCli *cli, char **argv)
       !spw_options_read_environment (&cli->options, spw_program_get_environment (), &error))
     fail_usage (cli, error->message);
   else if (args[1] != NULL && command->parameters == NULL)
-    {
-      g_autofree char *message = g_strdup_printf (
-          named != NULL ? _ ("Unexpected argument “%s”") : _ ("Unknown command “%s”"), args[1]);
-
-      fail_usage (cli, message);
-    }
+    fail_usage_for_word (cli, args[1], named != NULL);
   else if (cli->json && spw_read_out_is_wanted ())
     fail_usage (cli, _ ("Give only one of --json and --format"));
   else if (cli->options.version)

@@ -2,6 +2,7 @@ cli_sources = files(
   'spw-act.c',
   'spw-agent-input.c',
   'spw-cli.c',
+  'spw-commands.c',
   'spw-fit-call.c',
   'spw-gate.c',
   'spw-remote-history.c',

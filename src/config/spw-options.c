@@ -131,9 +131,9 @@ check_options (GOptionContext *context, GOptionGroup *group, gpointer data, GErr
   return complaint == NULL;
 }
 
-/* @self must outlive the group. */
-GOptionGroup *
-spw_options_create_group (SpwOptions *self)
+/* Returns a zero-terminated array of GOptionEntry, which point into @self. */
+GArray *
+spw_options_list_entries (SpwOptions *self)
 {
   const GOptionEntry entries[] = {
     { "gpu", 0, 0, G_OPTION_ARG_STRING, &self->gpu,
@@ -156,11 +156,20 @@ spw_options_create_group (SpwOptions *self)
       N_ ("What starts spillwayctl on that machine"), N_ ("COMMAND") },
     { "demo", 0, 0, G_OPTION_ARG_NONE, &self->demo, N_ ("Play the demo"), NULL },
     { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, N_ ("Print the version"), NULL },
-    G_OPTION_ENTRY_NULL,
   };
+
+  return g_array_append_vals (g_array_new (TRUE, TRUE, sizeof *entries), entries,
+                              G_N_ELEMENTS (entries));
+}
+
+/* @self must outlive the group. */
+GOptionGroup *
+spw_options_create_group (SpwOptions *self)
+{
+  g_autoptr (GArray) entries = spw_options_list_entries (self);
   GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, self, NULL);
 
-  g_option_group_add_entries (group, entries);
+  g_option_group_add_entries (group, (GOptionEntry *) entries->data);
   g_option_group_set_translation_domain (group, GETTEXT_PACKAGE);
   g_option_group_set_parse_hooks (group, NULL, check_options);
 

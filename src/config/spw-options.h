@@ -29,6 +29,7 @@ guint spw_options_count_sources (const SpwOptions *self);
 
 /* Each returns: (transfer full), and those with an @error NULL when they fail. */
 char *spw_options_get_remote_command (const SpwOptions *self);
+GArray *spw_options_list_entries (SpwOptions *self);
 GOptionGroup *spw_options_create_group (SpwOptions *self);
 SpwSource *spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error);
 char *spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **error);

@@ -31,6 +31,10 @@ BAD_USAGE = [
     (["watch", "--count", "0"], "--count"),
     (["status", "--count", "1"], "--count"),
     (["status", "watch"], "“watch”"),
+    *(([typed], f"Did you mean “{meant}”?") for typed, meant in [
+        ("stauts", "status"), ("checkup", "doctor"), ("Watch", "watch"), ("histroy", "history"),
+        ("topo", "topology"), ("fitt", "fit")]),
+    (["frobnicate"], "“frobnicate”\n"),
     (["--demo", "--gpu", "7"], "choose from 0 (0000:03:00.0)"),
 ])
 def test_bad_usage(arguments, words):
@@ -53,12 +57,22 @@ def test_the_app_answers_without_a_display(arguments, words, status):
 def test_help_and_version():
     assert "watch" in ctl("--help").stdout
     assert "--count" in ctl("watch", "--help").stdout
+    assert ctl("help").stdout == ctl("--help").stdout
+    assert ctl("help", "run").stdout == ctl("run", "--help").stdout
     assert re.fullmatch(r"spillwayctl [0-9.]+\n", ctl("--version").stdout)
 
 
 def test_the_default_command_has_other_spellings():
     assert ctl("--demo").stdout == ctl("--once", "--demo").stdout == ctl("--demo", "status").stdout
     assert ctl("--json", "--demo").stdout == ctl("status", "--demo", "--json").stdout
+
+
+def test_every_flag_may_stand_before_its_command():
+    for command in re.findall(r"^  ([a-z]+)  ", ctl("--help").stdout, re.MULTILINE):
+        expected = ctl(command, "--help").stdout
+        for flag in re.findall(r"^  (--[a-z-]+)  ", expected, re.MULTILINE):
+            assert ctl(flag, command, "--help").stdout == expected
+    assert "no GPU “watch”" in ctl("--demo", "--gpu", "watch", status=2).stderr
 
 
 def test_the_status_screen(machine):

@@ -101,6 +101,13 @@ def test_any_part_of_a_split_model_stands_for_the_whole(tmp_path):
         assert_has(fit(part), model="big", weights=gguf.dense().weights)
 
 
+def test_a_split_model_as_the_shell_expands_it(tmp_path, path):
+    parts = gguf.split(gguf.dense(), tmp_path / "big.gguf", 3)
+    assert fit(*parts) == fit(parts[0])
+    assert fit(*parts, "--", "-c", 512) == fit(parts[0], "--", "-c", 512)
+    assert "are two models" in ctl("fit", *parts, path, status=2).stderr
+
+
 def test_a_projector_goes_to_the_gpu_whole(tmp_path, path):
     options = "--", "--mmproj", gguf.projector().write(tmp_path / "mmproj.gguf")
     answer = fit(path, *options)

@@ -13,6 +13,7 @@
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-view-fit.h"
 #include "config/spw-settings.h"
+#include "gguf/spw-model-file.h"
 
 static SpwSize free_size, margin, overhead;
 static gint64 context = SPW_UNKNOWN;
@@ -77,6 +78,24 @@ answer_parent (SpwCli *cli)
   catalog = spw_look_up (&query, &error);
   answer = spw_catalog_to_json (catalog, error);
   spw_cli_write (cli, answer);
+}
+
+/* Keeps only the first of the leading @words that are parts of one model, as a shell expands
+ * “model-*.gguf”. Any part stands for the whole. */
+static void
+drop_further_parts (GStrv words)
+{
+  while (words[0] != NULL && words[1] != NULL)
+    {
+      g_autofree char *one = spw_model_file_get_first_part (words[0]);
+      g_autofree char *other = spw_model_file_get_first_part (words[1]);
+
+      if (!g_str_equal (one, other))
+        break;
+
+      g_free (words[1]);
+      memmove (&words[1], &words[2], (g_strv_length (&words[2]) + 1) * sizeof *words);
+    }
 }
 
 /* GLib drops a "--" that no option follows, so a model is told from a command by what comes after
@@ -192,6 +211,7 @@ run_fit (SpwCli *cli)
   g_auto (SpwQuery) query = { NULL };
   g_autoptr (SpwCatalog) catalog = NULL;
   SpwFitQuestion question = { NULL };
+  GStrv words = cli->arguments;
 
   if (reads_stdin)
     {
@@ -199,7 +219,17 @@ run_fit (SpwCli *cli)
       return;
     }
 
-  take_arguments (&query, cli->arguments);
+  drop_further_parts (words);
+  if (words[0] != NULL && words[1] != NULL && g_str_has_suffix (words[0], ".gguf") &&
+      g_str_has_suffix (words[1], ".gguf"))
+    {
+      /* Translators: two file names */
+      spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("“%s” and “%s” are two models. Name one at a time."),
+                    words[0], words[1]);
+      return;
+    }
+
+  take_arguments (&query, words);
   catalog = spw_fit_call_look_up (cli, &query);
   for (guint i = 0; catalog != NULL && catalog->problems != NULL && catalog->problems[i] != NULL;
        i++)
