@@ -15,7 +15,7 @@
 #include "desktop/spw-background.h"
 #include "desktop/spw-mute.h"
 #include "desktop/spw-portal-status.h"
-#include "history/store/spw-store.h"
+#include "history/store/spw-store-path.h"
 #include "ui/preferences/spw-preferences.h"
 #include "ui/spw-about.h"
 #include "ui/spw-shortcuts.h"
@@ -148,7 +148,7 @@ static void
 clear_history_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   SpwSessionView *view = find_view (self, "local");
-  g_autofree char *path = spw_store_get_default_path ();
+  g_autofree char *path = spw_store_path_adopt ();
   g_autoptr (SpwHistory) history = view == NULL ? spw_history_new (path) : NULL;
 
   if (view != NULL)

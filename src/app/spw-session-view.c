@@ -68,6 +68,12 @@ outlives_window (SpwSessionView *self)
 }
 
 static void
+set_has_window_cb (SpwSession *session, gpointer has_window)
+{
+  spw_session_set_has_window (session, GPOINTER_TO_INT (has_window));
+}
+
+static void
 window_removed_cb (SpwSessionView *self, GtkWindow *window)
 {
   if (window != self->window)
@@ -76,6 +82,7 @@ window_removed_cb (SpwSessionView *self, GtkWindow *window)
   self->window = NULL;
   trim_soon ();
   spw_session_proxy_set_viewed (self->session, FALSE);
+  spw_session_proxy_call (self->session, set_has_window_cb, GINT_TO_POINTER (FALSE));
   if (self->is_hiding || outlives_window (self))
     g_signal_emit (self, hidden_signal, 0);
   else
@@ -147,6 +154,7 @@ show_window (SpwSessionView *self, gboolean is_compact)
   GtkWindow *before = self->window;
 
   spw_session_proxy_set_viewed (self->session, !is_compact);
+  spw_session_proxy_call (self->session, set_has_window_cb, GINT_TO_POINTER (TRUE));
   if (before == NULL || SPW_IS_WINDOW (before) == is_compact)
     self->window = create_window (self, is_compact);
 

@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "history/store/spw-store.h"
+#include "history/store/spw-store-path.h"
 #include "util/spw-program.h"
 #include "util/spw-text.h"
 
@@ -65,7 +65,7 @@ spw_catalog_fetch_async (const SpwAgentLauncher *launcher,
                          gpointer user_data)
 {
   g_autoptr (GTask) task = g_task_new (NULL, cancellable, callback, user_data);
-  g_autofree char *store = spw_store_get_default_path ();
+  g_autofree char *store = spw_store_path_find ();
   SpwQuery sent = *query;
   g_autofree char *line = NULL;
   g_autoptr (GBytes) input = NULL;

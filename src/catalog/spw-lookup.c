@@ -13,6 +13,7 @@
 #include "catalog/spw-shape-cache.h"
 #include "gguf/spw-estimate.h"
 #include "gguf/spw-model-file.h"
+#include "history/store/spw-store-path.h"
 #include "history/store/spw-store.h"
 #include "util/spw-text.h"
 
@@ -311,8 +312,7 @@ answer (SpwSearch *search, GError **error)
 static void
 read_loads (const SpwQuery *query, SpwCatalog *catalog)
 {
-  g_autofree char *path =
-      query->store != NULL ? g_strdup (query->store) : spw_store_get_default_path ();
+  g_autofree char *path = query->store != NULL ? g_strdup (query->store) : spw_store_path_find ();
   g_autoptr (sqlite3) db =
       g_file_test (path, G_FILE_TEST_IS_REGULAR) ? spw_store_open_to_read (path, NULL) : NULL;
 

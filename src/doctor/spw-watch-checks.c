@@ -10,6 +10,7 @@
 #include "config/spw-autostart-file.h"
 #include "doctor/spw-exam.h"
 #include "history/store/spw-store-lock.h"
+#include "history/store/spw-store-path.h"
 #include "history/store/spw-store.h"
 #include "probe/spw-file.h"
 #include "util/spw-program.h"
@@ -281,7 +282,7 @@ check_store (SpwExam *exam, const char *path)
 void
 spw_check_watching (SpwExam *exam)
 {
-  g_autofree char *store = spw_store_get_default_path ();
+  g_autofree char *store = spw_store_path_find ();
   Watchers watchers = find_watchers (exam, store);
 
   check_watchers (exam, &watchers);

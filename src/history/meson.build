@@ -11,6 +11,7 @@ history_sources = files(
   'store/spw-store-inspect.c',
   'store/spw-store-loads.c',
   'store/spw-store-lock.c',
+  'store/spw-store-path.c',
   'store/spw-store-prune.c',
   'store/spw-store-read.c',
   'store/spw-store-remedies.c',

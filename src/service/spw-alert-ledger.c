@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "config/spw-config.h"
-#include "history/store/spw-store.h"
+#include "history/store/spw-store-path.h"
 #include "util/spw-lock.h"
 
 #define N_ENTRIES 128
@@ -44,8 +44,7 @@ SpwAlertLedger *
 spw_alert_ledger_new (const char *source, const char *command, guint events)
 {
   SpwAlertLedger *self = g_new (SpwAlertLedger, 1);
-  g_autofree char *store = spw_store_get_default_path ();
-  g_autofree char *dir = g_path_get_dirname (store);
+  g_autofree char *dir = spw_store_path_get_state_dir ();
   g_autofree char *boot = NULL;
 
   /* Machines that share a home folder have different episodes. */

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "history/store/spw-store.h"
+#include "history/store/spw-store-path.h"
 #include "util/spw-lock.h"
 
 /* Each source of each boot has a byte for each mode, which a guard locks. */
@@ -21,8 +21,7 @@ SpwGuardTurn *
 spw_guard_turn_new (const char *source, SpwGuardMode mode)
 {
   SpwGuardTurn *self = g_new (SpwGuardTurn, 1);
-  g_autofree char *store = spw_store_get_default_path ();
-  g_autofree char *dir = g_path_get_dirname (store);
+  g_autofree char *dir = spw_store_path_get_state_dir ();
   g_autofree char *path = g_build_filename (dir, "guard.lock", NULL);
   g_autofree char *boot = NULL, *key = NULL;
 

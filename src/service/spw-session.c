@@ -2,7 +2,7 @@
 
 #include "service/spw-session.h"
 
-#include "history/store/spw-store.h"
+#include "history/store/spw-store-path.h"
 #include "service/spw-alert-command.h"
 #include "service/spw-load-watch.h"
 
@@ -18,6 +18,7 @@ struct _SpwSession
   SpwAlertCommand *alert; /* NULL for a recording, whose events are long past */
   GHashTable *told;       /* the history's problems so far */
   gboolean is_closed;
+  gboolean has_window;
 
   char *only_gpu;
   char *alert_command;
@@ -125,6 +126,30 @@ has_store (SpwSession *self)
   return spw_source_get_kind (spw_session_get_source (self)) == SPW_SOURCE_MACHINE;
 }
 
+/* Another machine can be watched for months, so its history in RAM lasts only as its window does.
+ */
+static gboolean
+keeps_history (SpwSession *self)
+{
+  if (has_store (self))
+    return spw_monitor_get_config (self->monitor)->keeps_history;
+
+  return self->has_window ||
+         spw_source_get_kind (spw_session_get_source (self)) != SPW_SOURCE_REMOTE;
+}
+
+void
+spw_session_set_has_window (SpwSession *self, gboolean has_window)
+{
+  self->has_window = has_window;
+  if (self->history == NULL || has_store (self))
+    return;
+
+  spw_history_set_on (self->history, keeps_history (self));
+  if (!keeps_history (self))
+    spw_history_clear (self->history);
+}
+
 static void
 configured_cb (SpwSession *self)
 {
@@ -133,7 +158,7 @@ configured_cb (SpwSession *self)
   if (!self->is_closed)
     spw_guard_configure (self->guard);
   if (self->history != NULL)
-    spw_history_set_on (self->history, config->keeps_history || !has_store (self));
+    spw_history_set_on (self->history, keeps_history (self));
   if (self->alert != NULL)
     spw_alert_command_configure (
         self->alert, self->alert_command != NULL ? self->alert_command : config->alert_command,
@@ -265,7 +290,7 @@ spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options)
 {
   SpwSession *self = g_object_new (SPW_TYPE_SESSION, NULL);
   SpwSource *source = spw_monitor_get_source (monitor);
-  g_autofree char *store = spw_store_get_default_path ();
+  g_autofree char *store = NULL;
 
   self->monitor = g_object_ref (monitor);
   self->need = spw_source_hold_need (source, SPW_NEED_ALERTS);
@@ -273,8 +298,10 @@ spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options)
   self->only_gpu = g_strdup (options->only_gpu);
   self->alert_command = g_strdup (options->alert_command);
   self->alert_events = options->alert_events;
+  if (has_store (self))
+    store = spw_store_path_adopt ();
   if (has_store (self) || options->remembers)
-    self->history = spw_history_new (has_store (self) ? store : NULL);
+    self->history = spw_history_new (store);
   if (has_store (self) || spw_source_get_kind (source) == SPW_SOURCE_SYSROOT)
     self->loads = spw_load_watch_new (monitor, self->history);
   if (spw_source_is_live (source))

@@ -29,6 +29,7 @@ G_DECLARE_FINAL_TYPE (SpwSession, spw_session, SPW, SESSION, GObject)
 /* Returns: (transfer full) */
 SpwSession *spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options);
 void spw_session_start (SpwSession *self, SpwPace pace);
+void spw_session_set_has_window (SpwSession *self, gboolean has_window);
 void spw_session_close (SpwSession *self);
 gboolean spw_session_is_closed (SpwSession *self);
 

@@ -282,7 +282,7 @@ def test_starting_at_login(machine, gpu, tmp_path, path):
 
 
 def test_the_store(machine, gpu, tmp_path):
-    path = tmp_path / "state/spillway/history.db"
+    path = history.get_path()
     write(tmp_path / "state", "a file")
     assert "writable" in find(doctor(machine), "store")["remedy"]
 

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from support import history
-from support.machine import GIB
+from support.machine import GIB, Machine, write
 from support.programs import SPILLWAYCTL, ctl, needs_root, wait_for
 from support.serve import Serve, pass_samples, stored
 from support.sshd import Sshd
@@ -144,7 +144,32 @@ def test_root_shares_the_system_units_store(machine, gpu, tmp_path, monkeypatch)
               tmp_path / "lib"]
     with Serve(machine, prefix=prefix):
         wait_for(lambda: gpu.address in ctl("history", prefix=prefix).stdout)
-    assert (tmp_path / "lib/spillway/history.db").exists() and not (tmp_path / "home").exists()
+    assert (tmp_path / "lib/spillway" / history.get_machine() / "history.db").exists()
+    assert not (tmp_path / "home").exists()
+
+
+def test_machines_that_share_a_home_each_have_their_own(machine, tmp_path):
+    other = Machine(tmp_path / "other")
+    prefixes = {}
+    for name, each, machine_id in (("Near", machine, "a" * 32), ("Far", other, "b" * 32)):
+        each.add_radeon(name=name)
+        write(each.root / "id", machine_id)
+        prefixes[name] = [*history.as_this_machine(each), "sh", "-c",
+                          'mount --bind "$0" /etc/machine-id && exec "$@"', each.root / "id"]
+
+    def list_gpus(name):
+        return [gpu["name"] for gpu in json.loads(ctl("history", "--json", prefix=prefixes[name]).stdout)["devices"]]
+
+    history.install_sample(now_ms() - 3 * 3600000)
+    history.get_path().rename(history.get_path().parents[1] / "history.db")
+    history.get_path().parent.rmdir()
+    with Serve(machine, prefix=prefixes["Near"]):
+        wait_for(history.get_path("a" * 32).exists)
+        with Serve(other, prefix=prefixes["Far"]):
+            wait_for(lambda: list_gpus("Near") == ["Near"] and list_gpus("Far") == ["Far"])
+
+    old = {name: "qwen3" in ctl("history", "--since", "1d", prefix=prefixes[name]).stdout for name in prefixes}
+    assert old == {"Near": True, "Far": False}
 
 
 def test_the_history_of_another_machine(machine, gpu, tmp_path, monkeypatch):

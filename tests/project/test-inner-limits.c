@@ -73,6 +73,30 @@ test_ages (void)
 }
 
 static void
+test_samples_before_freezes (void)
+{
+  static const char add_freeze[] =
+      "INSERT INTO episodes (gpu, begin_ms, end_ms, state) VALUES (1, 0, ?, 'cut short')";
+  static const char add_samples[] =
+      "INSERT INTO samples (gpu, time_ms) VALUES (1, ?1 - 1), (1, ?1), (1, ?2), (1, ?2 + 60000)";
+  g_autoptr (sqlite3) db = spw_store_open (NULL, NULL);
+  gint64 span_ms = limit ("The samples before each freeze") * SPW_MINUTE_MS;
+
+  spw_sql_exec (db, "INSERT INTO gpus VALUES (1, 'gpu', NULL)", NULL);
+  for (gint64 end_ms = SPW_DAY_MS; end_ms <= 12 * SPW_DAY_MS; end_ms += SPW_DAY_MS)
+    {
+      spw_sql_run (spw_sql_prepare (db, NULL, add_freeze, "x", end_ms), NULL, NULL);
+      spw_sql_run (spw_sql_prepare (db, NULL, add_samples, "xx", end_ms - span_ms, end_ms), NULL,
+                   NULL);
+    }
+
+  g_assert_true (spw_store_prune (db, 13 * SPW_DAY_MS, NULL));
+  g_assert_cmpint (ask (db, "SELECT count(*) FROM samples"), ==, 24);
+  g_assert_cmpint (ask (db, "SELECT min(time_ms) FROM samples"), ==, SPW_DAY_MS - span_ms);
+  g_assert_cmpint (ask (db, "SELECT max(time_ms) FROM samples"), ==, 12 * SPW_DAY_MS);
+}
+
+static void
 test_loads (void)
 {
   g_autoptr (sqlite3) db = spw_store_open (NULL, NULL);
@@ -213,6 +237,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
 
   g_test_add_func ("/limits/ages", test_ages);
+  g_test_add_func ("/limits/samples-before-freezes", test_samples_before_freezes);
   g_test_add_func ("/limits/loads", test_loads);
   g_test_add_func ("/limits/spans", test_spans);
   timeline_add_test ("/limits/holders", test_holders);

@@ -9,8 +9,13 @@ from .machine import GIB, write
 from .programs import SAMPLES
 
 
-def get_path():
-    return Path(os.environ["XDG_STATE_HOME"], "spillway/history.db")
+def get_machine():
+    path = Path("/etc/machine-id")
+    return (path.read_text().strip() if path.exists() else "") or "no-machine-id"
+
+
+def get_path(machine=None):
+    return Path(os.environ["XDG_STATE_HOME"], "spillway", machine or get_machine(), "history.db")
 
 
 def query(sql, *parameters):

@@ -13,6 +13,7 @@
 #include "cli/terminal/spw-table.h"
 #include "history/spw-history-export.h"
 #include "history/store/spw-store-lock.h"
+#include "history/store/spw-store-path.h"
 #include "history/store/spw-store.h"
 #include "util/spw-format.h"
 #include "util/spw-since.h"
@@ -296,7 +297,8 @@ print_ranges (SpwCli *cli, const char *path, GError **error)
 static void
 run_history (SpwCli *cli)
 {
-  g_autofree char *path = spw_store_get_default_path ();
+  gboolean is_here = spw_options_count_sources (&cli->options) == 0;
+  g_autofree char *path = is_here ? spw_store_path_adopt () : NULL;
   g_autoptr (GError) error = NULL;
 
   signal (SIGPIPE, SIG_IGN);
@@ -306,7 +308,7 @@ run_history (SpwCli *cli)
     spw_cli_fail (cli, SPW_EXIT_USAGE, "--until: %s", error->message);
   else if (cli->options.connect != NULL)
     spw_remote_history_print (cli, since_ms, until_ms, csv);
-  else if (spw_options_count_sources (&cli->options) > 0)
+  else if (!is_here)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only a real machine has a stored history"));
   else if (print_ranges (cli, path, &error))
     spw_cli_finish (cli, SPW_EXIT_DONE);

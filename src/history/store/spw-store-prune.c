@@ -6,6 +6,7 @@
 #include "history/store/spw-store.h"
 
 #define KEPT_FOR_MS (30 * SPW_DAY_MS)
+#define BEFORE_FREEZE_MS (10 * SPW_MINUTE_MS)
 #define OF_ANY_GPU "gpu IN (SELECT key FROM gpus)"
 
 /* A gap of over this in the record is either a time without Spillway or a wrong clock. */
@@ -52,8 +53,47 @@ check_clock (sqlite3 *db, gint64 now_ms, gboolean *is_trusted, GError **error)
   return TRUE;
 }
 
-/* Whole minutes go at a time. Samples go by the plain clock, since their minutes remain; but the
- * ten minutes before each of the last five freezes stay for as long as its episode does. */
+static gboolean
+delete_samples (sqlite3 *db, gint64 from_ms, gint64 to_ms, GError **error)
+{
+  static const char sql[] =
+      "DELETE FROM samples WHERE " OF_ANY_GPU " AND time_ms >= ? AND time_ms < ?";
+
+  return from_ms >= to_ms ||
+         spw_sql_run (spw_sql_prepare (db, error, sql, "xx", from_ms, to_ms), NULL, error);
+}
+
+/* Deletes the samples before @until_ms, apart from those that led up to a freeze. It goes by the
+ * gaps between freezes, so that it never reads the samples that stay. */
+static gboolean
+prune_samples (sqlite3 *db, gint64 until_ms, GError **error)
+{
+  g_autoptr (sqlite3_stmt) freezes = spw_sql_prepare (
+      db, error,
+      "SELECT end_ms - end_ms % 60000 FROM episodes WHERE state = 'cut short' ORDER BY 1", "");
+  GError *failure = NULL;
+  gint64 from_ms = 0;
+
+  if (freezes == NULL)
+    return FALSE;
+
+  while (spw_sql_next (freezes, &failure))
+    {
+      gint64 minute_ms = spw_sql_get_count (freezes, 0);
+
+      if (!delete_samples (db, from_ms, MIN (minute_ms - BEFORE_FREEZE_MS, until_ms), error))
+        return FALSE;
+      from_ms = minute_ms + SPW_MINUTE_MS;
+    }
+
+  if (failure == NULL)
+    return delete_samples (db, from_ms, until_ms, error);
+
+  g_propagate_error (error, failure);
+  return FALSE;
+}
+
+/* Whole minutes go at a time. Samples go by the plain clock, since their minutes remain. */
 gboolean
 spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error)
 {
@@ -63,10 +103,6 @@ spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error)
     "DELETE FROM minutes WHERE " OF_ANY_GPU " AND time_ms < ?",
     "DELETE FROM labels WHERE used_on_day < ? / 86400000 - 1",
   };
-  static const char old_samples[] =
-      "DELETE FROM samples WHERE " OF_ANY_GPU " AND time_ms < ? AND NOT EXISTS (SELECT 1 FROM "
-      "(SELECT end_ms FROM episodes WHERE state = 'cut short' ORDER BY end_ms DESC LIMIT 5) "
-      "WHERE end_ms / 60000 - time_ms / 60000 BETWEEN 0 AND 10)";
   gint64 minute_ms = now_ms - now_ms % SPW_MINUTE_MS;
   gboolean is_trusted;
 
@@ -78,6 +114,5 @@ spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error)
                       NULL, error))
       return FALSE;
 
-  return spw_sql_run (
-      spw_sql_prepare (db, error, old_samples, "x", MAX (minute_ms - SPW_HOUR_MS, 0)), NULL, error);
+  return prune_samples (db, minute_ms - SPW_HOUR_MS, error);
 }

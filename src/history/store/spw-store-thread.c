@@ -22,7 +22,8 @@ struct _SpwStoreThread
   sqlite3 *db;        /* NULL unless we are the writer */
   GAsyncQueue *tasks; /* of GTask; the struct itself asks the thread to stop */
   GAsyncQueue *stopped;
-  guint n_looks; /* for a freeze that another writer has found */
+  gboolean has_started; /* the thread does with the first request */
+  guint n_looks;        /* for a freeze that another writer has found */
 };
 
 static void
@@ -291,7 +292,6 @@ spw_store_thread_new (const char *path)
 
   *self = (SpwStoreThread){ g_strdup (path), SPW_STORE_LOCK_INIT, NULL, g_async_queue_new (),
                             g_async_queue_new () };
-  g_thread_unref (g_thread_new ("spw-history", run_thread, g_atomic_rc_box_acquire (self)));
   return self;
 }
 
@@ -299,8 +299,11 @@ spw_store_thread_new (const char *path)
 void
 spw_store_thread_free (SpwStoreThread *self)
 {
-  g_async_queue_push (self->tasks, self);
-  g_async_queue_timeout_pop (self->stopped, EXIT_PATIENCE_US);
+  if (self->has_started)
+    {
+      g_async_queue_push (self->tasks, self);
+      g_async_queue_timeout_pop (self->stopped, EXIT_PATIENCE_US);
+    }
   g_atomic_rc_box_release_full (self, store_thread_clear);
 }
 
@@ -317,4 +320,7 @@ spw_store_thread_add (SpwStoreThread *self,
   g_task_set_source_tag (task, spw_store_thread_add);
   g_task_set_task_data (task, g_memdup2 (request, sizeof *request), request_free);
   g_async_queue_push (self->tasks, task);
+  if (!self->has_started)
+    g_thread_unref (g_thread_new ("spw-history", run_thread, g_atomic_rc_box_acquire (self)));
+  self->has_started = TRUE;
 }

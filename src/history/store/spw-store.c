@@ -18,18 +18,6 @@
 #define ASIDE ".aside-"
 #define CLEARED ".cleared"
 
-/* Root shares the system unit's store once that has run, so that `sudo spillwayctl history` shows
- * it. */
-char *
-spw_store_get_default_path (void)
-{
-  if (geteuid () == 0 && g_getenv ("XDG_STATE_HOME") == NULL &&
-      g_file_test (SPW_SYSTEM_STATE_DIR, G_FILE_TEST_IS_DIR))
-    return g_strdup (SPW_SYSTEM_STATE_DIR "/history.db");
-
-  return g_build_filename (g_get_user_state_dir (), "spillway", "history.db", NULL);
-}
-
 /* Fails unless the file is blank or a store that we know. It only reads, so that a file that is not
  * ours to write stays as it is. It asks in one statement, because a writer may be making the store.
  */

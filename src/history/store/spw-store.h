@@ -12,11 +12,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3, sqlite3_close_v2)
 
-/* Where the system unit keeps its store. */
-#define SPW_SYSTEM_STATE_DIR "/var/lib/spillway"
-
 /* Each returns: (transfer full), and NULL with an error. */
-char *spw_store_get_default_path (void);
 sqlite3 *spw_store_open (const char *path, GError **error);
 sqlite3 *spw_store_open_to_read (const char *path, GError **error);
 char *spw_store_set_aside (const char *path, GError **error);
