@@ -86,8 +86,8 @@ suites = {
     'actions': ['end', 'pause'],
     'catalog': ['catalog'],
     'cli': [
-      'capture', 'claims', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'pin', 'read_outs',
-      'run', 'terminal', 'watch_actions',
+      'capture', 'claims', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'pin', 'privacy',
+      'read_outs', 'run', 'terminal', 'watch_actions',
     ],
     'doctor': ['doctor', 'self_test'],
     'fit': ['fit'],
@@ -100,7 +100,7 @@ suites = {
     'project': [
       'docs', 'limits', 'machine_limits', 'model_limits', 'project', 'release', 'service_limits', 'translations',
     ],
-    'servers': ['more_servers', 'real_servers', 'servers'],
+    'servers': ['finding', 'more_servers', 'real_servers', 'servers'],
     'service': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
     'sources': ['remote', 'replay'],
   },

@@ -116,3 +116,16 @@ spw_outcome_propagate (GAsyncResult *result, GError **error)
 
   return outcome > 0 ? (SpwOutcome) outcome : SPW_OUTCOME_FAILED;
 }
+
+/* It borrows @server and @model. @snapshot is nullable. */
+SpwAction
+spw_action_for_unloading (const SpwSnapshot *snapshot, const char *server, const char *model)
+{
+  const SpwModelSample *sample =
+      snapshot != NULL ? spw_snapshot_find_model (snapshot, server, model) : NULL;
+
+  return (SpwAction){ .kind = SPW_ACTION_UNLOAD,
+                      .server = server,
+                      .model = model,
+                      .stays_unloaded = sample != NULL && sample->stays_unloaded };
+}

@@ -32,6 +32,7 @@ typedef struct
 
   const char *server; /* its URL */
   const char *model;
+  gboolean stays_unloaded; /* as in its sample; only the wording of the outcome goes by it */
 
   gboolean is_confirmed; /* the user has been told what follows from it, or has waived that */
 } SpwAction;
@@ -83,6 +84,8 @@ extern const SpwActionType spw_resume_action;
 const SpwActionType *spw_action_kind_get_type (SpwActionKind kind);
 gboolean spw_action_kind_parse (const char *name, SpwActionKind *kind);
 
+SpwAction
+spw_action_for_unloading (const SpwSnapshot *snapshot, const char *server, const char *model);
 SpwActionKind spw_action_kind_for_remedy (SpwRemedyKind kind);
 gboolean spw_action_has_process (const SpwAction *self);
 gboolean spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error);

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "actions/spw-action.h"
+#include "probe/processes/spw-memory-limit.h"
 #include "servers/spw-server.h"
 #include "util/spw-loop.h"
 
@@ -35,7 +36,7 @@ finish (Unloading *self, SpwOutcome outcome, const char *reason)
     g_task_return_new_error (self->task, G_IO_ERROR, G_IO_ERROR_FAILED,
                              /* Translators: a model's name, a server's address, and a sentence */
                              _ ("Could not unload %s at %s. %s."), self->name,
-                             self->server->endpoint.url, reason);
+                             self->server->shown_url, reason);
   else
     g_task_return_int (self->task, outcome);
 
@@ -62,8 +63,9 @@ find_loaded (const Unloading *self)
 {
   const SpwServedModel *model = spw_served_models_find (self->server->models, self->name);
 
-  if (model != NULL && spw_served_model_is (model, "sleeping") &&
-      self->server->kind->sleeps_to_unload)
+  if (model == NULL || !spw_server_has_loaded (self->server, model))
+    return NULL;
+  if (spw_served_model_is (model, "sleeping") && self->server->kind->sleeps_to_unload)
     return NULL;
 
   return model;
@@ -127,8 +129,11 @@ listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
     finish (self, SPW_OUTCOME_DONE, NULL);
   else if (!model->can_unload)
     finish (self, SPW_OUTCOME_FAILED, _ ("This server cannot unload it; end its process instead"));
-  else if (self->server->kind->sleeps_to_unload && model->n_requests > 0)
+  else if (self->server->kind->stays_unloaded && model->n_requests > 0)
     finish (self, SPW_OUTCOME_FAILED, _ ("It is answering requests, which would be lost"));
+  else if (self->server->kind->stays_unloaded && !spw_is_known (model->n_requests))
+    finish (self, SPW_OUTCOME_FAILED,
+            _ ("It does not tell whether it is answering requests, which would be lost"));
   else
     {
       self->port = model->port;
@@ -150,36 +155,25 @@ unload_model (SpwServer *server, const char *name, GTask *task)
   spw_server_poll_async (server, listed_cb, self);
 }
 
-/* All that its processes hold counts, since the server does not tell how much of it are weights. */
 static gboolean
-fits_into_ram (const SpwModelSample *model, const SpwSnapshot *snapshot)
+is_over (gint64 size, gint64 room)
 {
-  gint64 room = spw_host_sample_get_room (&snapshot->host), held = 0;
-
-  for (guint i = 0; i < snapshot->devices->len; i++)
-    {
-      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
-      const SpwProcessSample *row = spw_model_sample_find_row (model, device);
-
-      if (row != NULL)
-        held = spw_size_add (held, spw_device_sample_get_held (device, row->app));
-    }
-
-  return !spw_is_known (room) || held < room;
+  return spw_is_known (room) && size >= room;
 }
 
+/* Whether the weights have no room in the machine's RAM, or under the server's own limit. */
 static gboolean
-would_fill_ram (const SpwAction *action, const SpwSnapshot *snapshot)
+would_fill_ram (const SpwAction *action, const SpwActionScope *scope)
 {
-  for (guint i = 0; snapshot != NULL && i < snapshot->models->len; i++)
-    {
-      const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+  const SpwModelSample *model =
+      scope->newest != NULL ? spw_snapshot_find_model (scope->newest, action->server, action->model)
+                            : NULL;
 
-      if (model->unloads_to_ram && model->can_unload && g_str_equal (model->server, action->server))
-        return !fits_into_ram (model, snapshot);
-    }
+  if (model == NULL || !model->can_unload || model->unload_ram <= 0)
+    return FALSE;
 
-  return FALSE;
+  return is_over (model->unload_ram, spw_host_sample_get_room (&scope->newest->host)) ||
+         is_over (model->unload_ram, spw_memory_limit_read_room (scope->procfs, model->pid));
 }
 
 static void
@@ -187,7 +181,7 @@ run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 {
   SpwServer *server = spw_servers_find (scope->servers, action->server);
 
-  if (would_fill_ram (action, scope->newest))
+  if (would_fill_ram (action, scope))
     g_task_return_new_error (
         task, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
         _ ("This server unloads a model by moving it into RAM, which has no room for it. End its process instead."));
@@ -212,11 +206,16 @@ describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome
     return g_strdup_printf (_ ("A client loaded %s again straight away. Stop that client first."),
                             label);
 
+  if (action->stays_unloaded)
+    /* Translators: %s is a model's name */
+    return g_strdup_printf (
+        _ ("%s is unloaded. No request brings it back: wake or reload it in its server."), label);
+
   /* Translators: %s is a model's name */
   return g_strdup_printf (_ ("%s is unloaded."), label);
 }
 
-/* Nobody is asked, since nothing is lost: the model can be loaded again. */
+/* Nobody is asked, since no work is lost: the model can be loaded again. */
 const SpwActionType spw_unload_action = {
   .name = "unload",
   .deadline_s = PATIENCE_S + 15,

@@ -217,12 +217,17 @@ unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   const char *source, *server, *model;
   SpwSessionView *view;
+  SpwSessionProxy *session;
+  SpwAction unloading;
 
   g_variant_get (parameter, "(&s&s&s)", &source, &server, &model);
   view = reach_view (self, source);
-  if (view != NULL)
-    spw_act_and_notify (spw_session_view_get_session (view),
-                        &(SpwAction){ SPW_ACTION_UNLOAD, .server = server, .model = model }, model);
+  if (view == NULL)
+    return;
+
+  session = spw_session_view_get_session (view);
+  unloading = spw_action_for_unloading (spw_session_proxy_get_snapshot (session), server, model);
+  spw_act_and_notify (session, &unloading, model);
 }
 
 /* For "end", "pause" and "resume". */

@@ -18,6 +18,11 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
     { "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, N_ ("Print JSON"), NULL },
     G_OPTION_ENTRY_NULL,
   };
+  const GOptionEntry snapshot_entries[] = {
+    { "full-commands", 0, 0, G_OPTION_ARG_NONE, &cli->full_commands,
+      N_ ("Put whole command lines and folders into the JSON"), NULL },
+    G_OPTION_ENTRY_NULL,
+  };
   const GOptionEntry entries[] = {
     { "ascii", 0, 0, G_OPTION_ARG_NONE, &cli->ascii, N_ ("Print ASCII characters only"), NULL },
     G_OPTION_ENTRY_NULL,
@@ -29,6 +34,8 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
 
   if (command->has_json)
     g_option_group_add_entries (group, json_entries);
+  if (command->prints_snapshots)
+    g_option_group_add_entries (group, snapshot_entries);
   if (command->has_format)
     g_option_group_add_entries (group, spw_read_out_entries);
   if (command->entries != NULL)

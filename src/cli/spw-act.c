@@ -24,7 +24,10 @@ spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error)
 char *
 spw_act_unload (SpwCli *cli, const SpwModelSample *model, SpwOutcome *outcome)
 {
-  SpwAction action = { SPW_ACTION_UNLOAD, .server = model->server, .model = model->name };
+  SpwAction action = { .kind = SPW_ACTION_UNLOAD,
+                       .server = model->server,
+                       .model = model->name,
+                       .stays_unloaded = model->stays_unloaded };
   g_autoptr (GError) error = NULL;
   SpwOutcome result = spw_act_and_wait (cli->monitor, &action, &error);
 
@@ -83,7 +86,10 @@ is_called (const SpwModelSample *model, const char *name)
 static gboolean
 is_on_named_server (const SpwModelSample *model, const SpwOptions *options)
 {
-  return options->servers != NULL && g_str_equal (options->servers[0], model->server);
+  g_autofree char *named =
+      options->servers != NULL ? spw_server_url_mask (options->servers[0]) : NULL;
+
+  return g_strcmp0 (named, model->server) == 0;
 }
 
 /* The one model that @name means. Among several of that name, the first server named decides. */

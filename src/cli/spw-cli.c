@@ -367,9 +367,9 @@ spw_cli_write (SpwCli *self, const char *text)
 void
 spw_cli_write_json (SpwCli *self)
 {
-  g_autofree char *json =
-      spw_snapshot_to_json (spw_monitor_get_snapshot (self->monitor),
-                            spw_monitor_get_verdict (self->monitor), self->gpu_id);
+  g_autofree char *json = spw_snapshot_to_json (
+      spw_monitor_get_snapshot (self->monitor), spw_monitor_get_verdict (self->monitor),
+      self->gpu_id, self->full_commands ? SPW_JSON_FULL_COMMANDS : SPW_JSON_BRIEF_COMMANDS);
   g_autofree char *line = g_strconcat (json, "\n", NULL);
 
   spw_cli_write (self, line);

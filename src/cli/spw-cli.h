@@ -13,6 +13,7 @@ typedef struct
 {
   SpwOptions options;
   gboolean json;
+  gboolean full_commands;
   gboolean ascii;
   GStrv arguments; /* what is left after the command and the options */
 
@@ -39,8 +40,9 @@ typedef struct
   const GOptionEntry *entries; /* nullable */
   gboolean has_json;
   gboolean has_format;
-  gboolean runs_command; /* its arguments are a command, and its own failures are 125 */
-  gboolean needs_host;   /* in a Flatpak it is run outside the sandbox */
+  gboolean prints_snapshots; /* as its JSON */
+  gboolean runs_command;     /* its arguments are a command, and its own failures are 125 */
+  gboolean needs_host;       /* in a Flatpak it is run outside the sandbox */
   void (*run) (SpwCli *cli);
 } SpwCommand;
 

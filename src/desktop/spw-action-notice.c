@@ -11,7 +11,7 @@
 
 typedef struct
 {
-  SpwActionKind kind;
+  SpwAction action; /* without its texts */
   char *label;
 } Request;
 
@@ -33,19 +33,19 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autofree char *label = request->label;
   g_autoptr (GError) error = NULL;
   SpwOutcome outcome = spw_session_proxy_act_finish (result, &error);
-  g_autofree char *body =
-      error != NULL ? g_strdup (error->message)
-                    : spw_describe_outcome (&(SpwAction){ request->kind }, label, outcome);
+  g_autofree char *body = error != NULL ? g_strdup (error->message)
+                                        : spw_describe_outcome (&request->action, label, outcome);
 
-  spw_notifications_send_text ("action", get_title (request->kind, outcome == SPW_OUTCOME_DONE),
-                               body, "show");
+  spw_notifications_send_text (
+      "action", get_title (request->action.kind, outcome == SPW_OUTCOME_DONE), body, "show");
 }
 
 /* @action unloads, pauses or resumes. @label names its model or its process. */
 void
 spw_act_and_notify (SpwSessionProxy *session, const SpwAction *action, const char *label)
 {
-  Request request = { action->kind, spw_text_clean (label, SPW_LABEL_MAX) };
+  Request request = { { .kind = action->kind, .stays_unloaded = action->stays_unloaded },
+                      spw_text_clean (label, SPW_LABEL_MAX) };
 
   spw_session_proxy_act_async (session, action, acted_cb, g_memdup2 (&request, sizeof request));
 }

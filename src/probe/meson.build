@@ -86,9 +86,9 @@ probe_sources = files(
   'processes/spw-identity.c',
   'processes/spw-label.c',
   'processes/spw-listeners.c',
+  'processes/spw-memory-limit.c',
   'processes/spw-model-label.c',
   'processes/spw-procfs.c',
-  'processes/spw-program-name.c',
   'processes/spw-server-scan.c',
   'processes/spw-user-names.c',
 )

@@ -117,10 +117,10 @@ spw_host_is_wsl (const char *sysroot)
 }
 
 /* Whether /proc is mounted so that a user sees only their own processes. The last mount counts. */
-gboolean
-spw_host_hides_pids (const char *sysroot)
+static gboolean
+has_hidepid (const char *sysroot, const char *table)
 {
-  g_autofree char *path = spw_file_path (sysroot, "proc/mounts");
+  g_autofree char *path = spw_file_path (sysroot, table);
   g_autofree char *mounts = NULL;
   g_autofree char *options = NULL;
   const char *last;
@@ -131,6 +131,14 @@ spw_host_hides_pids (const char *sysroot)
 
   options = g_strndup (last, strcspn (last, "\n"));
   return g_regex_match_simple ("hidepid=(?!0|off)", options, G_REGEX_RAW, 0);
+}
+
+/* Whether users are kept from seeing each other's processes. A confined unit has a /proc of its
+ * own, so that of PID 1 counts too. */
+gboolean
+spw_host_hides_pids (const char *sysroot)
+{
+  return has_hidepid (sysroot, "proc/mounts") || has_hidepid (sysroot, "proc/1/mounts");
 }
 
 /* As SPW_KERNEL_VERSION() gives it; 0 if it is not known. */

@@ -265,7 +265,7 @@ list_idle_models (SpwCulpritRule *self,
       const SpwProcessSample *row = spw_model_sample_find_row (model, device);
       SpwOffer offer;
 
-      if (row == NULL || !model->can_unload || model->unloads_to_ram ||
+      if (row == NULL || !spw_model_sample_may_be_given_up (model, snapshot) ||
           g_strcmp0 (model->state, "loading") == 0 ||
           (culprit != NULL && culprit->app == row->app) ||
           !is_idle (self, row->app, snapshot->boottime_s))

@@ -11,6 +11,7 @@
 
 #include "util/spw-fields.h"
 #include "util/spw-reading.h"
+#include "util/spw-secrets.h"
 #include "util/spw-text.h"
 
 #define MAX_KEY_LENGTH 4096
@@ -121,6 +122,23 @@ spw_server_url_parse (const char *text, GError **error)
     return parse_socket (path, error);
 
   return *typed == '/' ? parse_socket (typed, error) : parse_network (typed, error);
+}
+
+/* A proxy can take its key as a part of the path. Returns @url with "***" for each such part. */
+char *
+spw_server_url_mask (const char *url)
+{
+  g_auto (GStrv) parts = g_strsplit (url, "/", -1);
+
+  /* The first three are the scheme, nothing and the host. */
+  for (guint i = 0; spw_server_url_get_socket (url) == NULL && parts[i] != NULL; i++)
+    if (i >= 3 && (spw_secrets_are_in (parts[i]) || g_uuid_string_is_valid (parts[i])))
+      {
+        g_free (parts[i]);
+        parts[i] = g_strdup ("***");
+      }
+
+  return g_strjoinv ("/", parts);
 }
 
 /* The path within @url, if that is a Unix socket's; else NULL. */

@@ -18,6 +18,7 @@ void spw_server_config_unref (SpwServerConfig *self);
 char *spw_server_url_parse (const char *text, GError **error);
 const char *spw_server_url_get_socket (const char *url);
 gint64 spw_server_url_get_local_port (const char *url);
+char *spw_server_url_mask (const char *url);
 char *spw_server_url_get_key_name (const char *url);
 char *spw_server_url_get_key_path (const char *url);
 char *spw_server_key_parse (const char *text);

@@ -2,6 +2,8 @@
 
 #include "servers/spw-server-finder.h"
 
+#include <unistd.h>
+
 #include "servers/spw-server-config.h"
 #include "servers/spw-server.h"
 
@@ -46,6 +48,25 @@ hash_family (const SpwServerProcess *root, const GPtrArray *processes)
   return hash;
 }
 
+/* Whether @root is the user's or root's, and its family still holds the address of @server. */
+static gboolean
+is_trusted (const SpwServer *server, const SpwServerProcess *root, const GPtrArray *processes)
+{
+  gint64 port = spw_server_url_get_local_port (server->endpoint.url);
+
+  if (root->identity->uid != 0 && root->identity->uid != geteuid ())
+    return FALSE;
+  if (spw_server_url_get_socket (server->endpoint.url) != NULL)
+    return root->socket_path != NULL;
+
+  for (guint i = 0; i < processes->len; i++)
+    if (spw_server_process_is_within (processes->pdata[i], root->identity->pid) &&
+        spw_server_process_listens_on (processes->pdata[i], port))
+      return TRUE;
+
+  return FALSE;
+}
+
 /* A process that comes or goes is a model that does, so the server is asked at once. */
 static void
 tie (SpwServer *server, const SpwServerProcess *root, const GPtrArray *processes)
@@ -62,6 +83,7 @@ tie (SpwServer *server, const SpwServerProcess *root, const GPtrArray *processes
     server->due_us = 0;
 
   server->forbids_unload = kind->forbids_unload != NULL && kind->forbids_unload (root);
+  server->is_trusted = is_trusted (server, root, processes);
   server->family = family;
   server->pid = root->identity->pid;
   g_free (server->unit);
@@ -78,12 +100,41 @@ is_a_childs_port (const SpwServerProcess *root, const GPtrArray *processes, gint
   return FALSE;
 }
 
-/* The ports where @root may answer, the likeliest first. LM Studio listens from a child. */
-static GArray *
-list_candidates (const SpwServerProcess *root, const GPtrArray *processes, gint64 expected)
+/* 1 for the port that @root's options or else its kind name first, 2 for the next, 0 for others. */
+static guint
+rank_port (const SpwServerProcess *root, guint16 port)
 {
-  GArray *candidates = g_array_new (FALSE, FALSE, sizeof (SpwListener));
+  const SpwServerKind *kind = spw_server_kind_find (root);
 
+  if (spw_is_known (spw_server_process_get_port (root)))
+    return port == spw_server_process_get_port (root);
+
+  for (guint i = 0; i < G_N_ELEMENTS (kind->default_ports); i++)
+    if (port == kind->default_ports[i])
+      return i + 1;
+
+  return 0;
+}
+
+/* Whether @port of @member, which nothing names, may be where @root answers. A training job's or a
+ * worker's ports are NCCL's, which a stray connection can hang. */
+static gboolean
+is_worth_guessing (const SpwServerProcess *root, const SpwServerProcess *member, guint16 port)
+{
+  const SpwServerKind *kind = spw_server_kind_find (root);
+
+  return spw_server_kind_is_sure_of (kind, root) && (member == root || kind->listens_from_child) &&
+         !spw_is_known (spw_server_process_get_port (root)) &&
+         (member->listeners_are_own || port >= FIRST_USER_PORT);
+}
+
+/* Adds the ports of @root's family that have @rank. */
+static void
+add_candidates (GArray *candidates,
+                const SpwServerProcess *root,
+                const GPtrArray *processes,
+                guint rank)
+{
   for (guint i = 0; i < processes->len; i++)
     {
       const SpwServerProcess *member = g_ptr_array_index (processes, i);
@@ -96,17 +147,12 @@ list_candidates (const SpwServerProcess *root, const GPtrArray *processes, gint6
         {
           const SpwListener *listener = &g_array_index (member->listeners, SpwListener, j);
 
-          if (listener->port == expected)
-            g_array_prepend_val (candidates, *listener);
-          else if ((member->listeners_are_own ||
-                    (listener->port >= FIRST_USER_PORT &&
-                     !spw_is_known (spw_server_process_get_port (root)))) &&
-                   !is_a_childs_port (root, processes, listener->port))
+          if (rank_port (root, listener->port) == rank &&
+              (rank > 0 || (is_worth_guessing (root, member, listener->port) &&
+                            !is_a_childs_port (root, processes, listener->port))))
             g_array_append_val (candidates, *listener);
         }
     }
-
-  return candidates;
 }
 
 static gboolean
@@ -115,58 +161,93 @@ is_wrong_guess (const SpwServer *server)
   return server->is_guess && server->was_polled && !server->has_answered;
 }
 
-/* Ties @root to the first candidate that has not been ruled out. Returns FALSE if there is none. */
-static gboolean
+/* The server on @listener's port, if @root may have it; else NULL. */
+static SpwServer *
+take_port (GPtrArray *servers,
+           const SpwServerProcess *root,
+           const SpwListener *listener,
+           gboolean is_likely)
+{
+  SpwServer *server = find_by_port (servers, listener->port);
+
+  if (server == NULL)
+    {
+      g_autofree char *url = g_strdup_printf ("http://%s:%u", listener->host, listener->port);
+
+      g_ptr_array_add (servers, spw_server_new (url));
+      return servers->pdata[servers->len - 1];
+    }
+
+  if (spw_is_known (server->pid))
+    return is_likely && is_wrong_guess (server) && server->pid != root->identity->pid ? server
+                                                                                      : NULL;
+
+  return is_likely || !server->is_configured ||
+                 spw_server_kind_equal (server->kind, spw_server_kind_find (root))
+             ? server
+             : NULL;
+}
+
+/* The first port that has not been ruled out, or NULL. Only a known server's expected port is taken
+ * for its own before it has answered. With @has_expected, one such port has already failed. */
+static SpwServer *
 try_candidates (GPtrArray *servers,
                 const SpwServerProcess *root,
                 const GPtrArray *processes,
-                gint64 expected)
+                gboolean has_expected)
 {
-  g_autoptr (GArray) candidates = list_candidates (root, processes, expected);
+  g_autoptr (GArray) candidates = g_array_new (FALSE, FALSE, sizeof (SpwListener));
   gboolean is_known_server = spw_server_kind_is_sure_of (spw_server_kind_find (root), root);
+  gboolean has_one_port = root->listeners_are_own && root->listeners->len == 1;
+
+  add_candidates (candidates, root, processes, 1);
+  add_candidates (candidates, root, processes, 2);
+  if (!has_expected)
+    add_candidates (candidates, root, processes, 0);
 
   for (guint i = 0; i < candidates->len; i++)
     {
       const SpwListener *listener = &g_array_index (candidates, SpwListener, i);
-      SpwServer *server = find_by_port (servers, listener->port);
-      gboolean is_sure =
-          is_known_server &&
-          (listener->port == expected || (root->listeners_are_own && root->listeners->len == 1));
-
-      /* The other ports of a training job are NCCL's, which a stray connection can hang. */
-      if (!is_known_server && listener->port != expected)
-        continue;
+      gboolean is_expected = is_known_server && rank_port (root, listener->port) > 0;
+      gboolean is_likely = is_expected || (is_known_server && has_one_port);
+      SpwServer *server = take_port (servers, root, listener, is_likely);
 
       if (server == NULL)
-        {
-          g_autofree char *url = g_strdup_printf ("http://%s:%u", listener->host, listener->port);
-
-          server = spw_server_new (url);
-          server->is_guess = !is_sure;
-          g_ptr_array_add (servers, server);
-        }
-      else if (is_sure && is_wrong_guess (server))
-        server->is_guess = FALSE;
-      else if (spw_is_known (server->pid) ||
-               (!is_sure && server->is_configured &&
-                !spw_server_kind_equal (server->kind, spw_server_kind_find (root))))
         continue;
 
-      tie (server, root, processes);
-      return TRUE;
+      server->is_guess = !server->is_configured && (!is_expected || has_expected);
+      server->is_likely = is_likely;
+      return server;
     }
 
-  return FALSE;
+  return NULL;
 }
 
+/* The server of @pid that has answered, that the user named, or that is being asked; else NULL. */
 static SpwServer *
-find_tied (const GPtrArray *servers, gint64 pid)
+find_settled (const GPtrArray *servers, gint64 pid)
 {
   for (guint i = 0; i < servers->len; i++)
-    if (((SpwServer *) servers->pdata[i])->pid == pid && !is_wrong_guess (servers->pdata[i]))
-      return servers->pdata[i];
+    {
+      SpwServer *server = g_ptr_array_index (servers, i);
+
+      if (server->pid == pid &&
+          (server->has_answered || server->is_configured || !server->was_polled))
+        return server;
+    }
 
   return NULL;
+}
+
+static gboolean
+has_expected_port (const GPtrArray *servers, gint64 pid)
+{
+  for (guint i = 0; i < servers->len; i++)
+    if (((SpwServer *) servers->pdata[i])->pid == pid &&
+        !((SpwServer *) servers->pdata[i])->is_guess)
+      return TRUE;
+
+  return FALSE;
 }
 
 /* Where the sockets cannot be seen, a server that the user named on this machine is matched by its
@@ -216,20 +297,44 @@ is_worth_trying (const SpwServerProcess *root)
          spw_server_kind_is_sure_of (spw_server_kind_find (root), root);
 }
 
+/* Brings the ports of @root up to date. Once @chosen has answered, the others are given up. It is
+ * nullable. */
+static void
+tie_all (GPtrArray *servers,
+         const SpwServerProcess *root,
+         const GPtrArray *processes,
+         const SpwServer *chosen)
+{
+  for (guint i = 0; i < servers->len; i++)
+    {
+      SpwServer *server = g_ptr_array_index (servers, i);
+
+      if (server != chosen && server->pid != root->identity->pid)
+        continue;
+
+      tie (server, root, processes);
+      if (chosen != NULL && chosen->has_answered && !server->has_answered && !server->is_configured)
+        {
+          server->is_guess = TRUE;
+          server->is_likely = FALSE;
+        }
+    }
+}
+
 static void
 place (GPtrArray *servers, const SpwServerProcess *root, const GPtrArray *processes)
 {
-  SpwServer *server = find_tied (servers, root->identity->pid);
-  gint64 port = spw_server_process_get_port (root);
+  SpwServer *server = find_settled (servers, root->identity->pid);
 
   if (root->socket_path != NULL && spw_server_kind_is_sure_of (spw_server_kind_find (root), root))
     server = ensure_socket_server (servers, root->socket_path);
-  if (server == NULL && is_worth_trying (root) &&
-      !try_candidates (servers, root, processes,
-                       spw_is_known (port) ? port : spw_server_kind_find (root)->default_port))
+  if (server == NULL && is_worth_trying (root))
+    server =
+        try_candidates (servers, root, processes, has_expected_port (servers, root->identity->pid));
+  if (server == NULL)
     server = find_configured (servers, root);
-  if (server != NULL)
-    tie (server, root, processes);
+
+  tie_all (servers, root, processes, server);
 }
 
 static gboolean
@@ -244,7 +349,7 @@ is_alive (const SpwServer *server, const GPtrArray *processes)
 
 /* A server that has died stays listed, so that the user learns of it; but only the last few. */
 static void
-bury (GPtrArray *servers, const GPtrArray *processes)
+prune_dead_servers (GPtrArray *servers, const GPtrArray *processes)
 {
   guint n_dead = 0;
 
@@ -268,7 +373,7 @@ bury (GPtrArray *servers, const GPtrArray *processes)
 void
 spw_find_servers (GPtrArray *servers, const GPtrArray *processes)
 {
-  bury (servers, processes);
+  prune_dead_servers (servers, processes);
   for (guint i = 0; i < processes->len; i++)
     if (is_root (processes->pdata[i], processes))
       place (servers, processes->pdata[i], processes);

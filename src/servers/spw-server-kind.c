@@ -95,7 +95,7 @@ spw_served_models_add (GPtrArray *models, const char *name)
   model->name = g_strdup (name);
   model->state = "loaded";
   model->size = model->vram = model->context = model->expires_us = model->port = SPW_UNKNOWN;
-  model->n_requests = SPW_UNKNOWN;
+  model->n_requests = model->unload_ram = SPW_UNKNOWN;
   g_ptr_array_add (models, model);
   return model;
 }

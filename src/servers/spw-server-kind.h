@@ -25,8 +25,10 @@ typedef struct
   gint64 expires_us; /* Unix time */
   gboolean can_unload;
   gboolean on_cpu_is_asked;
-  gint64 n_requests; /* that are running or waiting */
-  guint lacking;     /* a bit for each follow-up whose path the server does not have */
+  gint64 n_requests;     /* that are running or waiting */
+  gint64 unload_ram;     /* what an unload moves into RAM, where the reply tells */
+  gboolean may_be_empty; /* only what its server holds tells whether anything is loaded */
+  guint lacking;         /* a bit for each follow-up whose path the server does not have */
 
   /* What tells its process, and one loading of it from the next. */
   gint64 port;
@@ -49,7 +51,8 @@ typedef struct _SpwServerKind SpwServerKind;
 struct _SpwServerKind
 {
   const char *id;
-  guint16 default_port;
+  guint16 default_ports[2]; /* the likelier first; an unused one is 0 */
+  gboolean listens_from_child;
 
   /* claims() is offered every GPU process, and any other whose name begins with one of these. */
   const char *process_names[4];
@@ -70,6 +73,7 @@ struct _SpwServerKind
 
   SpwRequest *(*ask_unload) (const SpwServedModel *model); /* nullable */
   gboolean sleeps_to_unload; /* after that the model is in RAM, and listed as sleeping */
+  gboolean stays_unloaded; /* an unload drops its requests, and no new one loads the model again */
 
   /* Nullable. The API of its older releases, under the same id, for a server that lacks this one.
    */

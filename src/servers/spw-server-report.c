@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "servers/spw-server-config.h"
 #include "servers/spw-server-memory.h"
 #include "snapshot/spw-model-name.h"
 #include "util/spw-text.h"
@@ -40,7 +41,10 @@ find_process (const SpwServer *server,
   const SpwServerProcess *worker = NULL;
   guint n_workers = 0;
 
-  for (guint i = 0; !spw_served_model_is (model, "failed") && i < processes->len; i++)
+  if (spw_served_model_is (model, "failed") || g_strcmp0 (model->own_state, "downloading") == 0)
+    return NULL;
+
+  for (guint i = 0; i < processes->len; i++)
     {
       const SpwServerProcess *process = g_ptr_array_index (processes, i);
       gboolean is_root = process->identity->pid == server->pid;
@@ -69,9 +73,46 @@ choose_label (const SpwServerProcess *runner, const char *name)
   return g_strdup (name);
 }
 
+/* Whether other users cannot ask it what it has. */
+static gboolean
+is_private (const SpwServer *server)
+{
+  return server->endpoint.key != NULL || spw_server_url_get_socket (server->endpoint.url) != NULL;
+}
+
+static void
+label_row (SpwProcessSample *row,
+           const SpwServer *server,
+           const SpwServerProcess *runner,
+           const char *label)
+{
+  if (row->public_label == NULL && spw_process_sample_is (runner->identity, "model"))
+    row->public_label = g_strdup (runner->identity->public_label);
+  else if (row->public_label == NULL && is_private (server))
+    row->public_label = g_strdup (row->label != NULL ? row->label : row->name);
+
+  spw_process_sample_set_label (row, "model", label);
+}
+
+/* What the processes of @runner's family hold of all GPUs. */
+static gint64
+sum_held (const SpwSnapshot *snapshot, const GPtrArray *processes, const SpwServerProcess *runner)
+{
+  gint64 held = SPW_UNKNOWN;
+
+  for (guint i = 0; i < processes->len; i++)
+    if (spw_server_process_is_within (processes->pdata[i], runner->identity->pid))
+      held = spw_size_add (
+          held, spw_snapshot_get_held (snapshot,
+                                       ((SpwServerProcess *) processes->pdata[i])->identity->pid));
+
+  return held;
+}
+
 /* Marks the rows of @runner's workers, and gives them and its own the nullable @label. */
 static void
 claim_rows (SpwSnapshot *snapshot,
+            const SpwServer *server,
             const GPtrArray *processes,
             const SpwServerProcess *runner,
             const char *label)
@@ -87,7 +128,7 @@ claim_rows (SpwSnapshot *snapshot,
         if (row != NULL && row->pid != runner->identity->pid)
           row->worker_of = runner->identity->pid;
         if (row != NULL && label != NULL && !spw_process_sample_is (row, "model"))
-          spw_process_sample_set_label (row, "model", label);
+          label_row (row, server, runner, label);
       }
 }
 
@@ -122,7 +163,7 @@ report_model (const SpwServer *server,
   SpwModelSample *sample = spw_snapshot_add_model (snapshot);
   g_autofree char *label = NULL;
 
-  sample->server = g_strdup (server->endpoint.url);
+  sample->server = g_strdup (server->shown_url);
   sample->name = spw_text_clean (takes_label ? runner->identity->label : model->name, SPW_TEXT_MAX);
   sample->state =
       spw_text_clean (model->state != NULL ? model->state : model->own_state, SPW_NAME_SIZE);
@@ -132,6 +173,8 @@ report_model (const SpwServer *server,
   sample->requests = spw_served_model_is (model, "sleeping") ? 0 : model->n_requests;
   sample->can_unload = model->can_unload;
   sample->unloads_to_ram = server->kind != NULL && server->kind->sleeps_to_unload;
+  sample->stays_unloaded = server->kind != NULL && server->kind->stays_unloaded;
+  sample->unload_ram = model->unload_ram;
   sample->on_cpu_is_asked = model->on_cpu_is_asked;
   if (model->size > 0 && spw_is_known (model->vram))
     sample->on_cpu_percent =
@@ -143,13 +186,17 @@ report_model (const SpwServer *server,
   if (runner == NULL)
     return;
 
+  /* All that its processes hold counts, since the server does not tell how much are weights. */
+  if (sample->unloads_to_ram)
+    sample->unload_ram = sum_held (snapshot, processes, runner);
+
   sample->pid = runner->identity->pid;
   if (!spw_is_known (spw_snapshot_get_held (snapshot, sample->pid)))
     spw_server_memory_add (snapshot, runner->identity, model->vram);
   if (!g_str_equal (sample->name, SPW_NAMELESS_MODEL) && server->kind != NULL &&
       !server->kind->keeps_label)
     label = choose_label (runner, sample->name);
-  claim_rows (snapshot, processes, runner, label);
+  claim_rows (snapshot, server, processes, runner, label);
 }
 
 static char *
@@ -163,6 +210,10 @@ describe_problem (const SpwServer *server, const SpwServerSample *sample)
 
   /* Translators: a server, as in “Ollama at 127.0.0.1:11434”, and a sentence about it */
   g_string_printf (text, _ ("%s is not answering. %s."), title, reason);
+  if (server->is_key_withheld && spw_server_wants_key (server))
+    g_string_append_printf (
+        text, " %s",
+        _ ("It is another user’s, so it gets that key only if you add it to your servers."));
   if (server->unit != NULL)
     {
       g_string_append_c (text, ' ');
@@ -191,13 +242,17 @@ spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnaps
 {
   SpwServerSample *sample;
 
-  if (!server->was_polled || (server->is_guess && !server->has_answered))
+  if (!server->was_polled)
+    return;
+  if (server->is_guess && !server->has_answered &&
+      !(server->is_likely && spw_server_wants_key (server)))
     return;
 
   sample = spw_snapshot_add_server (snapshot);
-  sample->url = g_strdup (server->endpoint.url);
+  sample->url = g_strdup (server->shown_url);
   sample->kind = server->kind != NULL ? g_strdup (server->kind->id) : NULL;
   sample->answering = server->failure == NULL && !spw_server_has_died (server);
+  sample->is_private = is_private (server);
   sample->pid = server->pid;
   sample->unit = g_strdup (server->unit);
   if (!sample->answering)
@@ -210,5 +265,6 @@ spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnaps
   if (server->models->len > SPW_MAX_SERVED_MODELS)
     tell_of_cut (sample, snapshot);
   for (guint i = 0; i < MIN (server->models->len, SPW_MAX_SERVED_MODELS); i++)
-    report_model (server, server->models->pdata[i], processes, snapshot);
+    if (spw_server_has_loaded (server, server->models->pdata[i]))
+      report_model (server, server->models->pdata[i], processes, snapshot);
 }

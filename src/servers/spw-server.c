@@ -3,8 +3,12 @@
 #include "servers/spw-server.h"
 
 #include "servers/spw-model-query.h"
+#include "servers/spw-server-config.h"
 
 #define MAX_PAUSE_US G_TIME_SPAN_MINUTE
+
+/* A runtime holds less than this of a GPU when no model is loaded. */
+#define LEAST_MODEL_BYTES SPW_GIB
 
 typedef struct
 {
@@ -19,7 +23,8 @@ spw_server_new (const char *url)
 
   self->endpoint.url = g_strdup (url);
   self->models = spw_served_models_new ();
-  self->pid = SPW_UNKNOWN;
+  self->shown_url = spw_server_url_mask (url);
+  self->pid = self->held = SPW_UNKNOWN;
   return self;
 }
 
@@ -38,6 +43,7 @@ server_clear (gpointer data)
   g_free (self->endpoint.key);
   g_ptr_array_unref (self->models);
   g_clear_error (&self->failure);
+  g_free (self->shown_url);
   g_free (self->unit);
 }
 
@@ -78,7 +84,7 @@ take_answer (SpwServer *self, GAsyncResult *result)
   self->n_failures = self->models != NULL ? 0 : self->n_failures + 1;
   if (self->models == NULL)
     {
-      g_debug ("%s lists no models: %s", self->endpoint.url, self->failure->message);
+      g_debug ("%s lists no models: %s", self->shown_url, self->failure->message);
       self->models = spw_served_models_new ();
     }
 
@@ -130,11 +136,24 @@ spw_server_has_died (const SpwServer *self)
   return !self->is_configured && !spw_is_known (self->pid);
 }
 
+/* Whether @model, which is one of its own, stands for anything now. */
+gboolean
+spw_server_has_loaded (const SpwServer *self, const SpwServedModel *model)
+{
+  return !model->may_be_empty || self->held >= LEAST_MODEL_BYTES;
+}
+
+gboolean
+spw_server_wants_key (const SpwServer *self)
+{
+  return g_error_matches (self->failure, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED);
+}
+
 gboolean
 spw_server_is_due (const SpwServer *self)
 {
   if (self->n_in_flight > 0 || spw_server_has_died (self) ||
-      (self->is_guess && self->was_polled && !self->has_answered))
+      (self->is_guess && !self->is_likely && self->was_polled && !self->has_answered))
     return FALSE;
 
   return g_get_monotonic_time () >= self->due_us;

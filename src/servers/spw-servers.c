@@ -46,6 +46,29 @@ is_at (gconstpointer server, gconstpointer url)
           port == spw_server_url_get_local_port (own_url));
 }
 
+static gboolean
+is_shown_as (gconstpointer server, gconstpointer url)
+{
+  return g_str_equal (((const SpwServer *) server)->shown_url, url);
+}
+
+/* Addresses that differ only in what is masked are told apart by further stars. */
+static void
+add_configured (SpwServers *self, const char *url)
+{
+  SpwServer *server = spw_server_new (url);
+
+  while (g_ptr_array_find_with_equal_func (self->list, server->shown_url, is_shown_as, NULL))
+    {
+      g_autofree char *taken = server->shown_url;
+
+      server->shown_url = g_strconcat (taken, "*", NULL);
+    }
+
+  server->is_configured = TRUE;
+  g_ptr_array_add (self->list, server);
+}
+
 /* Also retries at once the servers that do not answer, since a key may have come. */
 void
 spw_servers_configure (SpwServers *self, SpwServerConfig *config)
@@ -67,24 +90,25 @@ spw_servers_configure (SpwServers *self, SpwServerConfig *config)
     {
       gboolean is_listed =
           g_ptr_array_find_with_equal_func (self->list, config->urls[i], is_at, &index);
-      SpwServer *server;
 
       if (is_listed && ((SpwServer *) self->list->pdata[index])->is_configured)
         continue;
       if (is_listed)
         g_ptr_array_remove_index (self->list, index);
 
-      server = spw_server_new (config->urls[i]);
-      server->is_configured = TRUE;
-      g_ptr_array_add (self->list, server);
+      add_configured (self, config->urls[i]);
     }
 }
 
+/* Any user can start a server on the port for which a key is stored. */
 static void
 load_key (SpwServers *self, SpwServer *server)
 {
+  g_autofree char *key = spw_server_config_find_key (self->config, server->endpoint.url);
+
+  server->is_key_withheld = key != NULL && !server->is_configured && !server->is_trusted;
   g_free (server->endpoint.key);
-  server->endpoint.key = spw_server_config_find_key (self->config, server->endpoint.url);
+  server->endpoint.key = server->is_key_withheld ? NULL : g_steal_pointer (&key);
 }
 
 /* Takes a sample's list of SpwServerProcess, and adds to its @snapshot, which is not sealed yet.
@@ -99,6 +123,7 @@ spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *s
     {
       SpwServer *server = g_ptr_array_index (self->list, i);
 
+      server->held = spw_snapshot_get_held (snapshot, server->pid);
       server->pause_us =
           (gint64) (PAUSE_IN_INTERVALS * fmin (snapshot->interval_s, 1) * G_USEC_PER_SEC);
       if (spw_server_is_due (server))
@@ -121,8 +146,10 @@ spw_servers_find (SpwServers *self, const char *url)
 {
   guint index;
 
-  if (!g_ptr_array_find_with_equal_func (self->list, url, is_at, &index) ||
-      spw_server_has_died (self->list->pdata[index]))
+  if (!g_ptr_array_find_with_equal_func (self->list, url, is_shown_as, &index) &&
+      !g_ptr_array_find_with_equal_func (self->list, url, is_at, &index))
+    return NULL;
+  if (spw_server_has_died (self->list->pdata[index]))
     return NULL;
 
   load_key (self, self->list->pdata[index]);

@@ -210,5 +210,5 @@ spw_app_find_model_to_give_up (const SpwProcessSample *app, const SpwSnapshot *s
 {
   const SpwModelSample *model = spw_app_find_model (app, snapshot);
 
-  return model != NULL && !model->unloads_to_ram ? model : NULL;
+  return model != NULL && spw_model_sample_may_be_given_up (model, snapshot) ? model : NULL;
 }

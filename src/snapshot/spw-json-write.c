@@ -3,10 +3,32 @@
 /* Prints a snapshot straight from the field tables. */
 
 #include "snapshot/spw-json.h"
+#include "util/spw-brief-command.h"
 #include "util/spw-json-fields.h"
 
+/* Leaves the object open. */
 static void
-write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+begin_process (GString *out, const SpwProcessSample *process, SpwJsonCommands commands)
+{
+  SpwProcessSample shown = *process;
+  g_autofree char *brief = NULL;
+
+  if (commands == SPW_JSON_BRIEF_COMMANDS)
+    {
+      if (process->brief_command == NULL && process->command != NULL)
+        brief = spw_brief_command_from_line (process->command);
+      shown.command = brief != NULL ? brief : process->brief_command;
+      shown.folder = NULL;
+    }
+
+  spw_json_begin_record (out, NULL, spw_process_fields, &shown);
+}
+
+static void
+write_device (GString *out,
+              const SpwDeviceSample *device,
+              const SpwDeviceVerdict *verdict,
+              SpwJsonCommands commands)
 {
   spw_json_begin_record (out, NULL, spw_device_fields, device);
   spw_json_put_text (out, "state", spw_state_to_string (device->state));
@@ -23,7 +45,7 @@ write_device (GString *out, const SpwDeviceSample *device, const SpwDeviceVerdic
   spw_json_open (out, "processes", '[');
   for (guint i = 0; i < device->processes->len; i++)
     {
-      spw_json_begin_record (out, NULL, spw_process_fields, device->processes->pdata[i]);
+      begin_process (out, device->processes->pdata[i], commands);
       spw_json_put_difference (
           out, "change", spw_device_verdict_get_change (verdict, device->processes->pdata[i]));
       g_string_append_c (out, '}');
@@ -45,7 +67,8 @@ write_host (GString *out, const SpwHostSample *host)
 char *
 spw_snapshot_to_json (const SpwSnapshot *snapshot,
                       const SpwVerdict *verdict,
-                      const char *only_device)
+                      const char *only_device,
+                      SpwJsonCommands commands)
 {
   GString *out = g_string_append_c (g_string_sized_new (16384), '{');
   g_autofree char *time = spw_json_format_time (snapshot->time);
@@ -61,7 +84,7 @@ spw_snapshot_to_json (const SpwSnapshot *snapshot,
   for (guint i = 0; i < snapshot->devices->len; i++)
     if (only_device == NULL ||
         g_str_equal (((SpwDeviceSample *) snapshot->devices->pdata[i])->id, only_device))
-      write_device (out, snapshot->devices->pdata[i], &verdict->devices[i]);
+      write_device (out, snapshot->devices->pdata[i], &verdict->devices[i], commands);
   g_string_append_c (out, ']');
 
   spw_json_put_records (out, "servers", spw_server_fields, snapshot->servers);

@@ -9,7 +9,14 @@
 
 #define SPW_JSON_FORMAT 1
 
+typedef enum
+{
+  SPW_JSON_BRIEF_COMMANDS, /* and no folders */
+  SPW_JSON_FULL_COMMANDS,
+} SpwJsonCommands;
+
 char *spw_snapshot_to_json (const SpwSnapshot *snapshot,
                             const SpwVerdict *verdict,
-                            const char *only_device);
+                            const char *only_device,
+                            SpwJsonCommands commands);
 SpwSnapshot *spw_snapshot_from_json (const char *text, gsize length, GError **error);

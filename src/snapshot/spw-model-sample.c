@@ -12,6 +12,16 @@ spw_model_sample_has_overflowed (const SpwModelSample *self)
   return self->on_cpu_percent >= 1 && self->on_cpu_percent < 100 && !self->on_cpu_is_asked;
 }
 
+/* Whether unloading it loses nothing, and is safe while memory is short. */
+gboolean
+spw_model_sample_may_be_given_up (const SpwModelSample *self, const SpwSnapshot *snapshot)
+{
+  gint64 room = spw_host_sample_get_room (&snapshot->host);
+
+  return self->can_unload && !self->stays_unloaded && !self->unloads_to_ram &&
+         (!spw_is_known (room) || self->unload_ram < room);
+}
+
 /* Whether @process is the model's own, or one of its workers. */
 gboolean
 spw_model_sample_is_run_by (const SpwModelSample *self, const SpwProcessSample *process)

@@ -13,13 +13,10 @@ const SpwField spw_host_fields[] = {
 };
 
 const SpwField spw_server_fields[] = {
-  SPW_FIELD (SpwServerSample, url, TEXT),
-  SPW_FIELD (SpwServerSample, kind, TEXT),
-  SPW_FIELD (SpwServerSample, answering, FLAG),
-  SPW_FIELD (SpwServerSample, problem, TEXT),
-  SPW_FIELD (SpwServerSample, pid, COUNT),
-  SPW_FIELD (SpwServerSample, unit, TEXT),
-  { NULL },
+  SPW_FIELD (SpwServerSample, url, TEXT),       SPW_FIELD (SpwServerSample, kind, TEXT),
+  SPW_FIELD (SpwServerSample, answering, FLAG), SPW_FIELD (SpwServerSample, is_private, FLAG),
+  SPW_FIELD (SpwServerSample, problem, TEXT),   SPW_FIELD (SpwServerSample, pid, COUNT),
+  SPW_FIELD (SpwServerSample, unit, TEXT),      { NULL },
 };
 
 const SpwField spw_model_fields[] = {
@@ -36,6 +33,8 @@ const SpwField spw_model_fields[] = {
   SPW_FIELD (SpwModelSample, requests, COUNT),
   SPW_FIELD (SpwModelSample, can_unload, FLAG),
   SPW_FIELD (SpwModelSample, unloads_to_ram, FLAG),
+  SPW_FIELD (SpwModelSample, stays_unloaded, FLAG),
+  SPW_FIELD (SpwModelSample, unload_ram, COUNT),
   { NULL },
 };
 
@@ -227,6 +226,21 @@ gboolean
 spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index)
 {
   return g_ptr_array_find_with_equal_func (self->devices, id, device_has_id, index);
+}
+
+/* Nullable. */
+const SpwModelSample *
+spw_snapshot_find_model (const SpwSnapshot *self, const char *server, const char *name)
+{
+  for (guint i = 0; i < self->models->len; i++)
+    {
+      const SpwModelSample *model = g_ptr_array_index (self->models, i);
+
+      if (g_strcmp0 (model->server, server) == 0 && g_strcmp0 (model->name, name) == 0)
+        return model;
+    }
+
+  return NULL;
 }
 
 /* Its row on the first GPU that has one; NULL if it is no GPU process. */

@@ -25,6 +25,9 @@ typedef enum
 /* The kernel's own buffers explain up to about this much of what no process holds. */
 #define SPW_NOTABLE_REMAINDER (256 * SPW_MIB)
 
+/* The public label of a process of which nothing may be told. */
+#define SPW_UNKNOWN_LABEL "unknown"
+
 /* The two pools of an integrated GPU. */
 #define SPW_POOL_GTT "gtt"
 #define SPW_POOL_CARVE_OUT "carve-out"
@@ -38,7 +41,8 @@ struct _SpwProcessSample
   gint64 start_ticks;
   char *name;
   char *label;
-  char *label_kind; /* "model", "app", "script", "service", "container" or "program" */
+  char *label_kind;   /* "model", "app", "script", "service", "container" or "program" */
+  char *public_label; /* what any user could label it, where that is less; else NULL */
   char *app_id;
   char *icon; /* a themed icon's name, or an absolute path */
   char *unit;
@@ -48,7 +52,8 @@ struct _SpwProcessSample
   gint64 uid;
   char *user;
   char *command;
-  char *folder; /* the working one, when it got its name */
+  char *brief_command; /* as the JSON has it by default; NULL unless it was read from /proc */
+  char *folder;        /* the working one, when it got its name */
 
   gint64 vram;
   gboolean vram_is_estimate;
@@ -161,7 +166,8 @@ typedef struct
   char *url;
   char *kind; /* NULL until it has answered */
   gboolean answering;
-  char *problem; /* a sentence, which is also among the snapshot's problems */
+  gboolean is_private; /* it is asked with a key or through a socket, as not every user can */
+  char *problem;       /* a sentence, which is also among the snapshot's problems */
   gint64 pid;
   char *unit;
 } SpwServerSample;
@@ -180,7 +186,9 @@ typedef struct
   gint64 expires_in_s;
   gint64 requests; /* that are running or waiting; 0 if its server says that it is idle */
   gboolean can_unload;
-  gboolean unloads_to_ram; /* and stays there until it is woken, so only a person may ask for it */
+  gboolean unloads_to_ram; /* and stays there until it is woken */
+  gboolean stays_unloaded; /* no request brings it back, so only a person may unload it */
+  gint64 unload_ram;       /* what an unload moves into RAM, if only for a moment */
 } SpwModelSample;
 
 typedef struct
@@ -231,6 +239,7 @@ int spw_device_sample_get_rank (const SpwDeviceSample *self);
 double spw_device_sample_get_temperature (const SpwDeviceSample *self);
 
 gboolean spw_model_sample_has_overflowed (const SpwModelSample *self);
+gboolean spw_model_sample_may_be_given_up (const SpwModelSample *self, const SpwSnapshot *snapshot);
 gboolean spw_model_sample_is_remote (const SpwModelSample *self, const SpwSnapshot *snapshot);
 gboolean spw_model_sample_is_run_by (const SpwModelSample *self, const SpwProcessSample *process);
 const SpwProcessSample *spw_model_sample_find_row (const SpwModelSample *self,
@@ -260,6 +269,8 @@ spw_snapshot_copy_with_problem (const SpwSnapshot *self, SpwProblemCode code, co
 SpwServerSample *spw_snapshot_add_server (SpwSnapshot *self);
 SpwModelSample *spw_snapshot_add_model (SpwSnapshot *self);
 void spw_snapshot_seal (SpwSnapshot *self);
+const SpwModelSample *
+spw_snapshot_find_model (const SpwSnapshot *self, const char *server, const char *name);
 const SpwProcessSample *spw_snapshot_find_process (const SpwSnapshot *self, gint64 pid);
 gint64 spw_snapshot_get_held (const SpwSnapshot *self, gint64 pid);
 gboolean spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index);

@@ -188,7 +188,7 @@ spw_signal_for_window (GtkWindow *window,
   request_unref (self);
 }
 
-/* It asks nothing, since nothing is lost: the next request loads the model again. */
+/* It asks nothing, since no work is lost. */
 void
 spw_unload_for_window (GtkWindow *window,
                        SpwSessionProxy *session,
@@ -200,7 +200,7 @@ spw_unload_for_window (GtkWindow *window,
   g_autofree char *text = g_strdup_printf (_ ("Unloading %s…"), self->label);
 
   gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", text);
-  self->action = (SpwAction){ SPW_ACTION_UNLOAD, .server = server, .model = model };
+  self->action = spw_action_for_unloading (spw_session_proxy_get_snapshot (session), server, model);
   act (self);
   request_unref (self);
 }

@@ -1,4 +1,5 @@
 util_sources = files(
+  'spw-brief-command.c',
   'spw-fields.c',
   'spw-format.c',
   'spw-json-fields.c',
@@ -12,6 +13,7 @@ util_sources = files(
   'spw-loop.c',
   'spw-measures.c',
   'spw-output.c',
+  'spw-program-name.c',
   'spw-program.c',
   'spw-sandbox.c',
   'spw-secret-words.c',

@@ -46,7 +46,7 @@ spw_json_read_fields (JsonNode *object, const SpwField *fields, gpointer record)
 {
   for (const SpwField *field = fields; field->key != NULL; field++)
     {
-      JsonNode *node = spw_json_get_member (object, field->key);
+      JsonNode *node = field->is_internal ? NULL : spw_json_get_member (object, field->key);
 
       switch (field->type)
         {
@@ -109,33 +109,40 @@ write_measures (GString *out, const char *key, const GArray *measures)
   g_string_append_c (out, '}');
 }
 
+static void
+write_field (GString *out, const SpwField *field, gconstpointer record)
+{
+  switch (field->type)
+    {
+    case SPW_FIELD_COUNT:
+      spw_json_put_count (out, field->key, SPW_FIELD_VALUE (gint64, record, field));
+      break;
+    case SPW_FIELD_NUMBER:
+      spw_json_put_number (out, field->key, SPW_FIELD_VALUE (double, record, field));
+      break;
+    case SPW_FIELD_FLAG:
+      spw_json_put_flag (out, field->key, SPW_FIELD_VALUE (gboolean, record, field));
+      break;
+    case SPW_FIELD_TEXT:
+      spw_json_put_text (out, field->key, SPW_FIELD_VALUE (char *, record, field));
+      break;
+    case SPW_FIELD_WORDS:
+      spw_json_put_words (out, field->key, SPW_FIELD_VALUE (GStrv, record, field));
+      break;
+    case SPW_FIELD_MEASURES:
+      write_measures (out, field->key, SPW_FIELD_VALUE (GArray *, record, field));
+      break;
+    }
+}
+
 /* Leaves the object open. */
 void
 spw_json_begin_record (GString *out, const char *key, const SpwField *fields, gconstpointer record)
 {
   spw_json_open (out, key, '{');
   for (const SpwField *field = fields; field->key != NULL; field++)
-    switch (field->type)
-      {
-      case SPW_FIELD_COUNT:
-        spw_json_put_count (out, field->key, SPW_FIELD_VALUE (gint64, record, field));
-        break;
-      case SPW_FIELD_NUMBER:
-        spw_json_put_number (out, field->key, SPW_FIELD_VALUE (double, record, field));
-        break;
-      case SPW_FIELD_FLAG:
-        spw_json_put_flag (out, field->key, SPW_FIELD_VALUE (gboolean, record, field));
-        break;
-      case SPW_FIELD_TEXT:
-        spw_json_put_text (out, field->key, SPW_FIELD_VALUE (char *, record, field));
-        break;
-      case SPW_FIELD_WORDS:
-        spw_json_put_words (out, field->key, SPW_FIELD_VALUE (GStrv, record, field));
-        break;
-      case SPW_FIELD_MEASURES:
-        write_measures (out, field->key, SPW_FIELD_VALUE (GArray *, record, field));
-        break;
-      }
+    if (!field->is_internal)
+      write_field (out, field, record);
 }
 
 void

@@ -30,7 +30,7 @@ static const char *const sources[N_PATTERNS] = {
   [PATTERN_SECRET] =
       "(?i)(?:(?:api|secret|access|private)[-_]?keys|key|token|pass(?:word|wd|phrase|code)|secrets?|"
       "credentials?|bearer|signature|streamid|session_?id|" ALONE
-      "(?:pass|pwd?|auth|sig|jwt|pat|psk|hmac|creds|hft))(?:[-_]?(?:value|base))?" NUMBERED,
+      "(?:pass|pwd?|auth|sig|jwt|pat|psk|hmac|creds|hft|pin|t?otp))(?:[-_]?(?:value|base))?" NUMBERED,
   [PATTERN_HARMLESS] = "(?i)" ALONE "(?:(?:mon|don|tur|hoc|joc|whis|hot|color|chroma)key|"
                        "(?:sort|text|label|public|[be]os|pad|unk|max|per)[-_]?(?:key|token))$",
   /* Variables are often qualified at the end, as in API_KEY_PROD. */
@@ -71,6 +71,11 @@ spw_word_judge_name (const char *word, gsize length)
 {
   if (length < 2)
     return SPW_NAME_PLAIN;
+  /* Java's properties, as in -Dpass=… */
+  if (length > 2 && g_str_has_prefix (word, "-D") &&
+      ends_like (PATTERN_SECRET, word + 2, length - 2) &&
+      !ends_like (PATTERN_HARMLESS, word + 2, length - 2))
+    return SPW_NAME_SECRET;
   if (ends_like (PATTERN_HEADER, word, length))
     return SPW_NAME_HEADER;
   if ((ends_like (PATTERN_SECRET, word, length) && !ends_like (PATTERN_HARMLESS, word, length)) ||

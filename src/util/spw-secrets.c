@@ -132,6 +132,10 @@ find_announced (Scan *self, const char *text, const char *word, const char *end,
       (is_word (word, end, "-k") && may_be_key (value)))
     return value;
 
+  /* Steam's takes a user, and then the password. */
+  if (is_word (word, end, "-login") && strchr (value, ' ') != NULL)
+    return skip_spaces (strchr (value, ' '));
+
   if (is_word (word, end, "-u") || is_word (word, end, "--user") ||
       is_word (word, end, "--proxy-user"))
     {
@@ -158,6 +162,19 @@ hide_header (Scan *self, const char *name, const char *value)
   return hide (self, value, value + strcspn (value, quote));
 }
 
+/* A name that is secret only in its place: FreeRDP's /p: and /gp:, and the code in a URL's query.
+ */
+static gboolean
+is_secret_here (const Scan *self, const char *name, const char *end)
+{
+  const char *before = name > self->text ? name - 1 : " ";
+
+  if (*before == '/' && *end == ':' && (before == self->text || before[-1] == ' '))
+    return is_word (name, end, "p") || is_word (name, end, "gp");
+
+  return (*before == '?' || *before == '&') && is_word (name, end, "code");
+}
+
 /* For NAME=VALUE, NAME: VALUE and "NAME": VALUE. Returns where to go on, or NULL. */
 static const char *
 scan_assignment (Scan *self, const char *name, const char *end)
@@ -170,7 +187,8 @@ scan_assignment (Scan *self, const char *name, const char *end)
     return NULL;
 
   value = skip_spaces (sign + 1);
-  kind = spw_word_judge_name (name, end - name);
+  kind =
+      is_secret_here (self, name, end) ? SPW_NAME_SECRET : spw_word_judge_name (name, end - name);
   if (kind == SPW_NAME_HASH)
     self->hash_from = value + strspn (value, "\"'");
   if (kind != SPW_NAME_SECRET && kind != SPW_NAME_HEADER)
@@ -206,6 +224,23 @@ find_login_end (Scan *self, const char *start)
   return *self->at_sign == '@' ? self->at_sign : NULL;
 }
 
+/* An IPTV stream has its login in its path, as in /live/USER/PASSWORD/1.ts. Returns the login's
+ * end, and sets @start; or returns NULL. */
+static const char *
+find_login_in_path (const char *path, const char **start)
+{
+  const char *user_end, *end;
+
+  if (!g_str_has_prefix (path, "/live/") && !g_str_has_prefix (path, "/movie/") &&
+      !g_str_has_prefix (path, "/series/"))
+    return NULL;
+
+  *start = strchr (path + 1, '/') + 1;
+  user_end = *start + strcspn (*start, "/ ");
+  end = *user_end == '/' ? user_end + 1 + strcspn (user_end + 1, "/ ") : user_end;
+  return *end == '/' ? end : NULL;
+}
+
 /* @start is behind the "://". A stream's key is what follows the app in rtmp://HOST/APP/KEY. */
 static const char *
 scan_url (Scan *self, const char *scheme, const char *start)
@@ -220,7 +255,10 @@ scan_url (Scan *self, const char *scheme, const char *start)
 
   path = start + strcspn (start, "/ \"'");
   if (g_ascii_strncasecmp (scheme, "rtmp", 4) != 0 || *path != '/')
-    return start;
+    {
+      login_end = find_login_in_path (path, &key);
+      return login_end != NULL ? hide (self, key, login_end) : start;
+    }
 
   key = memchr (path + 1, '/', self->url_end - path - 1);
   return hide (self, (key != NULL ? key : path) + 1, self->url_end);

@@ -78,8 +78,10 @@ spw_text_from_arguments (const char *const *arguments)
 
       g_string_append_printf (line, "%s%s", i > 0 ? " " : "", masked);
 
-      /* vLLM takes any number of keys behind one option. */
-      if (argument[0] == '-' || !g_str_equal (option, "--api-key"))
+      /* Steam takes a user and a password, and vLLM any number of keys behind one option. */
+      if (argument[0] != '-' && g_str_equal (option, "-login"))
+        option = "--password";
+      else if (argument[0] == '-' || !g_str_equal (option, "--api-key"))
         option = arguments[i];
     }
 

@@ -150,7 +150,7 @@ fuzz_sizes (const char *text, gsize length)
 static void
 use_snapshot (SpwSnapshot *snapshot, const SpwVerdict *verdict)
 {
-  g_autofree char *json = spw_snapshot_to_json (snapshot, verdict, NULL);
+  g_autofree char *json = spw_snapshot_to_json (snapshot, verdict, NULL, SPW_JSON_BRIEF_COMMANDS);
   g_autoptr (SpwSnapshot) copy = spw_snapshot_from_json (json, strlen (json), NULL);
   g_autoptr (GHashTable) names = spw_holder_names_new ();
 

@@ -63,6 +63,25 @@ def test_comfyui_frees_its_memory(machine, gpu):
     assert list_posts(server) == [("/free", {"unload_models": True, "free_memory": True})]
 
 
+@pytest.mark.parametrize("held, is_listed", [(11 * GIB, True), (600 * MIB, False)])
+def test_comfyui_with_dynamic_vram_goes_by_what_it_holds(machine, gpu, held, is_listed):
+    with ComfyUi(reserved=64 * MIB) as server:
+        command = ["python3", "/opt/ComfyUI/main.py", "--port", str(server.port)]
+        process = machine.add_process(60, "python3", command).hold(gpu, vram=held)
+        assert len(snapshot(machine, "--server", server.url)["models"]) == is_listed
+
+        server.routes["/free"] = lambda _: process.hold(gpu, vram=500 * MIB) and (200, b"")
+        assert ("is unloaded" in unload(machine, server, "--all").stdout) == is_listed
+        assert snapshot(machine, "--server", server.url)["models"] == []
+
+
+def test_comfyui_is_not_unloaded_through_ram_that_has_no_room(machine, gpu):
+    machine.set_ram(4 * GIB)
+    with ComfyUi() as server:
+        assert "no room" in unload(machine, server, "comfy", status=3).stderr
+    assert list_posts(server) == []
+
+
 def test_comfyui_on_the_cpu_holds_no_vram(machine):
     with ComfyUi(reserved=64 * GIB, kind="cpu") as server:
         whole = snapshot(machine, "--server", server.url)
@@ -101,14 +120,35 @@ def test_koboldcpp_tells_its_work(machine, perf, requests):
         assert_has(find_model(machine, server), requests=requests, can_unload=False)
 
 
-def test_koboldcpp_unloads_in_admin_mode(machine):
-    model = {"result": "koboldcpp/m"}
-    with ScriptedServer({
-        "/api/v1/model": model, "/api/admin/list_options": ["a.kcpps", "initial_model", "unload_model"],
-        "/api/admin/reload_config": lambda _: model.update(result="inactive") or {"success": True},
-    }) as server:
-        unload(machine, server, "m")
+class Kobold(ScriptedServer):
+    """In admin mode."""
+
+    def __init__(self, name="m", **perf):
+        model = {"result": f"koboldcpp/{name}"}
+        super().__init__({
+            "/api/v1/model": model, "/api/extra/perf": {"idle": 1, "queue": 0, **perf},
+            "/api/admin/list_options": ["a.kcpps", "initial_model", "unload_model"],
+            "/api/admin/reload_config": lambda _: model.update(result="inactive") or {"success": True},
+        })
+
+
+def test_koboldcpp_unloads_in_admin_mode_and_stays_so(machine):
+    with Kobold() as server:
+        assert "No request brings it back" in unload(machine, server, "m").stdout
     assert list_posts(server) == [("/api/admin/reload_config", {"filename": "unload_model"})]
+
+
+@pytest.mark.parametrize("name", ["m", "--all"])
+def test_koboldcpp_is_not_unloaded_at_work(machine, name):
+    with Kobold(idle=0, queue=2) as server:
+        assert "answering requests" in unload(machine, server, name, status=3).stderr
+    assert list_posts(server) == []
+
+
+def test_a_model_behind_koboldcpps_password_is_unknown(machine):
+    with Kobold("protected-model") as server:
+        assert_has(find_model(machine, server), state=None, can_unload=False)
+        assert "Loaded" not in ctl("--sysroot", machine.root, "--server", server.url).stdout
 
 
 class Vllm(ScriptedServer):
@@ -157,6 +197,29 @@ def test_vllm_is_not_put_to_sleep_at_work_or_into_full_ram(machine, gpu, running
     assert list_posts(server) == []
 
 
+def test_vllm_is_not_put_to_sleep_while_its_work_is_unknown(machine, gpu):
+    with Vllm(machine, gpu, "--enable-sleep-mode", "--disable-log-stats") as server:
+        server.routes["/metrics"] = (200, b"process_open_fds 20.0\n")
+        assert "does not tell" in unload(machine, server, "m", status=3).stderr
+    assert list_posts(server) == []
+
+
+@pytest.mark.parametrize("line, folder, names", [
+    ("0::/job/step", "job", ("memory.max", "memory.current", "inactive_file")),
+    ("4:memory:/job/step", "memory/job", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")),
+], ids=["v2", "v1"])
+@pytest.mark.parametrize("cache, status", [(GIB, 3), (5 * GIB, 0)])
+def test_vllm_is_not_put_to_sleep_past_its_own_memory_limit(machine, gpu, line, folder, names, cache, status):
+    group = machine.root / "sys/fs/cgroup" / folder
+    write(group / names[0], 16 * GIB)
+    write(group / "step" / names[0], "max")
+    write(group / names[1], 12 * GIB)
+    write(group / "memory.stat", f"anon 5\n{names[2]} {cache}")
+    with Vllm(machine, gpu, "--enable-sleep-mode") as server:
+        write(machine.processes[60].dir / "cgroup", line)
+        assert ("no room" in unload(machine, server, "m", status=status).stderr) == bool(status)
+
+
 def test_a_path_that_a_server_lacks_is_asked_for_once(machine, gpu):
     with Vllm(machine, gpu, dev_mode=False) as server, Watcher(machine, "--server", server.url) as watcher:
         watcher.until(lambda _: sum(request.path == "/metrics" for request in server.requests) >= 3)
@@ -180,23 +243,32 @@ def test_sglang(machine, gpu, routes, requests):
     assert not any("health" in request.path for request in server.requests)
 
 
-@pytest.mark.parametrize("running, to_ram, unloads", [(0, False, True), (1, False, False), (0, True, False)])
-def test_the_guard_leaves_a_model_that_is_at_work_or_would_move_into_ram(
-        machine, gpu, tmp_path, running, to_ram, unloads):
+@pytest.mark.parametrize("create, name, ram, unloads", [
+    (ComfyUi, "ComfyUI/main.py", 40 * GIB, True),
+    (lambda: ComfyUi(queue=1), "ComfyUI/main.py", 40 * GIB, False),
+    (ComfyUi, "ComfyUI/main.py", 6 * GIB, False),
+    (Kobold, "koboldcpp.py", 40 * GIB, False),
+    (None, "vllm", 40 * GIB, False),
+], ids=["idle", "working", "short of RAM", "koboldcpp", "vllm"])
+def test_the_guard_unloads_only_where_nothing_is_lost(machine, gpu, tmp_path, create, name, ram, unloads):
     """Twenty calm seconds are recorded, and then another process fills the GPU."""
     machine.add_process(7, "game").hold(gpu, vram=GIB)
-    with Vllm(machine, gpu, "--enable-sleep-mode", running=running) as server:
+    machine.set_ram(ram)
+    with create() if create else Vllm(machine, gpu, "--enable-sleep-mode") as server:
+        if create:
+            command = ["python3", f"/opt/{name}", "--port", str(server.port)]
+            machine.add_process(60, "python3", command).hold(gpu, vram=8 * GIB)
         calm = snapshot(machine, "--server", server.url)
         machine.processes[7].hold(gpu, vram=7.9 * GIB)
         gpu.set_memory(vram=15.9 * GIB)
         full = snapshot(machine, "--server", server.url)
-    calm["models"][0]["unloads_to_ram"] = full["models"][0]["unloads_to_ram"] = to_ram
+    assert_has(full["models"][0], pid=60, can_unload=True)
     write(tmp_path / "recording", "\n".join(
         json.dumps({**(calm if second < 20 else full), "boottime_s": second, "interval_s": 1})
         for second in range(26)))
 
     events = ctl("serve", "--replay", tmp_path / "recording", "--guard", "unload", "--json").stdout
-    assert ("m" in [json.loads(line).get("model") for line in events.splitlines()]) == unloads
+    assert ("unload" in [json.loads(line).get("remedy") for line in events.splitlines()]) == unloads
 
 
 def test_the_real_llama_cpp_is_found_on_a_unix_socket(machine, tmp_path_factory):

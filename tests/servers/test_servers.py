@@ -182,6 +182,17 @@ def test_the_states_of_llama_cpp(machine):
         assert snapshot(machine, "--server", server.url)["models"][0]["state"] == "loading"
 
 
+@pytest.mark.parametrize("state, listed", [("incomplete", []), ("downloading", [("b", None)])])
+def test_a_download_gets_no_process(machine, gpu, state, listed):
+    with ScriptedServer({"/models": {"data": [{"id": "b", "status": {"value": state}}]}}) as server:
+        machine.add_process(50, "llama-server", ["llama-server", "--port", str(server.port)])
+        machine.add_process(51, "worker", parent=50).hold(gpu, vram=11 * GIB)
+        whole = snapshot(machine, "--server", server.url)
+
+    assert [(model["name"], model["pid"]) for model in whole["models"]] == listed
+    assert whole["servers"][0]["pid"] == 50 and whole["devices"][0]["processes"][0]["label"] == "worker"
+
+
 def test_a_key_goes_only_to_its_own_server(machine):
     def serve():
         return ScriptedServer({"/running": {"running": []}})

@@ -120,10 +120,11 @@ test_a_snapshot_survives_json (void)
     {
       g_autoptr (SpwSnapshot) snapshot = create_snapshot (i, FALSE);
       g_autoptr (SpwVerdict) verdict = spw_verdict_new (snapshot->devices->len);
-      g_autofree char *json = spw_snapshot_to_json (snapshot, verdict, NULL);
+      g_autofree char *json =
+          spw_snapshot_to_json (snapshot, verdict, NULL, SPW_JSON_FULL_COMMANDS);
       g_autoptr (SpwSnapshot) copy = spw_snapshot_from_json (json, strlen (json), NULL);
 
-      assert_text (spw_snapshot_to_json (copy, verdict, NULL), json);
+      assert_text (spw_snapshot_to_json (copy, verdict, NULL, SPW_JSON_FULL_COMMANDS), json);
       for (guint j = 0; j < snapshot->devices->len; j++)
         {
           const SpwDeviceSample *a = snapshot->devices->pdata[j], *b = copy->devices->pdata[j];

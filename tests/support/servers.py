@@ -198,25 +198,33 @@ class Handler(http.server.BaseHTTPRequestHandler):
 class ScriptedServer:
     """`routes` maps a path, or "*", to JSON, (status, content, *headers), HANG, or a function for one."""
 
-    def __init__(self, routes, socket_path=None):
+    def __init__(self, routes, socket_path=None, port=0, listens=True):
         self.routes = routes
         self.requests = []
         self.closing = threading.Event()
         if socket_path:
             self.server = socketserver.ThreadingUnixStreamServer(str(socket_path), Handler)
         else:
-            self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+            self.server = http.server.ThreadingHTTPServer(("127.0.0.1", port), Handler, False)
+            self.server.server_bind()
             self.port = self.server.server_port
             self.url = f"http://127.0.0.1:{self.port}"
         self.server.script = self
-        threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True).start()
+        self.thread = threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True)
+        if listens:
+            self.listen()
+
+    def listen(self):
+        self.server.server_activate()
+        self.thread.start()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
         self.closing.set()
-        self.server.shutdown()
+        if self.thread.is_alive():
+            self.server.shutdown()
         self.server.server_close()
 
 

@@ -164,3 +164,13 @@ def test_the_guard_pauses_and_marks_another_users_job_with_made_up_figures(guest
 
     service.systemctl("stop", SERVICE)
     wait_in_guest(lambda: read_job() == ("S", 0), "the job's release")
+
+
+def test_the_metrics_name_nobody_where_proc_hides_processes(guest, root, unit, fdinfo):
+    folder = "/var/lib/prometheus/node-exporter"
+    guest.shell(f"mkdir -p {folder}; mount -o remount,hidepid=2 /proc")
+    try:
+        unit(root, METRICS).systemctl("start", METRICS)
+    finally:
+        guest.shell("mount -o remount,hidepid=0 /proc")
+    assert f'holder="unknown"}} {64 * MIB}\n' in guest.shell(f"cat {folder}/spillway.prom")

@@ -26,6 +26,7 @@ const SpwCommand spw_status_command = {
   .summary = N_ ("Print one screen, or one snapshot (the default)"),
   .entries = entries,
   .has_json = TRUE,
+  .prints_snapshots = TRUE,
   .has_format = TRUE,
   .run = run_status,
 };

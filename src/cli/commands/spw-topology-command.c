@@ -36,5 +36,6 @@ const SpwCommand spw_topology_command = {
   .name = "topology",
   .summary = N_ ("Print the links between GPUs, and their nearest CPUs"),
   .has_json = TRUE,
+  .prints_snapshots = TRUE,
   .run = run_topology,
 };

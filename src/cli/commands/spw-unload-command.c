@@ -70,9 +70,12 @@ run_unload (SpwCli *cli)
       return;
     }
 
-  outcome = spw_act_and_tell (
-      cli, &(SpwAction){ SPW_ACTION_UNLOAD, .server = model->server, .model = model->name },
-      model->name);
+  outcome = spw_act_and_tell (cli,
+                              &(SpwAction){ .kind = SPW_ACTION_UNLOAD,
+                                            .server = model->server,
+                                            .model = model->name,
+                                            .stays_unloaded = model->stays_unloaded },
+                              model->name);
   spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
 }
 

@@ -89,6 +89,8 @@ run_watch (SpwCli *cli)
   g_auto (SpwAgentRequest) request = { 0 };
   guint interrupt_id, terminate_id;
 
+  /* The parent shows the commands in its window, and shortens them in its own JSON. */
+  cli->full_commands |= has_parent;
   if (!has_parent || spw_agent_input_read_first (cli, &request))
     spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
   if (cli->finished)
@@ -119,6 +121,7 @@ const SpwCommand spw_watch_command = {
   .summary = N_ ("Show a live view, or with --json make a recording"),
   .entries = entries,
   .has_json = TRUE,
+  .prints_snapshots = TRUE,
   .has_format = TRUE,
   .run = run_watch,
 };

@@ -193,7 +193,7 @@ clear_texts (char **first, ...)
 static void
 add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verdict)
 {
-  g_autofree char *json = spw_snapshot_to_json (snapshot, verdict, NULL);
+  g_autofree char *json = spw_snapshot_to_json (snapshot, verdict, NULL, SPW_JSON_FULL_COMMANDS);
   g_autoptr (SpwSnapshot) copy = spw_snapshot_from_json (json, strlen (json), NULL);
   g_autofree char *scrubbed = NULL;
 
@@ -212,12 +212,12 @@ add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verd
         SpwProcessSample *row = ((SpwDeviceSample *) copy->devices->pdata[i])->processes->pdata[j];
 
         row->uid = row->uid == 0 ? 0 : SPW_UNKNOWN;
-        clear_texts (&row->label, &row->label_kind, &row->user, &row->command, &row->folder,
-                     &row->icon, &row->app_id, &row->unit, &row->container, &row->container_name,
-                     NULL);
+        clear_texts (&row->label, &row->label_kind, &row->public_label, &row->user, &row->command,
+                     &row->folder, &row->icon, &row->app_id, &row->unit, &row->container,
+                     &row->container_name, NULL);
       }
 
-  scrubbed = spw_snapshot_to_json (copy, verdict, NULL);
+  scrubbed = spw_snapshot_to_json (copy, verdict, NULL, SPW_JSON_FULL_COMMANDS);
   spw_tar_add_file (self->tar, "status.json", scrubbed, strlen (scrubbed));
 }
 

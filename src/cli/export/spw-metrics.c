@@ -143,12 +143,16 @@ write_throttle (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerd
     write_sample (self, 1, "reason", device->throttle[i], NULL);
 }
 
-/* A process without a name is labelled by its PID, and each of those would begin a new series. */
+/* Every user can read the metrics. A process without a name is labelled by its PID, and each of
+ * those would begin a new series. */
 static const char *
 name_holder (const SpwProcessSample *process)
 {
+  if (process->public_label != NULL)
+    return process->public_label;
+
   return process->name != NULL || !spw_process_sample_is (process, "program") ? process->label
-                                                                              : "unknown";
+                                                                              : SPW_UNKNOWN_LABEL;
 }
 
 static void
@@ -186,37 +190,73 @@ static const struct
   { "gpu_holder_bytes", write_holders, "Memory held by each of the ten largest apps." },
 };
 
-static gboolean
-is_listed_earlier (const GPtrArray *models, guint index)
+/* A socket's folder can be its server's working one, which only that user can learn. */
+static char *
+name_server (const char *url)
 {
-  const SpwModelSample *model = g_ptr_array_index (models, index);
+  const char *slash = strrchr (url, '/');
 
-  for (guint i = 0; i < index; i++)
-    if (g_str_equal (((SpwModelSample *) models->pdata[i])->server, model->server) &&
-        g_str_equal (((SpwModelSample *) models->pdata[i])->name, model->name))
-      return TRUE;
+  if (g_str_has_prefix (url, "unix:") && slash != NULL)
+    return g_strconcat ("unix:", slash + 1, NULL);
 
-  return FALSE;
+  return g_strdup (url);
+}
+
+/* What only its user can ask a server is not told. */
+static const char *
+name_model (const SpwSnapshot *snapshot, const SpwModelSample *model)
+{
+  const SpwProcessSample *process = spw_snapshot_find_process (snapshot, model->pid);
+
+  for (guint i = 0; i < snapshot->servers->len; i++)
+    {
+      const SpwServerSample *server = g_ptr_array_index (snapshot->servers, i);
+
+      if (server->is_private && g_str_equal (server->url, model->server))
+        return process != NULL ? name_holder (process) : SPW_UNKNOWN_LABEL;
+    }
+
+  return model->name;
 }
 
 static void
-write_machine (Writer *self, const SpwSnapshot *snapshot)
+write_servers (Writer *self, const SpwSnapshot *snapshot)
 {
+  g_autoptr (GHashTable) written = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
   begin_family (self, "server_up", "1 if the model server answers.");
   for (guint i = 0; i < snapshot->servers->len; i++)
-    write_sample (self, ((SpwServerSample *) snapshot->servers->pdata[i])->answering, "server",
-                  ((SpwServerSample *) snapshot->servers->pdata[i])->url, NULL);
+    {
+      const SpwServerSample *server = g_ptr_array_index (snapshot->servers, i);
+      g_autofree char *name = name_server (server->url);
+
+      if (g_hash_table_add (written, g_strdup (name)))
+        write_sample (self, server->answering, "server", name, NULL);
+    }
+}
+
+static void
+write_models (Writer *self, const SpwSnapshot *snapshot)
+{
+  g_autoptr (GHashTable) written = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
   begin_family (self, "model_info", "Always 1, for each model that is not unloaded.");
   for (guint i = 0; i < snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
+      g_autofree char *server = name_server (model->server);
+      const char *name = name_model (snapshot, model);
 
-      if (!is_listed_earlier (snapshot->models, i))
-        write_sample (self, 1, "server", model->server, "model", model->name, "state", model->state,
-                      NULL);
+      if (g_hash_table_add (written, g_strjoin ("\n", server, name, NULL)))
+        write_sample (self, 1, "server", server, "model", name, "state", model->state, NULL);
     }
+}
 
+static void
+write_machine (Writer *self, const SpwSnapshot *snapshot)
+{
+  write_servers (self, snapshot);
+  write_models (self, snapshot);
   begin_family (self, "gpus", "Number of GPUs found.");
   write_sample (self, snapshot->devices->len, NULL);
   begin_family (self, "problems", "Number of problems; spillwayctl status tells them.");

@@ -133,7 +133,11 @@ spw_prompt_ask_about_model (SpwPrompt *self, const SpwModelSample *model)
 
   /* Translators: a model's name and its server's address */
   question = g_strdup_printf (_ ("Unload %s from %s?"), model->name, model->server);
-  ask (self, &(SpwAction){ SPW_ACTION_UNLOAD, .server = model->server, .model = model->name },
+  ask (self,
+       &(SpwAction){ .kind = SPW_ACTION_UNLOAD,
+                     .server = model->server,
+                     .model = model->name,
+                     .stays_unloaded = model->stays_unloaded },
        model->name, NULL, question);
 }
 

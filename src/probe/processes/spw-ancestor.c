@@ -2,7 +2,7 @@
 
 #include "probe/processes/spw-ancestor.h"
 
-#include "probe/processes/spw-program-name.h"
+#include "util/spw-program-name.h"
 #include "util/spw-text.h"
 
 #define MAX_DEPTH 16

@@ -3,7 +3,7 @@
 #include "probe/processes/spw-app-label.h"
 
 #include "probe/processes/spw-ancestor.h"
-#include "probe/processes/spw-program-name.h"
+#include "util/spw-program-name.h"
 #include "util/spw-text.h"
 
 /* A shorter word in an app's name says too little of a program that has it too. */

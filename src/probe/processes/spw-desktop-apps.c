@@ -4,8 +4,8 @@
 
 #include <sys/stat.h>
 
-#include "probe/processes/spw-program-name.h"
 #include "probe/spw-file.h"
+#include "util/spw-program-name.h"
 #include "util/spw-text.h"
 
 #define RECHECK_AFTER_US (30 * G_TIME_SPAN_SECOND)

@@ -8,6 +8,7 @@
 #include "probe/processes/spw-label.h"
 #include "probe/processes/spw-user-names.h"
 #include "probe/spw-file.h"
+#include "probe/spw-host.h"
 #include "util/spw-text.h"
 
 /* Names and sizes can change without a sign, so they are read again after this many rounds. */
@@ -44,6 +45,7 @@ struct _SpwIdentifier
   SpwUserNames *users;
   guint round;
   gint64 uptime_s;
+  gboolean hides_pids;
 };
 
 static void
@@ -66,6 +68,7 @@ spw_identifier_new (const SpwProcfs *procfs)
   g_autofree char *root = g_path_get_dirname (procfs->dir);
 
   self->procfs = procfs;
+  self->hides_pids = spw_host_hides_pids (root);
   self->apps = spw_desktop_apps_new ();
   self->containers = spw_container_names_new (root);
   self->records = g_hash_table_new_full (NULL, NULL, NULL, record_free);
@@ -109,14 +112,17 @@ relabel (SpwIdentifier *self,
   g_autofree char *link = g_strdup_printf ("%s/%d/cwd", self->procfs->dir, pid);
   g_autofree char *path = g_file_read_link (link, NULL);
   g_autofree char *folder = path != NULL ? g_path_get_basename (path) : NULL;
-  SpwLabelFacts facts = { stat->comm,
-                          (const char *const *) identity->arguments,
-                          cgroup,
-                          folder,
-                          stat->is_in_terminal,
-                          self->procfs,
-                          stat->parent,
-                          self->containers };
+  SpwLabelFacts facts = {
+    .comm = stat->comm,
+    .arguments = (const char *const *) identity->arguments,
+    .cgroup = cgroup,
+    .folder = folder,
+    .is_in_terminal = stat->is_in_terminal,
+    .procfs = self->procfs,
+    .parent = stat->parent,
+    .containers = self->containers,
+    .is_hidden = self->hides_pids,
+  };
 
   g_clear_pointer (&identity->names, spw_process_sample_free);
   identity->names = spw_process_sample_new (pid);

@@ -5,8 +5,9 @@
 #include "probe/processes/spw-ancestor.h"
 #include "probe/processes/spw-app-label.h"
 #include "probe/processes/spw-model-label.h"
-#include "probe/processes/spw-program-name.h"
 #include "snapshot/spw-apps.h"
+#include "util/spw-brief-command.h"
+#include "util/spw-program-name.h"
 #include "util/spw-text.h"
 
 #define MAX_ENVIRONMENT_BYTES (256 * 1024)
@@ -75,10 +76,11 @@ find_notebook (const SpwLabelFacts *facts, const SpwProcessSample *process)
   const char *script = spw_arguments_find_script (facts->arguments);
   g_autofree char *path = NULL;
 
-  if (facts->procfs == NULL || !is_notebook_kernel (facts->arguments))
+  if (!is_notebook_kernel (facts->arguments))
     return NULL;
 
-  path = read_notebook_path (facts->procfs, process->pid);
+  if (facts->procfs != NULL)
+    path = read_notebook_path (facts->procfs, process->pid);
   if (path != NULL)
     return name_with_folder (path, facts->folder);
 
@@ -128,6 +130,50 @@ take_label (SpwProcessSample *process, const char *kind, char *label)
   return is_usable;
 }
 
+static void
+choose_label (const SpwLabelFacts *facts,
+              const SpwCgroup *cgroup,
+              SpwDesktopApps *apps,
+              SpwProcessSample *process)
+{
+  if (take_label (process, "model", spw_model_label_find (facts, process->name)) ||
+      take_label (process, "script", find_notebook (facts, process)) ||
+      spw_app_label_apply (facts, cgroup, apps, process) ||
+      take_label (process, "script", find_script (facts)) ||
+      spw_name_is_windows_program (process->name))
+    return;
+
+  if (is_service (facts, cgroup))
+    take_label (process, "service",
+                g_strndup (cgroup->unit, strlen (cgroup->unit) - strlen (".service")));
+  else if (cgroup->container != NULL)
+    take_label (process, "container", name_with_container (process));
+}
+
+/* The label of @process without what only its owner can read: its folder, its environment and its
+ * container's name. NULL where that is the same. */
+static char *
+find_public_label (const SpwLabelFacts *facts, const SpwProcessSample *process)
+{
+  SpwLabelFacts public = { .comm = facts->comm, .arguments = facts->arguments };
+  g_autofree char *label = NULL;
+
+  if (spw_process_sample_is (process, "model"))
+    label = spw_model_label_find (&public, process->name);
+  else if (spw_process_sample_is (process, "script"))
+    label = is_notebook_kernel (facts->arguments) ? find_notebook (&public, process)
+                                                  : find_script (&public);
+  else if (spw_process_sample_is (process, "container"))
+    label = g_strdup_printf ("%s (%s)", process->name, process->container);
+  else
+    return NULL;
+
+  if (g_strcmp0 (label, process->label) == 0)
+    return NULL;
+
+  return spw_text_clean (label != NULL ? label : process->name, SPW_LABEL_MAX);
+}
+
 /* Sets the name, the command line, the label and what goes with it, in a @process that has none. */
 void
 spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSample *process)
@@ -141,21 +187,16 @@ spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSam
   if (facts->containers != NULL)
     process->container_name = g_strdup (spw_container_names_find (facts->containers, &cgroup));
   if (facts->arguments[0] != NULL)
-    process->command = spw_text_from_arguments (facts->arguments);
-
-  if (process->name == NULL ||
-      take_label (process, "model", spw_model_label_find (facts, process->name)) ||
-      take_label (process, "script", find_notebook (facts, process)) ||
-      spw_app_label_apply (facts, &cgroup, apps, process) ||
-      take_label (process, "script", find_script (facts)) ||
-      spw_name_is_windows_program (process->name))
+    {
+      process->command = spw_text_from_arguments (facts->arguments);
+      process->brief_command = spw_brief_command_from_arguments (facts->arguments);
+    }
+  if (process->name == NULL)
     return;
 
-  if (is_service (facts, &cgroup))
-    take_label (process, "service",
-                g_strndup (cgroup.unit, strlen (cgroup.unit) - strlen (".service")));
-  else if (cgroup.container != NULL)
-    take_label (process, "container", name_with_container (process));
+  choose_label (facts, &cgroup, apps, process);
+  process->public_label =
+      facts->is_hidden ? g_strdup (SPW_UNKNOWN_LABEL) : find_public_label (facts, process);
 }
 
 static void

@@ -19,6 +19,7 @@ typedef struct
   const SpwProcfs *procfs; /* for its ancestors and its notebook; nullable */
   gint64 parent;
   SpwContainerNames *containers; /* nullable */
+  gboolean is_hidden;            /* /proc shows it to no other user */
 } SpwLabelFacts;
 
 void spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSample *process);

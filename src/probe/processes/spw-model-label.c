@@ -2,8 +2,8 @@
 
 #include "probe/processes/spw-model-label.h"
 
-#include "probe/processes/spw-program-name.h"
 #include "snapshot/spw-model-name.h"
+#include "util/spw-program-name.h"
 #include "util/spw-secrets.h"
 #include "util/spw-text.h"
 

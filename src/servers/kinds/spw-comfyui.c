@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* ComfyUI. It tells how much PyTorch has reserved but not for which models, so all of them are
- * listed as one. */
+/* ComfyUI. It does not tell which models it has, so all of them are listed as one. It tells what
+ * PyTorch has reserved, but that leaves out the weights that its dynamic VRAM has mapped. */
 
 #include "servers/spw-server-kind.h"
 #include "util/spw-json-values.h"
@@ -36,22 +36,28 @@ parse_list (const SpwReply *reply, GPtrArray *models)
 {
   JsonNode *devices = spw_json_get_member (reply->json, "devices");
   gint64 reserved = 0;
+  gboolean has_gpu = FALSE;
 
   /* For the CPU, the same key is all of RAM. */
   for (guint i = 0; i < spw_json_count_elements (devices); i++)
     {
       JsonNode *device = spw_json_get_element (devices, i);
 
-      if (g_strcmp0 (spw_json_peek_text (device, "type"), "cpu") != 0)
-        reserved = spw_size_add (
-            reserved, spw_json_read_count (spw_json_get_member (device, "torch_vram_total")));
+      if (g_strcmp0 (spw_json_peek_text (device, "type"), "cpu") == 0)
+        continue;
+
+      has_gpu = TRUE;
+      reserved = spw_size_add (
+          reserved, spw_json_read_count (spw_json_get_member (device, "torch_vram_total")));
     }
 
-  if (reserved >= LEFT_OVER)
+  if (has_gpu)
     {
       SpwServedModel *model = spw_served_models_add (models, "ComfyUI");
 
-      model->vram = reserved;
+      model->may_be_empty = reserved < LEFT_OVER;
+      model->vram = model->may_be_empty ? SPW_UNKNOWN : reserved;
+      model->unload_ram = model->vram;
       model->is_in_server = model->can_unload = TRUE;
     }
 
@@ -81,7 +87,7 @@ ask_unload (const SpwServedModel *model)
 
 const SpwServerKind spw_comfyui_kind = {
   .id = "comfyui",
-  .default_port = 8188,
+  .default_ports = { 8188 },
   .claims = claims,
   .is_doubtful = is_doubtful,
   .list_path = "/system_stats",

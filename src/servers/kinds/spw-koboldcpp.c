@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* KoboldCpp, which serves one model, and can unload it in admin mode. It also imitates Ollama's API
- * and llama.cpp's, with made-up sizes, so it must be asked in its own first. */
+/* KoboldCpp, which serves one model, and can unload it in admin mode, by ending the process that
+ * serves it. It also imitates Ollama's API and llama.cpp's, with made-up sizes, so it must be asked
+ * in its own first. */
 
 #include "servers/spw-server-kind.h"
 #include "util/spw-json-values.h"
@@ -21,16 +22,21 @@ parse_list (const SpwReply *reply, GPtrArray *models)
 {
   const char *name = spw_json_peek_text (reply->json, "result");
   SpwServedModel *model;
+  gboolean is_hidden;
 
   if (name == NULL || !g_str_has_prefix (name, NAME_PREFIX))
     return g_strcmp0 (name, "inactive") == 0;
 
-  /* That is what it answers in place of the name when it wants a password. */
+  /* That is what it answers when it wants a password, whether or not a model is loaded. */
   name += strlen (NAME_PREFIX);
-  model = spw_served_models_add (models,
-                                 g_str_equal (name, "protected-model") ? SPW_NAMELESS_MODEL : name);
-  if (model != NULL)
-    model->is_in_server = TRUE;
+  is_hidden = g_str_equal (name, "protected-model");
+  model = spw_served_models_add (models, is_hidden ? SPW_NAMELESS_MODEL : name);
+  if (model == NULL)
+    return TRUE;
+
+  model->is_in_server = TRUE;
+  if (is_hidden)
+    model->state = NULL;
 
   return TRUE;
 }
@@ -57,6 +63,9 @@ ask_choices (SpwServedModel *model, const GPtrArray *before)
 {
   const SpwServedModel *known = spw_served_models_find (before, model->name);
 
+  if (!spw_served_model_is (model, "loaded"))
+    return NULL;
+
   model->can_unload = known != NULL && known->can_unload;
   return model->can_unload ? NULL : spw_request_new_get ("/api/admin/list_options");
 }
@@ -78,10 +87,12 @@ ask_unload (const SpwServedModel *model)
 const SpwServerKind spw_koboldcpp_kind = {
   .id = "koboldcpp",
   .process_names = { "koboldcpp" },
-  .default_port = 5001,
+  .default_ports = { 5001 },
+  .listens_from_child = TRUE,
   .claims = claims,
   .list_path = "/api/v1/model",
   .parse_list = parse_list,
   .follow_ups = { { ask_work, parse_work }, { ask_choices, parse_choices } },
   .ask_unload = ask_unload,
+  .stays_unloaded = TRUE,
 };

@@ -65,7 +65,9 @@ parse_model (JsonNode *entry, GPtrArray *models)
   gboolean has_failed = spw_json_read_flag (spw_json_get_member (status, "failed"));
   SpwServedModel *model;
 
+  /* The last two are files on disk: a whole download, and one that broke off. */
   if ((g_strcmp0 (word, "unloaded") == 0 && !has_failed) || g_strcmp0 (word, "downloaded") == 0 ||
+      g_strcmp0 (word, "incomplete") == 0 ||
       (model = spw_served_models_add (models, spw_json_peek_text (entry, "id"))) == NULL)
     return;
 
@@ -132,7 +134,7 @@ ask_unload (const SpwServedModel *model)
 const SpwServerKind spw_llama_cpp_kind = {
   .id = "llama.cpp",
   .process_names = { "llama" },
-  .default_port = 8080,
+  .default_ports = { 9931, 8080 },
   .claims = claims,
   .list_path = "/models",
   .parse_list = parse_list,

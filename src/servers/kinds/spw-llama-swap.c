@@ -62,7 +62,7 @@ ask_unload (const SpwServedModel *model)
 const SpwServerKind spw_llama_swap_kind = {
   .id = "llama-swap",
   .process_names = { "llama-swap" },
-  .default_port = 8080,
+  .default_ports = { 8080 },
   .claims = claims,
   .list_path = "/running",
   .parse_list = parse_list,

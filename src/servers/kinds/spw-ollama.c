@@ -91,7 +91,7 @@ ask_unload (const SpwServedModel *model)
 const SpwServerKind spw_ollama_kind = {
   .id = "ollama",
   .process_names = { "ollama" },
-  .default_port = 11434,
+  .default_ports = { 11434 },
   .claims = claims,
   .list_path = "/api/ps",
   .parse_list = parse_list,

@@ -74,7 +74,7 @@ parse_old_loads (const SpwReply *reply, SpwServedModel *model)
 const SpwServerKind spw_sglang_kind = {
   .id = "sglang",
   .process_names = { "sglang" },
-  .default_port = 30000,
+  .default_ports = { 30000 },
   .claims = claims,
   .list_path = "/v1/models",
   .parse_list = parse_list,

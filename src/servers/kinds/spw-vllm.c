@@ -97,7 +97,7 @@ ask_unload (const SpwServedModel *model)
 const SpwServerKind spw_vllm_kind = {
   .id = "vllm",
   .process_names = { "vllm" },
-  .default_port = 8000,
+  .default_ports = { 8000 },
   .claims = claims,
   .forbids_unload = forbids_unload,
   .list_path = "/v1/models",
@@ -105,4 +105,5 @@ const SpwServerKind spw_vllm_kind = {
   .follow_ups = { { ask_sleep, parse_sleep }, { ask_metrics, parse_metrics } },
   .ask_unload = ask_unload,
   .sleeps_to_unload = TRUE,
+  .stays_unloaded = TRUE,
 };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "probe/processes/spw-program-name.h"
+#include "util/spw-program-name.h"
 
 #include "util/spw-secrets.h"
 #include "util/spw-text.h"
