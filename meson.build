@@ -6,7 +6,6 @@ project('spillway', 'c',
 )
 
 app_id = 'io.github.spillway.Spillway'
-homepage = 'https://spillway.example.org'
 app_path = '/' + app_id.replace('.', '/')
 
 gnome = import('gnome')
@@ -30,7 +29,6 @@ endif
 config = configuration_data()
 config.set_quoted('APP_ID', app_id)
 config.set_quoted('APP_PATH', app_path)
-config.set_quoted('HOMEPAGE', homepage)
 config.set_quoted('VERSION', meson.project_version())
 config.set_quoted('GETTEXT_PACKAGE', meson.project_name())
 config.set_quoted('BINDIR', get_option('prefix') / get_option('bindir'))

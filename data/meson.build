@@ -2,7 +2,6 @@ ids = {
   'APP_ID': app_id,
   'APP_PATH': app_path,
   'BINDIR': get_option('prefix') / get_option('bindir'),
-  'HOMEPAGE': homepage,
   'VERSION': meson.project_version(),
 }
 datadir = get_option('datadir')

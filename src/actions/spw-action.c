@@ -123,8 +123,20 @@ spw_action_for_unloading (const SpwSnapshot *snapshot, const char *server, const
 {
   const SpwModelSample *sample =
       snapshot != NULL ? spw_snapshot_find_model (snapshot, server, model) : NULL;
+  gint64 held = SPW_UNKNOWN;
+
+  for (guint i = 0; sample != NULL && i < snapshot->devices->len; i++)
+    {
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+
+      for (guint j = 0; j < device->processes->len; j++)
+        if (spw_model_sample_is_run_by (sample, device->processes->pdata[j]))
+          held =
+              spw_size_add (held, spw_device_sample_get_held (device, device->processes->pdata[j]));
+    }
 
   return (SpwAction){ .kind = SPW_ACTION_UNLOAD,
+                      .held = held,
                       .server = server,
                       .model = model,
                       .stays_unloaded = sample != NULL && sample->stays_unloaded };

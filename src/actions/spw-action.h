@@ -32,7 +32,8 @@ typedef struct
 
   const char *server; /* its URL */
   const char *model;
-  gboolean stays_unloaded; /* as in its sample; only the wording of the outcome goes by it */
+  gboolean stays_unloaded; /* only the wording of the outcome goes by this and the next */
+  gint64 held;             /* by the model; not above 0 if that is not known */
 
   gboolean is_confirmed; /* the user has been told what follows from it, or has waived that */
 } SpwAction;

@@ -9,6 +9,7 @@
 #include "actions/spw-action.h"
 #include "probe/processes/spw-memory-limit.h"
 #include "servers/spw-server.h"
+#include "util/spw-format.h"
 #include "util/spw-loop.h"
 
 /* A server first finishes the requests that it is working on. */
@@ -201,6 +202,8 @@ has_target (const SpwAction *action)
 static char *
 describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome)
 {
+  g_autofree char *size = spw_format_size (action->held);
+
   if (outcome == SPW_OUTCOME_RELOADED)
     /* Translators: %s is a model's name */
     return g_strdup_printf (_ ("A client loaded %s again straight away. Stop that client first."),
@@ -210,6 +213,10 @@ describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome
     /* Translators: %s is a model's name */
     return g_strdup_printf (
         _ ("%s is unloaded. No request brings it back: wake or reload it in its server."), label);
+
+  if (action->held > 0)
+    /* Translators: a model's name and a size */
+    return g_strdup_printf (_ ("%s is unloaded, which freed %s."), label, size);
 
   /* Translators: %s is a model's name */
   return g_strdup_printf (_ ("%s is unloaded."), label);

@@ -136,9 +136,31 @@ present_source (SpwApplication *self, SpwOptions *options)
   spw_options_clear (options);
 }
 
+/* The view of @host while that is not connected; else NULL. */
+static SpwSessionView *
+find_lost_view (SpwApplication *self, const char *host)
+{
+  for (guint i = 0; i < self->views->len; i++)
+    {
+      SpwSessionProxy *session = spw_session_view_get_session (self->views->pdata[i]);
+      const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (session);
+
+      if (g_strcmp0 (spw_session_proxy_get_host (session), host) == 0 && snapshot != NULL &&
+          spw_snapshot_get_loss (snapshot) != NULL)
+        return self->views->pdata[i];
+    }
+
+  return NULL;
+}
+
+/* A host that is not connected starts anew, since its remote command may have been changed. */
 static void
 connect_cb (GSimpleAction *action, GVariant *host, gpointer self)
 {
+  SpwSessionView *lost = find_lost_view (self, g_variant_get_string (host, NULL));
+
+  if (lost != NULL)
+    remove_view (self, lost);
   present_source (self,
                   &(SpwOptions){ .connect = g_variant_dup_string (host, NULL), .insists = TRUE });
 }

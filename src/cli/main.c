@@ -7,6 +7,7 @@
 
 #include "cli/export/spw-read-out.h"
 #include "cli/spw-commands.h"
+#include "probe/spw-pinning.h"
 #include "util/spw-limits.h"
 #include "util/spw-sandbox.h"
 #include "util/spw-text.h"
@@ -107,12 +108,29 @@ parse (SpwCli *cli, char **argv)
   return command;
 }
 
+/* The words that start us on the host, which does not inherit the variables that hide GPUs. */
+static GStrv
+locate_with_masks (void)
+{
+  const char *const *variables = spw_program_get_environment ();
+  g_auto (GStrv) ctl = spw_sandbox_locate ("spillwayctl");
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+
+  g_strv_builder_add (words, "env");
+  for (guint i = 0; variables[i] != NULL; i++)
+    if (spw_pinning_is_mask (variables[i]))
+      g_strv_builder_add (words, variables[i]);
+
+  g_strv_builder_addv (words, (const char **) ctl);
+  return g_strv_builder_end (words);
+}
+
 /* The sandbox has none of the user's files or programs. Returns only if that fails. */
 static void
 move_to_host (SpwCli *cli, char **argv)
 {
-  g_autofree char *cwd = g_get_current_dir ();
-  g_auto (GStrv) ctl = spw_sandbox_locate ("spillwayctl");
+  g_autofree char *cwd = spw_sandbox_get_host_dir ();
+  g_auto (GStrv) ctl = locate_with_masks ();
   g_auto (GStrv) command =
       spw_sandbox_wrap (cwd, (const char *const *) ctl, (const char *const *) argv + 1);
 

@@ -13,6 +13,7 @@
 #include "fit/spw-fit-phrases.h"
 #include "probe/spw-pinning.h"
 #include "util/spw-loop.h"
+#include "util/spw-sandbox.h"
 
 static SpwCatalog *
 fetch (const SpwCli *cli, const SpwQuery *query, GError **error)
@@ -43,7 +44,7 @@ describe_here (const SpwCli *cli, SpwQuery *query)
   if (!spw_program_is_sandboxed ())
     return;
 
-  query->cwd = g_get_current_dir ();
+  query->cwd = spw_sandbox_get_host_dir ();
   for (guint i = 0; variables[i] != NULL; i++)
     if (g_regex_match_simple ("^(O?LLAMA|HF|HUGGINGFACE)_", variables[i], G_REGEX_RAW, 0))
       spw_words_add (&query->variables, variables[i]);

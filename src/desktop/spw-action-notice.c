@@ -44,8 +44,10 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 void
 spw_act_and_notify (SpwSessionProxy *session, const SpwAction *action, const char *label)
 {
-  Request request = { { .kind = action->kind, .stays_unloaded = action->stays_unloaded },
-                      spw_text_clean (label, SPW_LABEL_MAX) };
+  Request request = {
+    { .kind = action->kind, .stays_unloaded = action->stays_unloaded, .held = action->held },
+    spw_text_clean (label, SPW_LABEL_MAX)
+  };
 
   spw_session_proxy_act_async (session, action, acted_cb, g_memdup2 (&request, sizeof request));
 }

@@ -32,6 +32,28 @@ format_headline (const SpwSnapshot *snapshot,
                           n_gpus);
 }
 
+/* An urgent notification stays on the screen, where figures would soon be wrong. Updating it would
+ * bring it back each time that the user has put it away. */
+static gboolean
+is_urgent (const SpwVerdict *verdict, const GArray *indexes)
+{
+  return verdict->devices[g_array_index (indexes, guint, 0)].alert == SPW_SEVERITY_SPILL;
+}
+
+static char *
+describe_gpu (const SpwSnapshot *snapshot,
+              const SpwDeviceSample *device,
+              const SpwDeviceVerdict *verdict,
+              gboolean is_brief)
+{
+  if (!is_brief)
+    return spw_describe_situation (snapshot, device, verdict);
+  if (verdict->alert == SPW_SEVERITY_SPILL)
+    return spw_describe_spill_briefly (snapshot, device, verdict);
+
+  return g_strdup (_ ("It is running out of memory too."));
+}
+
 static char *
 format_body (const SpwSnapshot *snapshot, const SpwVerdict *verdict, const GArray *indexes)
 {
@@ -43,7 +65,7 @@ format_body (const SpwSnapshot *snapshot, const SpwVerdict *verdict, const GArra
       guint index = g_array_index (indexes, guint, i);
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, index);
       g_autofree char *situation =
-          spw_describe_situation (snapshot, device, &verdict->devices[index]);
+          describe_gpu (snapshot, device, &verdict->devices[index], is_urgent (verdict, indexes));
 
       if (indexes->len > 1)
         /* Translators: a GPU's name and number, before what is wrong with it */
@@ -68,7 +90,10 @@ add_actions (SpwNotification *notification,
   const SpwProcessSample *blamed = verdict->culprit.process != NULL
                                        ? verdict->culprit.process
                                        : spw_device_sample_get_top_holder (device);
-  g_autofree char *label = spw_label_offer (spw_monitor_get_snapshot (monitor), &verdict->offer);
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
+  g_autofree char *label = notification->is_urgent
+                               ? spw_label_offer_briefly (snapshot, &verdict->offer)
+                               : spw_label_offer (snapshot, &verdict->offer);
 
   if (label != NULL &&
       spw_source_can_act (source, spw_action_kind_for_remedy (verdict->offer.kind)))
@@ -109,7 +134,7 @@ spw_episode_notification_new (SpwMonitor *monitor, const GArray *indexes)
   SpwNotification *notification = spw_notification_new_from (
       spw_source_get_title (spw_monitor_get_source (monitor)), headline, body);
 
-  notification->is_urgent = verdict->alert == SPW_SEVERITY_SPILL;
+  notification->is_urgent = is_urgent (whole, indexes);
   add_actions (notification, monitor, worst, verdict);
   return notification;
 }

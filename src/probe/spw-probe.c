@@ -218,7 +218,7 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
                             spw_container_pids_are_in_doubt (snapshot), patience_us);
 
   self->known = spw_job_wait (self->identities);
-  spw_attribution_add_processes (snapshot, scan, self->known != NULL ? self->known->by_pid : NULL);
+  spw_attribution_add_processes (snapshot, scan, self->known);
 
   if ((is_fresh && scan == NULL) || spw_client_scanner_is_stalled (self->scanner) ||
       spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))

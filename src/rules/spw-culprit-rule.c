@@ -28,7 +28,8 @@ typedef struct
   SpwTrace *total; /* VRAM plus GTT */
   double seen_s;
   double worked_s;
-  double stirred_s; /* when it last may have done anything at all */
+  double stirred_s;  /* when it last may have done anything at all */
+  gboolean has_past; /* something is known of it before its newest sample */
 } Track;
 
 /* A machine that is about to freeze delivers its samples late, so only a gap longer than the span
@@ -187,6 +188,7 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
       const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
       Track *track = ensure_track (self, process, now_s);
 
+      track->has_past = track->total->len > 0;
       spw_trace_add (track->total, now_s, get_total (process), SPAN_S);
       seen = spw_size_add (seen, get_total (process));
       track->seen_s = now_s;
@@ -278,6 +280,26 @@ list_idle_models (SpwCulpritRule *self,
     }
 }
 
+/* The same figure as a culprit's growth, but with its sign. It takes two samples. */
+static GArray *
+list_changes (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
+{
+  GArray *changes = g_array_sized_new (FALSE, FALSE, sizeof (double), device->processes->len);
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const Track *track = find_track (self, device->processes->pdata[i]);
+      double change = NAN;
+
+      if (track != NULL && track->has_past)
+        change = spw_size_to_double (spw_trace_get (track->total, now_s)) -
+                 spw_size_to_double (spw_trace_get (track->total, now_s - SPAN_S + SLACK_S));
+      g_array_append_val (changes, change);
+    }
+
+  return changes;
+}
+
 static GArray *
 list_idle_times (SpwCulpritRule *self, const SpwDeviceSample *device)
 {
@@ -295,7 +317,8 @@ list_idle_times (SpwCulpritRule *self, const SpwDeviceSample *device)
   return times;
 }
 
-/* Sets the growers, the growth of the spill and who is idle of a @verdict that has its trend.
+/* Sets the growers, the changes, the growth of the spill and who is idle of a @verdict that has its
+ * trend.
  */
 void
 spw_culprit_rule_judge (SpwCulpritRule *self,
@@ -317,6 +340,7 @@ spw_culprit_rule_judge (SpwCulpritRule *self,
   if (verdict->culprit.grew > 0 || !isnan (verdict->full_in_s))
     verdict->climber = find_grower (self, device, now_s, LATELY_S);
   verdict->spill_growth = get_growth (self->spilled, now_s, LATELY_S);
+  verdict->changes = list_changes (self, device, now_s);
   verdict->idle_s = list_idle_times (self, device);
   list_idle_models (self, snapshot, device, verdict);
 }

@@ -38,6 +38,7 @@ static SpwOffer
 make_offer (const SpwSnapshot *snapshot,
             const SpwDeviceSample *device,
             const SpwDeviceVerdict *verdict,
+            SpwSeverity severity,
             const SpwProcessSample *app)
 {
   const SpwProcessSample *climber = verdict->climber.process;
@@ -48,12 +49,12 @@ make_offer (const SpwSnapshot *snapshot,
 
   if (model != NULL)
     offer.kind = SPW_REMEDY_UNLOAD;
-  else if (spw_app_is_compositor (app) || !spw_app_is_within_reach (app, &snapshot->host))
+  else if (spw_app_is_compositor (app) || !spw_app_is_own (app, &snapshot->host))
     offer.kind = SPW_REMEDY_NONE;
-  else if (is_growing && verdict->severity != SPW_SEVERITY_SPILL)
+  else if (is_growing && severity != SPW_SEVERITY_SPILL)
     offer =
         (SpwOffer){ SPW_REMEDY_PAUSE, climber, NULL, spw_device_sample_get_held (device, climber) };
-  else if (app->paused || verdict->severity >= SPW_SEVERITY_CRITICAL)
+  else if (app->paused || severity >= SPW_SEVERITY_CRITICAL)
     offer.kind = SPW_REMEDY_END;
 
   return offer;
@@ -68,6 +69,19 @@ is_enough (const SpwOffer *offer, gint64 shortfall)
           spw_size_add (offer->size, offer->process->spilled) >= shortfall);
 }
 
+/* A verdict's severity lingers after its cause, so that it does not flap. This one does not, since
+ * nothing may be ended for trouble that is over. */
+static SpwSeverity
+get_present_severity (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  if (spw_measure_shortfall (device, verdict, verdict->critical) > 0)
+    return verdict->severity;
+  if (spw_measure_shortfall (device, verdict, verdict->low) > 0)
+    return MIN (verdict->severity, SPW_SEVERITY_LOW);
+
+  return SPW_SEVERITY_NONE;
+}
+
 /* In this order: an idle model, the culprit, any model, and the top holder. */
 SpwOffer
 spw_choose_offer (const SpwSnapshot *snapshot,
@@ -78,26 +92,26 @@ spw_choose_offer (const SpwSnapshot *snapshot,
   const SpwProcessSample *grower = verdict->is_filling
                                        ? verdict->climber.process
                                        : spw_device_verdict_get_grower (verdict)->process;
-  gint64 wanted_free =
-      verdict->severity >= SPW_SEVERITY_CRITICAL ? verdict->critical : verdict->low;
+  SpwSeverity severity = get_present_severity (device, verdict);
+  gint64 wanted_free = severity >= SPW_SEVERITY_CRITICAL ? verdict->critical : verdict->low;
   gint64 shortfall = MAX (spw_measure_shortfall (device, verdict, wanted_free), SPW_NOTABLE_GROWTH);
   SpwOffer offer;
 
-  if (holder == NULL || (verdict->severity == SPW_SEVERITY_NONE && !verdict->is_filling))
+  if (holder == NULL || (severity == SPW_SEVERITY_NONE && !verdict->is_filling))
     return (SpwOffer){ SPW_REMEDY_NONE };
 
   /* A climb that goes on needs room for half as much again as it has lately taken. */
   offer = find_smallest_idle_model (
       verdict, MAX (shortfall, verdict->is_filling ? verdict->climber.grew_lately / 2 : 0));
   if (offer.kind == SPW_REMEDY_NONE && grower != NULL)
-    offer = make_offer (snapshot, device, verdict, grower->app);
+    offer = make_offer (snapshot, device, verdict, severity, grower->app);
 
   for (guint i = 0; !is_enough (&offer, shortfall) && i < device->apps->len; i++)
     if (spw_app_find_model_to_give_up (device->apps->pdata[i], snapshot) != NULL)
-      offer = make_offer (snapshot, device, verdict, device->apps->pdata[i]);
+      offer = make_offer (snapshot, device, verdict, severity, device->apps->pdata[i]);
 
   if (!is_enough (&offer, shortfall))
-    offer = make_offer (snapshot, device, verdict, holder);
+    offer = make_offer (snapshot, device, verdict, severity, holder);
 
   return is_enough (&offer, shortfall) ? offer : (SpwOffer){ SPW_REMEDY_NONE };
 }

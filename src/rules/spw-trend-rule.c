@@ -231,7 +231,7 @@ spw_trend_rule_judge (SpwTrendRule *self,
   follow_processes (self, device, now_s, fmax (LONG_SPAN_S * stretch, RECALL_SPAN_S));
   spw_trace_add (self->free, now_s, device->free, LONG_SPAN_S * stretch);
 
-  verdict->changes = g_array_sized_new (FALSE, FALSE, sizeof (double), device->processes->len);
+  verdict->held_changes = g_array_sized_new (FALSE, FALSE, sizeof (double), device->processes->len);
   for (guint i = 0; i < device->processes->len; i++)
     {
       double change =
@@ -239,7 +239,7 @@ spw_trend_rule_judge (SpwTrendRule *self,
               ? NAN
               : get_change (self, device, device->processes->pdata[i], now_s - CHANGE_SPAN_S);
 
-      g_array_append_val (verdict->changes, change);
+      g_array_append_val (verdict->held_changes, change);
     }
 
   verdict->full_in_s = verdict->gtt_moved = NAN;

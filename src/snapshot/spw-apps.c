@@ -163,6 +163,13 @@ spw_app_is_within_reach (const SpwProcessSample *app, const SpwHostSample *host)
   return host->uid <= 0 || !spw_is_known (app->uid) || app->uid == host->uid;
 }
 
+/* Whether it belongs to the user who is looking, as far as is known. Root owns only root's. */
+gboolean
+spw_app_is_own (const SpwProcessSample *app, const SpwHostSample *host)
+{
+  return !spw_is_known (MIN (app->uid, host->uid)) || app->uid == host->uid;
+}
+
 /* Ending one of these ends the session, or every X11 app in it. @name is nullable. */
 gboolean
 spw_name_is_compositor (const char *name)

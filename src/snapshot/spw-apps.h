@@ -16,6 +16,7 @@ const SpwProcessSample *spw_app_get_member (const SpwProcessSample *app, guint i
 const char *spw_app_get_program (const SpwProcessSample *app);
 const char *spw_app_get_own_name (const SpwProcessSample *app);
 gboolean spw_app_is_unattended (const SpwProcessSample *app);
+gboolean spw_app_is_own (const SpwProcessSample *app, const SpwHostSample *host);
 gboolean spw_app_is_within_reach (const SpwProcessSample *app, const SpwHostSample *host);
 gboolean spw_name_is_compositor (const char *name);
 gboolean spw_app_is_compositor (const SpwProcessSample *app);

@@ -47,7 +47,11 @@ write_device (GString *out,
     {
       begin_process (out, device->processes->pdata[i], commands);
       spw_json_put_difference (
-          out, "change", spw_device_verdict_get_change (verdict, device->processes->pdata[i]));
+          out, "change",
+          verdict->held_changes != NULL ? g_array_index (verdict->held_changes, double, i) : NAN);
+      spw_json_put_difference (
+          out, "total_change",
+          spw_device_verdict_get_change (verdict, device->processes->pdata[i]));
       g_string_append_c (out, '}');
     }
   g_string_append (out, "]}");

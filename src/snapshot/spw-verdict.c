@@ -65,6 +65,7 @@ verdict_clear (gpointer data)
   for (guint i = 0; i < self->n_devices; i++)
     {
       g_clear_pointer (&self->devices[i].changes, g_array_unref);
+      g_clear_pointer (&self->devices[i].held_changes, g_array_unref);
       g_clear_pointer (&self->devices[i].idle_models, g_array_unref);
       g_clear_pointer (&self->devices[i].idle_s, g_array_unref);
     }

@@ -73,8 +73,9 @@ typedef struct
   gboolean notify;   /* they should be told now, for the first time or because it got worse */
 
   double full_in_s; /* NAN unless use climbs steadily */
-  GArray *changes;  /* of double: each process's over the last minute, in bytes; NAN if unknown */
-  double gtt_moved; /* since the top holder loaded, or else since watching began */
+  GArray *changes;  /* of double: each process's VRAM plus GTT in the last minute; NAN if unknown */
+  GArray *held_changes; /* the same of what each is ranked by */
+  double gtt_moved;     /* since the top holder loaded, or else since watching began */
   gboolean saw_holder_load;
 
   SpwCulprit culprit;

@@ -82,7 +82,6 @@ spw_about_show (GtkWindow *parent, SpwSessionProxy *session)
                          /* Translators: put your names here, a line each */
                          "translator-credits", _("translator-credits"),
                          "version", VERSION,
-                         "website", HOMEPAGE,
                          "license-type", GTK_LICENSE_GPL_3_0,
                          "debug-info", debug_info,
                          "debug-info-filename", "spillway-debug-info.txt",

@@ -2,7 +2,7 @@
 
 #include "ui/spw-connect-window.h"
 
-#include "sources/remote/spw-agent-launcher.h"
+#include "config/spw-settings.h"
 #include "ui/preferences/spw-word-list.h"
 #include "ui/widgets/spw-widgets.h"
 
@@ -16,6 +16,7 @@ struct _SpwConnectWindow
   GtkListBox *known;
 
   GSettings *settings;
+  char *edited_host; /* of the parent, whose connection has failed; nullable */
 };
 
 G_DEFINE_FINAL_TYPE (SpwConnectWindow, spw_connect_window, ADW_TYPE_WINDOW)
@@ -24,6 +25,9 @@ static void
 connect_to (SpwConnectWindow *self, const char *typed)
 {
   g_autofree char *host = g_strstrip (g_strdup (typed));
+  const char *command = gtk_editable_get_text (self->command);
+  gboolean is_same_host = g_strcmp0 (host, self->edited_host) == 0;
+  GtkWindow *replaced = NULL;
   g_autoptr (GError) error = NULL;
 
   if (!spw_agent_launcher_check_host (host, &error))
@@ -33,10 +37,19 @@ connect_to (SpwConnectWindow *self, const char *typed)
       return;
     }
 
-  g_settings_set_string (self->settings, "remote-command", gtk_editable_get_text (self->command));
+  g_settings_set_string (self->settings, "remote-command", command);
+  if (is_same_host && spw_settings_is_listed (self->settings, "watched-hosts", host))
+    spw_settings_watch_host (self->settings, host, command);
+  if (self->edited_host != NULL && !is_same_host)
+    replaced = gtk_window_get_transient_for (GTK_WINDOW (self));
+
+  /* The parent may go first, and GTK would keep a pointer to it. */
+  gtk_window_set_transient_for (GTK_WINDOW (self), NULL);
+  gtk_window_destroy (GTK_WINDOW (self));
   g_action_group_activate_action (G_ACTION_GROUP (g_application_get_default ()), "connect",
                                   g_variant_new_string (host));
-  gtk_window_destroy (GTK_WINDOW (self));
+  if (replaced != NULL)
+    gtk_window_close (replaced);
 }
 
 static void
@@ -57,6 +70,7 @@ static void
 spw_connect_window_finalize (GObject *object)
 {
   g_object_unref (SPW_CONNECT_WINDOW (object)->settings);
+  g_free (SPW_CONNECT_WINDOW (object)->edited_host);
 
   G_OBJECT_CLASS (spw_connect_window_parent_class)->finalize (object);
 }
@@ -84,14 +98,17 @@ spw_connect_window_init (SpwConnectWindow *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
+/* @edited is the connection of @parent, which the new one then replaces; or NULL. */
 void
-spw_connect_window_show (GtkWindow *parent, GSettings *settings)
+spw_connect_window_show (GtkWindow *parent, GSettings *settings, const SpwAgentLauncher *edited)
 {
   SpwConnectWindow *self = g_object_new (SPW_TYPE_CONNECT_WINDOW, "transient-for", parent, NULL);
   g_autofree char *command = g_settings_get_string (settings, "remote-command");
 
   self->settings = g_object_ref (settings);
-  gtk_editable_set_text (self->command, command);
+  self->edited_host = g_strdup (edited != NULL ? edited->host : NULL);
+  gtk_editable_set_text (self->host, edited != NULL ? edited->host : "");
+  gtk_editable_set_text (self->command, edited != NULL ? edited->command : command);
   spw_word_list_bind (self->known, settings, "hosts", NULL, TRUE);
   gtk_window_set_focus (GTK_WINDOW (self), GTK_WIDGET (self->host));
   gtk_window_present (GTK_WINDOW (self));

@@ -6,7 +6,10 @@
 
 #include <adwaita.h>
 
+#include "sources/remote/spw-agent-launcher.h"
+
 #define SPW_TYPE_CONNECT_WINDOW (spw_connect_window_get_type ())
 G_DECLARE_FINAL_TYPE (SpwConnectWindow, spw_connect_window, SPW, CONNECT_WINDOW, AdwWindow)
 
-void spw_connect_window_show (GtkWindow *parent, GSettings *settings);
+void
+spw_connect_window_show (GtkWindow *parent, GSettings *settings, const SpwAgentLauncher *edited);

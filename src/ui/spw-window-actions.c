@@ -155,7 +155,32 @@ drop_cb (SpwWindow *self, const GValue *value)
 static void
 connect_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_connect_window_show (self, SPW_WINDOW (self)->settings);
+  spw_connect_window_show (self, SPW_WINDOW (self)->settings, NULL);
+}
+
+static void
+edit_connection_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  SpwWindow *self = user_data;
+
+  spw_connect_window_show (GTK_WINDOW (self), self->settings,
+                           spw_session_proxy_get_launcher (self->session));
+}
+
+static void
+restart_source_cb (SpwSession *session, gpointer user_data)
+{
+  spw_source_stop (spw_session_get_source (session));
+  spw_session_start (session, SPW_PACE_STEADY);
+}
+
+static void
+reconnect_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  SpwWindow *self = user_data;
+
+  adw_status_page_set_description (self->lost_page, _ ("Connecting…"));
+  spw_session_proxy_call (self->session, restart_source_cb, NULL);
 }
 
 static void
@@ -190,11 +215,14 @@ hosts_changed_cb (SpwWindow *self)
 }
 
 static void
-add_host_action (SpwWindow *self)
+add_host_actions (SpwWindow *self)
 {
-  static const GActionEntry entry = { "keep-watching", NULL, NULL, "false", keep_watching_cb };
+  static const GActionEntry entries[] = {
+    { "keep-watching", NULL, NULL, "false", keep_watching_cb },
+    { "edit-connection", edit_connection_cb },
+  };
 
-  g_action_map_add_action_entries (G_ACTION_MAP (self), &entry, 1, self);
+  g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   g_signal_connect_object (self->settings, "changed::watched-hosts", G_CALLBACK (hosts_changed_cb),
                            self, G_CONNECT_SWAPPED);
   hosts_changed_cb (self);
@@ -225,6 +253,7 @@ spw_window_add_actions (SpwWindow *self)
     { "pause", NULL, NULL, "false", pause_cb },
     { "open", open_cb },
     { "connect", connect_cb },
+    { "reconnect", reconnect_cb },
     { "doctor", doctor_cb },
     { "shortcuts", shortcuts_cb },
   };
@@ -241,5 +270,5 @@ spw_window_add_actions (SpwWindow *self)
   enable_if_possible (self, "end-process", SPW_ACTION_END);
   enable_if_possible (self, "pause-process", SPW_ACTION_PAUSE);
   if (spw_session_proxy_get_host (self->session) != NULL)
-    add_host_action (self);
+    add_host_actions (self);
 }

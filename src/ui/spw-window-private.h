@@ -25,6 +25,7 @@ struct _SpwWindow
   AdwViewSwitcherTitle *switcher_title;
   GtkWidget *bottom_switcher;
   AdwViewStack *pages;
+  AdwStatusPage *lost_page;
   AdwStatusPage *empty_page;
   SpwModelList *lone_models;
   AdwStatusPage *error_page;

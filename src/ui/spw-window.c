@@ -122,6 +122,7 @@ show_status (SpwWindow *self, AdwStatusPage *page, const char *text)
   g_autofree char *markup = g_markup_escape_text (text != NULL ? text : "", -1);
 
   adw_status_page_set_description (page, markup);
+  gtk_widget_set_visible (GTK_WIDGET (page), TRUE);
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (page));
 }
 
@@ -175,11 +176,8 @@ updated_cb (SpwWindow *self)
     {
       g_autofree char *why = spw_describe_problems (snapshot, NULL);
 
-      adw_status_page_set_title (self->empty_page, spw_snapshot_get_loss (snapshot) != NULL
-                                                       ? _ ("Not Connected")
-                                                       : _ ("No GPU Found"));
-
-      show_status (self, self->empty_page, why);
+      show_status (
+          self, spw_snapshot_get_loss (snapshot) != NULL ? self->lost_page : self->empty_page, why);
       spw_model_list_show (self->lone_models, snapshot);
     }
   else
@@ -328,6 +326,7 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, pages);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, lone_models);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, stack);
+  gtk_widget_class_bind_template_child (widget_class, SpwWindow, lost_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, empty_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, error_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, width);

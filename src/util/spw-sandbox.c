@@ -96,8 +96,41 @@ spw_sandbox_wrap (const char *cwd, const char *const *command, const char *const
   return g_strv_builder_end (words);
 }
 
-/* The same for a command that may outlive us. The host gets the NAME=VALUE of @variables only this
- * way. */
+/* The PID on the host of the process that `flatpak run` has become; NULL if that is not told. */
+static char *
+read_launcher_pid (void)
+{
+  g_autoptr (GKeyFile) info = g_key_file_new ();
+  g_autofree char *id = NULL, *path = NULL;
+  char *pid = NULL;
+
+  g_key_file_load_from_file (info, "/.flatpak-info", G_KEY_FILE_NONE, NULL);
+  id = g_key_file_get_string (info, "Instance", "instance-id", NULL);
+  path = g_build_filename (g_get_user_runtime_dir (), ".flatpak", id, "pid", NULL);
+  return g_file_get_contents (path, &pid, NULL, NULL) ? g_strstrip (pid) : NULL;
+}
+
+/* The folder on the host from which this sandbox was started. Flatpak keeps that only if the
+ * sandbox can see it, and otherwise starts in the home folder. It blocks. */
+char *
+spw_sandbox_get_host_dir (void)
+{
+  g_autofree char *pid = read_launcher_pid ();
+  g_autofree char *link = g_strdup_printf ("/proc/%s/cwd", pid != NULL ? pid : "0");
+  g_auto (GStrv) command =
+      spw_sandbox_wrap (NULL, (const char *[]){ "readlink", "-n", link, NULL }, NULL);
+  g_autofree char *folder = NULL;
+
+  if (g_spawn_sync (NULL, command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &folder, NULL, NULL,
+                    NULL) &&
+      g_path_is_absolute (folder))
+    return g_steal_pointer (&folder);
+
+  return g_get_current_dir ();
+}
+
+/* As spw_sandbox_wrap(), for a command that may outlive us. The host gets the NAME=VALUE of
+ * @variables only this way. */
 GStrv
 spw_sandbox_wrap_lasting (const char *const *variables, const char *const *command)
 {

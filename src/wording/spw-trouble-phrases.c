@@ -10,10 +10,14 @@
 #include "snapshot/spw-apps.h"
 #include "util/spw-format.h"
 #include "util/spw-text.h"
+#include "wording/spw-model-phrases.h"
 #include "wording/spw-phrases.h"
 
 /* Of a name on a button. */
 #define SHORT_NAME_BYTES 48
+
+/* Lower ids are the system's accounts. */
+#define FIRST_PERSON_UID 1000
 
 /* Finds whether another app has the label of @process: one of another user's, or of the same. */
 static void
@@ -36,7 +40,8 @@ find_namesakes (const SpwSnapshot *snapshot,
     }
 }
 
-/* @label with what tells @process from its namesakes, and whether it is paused. */
+/* @label with what tells @process from its namesakes, its owner if that is another person, and
+ * whether it is paused. */
 static char *
 qualify (const char *label, const SpwSnapshot *snapshot, const SpwProcessSample *process)
 {
@@ -44,7 +49,8 @@ qualify (const char *label, const SpwSnapshot *snapshot, const SpwProcessSample 
   gboolean needs_user = FALSE, needs_pid = FALSE;
 
   find_namesakes (snapshot, process, &needs_user, &needs_pid);
-  if (needs_user && process->user != NULL)
+  if (process->user != NULL && (needs_user || (process->uid >= FIRST_PERSON_UID &&
+                                               !spw_app_is_own (process, &snapshot->host))))
     g_string_append_printf (notes, ", %s", process->user);
   if (needs_pid || (needs_user && process->user == NULL))
     g_string_append_printf (notes, ", PID %" G_GINT64_FORMAT, process->pid);
@@ -102,6 +108,21 @@ describe_spill (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
   return g_strdup_printf (_ ("%s of %s has spilled to RAM."), size, name);
 }
 
+/* Growth counts GTT, so that is named wherever a culprit would seem to hold less than it took. */
+static char *
+describe_held (const SpwDeviceSample *device, const SpwCulprit *culprit)
+{
+  const SpwProcessSample *app = culprit->process->app;
+  gint64 held = spw_device_sample_get_held (device, app);
+  g_autofree char *size = spw_format_size (held), *gtt = spw_format_size (app->gtt);
+
+  if (device->integrated || culprit->grew <= held || app->gtt <= 0)
+    return g_steal_pointer (&size);
+
+  /* Translators: two sizes, which follow “holds” */
+  return g_strdup_printf (_ ("%s of VRAM and %s of RAM"), size, gtt);
+}
+
 /* NULL if there is none, or if the sentence on the top holder says that most is out of sight. */
 char *
 spw_describe_culprit (const SpwSnapshot *snapshot,
@@ -115,8 +136,7 @@ spw_describe_culprit (const SpwSnapshot *snapshot,
 
   if (culprit->process != NULL)
     {
-      g_autofree char *held =
-          spw_format_size (spw_device_sample_get_held (device, culprit->process->app));
+      g_autofree char *held = describe_held (device, culprit);
 
       name = spw_describe_process (snapshot, culprit->process);
       if (culprit->process->app == holder && verdict->severity != SPW_SEVERITY_SPILL)
@@ -250,6 +270,52 @@ spw_label_offer (const SpwSnapshot *snapshot, const SpwOffer *offer)
 
   /* Translators: a program's name and its size. A question follows. */
   return g_strdup_printf (_ ("End %s (%s)…"), name, size);
+}
+
+/* "End train.py…": the same without its size. */
+char *
+spw_label_offer_briefly (const SpwSnapshot *snapshot, const SpwOffer *offer)
+{
+  g_autofree char *label = NULL, *name = NULL;
+
+  if (offer->kind == SPW_REMEDY_NONE)
+    return NULL;
+  if (offer->kind == SPW_REMEDY_UNLOAD)
+    return spw_describe_unloading (offer->model);
+
+  label = spw_text_clean (offer->process->label, SHORT_NAME_BYTES);
+  name = qualify (label, snapshot, offer->process);
+  if (offer->kind == SPW_REMEDY_PAUSE)
+    /* Translators: %s is a program's name */
+    return g_strdup_printf (_ ("Pause %s"), name);
+
+  /* Translators: %s is a program's name. A question follows. */
+  return g_strdup_printf (_ ("End %s…"), name);
+}
+
+/* "Blender has filled the GPU. Part of qwen has spilled to RAM." It has no figures, and so stays
+ * true while the spill grows. */
+char *
+spw_describe_spill_briefly (const SpwSnapshot *snapshot,
+                            const SpwDeviceSample *device,
+                            const SpwDeviceVerdict *verdict)
+{
+  const SpwProcessSample *culprit = verdict->culprit.process;
+  const SpwProcessSample *worst = spw_device_sample_get_most_spilled (device);
+  g_autofree char *cause = culprit != NULL ? spw_describe_process (snapshot, culprit) : NULL;
+  g_autofree char *victim = worst != NULL ? spw_describe_process (snapshot, worst) : NULL;
+  GString *text = g_string_new (NULL);
+
+  if (cause != NULL)
+    /* Translators: %s is a program's name */
+    take_sentence (text, g_strdup_printf (_ ("%s has filled the GPU."), cause));
+  if (victim != NULL)
+    /* Translators: %s is a program's name */
+    take_sentence (text, g_strdup_printf (_ ("Part of %s has spilled to RAM."), victim));
+  else
+    take_sentence (text, g_strdup (_ ("GPU memory has overflowed into RAM.")));
+
+  return g_string_free (text, FALSE);
 }
 
 /* "Radeon RX 7600 XT is low on memory". With no severity, it is about to be. */

@@ -23,4 +23,8 @@ char *spw_describe_trouble (const SpwSnapshot *snapshot,
                             const SpwDeviceSample *device,
                             const SpwDeviceVerdict *verdict);
 char *spw_describe_offer (const SpwSnapshot *snapshot, const SpwOffer *offer);
+char *spw_describe_spill_briefly (const SpwSnapshot *snapshot,
+                                  const SpwDeviceSample *device,
+                                  const SpwDeviceVerdict *verdict);
+char *spw_label_offer_briefly (const SpwSnapshot *snapshot, const SpwOffer *offer);
 char *spw_label_offer (const SpwSnapshot *snapshot, const SpwOffer *offer);

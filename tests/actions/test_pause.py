@@ -34,6 +34,12 @@ def test_resume_alone_resumes_all(rig):
     assert all(job.is_untouched() for job in jobs)
 
 
+def test_resume_alone_leaves_other_users_processes_stopped(rig):
+    job = rig.start("foreign")
+    ctl("pause", job.pid, *rig.options)
+    assert "No GPU process" in ctl("resume", *rig.options).stdout and job.is_stopped
+
+
 def test_a_paused_process_can_be_ended_without_force(rig):
     job = rig.start("job")
     ctl("pause", job.pid, *rig.options)

@@ -85,7 +85,8 @@ def test_a_spill_is_urgent_and_takes_over_the_episode(desktop, machine):
         low, spill = desktop.notifications
         assert (low.urgency, low.buttons) == (1, ["Show", "Expected for This App"])
         assert (spill.urgency, spill.buttons, bool(spill.replaces)) == (2, ["Show"], True)
-        assert "of &lt;b&gt;a_b&amp; has spilled" in spill.body
+        # It stays on the screen, so it has no figure that could go out of date.
+        assert spill.body == "blender has filled the GPU. Part of &lt;b&gt;a_b&amp; has spilled to RAM."
         screen = Screen(app)
         screen.expect("blender grew by 3.0 GiB. 1.0 GiB of <b>a_b& has spilled to RAM.",
                       "+1.0 GiB since watching began", "Spilling", "48.0 of 64.0 GiB of RAM available")

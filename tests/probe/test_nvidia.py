@@ -174,3 +174,17 @@ def test_the_variable_counts_only_under_a_sysroot(machine, nvml):
     nvml.add()
     ctl("--json", env=nvml.env)
     assert nvml.calls() == []
+
+
+def test_a_process_that_the_driver_outlives_keeps_its_name(machine, nvml):
+    nvml.add(compute=[7, 11 * GIB])
+    job = machine.add_process(7, "python3", ["python3", "train.py"])
+    with Watcher(machine, env=nvml.env) as watcher:
+        watcher.until_device(lambda gpu: gpu["processes"])
+        for step in (lambda: (job.dir / "cmdline").write_bytes(b""), job.exit):
+            step()
+            for _ in range(3):
+                assert_has(by_pid(watcher.fresh()["devices"][0])[7], label="train.py", start_ticks=job.start_ticks)
+
+        machine.add_process(7, "blender", start_s=30000)
+        watcher.until_device(lambda gpu: by_pid(gpu)[7]["label"] == "blender")

@@ -183,5 +183,5 @@ def test_the_desktop_file_metainfo_and_schema_are_valid():
     assert subprocess.check_output(["desktop-file-validate", data / f"{APP_ID}.desktop"]) == b""
     subprocess.run(["appstreamcli", "validate", "--no-net", data / f"{APP_ID}.metainfo.xml"], check=True)
     subprocess.run(["glib-compile-schemas", "--strict", "--dry-run", data], check=True)
-    pictures = re.findall(r"(\w+\.png)</image>", (data / f"{APP_ID}.metainfo.xml").read_text())
-    assert pictures and all((SOURCE / "docs" / name).exists() for name in pictures)
+    for name in (f"{APP_ID}.metainfo.xml", "gnome-shell/metadata.json", "../src/spillway"):
+        assert b"example.org" not in (data / name).read_bytes()

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import signal
@@ -71,9 +72,10 @@ class Host:
             wait_for(lambda: not self.shows_red_icon(), "the icon to go")
             wait_for(lambda: not list_host_sides(), "the host side to end")
 
-    def ctl(self, *arguments):
+    def ctl(self, *arguments, **options):
         return subprocess.run([*self.flatpak, "--command=spillwayctl", APP_ID, *map(str, arguments)],
-                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, timeout=PATIENCE_S)
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, timeout=PATIENCE_S,
+                              **options)
 
     def shows_red_icon(self):
         return RED in self.desktop.list_colors(32, 30)
@@ -136,6 +138,16 @@ def test_spillwayctl(host, tmp_path):
         assert host.ctl("serve", "--listen", 9835).returncode == 3
         assert host.ctl("end", host.client.pid).returncode == 0
         assert host.client.wait(PATIENCE_S) == -signal.SIGTERM
+
+
+def test_the_working_folder_and_the_masks_reach_the_host(host, tmp_path):
+    gguf.large(2).write(tmp_path / "small.gguf")
+    with host.helper():
+        assert host.ctl("run", "--", "sh", "-c", "pwd -P; echo $CUDA_VISIBLE_DEVICES", cwd=tmp_path,
+                        env={**os.environ, "CUDA_VISIBLE_DEVICES": "3"}).stdout.split() == [str(tmp_path), "3"]
+        assert host.ctl("metrics", "--output", "a.prom", cwd=tmp_path).returncode == 0
+        assert (tmp_path / "a.prom").exists()
+        assert host.ctl("fit", "small.gguf", cwd=tmp_path).returncode == 0
 
 
 def test_models_are_read_on_the_host(host, tmp_path):

@@ -131,6 +131,46 @@ test_nothing_is_offered_against_a_compositor_or_another_user (Timeline *t, gcons
   t->actors[0] = (Actor){ "job", .vram = GIB (14), .uid = 1 };
   timeline_pass (t, 1);
   assert_offer (t, NULL);
+  assert_trouble (t, "job (second) holds 14.0\u202fGiB.");
+
+  t->is_seen_by_root = TRUE;
+  timeline_pass (t, 1);
+  assert_offer (t, NULL);
+}
+
+static void
+test_no_offer_outlives_its_reason (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "ollama", "qwen", GIB (9), .kind = "model", .model_state = "loaded" };
+  t->actors[1] = (Actor){ "blender", .vram = GIB (6), .spilled = GIB (1) };
+  timeline_hold (t, MIB (200), 100);
+  assert_offer (t, "Unload qwen (9.0\u202fGiB)");
+
+  t->actors[0].name = NULL;
+  for (guint i = 0; i < 4; i++)
+    {
+      timeline_hold (t, GIB (8), 1);
+      g_assert_cmpint (t->verdict.level, ==, SPW_LEVEL_CRITICAL);
+      assert_offer (t, NULL);
+    }
+
+  /* Low is no reason to end anything. */
+  t->actors[1].spilled = 0;
+  timeline_hold (t, GIB (2), 1);
+  assert_offer (t, NULL);
+}
+
+static void
+test_growth_is_one_figure (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "firefox" };
+  timeline_hold (t, GIB (1), 1);
+  t->actors[0] = (Actor){ "firefox", .vram = MIB (900), .gtt = MIB (226) };
+  timeline_pass (t, 1);
+  g_assert_cmpfloat (spw_device_verdict_get_change (&t->verdict, t->verdict.culprit.process), ==,
+                     (double) t->verdict.culprit.grew);
+  assert_trouble (
+      t, "firefox grew by 1.1\u202fGiB and holds 900\u202fMiB of VRAM and 226\u202fMiB of RAM.");
 }
 
 static void
@@ -263,6 +303,8 @@ main (int argc, char **argv)
                      test_the_offer_is_the_mildest_that_is_enough);
   timeline_add_test ("/culprit/nothing-is-offered-against-a-compositor-or-another-user",
                      test_nothing_is_offered_against_a_compositor_or_another_user);
+  timeline_add_test ("/culprit/no-offer-outlives-its-reason", test_no_offer_outlives_its_reason);
+  timeline_add_test ("/culprit/growth-is-one-figure", test_growth_is_one_figure);
   g_test_add_func ("/culprit/a-fast-load-is-told-two-seconds-ahead",
                    test_a_fast_load_is_told_two_seconds_ahead);
   timeline_add_test ("/culprit/a-load-that-settles-with-a-third-free-is-not-told",

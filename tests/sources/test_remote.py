@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -116,10 +117,7 @@ def test_an_action_that_gets_no_reply_has_a_deadline(sshd, machine, gpu, tmp_pat
 def test_from_the_menu_with_alerts_under_the_hosts_name(desktop, sshd, gpu):
     with desktop.launch("--demo", env=sshd.env) as app:
         screen = Screen(app)
-        screen.click("Main Menu")
-        screen.click("Connect to Another Machine…")
-        screen.type("Host, Such as user@host", "farm")
-        screen.click("Connect")
+        connect_from_the_menu(screen, "farm")
         screen.expect("farm", "Far Away")
         assert get_setting("hosts") == "['farm']"
 
@@ -131,6 +129,58 @@ def test_from_the_menu_with_alerts_under_the_hosts_name(desktop, sshd, gpu):
         wait_for(lambda: "farm is not being watched" in [told.title for told in desktop.notifications])
         sshd.start()
         screen.expect("1.0 GiB free")
+
+
+def connect_from_the_menu(screen, host):
+    screen.click("Main Menu")
+    screen.click("Connect to Another Machine…")
+    screen.type("Host, Such as user@host", host)
+    screen.click("Connect")
+
+
+@pytest.mark.desktop
+def test_a_host_that_refused_the_login_can_be_retried_at_once(desktop, sshd):
+    """By itself, Spillway would wait ten minutes."""
+    key = (sshd.dir / "user.pub").rename(sshd.dir / "away")
+    with desktop.launch("--demo", env=sshd.env) as app:
+        screen = Screen(app)
+        connect_from_the_menu(screen, "farm")
+        screen.expect("Not Connected")
+        key.rename(sshd.dir / "user.pub")
+        screen.click("Retry")
+        screen.expect("Far Away")
+
+
+@pytest.mark.desktop
+@pytest.mark.parametrize("host", ["farm", "root@farm"])
+def test_a_connection_that_fails_can_be_edited(desktop, sshd, host):
+    command = get_setting("remote-command").strip("'")
+    set_setting("remote-command", "misspelt")
+    with desktop.launch("--demo", env=sshd.env) as app:
+        screen = Screen(app)
+        connect_from_the_menu(screen, "farm")
+        screen.click("Edit Connection…")
+        screen.type("Host, Such as user@host", host)
+        screen.type("Remote Command", command)
+        screen.click("Connect")
+        screen.expect("Far Away")
+        wait_for(lambda: len(app.windows()) == 2 and "Not Connected" not in screen.texts())
+
+
+@pytest.mark.desktop
+def test_a_watched_host_has_no_history_without_a_window(desktop, sshd, gpu):
+    def has_history_thread():
+        tasks = Path(f"/proc/{app.process.pid}/task").iterdir()
+        return "spw-history\n" in [(task / "comm").read_text() for task in tasks]
+
+    set_setting("watched-hosts", "['farm']")
+    set_setting("background-explained", "true")
+    gpu.set_memory(vram=15 * GIB)
+    with desktop.launch("--connect", "farm", "--background", env=sshd.env) as app:
+        wait_for(lambda: desktop.notifications)
+        assert not has_history_thread()
+        desktop.press_bubble_button("Show")
+        wait_for(has_history_thread)
 
 
 def test_models_are_read_where_they_are(sshd):

@@ -189,7 +189,8 @@ def test_a_snapshot_of_version_1_opens_whole():
         return all(map(is_kept, old, new)) and len(old) == len(new) if isinstance(old, list) else old == new
 
     path = SAMPLES / "snapshot-1.json"
-    assert is_kept(json.loads(path.read_text()), json.loads(ctl("--json", "--replay", path).stdout))
+    played = ctl("--json", "--full-commands", "--replay", path).stdout
+    assert is_kept(json.loads(path.read_text()), json.loads(played))
 
 
 def test_a_long_recording_is_judged_by_its_end_but_a_flaw_before_is_found(tmp_path):

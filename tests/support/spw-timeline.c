@@ -91,7 +91,7 @@ create_snapshot (const Timeline *self)
 
   snapshot->boottime_s = self->now_s;
   snapshot->interval_s = self->interval_s;
-  snapshot->host.uid = 1000;
+  snapshot->host.uid = self->is_seen_by_root ? 0 : 1000;
   snapshot->host.memory_total = GIB (64);
   snapshot->host.memory_available = self->ram_available;
   g_ptr_array_add (snapshot->devices, device);

@@ -41,6 +41,7 @@ typedef struct
   gboolean gives_no_signal;
   gboolean is_unplugged;
   gboolean is_stale;
+  gboolean is_seen_by_root;
   SpwState state;
   Actor actors[N_ACTORS];
 

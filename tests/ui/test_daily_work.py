@@ -153,7 +153,7 @@ def test_unloading_from_the_row_and_the_sentence(desktop, machine, button):
                 screen.click("Models")
                 screen.expect("Loaded · holds 14.0 GiB · PID 901")
             screen.click(button)
-            screen.expect("qwen3:14b is unloaded.")
+            screen.expect("qwen3:14b is unloaded, which freed 14.0 GiB.")
             screen.click("Models")
             screen.expect("Nothing loaded")
 
@@ -166,7 +166,7 @@ def test_unloading_from_the_notification(desktop, machine):
             gpu.set_memory(vram=15 * GIB)
             wait_for(lambda: desktop.count_bubbles())
             desktop.press_bubble_button("Unload qwen3:14b")
-            wait_for(lambda: desktop.notifications[-1].body == "qwen3:14b is unloaded.")
+            wait_for(lambda: desktop.notifications[-1].body.startswith("qwen3:14b is unloaded"))
             assert ollama.models == []
 
 

@@ -50,7 +50,7 @@ resume_all (SpwCli *cli, const SpwSnapshot *snapshot)
           const SpwProcessSample *process = g_ptr_array_index (processes, j);
 
           /* A process on several GPUs is resumed with its first row. */
-          if (!process->paused || !spw_app_is_within_reach (process, &snapshot->host) ||
+          if (!process->paused || !spw_app_is_own (process, &snapshot->host) ||
               spw_snapshot_find_process (snapshot, process->pid) != process)
             continue;
 

@@ -69,13 +69,9 @@ add_client (SpwProcessSample *process,
 }
 
 static gboolean
-has_exited (GHashTable *identities, int pid)
+has_exited (const SpwIdentities *identities, int pid)
 {
-  gpointer identity;
-
-  return identities != NULL &&
-         g_hash_table_lookup_extended (identities, GINT_TO_POINTER (pid), NULL, &identity) &&
-         identity == NULL;
+  return identities != NULL && g_hash_table_contains (identities->exited, GINT_TO_POINTER (pid));
 }
 
 /* What a driver reports is the same memory that fdinfo shows, so it only fills the gaps. */
@@ -99,7 +95,7 @@ static void
 add_processes (SpwDeviceSample *device,
                const SpwHostSample *host,
                const SpwClientScan *scan,
-               GHashTable *identities)
+               const SpwIdentities *identities)
 {
   g_autoptr (GPtrArray) reported = device->processes;
   SpwProcessSample *process = NULL;
@@ -128,7 +124,9 @@ add_processes (SpwDeviceSample *device,
       const SpwProcessSample *identity;
 
       process = g_ptr_array_index (device->processes, i);
-      identity = g_hash_table_lookup (identities, GINT_TO_POINTER (process->pid));
+      identity = g_hash_table_lookup (identities->by_pid, GINT_TO_POINTER (process->pid));
+      if (identity == NULL)
+        identity = g_hash_table_lookup (identities->exited, GINT_TO_POINTER (process->pid));
       if (identity != NULL)
         spw_fields_merge (spw_process_fields, process, identity);
     }
@@ -159,7 +157,7 @@ sum_loads (SpwDeviceSample *device)
 void
 spw_attribution_add_processes (SpwSnapshot *snapshot,
                                const SpwClientScan *scan,
-                               GHashTable *identities)
+                               const SpwIdentities *identities)
 {
   for (guint i = 0; i < snapshot->devices->len; i++)
     {

@@ -6,9 +6,10 @@
 #pragma once
 
 #include "probe/clients/spw-client-scan.h"
+#include "probe/processes/spw-identity.h"
 #include "snapshot/spw-snapshot.h"
 
 GArray *spw_attribution_list_pids (const SpwSnapshot *snapshot, const SpwClientScan *scan);
 void spw_attribution_add_processes (SpwSnapshot *snapshot,
                                     const SpwClientScan *scan,
-                                    GHashTable *identities);
+                                    const SpwIdentities *identities);

@@ -28,6 +28,7 @@ typedef struct
   guint round; /* the last one that asked for it */
   guint age;   /* in rounds */
   gboolean names_are_due;
+  gboolean has_exited;
   gint64 cpu_ns;
   gint64 cpu_ticks;
   gint64 time_us;
@@ -143,7 +144,10 @@ read_names (SpwIdentifier *self, Record *record, int pid, const SpwProcStat *sta
   g_string_append (text, cgroup);
   g_string_append (text, stat->comm);
   facts = g_string_free_to_bytes (text);
-  if (record->facts == NULL || !g_bytes_equal (facts, record->facts))
+  /* The kernel drops the arguments of a process that is exiting, which keeps its names. */
+  if (record->facts == NULL || record->identity.start_ticks != stat->start_ticks ||
+      (length > 0 && !g_bytes_equal (facts, record->facts)) ||
+      !g_str_equal (record->comm, stat->comm))
     {
       g_clear_pointer (&record->facts, g_bytes_unref);
       record->facts = g_bytes_ref (facts);
@@ -267,11 +271,27 @@ spw_identifier_read (SpwIdentifier *self, int pid)
       g_hash_table_insert (self->records, GINT_TO_POINTER (pid), record);
     }
 
-  if (record->round == self->round || refresh (self, record, pid))
-    return &record->identity;
+  if (record->round != self->round)
+    record->has_exited = !refresh (self, record, pid);
 
-  g_hash_table_remove (self->records, GINT_TO_POINTER (pid));
-  return NULL;
+  return record->has_exited ? NULL : &record->identity;
+}
+
+/* What a process was called that has exited, and has been asked for in each round since. NULL if it
+ * was never seen. */
+SpwProcessSample *
+spw_identifier_recall (SpwIdentifier *self, int pid)
+{
+  const Record *record = g_hash_table_lookup (self->records, GINT_TO_POINTER (pid));
+  SpwProcessSample *process;
+
+  if (record == NULL || record->identity.names == NULL)
+    return NULL;
+
+  process = spw_process_sample_new (pid);
+  spw_fields_merge (spw_process_fields, process, record->identity.names);
+  process->start_ticks = record->identity.start_ticks;
+  return process;
 }
 
 /* Returns the paths under /dev that a process has open, or NULL if it is not there or may not be
@@ -281,7 +301,7 @@ spw_identifier_read_nodes (SpwIdentifier *self, int pid)
 {
   Record *record = g_hash_table_lookup (self->records, GINT_TO_POINTER (pid));
 
-  if (record == NULL)
+  if (record == NULL || record->has_exited)
     return NULL;
 
   if (record->nodes == NULL)

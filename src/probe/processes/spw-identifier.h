@@ -26,5 +26,6 @@ SpwIdentifier *spw_identifier_new (const SpwProcfs *procfs);
 void spw_identifier_free (SpwIdentifier *self);
 void spw_identifier_begin_round (SpwIdentifier *self);
 const SpwIdentity *spw_identifier_read (SpwIdentifier *self, int pid);
+SpwProcessSample *spw_identifier_recall (SpwIdentifier *self, int pid);
 GStrv spw_identifier_read_nodes (SpwIdentifier *self, int pid);
 SpwProcessSample *spw_identity_create_sample (const SpwIdentity *self);

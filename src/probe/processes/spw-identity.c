@@ -52,6 +52,7 @@ run_identify (gpointer state, gconstpointer data)
 
   spw_identifier_begin_round (self->identifier);
   identities->by_pid = g_hash_table_new_full (NULL, NULL, NULL, sample_free);
+  identities->exited = g_hash_table_new_full (NULL, NULL, NULL, sample_free);
   for (guint i = 0; i < input->on_gpu->len; i++)
     {
       int pid = g_array_index (input->on_gpu, int, i);
@@ -63,6 +64,9 @@ run_identify (gpointer state, gconstpointer data)
       identity = spw_identifier_read (self->identifier, pid);
       g_hash_table_insert (identities->by_pid, GINT_TO_POINTER (pid),
                            identity != NULL ? spw_identity_create_sample (identity) : NULL);
+      if (identity == NULL)
+        g_hash_table_insert (identities->exited, GINT_TO_POINTER (pid),
+                             spw_identifier_recall (self->identifier, pid));
     }
 
   spw_label_leave_desktop_units (identities->by_pid);
@@ -96,6 +100,7 @@ static void
 identities_free (gpointer identities)
 {
   g_hash_table_unref (((SpwIdentities *) identities)->by_pid);
+  g_hash_table_unref (((SpwIdentities *) identities)->exited);
   g_ptr_array_unref (((SpwIdentities *) identities)->server_processes);
   g_clear_pointer (&((SpwIdentities *) identities)->open_nodes, g_hash_table_unref);
   g_free (identities);

@@ -10,6 +10,7 @@
 typedef struct
 {
   GHashTable *by_pid; /* SpwProcessSample without GPU figures; NULL for one that has gone */
+  GHashTable *exited; /* of those, their last names or NULL; a driver can list one a while longer */
   GPtrArray *server_processes; /* of SpwServerProcess */
 
   /* NULL unless this is a container and they were asked for. Maps the PID of each process whose
