@@ -5,7 +5,8 @@
 #define FIELD(member) SPW_FIELD (SpwBucket, member, COUNT)
 #define PART(range, part)                                                                          \
   {                                                                                                \
-#range "_" #part, SPW_FIELD_COUNT, offsetof(SpwBucket, range) + offsetof(SpwStats, part)       \
+#range "_" #part, SPW_FIELD_COUNT, FALSE,                                                      \
+        offsetof(SpwBucket, range) + offsetof(SpwStats, part)                                      \
   }
 #define RANGE(range) PART (range, min), PART (range, mean), PART (range, max)
 

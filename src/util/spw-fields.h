@@ -21,13 +21,13 @@ typedef struct
 {
   const char *key; /* NULL ends a table */
   SpwFieldType type;
-  gsize offset;
   gboolean is_internal; /* it is not in the JSON */
+  gsize offset;
 } SpwField;
 
 /* clang-format off */
-#define SPW_FIELD(Struct, member, type) { #member, SPW_FIELD_##type, offsetof (Struct, member) }
-#define SPW_INTERNAL_FIELD(Struct, member, type) { #member, SPW_FIELD_##type, offsetof (Struct, member), TRUE }
+#define SPW_FIELD(Struct, member, type) { #member, SPW_FIELD_##type, FALSE, offsetof (Struct, member) }
+#define SPW_INTERNAL_FIELD(Struct, member, type) { #member, SPW_FIELD_##type, TRUE, offsetof (Struct, member) }
 /* clang-format on */
 
 #define SPW_FIELD_VALUE(Type, record, field) G_STRUCT_MEMBER (Type, record, (field)->offset)

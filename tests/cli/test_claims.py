@@ -256,7 +256,8 @@ def as_nobody(shared):
     suppressions = shutil.copy(SOURCE / "tests/helpers/tsan.supp", shared[1].parent)
     env = {"PATH": os.environ["PATH"], "GSETTINGS_BACKEND": "memory", "G_SLICE": "always-malloc",
            "TSAN_OPTIONS": f"suppressions={suppressions}"}
-    return lambda *command: subprocess.run([*nobody, *command], capture_output=True, text=True, cwd="/", env=env)
+    return lambda *command: subprocess.run([*nobody, *command], capture_output=True, text=True, cwd="/",
+                                           env=env)
 
 
 @needs_root

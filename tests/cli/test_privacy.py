@@ -53,7 +53,8 @@ def test_full_commands_are_given_only_when_asked_for(machine, gpu, tmp_path, com
 
     add_process(machine, gpu, ["render", "--scene", "attic.blend", "--token", "hunter2"])
     full = ask("--sysroot", machine.root, "--full-commands")
-    assert_has(get_process(full), command="render --scene attic.blend --token ***", folder="/home/ada/private-folder")
+    assert_has(get_process(full), command="render --scene attic.blend --token ***",
+               folder="/home/ada/private-folder")
 
     write(tmp_path / "recording", full)
     for source in (["--sysroot", machine.root], ["--replay", tmp_path / "recording"]):
@@ -74,7 +75,8 @@ def test_the_metrics_tell_no_folder_notebook_or_containers_name(machine, gpu):
         True, True, True, True, False]
     metrics = get_metrics(machine)
     assert "private" not in metrics
-    for holder in ("main.py", "ipykernel_launcher", "llama-server", "triton (docker 0123456789ab)", "ComfyUI/main.py"):
+    for holder in ("main.py", "ipykernel_launcher", "llama-server", "triton (docker 0123456789ab)",
+                   "ComfyUI/main.py"):
         assert f'holder="{holder}"}} {GIB}\n' in metrics
 
 
@@ -97,7 +99,8 @@ def test_the_metrics_name_no_model_that_takes_a_key_to_learn_of(machine, gpu, en
     assert metrics.count("private-tune") == 2 * is_told and "model_info{" in metrics
 
 
-@pytest.mark.parametrize("key", [KEY, "9f86d081884c7d659a2feaa0c55ad015", "123e4567-e89b-42d3-a456-426614174000"])
+@pytest.mark.parametrize("key",
+                         [KEY, "9f86d081884c7d659a2feaa0c55ad015", "123e4567-e89b-42d3-a456-426614174000"])
 def test_a_key_in_a_servers_address_is_never_shown(machine, gpu, key):
     running = [{"model": "m", "state": "ready"}]
     routes = {f"/{key}/llm/running": {"running": running},

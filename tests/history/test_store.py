@@ -158,7 +158,8 @@ def test_machines_that_share_a_home_each_have_their_own(machine, tmp_path):
                           'mount --bind "$0" /etc/machine-id && exec "$@"', each.root / "id"]
 
     def list_gpus(name):
-        return [gpu["name"] for gpu in json.loads(ctl("history", "--json", prefix=prefixes[name]).stdout)["devices"]]
+        return [gpu["name"]
+                for gpu in json.loads(ctl("history", "--json", prefix=prefixes[name]).stdout)["devices"]]
 
     history.install_sample(now_ms() - 3 * 3600000)
     history.get_path().rename(history.get_path().parents[1] / "history.db")
@@ -168,7 +169,8 @@ def test_machines_that_share_a_home_each_have_their_own(machine, tmp_path):
         with Serve(other, prefix=prefixes["Far"]):
             wait_for(lambda: list_gpus("Near") == ["Near"] and list_gpus("Far") == ["Far"])
 
-    old = {name: "qwen3" in ctl("history", "--since", "1d", prefix=prefixes[name]).stdout for name in prefixes}
+    old = {name: "qwen3" in ctl("history", "--since", "1d", prefix=prefixes[name]).stdout
+           for name in prefixes}
     assert old == {"Near": True, "Far": False}
 
 

@@ -184,7 +184,8 @@ def test_a_process_that_the_driver_outlives_keeps_its_name(machine, nvml):
         for step in (lambda: (job.dir / "cmdline").write_bytes(b""), job.exit):
             step()
             for _ in range(3):
-                assert_has(by_pid(watcher.fresh()["devices"][0])[7], label="train.py", start_ticks=job.start_ticks)
+                assert_has(by_pid(watcher.fresh()["devices"][0])[7], label="train.py",
+                           start_ticks=job.start_ticks)
 
         machine.add_process(7, "blender", start_s=30000)
         watcher.until_device(lambda gpu: by_pid(gpu)[7]["label"] == "blender")

@@ -144,7 +144,8 @@ def test_the_working_folder_and_the_masks_reach_the_host(host, tmp_path):
     gguf.large(2).write(tmp_path / "small.gguf")
     with host.helper():
         assert host.ctl("run", "--", "sh", "-c", "pwd -P; echo $CUDA_VISIBLE_DEVICES", cwd=tmp_path,
-                        env={**os.environ, "CUDA_VISIBLE_DEVICES": "3"}).stdout.split() == [str(tmp_path), "3"]
+                        env={**os.environ, "CUDA_VISIBLE_DEVICES": "3"}).stdout.split() == [str(tmp_path),
+                                                                                            "3"]
         assert host.ctl("metrics", "--output", "a.prom", cwd=tmp_path).returncode == 0
         assert (tmp_path / "a.prom").exists()
         assert host.ctl("fit", "small.gguf", cwd=tmp_path).returncode == 0

@@ -51,7 +51,8 @@ def test_every_setting_keeps_its_value(release):
 
 def test_the_recording_plays_whole(release):
     path = release / "recording.jsonl.gz"
-    played = ctl("watch", "--json", "--replay", path, "--interval", 0.1, "--full-commands").stdout.splitlines()
+    played = ctl("watch", "--json", "--replay", path, "--interval", 0.1,
+                 "--full-commands").stdout.splitlines()
     for old, new in zip(gzip.decompress(path.read_bytes()).splitlines(), played, strict=True):
         assert is_within(json.loads(old), json.loads(new))
 
@@ -73,7 +74,8 @@ def test_the_store_is_adopted_and_reads_as_it_did(release, store):
 @pytest.mark.parametrize("release", ["5078fbf"], indirect=True)
 def test_episodes_remedies_and_loads_are_all_there(release, store):
     old = json.loads(gzip.decompress((release / "history.json.gz").read_bytes()))
-    assert old["devices"][0]["remedies"] and is_within(old, json.loads(ctl("history", "--json", *EVER).stdout))
+    assert old["devices"][0]["remedies"] and is_within(old,
+                                                       json.loads(ctl("history", "--json", *EVER).stdout))
     assert history.query("SELECT asked FROM loads") == [(6 * GIB,)]
 
 

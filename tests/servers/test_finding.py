@@ -62,7 +62,8 @@ def list_servers(whole):
 
 @pytest.mark.parametrize("user, is_sent", [(0, True), (NOBODY, False)])
 def test_a_stored_key_goes_to_another_users_server_only_once_that_is_named(machine, start, user, is_sent):
-    with ScriptedServer({"/models": lambda request: LLAMA["/models"] if request.key else (401, {})}) as server:
+    with ScriptedServer({"/models": lambda request: LLAMA["/models"]
+                         if request.key else (401, {})}) as server:
         write(Path(os.environ["XDG_CONFIG_HOME"], f"spillway/keys/localhost:{server.port}"), "s3cret")
         start("llama-server", server, options=["--port", server.port], user=user)
         (found,) = snapshot(machine)["servers"]
@@ -74,7 +75,8 @@ def test_a_stored_key_goes_to_another_users_server_only_once_that_is_named(machi
 
 @pytest.mark.parametrize("name, routes, first_port, later_port", [
     ("lm-studio", LM_STUDIO, 41343, 1234), ("llama-server", LLAMA, 8080, 9931)])
-def test_the_port_that_answers_wins_over_one_that_never_has(machine, start, name, routes, first_port, later_port):
+def test_the_port_that_answers_wins_over_one_that_never_has(machine, start, name, routes, first_port,
+                                                            later_port):
     with ScriptedServer({}, port=first_port) as first, \
             ScriptedServer(routes, port=later_port, listens=False) as later:
         start(name, first, later)
@@ -96,7 +98,8 @@ def test_a_servers_only_port_is_asked_until_it_answers(machine, start):
 
 @pytest.mark.parametrize("port", [8080, 9931])
 def test_either_default_port_of_llama_cpp_is_asked_before_any_other(machine, start, port):
-    with ScriptedServer({}) as before, ScriptedServer(LLAMA, port=port) as server, ScriptedServer({}) as after:
+    with ScriptedServer({}) as before, ScriptedServer(LLAMA,
+                                                      port=port) as server, ScriptedServer({}) as after:
         start("llama-server", before, server, after)
         assert list_servers(snapshot(machine)) == [(server.url, True)]
     assert before.requests == after.requests == []

@@ -206,7 +206,8 @@ def test_vllm_is_not_put_to_sleep_while_its_work_is_unknown(machine, gpu):
 
 @pytest.mark.parametrize("line, folder, names", [
     ("0::/job/step", "job", ("memory.max", "memory.current", "inactive_file")),
-    ("4:memory:/job/step", "memory/job", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")),
+    ("4:memory:/job/step", "memory/job",
+     ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")),
 ], ids=["v2", "v1"])
 @pytest.mark.parametrize("cache, status", [(GIB, 3), (5 * GIB, 0)])
 def test_vllm_is_not_put_to_sleep_past_its_own_memory_limit(machine, gpu, line, folder, names, cache, status):

@@ -29,7 +29,8 @@ def hog(rig, bystander):
 
 
 def is_armed(sentinel):
-    return "pidfd" in subprocess.run(["ls", "-l", f"/proc/{sentinel}/fd"], capture_output=True, text=True).stdout
+    return "pidfd" in subprocess.run(["ls", "-l", f"/proc/{sentinel}/fd"], capture_output=True,
+                                     text=True).stdout
 
 
 def arm(serve):

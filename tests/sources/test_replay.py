@@ -92,7 +92,8 @@ def pack(first, count):
 
 def list_seconds(packed):
     """Of the whole lines that can be had from one member."""
-    return [json.loads(text)["boottime_s"] for text in zlib.decompressobj(31).decompress(packed).split(b"\n")[:-1]]
+    return [json.loads(text)["boottime_s"]
+            for text in zlib.decompressobj(31).decompress(packed).split(b"\n")[:-1]]
 
 
 @pytest.mark.parametrize("count, kept", [(30, 0.7), (200, 0.95), (200, 1), (20000, 0.9)])

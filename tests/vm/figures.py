@@ -22,7 +22,7 @@ class MadeUpFigures:
         self.used_file = f"{SYSROOT}/{gpu.dir.relative_to(machine.root)}/mem_info_vram_used"
 
         guest.upload(machine.root, SYSROOT)
-        guest.shell(f"cd {SYSROOT}; rm -rf proc dev; ln -s /proc /dev .")
+        guest.shell(f"cd {SYSROOT}; rm -rf proc dev; ln -s /proc /dev .; mkdir -pm1777 tmp")
 
     def set_used(self, size):
         self.guest.shell(f"echo {size} >{SYSROOT}/next; mv {SYSROOT}/next {self.used_file}")
