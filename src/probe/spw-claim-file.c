@@ -74,8 +74,9 @@ spw_claim_file_is_deleted (const SpwClaimFile *self)
 {
   struct stat held, named;
 
-  return self->fd >= 0 && (fstat (self->fd, &held) != 0 || lstat (self->path, &named) != 0 ||
-                           held.st_dev != named.st_dev || held.st_ino != named.st_ino);
+  return self->fd >= 0 &&
+         (fstat (self->fd, &held) != 0 || held.st_size == 0 || lstat (self->path, &named) != 0 ||
+          held.st_dev != named.st_dev || held.st_ino != named.st_ino);
 }
 
 static gboolean

@@ -12,6 +12,7 @@ typedef struct
   GPtrArray *all;     /* of SpwGpu, borrowed: those that it has */
   GPtrArray *devices; /* of SpwRuntimeDevice: those that the user's masks leave */
   gboolean is_understood;
+  gboolean is_named; /* the user has named some of its GPUs, in a variable of its own */
 } View;
 
 struct _SpwPinning
@@ -55,6 +56,12 @@ look (View *view, GStrv environment)
     g_ptr_array_add (view->all, (gpointer) ((SpwRuntimeDevice *) view->devices->pdata[i])->gpu);
 
   view->is_understood = view->runtime->apply_masks (view->devices, environment);
+
+  /* Mesa has every vendor's GPUs, so its variable tells nothing of the job's runtime. */
+  view->is_named = view->runtime != &spw_mesa_runtime && view->devices->len > 0 &&
+                   (g_environ_getenv (environment, view->runtime->mask) != NULL ||
+                    (view->runtime->second_mask != NULL &&
+                     g_environ_getenv (environment, view->runtime->second_mask) != NULL));
 }
 
 static int
@@ -129,6 +136,25 @@ spw_pinning_allows (const SpwPinning *self, const char *id)
     }
 
   return TRUE;
+}
+
+/* Whether the GPU @id is of a runtime whose GPUs the user has named, or they have named none. One
+ * who sets CUDA's variable has a job for CUDA, however much room another vendor's GPU has. */
+gboolean
+spw_pinning_prefers (const SpwPinning *self, const char *id)
+{
+  gboolean has_named = FALSE;
+
+  for (guint i = 0; i < self->views->len; i++)
+    {
+      const View *view = &g_array_index (self->views, View, i);
+
+      if (view->is_named && spw_gpu_list_find (view->all, id) != NULL)
+        return TRUE;
+      has_named |= view->is_named;
+    }
+
+  return !has_named;
 }
 
 /* Whether @mask is the own variable of a runtime that has GPUs here. */

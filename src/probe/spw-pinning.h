@@ -13,6 +13,7 @@ gboolean spw_pinning_is_mask (const char *assignment);
 /* Returns: (transfer full) */
 SpwPinning *spw_pinning_new (const char *sysroot, const char *const *environment);
 void spw_pinning_free (SpwPinning *self);
+gboolean spw_pinning_prefers (const SpwPinning *self, const char *id);
 gboolean spw_pinning_allows (const SpwPinning *self, const char *id);
 GStrv spw_pinning_apply (const SpwPinning *self,
                          const char *const *ids,

@@ -124,6 +124,14 @@ spw_server_url_parse (const char *text, GError **error)
   return *typed == '/' ? parse_socket (typed, error) : parse_network (typed, error);
 }
 
+/* A name that people choose has dashes or dots in it, or no digits, once it is this long. */
+static gboolean
+may_be_key (const char *word)
+{
+  return spw_secrets_are_in (word) || g_uuid_string_is_valid (word) ||
+         g_regex_match_simple ("^(?=.*[0-9])[A-Za-z0-9]{12,}$", word, G_REGEX_RAW, 0);
+}
+
 /* A proxy can take its key as a part of the path. Returns @url with "***" for each such part. */
 char *
 spw_server_url_mask (const char *url)
@@ -132,7 +140,7 @@ spw_server_url_mask (const char *url)
 
   /* The first three are the scheme, nothing and the host. */
   for (guint i = 0; spw_server_url_get_socket (url) == NULL && parts[i] != NULL; i++)
-    if (i >= 3 && (spw_secrets_are_in (parts[i]) || g_uuid_string_is_valid (parts[i])))
+    if (i >= 3 && may_be_key (parts[i]))
       {
         g_free (parts[i]);
         parts[i] = g_strdup ("***");

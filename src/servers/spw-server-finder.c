@@ -48,20 +48,26 @@ hash_family (const SpwServerProcess *root, const GPtrArray *processes)
   return hash;
 }
 
-/* Whether @root is the user's or root's, and its family still holds the address of @server. */
+static gboolean
+is_own_or_roots (const SpwServerProcess *process)
+{
+  return process->identity->uid == 0 || process->identity->uid == geteuid ();
+}
+
+/* Whether the process of @root's family that holds the address of @server is the user's or root's.
+ * That need not be @root, which may have started it as another user. */
 static gboolean
 is_trusted (const SpwServer *server, const SpwServerProcess *root, const GPtrArray *processes)
 {
   gint64 port = spw_server_url_get_local_port (server->endpoint.url);
 
-  if (root->identity->uid != 0 && root->identity->uid != geteuid ())
-    return FALSE;
   if (spw_server_url_get_socket (server->endpoint.url) != NULL)
-    return root->socket_path != NULL;
+    return root->socket_path != NULL && is_own_or_roots (root);
 
   for (guint i = 0; i < processes->len; i++)
     if (spw_server_process_is_within (processes->pdata[i], root->identity->pid) &&
-        spw_server_process_listens_on (processes->pdata[i], port))
+        spw_server_process_listens_on (processes->pdata[i], port) &&
+        is_own_or_roots (processes->pdata[i]))
       return TRUE;
 
   return FALSE;
@@ -116,6 +122,15 @@ rank_port (const SpwServerProcess *root, guint16 port)
   return 0;
 }
 
+/* Whether @member is the server itself, and @root only starts it, as `timeout` or `uv run` does. */
+static gboolean
+is_wrapped (const SpwServerProcess *root, const SpwServerProcess *member)
+{
+  return spw_server_kind_find (member) == spw_server_kind_find (root) &&
+         g_strv_length (member->arguments) > 0 &&
+         g_strcmp0 (member->identity->command, root->identity->command) != 0;
+}
+
 /* Whether @port of @member, which nothing names, may be where @root answers. A training job's or a
  * worker's ports are NCCL's, which a stray connection can hang. */
 static gboolean
@@ -123,7 +138,8 @@ is_worth_guessing (const SpwServerProcess *root, const SpwServerProcess *member,
 {
   const SpwServerKind *kind = spw_server_kind_find (root);
 
-  return spw_server_kind_is_sure_of (kind, root) && (member == root || kind->listens_from_child) &&
+  return spw_server_kind_is_sure_of (kind, root) &&
+         (member == root || kind->listens_from_child || is_wrapped (root, member)) &&
          !spw_is_known (spw_server_process_get_port (root)) &&
          (member->listeners_are_own || port >= FIRST_USER_PORT);
 }

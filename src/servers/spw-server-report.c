@@ -77,7 +77,8 @@ choose_label (const SpwServerProcess *runner, const char *name)
 static gboolean
 is_private (const SpwServer *server)
 {
-  return server->endpoint.key != NULL || spw_server_url_get_socket (server->endpoint.url) != NULL;
+  return server->endpoint.key != NULL || !g_str_equal (server->endpoint.url, server->shown_url) ||
+         spw_server_url_get_socket (server->endpoint.url) != NULL;
 }
 
 static void
@@ -153,6 +154,7 @@ is_family_hidden (const SpwServer *server, const GPtrArray *processes, const Spw
 
 static void
 report_model (const SpwServer *server,
+              SpwServerSample *told,
               const SpwServedModel *model,
               const GPtrArray *processes,
               SpwSnapshot *snapshot)
@@ -162,6 +164,10 @@ report_model (const SpwServer *server,
                          g_str_equal (model->name, SPW_NAMELESS_MODEL);
   SpwModelSample *sample = spw_snapshot_add_model (snapshot);
   g_autofree char *label = NULL;
+
+  /* The name is then the process's label, which can come from its folder. */
+  if (takes_label && runner->identity->public_label != NULL)
+    told->is_private = TRUE;
 
   sample->server = g_strdup (server->shown_url);
   sample->name = spw_text_clean (takes_label ? runner->identity->label : model->name, SPW_TEXT_MAX);
@@ -266,5 +272,5 @@ spw_server_report (const SpwServer *server, const GPtrArray *processes, SpwSnaps
     tell_of_cut (sample, snapshot);
   for (guint i = 0; i < MIN (server->models->len, SPW_MAX_SERVED_MODELS); i++)
     if (spw_server_has_loaded (server, server->models->pdata[i]))
-      report_model (server, server->models->pdata[i], processes, snapshot);
+      report_model (server, sample, server->models->pdata[i], processes, snapshot);
 }

@@ -166,7 +166,7 @@ typedef struct
   char *url;
   char *kind; /* NULL until it has answered */
   gboolean answering;
-  gboolean is_private; /* it is asked with a key or through a socket, as not every user can */
+  gboolean is_private; /* not every user could learn the names of its models */
   char *problem;       /* a sentence, which is also among the snapshot's problems */
   gint64 pid;
   char *unit;

@@ -34,9 +34,8 @@ is_number (const char *word)
 static gboolean
 looks_secret (const char *name)
 {
-  static const char *const others[] = {
-    "-p", "-P", "-k", "-u", "-login", "--login", "--code", NULL
-  };
+  static const char *const others[] = { "-p",     "-P",     "-k",    "-u",    "-login", "--login",
+                                        "+login", "--code", "--2fa", "--mfa", NULL };
   SpwNameKind kind = spw_word_judge_name (name, strlen (name));
 
   return kind == SPW_NAME_SECRET || kind == SPW_NAME_HEADER || g_strv_contains (others, name);
@@ -136,7 +135,9 @@ spw_brief_command_from_arguments (const char *const *arguments)
 {
   g_autofree char *line = NULL;
 
-  if (strchr (arguments[0], ' ') == NULL)
+  if (strchr (arguments[0], ' ') == NULL ||
+      (arguments[0][0] == '/' && arguments[1] != NULL && *arguments[1] != '\0' &&
+       strstr (arguments[0], " -") == NULL))
     return shorten (arguments);
 
   line = spw_text_from_arguments (arguments);

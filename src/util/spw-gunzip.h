@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Reads a gzip file as a freeze can leave it: torn, padded with zeros, and appended to. It blocks.
- */
+/* Reads text that is gzipped in whole or in part, as a freeze can leave it: torn, padded with
+ * zeros, and appended to. It blocks. */
 
 #pragma once
 
@@ -16,3 +16,4 @@ gssize spw_gunzip_read (SpwGunzip *self,
                         gsize size,
                         GCancellable *cancellable,
                         GError **error);
+gboolean spw_gunzip_take_damage (SpwGunzip *self);

@@ -19,7 +19,7 @@
 struct _SpwLineReader
 {
   GBufferedInputStream *stream;
-  SpwGunzip *gunzip; /* NULL for plain text */
+  SpwGunzip *gunzip;
   gboolean sniffed;
 
   char chunk[CHUNK_BYTES + 1]; /* text that is not yet part of a line */
@@ -35,6 +35,7 @@ spw_line_reader_new (GInputStream *stream)
   SpwLineReader *self = g_new0 (SpwLineReader, 1);
 
   self->stream = G_BUFFERED_INPUT_STREAM (g_buffered_input_stream_new_sized (stream, CHUNK_BYTES));
+  self->gunzip = spw_gunzip_new (self->stream);
 
   return self;
 }
@@ -43,7 +44,7 @@ void
 spw_line_reader_free (SpwLineReader *self)
 {
   g_object_unref (self->stream);
-  g_clear_pointer (&self->gunzip, spw_gunzip_free);
+  spw_gunzip_free (self->gunzip);
   g_free (self);
 }
 
@@ -66,20 +67,7 @@ sniff (SpwLineReader *self, GCancellable *cancellable, GError **error)
       return FALSE;
     }
 
-  if (data[0] == '\x1f')
-    self->gunzip = spw_gunzip_new (self->stream);
-
   return TRUE;
-}
-
-/* It does not ask for more than is buffered, since the stream would then wait for the rest. */
-static gssize
-read_plain (SpwLineReader *self, GCancellable *cancellable, GError **error)
-{
-  gsize n_buffered = g_buffered_input_stream_get_available (self->stream);
-
-  return g_input_stream_read (G_INPUT_STREAM (self->stream), self->chunk,
-                              n_buffered > 0 ? n_buffered : CHUNK_BYTES, cancellable, error);
 }
 
 /* Returns FALSE at the end or on an error. */
@@ -91,11 +79,7 @@ refill (SpwLineReader *self, GCancellable *cancellable, GError **error)
   if (!self->sniffed && !sniff (self, cancellable, error))
     return FALSE;
 
-  if (self->gunzip != NULL)
-    count = spw_gunzip_read (self->gunzip, self->chunk, CHUNK_BYTES, cancellable, error);
-  else
-    count = read_plain (self, cancellable, error);
-
+  count = spw_gunzip_read (self->gunzip, self->chunk, CHUNK_BYTES, cancellable, error);
   self->start = 0;
   self->end = MAX (count, 0);
   return count > 0;
@@ -187,4 +171,11 @@ guint
 spw_line_reader_get_number (const SpwLineReader *self)
 {
   return self->number;
+}
+
+/* Whether damaged gzip data has been passed over since the last call. */
+gboolean
+spw_line_reader_take_damage (SpwLineReader *self)
+{
+  return spw_gunzip_take_damage (self->gunzip);
 }

@@ -12,3 +12,4 @@ SpwLineReader *spw_line_reader_new (GInputStream *stream);
 void spw_line_reader_free (SpwLineReader *self);
 char *spw_line_reader_next (SpwLineReader *self, GCancellable *cancellable, GError **error);
 guint spw_line_reader_get_number (const SpwLineReader *self);
+gboolean spw_line_reader_take_damage (SpwLineReader *self);

@@ -120,7 +120,7 @@ stands_alone (const char *interpreter, const char *option)
 static gboolean
 brings_code (const char *option)
 {
-  static const char *const options[] = { "-e", "-E", "-p", "--eval", "--print", "-", NULL };
+  static const char *const options[] = { "-e", "-E", "-p", "--eval", "--print", "-s", "-", NULL };
 
   return g_strv_contains (options, option) || (option[1] != '-' && g_str_has_suffix (option, "c"));
 }

@@ -13,6 +13,7 @@ import pytest
 from support.jobs import SCRIPT, Job, list_claims, wait_for_waiters
 from support.machine import GIB, Machine, write
 from support.programs import SOURCE, SPILLWAYCTL, Watcher, assert_has, ctl, needs_root, snapshot, wait_for
+from support.rig import read_state
 from support.terminal import Terminal
 
 
@@ -87,6 +88,17 @@ def test_a_waiter_that_no_jobs_end_would_help_holds_up_nobody(machine, start_job
     assert "other jobs come first" in try_now(machine, "1G", status=124)
     first.finish()
     large.wait_for_start()
+
+
+def test_a_job_out_of_sight_is_not_credited_with_anothers_memory(machine, start_job):
+    gpu = machine.add_radeon(vram=24 * GIB, used=3 * GIB)
+    seen, unseen = start_job("--need", "5G"), start_job("--need", "4G")
+    seen.wait_for_start(), unseen.wait_for_start()
+    start_job("--need", "22G").read_warning("Waiting")
+    machine.add_process(seen.command_pid, "job").hold(gpu, vram=3 * GIB)
+    gpu.set_memory(vram=6 * GIB)
+    wait_for(lambda: sorted(claim["held"] for claim in list_claims(machine, "running")) == [0, 3 * GIB])
+    start_job("--need", "1G").wait_for_start()
 
 
 def test_a_claim_counts_until_it_is_taken_and_never_again(machine, start_job):
@@ -199,6 +211,28 @@ def test_a_killed_run_leaves_its_claim_and_its_promises_in_force(machine, start_
     job.read_warning("Stopping the command")
     assert job.read_line() == ""
     wait_for(lambda: snapshot(machine)["claims"] == [])
+
+
+def test_the_floor_of_a_killed_run_holds_for_its_daemons(machine, start_job):
+    gpu = machine.add_radeon(used=0)
+    job = start_job("--floor", "2G", "--wait-all",
+                    command=["sh", "-c", "(sleep 1000 & echo $! -) | cat; exit"])
+    job.wait_for_start()
+    job.send_signal(signal.SIGKILL)
+    gpu.set_memory(vram=16 * GIB)
+    wait_for(lambda: read_state(job.command_pid) in (None, "Z"), "the daemon's end")
+
+
+def test_a_claim_that_is_taken_over_stays_spent_and_names_the_command(machine, start_job):
+    gpu = machine.add_radeon(used=0)
+    job = start_job("--need", "7G")
+    job.wait_for_start()
+    process = machine.add_process(job.command_pid, "job").hold(gpu, vram=7 * GIB)
+    wait_for(lambda: get_claimed(machine) == 0)
+    process.hold(gpu, vram=GIB)
+    job.send_signal(signal.SIGKILL)
+    wait_for(lambda: [claim["pid"] for claim in snapshot(machine)["claims"]] == [job.command_pid])
+    assert get_claimed(machine) == 0
 
 
 def test_the_claim_of_a_killed_run_ends_with_its_job(machine, start_job):

@@ -52,6 +52,8 @@ def test_an_inner_run_is_not_confined_by_a_pin_that_nobody_asked_for(machine, nv
     inner = [SPILLWAYCTL, "run", "--sysroot", machine.root, "--gpu", 2]
     assert run(machine, "--need", "1G", *inner, "--need", "2G", **nvml.env)["CUDA_VISIBLE_DEVICES"] == "2"
     assert list(run(machine, "--need", "1G", *inner, "--no-pin", **nvml.env)) == ["SPILLWAY_GPU"]
+    assert list(run(machine, "--need", "1G", *inner, "--floor", "1G", **nvml.env)) == ["SPILLWAY_GPU"]
+    assert run(machine, "--need", "1G", *inner[:-2], "--gpus", 3, **nvml.env)["SPILLWAY_GPU"].count(",") == 2
     run(machine, "--pin", *inner, "--need", "2G", status=125, **nvml.env)
 
 
@@ -67,6 +69,16 @@ def test_the_other_vendors_gpus_are_hidden(machine, user_mask):
     found = run(machine, "--need", "1G", "--gpu", nvidia.address, **nvml.env, **user_mask)
     assert (found["CUDA_VISIBLE_DEVICES"], found["ROCR_VISIBLE_DEVICES"]) == ("0", "")
     assert found["DRI_PRIME"] == "10de:2704!"
+
+
+@pytest.mark.parametrize("variable, vendor",
+                         [("CUDA_VISIBLE_DEVICES", "nvidia"), ("HIP_VISIBLE_DEVICES", "amdgpu")])
+def test_a_mask_of_the_users_tells_the_vendor(machine, variable, vendor):
+    nvml = Nvml(machine)
+    nvml.add()
+    machine.add_kfd_node(machine.add_radeon(vram=(48 if vendor == "nvidia" else 8) * GIB), 100)
+    given = run(machine, "--need", "1G", **nvml.env, **{variable: "0"})["SPILLWAY_GPU"]
+    assert [gpu.driver for gpu in machine.gpus if gpu.address == given] == [vendor]
 
 
 def test_a_laptops_job_stays_on_the_discrete_gpu_in_opengl_too(machine):

@@ -35,6 +35,8 @@ def get_metrics(machine, *options, **settings):
     ("game|+password|1234", "game *** ***"),
     ("python3|-c|print('hunter2')", "python3 -c ***"),
     (f"tool|--{KEY}|--a b", "tool *** ***"),
+    ("/opt/my env/python3|train.py|--2fa|123456", "/opt/my env/python3 train.py --2fa ***"),
+    ("bash|-s|--|hunter2", "bash -s -- ***"),
     ("chrome --type=gpu-process hunter2", "chrome --type=*** ***"),
     ("C:\\Program Files\\Game.exe|-dx12", "C:\\Program Files\\Game.exe -d***"),
 ])
@@ -80,6 +82,14 @@ def test_the_metrics_tell_no_folder_notebook_or_containers_name(machine, gpu):
         assert f'holder="{holder}"}} {GIB}\n' in metrics
 
 
+def test_a_loading_model_is_not_named_after_its_folder_in_the_metrics(machine, gpu):
+    with ScriptedServer({"*": (503, {"error": {"message": "Loading model"}})}) as server:
+        add_process(machine, gpu, ["llama-server", "-m", "model.gguf", "--port", str(server.port)])
+        assert "private-folder  Loading" in ctl("--sysroot", machine.root, "--server", server.url).stdout
+        metrics = get_metrics(machine, "--server", server.url)
+    assert 'state="loading"' in metrics and "private" not in metrics
+
+
 def test_under_hidepid_neither_metrics_nor_claims_name_a_program(machine, gpu, start_job):
     write(machine.root / "proc/mounts", "proc /proc proc rw,relatime,hidepid=invisible 0 0")
     add_process(machine, gpu, ["blender"], 7)
@@ -100,7 +110,8 @@ def test_the_metrics_name_no_model_that_takes_a_key_to_learn_of(machine, gpu, en
 
 
 @pytest.mark.parametrize("key",
-                         [KEY, "9f86d081884c7d659a2feaa0c55ad015", "123e4567-e89b-42d3-a456-426614174000"])
+                         [KEY, "k8Xp2LmQ9vTz", "9f86d081884c7d659a2feaa0c55ad015",
+                          "123e4567-e89b-42d3-a456-426614174000"])
 def test_a_key_in_a_servers_address_is_never_shown(machine, gpu, key):
     running = [{"model": "m", "state": "ready"}]
     routes = {f"/{key}/llm/running": {"running": running},

@@ -26,7 +26,7 @@ def find_notification(desktop, title):
 def test_a_notification_offers_to_end_the_culprit_after_a_question(desktop, rig):
     job = rig.start("finetune.py", 24 * GIB, 3 * GIB)
     with launch(desktop, rig, "--background") as app:
-        assert find_notification(desktop, "spilling").buttons[0] == "End finetune.py (24.0\u202fGiB)…"
+        assert find_notification(desktop, "spilling").buttons[0] == "End finetune.py…"
         wait_for(desktop.count_bubbles)
         desktop.press_bubble_button("End finetune.py")
         screen = Screen(app)

@@ -79,6 +79,22 @@ def test_episodes_remedies_and_loads_are_all_there(release, store):
     assert history.query("SELECT asked FROM loads") == [(6 * GIB,)]
 
 
+def test_a_store_behind_a_link_is_adopted_and_a_backup_is_left(release, store):
+    for name in ("history.db", "history.db-wal"):
+        (store / name).rename(store.parent / name)
+    (store / "history.db").symlink_to("../history.db")
+    write(store / "history.db.bak", "mine")
+    assert ctl("history", "--csv", *EVER).stdout == (release / "history.csv").read_text()
+    assert history.get_path().is_symlink() and (store / "history.db.bak").exists()
+
+
+@needs_root
+def test_a_container_without_a_machine_id_takes_no_store_away(release, store):
+    no_id = ["unshare", "--mount", "sh", "-c", 'mount --bind /dev/null /etc/machine-id && exec "$@"', "-"]
+    assert ctl("history", "--csv", *EVER, prefix=no_id).stdout == (release / "history.csv").read_text()
+    assert (store / "history.db").exists()
+
+
 def test_a_move_that_was_cut_short_is_finished(release, store):
     staging = history.get_path().parent.with_suffix(".new")
     staging.mkdir()

@@ -27,6 +27,7 @@ ready, readied = os.pipe()
 if os.fork() == 0:
     with open("/proc/self/comm", "w") as comm:
         comm.write(os.environ["CHILD_COMM"])
+    os.setuid(int(os.environ["CHILD_UID"]))
     os.write(readied, b"x")
     os.read(0, 1)
     os._exit(0)
@@ -39,13 +40,13 @@ for fd in theirs:
 @pytest.fixture
 def start(machine):
     """Starts a process with a server's name that holds the sockets of `servers`."""
-    def start(name, *servers, options=(), child=None, **settings):
+    def start(name, *servers, options=(), child=None, child_uid=0, **settings):
         fds = [server.server.fileno() for server in servers]
         write(Path(folder, "serve"), FORKING if child else IMPOSTOR)
         process = stack.enter_context(subprocess.Popen(
             [name, "serve", *map(str, options)], executable=sys.executable, cwd=folder, pass_fds=fds,
             env={"COMM": name, "CHILD_COMM": child or "", "CHILD": " ".join(map(str, fds)),
-                 "PYTHONHOME": sys.base_prefix},
+                 "CHILD_UID": str(child_uid), "PYTHONHOME": sys.base_prefix},
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, **settings))
         process.stdout.readline()
         return process
@@ -71,6 +72,31 @@ def test_a_stored_key_goes_to_another_users_server_only_once_that_is_named(machi
         assert {request.key for request in server.requests} == {"Bearer s3cret" if is_sent else None}
         assert is_sent or "another user’s" in found["problem"]
         assert list_servers(snapshot(machine, "--server", server.url)) == [(server.url, True)]
+
+
+def test_a_server_that_root_has_started_as_another_user_gets_no_key(machine, start):
+    with ScriptedServer({"/v1/models": {"data": []}}) as server:
+        write(Path(os.environ["XDG_CONFIG_HOME"], f"spillway/keys/localhost:{server.port}"), "s3cret")
+        start("vllm", server, options=["--port", server.port], child="vllm", child_uid=NOBODY)
+        assert list_servers(snapshot(machine)) == [(server.url, True)]
+    assert {request.key for request in server.requests} == {None}
+
+
+def test_a_server_behind_a_wrapper_is_found_on_any_port(machine, tmp_path):
+    machine.use_real_proc()
+    write(tmp_path / "vllm", f"#!{sys.executable}\n{IMPOSTOR}")
+    (tmp_path / "vllm").chmod(0o755)
+    with ScriptedServer({"/v1/models": {"data": []}}) as server:
+        wrapper = ("import os, subprocess, sys; fd = int(os.environ['FD']);"
+                   "child = subprocess.Popen(sys.argv[1:], pass_fds=[fd]); os.close(fd); child.wait()")
+        fd = server.server.fileno()
+        write(tmp_path / "wrap", wrapper)
+        with subprocess.Popen([sys.executable, "wrap", "./vllm", "serve"], cwd=tmp_path, pass_fds=[fd],
+                              env={"COMM": "vllm", "FD": str(fd)},
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            with Watcher(machine) as watcher:
+                watcher.until(lambda whole: list_servers(whole) == [(server.url, True)])
 
 
 @pytest.mark.parametrize("name, routes, first_port, later_port", [

@@ -107,6 +107,22 @@ def test_a_torn_gzip_file_gives_all_that_it_has(tmp_path, count, kept, zeros, is
     assert result.stderr.count("\n") <= (kept < 1)
 
 
+WHOLE = pack(1, 3000)
+
+
+@pytest.mark.parametrize("content, last, is_damaged", [
+    (WHOLE + b"nohup: ignoring input\n", 3000, False),
+    (WHOLE + line(4000), 4000, False),
+    (bytes(4096) + WHOLE, 3000, False),
+    (FIRST + b"\n" + WHOLE, 3000, False),
+    (WHOLE[:8192] + bytes(4096) + WHOLE[12288:] + pack(4000, 1), 4000, True),
+    (WHOLE[:-8] + b"xxxx" + WHOLE[-4:] + pack(4000, 1), 4000, True),
+], ids=["text", "plain-snapshot", "zeros-first", "plain-first", "hole", "checksum"])
+def test_gzip_among_other_things(tmp_path, content, last, is_damaged):
+    result = replay(tmp_path, content)
+    assert (json.loads(result.stdout)["boottime_s"], "is damaged" in result.stderr) == (last, is_damaged)
+
+
 def test_nothing_is_lost_or_made_up_around_a_tear(tmp_path):
     members = [pack(1, 12)[:-30], pack(20, 5), pack(30, 12)[:-30], pack(50, 5)]
     (tmp_path / "recording").write_bytes(members[0] + members[1] + members[2] + bytes(5000) + members[3])

@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "cli/run/spw-child.h"
 #include "cli/run/spw-relay.h"
@@ -183,6 +184,13 @@ start (SpwCli *cli, GStrv gpus, GStrv environment, const SpwOwnClaim *claim)
   return FALSE;
 }
 
+static gboolean
+makes_promises (void)
+{
+  return options.gate.need.kind != SPW_SIZE_UNSET || options.gate.floor.kind != SPW_SIZE_UNSET ||
+         options.limit.kind != SPW_SIZE_UNSET;
+}
+
 /* Returns the signal to die of, or 0. */
 static int
 run_job (SpwCli *cli)
@@ -191,13 +199,18 @@ run_job (SpwCli *cli)
   g_auto (SpwPlacement) placement = { 0 };
   g_auto (GStrv) gpus = spw_wait_for_turn (cli, &options, claim, &placement);
   g_auto (GStrv) environment = NULL;
+  g_autofree char *mark =
+      g_strdup_printf ("SPILLWAY_RUN_%d=%" G_GINT64_FORMAT, getpid (), g_get_monotonic_time ());
 
   if (gpus == NULL || !take_whole_sample (cli))
     return 0;
 
   environment =
       spw_placement_get_environment (&placement, cli, &options, gpus, spw_own_claim_get_id (claim));
+  if (makes_promises ())
+    spw_words_add (&environment, mark);
   spw_standby_brief (&(SpwHandover){ .gpus = gpus,
+                                     .mark = mark,
                                      .need = options.gate.need.value,
                                      .claim_id = (char *) spw_own_claim_get_id (claim),
                                      .outer = placement.outer });
@@ -209,11 +222,8 @@ static void
 take_over (SpwCli *cli, const SpwHandover *handover)
 {
   g_autoptr (SpwOwnClaim) claim = spw_own_claim_new (cli, &options, handover->claim_id);
-  g_autofree char *assignment = NULL;
 
-  if (handover->claim_id != NULL)
-    assignment = g_strconcat (SPW_CLAIM_VARIABLE "=", handover->claim_id, NULL);
-  spw_child_adopt (handover->pid, handover->start_ticks, assignment);
+  spw_child_adopt (handover->pid, handover->start_ticks, handover->mark);
 
   options.gate.need.value = handover->need;
   cli->need = SPW_NEED_AWAKE;
@@ -222,15 +232,9 @@ take_over (SpwCli *cli, const SpwHandover *handover)
 
   /* If this fails, the job still holds the old file. */
   spw_own_claim_set (claim, handover->outer, SPW_CLAIM_RUNNING, handover->gpus);
+  spw_own_claim_inherit (claim, handover->pid);
   spw_own_claim_publish (claim, NULL);
   spw_supervise (cli, &options, claim, handover->gpus);
-}
-
-static gboolean
-makes_promises (void)
-{
-  return options.gate.need.kind != SPW_SIZE_UNSET || options.gate.floor.kind != SPW_SIZE_UNSET ||
-         options.limit.kind != SPW_SIZE_UNSET;
 }
 
 static const char *

@@ -34,6 +34,7 @@ typedef struct
 /* Of Descendant: the processes of a job that was taken over, as last seen. Since its orphans do not
  * become our children, they are known by this alone. NULL for a job that we have started. */
 static GArray *adopted;
+static Descendant adopted_command;
 
 static GArray *
 list_descendants (const SpwProcfs *procfs)
@@ -126,8 +127,8 @@ has_assignment (const SpwProcfs *procfs, gint64 pid, const char *assignment)
   return length > 0 && memmem (text, length, assignment, strlen (assignment)) != NULL;
 }
 
-/* Takes over the command @pid, which another process has started. Its daemons are told by the
- * nullable @assignment in their environment. */
+/* Takes over the command @pid, which another process has started. Its daemons are told by
+ * @assignment in their environment. */
 void
 spw_child_adopt (GPid pid, gint64 start_ticks, const char *assignment)
 {
@@ -137,8 +138,9 @@ spw_child_adopt (GPid pid, gint64 start_ticks, const char *assignment)
   spw_procfs_init (&procfs, NULL);
   names = spw_file_list (procfs.dir, "");
   adopted = g_array_new (FALSE, FALSE, sizeof (Descendant));
-  g_array_append_vals (adopted, &(Descendant){ pid, start_ticks }, 1);
-  for (guint i = 0; assignment != NULL && names[i] != NULL; i++)
+  adopted_command = (Descendant){ pid, start_ticks };
+  g_array_append_val (adopted, adopted_command);
+  for (guint i = 0; names[i] != NULL; i++)
     {
       gint64 other = spw_name_get_number (names[i], "");
       SpwProcStat stat;
@@ -156,7 +158,12 @@ follow_adopted (void)
 
   g_array_unref (adopted);
   adopted = tree;
-  return adopted->len > 0 ? SPW_CHILD_RUNS : SPW_CHILD_GONE;
+  for (guint i = 0; i < adopted->len; i++)
+    if (memcmp (&g_array_index (adopted, Descendant, i), &adopted_command, sizeof (Descendant)) ==
+        0)
+      return SPW_CHILD_RUNS;
+
+  return adopted->len > 0 ? SPW_CHILD_LEFT_OTHERS : SPW_CHILD_GONE;
 }
 
 /* Reaps, and passes signals on. Call it each time the main loop has woken. */

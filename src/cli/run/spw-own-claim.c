@@ -144,6 +144,24 @@ spw_own_claim_set (SpwOwnClaim *self, const char *outer, const char *state, GStr
     }
 }
 
+/* For a claim that is taken over. It keeps what has been taken, and goes by the @pid of the
+ * command, since the standby takes no signals. */
+void
+spw_own_claim_inherit (SpwOwnClaim *self, GPid pid)
+{
+  const GPtrArray *claims = spw_monitor_get_snapshot (self->cli->monitor)->claims;
+
+  for (guint i = 0; i < self->records->len; i++)
+    {
+      SpwClaim *record = g_ptr_array_index (self->records, i);
+      const SpwClaim *before = spw_claims_find (claims, record->id, record->gpu);
+
+      record->pid = pid;
+      if (before != NULL)
+        record->taken = before->taken;
+    }
+}
+
 /* Writes the records. */
 gboolean
 spw_own_claim_publish (SpwOwnClaim *self, GError **error)

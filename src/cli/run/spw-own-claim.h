@@ -19,6 +19,7 @@ gint64 spw_own_claim_get_restored_us (const SpwOwnClaim *self);
 const GPtrArray *spw_own_claim_get_records (const SpwOwnClaim *self);
 
 void spw_own_claim_set (SpwOwnClaim *self, const char *outer, const char *state, GStrv gpus);
+void spw_own_claim_inherit (SpwOwnClaim *self, GPid pid);
 gboolean spw_own_claim_publish (SpwOwnClaim *self, GError **error);
 gboolean spw_own_claim_restore (SpwOwnClaim *self, GError **error);
 void spw_own_claim_set_held (SpwOwnClaim *self, const char *gpu, gint64 held, gint64 growth);

@@ -29,6 +29,13 @@ find_outer (const SpwSnapshot *snapshot)
   return claim != NULL && claim->uid == geteuid () ? g_strdup (claim->id) : NULL;
 }
 
+static gboolean
+suits_masks (const SpwCli *cli, const SpwPinning *pinning, const char *id)
+{
+  return spw_pinning_allows (pinning, id) &&
+         (cli->gpu_id != NULL || spw_pinning_prefers (pinning, id));
+}
+
 /* The GPU that --gpu names, or else those of the best rank. @pinning and @outer, which are
  * nullable, narrow the choice; the outer claim must cover @need. NULL if there is none. */
 static GStrv
@@ -46,7 +53,7 @@ list_candidates (SpwCli *cli, const SpwPinning *pinning, const char *outer, cons
 
       if (device->inaccessible || rank < best ||
           (cli->gpu_id != NULL && !g_str_equal (cli->gpu_id, device->id)) ||
-          (pinning != NULL && !spw_pinning_allows (pinning, device->id)) ||
+          (pinning != NULL && !suits_masks (cli, pinning, device->id)) ||
           (outer != NULL &&
            (claim == NULL || claim->size < spw_size_resolve (need, device->capacity))))
         continue;
@@ -91,13 +98,21 @@ should_pin (const SpwSnapshot *snapshot, const SpwRunOptions *options)
   return options->gate.need.kind != SPW_SIZE_UNSET && n_usable > options->n_gpus;
 }
 
+/* Otherwise a job inside another stays where that one was put. */
+static gboolean
+chooses_gpus (const SpwCli *cli, const SpwRunOptions *options)
+{
+  return options->gate.need.kind != SPW_SIZE_UNSET || options->pin != SPW_PIN_DEFAULT ||
+         options->n_gpus > 1 || cli->gpu_id != NULL;
+}
+
 /* Needs a sample. Returns FALSE if the command has finished. */
 gboolean
 spw_placement_init (SpwPlacement *self, SpwCli *cli, const SpwRunOptions *options)
 {
   self->pins = should_pin (spw_monitor_get_snapshot (cli->monitor), options);
   self->environment = g_strdupv ((GStrv) spw_program_get_environment ());
-  if (self->pins || options->pin == SPW_PIN_NEVER)
+  if (chooses_gpus (cli, options))
     self->environment = spw_default_pin_undo (self->environment);
   if (self->pins || has_mask ((const char *const *) self->environment))
     self->pinning = spw_pinning_new (cli->options.sysroot, (const char *const *) self->environment);

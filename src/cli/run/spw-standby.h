@@ -14,6 +14,7 @@ typedef struct
   gint64 start_ticks;
   GStrv gpus;
   double need;    /* the value of the gate's, which `--need auto` works out after the fork */
+  char *mark;     /* NAME=VALUE, which is in the environment of all the job's processes */
   char *claim_id; /* this and the next are nullable */
   char *outer;
 } SpwHandover;

@@ -188,13 +188,33 @@ find_at_start (const Run *self, const char *id)
                                                             : NULL;
 }
 
+/* What the other jobs in the queue are seen to have taken of @gpu. */
+static gint64
+sum_others (const Run *self, const SpwSnapshot *snapshot, const char *gpu)
+{
+  gint64 sum = 0;
+
+  for (guint i = 0; i < snapshot->claims->len; i++)
+    {
+      const SpwClaim *claim = g_ptr_array_index (snapshot->claims, i);
+
+      if (g_str_equal (claim->gpu, gpu) && claim->parent == NULL &&
+          g_strcmp0 (claim->id, spw_own_claim_get_id (self->claim)) != 0)
+        sum += claim->taken;
+    }
+
+  return sum;
+}
+
 static void
 update_claim (Run *self, const SpwDeviceSample *sample, gint64 held)
 {
   const SpwDeviceSample *before = find_at_start (self, sample->id);
+  gint64 growth = before != NULL ? spw_size_subtract (before->free, sample->free) : 0;
 
-  spw_own_claim_set_held (self->claim, sample->id, held,
-                          before != NULL ? spw_size_subtract (before->free, sample->free) : 0);
+  growth -= sum_others (self, spw_monitor_get_snapshot (self->cli->monitor), sample->id) -
+            sum_others (self, self->start, sample->id);
+  spw_own_claim_set_held (self->claim, sample->id, held, growth);
 }
 
 /* The floor and the peak follow the GPUs that the job was given, and any other that it uses. */

@@ -10,6 +10,7 @@
 #include "history/store/spw-store-lock.h"
 
 #define NAME "history.db"
+#define NO_ID "no-machine-id"
 
 /* Root shares the system unit's once that has run, so that `sudo spillwayctl history` shows it. */
 char *
@@ -31,7 +32,7 @@ get_machine_dir (const char *state_dir)
   if (g_file_get_contents ("/etc/machine-id", &id, NULL, NULL) && g_dbus_is_guid (g_strstrip (id)))
     return g_build_filename (state_dir, id, NULL);
 
-  return g_build_filename (state_dir, "no-machine-id", NULL);
+  return g_build_filename (state_dir, NO_ID, NULL);
 }
 
 /* This machine's store, or one that it has yet to adopt. It changes nothing. */
@@ -48,13 +49,18 @@ spw_store_path_find (void)
   return g_build_filename (machine_dir, NAME, NULL);
 }
 
+/* A link is made anew, since a relative one would lead elsewhere from there. */
 static void
 move_file (const char *from_dir, const char *to_dir, const char *name)
 {
   g_autofree char *from = g_build_filename (from_dir, name, NULL);
   g_autofree char *to = g_build_filename (to_dir, name, NULL);
+  g_autofree char *target =
+      g_file_test (from, G_FILE_TEST_IS_SYMLINK) ? realpath (from, NULL) : NULL;
+  gboolean is_moved =
+      target != NULL ? symlink (target, to) == 0 && g_unlink (from) == 0 : g_rename (from, to) == 0;
 
-  if (g_rename (from, to) != 0)
+  if (!is_moved)
     g_debug ("Cannot move %s: %s", from, g_strerror (errno));
 }
 
@@ -69,7 +75,8 @@ move_companions (const char *from_dir, const char *to_dir)
   const char *name;
 
   while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
-    if (g_str_has_prefix (name, NAME) && !g_str_equal (name, NAME) &&
+    if (g_regex_match_simple ("^history\\.db(-wal|-shm|\\.lock|\\.cleared|\\.aside-.*)$", name,
+                              G_REGEX_RAW, 0) &&
         !(is_locked && g_str_has_suffix (name, ".lock")))
       move_file (from_dir, to_dir, name);
 }
@@ -88,6 +95,10 @@ spw_store_path_adopt (void)
   g_autofree char *staging = g_strconcat (machine_dir, ".new", NULL);
   g_autofree char *unowned = g_build_filename (state_dir, NAME, NULL);
   g_autofree char *staged = g_build_filename (staging, NAME, NULL);
+
+  /* A container must not take its host's store away. */
+  if (g_str_has_suffix (machine_dir, NO_ID))
+    return spw_store_path_find ();
 
   if (!g_file_test (machine_dir, G_FILE_TEST_EXISTS) && g_file_test (unowned, G_FILE_TEST_EXISTS) &&
       !g_file_test (staged, G_FILE_TEST_EXISTS))

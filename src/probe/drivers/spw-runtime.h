@@ -19,6 +19,7 @@ typedef struct
 {
   const char *name;
   const char *mask;          /* its own variable */
+  const char *second_mask;   /* another of its own; nullable */
   const char *borrowed_mask; /* another runtime's, which it obeys too; nullable */
 
   /* Adds its devices in its own order. @gpus are all that its drivers have and that can be opened,

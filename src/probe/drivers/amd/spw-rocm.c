@@ -86,6 +86,7 @@ pin (const GPtrArray *devices, GStrv environment)
 const SpwRuntime spw_rocm_runtime = {
   .name = "ROCm",
   .mask = MASK,
+  .second_mask = HIP_MASK,
   .borrowed_mask = CUDA_MASK,
   .list = list,
   .apply_masks = apply_masks,
