@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.doctor import doctor, severities, troubles
-from support.programs import CORPUS, by_pid, capture, device, readings, snapshot
+from support.programs import CORPUS, by_pid, capture, ctl, device, readings, snapshot
 
 ARCHIVE = CORPUS / "machines.tar.gz"
 pytestmark = pytest.mark.skipif(not ARCHIVE.exists(), reason="-Dcorpus names no folder of real captures")
@@ -70,3 +70,22 @@ def test_the_doctor_blames_only_what_a_capture_lacks(machines, name):
 
     assert troubles(checks) == lacks
     assert (severities(checks).get("small-bar") == "note") == (name in ("r7-240", "rx580"))
+
+
+@pytest.mark.parametrize("name", list_machines())
+def test_watch_and_run_agree_with_status(machines, name):
+    root = machines / name
+    devices = snapshot(root)["devices"]
+    watched = json.loads(ctl("watch", "--json", "--count", 1, "--sysroot", root).stdout)["devices"]
+    assert [(gpu["id"], gpu["free"]) for gpu in watched] == [(gpu["id"], gpu["free"]) for gpu in devices]
+
+    for gpu in devices:
+        def run(need, status):
+            return ctl("run", "--sysroot", root, "--gpu", gpu["id"], "--need", f"{need}B", "--timeout", 0,
+                       "sh", "-c", "echo $SPILLWAY_GPU", status=status).stdout
+
+        if gpu["free"] is None:
+            run(1, 125)
+        else:
+            assert run(gpu["free"], 0) == f"{gpu['id']}\n"
+            run(gpu["free"] + 1, 124)
