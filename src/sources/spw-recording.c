@@ -133,8 +133,8 @@ warn_of_junk (SpwRecording *self)
   if (spw_line_reader_take_damage (self->lines) && self->n_warnings++ < MAX_WARNINGS)
     g_queue_push_tail (
         &self->warnings,
-        /* Translators: a file name and a line number */
         g_strdup_printf (
+            /* Translators: a file name, and the number of a line */
             _ ("“%s” is damaged near line %u. A part is skipped, and the figures just before it may be wrong"),
             self->name, spw_line_reader_get_number (self->lines)));
   if (self->junk.reason != NULL && self->n_warnings <= MAX_WARNINGS)
