@@ -11,7 +11,7 @@ import pytest
 
 from support import history
 from support.machine import GIB, Machine, write
-from support.programs import SPILLWAYCTL, ctl, needs_root, wait_for
+from support.programs import SPILLWAYCTL, ctl, needs_root, wait_for, within_memory
 from support.serve import Serve, pass_samples, stored
 from support.sshd import Sshd
 
@@ -197,3 +197,20 @@ def test_the_history_of_another_machine(machine, gpu, tmp_path, monkeypatch):
         assert "was refused" in remote(host="nobody@farm", status=3).stderr
     finally:
         sshd.stop()
+
+
+def test_a_long_history_of_another_machine_is_never_all_in_memory(tmp_path):
+    prefix = within_memory(110)
+    history.install_sample()
+    history.add_minutes(1, now_ms() - 29 * DAY_MS, now_ms(), lambda _: GIB)
+    history.query("UPDATE labels SET label = key || ?", "ü" * 200)
+    options = "history", "--csv", "--since", "31d"
+    sshd = Sshd(tmp_path / "ssh")
+    sshd.start()
+    try:
+        text = ctl(*options, "--connect", "farm", "--remote-command",
+                   f"XDG_STATE_HOME={tmp_path}/state {SPILLWAYCTL}",
+                   env=sshd.env, prefix=prefix).stdout
+    finally:
+        sshd.stop()
+    assert len(text) > 20_000_000 and text == ctl(*options).stdout
