@@ -189,15 +189,18 @@ judge_vram (SpwGuardRule *self, const SpwSituation *at)
 static SpwRemedy *
 play_sentinel (SpwGuardRule *self, const SpwSituation *at, const SpwProcessSample *suspect)
 {
-  const SpwHostSample *host = &at->snapshot->host;
-  gint64 limit = spw_room_get_limit (host->memory_total);
+  double paused_for_s =
+      self->braked_pid == suspect->pid ? self->now_s - self->braked_s + SLACK_S : -1;
+  SpwStep step =
+      spw_room_choose_step (&self->room, spw_room_get_limit (at->snapshot->host.memory_total),
+                            paused_for_s, at->policy->mode >= SPW_GUARD_END);
   SpwRemedy *remedy;
 
-  if (self->braked_pid != suspect->pid)
-    {
-      if (!spw_room_trace_is_running_out (&self->room, limit))
-        return NULL;
+  if (step == SPW_STEP_WAIT)
+    return NULL;
 
+  if (step == SPW_STEP_PAUSE)
+    {
       self->braked_pid = suspect->pid;
       self->braked_s = self->now_s;
       if (spw_guard_log_has (&self->log, suspect, SPW_REMEDY_PAUSE))
@@ -205,10 +208,6 @@ play_sentinel (SpwGuardRule *self, const SpwSituation *at, const SpwProcessSampl
 
       return decide (self, at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, suspect });
     }
-
-  if (at->policy->mode < SPW_GUARD_END || spw_host_sample_get_room (host) >= limit ||
-      self->now_s - self->braked_s < SPW_END_AFTER_S - SLACK_S)
-    return NULL;
 
   remedy =
       spw_situation_create_remedy (at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_END, suspect });

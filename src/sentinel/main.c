@@ -184,13 +184,16 @@ end (SpwVictim *victim, double now_s)
 static void
 judge_room (double now_s)
 {
-  if (target == NULL || room < 0 || now_s < rest_until_s || target->ended_s != 0)
+  SpwStep step;
+
+  if (target == NULL || now_s < rest_until_s || target->ended_s != 0)
     return;
 
-  if (target->braked_s == 0 && spw_room_trace_is_running_out (&trace, arming.limit))
+  step = spw_room_choose_step (
+      &trace, arming.limit, target->braked_s != 0 ? now_s - target->braked_s : -1, arming.may_end);
+  if (step == SPW_STEP_PAUSE)
     brake (target, now_s);
-  else if (target->braked_s != 0 && arming.may_end && room < arming.limit &&
-           now_s - target->braked_s >= SPW_END_AFTER_S)
+  else if (step == SPW_STEP_END)
     end (target, now_s);
 }
 

@@ -148,3 +148,20 @@ spw_room_trace_is_running_out (const SpwRoomTrace *self, int64_t limit)
 
   return true;
 }
+
+/* What to do next to the process that is to blame, by the newest reading of @trace. The sentinel
+ * and a dry run both go by it. @paused_for_s is negative until it has been paused for this. */
+SpwStep
+spw_room_choose_step (const SpwRoomTrace *trace, int64_t limit, double paused_for_s, bool may_end)
+{
+  if (trace->n_added == 0)
+    return SPW_STEP_WAIT;
+  if (paused_for_s < 0)
+    return spw_room_trace_is_running_out (trace, limit) ? SPW_STEP_PAUSE : SPW_STEP_WAIT;
+
+  if (may_end && paused_for_s >= SPW_END_AFTER_S &&
+      trace->rooms[(trace->n_added - 1) % SPW_ROOM_POINTS] < limit)
+    return SPW_STEP_END;
+
+  return SPW_STEP_WAIT;
+}

@@ -27,3 +27,13 @@ int64_t spw_room_get_limit (int64_t ram);
 
 void spw_room_trace_add (SpwRoomTrace *self, double now_s, int64_t room);
 bool spw_room_trace_is_running_out (const SpwRoomTrace *self, int64_t limit);
+
+typedef enum
+{
+  SPW_STEP_WAIT,
+  SPW_STEP_PAUSE,
+  SPW_STEP_END,
+} SpwStep;
+
+SpwStep
+spw_room_choose_step (const SpwRoomTrace *trace, int64_t limit, double paused_for_s, bool may_end);
