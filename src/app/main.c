@@ -6,7 +6,6 @@
 
 #include "app/spw-application.h"
 #include "ui/widgets/spw-compat.h"
-#include "util/spw-limits.h"
 #include "util/spw-program.h"
 
 int
@@ -15,7 +14,6 @@ main (int argc, char **argv)
   g_autoptr (GApplication) application = NULL;
 
   spw_program_init ();
-  spw_limits_fit_in (SPW_EXIT_FAILED);
   spw_compat_keep_off_gpu ();
   g_set_application_name (_ ("Spillway"));
 

@@ -8,7 +8,6 @@
 #include "cli/export/spw-read-out.h"
 #include "cli/spw-commands.h"
 #include "probe/spw-pinning.h"
-#include "util/spw-limits.h"
 #include "util/spw-sandbox.h"
 #include "util/spw-text.h"
 
@@ -153,10 +152,7 @@ main (int argc, char **argv)
       (command->needs_host || cli.options.replay != NULL || cli.options.sysroot != NULL))
     move_to_host (&cli, argv);
   if (!cli.finished)
-    {
-      spw_limits_fit_in (command->runs_command ? SPW_EXIT_RUN_FAILED : SPW_EXIT_FAILED);
-      command->run (&cli);
-    }
+    command->run (&cli);
 
   return command->runs_command && cli.has_failed ? SPW_EXIT_RUN_FAILED : cli.status;
 }

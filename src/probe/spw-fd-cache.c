@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "probe/spw-layout-cache.h"
-#include "util/spw-limits.h"
 
 /* In all threads together, and never more than a third of what the process may have open. */
 #define MAX_HELD 320
@@ -56,7 +55,7 @@ spw_fd_cache_new (void)
   SpwFdCache *self = g_new0 (SpwFdCache, 1);
 
   self->files = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, file_free);
-  self->max_held = (int) MIN (spw_limits_get_open_files () / 3, MAX_HELD);
+  self->max_held = (int) MIN (sysconf (_SC_OPEN_MAX) / 3, MAX_HELD);
   return self;
 }
 

@@ -1,7 +1,6 @@
 service_sources = files(
   'spw-alert-command.c',
   'spw-alert-ledger.c',
-  'spw-alert-run.c',
   'spw-brake.c',
   'spw-bus-gpus.c',
   'spw-bus-service.c',

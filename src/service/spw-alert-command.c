@@ -1,9 +1,19 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "service/spw-alert-command.h"
 
+#include <fcntl.h>
+#include <glib/gi18n.h>
+#include <unistd.h>
+
 #include "service/spw-alert-ledger.h"
-#include "service/spw-alert-run.h"
+#include "util/spw-loop.h"
+#include "util/spw-program.h"
+#include "util/spw-sandbox.h"
+
+#define OVERDUE_S 10
 
 struct _SpwAlertCommand
 {
@@ -36,32 +46,100 @@ spw_alert_command_configure (SpwAlertCommand *self, const char *line, guint even
     self->ledger = spw_alert_ledger_new (self->source, line, events);
 }
 
-static void
-ran_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+/* One run of the command. */
+typedef struct
 {
-  g_autoptr (SpwAlertCommand) self = user_data;
-  g_autoptr (GError) error = NULL;
+  SpwAlertCommand *self;
+  guint overdue_id;
+} Run;
 
-  if (spw_alert_run_finish (result, &error))
-    g_hash_table_remove_all (self->told);
-  else if (g_hash_table_add (self->told, g_strdup (error->message)))
-    g_signal_emit (self, failed_signal, 0, error->message);
+/* Takes @sentence. Each is told once, until the command succeeds again. */
+static void
+report_failure (SpwAlertCommand *self, char *sentence)
+{
+  if (g_hash_table_add (self->told, sentence))
+    g_signal_emit (self, failed_signal, 0, sentence);
 }
 
-/* Never waits for the command. */
+static void
+overdue_cb (gpointer user_data)
+{
+  Run *run = user_data;
+
+  run->overdue_id = 0;
+  report_failure (
+      run->self,
+      g_strdup_printf (
+          _ ("The alert command is still running after %d s. Spillway does not wait for it."),
+          OVERDUE_S));
+}
+
+static void
+exited_cb (GObject *object, GAsyncResult *result, gpointer user_data)
+{
+  GSubprocess *process = G_SUBPROCESS (object);
+  g_autofree Run *run = user_data;
+  g_autoptr (SpwAlertCommand) self = run->self;
+
+  if (run->overdue_id == 0)
+    return;
+
+  spw_loop_remove (run->overdue_id);
+  if (g_subprocess_get_successful (process))
+    g_hash_table_remove_all (self->told);
+  else if (g_subprocess_get_if_exited (process))
+    report_failure (self, g_strdup_printf (_ ("The alert command exited with code %d."),
+                                           g_subprocess_get_exit_status (process)));
+  else
+    report_failure (self, g_strdup_printf (_ ("The alert command was killed by signal %d."),
+                                           g_subprocess_get_term_sig (process)));
+}
+
+/* The facts go as variables, so the shell sees only the user's own words. The command prints to our
+ * standard error, and may outlive us, also on a Flatpak's host. */
+static GSubprocess *
+spawn (const char *command, const SpwEvent *event, GError **error)
+{
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_NONE);
+  g_auto (GStrv) variables = spw_event_to_variables (event);
+  g_auto (GStrv) words = spw_sandbox_wrap_lasting (
+      (const char *const *) variables, (const char *[]){ "/bin/sh", "-c", command, NULL });
+
+  g_subprocess_launcher_take_stdout_fd (launcher, fcntl (STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
+  g_subprocess_launcher_set_environ (launcher, (char **) spw_program_get_environment ());
+  for (guint i = 0; variables[i] != NULL; i++)
+    {
+      g_auto (GStrv) parts = g_strsplit (variables[i], "=", 2);
+
+      g_subprocess_launcher_setenv (launcher, parts[0], parts[1], TRUE);
+    }
+
+  return g_subprocess_launcher_spawnv (launcher, (const char *const *) words, error);
+}
+
+/* It neither waits for the command nor kills it, since that may be a dialog. */
 void
 spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event)
 {
-  g_auto (GStrv) variables = NULL;
+  g_autoptr (GSubprocess) process = NULL;
+  g_autoptr (GError) error = NULL;
+  Run *run;
 
   if (self->ledger == NULL || !spw_alert_ledger_claim (self->ledger, event, self->is_closed))
     return;
 
-  variables = spw_event_to_variables (event);
-  if (self->is_closed)
-    spw_alert_run_detached (self->line, variables);
-  else
-    spw_alert_run_async (self->line, variables, ran_cb, g_object_ref (self));
+  process = spawn (self->line, event, &error);
+  if (process == NULL)
+    /* Translators: %s is the reason */
+    report_failure (self,
+                    g_strdup_printf (_ ("The alert command cannot be run: %s."), error->message));
+  if (process == NULL || self->is_closed)
+    return;
+
+  run = g_new (Run, 1);
+  run->self = g_object_ref (self);
+  run->overdue_id = spw_loop_add_timeout_once (OVERDUE_S * 1000, overdue_cb, run);
+  g_subprocess_wait_async (process, NULL, exited_cb, run);
 }
 
 /* Call it before the ends that quitting brings. */
@@ -69,7 +147,6 @@ void
 spw_alert_command_close (SpwAlertCommand *self)
 {
   self->is_closed = TRUE;
-  spw_alert_runs_hand_over ();
 }
 
 static void

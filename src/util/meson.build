@@ -5,7 +5,6 @@ util_sources = files(
   'spw-json-fields.c',
   'spw-json-put.c',
   'spw-json-values.c',
-  'spw-limits.c',
   'spw-gunzip.c',
   'spw-line-reader.c',
   'spw-lock.c',

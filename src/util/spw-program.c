@@ -6,7 +6,10 @@
 
 #include <glib/gi18n.h>
 #include <locale.h>
+#include <malloc.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "util/spw-format.h"
 #include "util/spw-sandbox.h"
@@ -163,6 +166,27 @@ find_program_dir (void)
   return real != NULL ? g_path_get_dirname (real) : g_strdup (BINDIR);
 }
 
+/* Left alone, each thread reserves 8 MiB for its stack and 64 MiB for an arena of malloc(), which a
+ * cluster's `ulimit -v` does not allow. */
+static void
+fit_address_space (void)
+{
+  pthread_attr_t attributes;
+  struct rlimit space, data;
+
+  if (getrlimit (RLIMIT_AS, &space) != 0 || getrlimit (RLIMIT_DATA, &data) != 0 ||
+      MIN (space.rlim_cur, data.rlim_cur) == RLIM_INFINITY)
+    return;
+
+#ifdef M_ARENA_MAX
+  mallopt (M_ARENA_MAX, 1);
+#endif
+  pthread_attr_init (&attributes);
+  pthread_attr_setstacksize (&attributes, 1 << 20);
+  pthread_setattr_default_np (&attributes);
+  pthread_attr_destroy (&attributes);
+}
+
 /* Call it first, before any thread starts. */
 void
 spw_program_init (void)
@@ -170,6 +194,7 @@ spw_program_init (void)
   g_autofree char *locale_dir = NULL;
   const char *charset;
 
+  fit_address_space ();
   is_host_side = g_getenv (SPW_HOST_SIDE_VARIABLE) != NULL;
   g_unsetenv (SPW_HOST_SIDE_VARIABLE);
   first_environment = g_get_environ ();

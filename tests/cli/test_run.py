@@ -19,7 +19,7 @@ LISTENER = """
 import signal, sys
 numbers = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2}
 signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
-print(flush=True)
+print("ready", flush=True)
 while info := signal.sigwaitinfo(numbers):
     print(info.si_signo, info.si_pid, flush=True)
 """
@@ -40,18 +40,27 @@ def wait_for_samples(gpu):
                              for touch in touches.all) > 2)
 
 
-def test_each_signal_arrives_once(start_job):
+def test_each_signal_is_passed_on_once(start_job):
     job = start_job(command=[sys.executable, "-c", LISTENER])
     job.read_line()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1) * 2:
-        os.killpg(job.pid, number)
-        assert job.read_line() == f"{number} {os.getpid()}"
-
-        # Signals are passed on in order, so a second copy would come before this one.
-        job.send_signal(signal.SIGUSR2)
-        assert job.read_line() == f"{signal.SIGUSR2} {job.pid}"
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2) * 2:
         job.send_signal(number)
         assert job.read_line() == f"{number} {job.pid}"
+
+
+def test_ctrl_c_reaches_the_job_once(machine):
+    with Terminal("run", "--sysroot", machine.root, "--", sys.executable, "-c", LISTENER) as terminal:
+        terminal.expect("Watching")
+        run = wait_for(lambda: subprocess.run(["pgrep", "-f", f"^{SPILLWAYCTL} run --sysroot {machine.root}"],
+                                              capture_output=True).stdout)
+        terminal.expect("ready")
+        terminal.press("C-c")
+        terminal.expect(f"{signal.SIGINT} 0")
+
+        # Signals are passed on in order, so a second copy would come before this one.
+        os.kill(int(run), signal.SIGUSR2)
+        lines = terminal.expect(f"{signal.SIGUSR2} {int(run)}").split("\n")
+        assert f"{signal.SIGINT} {int(run)}" not in lines
 
 
 def test_a_command_that_has_left_the_group_still_gets_its_signals(start_job):
@@ -181,19 +190,6 @@ def test_the_limit_is_on_the_jobs_own_memory_with_its_spill(machine, start_job, 
 def test_a_shells_logger_is_not_part_of_the_job(start_job):
     job = start_job("--wait-all", command=["echo", "hi"], prefix=["bash", "-c", 'exec "$@" > >(cat)', "-"])
     assert job.read_line() == "hi" and "left" not in job.finish()
-
-
-def test_a_stray_signal_to_the_witness_hides_none(start_job):
-    def list_cats():
-        return subprocess.run(["pgrep", "-xP", str(job.pid), "cat"], capture_output=True).stdout.split()
-
-    job = start_job()
-    job.wait_for_start()
-    (witness,) = list_cats()
-    os.kill(int(witness), signal.SIGTERM)
-    wait_for(lambda: list_cats() not in ([witness], []))
-    job.terminate()
-    assert job.wait(PATIENCE_S) == 143
 
 
 @pytest.mark.parametrize("options", [["--need", "8G", "--no-pin"], []])

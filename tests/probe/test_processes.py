@@ -280,14 +280,3 @@ def test_few_descriptors_leave_nobody_nameless(machine, gpu):
         watcher.until_device(lambda found: len(found["processes"]) == 200)
         for _ in range(4):
             assert [row["name"] for row in watcher.next()["devices"][0]["processes"]] == ["worker"] * 200
-
-
-def test_too_few_descriptors_are_refused(machine, gpu):
-    assert "ulimit -n" in ctl("--sysroot", machine.root, prefix=["prlimit", "--nofile=8"], status=3).stderr
-
-
-def test_repetitive_command_lines_leave_nobody_nameless(machine, gpu):
-    for pid in range(100, 150):
-        machine.add_process(pid, "worker", ["worker", "://a" * 2000]).hold(gpu, vram=MIB)
-
-    assert [row["name"] for row in device(machine)["processes"]] == ["worker"] * 50

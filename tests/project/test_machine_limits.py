@@ -9,7 +9,7 @@ import pytest
 
 from support.limits import CAPS, capped, limit, list_cuts
 from support.machine import GIB, MIB, amdgpu_fdinfo, hanging, write
-from support.programs import SPILLWAYCTL, Watcher, by_pid, ctl, within_memory
+from support.programs import Watcher, by_pid
 from support.servers import IMPOSTOR, ScriptedServer
 from support.stand_ins import Nvml, StandIn
 
@@ -64,25 +64,6 @@ def test_clients_that_hang(machine):
 
         hangs.enter_context(hanging(crowd[most].dir / "fdinfo/5"))
         watcher.until(lambda whole: len(list_stale(whole)) == len(crowd))
-
-
-def test_open_files(machine):
-    def run(count, **options):
-        return ctl("--sysroot", machine.root, prefix=[*CAPS, f"--nofile={count}"], **options)
-
-    machine.add_radeon()
-    assert "15.0 GiB free" in run(limit("Open files")).stdout
-    assert "ulimit -n" in run(limit("Open files") - 1, status=3).stderr
-
-
-def test_address_space(machine):
-    """The figure depends on the libraries, so it is tried well on either side."""
-    machine.add_radeon()
-    mib = limit("Address space") // MIB
-    assert "15.0 GiB free" in ctl("--sysroot", machine.root, prefix=within_memory(2 * mib)).stdout
-    result = subprocess.run([*within_memory(mib - 6), SPILLWAYCTL, "--sysroot", machine.root],
-                            capture_output=True, text=True)
-    assert result.returncode in (3, 127) and result.stdout == ""
 
 
 def test_the_gpus_of_nvidias_library(machine):

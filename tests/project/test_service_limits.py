@@ -101,16 +101,6 @@ def test_the_time_of_an_alert_command(machine):
         wait_for(lambda: f"after {most} s" in "".join(serve.errors), extra_s=most)
 
 
-def test_the_output_of_an_alert_command(machine):
-    most = limit("The output of an alert")
-    machine.add_radeon(used=15 * GIB)
-    with alerting(machine, f"head -c {most} /dev/zero; exit 7") as serve:
-        serve.wait_for_error("code 7")
-        assert not [line for line in serve.errors if "wrote more" in line]
-    with alerting(machine, f"head -c {most + 1} /dev/zero; exec sleep {PATIENCE_S}") as serve:
-        serve.wait_for_error("wrote more")
-
-
 def test_the_processes_of_the_sentinel():
     """src/sentinel/spw-orders.h has the messages."""
     pause, paused, failed = 2, 1, 8

@@ -109,10 +109,7 @@ spw_child_start (GStrv arguments, GStrv environment, int stdout_fd, int claim_fd
                                G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
                                    G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN,
                                prepare_command, &claim_fd, &child_pid, -1, stdout_fd, -1, error))
-    {
-      spw_relay_stop ();
-      return FALSE;
-    }
+    return FALSE;
 
   spw_relay_pass_on (child_pid, TRUE);
   return TRUE;
@@ -181,7 +178,6 @@ spw_child_tend (void)
       {
         child_pid = 0;
         wait_status = status;
-        spw_relay_stop ();
       }
     else if (inherited != NULL)
       g_hash_table_remove (inherited, GINT_TO_POINTER (pid));
@@ -273,7 +269,6 @@ spw_child_stop (void)
 {
   gint64 start_us = g_get_monotonic_time ();
 
-  spw_relay_stop ();
   signal_tree (SIGTERM);
   signal_tree (SIGCONT);
   while (spw_child_tend () != SPW_CHILD_GONE)

@@ -12,6 +12,7 @@
 #include "cli/run/spw-relay.h"
 #include "cli/spw-act.h"
 #include "util/spw-format.h"
+#include "util/spw-output.h"
 #include "wording/spw-trouble-phrases.h"
 
 #define INTERVAL_S 0.25
@@ -32,9 +33,9 @@ typedef struct
   gint64 capacity; /* of the GPUs that it was given */
   SpwPeak peak;
 
-  double known_s;     /* when free memory last was */
-  GThread *messenger; /* of the one warning while the job runs; nullable */
-  int stop_status;    /* 0 while there is no reason to stop it */
+  double known_s; /* when free memory last was */
+  gboolean has_told_stray;
+  int stop_status; /* 0 while there is no reason to stop it */
   char *stop_reason;
   char *culprit; /* a sentence; nullable */
   gboolean is_at_floor;
@@ -153,14 +154,6 @@ check_limit (Run *self, gint64 total)
   self->stop_status = SPW_EXIT_STOPPED;
 }
 
-static gpointer
-print_in_thread (gpointer line)
-{
-  g_printerr ("%s: %s\n", g_get_prgname (), (char *) line);
-  g_free (line);
-  return NULL;
-}
-
 /* Standard error can be a full pipe, and the floor must be kept meanwhile. */
 static void
 tell_stray (Run *self, SpwDevice *device, gint64 held)
@@ -172,10 +165,12 @@ tell_stray (Run *self, SpwDevice *device, gint64 held)
   gboolean has_chosen =
       self->options->pin != SPW_PIN_DEFAULT || spw_own_claim_get_id (self->claim) != NULL;
   g_autofree char *line =
-      g_strjoin (" ", sentence, has_chosen ? NULL : _ ("Add --pin to keep it to its own."), NULL);
+      g_strconcat (g_get_prgname (), ": ", sentence, has_chosen ? "" : " ",
+                   has_chosen ? "" : _ ("Add --pin to keep it to its own."), "\n", NULL);
+  g_autofree char *shown = spw_text_for_terminal (line, self->cli->ascii);
 
-  self->messenger =
-      g_thread_new ("messenger", print_in_thread, spw_text_for_terminal (line, self->cli->ascii));
+  self->has_told_stray = TRUE;
+  spw_output_write (spw_output_get_stderr (), shown);
 }
 
 /* NULL if the GPU was not there. */
@@ -239,7 +234,7 @@ updated_cb (Run *self)
 
       if (is_given)
         update_claim (self, sample, here);
-      else if (here >= STRAY_BYTES && self->messenger == NULL)
+      else if (here >= STRAY_BYTES && !self->has_told_stray)
         tell_stray (self, device, here);
 
       spw_usage_add (&usage, device, find_at_start (self, sample->id));
@@ -377,7 +372,7 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwOwnClaim *claim, GS
         cli,
         _ ("The command has left processes running, which are no longer watched. Add --wait-all to stay with them."));
 
-  g_clear_pointer (&self.messenger, g_thread_join);
+  spw_output_flush (spw_output_get_stderr (), G_TIME_SPAN_MINUTE);
   report (&self);
   spw_cli_finish (cli, self.stop_status != 0 ? self.stop_status : status);
   spw_procfs_clear (&self.procfs);
