@@ -70,7 +70,6 @@ spw_claims_job_new (const char *sysroot)
     .run = run,
     .free_state = state_free,
     .free_result = result_free,
-    .equal_inputs = g_direct_equal,
   };
   State *self = g_new0 (State, 1);
 

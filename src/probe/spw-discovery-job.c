@@ -159,25 +159,6 @@ discovery_free (gpointer result)
   g_free (discovery);
 }
 
-static gboolean
-equal_lists (const GPtrArray *first, const GPtrArray *second)
-{
-  for (guint i = 0; i < MIN (first->len, second->len); i++)
-    if (!spw_gpu_equal (first->pdata[i], second->pdata[i]))
-      return FALSE;
-
-  return first->len == second->len;
-}
-
-static gboolean
-equal_inputs (gconstpointer a, gconstpointer b)
-{
-  const Input *first = a, *second = b;
-
-  return first->is_lazy == second->is_lazy &&
-         equal_lists (first->from_libraries, second->from_libraries);
-}
-
 static void
 input_free (gpointer input)
 {
@@ -185,35 +166,12 @@ input_free (gpointer input)
   g_free (input);
 }
 
-/* Whether the same GPUs may be read in the same way. */
-static gboolean
-equal_discoveries (gconstpointer a, gconstpointer b)
-{
-  const SpwDiscovery *first = a, *second = b;
-
-  if (!equal_lists (first->gpus, second->gpus))
-    return FALSE;
-
-  for (guint i = 0; i < first->gpus->len; i++)
-    {
-      const SpwPower *power = &g_array_index (first->power, SpwPower, i);
-      const SpwPower *other = &g_array_index (second->power, SpwPower, i);
-
-      if (power->asleep != other->asleep || power->may_sleep != other->may_sleep ||
-          g_array_index (first->bindings, SpwBinding, i) !=
-              g_array_index (second->bindings, SpwBinding, i))
-        return FALSE;
-    }
-
-  return TRUE;
-}
-
 /* The job gives a SpwDiscovery. */
 SpwJob *
 spw_discovery_job_new (const char *sysroot)
 {
-  static const SpwJobType type = { "spw-discovery", run_discovery, surveyor_free,    input_free,
-                                   discovery_free,  equal_inputs,  equal_discoveries };
+  static const SpwJobType type = { "spw-discovery", run_discovery, surveyor_free, input_free,
+                                   discovery_free };
   Surveyor *self = g_new0 (Surveyor, 1);
 
   self->sysroot = g_strdup (sysroot);

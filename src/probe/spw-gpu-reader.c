@@ -147,32 +147,6 @@ spw_gpu_reader_start (SpwGpuReader *self,
     }
 }
 
-/* Whether it is safe to repeat the last reads before the pacer has been asked. */
-static gboolean
-is_steady (const SpwGpuReader *self)
-{
-  return self->access == SPW_ACCESS_NONE ||
-         (self->access == SPW_ACCESS_FREE && !self->power.may_sleep);
-}
-
-/* Adds the jobs that a sample with @flags at @due_us will most likely start as the last did.
- * Returns whether the same holds for the scan of this GPU's clients. */
-gboolean
-spw_gpu_reader_add_to_routine (const SpwGpuReader *self,
-                               GPtrArray *routine,
-                               SpwProbeFlags flags,
-                               gint64 due_us)
-{
-  if (self->memory != NULL && is_steady (self))
-    {
-      spw_routine_add (routine, self->memory);
-      if (wants_sensors (self, flags, due_us))
-        spw_routine_add (routine, self->sensors);
-    }
-
-  return !self->driver->fdinfo_wakes || !self->power.may_sleep;
-}
-
 /* Asks the scan of this sample for the GPU's clients, as far as that is of use and does no harm. */
 void
 spw_gpu_reader_add_scan_target (const SpwGpuReader *self, GArray *targets)

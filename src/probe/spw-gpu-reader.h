@@ -20,10 +20,6 @@ void spw_gpu_reader_start (SpwGpuReader *self,
                            const SpwPower *power,
                            SpwProbeFlags flags,
                            gint64 patience_us);
-gboolean spw_gpu_reader_add_to_routine (const SpwGpuReader *self,
-                                        GPtrArray *routine,
-                                        SpwProbeFlags flags,
-                                        gint64 due_us);
 void spw_gpu_reader_add_scan_target (const SpwGpuReader *self, GArray *targets);
 SpwDeviceSample *spw_gpu_reader_collect (SpwGpuReader *self, SpwSnapshot *snapshot);
 void spw_gpu_reader_complete (SpwGpuReader *self, SpwDeviceSample *device, SpwSnapshot *snapshot);

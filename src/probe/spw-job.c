@@ -10,9 +10,6 @@
 /* NVIDIA's driver takes up to 3 s for each GPU, and a machine can have sixteen. */
 #define START_STALLED_AFTER_US G_TIME_SPAN_MINUTE
 
-/* A job that took longer is left to its own thread, beside the others. */
-#define QUICK_US (20 * G_TIME_SPAN_MILLISECOND)
-
 static GPrivate own_job;
 
 /* Jobs that were abandoned while idle, and whose threads are still cleaning up. */
@@ -31,9 +28,6 @@ struct _SpwJob
   GCond has_work;
   GCond has_finished;
   gboolean running;
-  gboolean is_lent;  /* it is running ahead, on another's thread */
-  gboolean is_ahead; /* and has not been started since */
-  gboolean is_quick; /* its last run was */
   gpointer result;
   gboolean abandoned;
   gboolean abandoned_idle;
@@ -85,40 +79,28 @@ wait_for_work (SpwJob *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  while (self->is_lent || (!self->running && !self->abandoned))
+  while (!self->running && !self->abandoned)
     g_cond_wait (&self->has_work, &self->lock);
 
   return !self->abandoned;
 }
 
-/* Returns whether the result equals the one that the owner has. */
-static gboolean
+static void
 run (SpwJob *self)
 {
-  gint64 start_us = g_get_monotonic_time ();
-  gboolean is_as_before;
   gpointer result;
 
-  g_private_set (&own_job, self);
   spw_fd_cache_begin_round (self->files);
   spw_layout_cache_begin_round (self->layout);
   result = self->type->run (self->state, self->input);
   spw_layout_cache_end_round ();
   spw_fd_cache_end_round ();
-  g_private_set (&own_job, NULL);
 
   g_mutex_lock (&self->lock);
-  is_as_before = self->type->equal_results == NULL ||
-                 (self->result != NULL && self->type->equal_results (self->result, result));
   replace (&self->finished, result, self->type->free_result);
-  self->is_quick = g_get_monotonic_time () - start_us < QUICK_US;
-  self->running = self->is_lent = FALSE;
-  if (self->abandoned)
-    g_cond_signal (&self->has_work);
+  self->running = FALSE;
   g_mutex_unlock (&self->lock);
   g_cond_signal (&self->has_finished);
-
-  return is_as_before;
 }
 
 static gpointer
@@ -126,9 +108,11 @@ job_thread (gpointer data)
 {
   SpwJob *self = data;
 
+  g_private_set (&own_job, self);
   while (wait_for_work (self))
     run (self);
 
+  g_private_set (&own_job, NULL);
   self->type->free_state (self->state);
   spw_fd_cache_free (self->files);
   spw_layout_cache_free (self->layout);
@@ -183,45 +167,25 @@ spw_job_let_idle_finish (void)
     continue;
 }
 
-/* Under the lock. */
-static void
-begin_run (SpwJob *self, gint64 patience_us)
-{
-  self->running = TRUE;
-  self->phase = SPW_JOB_READING;
-  self->phase_since_us = g_get_monotonic_time ();
-  self->deadline_us = self->phase_since_us + patience_us;
-}
-
-/* Under the lock. */
-static gboolean
-has_run_ahead (const SpwJob *self, gconstpointer input)
-{
-  return self->is_ahead && g_get_monotonic_time () < self->deadline_us &&
-         self->type->equal_inputs (self->input, input);
-}
-
-/* Takes @input, and drops it if the last run is still in flight, or if an equal one has just been
- * run ahead. */
+/* Begins a run, which is waited for during @patience_us. Takes @input, and drops it if the last run
+ * is still in flight. */
 void
 spw_job_start (SpwJob *self, gpointer input, gint64 patience_us)
 {
-  gboolean is_needed;
-
   g_mutex_lock (&self->lock);
-  is_needed = !self->running && !has_run_ahead (self, input);
-  self->is_ahead = FALSE;
-  if (is_needed)
+  if (self->running)
+    replace (&input, NULL, self->type->free_input);
+  else
     {
       replace (&self->input, input, self->type->free_input);
-      begin_run (self, patience_us);
+      self->running = TRUE;
+      self->phase = SPW_JOB_READING;
+      self->phase_since_us = g_get_monotonic_time ();
+      self->deadline_us = self->phase_since_us + patience_us;
     }
-  else
-    replace (&input, NULL, self->type->free_input);
   g_mutex_unlock (&self->lock);
 
-  if (is_needed)
-    g_cond_signal (&self->has_work);
+  g_cond_signal (&self->has_work);
 }
 
 /* Waits for the run in flight until its own deadline, so one that hangs costs time only once.
@@ -283,47 +247,4 @@ spw_job_enter_phase (SpwJobPhase phase)
   self->phase = phase;
   self->phase_since_us = g_get_monotonic_time ();
   g_mutex_unlock (&self->lock);
-}
-
-/* A list of jobs that may outlive their owner, and be run on any thread. */
-GPtrArray *
-spw_routine_new (void)
-{
-  return g_ptr_array_new_with_free_func (job_unref);
-}
-
-void
-spw_routine_add (GPtrArray *routine, SpwJob *job)
-{
-  g_ptr_array_add (routine, g_atomic_rc_box_acquire (job));
-}
-
-static gboolean
-borrow (SpwJob *self, gint64 patience_us)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-
-  if (self->running || self->abandoned || !self->is_quick)
-    return FALSE;
-
-  self->is_lent = self->is_ahead = TRUE;
-  begin_run (self, patience_us);
-  return TRUE;
-}
-
-/* Runs the jobs in turn on the calling thread, each with its last input, so it can block for ever.
- * What the first finds decides whether the others may run, so it stops unless that one ran and gave
- * the same as before. It also stops once it is late, since their owner will then have gone on. */
-void
-spw_routine_run_ahead (const GPtrArray *routine, gint64 patience_us)
-{
-  gint64 late_us = g_get_monotonic_time () + SPW_ROUTINE_LATE_US / 2;
-
-  for (guint i = 0; i < routine->len && g_get_monotonic_time () < late_us; i++)
-    {
-      gboolean is_as_before = borrow (routine->pdata[i], patience_us) && run (routine->pdata[i]);
-
-      if (i == 0 && !is_as_before)
-        return;
-    }
 }

@@ -2,9 +2,7 @@
 
 /* A piece of reading that may block for ever, on a thread of its own. At most one run is in
  * flight, so threads cannot pile up behind a hung GPU. The functions are for one thread at a time.
- *
- * Waking a thread costs more than most reads. So jobs that are expected to get the same input again
- * can be put in a routine, which one thread runs ahead of their start. */
+ */
 
 #pragma once
 
@@ -13,9 +11,6 @@
 /* With a sample each second, a read that hangs is noticed within three. */
 #define SPW_STALLED_AFTER_US (1500 * G_TIME_SPAN_MILLISECOND)
 
-/* A routine that has not ended after this long is not waited for. */
-#define SPW_ROUTINE_LATE_US (200 * G_TIME_SPAN_MILLISECOND)
-
 typedef struct
 {
   const char *name;
@@ -23,10 +18,6 @@ typedef struct
   GDestroyNotify free_state; /* on the job's thread */
   GDestroyNotify free_input; /* nullable */
   GDestroyNotify free_result;
-
-  /* A job in a routine needs the first, and the routine's first job needs both. */
-  GEqualFunc equal_inputs;
-  GEqualFunc equal_results;
 } SpwJobType;
 
 typedef enum
@@ -47,9 +38,5 @@ gconstpointer spw_job_wait (SpwJob *self);
 gconstpointer spw_job_wait_with_phase (SpwJob *self, SpwJobPhase *phase);
 gboolean spw_job_is_stalled (SpwJob *self, gint64 after_us);
 SpwJobPhase spw_job_get_phase (SpwJob *self);
-
-GPtrArray *spw_routine_new (void);
-void spw_routine_add (GPtrArray *routine, SpwJob *job);
-void spw_routine_run_ahead (const GPtrArray *routine, gint64 patience_us);
 
 void spw_job_enter_phase (SpwJobPhase phase);

@@ -37,7 +37,6 @@ struct _SpwProbe
   GPtrArray *readers;         /* of SpwGpuReader, in the discovery's order */
   const SpwIdentities *known; /* the newest result of that job; nullable */
   gboolean has_sampled;
-  SpwProbeFlags last_flags;
 
   /* Of the last sample that read the processes. */
   GArray *used;          /* of gint64: VRAM and GTT of each device */
@@ -327,7 +326,6 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   if (!self->has_sampled)
     patience_us = MAX (patience_us, 2 * SPW_PROBE_PATIENCE_US);
   self->has_sampled = TRUE;
-  self->last_flags = flags;
 
   snapshot->time = g_date_time_new_now_utc ();
   snapshot->boottime_s = get_boottime_s ();
@@ -358,33 +356,6 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   spw_libraries_release (self->libraries);
 
   return snapshot;
-}
-
-/* Returns a new routine of the jobs that a sample with @flags at @due_us will most likely start as
- * the last did. Whoever waits for room gets none, since they must read the claims first. */
-GPtrArray *
-spw_probe_plan_routine (SpwProbe *self, SpwProbeFlags flags, gint64 due_us)
-{
-  GPtrArray *routine = spw_routine_new ();
-  gboolean scans;
-
-  if (flags != self->last_flags || (flags & ~SPW_PROBE_LAZY) != 0)
-    return routine;
-
-  flags = add_own_flags (self, flags);
-  scans = is_sure_to_scan (flags);
-  spw_routine_add (routine, self->discovery);
-  spw_routine_add (routine, self->claims);
-  for (guint i = 0; i < self->readers->len; i++)
-    scans &= spw_gpu_reader_add_to_routine (self->readers->pdata[i], routine, flags, due_us);
-
-  if (scans)
-    {
-      spw_client_scanner_add_to_routine (self->scanner, routine);
-      spw_routine_add (routine, self->identities);
-    }
-
-  return routine;
 }
 
 /* The SpwServerProcess of the last sample, in a list that never changes. Returns a reference. */

@@ -27,7 +27,6 @@ SpwProbe *
 spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFilter is_server);
 void spw_probe_free (SpwProbe *self);
 SpwSnapshot *spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags);
-GPtrArray *spw_probe_plan_routine (SpwProbe *self, SpwProbeFlags flags, gint64 due_us);
 GPtrArray *spw_probe_ref_server_processes (SpwProbe *self);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwProbe, spw_probe_free)

@@ -138,21 +138,11 @@ reader_free (gpointer state)
   g_free (reader);
 }
 
-static gboolean
-equal_requests (gconstpointer a, gconstpointer b)
-{
-  const SpwReadRequest *first = a, *second = b;
-
-  return first->access == second->access && first->asleep == second->asleep &&
-         first->is_lazy == second->is_lazy;
-}
-
 /* The job gives a SpwReading of the GPU's identity and memory. */
 SpwJob *
 spw_memory_job_new (const SpwGpu *gpu)
 {
-  static const SpwJobType type = { "spw-memory", run_memory,    reader_free,
-                                   g_free,       reading_unref, equal_requests };
+  static const SpwJobType type = { "spw-memory", run_memory, reader_free, g_free, reading_unref };
 
   return spw_job_new (&type, reader_new (gpu));
 }
@@ -161,8 +151,7 @@ spw_memory_job_new (const SpwGpu *gpu)
 SpwJob *
 spw_sensors_job_new (const SpwGpu *gpu)
 {
-  static const SpwJobType type = { "spw-sensors", run_sensors,   reader_free,
-                                   g_free,        reading_unref, equal_requests };
+  static const SpwJobType type = { "spw-sensors", run_sensors, reader_free, g_free, reading_unref };
 
   return spw_job_new (&type, reader_new (gpu));
 }

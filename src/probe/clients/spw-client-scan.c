@@ -32,7 +32,6 @@ create_job (SpwClientCounter *counter)
     (GDestroyNotify) spw_client_counter_unref,
     (GDestroyNotify) g_array_unref,
     (GDestroyNotify) spw_client_scan_free,
-    spw_scan_targets_equal,
   };
 
   return spw_job_new (&type, spw_client_counter_ref (counter));
@@ -57,12 +56,6 @@ spw_client_scanner_free (SpwClientScanner *self)
   g_clear_pointer (&self->replaced, spw_job_abandon);
   g_clear_pointer (&self->targets, g_array_unref);
   g_free (self);
-}
-
-void
-spw_client_scanner_add_to_routine (SpwClientScanner *self, GPtrArray *routine)
-{
-  spw_routine_add (routine, self->job);
 }
 
 /* Takes @targets. */

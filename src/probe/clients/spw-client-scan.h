@@ -11,7 +11,6 @@ typedef struct _SpwClientScanner SpwClientScanner;
 
 SpwClientScanner *spw_client_scanner_new (const char *sysroot, const char *const *names);
 void spw_client_scanner_free (SpwClientScanner *self);
-void spw_client_scanner_add_to_routine (SpwClientScanner *self, GPtrArray *routine);
 void spw_client_scanner_start (SpwClientScanner *self, GArray *targets, gint64 patience_us);
 const SpwClientScan *spw_client_scanner_wait (SpwClientScanner *self);
 gboolean spw_client_scanner_is_stalled (SpwClientScanner *self);

@@ -27,23 +27,6 @@ spw_scan_targets_add (GArray *targets, const SpwGpu *gpu, gboolean hands_off)
   g_array_append_val (targets, target);
 }
 
-gboolean
-spw_scan_targets_equal (gconstpointer a, gconstpointer b)
-{
-  const GArray *first = a, *second = b;
-
-  for (guint i = 0; i < MIN (first->len, second->len); i++)
-    {
-      const SpwScanTarget *target = &g_array_index (first, SpwScanTarget, i),
-                          *other = &g_array_index (second, SpwScanTarget, i);
-
-      if (target->hands_off != other->hands_off || !spw_gpu_equal (target->gpu, other->gpu))
-        return FALSE;
-    }
-
-  return first->len == second->len;
-}
-
 /* By @address, or if that is empty by @node. */
 const SpwScanTarget *
 spw_scan_targets_find (const GArray *targets, const char *address, const SpwNode *node)

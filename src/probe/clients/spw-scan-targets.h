@@ -14,7 +14,6 @@ typedef struct
 
 GArray *spw_scan_targets_new (void);
 void spw_scan_targets_add (GArray *targets, const SpwGpu *gpu, gboolean hands_off);
-gboolean spw_scan_targets_equal (gconstpointer a, gconstpointer b);
 const SpwScanTarget *
 spw_scan_targets_find (const GArray *targets, const char *address, const SpwNode *node);
 GStrv spw_scan_targets_list_ids (const GArray *targets);

@@ -17,8 +17,7 @@
 /* A process is likeliest to exec, retitle itself or be moved to its control group while young. */
 #define YOUNG_FOR 3
 
-/* A round that was run ahead can be run again at once. CPU time moves too coarsely to give a rate
- * over so short a time, so the last one stands. */
+/* CPU time moves too coarsely to give a rate over less than this, so the last rate stands. */
 #define SHORTEST_RATE_US (50 * G_TIME_SPAN_MILLISECOND)
 
 /* What is kept of a process from one round to the next. */

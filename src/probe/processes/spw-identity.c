@@ -106,28 +106,12 @@ identities_free (gpointer identities)
   g_free (identities);
 }
 
-static gboolean
-equal_pids (const GArray *first, const GArray *second)
-{
-  return first->len == second->len &&
-         (first->len == 0 || memcmp (first->data, second->data, first->len * sizeof (int)) == 0);
-}
-
-static gboolean
-equal_inputs (gconstpointer a, gconstpointer b)
-{
-  const Input *first = a, *second = b;
-
-  return equal_pids (first->on_gpu, second->on_gpu) && equal_pids (first->named, second->named) &&
-         first->wants_nodes == second->wants_nodes;
-}
-
 /* The job gives SpwIdentities. */
 SpwJob *
 spw_identity_job_new (const char *sysroot, SpwServerFilter is_server)
 {
-  static const SpwJobType type = { "spw-identity", run_identify,    state_free,
-                                   input_free,     identities_free, equal_inputs };
+  static const SpwJobType type = { "spw-identity", run_identify, state_free, input_free,
+                                   identities_free };
   State *self = g_new0 (State, 1);
 
   spw_procfs_init (&self->procfs, sysroot);
