@@ -1,109 +1,115 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Drawn on a grid of 16. The panel's colour is unknown, so the outline is white inside dark. */
+/* Drawn on a grid of 16. The panel's colour is unknown, so the outline is white inside dark. It
+ * needs no drawing library, which would double the size of the watcher. */
 
 #include "desktop/tray/spw-gauge.h"
 
-#include <cairo.h>
+#include <math.h>
 
 #define GRID 16.0
-#define DARK 0x241f31
-#define WHITE 0xffffff
+#define SAMPLES_PER_SIDE 4
 
-static void
-set_color (cairo_t *cr, guint rgb)
+/* Opaque ARGB. */
+#define DARK 0xff241f31
+#define WHITE 0xffffffff
+
+typedef struct
 {
-  cairo_set_source_rgb (cr, (rgb >> 16) / 255.0, (rgb >> 8 & 0xff) / 255.0, (rgb & 0xff) / 255.0);
-}
+  double x, y;
+} Point;
 
-static void
-trace_polygon (cairo_t *cr, const double *corners, gsize n_numbers)
+typedef struct
 {
-  for (gsize i = 0; i < n_numbers; i += 2)
-    cairo_line_to (cr, corners[i], corners[i + 1]);
-  cairo_close_path (cr);
-}
+  guint n_corners; /* 0 for a circle */
+  Point corners[7];
+} Shape;
 
-static void
-trace_outline (cairo_t *cr, SpwSeverity severity)
+static const Shape outlines[] = {
+  [SPW_SEVERITY_NONE] = { 4, { { 2.5, 1.5 }, { 13.5, 1.5 }, { 13.5, 14.5 }, { 2.5, 14.5 } } },
+  [SPW_SEVERITY_LOW] = { 3, { { 8, 1.5 }, { 14.5, 14.5 }, { 1.5, 14.5 } } },
+  [SPW_SEVERITY_CRITICAL] = { 0 },
+  [SPW_SEVERITY_SPILL] = { 5,
+                           { { 1.5, 1.5 }, { 14.5, 1.5 }, { 14.5, 8 }, { 8, 14.5 }, { 1.5, 8 } } },
+};
+
+static const Shape arrow = {
+  7,
+  { { 7, 4 }, { 9, 4 }, { 9, 7 }, { 12, 7 }, { 8, 11 }, { 4, 7 }, { 7, 7 } }
+};
+
+/* The distance from @p to the edge of @shape, which is negative inside it. */
+static double
+get_distance (const Shape *shape, Point p)
 {
-  static const double triangle[] = { 8, 1.5, 14.5, 14.5, 1.5, 14.5 };
-  static const double funnel[] = { 1.5, 1.5, 14.5, 1.5, 14.5, 8, 8, 14.5, 1.5, 8 };
+  double nearest = INFINITY;
+  gboolean is_inside = FALSE;
 
-  if (severity == SPW_SEVERITY_NONE)
-    cairo_rectangle (cr, 2.5, 1.5, 11, 13);
-  else if (severity == SPW_SEVERITY_LOW)
-    trace_polygon (cr, triangle, G_N_ELEMENTS (triangle));
-  else if (severity == SPW_SEVERITY_CRITICAL)
-    cairo_arc (cr, 8, 8, 6.5, 0, 2 * G_PI);
-  else
-    trace_polygon (cr, funnel, G_N_ELEMENTS (funnel));
-}
+  if (shape->n_corners == 0)
+    return hypot (p.x - 8, p.y - 8) - 6.5;
 
-static void
-draw_sign (cairo_t *cr, SpwSeverity severity)
-{
-  static const double arrow[] = { 7, 4, 9, 4, 9, 7, 12, 7, 8, 11, 4, 7, 7, 7 };
-
-  if (severity == SPW_SEVERITY_CRITICAL)
+  for (guint i = 0; i < shape->n_corners; i++)
     {
-      cairo_rectangle (cr, 7, 4, 2, 5);
-      cairo_rectangle (cr, 7, 10, 2, 2);
+      Point a = shape->corners[i], b = shape->corners[(i + 1) % shape->n_corners];
+      double dx = b.x - a.x, dy = b.y - a.y;
+      double along = CLAMP (((p.x - a.x) * dx + (p.y - a.y) * dy) / (dx * dx + dy * dy), 0, 1);
+
+      nearest = fmin (nearest, hypot (a.x + along * dx - p.x, a.y + along * dy - p.y));
+      if ((a.y > p.y) != (b.y > p.y) && p.x < a.x + (p.y - a.y) / dy * dx)
+        is_inside = !is_inside;
     }
-  else if (severity == SPW_SEVERITY_SPILL)
-    trace_polygon (cr, arrow, G_N_ELEMENTS (arrow));
 
-  set_color (cr, WHITE);
-  cairo_fill (cr);
+  return is_inside ? -nearest : nearest;
 }
 
+/* Whether @p is in the exclamation mark or the arrow. */
+static gboolean
+is_in_sign (SpwSeverity severity, Point p)
+{
+  if (severity == SPW_SEVERITY_CRITICAL)
+    return fabs (p.x - 8) < 1 && ((p.y > 4 && p.y < 9) || (p.y > 10 && p.y < 12));
+
+  return severity == SPW_SEVERITY_SPILL && get_distance (&arrow, p) < 0;
+}
+
+/* 0 outside the icon. */
+static guint32
+get_color (const SpwGauge *self, Point p)
+{
+  static const guint32 fills[] = { 0xff62a0ea, 0xfff6d32d, 0xffe01b24, 0xffe01b24 };
+  double distance = get_distance (&outlines[self->severity], p);
+
+  if (fabs (distance) <= 0.5 || is_in_sign (self->severity, p))
+    return WHITE;
+  if (distance < 0 && p.y >= 14 - 12.0 * self->fill / SPW_GAUGE_STEPS)
+    return fills[self->severity];
+
+  return distance <= 1.5 ? DARK : 0;
+}
+
+/* Adds the mean of several points in the pixel, as the bytes A, R, G, B, not premultiplied. */
 static void
-draw (const SpwGauge *self, cairo_t *cr)
+add_pixel (GByteArray *bytes, const SpwGauge *self, int column, int row, int size)
 {
-  static const guint colors[] = { 0x62a0ea, 0xf6d32d, 0xe01b24, 0xe01b24 };
-  double height = 12.0 * self->fill / SPW_GAUGE_STEPS;
+  const int n_samples = SAMPLES_PER_SIDE * SAMPLES_PER_SIDE;
+  guint sums[4] = { 0 };
+  guint8 argb[4];
 
-  cairo_set_line_join (cr, CAIRO_LINE_JOIN_ROUND);
-  trace_outline (cr, self->severity);
-  set_color (cr, DARK);
-  cairo_set_line_width (cr, 3);
-  cairo_stroke_preserve (cr);
-  cairo_fill_preserve (cr);
-
-  cairo_save (cr);
-  cairo_clip (cr);
-  cairo_rectangle (cr, 0, 14 - height, GRID, height);
-  set_color (cr, colors[self->severity]);
-  cairo_fill (cr);
-  cairo_restore (cr);
-
-  trace_outline (cr, self->severity);
-  set_color (cr, WHITE);
-  cairo_set_line_width (cr, 1);
-  cairo_stroke (cr);
-  draw_sign (cr, self->severity);
-}
-
-/* Cairo's pixels are premultiplied words; the protocol's are straight bytes A, R, G, B. */
-static GVariant *
-export_pixels (cairo_surface_t *surface, int size)
-{
-  const guint8 *data = cairo_image_surface_get_data (surface);
-  g_autoptr (GByteArray) bytes = g_byte_array_sized_new (4 * size * size);
-
-  for (int y = 0; y < size; y++)
-    for (int x = 0; x < size; x++)
+  for (int y = 0; y < SAMPLES_PER_SIDE; y++)
+    for (int x = 0; x < SAMPLES_PER_SIDE; x++)
       {
-        guint32 pixel =
-            ((const guint32 *) (data + y * cairo_image_surface_get_stride (surface)))[x];
-        guint8 argb[4] = { pixel >> 24 };
+        guint32 color =
+            get_color (self, (Point){ (column + (x + 0.5) / SAMPLES_PER_SIDE) * GRID / size,
+                                      (row + (y + 0.5) / SAMPLES_PER_SIDE) * GRID / size });
 
-        for (int i = 1; i < 4 && argb[0] != 0; i++)
-          argb[i] = (pixel >> (24 - 8 * i) & 0xff) * 255 / argb[0];
-        g_byte_array_append (bytes, argb, sizeof argb);
+        for (int i = 0; i < 4; i++)
+          sums[i] += color >> (24 - 8 * i) & 0xff;
       }
 
-  return g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, bytes->data, bytes->len, 1);
+  argb[0] = sums[0] / n_samples;
+  for (int i = 1; i < 4; i++)
+    argb[i] = sums[i] * 255 / MAX (sums[0], 1);
+  g_byte_array_append (bytes, argb, sizeof argb);
 }
 
 /* Returns a floating a(iiay), in the sizes that panels use. */
@@ -115,18 +121,14 @@ spw_gauge_draw_pixmaps (const SpwGauge *self)
 
   for (guint i = 0; i < G_N_ELEMENTS (sizes); i++)
     {
-      cairo_surface_t *surface =
-          cairo_image_surface_create (CAIRO_FORMAT_ARGB32, sizes[i], sizes[i]);
-      cairo_t *cr = cairo_create (surface);
+      g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
-      cairo_scale (cr, sizes[i] / GRID, sizes[i] / GRID);
-      draw (self, cr);
-      cairo_destroy (cr);
-      cairo_surface_flush (surface);
-
-      g_variant_builder_add (&builder, "(ii@ay)", sizes[i], sizes[i],
-                             export_pixels (surface, sizes[i]));
-      cairo_surface_destroy (surface);
+      for (int row = 0; row < sizes[i]; row++)
+        for (int column = 0; column < sizes[i]; column++)
+          add_pixel (bytes, self, column, row, sizes[i]);
+      g_variant_builder_add (
+          &builder, "(ii@ay)", sizes[i], sizes[i],
+          g_variant_new_fixed_array (G_VARIANT_TYPE_BYTE, bytes->data, bytes->len, 1));
     }
 
   return g_variant_builder_end (&builder);
