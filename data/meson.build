@@ -51,6 +51,7 @@ compiled_schema = custom_target('gschemas.compiled',
 
 common_resources = gnome.compile_resources('spw-common-resources',
   configure_file(input: 'common.gresource.xml.in', output: '@BASENAME@', configuration: ids),
+  source_dir: ['.', '../src/watcher/desktop/tray'],
   dependencies: compiled_schema,
   c_name: 'spw_common',
 )
@@ -98,7 +99,7 @@ install_data('icons/app-symbolic.svg',
 
 ui_resources = gnome.compile_resources('spw-ui-resources',
   configure_file(input: 'ui.gresource.xml.in', output: '@BASENAME@', configuration: ids),
-  source_dir: ['.', '../src/desktop/tray', '../src/ui'],
+  source_dir: ['.', '../src/app'],
   c_name: 'spw_ui',
 )
 

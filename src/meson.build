@@ -4,13 +4,13 @@ base_deps = [gio_dep, json_dep, soup_dep, sqlite_dep, drm_dep, dl_dep, math_dep]
 # tests link it. Each folder logs in a domain of its own.
 base_libs = []
 foreach name : [
-  'sentinel', 'util', 'gguf', 'snapshot', 'rules', 'history', 'wording', 'probe', 'servers', 'actions',
-  'sources', 'catalog', 'fit', 'config', 'doctor', 'monitor', 'service',
+  'base', 'snapshot', 'rules', 'history', 'probe', 'models', 'actions', 'settings', 'client', 'queue',
+  'doctor', 'watcher',
 ]
   subdir(name)
   base_libs = [static_library('spillway-' + name, get_variable(name + '_sources'),
     c_args: '-DG_LOG_DOMAIN="spillway-@0@"'.format(name),
-    c_pch: 'util/pch.h',
+    c_pch: 'base/pch.h',
     include_directories: includes,
     dependencies: base_deps,
   )] + base_libs
@@ -26,7 +26,7 @@ base_dep = declare_dependency(
 
 # It links nothing but libc, and no sanitizer, so that all of it can be locked in memory.
 sentinel = executable('spillway-sentinel',
-  'sentinel/main.c', sentinel_sources,
+  'watcher/sentinel/main.c', 'watcher/sentinel/spw-victim.c', 'rules/spw-room.c',
   include_directories: includes,
   c_args: '-fno-sanitize=all',
   override_options: ['b_sanitize=none'],
@@ -37,20 +37,18 @@ subdir('cli')
 spillwayctl = executable('spillwayctl',
   'cli/main.c', cli_sources, common_resources,
   c_args: '-DG_LOG_DOMAIN="spillway-cli"',
-  c_pch: 'util/pch.h',
+  c_pch: 'base/pch.h',
   dependencies: [base_dep, curses_dep],
   install: true,
 )
 
 if gui
-  subdir('desktop')
-  subdir('ui')
   subdir('app')
 
   spillway = executable('spillway',
-    'app/main.c', app_sources, desktop_sources, ui_sources, common_resources, ui_resources,
+    'app/main.c', app_sources, common_resources, ui_resources,
     c_args: '-DG_LOG_DOMAIN="spillway-app"',
-    c_pch: 'ui/pch.h',
+    c_pch: 'app/pch.h',
     dependencies: [base_dep, gtk_dep, adw_dep],
     install: true,
   )

@@ -29,10 +29,10 @@ test_lib = static_library('spillway-test',
 )
 
 foreach path : [
-  'history/test-history.c', 'history/test-store-races.c', 'monitor/test-monitor.c', 'probe/test-fdinfo.c',
+  'history/test-history.c', 'history/test-store-races.c', 'client/test-monitor.c', 'probe/test-fdinfo.c',
   'probe/test-gpu-metrics.c', 'probe/test-pacer.c', 'project/test-inner-limits.c', 'rules/test-alerts.c',
   'rules/test-culprit.c', 'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-news.c',
-  'rules/test-spill.c', 'rules/test-trend.c', 'snapshot/test-properties.c', 'util/test-text.c',
+  'rules/test-spill.c', 'rules/test-trend.c', 'snapshot/test-properties.c', 'base/test-text.c',
 ]
   name = fs.stem(path).substring(5)
   program = executable('test-' + name, path,
@@ -84,35 +84,33 @@ programs += translations[0]
 suites = {
   'programs': {
     'actions': ['end', 'pause'],
-    'catalog': ['catalog'],
     'cli': [
-      'capture', 'claims', 'clocks', 'command_line', 'gates', 'history_command', 'metrics', 'pin', 'privacy',
-      'read_outs', 'run', 'terminal', 'watch_actions',
+      'capture', 'clocks', 'command_line', 'history_command', 'metrics', 'privacy', 'read_outs', 'terminal',
+      'watch_actions',
     ],
+    'client': ['remote', 'replay'],
     'doctor': ['doctor', 'self_test'],
-    'fit': ['fit'],
-    'gguf': ['bad_models', 'estimate'],
     'history': ['store'],
+    'models': ['bad_models', 'catalog', 'estimate', 'fit'],
     'probe': [
       'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'labels',
       'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
+      'finding', 'more_servers', 'real_servers', 'servers',
     ],
     'project': [
       'docs', 'limits', 'machine_limits', 'model_limits', 'project', 'release', 'service_limits', 'translations',
     ],
-    'servers': ['finding', 'more_servers', 'real_servers', 'servers'],
-    'service': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
-    'sources': ['remote', 'replay'],
+    'queue': ['claims', 'gates', 'pin', 'run'],
+    'watcher': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
   },
 }
 if gui
   suites += {'desktop': {
-    'desktop': ['background', 'lost_display', 'notifications', 'remedies', 'tray'],
+    'app': ['accessibility', 'daily_work', 'details', 'doctor_window', 'layout', 'models_page', 'player',
+            'preferences', 'soak', 'window'],
     'history': ['history'],
     'project': ['desktop_limits'],
-    'service': ['bus'],
-    'ui': ['accessibility', 'daily_work', 'details', 'doctor_window', 'layout', 'models_page', 'player',
-           'preferences', 'soak', 'window'],
+    'watcher': ['background', 'bus', 'lost_display', 'notifications', 'remedies', 'tray'],
   }}
 endif
 

@@ -8,7 +8,7 @@
 #include <gio/gio.h>
 
 #include "probe/processes/spw-procfs.h"
-#include "servers/spw-servers.h"
+#include "probe/servers/spw-servers.h"
 #include "snapshot/spw-remedy.h"
 #include "snapshot/spw-snapshot.h"
 

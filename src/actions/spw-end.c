@@ -11,10 +11,10 @@
 
 #include "actions/spw-action.h"
 #include "actions/spw-signal.h"
+#include "base/platform/spw-loop.h"
+#include "base/platform/spw-program.h"
+#include "base/spw-format.h"
 #include "snapshot/spw-apps.h"
-#include "util/spw-format.h"
-#include "util/spw-loop.h"
-#include "util/spw-program.h"
 
 #define PATIENCE_MS 4000
 

@@ -7,10 +7,10 @@
 #include <glib/gi18n.h>
 
 #include "actions/spw-action.h"
+#include "base/platform/spw-loop.h"
+#include "base/spw-format.h"
 #include "probe/processes/spw-memory-limit.h"
-#include "servers/spw-server.h"
-#include "util/spw-format.h"
-#include "util/spw-loop.h"
+#include "probe/servers/spw-server.h"
 
 /* A server first finishes the requests that it is working on. */
 #define PATIENCE_S 30

@@ -5,8 +5,8 @@
 #include <glib/gi18n.h>
 
 #include "app/spw-application.h"
-#include "ui/widgets/spw-compat.h"
-#include "util/spw-program.h"
+#include "app/widgets/spw-compat.h"
+#include "base/platform/spw-program.h"
 
 int
 main (int argc, char **argv)

@@ -6,22 +6,22 @@
 
 #include <glib/gi18n.h>
 
+#include "app/preferences/spw-preferences.h"
+#include "app/spw-about.h"
 #include "app/spw-invocation.h"
 #include "app/spw-session-host.h"
 #include "app/spw-session-view.h"
-#include "config/spw-settings.h"
-#include "desktop/spw-action-notice.h"
-#include "desktop/spw-autostart.h"
-#include "desktop/spw-background.h"
-#include "desktop/spw-mute.h"
-#include "desktop/spw-portal-status.h"
+#include "app/spw-shortcuts.h"
+#include "base/platform/spw-program.h"
+#include "base/platform/spw-session-bus.h"
+#include "base/spw-text.h"
 #include "history/store/spw-store-path.h"
-#include "ui/preferences/spw-preferences.h"
-#include "ui/spw-about.h"
-#include "ui/spw-shortcuts.h"
-#include "util/spw-program.h"
-#include "util/spw-session-bus.h"
-#include "util/spw-text.h"
+#include "settings/spw-settings.h"
+#include "watcher/desktop/spw-action-notice.h"
+#include "watcher/desktop/spw-autostart.h"
+#include "watcher/desktop/spw-background.h"
+#include "watcher/desktop/spw-mute.h"
+#include "watcher/desktop/spw-portal-status.h"
 
 struct _SpwApplication
 {

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "config/spw-options.h"
+#include "client/spw-options.h"
 
 /* Starts zeroed. */
 typedef struct

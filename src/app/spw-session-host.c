@@ -5,12 +5,12 @@
 #include <stdlib.h>
 
 #include "app/spw-display-loss.h"
-#include "config/spw-settings.h"
-#include "desktop/spw-notifications.h"
-#include "desktop/spw-notifier.h"
-#include "service/spw-bus-service.h"
-#include "util/spw-loop-thread.h"
-#include "util/spw-loop.h"
+#include "base/platform/spw-loop-thread.h"
+#include "base/platform/spw-loop.h"
+#include "settings/spw-settings.h"
+#include "watcher/dbus/spw-bus-service.h"
+#include "watcher/desktop/spw-notifications.h"
+#include "watcher/desktop/spw-notifier.h"
 
 /* How long the main thread gets to quit after a signal. It may hang with the display. */
 #define QUIT_PATIENCE_MS 3000

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "service/spw-session-proxy.h"
+#include "watcher/spw-session-proxy.h"
 
 typedef struct _SpwSessionHost SpwSessionHost;
 

@@ -7,14 +7,14 @@
 #include <glib/gi18n.h>
 #include <malloc.h>
 
-#include "config/spw-settings.h"
-#include "desktop/spw-action-notice.h"
-#include "desktop/spw-notifications.h"
-#include "ui/compact/spw-compact-window.h"
-#include "ui/spw-close-question.h"
-#include "ui/spw-window.h"
-#include "util/spw-format.h"
-#include "wording/spw-history-phrases.h"
+#include "app/compact/spw-compact-window.h"
+#include "app/spw-close-question.h"
+#include "app/spw-window.h"
+#include "base/spw-format.h"
+#include "history/spw-history-phrases.h"
+#include "settings/spw-settings.h"
+#include "watcher/desktop/spw-action-notice.h"
+#include "watcher/desktop/spw-notifications.h"
 
 #define TRIM_AFTER_MS 3000
 

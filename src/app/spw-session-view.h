@@ -7,7 +7,7 @@
 
 #include <gtk/gtk.h>
 
-#include "service/spw-session-proxy.h"
+#include "watcher/spw-session-proxy.h"
 
 #define SPW_TYPE_SESSION_VIEW (spw_session_view_get_type ())
 G_DECLARE_FINAL_TYPE (SpwSessionView, spw_session_view, SPW, SESSION_VIEW, GObject)

@@ -5,11 +5,11 @@
 #include <errno.h>
 #include <glib/gi18n.h>
 
+#include "base/platform/spw-sandbox.h"
+#include "base/spw-text.h"
 #include "cli/export/spw-read-out.h"
 #include "cli/spw-commands.h"
-#include "probe/spw-pinning.h"
-#include "util/spw-sandbox.h"
-#include "util/spw-text.h"
+#include "queue/spw-pinning.h"
 
 static GOptionContext *
 create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)

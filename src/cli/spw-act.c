@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "util/spw-loop.h"
-#include "util/spw-text.h"
+#include "base/platform/spw-loop.h"
+#include "base/spw-text.h"
 
 SpwOutcome
 spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error)

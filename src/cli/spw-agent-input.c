@@ -7,7 +7,7 @@
 #include <gio/gunixinputstream.h>
 #include <glib/gi18n.h>
 
-#include "util/spw-json-values.h"
+#include "base/json/spw-json-values.h"
 
 static GDataInputStream *input;
 static gboolean has_replies;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/spw-cli.h"
-#include "sources/remote/spw-agent-protocol.h"
+#include "client/remote/spw-agent-protocol.h"
 
 gboolean spw_agent_input_read_first (SpwCli *cli, SpwAgentRequest *request);
 void spw_agent_input_follow (SpwCli *cli, const SpwAgentRequest *first);

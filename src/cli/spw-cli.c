@@ -11,10 +11,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "config/spw-settings.h"
+#include "base/spw-text.h"
+#include "settings/spw-settings.h"
 #include "snapshot/spw-json.h"
-#include "util/spw-text.h"
-#include "wording/spw-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
 
 /* For a pipe or a file: wide enough for every column, narrow enough to read. */
 #define PLAIN_WIDTH 120

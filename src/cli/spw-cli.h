@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-#include "monitor/spw-monitor.h"
-#include "util/spw-program.h"
+#include "base/platform/spw-program.h"
+#include "client/spw-monitor.h"
 
 typedef struct
 {

@@ -6,14 +6,14 @@
 
 #include <glib/gi18n.h>
 
-#include "catalog/spw-catalog-agent.h"
-#include "catalog/spw-lookup.h"
+#include "base/platform/spw-loop.h"
+#include "base/platform/spw-sandbox.h"
 #include "cli/spw-gate.h"
-#include "config/spw-settings.h"
-#include "fit/spw-fit-phrases.h"
-#include "probe/spw-pinning.h"
-#include "util/spw-loop.h"
-#include "util/spw-sandbox.h"
+#include "client/remote/spw-catalog-agent.h"
+#include "models/fit/spw-fit-phrases.h"
+#include "models/spw-lookup.h"
+#include "queue/spw-pinning.h"
+#include "settings/spw-settings.h"
 
 static SpwCatalog *
 fetch (const SpwCli *cli, const SpwQuery *query, GError **error)

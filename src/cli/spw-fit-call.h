@@ -4,9 +4,9 @@
 
 #pragma once
 
-#include "catalog/spw-query.h"
 #include "cli/spw-cli.h"
-#include "fit/spw-fit.h"
+#include "models/fit/spw-fit.h"
+#include "models/spw-query.h"
 
 /* Returns: (transfer full) (nullable) */
 SpwCatalog *spw_fit_call_look_up (SpwCli *cli, SpwQuery *query);

@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "util/spw-format.h"
-#include "wording/spw-phrases.h"
-#include "wording/spw-trouble-phrases.h"
+#include "base/spw-format.h"
+#include "snapshot/wording/spw-phrases.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
 
 gboolean
 spw_gate_parse_size (const char *option, const char *value, SpwSize *size, GError **error)

@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "sources/remote/spw-agent-launcher.h"
-#include "util/spw-loop.h"
-#include "util/spw-text.h"
+#include "base/platform/spw-loop.h"
+#include "base/spw-text.h"
+#include "client/remote/spw-agent-launcher.h"
 
 #define CHUNK_BYTES 65536
 #define MAX_NOISE_BYTES (1u << 20)

@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "sources/remote/spw-agent-launcher.h"
-#include "util/spw-program.h"
-#include "util/spw-text.h"
+#include "base/platform/spw-program.h"
+#include "base/spw-text.h"
+#include "client/remote/spw-agent-launcher.h"
 
 #define OWN_PREFIX "spillwayctl: "
 

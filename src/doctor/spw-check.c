@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "util/spw-json-put.h"
-#include "util/spw-json-values.h"
-#include "util/spw-text.h"
+#include "base/json/spw-json-put.h"
+#include "base/json/spw-json-values.h"
+#include "base/spw-text.h"
 
 #define JSON_START "{\"format\":"
 

@@ -4,10 +4,10 @@
 
 #pragma once
 
-#include "config/spw-config.h"
 #include "doctor/spw-check.h"
 #include "probe/processes/spw-procfs.h"
 #include "probe/spw-gpu.h"
+#include "settings/spw-config.h"
 
 /* What each group of checks goes by. */
 typedef struct

@@ -7,11 +7,11 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "base/spw-format.h"
 #include "doctor/spw-exam.h"
 #include "probe/drivers/spw-ttm.h"
 #include "probe/spw-file.h"
 #include "probe/spw-pci.h"
-#include "util/spw-format.h"
 
 /* Shares of the RAM that GPUs may take. The kernel's default is half. */
 #define DANGEROUS_PERCENT 90

@@ -7,11 +7,11 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "base/platform/spw-program.h"
+#include "base/spw-text.h"
 #include "doctor/spw-exam.h"
 #include "probe/processes/spw-cgroup.h"
-#include "servers/spw-server-kind.h"
-#include "util/spw-program.h"
-#include "util/spw-text.h"
+#include "probe/servers/spw-server-kind.h"
 
 #define IDLE_PERCENT 10
 #define ALL_PERCENT 99

@@ -10,13 +10,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/platform/spw-program.h"
+#include "base/spw-format.h"
+#include "base/spw-text.h"
 #include "doctor/spw-exam.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
 #include "probe/spw-file.h"
-#include "util/spw-format.h"
-#include "util/spw-program.h"
-#include "util/spw-text.h"
 
 static void
 check_figures (SpwExam *exam, const SpwDeviceSample *device)

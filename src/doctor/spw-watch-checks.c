@@ -7,14 +7,14 @@
 
 #include <glib/gi18n.h>
 
-#include "config/spw-autostart-file.h"
+#include "base/platform/spw-program.h"
+#include "base/spw-text.h"
 #include "doctor/spw-exam.h"
 #include "history/store/spw-store-lock.h"
 #include "history/store/spw-store-path.h"
 #include "history/store/spw-store.h"
 #include "probe/spw-file.h"
-#include "util/spw-program.h"
-#include "util/spw-text.h"
+#include "settings/spw-autostart-file.h"
 
 #define BUS_TIMEOUT_MS 1500
 #define UNIT "spillway.service"

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "util/spw-text.h"
+#include "base/spw-text.h"
 
 /* Holders are named from well before they reach the top few. */
 #define MAX_NAMED (4 * SPW_BUCKET_HOLDERS)

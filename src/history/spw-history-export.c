@@ -2,8 +2,8 @@
 
 #include "history/spw-history-export.h"
 
-#include "util/spw-json-put.h"
-#include "util/spw-text.h"
+#include "base/json/spw-json-put.h"
+#include "base/spw-text.h"
 
 /* A spreadsheet runs a cell that begins like a formula, in quotes or not. */
 static void

@@ -2,7 +2,7 @@
 
 #include "history/spw-history-range.h"
 
-#include "util/spw-text.h"
+#include "base/spw-text.h"
 
 SpwHistoryRange *
 spw_history_range_new (const char *gpu_id, gint64 from_ms, gint64 to_ms, gint64 step_ms)

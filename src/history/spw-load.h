@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "util/spw-fields.h"
+#include "base/spw-fields.h"
 
 typedef struct
 {

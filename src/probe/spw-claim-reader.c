@@ -6,10 +6,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/spw-text.h"
 #include "probe/spw-claim-folder.h"
 #include "probe/spw-file.h"
 #include "probe/spw-listing.h"
-#include "util/spw-text.h"
 
 #define MAX_BYTES 16384
 #define MAX_NAMES 65536

@@ -8,7 +8,7 @@
 
 #include "probe/processes/spw-user-names.h"
 #include "probe/spw-claim-reader.h"
-#include "wording/spw-claim-phrases.h"
+#include "snapshot/wording/spw-claim-phrases.h"
 
 typedef struct
 {

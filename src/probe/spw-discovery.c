@@ -7,11 +7,11 @@
 #include <glib/gi18n.h>
 #include <sys/sysmacros.h>
 
+#include "base/spw-format.h"
 #include "probe/drivers/spw-device-kind.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
-#include "util/spw-format.h"
 
 #define PCI_CLASS_DISPLAY 0x03
 

@@ -6,10 +6,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/spw-text.h"
 #include "probe/spw-fd-cache.h"
 #include "probe/spw-layout-cache.h"
 #include "probe/spw-read-log.h"
-#include "util/spw-text.h"
 
 #define LINE_SIZE 256
 #define TEXT_SIZE 16384

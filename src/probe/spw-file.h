@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "util/spw-reading.h"
+#include "base/spw-reading.h"
 
 char *spw_file_path (const char *sysroot, const char *path);
 gboolean spw_file_exists (const char *dir, const char *name);

@@ -8,7 +8,7 @@
 
 #include "probe/clients/spw-client-scan.h"
 #include "probe/spw-read-jobs.h"
-#include "wording/spw-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
 
 #define OWN_LOAD_PERCENT 5
 

@@ -2,8 +2,8 @@
 
 #include "probe/spw-gpu.h"
 
+#include "base/spw-text.h"
 #include "probe/spw-file.h"
-#include "util/spw-text.h"
 
 #define ID_SIZE 128
 

@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "util/spw-reading.h"
+#include "base/spw-reading.h"
 
 #define SPW_DRM_MAJOR 226
 #define SPW_ACCEL_MAJOR 261

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "probe/spw-file.h"
-#include "sentinel/spw-room.h"
+#include "rules/spw-room.h"
 
 #define FIRST_PID_NAMESPACE "pid:[4026531836]"
 

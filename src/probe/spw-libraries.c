@@ -9,7 +9,7 @@
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
 #include "probe/spw-job.h"
-#include "wording/spw-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
 
 #define RETRY_AFTER_US (30 * G_TIME_SPAN_SECOND)
 #define STALLED_AFTER_US (8 * G_TIME_SPAN_SECOND)

@@ -2,8 +2,8 @@
 
 #include "probe/spw-names.h"
 
+#include "base/spw-text.h"
 #include "probe/spw-file.h"
-#include "util/spw-text.h"
 
 #define NAME_SIZE 128
 

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/platform/spw-program.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
-#include "util/spw-program.h"
 
 /* Returns 0 if @path is one of @nodes and may be opened. access() asks the device cgroup too. */
 static int

@@ -10,8 +10,10 @@ rules_sources = files(
   'spw-offer-rule.c',
   'spw-offload-rule.c',
   'spw-policy.c',
-  'spw-queue.c',
+  'spw-room.c',
   'spw-rules.c',
+  'spw-size.c',
   'spw-spill-rule.c',
+  'spw-trace.c',
   'spw-trend-rule.c',
 )

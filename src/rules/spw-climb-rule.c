@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "util/spw-trace.h"
+#include "rules/spw-trace.h"
 
 #define STEADY_WITHIN_S 60
 #define FAST_WITHIN_S 5

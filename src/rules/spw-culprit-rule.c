@@ -4,8 +4,8 @@
 
 #include <math.h>
 
+#include "rules/spw-trace.h"
 #include "snapshot/spw-apps.h"
-#include "util/spw-trace.h"
 
 #define SPAN_S 60
 #define LATELY_S 10

@@ -2,7 +2,7 @@
 
 #include "rules/spw-guard-log.h"
 
-#include "sentinel/spw-orders.h"
+#include "rules/spw-room.h"
 
 /* Servers restart their runners, and the guard must not fight them for ever. */
 #define GIVE_UP_FOR_S 600

@@ -6,8 +6,7 @@
 
 #include "rules/spw-guard-situation.h"
 #include "rules/spw-offer-rule.h"
-#include "sentinel/spw-orders.h"
-#include "sentinel/spw-room.h"
+#include "rules/spw-room.h"
 #include "snapshot/spw-apps.h"
 
 #define RUNAWAY_BYTES (1024 * SPW_MIB)

@@ -4,10 +4,10 @@
 
 #pragma once
 
+#include "base/spw-streak.h"
 #include "rules/spw-policy.h"
 #include "snapshot/spw-snapshot.h"
 #include "snapshot/spw-verdict.h"
-#include "util/spw-streak.h"
 
 /* Starts zeroed. */
 typedef struct

@@ -2,7 +2,7 @@
 
 #include "rules/spw-notice-rule.h"
 
-#include "util/spw-streak.h"
+#include "base/spw-streak.h"
 
 #define QUIET_FOR_S 3600
 

@@ -7,7 +7,7 @@
 #include <gio/gio.h>
 #include <glib/gi18n.h>
 
-#include "util/spw-format.h"
+#include "base/spw-format.h"
 
 #define DEFAULT_LOW_BYTES (2560 * SPW_MIB)
 #define DEFAULT_LOW_PERCENT 16

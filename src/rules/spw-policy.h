@@ -4,8 +4,8 @@
 
 #pragma once
 
+#include "rules/spw-size.h"
 #include "snapshot/spw-verdict.h"
-#include "util/spw-size.h"
 
 typedef struct
 {

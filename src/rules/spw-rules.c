@@ -2,6 +2,7 @@
 
 #include "rules/spw-rules.h"
 
+#include "base/spw-streak.h"
 #include "rules/spw-climb-rule.h"
 #include "rules/spw-culprit-rule.h"
 #include "rules/spw-level-rule.h"
@@ -11,7 +12,6 @@
 #include "rules/spw-spill-rule.h"
 #include "rules/spw-trend-rule.h"
 #include "snapshot/spw-apps.h"
-#include "util/spw-streak.h"
 
 /* Growth that makes a level news again: more than a game's textures come and go by. */
 #define CLIMB_BYTES (1024 * SPW_MIB)

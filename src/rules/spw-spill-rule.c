@@ -2,8 +2,8 @@
 
 #include "rules/spw-spill-rule.h"
 
-#include "util/spw-streak.h"
-#include "util/spw-trace.h"
+#include "base/spw-streak.h"
+#include "rules/spw-trace.h"
 
 #define SPILL_BYTES (256 * SPW_MIB)
 #define BUSY_FOR_S 3

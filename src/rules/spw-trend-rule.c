@@ -2,7 +2,7 @@
 
 #include "rules/spw-trend-rule.h"
 
-#include "util/spw-trace.h"
+#include "rules/spw-trace.h"
 
 #define CHANGE_SPAN_S 60
 #define RECALL_SPAN_S 125

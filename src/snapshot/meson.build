@@ -1,4 +1,8 @@
 snapshot_sources = files(
+  'commands/spw-brief-command.c',
+  'commands/spw-program-name.c',
+  'commands/spw-secret-words.c',
+  'commands/spw-secrets.c',
   'spw-apps.c',
   'spw-claim.c',
   'spw-device-sample.c',
@@ -14,4 +18,10 @@ snapshot_sources = files(
   'spw-snapshot-seal.c',
   'spw-snapshot.c',
   'spw-verdict.c',
+  'wording/spw-claim-phrases.c',
+  'wording/spw-model-phrases.c',
+  'wording/spw-phrases.c',
+  'wording/spw-process-columns.c',
+  'wording/spw-remedy-phrases.c',
+  'wording/spw-trouble-phrases.c',
 )

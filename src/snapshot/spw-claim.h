@@ -5,8 +5,8 @@
 
 #pragma once
 
-#include "util/spw-fields.h"
-#include "util/spw-reading.h"
+#include "base/spw-fields.h"
+#include "base/spw-reading.h"
 
 #define SPW_CLAIM_WAITING "waiting"
 /* It has chosen, and is checking that nobody else just did. */

@@ -10,8 +10,8 @@
 #include <glib/gi18n.h>
 #include <json-glib/json-glib.h>
 
-#include "util/spw-json-fields.h"
-#include "util/spw-text.h"
+#include "base/json/spw-json-fields.h"
+#include "base/spw-text.h"
 
 #define MAX_DEVICES 1024
 

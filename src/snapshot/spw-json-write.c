@@ -2,9 +2,9 @@
 
 /* Prints a snapshot straight from the field tables. */
 
+#include "base/json/spw-json-fields.h"
+#include "snapshot/commands/spw-brief-command.h"
 #include "snapshot/spw-json.h"
-#include "util/spw-brief-command.h"
-#include "util/spw-json-fields.h"
 
 /* Leaves the object open. */
 static void

@@ -2,7 +2,7 @@
 
 #include "snapshot/spw-problem.h"
 
-#include "util/spw-text.h"
+#include "base/spw-text.h"
 
 const SpwField spw_problem_fields[] = {
   SPW_FIELD (SpwProblem, source, TEXT),   SPW_FIELD (SpwProblem, device, TEXT),

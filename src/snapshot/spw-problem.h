@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "util/spw-fields.h"
+#include "base/spw-fields.h"
 
 /* docs/json.md lists their names, which are public. */
 typedef enum

@@ -4,7 +4,7 @@
 
 #include "snapshot/spw-snapshot.h"
 
-#include "util/spw-text.h"
+#include "base/spw-text.h"
 
 #define PROCESS(member, type) SPW_FIELD (SpwProcessSample, member, type)
 

@@ -2,7 +2,7 @@
 
 #include "snapshot/spw-server-process.h"
 
-#include "util/spw-text.h"
+#include "base/spw-text.h"
 
 /* An interpreter may have options of its own before the script. */
 #define MAX_SCRIPT_INDEX 3

@@ -8,11 +8,11 @@
 
 #include <glib-object.h>
 
+#include "base/spw-fields.h"
+#include "base/spw-measures.h"
+#include "base/spw-reading.h"
 #include "snapshot/spw-claim.h"
 #include "snapshot/spw-problem.h"
-#include "util/spw-fields.h"
-#include "util/spw-measures.h"
-#include "util/spw-reading.h"
 
 typedef enum
 {

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "base/spw-format.h"
+#include "base/spw-text.h"
+#include "rules/spw-size.h"
+#include "snapshot/commands/spw-secrets.h"
 #include "support/spw-test.h"
-#include "util/spw-format.h"
-#include "util/spw-secrets.h"
-#include "util/spw-size.h"
-#include "util/spw-text.h"
 
 #define UNIT SPW_UNIT_SPACE
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "monitor/spw-device.h"
-#include "monitor/spw-process-rows.h"
-#include "monitor/spw-process.h"
+#include "client/objects/spw-device.h"
+#include "client/objects/spw-process-rows.h"
+#include "client/objects/spw-process.h"
 #include "support/spw-test.h"
 
 /* @held gives each PID from 1 its VRAM in GiB; 0 for one that is not there. */

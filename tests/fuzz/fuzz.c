@@ -5,25 +5,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "catalog/spw-search.h"
-#include "config/spw-options.h"
-#include "fit/spw-fit.h"
-#include "gguf/spw-model-file.h"
+#include "base/json/spw-json-values.h"
+#include "base/spw-since.h"
+#include "client/remote/spw-agent-protocol.h"
+#include "client/spw-options.h"
 #include "history/spw-entry.h"
+#include "models/fit/spw-fit.h"
+#include "models/formats/spw-model-file.h"
+#include "models/spw-search.h"
 #include "probe/clients/spw-engine-meter.h"
 #include "probe/drivers/amd/spw-amd-throttle.h"
 #include "probe/drivers/amd/spw-kfd.h"
 #include "probe/processes/spw-label.h"
 #include "probe/processes/spw-listeners.h"
+#include "probe/servers/spw-server-kind.h"
 #include "probe/spw-names.h"
 #include "rules/spw-rules.h"
-#include "servers/spw-server-kind.h"
 #include "snapshot/spw-json.h"
-#include "sources/remote/spw-agent-protocol.h"
-#include "util/spw-json-values.h"
-#include "util/spw-since.h"
-#include "wording/spw-model-phrases.h"
-#include "wording/spw-trouble-phrases.h"
+#include "snapshot/wording/spw-model-phrases.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
 
 typedef void (*Target) (const char *text, gsize length);
 

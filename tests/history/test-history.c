@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "history/spw-flush-policy.h"
+#include "history/spw-history-phrases.h"
 #include "history/spw-history.h"
 #include "support/spw-test.h"
-#include "wording/spw-history-phrases.h"
 
 static SpwBucket
 create_sample (gint64 time_s, SpwSeverity severity, double used_gib, const char *holder)

@@ -5,11 +5,11 @@
 #include <fcntl.h>
 #include <glib-unix.h>
 
+#include "base/platform/spw-output.h"
 #include "history/spw-history.h"
 #include "history/store/spw-sql.h"
 #include "history/store/spw-store.h"
 #include "support/spw-timeline.h"
-#include "util/spw-output.h"
 
 /* The first number in the row whose name begins with @what, without its unit. */
 static gint64

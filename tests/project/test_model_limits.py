@@ -61,7 +61,7 @@ def test_a_header_at_a_limit(tmp_path, what):
     assert fits(AT_THE_LIMIT[what](limit(what)).write(tmp_path / "a.gguf"))
 
 
-# The others are in gguf/test_bad_models.py.
+# The others are in models/test_bad_models.py.
 @pytest.mark.parametrize("what", ["The name of a GGUF key", "Tensors of a model"])
 def test_a_header_past_a_limit(tmp_path, what):
     assert ABSURD in fit(AT_THE_LIMIT[what](limit(what) + 1).write(tmp_path / "a.gguf"), status=3).stderr

@@ -6,33 +6,9 @@ import subprocess
 
 from support.programs import APP_ID, SOURCE, SPILLWAYCTL, ctl
 
-BASE = {"util", "snapshot", "wording"}
-FIT = {"gguf", "catalog", "fit"}
-MAY_USE = {
-    "sentinel": set(),
-    "util": set(),
-    "gguf": {"util"},
-    "snapshot": {"util"},
-    "rules": {"sentinel", "util", "snapshot"},
-    "history": {"util", "snapshot"},
-    "wording": {"util", "snapshot", "history"},
-    "probe": BASE | {"sentinel"},
-    "servers": BASE,
-    "actions": BASE | {"probe", "servers"},
-    "sources": BASE | {"probe", "servers", "actions"},
-    "catalog": BASE | {"gguf", "history", "probe", "servers", "sources"},
-    "fit": BASE | {"gguf", "catalog"},
-    "config": BASE | {"rules", "servers", "sources"},
-    "doctor": BASE | {"history", "probe", "servers", "sources", "config"},
-    "monitor": BASE | {"rules", "servers", "sources", "config"},
-    "service": BASE | FIT | {"sentinel", "rules", "history", "actions", "sources", "config", "monitor"},
-    "cli": BASE | FIT | {"rules", "history", "probe", "actions", "sources", "config", "doctor",
-                         "monitor", "service"},
-    "desktop": BASE | {"actions", "sources", "config", "monitor", "service"},
-    "ui": BASE | FIT | {"rules", "history", "servers", "actions", "sources", "config", "doctor",
-                        "monitor", "service", "desktop"},
-    "app": BASE | {"history", "sources", "config", "monitor", "service", "desktop", "ui"},
-}
+# Each folder may use only those before it.
+LAYERS = ["base", "snapshot", "rules", "history", "probe", "models", "actions", "settings", "client", "queue",
+          "doctor", "watcher", "cli", "app"]
 
 
 def sources(*suffixes):
@@ -43,14 +19,15 @@ def test_dependencies_run_one_way():
     for path in sources(".c", ".h"):
         layer = path.relative_to(SOURCE / "src").parts[0]
         used = set(re.findall(r'#include "(\w+)/', path.read_text()))
-        assert used <= MAY_USE[layer] | {layer}, path
+        assert used <= set(LAYERS[:LAYERS.index(layer) + 1]), path
+        assert layer != "app" or "cli" not in used, path
 
 
 def test_only_the_store_speaks_sql_and_only_the_app_uses_gtk():
     for path in sources(".c", ".h"):
         folder, text = str(path.parent.relative_to(SOURCE / "src")), path.read_text()
         assert folder == "history/store" or not re.search(r"spw_sql_|sqlite3_\w+ \(", text), path
-        assert folder.startswith(("ui", "app")) or not re.search(r"#include <(gtk|adwaita)", text), path
+        assert folder.startswith("app") or not re.search(r"#include <(gtk|adwaita)", text), path
 
 
 def test_the_docs_list_every_public_name():
@@ -60,7 +37,7 @@ def test_the_docs_list_every_public_name():
     whole = json.loads(ctl("--json", "--demo").stdout)
     keys = [*whole, *whole["host"], *whole["devices"][0], *whole["devices"][0]["processes"][0]]
     names = (re.findall(r'<key name="(.*?)"', read("data/spillway.gschema.xml.in"))
-             + re.findall(r'"(SPILLWAY_\w+)"', read("src/service/spw-event.c"))
+             + re.findall(r'"(SPILLWAY_\w+)"', read("src/watcher/spw-event.c"))
              + re.findall(r'{ "([a-z-]+)", \w+_cb', read("src/app/spw-application.c"))
              + re.findall(r'<(?:property|method) name="(.*?)"', read(f"data/{APP_ID}.Monitor1.xml")))
     codes = re.findall(r'\] = { "([a-z-]+)"', read("src/snapshot/spw-problem.c"))

@@ -102,7 +102,7 @@ def test_the_time_of_an_alert_command(machine):
 
 
 def test_the_processes_of_the_sentinel():
-    """src/sentinel/spw-orders.h has the messages."""
+    """src/watcher/sentinel/spw-orders.h has the messages."""
     pause, paused, failed = 2, 1, 8
 
     def order_pause(pid):

@@ -2,8 +2,8 @@
 
 /* Who is blamed, when a climb is told, and which way out is offered. */
 
+#include "snapshot/wording/spw-trouble-phrases.h"
 #include "support/spw-timeline.h"
-#include "wording/spw-trouble-phrases.h"
 
 #define assert_trouble(t, expected)                                                                \
   assert_text (                                                                                    \

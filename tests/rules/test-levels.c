@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "snapshot/wording/spw-phrases.h"
 #include "support/spw-timeline.h"
-#include "wording/spw-phrases.h"
 
 #define assert_level(t, expected)                                                                  \
   g_assert_cmpstr (spw_level_to_string ((t)->verdict.level), ==, expected)

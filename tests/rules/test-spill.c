@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "snapshot/wording/spw-trouble-phrases.h"
 #include "support/spw-timeline.h"
-#include "wording/spw-trouble-phrases.h"
 
 #define is_spilling(t) ((t)->verdict.spill == SPW_SPILL_SPILLING)
 

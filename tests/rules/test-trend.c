@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "snapshot/wording/spw-phrases.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
 #include "support/spw-timeline.h"
-#include "wording/spw-phrases.h"
-#include "wording/spw-trouble-phrases.h"
 
 #define assert_trouble(t, expected)                                                                \
   assert_text (                                                                                    \

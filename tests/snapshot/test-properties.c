@@ -2,11 +2,11 @@
 
 /* What must hold for any snapshot, tried on random ones from a fixed seed. */
 
+#include "base/spw-text.h"
 #include "probe/clients/spw-remainders.h"
 #include "rules/spw-rules.h"
 #include "snapshot/spw-json.h"
 #include "support/spw-test.h"
-#include "util/spw-text.h"
 
 #define N_SNAPSHOTS 300
 

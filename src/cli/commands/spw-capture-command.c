@@ -6,13 +6,13 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-text.h"
 #include "cli/export/spw-capture.h"
 #include "cli/export/spw-tar.h"
 #include "cli/spw-cli.h"
 #include "doctor/spw-exam.h"
 #include "probe/drivers/spw-answers.h"
 #include "probe/spw-read-log.h"
-#include "util/spw-text.h"
 
 static void
 save (SpwCli *cli, GHashTable *notes, const char *answers)

@@ -8,8 +8,8 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-text.h"
 #include "cli/spw-cli.h"
-#include "util/spw-text.h"
 
 static char *
 format_command (const SpwCli *cli, const char *mode)

@@ -6,14 +6,14 @@
 
 #include <glib/gi18n.h>
 
+#include "base/platform/spw-loop.h"
 #include "cli/doctor/spw-self-test.h"
 #include "cli/doctor/spw-test-child.h"
 #include "cli/terminal/spw-print.h"
-#include "config/spw-settings.h"
+#include "client/remote/spw-agent-launcher.h"
 #include "doctor/spw-check-fetch.h"
 #include "doctor/spw-exam.h"
-#include "sources/remote/spw-agent-launcher.h"
-#include "util/spw-loop.h"
+#include "settings/spw-settings.h"
 
 #define INDENT 11
 #define MAX_HELD_MIB (1 << 20)

@@ -7,13 +7,13 @@
 #include <gio/gunixinputstream.h>
 #include <glib/gi18n.h>
 
-#include "catalog/spw-lookup.h"
 #include "cli/spw-fit-call.h"
 #include "cli/spw-gate.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-view-fit.h"
-#include "config/spw-settings.h"
-#include "gguf/spw-model-file.h"
+#include "models/formats/spw-model-file.h"
+#include "models/spw-lookup.h"
+#include "settings/spw-settings.h"
 
 static SpwSize free_size, margin, overhead;
 static gint64 context = SPW_UNKNOWN;

@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
+#include "base/json/spw-json-put.h"
+#include "base/spw-format.h"
 #include "cli/spw-gate.h"
-#include "util/spw-format.h"
-#include "util/spw-json-put.h"
 
 static gboolean in_bytes;
 static SpwGate gate = { .details = SPW_NEED_FREE };

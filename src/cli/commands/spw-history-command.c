@@ -8,19 +8,19 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/spw-format.h"
+#include "base/spw-since.h"
+#include "base/spw-text.h"
 #include "cli/spw-remote-history.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-table.h"
 #include "history/spw-history-export.h"
+#include "history/spw-history-phrases.h"
 #include "history/store/spw-store-lock.h"
 #include "history/store/spw-store-path.h"
 #include "history/store/spw-store.h"
-#include "util/spw-format.h"
-#include "util/spw-since.h"
-#include "util/spw-text.h"
-#include "wording/spw-history-phrases.h"
-#include "wording/spw-phrases.h"
-#include "wording/spw-remedy-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
+#include "snapshot/wording/spw-remedy-phrases.h"
 
 #define N_ROWS 12
 #define MAX_LISTED 10

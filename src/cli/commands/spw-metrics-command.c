@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "cli/export/spw-metrics.h"
 #include "cli/spw-cli.h"
+#include "watcher/metrics/spw-metrics.h"
 
 static char *output;
 

@@ -8,15 +8,15 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/run/spw-child.h"
-#include "cli/run/spw-relay.h"
-#include "cli/run/spw-standby.h"
+#include "base/spw-text.h"
 #include "cli/run/spw-supervisor.h"
 #include "cli/run/spw-waiter.h"
 #include "cli/spw-act.h"
 #include "cli/spw-fit-call.h"
-#include "util/spw-text.h"
-#include "wording/spw-phrases.h"
+#include "queue/spw-child.h"
+#include "queue/spw-relay.h"
+#include "queue/spw-standby.h"
+#include "snapshot/wording/spw-phrases.h"
 
 #define MAX_GPUS 64
 

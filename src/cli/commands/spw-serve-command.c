@@ -9,16 +9,16 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/export/spw-metrics-server.h"
+#include "base/platform/spw-loop.h"
+#include "base/platform/spw-output.h"
+#include "base/platform/spw-sandbox.h"
+#include "base/platform/spw-session-bus.h"
+#include "base/spw-text.h"
 #include "cli/spw-cli.h"
-#include "config/spw-settings.h"
-#include "service/spw-bus-service.h"
-#include "util/spw-loop.h"
-#include "util/spw-output.h"
-#include "util/spw-sandbox.h"
-#include "util/spw-session-bus.h"
-#include "util/spw-text.h"
-#include "wording/spw-history-phrases.h"
+#include "history/spw-history-phrases.h"
+#include "settings/spw-settings.h"
+#include "watcher/dbus/spw-bus-service.h"
+#include "watcher/metrics/spw-metrics-server.h"
 
 /* How long the last lines may wait for a reader at the end. */
 #define EXIT_PATIENCE_US G_TIME_SPAN_SECOND

@@ -6,12 +6,12 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-format.h"
 #include "cli/doctor/spw-test-child.h"
 #include "doctor/spw-check.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-host.h"
 #include "probe/spw-job.h"
-#include "util/spw-format.h"
 
 #define MOST (512 * SPW_MIB)
 #define LEAST (16 * SPW_MIB) /* also what is taken where free memory is not known */

@@ -8,12 +8,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/platform/spw-loop.h"
+#include "base/spw-text.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
 #include "probe/spw-file.h"
 #include "probe/spw-libraries.h"
-#include "util/spw-loop.h"
-#include "util/spw-text.h"
 
 /* A driver can take long to start, and seconds to give memory back. */
 #define STEP_MS 30000

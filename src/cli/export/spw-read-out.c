@@ -6,11 +6,11 @@
 
 #include <glib/gi18n.h>
 
-#include "util/spw-format.h"
-#include "util/spw-json-put.h"
-#include "util/spw-text.h"
-#include "wording/spw-phrases.h"
-#include "wording/spw-trouble-phrases.h"
+#include "base/json/spw-json-put.h"
+#include "base/spw-format.h"
+#include "base/spw-text.h"
+#include "snapshot/wording/spw-phrases.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
 
 #define WAYBAR "waybar"
 

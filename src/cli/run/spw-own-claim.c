@@ -4,9 +4,9 @@
 
 #include <unistd.h>
 
-#include "probe/spw-claim-file.h"
+#include "base/spw-text.h"
 #include "probe/spw-host.h"
-#include "util/spw-text.h"
+#include "queue/spw-claim-file.h"
 
 struct _SpwOwnClaim
 {

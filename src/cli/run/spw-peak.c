@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "util/spw-format.h"
+#include "base/spw-format.h"
 
 /* @before is the sample of @device at the job's start; NULL if it was not there. */
 void

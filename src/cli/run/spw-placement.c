@@ -7,7 +7,7 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
-#include "cli/run/spw-default-pin.h"
+#include "queue/spw-default-pin.h"
 
 static gboolean
 has_mask (const char *const *environment)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/spw-gate.h"
-#include "probe/spw-pinning.h"
+#include "queue/spw-pinning.h"
 
 #define SPW_CLAIM_VARIABLE "SPILLWAY_CLAIM"
 

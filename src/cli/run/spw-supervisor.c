@@ -7,13 +7,13 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 
-#include "cli/run/spw-child.h"
+#include "base/platform/spw-output.h"
+#include "base/spw-format.h"
 #include "cli/run/spw-peak.h"
-#include "cli/run/spw-relay.h"
 #include "cli/spw-act.h"
-#include "util/spw-format.h"
-#include "util/spw-output.h"
-#include "wording/spw-trouble-phrases.h"
+#include "queue/spw-child.h"
+#include "queue/spw-relay.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
 
 #define INTERVAL_S 0.25
 

@@ -7,8 +7,8 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
-#include "util/spw-format.h"
-#include "wording/spw-claim-phrases.h"
+#include "base/spw-format.h"
+#include "snapshot/wording/spw-claim-phrases.h"
 
 /* The candidate with the most that is free and unclaimed, which goes into @room. Nullable. */
 static SpwDevice *

@@ -10,7 +10,7 @@
 #include "cli/run/spw-wait-report.h"
 #include "probe/processes/spw-procfs.h"
 #include "probe/spw-claim-reader.h"
-#include "rules/spw-queue.h"
+#include "queue/spw-queue.h"
 
 /* One that is ahead can be stopped by a signal just as its turn comes, so no doze is for ever. */
 #define LONG_DOZE_S 120

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "monitor/spw-monitor.h"
+#include "client/spw-monitor.h"
 
 typedef struct _SpwPrompt SpwPrompt;
 

@@ -2,7 +2,7 @@
 
 #include "cli/terminal/spw-screen.h"
 
-#include "util/spw-program.h"
+#include "base/platform/spw-program.h"
 
 /* Figures that differ from those of @before, which may be NULL, are highlighted. */
 SpwScreen *

@@ -2,7 +2,7 @@
 
 #include "cli/terminal/spw-selection.h"
 
-#include "wording/spw-model-phrases.h"
+#include "snapshot/wording/spw-model-phrases.h"
 
 static GArray *
 list_rows (const SpwView *view, SpwMonitor *monitor)

@@ -6,11 +6,11 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-format.h"
 #include "cli/terminal/spw-table.h"
 #include "cli/terminal/spw-view.h"
-#include "util/spw-format.h"
-#include "wording/spw-phrases.h"
-#include "wording/spw-trouble-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
 
 #define MAX_BLOCKS 2
 #define INDENT 2

@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-format.h"
 #include "cli/terminal/spw-table.h"
-#include "fit/spw-fit-phrases.h"
-#include "util/spw-format.h"
+#include "models/fit/spw-fit-phrases.h"
 
 #define INDENT 2
 #define MAX_BAR_WIDTH 60

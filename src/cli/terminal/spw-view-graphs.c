@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-format.h"
 #include "cli/terminal/spw-view.h"
-#include "util/spw-format.h"
-#include "wording/spw-trouble-phrases.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
 
 #define GAP 2
 #define MIN_HEIGHT 2

@@ -7,7 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "cli/terminal/spw-selection.h"
-#include "wording/spw-model-phrases.h"
+#include "snapshot/wording/spw-model-phrases.h"
 
 #define INDENT 2
 

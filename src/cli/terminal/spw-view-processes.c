@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-format.h"
 #include "cli/terminal/spw-selection.h"
 #include "cli/terminal/spw-table.h"
-#include "util/spw-format.h"
 
 static const SpwColumn columns[] = {
   { N_ ("GPU"), SPW_COLUMN_NUMBER, 0 },  { N_ ("PID"), SPW_COLUMN_NUMBER, 0 },

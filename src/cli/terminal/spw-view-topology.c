@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-format.h"
 #include "cli/terminal/spw-table.h"
 #include "cli/terminal/spw-view.h"
-#include "util/spw-format.h"
-#include "wording/spw-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
 
 static void
 add_row (SpwTable *table, SpwDevice *device, const GPtrArray *all)

@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "util/spw-format.h"
-#include "wording/spw-claim-phrases.h"
+#include "base/spw-format.h"
+#include "snapshot/wording/spw-claim-phrases.h"
 
 /* The devices that @self shows, as SpwDevice. */
 GPtrArray *

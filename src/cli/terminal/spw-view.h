@@ -5,8 +5,8 @@
 #pragma once
 
 #include "cli/terminal/spw-screen.h"
-#include "monitor/spw-monitor.h"
-#include "monitor/spw-process-rows.h"
+#include "client/objects/spw-process-rows.h"
+#include "client/spw-monitor.h"
 
 typedef struct
 {

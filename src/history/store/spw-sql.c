@@ -4,7 +4,7 @@
 
 #include <gio/gio.h>
 
-#include "util/spw-reading.h"
+#include "base/spw-reading.h"
 
 /* Returns whether @code is one of success. */
 gboolean

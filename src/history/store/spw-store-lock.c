@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/spw-lock.h"
+#include "base/platform/spw-lock.h"
 
 enum
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "base/spw-format.h"
 #include "history/store/spw-sql.h"
 #include "history/store/spw-store.h"
-#include "util/spw-format.h"
 
 /* A minute has either all of its samples or none. */
 #define BUCKETS(table)                                                                             \

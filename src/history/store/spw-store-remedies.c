@@ -2,9 +2,9 @@
 
 /* The table of what the guard has done. */
 
+#include "base/spw-text.h"
 #include "history/store/spw-sql.h"
 #include "history/store/spw-store.h"
-#include "util/spw-text.h"
 
 gboolean
 spw_store_write_remedy (sqlite3 *db, const SpwRemedy *remedy, GError **error)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "base/spw-text.h"
 #include "history/store/spw-sql.h"
 #include "history/store/spw-store.h"
-#include "util/spw-text.h"
 
 #define INSERT_BUCKET(table)                                                                       \
   "INSERT OR REPLACE INTO " table " (gpu, " SPW_BUCKET_COLUMNS ") "                                \

@@ -10,9 +10,9 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+#include "base/platform/spw-lock.h"
 #include "history/store/spw-migrations.h"
 #include "history/store/spw-sql.h"
-#include "util/spw-lock.h"
 
 #define BUSY_TIMEOUT_MS 2000
 #define ASIDE ".aside-"

@@ -9,9 +9,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/spw-fields.h"
+#include "base/spw-text.h"
 #include "probe/spw-file.h"
-#include "util/spw-fields.h"
-#include "util/spw-text.h"
 
 #define MAX_HOLES 8
 #define MAX_DEVICES 256

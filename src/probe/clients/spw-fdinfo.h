@@ -4,8 +4,8 @@
 
 #pragma once
 
-#include "util/spw-measures.h"
-#include "util/spw-reading.h"
+#include "base/spw-measures.h"
+#include "base/spw-reading.h"
 
 #define SPW_FDINFO_MAX_ITEMS 16
 

@@ -2,7 +2,7 @@
 
 #include "probe/clients/spw-holder.h"
 
-#include "util/spw-reading.h"
+#include "base/spw-reading.h"
 
 /* In a container, PID 1 is more often the command itself. */
 static gboolean

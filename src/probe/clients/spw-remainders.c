@@ -6,8 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "util/spw-format.h"
-#include "util/spw-program.h"
+#include "base/platform/spw-program.h"
+#include "base/spw-format.h"
 
 /* Where a process has its figures for one region. */
 typedef struct

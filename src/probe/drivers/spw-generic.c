@@ -12,13 +12,13 @@
 #include <nouveau_drm.h>
 #include <radeon_drm.h>
 
+#include "base/spw-format.h"
 #include "probe/drivers/spw-device-kind.h"
 #include "probe/drivers/spw-dmem.h"
 #include "probe/drivers/spw-hwmon.h"
 #include "probe/drivers/spw-render-node.h"
 #include "probe/drivers/spw-shared.h"
 #include "probe/spw-nodes.h"
-#include "util/spw-format.h"
 
 /* Newer than the oldest libdrm that is supported. */
 #define NOUVEAU_PARAM_VRAM_USED 19

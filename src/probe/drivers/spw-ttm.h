@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "util/spw-reading.h"
+#include "base/spw-reading.h"
 
 typedef struct
 {

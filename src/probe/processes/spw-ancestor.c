@@ -2,8 +2,8 @@
 
 #include "probe/processes/spw-ancestor.h"
 
-#include "util/spw-program-name.h"
-#include "util/spw-text.h"
+#include "base/spw-text.h"
+#include "snapshot/commands/spw-program-name.h"
 
 #define MAX_DEPTH 16
 

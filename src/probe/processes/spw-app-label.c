@@ -2,9 +2,9 @@
 
 #include "probe/processes/spw-app-label.h"
 
+#include "base/spw-text.h"
 #include "probe/processes/spw-ancestor.h"
-#include "util/spw-program-name.h"
-#include "util/spw-text.h"
+#include "snapshot/commands/spw-program-name.h"
 
 /* A shorter word in an app's name says too little of a program that has it too. */
 #define SHORTEST_WORD 4

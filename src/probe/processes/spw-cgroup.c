@@ -2,8 +2,8 @@
 
 #include "probe/processes/spw-cgroup.h"
 
+#include "base/spw-text.h"
 #include "probe/spw-file.h"
-#include "util/spw-text.h"
 
 #define SHORT_ID_LENGTH 12
 

@@ -6,8 +6,8 @@
 #include <libsoup/soup.h>
 #include <unistd.h>
 
-#include "util/spw-json-values.h"
-#include "util/spw-text.h"
+#include "base/json/spw-json-values.h"
+#include "base/spw-text.h"
 
 #define MAX_REMEMBERED 1024
 #define TIMEOUT_S 1

@@ -4,9 +4,9 @@
 
 #include <sys/stat.h>
 
+#include "base/spw-text.h"
 #include "probe/spw-file.h"
-#include "util/spw-program-name.h"
-#include "util/spw-text.h"
+#include "snapshot/commands/spw-program-name.h"
 
 #define RECHECK_AFTER_US (30 * G_TIME_SPAN_SECOND)
 

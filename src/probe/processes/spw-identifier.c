@@ -4,12 +4,12 @@
 
 #include <unistd.h>
 
+#include "base/spw-text.h"
 #include "probe/clients/spw-fd-table.h"
 #include "probe/processes/spw-label.h"
 #include "probe/processes/spw-user-names.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
-#include "util/spw-text.h"
 
 /* Names and sizes can change without a sign, so they are read again after this many rounds. */
 #define STALE_AFTER 10

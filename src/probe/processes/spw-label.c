@@ -2,13 +2,13 @@
 
 #include "probe/processes/spw-label.h"
 
+#include "base/spw-text.h"
 #include "probe/processes/spw-ancestor.h"
 #include "probe/processes/spw-app-label.h"
 #include "probe/processes/spw-model-label.h"
+#include "snapshot/commands/spw-brief-command.h"
+#include "snapshot/commands/spw-program-name.h"
 #include "snapshot/spw-apps.h"
-#include "util/spw-brief-command.h"
-#include "util/spw-program-name.h"
-#include "util/spw-text.h"
 
 #define MAX_ENVIRONMENT_BYTES (256 * 1024)
 

@@ -2,8 +2,8 @@
 
 #include "probe/processes/spw-memory-limit.h"
 
+#include "base/spw-text.h"
 #include "probe/spw-file.h"
-#include "util/spw-text.h"
 
 typedef struct
 {

@@ -2,10 +2,10 @@
 
 #include "probe/processes/spw-model-label.h"
 
+#include "base/spw-text.h"
+#include "snapshot/commands/spw-program-name.h"
+#include "snapshot/commands/spw-secrets.h"
 #include "snapshot/spw-model-name.h"
-#include "util/spw-program-name.h"
-#include "util/spw-secrets.h"
-#include "util/spw-text.h"
 
 static const char *
 get_either (const char *const *arguments, const char *option, const char *short_option)

@@ -8,9 +8,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/spw-text.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
-#include "util/spw-text.h"
 
 #define PF_KTHREAD 0x00200000
 #define PTY_SLAVE_MAJOR 136

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "util/spw-reading.h"
+#include "base/spw-reading.h"
 
 #define SPW_PID_MAX (1 << 22)
 #define SPW_PROC_PATH_SIZE 96

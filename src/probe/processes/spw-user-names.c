@@ -4,7 +4,7 @@
 
 #include <pwd.h>
 
-#include "util/spw-text.h"
+#include "base/spw-text.h"
 
 SpwUserNames *
 spw_user_names_new (void)

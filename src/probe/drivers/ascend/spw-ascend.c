@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-text.h"
 #include "probe/drivers/ascend/spw-dcmi.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-pci.h"
-#include "util/spw-text.h"
 
 #define MAX_CHIPS 16
 #define MAX_CELSIUS 250

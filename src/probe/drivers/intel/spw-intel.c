@@ -6,10 +6,10 @@
 
 #include <glib/gi18n.h>
 
+#include "base/platform/spw-program.h"
 #include "probe/drivers/spw-hwmon.h"
 #include "probe/drivers/spw-shared.h"
 #include "probe/spw-file.h"
-#include "util/spw-program.h"
 
 /* The driver extends its 32-bit counters only when they are read, and energy wraps in minutes. */
 #define LONGEST_GAP_US (65 * G_TIME_SPAN_SECOND)

@@ -5,12 +5,12 @@
 
 #include "probe/drivers/nvidia/spw-nvidia.h"
 
+#include "base/platform/spw-program.h"
+#include "base/spw-text.h"
 #include "probe/drivers/spw-shared.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
 #include "probe/spw-job.h"
-#include "util/spw-program.h"
-#include "util/spw-text.h"
 
 #define VENDOR_NVIDIA 0x10de
 #define MAX_GPUS 256

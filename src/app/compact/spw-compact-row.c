@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "app/compact/spw-compact-row.h"
+
+#include "app/widgets/spw-holder-bar.h"
+#include "snapshot/wording/spw-phrases.h"
+
+struct _SpwCompactRow
+{
+  SpwDeviceBin parent_instance;
+
+  GtkLabel *name;
+  GtkLabel *headline;
+  GtkLabel *condition;
+  SpwBar *bar;
+
+  char *origin; /* nullable */
+};
+
+G_DEFINE_FINAL_TYPE (SpwCompactRow, spw_compact_row, SPW_TYPE_DEVICE_BIN)
+
+static void
+spw_compact_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
+{
+  SpwCompactRow *self = SPW_COMPACT_ROW (bin);
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
+  const char *trouble_class = spw_get_severity_class (verdict);
+  g_autofree char *name =
+      spw_describe_gpu_at (self->origin, spw_device_get_snapshot (device), sample);
+  g_autofree char *headline = spw_describe_free (sample);
+  g_autofree char *condition =
+      spw_mark_if_stale (spw_describe_condition (sample, verdict), sample->stale);
+
+  gtk_label_set_label (self->name, name);
+  gtk_label_set_label (self->headline, headline);
+  gtk_label_set_label (self->condition, condition);
+  spw_widget_set_variant (self->condition, trouble_class != NULL ? trouble_class : "dim-label");
+  spw_bar_show_fullness (self->bar, device);
+}
+
+static void
+spw_compact_row_finalize (GObject *object)
+{
+  g_free (SPW_COMPACT_ROW (object)->origin);
+
+  G_OBJECT_CLASS (spw_compact_row_parent_class)->finalize (object);
+}
+
+static void
+spw_compact_row_class_init (SpwCompactRowClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = spw_compact_row_finalize;
+  SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_compact_row_refresh;
+
+  g_type_ensure (SPW_TYPE_BAR);
+  spw_widget_class_set_template (widget_class, "spw-compact-row");
+  gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, name);
+  gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, headline);
+  gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, condition);
+  gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, bar);
+}
+
+static void
+spw_compact_row_init (SpwCompactRow *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+/* @origin is the source's title, or NULL for this machine. */
+GtkWidget *
+spw_compact_row_new (const char *origin)
+{
+  SpwCompactRow *self = g_object_new (SPW_TYPE_COMPACT_ROW, NULL);
+
+  self->origin = g_strdup (origin);
+  return GTK_WIDGET (self);
+}

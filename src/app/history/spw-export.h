@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* Asks where to, and saves a GPU's history as CSV, as fine as it is stored. */
+
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "watcher/spw-session-proxy.h"
+
+void spw_export_history (GtkWindow *window, SpwSessionProxy *session, const SpwHistoryRange *shown);

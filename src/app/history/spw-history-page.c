@@ -1,0 +1,381 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/history/spw-history-page.h"
+
+#include <glib/gi18n.h>
+
+#include "app/history/spw-chart.h"
+#include "app/history/spw-export.h"
+#include "app/widgets/spw-fact-group.h"
+#include "app/widgets/spw-fact-row.h"
+#include "base/spw-format.h"
+#include "history/spw-history-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
+#include "snapshot/wording/spw-remedy-phrases.h"
+
+#define N_STEPS 720
+#define MAX_PEAKS 8
+#define MAX_EPISODES 30
+#define BEFORE_FREEZE_MS (3 * SPW_MINUTE_MS)
+
+struct _SpwHistoryPage
+{
+  SpwDeviceBin parent_instance;
+
+  GtkStack *stack;
+  GtkLabel *freeze_label;
+  GtkLabel *moment;
+  GtkLabel *figures;
+  GtkLabel *holders;
+  SpwChart *chart;
+  GtkBox *lists;
+  SpwFactGroup *peaks;
+  SpwFactGroup *remedies;
+  GtkListBox *episodes;
+
+  SpwSessionProxy *session;
+  GCancellable *reading; /* set while a read is in flight */
+  guint minutes;
+  gint64 from_ms; /* this and the next are of a time of its own */
+  gint64 to_ms;
+  gint64 freeze_ms; /* until the view of a freeze has been read; else 0 */
+
+  char *asked_gpu; /* this and the next are of the last read; NULL to read again */
+  gint64 asked_ms;
+};
+
+static GParamSpec *minutes_spec;
+
+G_DEFINE_FINAL_TYPE (SpwHistoryPage, spw_history_page, SPW_TYPE_DEVICE_BIN)
+
+/* Without a cursor it tells of the whole view. */
+static void
+show_cursor (SpwHistoryPage *self)
+{
+  const SpwHistoryRange *range = spw_chart_get_range (self->chart);
+  gint64 cursor_ms = spw_chart_get_cursor_ms (self->chart);
+  g_autofree char *moment = NULL, *figures = NULL, *holders = NULL, *all = NULL;
+  const SpwBucket *bucket;
+  SpwBucket whole;
+
+  if (range == NULL)
+    return;
+
+  whole = spw_history_range_sum_up (range);
+  if (spw_is_known (cursor_ms))
+    {
+      bucket = spw_history_range_find (range, cursor_ms, MAX (range->step_ms, 1000));
+      moment = spw_format_moment (bucket != NULL ? bucket->time_ms : cursor_ms,
+                                  range->to_ms - range->from_ms);
+    }
+  else
+    {
+      bucket = whole.samples > 0 ? &whole : NULL;
+      moment = g_strdup (_ ("In this view"));
+    }
+
+  figures = bucket != NULL ? spw_describe_bucket (bucket) : g_strdup (_ ("Nothing was recorded"));
+  holders = bucket != NULL ? spw_describe_holders (bucket) : g_strdup (SPW_DASH);
+  all = g_strjoin (". ", moment, figures, holders, NULL);
+
+  gtk_label_set_label (self->moment, moment);
+  gtk_label_set_label (self->figures, figures);
+  gtk_label_set_label (self->holders, holders);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->chart), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                  all, -1);
+}
+
+/* Under the title of the group that @list is, or is in. */
+static void
+tell_of_cut (gpointer list, guint count, guint limit)
+{
+  GtkWidget *group = gtk_widget_get_ancestor (list, ADW_TYPE_PREFERENCES_GROUP);
+  g_autofree char *text = spw_describe_cut (count, limit);
+
+  adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (group), text != NULL ? text : "");
+}
+
+static void
+show_episodes (SpwHistoryPage *self, const SpwHistoryRange *range)
+{
+  int n_rows = MIN ((int) range->episodes->len, MAX_EPISODES);
+  GtkListBoxRow *row;
+
+  for (int i = 0; i < n_rows; i++)
+    {
+      g_autofree char *title =
+          spw_describe_episode (&g_array_index (range->episodes, SpwEpisode, i));
+      g_autofree char *course =
+          spw_describe_episode_course (&g_array_index (range->episodes, SpwEpisode, i));
+
+      if (gtk_list_box_get_row_at_index (self->episodes, i) == NULL)
+        gtk_list_box_append (self->episodes,
+                             g_object_new (SPW_TYPE_FACT_ROW, "activatable", TRUE, NULL));
+      spw_fact_row_set (SPW_FACT_ROW (gtk_list_box_get_row_at_index (self->episodes, i)), title,
+                        NULL, course, FALSE);
+    }
+
+  while ((row = gtk_list_box_get_row_at_index (self->episodes, n_rows)) != NULL)
+    gtk_list_box_remove (self->episodes, GTK_WIDGET (row));
+
+  gtk_widget_set_visible (GTK_WIDGET (self->episodes), n_rows > 0);
+  tell_of_cut (self->episodes, range->episodes->len, MAX_EPISODES);
+}
+
+static void
+show_remedies (SpwHistoryPage *self, const SpwHistoryRange *range)
+{
+  for (guint i = 0; i < MIN (range->remedies->len, MAX_EPISODES); i++)
+    {
+      const SpwRemedy *remedy = g_ptr_array_index (range->remedies, i);
+      g_autofree char *moment = spw_format_moment (remedy->time_ms, 0);
+      g_autofree char *deed = spw_describe_remedy (remedy);
+      g_autofree char *note = g_strjoin (" · ", moment, remedy->reason, NULL);
+
+      spw_fact_group_add_note (self->remedies, deed, note);
+    }
+  spw_fact_group_finish (self->remedies);
+  tell_of_cut (self->remedies, range->remedies->len, MAX_EPISODES);
+}
+
+/* Leads with the last moment and the culprit, and not with whoever held most some minutes before.
+ */
+static void
+show_freeze (SpwHistoryPage *self, const SpwHistoryRange *range)
+{
+  g_autofree char *freeze = spw_describe_freeze (self->freeze_ms);
+  g_autoptr (GString) text = g_string_new (freeze);
+
+  for (guint i = 0; i < range->episodes->len; i++)
+    {
+      const SpwEpisode *episode = &g_array_index (range->episodes, SpwEpisode, i);
+      g_autofree char *grew = spw_format_size (episode->culprit.size);
+
+      if (episode->end_ms == self->freeze_ms && episode->culprit.label != NULL)
+        g_string_append_printf (g_string_append_c (text, ' '), _ ("%s grew by %s."),
+                                episode->culprit.label, grew);
+    }
+
+  gtk_label_set_label (self->freeze_label, text->str);
+  spw_chart_set_cursor_ms (self->chart, self->freeze_ms);
+  self->freeze_ms = 0;
+}
+
+static void
+show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
+{
+  const SpwShare *peaks = (const SpwShare *) range->peaks->data;
+  const char *labels[SPW_N_HOLDERS] = { NULL };
+  SpwPalette palette;
+
+  for (guint i = 0; i < MIN (range->peaks->len, SPW_N_HOLDERS); i++)
+    labels[i] = peaks[i].label;
+  palette = spw_holders_match_colors (spw_device_get_holders (device), labels);
+
+  spw_chart_set_range (self->chart, range, &palette);
+  show_episodes (self, range);
+  show_remedies (self, range);
+  if (self->freeze_ms != 0)
+    show_freeze (self, range);
+  for (guint i = 0; i < MIN (range->peaks->len, MAX_PEAKS); i++)
+    spw_fact_group_take_legend (self->peaks,
+                                spw_get_holder_class (i < SPW_N_HOLDERS ? palette.colors[i] : 0),
+                                peaks[i].label, spw_format_size (peaks[i].size));
+  spw_fact_group_finish (self->peaks);
+  tell_of_cut (self->peaks, range->peaks->len, MAX_PEAKS);
+}
+
+static void
+read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpwHistoryRange) range = spw_session_proxy_read_history_finish (result, &error);
+  SpwHistoryPage *self = user_data;
+
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return;
+
+  g_clear_object (&self->reading);
+  if (range == NULL)
+    gtk_label_set_label (self->figures, error->message);
+  else if (spw_device_bin_get_device (self) != NULL)
+    show_range (self, range, spw_device_bin_get_device (self));
+}
+
+static void
+stop_reading (SpwHistoryPage *self)
+{
+  g_cancellable_cancel (self->reading);
+  g_clear_object (&self->reading);
+  g_clear_pointer (&self->asked_gpu, g_free);
+}
+
+/* A view is read again only once it would have moved by a step, or by a minute. */
+static void
+spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (bin);
+  gint64 to_ms = self->minutes > 0
+                     ? spw_snapshot_get_time_ms (spw_device_get_snapshot (device)) + 1000
+                     : self->to_ms;
+  gint64 from_ms = self->minutes > 0 ? to_ms - self->minutes * SPW_MINUTE_MS : self->from_ms;
+  gint64 step_ms = (to_ms - from_ms) / N_STEPS;
+
+  spw_box_set_horizontal (self->lists, spw_device_bin_is_wide (self));
+  gtk_stack_set_visible_child_name (self->stack,
+                                    spw_session_proxy_has_history (self->session) ? "on" : "off");
+  if (!spw_session_proxy_has_history (self->session) ||
+      (g_strcmp0 (self->asked_gpu, spw_device_get_id (device)) == 0 &&
+       (self->reading != NULL || ABS (to_ms - self->asked_ms) < MIN (step_ms, SPW_MINUTE_MS))))
+    return;
+
+  stop_reading (self);
+  self->reading = g_cancellable_new ();
+  self->asked_gpu = g_strdup (spw_device_get_id (device));
+  self->asked_ms = to_ms;
+  spw_session_proxy_read_history_async (
+      self->session, spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms),
+      self->reading, read_cb, self);
+}
+
+static void
+read_again (SpwHistoryPage *self)
+{
+  stop_reading (self);
+  spw_device_bin_refresh (self);
+}
+
+static void
+set_minutes (SpwHistoryPage *self, guint minutes)
+{
+  gboolean has_changed = self->minutes != minutes;
+
+  self->minutes = minutes;
+  self->freeze_ms = 0;
+  gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), FALSE);
+  read_again (self);
+  if (has_changed)
+    g_object_notify_by_pspec (G_OBJECT (self), minutes_spec);
+}
+
+static void
+zoomed_cb (SpwHistoryPage *self, gint64 from_ms, gint64 to_ms)
+{
+  self->from_ms = to_ms - spw_history_range_clamp_span (to_ms - from_ms);
+  self->to_ms = to_ms;
+  set_minutes (self, 0);
+}
+
+static void
+episode_activated_cb (SpwHistoryPage *self, GtkListBoxRow *row)
+{
+  const SpwEpisode *episode = &g_array_index (spw_chart_get_range (self->chart)->episodes,
+                                              SpwEpisode, gtk_list_box_row_get_index (row));
+  gint64 margin_ms = MAX ((episode->end_ms - episode->begin_ms) / 4, SPW_MINUTE_MS);
+
+  self->from_ms = episode->begin_ms - margin_ms;
+  self->to_ms = episode->end_ms + margin_ms;
+  set_minutes (self, 0);
+  gtk_widget_grab_focus (GTK_WIDGET (self->chart));
+}
+
+static void
+export_cb (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (widget);
+
+  if (spw_chart_get_range (self->chart) != NULL)
+    spw_export_history (GTK_WINDOW (gtk_widget_get_root (widget)), self->session,
+                        spw_chart_get_range (self->chart));
+}
+
+static void
+spw_history_page_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
+{
+  set_minutes (SPW_HISTORY_PAGE (object), g_value_get_uint (value));
+}
+
+static void
+spw_history_page_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+{
+  g_value_set_uint (value, SPW_HISTORY_PAGE (object)->minutes);
+}
+
+static void
+spw_history_page_dispose (GObject *object)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (object);
+
+  stop_reading (self);
+  if (self->session != NULL)
+    g_signal_handlers_disconnect_by_data (self->chart, self);
+  g_clear_object (&self->session);
+
+  G_OBJECT_CLASS (spw_history_page_parent_class)->dispose (object);
+}
+
+static void
+spw_history_page_class_init (SpwHistoryPageClass *klass)
+{
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  object_class->set_property = spw_history_page_set_property;
+  object_class->get_property = spw_history_page_get_property;
+  object_class->dispose = spw_history_page_dispose;
+  SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_history_page_refresh;
+
+  minutes_spec = g_param_spec_uint ("minutes", NULL, NULL, 0, G_MAXUINT16, 60, SPW_READWRITE);
+  g_object_class_install_property (object_class, 1, minutes_spec);
+  gtk_widget_class_install_property_action (widget_class, "history.minutes", "minutes");
+  gtk_widget_class_install_action (widget_class, "history.export", NULL, export_cb);
+
+  g_type_ensure (SPW_TYPE_CHART);
+  g_type_ensure (SPW_TYPE_FACT_GROUP);
+  spw_widget_class_set_template (widget_class, "spw-history-page");
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, stack);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, freeze_label);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, moment);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, figures);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, holders);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, chart);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, lists);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, peaks);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, remedies);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
+  gtk_widget_class_bind_template_callback (widget_class, show_cursor);
+  gtk_widget_class_bind_template_callback (widget_class, zoomed_cb);
+  gtk_widget_class_bind_template_callback (widget_class, episode_activated_cb);
+}
+
+static void
+spw_history_page_init (SpwHistoryPage *self)
+{
+  self->minutes = 60;
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+/* Call it once, before the page is shown. */
+void
+spw_history_page_set_session (SpwHistoryPage *self, SpwSessionProxy *session)
+{
+  self->session = g_object_ref (session);
+  g_signal_connect_object (session, "history-changed", G_CALLBACK (read_again), self,
+                           G_CONNECT_SWAPPED);
+}
+
+/* Shows the last minutes of a run that stopped at @time_ms, and says why. */
+void
+spw_history_page_show_freeze (SpwHistoryPage *self, gint64 time_ms)
+{
+  g_autofree char *text = spw_describe_freeze (time_ms);
+
+  self->from_ms = time_ms - BEFORE_FREEZE_MS;
+  self->to_ms = time_ms + BEFORE_FREEZE_MS / 20;
+  set_minutes (self, 0);
+  self->freeze_ms = time_ms;
+  gtk_label_set_label (self->freeze_label, text);
+  gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), TRUE);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* One GPU's past: a chart with a cursor, each holder's peak, and the episodes. Its "minutes"
+ * property is how far back it looks, or 0 while it stays on a time of its own. */
+
+#pragma once
+
+#include "app/widgets/spw-device-bin.h"
+#include "watcher/spw-session-proxy.h"
+
+#define SPW_TYPE_HISTORY_PAGE (spw_history_page_get_type ())
+G_DECLARE_FINAL_TYPE (SpwHistoryPage, spw_history_page, SPW, HISTORY_PAGE, SpwDeviceBin)
+
+void spw_history_page_set_session (SpwHistoryPage *self, SpwSessionProxy *session);
+void spw_history_page_show_freeze (SpwHistoryPage *self, gint64 time_ms);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* One model that could be loaded, with its need and its verdict. */
+
+#pragma once
+
+#include "app/widgets/spw-widgets.h"
+#include "models/fit/spw-fit.h"
+
+#define SPW_TYPE_FIT_ROW (spw_fit_row_get_type ())
+G_DECLARE_FINAL_TYPE (SpwFitRow, spw_fit_row, SPW, FIT_ROW, GtkListBoxRow)
+
+void spw_fit_row_show (SpwFitRow *self, const SpwFitQuestion *question);
+const char *spw_get_fit_class (const SpwFit *fit);

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* One GPU at this moment: memory, the last two minutes, and its processes. */
+
+#pragma once
+
+#include "app/processes/spw-process-list.h"
+#include "app/widgets/spw-device-bin.h"
+
+#define SPW_TYPE_NOW_PAGE (spw_now_page_get_type ())
+G_DECLARE_FINAL_TYPE (SpwNowPage, spw_now_page, SPW, NOW_PAGE, SpwDeviceBin)
+
+SpwProcessList *spw_now_page_get_processes (SpwNowPage *self);

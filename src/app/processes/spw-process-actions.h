@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What can be done with the selected row of a list of SpwProcess: the "process" actions, their keys
+ * and their context menu. */
+
+#pragma once
+
+#include <gtk/gtk.h>
+
+#include "watcher/spw-session-proxy.h"
+
+void spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwSessionProxy *session);

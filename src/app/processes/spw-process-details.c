@@ -1,0 +1,225 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/processes/spw-process-details.h"
+
+#include <glib/gi18n.h>
+
+#include "app/spw-action-dialogs.h"
+#include "app/widgets/spw-fact-group.h"
+#include "app/widgets/spw-sparkline.h"
+#include "base/spw-format.h"
+#include "client/objects/spw-process-rows.h"
+#include "snapshot/spw-apps.h"
+
+struct _SpwProcessDetails
+{
+  AdwWindow parent_instance;
+
+  AdwWindowTitle *heading;
+  AdwToastOverlay *toasts;
+  GtkLabel *when;
+  GtkLabel *held;
+  SpwSparkline *sparkline;
+  SpwFactGroup *facts;
+  GtkWidget *unload_button;
+
+  SpwSessionProxy *session;
+  SpwSnapshot *snapshot; /* owns what the row points at */
+  SpwRow row;
+};
+
+G_DEFINE_FINAL_TYPE (SpwProcessDetails, spw_process_details, ADW_TYPE_WINDOW)
+
+static void
+show_held (SpwProcessDetails *self)
+{
+  double age_s = 0,
+         value =
+             spw_size_to_double (spw_device_sample_get_held (self->row.device, self->row.process));
+  gboolean is_picked = spw_sparkline_get_picked (self->sparkline, &age_s, &value);
+  g_autofree char *size = spw_format_size (isnan (value) ? SPW_UNKNOWN : (gint64) value);
+  g_autofree char *age = spw_format_age (age_s);
+
+  gtk_label_set_label (self->when, is_picked ? age : _ ("GPU memory over the last 2 minutes"));
+  gtk_label_set_label (self->held, size);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->sparkline),
+                                  GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, size, -1);
+}
+
+static char *
+list_pids (const SpwProcessSample *app)
+{
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < spw_app_count_members (app); i++)
+    g_string_append_printf (text, "%s%" G_GINT64_FORMAT, i > 0 ? ", " : "",
+                            spw_app_get_member (app, i)->pid);
+
+  return g_string_free (text, FALSE);
+}
+
+static void
+show_facts (SpwProcessDetails *self)
+{
+  static const SpwSortKey keys[] = { SPW_SORT_USER,    SPW_SORT_TIME,    SPW_SORT_VRAM,
+                                     SPW_SORT_GTT,     SPW_SORT_SPILLED, SPW_SORT_BUSY,
+                                     SPW_SORT_ENGINES, SPW_SORT_CPU,     SPW_SORT_RSS };
+  const SpwProcessSample *process = self->row.process;
+  gint64 shared = spw_size_add (process->vram_shared, process->gtt_shared);
+
+  if (process->command != NULL)
+    spw_fact_group_add_command (self->facts, _ ("Command Line"), process->command);
+  if (process->vram_from_server)
+    spw_fact_group_add_note (
+        self->facts, _ ("Reported by the Server"),
+        _ ("The kernel does not show you this process’s memory, so the figure is its model server’s own."));
+
+  if (process->folder != NULL)
+    spw_fact_group_add_command (self->facts, _ ("Folder"), process->folder);
+  if (self->row.idle_s > 0)
+    spw_fact_group_take (self->facts, _ ("Idle For"), spw_format_duration (self->row.idle_s));
+
+  spw_fact_group_take (self->facts, _ ("Program"), g_strdup (process->name));
+  spw_fact_group_take (self->facts, spw_sort_key_get_title (SPW_SORT_PID), list_pids (process));
+  spw_fact_group_take (self->facts, _ ("Service"), g_strdup (process->unit));
+  spw_fact_group_take (self->facts, _ ("Container"), g_strdup (process->container));
+  spw_fact_group_take (self->facts, _ ("Container’s Name"), g_strdup (process->container_name));
+  for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
+    spw_fact_group_take (self->facts, spw_sort_key_get_title (keys[i]),
+                         spw_row_format (&self->row, keys[i]));
+  if (shared > 0)
+    spw_fact_group_take (self->facts, _ ("Shared with Other Processes"), spw_format_size (shared));
+
+  spw_fact_group_finish (self->facts);
+}
+
+static void
+show_row (SpwProcessDetails *self, gboolean has_gone)
+{
+  g_autoptr (SpwSeries) series =
+      has_gone ? NULL : spw_session_proxy_recall (self->session, &self->row);
+
+  gtk_window_set_title (GTK_WINDOW (self), self->row.process->label);
+  adw_window_title_set_subtitle (self->heading,
+                                 has_gone ? _ ("No longer using the GPU") : self->row.device->name);
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.end",
+                                 !has_gone &&
+                                     spw_session_proxy_can_act (self->session, SPW_ACTION_END));
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.unload",
+                                 spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD));
+  spw_offer_unload (self->unload_button,
+                    has_gone ? NULL : spw_app_find_model (self->row.process, self->snapshot));
+  if (series != NULL)
+    spw_sparkline_set_series (self->sparkline, series);
+
+  show_held (self);
+  show_facts (self);
+}
+
+static void
+updated_cb (SpwProcessDetails *self)
+{
+  SpwDevice *device = spw_session_proxy_find_device (self->session, self->row.device->id);
+  const SpwProcessSample *process =
+      device != NULL ? spw_process_rows_follow (&self->row, spw_device_get_sample (device)) : NULL;
+
+  if (process != NULL)
+    {
+      spw_snapshot_unref (self->snapshot);
+      self->snapshot = spw_snapshot_ref (spw_session_proxy_get_snapshot (self->session));
+      self->row =
+          (SpwRow){ spw_device_get_sample (device), process, NAN, spw_device_get_index (device),
+                    spw_device_verdict_get_idle_s (spw_device_get_verdict (device), process) };
+    }
+
+  show_row (self, process == NULL);
+}
+
+static void
+tell_cb (GtkWidget *widget, const char *action, GVariant *text)
+{
+  (g_str_equal (action, "win.copy") ? spw_copy_text : spw_show_toast) (
+      SPW_PROCESS_DETAILS (widget)->toasts, g_variant_get_string (text, NULL));
+}
+
+static void
+end_cb (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  SpwProcessDetails *self = SPW_PROCESS_DETAILS (widget);
+
+  spw_ask_to_end (GTK_WINDOW (self), self->session, self->snapshot, self->row.process);
+}
+
+static void
+unload_cb (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  const char *server, *model;
+
+  g_variant_get (parameter, "(&s&s)", &server, &model);
+  spw_unload_for_window (GTK_WINDOW (widget), SPW_PROCESS_DETAILS (widget)->session, server, model);
+}
+
+static void
+spw_process_details_dispose (GObject *object)
+{
+  SpwProcessDetails *self = SPW_PROCESS_DETAILS (object);
+
+  if (self->session != NULL)
+    {
+      g_signal_handlers_disconnect_by_data (self->session, self);
+      g_signal_handlers_disconnect_by_data (self->sparkline, self);
+    }
+  g_clear_object (&self->session);
+  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+
+  G_OBJECT_CLASS (spw_process_details_parent_class)->dispose (object);
+}
+
+static void
+spw_process_details_class_init (SpwProcessDetailsClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->dispose = spw_process_details_dispose;
+
+  gtk_widget_class_install_action (widget_class, "win.copy", "s", tell_cb);
+  gtk_widget_class_install_action (widget_class, "win.tell", "s", tell_cb);
+  gtk_widget_class_install_action (widget_class, "win.end", NULL, end_cb);
+  gtk_widget_class_install_action (widget_class, "win.unload", "(ss)", unload_cb);
+  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
+  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_w, GDK_CONTROL_MASK, "window.close",
+                                       NULL);
+
+  g_type_ensure (SPW_TYPE_FACT_GROUP);
+  g_type_ensure (SPW_TYPE_SPARKLINE);
+  spw_widget_class_set_template (widget_class, "spw-process-details");
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, heading);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, toasts);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, when);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, held);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, sparkline);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, facts);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, unload_button);
+  gtk_widget_class_bind_template_callback (widget_class, show_held);
+}
+
+static void
+spw_process_details_init (SpwProcessDetails *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+void
+spw_process_details_show (GtkWindow *parent, SpwSessionProxy *session, SpwProcess *process)
+{
+  SpwProcessDetails *self = g_object_new (SPW_TYPE_PROCESS_DETAILS, "transient-for", parent, NULL);
+
+  self->session = g_object_ref (session);
+  self->snapshot = spw_snapshot_ref (spw_process_get_snapshot (process));
+  self->row = *spw_process_get_row (process);
+  g_signal_connect_swapped (session, "updated", G_CALLBACK (updated_cb), self);
+  updated_cb (self);
+  gtk_window_present (GTK_WINDOW (self));
+}

@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/spw-action-dialogs.h"
+
+#include <glib/gi18n.h>
+
+#include "app/widgets/spw-widgets.h"
+#include "base/spw-text.h"
+#include "snapshot/spw-apps.h"
+#include "snapshot/wording/spw-model-phrases.h"
+
+/* One request of the user's. Each dialog and each action in flight holds a reference. */
+typedef struct
+{
+  GWeakRef window;
+  SpwSessionProxy *session;
+  char *label;
+  SpwAction action;
+  SpwSnapshot *snapshot; /* owns the next; NULL for unloading */
+  const SpwProcessSample *app;
+  guint n_waiting;
+  SpwOutcome outcome; /* the worst so far */
+  GError *error;
+} Request;
+
+static void end_all (Request *self, gboolean force);
+
+static Request *
+request_new (GtkWindow *window, SpwSessionProxy *session, const char *label)
+{
+  Request *self = g_rc_box_new0 (Request);
+
+  g_weak_ref_init (&self->window, window);
+  self->session = g_object_ref (session);
+  self->label = spw_text_clean (label, SPW_LABEL_MAX);
+  return self;
+}
+
+static void
+request_clear (gpointer data)
+{
+  Request *self = data;
+
+  g_weak_ref_clear (&self->window);
+  g_object_unref (self->session);
+  g_free (self->label);
+  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
+  g_clear_error (&self->error);
+}
+
+static void
+request_unref (gpointer self)
+{
+  g_rc_box_release_full (self, request_clear);
+}
+
+static void
+end_cb (Request *self)
+{
+  end_all (self, FALSE);
+}
+
+static void
+force_cb (Request *self)
+{
+  end_all (self, TRUE);
+}
+
+static void
+ask (Request *self, GtkWindow *window, const char *heading, const char *body, gboolean force)
+{
+  AdwMessageDialog *dialog =
+      spw_create_question (window, heading, body, force ? _ ("_Leave Running") : _ ("_Cancel"),
+                           force ? _ ("_Force Quit") : _ ("_End"));
+
+  g_object_set_data_full (G_OBJECT (dialog), "spw-request", g_rc_box_acquire (self), request_unref);
+  g_signal_connect_swapped (dialog, "response::yes",
+                            force ? G_CALLBACK (force_cb) : G_CALLBACK (end_cb), self);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
+static void
+tell_outcome (Request *self, GtkWindow *window)
+{
+  g_autofree char *sentence =
+      self->error != NULL ? g_strdup (self->error->message)
+                          : spw_describe_outcome (&self->action, self->label, self->outcome);
+  static const char *const failures[SPW_N_ACTIONS] = {
+    [SPW_ACTION_END] = N_ ("Could Not End the Process"),
+    [SPW_ACTION_UNLOAD] = N_ ("The Model Is Still Loaded"),
+    [SPW_ACTION_PAUSE] = N_ ("Could Not Pause the Process"),
+    [SPW_ACTION_RESUME] = N_ ("Could Not Resume the Process"),
+  };
+
+  if (self->error == NULL && self->outcome == SPW_OUTCOME_DONE)
+    gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", sentence);
+  else if (self->error == NULL && self->action.kind == SPW_ACTION_END && !self->action.force)
+    ask (self, window, _ ("Force It to Quit?"), sentence, TRUE);
+  else
+    spw_show_message (window, _ (failures[self->action.kind]), sentence);
+}
+
+static void
+acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  Request *self = user_data;
+  g_autoptr (GtkWindow) window = g_weak_ref_get (&self->window);
+  SpwOutcome outcome =
+      spw_session_proxy_act_finish (result, self->error == NULL ? &self->error : NULL);
+
+  self->outcome = MAX (self->outcome, outcome);
+  if (--self->n_waiting == 0 && window != NULL && gtk_widget_get_mapped (GTK_WIDGET (window)))
+    tell_outcome (self, window);
+
+  request_unref (self);
+}
+
+static void
+act (Request *self)
+{
+  self->n_waiting++;
+  spw_session_proxy_act_async (self->session, &self->action, acted_cb, g_rc_box_acquire (self));
+}
+
+static void
+end_all (Request *self, gboolean force)
+{
+  self->outcome = SPW_OUTCOME_FAILED;
+  for (guint i = 0; i < spw_app_count_members (self->app); i++)
+    {
+      const SpwProcessSample *process = spw_app_get_member (self->app, i);
+
+      self->action = (SpwAction){ SPW_ACTION_END, process->pid, process->start_ticks, force,
+                                  .is_confirmed = TRUE };
+      act (self);
+    }
+}
+
+/* What tells it from its namesakes, and then what ending it does. */
+static char *
+describe_ending (const SpwSnapshot *snapshot, const SpwProcessSample *app)
+{
+  g_autofree char *consequences = spw_describe_consequences (SPW_ACTION_END, snapshot, app);
+  g_autofree char *pid = g_strdup_printf ("PID %" G_GINT64_FORMAT, app->pid);
+  g_autofree char *identity = g_strjoin (" · ", pid, app->folder, NULL);
+
+  return g_strjoin ("\n\n", identity, consequences, NULL);
+}
+
+/* @app is a process of @snapshot, or the sum of several. */
+void
+spw_ask_to_end (GtkWindow *window,
+                SpwSessionProxy *session,
+                SpwSnapshot *snapshot,
+                const SpwProcessSample *app)
+{
+  Request *self = request_new (window, session, app->label);
+  /* Translators: %s is a program's name */
+  g_autofree char *heading = g_strdup_printf (_ ("End %s?"), app->label);
+  g_autofree char *body = describe_ending (snapshot, app);
+
+  self->snapshot = spw_snapshot_ref (snapshot);
+  self->app = app;
+  ask (self, window, heading, body, FALSE);
+  request_unref (self);
+}
+
+/* Pauses or resumes each process of @app, as @kind says. It asks nothing, and the session refuses
+ * to pause a compositor. */
+void
+spw_signal_for_window (GtkWindow *window,
+                       SpwSessionProxy *session,
+                       SpwActionKind kind,
+                       const SpwProcessSample *app)
+{
+  Request *self = request_new (window, session, app->label);
+
+  for (guint i = 0; i < spw_app_count_members (app); i++)
+    {
+      const SpwProcessSample *process = spw_app_get_member (app, i);
+
+      self->action = (SpwAction){ kind, process->pid, process->start_ticks };
+      act (self);
+    }
+
+  request_unref (self);
+}
+
+/* It asks nothing, since no work is lost. */
+void
+spw_unload_for_window (GtkWindow *window,
+                       SpwSessionProxy *session,
+                       const char *server,
+                       const char *model)
+{
+  Request *self = request_new (window, session, model);
+  /* Translators: %s is a model's name */
+  g_autofree char *text = g_strdup_printf (_ ("Unloading %s…"), self->label);
+
+  gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", text);
+  self->action = spw_action_for_unloading (spw_session_proxy_get_snapshot (session), server, model);
+  act (self);
+  request_unref (self);
+}
+
+/* Points @button at @action with the floating @target. Returns whether that is a change. */
+static gboolean
+aim (GtkWidget *button, const char *action, GVariant *target)
+{
+  GVariant *before = gtk_actionable_get_action_target_value (GTK_ACTIONABLE (button));
+  g_autoptr (GVariant) owned = g_variant_ref_sink (target);
+
+  if (before != NULL && g_variant_equal (before, owned) &&
+      g_strcmp0 (action, gtk_actionable_get_action_name (GTK_ACTIONABLE (button))) == 0)
+    return FALSE;
+
+  /* GTK warns of a target that does not suit the action of the moment. */
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), NULL);
+  gtk_actionable_set_action_target_value (GTK_ACTIONABLE (button), owned);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (button), action);
+  return TRUE;
+}
+
+/* Points @button at "win.unload" for @model, or hides it if that is NULL or cannot be unloaded. */
+void
+spw_offer_unload (GtkWidget *button, const SpwModelSample *model)
+{
+  g_autofree char *label = NULL;
+
+  gtk_widget_set_visible (button, model != NULL && model->can_unload);
+  if (model == NULL ||
+      !aim (button, "win.unload", g_variant_new ("(ss)", model->server, model->name)))
+    return;
+
+  label = spw_describe_unloading (model);
+  spw_widget_set_tooltip (button, label);
+}
+
+/* Points @button at the action that takes @offer up, or hides it if there is none. */
+void
+spw_offer_way_out (GtkWidget *button, const SpwOffer *offer)
+{
+  gtk_widget_set_visible (button, offer->kind != SPW_REMEDY_NONE);
+  if (offer->kind == SPW_REMEDY_UNLOAD)
+    aim (button, "win.unload", g_variant_new ("(ss)", offer->model->server, offer->model->name));
+  else if (offer->kind != SPW_REMEDY_NONE)
+    aim (button, offer->kind == SPW_REMEDY_END ? "win.end-process" : "win.pause-process",
+         g_variant_new ("(xx)", offer->process->pid, offer->process->start_ticks));
+}

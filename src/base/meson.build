@@ -1,0 +1,17 @@
+base_sources = files(
+  'json/spw-json-fields.c',
+  'json/spw-json-put.c',
+  'json/spw-json-values.c',
+  'platform/spw-lock.c',
+  'platform/spw-loop-thread.c',
+  'platform/spw-loop.c',
+  'platform/spw-output.c',
+  'platform/spw-program.c',
+  'platform/spw-sandbox.c',
+  'platform/spw-session-bus.c',
+  'spw-fields.c',
+  'spw-format.c',
+  'spw-measures.c',
+  'spw-since.c',
+  'spw-text.c',
+)

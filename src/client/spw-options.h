@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* The command-line options that both programs take. */
+
+#pragma once
+
+#include "client/spw-source.h"
+#include "rules/spw-policy.h"
+
+/* Starts zeroed. */
+typedef struct
+{
+  char *sysroot;
+  char *replay;
+  char *connect;
+  gboolean demo;
+  gboolean version;
+  char *gpu;
+  GStrv servers;        /* nullable */
+  char *api_key;        /* of the first of those; nullable */
+  char *remote_command; /* NULL for the stored one */
+  gboolean insists;     /* on a host that cannot be reached at first */
+  SpwThresholds thresholds;
+  double interval_s; /* 0 if not given */
+} SpwOptions;
+
+void spw_options_clear (SpwOptions *self);
+guint spw_options_count_sources (const SpwOptions *self);
+
+/* Each returns: (transfer full), and those with an @error NULL when they fail. */
+char *spw_options_get_remote_command (const SpwOptions *self);
+GArray *spw_options_list_entries (SpwOptions *self);
+GOptionGroup *spw_options_create_group (SpwOptions *self);
+SpwSource *spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error);
+char *spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **error);
+
+gboolean spw_parse_seconds (const char *text, double *seconds);
+gboolean
+spw_options_read_environment (SpwOptions *self, const char *const *environment, GError **error);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwOptions, spw_options_clear)

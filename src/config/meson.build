@@ -1,6 +1,0 @@
-config_sources = files(
-  'spw-autostart-file.c',
-  'spw-config.c',
-  'spw-options.c',
-  'spw-settings.c',
-)

@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "models/spw-launch.h"
+
+#include <errno.h>
+#include <gio/gio.h>
+#include <glib/gi18n.h>
+#include <sys/stat.h>
+
+#include "base/platform/spw-program.h"
+#include "base/spw-text.h"
+#include "probe/processes/spw-procfs.h"
+#include "probe/spw-file.h"
+
+#define MAX_SMALL_FILE SPW_MIB
+#define MAX_PROC_BYTES 65536
+
+static void
+blame_file (GError **error, const char *path)
+{
+  g_autofree char *shown = spw_text_clean (path, SPW_TEXT_MAX);
+
+  g_prefix_error (error, "%s: ", shown);
+}
+
+/* For settings and manifests. A FIFO would block, and a model would fill the memory. */
+char *
+spw_read_small_file (const char *path, GError **error)
+{
+  struct stat status;
+  g_autofree char *text = NULL;
+
+  if (stat (path, &status) != 0 || access (path, R_OK) != 0)
+    g_set_error (error, G_IO_ERROR, g_io_error_from_errno (errno), "%s.", g_strerror (errno));
+  else if (!S_ISREG (status.st_mode) || status.st_size > MAX_SMALL_FILE)
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                         _ ("It is not a regular file of at most 1 MiB."));
+  else if (g_file_get_contents (path, &text, NULL, error))
+    return g_steal_pointer (&text);
+
+  blame_file (error, path);
+  return NULL;
+}
+
+SpwPreset *
+spw_read_preset (const char *path, GError **error)
+{
+  g_autofree char *text = spw_read_small_file (path, error);
+  SpwPreset *preset = text != NULL ? spw_preset_parse (text, error) : NULL;
+
+  if (text != NULL && preset == NULL)
+    blame_file (error, path);
+
+  return preset;
+}
+
+/* llama-server, llama-cli and the like, and the one program "llama" of newer releases. */
+gboolean
+spw_is_llama_program (const char *path)
+{
+  g_autofree char *name = g_path_get_basename (path);
+
+  return g_regex_match_simple ("^llama(-[a-z]+)*$", name, G_REGEX_RAW, 0) &&
+         !g_str_equal (name, "llama-swap");
+}
+
+/* Takes @variables and returns them, changed if @assignment is a NAME=VALUE. */
+GStrv
+spw_variables_assign (GStrv variables, const char *assignment)
+{
+  g_auto (GStrv) pair = g_strsplit (assignment, "=", 2);
+
+  if (pair[0] == NULL || pair[1] == NULL)
+    return variables;
+
+  return g_environ_setenv (variables, pair[0], pair[1], TRUE);
+}
+
+/* The program may stand behind others that start it, such as env and nice. */
+gboolean
+spw_launch_init (SpwLaunch *self, const SpwQuery *query, GError **error)
+{
+  GStrv words = query->arguments != NULL ? query->arguments : (char *[]){ NULL };
+  g_autofree char *shown = spw_text_clean (words[0], 80);
+
+  self->cwd = g_strdup (query->cwd);
+  self->variables = g_strdupv ((GStrv) spw_program_get_environment ());
+  for (guint i = 0; query->variables != NULL && query->variables[i] != NULL; i++)
+    self->variables = spw_variables_assign (self->variables, query->variables[i]);
+
+  if (words[0] != NULL && words[0][0] != '-')
+    {
+      for (; *words != NULL && (strchr (*words, '=') != NULL || !spw_is_llama_program (*words));
+           words++)
+        self->variables = spw_variables_assign (self->variables, *words);
+      if (*words == NULL)
+        {
+          g_set_error (
+              error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+              _ ("“%s” begins no command line of llama.cpp’s, like “llama-server -m FILE”."),
+              shown);
+          return FALSE;
+        }
+      self->program = g_path_get_basename (*words++);
+    }
+
+  self->arguments = g_strdupv (words);
+  return TRUE;
+}
+
+/* A word that the limit cuts is left out whole: a part of a number would be another number. */
+static GStrv
+read_words (const char *folder, const char *name, gboolean *is_cut)
+{
+  g_autofree char *text = g_malloc (MAX_PROC_BYTES + 2);
+  gssize length = spw_file_read (folder, name, text, MAX_PROC_BYTES + 2);
+
+  if (length > MAX_PROC_BYTES)
+    {
+      const char *end = memrchr (text, '\0', MAX_PROC_BYTES);
+
+      length = end != NULL ? end + 1 - text : 0;
+      *is_cut = TRUE;
+    }
+
+  return length > 0 ? spw_procfs_split (text, length) : NULL;
+}
+
+/* Returns FALSE if it has gone. Of another user's, the variables and the folder stay NULL. */
+gboolean
+spw_launch_init_from_process (SpwLaunch *self, const char *sysroot, const char *pid)
+{
+  g_autofree char *proc = spw_file_path (sysroot, "proc");
+  g_autofree char *folder = g_build_filename (proc, pid, NULL);
+  g_autofree char *link = g_build_filename (folder, "cwd", NULL);
+  gboolean is_cut = FALSE;
+  g_auto (GStrv) words = read_words (folder, "cmdline", &is_cut);
+
+  if (words == NULL)
+    return FALSE;
+
+  *self = (SpwLaunch){ g_path_get_basename (words[0]), g_strdupv (words + 1),
+                       read_words (folder, "environ", &is_cut), g_file_read_link (link, NULL) };
+  self->is_cut = is_cut;
+  return TRUE;
+}
+
+void
+spw_launch_clear (SpwLaunch *self)
+{
+  g_free (self->program);
+  g_strfreev (self->arguments);
+  g_strfreev (self->variables);
+  g_free (self->cwd);
+  *self = (SpwLaunch){ NULL };
+}
+
+static gboolean
+is_server (const SpwLaunch *self)
+{
+  if (g_strcmp0 (self->program, "llama") == 0)
+    return self->arguments[0] != NULL && g_str_has_prefix (self->arguments[0], "serve");
+
+  return self->program == NULL || g_str_has_prefix (self->program, "llama-server");
+}
+
+/* @folder is nullable. */
+static gboolean
+read_config (const char *folder, SpwLoadOptions *options, GError **error)
+{
+  g_autofree char *path = g_build_filename (folder, "llama.cpp", "config.ini", NULL);
+  g_autoptr (SpwPreset) preset = NULL;
+
+  if (folder == NULL || !g_file_test (path, G_FILE_TEST_EXISTS))
+    return TRUE;
+
+  preset = spw_read_preset (path, error);
+  if (preset == NULL)
+    return FALSE;
+  if (spw_preset_apply (preset, SPW_PRESET_ALL, options, error))
+    return TRUE;
+
+  blame_file (error, path);
+  return FALSE;
+}
+
+/* Applies what is weaker than a preset: the program's own ways, both config.ini, and the variables.
+ */
+gboolean
+spw_launch_read_defaults (const SpwLaunch *self,
+                          const char *sysroot,
+                          SpwLoadOptions *options,
+                          GError **error)
+{
+  const char *home = g_environ_getenv (self->variables, "HOME");
+  const char *named = g_environ_getenv (self->variables, "XDG_CONFIG_HOME");
+  g_autofree char *usual = home != NULL ? g_build_filename (home, ".config", NULL) : NULL;
+  g_autofree char *system = spw_file_path (sysroot, "etc");
+
+  if (!is_server (self))
+    options->slots = options->all_logits = 1;
+
+  return read_config (system, options, error) &&
+         read_config (named != NULL && *named != '\0' ? named : usual, options, error) &&
+         spw_load_options_read_variables (options, (const char *const *) self->variables, error);
+}
+
+static void
+resolve (const SpwLaunch *self, char **path)
+{
+  g_autofree char *given = *path;
+
+  if (given != NULL && self->cwd != NULL && !g_path_is_absolute (given))
+    *path = g_build_filename (self->cwd, given, NULL);
+  else
+    *path = g_steal_pointer (&given);
+}
+
+/* Applies the command line, which is the strongest, and takes all paths from the launch's folder.
+ */
+gboolean
+spw_launch_read_arguments (const SpwLaunch *self, SpwLoadOptions *options, GError **error)
+{
+  if (!spw_load_options_read_arguments (options, (const char *const *) self->arguments, error))
+    return FALSE;
+
+  resolve (self, &options->model);
+  resolve (self, &options->projector);
+  resolve (self, &options->models_dir);
+  resolve (self, &options->models_preset);
+  return TRUE;
+}
+
+/* Initializes @options with all that applies without a preset. */
+gboolean
+spw_launch_read_options (const SpwLaunch *self,
+                         const char *sysroot,
+                         SpwLoadOptions *options,
+                         GError **error)
+{
+  spw_load_options_init (options);
+  return spw_launch_read_defaults (self, sysroot, options, error) &&
+         spw_launch_read_arguments (self, options, error);
+}

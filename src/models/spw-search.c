@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "models/spw-search.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+
+#include "base/json/spw-json-values.h"
+#include "base/spw-text.h"
+#include "models/formats/spw-model-file.h"
+#include "probe/spw-file.h"
+#include "snapshot/spw-model-name.h"
+
+#define MAX_VISITED 100000
+#define MAX_DEPTH 5
+
+void
+spw_search_complain (SpwSearch *self, const char *sentence)
+{
+  g_autofree char *clean = spw_text_clean (sentence, SPW_TEXT_MAX);
+
+  spw_catalog_add_problem (self->catalog, clean);
+}
+
+/* NULL if it is unset or empty. */
+const char *
+spw_search_get_variable (SpwSearch *self, const char *name)
+{
+  const char *value = g_environ_getenv (self->launch->variables, name);
+
+  return value != NULL && *value != '\0' ? value : NULL;
+}
+
+/* Whether @path, which is nullable, is met for the first time, by whatever links. */
+gboolean
+spw_search_is_new (SpwSearch *self, const char *path)
+{
+  char *real = path != NULL ? realpath (path, NULL) : NULL;
+
+  return real == NULL || g_hash_table_add (self->paths, real);
+}
+
+/* Adds @entry, even if its file is there under another name. */
+void
+spw_search_take (SpwSearch *self, SpwCatalogEntry *entry)
+{
+  spw_search_is_new (self, entry->path);
+  if (self->catalog->entries->len < SPW_MAX_MODELS)
+    {
+      g_ptr_array_add (self->catalog->entries, entry);
+      return;
+    }
+
+  spw_catalog_tell_of_cut (self->catalog);
+  spw_catalog_entry_free (entry);
+}
+
+/* "Q4_K_M" for a file that has it in its name, else that name. */
+static char *
+find_quantization (const char *path)
+{
+  g_autoptr (GRegex) pattern = g_regex_new (
+      "(?<![a-z0-9])((ud-)?[it]?q\\d\\w*|b?f\\d\\d|(mx|nv)fp4\\w*)(?=(-\\d{5}-of-\\d{5})?\\.gguf$)",
+      G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+  g_autofree char *name = g_path_get_basename (path);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  if (g_regex_match (pattern, name, 0, &match))
+    return g_match_info_fetch (match, 1);
+
+  return g_strndup (name, strlen (name) - strlen (".gguf"));
+}
+
+/* Adds a model that llama.cpp would load with its defaults. NULL if it is listed already, or there
+ * are too many. @repository is nullable. */
+SpwCatalogEntry *
+spw_search_add_file (SpwSearch *self, const char *path, const char *origin, const char *repository)
+{
+  g_autofree char *quantization = repository != NULL ? find_quantization (path) : NULL;
+  guint index = self->catalog->entries->len;
+  SpwCatalogEntry *entry;
+
+  if (!spw_search_is_new (self, path))
+    return NULL;
+
+  entry = spw_catalog_entry_new ();
+  entry->path = g_strdup (path);
+  entry->origin = g_strdup (origin);
+  entry->repository = g_strdup (repository);
+  entry->name = repository != NULL ? g_strconcat (repository, ":", quantization, NULL)
+                                   : spw_model_name_from_path (path, NULL);
+  if (entry->name == NULL)
+    entry->name = g_path_get_basename (path);
+
+  spw_load_options_copy (&entry->options, self->defaults);
+  spw_search_take (self, entry);
+  return index < self->catalog->entries->len ? self->catalog->entries->pdata[index] : NULL;
+}
+
+/* The names in @folder, in order. One that is there and cannot be read is complained of. */
+GStrv
+spw_search_list (SpwSearch *self, const char *folder)
+{
+  gboolean is_spent = self->n_visited >= MAX_VISITED;
+  GStrv names = spw_file_list (is_spent ? NULL : folder, "");
+  g_autofree char *complaint = NULL;
+
+  self->n_visited += g_strv_length (names);
+  if (is_spent)
+    spw_search_complain (self,
+                         _ ("The search stopped after 100000 files, so models may be missing."));
+  else if (names[0] == NULL && access (folder, R_OK) != 0 && errno == EACCES)
+    /* Translators: %s is a path */
+    complaint =
+        g_strdup_printf (_ ("Any models in %s are not listed, since you may not read it."), folder);
+
+  if (complaint != NULL)
+    spw_search_complain (self, complaint);
+
+  return names;
+}
+
+static gboolean
+is_gguf (const char *name, gboolean is_projector)
+{
+  g_autofree char *lower = g_ascii_strdown (name, -1);
+
+  return g_str_has_suffix (lower, ".gguf") && (strstr (lower, "mmproj") != NULL) == is_projector;
+}
+
+/* The paths of the models in @folder and @depth levels of folders below it. Of a split model it is
+ * the first part's, even if that is missing. */
+GPtrArray *
+spw_search_list_models (SpwSearch *self, const char *folder, int depth)
+{
+  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
+  g_auto (GStrv) names = spw_search_list (self, folder);
+
+  for (guint i = 0; names[i] != NULL; i++)
+    {
+      g_autofree char *path = g_build_filename (folder, names[i], NULL);
+      g_autofree char *first = spw_model_file_get_first_part (path);
+      gboolean is_folder;
+
+      if (names[i][0] == '.')
+        continue;
+
+      is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
+      self->n_too_deep += is_folder && depth == 0;
+      if (is_folder && depth > 0)
+        g_ptr_array_extend_and_steal (paths, spw_search_list_models (self, path, depth - 1));
+      else if (is_gguf (names[i], FALSE) &&
+               (paths->len == 0 || !g_str_equal (paths->pdata[paths->len - 1], first)))
+        g_ptr_array_add (paths, g_steal_pointer (&first));
+    }
+
+  return paths;
+}
+
+void
+spw_search_add_folder (SpwSearch *self, const char *folder, const char *origin)
+{
+  guint n_before = self->n_too_deep;
+  g_autoptr (GPtrArray) paths = spw_search_list_models (self, folder, MAX_DEPTH);
+  g_autofree char *complaint = g_strdup_printf (
+      /* Translators: a number above 1, and a path */
+      _ ("Folders more than %d levels below %s are not searched."), MAX_DEPTH, folder);
+
+  if (self->n_too_deep > n_before)
+    spw_search_complain (self, complaint);
+  for (guint i = 0; i < paths->len; i++)
+    spw_search_add_file (self, paths->pdata[i], origin, NULL);
+}
+
+/* Gives @entry, which is nullable, the first projector in @folder whose name has @prefix. */
+void
+spw_search_add_projector (SpwCatalogEntry *entry, const char *folder, const char *prefix)
+{
+  g_auto (GStrv) names = spw_file_list (entry != NULL ? folder : NULL, prefix);
+
+  for (guint i = 0; entry != NULL && entry->options.projector == NULL && names[i] != NULL; i++)
+    if (is_gguf (names[i], TRUE))
+      entry->options.projector = g_build_filename (folder, names[i], NULL);
+}
+
+/* The SpwLaunch of each process whose name begins with @prefix. */
+GArray *
+spw_search_list_processes (SpwSearch *self, const char *prefix)
+{
+  GArray *launches = g_array_new (FALSE, FALSE, sizeof (SpwLaunch));
+  g_autofree char *proc = spw_file_path (self->query->sysroot, "proc");
+  g_auto (GStrv) pids = spw_file_list (proc, "");
+
+  g_array_set_clear_func (launches, (GDestroyNotify) spw_launch_clear);
+  for (guint i = 0; pids[i] != NULL; i++)
+    {
+      g_autofree char *folder =
+          g_ascii_isdigit (*pids[i]) ? g_build_filename (proc, pids[i], NULL) : NULL;
+      g_autofree char *status = spw_file_read_text (folder, "stat");
+      const char *name = status != NULL ? strchr (status, '(') : NULL;
+      SpwLaunch launch;
+
+      if (name == NULL || !g_str_has_prefix (name + 1, prefix) ||
+          !spw_launch_init_from_process (&launch, self->query->sysroot, pids[i]))
+        continue;
+
+      g_array_append_val (launches, launch);
+      if (launch.is_cut)
+        spw_search_complain (
+            self,
+            _ ("A server’s command line or environment is too long to be read whole, so some of its options may be missing."));
+    }
+
+  return launches;
+}
+
+/* Nullable. */
+JsonNode *
+spw_search_read_json (const char *path, GError **error)
+{
+  g_autofree char *text = spw_read_small_file (path, error);
+  const char *start = text != NULL && g_str_has_prefix (text, "\xef\xbb\xbf") ? text + 3 : text;
+
+  return text != NULL ? spw_json_parse (start, strlen (start), error) : NULL;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* One look through the places where models are kept. It goes by names, and opens no model. */
+
+#pragma once
+
+#include <json-glib/json-glib.h>
+
+#include "models/spw-catalog.h"
+#include "models/spw-launch.h"
+
+typedef struct
+{
+  /* Borrowed. */
+  const SpwQuery *query;
+  const SpwLaunch *launch;        /* the asker's own */
+  const SpwLoadOptions *defaults; /* llama.cpp's, for a model that no server has a say in */
+  SpwCatalog *catalog;
+
+  GHashTable *paths; /* the real ones that have been met */
+  guint n_visited;
+  guint n_too_deep; /* folders that were not entered */
+} SpwSearch;
+
+void spw_search_complain (SpwSearch *self, const char *sentence);
+gboolean spw_search_is_new (SpwSearch *self, const char *path);
+void spw_search_take (SpwSearch *self, SpwCatalogEntry *entry);
+void spw_search_add_projector (SpwCatalogEntry *entry, const char *folder, const char *prefix);
+void spw_search_add_folder (SpwSearch *self, const char *folder, const char *origin);
+
+/* Each returns: (transfer none) (nullable) */
+const char *spw_search_get_variable (SpwSearch *self, const char *name);
+SpwCatalogEntry *
+spw_search_add_file (SpwSearch *self, const char *path, const char *origin, const char *repository);
+
+/* Each returns: (transfer full) */
+GStrv spw_search_list (SpwSearch *self, const char *folder);
+GPtrArray *spw_search_list_models (SpwSearch *self, const char *folder, int depth);
+GArray *spw_search_list_processes (SpwSearch *self, const char *prefix);
+JsonNode *spw_search_read_json (const char *path, GError **error);
+
+/* In the files of stores/. */
+void spw_search_hub_cache (SpwSearch *self);
+void spw_search_lm_studio (SpwSearch *self);
+void spw_search_ollama (SpwSearch *self);
+void spw_search_routers (SpwSearch *self);
+gboolean spw_search_add_router (SpwSearch *self, const SpwLaunch *launch, GError **error);
+void spw_ollama_read_manifest (SpwCatalogEntry *entry, const char *store, JsonNode *manifest);

@@ -1,4 +1,0 @@
-sentinel_sources = files(
-  'spw-room.c',
-  'spw-victim.c',
-)

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "watcher/desktop/spw-event-notices.h"
+
+#include <glib/gi18n.h>
+
+#include "snapshot/wording/spw-phrases.h"
+#include "snapshot/wording/spw-remedy-phrases.h"
+#include "snapshot/wording/spw-trouble-phrases.h"
+#include "watcher/desktop/spw-notifications.h"
+#include "watcher/desktop/spw-offer-action.h"
+#include "watcher/spw-event.h"
+
+struct _SpwEventNotices
+{
+  SpwSession *session;
+  GHashTable *offloads; /* the ids of the notifications that are up */
+  GHashTable *pauses;   /* likewise, each → its process's PID */
+  char *guard_problem;  /* as it was last told; nullable */
+};
+
+static char *
+format_id (SpwEventNotices *self, const char *topic, const char *subject)
+{
+  return g_strjoin ("/", spw_source_get_key (spw_session_get_source (self->session)), topic,
+                    subject, NULL);
+}
+
+static SpwNotification *
+create_notification (SpwEventNotices *self,
+                     const SpwEvent *event,
+                     const char *headline,
+                     const char *body)
+{
+  SpwNotification *notification = spw_notification_new_from (
+      spw_source_get_title (spw_session_get_source (self->session)), headline, body);
+
+  spw_notification_add_action (notification, NULL, "show-gpu",
+                               g_variant_new ("(ss)", event->source, event->device_id));
+  return notification;
+}
+
+/* No mute hides what the guard does. It is urgent so that it stays, for a user who was away. What
+ * happens next to the same process replaces it. */
+static void
+tell_remedy (SpwEventNotices *self, const SpwEvent *event)
+{
+  const SpwRemedy *remedy = event->remedy;
+  g_autofree char *subject = g_strdup_printf ("%" G_GINT64_FORMAT, remedy->pid);
+  g_autofree char *id = format_id (self, "guard", subject);
+  g_autofree char *headline = spw_describe_remedy (remedy);
+  SpwNotification *notification;
+
+  g_hash_table_remove (self->pauses, id);
+  if (remedy->kind == SPW_REMEDY_RESUME)
+    {
+      spw_notifications_withdraw (id);
+      return;
+    }
+
+  notification = create_notification (self, event, headline, remedy->reason);
+  notification->is_urgent = TRUE;
+  if (remedy->kind == SPW_REMEDY_PAUSE)
+    g_hash_table_insert (self->pauses, g_strdup (id), GINT_TO_POINTER (remedy->pid));
+  if (remedy->kind == SPW_REMEDY_PAUSE &&
+      spw_source_can_act (spw_session_get_source (self->session), SPW_ACTION_RESUME))
+    {
+      spw_notification_add_action (
+          notification, _ ("Resume"), "resume",
+          spw_format_process_target (event->source, remedy->pid, remedy->start_ticks));
+      spw_notification_add_action (
+          notification, _ ("End…"), "end",
+          spw_format_process_target (event->source, remedy->pid, remedy->start_ticks));
+    }
+
+  spw_notifications_send (id, notification);
+}
+
+static void
+tell_offload (SpwEventNotices *self, const SpwEvent *event)
+{
+  char *id = format_id (self, "offload", event->model->name);
+  g_autofree char *gpu = spw_describe_gpu (event->snapshot, event->device);
+  g_autofree char *headline = g_strdup_printf (_ ("A model is too large for %s"), gpu);
+  g_autofree char *body = spw_describe_offload (event->model);
+  SpwNotification *notification = create_notification (self, event, headline, body);
+
+  spw_notification_add_action (notification, _ ("Expected for This Model"), "expect-app",
+                               g_variant_new_string (event->model->name));
+  spw_notifications_send (id, notification);
+  g_hash_table_add (self->offloads, id);
+}
+
+static void
+event_cb (SpwEventNotices *self, const SpwEvent *event)
+{
+  if (event->remedy != NULL)
+    tell_remedy (self, event);
+  else if (event->kind == SPW_EVENT_OFFLOAD && event->verdict->tells_offload)
+    tell_offload (self, event);
+}
+
+static gboolean
+withdraw (gpointer id, gpointer value, gpointer user_data)
+{
+  spw_notifications_withdraw (id);
+  return TRUE;
+}
+
+static gboolean
+withdraw_if_gone (gpointer id, gpointer pid, gpointer snapshot)
+{
+  return spw_snapshot_find_process (snapshot, GPOINTER_TO_INT (pid)) == NULL &&
+         withdraw (id, NULL, NULL);
+}
+
+/* A user who counts on the guard must hear that it does not work, with no window open too. */
+static void
+tell_guard_problem (SpwEventNotices *self, const char *problem)
+{
+  if (g_strcmp0 (problem, self->guard_problem) == 0)
+    return;
+
+  g_free (self->guard_problem);
+  self->guard_problem = g_strdup (problem);
+  if (problem != NULL)
+    spw_notifications_send_text ("guard", _ ("Spillway’s guard has a problem"), problem,
+                                 "guard-preferences");
+  else
+    spw_notifications_withdraw ("guard");
+}
+
+static void
+updated_cb (SpwEventNotices *self, SpwMonitor *monitor)
+{
+  SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
+  const SpwVerdict *verdict = spw_monitor_get_verdict (monitor);
+  gboolean has_offload = FALSE;
+
+  for (guint i = 0; i < verdict->n_devices; i++)
+    has_offload |= verdict->devices[i].tells_offload;
+
+  if (!has_offload)
+    g_hash_table_foreach_remove (self->offloads, withdraw, NULL);
+  if (!spw_snapshot_has_stale_processes (snapshot))
+    g_hash_table_foreach_remove (self->pauses, withdraw_if_gone, snapshot);
+  tell_guard_problem (self, spw_snapshot_find_problem (snapshot, SPW_PROBLEM_GUARD));
+}
+
+SpwEventNotices *
+spw_event_notices_new (SpwSession *session)
+{
+  SpwEventNotices *self = g_new0 (SpwEventNotices, 1);
+
+  self->session = session;
+  self->offloads = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  self->pauses = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_signal_connect_swapped (session, "event", G_CALLBACK (event_cb), self);
+  g_signal_connect_swapped (spw_session_get_monitor (session), "updated", G_CALLBACK (updated_cb),
+                            self);
+  return self;
+}
+
+/* What was paused is resumed as the session ends. The news of an unload or an end stays. */
+void
+spw_event_notices_free (SpwEventNotices *self)
+{
+  g_signal_handlers_disconnect_by_data (self->session, self);
+  g_signal_handlers_disconnect_by_data (spw_session_get_monitor (self->session), self);
+
+  g_hash_table_foreach_remove (self->offloads, withdraw, NULL);
+  g_hash_table_foreach_remove (self->pauses, withdraw, NULL);
+  tell_guard_problem (self, NULL);
+
+  g_hash_table_unref (self->offloads);
+  g_hash_table_unref (self->pauses);
+  g_free (self);
+}

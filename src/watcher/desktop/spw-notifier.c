@@ -1,0 +1,251 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "watcher/desktop/spw-notifier.h"
+
+#include <glib/gi18n.h>
+
+#include "base/spw-streak.h"
+#include "watcher/desktop/spw-episode-notification.h"
+#include "watcher/desktop/spw-event-notices.h"
+#include "watcher/desktop/spw-notifications.h"
+
+/* One job that spreads over several GPUs fills them within a few samples of each other. */
+#define TOGETHER_WITHIN_S 3
+
+/* A notification that is up. */
+typedef struct
+{
+  char *id;
+  GStrv device_ids;
+  double sent_s;
+  gboolean is_due;
+  gboolean tells_of_spill;
+  SpwStreak without_spill;
+} Notice;
+
+struct _SpwNotifier
+{
+  GObject parent_instance;
+
+  SpwMonitor *monitor;
+  SpwEventNotices *event_notices;
+  char *loss_id;      /* of the notification on a lost host, while that is up */
+  GPtrArray *notices; /* of Notice, oldest first */
+};
+
+G_DEFINE_FINAL_TYPE (SpwNotifier, spw_notifier, G_TYPE_OBJECT)
+
+static void
+notice_free (gpointer data)
+{
+  Notice *notice = data;
+
+  g_free (notice->id);
+  g_strfreev (notice->device_ids);
+  g_free (notice);
+}
+
+static int
+compare_alerts (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const SpwVerdict *verdict = data;
+
+  return (int) verdict->devices[*(const guint *) b].alert -
+         (int) verdict->devices[*(const guint *) a].alert;
+}
+
+/* The indexes of those of the notice's devices that are still in trouble, the worst first. */
+static GArray *
+list_troubled (SpwNotifier *self, const Notice *notice)
+{
+  SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
+  GArray *indexes = g_array_new (FALSE, FALSE, sizeof (guint));
+  guint index;
+
+  for (guint i = 0; notice->device_ids[i] != NULL; i++)
+    if (spw_snapshot_find_device (spw_monitor_get_snapshot (self->monitor), notice->device_ids[i],
+                                  &index) &&
+        (verdict->devices[index].alert != SPW_SEVERITY_NONE ||
+         verdict->devices[index].tells_filling))
+      g_array_append_val (indexes, index);
+
+  g_array_sort_with_data (indexes, compare_alerts, verdict);
+  return indexes;
+}
+
+/* The notice that the device is part of, else one that was just sent, else a new one. */
+static Notice *
+choose_notice (SpwNotifier *self, const char *device_id, double now_s)
+{
+  Notice *recent = NULL;
+
+  for (guint i = 0; i < self->notices->len; i++)
+    {
+      Notice *notice = g_ptr_array_index (self->notices, i);
+
+      if (g_strv_contains ((const char *const *) notice->device_ids, device_id))
+        return notice;
+      if (fabs (now_s - notice->sent_s) <= TOGETHER_WITHIN_S)
+        recent = notice;
+    }
+
+  if (recent == NULL)
+    {
+      recent = g_new0 (Notice, 1);
+      recent->id = g_strconcat (spw_source_get_key (spw_monitor_get_source (self->monitor)), "/",
+                                device_id, NULL);
+      g_ptr_array_add (self->notices, recent);
+    }
+  spw_words_add (&recent->device_ids, device_id);
+
+  return recent;
+}
+
+/* A notice that nobody has seen must not count as having told the user. */
+static void
+withdraw (SpwNotifier *self, guint index)
+{
+  const Notice *notice = g_ptr_array_index (self->notices, index);
+
+  if (spw_notifications_is_waiting (notice->id))
+    for (guint i = 0; notice->device_ids[i] != NULL; i++)
+      spw_monitor_forget_notices (self->monitor, notice->device_ids[i]);
+
+  spw_notifications_withdraw (notice->id);
+  g_ptr_array_remove_index (self->notices, index);
+}
+
+/* Notifies while a remote machine is lost, so that its silence does not pass for calm. @loss is the
+ * reason, or NULL. */
+static void
+tell_loss (SpwNotifier *self, const char *loss)
+{
+  SpwSource *source = spw_monitor_get_source (self->monitor);
+  SpwNotification *notification;
+  g_autofree char *title = NULL;
+
+  if (loss == NULL && self->loss_id != NULL)
+    {
+      spw_notifications_withdraw (self->loss_id);
+      g_clear_pointer (&self->loss_id, g_free);
+    }
+  if (loss == NULL || self->loss_id != NULL || spw_source_get_kind (source) != SPW_SOURCE_REMOTE)
+    return;
+
+  /* Translators: %s is a host's name */
+  title = g_strdup_printf (_ ("%s is not being watched"), spw_source_get_title (source));
+  notification = spw_notification_new (title, loss);
+  spw_notification_add_action (notification, NULL, "show-gpu",
+                               g_variant_new ("(ss)", spw_source_get_key (source), ""));
+  self->loss_id = g_strconcat (spw_source_get_key (source), "/lost", NULL);
+  spw_notifications_send (self->loss_id, notification);
+}
+
+/* Sends, withdraws or rewords the notice at @index, as the newest sample calls for. */
+static void
+follow_notice (SpwNotifier *self, guint index, double now_s)
+{
+  Notice *notice = g_ptr_array_index (self->notices, index);
+  const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
+  g_autoptr (GArray) troubled = list_troubled (self, notice);
+  gboolean has_spill =
+      troubled->len > 0 &&
+      verdict->devices[g_array_index (troubled, guint, 0)].alert == SPW_SEVERITY_SPILL;
+  gboolean spill_is_past =
+      spw_streak_update (&notice->without_spill, !has_spill, now_s, SPW_SPILL_PAST_AFTER_S);
+
+  if (notice->is_due)
+    {
+      notice->is_due = FALSE;
+      notice->tells_of_spill = has_spill;
+      spw_notifications_send (notice->id, spw_episode_notification_new (self->monitor, troubled));
+    }
+  else if (troubled->len > 0 && spw_notifications_is_waiting (notice->id))
+    {
+      notice->tells_of_spill = has_spill;
+      spw_notifications_reword (notice->id, spw_episode_notification_new (self->monitor, troubled));
+    }
+  else if (troubled->len == 0 || (notice->tells_of_spill && spill_is_past))
+    withdraw (self, index);
+}
+
+static void
+updated_cb (SpwNotifier *self)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+  const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
+
+  tell_loss (self, spw_snapshot_get_loss (snapshot));
+  for (guint i = 0; i < verdict->n_devices; i++)
+    if (verdict->devices[i].notify)
+      {
+        Notice *notice = choose_notice (self, ((SpwDeviceSample *) snapshot->devices->pdata[i])->id,
+                                        snapshot->boottime_s);
+
+        notice->sent_s = snapshot->boottime_s;
+        notice->is_due = TRUE;
+      }
+
+  for (guint i = self->notices->len; i > 0; i--)
+    follow_notice (self, i - 1, snapshot->boottime_s);
+}
+
+static void
+alert_failed_cb (SpwNotifier *self, const char *sentence)
+{
+  spw_notifications_send_text ("alert-command", _ ("Spillway’s alert command failed"), sentence,
+                               "preferences");
+}
+
+static void
+history_failed_cb (SpwNotifier *self, const char *sentence)
+{
+  spw_notifications_send_text ("history", _ ("Spillway’s history is incomplete"), sentence, "show");
+}
+
+static void
+spw_notifier_finalize (GObject *object)
+{
+  SpwNotifier *self = SPW_NOTIFIER (object);
+
+  /* Nobody would take them down later. */
+  tell_loss (self, NULL);
+  while (self->notices->len > 0)
+    withdraw (self, 0);
+  spw_event_notices_free (self->event_notices);
+  g_ptr_array_unref (self->notices);
+  g_object_unref (self->monitor);
+
+  G_OBJECT_CLASS (spw_notifier_parent_class)->finalize (object);
+}
+
+static void
+spw_notifier_class_init (SpwNotifierClass *klass)
+{
+  G_OBJECT_CLASS (klass)->finalize = spw_notifier_finalize;
+}
+
+static void
+spw_notifier_init (SpwNotifier *self)
+{
+  self->notices = g_ptr_array_new_with_free_func (notice_free);
+}
+
+SpwNotifier *
+spw_notifier_new (SpwSession *session)
+{
+  SpwNotifier *self = g_object_new (SPW_TYPE_NOTIFIER, NULL);
+
+  self->monitor = g_object_ref (spw_session_get_monitor (session));
+  self->event_notices = spw_event_notices_new (session);
+  g_signal_connect_object (self->monitor, "updated", G_CALLBACK (updated_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (session, "alert-failed", G_CALLBACK (alert_failed_cb), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (session, "history-failed", G_CALLBACK (history_failed_cb), self,
+                           G_CONNECT_SWAPPED);
+
+  return self;
+}

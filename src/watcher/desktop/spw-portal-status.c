@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "watcher/desktop/spw-portal-status.h"
+
+#include "snapshot/wording/spw-phrases.h"
+
+#define TOLD_KEY "spw-portal-status"
+
+/* The portal shows it only while there is no window. An older one lacks the method. */
+static void
+updated_cb (SpwWatchlist *watchlist, GDBusConnection *connection)
+{
+  SpwSessionProxy *session;
+  SpwDevice *device = spw_watchlist_find_most_pressed (watchlist, &session);
+  g_autofree char *message = device != NULL ? spw_summarize_gpu (spw_device_get_sample (device),
+                                                                 spw_device_get_verdict (device))
+                                            : g_strdup ("");
+  const char *told = g_object_get_data (G_OBJECT (watchlist), TOLD_KEY);
+
+  if (g_str_equal (message, told != NULL ? told : ""))
+    return;
+
+  g_dbus_connection_call (connection, "org.freedesktop.portal.Desktop",
+                          "/org/freedesktop/portal/desktop", "org.freedesktop.portal.Background",
+                          "SetStatus", g_variant_new_parsed ("({'message': <%s>},)", message), NULL,
+                          G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL, NULL);
+  g_object_set_data_full (G_OBJECT (watchlist), TOLD_KEY, g_steal_pointer (&message), g_free);
+}
+
+/* For as long as @watchlist lasts. */
+void
+spw_portal_status_follow (GDBusConnection *connection, SpwWatchlist *watchlist)
+{
+  g_signal_connect_object (watchlist, "updated", G_CALLBACK (updated_cb), connection,
+                           G_CONNECT_DEFAULT);
+}
