@@ -90,14 +90,6 @@ needs_figures (const SpwGate *self)
          self->floor.kind != SPW_SIZE_UNSET;
 }
 
-/* Unknown if there is neither a need nor a floor. */
-gint64
-spw_gate_get_need (const SpwGate *self, const SpwDeviceSample *device)
-{
-  return MAX (spw_size_resolve (&self->need, device->capacity),
-              spw_size_resolve (&self->floor, device->capacity));
-}
-
 static gboolean
 could_ever_fit (const SpwGate *self, SpwCli *cli, const SpwDeviceSample *picked)
 {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cli/spw-cli.h"
+#include "queue/spw-run-options.h"
 
 typedef enum
 {
@@ -13,15 +14,6 @@ typedef enum
   SPW_GATE_FAILED, /* the command has finished, with a message */
 } SpwGateResult;
 
-typedef struct
-{
-  SpwSize need;
-  SpwSize floor;    /* is needed too */
-  double timeout_s; /* can be infinite */
-  SpwNeed details;
-  gboolean starts_command;
-} SpwGate;
-
 /* One reading can go missing without a reason to give up. */
 #define SPW_UNKNOWN_FOR_S 3
 
@@ -29,7 +21,6 @@ gboolean spw_gate_parse_size (const char *option, const char *value, SpwSize *si
 gboolean spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error);
 SpwDevice *spw_gate_pick (SpwCli *cli);
 char *spw_gate_name_gpu (SpwDevice *device);
-gint64 spw_gate_get_need (const SpwGate *self, const SpwDeviceSample *device);
 void spw_gate_tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_waiting);
 SpwDevice *
 spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolean is_first);

@@ -290,3 +290,12 @@ spw_snapshot_get_loss (const SpwSnapshot *self)
 {
   return spw_snapshot_find_problem (self, SPW_PROBLEM_CONNECTION);
 }
+
+/* NULL if there is none with @id. */
+const SpwDeviceSample *
+spw_snapshot_get_device (const SpwSnapshot *self, const char *id)
+{
+  guint index;
+
+  return spw_snapshot_find_device (self, id, &index) ? self->devices->pdata[index] : NULL;
+}

@@ -274,6 +274,7 @@ spw_snapshot_find_model (const SpwSnapshot *self, const char *server, const char
 const SpwProcessSample *spw_snapshot_find_process (const SpwSnapshot *self, gint64 pid);
 gint64 spw_snapshot_get_held (const SpwSnapshot *self, gint64 pid);
 gboolean spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index);
+const SpwDeviceSample *spw_snapshot_get_device (const SpwSnapshot *self, const char *id);
 gboolean spw_snapshot_follows (const SpwSnapshot *self, double previous_s);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwProcessSample, spw_process_sample_free)

@@ -195,18 +195,26 @@ makes_promises (void)
 static int
 run_job (SpwCli *cli)
 {
-  g_autoptr (SpwOwnClaim) claim = spw_own_claim_new (cli, &options, NULL);
+  g_autoptr (SpwOwnClaim) claim =
+      spw_own_claim_new (&options, cli->options.sysroot, cli->arguments[0], NULL);
   g_auto (SpwPlacement) placement = { 0 };
   g_auto (GStrv) gpus = spw_wait_for_turn (cli, &options, claim, &placement);
-  g_auto (GStrv) environment = NULL;
+  g_auto (GStrv) environment = NULL, unpinned = NULL;
   g_autofree char *mark =
       g_strdup_printf ("SPILLWAY_RUN_%d=%" G_GINT64_FORMAT, getpid (), g_get_monotonic_time ());
 
   if (gpus == NULL || !take_whole_sample (cli))
     return 0;
 
-  environment =
-      spw_placement_get_environment (&placement, cli, &options, gpus, spw_own_claim_get_id (claim));
+  environment = spw_placement_get_environment (&placement, &options, gpus,
+                                               spw_own_claim_get_id (claim), &unpinned);
+  for (guint i = 0; unpinned != NULL && unpinned[i] != NULL; i++)
+    spw_cli_warn (
+        cli,
+        /* Translators: %s is a runtime, such as CUDA */
+        _ ("%s is not pinned: its variables are set in a way that Spillway cannot follow, and stay as they are."),
+        unpinned[i]);
+
   if (makes_promises ())
     spw_words_add (&environment, mark);
   spw_standby_brief (&(SpwHandover){ .gpus = gpus,
@@ -221,7 +229,8 @@ run_job (SpwCli *cli)
 static void
 take_over (SpwCli *cli, const SpwHandover *handover)
 {
-  g_autoptr (SpwOwnClaim) claim = spw_own_claim_new (cli, &options, handover->claim_id);
+  g_autoptr (SpwOwnClaim) claim =
+      spw_own_claim_new (&options, cli->options.sysroot, cli->arguments[0], handover->claim_id);
 
   spw_child_adopt (handover->pid, handover->start_ticks, handover->mark);
 
@@ -231,8 +240,9 @@ take_over (SpwCli *cli, const SpwHandover *handover)
     return;
 
   /* If this fails, the job still holds the old file. */
-  spw_own_claim_set (claim, handover->outer, SPW_CLAIM_RUNNING, handover->gpus);
-  spw_own_claim_inherit (claim, handover->pid);
+  spw_own_claim_set (claim, spw_monitor_get_snapshot (cli->monitor), handover->outer,
+                     SPW_CLAIM_RUNNING, handover->gpus);
+  spw_own_claim_inherit (claim, spw_monitor_get_snapshot (cli->monitor), handover->pid);
   spw_own_claim_publish (claim, NULL);
   spw_supervise (cli, &options, claim, handover->gpus);
 }

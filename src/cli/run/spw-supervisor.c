@@ -173,16 +173,6 @@ tell_stray (Run *self, SpwDevice *device, gint64 held)
   spw_output_write (spw_output_get_stderr (), shown);
 }
 
-/* NULL if the GPU was not there. */
-static const SpwDeviceSample *
-find_at_start (const Run *self, const char *id)
-{
-  guint index;
-
-  return spw_snapshot_find_device (self->start, id, &index) ? self->start->devices->pdata[index]
-                                                            : NULL;
-}
-
 /* What the other jobs in the queue are seen to have taken of @gpu. */
 static gint64
 sum_others (const Run *self, const SpwSnapshot *snapshot, const char *gpu)
@@ -204,7 +194,7 @@ sum_others (const Run *self, const SpwSnapshot *snapshot, const char *gpu)
 static void
 update_claim (Run *self, const SpwDeviceSample *sample, gint64 held)
 {
-  const SpwDeviceSample *before = find_at_start (self, sample->id);
+  const SpwDeviceSample *before = spw_snapshot_get_device (self->start, sample->id);
   gint64 growth = before != NULL ? spw_size_subtract (before->free, sample->free) : 0;
 
   growth -= sum_others (self, spw_monitor_get_snapshot (self->cli->monitor), sample->id) -
@@ -237,7 +227,7 @@ updated_cb (Run *self)
       else if (here >= STRAY_BYTES && !self->has_told_stray)
         tell_stray (self, device, here);
 
-      spw_usage_add (&usage, device, find_at_start (self, sample->id));
+      spw_usage_add (&usage, device, spw_snapshot_get_device (self->start, sample->id));
       n_checked += check_floor (self, device) && is_given;
     }
 

@@ -5,6 +5,8 @@
 
 #pragma once
 
-#include "cli/run/spw-own-claim.h"
+#include "cli/spw-gate.h"
+#include "queue/spw-own-claim.h"
+#include "queue/spw-placement.h"
 
 int spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwOwnClaim *claim, GStrv gpus);

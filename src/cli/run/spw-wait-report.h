@@ -4,7 +4,9 @@
 
 #pragma once
 
-#include "cli/run/spw-own-claim.h"
+#include "cli/spw-gate.h"
+#include "queue/spw-own-claim.h"
+#include "queue/spw-placement.h"
 
 typedef struct
 {

@@ -6,15 +6,16 @@
 
 #include <glib/gi18n.h>
 
-#include "cli/run/spw-doze.h"
 #include "cli/run/spw-wait-report.h"
 #include "probe/processes/spw-procfs.h"
 #include "probe/spw-claim-reader.h"
+#include "queue/spw-claim-wait.h"
 #include "queue/spw-queue.h"
 
-/* One that is ahead can be stopped by a signal just as its turn comes, so no doze is for ever. */
-#define LONG_DOZE_S 120
-#define SHORT_DOZE_S 2
+/* A waiter sleeps until the one ahead leaves, but not for longer than this: that one may have been
+ * stopped by a signal. */
+#define LONG_SLEEP_S 120
+#define SHORT_SLEEP_S 2
 
 /* By then a job that has just taken memory, or let it go, has said so in its claim. */
 #define SETTLING_US (500 * G_TIME_SPAN_MILLISECOND)
@@ -29,7 +30,7 @@ typedef struct
   SpwOwnClaim *claim;
   SpwPlacement *placement;
   SpwWaitReport report;
-  SpwDoze doze;
+  SpwClaimWait sleep;
   SpwProcfs procfs;
   SpwSnapshot *last_whole; /* the last sample that missed no claim; nullable */
   gint64 fits_since_us;    /* 0 while it does not */
@@ -39,7 +40,7 @@ typedef struct
 static void
 waiter_clear (Waiter *self)
 {
-  spw_doze_clear (&self->doze);
+  spw_claim_wait_clear (&self->sleep);
   spw_procfs_clear (&self->procfs);
   g_clear_pointer (&self->last_whole, spw_snapshot_unref);
 }
@@ -81,7 +82,8 @@ publish (Waiter *self, const char *state, GStrv gpus)
 {
   g_autoptr (GError) error = NULL;
 
-  spw_own_claim_set (self->claim, self->placement->outer, state, gpus);
+  spw_own_claim_set (self->claim, spw_monitor_get_snapshot (self->cli->monitor),
+                     self->placement->outer, state, gpus);
   return spw_own_claim_publish (self->claim, &error) || fail_to_claim (self, error);
 }
 
@@ -232,7 +234,7 @@ try_to_claim (Waiter *self, GStrv gpus)
 static void
 keep_waiting (Waiter *self, const SpwQueueTurn *turn)
 {
-  double doze_s = LONG_DOZE_S;
+  double sleep_s = LONG_SLEEP_S;
 
   if (!self->has_told)
     spw_wait_report_tell_lack (&self->report, TRUE);
@@ -242,10 +244,10 @@ keep_waiting (Waiter *self, const SpwQueueTurn *turn)
 
   /* A larger job stops holding us up, without a sign, once nothing could make room for it. */
   if (self->report.shows_progress || turn->n_ahead == 1 || !turn->blocker_is_smaller)
-    doze_s = SHORT_DOZE_S;
+    sleep_s = SHORT_SLEEP_S;
   if (turn->blocker != NULL)
-    spw_doze_behind (&self->doze, self->cli, turn->blocker,
-                     fmin (doze_s, self->options->gate.timeout_s - get_waited_s (self)));
+    spw_claim_wait_run (&self->sleep, spw_monitor_get_source (self->cli->monitor), turn->blocker,
+                        fmin (sleep_s, self->options->gate.timeout_s - get_waited_s (self)));
 }
 
 static void
@@ -266,11 +268,21 @@ take_sample (Waiter *self, gboolean is_first)
 static gboolean
 join_queue (Waiter *self)
 {
-  if (!take_sample (self, TRUE) || !spw_placement_init (self->placement, self->cli, self->options))
+  g_autoptr (GError) error = NULL;
+
+  if (!take_sample (self, TRUE))
     return FALSE;
 
-  spw_own_claim_set (self->claim, self->placement->outer, SPW_CLAIM_WAITING,
-                     self->placement->candidates);
+  self->placement->gpu_id = self->cli->gpu_id;
+  if (!spw_placement_init (self->placement, spw_monitor_get_snapshot (self->cli->monitor),
+                           self->options, self->cli->options.sysroot, &error))
+    {
+      spw_cli_fail (self->cli, SPW_EXIT_USAGE, "%s", error->message);
+      return FALSE;
+    }
+
+  spw_own_claim_set (self->claim, spw_monitor_get_snapshot (self->cli->monitor),
+                     self->placement->outer, SPW_CLAIM_WAITING, self->placement->candidates);
   if (spw_own_claim_get_records (self->claim)->len < self->options->n_gpus)
     {
       give_up (self);

@@ -5,7 +5,9 @@
 
 #pragma once
 
-#include "cli/run/spw-own-claim.h"
+#include "cli/spw-gate.h"
+#include "queue/spw-own-claim.h"
+#include "queue/spw-placement.h"
 
 /* Returns: (transfer full) (nullable) */
 GStrv spw_wait_for_turn (SpwCli *cli,

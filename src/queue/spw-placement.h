@@ -4,35 +4,18 @@
 
 #pragma once
 
-#include "cli/spw-gate.h"
 #include "queue/spw-pinning.h"
+#include "queue/spw-run-options.h"
 
 #define SPW_CLAIM_VARIABLE "SPILLWAY_CLAIM"
 
 /* As timeout(1) has it. */
 #define SPW_EXIT_STOPPED 124
 
-typedef enum
-{
-  SPW_PIN_DEFAULT, /* where a job with a need could otherwise use another GPU */
-  SPW_PIN_ALWAYS,
-  SPW_PIN_NEVER,
-} SpwPinMode;
-
-/* What the options of `run` ask for. */
+/* Starts zeroed, but for the first member. */
 typedef struct
 {
-  SpwGate gate;
-  guint n_gpus;
-  SpwPinMode pin;
-  SpwSize limit;
-  gboolean waits_for_all;
-  char *model_name; /* to unload at the floor; nullable */
-} SpwRunOptions;
-
-/* Starts zeroed. */
-typedef struct
-{
+  const char *gpu_id; /* the only GPU that will do; nullable */
   gboolean pins;
   GStrv environment;   /* that the job's is made from */
   SpwPinning *pinning; /* NULL if no mask is set or asked for */
@@ -40,14 +23,18 @@ typedef struct
   char *outer;         /* the claim of a `run` around this one; nullable */
 } SpwPlacement;
 
-gboolean spw_placement_init (SpwPlacement *self, SpwCli *cli, const SpwRunOptions *options);
+gboolean spw_placement_init (SpwPlacement *self,
+                             const SpwSnapshot *snapshot,
+                             const SpwRunOptions *options,
+                             const char *sysroot,
+                             GError **error);
 void spw_placement_clear (SpwPlacement *self);
 
 /* Returns: (transfer full) */
 GStrv spw_placement_get_environment (const SpwPlacement *self,
-                                     SpwCli *cli,
                                      const SpwRunOptions *options,
                                      GStrv gpus,
-                                     const char *claim_id);
+                                     const char *claim_id,
+                                     GStrv *unpinned);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwPlacement, spw_placement_clear)

@@ -5,12 +5,15 @@
 
 #pragma once
 
-#include "cli/run/spw-placement.h"
+#include "queue/spw-run-options.h"
 
 typedef struct _SpwOwnClaim SpwOwnClaim;
 
 /* Returns: (transfer full) */
-SpwOwnClaim *spw_own_claim_new (SpwCli *cli, const SpwRunOptions *options, const char *id);
+SpwOwnClaim *spw_own_claim_new (const SpwRunOptions *options,
+                                const char *sysroot,
+                                const char *command,
+                                const char *id);
 void spw_own_claim_free (SpwOwnClaim *self);
 const char *spw_own_claim_get_id (const SpwOwnClaim *self);
 int spw_own_claim_get_fd (const SpwOwnClaim *self);
@@ -18,8 +21,12 @@ gint64 spw_own_claim_get_since_us (const SpwOwnClaim *self);
 gint64 spw_own_claim_get_restored_us (const SpwOwnClaim *self);
 const GPtrArray *spw_own_claim_get_records (const SpwOwnClaim *self);
 
-void spw_own_claim_set (SpwOwnClaim *self, const char *outer, const char *state, GStrv gpus);
-void spw_own_claim_inherit (SpwOwnClaim *self, GPid pid);
+void spw_own_claim_set (SpwOwnClaim *self,
+                        const SpwSnapshot *snapshot,
+                        const char *outer,
+                        const char *state,
+                        GStrv gpus);
+void spw_own_claim_inherit (SpwOwnClaim *self, const SpwSnapshot *snapshot, GPid pid);
 gboolean spw_own_claim_publish (SpwOwnClaim *self, GError **error);
 gboolean spw_own_claim_restore (SpwOwnClaim *self, GError **error);
 void spw_own_claim_set_held (SpwOwnClaim *self, const char *gpu, gint64 held, gint64 growth);

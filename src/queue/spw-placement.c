@@ -2,11 +2,12 @@
 
 #include "config.h"
 
-#include "cli/run/spw-placement.h"
+#include "queue/spw-placement.h"
 
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "base/platform/spw-program.h"
 #include "queue/spw-default-pin.h"
 
 static gboolean
@@ -30,18 +31,21 @@ find_outer (const SpwSnapshot *snapshot)
 }
 
 static gboolean
-suits_masks (const SpwCli *cli, const SpwPinning *pinning, const char *id)
+suits_masks (const SpwPlacement *self, const SpwPinning *pinning, const char *id)
 {
   return spw_pinning_allows (pinning, id) &&
-         (cli->gpu_id != NULL || spw_pinning_prefers (pinning, id));
+         (self->gpu_id != NULL || spw_pinning_prefers (pinning, id));
 }
 
 /* The GPU that --gpu names, or else those of the best rank. @pinning and @outer, which are
  * nullable, narrow the choice; the outer claim must cover @need. NULL if there is none. */
 static GStrv
-list_candidates (SpwCli *cli, const SpwPinning *pinning, const char *outer, const SpwSize *need)
+list_candidates (const SpwPlacement *self,
+                 const SpwSnapshot *snapshot,
+                 const SpwPinning *pinning,
+                 const char *outer,
+                 const SpwSize *need)
 {
-  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
   GStrv ids = NULL;
   int best = 0;
 
@@ -52,8 +56,8 @@ list_candidates (SpwCli *cli, const SpwPinning *pinning, const char *outer, cons
       int rank = spw_device_sample_get_rank (device);
 
       if (device->inaccessible || rank < best ||
-          (cli->gpu_id != NULL && !g_str_equal (cli->gpu_id, device->id)) ||
-          (pinning != NULL && !suits_masks (cli, pinning, device->id)) ||
+          (self->gpu_id != NULL && !g_str_equal (self->gpu_id, device->id)) ||
+          (pinning != NULL && !suits_masks (self, pinning, device->id)) ||
           (outer != NULL &&
            (claim == NULL || claim->size < spw_size_resolve (need, device->capacity))))
         continue;
@@ -75,13 +79,13 @@ count (GStrv ids)
 
 /* Keeps the candidates if they are enough, or else looks for others. */
 static void
-widen (SpwPlacement *self, SpwCli *cli, guint n_gpus, const SpwPinning *pinning)
+widen (SpwPlacement *self, const SpwSnapshot *snapshot, guint n_gpus, const SpwPinning *pinning)
 {
   if (count (self->candidates) >= n_gpus)
     return;
 
   g_strfreev (self->candidates);
-  self->candidates = list_candidates (cli, pinning, NULL, NULL);
+  self->candidates = list_candidates (self, snapshot, pinning, NULL, NULL);
 }
 
 static gboolean
@@ -100,41 +104,47 @@ should_pin (const SpwSnapshot *snapshot, const SpwRunOptions *options)
 
 /* Otherwise a job inside another stays where that one was put. */
 static gboolean
-chooses_gpus (const SpwCli *cli, const SpwRunOptions *options)
+chooses_gpus (const SpwPlacement *self, const SpwRunOptions *options)
 {
   return options->gate.need.kind != SPW_SIZE_UNSET || options->pin != SPW_PIN_DEFAULT ||
-         options->n_gpus > 1 || cli->gpu_id != NULL;
+         options->n_gpus > 1 || self->gpu_id != NULL;
 }
 
-/* Needs a sample. Returns FALSE if the command has finished. */
+/* Lists the GPUs that the job could have. Fails if they are too few. @sysroot is nullable. */
 gboolean
-spw_placement_init (SpwPlacement *self, SpwCli *cli, const SpwRunOptions *options)
+spw_placement_init (SpwPlacement *self,
+                    const SpwSnapshot *snapshot,
+                    const SpwRunOptions *options,
+                    const char *sysroot,
+                    GError **error)
 {
-  self->pins = should_pin (spw_monitor_get_snapshot (cli->monitor), options);
+  self->pins = should_pin (snapshot, options);
   self->environment = g_strdupv ((GStrv) spw_program_get_environment ());
-  if (chooses_gpus (cli, options))
+  if (chooses_gpus (self, options))
     self->environment = spw_default_pin_undo (self->environment);
   if (self->pins || has_mask ((const char *const *) self->environment))
-    self->pinning = spw_pinning_new (cli->options.sysroot, (const char *const *) self->environment);
+    self->pinning = spw_pinning_new (sysroot, (const char *const *) self->environment);
 
-  self->outer = find_outer (spw_monitor_get_snapshot (cli->monitor));
-  self->candidates = list_candidates (cli, self->pinning, self->outer, &options->gate.need);
-  widen (self, cli, options->n_gpus, self->pinning);
+  self->outer = find_outer (snapshot);
+  self->candidates =
+      list_candidates (self, snapshot, self->pinning, self->outer, &options->gate.need);
+  widen (self, snapshot, options->n_gpus, self->pinning);
 
   /* A job that is not pinned may use a runtime that no mask concerns. */
   if (!self->pins)
-    widen (self, cli, 1, NULL);
+    widen (self, snapshot, 1, NULL);
 
   if (self->candidates == NULL)
-    spw_cli_fail (
-        cli, SPW_EXIT_USAGE,
+    g_set_error (
+        error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
         _ ("A variable such as CUDA_VISIBLE_DEVICES hides every GPU that the command could have. Change it, or give --no-pin."));
   else if (count (self->candidates) < options->n_gpus)
     /* Translators: two numbers of GPUs */
-    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("--gpus: the command asks for %u, but can have only %u."),
-                  options->n_gpus, count (self->candidates));
+    g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                 _ ("--gpus: the command asks for %u, but can have only %u."), options->n_gpus,
+                 count (self->candidates));
 
-  return !cli->finished;
+  return count (self->candidates) >= options->n_gpus;
 }
 
 void
@@ -146,34 +156,26 @@ spw_placement_clear (SpwPlacement *self)
   g_clear_pointer (&self->outer, g_free);
 }
 
-/* @claim_id is nullable. */
+/* @claim_id is nullable. @unpinned is set to the runtimes that cannot be pinned, if any. */
 GStrv
 spw_placement_get_environment (const SpwPlacement *self,
-                               SpwCli *cli,
                                const SpwRunOptions *options,
                                GStrv gpus,
-                               const char *claim_id)
+                               const char *claim_id,
+                               GStrv *unpinned)
 {
   g_autofree char *list = g_strjoinv (",", gpus);
   GStrv environment = g_strdupv (self->environment);
-  g_auto (GStrv) unpinned = NULL;
 
   if (self->pins)
     environment =
-        spw_pinning_apply (self->pinning, (const char *const *) gpus, environment, &unpinned);
+        spw_pinning_apply (self->pinning, (const char *const *) gpus, environment, unpinned);
   if (self->pins && options->pin == SPW_PIN_DEFAULT)
     environment = spw_default_pin_record (self->environment, environment);
 
   environment = g_environ_setenv (environment, "SPILLWAY_GPU", list, TRUE);
   if (claim_id != NULL)
     environment = g_environ_setenv (environment, SPW_CLAIM_VARIABLE, claim_id, TRUE);
-
-  for (guint i = 0; i < count (unpinned); i++)
-    spw_cli_warn (
-        cli,
-        /* Translators: %s is a runtime, such as CUDA */
-        _ ("%s is not pinned: its variables are set in a way that Spillway cannot follow, and stay as they are."),
-        unpinned[i]);
 
   return environment;
 }

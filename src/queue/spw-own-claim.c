@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "cli/run/spw-own-claim.h"
+#include "queue/spw-own-claim.h"
 
 #include <unistd.h>
 
@@ -10,7 +10,6 @@
 
 struct _SpwOwnClaim
 {
-  SpwCli *cli;
   const SpwRunOptions *options;
   char *label;
   gint64 since_us;
@@ -22,11 +21,11 @@ struct _SpwOwnClaim
 
 /* Every user can read the label, so it is no more than `ps` would show them. */
 static char *
-choose_label (const SpwCli *cli)
+choose_label (const char *sysroot, const char *command)
 {
-  g_autofree char *program = g_path_get_basename (cli->arguments[0]);
+  g_autofree char *program = g_path_get_basename (command);
 
-  if (spw_host_hides_pids (cli->options.sysroot))
+  if (spw_host_hides_pids (sysroot))
     return g_strdup ("");
 
   return spw_text_clean (program, SPW_LABEL_MAX);
@@ -42,18 +41,20 @@ restore_cb (gpointer self)
 
 /* Its place in the queue is that of this moment. @id is NULL, unless a claim is taken over. */
 SpwOwnClaim *
-spw_own_claim_new (SpwCli *cli, const SpwRunOptions *options, const char *id)
+spw_own_claim_new (const SpwRunOptions *options,
+                   const char *sysroot,
+                   const char *command,
+                   const char *id)
 {
   SpwOwnClaim *self = g_new0 (SpwOwnClaim, 1);
 
-  self->cli = cli;
   self->options = options;
-  self->label = choose_label (cli);
+  self->label = choose_label (sysroot, command);
   self->since_us = g_get_monotonic_time ();
   self->records = spw_claims_new ();
   if (options->gate.need.kind != SPW_SIZE_UNSET)
     {
-      self->file = spw_claim_file_new (cli->options.sysroot, id);
+      self->file = spw_claim_file_new (sysroot, id);
       self->restore_id = g_timeout_add_seconds (1, restore_cb, self);
     }
 
@@ -113,7 +114,11 @@ choose_size (const SpwGate *gate, const SpwDeviceSample *device, const char *sta
 
 /* Makes a record for each of @gpus that is large enough. @outer is nullable. */
 void
-spw_own_claim_set (SpwOwnClaim *self, const char *outer, const char *state, GStrv gpus)
+spw_own_claim_set (SpwOwnClaim *self,
+                   const SpwSnapshot *snapshot,
+                   const char *outer,
+                   const char *state,
+                   GStrv gpus)
 {
   const SpwGate *gate = &self->options->gate;
   SpwClaim record = {
@@ -130,8 +135,7 @@ spw_own_claim_set (SpwOwnClaim *self, const char *outer, const char *state, GStr
   g_ptr_array_set_size (self->records, 0);
   for (guint i = 0; gpus[i] != NULL; i++)
     {
-      SpwDevice *found = spw_monitor_find_device (self->cli->monitor, gpus[i]);
-      const SpwDeviceSample *device = found != NULL ? spw_device_get_sample (found) : NULL;
+      const SpwDeviceSample *device = spw_snapshot_get_device (snapshot, gpus[i]);
 
       if (device == NULL ||
           (self->file != NULL && !spw_is_known (spw_size_resolve (&gate->need, device->capacity))))
@@ -147,14 +151,12 @@ spw_own_claim_set (SpwOwnClaim *self, const char *outer, const char *state, GStr
 /* For a claim that is taken over. It keeps what has been taken, and goes by the @pid of the
  * command, since the standby takes no signals. */
 void
-spw_own_claim_inherit (SpwOwnClaim *self, GPid pid)
+spw_own_claim_inherit (SpwOwnClaim *self, const SpwSnapshot *snapshot, GPid pid)
 {
-  const GPtrArray *claims = spw_monitor_get_snapshot (self->cli->monitor)->claims;
-
   for (guint i = 0; i < self->records->len; i++)
     {
       SpwClaim *record = g_ptr_array_index (self->records, i);
-      const SpwClaim *before = spw_claims_find (claims, record->id, record->gpu);
+      const SpwClaim *before = spw_claims_find (snapshot->claims, record->id, record->gpu);
 
       record->pid = pid;
       if (before != NULL)

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+/* What a job asks of the queue. */
+
+#pragma once
+
+#include "client/spw-source.h"
+#include "rules/spw-size.h"
+
+/* The room to wait for. `free` waits for the same. */
+typedef struct
+{
+  SpwSize need;
+  SpwSize floor;    /* is needed too */
+  double timeout_s; /* can be infinite */
+  SpwNeed details;
+  gboolean starts_command;
+} SpwGate;
+
+typedef enum
+{
+  SPW_PIN_DEFAULT, /* where a job with a need could otherwise use another GPU */
+  SPW_PIN_ALWAYS,
+  SPW_PIN_NEVER,
+} SpwPinMode;
+
+/* What the options of `run` ask for. */
+typedef struct
+{
+  SpwGate gate;
+  guint n_gpus;
+  SpwPinMode pin;
+  SpwSize limit;
+  gboolean waits_for_all;
+  char *model_name; /* to unload at the floor; nullable */
+} SpwRunOptions;
+
+/* Unknown if there is neither a need nor a floor. */
+static inline gint64
+spw_gate_get_need (const SpwGate *self, const SpwDeviceSample *device)
+{
+  return MAX (spw_size_resolve (&self->need, device->capacity),
+              spw_size_resolve (&self->floor, device->capacity));
+}
