@@ -34,13 +34,16 @@ sentinel = executable('spillway-sentinel',
 )
 
 subdir('cli')
-spillwayctl = executable('spillwayctl',
-  'cli/main.c', cli_sources, common_resources,
-  c_args: '-DG_LOG_DOMAIN="spillway-cli"',
-  c_pch: 'base/pch.h',
+cli_dep = declare_dependency(
+  link_with: static_library('spillway-cli', cli_sources,
+    c_args: '-DG_LOG_DOMAIN="spillway-cli"',
+    c_pch: 'base/pch.h',
+    dependencies: [base_dep, curses_dep],
+  ),
+  sources: common_resources,
   dependencies: [base_dep, curses_dep],
-  install: true,
 )
+spillwayctl = executable('spillwayctl', 'cli/main.c', dependencies: cli_dep, install: true)
 
 if gui
   subdir('app')

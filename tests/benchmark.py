@@ -409,6 +409,6 @@ if __name__ == "__main__":
 
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(GSETTINGS_BACKEND="keyfile", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home,
-                          XDG_CACHE_HOME=home)
+                          XDG_CACHE_HOME=home, XDG_RUNTIME_DIR=home)
         for name in sys.argv[1:] or PARTS:
             PARTS[name]()

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import shutil
 
 import pytest
 
@@ -23,6 +24,7 @@ def private_environment(request, tmp_path, monkeypatch):
     monkeypatch.setenv("GSETTINGS_BACKEND", "keyfile")
     if "desktop" not in request.fixturenames:
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
@@ -53,6 +55,7 @@ def desktop(shared_desktop):
 
     run("dunstctl", "close-all")
     shared_desktop.notifications.clear()
+    shutil.rmtree(shared_desktop.dir / "spillway", ignore_errors=True)
     return shared_desktop
 
 

@@ -46,7 +46,7 @@ programs = [spillwayctl, sentinel, compiled_schema]
 programs += (gui ? [spillway, desktop_file, metainfo_file, extension_zip] : [])
 
 # Stand-ins for vendor libraries, one for each generation of NVML, and for the kernel below libdrm.
-stand_ins = {'cuda': ['cuda', 0], 'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0], 'hurry': ['hurry', 0]}
+stand_ins = {'cuda': ['cuda', 0], 'dcmi': ['dcmi', 0], 'kernel': ['kernel', 0]}
 foreach generation : [1, 2, 3, 4]
   stand_ins += {'nvml-@0@'.format(generation): ['nvml', generation]}
 endforeach
@@ -64,6 +64,7 @@ programs += executable('finder', 'helpers/finder.c',
   dependencies: base_dep,
   link_args: ['-Wl,--wrap=fstatat64', '-Wl,--wrap=inotify_init1'],
 )
+programs += executable('fast-ctl', 'helpers/fast-ctl.c', dependencies: cli_dep)
 programs += executable('crowd', 'helpers/crowd.c', override_options: ['b_sanitize=none'])
 executable('vm-agent', 'vm/agent.c', override_options: ['b_sanitize=none'])
 foreach name : ['client', 'load']
@@ -101,7 +102,7 @@ suites = {
       'docs', 'limits', 'machine_limits', 'model_limits', 'project', 'release', 'service_limits', 'translations',
     ],
     'queue': ['claims', 'gates', 'pin', 'run'],
-    'watcher': ['guard', 'guard_replay', 'listen', 'loads', 'one_writer', 'serve', 'warnings'],
+    'watcher': ['guard', 'guard_replay', 'listen', 'loads', 'serve', 'socket', 'takeover', 'warnings'],
   },
 }
 if gui
@@ -116,14 +117,14 @@ endif
 
 # Started first, so that no core idles at the end.
 slow = [
-  'daily_work', 'guard', 'history', 'layout', 'libraries', 'lost_display', 'notifications', 'one_writer',
-  'preferences', 'remedies', 'remote', 'self_test', 'serve', 'service_limits', 'sleep', 'window',
+  'daily_work', 'guard', 'history', 'layout', 'libraries', 'lost_display', 'notifications', 'preferences',
+  'remedies', 'remote', 'self_test', 'serve', 'service_limits', 'sleep', 'socket', 'takeover', 'window',
 ]
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
 long = [
   'daily_work', 'desktop_limits', 'doctor_window', 'history', 'layout', 'libraries', 'machine_limits',
-  'models_page', 'preferences', 'remedies', 'remote', 'self_test', 'service_limits',
+  'models_page', 'preferences', 'remedies', 'remote', 'self_test', 'service_limits', 'takeover',
 ]
 
 foreach suite, folders : suites

@@ -5,13 +5,13 @@
 #include "config.h"
 
 #include <errno.h>
+#include <glib-unix.h>
 #include <glib/gi18n.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "actions/spw-action.h"
 #include "actions/spw-signal.h"
-#include "base/platform/spw-loop.h"
 #include "base/platform/spw-program.h"
 #include "base/spw-format.h"
 #include "snapshot/spw-apps.h"
@@ -29,8 +29,8 @@ typedef struct
 static gboolean
 finish (Wait *self, SpwOutcome outcome)
 {
-  spw_loop_remove (self->exit_id);
-  spw_loop_remove (self->timer_id);
+  g_source_remove (self->exit_id);
+  g_source_remove (self->timer_id);
   close (self->pidfd);
   g_task_return_int (self->task, outcome);
   g_object_unref (self->task);
@@ -56,8 +56,8 @@ wait_for_exit (int pidfd, GTask *task)
 {
   Wait *self = g_new (Wait, 1);
 
-  *self = (Wait){ g_object_ref (task), pidfd, spw_loop_add_fd (pidfd, exit_cb, self),
-                  spw_loop_add_timeout (PATIENCE_MS, timeout_cb, self) };
+  *self = (Wait){ g_object_ref (task), pidfd, g_unix_fd_add (pidfd, G_IO_IN, exit_cb, self),
+                  g_timeout_add (PATIENCE_MS, timeout_cb, self) };
 }
 
 /* Finishes @task for a signal that failed with the errno @code. */

@@ -7,7 +7,6 @@
 #include <glib/gi18n.h>
 
 #include "actions/spw-action.h"
-#include "base/platform/spw-loop.h"
 #include "base/spw-format.h"
 #include "probe/processes/spw-memory-limit.h"
 #include "probe/servers/spw-server.h"
@@ -94,7 +93,7 @@ polled_cb (GObject *source, GAsyncResult *result, gpointer user_data)
                 ? self->server->failure->message
                 : _ ("The server still lists it after 30 seconds; a client may be using it"));
   else
-    spw_loop_add_timeout_once (POLL_EVERY_MS, poll_now, self);
+    g_timeout_add_once (POLL_EVERY_MS, poll_now, self);
 }
 
 static void

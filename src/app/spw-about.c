@@ -44,7 +44,7 @@ describe_gpus (GString *text, const SpwSnapshot *snapshot)
 }
 
 static char *
-collect_debug_info (SpwSessionProxy *session)
+collect_debug_info (const SpwSnapshot *snapshot)
 {
   g_autofree char *system = g_get_os_info (G_OS_INFO_KEY_PRETTY_NAME);
   const char *desktop = g_getenv ("XDG_CURRENT_DESKTOP");
@@ -62,17 +62,17 @@ collect_debug_info (SpwSessionProxy *session)
       text, "%s, Linux %s %s\nDesktop: %s, %s, language %s\n", system != NULL ? system : "unknown",
       kernel.release, kernel.machine, desktop != NULL ? desktop : "unknown",
       G_OBJECT_TYPE_NAME (gdk_display_get_default ()), g_get_language_names ()[0]);
-  if (session != NULL && spw_session_proxy_get_snapshot (session) != NULL)
-    describe_gpus (text, spw_session_proxy_get_snapshot (session));
+  if (snapshot != NULL)
+    describe_gpus (text, snapshot);
 
   return g_string_free (text, FALSE);
 }
 
 /* Both arguments may be NULL. */
 void
-spw_about_show (GtkWindow *parent, SpwSessionProxy *session)
+spw_about_show (GtkWindow *parent, const SpwSnapshot *snapshot)
 {
-  g_autofree char *debug_info = collect_debug_info (session);
+  g_autofree char *debug_info = collect_debug_info (snapshot);
 
   /* clang-format off */
   adw_show_about_window (parent,

@@ -6,6 +6,6 @@
 
 #include <gtk/gtk.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "snapshot/spw-snapshot.h"
 
-void spw_about_show (GtkWindow *parent, SpwSessionProxy *session);
+void spw_about_show (GtkWindow *parent, const SpwSnapshot *snapshot);

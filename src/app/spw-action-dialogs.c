@@ -15,7 +15,7 @@
 typedef struct
 {
   GWeakRef window;
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   char *label;
   SpwAction action;
   SpwSnapshot *snapshot; /* owns the next; NULL for unloading */
@@ -28,12 +28,12 @@ typedef struct
 static void end_all (Request *self, gboolean force);
 
 static Request *
-request_new (GtkWindow *window, SpwSessionProxy *session, const char *label)
+request_new (GtkWindow *window, SpwMachine *machine, const char *label)
 {
   Request *self = g_rc_box_new0 (Request);
 
   g_weak_ref_init (&self->window, window);
-  self->session = g_object_ref (session);
+  self->machine = g_object_ref (machine);
   self->label = spw_text_clean (label, SPW_LABEL_MAX);
   return self;
 }
@@ -44,7 +44,7 @@ request_clear (gpointer data)
   Request *self = data;
 
   g_weak_ref_clear (&self->window);
-  g_object_unref (self->session);
+  g_object_unref (self->machine);
   g_free (self->label);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_error (&self->error);
@@ -107,8 +107,8 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   Request *self = user_data;
   g_autoptr (GtkWindow) window = g_weak_ref_get (&self->window);
-  SpwOutcome outcome =
-      spw_session_proxy_act_finish (result, self->error == NULL ? &self->error : NULL);
+  SpwOutcome outcome = spw_source_act_finish (SPW_SOURCE (source), result,
+                                              self->error == NULL ? &self->error : NULL);
 
   self->outcome = MAX (self->outcome, outcome);
   if (--self->n_waiting == 0 && window != NULL && gtk_widget_get_mapped (GTK_WIDGET (window)))
@@ -121,7 +121,8 @@ static void
 act (Request *self)
 {
   self->n_waiting++;
-  spw_session_proxy_act_async (self->session, &self->action, acted_cb, g_rc_box_acquire (self));
+  spw_source_act_async (spw_machine_get_source (self->machine), &self->action, acted_cb,
+                        g_rc_box_acquire (self));
 }
 
 static void
@@ -152,11 +153,11 @@ describe_ending (const SpwSnapshot *snapshot, const SpwProcessSample *app)
 /* @app is a process of @snapshot, or the sum of several. */
 void
 spw_ask_to_end (GtkWindow *window,
-                SpwSessionProxy *session,
+                SpwMachine *machine,
                 SpwSnapshot *snapshot,
                 const SpwProcessSample *app)
 {
-  Request *self = request_new (window, session, app->label);
+  Request *self = request_new (window, machine, app->label);
   /* Translators: %s is a program's name */
   g_autofree char *heading = g_strdup_printf (_ ("End %s?"), app->label);
   g_autofree char *body = describe_ending (snapshot, app);
@@ -167,15 +168,15 @@ spw_ask_to_end (GtkWindow *window,
   request_unref (self);
 }
 
-/* Pauses or resumes each process of @app, as @kind says. It asks nothing, and the session refuses
+/* Pauses or resumes each process of @app, as @kind says. It asks nothing, and the machine refuses
  * to pause a compositor. */
 void
 spw_signal_for_window (GtkWindow *window,
-                       SpwSessionProxy *session,
+                       SpwMachine *machine,
                        SpwActionKind kind,
                        const SpwProcessSample *app)
 {
-  Request *self = request_new (window, session, app->label);
+  Request *self = request_new (window, machine, app->label);
 
   for (guint i = 0; i < spw_app_count_members (app); i++)
     {
@@ -191,16 +192,16 @@ spw_signal_for_window (GtkWindow *window,
 /* It asks nothing, since no work is lost. */
 void
 spw_unload_for_window (GtkWindow *window,
-                       SpwSessionProxy *session,
+                       SpwMachine *machine,
                        const char *server,
                        const char *model)
 {
-  Request *self = request_new (window, session, model);
+  Request *self = request_new (window, machine, model);
   /* Translators: %s is a model's name */
   g_autofree char *text = g_strdup_printf (_ ("Unloading %s…"), self->label);
 
   gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", text);
-  self->action = spw_action_for_unloading (spw_session_proxy_get_snapshot (session), server, model);
+  self->action = spw_action_for_unloading (spw_machine_get_snapshot (machine), server, model);
   act (self);
   request_unref (self);
 }

@@ -7,18 +7,18 @@
 
 #include <gtk/gtk.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "app/spw-machine.h"
 
 void spw_ask_to_end (GtkWindow *window,
-                     SpwSessionProxy *session,
+                     SpwMachine *machine,
                      SpwSnapshot *snapshot,
                      const SpwProcessSample *app);
 void spw_signal_for_window (GtkWindow *window,
-                            SpwSessionProxy *session,
+                            SpwMachine *machine,
                             SpwActionKind kind,
                             const SpwProcessSample *app);
 void spw_unload_for_window (GtkWindow *window,
-                            SpwSessionProxy *session,
+                            SpwMachine *machine,
                             const char *server,
                             const char *model);
 void spw_offer_unload (GtkWidget *button, const SpwModelSample *model);

@@ -5,23 +5,25 @@
 #include "app/spw-application.h"
 
 #include <glib/gi18n.h>
+#include <unistd.h>
 
 #include "app/preferences/spw-preferences.h"
 #include "app/spw-about.h"
+#include "app/spw-demo-desktop.h"
 #include "app/spw-invocation.h"
-#include "app/spw-session-host.h"
-#include "app/spw-session-view.h"
+#include "app/spw-machine-view.h"
 #include "app/spw-shortcuts.h"
+#include "base/platform/spw-loop.h"
 #include "base/platform/spw-program.h"
 #include "base/platform/spw-session-bus.h"
 #include "base/spw-text.h"
+#include "client/protocol/spw-socket.h"
+#include "client/remote/spw-connection.h"
 #include "history/store/spw-store-path.h"
 #include "settings/spw-settings.h"
-#include "watcher/desktop/spw-action-notice.h"
 #include "watcher/desktop/spw-autostart.h"
-#include "watcher/desktop/spw-background.h"
-#include "watcher/desktop/spw-mute.h"
-#include "watcher/desktop/spw-portal-status.h"
+#include "watcher/desktop/spw-notifications.h"
+#include "watcher/desktop/spw-settings-actions.h"
 
 struct _SpwApplication
 {
@@ -29,79 +31,112 @@ struct _SpwApplication
 
   GDBusConnection *bus; /* nullable; held so that GApplication need not connect again */
   GSettings *settings;
-  GPtrArray *views; /* of SpwSessionView, oldest first */
+  GPtrArray *views; /* of SpwMachineView, oldest first */
   SpwWatchlist *watchlist;
-  SpwTray *tray; /* NULL without a session bus */
-  SpwBackground *background;
-  SpwSessionHost *host;
+  SpwDemoDesktop *demo;
+  char *sysroot; /* of the first live machine, whose watcher also watches the hosts; nullable */
+  gboolean has_chosen_watcher;
 };
 
 G_DEFINE_FINAL_TYPE (SpwApplication, spw_application, ADW_TYPE_APPLICATION)
 
-static SpwSessionView *
+static SpwSource *
+get_source (SpwMachineView *view)
+{
+  return spw_machine_get_source (spw_machine_view_get_machine (view));
+}
+
+static SpwMachineView *
 find_view (SpwApplication *self, const char *key)
 {
   for (guint i = 0; i < self->views->len; i++)
-    if (g_str_equal (
-            spw_session_proxy_get_key (spw_session_view_get_session (self->views->pdata[i])), key))
+    if (g_str_equal (spw_source_get_key (get_source (self->views->pdata[i])), key))
       return self->views->pdata[i];
 
   return NULL;
 }
 
 /* The one that is shown when none is named: the most real of those there are. */
-static SpwSessionView *
+static SpwMachineView *
 find_main_view (SpwApplication *self)
 {
-  SpwSessionProxy *session = spw_watchlist_get (self->watchlist, 0);
+  SpwMonitor *monitor = spw_watchlist_get (self->watchlist, 0);
 
-  return session != NULL ? find_view (self, spw_session_proxy_get_key (session)) : NULL;
+  return monitor != NULL ? find_view (self, spw_source_get_key (spw_monitor_get_source (monitor)))
+                         : NULL;
 }
 
 static void
-remove_view (SpwApplication *self, SpwSessionView *view)
+update_demo (SpwApplication *self)
 {
-  g_autoptr (SpwSessionProxy) session = g_object_ref (spw_session_view_get_session (view));
+  SpwMachineView *view = find_view (self, "demo");
+  SpwSession *demo =
+      view != NULL ? spw_machine_get_session (spw_machine_view_get_machine (view)) : NULL;
 
-  spw_watchlist_remove (self->watchlist, session);
+  spw_demo_desktop_show (self->demo, demo, view == find_main_view (self));
+}
+
+static void
+remove_view (SpwApplication *self, SpwMachineView *view, gboolean stays_watched)
+{
+  g_autoptr (SpwMachine) machine = g_object_ref (spw_machine_view_get_machine (view));
+
+  spw_watchlist_remove (self->watchlist, spw_machine_get_monitor (machine));
   g_ptr_array_remove (self->views, view);
-  spw_session_host_close (self->host, session);
+  update_demo (self);
+  spw_machine_close (machine, stays_watched);
 }
 
 static void
-view_closed_cb (SpwApplication *self, SpwSessionView *view)
+view_closed_cb (SpwApplication *self, SpwMachineView *view)
 {
-  remove_view (self, view);
+  remove_view (self, view, FALSE);
   if (self->views->len == 0)
     g_application_quit (G_APPLICATION (self));
 }
 
-/* Finds the view of @source, or starts a session for it. @source goes unused in the first case. */
-static SpwSessionView *
+/* The sysroot whose watcher is asked for @source; NULL for this machine's. */
+static const char *
+choose_watcher (SpwApplication *self, SpwSource *source)
+{
+  const char *own =
+      spw_source_get_kind (source) == SPW_SOURCE_SYSROOT ? spw_source_get_place (source) : NULL;
+
+  if (!self->has_chosen_watcher && spw_source_is_live (source))
+    {
+      self->has_chosen_watcher = TRUE;
+      self->sysroot = g_strdup (own);
+    }
+
+  return spw_source_get_host (source) != NULL ? self->sysroot : own;
+}
+
+/* Finds the view of @source, or makes one. */
+static SpwMachineView *
 ensure_view (SpwApplication *self, SpwSource *source, const SpwOptions *options)
 {
-  SpwSessionView *view = find_view (self, spw_source_get_key (source));
-  g_autoptr (SpwSessionProxy) session = NULL;
+  SpwMachineView *view = find_view (self, spw_source_get_key (source));
+  g_autoptr (SpwMachine) machine = NULL;
 
   if (view != NULL)
     {
-      spw_session_proxy_apply_options (spw_session_view_get_session (view), options);
+      spw_machine_apply_options (spw_machine_view_get_machine (view), options);
       return view;
     }
 
-  session = spw_session_host_open (self->host, source, options);
-  view = spw_session_view_new (GTK_APPLICATION (self), session, self->settings);
+  machine = spw_machine_new (source, choose_watcher (self, source), self->settings, options);
+  view = spw_machine_view_new (GTK_APPLICATION (self), machine, self->settings);
   g_signal_connect_swapped (view, "closed", G_CALLBACK (view_closed_cb), self);
-  g_signal_connect_swapped (view, "hidden", G_CALLBACK (spw_background_enter), self->background);
   g_ptr_array_add (self->views, view);
-  spw_watchlist_add (self->watchlist, session);
+  spw_watchlist_add (self->watchlist, spw_machine_get_monitor (machine));
+  update_demo (self);
   if (options->connect != NULL)
     spw_settings_set_listed (self->settings, "hosts", options->connect, TRUE);
 
   return view;
 }
 
-/* Starts a session without a window for each host that is to be watched and is not. */
+/* Gives each watched host a view without a window, so that Preferences has its GPUs. */
 static void
 watch_hosts (SpwApplication *self)
 {
@@ -109,7 +144,7 @@ watch_hosts (SpwApplication *self)
 
   for (guint i = 0; hosts[i] != NULL; i++)
     {
-      g_auto (SpwOptions) options = { .connect = g_strdup (hosts[i]), .insists = TRUE };
+      g_auto (SpwOptions) options = { .connect = g_strdup (hosts[i]) };
       g_autoptr (GError) error = NULL;
       g_autoptr (SpwSource) source = spw_options_create_source (&options, NULL, &error);
 
@@ -128,7 +163,7 @@ present_source (SpwApplication *self, SpwOptions *options)
   g_autoptr (SpwSource) source = spw_options_create_source (options, NULL, &error);
 
   if (source != NULL)
-    spw_session_view_present (ensure_view (self, source, options), NULL);
+    spw_machine_view_present (ensure_view (self, source, options), NULL);
   else
     spw_show_message (gtk_application_get_active_window (GTK_APPLICATION (self)),
                       _ ("Cannot Open It"), error->message);
@@ -136,47 +171,50 @@ present_source (SpwApplication *self, SpwOptions *options)
   spw_options_clear (options);
 }
 
-/* The view of @host while that is not connected; else NULL. */
-static SpwSessionView *
-find_lost_view (SpwApplication *self, const char *host)
-{
-  for (guint i = 0; i < self->views->len; i++)
-    {
-      SpwSessionProxy *session = spw_session_view_get_session (self->views->pdata[i]);
-      const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (session);
-
-      if (g_strcmp0 (spw_session_proxy_get_host (session), host) == 0 && snapshot != NULL &&
-          spw_snapshot_get_loss (snapshot) != NULL)
-        return self->views->pdata[i];
-    }
-
-  return NULL;
-}
-
-/* A host that is not connected starts anew, since its remote command may have been changed. */
+/* The remote command may have been changed, which a host that is lost is then tried with. */
 static void
 connect_cb (GSimpleAction *action, GVariant *host, gpointer self)
 {
-  SpwSessionView *lost = find_lost_view (self, g_variant_get_string (host, NULL));
-
-  if (lost != NULL)
-    remove_view (self, lost);
-  present_source (self,
-                  &(SpwOptions){ .connect = g_variant_dup_string (host, NULL), .insists = TRUE });
+  present_source (self, &(SpwOptions){ .connect = g_variant_dup_string (host, NULL) });
 }
 
-/* Clears this machine's history, also while that is not being watched. */
+/* Has this machine's watcher clear the history, if there is one. Its reply is not waited for. */
+static void
+ask_watcher_to_clear (void)
+{
+  SpwSocketId id;
+  int fd = spw_socket_connect (NULL, &id);
+  g_autoptr (SpwConnection) connection = fd >= 0 ? spw_connection_new_for_socket (fd, 1) : NULL;
+  g_autoptr (SpwSubscription) viewer = spw_subscription_new (SPW_ROLE_VIEWER);
+
+  if (connection == NULL)
+    return;
+
+  spw_connection_send (connection, spw_subscription_to_message (viewer));
+  spw_connection_send (connection, spw_message_new_request ("clear-history"));
+}
+
+/* Clears this machine's history, also while nobody watches it. A watcher must drop what it has yet
+ * to write. */
 static void
 clear_history_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  SpwSessionView *view = find_view (self, "local");
-  g_autofree char *path = spw_store_path_adopt ();
-  g_autoptr (SpwHistory) history = view == NULL ? spw_history_new (path) : NULL;
+  SpwMachineView *view = find_view (self, "local");
+  SpwMachine *machine = view != NULL ? spw_machine_view_get_machine (view) : NULL;
+  g_autofree char *path = NULL;
+  g_autoptr (SpwHistory) history = NULL;
 
-  if (view != NULL)
-    spw_session_proxy_clear_history (spw_session_view_get_session (view));
-  else
-    spw_history_clear (history);
+  if (machine != NULL && spw_machine_get_snapshot (machine) != NULL)
+    {
+      spw_machine_request (machine, "clear-history");
+      return;
+    }
+
+  ask_watcher_to_clear ();
+  path = spw_store_path_adopt ();
+  history = spw_history_new (path, FALSE);
+  spw_history_clear (history);
+  spw_history_close (history);
 }
 
 static void
@@ -189,15 +227,7 @@ static void
 toggle_window_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
 {
   if (find_main_view (application) != NULL)
-    spw_session_view_toggle_window (find_main_view (application));
-}
-
-static void
-expect_app_cb (GSimpleAction *action, GVariant *name, gpointer application)
-{
-  if (*g_variant_get_string (name, NULL) != '\0')
-    spw_settings_set_listed (SPW_APPLICATION (application)->settings, "expected-apps",
-                             g_variant_get_string (name, NULL), TRUE);
+    spw_machine_view_toggle_window (find_main_view (application));
 }
 
 /* For "preferences", and for "PAGE-preferences". */
@@ -211,14 +241,16 @@ preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
   spw_preferences_show (GTK_APPLICATION (self), self->settings, self->watchlist, page);
 }
 
-/* The request can be what has started the app, while `serve` does the watching. Nullable. */
-static SpwSessionView *
-reach_view (SpwApplication *self, const char *source)
+/* The view of the source with the @key. The request can be what has started the app. Nullable. */
+static SpwMachineView *
+reach_view (SpwApplication *self, const char *key)
 {
-  if (find_view (self, source) == NULL)
+  if (find_view (self, key) == NULL && g_str_has_prefix (key, "ssh:"))
+    present_source (self, &(SpwOptions){ .connect = g_strdup (key + strlen ("ssh:")) });
+  else if (find_view (self, key) == NULL)
     g_application_activate (G_APPLICATION (self));
 
-  return find_view (self, source);
+  return find_view (self, key);
 }
 
 static void
@@ -226,45 +258,25 @@ show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
   SpwApplication *self = user_data;
   const char *source, *gpu;
-  SpwSessionView *view;
+  SpwMachineView *view;
 
   g_variant_get (parameter, "(&s&s)", &source, &gpu);
   view = reach_view (self, source);
   if (view != NULL)
-    spw_session_view_present (view, *gpu != '\0' ? gpu : NULL);
+    spw_machine_view_present (view, *gpu != '\0' ? gpu : NULL);
 }
 
+/* For "unload", "end", "pause" and "resume". */
 static void
-unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+act_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  const char *source, *server, *model;
-  SpwSessionView *view;
-  SpwSessionProxy *session;
-  SpwAction unloading;
+  SpwMachineView *view;
+  const char *key;
 
-  g_variant_get (parameter, "(&s&s&s)", &source, &server, &model);
-  view = reach_view (self, source);
-  if (view == NULL)
-    return;
-
-  session = spw_session_view_get_session (view);
-  unloading = spw_action_for_unloading (spw_session_proxy_get_snapshot (session), server, model);
-  spw_act_and_notify (session, &unloading, model);
-}
-
-/* For "end", "pause" and "resume". */
-static void
-signal_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-  SpwAction request = { 0 };
-  SpwSessionView *view;
-  const char *source;
-
-  spw_action_kind_parse (g_action_get_name (G_ACTION (action)), &request.kind);
-  g_variant_get (parameter, "(&sxx)", &source, &request.pid, &request.start_ticks);
-  view = reach_view (self, source);
+  g_variant_get_child (parameter, 0, "&s", &key);
+  view = reach_view (self, key);
   if (view != NULL)
-    spw_session_view_signal (view, &request);
+    spw_machine_view_act (view, g_action_get_name (G_ACTION (action)), parameter);
 }
 
 static void
@@ -276,14 +288,28 @@ demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 static void
 about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
+  SpwMonitor *monitor = spw_watchlist_get (SPW_APPLICATION (user_data)->watchlist, 0);
+
   spw_about_show (gtk_application_get_active_window (user_data),
-                  spw_watchlist_get (SPW_APPLICATION (user_data)->watchlist, 0));
+                  monitor != NULL ? spw_monitor_get_snapshot (monitor) : NULL);
 }
 
+/* Ends the watching too, in the background or not. */
 static void
 quit_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
+  SpwApplication *self = user_data;
+
+  for (guint i = 0; i < self->views->len; i++)
+    spw_machine_request (spw_machine_view_get_machine (self->views->pdata[i]), "quit");
   g_application_quit (user_data);
+}
+
+static gboolean
+stop_cb (gpointer application)
+{
+  g_application_quit (application);
+  return G_SOURCE_CONTINUE;
 }
 
 static void
@@ -293,11 +319,10 @@ spw_application_startup (GApplication *application)
     { "show", show_cb },
     { "show-gpu", show_gpu_cb, "(ss)" },
     { "toggle-window", toggle_window_cb },
-    { "expect-app", expect_app_cb, "s" },
-    { "unload", unload_cb, "(sss)" },
-    { "end", signal_cb, "(sxx)" },
-    { "pause", signal_cb, "(sxx)" },
-    { "resume", signal_cb, "(sxx)" },
+    { "unload", act_cb, "(sss)" },
+    { "end", act_cb, "(sxx)" },
+    { "pause", act_cb, "(sxx)" },
+    { "resume", act_cb, "(sxx)" },
     { "connect", connect_cb, "s" },
     { "clear-history", clear_history_cb },
     { "preferences", preferences_cb },
@@ -310,23 +335,20 @@ spw_application_startup (GApplication *application)
   };
   SpwApplication *self = SPW_APPLICATION (application);
 
-  g_autoptr (GAction) mute = spw_mute_action_new (self->settings);
   GDBusConnection *connection = g_application_get_dbus_connection (application);
 
   G_APPLICATION_CLASS (spw_application_parent_class)->startup (application);
 
   gtk_window_set_default_icon_name (APP_ID);
   g_action_map_add_action_entries (G_ACTION_MAP (self), actions, G_N_ELEMENTS (actions), self);
-  g_action_map_add_action (G_ACTION_MAP (self), mute);
+  spw_settings_actions_add (G_ACTION_MAP (self), self->settings);
   spw_shortcuts_install (GTK_APPLICATION (self));
 
-  self->host = spw_session_host_new (application, self->settings);
-  spw_autostart_follow (self->settings);
+  spw_loop_add_stop_signals (stop_cb, self);
   if (connection != NULL)
-    self->tray = spw_tray_new (connection, G_ACTION_GROUP (self), self->watchlist);
-  if (connection != NULL && spw_program_is_sandboxed ())
-    spw_portal_status_follow (connection, self->watchlist);
-  self->background = spw_background_new (self->settings, self->tray);
+    spw_notifications_start (connection, G_ACTION_GROUP (self));
+  spw_autostart_follow (self->settings, connection);
+  self->demo = spw_demo_desktop_new (application);
   g_signal_connect_object (self->settings, "changed::watched-hosts", G_CALLBACK (watch_hosts), self,
                            G_CONNECT_SWAPPED);
 }
@@ -336,14 +358,11 @@ spw_application_shutdown (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
 
-  /* First, since closing a window waits for the display. */
-  spw_session_host_stop (self->host);
-
   spw_preferences_close (GTK_APPLICATION (self));
   while (self->views->len > 0)
-    remove_view (self, self->views->pdata[0]);
-  g_clear_pointer (&self->background, spw_background_free);
-  g_clear_object (&self->tray);
+    remove_view (self, self->views->pdata[0],
+                 spw_machine_view_outlives_window (self->views->pdata[0]));
+  g_clear_pointer (&self->demo, spw_demo_desktop_free);
 
   G_APPLICATION_CLASS (spw_application_parent_class)->shutdown (application);
 }
@@ -352,13 +371,13 @@ static void
 spw_application_activate (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
-  SpwSessionView *view = find_main_view (self);
+  SpwMachineView *view = find_main_view (self);
   SpwOptions options = { 0 };
 
   /* A host that is watched on the side does not stand in for this machine. */
-  if (view != NULL && !spw_session_view_is_watched_host (view))
+  if (view != NULL && !spw_machine_view_is_watched_host (view))
     {
-      spw_session_view_present (view, NULL);
+      spw_machine_view_present (view, NULL);
       return;
     }
 
@@ -377,6 +396,17 @@ spw_application_open (GApplication *application, GFile **files, int n_files, con
                                                  : g_file_get_uri (files[i]) });
 }
 
+/* @detailed is an action's name with its parameter. */
+static void
+activate_forwarded (GApplication *application, const char *detailed)
+{
+  g_autofree char *name = NULL;
+  g_autoptr (GVariant) parameter = NULL;
+
+  if (g_action_parse_detailed_name (detailed, &name, &parameter, NULL))
+    g_action_group_activate_action (G_ACTION_GROUP (application), name, parameter);
+}
+
 static int
 spw_application_command_line (GApplication *application, GApplicationCommandLine *command_line)
 {
@@ -384,7 +414,7 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
   const char *cwd = g_application_command_line_get_cwd (command_line);
   g_auto (SpwInvocation) invocation = { 0 };
   g_autoptr (GError) error = NULL;
-  SpwSessionView *view;
+  SpwMachineView *view;
 
   if (!spw_invocation_parse (&invocation, arguments, cwd != NULL ? cwd : "/",
                              g_application_command_line_get_environ (command_line), &error))
@@ -396,12 +426,14 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
 
   view = ensure_view (SPW_APPLICATION (application), invocation.source, &invocation.options);
   if (invocation.background)
-    spw_session_view_stay_in_background (view);
-  else
-    spw_session_view_present (view, invocation.options.gpu);
+    spw_machine_view_stay_in_background (view);
+  else if (invocation.action == NULL)
+    spw_machine_view_present (view, invocation.options.gpu);
 
-  if (spw_session_proxy_is_live (spw_session_view_get_session (view)))
+  if (spw_source_is_live (get_source (view)))
     watch_hosts (SPW_APPLICATION (application));
+  if (invocation.action != NULL)
+    activate_forwarded (application, invocation.action);
 
   return SPW_EXIT_DONE;
 }
@@ -439,6 +471,36 @@ connect_to_bus (SpwApplication *self)
     g_setenv ("GTK_A11Y", "none", TRUE);
 }
 
+/* Whether the app runs, or a watcher that stands in for it. */
+static gboolean
+is_running (SpwApplication *self)
+{
+  g_autoptr (GVariant) owner = NULL;
+
+  if (self->bus != NULL)
+    owner = g_dbus_connection_call_sync (self->bus, "org.freedesktop.DBus", "/org/freedesktop/DBus",
+                                         "org.freedesktop.DBus", "GetNameOwner",
+                                         g_variant_new ("(s)", APP_ID), NULL,
+                                         G_DBUS_CALL_FLAGS_NONE, -1, NULL, NULL);
+
+  return owner != NULL;
+}
+
+/* Watching without a window needs no GTK, so this process turns into the watcher, which takes the
+ * same options. Returns only if that fails. */
+static void
+become_watcher (char **arguments)
+{
+  g_autofree char *ctl = spw_program_get_sibling ("spillwayctl");
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+  g_auto (GStrv) command = NULL;
+
+  g_strv_builder_add_many (words, ctl, "serve", NULL);
+  g_strv_builder_addv (words, (const char **) arguments + 1);
+  command = g_strv_builder_end (words);
+  execve (ctl, command, (char *const *) spw_program_get_environment ());
+}
+
 /* Checks the command line where it was typed. GApplication's own parsing would exit with 1. */
 static gboolean
 spw_application_local_command_line (GApplication *application, char ***arguments, int *exit_status)
@@ -462,6 +524,9 @@ spw_application_local_command_line (GApplication *application, char ***arguments
                            _ ("There is no display. In a terminal, use spillwayctl."));
 
   connect_to_bus (self);
+  if (invocation.background && spw_source_is_live (invocation.source) && !is_running (self))
+    become_watcher (*arguments);
+
   self->settings = spw_settings_open ();
   if (self->settings == NULL)
     return finish_locally (exit_status, SPW_EXIT_FAILED,
@@ -487,6 +552,7 @@ spw_application_finalize (GObject *object)
   g_object_unref (self->watchlist);
   g_clear_object (&self->settings);
   g_clear_object (&self->bus);
+  g_free (self->sysroot);
 
   G_OBJECT_CLASS (spw_application_parent_class)->finalize (object);
 }
@@ -512,11 +578,12 @@ spw_application_init (SpwApplication *self)
   self->watchlist = spw_watchlist_new ();
 }
 
+/* It replaces a watcher that stands in for it, but never another app, which does not allow that. */
 GApplication *
 spw_application_new (void)
 {
   return g_object_new (SPW_TYPE_APPLICATION, "application-id", APP_ID, "flags",
                        G_APPLICATION_HANDLES_COMMAND_LINE | G_APPLICATION_HANDLES_OPEN |
-                           G_APPLICATION_SEND_ENVIRONMENT,
+                           G_APPLICATION_SEND_ENVIRONMENT | G_APPLICATION_REPLACE,
                        NULL);
 }

@@ -8,7 +8,7 @@ struct _SpwGuardOffer
 {
   AdwBin parent_instance;
 
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   GSettings *settings;
   gboolean is_wanted; /* as far as the settings go */
 };
@@ -19,7 +19,7 @@ static void
 update (SpwGuardOffer *self)
 {
   gtk_widget_set_visible (GTK_WIDGET (self),
-                          self->is_wanted && spw_session_proxy_has_overflowed (self->session));
+                          self->is_wanted && spw_machine_has_overflowed (self->machine));
 }
 
 static void
@@ -43,7 +43,7 @@ decline_cb (SpwGuardOffer *self)
 static void
 spw_guard_offer_finalize (GObject *object)
 {
-  g_clear_object (&SPW_GUARD_OFFER (object)->session);
+  g_clear_object (&SPW_GUARD_OFFER (object)->machine);
   g_clear_object (&SPW_GUARD_OFFER (object)->settings);
 
   G_OBJECT_CLASS (spw_guard_offer_parent_class)->finalize (object);
@@ -66,15 +66,15 @@ spw_guard_offer_init (SpwGuardOffer *self)
 
 /* Call it once. It stays hidden for a source that the guard's setting is not about. */
 void
-spw_guard_offer_set_up (SpwGuardOffer *self, SpwSessionProxy *session, GSettings *settings)
+spw_guard_offer_set_up (SpwGuardOffer *self, SpwMachine *machine, GSettings *settings)
 {
-  if (!spw_session_proxy_is_live (session) ||
-      spw_session_proxy_get_kind (session) == SPW_SOURCE_REMOTE)
+  if (!spw_source_is_live (spw_machine_get_source (machine)) ||
+      spw_source_get_kind (spw_machine_get_source (machine)) == SPW_SOURCE_REMOTE)
     return;
 
-  self->session = g_object_ref (session);
+  self->machine = g_object_ref (machine);
   self->settings = g_object_ref (settings);
-  g_signal_connect_object (session, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (machine, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (settings, "changed", G_CALLBACK (read_settings), self,
                            G_CONNECT_SWAPPED);
   read_settings (self);

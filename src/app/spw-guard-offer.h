@@ -6,9 +6,9 @@
 
 #include <adwaita.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "app/spw-machine.h"
 
 #define SPW_TYPE_GUARD_OFFER (spw_guard_offer_get_type ())
 G_DECLARE_FINAL_TYPE (SpwGuardOffer, spw_guard_offer, SPW, GUARD_OFFER, AdwBin)
 
-void spw_guard_offer_set_up (SpwGuardOffer *self, SpwSessionProxy *session, GSettings *settings);
+void spw_guard_offer_set_up (SpwGuardOffer *self, SpwMachine *machine, GSettings *settings);

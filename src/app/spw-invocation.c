@@ -18,6 +18,7 @@ spw_invocation_parse (SpwInvocation *self,
     { "background", 0, 0, G_OPTION_ARG_NONE, &self->background,
       N_ ("Watch without opening a window"), NULL },
     { "gapplication-service", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &self->is_service },
+    { "action", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &self->action },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GOptionContext) context = g_option_context_new (_ ("[RECORDING]"));
@@ -51,7 +52,6 @@ spw_invocation_parse (SpwInvocation *self,
       return FALSE;
     }
 
-  self->options.insists = TRUE;
   self->source = spw_options_create_source (&self->options, cwd, error);
 
   return self->source != NULL;
@@ -62,4 +62,5 @@ spw_invocation_clear (SpwInvocation *self)
 {
   spw_options_clear (&self->options);
   g_clear_object (&self->source);
+  g_clear_pointer (&self->action, g_free);
 }

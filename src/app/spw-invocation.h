@@ -13,6 +13,7 @@ typedef struct
   SpwOptions options;
   gboolean background;
   gboolean is_service; /* the bus has started it, and will say what for */
+  char *action;        /* one of the app's, as the watcher forwards it; nullable */
   SpwSource *source;
 } SpwInvocation;
 

@@ -19,7 +19,7 @@ struct _SpwPlayer
   GtkRange *scale;
   GtkLabel *time;
 
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   SpwReplaySource *source;
   gboolean is_following;
 };
@@ -29,7 +29,7 @@ G_DEFINE_FINAL_TYPE (SpwPlayer, spw_player, ADW_TYPE_BIN)
 static void
 moved_cb (SpwPlayer *self)
 {
-  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
+  const SpwSnapshot *snapshot = spw_machine_get_snapshot (self->machine);
   gboolean is_playing = spw_replay_source_is_playing (self->source);
   gint64 length = spw_replay_source_get_length (self->source);
   g_autofree char *time = snapshot != NULL && snapshot->time != NULL
@@ -52,7 +52,8 @@ moved_cb (SpwPlayer *self)
   self->is_following = FALSE;
   gtk_widget_set_sensitive (GTK_WIDGET (self->scale), length > 1);
   gtk_widget_set_visible (GTK_WIDGET (self->time),
-                          time != NULL && !spw_session_proxy_is_demo (self->session));
+                          time != NULL &&
+                              !spw_monitor_is_demo (spw_machine_get_monitor (self->machine)));
   gtk_widget_set_visible (GTK_WIDGET (self), snapshot != NULL);
   gtk_label_set_label (self->time, time != NULL ? time : SPW_DASH);
 }
@@ -80,7 +81,7 @@ spw_player_dispose (GObject *object)
   if (self->source != NULL)
     g_signal_handlers_disconnect_by_data (self->source, self);
   g_clear_object (&self->source);
-  g_clear_object (&self->session);
+  g_clear_object (&self->machine);
 
   G_OBJECT_CLASS (spw_player_parent_class)->dispose (object);
 }
@@ -106,14 +107,14 @@ spw_player_init (SpwPlayer *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-/* @session plays a recording. */
+/* @machine plays a recording. */
 SpwPlayer *
-spw_player_new (SpwSessionProxy *session)
+spw_player_new (SpwMachine *machine)
 {
   SpwPlayer *self = g_object_new (SPW_TYPE_PLAYER, NULL);
 
-  self->session = g_object_ref (session);
-  self->source = g_object_ref (SPW_REPLAY_SOURCE (spw_session_proxy_get_replay (session)));
+  self->machine = g_object_ref (machine);
+  self->source = g_object_ref (SPW_REPLAY_SOURCE (spw_machine_get_source (machine)));
   g_signal_connect_swapped (self->source, "moved", G_CALLBACK (moved_cb), self);
   spw_replay_source_measure (self->source);
   moved_cb (self);

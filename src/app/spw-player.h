@@ -6,10 +6,10 @@
 
 #include <adwaita.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "app/spw-machine.h"
 
 #define SPW_TYPE_PLAYER (spw_player_get_type ())
 G_DECLARE_FINAL_TYPE (SpwPlayer, spw_player, SPW, PLAYER, AdwBin)
 
 void spw_player_toggle (SpwPlayer *self);
-SpwPlayer *spw_player_new (SpwSessionProxy *session);
+SpwPlayer *spw_player_new (SpwMachine *machine);

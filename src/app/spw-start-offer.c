@@ -59,14 +59,14 @@ spw_start_offer_init (SpwStartOffer *self)
 
 /* Call it once. */
 void
-spw_start_offer_set_up (SpwStartOffer *self, SpwSessionProxy *session, GSettings *settings)
+spw_start_offer_set_up (SpwStartOffer *self, SpwMachine *machine, GSettings *settings)
 {
   gboolean has_both = g_settings_get_boolean (settings, "run-in-background") &&
                       g_settings_get_boolean (settings, "start-at-login");
 
   self->settings = g_object_ref (settings);
   gtk_widget_set_visible (GTK_WIDGET (self),
-                          spw_session_proxy_is_live (session) &&
-                              spw_session_proxy_get_host (session) == NULL && !has_both &&
-                              !g_settings_get_boolean (settings, "start-offered"));
+                          spw_source_is_live (spw_machine_get_source (machine)) &&
+                              spw_source_get_host (spw_machine_get_source (machine)) == NULL &&
+                              !has_both && !g_settings_get_boolean (settings, "start-offered"));
 }

@@ -6,9 +6,9 @@
 
 #include <adwaita.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "app/spw-machine.h"
 
 #define SPW_TYPE_START_OFFER (spw_start_offer_get_type ())
 G_DECLARE_FINAL_TYPE (SpwStartOffer, spw_start_offer, SPW, START_OFFER, AdwBin)
 
-void spw_start_offer_set_up (SpwStartOffer *self, SpwSessionProxy *session, GSettings *settings);
+void spw_start_offer_set_up (SpwStartOffer *self, SpwMachine *machine, GSettings *settings);

@@ -28,10 +28,10 @@ tell_cb (GSimpleAction *action, GVariant *text, gpointer self)
 static void
 replay_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  SpwSource *replay = spw_session_proxy_get_replay (SPW_WINDOW (self)->session);
+  SpwSource *source = spw_machine_get_source (SPW_WINDOW (self)->machine);
 
-  if (replay != NULL)
-    spw_source_start (replay, SPW_PACE_STEADY);
+  if (!spw_source_is_live (source))
+    spw_source_start (source, SPW_PACE_STEADY);
 }
 
 static void
@@ -40,14 +40,14 @@ unload_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   const char *server, *model;
 
   g_variant_get (parameter, "(&s&s)", &server, &model);
-  spw_unload_for_window (self, SPW_WINDOW (self)->session, server, model);
+  spw_unload_for_window (self, SPW_WINDOW (self)->machine, server, model);
 }
 
 /* The process that the "(xx)" @target names. If it has gone, says so and returns NULL. */
 static const SpwProcessSample *
 find_process (SpwWindow *self, GVariant *target)
 {
-  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
+  const SpwSnapshot *snapshot = spw_machine_get_snapshot (self->machine);
   const SpwProcessSample *process;
   gint64 pid, start_ticks;
 
@@ -63,11 +63,11 @@ find_process (SpwWindow *self, GVariant *target)
 static void
 end_process_cb (GSimpleAction *action, GVariant *target, gpointer self)
 {
-  SpwSessionProxy *session = SPW_WINDOW (self)->session;
+  SpwMachine *machine = SPW_WINDOW (self)->machine;
   const SpwProcessSample *process = find_process (self, target);
 
   if (process != NULL)
-    spw_ask_to_end (self, session, spw_session_proxy_get_snapshot (session), process->app);
+    spw_ask_to_end (self, machine, spw_machine_get_snapshot (machine), process->app);
 }
 
 static void
@@ -76,7 +76,17 @@ pause_process_cb (GSimpleAction *action, GVariant *target, gpointer self)
   const SpwProcessSample *process = find_process (self, target);
 
   if (process != NULL)
-    spw_signal_for_window (self, SPW_WINDOW (self)->session, SPW_ACTION_PAUSE, process);
+    spw_signal_for_window (self, SPW_WINDOW (self)->machine, SPW_ACTION_PAUSE, process);
+}
+
+static void
+resume_paused_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  SpwMachine *machine = SPW_WINDOW (self)->machine;
+  const SpwProcessSample *process = spw_machine_find_paused_by_guard (machine);
+
+  if (process != NULL)
+    spw_signal_for_window (self, machine, SPW_ACTION_RESUME, process);
 }
 
 static void
@@ -98,8 +108,8 @@ search_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 change_pace_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  double interval_s = spw_session_proxy_scale_interval (
-      SPW_WINDOW (self)->session,
+  double interval_s = spw_monitor_scale_interval (
+      spw_machine_get_monitor (SPW_WINDOW (self)->machine),
       g_str_equal (g_action_get_name (G_ACTION (action)), "faster") ? 0.5 : 2);
   /* Translators: %g is a number of seconds */
   g_autofree char *text = g_strdup_printf (_ ("Refreshing every %g s"), interval_s);
@@ -164,14 +174,7 @@ edit_connection_cb (GSimpleAction *action, GVariant *parameter, gpointer user_da
   SpwWindow *self = user_data;
 
   spw_connect_window_show (GTK_WINDOW (self), self->settings,
-                           spw_session_proxy_get_launcher (self->session));
-}
-
-static void
-restart_source_cb (SpwSession *session, gpointer user_data)
-{
-  spw_source_stop (spw_session_get_source (session));
-  spw_session_start (session, SPW_PACE_STEADY);
+                           spw_machine_get_launcher (self->machine));
 }
 
 static void
@@ -180,13 +183,13 @@ reconnect_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
   SpwWindow *self = user_data;
 
   adw_status_page_set_description (self->lost_page, _ ("Connecting…"));
-  spw_session_proxy_call (self->session, restart_source_cb, NULL);
+  spw_machine_request (self->machine, "reconnect");
 }
 
 static void
 doctor_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_doctor_window_show (self, SPW_WINDOW (self)->session);
+  spw_doctor_window_show (self, SPW_WINDOW (self)->machine);
 }
 
 static void
@@ -198,7 +201,7 @@ shortcuts_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 keep_watching_cb (GSimpleAction *action, GVariant *state, gpointer self)
 {
-  const SpwAgentLauncher *launcher = spw_session_proxy_get_launcher (SPW_WINDOW (self)->session);
+  const SpwAgentLauncher *launcher = spw_machine_get_launcher (SPW_WINDOW (self)->machine);
 
   spw_settings_watch_host (SPW_WINDOW (self)->settings, launcher->host,
                            g_variant_get_boolean (state) ? launcher->command : NULL);
@@ -207,11 +210,12 @@ keep_watching_cb (GSimpleAction *action, GVariant *state, gpointer self)
 static void
 hosts_changed_cb (SpwWindow *self)
 {
-  if (self->session != NULL)
+  if (self->machine != NULL)
     g_simple_action_set_state (
         G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "keep-watching")),
-        g_variant_new_boolean (spw_settings_is_listed (
-            self->settings, "watched-hosts", spw_session_proxy_get_host (self->session))));
+        g_variant_new_boolean (
+            spw_settings_is_listed (self->settings, "watched-hosts",
+                                    spw_source_get_host (spw_machine_get_source (self->machine)))));
 }
 
 static void
@@ -233,7 +237,16 @@ enable_if_possible (SpwWindow *self, const char *name, SpwActionKind kind)
 {
   g_simple_action_set_enabled (
       G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), name)),
-      spw_session_proxy_can_act (self->session, kind));
+      spw_source_can_act (spw_machine_get_source (self->machine), kind));
+}
+
+/* What can be done is known only once the watcher has answered. */
+static void
+enable_remedies (SpwWindow *self)
+{
+  enable_if_possible (self, "unload", SPW_ACTION_UNLOAD);
+  enable_if_possible (self, "end-process", SPW_ACTION_END);
+  enable_if_possible (self, "pause-process", SPW_ACTION_PAUSE);
 }
 
 void
@@ -246,6 +259,7 @@ spw_window_add_actions (SpwWindow *self)
     { "unload", unload_cb, "(ss)" },
     { "end-process", end_process_cb, "(xx)" },
     { "pause-process", pause_process_cb, "(xx)" },
+    { "resume-paused", resume_paused_cb },
     { "select-gpu", select_gpu_cb, "i" },
     { "search", search_cb },
     { "faster", change_pace_cb },
@@ -265,10 +279,9 @@ spw_window_add_actions (SpwWindow *self)
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   g_simple_action_set_enabled (
       G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "doctor")),
-      spw_session_proxy_is_live (self->session));
-  enable_if_possible (self, "unload", SPW_ACTION_UNLOAD);
-  enable_if_possible (self, "end-process", SPW_ACTION_END);
-  enable_if_possible (self, "pause-process", SPW_ACTION_PAUSE);
-  if (spw_session_proxy_get_host (self->session) != NULL)
+      spw_source_is_live (spw_machine_get_source (self->machine)));
+  enable_remedies (self);
+  g_signal_connect_swapped (self->machine, "updated", G_CALLBACK (enable_remedies), self);
+  if (spw_source_get_host (spw_machine_get_source (self->machine)) != NULL)
     add_host_actions (self);
 }

@@ -41,7 +41,7 @@ struct _SpwWindow
   AdwBin *player_bin;
   SpwPlayer *player; /* NULL unless it shows a recording */
 
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   GSettings *settings;
   char *wanted_gpu; /* asked for before the first sample */
   gboolean has_chosen_gpu;

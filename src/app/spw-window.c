@@ -59,7 +59,7 @@ page_changed_cb (SpwWindow *self)
   GtkWidget *page = adw_view_stack_get_visible_child (self->pages);
   int offset;
 
-  if (self->session == NULL || page == NULL)
+  if (self->machine == NULL || page == NULL)
     return;
 
   g_object_set_data (G_OBJECT (self->page), OFFSET_KEY,
@@ -96,7 +96,7 @@ adapt_cb (gpointer user_data)
 static void
 adapt_soon (SpwWindow *self)
 {
-  if (self->adapt_id == 0 && self->session != NULL)
+  if (self->adapt_id == 0 && self->machine != NULL)
     self->adapt_id = g_idle_add_once (adapt_cb, self);
 }
 
@@ -157,20 +157,41 @@ keep_one_offer (SpwWindow *self)
     gtk_widget_hide (GTK_WIDGET (self->start_offer));
 }
 
+/* The banner says what the guard holds paused, or else whose figures these are. */
+static void
+show_origin_or_pause (SpwWindow *self)
+{
+  const SpwProcessSample *paused = spw_machine_find_paused_by_guard (self->machine);
+  g_autofree char *text = NULL;
+
+  if (spw_monitor_is_demo (spw_machine_get_monitor (self->machine)))
+    show_banner (self, _ ("This is a demo: the figures are made up"), NULL, NULL);
+  else if (paused == NULL)
+    show_banner (self, spw_source_get_title (spw_machine_get_source (self->machine)), NULL, NULL);
+  else
+    {
+      /* Translators: %s is a program's name */
+      text = g_strdup_printf (_ ("The guard paused %s"), paused->label);
+      show_banner (self, text, _ ("_Resume"), "win.resume-paused");
+    }
+}
+
+static void
+restarted_cb (SpwWindow *self)
+{
+  spw_show_toast (self->toasts, _ ("Watching had stopped, and was started again"));
+}
+
 static void
 updated_cb (SpwWindow *self)
 {
-  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
+  const SpwSnapshot *snapshot = spw_machine_get_snapshot (self->machine);
   g_autofree char *wanted = g_steal_pointer (&self->wanted_gpu);
 
   if (self->is_paused)
     return;
 
-  show_banner (self,
-               spw_session_proxy_is_demo (self->session)
-                   ? _ ("This is a demo: the figures are made up")
-                   : spw_session_proxy_get_title (self->session),
-               NULL, NULL);
+  show_origin_or_pause (self);
 
   if (snapshot->devices->len == 0)
     {
@@ -186,6 +207,7 @@ updated_cb (SpwWindow *self)
         gtk_single_selection_set_selected (self->selection, choose_first_gpu (self, snapshot));
       self->has_chosen_gpu = TRUE;
       gtk_stack_set_visible_child_name (self->stack, "monitor");
+      gtk_widget_set_visible (GTK_WIDGET (self->lost_page), FALSE);
     }
 
   keep_one_offer (self);
@@ -196,22 +218,25 @@ updated_cb (SpwWindow *self)
 static void
 ended_cb (SpwWindow *self, const GError *error)
 {
-  if (error != NULL && spw_session_proxy_get_snapshot (self->session) == NULL)
+  if (error != NULL && spw_machine_get_snapshot (self->machine) == NULL)
+    show_status (self, self->error_page, error->message);
+  else if (error != NULL && spw_source_is_live (spw_machine_get_source (self->machine)))
     show_status (self, self->error_page, error->message);
   else if (error != NULL)
     show_banner (self, error->message, _ ("_Play Again"), "win.replay");
   else
     show_banner (self,
-                 spw_session_proxy_is_demo (self->session) ? _ ("The demo has ended")
-                                                           : _ ("The recording has ended"),
+                 spw_monitor_is_demo (spw_machine_get_monitor (self->machine))
+                     ? _ ("The demo has ended")
+                     : _ ("The recording has ended"),
                  _ ("_Play Again"), "win.replay");
 }
 
-/* Only the picture stands still, on copies of the devices: the session and its alerts go on. */
+/* Only the picture stands still, on copies of the devices: the machine and its alerts go on. */
 void
 spw_window_set_paused (SpwWindow *self, gboolean is_paused)
 {
-  GListModel *devices = spw_session_proxy_get_devices (self->session);
+  GListModel *devices = spw_machine_get_devices (self->machine);
   g_autoptr (GListStore) frozen = g_list_store_new (SPW_TYPE_DEVICE);
   guint selected = gtk_single_selection_get_selected (self->selection);
 
@@ -228,7 +253,7 @@ spw_window_set_paused (SpwWindow *self, gboolean is_paused)
   gtk_single_selection_set_selected (self->selection, selected);
   if (is_paused)
     show_banner (self, _ ("Paused. Alerts go on."), _ ("_Resume"), "win.pause");
-  else if (spw_session_proxy_get_snapshot (self->session) != NULL)
+  else if (spw_machine_get_snapshot (self->machine) != NULL)
     updated_cb (self);
 }
 
@@ -242,8 +267,8 @@ save_state (SpwWindow *self)
   g_settings_set (self->settings, "window-size", "(ii)", width, height);
   g_settings_set_boolean (self->settings, "window-maximized",
                           gtk_window_is_maximized (GTK_WINDOW (self)));
-  if (device != NULL && spw_session_proxy_is_live (self->session) &&
-      spw_session_proxy_get_kind (self->session) != SPW_SOURCE_REMOTE)
+  if (device != NULL && spw_source_is_live (spw_machine_get_source (self->machine)) &&
+      spw_source_get_kind (spw_machine_get_source (self->machine)) != SPW_SOURCE_REMOTE)
     g_settings_set_string (self->settings, "selected-gpu", spw_device_get_id (device));
 }
 
@@ -263,7 +288,7 @@ restore_state (SpwWindow *self)
 static void
 spw_window_unmap (GtkWidget *widget)
 {
-  if (SPW_WINDOW (widget)->session != NULL)
+  if (SPW_WINDOW (widget)->machine != NULL)
     save_state (SPW_WINDOW (widget));
 
   GTK_WIDGET_CLASS (spw_window_parent_class)->unmap (widget);
@@ -281,13 +306,13 @@ spw_window_dispose (GObject *object)
 {
   SpwWindow *self = SPW_WINDOW (object);
 
-  if (self->session != NULL)
+  if (self->machine != NULL)
     {
       /* A slower pace would go on delaying alerts, with nothing to show it. */
-      spw_session_proxy_reset_interval (self->session);
-      g_signal_handlers_disconnect_by_data (self->session, self);
+      spw_monitor_reset_interval (spw_machine_get_monitor (self->machine));
+      g_signal_handlers_disconnect_by_data (self->machine, self);
     }
-  g_clear_object (&self->session);
+  g_clear_object (&self->machine);
   g_clear_object (&self->settings);
   g_clear_pointer (&self->wanted_gpu, g_free);
   g_clear_handle_id (&self->adapt_id, g_source_remove);
@@ -359,7 +384,7 @@ static void
 frozen_cb (SpwWindow *self)
 {
   gint64 time_ms;
-  g_autofree char *gpu_id = spw_session_proxy_take_freeze (self->session, &time_ms);
+  g_autofree char *gpu_id = spw_machine_take_freeze (self->machine, &time_ms);
 
   if (gpu_id == NULL)
     return;
@@ -372,45 +397,46 @@ frozen_cb (SpwWindow *self)
 static void
 show_history (SpwWindow *self)
 {
-  spw_history_page_set_session (self->history_page, self->session);
-  g_object_bind_property (self->session, "history-problem", self->history_problem, "label",
+  spw_history_page_set_session (self->history_page, self->machine);
+  g_object_bind_property (self->machine, "history-problem", self->history_problem, "label",
                           G_BINDING_SYNC_CREATE);
-  g_signal_connect_swapped (self->session, "frozen", G_CALLBACK (frozen_cb), self);
+  g_signal_connect_swapped (self->machine, "frozen", G_CALLBACK (frozen_cb), self);
   frozen_cb (self);
 }
 
 SpwWindow *
-spw_window_new (GtkApplication *application, SpwSessionProxy *session, GSettings *settings)
+spw_window_new (GtkApplication *application, SpwMachine *machine, GSettings *settings)
 {
   SpwWindow *self = g_object_new (SPW_TYPE_WINDOW, "application", application, NULL);
-  const char *origin = spw_session_proxy_get_title (session);
+  const char *origin = spw_source_get_title (spw_machine_get_source (machine));
   g_autofree char *title = g_strjoin (" – ", _ ("Spillway"), origin, NULL);
 
-  self->session = g_object_ref (session);
+  self->machine = g_object_ref (machine);
   self->settings = g_object_ref (settings);
   restore_state (self);
   spw_window_add_actions (self);
-  spw_guard_offer_set_up (self->guard_offer, session, settings);
-  spw_start_offer_set_up (self->start_offer, session, settings);
-  spw_models_page_set_up (self->models_page, session, settings);
-  spw_process_list_set_up (spw_now_page_get_processes (self->now_page), session,
+  spw_guard_offer_set_up (self->guard_offer, machine, settings);
+  spw_start_offer_set_up (self->start_offer, machine, settings);
+  spw_models_page_set_up (self->models_page, machine, settings);
+  spw_process_list_set_up (spw_now_page_get_processes (self->now_page), machine,
                            G_LIST_MODEL (self->selection), settings);
 
   gtk_window_set_title (GTK_WINDOW (self), title);
 
-  gtk_single_selection_set_model (self->selection, spw_session_proxy_get_devices (session));
+  gtk_single_selection_set_model (self->selection, spw_machine_get_devices (machine));
 
-  g_signal_connect_swapped (session, "updated", G_CALLBACK (updated_cb), self);
-  g_signal_connect_swapped (session, "ended", G_CALLBACK (ended_cb), self);
-  if (spw_session_proxy_get_snapshot (session) != NULL)
+  g_signal_connect_swapped (machine, "updated", G_CALLBACK (updated_cb), self);
+  g_signal_connect_swapped (machine, "restarted", G_CALLBACK (restarted_cb), self);
+  g_signal_connect_swapped (machine, "ended", G_CALLBACK (ended_cb), self);
+  if (spw_machine_get_snapshot (machine) != NULL)
     updated_cb (self);
 
   show_history (self);
-  if (spw_session_proxy_get_replay (session) != NULL)
+  if (!spw_source_is_live (spw_machine_get_source (machine)))
     {
       /* Its history is only what has been played. */
       g_object_set (self->history_page, "minutes", 2, NULL);
-      self->player = spw_player_new (session);
+      self->player = spw_player_new (machine);
       adw_bin_set_child (self->player_bin, GTK_WIDGET (self->player));
     }
 
@@ -421,7 +447,7 @@ spw_window_new (GtkApplication *application, SpwSessionProxy *session, GSettings
 void
 spw_window_select_gpu (SpwWindow *self, const char *id_or_index)
 {
-  const SpwSnapshot *snapshot = spw_session_proxy_get_snapshot (self->session);
+  const SpwSnapshot *snapshot = spw_machine_get_snapshot (self->machine);
   g_autofree char *id = snapshot != NULL ? spw_find_gpu (snapshot, id_or_index, NULL) : NULL;
   guint index;
 

@@ -2,6 +2,7 @@ base_sources = files(
   'json/spw-json-fields.c',
   'json/spw-json-put.c',
   'json/spw-json-values.c',
+  'platform/spw-clock.c',
   'platform/spw-lock.c',
   'platform/spw-loop-thread.c',
   'platform/spw-loop.c',

@@ -21,7 +21,7 @@ typedef struct
 {
   const char *key; /* NULL ends a table */
   SpwFieldType type;
-  gboolean is_internal; /* it is not in the JSON */
+  gboolean is_internal; /* it is read from JSON, but not written there */
   gsize offset;
 } SpwField;
 

@@ -2,8 +2,6 @@
 
 #include "base/spw-text.h"
 
-#include "snapshot/commands/spw-secrets.h"
-
 #define REPLACEMENT_CHARACTER 0xFFFD
 
 static gunichar
@@ -62,30 +60,6 @@ spw_text_quote (const char *word)
       *word != '\0' && word[strspn (word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._:-")] == '\0';
 
   return is_plain ? g_strdup (word) : g_shell_quote (word);
-}
-
-/* Returns a clean command line, with its secrets masked. */
-char *
-spw_text_from_arguments (const char *const *arguments)
-{
-  g_autoptr (GString) line = g_string_new (NULL);
-  const char *option = "";
-
-  for (guint i = 0; arguments[i] != NULL && line->len < SPW_TEXT_MAX; i++)
-    {
-      g_autofree char *argument = spw_text_clean (arguments[i], G_MAXSIZE);
-      g_autofree char *masked = spw_secrets_mask (option, argument);
-
-      g_string_append_printf (line, "%s%s", i > 0 ? " " : "", masked);
-
-      /* Steam takes a user and a password, and vLLM any number of keys behind one option. */
-      if (argument[0] != '-' && g_str_equal (option, "-login"))
-        option = "--password";
-      else if (argument[0] == '-' || !g_str_equal (option, "--api-key"))
-        option = arguments[i];
-    }
-
-  return spw_text_clean (g_strchomp (line->str), SPW_TEXT_MAX);
 }
 
 /* The value of the last "@option VALUE" or "@option=VALUE"; NULL if there is none. */

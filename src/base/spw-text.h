@@ -13,7 +13,6 @@
 char *spw_text_clean (const char *text, gsize max_bytes);
 char *spw_text_escape_markup (const char *text);
 char *spw_text_quote (const char *word);
-char *spw_text_from_arguments (const char *const *arguments);
 
 const char *spw_arguments_get_option (const char *const *arguments, const char *option);
 const char *spw_print_digits (char buffer[SPW_DIGITS_SIZE], guint64 number);

@@ -1,5 +1,4 @@
 cli_sources = files(
-  'commands/spw-act-command.c',
   'commands/spw-capture-command.c',
   'commands/spw-clocks-command.c',
   'commands/spw-doctor-command.c',
@@ -25,9 +24,10 @@ cli_sources = files(
   'run/spw-wait-report.c',
   'run/spw-waiter.c',
   'spw-act.c',
-  'spw-agent-input.c',
+  'spw-agent.c',
   'spw-cli.c',
   'spw-commands.c',
+  'spw-dispatch.c',
   'spw-fit-call.c',
   'spw-gate.c',
   'spw-remote-history.c',

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/spw-text.h"
+#include "client/remote/spw-stream-source.h"
 #include "settings/spw-settings.h"
 #include "snapshot/spw-json.h"
 #include "snapshot/wording/spw-phrases.h"
@@ -39,7 +40,8 @@ spw_cli_clear (SpwCli *self)
   g_clear_object (&self->settings);
   g_clear_object (&self->monitor);
   g_clear_pointer (&self->need_handle, spw_need_handle_free);
-  g_clear_pointer (&self->servers, spw_server_config_unref);
+  g_clear_pointer (&self->subscription, spw_subscription_free);
+  g_clear_object (&self->own_source);
   g_clear_pointer (&self->gpu_id, g_free);
   if (self->out != stdout)
     fclose (self->out);
@@ -204,13 +206,46 @@ warning_cb (SpwCli *self, const char *message)
   spw_cli_warn (self, "%s", message);
 }
 
-static void
-settings_changed_cb (SpwCli *self, const char *key)
+/* Has the command take its samples from the watcher where one runs, since that knows who grew, and
+ * has paid for the vendor's library. One that names servers has them asked by itself. */
+void
+spw_cli_ask_watcher (SpwCli *self)
 {
-  g_autoptr (SpwConfig) config =
-      spw_config_read (self->settings, spw_source_get_key (spw_monitor_get_source (self->monitor)));
+  if (self->options.connect == NULL && self->options.servers == NULL)
+    self->subscription = spw_options_to_subscription (&self->options, SPW_ROLE_VIEWER);
+}
 
-  spw_monitor_configure (self->monitor, config, key);
+static void
+hold_source (SpwCli *self, SpwSource *source)
+{
+  g_clear_pointer (&self->need_handle, spw_need_handle_free);
+  self->need_handle = spw_source_hold_need (source, self->need);
+  g_signal_connect_swapped (source, "warning", G_CALLBACK (warning_cb), self);
+}
+
+static void
+read_by_itself_cb (SpwCli *self)
+{
+  spw_monitor_set_source (self->monitor, self->own_source);
+  hold_source (self, self->own_source);
+  spw_source_start (self->own_source, self->pace);
+}
+
+/* Takes @own, and returns a source that gets the same machine from the watcher. */
+static SpwSource *
+connect_to_watcher (SpwCli *self, SpwSource *own)
+{
+  const char *sysroot =
+      spw_source_get_kind (own) == SPW_SOURCE_SYSROOT ? spw_source_get_place (own) : NULL;
+  gboolean is_viewer = self->subscription->role == SPW_ROLE_VIEWER;
+  SpwSource *source =
+      spw_stream_source_new_for_watcher (sysroot, g_steal_pointer (&self->subscription));
+
+  self->own_source = own;
+  if (is_viewer)
+    g_signal_connect_swapped (source, "vacant", G_CALLBACK (read_by_itself_cb), self);
+
+  return source;
 }
 
 /* Makes the monitor for the source that the options name, without starting that. The command
@@ -221,7 +256,9 @@ spw_cli_open (SpwCli *self)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (SpwSource) source = spw_options_create_source (&self->options, NULL, &error);
-  g_autoptr (SpwConfig) config = NULL;
+  g_autoptr (SpwSubscription) wishes =
+      spw_options_to_subscription (&self->options, SPW_ROLE_VIEWER);
+  gboolean is_viewer = self->subscription != NULL && self->subscription->role == SPW_ROLE_VIEWER;
 
   if (source == NULL)
     {
@@ -233,20 +270,18 @@ spw_cli_open (SpwCli *self)
   signal (SIGPIPE, SIG_IGN);
 
   self->settings = self->ignores_settings ? NULL : spw_settings_open ();
-  if (self->settings != NULL)
-    g_signal_connect_swapped (self->settings, "changed", G_CALLBACK (settings_changed_cb), self);
+  if (self->subscription != NULL && spw_source_is_live (source))
+    source = connect_to_watcher (self, source);
 
-  config = spw_config_read (self->settings, spw_source_get_key (source));
-  self->monitor = spw_monitor_new (source, config, &self->options);
+  self->monitor = spw_monitor_new (source, self->settings);
+  spw_monitor_override (self->monitor, wishes);
+  if (is_viewer)
+    spw_monitor_prefer_watcher (self->monitor);
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (resolve_gpu_cb), self);
   g_signal_connect_swapped (self->monitor, "updated", G_CALLBACK (tell_raised_low_cb), self);
   g_signal_connect_data (self->monitor, "ended", G_CALLBACK (ended_cb), self, NULL,
                          G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  g_signal_connect_swapped (source, "warning", G_CALLBACK (warning_cb), self);
-  if (self->servers != NULL)
-    spw_source_set_servers (source, self->servers);
-
-  self->need_handle = spw_source_hold_need (source, self->need);
+  hold_source (self, source);
   return TRUE;
 }
 
@@ -259,6 +294,7 @@ spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_d
 
   if (updated_cb != NULL)
     g_signal_connect_swapped (self->monitor, "updated", updated_cb, user_data);
+  self->pace = pace;
   spw_source_start (spw_monitor_get_source (self->monitor), pace);
 }
 

@@ -20,8 +20,10 @@ typedef struct
   FILE *out; /* standard output; see spw_cli_init() */
   SpwNeed need;
   gboolean ignores_settings;
-  SpwServerConfig *servers; /* from a parent, in place of those of the options; nullable */
-  GSettings *settings;      /* nullable */
+  SpwSubscription *subscription; /* set it before opening, to be a client of the watcher */
+  SpwSource *own_source;         /* of a viewer, for when there is no watcher; nullable */
+  SpwPace pace;
+  GSettings *settings; /* nullable */
   SpwMonitor *monitor;
   SpwNeedHandle *need_handle;
   char *gpu_id; /* what --gpu names, from the first sample on */
@@ -43,10 +45,10 @@ typedef struct
   gboolean prints_snapshots; /* as its JSON */
   gboolean runs_command;     /* its arguments are a command, and its own failures are 125 */
   gboolean needs_host;       /* in a Flatpak it is run outside the sandbox */
+  gboolean (*stays_in_sandbox) (void); /* even with --sysroot; nullable */
   void (*run) (SpwCli *cli);
 } SpwCommand;
 
-extern const SpwCommand spw_act_command;
 extern const SpwCommand spw_capture_command;
 extern const SpwCommand spw_clocks_command;
 extern const SpwCommand spw_doctor_command;
@@ -71,6 +73,7 @@ void spw_cli_fail (SpwCli *self, int status, const char *format, ...) G_GNUC_PRI
 
 gboolean spw_cli_check_output (SpwCli *self, const char *path);
 
+void spw_cli_ask_watcher (SpwCli *self);
 gboolean spw_cli_open (SpwCli *self);
 void spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data);
 void spw_cli_wait (SpwCli *self);

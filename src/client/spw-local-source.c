@@ -25,6 +25,7 @@ struct _SpwLocalSource
   SpwSource parent_instance;
 
   char *sysroot;
+  const SpwClock *clock;
   SpwSampler *sampler; /* NULL before the first start */
   SpwProbe *probe;     /* the sampler's */
   SpwProcfs procfs;
@@ -38,6 +39,10 @@ struct _SpwLocalSource
   gboolean has_emitted;
   gint64 due_us; /* when the last sample was due; 0 if there was none since the start */
   gint64 next_due_us;
+
+  /* Of GTask: the refreshes that wait for the next order, and for the sample that is ordered. */
+  GPtrArray *refreshes;
+  GPtrArray *ordered_refreshes;
 };
 
 G_DEFINE_FINAL_TYPE (SpwLocalSource, spw_local_source, SPW_TYPE_SOURCE)
@@ -62,10 +67,11 @@ get_next_due (SpwLocalSource *self)
   double wait_s =
       self->has_emitted || waits_for_rates (self) ? get_interval (self) : FALSE_START_INTERVAL_S;
 
-  if (self->due_us == 0)
+  if (self->due_us == 0 ||
+      (self->has_emitted && self->refreshes->len + self->ordered_refreshes->len > 0))
     return g_get_monotonic_time ();
 
-  return self->due_us + (gint64) (wait_s * G_USEC_PER_SEC);
+  return self->due_us + (gint64) (wait_s / self->clock->speed * G_USEC_PER_SEC);
 }
 
 static void
@@ -80,8 +86,31 @@ schedule (SpwLocalSource *self)
                            self->pace == SPW_PACE_QUICK ? SPW_PROBE_PATIENT : SPW_PROBE_NONE };
 
   order.flags |= flags[spw_source_get_need (SPW_SOURCE (self))];
-  if (self->running && spw_sampler_order (self->sampler, &order))
-    self->next_due_us = order.due_us;
+  if (!self->running || !spw_sampler_order (self->sampler, &order))
+    return;
+
+  self->next_due_us = order.due_us;
+  while (self->refreshes->len > 0)
+    g_ptr_array_add (self->ordered_refreshes, g_ptr_array_steal_index (self->refreshes, 0));
+}
+
+/* Returns the tasks in @list, and leaves that empty. */
+static GPtrArray *
+take_tasks (GPtrArray **list)
+{
+  GPtrArray *tasks = *list;
+
+  *list = g_ptr_array_new_with_free_func (g_object_unref);
+  return tasks;
+}
+
+/* Takes @tasks. */
+static void
+finish_refreshes (GPtrArray *tasks)
+{
+  for (guint i = 0; i < tasks->len; i++)
+    g_task_return_int (tasks->pdata[i], 0);
+  g_ptr_array_unref (tasks);
 }
 
 static gboolean
@@ -107,6 +136,7 @@ sample_ready_cb (SpwSnapshot *taken, gint64 late_us, gpointer user_data)
   g_autoptr (SpwLocalSource) self = g_object_ref (user_data);
   g_autoptr (SpwSnapshot) snapshot = taken;
   g_autoptr (GPtrArray) processes = spw_probe_ref_server_processes (self->probe);
+  GPtrArray *refreshes;
   gboolean is_wanted =
       self->running &&
       (!needs_servers (self, snapshot) ||
@@ -124,10 +154,31 @@ sample_ready_cb (SpwSnapshot *taken, gint64 late_us, gpointer user_data)
   self->due_us = self->next_due_us + late_us - CLAMP (late_us, -JITTER_US, JITTER_US);
   self->has_rates = TRUE;
   self->has_emitted |= is_wanted;
+  refreshes = is_wanted ? take_tasks (&self->ordered_refreshes) : NULL;
   schedule (self);
+  if (!is_wanted)
+    return;
 
-  if (is_wanted)
-    spw_source_emit_snapshot (SPW_SOURCE (self), snapshot);
+  spw_source_emit_snapshot (SPW_SOURCE (self), snapshot, NULL);
+  finish_refreshes (refreshes);
+}
+
+static void
+polled_cb (GObject *source, GAsyncResult *result, gpointer task)
+{
+  SpwLocalSource *self = g_task_get_source_object (task);
+
+  g_ptr_array_add (self->refreshes, task);
+  schedule (self);
+  if (!self->running)
+    finish_refreshes (take_tasks (&self->refreshes));
+}
+
+/* The servers are asked first, or a model that has just been unloaded would still be listed. */
+static void
+spw_local_source_refresh (SpwSource *source, GTask *task)
+{
+  spw_servers_poll_async (SPW_LOCAL_SOURCE (source)->servers, polled_cb, g_object_ref (task));
 }
 
 static void
@@ -139,8 +190,8 @@ spw_local_source_start (SpwSource *source, SpwPace pace)
 
   if (self->sampler == NULL)
     {
-      self->probe =
-          spw_probe_new (self->sysroot, (const char *const *) server_names, spw_server_kinds_claim);
+      self->probe = spw_probe_new (self->sysroot, self->clock, (const char *const *) server_names,
+                                   spw_server_kinds_claim);
       self->sampler = spw_sampler_new (self->probe, sample_ready_cb, self);
     }
 
@@ -158,6 +209,8 @@ spw_local_source_stop (SpwSource *source)
   self->running = FALSE;
   if (self->sampler != NULL)
     spw_sampler_cancel (self->sampler);
+  finish_refreshes (take_tasks (&self->refreshes));
+  finish_refreshes (take_tasks (&self->ordered_refreshes));
 }
 
 static void
@@ -199,6 +252,8 @@ spw_local_source_finalize (GObject *object)
   spw_procfs_clear (&self->procfs);
   g_free (self->sysroot);
   g_free (self->caveat);
+  g_ptr_array_unref (self->refreshes);
+  g_ptr_array_unref (self->ordered_refreshes);
 
   G_OBJECT_CLASS (spw_local_source_parent_class)->finalize (object);
 }
@@ -215,22 +270,26 @@ spw_local_source_class_init (SpwLocalSourceClass *klass)
   source_class->set_servers = spw_local_source_set_servers;
   source_class->can_act = spw_local_source_can_act;
   source_class->act = spw_local_source_act;
+  source_class->refresh = spw_local_source_refresh;
 }
 
 static void
 spw_local_source_init (SpwLocalSource *self)
 {
   self->servers = spw_servers_new ();
+  self->refreshes = g_ptr_array_new_with_free_func (g_object_unref);
+  self->ordered_refreshes = g_ptr_array_new_with_free_func (g_object_unref);
   spw_source_set_interval (SPW_SOURCE (self), DEFAULT_INTERVAL_S);
 }
 
 /* @sysroot is an absolute path, or NULL for this machine. */
 SpwSource *
-spw_local_source_new (const char *sysroot)
+spw_local_source_new (const char *sysroot, const SpwClock *clock)
 {
   SpwLocalSource *self = g_object_new (SPW_TYPE_LOCAL_SOURCE, NULL);
 
   self->sysroot = g_strdup (sysroot);
+  self->clock = clock;
   spw_procfs_init (&self->procfs, sysroot);
   spw_source_describe (SPW_SOURCE (self), sysroot != NULL ? SPW_SOURCE_SYSROOT : SPW_SOURCE_MACHINE,
                        sysroot);

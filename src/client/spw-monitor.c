@@ -11,7 +11,9 @@ struct _SpwMonitor
   GObject parent_instance;
 
   SpwSource *source;
+  GSettings *settings; /* nullable */
   SpwConfig *config;
+  gboolean prefers_watcher;
   SpwThresholds thresholds;
   double interval_s; /* like the thresholds, from the command line; 0 to follow the settings */
 
@@ -39,8 +41,29 @@ static guint signals[N_SIGNALS];
 
 G_DEFINE_FINAL_TYPE (SpwMonitor, spw_monitor, G_TYPE_OBJECT)
 
+/* Only the watcher follows the models that load, so their needs are taken from its verdict. */
 static void
-snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
+copy_needs (SpwMonitor *self, const SpwVerdict *verdict)
+{
+  g_hash_table_remove_all (self->needs);
+  for (guint i = 0; i < verdict->n_devices; i++)
+    if (verdict->devices[i].climber.process != NULL)
+      spw_monitor_set_need (self, verdict->devices[i].climber.process->pid,
+                            verdict->devices[i].climber_need);
+}
+
+static gboolean
+have_same_thresholds (const SpwVerdict *a, const SpwVerdict *b)
+{
+  for (guint i = 0; i < a->n_devices; i++)
+    if (a->devices[i].low != b->devices[i].low || a->devices[i].critical != b->devices[i].critical)
+      return FALSE;
+
+  return TRUE;
+}
+
+static void
+snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot, SpwVerdict *from_watcher)
 {
   SpwPolicy policy = *self->config->policy;
 
@@ -52,7 +75,15 @@ snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot)
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
   self->snapshot = spw_snapshot_ref (snapshot);
+  if (from_watcher != NULL)
+    copy_needs (self, from_watcher);
   self->verdict = spw_rules_judge (self->rules, snapshot, &policy);
+  if (self->prefers_watcher && from_watcher != NULL &&
+      have_same_thresholds (self->verdict, from_watcher))
+    {
+      spw_verdict_unref (self->verdict);
+      self->verdict = spw_verdict_ref (from_watcher);
+    }
 
   /* While somebody is looking, every sample is news. */
   if (spw_source_get_need (self->source) != SPW_NEED_ALERTS)
@@ -90,9 +121,7 @@ apply_servers (SpwMonitor *self)
   GStrv stored =
       spw_source_get_kind (self->source) != SPW_SOURCE_REMOTE ? self->config->servers : NULL;
 
-  for (guint i = 0; self->named_servers->urls[i] != NULL; i++)
-    spw_words_add (&config->urls, self->named_servers->urls[i]);
-
+  spw_server_config_merge (config, self->named_servers);
   for (guint i = 0; stored != NULL && stored[i] != NULL; i++)
     {
       g_autofree char *url = spw_server_url_parse (stored[i], NULL);
@@ -100,8 +129,6 @@ apply_servers (SpwMonitor *self)
       spw_words_add (&config->urls, url);
     }
 
-  g_hash_table_unref (config->keys);
-  config->keys = g_hash_table_ref (self->named_servers->keys);
   spw_source_set_servers (self->source, config);
 }
 
@@ -114,6 +141,7 @@ spw_monitor_dispose (GObject *object)
     spw_source_stop (self->source);
   g_clear_object (&self->source);
   g_clear_object (&self->devices);
+  g_clear_object (&self->settings);
 
   G_OBJECT_CLASS (spw_monitor_parent_class)->dispose (object);
 }
@@ -169,57 +197,86 @@ spw_monitor_set_need (SpwMonitor *self, gint64 pid, gint64 need)
     g_hash_table_remove (self->needs, GINT_TO_POINTER (pid));
 }
 
-/* The caller starts @source, and the monitor stops it when it goes. */
-SpwMonitor *
-spw_monitor_new (SpwSource *source, SpwConfig *config, const SpwOptions *options)
-{
-  SpwMonitor *self = g_object_new (SPW_TYPE_MONITOR, NULL);
-
-  self->source = g_object_ref (source);
-  g_signal_connect_object (source, "snapshot", G_CALLBACK (snapshot_cb), self, G_CONNECT_SWAPPED);
-  g_signal_connect_object (source, "ended", G_CALLBACK (ended_cb), self, G_CONNECT_SWAPPED);
-  self->config = spw_config_ref (config);
-  spw_monitor_apply_options (self, options);
-
-  return self;
-}
-
-/* Goes by @config from now on, which was read after the setting @changed_key had changed. */
-void
-spw_monitor_configure (SpwMonitor *self, SpwConfig *config, const char *changed_key)
+static void
+settings_changed_cb (SpwMonitor *self, const char *key)
 {
   g_autoptr (SpwConfig) before = self->config;
 
-  self->config = spw_config_ref (config);
-  if (g_str_equal (changed_key, "refresh-interval"))
+  self->config = spw_config_read (self->settings, spw_source_get_key (self->source));
+  if (g_str_equal (key, "refresh-interval"))
     spw_monitor_reset_interval (self);
-  else if (g_str_equal (changed_key, "servers"))
+  else if (g_str_equal (key, "servers"))
     apply_servers (self);
 
   g_signal_emit (self, signals[SIGNAL_CONFIGURED], 0);
 }
 
-/* The thresholds and the interval that @options give go before the settings from now on. */
+/* Listens to another source of the same machine from now on, and stops the old one. */
 void
-spw_monitor_apply_options (SpwMonitor *self, const SpwOptions *options)
+spw_monitor_set_source (SpwMonitor *self, SpwSource *source)
+{
+  g_return_if_fail (SPW_IS_SOURCE (source));
+
+  if (self->source != NULL)
+    {
+      spw_source_stop (self->source);
+      g_signal_handlers_disconnect_by_data (self->source, self);
+    }
+
+  g_set_object (&self->source, source);
+  g_signal_connect_object (source, "snapshot", G_CALLBACK (snapshot_cb), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (source, "ended", G_CALLBACK (ended_cb), self, G_CONNECT_SWAPPED);
+  apply_interval (self);
+  apply_servers (self);
+}
+
+/* The caller starts @source, and the monitor stops it when it goes. It follows @settings, or with
+ * NULL the defaults. */
+SpwMonitor *
+spw_monitor_new (SpwSource *source, GSettings *settings)
+{
+  SpwMonitor *self = g_object_new (SPW_TYPE_MONITOR, NULL);
+
+  if (g_set_object (&self->settings, settings))
+    g_signal_connect_object (settings, "changed", G_CALLBACK (settings_changed_cb), self,
+                             G_CONNECT_SWAPPED);
+  self->config = spw_config_read (settings, spw_source_get_key (source));
+  spw_monitor_set_source (self, source);
+
+  return self;
+}
+
+static gboolean
+names_servers (const SpwServerConfig *config)
+{
+  return config != NULL && (config->urls[0] != NULL || g_hash_table_size (config->keys) > 0);
+}
+
+/* The thresholds, the interval and the servers of @wishes go before the settings, in place of any
+ * earlier ones. */
+void
+spw_monitor_override (SpwMonitor *self, const SpwSubscription *wishes)
 {
   g_return_if_fail (SPW_IS_MONITOR (self));
 
-  if (options->thresholds.low.kind != SPW_SIZE_UNSET)
-    self->thresholds.low = options->thresholds.low;
-  if (options->thresholds.critical.kind != SPW_SIZE_UNSET)
-    self->thresholds.critical = options->thresholds.critical;
-  if (options->interval_s > 0)
-    self->interval_s = options->interval_s;
-  for (guint i = 0; options->servers != NULL && options->servers[i] != NULL; i++)
-    spw_words_add (&self->named_servers->urls, options->servers[i]);
-  if (options->servers != NULL && options->api_key != NULL)
-    g_hash_table_insert (self->named_servers->keys,
-                         spw_server_url_get_key_name (options->servers[0]),
-                         g_strdup (options->api_key));
-
+  self->thresholds = wishes->thresholds;
+  self->interval_s = wishes->interval_s;
   apply_interval (self);
+  if (!names_servers (self->named_servers) && !names_servers (wishes->servers))
+    return;
+
+  spw_server_config_unref (self->named_servers);
+  self->named_servers = spw_server_config_new ();
+  spw_server_config_merge (self->named_servers, wishes->servers);
   apply_servers (self);
+}
+
+/* Has it take the watcher's verdict, which remembers the minutes before we connected, wherever that
+ * goes by the same thresholds. Such a verdict has no events and no notices. */
+void
+spw_monitor_prefer_watcher (SpwMonitor *self)
+{
+  self->prefers_watcher = TRUE;
 }
 
 /* Multiplies the interval by @factor for now, within its limits, and returns it. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Listens to one source, sets its pace and its servers, and applies the rules to each sample. For
- * the source's thread.
+/* Listens to one source, sets its pace and its servers, and applies the rules to each sample.
  *
  * ::updated follows each sample, and ::configured each change of the settings. ::ended (GError *)
  * is the source's. */
@@ -18,9 +17,10 @@
 G_DECLARE_FINAL_TYPE (SpwMonitor, spw_monitor, SPW, MONITOR, GObject)
 
 /* Returns: (transfer full) */
-SpwMonitor *spw_monitor_new (SpwSource *source, SpwConfig *config, const SpwOptions *options);
-void spw_monitor_configure (SpwMonitor *self, SpwConfig *config, const char *changed_key);
-void spw_monitor_apply_options (SpwMonitor *self, const SpwOptions *options);
+SpwMonitor *spw_monitor_new (SpwSource *source, GSettings *settings);
+void spw_monitor_set_source (SpwMonitor *self, SpwSource *source);
+void spw_monitor_override (SpwMonitor *self, const SpwSubscription *wishes);
+void spw_monitor_prefer_watcher (SpwMonitor *self);
 double spw_monitor_scale_interval (SpwMonitor *self, double factor);
 void spw_monitor_reset_interval (SpwMonitor *self);
 void spw_monitor_forget_notices (SpwMonitor *self, const char *device_id);

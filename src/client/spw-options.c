@@ -216,6 +216,20 @@ spw_options_get_remote_command (const SpwOptions *self)
   return g_strdup (command != NULL && *command != '\0' ? command : "spillwayctl");
 }
 
+/* The machine that @launcher leads to; else the @sysroot; else this one. Each is nullable, and so
+ * is
+ * @clock. A host is tried again for as long as it is lost. */
+SpwSource *
+spw_source_new_live (const char *sysroot, const SpwAgentLauncher *launcher, const SpwClock *clock)
+{
+  if (launcher != NULL && launcher->host != NULL)
+    return spw_stream_source_new_for_agent (launcher, TRUE);
+  if (sysroot == NULL && spw_program_is_sandboxed ())
+    return spw_fallback_source_new ();
+
+  return spw_local_source_new (sysroot, clock != NULL ? clock : &spw_system_clock);
+}
+
 static SpwSource *
 create_remote_source (const SpwOptions *self, GError **error)
 {
@@ -224,7 +238,8 @@ create_remote_source (const SpwOptions *self, GError **error)
   if (!spw_agent_launcher_check_host (self->connect, error))
     return NULL;
 
-  return spw_stream_source_new (self->connect, command, self->insists);
+  return spw_stream_source_new_for_agent (
+      &(SpwAgentLauncher){ .host = self->connect, .command = command }, FALSE);
 }
 
 /* Paths are taken from @cwd, or if that is NULL from the current folder. */
@@ -245,13 +260,57 @@ spw_options_create_source (const SpwOptions *self, const char *cwd, GError **err
   if (self->sysroot != NULL)
     {
       path = resolve_path ("--sysroot", self->sysroot, cwd, TRUE, error);
-      return path != NULL ? spw_local_source_new (path) : NULL;
+      return path != NULL ? spw_source_new_live (path, NULL, self->clock) : NULL;
     }
 
   if (self->connect != NULL)
     return create_remote_source (self, error);
 
-  return spw_program_is_sandboxed () ? spw_fallback_source_new () : spw_local_source_new (NULL);
+  return spw_source_new_live (NULL, NULL, self->clock);
+}
+
+/* The servers that are named, with the key of the first. */
+static SpwServerConfig *
+list_servers (const SpwOptions *self)
+{
+  SpwServerConfig *config = spw_server_config_new ();
+
+  for (guint i = 0; self->servers != NULL && self->servers[i] != NULL; i++)
+    spw_words_add (&config->urls, self->servers[i]);
+  if (self->servers != NULL && self->api_key != NULL)
+    g_hash_table_insert (config->keys, spw_server_url_get_key_name (self->servers[0]),
+                         g_strdup (self->api_key));
+
+  return config;
+}
+
+/* Puts the thresholds, the interval and the servers that are given into @subscription. What is not
+ * given stays as it is. */
+void
+spw_options_update_subscription (const SpwOptions *self, SpwSubscription *subscription)
+{
+  g_autoptr (SpwServerConfig) before = subscription->servers;
+
+  spw_thresholds_merge (&subscription->thresholds, &self->thresholds);
+  if (self->interval_s > 0)
+    subscription->interval_s = subscription->lasting_interval_s = self->interval_s;
+  subscription->servers = list_servers (self);
+  spw_server_config_merge (subscription->servers, before);
+}
+
+SpwSubscription *
+spw_options_to_subscription (const SpwOptions *self, SpwRole role)
+{
+  SpwSubscription *subscription = spw_subscription_new (role);
+
+  spw_options_update_subscription (self, subscription);
+  if (self->connect == NULL)
+    return subscription;
+
+  subscription->launcher.host = g_strdup (self->connect);
+  subscription->launcher.command = spw_options_get_remote_command (self);
+  subscription->launcher.environment = g_strdupv ((GStrv) spw_program_get_environment ());
+  return subscription;
 }
 
 /* lspci leaves out domain 0, and nvidia-smi writes it with eight digits. */

@@ -4,7 +4,8 @@
 
 #pragma once
 
-#include "client/spw-source.h"
+#include "base/platform/spw-clock.h"
+#include "client/protocol/spw-subscription.h"
 #include "rules/spw-policy.h"
 
 /* Starts zeroed. */
@@ -19,12 +20,13 @@ typedef struct
   GStrv servers;        /* nullable */
   char *api_key;        /* of the first of those; nullable */
   char *remote_command; /* NULL for the stored one */
-  gboolean insists;     /* on a host that cannot be reached at first */
   SpwThresholds thresholds;
-  double interval_s; /* 0 if not given */
+  double interval_s;     /* 0 if not given */
+  const SpwClock *clock; /* NULL for the system's */
 } SpwOptions;
 
 void spw_options_clear (SpwOptions *self);
+void spw_options_update_subscription (const SpwOptions *self, SpwSubscription *subscription);
 guint spw_options_count_sources (const SpwOptions *self);
 
 /* Each returns: (transfer full), and those with an @error NULL when they fail. */
@@ -32,6 +34,9 @@ char *spw_options_get_remote_command (const SpwOptions *self);
 GArray *spw_options_list_entries (SpwOptions *self);
 GOptionGroup *spw_options_create_group (SpwOptions *self);
 SpwSource *spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error);
+SpwSource *
+spw_source_new_live (const char *sysroot, const SpwAgentLauncher *launcher, const SpwClock *clock);
+SpwSubscription *spw_options_to_subscription (const SpwOptions *self, SpwRole role);
 char *spw_find_gpu (const SpwSnapshot *snapshot, const char *id_or_index, GError **error);
 
 gboolean spw_parse_seconds (const char *text, double *seconds);

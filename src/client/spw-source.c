@@ -67,8 +67,9 @@ spw_source_class_init (SpwSourceClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = spw_source_finalize;
 
-  signals[SIGNAL_SNAPSHOT] = g_signal_new ("snapshot", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL,
-                                           NULL, NULL, G_TYPE_NONE, 1, SPW_TYPE_SNAPSHOT);
+  signals[SIGNAL_SNAPSHOT] =
+      g_signal_new ("snapshot", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                    G_TYPE_NONE, 2, SPW_TYPE_SNAPSHOT, G_TYPE_POINTER);
   signals[SIGNAL_ENDED] = g_signal_new ("ended", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                         NULL, G_TYPE_NONE, 1, G_TYPE_ERROR);
   signals[SIGNAL_WARNING] = g_signal_new ("warning", SPW_TYPE_SOURCE, G_SIGNAL_RUN_LAST, 0, NULL,
@@ -134,6 +135,13 @@ spw_source_get_place (SpwSource *self)
   return get_private (self)->place;
 }
 
+/* NULL unless it is another machine. */
+const char *
+spw_source_get_host (SpwSource *self)
+{
+  return get_private (self)->kind == SPW_SOURCE_REMOTE ? get_private (self)->place : NULL;
+}
+
 /* NAN if the source keeps its own pace. */
 double
 spw_source_get_interval (SpwSource *self)
@@ -169,6 +177,12 @@ spw_source_set_hurried (SpwSource *self, gboolean is_hurried)
 
   get_private (self)->is_hurried = is_hurried;
   tell_pace (self);
+}
+
+gboolean
+spw_source_is_hurried (SpwSource *self)
+{
+  return get_private (self)->is_hurried;
 }
 
 /* The time between the samples of a live source, as things stand. */
@@ -292,6 +306,20 @@ spw_source_act_finish (SpwSource *self, GAsyncResult *result, GError **error)
   return spw_outcome_propagate (result, error);
 }
 
+/* Asks for a sample now. @callback comes once one has been emitted that was begun after this call,
+ * or at once where that cannot be had. There is nothing to finish. */
+void
+spw_source_refresh_async (SpwSource *self, GAsyncReadyCallback callback, gpointer user_data)
+{
+  g_autoptr (GTask) task = g_task_new (self, NULL, callback, user_data);
+
+  g_task_set_source_tag (task, spw_source_refresh_async);
+  if (SPW_SOURCE_GET_CLASS (self)->refresh != NULL)
+    SPW_SOURCE_GET_CLASS (self)->refresh (self, task);
+  else
+    g_task_return_int (task, 0);
+}
+
 /* @place is the absolute path of a sysroot or a recording, or a host. */
 void
 spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
@@ -332,7 +360,7 @@ spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place)
 }
 
 void
-spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot)
+spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot, SpwVerdict *verdict)
 {
   SpwSourcePrivate *priv = get_private (self);
   g_autoptr (SpwSnapshot) before = priv->newest;
@@ -342,7 +370,7 @@ spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot)
           : spw_snapshot_ref (snapshot);
 
   priv->newest = spw_snapshot_ref (told);
-  g_signal_emit (self, signals[SIGNAL_SNAPSHOT], 0, told);
+  g_signal_emit (self, signals[SIGNAL_SNAPSHOT], 0, told, verdict);
 }
 
 void

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Where snapshots come from. All functions and signals are for the thread that started it, which
- * never waits.
+/* Where snapshots come from. All functions and signals are for the main thread, which never
+ * waits.
  *
- * ::snapshot (SpwSnapshot *) is emitted for each sample.
+ * ::snapshot (SpwSnapshot *, SpwVerdict *) is emitted for each sample. The verdict is the
+ * watcher's, or NULL if the sample is not from there.
  * ::ended (GError *) is emitted when no more will come; the error is NULL if nothing went wrong. */
 
 #pragma once
@@ -12,11 +13,12 @@
 
 #include "actions/spw-action.h"
 #include "probe/servers/spw-server-config.h"
-#include "snapshot/spw-snapshot.h"
+#include "snapshot/spw-verdict.h"
 
 #define SPW_INTERVAL_MIN_S 0.1
 #define SPW_INTERVAL_MAX_S 60.0
 
+/* From the most real to the least. */
 typedef enum
 {
   SPW_SOURCE_MACHINE, /* this one */
@@ -56,11 +58,12 @@ struct _SpwSourceClass
   void (*start) (SpwSource *self, SpwPace pace);
   void (*stop) (SpwSource *self);
 
-  /* The rest are nullable. act() returns a SpwOutcome through the task. */
+  /* The rest are nullable. act() returns a SpwOutcome through the task, and refresh() any int. */
   void (*pace_changed) (SpwSource *self); /* the interval or the need */
   void (*set_servers) (SpwSource *self, SpwServerConfig *config);
   gboolean (*can_act) (SpwSource *self, SpwActionKind kind);
   void (*act) (SpwSource *self, const SpwAction *action, GTask *task);
+  void (*refresh) (SpwSource *self, GTask *task);
 };
 
 void spw_source_start (SpwSource *self, SpwPace pace);
@@ -70,9 +73,11 @@ gboolean spw_source_is_live (SpwSource *self);
 const char *spw_source_get_key (SpwSource *self);
 const char *spw_source_get_title (SpwSource *self);
 const char *spw_source_get_place (SpwSource *self);
+const char *spw_source_get_host (SpwSource *self);
 double spw_source_get_interval (SpwSource *self);
 void spw_source_set_interval (SpwSource *self, double interval_s);
 void spw_source_set_hurried (SpwSource *self, gboolean is_hurried);
+gboolean spw_source_is_hurried (SpwSource *self);
 double spw_source_get_period (SpwSource *self);
 void spw_source_set_guard_problem (SpwSource *self, const char *message);
 SpwNeed spw_source_get_need (SpwSource *self);
@@ -83,6 +88,7 @@ void spw_source_act_async (SpwSource *self,
                            GAsyncReadyCallback callback,
                            gpointer user_data);
 SpwOutcome spw_source_act_finish (SpwSource *self, GAsyncResult *result, GError **error);
+void spw_source_refresh_async (SpwSource *self, GAsyncReadyCallback callback, gpointer user_data);
 
 /* Returns: (transfer full): a handle, which keeps @self alive. */
 SpwNeedHandle *spw_source_hold_need (SpwSource *self, SpwNeed need);
@@ -91,6 +97,6 @@ void spw_need_handle_free (SpwNeedHandle *self);
 
 /* For subclasses. */
 void spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place);
-void spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot);
+void spw_source_emit_snapshot (SpwSource *self, SpwSnapshot *snapshot, SpwVerdict *verdict);
 void spw_source_emit_warning (SpwSource *self, const char *message);
 void spw_source_emit_ended (SpwSource *self, const GError *error);

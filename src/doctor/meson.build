@@ -1,5 +1,4 @@
 doctor_sources = files(
-  'spw-check-fetch.c',
   'spw-check.c',
   'spw-exam.c',
   'spw-freeze-checks.c',

@@ -9,6 +9,7 @@
 #include "base/json/spw-json-put.h"
 #include "base/json/spw-json-values.h"
 #include "base/spw-text.h"
+#include "client/remote/spw-helper.h"
 
 #define JSON_START "{\"format\":"
 
@@ -243,6 +244,19 @@ spw_checks_from_json (const char *text)
 
   for (guint i = 0; i < spw_json_count_elements (list); i++)
     read_check (spw_json_get_element (list, i), checks);
+
+  return checks;
+}
+
+/* Finishes a helper that has run `doctor --json`. */
+GPtrArray *
+spw_checks_from_helper (GAsyncResult *result, GError **error)
+{
+  const SpwHelperResult *helper = spw_helper_run_finish (result, error);
+  GPtrArray *checks = helper != NULL ? spw_checks_from_json (helper->output->str) : NULL;
+
+  if (helper != NULL && checks == NULL)
+    g_propagate_error (error, spw_helper_result_to_error (helper));
 
   return checks;
 }

@@ -6,6 +6,8 @@
 
 #include <gio/gio.h>
 
+#include <gio/gio.h>
+
 #include "snapshot/spw-problem.h"
 
 /* docs/doctor.md lists their names, which are public. A problem's code can be a check's too. */
@@ -73,6 +75,7 @@ void spw_check_advise (SpwCheck *self, const char *format, ...) G_GNUC_PRINTF (2
 /* Each returns: (transfer full). The lists are of SpwCheck. */
 GPtrArray *spw_checks_new (void);
 GPtrArray *spw_checks_from_json (const char *text);
+GPtrArray *spw_checks_from_helper (GAsyncResult *result, GError **error);
 char *spw_checks_to_json (const GPtrArray *checks);
 char *spw_checks_summarize (const GPtrArray *checks);
 

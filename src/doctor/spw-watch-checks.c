@@ -8,6 +8,7 @@
 #include <glib/gi18n.h>
 
 #include "base/platform/spw-program.h"
+#include "base/platform/spw-session-bus.h"
 #include "base/spw-text.h"
 #include "doctor/spw-exam.h"
 #include "history/store/spw-store-lock.h"
@@ -23,12 +24,7 @@
 static GDBusConnection *
 connect_to_bus (void)
 {
-  g_autofree char *socket = g_build_filename (g_get_user_runtime_dir (), "bus", NULL);
-
-  if (g_getenv ("DBUS_SESSION_BUS_ADDRESS") == NULL && !g_file_test (socket, G_FILE_TEST_EXISTS))
-    return NULL;
-
-  return g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL);
+  return spw_session_bus_is_there () ? g_bus_get_sync (G_BUS_TYPE_SESSION, NULL, NULL) : NULL;
 }
 
 /* @method lists names, and starts nothing. @bus is nullable. */
@@ -148,19 +144,22 @@ note_process (const char *const *arguments, Watchers *watchers)
       mode != NULL && !g_str_equal (mode, "off") && !g_strv_contains (arguments, "--dry-run");
 }
 
-/* A sandbox shows no other process, so there the store's lock has to tell. */
+/* A process that is stopped does not watch. A sandbox shows no other process, so there the store's
+ * lock has to tell. */
 static Watchers
-find_watchers (const SpwExam *exam, const char *store)
+find_watchers (SpwExam *exam, const char *store)
 {
   g_autoptr (GArray) pids = spw_exam_find_processes (exam, (const char *[]){ "spillway", NULL });
-  Watchers watchers = { .has_app = spw_store_is_kept (store) };
+  Watchers watchers = { .has_app = spw_program_is_sandboxed () && spw_store_is_kept (store) };
 
   for (guint i = 0; i < pids->len; i++)
     {
-      g_auto (GStrv) arguments =
-          spw_exam_read_list (exam, g_array_index (pids, gint64, i), "cmdline");
+      gint64 pid = g_array_index (pids, gint64, i);
+      g_auto (GStrv) arguments = spw_exam_read_list (exam, pid, "cmdline");
+      SpwProcStat stat;
 
-      note_process ((const char *const *) arguments, &watchers);
+      if (spw_procfs_read_stat (&exam->procfs, pid, &stat) && !stat.is_stopped)
+        note_process ((const char *const *) arguments, &watchers);
     }
 
   return watchers;

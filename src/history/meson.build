@@ -3,6 +3,7 @@ history_sources = files(
   'spw-entry.c',
   'spw-flush-policy.c',
   'spw-history-export.c',
+  'spw-history-json.c',
   'spw-history-phrases.c',
   'spw-history-range.c',
   'spw-history.c',

@@ -57,19 +57,28 @@ spw_history_range_keep_text (SpwHistoryRange *self, const char *text)
   return clean != NULL ? g_string_chunk_insert_const (self->texts, clean) : NULL;
 }
 
-static void
-raise_peak (SpwHistoryRange *self, const SpwShare *share)
+/* The label of @share comes from spw_history_range_keep_text(). */
+void
+spw_history_range_raise_peak (SpwHistoryRange *self, SpwShare share)
 {
-  guint place = GPOINTER_TO_UINT (g_hash_table_lookup (self->peak_places, share->label));
+  guint place = GPOINTER_TO_UINT (g_hash_table_lookup (self->peak_places, share.label));
 
-  if (place == 0)
+  if (place == 0 && share.label != NULL)
     {
-      g_array_append_val (self->peaks, *share);
-      g_hash_table_insert (self->peak_places, (gpointer) share->label,
+      g_array_append_val (self->peaks, share);
+      g_hash_table_insert (self->peak_places, (gpointer) share.label,
                            GUINT_TO_POINTER (self->peaks->len));
     }
-  else if (g_array_index (self->peaks, SpwShare, place - 1).size < share->size)
-    g_array_index (self->peaks, SpwShare, place - 1) = *share;
+  else if (place > 0 && g_array_index (self->peaks, SpwShare, place - 1).size < share.size)
+    g_array_index (self->peaks, SpwShare, place - 1) = share;
+}
+
+/* NULL if it has no bucket. */
+const SpwBucket *
+spw_history_range_get_last (const SpwHistoryRange *self)
+{
+  return self->buckets->len > 0 ? &g_array_index (self->buckets, SpwBucket, self->buckets->len - 1)
+                                : NULL;
 }
 
 /* The labels of @bucket come from spw_history_range_keep_text(). One that is out of order is left
@@ -77,16 +86,14 @@ raise_peak (SpwHistoryRange *self, const SpwShare *share)
 void
 spw_history_range_add (SpwHistoryRange *self, const SpwBucket *bucket)
 {
-  SpwBucket *last = self->buckets->len > 0
-                        ? &g_array_index (self->buckets, SpwBucket, self->buckets->len - 1)
-                        : NULL;
+  SpwBucket *last = (SpwBucket *) spw_history_range_get_last (self);
 
   if (bucket->time_ms + bucket->span_ms <= self->from_ms || bucket->time_ms > self->to_ms ||
       (last != NULL && bucket->time_ms <= last->time_ms))
     return;
 
   for (guint i = 0; i < SPW_BUCKET_HOLDERS && bucket->holders[i].label != NULL; i++)
-    raise_peak (self, &bucket->holders[i]);
+    spw_history_range_raise_peak (self, bucket->holders[i]);
 
   /* The minute under way is stored as a whole one, and its later samples fall inside it. */
   if (last != NULL && self->step_ms > 0 &&
@@ -109,6 +116,38 @@ spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry)
 
   self->gpu_name = spw_history_range_keep_text (self, entry->gpu_name);
   spw_history_range_add (self, &bucket);
+}
+
+/* Adds a range of the same GPU that begins where the buckets of this one end. Its episodes are left
+ * out while one of this range goes on, since both would be the same. */
+void
+spw_history_range_append (SpwHistoryRange *self, const SpwHistoryRange *later)
+{
+  gboolean is_in_episode =
+      self->episodes->len > 0 && g_array_index (self->episodes, SpwEpisode, 0).is_open;
+
+  if (self->buckets->len == 0)
+    self->gpu_name = spw_history_range_keep_text (self, later->gpu_name);
+
+  for (guint i = 0; i < later->buckets->len; i++)
+    {
+      SpwBucket bucket = g_array_index (later->buckets, SpwBucket, i);
+
+      for (guint j = 0; j < SPW_BUCKET_HOLDERS; j++)
+        bucket.holders[j].label = spw_history_range_keep_text (self, bucket.holders[j].label);
+      spw_history_range_add (self, &bucket);
+    }
+
+  for (guint i = later->episodes->len; i > 0 && !is_in_episode; i--)
+    {
+      SpwEpisode episode = g_array_index (later->episodes, SpwEpisode, i - 1);
+
+      episode.holder = spw_history_range_keep_text (self, episode.holder);
+      episode.culprit.label = spw_history_range_keep_text (self, episode.culprit.label);
+      episode.spilled.label = spw_history_range_keep_text (self, episode.spilled.label);
+      if (episode.begin_ms >= later->from_ms)
+        g_array_prepend_val (self->episodes, episode);
+    }
 }
 
 /* Ends the open episodes as the next writer will, for a store that nobody keeps any more. */

@@ -39,6 +39,7 @@ typedef struct
   GArray *episodes;    /* of SpwEpisode, newest first */
   GPtrArray *remedies; /* of SpwRemedy, newest first */
   GArray *peaks;       /* of SpwShare, largest first */
+  gboolean has_more;   /* it came in pages, and further buckets have yet to be asked for */
 
   GStringChunk *texts;     /* owns all of the above's */
   GHashTable *peak_places; /* label → its place in peaks, from 1, until they are sorted */
@@ -51,11 +52,14 @@ void spw_history_range_unref (SpwHistoryRange *self);
 const char *spw_history_range_keep_text (SpwHistoryRange *self, const char *text);
 void spw_history_range_add (SpwHistoryRange *self, const SpwBucket *bucket);
 void spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry);
+void spw_history_range_raise_peak (SpwHistoryRange *self, SpwShare share);
+void spw_history_range_append (SpwHistoryRange *self, const SpwHistoryRange *later);
 void spw_history_range_close_episodes (SpwHistoryRange *self, gboolean was_left_cleanly);
 gint64 spw_history_range_clamp_span (gint64 span_ms);
 void spw_history_range_finish (SpwHistoryRange *self);
 const SpwBucket *
 spw_history_range_find (const SpwHistoryRange *self, gint64 time_ms, gint64 tolerance_ms);
+const SpwBucket *spw_history_range_get_last (const SpwHistoryRange *self);
 gboolean spw_episode_has_remedy (const SpwEpisode *self, const SpwRemedy *remedy);
 SpwBucket spw_history_range_sum_up (const SpwHistoryRange *self);
 

@@ -11,10 +11,7 @@
 
 #define WRITE_EVERY_S 30
 
-/* How often we try to take over while another process writes. */
-#define TRY_EVERY_S 2
-
-/* What a disk that is full or slow, or another process that writes, can make us keep. */
+/* What a disk that is full or slow can make us keep. */
 #define MAX_PENDING 4096
 
 typedef struct
@@ -36,7 +33,6 @@ struct _SpwHistory
   GStrv gone_gpus; /* since the last write; nullable */
   gboolean is_due;
   gboolean is_writing;
-  gboolean is_waiting; /* for another process to stop writing */
   double written_s;
 
   char *notice;
@@ -110,8 +106,7 @@ written_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   char *failure = NULL;
 
   self->is_writing = FALSE;
-  self->is_waiting = request->was_deferred;
-  if ((!finish_request (self, result, &error) || self->is_waiting) && self->is_on)
+  if (!finish_request (self, result, &error) && self->is_on)
     {
       g_ptr_array_extend_and_steal (request->entries, self->pending);
       self->pending = g_steal_pointer (&request->entries);
@@ -182,7 +177,6 @@ void
 spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerdict *verdict)
 {
   g_autofree char *was_at_risk = g_steal_pointer (&self->gpu_at_risk);
-  double pause_s = self->is_waiting ? TRY_EVERY_S : WRITE_EVERY_S;
 
   if (!self->is_on)
     return;
@@ -195,7 +189,7 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
     g_ptr_array_remove_range (self->pending, 0, self->pending->len - MAX_PENDING);
 
   self->is_due |= g_strcmp0 (was_at_risk, self->gpu_at_risk) != 0 ||
-                  !(fabs (snapshot->boottime_s - self->written_s) < pause_s);
+                  !(fabs (snapshot->boottime_s - self->written_s) < WRITE_EVERY_S);
   if (self->is_due && !self->is_writing)
     {
       self->written_s = snapshot->boottime_s;
@@ -370,13 +364,14 @@ spw_history_init (SpwHistory *self)
   self->written_s = NAN;
 }
 
-/* It is off at first. With NULL for @path it lasts only as long as the object. */
+/* It is off at first. With NULL for @path it lasts only as long as the object. It @continues if
+ * it takes over from another watcher without a gap, so that open episodes go on. */
 SpwHistory *
-spw_history_new (const char *path)
+spw_history_new (const char *path, gboolean continues)
 {
   SpwHistory *self = g_object_new (SPW_TYPE_HISTORY, NULL);
 
   self->path = g_strdup (path != NULL ? path : "RAM");
-  self->thread = spw_store_thread_new (path);
+  self->thread = spw_store_thread_new (path, continues);
   return self;
 }

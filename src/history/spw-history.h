@@ -34,4 +34,4 @@ SpwHistoryRange *spw_history_read_finish (SpwHistory *self, GAsyncResult *result
 const char *spw_history_get_problem (SpwHistory *self);
 
 /* Returns: (transfer full) */
-SpwHistory *spw_history_new (const char *path);
+SpwHistory *spw_history_new (const char *path, gboolean continues);

@@ -29,6 +29,7 @@
 struct _SpwProbe
 {
   char *sysroot; /* nullable */
+  const SpwClock *clock;
   SpwLibraries *libraries;
   SpwJob *claims;
   SpwJob *discovery;
@@ -47,11 +48,15 @@ struct _SpwProbe
 /* @sysroot is NULL for the real machine. @server_names are what the names of model servers'
  * processes begin with. */
 SpwProbe *
-spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFilter is_server)
+spw_probe_new (const char *sysroot,
+               const SpwClock *clock,
+               const char *const *server_names,
+               SpwServerFilter is_server)
 {
   SpwProbe *self = g_new0 (SpwProbe, 1);
 
   self->sysroot = g_strdup (sysroot);
+  self->clock = clock;
   self->libraries = spw_libraries_new (sysroot);
   self->claims = spw_claims_job_new (sysroot);
   self->discovery = spw_discovery_job_new (sysroot);
@@ -303,16 +308,6 @@ read_devices (SpwProbe *self,
     self->n_lazy++;
 }
 
-static double
-get_boottime_s (void)
-{
-  struct timespec now;
-
-  clock_gettime (CLOCK_BOOTTIME, &now);
-
-  return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
-}
-
 /* Blocks until the jobs finish or their deadlines pass, so keep it off the main thread. Rates are
  * known from the second call on. @interval_s is only recorded. The caller seals the result. */
 SpwSnapshot *
@@ -327,8 +322,7 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
     patience_us = MAX (patience_us, 2 * SPW_PROBE_PATIENCE_US);
   self->has_sampled = TRUE;
 
-  snapshot->time = g_date_time_new_now_utc ();
-  snapshot->boottime_s = get_boottime_s ();
+  snapshot->time = self->clock->read (&snapshot->boottime_s);
   snapshot->interval_s = interval_s;
 
   /* Before the memory, so that what a job is said to have taken is never still counted as free. */

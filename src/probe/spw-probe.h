@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "base/platform/spw-clock.h"
 #include "snapshot/spw-server-process.h"
 #include "snapshot/spw-snapshot.h"
 
@@ -23,8 +24,10 @@ typedef enum
 
 typedef struct _SpwProbe SpwProbe;
 
-SpwProbe *
-spw_probe_new (const char *sysroot, const char *const *server_names, SpwServerFilter is_server);
+SpwProbe *spw_probe_new (const char *sysroot,
+                         const SpwClock *clock,
+                         const char *const *server_names,
+                         SpwServerFilter is_server);
 void spw_probe_free (SpwProbe *self);
 SpwSnapshot *spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags);
 GPtrArray *spw_probe_ref_server_processes (SpwProbe *self);

@@ -139,8 +139,8 @@ spw_placement_init (SpwPlacement *self,
         error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
         _ ("A variable such as CUDA_VISIBLE_DEVICES hides every GPU that the command could have. Change it, or give --no-pin."));
   else if (count (self->candidates) < options->n_gpus)
-    /* Translators: two numbers of GPUs */
     g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                 /* Translators: two numbers of GPUs */
                  _ ("--gpus: the command asks for %u, but can have only %u."), options->n_gpus,
                  count (self->candidates));
 

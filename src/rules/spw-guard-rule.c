@@ -173,12 +173,13 @@ judge_vram (SpwGuardRule *self, const SpwSituation *at)
 
   /* A guard that only unloads has no sentinel, and needs none. */
   obstacle = spw_situation_find_obstacle (at, culprit);
-  if (obstacle == SPW_OBSTACLE_OUT_OF_REACH && at->policy->mode < SPW_GUARD_PAUSE)
+  if (obstacle == SPW_OBSTACLE_OUT_OF_REACH && spw_situation_get_mode (at) < SPW_GUARD_PAUSE)
     return NULL;
   if (obstacle != SPW_OBSTACLE_NONE)
     return make_do (self, at, cause, obstacle);
 
-  if (!is_runaway || at->policy->mode < SPW_GUARD_PAUSE || !spw_app_is_unattended (culprit))
+  if (!is_runaway || spw_situation_get_mode (at) < SPW_GUARD_PAUSE ||
+      !spw_app_is_unattended (culprit))
     return NULL;
 
   return decide (self, at, cause, &(SpwOffer){ SPW_REMEDY_PAUSE, culprit });
@@ -192,7 +193,7 @@ play_sentinel (SpwGuardRule *self, const SpwSituation *at, const SpwProcessSampl
       self->braked_pid == suspect->pid ? self->now_s - self->braked_s + SLACK_S : -1;
   SpwStep step =
       spw_room_choose_step (&self->room, spw_room_get_limit (at->snapshot->host.memory_total),
-                            paused_for_s, at->policy->mode >= SPW_GUARD_END);
+                            paused_for_s, spw_situation_get_mode (at) >= SPW_GUARD_END);
   SpwRemedy *remedy;
 
   if (step == SPW_STEP_WAIT)
@@ -260,6 +261,7 @@ judge_ram (SpwGuardRule *self, const SpwSituation *at, SpwGuardDecision *decisio
 
   decision->target =
       spw_situation_create_remedy (at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, suspect });
+  decision->may_end = spw_situation_get_mode (at) == SPW_GUARD_END;
   if (at->policy->is_dry_run && suspect != NULL)
     decision->remedy = play_sentinel (self, at, suspect);
 }
@@ -284,7 +286,7 @@ look_at_ram (SpwSituation *at, const SpwVerdict *verdict)
       SpwBlame blame;
 
       look_at (at, verdict, i);
-      if (!spw_situation_is_guarded (at))
+      if (spw_situation_get_mode (at) < SPW_GUARD_PAUSE)
         continue;
 
       sum = spw_size_add (sum, spw_situation_get_held_in_ram (at));
@@ -350,7 +352,7 @@ spw_guard_rule_judge (SpwGuardRule *self,
   for (guint i = 0; i < verdict->n_devices && decision->remedy == NULL; i++)
     {
       look_at (&at, verdict, i);
-      if (spw_situation_is_guarded (&at) && self->now_s >= self->log.rest_until_s)
+      if (spw_situation_get_mode (&at) != SPW_GUARD_OFF && self->now_s >= self->log.rest_until_s)
         decision->remedy = judge_vram (self, &at);
     }
 

@@ -9,9 +9,9 @@
 
 typedef struct
 {
-  SpwGuardMode mode;
+  SpwGuardMode mode;                  /* the strongest of any GPU */
   const char *const *protected_names; /* nullable */
-  const char *only_device;            /* an id; nullable */
+  GHashTable *device_modes; /* id → mode, with "" for the rest; NULL if all have the same */
 
   /* Nothing is carried out, so the rule also decides what the sentinel would have. */
   gboolean is_dry_run;
@@ -22,11 +22,12 @@ typedef struct
   gboolean is_unloading; /* the last unload has no outcome yet */
 } SpwGuardPolicy;
 
-/* Both members are nullable. */
+/* Both pointers are nullable. */
 typedef struct
 {
   SpwRemedy *remedy; /* to carry out now, or with no kind only to tell */
   SpwRemedy *target; /* whom the sentinel is to pause if room runs out */
+  gboolean may_end;  /* the sentinel may also end it */
 } SpwGuardDecision;
 
 typedef struct _SpwGuardRule SpwGuardRule;

@@ -7,12 +7,19 @@
 /* Of what a GPU holds in RAM. */
 #define NEGLIGIBLE_PERCENT 10
 
-gboolean
-spw_situation_is_guarded (const SpwSituation *self)
+/* Off for a GPU that cannot be read now. */
+SpwGuardMode
+spw_situation_get_mode (const SpwSituation *self)
 {
-  return self->device->state == SPW_STATE_ACTIVE &&
-         (self->policy->only_device == NULL ||
-          g_str_equal (self->policy->only_device, self->device->id));
+  GHashTable *modes = self->policy->device_modes;
+
+  if (self->device->state != SPW_STATE_ACTIVE)
+    return SPW_GUARD_OFF;
+  if (modes == NULL)
+    return self->policy->mode;
+
+  return MAX (GPOINTER_TO_UINT (g_hash_table_lookup (modes, self->device->id)),
+              GPOINTER_TO_UINT (g_hash_table_lookup (modes, "")));
 }
 
 /* A desktop sits on gigabytes of GTT. On a discrete GPU that counts only while it spills, or as far

@@ -24,7 +24,7 @@ typedef struct
   gint64 size;
 } SpwBlame;
 
-gboolean spw_situation_is_guarded (const SpwSituation *self);
+SpwGuardMode spw_situation_get_mode (const SpwSituation *self);
 gint64 spw_situation_get_held_in_ram (const SpwSituation *self);
 gboolean spw_situation_has_climber (const SpwSituation *self);
 SpwBlame spw_situation_weigh_blame (const SpwSituation *self);

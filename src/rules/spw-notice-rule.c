@@ -67,11 +67,12 @@ is_old_news (SpwNoticeRule *self, SpwSeverity severity, const char *program, dou
   return last != NULL && severity <= last->severity;
 }
 
-/* Ends the quiet hour of every program. */
+/* Forgets all that has been told, and so ends the quiet hour of every program. */
 void
 spw_notice_rule_forget (SpwNoticeRule *self)
 {
   g_hash_table_remove_all (self->notices);
+  spw_notice_rule_end_episode (self);
 }
 
 void

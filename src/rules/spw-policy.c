@@ -145,3 +145,13 @@ spw_policy_get_need (const SpwPolicy *self, gint64 pid)
 
   return need != NULL ? *need : SPW_UNKNOWN;
 }
+
+/* Takes over those of @other that are set. */
+void
+spw_thresholds_merge (SpwThresholds *self, const SpwThresholds *other)
+{
+  if (other->low.kind != SPW_SIZE_UNSET)
+    self->low = other->low;
+  if (other->critical.kind != SPW_SIZE_UNSET)
+    self->critical = other->critical;
+}

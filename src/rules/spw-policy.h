@@ -41,6 +41,7 @@ SpwSeverity spw_policy_choose_alert (const SpwPolicy *self,
                                      SpwSpill spill,
                                      gboolean is_expected);
 
+void spw_thresholds_merge (SpwThresholds *self, const SpwThresholds *other);
 gboolean spw_thresholds_check (const SpwThresholds *self, gint64 capacity, GError **error);
 void
 spw_thresholds_resolve (const SpwThresholds *self, gint64 capacity, gint64 *low, gint64 *critical);

@@ -284,7 +284,7 @@ spw_rules_recall_held (SpwRules *self,
   return held;
 }
 
-/* Makes the next episode on a device news again, as when the last one's notice reached nobody. */
+/* Makes what is wrong with a device news again, as when its notice reached nobody. */
 void
 spw_rules_forget_notices (SpwRules *self, const char *device_id)
 {

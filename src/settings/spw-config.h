@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The settings that watching goes by, as they were at one moment. Immutable and ref-counted, so it
- * can go to another thread, which a GSettings with the keyfile backend cannot. */
+/* The settings that watching goes by, as they were at one moment. Immutable and ref-counted. */
 
 #pragma once
 

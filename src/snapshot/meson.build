@@ -17,6 +17,7 @@ snapshot_sources = files(
   'spw-server-process.c',
   'spw-snapshot-seal.c',
   'spw-snapshot.c',
+  'spw-verdict-json.c',
   'spw-verdict.c',
   'wording/spw-claim-phrases.c',
   'wording/spw-model-phrases.c',

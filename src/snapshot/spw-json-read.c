@@ -227,12 +227,18 @@ SpwSnapshot *
 spw_snapshot_from_json (const char *text, gsize length, GError **error)
 {
   g_autoptr (JsonNode) root = spw_json_parse (text, length, error);
+
+  return root != NULL ? spw_snapshot_from_node (root, error) : NULL;
+}
+
+SpwSnapshot *
+spw_snapshot_from_node (JsonNode *root, GError **error)
+{
   g_autoptr (SpwSnapshot) snapshot = spw_snapshot_new ();
 
-  if (root == NULL || !check_format (root, error) || !read_snapshot (root, snapshot, error))
+  if (!check_format (root, error) || !read_snapshot (root, snapshot, error))
     return NULL;
 
   spw_snapshot_seal (snapshot);
-
   return g_steal_pointer (&snapshot);
 }

@@ -22,6 +22,8 @@ begin_process (GString *out, const SpwProcessSample *process, SpwJsonCommands co
     }
 
   spw_json_begin_record (out, NULL, spw_process_fields, &shown);
+  if (commands == SPW_JSON_BOTH_COMMANDS)
+    spw_json_put_text (out, "brief_command", process->brief_command);
 }
 
 static void
@@ -67,12 +69,12 @@ write_host (GString *out, const SpwHostSample *host)
   g_string_append (out, "]}");
 }
 
-/* Returns one line, without its newline. @only_device is an id, or NULL for all devices. */
-char *
-spw_snapshot_to_json (const SpwSnapshot *snapshot,
-                      const SpwVerdict *verdict,
-                      const char *only_device,
-                      SpwJsonCommands commands)
+/* Leaves the object open. @only_device is an id, or NULL for all devices. */
+GString *
+spw_snapshot_begin_json (const SpwSnapshot *snapshot,
+                         const SpwVerdict *verdict,
+                         const char *only_device,
+                         SpwJsonCommands commands)
 {
   GString *out = g_string_append_c (g_string_sized_new (16384), '{');
   g_autofree char *time = spw_json_format_time (snapshot->time);
@@ -95,5 +97,17 @@ spw_snapshot_to_json (const SpwSnapshot *snapshot,
   spw_json_put_records (out, "models", spw_model_fields, snapshot->models);
   spw_json_put_records (out, "claims", spw_claim_fields, snapshot->claims);
   spw_json_put_records (out, "problems", spw_problem_fields, snapshot->problems);
+  return out;
+}
+
+/* Returns one line, without its newline. */
+char *
+spw_snapshot_to_json (const SpwSnapshot *snapshot,
+                      const SpwVerdict *verdict,
+                      const char *only_device,
+                      SpwJsonCommands commands)
+{
+  GString *out = spw_snapshot_begin_json (snapshot, verdict, only_device, commands);
+
   return g_string_free (g_string_append_c (out, '}'), FALSE);
 }

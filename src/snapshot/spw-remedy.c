@@ -2,6 +2,11 @@
 
 #include "snapshot/spw-remedy.h"
 
+#include "base/json/spw-json-fields.h"
+#include "base/json/spw-json-put.h"
+#include "base/json/spw-json-values.h"
+#include "snapshot/spw-json.h"
+
 static const SpwField fields[] = {
   SPW_FIELD (SpwRemedy, time_ms, COUNT), SPW_FIELD (SpwRemedy, device_id, TEXT),
   SPW_FIELD (SpwRemedy, pid, COUNT),     SPW_FIELD (SpwRemedy, start_ticks, COUNT),
@@ -81,4 +86,26 @@ spw_remedy_free (SpwRemedy *self)
 {
   spw_fields_clear (fields, self);
   g_free (self);
+}
+
+/* It has been worded, so its cause and obstacle are left out. */
+void
+spw_remedy_write_json (const SpwRemedy *self, GString *out, const char *key)
+{
+  spw_json_begin_record (out, key, fields, self);
+  spw_json_put_text (out, "kind", spw_remedy_kind_to_string (self->kind));
+  spw_json_put_flag (out, "is_dry_run", self->is_dry_run);
+  g_string_append_c (out, '}');
+}
+
+/* NULL if @object is none. */
+SpwRemedy *
+spw_remedy_from_node (JsonNode *object)
+{
+  SpwRemedyKind kind = spw_remedy_kind_from_string (spw_json_peek_text (object, "kind"));
+  g_autoptr (SpwRemedy) self = spw_remedy_new (kind, SPW_CAUSE_SQUEEZE, NULL);
+
+  spw_json_read_fields (object, fields, self);
+  self->is_dry_run = spw_json_read_flag (spw_json_get_member (object, "is_dry_run"));
+  return self->device_id != NULL && self->reason != NULL ? g_steal_pointer (&self) : NULL;
 }

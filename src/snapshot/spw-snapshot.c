@@ -95,6 +95,30 @@ spw_snapshot_new (void)
   return self;
 }
 
+/* Has the GPUs of @last, which is nullable, as lost, and its boot time. It is not sealed. */
+SpwSnapshot *
+spw_snapshot_new_lost (const SpwSnapshot *last, const char *reason)
+{
+  SpwSnapshot *self = spw_snapshot_new ();
+
+  self->time = g_date_time_new_now_utc ();
+  self->boottime_s = last != NULL ? last->boottime_s : 0;
+  for (guint i = 0; last != NULL && i < last->devices->len; i++)
+    {
+      const SpwDeviceSample *before = g_ptr_array_index (last->devices, i);
+      SpwDeviceSample *device = spw_device_sample_new ();
+
+      device->id = g_strdup (before->id);
+      device->name = g_strdup (before->name);
+      device->integrated = before->integrated;
+      device->state = SPW_STATE_LOST;
+      g_ptr_array_add (self->devices, device);
+    }
+
+  spw_snapshot_add_problem (self, SPW_PROBLEM_CONNECTION, NULL, NULL, reason);
+  return self;
+}
+
 SpwSnapshot *
 spw_snapshot_ref (SpwSnapshot *self)
 {

@@ -253,6 +253,7 @@ gint64 spw_host_sample_get_room (const SpwHostSample *self);
 GType spw_snapshot_get_type (void);
 
 SpwSnapshot *spw_snapshot_new (void);
+SpwSnapshot *spw_snapshot_new_lost (const SpwSnapshot *last, const char *reason);
 SpwSnapshot *spw_snapshot_ref (SpwSnapshot *self);
 void spw_snapshot_unref (SpwSnapshot *self);
 const char *spw_snapshot_find_problem (const SpwSnapshot *self, SpwProblemCode code);

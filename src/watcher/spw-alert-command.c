@@ -8,10 +8,9 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
-#include "base/platform/spw-loop.h"
 #include "base/platform/spw-program.h"
 #include "base/platform/spw-sandbox.h"
-#include "watcher/spw-alert-ledger.h"
+#include "watcher/spw-told-episodes.h"
 
 #define OVERDUE_S 10
 
@@ -19,32 +18,16 @@ struct _SpwAlertCommand
 {
   GObject parent_instance;
 
-  char *source;
-  char *line;
-  guint events;
-  SpwAlertLedger *ledger; /* NULL while there is nothing to run */
-  gboolean is_closed;
+  SpwMonitor *monitor;
+  const GPtrArray *subscriptions; /* the session's */
+  char *line;                     /* NULL for the setting */
+  SpwToldEpisodes *episodes;
   GHashTable *told; /* the sentences on failures since the last success */
 };
 
 static guint failed_signal;
 
 G_DEFINE_FINAL_TYPE (SpwAlertCommand, spw_alert_command, G_TYPE_OBJECT)
-
-/* @line may be empty. @events are of SPW_EVENT_BIT(). */
-void
-spw_alert_command_configure (SpwAlertCommand *self, const char *line, guint events)
-{
-  if (self->is_closed || (g_strcmp0 (line, self->line) == 0 && events == self->events))
-    return;
-
-  g_free (self->line);
-  self->line = g_strdup (line);
-  self->events = events;
-  g_clear_pointer (&self->ledger, spw_alert_ledger_free);
-  if (*line != '\0')
-    self->ledger = spw_alert_ledger_new (self->source, line, events);
-}
 
 /* One run of the command. */
 typedef struct
@@ -84,7 +67,7 @@ exited_cb (GObject *object, GAsyncResult *result, gpointer user_data)
   if (run->overdue_id == 0)
     return;
 
-  spw_loop_remove (run->overdue_id);
+  g_source_remove (run->overdue_id);
   if (g_subprocess_get_successful (process))
     g_hash_table_remove_all (self->told);
   else if (g_subprocess_get_if_exited (process))
@@ -117,36 +100,152 @@ spawn (const char *command, const SpwEvent *event, GError **error)
   return g_subprocess_launcher_spawnv (launcher, (const char *const *) words, error);
 }
 
-/* It neither waits for the command nor kills it, since that may be a dialog. */
-void
-spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event)
+static const char *
+get_line (SpwAlertCommand *self)
 {
-  g_autoptr (GSubprocess) process = NULL;
+  return self->line != NULL ? self->line : spw_monitor_get_config (self->monitor)->alert_command;
+}
+
+/* The events of a GPU that any client wants the command for, as SPW_EVENT_BIT(). */
+static guint
+get_wanted_events (SpwAlertCommand *self, const char *gpu_id)
+{
+  guint stored = spw_monitor_get_config (self->monitor)->alert_events, events = 0;
+
+  for (guint i = 0; *get_line (self) != '\0' && i < self->subscriptions->len; i++)
+    {
+      const SpwSubscription *client = g_ptr_array_index (self->subscriptions, i);
+
+      if (spw_subscription_covers (client, gpu_id) &&
+          client->has_own_command == (self->line != NULL))
+        events |= client->alert_events != 0 ? client->alert_events : stored;
+    }
+
+  return events;
+}
+
+/* It neither waits for the command nor kills it, since that may be a dialog. */
+static void
+start (SpwAlertCommand *self, const SpwEvent *event)
+{
   g_autoptr (GError) error = NULL;
+  g_autoptr (GSubprocess) process = spawn (get_line (self), event, &error);
   Run *run;
 
-  if (self->ledger == NULL || !spw_alert_ledger_claim (self->ledger, event, self->is_closed))
-    return;
-
-  process = spawn (self->line, event, &error);
   if (process == NULL)
-    /* Translators: %s is the reason */
-    report_failure (self,
-                    g_strdup_printf (_ ("The alert command cannot be run: %s."), error->message));
-  if (process == NULL || self->is_closed)
-    return;
+    {
+      /* Translators: %s is the reason */
+      report_failure (self,
+                      g_strdup_printf (_ ("The alert command cannot be run: %s."), error->message));
+      return;
+    }
 
   run = g_new (Run, 1);
   run->self = g_object_ref (self);
-  run->overdue_id = spw_loop_add_timeout_once (OVERDUE_S * 1000, overdue_cb, run);
+  run->overdue_id = g_timeout_add_once (OVERDUE_S * 1000, overdue_cb, run);
   g_subprocess_wait_async (process, NULL, exited_cb, run);
 }
 
-/* Call it before the ends that quitting brings. */
+/* Runs it for an @event that is filled in, if anybody wants that. */
 void
-spw_alert_command_close (SpwAlertCommand *self)
+spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event)
 {
-  self->is_closed = TRUE;
+  if ((get_wanted_events (self, event->device_id) & SPW_EVENT_BIT (event->kind)) != 0)
+    start (self, event);
+}
+
+/* Notes the step first, so that a watcher that takes over does not repeat it. An end goes to the
+ * command even if the client who wanted it has just gone. */
+static void
+tell_step (SpwAlertCommand *self, const char *gpu_id, SpwEventKind kind)
+{
+  g_autofree char *id = g_strdup (gpu_id);
+  SpwEvent event = { .kind = kind, .device_id = id };
+  SpwToldEpisode told = spw_told_episodes_get (self->episodes, id);
+  guint events = kind == SPW_EVENT_END ? told.events : get_wanted_events (self, id);
+
+  spw_event_fill_in (&event, self->monitor);
+  told = (SpwToldEpisode){ .severity = event.verdict->severity, .events = events };
+  spw_told_episodes_set (self->episodes, id, kind == SPW_EVENT_END ? NULL : &told);
+  if ((events & SPW_EVENT_BIT (kind)) != 0 && *get_line (self) != '\0')
+    start (self, &event);
+}
+
+static gboolean
+has_event (const SpwVerdict *verdict, const char *gpu_id, SpwEventKind kind)
+{
+  for (guint i = 0; i < verdict->events->len; i++)
+    {
+      const SpwEpisodeEvent *event = &g_array_index (verdict->events, SpwEpisodeEvent, i);
+
+      if (event->kind == kind && g_str_equal (event->device_id, gpu_id))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+/* Compares what the command has been told with how the GPU is. An episode that was told by an
+ * earlier watcher is new to the rules, so their events do not count for it. */
+static void
+follow_device (SpwAlertCommand *self, const char *id, const SpwDeviceVerdict *verdict)
+{
+  SpwToldEpisode told = spw_told_episodes_get (self->episodes, id);
+  gboolean is_wanted = get_wanted_events (self, id) != 0;
+  gboolean is_calm = verdict->severity == SPW_SEVERITY_NONE &&
+                     verdict->level != SPW_LEVEL_UNKNOWN && verdict->spill != SPW_SPILL_SUSPECTED;
+  gboolean has_worsened = verdict->severity > told.severity;
+
+  if (!told.is_inherited)
+    has_worsened = has_event (spw_monitor_get_verdict (self->monitor), id, SPW_EVENT_WORSEN);
+
+  if (told.severity == SPW_SEVERITY_NONE)
+    {
+      if (is_wanted && verdict->severity != SPW_SEVERITY_NONE)
+        tell_step (self, id, SPW_EVENT_BEGIN);
+    }
+  else if (is_calm || !is_wanted)
+    tell_step (self, id, SPW_EVENT_END);
+  else if (has_worsened)
+    tell_step (self, id, SPW_EVENT_WORSEN);
+}
+
+/* Runs it for the monitor's newest sample. */
+void
+spw_alert_command_follow (SpwAlertCommand *self)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+  const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
+
+  for (guint i = 0; i < verdict->events->len; i++)
+    {
+      const SpwEpisodeEvent *found = &g_array_index (verdict->events, SpwEpisodeEvent, i);
+      SpwEvent event = { .kind = found->kind,
+                         .device_id = found->device_id,
+                         .model = found->model };
+
+      spw_event_fill_in (&event, self->monitor);
+      if (event.kind == SPW_EVENT_FORECAST || event.kind == SPW_EVENT_OFFLOAD)
+        spw_alert_command_run (self, &event);
+      else if (event.kind == SPW_EVENT_END &&
+               spw_told_episodes_get (self->episodes, event.device_id).severity !=
+                   SPW_SEVERITY_NONE)
+        tell_step (self, event.device_id, SPW_EVENT_END);
+    }
+
+  for (guint i = 0; i < verdict->n_devices; i++)
+    follow_device (self, ((SpwDeviceSample *) snapshot->devices->pdata[i])->id,
+                   &verdict->devices[i]);
+}
+
+/* For when watching stops, so that the command can undo what it did. It needs a sample. */
+void
+spw_alert_command_end_episodes (SpwAlertCommand *self)
+{
+  g_auto (GStrv) ids = spw_told_episodes_list (self->episodes);
+
+  for (guint i = 0; ids[i] != NULL; i++)
+    tell_step (self, ids[i], SPW_EVENT_END);
 }
 
 static void
@@ -154,9 +253,9 @@ spw_alert_command_finalize (GObject *object)
 {
   SpwAlertCommand *self = SPW_ALERT_COMMAND (object);
 
-  g_clear_pointer (&self->ledger, spw_alert_ledger_free);
+  spw_told_episodes_free (self->episodes);
+  g_object_unref (self->monitor);
   g_hash_table_unref (self->told);
-  g_free (self->source);
   g_free (self->line);
 
   G_OBJECT_CLASS (spw_alert_command_parent_class)->finalize (object);
@@ -177,12 +276,19 @@ spw_alert_command_init (SpwAlertCommand *self)
   self->told = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
-/* @source is a source's key. It runs nothing until it is configured. */
+/* @subscriptions is a list of SpwSubscription that must outlive its use. With NULL for @line it
+ * runs the settings' command. @episodes_path is as for spw_told_episodes_new(). */
 SpwAlertCommand *
-spw_alert_command_new (const char *source)
+spw_alert_command_new (SpwMonitor *monitor,
+                       const GPtrArray *subscriptions,
+                       const char *line,
+                       const char *episodes_path)
 {
   SpwAlertCommand *self = g_object_new (SPW_TYPE_ALERT_COMMAND, NULL);
 
-  self->source = g_strdup (source);
+  self->monitor = g_object_ref (monitor);
+  self->subscriptions = subscriptions;
+  self->line = g_strdup (line);
+  self->episodes = spw_told_episodes_new (episodes_path);
   return self;
 }

@@ -11,6 +11,29 @@
 #include "snapshot/wording/spw-remedy-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
 
+/* Adds the monitor's newest readings to an event that has its kind, its device's id, and any model
+ * or remedy. */
+void
+spw_event_fill_in (SpwEvent *self, SpwMonitor *monitor)
+{
+  static const SpwDeviceVerdict unknown = { .level = SPW_LEVEL_UNKNOWN, .full_in_s = NAN };
+  static const SpwDeviceSample *gone;
+  guint index;
+
+  if (gone == NULL)
+    gone = spw_device_sample_new ();
+
+  self->source = spw_source_get_key (spw_monitor_get_source (monitor));
+  self->snapshot = spw_monitor_get_snapshot (monitor);
+  self->device = gone;
+  self->verdict = &unknown;
+  if (spw_snapshot_find_device (self->snapshot, self->device_id, &index))
+    {
+      self->device = g_ptr_array_index (self->snapshot->devices, index);
+      self->verdict = &spw_monitor_get_verdict (monitor)->devices[index];
+    }
+}
+
 static void
 put_holder (GString *out, const SpwDeviceSample *device)
 {

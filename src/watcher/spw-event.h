@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "snapshot/spw-verdict.h"
+#include "client/spw-monitor.h"
 
 /* All of it is borrowed, for the length of the call that it is passed to. */
 typedef struct
@@ -18,6 +18,8 @@ typedef struct
   const SpwDeviceSample *device; /* all unknown for one that has gone */
   const SpwDeviceVerdict *verdict;
 } SpwEvent;
+
+void spw_event_fill_in (SpwEvent *self, SpwMonitor *monitor);
 
 /* Each returns: (transfer full) */
 char *spw_event_to_json (const SpwEvent *self);

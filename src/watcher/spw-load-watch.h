@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Follows the models that llama.cpp loads on this machine. While one loads, the rules are told its
- * need, and once it has, the history is told what it really asked for. For a session's thread. */
+ * need, and once it has, the history is told what it really asked for. */
 
 #pragma once
 

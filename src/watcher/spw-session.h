@@ -1,26 +1,32 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* All that goes on for one source whether or not anybody looks: its monitor, history, episodes,
- * guard and alert command. It needs only GIO, and is for the thread that made it.
+/* All that goes on for one source whether or not anybody looks: its monitor, history, guard and
+ * alert command. It does what its subscriptions ask for.
  *
- * ::event (const SpwEvent *) is emitted for each event.
- * ::history-failed and ::alert-failed (const char *sentence) tell each failure once. */
+ * ::sampled follows each sample, once the guard has had it. ::event (const SpwEvent *) is emitted
+ * for each event, and ::state-changed follows spw_session_get_state(). ::alert-failed (const char
+ * *sentence) tells each failure once. */
 
 #pragma once
 
+#include "client/protocol/spw-protocol.h"
 #include "client/spw-monitor.h"
 #include "history/spw-history.h"
-#include "watcher/guard/spw-guard.h"
-#include "watcher/spw-event.h"
 
-/* Starts zeroed, which follows the settings. */
+typedef enum
+{
+  SPW_SESSION_WATCHER, /* stores, guards, and runs the settings' alert command */
+  SPW_SESSION_AGENT,   /* only samples, and reads the stored history */
+  SPW_SESSION_SERVE,   /* what a `serve` does for itself: its own command, and a dry run */
+  SPW_SESSION_PLAYER,  /* a recording in the app, with a history in memory and a dry run */
+} SpwSessionKind;
+
 typedef struct
 {
-  gboolean remembers;        /* a source that has no store gets a history in memory */
-  const char *only_gpu;      /* an id or an index, to have only its events; nullable */
-  const char *alert_command; /* in place of the setting; nullable */
-  guint alert_events;        /* likewise; 0 for the setting */
-  SpwGuardOptions guard;
+  SpwSessionKind kind;
+  gboolean continues;        /* as in spw_history_new() */
+  const char *episodes_path; /* of a watcher, as in spw_told_episodes_new() */
+  const char *alert_command; /* of a `serve`; nullable */
 } SpwSessionOptions;
 
 #define SPW_TYPE_SESSION (spw_session_get_type ())
@@ -28,12 +34,16 @@ G_DECLARE_FINAL_TYPE (SpwSession, spw_session, SPW, SESSION, GObject)
 
 /* Returns: (transfer full) */
 SpwSession *spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options);
-void spw_session_start (SpwSession *self, SpwPace pace);
-void spw_session_set_has_window (SpwSession *self, gboolean has_window);
-void spw_session_close (SpwSession *self);
-gboolean spw_session_is_closed (SpwSession *self);
+void spw_session_resubscribe (SpwSession *self, SpwSubscription *before, SpwSubscription *after);
+gboolean spw_session_has_role (SpwSession *self, SpwRole least);
+gboolean spw_session_has_window (SpwSession *self, gboolean shows_processes);
+void spw_session_tell_remedy (SpwSession *self, const SpwRemedy *remedy);
+void spw_session_forget_freeze (SpwSession *self);
+void spw_session_end_episodes (SpwSession *self);
+void spw_session_close (SpwSession *self, gboolean has_successor);
 
 /* Each returns: (transfer none). The history is NULL where none is kept. */
 SpwMonitor *spw_session_get_monitor (SpwSession *self);
 SpwSource *spw_session_get_source (SpwSession *self);
 SpwHistory *spw_session_get_history (SpwSession *self);
+const SpwSessionState *spw_session_get_state (SpwSession *self);

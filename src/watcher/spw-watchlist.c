@@ -6,10 +6,10 @@ struct _SpwWatchlist
 {
   GObject parent_instance;
 
-  GPtrArray *sessions; /* of SpwSessionProxy, the most real first */
+  GPtrArray *monitors;
 };
 
-static guint changed_signal;
+static guint removed_signal;
 static guint updated_signal;
 
 G_DEFINE_FINAL_TYPE (SpwWatchlist, spw_watchlist, G_TYPE_OBJECT)
@@ -17,7 +17,7 @@ G_DEFINE_FINAL_TYPE (SpwWatchlist, spw_watchlist, G_TYPE_OBJECT)
 static void
 spw_watchlist_finalize (GObject *object)
 {
-  g_ptr_array_unref (SPW_WATCHLIST (object)->sessions);
+  g_ptr_array_unref (SPW_WATCHLIST (object)->monitors);
 
   G_OBJECT_CLASS (spw_watchlist_parent_class)->finalize (object);
 }
@@ -27,16 +27,16 @@ spw_watchlist_class_init (SpwWatchlistClass *klass)
 {
   G_OBJECT_CLASS (klass)->finalize = spw_watchlist_finalize;
 
-  changed_signal = g_signal_new ("changed", SPW_TYPE_WATCHLIST, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                 NULL, G_TYPE_NONE, 0);
+  removed_signal = g_signal_new ("removed", SPW_TYPE_WATCHLIST, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 1, SPW_TYPE_MONITOR);
   updated_signal = g_signal_new ("updated", SPW_TYPE_WATCHLIST, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                 NULL, G_TYPE_NONE, 0);
+                                 NULL, G_TYPE_NONE, 1, SPW_TYPE_MONITOR);
 }
 
 static void
 spw_watchlist_init (SpwWatchlist *self)
 {
-  self->sessions = g_ptr_array_new_with_free_func (g_object_unref);
+  self->monitors = g_ptr_array_new_with_free_func (g_object_unref);
 }
 
 SpwWatchlist *
@@ -46,93 +46,94 @@ spw_watchlist_new (void)
 }
 
 static void
-emit_updated (SpwWatchlist *self)
+updated_cb (SpwWatchlist *self, SpwMonitor *monitor)
 {
-  g_signal_emit (self, updated_signal, 0);
+  if (spw_monitor_has_news (monitor))
+    g_signal_emit (self, updated_signal, 0, monitor);
 }
 
-static void
-emit_changed (SpwWatchlist *self)
-{
-  g_signal_emit (self, changed_signal, 0);
-  emit_updated (self);
-}
-
+/* The kinds of source are in that order. */
 static int
-get_rank (SpwSessionProxy *session)
+compare_monitors (gconstpointer a, gconstpointer b)
 {
-  static const int ranks[] = { [SPW_SOURCE_MACHINE] = 0,
-                               [SPW_SOURCE_SYSROOT] = 1,
-                               [SPW_SOURCE_REMOTE] = 2,
-                               [SPW_SOURCE_DEMO] = 3 };
-
-  return ranks[spw_session_proxy_get_kind (session)];
-}
-
-static int
-compare_sessions (gconstpointer a, gconstpointer b)
-{
-  return get_rank (*(SpwSessionProxy **) a) - get_rank (*(SpwSessionProxy **) b);
+  return (int) spw_source_get_kind (spw_monitor_get_source (*(SpwMonitor **) a)) -
+         (int) spw_source_get_kind (spw_monitor_get_source (*(SpwMonitor **) b));
 }
 
 /* It passes over a recording, whose troubles are long past. */
 void
-spw_watchlist_add (SpwWatchlist *self, SpwSessionProxy *session)
+spw_watchlist_add (SpwWatchlist *self, SpwMonitor *monitor)
 {
-  if (spw_session_proxy_get_kind (session) == SPW_SOURCE_RECORDING)
+  if (spw_source_get_kind (spw_monitor_get_source (monitor)) == SPW_SOURCE_RECORDING ||
+      g_ptr_array_find (self->monitors, monitor, NULL))
     return;
 
-  g_ptr_array_add (self->sessions, g_object_ref (session));
-  g_ptr_array_sort (self->sessions, compare_sessions);
-  g_signal_connect_object (session, "updated", G_CALLBACK (emit_updated), self, G_CONNECT_SWAPPED);
-  emit_changed (self);
+  g_ptr_array_add (self->monitors, g_object_ref (monitor));
+  g_ptr_array_sort (self->monitors, compare_monitors);
+  g_signal_connect_object (monitor, "updated", G_CALLBACK (updated_cb), self, G_CONNECT_SWAPPED);
+  g_signal_emit (self, updated_signal, 0, NULL);
 }
 
+/* The caller keeps @monitor alive. */
 void
-spw_watchlist_remove (SpwWatchlist *self, SpwSessionProxy *session)
+spw_watchlist_remove (SpwWatchlist *self, SpwMonitor *monitor)
 {
-  g_signal_handlers_disconnect_by_data (session, self);
-  if (g_ptr_array_remove (self->sessions, session))
-    emit_changed (self);
+  g_signal_handlers_disconnect_by_data (monitor, self);
+  if (!g_ptr_array_remove (self->monitors, monitor))
+    return;
+
+  g_signal_emit (self, removed_signal, 0, monitor);
+  g_signal_emit (self, updated_signal, 0, NULL);
 }
 
-/* NULL past the last. The demo counts only while it is alone. */
-SpwSessionProxy *
+/* NULL past the last. */
+SpwMonitor *
 spw_watchlist_get (SpwWatchlist *self, guint index)
 {
-  if (index >= self->sessions->len ||
-      (index > 0 && !spw_session_proxy_is_live (self->sessions->pdata[index])))
-    return NULL;
-
-  return g_ptr_array_index (self->sessions, index);
+  return index < self->monitors->len ? self->monitors->pdata[index] : NULL;
 }
 
-static double
-get_pressure (SpwDevice *device)
+/* @key is a source's. */
+SpwMonitor *
+spw_watchlist_find (SpwWatchlist *self, const char *key)
 {
-  return spw_device_verdict_get_pressure (spw_device_get_verdict (device),
-                                          spw_device_get_sample (device));
+  for (guint i = 0; i < self->monitors->len; i++)
+    if (g_str_equal (spw_source_get_key (spw_monitor_get_source (self->monitors->pdata[i])), key))
+      return self->monitors->pdata[i];
+
+  return NULL;
 }
 
-/* NULL if there is no GPU. Otherwise @session is set to its own. */
-SpwDevice *
-spw_watchlist_find_most_pressed (SpwWatchlist *self, SpwSessionProxy **session)
+/* Returns FALSE if @monitor has no GPU at @index. */
+gboolean
+spw_watched_gpu_init (SpwWatchedGpu *self, SpwMonitor *monitor, guint index)
 {
-  SpwSessionProxy *each;
-  SpwDevice *worst = NULL;
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
 
-  for (guint i = 0; (each = spw_watchlist_get (self, i)) != NULL; i++)
-    for (guint j = 0; j < g_list_model_get_n_items (spw_session_proxy_get_devices (each)); j++)
-      {
-        g_autoptr (SpwDevice) device =
-            g_list_model_get_item (spw_session_proxy_get_devices (each), j);
+  if (snapshot == NULL || index >= snapshot->devices->len)
+    return FALSE;
 
-        if (worst != NULL && get_pressure (device) <= get_pressure (worst))
-          continue;
+  *self = (SpwWatchedGpu){ .source = spw_monitor_get_source (monitor),
+                           .snapshot = snapshot,
+                           .device = snapshot->devices->pdata[index],
+                           .verdict = &spw_monitor_get_verdict (monitor)->devices[index] };
+  return TRUE;
+}
 
-        worst = device;
-        *session = each;
-      }
+/* Returns FALSE if there is no GPU. */
+gboolean
+spw_watchlist_find_most_pressed (SpwWatchlist *self, SpwWatchedGpu *gpu)
+{
+  double most = -INFINITY;
+  SpwWatchedGpu each;
 
-  return worst;
+  for (guint i = 0; i < self->monitors->len; i++)
+    for (guint j = 0; spw_watched_gpu_init (&each, self->monitors->pdata[i], j); j++)
+      if (spw_device_verdict_get_pressure (each.verdict, each.device) > most)
+        {
+          most = spw_device_verdict_get_pressure (each.verdict, each.device);
+          *gpu = each;
+        }
+
+  return isfinite (most);
 }

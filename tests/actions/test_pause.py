@@ -1,12 +1,11 @@
 """Pausing and resuming real processes by hand."""
 
-import json
 import signal
 
 import pytest
 
 from support.machine import GIB
-from support.programs import by_pid, ctl, device, needs_root, wait_for
+from support.programs import Watcher, by_pid, ctl, device, needs_root, wait_for
 
 pytestmark = needs_root
 
@@ -51,8 +50,9 @@ def test_what_it_refuses(rig):
     shell = rig.start("gnome-shell")
     assert "freezes the screen" in ctl("pause", shell.pid, *rig.options, status=1).stderr
     assert "not using a GPU" in ctl("pause", 1, *rig.options, status=3).stderr
-    request = json.dumps({"action": "pause", "pid": shell.pid, "start_ticks": 1})
-    assert "has ended" in ctl("act", *rig.options, input=request, status=3).stdout
+    with Watcher(rig.machine, need="all") as agent:
+        agent.next()
+        assert "has ended" in agent.ask(request="act", action="pause", pid=shell.pid, start_ticks=1)["error"]
     assert shell.is_untouched()
 
     ctl("pause", "--yes", shell.pid, *rig.options)

@@ -9,7 +9,8 @@ def test_descriptors_and_threads_stay_flat_and_the_card_comes_back(desktop, mach
     warm, last = soak(desktop, machine, 1500, lambda app: Screen(app).expect("Visitor"))
 
     # The card has left and returned some thirty times. GLib's pools keep a spare thread or two.
-    assert last["fds"] <= warm["fds"] + 8 and last["threads"] <= warm["threads"] + 4
+    for before, after in zip(warm, last):
+        assert after["fds"] <= before["fds"] + 8 and after["threads"] <= before["threads"] + 4
 
 
 @needs_root

@@ -1,13 +1,16 @@
 """Another machine, through the real ssh and sshd."""
 
 import json
+import os
 import re
+import shlex
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
-from support import gguf
+from support import gguf, history
 from support.a11y import Screen
 from support.clients import create_node, start_client
 from support.fit import install_in_ollama
@@ -39,7 +42,7 @@ def remote(sshd, *arguments, host="root@farm", env=None, **options):
 
 
 def list_commands(sshd):
-    return set(re.findall(r"(watch --json --stdin|act)$", (sshd.dir / "log").read_text(), re.MULTILINE))
+    return set(re.findall(r"--sysroot \S+ (.*)", (sshd.dir / "log").read_text()))
 
 
 def test_status_and_a_restart(sshd, machine, gpu):
@@ -83,26 +86,13 @@ def test_actions_and_keys_travel_on_standard_input(sshd, machine, gpu):
     assert list_commands(sshd) == {"watch --json --stdin"}
 
 
-def test_an_older_agent_gets_its_actions_through_act(sshd, machine, gpu, tmp_path):
-    """It knows neither of the keys for replies, so they are kept from it."""
-    write(tmp_path / "older", '#!/bin/sh\nsed -u \'s/"replies":true/"x":0/\' | '
-                              f'{SPILLWAYCTL} --sysroot {machine.root} "$@"\n')
-    with start_client(create_node(gpu)) as child:
-        remote(sshd, "end", child.pid, "--remote-command", f"sh {tmp_path}/older")
-        assert child.wait() == -signal.SIGTERM
-    assert list_commands(sshd) == {"watch --json --stdin", "act"}
-
-
-def test_an_older_parent_gets_only_snapshots_and_may_end_a_compositor(machine, gpu):
-    with start_client(create_node(gpu), "gnome-shell") as child:
-        request = json.dumps({"action": "end", "pid": child.pid, "id": 1}) + "\n"
-        with Watcher(machine, need="all") as watcher:
-            watcher.process.stdin.write(request.encode())
-            watcher.set_need("all")
-            assert all("devices" in watcher.next() for _ in range(5)) and child.poll() is None
-
-        reply = json.loads(ctl("act", "--sysroot", machine.root, input=request).stdout)
-        assert reply == {"outcome": "done", "message": None} and child.wait() == -signal.SIGTERM
+@pytest.mark.parametrize("command", ["status", "fit", "doctor", "history"])
+@pytest.mark.parametrize("first_line, words", [
+    ('{"format":1,"devices":[]}', "on root@farm is older than this one. Upgrade it there"),
+    ('{"protocol":2}', "on root@farm is newer than this one. Upgrade this one")])
+def test_another_version_is_told_which_side_to_upgrade(sshd, command, first_line, words):
+    other = f"echo '{first_line}'; exec cat 3>&1 >/dev/null #"
+    assert words in remote(sshd, command, "--remote-command", other, status=3).stderr
 
 
 def test_an_action_that_gets_no_reply_has_a_deadline(sshd, machine, gpu, tmp_path):
@@ -170,7 +160,7 @@ def test_a_connection_that_fails_can_be_edited(desktop, sshd, host):
 @pytest.mark.desktop
 def test_a_watched_host_has_no_history_without_a_window(desktop, sshd, gpu):
     def has_history_thread():
-        tasks = Path(f"/proc/{app.process.pid}/task").iterdir()
+        tasks = Path(f"/proc/{app.watchers[0]}/task").iterdir()
         return "spw-history\n" in [(task / "comm").read_text() for task in tasks]
 
     set_setting("watched-hosts", "['farm']")
@@ -183,6 +173,20 @@ def test_a_watched_host_has_no_history_without_a_window(desktop, sshd, gpu):
         wait_for(has_history_thread)
 
 
+@pytest.mark.desktop
+def test_the_history_page_shows_what_that_machine_has_stored(desktop, sshd, machine, gpu, tmp_path):
+    history.install_sample(int(time.time() - 2 * 86400) * 1000)
+    history.query("UPDATE gpus SET id = ? WHERE key = 1", gpu.address)
+    far = Path(os.environ["XDG_STATE_HOME"]).rename(tmp_path / "far")
+    command = shlex.join(map(str, [*history.as_this_machine(machine), "env", f"XDG_STATE_HOME={far}",
+                                   SPILLWAYCTL]))
+    with desktop.launch("--connect", "farm", "--remote-command", command, env=sshd.env) as app:
+        screen = Screen(app)
+        screen.click("History")
+        screen.click("30 Days")
+        screen.expect_part("qwen3")
+
+
 def test_models_are_read_where_they_are(sshd):
     install_in_ollama(sshd.dir / ".ollama/models", "registry.ollama.ai/library/far/latest", gguf.large(2))
     gguf.large(20).write(sshd.dir / "it's $(big).gguf")
@@ -191,7 +195,6 @@ def test_models_are_read_where_they_are(sshd):
     assert (answer["model"], answer["verdict"], answer["free"]) == ("far:latest", "fits", 15 * GIB)
     assert remote(sshd, "fit", "~/it's $(big).gguf", status=1).stdout.startswith("Too large")
     assert "No such file" in remote(sshd, "fit", "absent.gguf", status=2).stderr
-    assert "too old" in remote(sshd, "fit", "--remote-command", "exit 2; :", status=3).stderr
 
 
 @pytest.mark.desktop
@@ -233,7 +236,7 @@ def test_a_host_stays_watched_without_a_window_and_across_starts(desktop, sshd, 
         app.press("F10", "t")
         wait_for(lambda: get_setting("watched-hosts") == "['farm']")
         app.press("ctrl+w")
-        wait_for(lambda: not app.windows())
+        wait_for(lambda: not app.pids and desktop.has_name(APP_ID))
         assert list_sources() == {"ssh"}
         desktop.activate("show")
         Screen(app).expect_part("No GPU")

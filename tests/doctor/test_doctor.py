@@ -328,17 +328,14 @@ def test_a_capture_gets_the_checks_of_its_machine(machine, tmp_path):
 
 def test_another_machine(machine, tmp_path, monkeypatch):
     write(tmp_path / "bin/ssh", '#!/bin/sh\necho Welcome; exec sh -c "$4"')
-    write(tmp_path / "bin/old",
-          "#!/bin/sh\necho 'spillwayctl: Unknown. Try “spillwayctl --help”.' >&2; exit 2")
-    for program in (tmp_path / "bin").iterdir():
-        program.chmod(0o755)
+    (tmp_path / "bin/ssh").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     remote = ["doctor", "--connect", "farm", "--remote-command"]
 
     text = ctl(*remote, f"{SPILLWAYCTL} --sysroot {machine.root}", status=1).stdout
     assert "lists no GPU" in text and "Errors: 1." in text
-    assert "too old" in ctl(*remote, "old", status=2).stderr
-    assert "--gpu" in ctl(*remote, "old", "--gpu", "0; reboot", status=2).stderr
+    assert "0; reboot" in ctl(*remote, f"{SPILLWAYCTL} --sysroot {machine.root}", "--gpu", "0; reboot",
+                              status=2).stderr
     assert "recording" in ctl("doctor", "--demo", status=2).stderr
 
 

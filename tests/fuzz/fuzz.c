@@ -7,9 +7,10 @@
 
 #include "base/json/spw-json-values.h"
 #include "base/spw-since.h"
-#include "client/remote/spw-agent-protocol.h"
+#include "client/protocol/spw-protocol.h"
 #include "client/spw-options.h"
 #include "history/spw-entry.h"
+#include "history/spw-history-json.h"
 #include "models/fit/spw-fit.h"
 #include "models/formats/spw-model-file.h"
 #include "models/spw-search.h"
@@ -209,15 +210,36 @@ static void
 fuzz_replies (const char *text, gsize length)
 {
   g_autoptr (JsonNode) json = spw_json_parse (text, length, NULL);
-  g_auto (SpwAgentRequest) request = { 0 };
-  SpwOutcome outcome;
 
   for (guint i = 0; spw_server_kind_get (i) != NULL; i++)
     for (const SpwServerKind *kind = spw_server_kind_get (i); kind != NULL; kind = kind->older)
       use_reply (kind, &(SpwReply){ length % 2 == 0 ? 200 : 503, json });
+}
 
-  spw_agent_request_parse (&request, text, NULL);
-  spw_agent_reply_parse (text, NULL, &outcome, NULL);
+/* The input is every message of the protocol at once. */
+static void
+fuzz_protocol (const char *text, gsize length)
+{
+  g_autoptr (JsonNode) json = spw_json_parse (text, length, NULL);
+  g_autoptr (SpwSubscription) subscription = spw_subscription_from_json (json);
+  g_autoptr (SpwHistoryRange) range = spw_history_range_from_question (json);
+  g_autoptr (SpwRemedy) remedy = spw_remedy_from_node (spw_json_get_member (json, "remedy"));
+  g_autoptr (SpwSnapshot) snapshot = spw_snapshot_from_json (text, length, NULL);
+  g_autoptr (SpwVerdict) verdict = NULL;
+  SpwAction action;
+
+  g_string_free (spw_subscription_to_message (subscription), TRUE);
+  spw_message_read_action (json, &action);
+  if (range != NULL)
+    {
+      spw_history_range_read_page (range, json);
+      spw_history_range_finish (range);
+    }
+
+  if (snapshot != NULL)
+    verdict = spw_verdict_from_node (spw_json_get_member (json, "verdict"), snapshot);
+  if (verdict != NULL)
+    use_snapshot (snapshot, verdict);
 }
 
 static void
@@ -301,6 +323,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
     { "sizes", fuzz_sizes },
     { "snapshots", fuzz_snapshots },
     { "replies", fuzz_replies },
+    { "protocol", fuzz_protocol },
     { "gguf", fuzz_gguf },
     { "presets", fuzz_presets },
     { "manifests", fuzz_manifests },

@@ -110,7 +110,7 @@ record (SpwHistory *history, int second, double used_gib)
 static void
 test_old_samples_become_minutes_and_gaps_stay (void)
 {
-  g_autoptr (SpwHistory) history = spw_history_new (NULL);
+  g_autoptr (SpwHistory) history = spw_history_new (NULL, FALSE);
   g_autoptr (SpwHistoryRange) fine = NULL;
   g_autoptr (SpwHistoryRange) coarse = NULL;
 

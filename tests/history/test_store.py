@@ -155,7 +155,8 @@ def test_machines_that_share_a_home_each_have_their_own(machine, tmp_path):
         each.add_radeon(name=name)
         write(each.root / "id", machine_id)
         prefixes[name] = [*history.as_this_machine(each), "sh", "-c",
-                          'mount --bind "$0" /etc/machine-id && exec "$@"', each.root / "id"]
+                          'mount --bind "$0" /etc/machine-id && exec "$@"', each.root / "id",
+                          "env", f"XDG_RUNTIME_DIR={each.root}"]
 
     def list_gpus(name):
         return [gpu["name"]

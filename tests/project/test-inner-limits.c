@@ -152,7 +152,7 @@ static void
 test_holders (Timeline *t, gconstpointer data)
 {
   static const char *const names[N_ACTORS] = { "a", "b", "c", "d", "e", "f" };
-  g_autoptr (SpwHistory) history = spw_history_new (NULL);
+  g_autoptr (SpwHistory) history = spw_history_new (NULL, FALSE);
   g_autoptr (SpwHistoryRange) range = NULL;
   gint64 most = limit ("Holders that are stored");
 
@@ -173,7 +173,7 @@ test_waiting_samples (Timeline *t, gconstpointer data)
 {
   g_autoptr (ScratchFolder) folder = scratch_folder_new ();
   g_autofree char *path = g_build_filename (folder, "history.db", NULL);
-  g_autoptr (SpwHistory) history = spw_history_new (path);
+  g_autoptr (SpwHistory) history = spw_history_new (path, FALSE);
   g_autoptr (SpwHistoryRange) range = NULL;
   gint64 most = limit ("Samples that wait");
 

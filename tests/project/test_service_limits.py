@@ -51,8 +51,9 @@ def silent_login(tmp_path_factory):
         yield pool.submit(connect)
 
 
-def test_the_wait_for_a_later_snapshot(tmp_path):
-    env = write_ssh(tmp_path, f"echo '{json.dumps(bulk.snapshot())}'\nexec cat 3>&1 >/dev/null")
+def test_the_wait_for_a_later_sign_of_life(tmp_path):
+    env = write_ssh(tmp_path, f"""echo '{{"protocol":1}}'; echo '{json.dumps(bulk.snapshot())}'
+                                  exec cat 3>&1 >/dev/null""")
     with lasting(limit("The wait for a later")), \
             Watcher(None, "--connect", "farm", env=env, prefix=CAPS) as watcher:
         assert watcher.next()["problems"] == []

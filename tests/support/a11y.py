@@ -66,7 +66,7 @@ class Screen:
     def is_ours(self, application):
         if self.program:
             return application.name == self.program
-        return application.get_process_id() == self.app.process.pid
+        return application.get_process_id() in self.app.pids
 
     def nodes(self):
         while GLib.MainContext.default().iteration(False):
@@ -79,7 +79,7 @@ class Screen:
         """Runs `reader` again if a widget goes away under it."""
         deadline = time.monotonic() + PATIENCE_S
         while True:
-            assert self.program or self.app.process.poll() is None, "the app has exited"
+            assert self.program or not self.app.has_quit(), "the app has exited"
             try:
                 return reader()
             except (GLib.Error, LookupError, NotImplementedError):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import select
 import shutil
 import signal
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,7 +36,7 @@ timeout = 0
 # Whatever else the machine has installed, such as portals, must not start by itself.
 BUS_CONFIG = """<busconfig>
   <type>session</type>
-  <listen>unix:path={dir}/bus</listen>
+  <listen>unix:path={dir}/session-bus</listen>
   <servicedir>{dir}/services</servicedir>
   <policy context="default">
     <allow send_destination="*" eavesdrop="true"/><allow eavesdrop="true"/><allow own="*"/>
@@ -42,6 +44,9 @@ BUS_CONFIG = """<busconfig>
 </busconfig>
 """
 SERVICES = ["org.a11y.Bus", "org.xfce.Xfconf"]
+
+# What a process that is not the test's own child prints when it crashes, or the app says of it.
+CRASH = r"CRITICAL|Sanitizer|runtime error|ended by signal (5|6|11)\b"
 
 # As on GNOME, so that widths are the ones that most users get.
 GTK_SETTINGS = """
@@ -240,13 +245,16 @@ class Desktop:
 
 
 class App:
-    """The running app. Leaving the block checks that it quits cleanly and has not complained."""
+    """The running app, with the watcher that it starts and the apps that the watcher starts. Leaving the
+    block checks that they quit cleanly and have not complained."""
 
     def __init__(self, desktop, arguments, env, prefix):
         self.desktop = desktop
-        self.errors = tempfile.TemporaryFile("w+")
+        self.errors = tempfile.TemporaryFile("a+")
+        self.mark = uuid.uuid4().hex
         env = {
             **os.environ,
+            "TEST_MARK": self.mark,
             # This version warns about its own layout of any message dialog.
             **({"G_DEBUG": "fatal-criticals"} if is_built_with("libadwaita-1", 1, 7) else STRICT),
             "GDK_DEBUG": "no-portals",
@@ -258,9 +266,32 @@ class App:
         self.process = desktop.start(*prefix, SPILLWAY, *arguments, env=env, stderr=self.errors)
         wait_for(lambda: desktop.has_name(APP_ID) or self.process.poll() is not None, "the app")
 
+    def list_pids(self, program, *arguments):
+        """The processes of a program that descend from the first one. They need not be its children."""
+        found = []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                words = (folder / "cmdline").read_text(errors="replace").split("\0")
+                if ([Path(words[0]).name, *words[1:len(arguments) + 1]] == [program, *arguments]
+                        and self.mark.encode() in (folder / "environ").read_bytes()):
+                    found.append(int(folder.name))
+        return found
+
+    @property
+    def pids(self):
+        return self.list_pids("spillway")
+
+    @property
+    def watchers(self):
+        return self.list_pids("spillwayctl", "serve")
+
+    def has_quit(self):
+        return self.process.poll() is not None and not self.pids and not self.watchers
+
     def windows(self):
-        command = ["xdotool", "search", "--onlyvisible", "--pid", str(self.process.pid)]
-        return subprocess.run(command, capture_output=True, text=True).stdout.split()
+        command = "xdotool", "search", "--onlyvisible", "--pid"
+        return [window for pid in self.pids for window in
+                subprocess.run([*command, str(pid)], capture_output=True, text=True).stdout.split()]
 
     @property
     def window(self):
@@ -289,17 +320,24 @@ class App:
     def screenshot(self, path):
         run("import", "-window", self.window, path)
 
+    def end(self, how):
+        """The app goes first, since it would start a watcher again."""
+        for list_pids in (lambda: self.pids, lambda: self.watchers):
+            for pid in list_pids():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, how)
+                    os.kill(pid, signal.SIGCONT)
+            wait_for(lambda: not list_pids(), "Spillway to end")
+
     def kill(self):
-        self.process.kill()
+        self.end(signal.SIGKILL)
         self.__exit__("killed")
 
     def __enter__(self):
         return self
 
     def __exit__(self, failure, *_):
-        # The app goes before its children, since it would notify of an ssh that died first.
-        self.process.terminate()
-        self.process.wait(PATIENCE_S)
+        self.end(signal.SIGTERM)
         self.desktop.stop(self.process)
         wait_for(lambda: not self.desktop.has_name(APP_ID), "the app to leave the bus")
         self.park_pointer()
@@ -307,4 +345,4 @@ class App:
         errors = self.errors.read()
         self.errors.close()
         print(errors)
-        assert failure or self.process.returncode == 0, errors
+        assert failure or (self.process.returncode == 0 and not re.search(CRASH, errors)), errors

@@ -37,7 +37,7 @@ def is_viewable(window):
 class Panel:
     def __init__(self, desktop):
         self.desktop = desktop
-        self.screen = Screen(self)
+        self.screen = Screen(self, "xfce4-panel")
         self.start()
 
     def start(self):

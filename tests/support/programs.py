@@ -52,7 +52,7 @@ def ctl(*arguments, status=0, env=None, prefix=(), **options):
         timeout=PATIENCE_S,
         **options,
     )
-    assert result.returncode == status, result.stderr
+    assert status in (result.returncode, None), result.stderr
     return result
 
 
@@ -114,8 +114,15 @@ class Watcher:
         self.reader.start()
 
     def set_need(self, need):
-        self.process.stdin.write(json.dumps({"interval_s": self.interval, "need": need}).encode() + b"\n")
+        self.send(interval_s=self.interval, need=need)
+
+    def send(self, **message):
+        self.process.stdin.write(json.dumps(message).encode() + b"\n")
         self.process.stdin.flush()
+
+    def ask(self, **request):
+        self.send(id=1, **request)
+        return self.until(lambda message: "reply" in message)
 
     def _read(self):
         for line in self.process.stdout:

@@ -11,7 +11,7 @@ from . import history
 from .programs import PATIENCE_S, SPILLWAYCTL, STRICT, ctl, wait_for
 from .touches import Touches
 
-HEADLESS = ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR")
+HEADLESS = ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS")
 
 
 class Serve:
@@ -50,6 +50,14 @@ class Serve:
 
     def wait_for_event(self, kind, number=1):
         return wait_for(lambda: self.list_events(kind)[number - 1:], f"{kind} number {number}")[0]
+
+    def wait_until_connected(self):
+        """Returns once it has the watcher's socket, or a connection to it."""
+        def has_socket():
+            lines = subprocess.check_output(["ss", "--unix", "--all", "--processes"], text=True).splitlines()
+            return any(f"pid={self.process.pid}," in line for line in lines)
+
+        wait_for(has_socket, "serve to connect")
 
     def wait_for_error(self, text):
         return wait_for(lambda: [line for line in self.errors if text in line], text)[0]

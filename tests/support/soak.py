@@ -15,6 +15,7 @@ from .jobs import Job
 from .machine import GIB, MIB
 from .programs import BUILD, set_setting, wait_for
 from .rig import Rig, find_sentinel
+from .serve import Serve
 from .servers import ScriptedOllama
 
 
@@ -64,10 +65,11 @@ class Churn:
             self.claimant.__exit__(None, None, None)
 
 
-def hurry(counter):
+def on_fast_clock(counter):
+    """A prefix that runs fast-ctl in the place, and under the name, of spillwayctl."""
     counter.touch()
-    return {"LD_PRELOAD": str(BUILD / "tests/stand-in-hurry.so"), "STAND_IN_SCRIPT": str(counter),
-            "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return ["env", f"FAST_CTL_COUNTER={counter}", "bash", "-c", 'exec -a "$1" "$0" "${@:2}"',
+            BUILD / "tests/fast-ctl"]
 
 
 def measure_least(counter, pid):
@@ -81,15 +83,15 @@ def measure_least(counter, pid):
 
 
 def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
-    """Returns the app's figures after the first fifth of the samples, and after all. Half of them pass on
-    the Models page."""
+    """Returns the figures of the app and its watcher after the first fifth of the samples, and after all.
+    Half of them pass on the Models page."""
     def run_until(count):
         while (now := counter.stat().st_size) < count or churn.n_steps % 20 != 0:
             churn.step()
             wait_for(lambda: counter.stat().st_size > now or app.process.poll() is not None, "samples")
             assert app.process.poll() is None
 
-        return measure_least(counter, app.process.pid)
+        return [measure_least(counter, each.process.pid) for each in (app, watcher)]
 
     churn = Churn(machine)
     counter = machine.root.with_name("counter")
@@ -97,7 +99,12 @@ def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
         gguf.large(size).write(machine.root.with_name("models") / f"{size}.gguf")
     set_setting("model-folders", f"['{machine.root.with_name('models')}']")
     options = "--sysroot", machine.root, "--server", churn.ollama.url
-    with churn.ollama, desktop.launch(*options, env={**hurry(counter), **(env or {})}) as app:
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(churn.ollama)
+        watcher = stack.enter_context(
+            Serve(machine, *options, "--interval", 1, prefix=on_fast_clock(counter)))
+        wait_for(lambda: counter.stat().st_size, "the watcher")
+        app = stack.enter_context(desktop.launch(*options, env=env))
         figures = []
         for share in (0.1, 0.2, 0.6, 1):
             app.press("alt+n" if len(figures) % 2 else "alt+m")
@@ -127,7 +134,7 @@ def soak_guard(machine, n_rounds):
     with contextlib.closing(Rig(machine)) as rig:
         rig.start("editor", 8 * GIB)
         jobs = [rig.start("load.py") for _ in range(n_rounds)]
-        with rig.serve("--interval", 1, "--guard", "pause", env=hurry(counter)) as running:
+        with rig.serve("--interval", 1, "--guard", "pause", prefix=on_fast_clock(counter)) as running:
             for number, job in enumerate(jobs, 1):
                 with Job(machine, "--need", "1G") as claimant:
                     claimant.wait_for_start()

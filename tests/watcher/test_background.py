@@ -35,10 +35,10 @@ def test_without_a_tray_it_says_once_that_it_is_there(desktop, machine):
     with launch(desktop, machine, "--background") as app:
         (notification,) = wait_for(lambda: desktop.notifications)
         assert "still watching" in notification.title and "Quit" in notification.body
-        assert app.windows() == []
+        assert app.pids == [] and "libgtk" not in Path(f"/proc/{app.process.pid}/maps").read_text()
         wait_for(lambda: desktop.count_bubbles() == 1)
         desktop.press_bubble_button("Quit")
-        wait_for(lambda: app.process.poll() == 0)
+        wait_for(app.has_quit)
 
     with launch(desktop, machine, "--background"):
         desktop.wait_for_samples(gpu, 15)
@@ -57,8 +57,12 @@ def test_it_can_outlive_its_window_and_starting_again_shows_it(desktop, machine)
         gpu.set_memory(vram=15 * GIB)
         wait_for(lambda: desktop.notifications)
 
-        desktop.launch_again("--sysroot", machine.root)
-        Screen(app).expect("1.0 GiB free")
+        wait_for(lambda: not app.pids, "GTK to leave the memory")
+        with launch(desktop, machine) as again:
+            Screen(again).expect("1.0 GiB free")
+            assert not again.watchers
+            desktop.activate("quit")
+            wait_for(app.has_quit)
 
 
 def test_the_first_start_offers_once_to_keep_watching(desktop, machine):
@@ -68,7 +72,7 @@ def test_the_first_start_offers_once_to_keep_watching(desktop, machine):
         wait_for(get_autostart_file().exists)
         app.press("ctrl+w")
         wait_for(lambda: not app.windows())
-        assert app.process.poll() is None
+        assert app.watchers
 
     set_setting("run-in-background", "false")
     with launch(desktop, machine) as app:
@@ -96,7 +100,7 @@ def test_the_first_close_asks_and_only_an_answer_ends_the_watch(desktop, machine
     set_setting("run-in-background", "false")
     with launch(desktop, machine) as app:
         app.press("ctrl+w")
-        wait_for(lambda: app.process.poll() == 0)
+        wait_for(app.has_quit)
 
 
 def test_the_command_gets_the_facts_as_variables(desktop, machine, tmp_path):
@@ -132,7 +136,7 @@ def test_quitting_ends_the_episode(desktop, machine, tmp_path):
     with launch(desktop, machine) as app:
         wait_for((tmp_path / "events").exists)
         desktop.activate("quit")
-        wait_for(lambda: app.process.poll() == 0)
+        wait_for(app.has_quit)
         wait_for(lambda: (tmp_path / "events").read_text() == "begin\nend\n")
 
 

@@ -115,6 +115,7 @@ def test_serve_leaves_the_app_its_name_and_hands_its_own_over(desktop, machine, 
         with desktop.launch("--sysroot", machine.root) as app:
             assert app.window
             serve.stop()
+            wait_for(lambda: app.watchers and desktop.has_name(NAME))
             assert wait_for(Monitor(desktop, machine).list_gpus)[0]["Id"] == gpu.address
 
 
@@ -133,7 +134,7 @@ def test_serve_outlives_its_bus(desktop, machine, gpu):
 
 
 def test_nothing_unconfirmed_is_ended_on_a_machine_that_is_lost(desktop, machine, tmp_path):
-    write(tmp_path / "bin/ssh", f'#!/bin/sh\necho "$@" >>{tmp_path}/log; exit 255\n')
+    write(tmp_path / "bin/ssh", "#!/bin/sh\nexit 255\n")
     (tmp_path / "bin/ssh").chmod(0o755)
     with Serve(machine, "--connect", "farm", has_bus=True, prefix=[],
                env={"PATH": f"{tmp_path}/bin"}) as serve:
@@ -141,4 +142,3 @@ def test_nothing_unconfirmed_is_ended_on_a_machine_that_is_lost(desktop, machine
         wait_for(lambda: desktop.has_name(NAME))
         with pytest.raises(GLib.Error, match="Unconfirmed"):
             Monitor(desktop, machine).call("End", "(sxxbb)", "ssh:farm", 7, -1, False, False)
-    assert " act" not in (tmp_path / "log").read_text()

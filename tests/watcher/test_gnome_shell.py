@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from pathlib import Path
 
 import pytest
 
@@ -228,3 +229,16 @@ def test_the_window_turns_compact_and_asks_at_its_first_close(shell, machine, gp
 
         shell.activate("indicator-preferences")
         screen.expect(f"gnome-extensions enable {UUID}")
+        shell.set_enabled(UUID, True)
+        screen.wait_for(lambda: f"gnome-extensions enable {UUID}" not in screen.texts(), "the advice to go")
+        screen.expect("On")
+
+
+def test_the_window_that_a_notification_opens_gets_the_activation_token(shell, machine, gpu):
+    gpu.set_memory(vram=15 * GIB)
+    with launch(shell, machine, "--background") as app:
+        wait_for(lambda: shell.eval(f"{BANNER} !== null"), "the banner")
+        wait_for(lambda: shell.eval(f"{BANNER}?.expand(false)") or "Show" in shell.texts(BANNER))
+        shell.click_text("Show", BANNER)
+        wait_for(lambda: shell.list_windows() and shell.eval("global.display.focus_window !== null"))
+        assert re.search(rb"XDG_ACTIVATION_TOKEN=[^\0]", Path(f"/proc/{app.pids[0]}/environ").read_bytes())

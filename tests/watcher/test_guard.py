@@ -11,6 +11,7 @@ import pytest
 from support import history
 from support.machine import GIB, write
 from support.programs import APP_ID, SPILLWAYCTL, assert_has, ctl, needs_root, set_setting, wait_for
+from support.protocol import find_watcher
 from support.rig import find_sentinel, frozen, read_state
 from support.serve import Serve, pass_samples, stored
 
@@ -243,10 +244,57 @@ def test_one_guard_acts_and_its_remedy_is_stored_whoever_writes(rig, hog):
     with Serve(rig.machine, "--json", "--guard", "unload", prefix=prefix) as writer:
         wait_for(lambda: stored()["episodes"])
         with Serve(rig.machine, "--json", "--guard", "pause", prefix=prefix) as guard:
-            writer.wait_for_error("Another Spillway is guarding")
+            arm(writer)
             rig.set_room(GIB)
             guard.wait_for_event("remedy")
             (remedy,) = wait_for(lambda: stored()["episodes"][0]["remedies"])
 
     assert_has(remedy, remedy="pause", pid=hog.pid, label="hog", size=27 * GIB, dry_run=False)
     assert "The guard paused hog (27.0 GiB). GPU memory was using up the RAM" in ctl("history").stdout
+
+
+def serve_first(rig, *options):
+    """Returns once it is the watcher."""
+    first = rig.serve(*options)
+    wait_for(lambda: find_watcher() == first.process.pid)
+    return first
+
+
+def test_of_two_guards_each_acts_on_its_own_gpu(rig, hog):
+    other = rig.machine.add_radeon()
+    with serve_first(rig, "--guard", "end", "--gpu", other.address) as first:
+        rig.set_room(GIB)
+        pass_samples(rig.gpu, 10)
+        assert hog.is_untouched()
+
+        with rig.serve("--guard", "pause", "--gpu", rig.gpu.address) as second:
+            assert_has(second.wait_for_event("remedy"), remedy="pause", pid=hog.pid)
+            assert hog.is_stopped and first.lines == []
+
+
+def test_a_request_lasts_as_long_as_its_serve_and_every_protected_name_counts(rig, hog):
+    with serve_first(rig, "--protect", "hog") as first:
+        with rig.serve("--guard", "end") as second:
+            sentinel = find_sentinel(first.process)
+            rig.set_room(GIB)
+            second.wait_for_event("guard")
+            assert hog.is_untouched()
+        wait_for(lambda: read_state(sentinel) in (None, "Z"), "the sentinel to end")
+
+
+def test_a_dry_run_is_no_request(rig, hog):
+    with serve_first(rig) as first, rig.serve("--guard", "end", "--dry-run") as second:
+        rig.set_room(GIB)
+        assert second.wait_for_event("remedy")["dry_run"]
+        assert hog.is_untouched() and first.list_events("remedy") == []
+
+
+def test_a_guard_that_is_stopped_loses_its_turn(rig, hog):
+    with serve_first(rig, "--guard", "unload") as first, rig.serve("--guard", "pause") as second:
+        second.wait_for_event("begin")
+        with frozen(first.process):
+            arm(second)
+            rig.set_room(GIB)
+            assert_has(second.wait_for_event("remedy"), remedy="pause", pid=hog.pid)
+        pass_samples(rig.gpu, 5)
+        assert hog.is_stopped and find_watcher() == second.process.pid

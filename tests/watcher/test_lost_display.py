@@ -1,4 +1,4 @@
-"""The app while its display hangs or goes, and while no notification daemon runs."""
+"""The watching while the app or its display hangs or goes, and while no notification daemon runs."""
 
 import contextlib
 import os
@@ -27,12 +27,12 @@ def alerts(tmp_path):
 
 
 @contextlib.contextmanager
-def launch_on_own_display(desktop, machine, *options):
+def launch_on_own_display(desktop, machine, *options, prefix=()):
     """Gives the app, with its window up, and its X server."""
     server = desktop.start("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset",
                            stdout=subprocess.PIPE, text=True)
     env = {"DISPLAY": f":{server.stdout.readline().strip()}", "GTK_A11Y": "none"}
-    app = desktop.launch(*options, env=env, prefix=history.as_this_machine(machine))
+    app = desktop.launch(*options, env=env, prefix=[*prefix, *history.as_this_machine(machine)])
     try:
         subprocess.run(["xdotool", "search", "--sync", "--onlyvisible", "--pid", str(app.process.pid)],
                        env={**os.environ, **env}, check=True, timeout=PATIENCE_S)
@@ -49,25 +49,32 @@ def assert_clean_end(alerts):
 
 
 @pytest.mark.smoke
-def test_a_gpu_that_fills_while_the_display_hangs(desktop, machine, gpu, alerts):
-    with launch_on_own_display(desktop, machine) as (app, server):
-        wait_for(lambda: stored()["samples"])
-        server.send_signal(signal.SIGSTOP)
-        # The window has something to draw, and waits for the server.
-        gpu.set_memory(vram=8 * GIB)
-        pass_samples(gpu, 1)
+@pytest.mark.parametrize("mishap", ["stopped", "killed", "display hangs", "display goes"])
+def test_a_gpu_that_fills_is_notified_stored_and_guarded_without_the_app(desktop, rig, alerts, mishap):
+    def pausing(told):
+        return "The guard paused train.py" in told.title
 
-        gpu.set_memory(vram=15 * GIB)
+    job = rig.start("train.py", 8 * GIB)
+    set_setting("guard", "'pause'")
+    with launch_on_own_display(desktop, rig.machine, prefix=rig.prefix) as (app, server):
+        wait_for(lambda: stored()["samples"])
+        process = server if "display" in mishap else app.process
+        process.send_signal(signal.SIGKILL if mishap in ("killed", "display goes") else signal.SIGSTOP)
+        # The window has something to draw, and waits for the server.
+        job.hold(9 * GIB)
+        pass_samples(rig.gpu, 1)
+
+        job.hold(24 * GIB, 2 * GIB)
         filled, filled_at = time.monotonic(), time.time()
-        assert wait_for(lambda: desktop.notifications)[0].time - filled < 2
+        assert wait_for(lambda: list(filter(pausing, desktop.notifications)))[0].time - filled < 2
         alerts.expect("begin critical")
-        assert alerts.path.stat().st_mtime - filled_at < 2
+        assert job.is_stopped and alerts.path.stat().st_mtime - filled_at < 2
         assert wait_for(lambda: stored()["episodes"])[0]["open"]
 
-        app.process.terminate()
-        assert app.process.wait(PATIENCE_S) == 0
+        app.process.kill()
+        app.end(signal.SIGTERM)
         assert_clean_end(alerts)
-        wait_for(lambda: desktop.count_bubbles() == 0)
+        wait_for(lambda: not job.is_stopped)
 
 
 def test_the_window_catches_up_after_a_long_hang(desktop, machine, gpu):
@@ -87,13 +94,12 @@ def test_the_window_catches_up_after_a_long_hang(desktop, machine, gpu):
 
 
 @pytest.mark.smoke
-@pytest.mark.parametrize("ending", ["hangup", "display"])
-def test_a_logout_is_a_clean_end(desktop, machine, gpu, alerts, ending):
+def test_a_logout_is_a_clean_end(desktop, machine, gpu, alerts):
     gpu.set_memory(vram=15 * GIB)
-    with launch_on_own_display(desktop, machine, "--interval", "0.1") as (app, server):
+    with launch_on_own_display(desktop, machine, "--interval", "0.1") as (app, _):
         wait_for(lambda: stored()["episodes"] and desktop.count_bubbles())
-        app.process.send_signal(signal.SIGHUP) if ending == "hangup" else server.terminate()
-        app.process.wait(PATIENCE_S)
+        app.process.send_signal(signal.SIGHUP)
+        wait_for(app.has_quit)
         assert_clean_end(alerts)
         wait_for(lambda: desktop.count_bubbles() == 0)
 

@@ -66,6 +66,7 @@ def test_the_guard_tells_of_its_pause_even_when_muted_and_offers_to_resume(deskt
         told = find_notification(desktop, "The guard paused train.py")
         assert (told.urgency, told.buttons) == (2, ["Resume", "End…"])
         wait_for(lambda: job.is_stopped and desktop.count_bubbles() == 1)
+        screen.expect("The guard paused train.py")
 
         screen.click("History")
         screen.expect("Remedies", "The guard paused train.py (26.0 GiB)")
@@ -160,3 +161,21 @@ def test_a_request_to_end_that_starts_the_app_is_asked_about(desktop, rig):
     with desktop.launch("--gapplication-service", prefix=history.as_this_machine(rig.machine)) as app:
         desktop.activate("end", GLib.Variant("(sxx)", ("local", job.pid, process["start_ticks"])))
         Screen(app).expect_part("Unsaved work will be lost")
+
+
+@needs_root
+def test_the_guards_word_replaces_the_warning_and_the_window_offers_to_resume(desktop, rig):
+    job = rig.start("train.py", 23 * GIB)
+    set_setting("guard", "'pause'")
+    with launch(desktop, rig, "--background") as app:
+        find_notification(desktop, "critically")
+        job.hold(24 * GIB, 2 * GIB)
+        find_notification(desktop, "The guard paused train.py")
+        wait_for(lambda: desktop.count_bubbles() == 1)
+
+        desktop.activate("show")
+        screen = Screen(app)
+        screen.expect("The guard paused train.py")
+        screen.click("Resume")
+        wait_for(job.is_untouched)
+        screen.wait_for(lambda: "The guard paused train.py" not in screen.texts(), "the banner to go")

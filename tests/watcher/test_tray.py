@@ -1,12 +1,15 @@
 """The tray icon in a real panel."""
 
+import os
+from pathlib import Path
+
 import gi
 import pytest
 
 from support.a11y import Screen
 from support.machine import GIB, MIB, Machine, write
 from support.panel import CONFIG, Panel
-from support.programs import APP_ID, get_setting, wait_for
+from support.programs import APP_ID, SPILLWAYCTL, get_setting, set_setting, wait_for
 from support.servers import ScriptedOllama
 
 gi.require_version("Pango", "1.0")
@@ -87,7 +90,7 @@ def test_the_tooltip_and_the_menu(desktop, panel, app):
         "Calm: 15.0 GiB free", "Pressed: 4.0 GiB free · <b>ab&",
         "Show", "Mute Alerts for an Hour", "Preferences", "Quit",
     ]
-    wait_for(lambda: app.process.poll() == 0)
+    wait_for(app.has_quit)
 
 
 def test_a_click_toggles_the_window_even_after_a_panel_restart(desktop, panel, machine, gpu):
@@ -107,7 +110,7 @@ def test_the_icon_comes_back_with_the_app(desktop, panel, machine, gpu):
         with desktop.launch("--background", "--sysroot", machine.root) as app:
             wait_for_first_sample(desktop, panel)
             panel.choose("Quit")
-            wait_for(lambda: app.process.poll() == 0)
+            wait_for(app.has_quit)
         wait_for(lambda: not panel.shows_icon())
 
 
@@ -153,9 +156,22 @@ def test_unloading_from_the_menu(desktop, panel, machine):
             wait_for(lambda: desktop.notifications and "is unloaded" in desktop.notifications[-1].body)
 
 
-def test_every_source_that_is_watched_is_in_the_tray(desktop, app, tmp_path):
+def test_every_machine_that_is_watched_is_in_the_tray(desktop, panel, machine, gpu, tmp_path):
     other = Machine(tmp_path / "other")
     other.add_radeon(name="Elsewhere", used=15 * GIB)
-    desktop.launch_again("--background", "--sysroot", other.root)
-    wait_for(lambda: "1.0 GiB free · Critical\nSysroot “other”\nElsewhere" in get_tooltip(desktop))
-    assert "Pressed" in str(get_menu(desktop)) and "Elsewhere" in str(get_menu(desktop))
+    write(tmp_path / "bin/ssh", '#!/bin/sh\nexec sh -c "$4"')
+    (tmp_path / "bin/ssh").chmod(0o755)
+    set_setting("remote-command", f"{SPILLWAYCTL} --sysroot {other.root}")
+    with desktop.launch("--background", "--sysroot", machine.root,
+                        env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}):
+        wait_for_first_sample(desktop, panel)
+        set_setting("watched-hosts", "['farm']")
+        wait_for(lambda: "1.0 GiB free · Critical\nfarm\nElsewhere" in get_tooltip(desktop))
+        assert "Pressed" in str(get_menu(desktop)) and "Elsewhere" in str(get_menu(desktop))
+
+
+def test_the_window_gets_the_activation_token_of_the_click(desktop, app):
+    desktop.call(APP_ID, "/StatusNotifierItem", f"{ITEM}.ProvideXdgActivationToken", "(s)", "token-1_TIME9")
+    desktop.call(APP_ID, "/StatusNotifierItem", f"{ITEM}.Activate", "(ii)", 0, 0)
+    assert app.window
+    assert b"\0XDG_ACTIVATION_TOKEN=token-1_TIME9\0" in Path(f"/proc/{app.pids[0]}/environ").read_bytes()

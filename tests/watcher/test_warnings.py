@@ -4,7 +4,7 @@ import pytest
 
 from support.history import with_its_processes
 from support.machine import GIB, write
-from support.programs import assert_has, ctl, device, needs_root, set_setting, snapshot, wait_for
+from support.programs import assert_has, ctl, device, needs_root, set_setting, snapshot, set_setting, wait_for
 from support.serve import Serve, pass_samples, stored
 from support.servers import ScriptedOllama
 
@@ -62,10 +62,11 @@ def test_a_young_process_grew_from_nothing(machine, gpu):
     assert device(machine)["culprit_pid"] == 8
 
 
-def test_a_model_partly_on_the_cpu_is_told_once_by_one_session(machine, gpu, alerts):
+def test_a_model_partly_on_the_cpu_is_told_once(machine, gpu, alerts):
     gpu.set_memory(vram=13 * GIB)
     with ScriptedOllama(machine, size=20 * GIB, vram=9 * GIB) as ollama:
-        options = "--server", ollama.url, *alerts.options, "--alert-events", "offload"
+        options = "--server", ollama.url, "--alert-events", "offload"
+        set_setting("alert-command", f"'{alerts.command}'")
         with serve_sysroot(machine, *options) as first, serve_sysroot(machine, *options) as second:
             for serve in first, second:
                 assert_has(serve.wait_for_event("offload"), model="qwen3:14b", on_cpu_percent=55)

@@ -20,9 +20,9 @@ G_DEFINE_FINAL_TYPE (SpwCompactWindow, spw_compact_window, ADW_TYPE_APPLICATION_
 
 /* The status comes first in the box, and the rows follow it. */
 static void
-updated_cb (SpwCompactWindow *self, SpwSessionProxy *session)
+updated_cb (SpwCompactWindow *self, SpwMachine *machine)
 {
-  GListModel *devices = spw_session_proxy_get_devices (session);
+  GListModel *devices = spw_machine_get_devices (machine);
   GtkWidget *last = GTK_WIDGET (self->status);
 
   for (guint i = 0; i < g_list_model_get_n_items (devices); i++)
@@ -30,7 +30,8 @@ updated_cb (SpwCompactWindow *self, SpwSessionProxy *session)
       g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
 
       if (gtk_widget_get_next_sibling (last) == NULL)
-        gtk_box_append (self->rows, spw_compact_row_new (spw_session_proxy_get_title (session)));
+        gtk_box_append (self->rows, spw_compact_row_new (
+                                        spw_source_get_title (spw_machine_get_source (machine))));
       last = gtk_widget_get_next_sibling (last);
       g_object_set (last, "device", device, NULL);
     }
@@ -39,7 +40,7 @@ updated_cb (SpwCompactWindow *self, SpwSessionProxy *session)
     gtk_box_remove (self->rows, gtk_widget_get_next_sibling (last));
 
   gtk_label_set_label (self->status,
-                       spw_snapshot_get_loss (spw_session_proxy_get_snapshot (session)) != NULL
+                       spw_snapshot_get_loss (spw_machine_get_snapshot (machine)) != NULL
                            ? _ ("Not Connected")
                            : _ ("No GPU Found"));
   gtk_widget_set_visible (GTK_WIDGET (self->status), g_list_model_get_n_items (devices) == 0);
@@ -63,16 +64,16 @@ spw_compact_window_init (SpwCompactWindow *self)
 }
 
 GtkWindow *
-spw_compact_window_new (GtkApplication *application, SpwSessionProxy *session)
+spw_compact_window_new (GtkApplication *application, SpwMachine *machine)
 {
-  g_autofree char *title =
-      g_strjoin (" – ", _ ("Spillway"), spw_session_proxy_get_title (session), NULL);
+  g_autofree char *title = g_strjoin (
+      " – ", _ ("Spillway"), spw_source_get_title (spw_machine_get_source (machine)), NULL);
   SpwCompactWindow *self =
       g_object_new (SPW_TYPE_COMPACT_WINDOW, "application", application, "title", title, NULL);
 
-  g_signal_connect_object (session, "updated", G_CALLBACK (updated_cb), self, G_CONNECT_SWAPPED);
-  if (spw_session_proxy_get_snapshot (session) != NULL)
-    updated_cb (self, session);
+  g_signal_connect_object (machine, "updated", G_CALLBACK (updated_cb), self, G_CONNECT_SWAPPED);
+  if (spw_machine_get_snapshot (machine) != NULL)
+    updated_cb (self, machine);
 
   return GTK_WINDOW (self);
 }

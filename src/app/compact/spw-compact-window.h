@@ -6,7 +6,7 @@
 
 #include <adwaita.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "app/spw-machine.h"
 
 #define SPW_TYPE_COMPACT_WINDOW (spw_compact_window_get_type ())
 G_DECLARE_FINAL_TYPE (SpwCompactWindow,
@@ -15,4 +15,4 @@ G_DECLARE_FINAL_TYPE (SpwCompactWindow,
                       COMPACT_WINDOW,
                       AdwApplicationWindow)
 
-GtkWindow *spw_compact_window_new (GtkApplication *application, SpwSessionProxy *session);
+GtkWindow *spw_compact_window_new (GtkApplication *application, SpwMachine *machine);

@@ -6,8 +6,7 @@
 
 #include "app/doctor/spw-check-row.h"
 #include "app/widgets/spw-widgets.h"
-#include "base/platform/spw-program.h"
-#include "doctor/spw-check-fetch.h"
+#include "client/remote/spw-helper.h"
 
 struct _SpwDoctorWindow
 {
@@ -80,7 +79,7 @@ static void
 fetched_cb (GObject *source, GAsyncResult *result, gpointer self)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (GPtrArray) checks = spw_checks_fetch_finish (result, &error);
+  g_autoptr (GPtrArray) checks = spw_checks_from_helper (result, &error);
 
   if (checks != NULL)
     show_checks (self, checks);
@@ -101,11 +100,8 @@ static void
 check_cb (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   SpwDoctorWindow *self = SPW_DOCTOR_WINDOW (widget);
-  g_autoptr (GSubprocessLauncher) launcher =
-      g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-                                 G_SUBPROCESS_FLAGS_STDERR_PIPE);
-  g_autoptr (GSubprocess) process = NULL;
-  g_autoptr (GError) error = NULL;
+  SpwHelperCall call = { .arguments = (const char *const *) self->command,
+                         .stays_in_sandbox = TRUE };
 
   stop (self);
   self->cancellable = g_cancellable_new ();
@@ -113,12 +109,7 @@ check_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   gtk_stack_set_visible_child_name (self->stack, "waiting");
   gtk_widget_action_set_enabled (widget, "doctor.copy", FALSE);
 
-  g_subprocess_launcher_set_environ (launcher, (char **) spw_program_get_environment ());
-  process = g_subprocess_launcher_spawnv (launcher, (const char *const *) self->command, &error);
-  if (process != NULL)
-    spw_checks_fetch_async (process, NULL, self->cancellable, fetched_cb, self);
-  else
-    show_failure (self, error);
+  spw_helper_run_async (&(SpwAgentLauncher){ NULL }, &call, self->cancellable, fetched_cb, self);
 }
 
 static void
@@ -161,17 +152,16 @@ spw_doctor_window_init (SpwDoctorWindow *self)
 }
 
 static GStrv
-build_command (SpwSessionProxy *session)
+build_command (SpwMachine *machine)
 {
-  const SpwAgentLauncher *launcher = spw_session_proxy_get_launcher (session);
-  const char *sysroot = spw_session_proxy_get_sysroot (session);
-  g_autofree char *ctl = spw_program_get_sibling ("spillwayctl");
+  const SpwAgentLauncher *launcher = spw_machine_get_launcher (machine);
+  const char *sysroot = spw_machine_get_sysroot (machine);
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
 
-  g_strv_builder_add_many (words, ctl, "doctor", "--json", NULL);
+  g_strv_builder_add_many (words, "doctor", "--json", NULL);
   if (sysroot != NULL)
     g_strv_builder_add_many (words, "--sysroot", sysroot, NULL);
-  else if (spw_session_proxy_get_host (session) != NULL)
+  else if (spw_source_get_host (spw_machine_get_source (machine)) != NULL)
     g_strv_builder_add_many (words, "--connect", launcher->host, "--remote-command",
                              launcher->command, NULL);
 
@@ -179,11 +169,11 @@ build_command (SpwSessionProxy *session)
 }
 
 void
-spw_doctor_window_show (GtkWindow *parent, SpwSessionProxy *session)
+spw_doctor_window_show (GtkWindow *parent, SpwMachine *machine)
 {
   SpwDoctorWindow *self = g_object_new (SPW_TYPE_DOCTOR_WINDOW, "transient-for", parent, NULL);
 
-  self->command = build_command (session);
+  self->command = build_command (machine);
   gtk_widget_activate_action (GTK_WIDGET (self), "doctor.check", NULL);
   gtk_window_present (GTK_WINDOW (self));
 }

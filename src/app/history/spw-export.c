@@ -13,7 +13,7 @@
 typedef struct
 {
   GtkWindow *window;
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   SpwHistoryRange *range;
   GFile *file;
 } Export;
@@ -28,7 +28,7 @@ finish (Export *self, const GError *error)
     gtk_widget_activate_action (GTK_WIDGET (self->window), "win.tell", "s", _ ("History exported"));
 
   g_object_unref (self->window);
-  g_object_unref (self->session);
+  g_object_unref (self->machine);
   spw_history_range_unref (self->range);
   g_clear_object (&self->file);
   g_free (self);
@@ -65,7 +65,7 @@ static void
 read_cb (GObject *source, GAsyncResult *result, gpointer self)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpwHistoryRange) range = spw_session_proxy_read_history_finish (result, &error);
+  g_autoptr (SpwHistoryRange) range = spw_machine_read_history_finish (result, &error);
   g_autoptr (GTask) task = NULL;
 
   if (range == NULL)
@@ -84,9 +84,9 @@ chosen_cb (GFile *file, gpointer user_data)
 {
   Export *self = user_data;
 
-  if (g_set_object (&self->file, file) && spw_session_proxy_has_history (self->session))
-    spw_session_proxy_read_history_async (self->session, spw_history_range_ref (self->range), NULL,
-                                          read_cb, self);
+  if (g_set_object (&self->file, file) && spw_machine_get_state (self->machine)->has_history)
+    spw_machine_read_history_async (self->machine, spw_history_range_ref (self->range), NULL,
+                                    read_cb, self);
   else
     {
       g_clear_object (&self->file);
@@ -95,11 +95,11 @@ chosen_cb (GFile *file, gpointer user_data)
 }
 
 void
-spw_export_history (GtkWindow *window, SpwSessionProxy *session, const SpwHistoryRange *shown)
+spw_export_history (GtkWindow *window, SpwMachine *machine, const SpwHistoryRange *shown)
 {
   Export *self = g_new (Export, 1);
 
-  *self = (Export){ g_object_ref (window), g_object_ref (session),
+  *self = (Export){ g_object_ref (window), g_object_ref (machine),
                     spw_history_range_new (shown->gpu_id, shown->from_ms, shown->to_ms, 0) };
   spw_compat_choose_file (window, GTK_FILE_CHOOSER_ACTION_SAVE, _ ("Export History"),
                           "spillway-history.csv", chosen_cb, self);

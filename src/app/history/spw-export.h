@@ -6,6 +6,6 @@
 
 #include <gtk/gtk.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "app/spw-machine.h"
 
-void spw_export_history (GtkWindow *window, SpwSessionProxy *session, const SpwHistoryRange *shown);
+void spw_export_history (GtkWindow *window, SpwMachine *machine, const SpwHistoryRange *shown);

@@ -35,7 +35,7 @@ struct _SpwHistoryPage
   SpwFactGroup *remedies;
   GtkListBox *episodes;
 
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   GCancellable *reading; /* set while a read is in flight */
   guint minutes;
   gint64 from_ms; /* this and the next are of a time of its own */
@@ -191,7 +191,7 @@ static void
 read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
-  g_autoptr (SpwHistoryRange) range = spw_session_proxy_read_history_finish (result, &error);
+  g_autoptr (SpwHistoryRange) range = spw_machine_read_history_finish (result, &error);
   SpwHistoryPage *self = user_data;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
@@ -224,9 +224,9 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   gint64 step_ms = (to_ms - from_ms) / N_STEPS;
 
   spw_box_set_horizontal (self->lists, spw_device_bin_is_wide (self));
-  gtk_stack_set_visible_child_name (self->stack,
-                                    spw_session_proxy_has_history (self->session) ? "on" : "off");
-  if (!spw_session_proxy_has_history (self->session) ||
+  gtk_stack_set_visible_child_name (
+      self->stack, spw_machine_get_state (self->machine)->has_history ? "on" : "off");
+  if (!spw_machine_get_state (self->machine)->has_history ||
       (g_strcmp0 (self->asked_gpu, spw_device_get_id (device)) == 0 &&
        (self->reading != NULL || ABS (to_ms - self->asked_ms) < MIN (step_ms, SPW_MINUTE_MS))))
     return;
@@ -235,9 +235,9 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   self->reading = g_cancellable_new ();
   self->asked_gpu = g_strdup (spw_device_get_id (device));
   self->asked_ms = to_ms;
-  spw_session_proxy_read_history_async (
-      self->session, spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms),
-      self->reading, read_cb, self);
+  spw_machine_read_history_async (self->machine,
+                                  spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms),
+                                  self->reading, read_cb, self);
 }
 
 static void
@@ -287,7 +287,7 @@ export_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   SpwHistoryPage *self = SPW_HISTORY_PAGE (widget);
 
   if (spw_chart_get_range (self->chart) != NULL)
-    spw_export_history (GTK_WINDOW (gtk_widget_get_root (widget)), self->session,
+    spw_export_history (GTK_WINDOW (gtk_widget_get_root (widget)), self->machine,
                         spw_chart_get_range (self->chart));
 }
 
@@ -309,9 +309,9 @@ spw_history_page_dispose (GObject *object)
   SpwHistoryPage *self = SPW_HISTORY_PAGE (object);
 
   stop_reading (self);
-  if (self->session != NULL)
+  if (self->machine != NULL)
     g_signal_handlers_disconnect_by_data (self->chart, self);
-  g_clear_object (&self->session);
+  g_clear_object (&self->machine);
 
   G_OBJECT_CLASS (spw_history_page_parent_class)->dispose (object);
 }
@@ -359,10 +359,10 @@ spw_history_page_init (SpwHistoryPage *self)
 
 /* Call it once, before the page is shown. */
 void
-spw_history_page_set_session (SpwHistoryPage *self, SpwSessionProxy *session)
+spw_history_page_set_session (SpwHistoryPage *self, SpwMachine *machine)
 {
-  self->session = g_object_ref (session);
-  g_signal_connect_object (session, "history-changed", G_CALLBACK (read_again), self,
+  self->machine = g_object_ref (machine);
+  g_signal_connect_object (machine, "history-changed", G_CALLBACK (read_again), self,
                            G_CONNECT_SWAPPED);
 }
 

@@ -5,11 +5,11 @@
 
 #pragma once
 
+#include "app/spw-machine.h"
 #include "app/widgets/spw-device-bin.h"
-#include "watcher/spw-session-proxy.h"
 
 #define SPW_TYPE_HISTORY_PAGE (spw_history_page_get_type ())
 G_DECLARE_FINAL_TYPE (SpwHistoryPage, spw_history_page, SPW, HISTORY_PAGE, SpwDeviceBin)
 
-void spw_history_page_set_session (SpwHistoryPage *self, SpwSessionProxy *session);
+void spw_history_page_set_session (SpwHistoryPage *self, SpwMachine *machine);
 void spw_history_page_show_freeze (SpwHistoryPage *self, gint64 time_ms);

@@ -29,7 +29,7 @@ struct _SpwModelsPage
   GtkLabel *status;
   GtkListBox *folders;
 
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   GSettings *settings;
   SpwCatalog *catalog;   /* nullable */
   GCancellable *listing; /* this and the next are nullable */
@@ -109,7 +109,7 @@ listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static gboolean
 is_remote (SpwModelsPage *self)
 {
-  return spw_session_proxy_get_kind (self->session) == SPW_SOURCE_REMOTE;
+  return spw_source_get_kind (spw_machine_get_source (self->machine)) == SPW_SOURCE_REMOTE;
 }
 
 static void
@@ -117,16 +117,16 @@ list_models (SpwModelsPage *self)
 {
   g_auto (SpwQuery) query = { NULL };
 
-  if (self->session == NULL || !gtk_widget_get_mapped (GTK_WIDGET (self)))
+  if (self->machine == NULL || !gtk_widget_get_mapped (GTK_WIDGET (self)))
     return;
 
-  query.sysroot = g_strdup (spw_session_proxy_get_sysroot (self->session));
+  query.sysroot = g_strdup (spw_machine_get_sysroot (self->machine));
   if (!is_remote (self))
     spw_query_read_settings (&query, self->settings);
 
   gtk_spinner_start (self->spinner);
-  spw_catalog_fetch_async (spw_session_proxy_get_launcher (self->session), &query,
-                           renew (&self->listing), listed_cb, self);
+  spw_catalog_fetch_async (spw_machine_get_launcher (self->machine), &query, renew (&self->listing),
+                           listed_cb, self);
 }
 
 static void
@@ -136,7 +136,8 @@ choose (SpwModelsPage *self, SpwCatalog *catalog, guint index)
 
   gtk_widget_hide (GTK_WIDGET (self->failure));
   if (catalog != NULL)
-    spw_fit_card_choose (self->card, catalog, index, spw_session_proxy_get_host (self->session));
+    spw_fit_card_choose (self->card, catalog, index,
+                         spw_source_get_host (spw_machine_get_source (self->machine)));
   gtk_adjustment_set_value (gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (scroller)),
                             0);
 }
@@ -209,7 +210,7 @@ spw_models_page_dispose (GObject *object)
   cancel (&self->listing);
   cancel (&self->reading);
   g_clear_pointer (&self->catalog, spw_catalog_unref);
-  g_clear_object (&self->session);
+  g_clear_object (&self->machine);
   g_clear_object (&self->settings);
 
   G_OBJECT_CLASS (spw_models_page_parent_class)->dispose (object);
@@ -248,12 +249,12 @@ spw_models_page_init (SpwModelsPage *self)
 
 /* Another machine's folders are in its own settings. */
 void
-spw_models_page_set_up (SpwModelsPage *self, SpwSessionProxy *session, GSettings *settings)
+spw_models_page_set_up (SpwModelsPage *self, SpwMachine *machine, GSettings *settings)
 {
-  self->session = g_object_ref (session);
+  self->machine = g_object_ref (machine);
   self->settings = g_object_ref (settings);
   gtk_widget_set_visible (self->add_folder, !is_remote (self));
-  g_signal_connect_object (session, "history-changed", G_CALLBACK (list_models), self,
+  g_signal_connect_object (machine, "history-changed", G_CALLBACK (list_models), self,
                            G_CONNECT_SWAPPED);
   if (is_remote (self))
     return;

@@ -5,11 +5,11 @@
 
 #pragma once
 
+#include "app/spw-machine.h"
 #include "app/widgets/spw-device-bin.h"
-#include "watcher/spw-session-proxy.h"
 
 #define SPW_TYPE_MODELS_PAGE (spw_models_page_get_type ())
 G_DECLARE_FINAL_TYPE (SpwModelsPage, spw_models_page, SPW, MODELS_PAGE, SpwDeviceBin)
 
-void spw_models_page_set_up (SpwModelsPage *self, SpwSessionProxy *session, GSettings *settings);
+void spw_models_page_set_up (SpwModelsPage *self, SpwMachine *machine, GSettings *settings);
 void spw_models_page_show_file (SpwModelsPage *self, const char *path);

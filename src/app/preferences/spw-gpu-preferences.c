@@ -33,10 +33,10 @@ struct _SpwGpuPreferences
 G_DEFINE_FINAL_TYPE (SpwGpuPreferences, spw_gpu_preferences, SPW_TYPE_DEVICE_BIN)
 
 static void
-set_title (SpwGpuPreferences *self, SpwSessionProxy *session, SpwDevice *device)
+set_title (SpwGpuPreferences *self, SpwSource *source, SpwDevice *device)
 {
   g_autofree char *name =
-      spw_describe_gpu_at (spw_session_proxy_get_host (session), spw_device_get_snapshot (device),
+      spw_describe_gpu_at (spw_source_get_host (source), spw_device_get_snapshot (device),
                            spw_device_get_sample (device));
   g_autofree char *title = g_markup_escape_text (name, -1);
   g_autofree char *description = g_markup_escape_text (spw_device_get_id (device), -1);
@@ -196,15 +196,14 @@ spw_gpu_preferences_init (SpwGpuPreferences *self)
 }
 
 GtkWidget *
-spw_gpu_preferences_new (SpwSessionProxy *session, SpwDevice *device, GSettings *settings)
+spw_gpu_preferences_new (SpwSource *source, SpwDevice *device, GSettings *settings)
 {
   SpwGpuPreferences *self = g_object_new (SPW_TYPE_GPU_PREFERENCES, "device", device, NULL);
   g_autofree char *low = NULL, *critical = NULL;
 
   self->settings = g_object_ref (settings);
-  self->id =
-      spw_settings_name_gpu (spw_session_proxy_get_key (session), spw_device_get_id (device));
-  set_title (self, session, device);
+  self->id = spw_settings_name_gpu (spw_source_get_key (source), spw_device_get_id (device));
+  set_title (self, source, device);
 
   spw_settings_get_thresholds (settings, self->id, &low, &critical);
   gtk_editable_set_text (self->low, low);

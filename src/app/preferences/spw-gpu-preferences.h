@@ -5,10 +5,9 @@
 #pragma once
 
 #include "app/widgets/spw-device-bin.h"
-#include "watcher/spw-session-proxy.h"
+#include "client/spw-monitor.h"
 
 #define SPW_TYPE_GPU_PREFERENCES (spw_gpu_preferences_get_type ())
 G_DECLARE_FINAL_TYPE (SpwGpuPreferences, spw_gpu_preferences, SPW, GPU_PREFERENCES, SpwDeviceBin)
 
-GtkWidget *
-spw_gpu_preferences_new (SpwSessionProxy *session, SpwDevice *device, GSettings *settings);
+GtkWidget *spw_gpu_preferences_new (SpwSource *source, SpwDevice *device, GSettings *settings);

@@ -29,6 +29,7 @@ struct _SpwPreferences
   GSettings *settings;
   SpwWatchlist *watchlist;
   gboolean has_typed_command;
+  guint indicator_id;
 };
 
 /* The template has a switch for each of these settings, with the key as its id. */
@@ -41,30 +42,30 @@ G_DEFINE_FINAL_TYPE (SpwPreferences, spw_preferences, ADW_TYPE_PREFERENCES_WINDO
 static gboolean
 is_still_watched (SpwPreferences *self, SpwDevice *device)
 {
-  SpwSessionProxy *session;
+  SpwMonitor *monitor;
 
-  for (guint i = 0; (session = spw_watchlist_get (self->watchlist, i)) != NULL; i++)
-    if (spw_session_proxy_find_device (session, spw_device_get_id (device)) == device)
+  for (guint i = 0; (monitor = spw_watchlist_get (self->watchlist, i)) != NULL; i++)
+    if (spw_monitor_find_device (monitor, spw_device_get_id (device)) == device)
       return TRUE;
 
   return FALSE;
 }
 
-/* Gives each GPU of @session a group after @last, unless it has one. Returns the last of them. */
+/* Gives each GPU of @monitor a group after @last, unless it has one. Returns the last of them. */
 static GtkWidget *
-add_gpus (SpwPreferences *self, SpwSessionProxy *session, GtkWidget *last)
+add_gpus (SpwPreferences *self, SpwMonitor *monitor, GtkWidget *last)
 {
-  GListModel *devices = spw_session_proxy_get_devices (session);
+  GListModel *devices = spw_monitor_get_devices (monitor);
+  SpwSource *source = spw_monitor_get_source (monitor);
 
-  for (guint i = 0; spw_session_proxy_is_live (session) && i < g_list_model_get_n_items (devices);
-       i++)
+  for (guint i = 0; spw_source_is_live (source) && i < g_list_model_get_n_items (devices); i++)
     {
       g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
       GtkWidget *next = gtk_widget_get_next_sibling (last);
 
       if (next == NULL || spw_device_bin_get_device (next) != device)
-        gtk_box_insert_child_after (
-            self->gpus, spw_gpu_preferences_new (session, device, self->settings), last);
+        gtk_box_insert_child_after (self->gpus,
+                                    spw_gpu_preferences_new (source, device, self->settings), last);
       last = gtk_widget_get_next_sibling (last);
     }
 
@@ -90,18 +91,39 @@ show_gpus (SpwPreferences *self)
 }
 
 static void
-show_indicator (SpwPreferences *self)
+indicator_on_cb (GDBusConnection *bus, const char *name, const char *owner, gpointer user_data)
 {
+  SpwPreferences *self = user_data;
+
+  spw_fact_group_take (self->indicator, _ ("Indicator"), g_strdup (C_ ("indicator", "On")));
+  adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (self->indicator), NULL);
+  spw_fact_group_finish (self->indicator);
+}
+
+static void
+indicator_off_cb (GDBusConnection *bus, const char *name, gpointer user_data)
+{
+  SpwPreferences *self = user_data;
   g_autofree char *install = spw_indicator_get_install_command ();
 
-  if (!spw_indicator_is_supported ())
-    return;
-
+  adw_preferences_group_set_description (
+      ADW_PREFERENCES_GROUP (self->indicator),
+      _ ("An extension shows free GPU memory in GNOME’s top bar. You turn it on in a terminal."));
   if (install != NULL)
     spw_fact_group_add_command (self->indicator, _ ("Install It"), install);
   spw_fact_group_add_command (self->indicator, _ ("Log Out and In Again, and Turn It On"),
                               "gnome-extensions enable " SPW_INDICATOR_UUID);
   spw_fact_group_finish (self->indicator);
+}
+
+/* The indicator owns a name on the bus while it is on. */
+static void
+show_indicator (SpwPreferences *self)
+{
+  if (spw_indicator_is_supported ())
+    self->indicator_id =
+        g_bus_watch_name (G_BUS_TYPE_SESSION, APP_ID ".Indicator", G_BUS_NAME_WATCHER_FLAGS_NONE,
+                          indicator_on_cb, indicator_off_cb, self, NULL);
 }
 
 static void
@@ -151,6 +173,7 @@ spw_preferences_dispose (GObject *object)
 {
   SpwPreferences *self = SPW_PREFERENCES (object);
 
+  g_clear_handle_id (&self->indicator_id, g_bus_unwatch_name);
   if (self->watchlist != NULL)
     g_signal_handlers_disconnect_by_data (self->watchlist, self);
   g_clear_object (&self->watchlist);

@@ -16,7 +16,7 @@ typedef struct
 {
   GtkWidget *owner; /* owns this and the view */
   GtkColumnView *view;
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   GSimpleActionGroup *group;
 } Actions;
 
@@ -43,13 +43,13 @@ find_model (SpwProcess *process)
 static void
 details_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_process_details_show (get_window (self), ((Actions *) self)->session, get_selected (self));
+  spw_process_details_show (get_window (self), ((Actions *) self)->machine, get_selected (self));
 }
 
 static void
 end_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_ask_to_end (get_window (self), ((Actions *) self)->session,
+  spw_ask_to_end (get_window (self), ((Actions *) self)->machine,
                   spw_process_get_snapshot (get_selected (self)),
                   spw_process_get_row (get_selected (self))->process);
 }
@@ -61,7 +61,7 @@ signal_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   SpwActionKind kind;
 
   if (spw_action_kind_parse (g_action_get_name (G_ACTION (action)), &kind))
-    spw_signal_for_window (get_window (self), ((Actions *) self)->session, kind,
+    spw_signal_for_window (get_window (self), ((Actions *) self)->machine, kind,
                            spw_process_get_row (get_selected (self))->process);
 }
 
@@ -111,13 +111,17 @@ update_actions (Actions *self)
   enable (self, "copy", process != NULL);
   enable (self, "menu", process != NULL);
   enable (self, "end",
-          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_END));
+          process != NULL &&
+              spw_source_can_act (spw_machine_get_source (self->machine), SPW_ACTION_END));
   enable (self, "pause",
-          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_PAUSE));
+          process != NULL &&
+              spw_source_can_act (spw_machine_get_source (self->machine), SPW_ACTION_PAUSE));
   enable (self, "resume",
-          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_RESUME));
+          process != NULL &&
+              spw_source_can_act (spw_machine_get_source (self->machine), SPW_ACTION_RESUME));
   enable (self, "unload",
-          process != NULL && spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD) &&
+          process != NULL &&
+              spw_source_can_act (spw_machine_get_source (self->machine), SPW_ACTION_UNLOAD) &&
               find_model (process) != NULL);
 }
 
@@ -221,14 +225,14 @@ actions_free (gpointer data)
 {
   Actions *self = data;
 
-  g_object_unref (self->session);
+  g_object_unref (self->machine);
   g_object_unref (self->group);
   g_free (self);
 }
 
 /* @owner is an ancestor of @view, whose model is a GtkSingleSelection. */
 void
-spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwSessionProxy *session)
+spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwMachine *machine)
 {
   static const GActionEntry entries[] = {
     { "details", details_cb }, { "copy", copy_cb },    { "unload", unload_cb }, { "end", end_cb },
@@ -236,7 +240,7 @@ spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwSessionPr
   };
   Actions *self = g_new (Actions, 1);
 
-  *self = (Actions){ owner, view, g_object_ref (session), g_simple_action_group_new () };
+  *self = (Actions){ owner, view, g_object_ref (machine), g_simple_action_group_new () };
   g_object_set_data_full (G_OBJECT (owner), "spw-process-actions", self, actions_free);
   g_action_map_add_action_entries (G_ACTION_MAP (self->group), entries, G_N_ELEMENTS (entries),
                                    self);

@@ -7,6 +7,6 @@
 
 #include <gtk/gtk.h>
 
-#include "watcher/spw-session-proxy.h"
+#include "app/spw-machine.h"
 
-void spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwSessionProxy *session);
+void spw_process_actions_install (GtkWidget *owner, GtkColumnView *view, SpwMachine *machine);

@@ -25,7 +25,7 @@ struct _SpwProcessDetails
   SpwFactGroup *facts;
   GtkWidget *unload_button;
 
-  SpwSessionProxy *session;
+  SpwMachine *machine;
   SpwSnapshot *snapshot; /* owns what the row points at */
   SpwRow row;
 };
@@ -99,16 +99,17 @@ static void
 show_row (SpwProcessDetails *self, gboolean has_gone)
 {
   g_autoptr (SpwSeries) series =
-      has_gone ? NULL : spw_session_proxy_recall (self->session, &self->row);
+      has_gone ? NULL : spw_monitor_recall (spw_machine_get_monitor (self->machine), &self->row);
 
   gtk_window_set_title (GTK_WINDOW (self), self->row.process->label);
   adw_window_title_set_subtitle (self->heading,
                                  has_gone ? _ ("No longer using the GPU") : self->row.device->name);
-  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.end",
-                                 !has_gone &&
-                                     spw_session_proxy_can_act (self->session, SPW_ACTION_END));
-  gtk_widget_action_set_enabled (GTK_WIDGET (self), "win.unload",
-                                 spw_session_proxy_can_act (self->session, SPW_ACTION_UNLOAD));
+  gtk_widget_action_set_enabled (
+      GTK_WIDGET (self), "win.end",
+      !has_gone && spw_source_can_act (spw_machine_get_source (self->machine), SPW_ACTION_END));
+  gtk_widget_action_set_enabled (
+      GTK_WIDGET (self), "win.unload",
+      spw_source_can_act (spw_machine_get_source (self->machine), SPW_ACTION_UNLOAD));
   spw_offer_unload (self->unload_button,
                     has_gone ? NULL : spw_app_find_model (self->row.process, self->snapshot));
   if (series != NULL)
@@ -121,14 +122,15 @@ show_row (SpwProcessDetails *self, gboolean has_gone)
 static void
 updated_cb (SpwProcessDetails *self)
 {
-  SpwDevice *device = spw_session_proxy_find_device (self->session, self->row.device->id);
+  SpwDevice *device =
+      spw_monitor_find_device (spw_machine_get_monitor (self->machine), self->row.device->id);
   const SpwProcessSample *process =
       device != NULL ? spw_process_rows_follow (&self->row, spw_device_get_sample (device)) : NULL;
 
   if (process != NULL)
     {
       spw_snapshot_unref (self->snapshot);
-      self->snapshot = spw_snapshot_ref (spw_session_proxy_get_snapshot (self->session));
+      self->snapshot = spw_snapshot_ref (spw_machine_get_snapshot (self->machine));
       self->row =
           (SpwRow){ spw_device_get_sample (device), process, NAN, spw_device_get_index (device),
                     spw_device_verdict_get_idle_s (spw_device_get_verdict (device), process) };
@@ -149,7 +151,7 @@ end_cb (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   SpwProcessDetails *self = SPW_PROCESS_DETAILS (widget);
 
-  spw_ask_to_end (GTK_WINDOW (self), self->session, self->snapshot, self->row.process);
+  spw_ask_to_end (GTK_WINDOW (self), self->machine, self->snapshot, self->row.process);
 }
 
 static void
@@ -158,7 +160,7 @@ unload_cb (GtkWidget *widget, const char *action, GVariant *parameter)
   const char *server, *model;
 
   g_variant_get (parameter, "(&s&s)", &server, &model);
-  spw_unload_for_window (GTK_WINDOW (widget), SPW_PROCESS_DETAILS (widget)->session, server, model);
+  spw_unload_for_window (GTK_WINDOW (widget), SPW_PROCESS_DETAILS (widget)->machine, server, model);
 }
 
 static void
@@ -166,12 +168,12 @@ spw_process_details_dispose (GObject *object)
 {
   SpwProcessDetails *self = SPW_PROCESS_DETAILS (object);
 
-  if (self->session != NULL)
+  if (self->machine != NULL)
     {
-      g_signal_handlers_disconnect_by_data (self->session, self);
+      g_signal_handlers_disconnect_by_data (self->machine, self);
       g_signal_handlers_disconnect_by_data (self->sparkline, self);
     }
-  g_clear_object (&self->session);
+  g_clear_object (&self->machine);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
 
   G_OBJECT_CLASS (spw_process_details_parent_class)->dispose (object);
@@ -212,14 +214,14 @@ spw_process_details_init (SpwProcessDetails *self)
 }
 
 void
-spw_process_details_show (GtkWindow *parent, SpwSessionProxy *session, SpwProcess *process)
+spw_process_details_show (GtkWindow *parent, SpwMachine *machine, SpwProcess *process)
 {
   SpwProcessDetails *self = g_object_new (SPW_TYPE_PROCESS_DETAILS, "transient-for", parent, NULL);
 
-  self->session = g_object_ref (session);
+  self->machine = g_object_ref (machine);
   self->snapshot = spw_snapshot_ref (spw_process_get_snapshot (process));
   self->row = *spw_process_get_row (process);
-  g_signal_connect_swapped (session, "updated", G_CALLBACK (updated_cb), self);
+  g_signal_connect_swapped (machine, "updated", G_CALLBACK (updated_cb), self);
   updated_cb (self);
   gtk_window_present (GTK_WINDOW (self));
 }

@@ -6,10 +6,10 @@
 
 #include <adwaita.h>
 
+#include "app/spw-machine.h"
 #include "client/objects/spw-process.h"
-#include "watcher/spw-session-proxy.h"
 
 #define SPW_TYPE_PROCESS_DETAILS (spw_process_details_get_type ())
 G_DECLARE_FINAL_TYPE (SpwProcessDetails, spw_process_details, SPW, PROCESS_DETAILS, AdwWindow)
 
-void spw_process_details_show (GtkWindow *parent, SpwSessionProxy *session, SpwProcess *process);
+void spw_process_details_show (GtkWindow *parent, SpwMachine *machine, SpwProcess *process);

@@ -335,7 +335,7 @@ spw_process_list_init (SpwProcessList *self)
 /* Call it once. @all_devices is the list of SpwDevice that the "device" is picked from. */
 void
 spw_process_list_set_up (SpwProcessList *self,
-                         SpwSessionProxy *session,
+                         SpwMachine *machine,
                          GListModel *all_devices,
                          GSettings *settings)
 {
@@ -344,7 +344,7 @@ spw_process_list_set_up (SpwProcessList *self,
   g_signal_connect_object (settings, "changed", G_CALLBACK (query_changed_cb), self,
                            G_CONNECT_SWAPPED);
   spw_list_columns_add_actions (GTK_WIDGET (self), settings, self->sort_menu, self->column_menu);
-  spw_process_actions_install (GTK_WIDGET (self), self->view, session);
+  spw_process_actions_install (GTK_WIDGET (self), self->view, machine);
   g_signal_connect_object (gtk_widget_get_root (GTK_WIDGET (self)), "notify::focus-widget",
                            G_CALLBACK (focus_changed_cb), self, G_CONNECT_SWAPPED);
 }

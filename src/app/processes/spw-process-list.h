@@ -4,14 +4,14 @@
 
 #pragma once
 
+#include "app/spw-machine.h"
 #include "app/widgets/spw-device-bin.h"
-#include "watcher/spw-session-proxy.h"
 
 #define SPW_TYPE_PROCESS_LIST (spw_process_list_get_type ())
 G_DECLARE_FINAL_TYPE (SpwProcessList, spw_process_list, SPW, PROCESS_LIST, SpwDeviceBin)
 
 void spw_process_list_set_up (SpwProcessList *self,
-                              SpwSessionProxy *session,
+                              SpwMachine *machine,
                               GListModel *all_devices,
                               GSettings *settings);
 void spw_process_list_start_search (SpwProcessList *self);

@@ -46,7 +46,7 @@ spw_json_read_fields (JsonNode *object, const SpwField *fields, gpointer record)
 {
   for (const SpwField *field = fields; field->key != NULL; field++)
     {
-      JsonNode *node = field->is_internal ? NULL : spw_json_get_member (object, field->key);
+      JsonNode *node = spw_json_get_member (object, field->key);
 
       switch (field->type)
         {

@@ -127,3 +127,19 @@ spw_json_format_time (GDateTime *time)
                           g_date_time_get_hour (utc), g_date_time_get_minute (utc),
                           g_date_time_get_second (utc), g_date_time_get_microsecond (utc) / 1000);
 }
+
+/* As spw_json_put_words(), for text that is not clean, such as arguments. Bytes that are not UTF-8
+ * are replaced. */
+void
+spw_json_put_strings (GString *out, const char *key, GStrv strings)
+{
+  g_auto (GStrv) valid = g_strdupv (strings);
+
+  for (guint i = 0; valid != NULL && valid[i] != NULL; i++)
+    {
+      g_free (valid[i]);
+      valid[i] = g_utf8_make_valid (strings[i], -1);
+    }
+
+  spw_json_put_words (out, key, valid);
+}

@@ -18,4 +18,5 @@ void spw_json_put_count (GString *out, const char *key, gint64 value);
 void spw_json_put_number (GString *out, const char *key, double value);
 void spw_json_put_difference (GString *out, const char *key, double value);
 void spw_json_put_words (GString *out, const char *key, GStrv words);
+void spw_json_put_strings (GString *out, const char *key, GStrv strings);
 char *spw_json_format_time (GDateTime *time);

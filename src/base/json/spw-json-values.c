@@ -224,3 +224,16 @@ spw_json_read_arguments (JsonNode *list)
 
   return g_strv_builder_end (words);
 }
+
+/* The strings of a list as they were sent, not yet clean. NULL if @list is none. */
+GStrv
+spw_json_read_strings (JsonNode *list)
+{
+  g_autoptr (GStrvBuilder) strings = g_strv_builder_new ();
+
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    if (holds (spw_json_get_element (list, i), G_TYPE_STRING))
+      g_strv_builder_add (strings, json_node_get_string (spw_json_get_element (list, i)));
+
+  return spw_json_is_list (list) ? g_strv_builder_end (strings) : NULL;
+}

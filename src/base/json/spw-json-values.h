@@ -20,4 +20,5 @@ gint64 spw_json_read_count (JsonNode *node);
 gboolean spw_json_read_flag (JsonNode *node);
 char *spw_json_read_text (JsonNode *node);
 GStrv spw_json_read_arguments (JsonNode *list);
+GStrv spw_json_read_strings (JsonNode *list);
 const char *spw_json_peek_text (JsonNode *node, const char *key);

@@ -35,13 +35,6 @@ spw_lock_take (int fd, gint64 byte)
   return set_lock (fd, byte, F_WRLCK) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-/* Holds a byte that nobody ever takes, only to be seen by spw_lock_is_held_by_another(). */
-void
-spw_lock_share (int fd, gint64 byte)
-{
-  set_lock (fd, byte, F_RDLCK);
-}
-
 void
 spw_lock_release (int fd, gint64 byte)
 {

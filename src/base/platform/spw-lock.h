@@ -10,7 +10,6 @@
 /* Returns: (transfer full): a descriptor, or -1. */
 int spw_lock_open (const char *path, GError **error);
 gboolean spw_lock_take (int fd, gint64 byte);
-void spw_lock_share (int fd, gint64 byte);
 void spw_lock_release (int fd, gint64 byte);
 gboolean spw_lock_is_held_by_another (int fd, gint64 byte);
 gboolean spw_lock_is_deleted (int fd);

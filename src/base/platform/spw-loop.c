@@ -26,12 +26,6 @@ attach (GSource *source, GSourceFunc callback, gpointer user_data, GDestroyNotif
   return g_source_attach (owned, g_main_context_get_thread_default ());
 }
 
-guint
-spw_loop_add_timeout (guint interval_ms, GSourceFunc callback, gpointer user_data)
-{
-  return attach (g_timeout_source_new (interval_ms), callback, user_data, NULL);
-}
-
 static gboolean
 once_cb (gpointer user_data)
 {
@@ -47,13 +41,6 @@ spw_loop_add_timeout_once (guint wait_ms, GSourceOnceFunc callback, gpointer use
   Once once = { callback, user_data };
 
   return attach (g_timeout_source_new (wait_ms), once_cb, g_memdup2 (&once, sizeof once), g_free);
-}
-
-/* Calls @callback while @fd can be read. */
-guint
-spw_loop_add_fd (int fd, GUnixFDSourceFunc callback, gpointer user_data)
-{
-  return attach (g_unix_fd_source_new (fd, G_IO_IN), G_SOURCE_FUNC (callback), user_data, NULL);
 }
 
 /* Calls @callback on SIGTERM, SIGINT and SIGHUP from now on. A hangup that nohup has set to be

@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Timers and watches in the calling thread's own main context. GLib's shorthands always use the
- * global one, which in the app is GTK's and stands still while the display hangs. */
+/* Helpers for main loops: the metrics server's, which has a thread of its own, and a command's. */
 
 #pragma once
 
 #include <gio/gio.h>
 #include <glib-unix.h>
 
-/* Each returns an id that only spw_loop_remove(), on the same thread, may be given. */
-guint spw_loop_add_timeout (guint interval_ms, GSourceFunc callback, gpointer user_data);
+/* As GLib's, but in the calling thread's own main context. */
 guint spw_loop_add_timeout_once (guint wait_ms, GSourceOnceFunc callback, gpointer user_data);
-guint spw_loop_add_fd (int fd, GUnixFDSourceFunc callback, gpointer user_data);
 void spw_loop_remove (guint id);
 
 void spw_loop_add_stop_signals (GSourceFunc callback, gpointer user_data);

@@ -215,3 +215,26 @@ spw_program_init (void)
       g_set_printerr_handler (print_err);
     }
 }
+
+/* The status of a @process that has ended, as a shell gives it. */
+int
+spw_subprocess_get_status (GSubprocess *process)
+{
+  if (g_subprocess_get_if_exited (process))
+    return g_subprocess_get_exit_status (process);
+
+  return 128 + g_subprocess_get_term_sig (process);
+}
+
+static void
+leave_session_cb (gpointer user_data)
+{
+  setsid ();
+}
+
+/* Keeps our terminal's Ctrl+C and Ctrl+Z from the children of @launcher. */
+void
+spw_subprocess_launcher_detach (GSubprocessLauncher *launcher)
+{
+  g_subprocess_launcher_set_child_setup (launcher, leave_session_cb, NULL, NULL);
+}

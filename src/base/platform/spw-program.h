@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include <glib.h>
+#include <gio/gio.h>
 
 typedef enum
 {
@@ -24,3 +24,5 @@ char *spw_program_get_sibling (const char *name);
 GStrv spw_program_locate_ctl (void);
 char *spw_program_get_ctl_command (void);
 char *spw_text_for_terminal (const char *text, gboolean ascii);
+int spw_subprocess_get_status (GSubprocess *process);
+void spw_subprocess_launcher_detach (GSubprocessLauncher *launcher);

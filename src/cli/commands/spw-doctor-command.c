@@ -11,7 +11,7 @@
 #include "cli/doctor/spw-test-child.h"
 #include "cli/terminal/spw-print.h"
 #include "client/remote/spw-agent-launcher.h"
-#include "doctor/spw-check-fetch.h"
+#include "client/remote/spw-helper.h"
 #include "doctor/spw-exam.h"
 #include "settings/spw-settings.h"
 
@@ -82,44 +82,27 @@ print (SpwCli *cli, const GPtrArray *checks)
   spw_print_screen (cli, screen);
 }
 
-/* The arguments go through a shell, or are split at spaces. NULL if the GPU's name cannot. */
-static char *
-format_arguments (const SpwCli *cli)
-{
-  const char *gpu = cli->options.gpu != NULL ? cli->options.gpu : "";
-  const char *command = test ? "doctor --json --test" : "doctor --json";
-
-  if (gpu[strspn (gpu, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ":._-")] != '\0')
-    return NULL;
-  if (*gpu == '\0')
-    return g_strdup (command);
-
-  return g_strconcat (command, " --gpu=", gpu, NULL);
-}
-
 /* From another machine, or from a Flatpak's host. */
 static GPtrArray *
 fetch (SpwCli *cli, GError **error)
 {
-  const char *host = cli->options.connect;
-  g_autofree char *command = host != NULL ? spw_options_get_remote_command (&cli->options) : NULL;
-  g_autofree char *arguments = format_arguments (cli);
-  g_autoptr (GSubprocess) process = NULL;
+  g_autofree char *command = spw_options_get_remote_command (&cli->options);
+  SpwAgentLauncher launcher = { .host = cli->options.connect, .command = command };
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+  g_auto (GStrv) arguments = NULL;
   g_autoptr (GAsyncResult) result = NULL;
-  GAsyncResult *place = NULL;
 
-  if (arguments == NULL)
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                         _ ("--gpu takes a PCI address or an index"));
-  else if (host == NULL || spw_agent_launcher_check_host (host, error))
-    process =
-        spw_agent_launcher_spawn (&(SpwAgentLauncher){ (char *) host, command }, arguments, error);
-  if (process == NULL)
+  if (launcher.host != NULL && !spw_agent_launcher_check_host (launcher.host, error))
     return NULL;
 
-  spw_checks_fetch_async (process, host, NULL, spw_loop_keep_result, &place);
-  result = spw_loop_wait_for_result (&place);
-  return spw_checks_fetch_finish (result, error);
+  g_strv_builder_add_many (words, "doctor", "--json", test ? "--test" : NULL, NULL);
+  if (cli->options.gpu != NULL)
+    g_strv_builder_add_many (words, "--gpu", cli->options.gpu, NULL);
+  arguments = g_strv_builder_end (words);
+
+  spw_helper_run_async (&launcher, &(SpwHelperCall){ .arguments = (const char *const *) arguments },
+                        NULL, spw_loop_keep_result, &result);
+  return spw_checks_from_helper (spw_loop_wait_for_result (&result), error);
 }
 
 /* A Flatpak's settings, store and desktop are known only inside it. */

@@ -16,6 +16,7 @@
 #include "queue/spw-child.h"
 #include "queue/spw-relay.h"
 #include "queue/spw-standby.h"
+#include "snapshot/commands/spw-secrets.h"
 #include "snapshot/wording/spw-phrases.h"
 
 #define MAX_GPUS 64

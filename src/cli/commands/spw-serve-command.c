@@ -16,9 +16,9 @@
 #include "base/spw-text.h"
 #include "cli/spw-cli.h"
 #include "history/spw-history-phrases.h"
-#include "settings/spw-settings.h"
-#include "watcher/dbus/spw-bus-service.h"
 #include "watcher/metrics/spw-metrics-server.h"
+#include "watcher/spw-election.h"
+#include "watcher/spw-event.h"
 
 /* How long the last lines may wait for a reader at the end. */
 #define EXIT_PATIENCE_US G_TIME_SPAN_SECOND
@@ -26,12 +26,13 @@
 typedef struct
 {
   SpwCli *cli;
-  SpwSession *session;
+  SpwElection *election;         /* NULL for a recording */
+  SpwSubscription *subscription; /* of the next */
+  SpwSession *session;           /* judges by its own options, whoever the watcher is */
   SpwOutput *output;
   SpwMetricsServer *metrics; /* nullable */
-  SpwBusService *bus;        /* NULL without a bus, and until it has answered */
-  GCancellable *connecting;
-  GHashTable *problems; /* the messages of the last sample's */
+  GHashTable *told;          /* the sentences on the history */
+  GHashTable *problems;      /* the messages of the last sample's */
 } Serve;
 
 static char *alert_command;
@@ -40,6 +41,14 @@ static SpwListenAddress listen_address;
 static char *guard_mode;
 static GStrv protected_names;
 static gboolean is_dry_run;
+static gboolean is_in_background;
+static gboolean is_for_app;
+
+static gboolean
+serves_desktop (void)
+{
+  return is_in_background || is_for_app;
+}
 
 static gboolean
 parse_events (const char *option, const char *value, gpointer data, GError **error)
@@ -70,15 +79,31 @@ parse_listen (const char *option, const char *value, gpointer data, GError **err
   return spw_listen_address_parse (&listen_address, value, error);
 }
 
+static char *
+format_event (const SpwCli *cli, const SpwEvent *event)
+{
+  g_autofree char *sentence = NULL;
+
+  if (cli->json)
+    return spw_event_to_json (event);
+
+  sentence = spw_event_to_sentence (event);
+  return spw_text_for_terminal (sentence, cli->ascii);
+}
+
 static void
 event_cb (Serve *self, const SpwEvent *event)
 {
-  g_autofree char *sentence = self->cli->json ? NULL : spw_event_to_sentence (event);
-  g_autofree char *text = sentence != NULL ? spw_text_for_terminal (sentence, self->cli->ascii)
-                                           : spw_event_to_json (event);
-  g_autofree char *line = g_strconcat (text, "\n", NULL);
+  g_autofree char *text = NULL, *line = NULL;
 
+  if (!spw_subscription_covers (self->subscription, event->device_id))
+    return;
+
+  text = format_event (self->cli, event);
+  line = g_strconcat (text, "\n", NULL);
   spw_output_write (self->output, line);
+  if (event->remedy != NULL && event->remedy->is_dry_run && self->election != NULL)
+    spw_election_record_remedy (self->election, event->remedy);
 }
 
 static void
@@ -87,12 +112,23 @@ failed_cb (Serve *self, const char *sentence)
   spw_cli_warn (self->cli, "%s", sentence);
 }
 
+/* @sentence is nullable. */
 static void
-frozen_cb (Serve *self, const char *gpu_id, gint64 time_ms)
+tell_once (Serve *self, const char *sentence)
 {
-  g_autofree char *sentence = spw_describe_freeze (time_ms);
+  if (sentence != NULL && g_hash_table_add (self->told, g_strdup (sentence)))
+    spw_cli_warn (self->cli, "%s", sentence);
+}
 
-  spw_cli_warn (self->cli, "%s", sentence);
+static void
+state_changed_cb (Serve *self, SpwStreamSource *source)
+{
+  const SpwSessionState *state = spw_stream_source_get_state (source);
+  g_autofree char *freeze =
+      state->frozen_gpu != NULL ? spw_describe_freeze (state->frozen_ms) : NULL;
+
+  tell_once (self, state->history_problem);
+  tell_once (self, freeze);
 }
 
 /* Tells each problem when it begins, since silence from a GPU that cannot be read is not calm.
@@ -155,71 +191,73 @@ listen_for_metrics (Serve *self)
   return TRUE;
 }
 
-static void
-mute_cb (SpwCli *cli, gboolean muted)
+/* All that the options ask for. */
+static SpwSubscription *
+create_subscription (const SpwCli *cli)
 {
-  if (cli->settings != NULL)
-    spw_settings_set_muted (cli->settings, muted);
+  SpwSubscription *subscription = spw_options_to_subscription (&cli->options, SPW_ROLE_SERVE);
+
+  subscription->gpu = spw_text_clean (cli->options.gpu, SPW_TEXT_MAX);
+  subscription->guard = spw_text_clean (guard_mode, SPW_TEXT_MAX);
+  subscription->protected_names = g_strdupv (protected_names);
+  subscription->has_own_command = alert_command != NULL;
+  subscription->alert_events = alert_events;
+
+  return subscription;
 }
 
 static void
-connected_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+leave_guard_out (SpwSubscription *subscription)
 {
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GDBusConnection) connection = g_bus_get_finish (result, &error);
-  Serve *self = user_data;
+  g_free (subscription->guard);
+  subscription->guard = g_strdup ("off");
+  g_clear_pointer (&subscription->protected_names, g_strfreev);
+}
 
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    return;
-  if (connection == NULL)
+/* What it asks of the watcher. A dry run is never a request. */
+static SpwSubscription *
+create_request (const SpwCli *cli)
+{
+  SpwSubscription *request;
+
+  if (serves_desktop ())
     {
-      g_autofree char *sentence = spw_session_bus_describe_failure (error);
-
-      spw_cli_warn (self->cli, "%s", sentence);
-      return;
+      request = spw_options_to_subscription (&cli->options, SPW_ROLE_BACKGROUND);
+      spw_subscription_join_desktop (request, is_in_background && spw_session_bus_is_there ());
+      return request;
     }
 
-  /* A logout takes the bus, and must not take us. */
-  g_dbus_connection_set_exit_on_close (connection, FALSE);
-  self->bus = spw_bus_service_new (connection);
-  g_signal_connect_swapped (self->bus, "mute", G_CALLBACK (mute_cb), self->cli);
-  spw_bus_service_add (self->bus, self->session);
+  request = create_subscription (cli);
+  if (is_dry_run)
+    leave_guard_out (request);
+
+  return request;
 }
 
-/* Without either sign of a bus, GIO would try to start one. */
-static gboolean
-has_session_bus (void)
-{
-  g_autofree char *socket = g_build_filename (g_get_user_runtime_dir (), "bus", NULL);
-
-  return g_getenv ("DBUS_SESSION_BUS_ADDRESS") != NULL || g_file_test (socket, G_FILE_TEST_EXISTS);
-}
-
+/* The session's guard is always a dry run, and the real one is the watcher's. */
 static void
 start_session (Serve *self)
 {
   SpwCli *cli = self->cli;
-  SpwSessionOptions options = { FALSE,
-                                cli->options.gpu,
-                                alert_command,
-                                alert_events,
-                                { guard_mode, (const char *const *) protected_names, is_dry_run } };
-  gboolean is_live = spw_source_is_live (spw_monitor_get_source (cli->monitor));
-  gboolean is_paced = is_live || self->metrics != NULL || cli->options.interval_s > 0;
+  SpwSource *source = spw_monitor_get_source (cli->monitor);
 
-  self->output = spw_output_open (fileno (cli->out), is_live);
-  self->session = spw_session_new (cli->monitor, &options);
+  self->subscription = create_subscription (cli);
+  if (self->election != NULL && !is_dry_run)
+    leave_guard_out (self->subscription);
+
+  self->session =
+      spw_session_new (cli->monitor, &(SpwSessionOptions){ .kind = SPW_SESSION_SERVE,
+                                                           .alert_command = alert_command });
+  spw_session_resubscribe (self->session, NULL, self->subscription);
   g_signal_connect_swapped (self->session, "event", G_CALLBACK (event_cb), self);
-  g_signal_connect_swapped (self->session, "history-failed", G_CALLBACK (failed_cb), self);
   g_signal_connect_swapped (self->session, "alert-failed", G_CALLBACK (failed_cb), self);
-  if (spw_session_get_history (self->session) != NULL)
-    g_signal_connect_swapped (spw_session_get_history (self->session), "frozen",
-                              G_CALLBACK (frozen_cb), self);
-
   g_signal_connect_swapped (cli->monitor, "updated", G_CALLBACK (tell_problems_cb), self);
-  if (is_live && has_session_bus ())
-    g_bus_get (G_BUS_TYPE_SESSION, self->connecting, connected_cb, self);
-  spw_session_start (self->session, is_paced ? SPW_PACE_STEADY : SPW_PACE_RUSH);
+  if (self->election == NULL)
+    return;
+
+  g_signal_connect_swapped (source, "state-changed", G_CALLBACK (state_changed_cb), self);
+  g_signal_connect_object (source, "remedy", G_CALLBACK (spw_session_tell_remedy), self->session,
+                           G_CONNECT_SWAPPED);
 }
 
 static gboolean
@@ -230,17 +268,47 @@ stop_cb (gpointer cli)
   return G_SOURCE_CONTINUE;
 }
 
-/* Runs the session until it ends or a signal comes. */
+static void
+start (Serve *self)
+{
+  SpwCli *cli = self->cli;
+  SpwSource *source = spw_monitor_get_source (cli->monitor);
+  gboolean is_paced = self->metrics != NULL || cli->options.interval_s > 0;
+
+  if (spw_source_is_live (source))
+    {
+      self->election =
+          spw_election_new (SPW_STREAM_SOURCE (source), cli->settings, cli->options.clock);
+      g_signal_connect_swapped (source, "quit", G_CALLBACK (stop_cb), cli);
+    }
+  if (!serves_desktop ())
+    start_session (self);
+
+  if (is_for_app && self->election != NULL)
+    spw_election_stand_for_app (self->election);
+  else
+    spw_source_start (source, self->election != NULL || is_paced ? SPW_PACE_STEADY : SPW_PACE_RUSH);
+}
+
+/* Runs until the source ends or a signal comes. */
 static void
 serve (Serve *self)
 {
+  gboolean is_live = spw_source_is_live (spw_monitor_get_source (self->cli->monitor));
+
   spw_loop_add_stop_signals (stop_cb, self->cli);
-  start_session (self);
+  self->output = spw_output_open (fileno (self->cli->out), is_live);
+  start (self);
   spw_cli_wait (self->cli);
-  spw_session_close (self->session);
+
+  /* The watcher goes first, so that its last remedies are still printed. */
+  g_clear_pointer (&self->election, spw_election_free);
+  if (self->session != NULL)
+    spw_session_close (self->session, FALSE);
+  spw_session_bus_wait_for_closing ();
 
   /* A recording's output is waited for without a limit, so a signal must be able to end that. */
-  if (!spw_source_is_live (spw_session_get_source (self->session)))
+  if (!is_live)
     {
       signal (SIGTERM, SIG_DFL);
       signal (SIGINT, SIG_DFL);
@@ -261,22 +329,24 @@ fill_standard_streams (void)
 static void
 run_serve (SpwCli *cli)
 {
-  g_autoptr (GCancellable) connecting = g_cancellable_new ();
-  Serve self = { cli, .connecting = connecting };
+  g_autoptr (GHashTable) told = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  Serve self = { .cli = cli, .told = told };
 
   fill_standard_streams ();
   cli->need = SPW_NEED_ALERTS;
-  cli->options.insists = TRUE;
+  cli->subscription = create_request (cli);
+  if (is_in_background)
+    g_clear_pointer (&cli->options.gpu, g_free);
+
   if (!spw_cli_open (cli) || (listen_address.port != 0 && !listen_for_metrics (&self)))
     return;
 
   g_set_printerr_handler (print_error);
   serve (&self);
 
-  g_cancellable_cancel (connecting);
   g_clear_pointer (&self.problems, g_hash_table_unref);
-  g_clear_object (&self.bus);
   g_clear_object (&self.session);
+  g_clear_pointer (&self.subscription, spw_subscription_free);
   g_clear_pointer (&self.metrics, spw_metrics_server_free);
   spw_output_flush (spw_output_get_stderr (), EXIT_PATIENCE_US);
 }
@@ -294,6 +364,9 @@ static const GOptionEntry entries[] = {
     N_ ("A name or label that the guard never touches; may be given several times"), N_ ("NAME") },
   { "dry-run", 0, 0, G_OPTION_ARG_NONE, &is_dry_run, N_ ("Only say what the guard would do"),
     NULL },
+  /* These two are given by the app: for `spillway --background`, and when it finds no watcher. */
+  { "background", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_in_background },
+  { "for-app", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &is_for_app },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -302,5 +375,6 @@ const SpwCommand spw_serve_command = {
   .summary = N_ ("Watch without a display: print events, keep the history, run the alert command"),
   .entries = entries,
   .has_json = TRUE,
+  .stays_in_sandbox = serves_desktop,
   .run = run_serve,
 };

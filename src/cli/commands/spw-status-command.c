@@ -13,6 +13,7 @@ static gboolean once;
 static void
 run_status (SpwCli *cli)
 {
+  spw_cli_ask_watcher (cli);
   spw_cli_run_once (cli, spw_print_sample);
 }
 

@@ -9,7 +9,7 @@
 #include <signal.h>
 
 #include "cli/export/spw-read-out.h"
-#include "cli/spw-agent-input.h"
+#include "cli/spw-agent.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-tui.h"
 
@@ -83,20 +83,15 @@ interrupt_cb (gpointer cli)
 }
 
 static void
-run_watch (SpwCli *cli)
+watch (SpwCli *cli)
 {
   Watch self = { cli };
-  g_auto (SpwAgentRequest) request = { 0 };
   guint interrupt_id, terminate_id;
 
-  /* The parent shows the commands in its window, and shortens them in its own JSON. */
-  cli->full_commands |= has_parent;
-  if (!has_parent || spw_agent_input_read_first (cli, &request))
-    spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
+  spw_cli_ask_watcher (cli);
+  spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
   if (cli->finished)
     return;
-  if (has_parent)
-    spw_agent_input_follow (cli, &request);
 
   /* Stopping between samples leaves a recording whole and the terminal as it was. */
   interrupt_id = g_unix_signal_add (SIGINT, interrupt_cb, cli);
@@ -109,10 +104,19 @@ run_watch (SpwCli *cli)
   g_source_remove (terminate_id);
 }
 
+static void
+run_watch (SpwCli *cli)
+{
+  if (has_parent)
+    spw_agent_run (cli);
+  else
+    watch (cli);
+}
+
 static const GOptionEntry entries[] = {
   { "count", 0, 0, G_OPTION_ARG_CALLBACK, parse_count, N_ ("Stop after this many samples"), "N" },
   { "stdin", 0, 0, G_OPTION_ARG_NONE, &has_parent,
-    N_ ("Take settings from standard input, and stop at its end"), NULL },
+    N_ ("Serve a Spillway on another machine through standard input"), NULL },
   G_OPTION_ENTRY_NULL,
 };
 

@@ -4,7 +4,6 @@
 
 #include "client/recordings/spw-replay-source.h"
 
-#include "base/platform/spw-loop.h"
 #include "client/recordings/spw-recording.h"
 #include "client/recordings/spw-worker.h"
 
@@ -54,7 +53,7 @@ emit_next (gpointer user_data)
   self->previous_s = snapshot->boottime_s;
   self->position++;
   read_next (self);
-  spw_source_emit_snapshot (SPW_SOURCE (self), snapshot);
+  spw_source_emit_snapshot (SPW_SOURCE (self), snapshot, NULL);
   g_signal_emit (self, moved_signal, 0);
 }
 
@@ -76,9 +75,9 @@ get_wait (SpwReplaySource *self)
 static void
 schedule (SpwReplaySource *self)
 {
-  g_clear_handle_id (&self->timer_id, spw_loop_remove);
+  g_clear_handle_id (&self->timer_id, g_source_remove);
   if (self->next != NULL && (!self->is_paused || self->position <= self->wanted))
-    self->timer_id = spw_loop_add_timeout_once ((guint) (get_wait (self) * 1000), emit_next, self);
+    self->timer_id = g_timeout_add_once ((guint) (get_wait (self) * 1000), emit_next, self);
 }
 
 static void
@@ -180,7 +179,7 @@ spw_replay_source_stop (SpwSource *source)
 
   g_cancellable_cancel (self->cancellable);
   g_clear_object (&self->cancellable);
-  g_clear_handle_id (&self->timer_id, spw_loop_remove);
+  g_clear_handle_id (&self->timer_id, g_source_remove);
   g_clear_pointer (&self->recording, spw_recording_unref);
   g_clear_pointer (&self->next, spw_snapshot_unref);
 }

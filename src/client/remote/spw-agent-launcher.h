@@ -9,30 +9,17 @@
 
 typedef struct
 {
-  char *host;    /* NULL for this machine */
-  char *command; /* for the remote shell; it starts spillwayctl there */
+  char *host;        /* NULL for this machine */
+  char *command;     /* for the remote shell; it starts spillwayctl there */
+  GStrv environment; /* for ssh; NULL for our own */
 } SpwAgentLauncher;
 
-/* All that an agent has written by its end, as valid UTF-8. Starts zeroed. */
-typedef struct
-{
-  char *answer;
-  char *complaint;
-  int status; /* -1 if a signal has ended it */
-} SpwAgentOutput;
-
-gboolean spw_agent_output_finish (SpwAgentOutput *self,
-                                  GSubprocess *process,
-                                  GAsyncResult *result,
-                                  GError **error);
-void spw_agent_output_clear (SpwAgentOutput *self);
-
+void spw_agent_launcher_copy (SpwAgentLauncher *self, const SpwAgentLauncher *other);
+void spw_agent_launcher_clear (SpwAgentLauncher *self);
 gboolean spw_agent_launcher_check_host (const char *host, GError **error);
-GSubprocess *
-spw_agent_launcher_spawn (const SpwAgentLauncher *self, const char *arguments, GError **error);
 gboolean spw_agent_launcher_was_refused (const char *complaint);
-char *spw_agent_launcher_explain (const SpwAgentLauncher *self, int status, const char *complaint);
-void
-spw_agent_launcher_act (SpwAgentLauncher *self, const char *request, guint deadline_s, GTask *task);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwAgentOutput, spw_agent_output_clear)
+/* Each returns: (transfer full) */
+GSubprocess *spw_agent_launcher_spawn (const SpwAgentLauncher *self, GError **error);
+char *spw_agent_launcher_explain (const SpwAgentLauncher *self, int status, const char *complaint);
+char *spw_agent_launcher_explain_helper (int status, const char *complaint);

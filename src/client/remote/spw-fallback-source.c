@@ -6,7 +6,6 @@
 
 #include <glib/gi18n.h>
 
-#include "base/platform/spw-loop.h"
 #include "client/remote/spw-stream-source.h"
 #include "client/spw-local-source.h"
 
@@ -32,7 +31,7 @@ G_DEFINE_FINAL_TYPE (SpwFallbackSource, spw_fallback_source, SPW_TYPE_SOURCE)
 static void
 fall_back (SpwFallbackSource *self, const char *reason)
 {
-  g_clear_handle_id (&self->timer_id, spw_loop_remove);
+  g_clear_handle_id (&self->timer_id, g_source_remove);
   spw_local_source_set_caveat (SPW_LOCAL_SOURCE (self->sandbox), reason);
   if (!self->is_falling_back)
     spw_source_start (self->sandbox, self->pace);
@@ -53,8 +52,8 @@ late_cb (gpointer user_data)
 static void
 expect_host (SpwFallbackSource *self, double after_s)
 {
-  g_clear_handle_id (&self->timer_id, spw_loop_remove);
-  self->timer_id = spw_loop_add_timeout_once (
+  g_clear_handle_id (&self->timer_id, g_source_remove);
+  self->timer_id = g_timeout_add_once (
       (guint) (1000 *
                (self->pace == SPW_PACE_QUICK ? QUICK_PATIENCE_S : after_s + STEADY_PATIENCE_S)),
       late_cb, self);
@@ -68,7 +67,7 @@ pass_on (SpwFallbackSource *self, SpwSnapshot *snapshot)
     return;
 
   self->newest_s = snapshot->boottime_s;
-  spw_source_emit_snapshot (SPW_SOURCE (self), snapshot);
+  spw_source_emit_snapshot (SPW_SOURCE (self), snapshot, NULL);
 }
 
 static void
@@ -101,7 +100,7 @@ spw_fallback_source_stop (SpwSource *source)
 {
   SpwFallbackSource *self = SPW_FALLBACK_SOURCE (source);
 
-  g_clear_handle_id (&self->timer_id, spw_loop_remove);
+  g_clear_handle_id (&self->timer_id, g_source_remove);
   spw_source_stop (self->host);
   spw_source_stop (self->sandbox);
   self->is_falling_back = FALSE;
@@ -147,6 +146,15 @@ spw_fallback_source_act (SpwSource *source, const SpwAction *action, GTask *task
 }
 
 static void
+spw_fallback_source_refresh (SpwSource *source, GTask *task)
+{
+  SpwFallbackSource *self = SPW_FALLBACK_SOURCE (source);
+  SpwSource *part = self->is_falling_back ? self->sandbox : self->host;
+
+  SPW_SOURCE_GET_CLASS (part)->refresh (part, task);
+}
+
+static void
 spw_fallback_source_finalize (GObject *object)
 {
   SpwFallbackSource *self = SPW_FALLBACK_SOURCE (object);
@@ -171,13 +179,14 @@ spw_fallback_source_class_init (SpwFallbackSourceClass *klass)
   source_class->set_servers = spw_fallback_source_set_servers;
   source_class->can_act = spw_fallback_source_can_act;
   source_class->act = spw_fallback_source_act;
+  source_class->refresh = spw_fallback_source_refresh;
 }
 
 static void
 spw_fallback_source_init (SpwFallbackSource *self)
 {
-  self->host = spw_stream_source_new (NULL, NULL, TRUE);
-  self->sandbox = spw_local_source_new (NULL);
+  self->host = spw_stream_source_new_for_agent (&(SpwAgentLauncher){ NULL }, TRUE);
+  self->sandbox = spw_local_source_new (NULL, &spw_system_clock);
   self->needs[0] = spw_source_hold_need (self->host, SPW_NEED_ALERTS);
   self->needs[1] = spw_source_hold_need (self->sandbox, SPW_NEED_ALERTS);
   g_signal_connect_object (self->host, "snapshot", G_CALLBACK (host_snapshot_cb), self,

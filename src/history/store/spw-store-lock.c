@@ -8,11 +8,7 @@
 
 #include "base/platform/spw-lock.h"
 
-enum
-{
-  BYTE_WRITER,
-  BYTE_KEEPERS, /* shared by the writer and by those that wait */
-};
+#define WRITER_BYTE 1
 
 static char *
 get_path (const char *store_path)
@@ -20,59 +16,54 @@ get_path (const char *store_path)
   return g_strconcat (store_path, ".lock", NULL);
 }
 
-SpwTurn
-spw_store_lock_take (SpwStoreLock *self, const char *store_path, GError **error)
+/* Notes whether the writer has left in good order, as the file's size. That takes no space, so it
+ * works on a full disk, where the store itself can no longer be told. */
+static void
+set_left_cleanly (int fd, gboolean has_left)
+{
+  if (ftruncate (fd, has_left ? 1 : 0) != 0 || fsync (fd) != 0)
+    g_debug ("Cannot note in the lock file how the writer has left");
+}
+
+/* A writer that is stopped keeps its lock, so its file is replaced. It sees that when it wakes. */
+int
+spw_store_lock_take (const char *store_path, GError **error)
 {
   g_autofree char *path = get_path (store_path);
+  int fd;
 
-  if (self->fd >= 0 && spw_lock_is_deleted (self->fd))
-    spw_store_lock_release (self);
-  if (self->fd < 0 && (self->fd = spw_lock_open (path, error)) < 0)
-    return SPW_TURN_FAILED;
+  if (spw_store_is_kept (store_path))
+    unlink (path);
 
-  /* Only one that has found a writer shares the byte before it writes, so that two that start
-   * together after a freeze do not each take the other for a witness. */
-  if (!spw_lock_take (self->fd, BYTE_WRITER))
-    {
-      spw_lock_share (self->fd, BYTE_KEEPERS);
-      self->has_waited = TRUE;
-      return SPW_TURN_WAIT;
-    }
+  fd = spw_lock_open (path, error);
+  if (fd < 0)
+    return -1;
 
-  self->has_waited |= spw_lock_is_held_by_another (self->fd, BYTE_KEEPERS);
-  spw_lock_share (self->fd, BYTE_KEEPERS);
-  return self->has_waited ? SPW_TURN_HANDOVER : SPW_TURN_FIRST;
+  spw_lock_take (fd, WRITER_BYTE);
+  set_left_cleanly (fd, FALSE);
+  return fd;
 }
 
+/* Takes @fd. */
 void
-spw_store_lock_release (SpwStoreLock *self)
+spw_store_lock_release (int fd)
 {
-  if (self->fd >= 0)
-    close (self->fd);
-  *self = (SpwStoreLock) SPW_STORE_LOCK_INIT;
+  set_left_cleanly (fd, TRUE);
+  close (fd);
 }
 
-/* Whether any process writes the store, or waits to. It changes nothing. */
+/* Whether any process writes the store. It changes nothing. */
 gboolean
 spw_store_is_kept (const char *store_path)
 {
   g_autofree char *path = get_path (store_path);
   int fd = open (path, O_RDONLY | O_CLOEXEC);
-  gboolean is_kept = fd >= 0 && spw_lock_is_held_by_another (fd, BYTE_KEEPERS);
+  gboolean is_kept = fd >= 0 && spw_lock_is_held_by_another (fd, WRITER_BYTE);
 
   if (fd >= 0)
     close (fd);
 
   return is_kept;
-}
-
-/* Notes whether the writer has left in good order, as the lock file's size. That takes no space, so
- * it works on a full disk, where the store itself can no longer be told. */
-void
-spw_store_lock_set_left_cleanly (SpwStoreLock *self, gboolean has_left)
-{
-  if (self->fd >= 0 && (ftruncate (self->fd, has_left ? 1 : 0) != 0 || fsync (self->fd) != 0))
-    g_debug ("Cannot note in the lock file how the writer has left");
 }
 
 gboolean

@@ -24,8 +24,8 @@ spw_store_path_get_state_dir (void)
 }
 
 /* A container often has no id, and its host name changes with each start. */
-static char *
-get_machine_dir (const char *state_dir)
+char *
+spw_store_path_get_machine_dir (const char *state_dir)
 {
   g_autofree char *id = NULL;
 
@@ -40,7 +40,7 @@ char *
 spw_store_path_find (void)
 {
   g_autofree char *state_dir = spw_store_path_get_state_dir ();
-  g_autofree char *machine_dir = get_machine_dir (state_dir);
+  g_autofree char *machine_dir = spw_store_path_get_machine_dir (state_dir);
   g_autofree char *unowned = g_build_filename (state_dir, NAME, NULL);
 
   if (!g_file_test (machine_dir, G_FILE_TEST_EXISTS) && g_file_test (unowned, G_FILE_TEST_EXISTS))
@@ -75,8 +75,8 @@ move_companions (const char *from_dir, const char *to_dir)
   const char *name;
 
   while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
-    if (g_regex_match_simple ("^history\\.db(-wal|-shm|\\.lock|\\.cleared|\\.aside-.*)$", name,
-                              G_REGEX_RAW, 0) &&
+    if (g_regex_match_simple ("^history\\.db(-wal|-shm|\\.lock|\\.aside-.*)$", name, G_REGEX_RAW,
+                              0) &&
         !(is_locked && g_str_has_suffix (name, ".lock")))
       move_file (from_dir, to_dir, name);
 }
@@ -91,7 +91,7 @@ char *
 spw_store_path_adopt (void)
 {
   g_autofree char *state_dir = spw_store_path_get_state_dir ();
-  g_autofree char *machine_dir = get_machine_dir (state_dir);
+  g_autofree char *machine_dir = spw_store_path_get_machine_dir (state_dir);
   g_autofree char *staging = g_strconcat (machine_dir, ".new", NULL);
   g_autofree char *unowned = g_build_filename (state_dir, NAME, NULL);
   g_autofree char *staged = g_build_filename (staging, NAME, NULL);

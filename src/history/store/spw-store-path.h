@@ -11,5 +11,6 @@
 
 /* Each returns: (transfer full) */
 char *spw_store_path_get_state_dir (void);
+char *spw_store_path_get_machine_dir (const char *state_dir);
 char *spw_store_path_find (void);
 char *spw_store_path_adopt (void);

@@ -50,18 +50,6 @@ spw_store_list_gpus (sqlite3 *db, GError **error)
   return propagate (failure, error) ? g_strv_builder_end (ids) : NULL;
 }
 
-/* The time of the newest sample of any GPU up to @not_after_ms; unknown if there is none. */
-gint64
-spw_store_get_newest_ms (sqlite3 *db, gint64 not_after_ms)
-{
-  gint64 time_ms;
-
-  spw_sql_run (spw_sql_prepare (db, NULL, "SELECT max(time_ms) FROM samples WHERE time_ms <= ?",
-                                "x", not_after_ms),
-               &time_ms, NULL);
-  return time_ms;
-}
-
 static const char *
 find_label (Reader *self, gint64 key)
 {

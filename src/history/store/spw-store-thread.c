@@ -6,24 +6,23 @@
 
 #include <glib/gi18n.h>
 
+#include "base/platform/spw-lock.h"
 #include "history/store/spw-store-lock.h"
 #include "history/store/spw-store.h"
 
 /* The last samples are worth a moment at exit, but a dead disk must not keep the program alive. */
 #define EXIT_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
 
-#define MAX_LOOKS_FOR_FREEZE 3
-#define RECENT_MS (5 * SPW_MINUTE_MS)
-
 struct _SpwStoreThread
 {
   char *path;
-  SpwStoreLock lock;
-  sqlite3 *db;        /* NULL unless we are the writer */
-  GAsyncQueue *tasks; /* of GTask; the struct itself asks the thread to stop */
+  gboolean continues;        /* the episodes that are open go on, since no time went unwatched */
+  gboolean was_left_cleanly; /* by the writer before us */
+  int lock_fd;               /* -1 until the first write */
+  sqlite3 *db;               /* likewise NULL */
+  GAsyncQueue *tasks;        /* of GTask; the struct itself asks the thread to stop */
   GAsyncQueue *stopped;
   gboolean has_started; /* the thread does with the first request */
-  guint n_looks;        /* for a freeze that another writer has found */
 };
 
 static void
@@ -43,91 +42,47 @@ request_free (gpointer data)
 static void
 let_go (SpwStoreThread *self)
 {
-  if (self->db != NULL)
-    spw_store_lock_set_left_cleanly (&self->lock, TRUE);
   g_clear_pointer (&self->db, sqlite3_close_v2);
-  spw_store_lock_release (&self->lock);
+  if (self->lock_fd >= 0)
+    spw_store_lock_release (self->lock_fd);
+  self->lock_fd = -1;
 }
 
-/* @entries is nullable, and @time_ms may be unknown. */
-static void
-drop_until (GPtrArray *entries, gint64 time_ms, gboolean keeps_remedies)
-{
-  for (guint i = entries != NULL ? entries->len : 0; i > 0; i--)
-    {
-      const SpwEntry *entry = g_ptr_array_index (entries, i - 1);
-
-      if (entry->bucket.time_ms <= time_ms && !(keeps_remedies && entry->remedy != NULL))
-        g_ptr_array_remove_index (entries, i - 1);
-    }
-}
-
-/* The process whose turn it is has the same samples as we, but not our guard's remedies. Those that
- * cannot be written now stay for the next try. */
-static void
-write_remedies_out_of_turn (SpwStoreThread *self, GPtrArray *entries)
-{
-  g_autoptr (sqlite3) db = NULL;
-
-  for (guint i = 0; i < entries->len;)
-    {
-      const SpwRemedy *remedy = ((SpwEntry *) entries->pdata[i])->remedy;
-
-      if (remedy != NULL && db == NULL)
-        db = spw_store_open (self->path, NULL);
-
-      if (remedy != NULL && db != NULL && spw_store_write_remedy (db, remedy, NULL))
-        g_ptr_array_remove_index (entries, i);
-      else
-        i++;
-    }
-}
-
-/* The writer may be a `serve` that started a moment before the app did, and that has told of the
- * last run's freeze only in a log. It may not have got that far yet, so this looks a few times. */
-static void
-look_for_freeze (SpwStoreThread *self, SpwStoreRequest *request)
-{
-  g_autoptr (sqlite3) db = NULL;
-
-  if (self->n_looks >= MAX_LOOKS_FOR_FREEZE)
-    return;
-
-  db = spw_store_open_to_read (self->path, NULL);
-  if (db != NULL)
-    spw_store_find_recent_freeze (db, g_get_real_time () / 1000 - RECENT_MS, &request->freeze);
-  self->n_looks = request->freeze.gpu_id != NULL ? MAX_LOOKS_FOR_FREEZE : self->n_looks + 1;
-}
-
-/* Opens the store as its writer, or else marks @request as deferred. */
 static gboolean
-take_turn (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+take_lock (SpwStoreThread *self, GError **error)
 {
-  SpwTurn turn = SPW_TURN_FIRST;
+  if (self->path == NULL || (self->lock_fd >= 0 && !spw_lock_is_deleted (self->lock_fd)))
+    return TRUE;
+
+  let_go (self);
+  self->continues |= spw_store_is_kept (self->path);
+  self->was_left_cleanly = spw_store_was_left_cleanly (self->path);
+  self->lock_fd = spw_store_lock_take (self->path, error);
+  return self->lock_fd >= 0;
+}
+
+/* Opens the store as its writer. */
+static gboolean
+open_to_write (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
+{
   g_autoptr (sqlite3) db = NULL;
 
-  if (self->path != NULL)
-    turn = spw_store_lock_take (&self->lock, self->path, error);
-
-  request->was_deferred = turn == SPW_TURN_WAIT;
-  if (turn == SPW_TURN_FAILED || turn == SPW_TURN_WAIT)
-    return request->was_deferred;
-
-  db = spw_store_open (self->path, error);
-  if (db == NULL)
+  if (!take_lock (self, error) || (db = spw_store_open (self->path, error)) == NULL)
+    return FALSE;
+  if (!self->continues &&
+      !spw_store_close_episodes (db, self->was_left_cleanly, &request->freeze, error))
     return FALSE;
 
-  if (turn == SPW_TURN_HANDOVER)
-    /* The process that wrote before us has stored the same moments. */
-    drop_until (request->entries, spw_store_get_newest_ms (db, g_get_real_time () / 1000), TRUE);
-  else if (!spw_store_close_episodes (db,
-                                      self->path != NULL && spw_store_was_left_cleanly (self->path),
-                                      &request->freeze, error))
-    return FALSE;
-
-  spw_store_lock_set_left_cleanly (&self->lock, FALSE);
+  self->continues = FALSE;
   self->db = g_steal_pointer (&db);
   return TRUE;
+}
+
+/* Whether another watcher has become the writer while we were stopped. */
+static gboolean
+is_replaced (SpwStoreThread *self)
+{
+  return self->lock_fd >= 0 && spw_lock_is_deleted (self->lock_fd);
 }
 
 static gboolean
@@ -139,6 +94,8 @@ read_range (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
     return FALSE;
   if (!spw_store_read (self->db != NULL ? self->db : borrowed, request->range, error))
     return FALSE;
+  if (self->db == NULL && !spw_store_is_kept (self->path))
+    spw_history_range_close_episodes (request->range, spw_store_was_left_cleanly (self->path));
 
   for (guint i = 0; i < request->entries->len; i++)
     spw_history_range_add_entry (request->range, request->entries->pdata[i]);
@@ -146,7 +103,7 @@ read_range (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
   return TRUE;
 }
 
-/* It need not be our turn, since SQLite orders this against the writer's transactions. */
+/* It also works while the history is off. */
 static gboolean
 clear (SpwStoreThread *self, GError **error)
 {
@@ -155,9 +112,6 @@ clear (SpwStoreThread *self, GError **error)
   if (self->db == NULL && (borrowed = spw_store_open (self->path, error)) == NULL)
     return FALSE;
 
-  if (self->path != NULL)
-    spw_store_note_clearing (self->path);
-
   return spw_store_clear (self->db != NULL ? self->db : borrowed, error) &&
          (self->path == NULL || spw_store_delete_asides (self->path, error));
 }
@@ -165,15 +119,8 @@ clear (SpwStoreThread *self, GError **error)
 static gboolean
 write_entries (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 {
-  if (self->path != NULL)
-    drop_until (request->entries, spw_store_get_clearing_ms (self->path), FALSE);
-  if (request->was_deferred)
-    {
-      write_remedies_out_of_turn (self, request->entries);
-      look_for_freeze (self, request);
-      return TRUE;
-    }
-
+  if (is_replaced (self))
+    return spw_store_write_late (self->db, request->entries, error);
   if (!spw_store_write (self->db, request->entries, request->gpu_at_risk, error))
     return FALSE;
 
@@ -186,9 +133,9 @@ write_entries (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 static gboolean
 attempt (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 {
-  gboolean needs_turn = request->kind != SPW_STORE_READ || self->path == NULL;
+  gboolean needs_writer = request->kind == SPW_STORE_WRITE || self->path == NULL;
 
-  if (self->db == NULL && needs_turn && !take_turn (self, request, error))
+  if (self->db == NULL && needs_writer && !open_to_write (self, request, error))
     return FALSE;
 
   if (request->kind == SPW_STORE_READ)
@@ -203,10 +150,9 @@ attempt (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 static gboolean
 may_set_aside (SpwStoreThread *self, const SpwStoreRequest *request, const GError *failure)
 {
-  gboolean has_turn =
-      self->db != NULL || (request->kind != SPW_STORE_READ && !request->was_deferred);
+  gboolean is_writer = self->db != NULL || request->kind != SPW_STORE_READ;
 
-  return self->path != NULL && has_turn && failure->code != G_IO_ERROR_FAILED;
+  return self->path != NULL && is_writer && failure->code != G_IO_ERROR_FAILED;
 }
 
 static gboolean
@@ -221,6 +167,13 @@ serve (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
       /* Translators: %s is a path */
       request->notice =
           g_strdup_printf (_ ("A new history was begun, since %s was deleted."), self->path);
+    }
+
+  /* The one that replaced us has gone again, or somebody has deleted the lock file. */
+  if (is_replaced (self) && !request->lets_go && !spw_store_is_kept (self->path))
+    {
+      let_go (self);
+      self->continues = TRUE;
     }
 
   if (attempt (self, request, &failure))
@@ -286,12 +239,15 @@ run_thread (gpointer data)
 
 /* With NULL for @path the store is in memory. */
 SpwStoreThread *
-spw_store_thread_new (const char *path)
+spw_store_thread_new (const char *path, gboolean continues)
 {
   SpwStoreThread *self = g_atomic_rc_box_new0 (SpwStoreThread);
 
-  *self = (SpwStoreThread){ g_strdup (path), SPW_STORE_LOCK_INIT, NULL, g_async_queue_new (),
-                            g_async_queue_new () };
+  *self = (SpwStoreThread){ .path = g_strdup (path),
+                            .continues = continues,
+                            .lock_fd = -1,
+                            .tasks = g_async_queue_new (),
+                            .stopped = g_async_queue_new () };
   return self;
 }
 

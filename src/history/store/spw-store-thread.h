@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* The thread that owns a store, so that no disk ever holds a session up. It opens the store when it
- * first needs it, writes only while no other process does, and sets aside one that it cannot use.
- */
+ * first needs it, and sets aside one that it cannot use. */
 
 #pragma once
 
@@ -24,9 +23,7 @@ typedef struct
   char *gpu_at_risk;
   SpwHistoryRange *range; /* to fill in */
   GStrv gone_gpus;        /* whose episodes are to be ended; nullable */
-  gboolean lets_go;       /* afterwards, so that another process can write */
-
-  gboolean was_deferred; /* nothing was written, since it is another process's turn */
+  gboolean lets_go;       /* closes the store afterwards */
 
   /* What opening the store brought to light, if this request did that. Each is nullable. */
   char *notice;
@@ -35,7 +32,7 @@ typedef struct
 
 typedef struct _SpwStoreThread SpwStoreThread;
 
-SpwStoreThread *spw_store_thread_new (const char *path);
+SpwStoreThread *spw_store_thread_new (const char *path, gboolean continues);
 void spw_store_thread_free (SpwStoreThread *self);
 void spw_store_thread_add (SpwStoreThread *self,
                            const SpwStoreRequest *request,

@@ -23,6 +23,7 @@
 typedef struct
 {
   sqlite3 *db;
+  gboolean is_late; /* the episodes are another writer's by now */
   const char *gpu_id;
   gint64 gpu;
   GHashTable *labels; /* text → key */
@@ -187,7 +188,7 @@ write_sample (Writer *self, const SpwEntry *entry, gboolean follows_calm, GError
 
   if (!insert (self, self->sample, &entry->bucket, error))
     return FALSE;
-  if (follows_calm && entry->bucket.severity == SPW_SEVERITY_NONE)
+  if (self->is_late || (follows_calm && entry->bucket.severity == SPW_SEVERITY_NONE))
     return TRUE;
 
   return follow_episode (self, &entry->bucket, error) && follow_blame (self, entry, error);
@@ -230,7 +231,7 @@ write_gpu (Writer *self, const GPtrArray *entries, guint first, GError **error)
 }
 
 static gboolean
-write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
+write_entries (sqlite3 *db, const GPtrArray *entries, gboolean is_late, GError **error)
 {
   g_autoptr (GHashTable) written = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GHashTable) labels = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -244,7 +245,9 @@ write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
       (minute = spw_sql_prepare (db, error, INSERT_BUCKET ("minutes"), "")) == NULL)
     return FALSE;
 
-  writer = (Writer){ .db = db, .labels = labels, .sample = sample, .minute = minute };
+  writer = (Writer){
+    .db = db, .is_late = is_late, .labels = labels, .sample = sample, .minute = minute
+  };
   for (guint i = 0; i < entries->len; i++)
     {
       const SpwEntry *entry = g_ptr_array_index (entries, i);
@@ -267,13 +270,25 @@ write_entries (sqlite3 *db, const GPtrArray *entries, GError **error)
 gboolean
 spw_store_write (sqlite3 *db, const GPtrArray *entries, const char *gpu_at_risk, GError **error)
 {
-  if (spw_sql_exec (db, "BEGIN IMMEDIATE", error) && write_entries (db, entries, error) &&
+  if (spw_sql_exec (db, "BEGIN IMMEDIATE", error) && write_entries (db, entries, FALSE, error) &&
       spw_sql_run (
           spw_sql_prepare (
               db, error,
               "UPDATE episodes SET state = iif(gpu = (SELECT key FROM gpus WHERE id = ?), 'at risk', 'open') WHERE " IS_OPEN,
               "s", gpu_at_risk),
           NULL, error) &&
+      spw_sql_exec (db, "COMMIT", error))
+    return TRUE;
+
+  spw_sql_exec (db, "ROLLBACK", NULL);
+  return FALSE;
+}
+
+/* The same for a writer that another has replaced. It leaves the episodes alone. */
+gboolean
+spw_store_write_late (sqlite3 *db, const GPtrArray *entries, GError **error)
+{
+  if (spw_sql_exec (db, "BEGIN IMMEDIATE", error) && write_entries (db, entries, TRUE, error) &&
       spw_sql_exec (db, "COMMIT", error))
     return TRUE;
 
@@ -309,20 +324,6 @@ spw_store_close_episodes (sqlite3 *db, gboolean has_left_cleanly, SpwFreeze *fre
           "UPDATE episodes SET state = iif(state = 'open' OR ?, 'ended', 'cut short') WHERE " IS_OPEN,
           "x", (gint64) has_left_cleanly),
       NULL, error);
-}
-
-/* Sets @freeze if the run that another process began after @since_ms follows on one. */
-void
-spw_store_find_recent_freeze (sqlite3 *db, gint64 since_ms, SpwFreeze *freeze)
-{
-  read_freeze (
-      spw_sql_prepare (
-          db, NULL,
-          FREEZES
-          "WHERE state = 'cut short' AND NOT EXISTS (SELECT 1 FROM minutes "
-          "WHERE minutes.gpu = key AND time_ms > end_ms AND time_ms < ?) ORDER BY end_ms DESC",
-          "x", since_ms),
-      freeze);
 }
 
 /* Ends the open episode of a GPU that has gone. */

@@ -16,7 +16,6 @@
 
 #define BUSY_TIMEOUT_MS 2000
 #define ASIDE ".aside-"
-#define CLEARED ".cleared"
 
 /* Fails unless the file is blank or a store that we know. It only reads, so that a file that is not
  * ours to write stays as it is. It asks in one statement, because a writer may be making the store.
@@ -215,29 +214,4 @@ spw_store_delete_asides (const char *path, GError **error)
     }
 
   return dir != NULL;
-}
-
-/* Notes the time, so that another process drops the samples that it has yet to write. */
-void
-spw_store_note_clearing (const char *path)
-{
-  g_autofree char *note = g_strconcat (path, CLEARED, NULL);
-  g_autofree char *now = g_strdup_printf ("%" G_GINT64_FORMAT, g_get_real_time () / 1000);
-
-  g_file_set_contents_full (note, now, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
-}
-
-/* When the store was last cleared. Unknown if it never was, or if the clock has been set back. */
-gint64
-spw_store_get_clearing_ms (const char *path)
-{
-  g_autofree char *note = g_strconcat (path, CLEARED, NULL);
-  g_autofree char *text = NULL;
-  gint64 time_ms;
-
-  if (!g_file_get_contents (note, &text, NULL, NULL) ||
-      !g_ascii_string_to_signed (text, 10, 0, g_get_real_time () / 1000, &time_ms, NULL))
-    return SPW_UNKNOWN;
-
-  return time_ms;
 }

@@ -20,12 +20,9 @@ char *spw_store_set_aside (const char *path, GError **error);
 gboolean spw_store_inspect (const char *path, GError **error); /* in spw-store-inspect.c */
 
 gboolean spw_store_has_gone (sqlite3 *db);
-void spw_store_note_clearing (const char *path);
-gint64 spw_store_get_clearing_ms (const char *path);
 gboolean spw_store_delete_asides (const char *path, GError **error);
 
 /* In spw-store-read.c. */
-gint64 spw_store_get_newest_ms (sqlite3 *db, gint64 not_after_ms);
 GStrv spw_store_list_gpus (sqlite3 *db, GError **error);
 gboolean spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error);
 
@@ -43,10 +40,10 @@ gboolean spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error);
 /* In spw-store-write.c. */
 gboolean
 spw_store_write (sqlite3 *db, const GPtrArray *entries, const char *gpu_at_risk, GError **error);
+gboolean spw_store_write_late (sqlite3 *db, const GPtrArray *entries, GError **error);
 gboolean spw_store_close_episodes (sqlite3 *db,
                                    gboolean has_left_cleanly,
                                    SpwFreeze *freeze,
                                    GError **error);
-void spw_store_find_recent_freeze (sqlite3 *db, gint64 since_ms, SpwFreeze *freeze);
 gboolean spw_store_end_episode (sqlite3 *db, const char *gpu_id, GError **error);
 gboolean spw_store_clear (sqlite3 *db, GError **error);

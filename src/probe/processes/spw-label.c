@@ -8,6 +8,7 @@
 #include "probe/processes/spw-model-label.h"
 #include "snapshot/commands/spw-brief-command.h"
 #include "snapshot/commands/spw-program-name.h"
+#include "snapshot/commands/spw-secrets.h"
 #include "snapshot/spw-apps.h"
 
 #define MAX_ENVIRONMENT_BYTES (256 * 1024)

@@ -9,7 +9,6 @@
 #include <libsoup/soup.h>
 
 #include "base/json/spw-json-values.h"
-#include "base/platform/spw-loop.h"
 #include "base/spw-text.h"
 #include "probe/servers/spw-server-config.h"
 
@@ -108,7 +107,7 @@ call_free (gpointer data)
 {
   Call *call = data;
 
-  g_clear_handle_id (&call->timer_id, spw_loop_remove);
+  g_clear_handle_id (&call->timer_id, g_source_remove);
 
   /* Closing would otherwise read the rest of the reply, and block. */
   g_cancellable_cancel (call->deadline);
@@ -265,8 +264,8 @@ spw_http_call_async (const SpwEndpoint *endpoint,
       return;
     }
 
-  call->timer_id = spw_loop_add_timeout_once (MAX (deadline_us - g_get_monotonic_time (), 0) / 1000,
-                                              deadline_cb, call);
+  call->timer_id =
+      g_timeout_add_once (MAX (deadline_us - g_get_monotonic_time (), 0) / 1000, deadline_cb, call);
   g_signal_connect_swapped (call->message, "got-informational", G_CALLBACK (informational_cb),
                             call);
   soup_session_send_async (get_session (endpoint), call->message, G_PRIORITY_DEFAULT,

@@ -22,7 +22,7 @@
 SpwServerConfig *
 spw_server_config_new (void)
 {
-  SpwServerConfig *self = g_rc_box_new0 (SpwServerConfig);
+  SpwServerConfig *self = g_atomic_rc_box_new0 (SpwServerConfig);
 
   spw_words_add (&self->urls, NULL);
   self->keys = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
@@ -32,7 +32,7 @@ spw_server_config_new (void)
 SpwServerConfig *
 spw_server_config_ref (SpwServerConfig *self)
 {
-  return g_rc_box_acquire (self);
+  return g_atomic_rc_box_acquire (self);
 }
 
 static void
@@ -45,7 +45,7 @@ config_clear (gpointer self)
 void
 spw_server_config_unref (SpwServerConfig *self)
 {
-  g_rc_box_release_full (self, config_clear);
+  g_atomic_rc_box_release_full (self, config_clear);
 }
 
 static gboolean
@@ -299,4 +299,22 @@ spw_server_config_with_key_files (const SpwServerConfig *self)
     g_hash_table_insert (copy->keys, g_strdup (name), g_strdup (key));
 
   return copy;
+}
+
+/* Adds the servers and keys of @other, which is nullable, that it lacks. Call it only before @self
+ * is handed to anybody, since a thread may read it then. */
+void
+spw_server_config_merge (SpwServerConfig *self, const SpwServerConfig *other)
+{
+  GHashTableIter iter;
+  gpointer name, key;
+
+  if (other == NULL)
+    return;
+
+  for (guint i = 0; other->urls[i] != NULL; i++)
+    spw_words_add (&self->urls, other->urls[i]);
+  for (g_hash_table_iter_init (&iter, other->keys); g_hash_table_iter_next (&iter, &name, &key);)
+    if (!g_hash_table_contains (self->keys, name))
+      g_hash_table_insert (self->keys, g_strdup (name), g_strdup (key));
 }

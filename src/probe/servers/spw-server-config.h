@@ -15,6 +15,7 @@ typedef struct
 SpwServerConfig *spw_server_config_new (void);
 SpwServerConfig *spw_server_config_ref (SpwServerConfig *self);
 void spw_server_config_unref (SpwServerConfig *self);
+void spw_server_config_merge (SpwServerConfig *self, const SpwServerConfig *other);
 char *spw_server_url_parse (const char *text, GError **error);
 const char *spw_server_url_get_socket (const char *url);
 gint64 spw_server_url_get_local_port (const char *url);

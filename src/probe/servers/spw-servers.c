@@ -100,15 +100,96 @@ spw_servers_configure (SpwServers *self, SpwServerConfig *config)
     }
 }
 
-/* Any user can start a server on the port for which a key is stored. */
+/* Takes @key, which is nullable. Any user can start a server on the port for which a key is stored.
+ */
 static void
-load_key (SpwServers *self, SpwServer *server)
+set_key (SpwServer *server, char *key)
 {
-  g_autofree char *key = spw_server_config_find_key (self->config, server->endpoint.url);
-
   server->is_key_withheld = key != NULL && !server->is_configured && !server->is_trusted;
   g_free (server->endpoint.key);
-  server->endpoint.key = server->is_key_withheld ? NULL : g_steal_pointer (&key);
+  server->endpoint.key = key;
+  if (server->is_key_withheld)
+    g_clear_pointer (&server->endpoint.key, g_free);
+}
+
+typedef struct
+{
+  SpwServerConfig *config;
+  char *url;
+} KeyQuery;
+
+static void
+key_query_free (gpointer query)
+{
+  spw_server_config_unref (((KeyQuery *) query)->config);
+  g_free (((KeyQuery *) query)->url);
+  g_free (query);
+}
+
+static void
+find_key_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  const KeyQuery *query = data;
+
+  g_task_return_pointer (task, spw_server_config_find_key (query->config, query->url), g_free);
+}
+
+static void
+key_found_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  SpwServer *server = user_data;
+
+  set_key (server, g_task_propagate_pointer (G_TASK (result), NULL));
+  server->n_in_flight--;
+  if (!spw_server_has_died (server))
+    spw_server_poll_async (server, NULL, NULL);
+  spw_server_unref (server);
+}
+
+/* The key is read in a thread, since the home folder may hang. */
+static void
+poll_with_key (SpwServers *self, SpwServer *server)
+{
+  g_autoptr (GTask) task = g_task_new (NULL, NULL, key_found_cb, spw_server_ref (server));
+  KeyQuery query = { .config = spw_server_config_ref (self->config),
+                     .url = g_strdup (server->endpoint.url) };
+
+  server->n_in_flight++;
+  g_task_set_task_data (task, g_memdup2 (&query, sizeof query), key_query_free);
+  g_task_run_in_thread (task, find_key_in_thread);
+}
+
+/* The task's data is the number of polls that are under way. */
+static void
+polled_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GTask) task = user_data;
+  guint *n_polls = g_task_get_task_data (task);
+
+  if (--*n_polls == 0)
+    g_task_return_boolean (task, TRUE);
+}
+
+/* Asks again, at once, each server that answered last time. There is nothing to finish. */
+void
+spw_servers_poll_async (SpwServers *self, GAsyncReadyCallback callback, gpointer user_data)
+{
+  GTask *task = g_task_new (NULL, NULL, callback, user_data);
+  guint *n_polls = g_memdup2 (&(guint){ 1 }, sizeof (guint));
+
+  g_task_set_task_data (task, n_polls, g_free);
+  for (guint i = 0; i < self->list->len; i++)
+    {
+      SpwServer *server = g_ptr_array_index (self->list, i);
+
+      if (!server->was_polled || server->failure != NULL || spw_server_has_died (server))
+        continue;
+
+      (*n_polls)++;
+      spw_server_poll_async (server, polled_cb, g_object_ref (task));
+    }
+
+  polled_cb (NULL, NULL, task);
 }
 
 /* Takes a sample's list of SpwServerProcess, and adds to its @snapshot, which is not sealed yet.
@@ -127,10 +208,7 @@ spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *s
       server->pause_us =
           (gint64) (PAUSE_IN_INTERVALS * fmin (snapshot->interval_s, 1) * G_USEC_PER_SEC);
       if (spw_server_is_due (server))
-        {
-          load_key (self, server);
-          spw_server_poll_async (server, NULL, NULL);
-        }
+        poll_with_key (self, server);
 
       has_heard_all &= server->was_polled;
       spw_server_report (server, processes, snapshot);
@@ -139,8 +217,8 @@ spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *s
   return has_heard_all;
 }
 
-/* The listed server at @url, with its key loaded; NULL if there is none or it has died. So no
- * other address is ever asked. */
+/* The listed server at @url, with the key of its last poll; NULL if there is none or it has died.
+ * So no other address is ever asked. */
 SpwServer *
 spw_servers_find (SpwServers *self, const char *url)
 {
@@ -152,6 +230,5 @@ spw_servers_find (SpwServers *self, const char *url)
   if (spw_server_has_died (self->list->pdata[index]))
     return NULL;
 
-  load_key (self, self->list->pdata[index]);
   return self->list->pdata[index];
 }

@@ -16,6 +16,7 @@ typedef struct _SpwServers SpwServers;
 SpwServers *spw_servers_new (void);
 void spw_servers_free (SpwServers *self);
 void spw_servers_configure (SpwServers *self, SpwServerConfig *config);
+void spw_servers_poll_async (SpwServers *self, GAsyncReadyCallback callback, gpointer user_data);
 gboolean spw_servers_update (SpwServers *self, const GPtrArray *processes, SpwSnapshot *snapshot);
 
 /* Returns: (transfer none) (nullable) */

@@ -5,6 +5,7 @@
 
 #include "snapshot/commands/spw-secrets.h"
 
+#include "base/spw-text.h"
 #include "snapshot/commands/spw-secret-words.h"
 
 #define MASK "***"
@@ -382,4 +383,28 @@ spw_secrets_are_in (const char *text)
   g_autofree char *masked = spw_secrets_mask ("", text);
 
   return !g_str_equal (masked, text);
+}
+
+/* Returns a clean command line, with its secrets masked. */
+char *
+spw_text_from_arguments (const char *const *arguments)
+{
+  g_autoptr (GString) line = g_string_new (NULL);
+  const char *option = "";
+
+  for (guint i = 0; arguments[i] != NULL && line->len < SPW_TEXT_MAX; i++)
+    {
+      g_autofree char *argument = spw_text_clean (arguments[i], G_MAXSIZE);
+      g_autofree char *masked = spw_secrets_mask (option, argument);
+
+      g_string_append_printf (line, "%s%s", i > 0 ? " " : "", masked);
+
+      /* Steam takes a user and a password, and vLLM any number of keys behind one option. */
+      if (argument[0] != '-' && g_str_equal (option, "-login"))
+        option = "--password";
+      else if (argument[0] == '-' || !g_str_equal (option, "--api-key"))
+        option = arguments[i];
+    }
+
+  return spw_text_clean (g_strchomp (line->str), SPW_TEXT_MAX);
 }

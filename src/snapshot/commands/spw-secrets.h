@@ -8,3 +8,4 @@
 
 char *spw_secrets_mask (const char *option, const char *argument);
 gboolean spw_secrets_are_in (const char *text);
+char *spw_text_from_arguments (const char *const *arguments);

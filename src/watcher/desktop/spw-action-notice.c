@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-format.h"
 #include "base/spw-text.h"
 #include "watcher/desktop/spw-notifications.h"
 
@@ -32,7 +33,7 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   g_autofree Request *request = user_data;
   g_autofree char *label = request->label;
   g_autoptr (GError) error = NULL;
-  SpwOutcome outcome = spw_session_proxy_act_finish (result, &error);
+  SpwOutcome outcome = spw_source_act_finish (SPW_SOURCE (source), result, &error);
   g_autofree char *body = error != NULL ? g_strdup (error->message)
                                         : spw_describe_outcome (&request->action, label, outcome);
 
@@ -40,14 +41,29 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
       "action", get_title (request->action.kind, outcome == SPW_OUTCOME_DONE), body, "show");
 }
 
-/* @action unloads, pauses or resumes. @label names its model or its process. */
+/* Carries out the app's action @name, which is "unload", "pause" or "resume". */
 void
-spw_act_and_notify (SpwSessionProxy *session, const SpwAction *action, const char *label)
+spw_act_and_notify (SpwMonitor *monitor, const char *name, GVariant *target)
 {
-  Request request = {
-    { .kind = action->kind, .stays_unloaded = action->stays_unloaded, .held = action->held },
-    spw_text_clean (label, SPW_LABEL_MAX)
-  };
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
+  Request *request = g_new0 (Request, 1);
+  SpwAction *action = &request->action;
+  const SpwProcessSample *process = NULL;
+  const char *server, *label = SPW_DASH;
 
-  spw_session_proxy_act_async (session, action, acted_cb, g_memdup2 (&request, sizeof request));
+  spw_action_kind_parse (name, &action->kind);
+  if (action->kind == SPW_ACTION_UNLOAD)
+    {
+      g_variant_get (target, "(&s&s&s)", NULL, &server, &label);
+      *action = spw_action_for_unloading (snapshot, server, label);
+    }
+  else
+    g_variant_get (target, "(&sxx)", NULL, &action->pid, &action->start_ticks);
+
+  if (action->kind != SPW_ACTION_UNLOAD && snapshot != NULL)
+    process = spw_snapshot_find_process (snapshot, action->pid);
+
+  request->label = spw_text_clean (process != NULL ? process->label : label, SPW_LABEL_MAX);
+  spw_source_act_async (spw_monitor_get_source (monitor), action, acted_cb, request);
+  action->server = action->model = NULL;
 }

@@ -5,6 +5,6 @@
 
 #pragma once
 
-#include "watcher/spw-session-proxy.h"
+#include "client/spw-monitor.h"
 
-void spw_act_and_notify (SpwSessionProxy *session, const SpwAction *action, const char *label);
+void spw_act_and_notify (SpwMonitor *monitor, const char *name, GVariant *target);

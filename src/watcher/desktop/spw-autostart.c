@@ -15,7 +15,7 @@
 #define PORTAL_NAME "org.freedesktop.portal.Desktop"
 #define PORTAL_PATH "/org/freedesktop/portal/desktop"
 
-static void changed_cb (GSettings *settings);
+static void changed_cb (GSettings *settings, const char *key, GDBusConnection *connection);
 
 static void
 note_applied (GSettings *settings, gboolean starts)
@@ -27,10 +27,10 @@ note_applied (GSettings *settings, gboolean starts)
 static void
 store_quietly (GSettings *settings, gboolean starts)
 {
-  g_signal_handlers_block_by_func (settings, changed_cb, NULL);
+  g_signal_handlers_block_matched (settings, G_SIGNAL_MATCH_FUNC, 0, 0, NULL, changed_cb, NULL);
   if (g_settings_get_boolean (settings, KEY) != starts)
     g_settings_set_boolean (settings, KEY, starts);
-  g_signal_handlers_unblock_by_func (settings, changed_cb, NULL);
+  g_signal_handlers_unblock_matched (settings, G_SIGNAL_MATCH_FUNC, 0, 0, NULL, changed_cb, NULL);
   note_applied (settings, starts);
 }
 
@@ -140,23 +140,21 @@ ask_portal (GDBusConnection *connection, GSettings *settings)
 
 /* A sandboxed app that runs without a window and has not asked can be stopped by the desktop. */
 void
-spw_autostart_ask_for_background (GSettings *settings)
+spw_autostart_ask_for_background (GSettings *settings, GDBusConnection *connection)
 {
-  GDBusConnection *connection = g_application_get_dbus_connection (g_application_get_default ());
-
   if (spw_program_is_sandboxed () && connection != NULL)
     ask_portal (connection, settings);
 }
 
 static void
-changed_cb (GSettings *settings)
+changed_cb (GSettings *settings, const char *key, GDBusConnection *connection)
 {
   gboolean starts = g_settings_get_boolean (settings, KEY);
   g_autoptr (GError) error = NULL;
 
   note_applied (settings, starts);
   if (spw_program_is_sandboxed ())
-    spw_autostart_ask_for_background (settings);
+    spw_autostart_ask_for_background (settings, connection);
   else if (starts != spw_autostart_file_is_enabled () &&
            !spw_autostart_file_set_enabled (starts, &error))
     {
@@ -165,14 +163,22 @@ changed_cb (GSettings *settings)
     }
 }
 
-/* From now on. A setting that has changed since the last run is applied. Otherwise the file, which
- * the user can change elsewhere, decides the setting. */
+/* @connection is nullable, and must last until this is undone. A setting that has changed since the
+ * last run is applied. Otherwise the file, which the user can change elsewhere, decides the
+ * setting. */
 void
-spw_autostart_follow (GSettings *settings)
+spw_autostart_follow (GSettings *settings, GDBusConnection *connection)
 {
-  g_signal_connect (settings, "changed::" KEY, G_CALLBACK (changed_cb), NULL);
+  g_signal_connect (settings, "changed::" KEY, G_CALLBACK (changed_cb), connection);
   if (g_settings_get_boolean (settings, KEY) != g_settings_get_boolean (settings, APPLIED_KEY))
-    changed_cb (settings);
+    changed_cb (settings, KEY, connection);
   else if (!spw_program_is_sandboxed ())
     store_quietly (settings, spw_autostart_file_is_enabled ());
+}
+
+void
+spw_autostart_unfollow (GSettings *settings)
+{
+  g_signal_handlers_disconnect_matched (settings, G_SIGNAL_MATCH_FUNC, 0, 0, NULL, changed_cb,
+                                        NULL);
 }

@@ -7,5 +7,6 @@
 
 #include <gio/gio.h>
 
-void spw_autostart_follow (GSettings *settings);
-void spw_autostart_ask_for_background (GSettings *settings);
+void spw_autostart_follow (GSettings *settings, GDBusConnection *connection);
+void spw_autostart_unfollow (GSettings *settings);
+void spw_autostart_ask_for_background (GSettings *settings, GDBusConnection *connection);

@@ -17,19 +17,20 @@
 
 struct _SpwBackground
 {
+  GDBusConnection *connection;
   GSettings *settings;
   SpwTray *tray;
   guint timer_id;
   gboolean has_asked;
 };
 
-/* Both must outlive it. @tray may be NULL. */
+/* All three must outlive it. */
 SpwBackground *
-spw_background_new (GSettings *settings, SpwTray *tray)
+spw_background_new (GDBusConnection *connection, GSettings *settings, SpwTray *tray)
 {
   SpwBackground *self = g_new (SpwBackground, 1);
 
-  *self = (SpwBackground){ settings, tray };
+  *self = (SpwBackground){ .connection = connection, .settings = settings, .tray = tray };
 
   return self;
 }
@@ -49,7 +50,7 @@ explain_cb (gpointer user_data)
   SpwNotification *notification;
 
   self->timer_id = 0;
-  if (self->tray != NULL && spw_tray_is_shown (self->tray))
+  if (spw_tray_is_shown (self->tray))
     return;
 
   notification = spw_notification_new (
@@ -70,7 +71,7 @@ void
 spw_background_enter (SpwBackground *self)
 {
   if (!self->has_asked)
-    spw_autostart_ask_for_background (self->settings);
+    spw_autostart_ask_for_background (self->settings, self->connection);
   self->has_asked = TRUE;
 
   if (self->timer_id == 0 && !g_settings_get_boolean (self->settings, "background-explained"))

@@ -8,6 +8,6 @@
 
 typedef struct _SpwBackground SpwBackground;
 
-SpwBackground *spw_background_new (GSettings *settings, SpwTray *tray);
+SpwBackground *spw_background_new (GDBusConnection *connection, GSettings *settings, SpwTray *tray);
 void spw_background_free (SpwBackground *self);
 void spw_background_enter (SpwBackground *self);

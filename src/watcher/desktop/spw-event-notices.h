@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* The notifications that belong to no episode: what the guard has done or cannot do, and a model
- * that runs partly on the CPU. For the session's thread. */
+ * that runs partly on the CPU. */
 
 #pragma once
 

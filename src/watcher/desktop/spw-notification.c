@@ -116,9 +116,8 @@ spw_notification_format_for_daemon (const SpwNotification *self,
   g_variant_dict_insert (&hints, "urgency", "y",
                          self->is_urgent ? URGENCY_CRITICAL : URGENCY_NORMAL);
 
-  return g_variant_new ("(susss@as@a{sv}i)", g_get_application_name (), replaced_id, APP_ID,
-                        self->title, body, g_variant_builder_end (&actions),
-                        g_variant_dict_end (&hints), -1);
+  return g_variant_new ("(susss@as@a{sv}i)", "Spillway", replaced_id, APP_ID, self->title, body,
+                        g_variant_builder_end (&actions), g_variant_dict_end (&hints), -1);
 }
 
 static void

@@ -5,6 +5,7 @@
 #include "watcher/desktop/spw-notifications.h"
 
 #include "base/platform/spw-program.h"
+#include "watcher/desktop/spw-activation-token.h"
 
 typedef struct
 {
@@ -38,9 +39,11 @@ typedef struct
   guint32 daemon_id;    /* 0 unless the daemon shows it */
 } Entry;
 
-/* The mutex is for all of these. Static functions that take an Entry are called with it held. */
-static GMutex mutex;
 static GDBusConnection *bus; /* NULL without one */
+static GActionGroup *actions;
+static GCancellable *cancellable; /* of the calls on that bus */
+static guint watch_id;
+static guint signals_id;
 static const Service *service;
 static GHashTable *entries; /* id → Entry */
 static gboolean body_is_markup = TRUE;
@@ -60,7 +63,8 @@ static void
 call (const char *method, GVariant *arguments, GAsyncReadyCallback callback, gpointer user_data)
 {
   g_dbus_connection_call (bus, service->name, service->path, service->interface, method, arguments,
-                          NULL, G_DBUS_CALL_FLAGS_NONE, G_MAXINT, NULL, callback, user_data);
+                          NULL, G_DBUS_CALL_FLAGS_NONE, G_MAXINT,
+                          callback != NULL ? cancellable : NULL, callback, user_data);
 }
 
 static void
@@ -83,8 +87,10 @@ sent_cb (GObject *connection, GAsyncResult *result, gpointer user_data)
   g_autoptr (GError) error = NULL;
   g_autoptr (GVariant) reply =
       g_dbus_connection_call_finish (G_DBUS_CONNECTION (connection), result, &error);
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   Entry *entry = user_data;
+
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return;
 
   if (error != NULL)
     {
@@ -128,7 +134,6 @@ find_entry (const char *id)
 static void
 replace (const char *id, SpwNotification *notification, gboolean is_news)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   Entry *entry = find_entry (id);
 
   if (bus == NULL)
@@ -183,15 +188,12 @@ spw_notifications_send_text (const char *id,
 gboolean
 spw_notifications_is_waiting (const char *id)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
-
   return find_entry (id) != NULL && find_entry (id)->state == STATE_WAITING;
 }
 
 void
 spw_notifications_withdraw (const char *id)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   Entry *entry = find_entry (id);
 
   if (entry != NULL && entry->state == STATE_SENDING)
@@ -212,7 +214,6 @@ capabilities_cb (GObject *connection, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GVariant) reply =
       g_dbus_connection_call_finish (G_DBUS_CONNECTION (connection), result, NULL);
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   g_autofree const char **capabilities = NULL;
 
   if (reply != NULL && g_variant_is_of_type (reply, G_VARIANT_TYPE ("(as)")))
@@ -221,14 +222,13 @@ capabilities_cb (GObject *connection, GAsyncResult *result, gpointer user_data)
       body_is_markup = g_strv_contains (capabilities, "body-markup");
     }
 
-  g_hash_table_foreach (entries, show_if_waiting, NULL);
+  if (entries != NULL)
+    g_hash_table_foreach (entries, show_if_waiting, NULL);
 }
 
 static void
 appeared_cb (GDBusConnection *connection, const char *name, const char *owner, gpointer user_data)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
-
   if (service == &portal_service)
     g_hash_table_foreach (entries, show_if_waiting, NULL);
   else
@@ -249,8 +249,6 @@ lose (gpointer id, gpointer data, gpointer user_data)
 static void
 vanished_cb (GDBusConnection *connection, const char *name, gpointer user_data)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
-
   g_hash_table_foreach (entries, lose, NULL);
 }
 
@@ -260,28 +258,21 @@ has_daemon_id (gpointer id, gpointer entry, gpointer daemon_id)
   return ((Entry *) entry)->daemon_id == *(guint32 *) daemon_id;
 }
 
-static gboolean
-activate_cb (gpointer data)
-{
-  g_autoptr (GVariant) target = NULL;
-  g_autofree char *action = NULL;
-
-  g_variant_get (data, "(smv)", &action, &target);
-  g_action_group_activate_action (G_ACTION_GROUP (g_application_get_default ()), action, target);
-
-  return G_SOURCE_REMOVE;
-}
-
-/* Has the main thread activate the action that the daemon calls @key. */
+/* Activates the action that the daemon calls @key. That may take the notification down, so nothing
+ * of it is borrowed. */
 static void
 activate (const Entry *entry, const char *key)
 {
   const SpwNotificationAction *action = spw_notification_find_action (entry->notification, key);
+  g_autofree char *name = NULL;
+  g_autoptr (GVariant) target = NULL;
 
-  if (action != NULL)
-    g_idle_add_full (G_PRIORITY_DEFAULT, activate_cb,
-                     g_variant_ref_sink (g_variant_new ("(smv)", action->action, action->target)),
-                     (GDestroyNotify) g_variant_unref);
+  if (action == NULL)
+    return;
+
+  name = g_strdup (action->action);
+  target = action->target != NULL ? g_variant_ref (action->target) : NULL;
+  g_action_group_activate_action (actions, name, target);
 }
 
 static void
@@ -293,12 +284,11 @@ daemon_signal_cb (GDBusConnection *connection,
                   GVariant *arguments,
                   gpointer user_data)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
   g_autofree char *key = NULL;
   guint32 daemon_id = 0;
   Entry *entry;
 
-  if (g_str_equal (signal, "ActionInvoked") &&
+  if ((g_str_equal (signal, "ActionInvoked") || g_str_equal (signal, "ActivationToken")) &&
       g_variant_is_of_type (arguments, G_VARIANT_TYPE ("(us)")))
     g_variant_get (arguments, "(us)", &daemon_id, &key);
   else if (g_str_equal (signal, "NotificationClosed") &&
@@ -311,25 +301,42 @@ daemon_signal_cb (GDBusConnection *connection,
 
   if (key == NULL)
     entry->daemon_id = 0;
+  else if (g_str_equal (signal, "ActivationToken"))
+    spw_activation_token_set (key);
   else if (entry->notification != NULL)
     activate (entry, key);
 }
 
-/* Follows the daemon from now on, in the calling thread's main context, which is not the main
- * thread's. Without this call, or before it, nothing is sent. */
+/* Follows the daemon from now on. A click activates one of @action_group, which must last until the
+ * stop. Outside that time, nothing is sent. */
 void
-spw_notifications_start (GDBusConnection *connection)
+spw_notifications_start (GDBusConnection *connection, GActionGroup *action_group)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&mutex);
+  g_return_if_fail (bus == NULL);
 
   bus = g_object_ref (connection);
+  actions = action_group;
+  cancellable = g_cancellable_new ();
   service = spw_program_is_sandboxed () ? &portal_service : &daemon_service;
   entries = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, entry_free);
-
-  g_bus_watch_name_on_connection (bus, service->name, G_BUS_NAME_WATCHER_FLAGS_NONE, appeared_cb,
-                                  vanished_cb, NULL, NULL);
+  watch_id = g_bus_watch_name_on_connection (bus, service->name, G_BUS_NAME_WATCHER_FLAGS_NONE,
+                                             appeared_cb, vanished_cb, NULL, NULL);
   if (service == &daemon_service)
-    g_dbus_connection_signal_subscribe (bus, service->name, service->interface, NULL, service->path,
-                                        NULL, G_DBUS_SIGNAL_FLAGS_NONE, daemon_signal_cb, NULL,
-                                        NULL);
+    signals_id = g_dbus_connection_signal_subscribe (bus, service->name, service->interface, NULL,
+                                                     service->path, NULL, G_DBUS_SIGNAL_FLAGS_NONE,
+                                                     daemon_signal_cb, NULL, NULL);
+}
+
+/* What has not been withdrawn stays on the screen. */
+void
+spw_notifications_stop (void)
+{
+  g_cancellable_cancel (cancellable);
+  g_clear_object (&cancellable);
+  g_clear_handle_id (&watch_id, g_bus_unwatch_name);
+  if (signals_id != 0)
+    g_dbus_connection_signal_unsubscribe (bus, signals_id);
+  signals_id = 0;
+  g_clear_pointer (&entries, g_hash_table_unref);
+  g_clear_object (&bus);
 }

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Shows notifications, from any thread: through the desktop's daemon, or in a sandbox through the
- * portal. One that nobody was there to show waits, and is shown when a daemon appears.
+/* Shows notifications through the desktop's daemon, or in a sandbox through the portal. One that
+ * nobody was there to show waits, and is shown when a daemon appears.
  *
- * GApplication's own way will not do, since it is for the main thread, which hangs with the
- * display, and does not tell whether a notification has arrived. */
+ * GApplication's own way will not do, since it does not tell whether a notification has arrived. */
 
 #pragma once
 
@@ -12,7 +11,8 @@
 
 #include "watcher/desktop/spw-notification.h"
 
-void spw_notifications_start (GDBusConnection *connection);
+void spw_notifications_start (GDBusConnection *connection, GActionGroup *action_group);
+void spw_notifications_stop (void);
 void spw_notifications_send (const char *id, SpwNotification *notification);
 void spw_notifications_reword (const char *id, SpwNotification *notification);
 void spw_notifications_send_text (const char *id,

@@ -7,9 +7,11 @@
 #include <glib/gi18n.h>
 
 #include "base/spw-streak.h"
+#include "history/spw-history-phrases.h"
 #include "watcher/desktop/spw-episode-notification.h"
 #include "watcher/desktop/spw-event-notices.h"
 #include "watcher/desktop/spw-notifications.h"
+#include "watcher/spw-event.h"
 
 /* One job that spreads over several GPUs fills them within a few samples of each other. */
 #define TOGETHER_WITHIN_S 3
@@ -31,6 +33,7 @@ struct _SpwNotifier
 
   SpwMonitor *monitor;
   SpwEventNotices *event_notices;
+  GHashTable *told;   /* the sentences on the history's problems and on a freeze */
   char *loss_id;      /* of the notification on a lost host, while that is up */
   GPtrArray *notices; /* of Notice, oldest first */
 };
@@ -199,10 +202,35 @@ alert_failed_cb (SpwNotifier *self, const char *sentence)
                                "preferences");
 }
 
+/* The full window shows a freeze by itself. */
 static void
-history_failed_cb (SpwNotifier *self, const char *sentence)
+state_changed_cb (SpwNotifier *self, SpwSession *session)
 {
-  spw_notifications_send_text ("history", _ ("Spillway’s history is incomplete"), sentence, "show");
+  const SpwSessionState *state = spw_session_get_state (session);
+  g_autofree char *freeze =
+      state->frozen_gpu != NULL ? spw_describe_freeze (state->frozen_ms) : NULL;
+
+  if (state->history_problem != NULL &&
+      g_hash_table_add (self->told, g_strdup (state->history_problem)))
+    spw_notifications_send_text ("history", _ ("Spillway’s history is incomplete"),
+                                 state->history_problem, "show");
+  if (freeze != NULL && g_hash_table_add (self->told, g_strdup (freeze)) &&
+      !spw_session_has_window (session, TRUE))
+    spw_notifications_send_text ("freeze", _ ("See what filled the GPU"), freeze, "show");
+}
+
+/* GNOME shows one banner at a time, and an urgent one stays. So when the guard acts, the episode's
+ * notification makes way for the guard's. */
+static void
+event_cb (SpwNotifier *self, const SpwEvent *event)
+{
+  if (event->kind != SPW_EVENT_REMEDY || event->remedy->kind == SPW_REMEDY_RESUME)
+    return;
+
+  for (guint i = self->notices->len; i > 0; i--)
+    if (g_strv_contains ((const char *const *) ((Notice *) self->notices->pdata[i - 1])->device_ids,
+                         event->device_id))
+      withdraw (self, i - 1);
 }
 
 static void
@@ -216,6 +244,7 @@ spw_notifier_finalize (GObject *object)
     withdraw (self, 0);
   spw_event_notices_free (self->event_notices);
   g_ptr_array_unref (self->notices);
+  g_hash_table_unref (self->told);
   g_object_unref (self->monitor);
 
   G_OBJECT_CLASS (spw_notifier_parent_class)->finalize (object);
@@ -231,21 +260,31 @@ static void
 spw_notifier_init (SpwNotifier *self)
 {
   self->notices = g_ptr_array_new_with_free_func (notice_free);
+  self->told = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 }
 
 SpwNotifier *
 spw_notifier_new (SpwSession *session)
 {
   SpwNotifier *self = g_object_new (SPW_TYPE_NOTIFIER, NULL);
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (spw_session_get_monitor (session));
 
   self->monitor = g_object_ref (spw_session_get_monitor (session));
-  self->event_notices = spw_event_notices_new (session);
-  g_signal_connect_object (self->monitor, "updated", G_CALLBACK (updated_cb), self,
-                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (session, "sampled", G_CALLBACK (updated_cb), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (session, "event", G_CALLBACK (event_cb), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (session, "alert-failed", G_CALLBACK (alert_failed_cb), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (session, "history-failed", G_CALLBACK (history_failed_cb), self,
+  g_signal_connect_object (session, "state-changed", G_CALLBACK (state_changed_cb), self,
                            G_CONNECT_SWAPPED);
+  self->event_notices = spw_event_notices_new (session);
+
+  /* Nobody has been told of what is wrong already. */
+  for (guint i = 0; snapshot != NULL && i < snapshot->devices->len; i++)
+    spw_monitor_forget_notices (self->monitor,
+                                ((SpwDeviceSample *) snapshot->devices->pdata[i])->id);
+  if (snapshot != NULL && spw_source_is_live (spw_session_get_source (session)))
+    spw_source_refresh_async (spw_session_get_source (session), NULL, NULL);
+  state_changed_cb (self, session);
 
   return self;
 }

@@ -2,7 +2,7 @@
 
 /* Turns one session's episodes into desktop notifications: one for each, shared by GPUs that cross
  * together, replaced when it gets worse and withdrawn when it ends. It also tells the session's
- * failures, and is for the session's thread. */
+ * failures. */
 
 #pragma once
 

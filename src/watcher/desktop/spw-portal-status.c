@@ -8,13 +8,12 @@
 
 /* The portal shows it only while there is no window. An older one lacks the method. */
 static void
-updated_cb (SpwWatchlist *watchlist, GDBusConnection *connection)
+updated_cb (SpwWatchlist *watchlist, SpwMonitor *monitor, GDBusConnection *connection)
 {
-  SpwSessionProxy *session;
-  SpwDevice *device = spw_watchlist_find_most_pressed (watchlist, &session);
-  g_autofree char *message = device != NULL ? spw_summarize_gpu (spw_device_get_sample (device),
-                                                                 spw_device_get_verdict (device))
-                                            : g_strdup ("");
+  SpwWatchedGpu gpu;
+  g_autofree char *message = spw_watchlist_find_most_pressed (watchlist, &gpu)
+                                 ? spw_summarize_gpu (gpu.device, gpu.verdict)
+                                 : g_strdup ("");
   const char *told = g_object_get_data (G_OBJECT (watchlist), TOLD_KEY);
 
   if (g_str_equal (message, told != NULL ? told : ""))
@@ -27,10 +26,11 @@ updated_cb (SpwWatchlist *watchlist, GDBusConnection *connection)
   g_object_set_data_full (G_OBJECT (watchlist), TOLD_KEY, g_steal_pointer (&message), g_free);
 }
 
-/* For as long as @watchlist lasts. */
+/* For as long as both last. */
 void
 spw_portal_status_follow (GDBusConnection *connection, SpwWatchlist *watchlist)
 {
   g_signal_connect_object (watchlist, "updated", G_CALLBACK (updated_cb), connection,
                            G_CONNECT_DEFAULT);
+  updated_cb (watchlist, NULL, connection);
 }

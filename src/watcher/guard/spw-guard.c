@@ -13,7 +13,6 @@
 #include "rules/spw-guard-rule.h"
 #include "snapshot/wording/spw-remedy-phrases.h"
 #include "watcher/guard/spw-brake.h"
-#include "watcher/spw-guard-turn.h"
 
 /* A sample that took longer than this to arrive lists the processes of another time. */
 #define MAX_AGE_S 3
@@ -24,17 +23,15 @@ struct _SpwGuard
 
   SpwMonitor *monitor;
   SpwSource *source; /* the monitor's */
-  char *mode_option;
-  GStrv protected_option;
   gboolean is_dry_run;
   gboolean is_acting_out;
 
-  SpwGuardMode mode;
+  SpwGuardMode mode;        /* the strongest of the next */
+  GHashTable *device_modes; /* as in SpwGuardPolicy */
   GStrv protected_names;
   char *complaint; /* why it is off, or less than was asked for; nullable */
 
   SpwGuardRule *rule;
-  SpwGuardTurn *turn;   /* NULL while it is off or dry */
   SpwBrake *brake;      /* NULL unless it may pause */
   SpwRemedy *unloading; /* that has no outcome yet; nullable */
 };
@@ -123,28 +120,25 @@ carry_out (SpwGuard *self, SpwRemedy *remedy)
   tell (self, remedy);
 }
 
-/* Starts or stops the sentinel as the mode and the turn call for. Returns whether we may act. */
-static gboolean
-take_post (SpwGuard *self)
+/* Starts or stops the sentinel as the mode calls for, and publishes what keeps the guard from
+ * working. */
+static void
+update_sentinel (SpwGuard *self)
 {
-  static const SpwBrakeCallbacks callbacks = { happened_cb, obeyed_cb, stranded_cb };
-  gboolean has_turn = self->turn != NULL && spw_guard_turn_take (self->turn);
+  static const SpwBrakeCallbacks callbacks = { .happened = happened_cb,
+                                               .obeyed = obeyed_cb,
+                                               .stranded = stranded_cb };
   const char *problem = self->complaint;
 
-  if (!has_turn || self->mode < SPW_GUARD_PAUSE ||
+  if (self->is_dry_run || self->mode < SPW_GUARD_PAUSE ||
       !spw_source_can_act (self->source, SPW_ACTION_PAUSE))
     g_clear_pointer (&self->brake, spw_brake_free);
   else if (self->brake == NULL)
     self->brake = spw_brake_new (&callbacks, self);
 
-  if (self->brake != NULL)
+  if (problem == NULL && self->brake != NULL)
     problem = spw_brake_get_problem (self->brake);
-  else if (self->turn != NULL && !has_turn && self->mode_option != NULL)
-    problem = _ (
-        "Another Spillway is guarding this machine, by its own options. This guard takes over when that one goes.");
   spw_source_set_guard_problem (self->source, problem);
-
-  return has_turn || (self->is_dry_run && self->mode != SPW_GUARD_OFF);
 }
 
 static gboolean
@@ -156,97 +150,133 @@ is_outdated (SpwGuard *self, const SpwSnapshot *snapshot)
   return !self->is_dry_run && (double) now.tv_sec - snapshot->boottime_s > MAX_AGE_S;
 }
 
-/* Acts on the monitor's newest sample. @only_device is an id, or NULL for all. */
+/* Acts on the monitor's newest sample. */
 void
-spw_guard_judge (SpwGuard *self, const char *only_device)
+spw_guard_judge (SpwGuard *self)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
   g_auto (SpwGuardDecision) decision = { NULL };
-  SpwGuardPolicy policy = { self->mode, (const char *const *) self->protected_names, only_device,
-                            self->is_dry_run };
+  SpwGuardPolicy policy = {
+    .mode = self->mode,
+    .device_modes = self->device_modes,
+    .protected_names = (const char *const *) self->protected_names,
+    .is_dry_run = self->is_dry_run,
+  };
 
-  if (self->mode == SPW_GUARD_OFF || !take_post (self) || is_outdated (self, snapshot))
+  if (self->mode == SPW_GUARD_OFF || is_outdated (self, snapshot))
     return;
 
+  update_sentinel (self);
   policy.can_signal = self->brake != NULL && spw_brake_works (self->brake);
   policy.is_root = !self->is_dry_run && geteuid () == 0;
   policy.is_unloading = self->unloading != NULL;
-
   if (spw_guard_rule_judge (self->rule, snapshot, spw_monitor_get_verdict (self->monitor), &policy,
                             &decision) &&
       self->brake != NULL)
-    spw_brake_arm (self->brake, decision.target, snapshot, self->mode == SPW_GUARD_END);
+    spw_brake_arm (self->brake, decision.target, snapshot, decision.may_end);
   if (decision.remedy != NULL)
     carry_out (self, decision.remedy);
 }
 
-/* Sets the mode and the complaint. The setting is about this machine, and about no other source. */
-static void
-choose_mode (SpwGuard *self, const SpwConfig *config)
-{
-  SpwSourceKind kind = spw_source_get_kind (self->source);
-  g_autofree char *shown = spw_text_clean (self->mode_option, 80);
-
-  g_clear_pointer (&self->complaint, g_free);
-  self->mode = SPW_GUARD_OFF;
-
-  if (self->is_acting_out)
-    self->mode = SPW_GUARD_PAUSE;
-  else if (self->mode_option == NULL && (kind == SPW_SOURCE_MACHINE || kind == SPW_SOURCE_SYSROOT))
-    {
-      self->mode = config->guard;
-      self->complaint = g_strdup (config->guard_complaint);
-    }
-  else if (self->mode_option != NULL && !spw_guard_mode_parse (self->mode_option, &self->mode))
-    self->complaint = g_strdup_printf (
-        _ ("The guard is off, since “%s” is none of off, unload, pause and end."), shown);
-  else if (self->mode != SPW_GUARD_OFF && config->lacks_protections)
-    self->complaint = g_strdup (config->guard_complaint);
-  else if (self->mode != SPW_GUARD_OFF && kind == SPW_SOURCE_REMOTE && !self->is_dry_run)
-    self->complaint = g_strdup (_ (
-        "The guard is off, since it cannot work through a connection. Run “spillwayctl serve” with it on that machine."));
-
-  if (self->complaint != NULL)
-    self->mode = SPW_GUARD_OFF;
-}
-
-/* Both are nullable. */
-static gboolean
-are_same_names (GStrv a, GStrv b)
-{
-  if (a == NULL || b == NULL)
-    return a == b;
-
-  return g_strv_equal ((const char *const *) a, (const char *const *) b);
-}
-
-/* Goes by the monitor's settings from now on. */
-void
-spw_guard_configure (SpwGuard *self)
+/* The mode that a client gets for its @option, which is NULL for the setting. The setting is about
+ * this machine alone. If it is off against the client's wish, @complaint is set. */
+static SpwGuardMode
+choose_mode (SpwGuard *self, const char *option, char **complaint)
 {
   const SpwConfig *config = spw_monitor_get_config (self->monitor);
-  SpwGuardMode before = self->mode;
-  g_auto (GStrv) names_before = self->protected_names;
+  SpwSourceKind kind = spw_source_get_kind (self->source);
+  g_autofree char *shown = spw_text_clean (option, 80);
+  SpwGuardMode mode = SPW_GUARD_OFF;
 
-  choose_mode (self, config);
+  if (self->is_acting_out)
+    return SPW_GUARD_PAUSE;
 
-  self->protected_names = g_strdupv (self->protected_option);
-  for (guint i = 0; !self->is_acting_out && config->guard_protected != NULL &&
-                    config->guard_protected[i] != NULL;
-       i++)
-    spw_words_add (&self->protected_names, config->guard_protected[i]);
+  if (option == NULL && (kind == SPW_SOURCE_MACHINE || kind == SPW_SOURCE_SYSROOT))
+    {
+      mode = config->guard;
+      *complaint = g_strdup (config->guard_complaint);
+    }
+  else if (option != NULL && !spw_guard_mode_parse (option, &mode))
+    *complaint = g_strdup_printf (
+        _ ("The guard is off, since “%s” is none of off, unload, pause and end."), shown);
+  else if (mode != SPW_GUARD_OFF && config->lacks_protections)
+    *complaint = g_strdup (config->guard_complaint);
+  else if (mode != SPW_GUARD_OFF && kind == SPW_SOURCE_REMOTE && !self->is_dry_run)
+    *complaint = g_strdup (_ (
+        "The guard is off, since it cannot work through a connection. Run “spillwayctl serve” with it on that machine."));
 
-  if (self->mode != before)
-    g_clear_pointer (&self->turn, spw_guard_turn_free);
-  if (self->mode != SPW_GUARD_OFF && !self->is_dry_run && self->turn == NULL)
-    self->turn = spw_guard_turn_new (spw_source_get_key (self->source), self->mode);
+  return *complaint == NULL ? mode : SPW_GUARD_OFF;
+}
 
-  /* The sentinel's target may just have been protected. It stays armed through any other change,
-   * since a machine that thrashes may give no fresh sample to arm it again. */
-  if (self->brake != NULL &&
-      (self->mode != before || !are_same_names (names_before, self->protected_names)))
+/* @names is nullable. A label can hold a comma, but people also write lists that way. */
+static void
+protect (SpwGuard *self, GStrv names, gboolean splits)
+{
+  for (guint i = 0; names != NULL && names[i] != NULL; i++)
+    {
+      g_auto (GStrv) parts = g_strsplit (names[i], ",", -1);
+
+      spw_words_add (&self->protected_names, names[i]);
+      for (guint j = 0; splits && parts[j] != NULL; j++)
+        spw_words_add (&self->protected_names, g_strstrip (parts[j]));
+    }
+}
+
+/* Each GPU gets the strongest mode that anybody asks for, and every protected name counts. */
+static void
+add_request (SpwGuard *self, const SpwSubscription *subscription)
+{
+  const char *gpu = subscription->gpu != NULL ? subscription->gpu : "";
+  g_autofree char *complaint = NULL;
+  SpwGuardMode mode = choose_mode (self, subscription->guard, &complaint);
+
+  if (mode > GPOINTER_TO_UINT (g_hash_table_lookup (self->device_modes, gpu)))
+    g_hash_table_insert (self->device_modes, g_strdup (gpu), GUINT_TO_POINTER (mode));
+  self->mode = MAX (self->mode, mode);
+  if (self->complaint == NULL)
+    self->complaint = g_steal_pointer (&complaint);
+  protect (self, subscription->protected_names, TRUE);
+}
+
+/* Whether the guard may now do less than before, or must spare more. @names is nullable. */
+static gboolean
+has_narrowed (SpwGuard *self, GHashTable *modes, GStrv names)
+{
+  GHashTableIter iter;
+  gpointer gpu, mode;
+
+  for (g_hash_table_iter_init (&iter, modes); g_hash_table_iter_next (&iter, &gpu, &mode);)
+    if (GPOINTER_TO_UINT (g_hash_table_lookup (self->device_modes, gpu)) < GPOINTER_TO_UINT (mode))
+      return TRUE;
+
+  for (guint i = 0; self->protected_names != NULL && self->protected_names[i] != NULL; i++)
+    if (names == NULL || !g_strv_contains ((const char *const *) names, self->protected_names[i]))
+      return TRUE;
+
+  return FALSE;
+}
+
+/* Goes by the monitor's settings and by a list of SpwSubscription from now on. */
+void
+spw_guard_configure (SpwGuard *self, const GPtrArray *subscriptions)
+{
+  g_autoptr (GHashTable) modes_before = self->device_modes;
+  g_auto (GStrv) names_before = g_steal_pointer (&self->protected_names);
+
+  self->mode = SPW_GUARD_OFF;
+  self->device_modes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_clear_pointer (&self->complaint, g_free);
+  for (guint i = 0; i < subscriptions->len; i++)
+    if (((SpwSubscription *) subscriptions->pdata[i])->role != SPW_ROLE_VIEWER)
+      add_request (self, subscriptions->pdata[i]);
+  if (!self->is_acting_out)
+    protect (self, spw_monitor_get_config (self->monitor)->guard_protected, FALSE);
+
+  /* The sentinel stays armed through any other change, since a machine that thrashes may give no
+   * fresh sample to arm it again. */
+  if (self->brake != NULL && has_narrowed (self, modes_before, names_before))
     spw_brake_arm (self->brake, NULL, NULL, FALSE);
-  take_post (self);
+  update_sentinel (self);
 }
 
 /* Resumes what it has paused, and does nothing more. */
@@ -255,7 +285,6 @@ spw_guard_close (SpwGuard *self)
 {
   self->mode = SPW_GUARD_OFF;
   g_clear_pointer (&self->brake, spw_brake_free);
-  g_clear_pointer (&self->turn, spw_guard_turn_free);
 }
 
 static void
@@ -265,8 +294,7 @@ spw_guard_finalize (GObject *object)
 
   spw_guard_rule_free (self->rule);
   g_object_unref (self->monitor);
-  g_free (self->mode_option);
-  g_strfreev (self->protected_option);
+  g_hash_table_unref (self->device_modes);
   g_strfreev (self->protected_names);
   g_free (self->complaint);
 
@@ -286,30 +314,19 @@ static void
 spw_guard_init (SpwGuard *self)
 {
   self->rule = spw_guard_rule_new ();
+  self->device_modes = g_hash_table_new (g_str_hash, g_str_equal);
 }
 
 /* It is off until it is configured, and must be closed before it is dropped. */
 SpwGuard *
-spw_guard_new (SpwMonitor *monitor, const SpwGuardOptions *options)
+spw_guard_new (SpwMonitor *monitor, SpwGuardRun run)
 {
   SpwGuard *self = g_object_new (SPW_TYPE_GUARD, NULL);
 
   self->monitor = g_object_ref (monitor);
   self->source = spw_monitor_get_source (monitor);
-  self->mode_option = g_strdup (options->mode);
-  self->is_dry_run = options->is_dry_run || !spw_source_is_live (self->source);
-  self->is_acting_out =
-      options->acts_out_demo && spw_source_get_kind (self->source) == SPW_SOURCE_DEMO;
-
-  /* A label can hold a comma, but people also write lists that way. */
-  for (guint i = 0; options->protected_names != NULL && options->protected_names[i] != NULL; i++)
-    {
-      g_auto (GStrv) parts = g_strsplit (options->protected_names[i], ",", -1);
-
-      spw_words_add (&self->protected_option, options->protected_names[i]);
-      for (guint j = 0; parts[j] != NULL; j++)
-        spw_words_add (&self->protected_option, g_strstrip (parts[j]));
-    }
+  self->is_dry_run = run != SPW_GUARD_RUN_REAL;
+  self->is_acting_out = run == SPW_GUARD_RUN_DEMO;
 
   return self;
 }

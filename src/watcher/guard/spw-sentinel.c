@@ -5,10 +5,10 @@
 #include <fcntl.h>
 #include <gio/gunixinputstream.h>
 #include <gio/gunixoutputstream.h>
+#include <glib-unix.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include "base/platform/spw-loop.h"
 #include "base/platform/spw-program.h"
 #include "base/platform/spw-sandbox.h"
 
@@ -97,7 +97,7 @@ spw_sentinel_start (SpwSentinelFunc callback, gpointer user_data, GError **error
     .user_data = user_data,
   };
   fcntl (self->orders_fd, F_SETFL, O_NONBLOCK);
-  self->watch_id = spw_loop_add_fd (self->reports_fd, readable_cb, self);
+  self->watch_id = g_unix_fd_add (self->reports_fd, G_IO_IN, readable_cb, self);
   return self;
 }
 
@@ -107,7 +107,7 @@ spw_sentinel_stop (SpwSentinel *self)
 {
   struct pollfd reports = { self->reports_fd, POLLIN };
 
-  g_clear_handle_id (&self->watch_id, spw_loop_remove);
+  g_clear_handle_id (&self->watch_id, g_source_remove);
   g_output_stream_close (g_subprocess_get_stdin_pipe (self->process), NULL, NULL);
   while (poll (&reports, 1, STOP_PATIENCE_MS) > 0 && pass_report (self))
     continue;

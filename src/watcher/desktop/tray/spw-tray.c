@@ -8,8 +8,10 @@
 
 #include "base/spw-format.h"
 #include "base/spw-text.h"
+#include "client/objects/spw-holders.h"
 #include "snapshot/wording/spw-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
+#include "watcher/desktop/spw-activation-token.h"
 #include "watcher/desktop/tray/spw-bus.h"
 #include "watcher/desktop/tray/spw-gauge.h"
 #include "watcher/desktop/tray/spw-tray-items.h"
@@ -61,15 +63,14 @@ emit (SpwTray *self, const char *signal)
 }
 
 static void
-update_gauge (SpwTray *self, SpwDevice *device)
+update_gauge (SpwTray *self, const SpwWatchedGpu *gpu)
 {
   SpwGauge gauge = { SPW_SEVERITY_NONE, 0 };
 
-  if (device != NULL)
+  if (gpu != NULL)
     {
-      gauge.severity = spw_device_get_verdict (device)->severity;
-      gauge.fill = (guint) lround (fmax (get_fullness (spw_device_get_sample (device)), 0) *
-                                   SPW_GAUGE_STEPS);
+      gauge.severity = gpu->verdict->severity;
+      gauge.fill = (guint) lround (fmax (get_fullness (gpu->device), 0) * SPW_GAUGE_STEPS);
     }
 
   if (gauge.severity == self->gauge.severity && gauge.fill == self->gauge.fill)
@@ -97,18 +98,18 @@ escape_for_tooltip (const char *text)
 }
 
 static char *
-format_tooltip_markup (SpwSessionProxy *session, SpwDevice *device)
+format_tooltip_markup (const SpwWatchedGpu *gpu)
 {
-  const SpwHolders *holders = spw_device_get_holders (device);
-  const SpwSnapshot *snapshot = spw_device_get_snapshot (device);
-  g_autofree char *gpu = spw_describe_gpu (snapshot, spw_device_get_sample (device));
-  g_autoptr (GString) text = g_string_new (spw_session_proxy_get_title (session));
+  g_autofree char *title = spw_describe_gpu (gpu->snapshot, gpu->device);
+  g_autoptr (GString) text = g_string_new (spw_source_get_title (gpu->source));
+  SpwHolders holders = { 0 };
 
-  g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", gpu);
-  for (guint i = 0; i < MIN (holders->n_top, TOOLTIP_HOLDERS); i++)
+  spw_holders_update (&holders, gpu->device);
+  g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", title);
+  for (guint i = 0; i < MIN (holders.n_top, TOOLTIP_HOLDERS); i++)
     {
-      g_autofree char *size = spw_format_size (holders->top[i].size);
-      g_autofree char *name = spw_describe_process (snapshot, holders->top[i].app);
+      g_autofree char *size = spw_format_size (holders.top[i].size);
+      g_autofree char *name = spw_describe_process (gpu->snapshot, holders.top[i].app);
 
       g_string_append_c (text, '\n');
       g_string_append_printf (text, _ ("%s: %s"), name, size);
@@ -119,13 +120,11 @@ format_tooltip_markup (SpwSessionProxy *session, SpwDevice *device)
 
 /* Panels differ over whether the title is markup, so it holds our own words only. */
 static void
-update_tooltip (SpwTray *self, SpwSessionProxy *session, SpwDevice *device)
+update_tooltip (SpwTray *self, const SpwWatchedGpu *gpu)
 {
-  g_autofree char *title = device != NULL ? spw_summarize_gpu (spw_device_get_sample (device),
-                                                               spw_device_get_verdict (device))
-                                          : g_strdup (_ ("No GPU found"));
-  g_autofree char *markup =
-      device != NULL ? format_tooltip_markup (session, device) : g_strdup ("");
+  g_autofree char *title =
+      gpu != NULL ? spw_summarize_gpu (gpu->device, gpu->verdict) : g_strdup (_ ("No GPU found"));
+  g_autofree char *markup = gpu != NULL ? format_tooltip_markup (gpu) : g_strdup ("");
   g_autoptr (GVariant) before = self->tooltip;
 
   self->tooltip = g_variant_ref_sink (g_variant_new ("(sa(iiay)ss)", "", NULL, title, markup));
@@ -137,15 +136,15 @@ update_tooltip (SpwTray *self, SpwSessionProxy *session, SpwDevice *device)
 static void
 update (SpwTray *self)
 {
-  SpwSessionProxy *session = NULL;
-  SpwDevice *device;
+  SpwWatchedGpu worst;
+  const SpwWatchedGpu *gpu;
 
   if (self->tooltip != NULL && !(self->has_watcher && self->is_active))
     return;
 
-  device = spw_watchlist_find_most_pressed (self->watchlist, &session);
-  update_gauge (self, device);
-  update_tooltip (self, session, device);
+  gpu = spw_watchlist_find_most_pressed (self->watchlist, &worst) ? &worst : NULL;
+  update_gauge (self, gpu);
+  update_tooltip (self, gpu);
   spw_tray_fill_menu (self->menu, self->watchlist);
 }
 
@@ -159,7 +158,14 @@ method_call_cb (GDBusConnection *connection,
                 GDBusMethodInvocation *invocation,
                 gpointer user_data)
 {
-  if (g_str_equal (method, "Activate"))
+  const char *token;
+
+  if (g_str_equal (method, "ProvideXdgActivationToken"))
+    {
+      g_variant_get (parameters, "(&s)", &token);
+      spw_activation_token_set (token);
+    }
+  else if (g_str_equal (method, "Activate"))
     g_action_group_activate_action (SPW_TRAY (user_data)->actions, "toggle-window", NULL);
 
   g_dbus_method_invocation_return_value (invocation, NULL);
@@ -290,22 +296,22 @@ indicator_vanished_cb (GDBusConnection *connection, const char *name, gpointer s
 
 /* A panel hears of the item only once there is something to show. */
 static void
-watchlist_changed_cb (SpwTray *self)
+watchlist_updated_cb (SpwTray *self)
 {
   static const GDBusInterfaceVTable vtable = { method_call_cb, get_property_cb };
 
   update_status (self);
+  update (self);
   if (self->export_id != 0 || spw_watchlist_get (self->watchlist, 0) == NULL)
     return;
 
-  update (self);
   self->export_id = spw_bus_export (self->connection, ITEM_PATH, ITEM_INTERFACE, &vtable, self);
   self->watch_id =
       g_bus_watch_name_on_connection (self->connection, WATCHER_NAME, G_BUS_NAME_WATCHER_FLAGS_NONE,
                                       watcher_appeared_cb, watcher_vanished_cb, self, NULL);
 }
 
-/* The icon shows while @watchlist, which must still be empty, has a session. */
+/* The icon shows while @watchlist is not empty. */
 SpwTray *
 spw_tray_new (GDBusConnection *connection, GActionGroup *actions, SpwWatchlist *watchlist)
 {
@@ -320,9 +326,9 @@ spw_tray_new (GDBusConnection *connection, GActionGroup *actions, SpwWatchlist *
                                       indicator_appeared_cb, indicator_vanished_cb, self, NULL);
   g_signal_connect_object (actions, "action-state-changed::mute", G_CALLBACK (update), self,
                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  g_signal_connect_object (watchlist, "changed", G_CALLBACK (watchlist_changed_cb), self,
+  g_signal_connect_object (watchlist, "updated", G_CALLBACK (watchlist_updated_cb), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (watchlist, "updated", G_CALLBACK (update), self, G_CONNECT_SWAPPED);
+  watchlist_updated_cb (self);
 
   return self;
 }

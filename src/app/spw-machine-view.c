@@ -1,0 +1,345 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "app/spw-machine-view.h"
+
+#include <glib/gi18n.h>
+#include <malloc.h>
+
+#include "app/compact/spw-compact-window.h"
+#include "app/spw-close-question.h"
+#include "app/spw-window.h"
+#include "base/spw-format.h"
+#include "settings/spw-settings.h"
+#include "watcher/desktop/spw-action-notice.h"
+#include "watcher/desktop/spw-activation-token.h"
+
+#define TRIM_AFTER_MS 3000
+
+struct _SpwMachineView
+{
+  GObject parent_instance;
+
+  GtkApplication *application; /* outlives the view */
+  GSettings *settings;
+  SpwMachine *machine;
+  GtkWindow *window; /* the full one or the compact one; NULL while there is none. GTK owns it */
+
+  gboolean stays;     /* after its window, whatever the settings say */
+  gboolean is_listed; /* among the watched hosts */
+  gboolean is_hidden; /* by the tray, so it is watched until it is shown again */
+  gboolean holds_application;
+
+  /* An action of the app's that waits for the first sample; both are nullable. */
+  char *pending_name;
+  GVariant *pending_target;
+};
+
+static guint closed_signal;
+
+G_DEFINE_FINAL_TYPE (SpwMachineView, spw_machine_view, G_TYPE_OBJECT)
+
+static void show_window (SpwMachineView *self, gboolean is_compact);
+
+static void
+trim_cb (gpointer user_data)
+{
+#ifdef __GLIBC__
+  malloc_trim (0);
+#endif
+}
+
+/* Gives freed memory back soon. Building a window and closing one each free megabytes, which glibc
+ * would keep. */
+static void
+trim_soon (void)
+{
+  g_timeout_add_once (TRIM_AFTER_MS, trim_cb, NULL);
+}
+
+/* Whether the machine stays watched when its window closes, or the app exits. */
+gboolean
+spw_machine_view_outlives_window (SpwMachineView *self)
+{
+  SpwSource *source = spw_machine_get_source (self->machine);
+
+  if (self->stays || self->is_hidden || self->is_listed ||
+      spw_machine_get_state (self->machine)->stays)
+    return TRUE;
+
+  return spw_source_is_live (source) &&
+         g_settings_get_boolean (self->settings, "run-in-background");
+}
+
+/* The app runs while it has a window. Without one it runs only until the watcher has heard of a
+ * machine that is to stay, or while the demo plays, which nobody else does. */
+static void
+update_hold (SpwMachineView *self)
+{
+  gboolean is_live = spw_source_is_live (spw_machine_get_source (self->machine));
+  gboolean holds = (self->stays || self->is_hidden) &&
+                   (!is_live || spw_machine_get_snapshot (self->machine) == NULL);
+
+  if (holds && !self->holds_application)
+    g_application_hold (G_APPLICATION (self->application));
+  else if (!holds && self->holds_application)
+    g_application_release (G_APPLICATION (self->application));
+
+  self->holds_application = holds;
+}
+
+static void
+window_removed_cb (SpwMachineView *self, GtkWindow *window)
+{
+  if (window != self->window)
+    return;
+
+  self->window = NULL;
+  trim_soon ();
+  spw_machine_set_window (self->machine, FALSE, FALSE);
+  if (!spw_machine_view_outlives_window (self))
+    g_signal_emit (self, closed_signal, 0);
+}
+
+/* A machine that is taken off the list, and has no window, is no longer watched. */
+static void
+hosts_changed_cb (SpwMachineView *self)
+{
+  const char *host = spw_source_get_host (spw_machine_get_source (self->machine));
+  gboolean was_listed = self->is_listed;
+
+  self->is_listed = host != NULL && spw_settings_is_listed (self->settings, "watched-hosts", host);
+  if (was_listed && !self->is_listed && self->window == NULL)
+    g_signal_emit (self, closed_signal, 0);
+}
+
+/* Closing the window must not end this machine's protection unless the user has chosen that. */
+static gboolean
+close_request_cb (SpwMachineView *self)
+{
+  if (!spw_source_is_live (spw_machine_get_source (self->machine)) ||
+      spw_source_get_host (spw_machine_get_source (self->machine)) != NULL ||
+      spw_machine_view_outlives_window (self) ||
+      g_settings_get_boolean (self->settings, "close-answered"))
+    return GDK_EVENT_PROPAGATE;
+
+  spw_ask_before_closing (self->window, self->settings);
+  return GDK_EVENT_STOP;
+}
+
+/* Only this machine's window is remembered as compact. */
+static gboolean
+is_this_machine (SpwMachineView *self)
+{
+  return spw_source_is_live (spw_machine_get_source (self->machine)) &&
+         spw_source_get_host (spw_machine_get_source (self->machine)) == NULL;
+}
+
+static void
+compact_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  SpwMachineView *self = user_data;
+
+  if (is_this_machine (self))
+    g_settings_set_boolean (self->settings, "compact", SPW_IS_WINDOW (self->window));
+  show_window (self, SPW_IS_WINDOW (self->window));
+}
+
+static GtkWindow *
+create_window (SpwMachineView *self, gboolean is_compact)
+{
+  static const GActionEntry entry = { "compact", compact_cb };
+  GtkWindow *window =
+      is_compact ? spw_compact_window_new (self->application, self->machine)
+                 : GTK_WINDOW (spw_window_new (self->application, self->machine, self->settings));
+
+  if (spw_source_get_kind (spw_machine_get_source (self->machine)) != SPW_SOURCE_RECORDING)
+    g_action_map_add_action_entries (G_ACTION_MAP (window), &entry, 1, self);
+  g_signal_connect_object (window, "close-request", G_CALLBACK (close_request_cb), self,
+                           G_CONNECT_SWAPPED);
+  return window;
+}
+
+/* It takes the place of a window of the other kind. */
+static void
+show_window (SpwMachineView *self, gboolean is_compact)
+{
+  GtkWindow *before = self->window;
+  g_autofree char *token = spw_activation_token_take ();
+
+  spw_machine_set_window (self->machine, TRUE, !is_compact);
+  if (before == NULL || SPW_IS_WINDOW (before) == is_compact)
+    self->window = create_window (self, is_compact);
+
+  if (token != NULL)
+    gtk_window_set_startup_id (self->window, token);
+  gtk_window_present (self->window);
+  self->is_hidden = FALSE;
+  update_hold (self);
+  if (before != NULL && before != self->window)
+    gtk_window_destroy (before);
+  trim_soon ();
+}
+
+static void
+updated_cb (SpwMachineView *self)
+{
+  g_autofree char *name = g_steal_pointer (&self->pending_name);
+  g_autoptr (GVariant) target = g_steal_pointer (&self->pending_target);
+
+  if (name != NULL)
+    spw_machine_view_act (self, name, target);
+  update_hold (self);
+}
+
+/* Only the full window can show a freeze. */
+static void
+frozen_cb (SpwMachineView *self)
+{
+  if (self->window != NULL && !SPW_IS_WINDOW (self->window) &&
+      spw_machine_get_snapshot (self->machine) == NULL)
+    show_window (self, FALSE);
+}
+
+static void
+spw_machine_view_dispose (GObject *object)
+{
+  SpwMachineView *self = SPW_MACHINE_VIEW (object);
+
+  if (self->window != NULL)
+    gtk_window_destroy (g_steal_pointer (&self->window));
+  if (self->holds_application)
+    g_application_release (G_APPLICATION (self->application));
+  self->holds_application = FALSE;
+  g_clear_pointer (&self->pending_name, g_free);
+  g_clear_pointer (&self->pending_target, g_variant_unref);
+  g_clear_object (&self->machine);
+  g_clear_object (&self->settings);
+
+  G_OBJECT_CLASS (spw_machine_view_parent_class)->dispose (object);
+}
+
+static void
+spw_machine_view_class_init (SpwMachineViewClass *klass)
+{
+  G_OBJECT_CLASS (klass)->dispose = spw_machine_view_dispose;
+
+  closed_signal = g_signal_new ("closed", SPW_TYPE_MACHINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                NULL, G_TYPE_NONE, 0);
+}
+
+static void
+spw_machine_view_init (SpwMachineView *self)
+{
+}
+
+/* There is no window until one is presented. */
+SpwMachineView *
+spw_machine_view_new (GtkApplication *application, SpwMachine *machine, GSettings *settings)
+{
+  SpwMachineView *self = g_object_new (SPW_TYPE_MACHINE_VIEW, NULL);
+
+  self->application = application;
+  self->machine = g_object_ref (machine);
+  self->settings = g_object_ref (settings);
+
+  g_signal_connect_object (machine, "updated", G_CALLBACK (updated_cb), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  g_signal_connect_object (machine, "frozen", G_CALLBACK (frozen_cb), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (application, "window-removed", G_CALLBACK (window_removed_cb), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+  g_signal_connect_object (settings, "changed::watched-hosts", G_CALLBACK (hosts_changed_cb), self,
+                           G_CONNECT_SWAPPED);
+  hosts_changed_cb (self);
+
+  return self;
+}
+
+SpwMachine *
+spw_machine_view_get_machine (SpwMachineView *self)
+{
+  return self->machine;
+}
+
+static gboolean
+prefers_compact (SpwMachineView *self)
+{
+  if (self->window != NULL)
+    return !SPW_IS_WINDOW (self->window);
+
+  return is_this_machine (self) && g_settings_get_boolean (self->settings, "compact");
+}
+
+/* @gpu is an id or an index, or NULL to leave the choice as it is. Only the full window can show
+ * one, or a freeze. */
+void
+spw_machine_view_present (SpwMachineView *self, const char *gpu)
+{
+  g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
+
+  show_window (self,
+               gpu == NULL && !spw_machine_has_freeze (self->machine) && prefers_compact (self));
+  if (gpu != NULL)
+    spw_window_select_gpu (SPW_WINDOW (self->window), gpu);
+}
+
+/* Carries out the app's action "unload", "pause", "resume" or "end". Ending asks first, in the
+ * window. */
+void
+spw_machine_view_act (SpwMachineView *self, const char *name, GVariant *target)
+{
+  gint64 pid, start_ticks;
+
+  if (spw_machine_get_snapshot (self->machine) == NULL)
+    {
+      g_free (self->pending_name);
+      g_clear_pointer (&self->pending_target, g_variant_unref);
+      self->pending_name = g_strdup (name);
+      self->pending_target = g_variant_ref (target);
+      spw_machine_view_present (self, NULL);
+    }
+  else if (g_str_equal (name, "end"))
+    {
+      g_variant_get (target, "(&sxx)", NULL, &pid, &start_ticks);
+      show_window (self, FALSE);
+      gtk_widget_activate_action (GTK_WIDGET (self->window), "win.end-process", "(xx)", pid,
+                                  start_ticks);
+    }
+  else
+    spw_act_and_notify (spw_machine_get_monitor (self->machine), name, target);
+}
+
+gboolean
+spw_machine_view_is_watched_host (SpwMachineView *self)
+{
+  return self->is_listed;
+}
+
+/* Shows the window, or closes it and leaves the machine watched. */
+void
+spw_machine_view_toggle_window (SpwMachineView *self)
+{
+  g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
+
+  if (self->window == NULL)
+    {
+      spw_machine_view_present (self, NULL);
+      return;
+    }
+
+  self->is_hidden = TRUE;
+  update_hold (self);
+  gtk_window_destroy (self->window);
+}
+
+/* Keeps the machine watched from now on, until the user quits. */
+void
+spw_machine_view_stay_in_background (SpwMachineView *self)
+{
+  g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
+
+  self->stays = TRUE;
+  spw_machine_stay_in_background (self->machine);
+  update_hold (self);
+}
