@@ -25,6 +25,7 @@ struct _SpwMachine
   char *watcher_sysroot;
   guint n_starts; /* of the watcher, since the last sample */
   gint64 next_start_us;
+  gboolean has_met_watcher;
   gboolean has_lost_watcher;
 
   gboolean has_overflowed;
@@ -77,6 +78,7 @@ state_changed_cb (SpwMachine *self)
 {
   const SpwSessionState *state = spw_machine_get_state (self);
 
+  self->has_met_watcher = TRUE;
   if (g_strcmp0 (self->history_problem, state->history_problem) != 0)
     {
       g_free (self->history_problem);
@@ -120,8 +122,7 @@ vacant_cb (SpwMachine *self)
 
   self->next_start_us = g_get_monotonic_time () + (gint64) (pause_s * G_USEC_PER_SEC);
   self->n_starts++;
-  self->has_lost_watcher |=
-      self->subscription->continues && spw_machine_get_snapshot (self) != NULL;
+  self->has_lost_watcher = self->has_met_watcher;
 
   g_subprocess_launcher_set_environ (launcher, (GStrv) spw_program_get_environment ());
   spw_activation_token_put (launcher, NULL);

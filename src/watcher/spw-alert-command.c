@@ -238,6 +238,14 @@ spw_alert_command_follow (SpwAlertCommand *self)
                    &verdict->devices[i]);
 }
 
+gboolean
+spw_alert_command_owes_end (SpwAlertCommand *self)
+{
+  g_auto (GStrv) ids = spw_told_episodes_list (self->episodes);
+
+  return ids[0] != NULL;
+}
+
 /* For when watching stops, so that the command can undo what it did. It needs a sample. */
 void
 spw_alert_command_end_episodes (SpwAlertCommand *self)

@@ -19,4 +19,5 @@ SpwAlertCommand *spw_alert_command_new (SpwMonitor *monitor,
                                         const char *episodes_path);
 void spw_alert_command_follow (SpwAlertCommand *self);
 void spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event);
+gboolean spw_alert_command_owes_end (SpwAlertCommand *self);
 void spw_alert_command_end_episodes (SpwAlertCommand *self);

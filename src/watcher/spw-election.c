@@ -94,7 +94,6 @@ displaced_cb (SpwElection *self)
   if (background != NULL)
     spw_stream_source_set_subscription (self->source, background);
   self->is_for_app = FALSE;
-  spw_stream_source_get_subscription (self->source)->continues = TRUE;
   spw_source_start (SPW_SOURCE (self->source), SPW_PACE_STEADY);
 }
 

@@ -323,6 +323,13 @@ alert_failed_cb (SpwSession *self, const char *sentence)
   g_signal_emit (self, signals[SIGNAL_ALERT_FAILED], 0, sentence);
 }
 
+/* Whether the alert command has been told of an episode that has not ended. */
+gboolean
+spw_session_owes_end (SpwSession *self)
+{
+  return self->alert != NULL && spw_alert_command_owes_end (self->alert);
+}
+
 /* Tells the end of each open episode, for when watching stops. */
 void
 spw_session_end_episodes (SpwSession *self)

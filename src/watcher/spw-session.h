@@ -39,6 +39,7 @@ gboolean spw_session_has_role (SpwSession *self, SpwRole least);
 gboolean spw_session_has_window (SpwSession *self, gboolean shows_processes);
 void spw_session_tell_remedy (SpwSession *self, const SpwRemedy *remedy);
 void spw_session_forget_freeze (SpwSession *self);
+gboolean spw_session_owes_end (SpwSession *self);
 void spw_session_end_episodes (SpwSession *self);
 void spw_session_close (SpwSession *self, gboolean has_successor);
 

@@ -85,7 +85,7 @@ open_session (SpwWatcher *self, const SpwSubscription *client)
                               ? g_strdup_printf ("%s.episodes-%.12s", self->listener->path, hash)
                               : NULL;
   SpwSessionOptions options = { .kind = SPW_SESSION_WATCHER,
-                                .continues = client->continues,
+                                .continues = spw_socket_has_clients (self->sysroot),
                                 .episodes_path = path };
   g_autoptr (SpwMonitor) monitor = NULL;
   SpwSession *session;
@@ -297,28 +297,29 @@ accept_cb (int listener_fd, GIOCondition condition, gpointer user_data)
   return G_SOURCE_CONTINUE;
 }
 
-/* Whether a client of @session would take over from this watcher. */
+/* Whether the next watcher, if one comes, would go on with @session. For this machine that may be a
+ * client who is just connecting. */
 static gboolean
-has_successor (SpwWatcher *self, SpwSession *session)
+may_be_taken_over (SpwWatcher *self, SpwSession *session)
 {
   for (guint i = 0; i < self->peers->len; i++)
     if (spw_peer_get_session (self->peers->pdata[i]) == session &&
         spw_peer_get_subscription (self->peers->pdata[i])->role != SPW_ROLE_VIEWER)
       return TRUE;
 
-  return is_displaced (self);
+  return get_host (session) == NULL;
 }
 
 /* Its notifications are taken down first, since nobody would later. */
 static void
-close_session (SpwWatcher *self, guint index)
+close_session (SpwWatcher *self, guint index, gboolean has_successor)
 {
   SpwSession *session = g_ptr_array_index (self->sessions, index);
 
   if (self->desktop != NULL)
     spw_desktop_remove_session (self->desktop, session);
   spw_watchlist_remove (self->watchlist, spw_session_get_monitor (session));
-  spw_session_close (session, has_successor (self, session));
+  spw_session_close (session, has_successor);
 }
 
 static void
@@ -379,7 +380,7 @@ tidy_cb (gpointer user_data)
   for (guint i = self->sessions->len; i > 0; i--)
     if (!spw_session_has_role (self->sessions->pdata[i - 1], SPW_ROLE_SERVE))
       {
-        close_session (self, i - 1);
+        close_session (self, i - 1, FALSE);
         forget_session (self, i - 1);
       }
 
@@ -459,7 +460,7 @@ spw_watcher_offer_on_bus (SpwWatcher *self)
                                    g_object_ref (self));
 }
 
-/* Blocks for up to 2 s. It fails if the clients are stopped, or end as well, as at a logout. */
+/* Blocks for up to 2 s. None comes if the clients are stopped, or end as well, as at a logout. */
 static gboolean
 wait_for_successor (SpwWatcher *self)
 {
@@ -479,10 +480,6 @@ spw_watcher_close (SpwWatcher *self)
 {
   g_autoptr (GPtrArray) handed_over = g_ptr_array_new_with_free_func (g_object_unref);
 
-  for (guint i = 0; !is_displaced (self) && i < self->sessions->len; i++)
-    if (has_successor (self, self->sessions->pdata[i]))
-      g_ptr_array_add (handed_over, g_object_ref (self->sessions->pdata[i]));
-
   g_cancellable_cancel (self->cancellable);
   g_clear_handle_id (&self->tidy_id, g_source_remove);
   g_clear_handle_id (&self->accept_id, g_source_remove);
@@ -490,7 +487,13 @@ spw_watcher_close (SpwWatcher *self)
     g_signal_handlers_disconnect_by_data (self->settings, self);
 
   for (guint i = 0; i < self->sessions->len; i++)
-    close_session (self, i);
+    {
+      SpwSession *session = g_ptr_array_index (self->sessions, i);
+
+      close_session (self, i, is_displaced (self) || may_be_taken_over (self, session));
+      if (!is_displaced (self) && spw_session_owes_end (session))
+        g_ptr_array_add (handed_over, g_object_ref (session));
+    }
   g_clear_pointer (&self->desktop, spw_desktop_free);
   g_clear_object (&self->bus);
   g_clear_pointer (&self->listener, spw_socket_free);

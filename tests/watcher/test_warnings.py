@@ -4,7 +4,7 @@ import pytest
 
 from support.history import with_its_processes
 from support.machine import GIB, write
-from support.programs import assert_has, ctl, device, needs_root, set_setting, snapshot, set_setting, wait_for
+from support.programs import assert_has, ctl, device, needs_root, set_setting, snapshot, wait_for
 from support.serve import Serve, pass_samples, stored
 from support.servers import ScriptedOllama
 

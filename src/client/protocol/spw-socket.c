@@ -207,6 +207,41 @@ spw_socket_connect (const char *sysroot, SpwSocketId *id)
   return connect_to_either (&paths, id);
 }
 
+static int
+open_clients_file (const char *sysroot)
+{
+  g_auto (Paths) paths = { NULL };
+  g_autofree char *path = NULL;
+
+  paths_init (&paths, sysroot);
+  path = g_strconcat (paths.runtime != NULL ? paths.runtime : paths.state, ".clients", NULL);
+  return open (path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+}
+
+/* Counts the caller among the clients until it closes the descriptor that is returned, which may be
+ * -1. That outlasts the watcher, so the next one can tell a takeover from a start after a freeze.
+ */
+int
+spw_socket_register_client (const char *sysroot)
+{
+  int fd = open_clients_file (sysroot);
+
+  flock (fd, LOCK_SH | LOCK_NB);
+  return fd;
+}
+
+gboolean
+spw_socket_has_clients (const char *sysroot)
+{
+  int fd = open_clients_file (sysroot);
+  gboolean has_clients = flock (fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+
+  if (fd >= 0)
+    close (fd);
+
+  return has_clients;
+}
+
 static void
 remove_socket (const char *path, const SpwSocketId *id)
 {

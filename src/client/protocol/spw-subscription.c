@@ -16,7 +16,6 @@ static const SpwField fields[] = {
     .type = SPW_FIELD_TEXT,
     .offset = offsetof (SpwSubscription, launcher.command) },
   SPW_FIELD (SpwSubscription, bus_address, TEXT),
-  SPW_FIELD (SpwSubscription, continues, FLAG),
   SPW_FIELD (SpwSubscription, interval_s, NUMBER),
   SPW_FIELD (SpwSubscription, lasting_interval_s, NUMBER),
   SPW_FIELD (SpwSubscription, gpu, TEXT),

@@ -26,7 +26,6 @@ typedef struct
   SpwRole role;
   SpwAgentLauncher launcher; /* the machine, and the client's environment */
   char *bus_address;
-  gboolean continues; /* the client comes from a watcher that has gone, so no time went unwatched */
 
   double interval_s;         /* 0 for the setting */
   double lasting_interval_s; /* the same, for when the client has no connection any more */

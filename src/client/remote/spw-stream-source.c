@@ -5,6 +5,7 @@
 #include "client/remote/spw-stream-source.h"
 
 #include <glib/gi18n.h>
+#include <unistd.h>
 
 #include "base/json/spw-json-fields.h"
 #include "base/json/spw-json-values.h"
@@ -42,6 +43,7 @@ struct _SpwStreamSource
   gboolean has_watcher;          /* in place of an agent */
   char *sysroot;                 /* of the watcher; nullable */
   SpwSocketId socket_id;
+  int client_fd; /* from spw_socket_register_client(), or -1 */
   gboolean insists;
   SpwPace pace;
 
@@ -156,10 +158,7 @@ lose_watcher (SpwStreamSource *self, const GError *error)
     }
 
   if (!is_viewer && error->code != SPW_CONNECTION_ERROR_LOST)
-    {
-      spw_socket_evict (self->sysroot, &self->socket_id);
-      self->subscription->continues = TRUE;
-    }
+    spw_socket_evict (self->sysroot, &self->socket_id);
 
   retry_later (self, error);
   if (self->n_failures > QUIET_WATCHER_FAILURES)
@@ -214,7 +213,10 @@ static void
 take_state (SpwStreamSource *self, JsonNode *state)
 {
   self->n_failures = 0;
-  self->subscription->continues = TRUE;
+  if (self->client_fd < 0 && self->subscription->role != SPW_ROLE_VIEWER &&
+      self->subscription->launcher.host == NULL)
+    self->client_fd = spw_socket_register_client (self->sysroot);
+
   spw_fields_clear (spw_session_state_fields, &self->state);
   spw_json_read_fields (state, spw_session_state_fields, &self->state);
   g_signal_emit (self, signals[SIGNAL_STATE_CHANGED], 0);
@@ -479,6 +481,8 @@ spw_stream_source_finalize (GObject *object)
   spw_fields_clear (spw_session_state_fields, &self->state);
   g_free (self->sysroot);
   g_free (self->trouble);
+  if (self->client_fd >= 0)
+    close (self->client_fd);
   g_clear_pointer (&self->last, spw_snapshot_unref);
 
   G_OBJECT_CLASS (spw_stream_source_parent_class)->finalize (object);
@@ -515,6 +519,7 @@ spw_stream_source_class_init (SpwStreamSourceClass *klass)
 static void
 spw_stream_source_init (SpwStreamSource *self)
 {
+  self->client_fd = -1;
   self->last_us = g_get_monotonic_time ();
 }
 

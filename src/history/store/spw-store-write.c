@@ -16,8 +16,9 @@
 #define FREEZES "SELECT id, end_ms FROM episodes JOIN gpus ON episodes.gpu = key "
 #define IS_OPEN "state IN ('open', 'at risk')"
 
-/* An episode rides out a missing sample or two, but not a suspend. */
-#define MAX_PAUSE_IN_EPISODE_MS 30000
+/* An episode rides out a takeover, with the samples that the last watcher had yet to write, but not
+ * a suspend. */
+#define MAX_PAUSE_IN_EPISODE_MS 45000
 
 /* One transaction, for one GPU at a time. */
 typedef struct
