@@ -85,7 +85,7 @@ open_session (SpwWatcher *self, const SpwSubscription *client)
                               ? g_strdup_printf ("%s.episodes-%.12s", self->listener->path, hash)
                               : NULL;
   SpwSessionOptions options = { .kind = SPW_SESSION_WATCHER,
-                                .continues = spw_socket_has_clients (self->sysroot),
+                                .continues = self->listener != NULL && self->listener->is_takeover,
                                 .episodes_path = path };
   g_autoptr (SpwMonitor) monitor = NULL;
   SpwSession *session;

@@ -4,6 +4,7 @@ import contextlib
 import os
 import random
 import signal
+import sqlite3
 import time
 
 import pytest
@@ -92,6 +93,21 @@ def test_an_episode_is_kept_while_the_watcher_is_stopped(machine, gpu, alerts, f
         alerts.expect("begin critical", "end ok")
         assert find_watcher() == second.process.pid
     assert list_endings() == [(False, False)]
+
+
+def test_a_writer_that_was_stopped_in_the_middle_of_a_transaction_holds_nobody_up(machine, gpu):
+    with Serve(machine) as serve:
+        (first, *_) = wait_for(lambda: stored()["samples"])
+        with contextlib.closing(sqlite3.connect(history.get_path())) as stopped:
+            stopped.execute("DELETE FROM samples")
+            gpu.set_memory(vram=15 * GIB)
+            wait_for(lambda: stored()["episodes"])
+            stopped.commit()
+        gpu.set_memory(vram=GIB)
+        wait_for(lambda: list_endings() == [(False, False)])
+        assert serve.errors == [] and stored()["samples"][0] == first
+    assert history.query("PRAGMA integrity_check") == [("ok",)]
+    assert history.get_path().stat().st_mode & 0o777 == 0o600
 
 
 def test_the_end_is_told_if_the_client_that_would_take_over_does_not(machine, gpu, alerts):

@@ -208,13 +208,11 @@ spw_socket_connect (const char *sysroot, SpwSocketId *id)
 }
 
 static int
-open_clients_file (const char *sysroot)
+open_clients_file (const Paths *paths)
 {
-  g_auto (Paths) paths = { NULL };
-  g_autofree char *path = NULL;
+  g_autofree char *path =
+      g_strconcat (paths->runtime != NULL ? paths->runtime : paths->state, ".clients", NULL);
 
-  paths_init (&paths, sysroot);
-  path = g_strconcat (paths.runtime != NULL ? paths.runtime : paths.state, ".clients", NULL);
   return open (path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
 }
 
@@ -224,22 +222,25 @@ open_clients_file (const char *sysroot)
 int
 spw_socket_register_client (const char *sysroot)
 {
-  int fd = open_clients_file (sysroot);
+  g_auto (Paths) paths = { NULL };
+  int fd;
 
+  paths_init (&paths, sysroot);
+  fd = open_clients_file (&paths);
   flock (fd, LOCK_SH | LOCK_NB);
   return fd;
 }
 
-gboolean
-spw_socket_has_clients (const char *sysroot)
+static gboolean
+has_clients (const Paths *paths)
 {
-  int fd = open_clients_file (sysroot);
-  gboolean has_clients = flock (fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  int fd = open_clients_file (paths);
+  gboolean is_locked = flock (fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 
   if (fd >= 0)
     close (fd);
 
-  return has_clients;
+  return is_locked;
 }
 
 static void
@@ -285,6 +286,7 @@ listen_at (SpwSocket *self, const Paths *paths, const char *path)
       return EADDRINUSE;
     }
 
+  self->is_takeover = has_clients (paths);
   g_unlink (path);
   code = attach (self->fd, path, TRUE);
   if (code == 0 && listen (self->fd, SOMAXCONN) != 0)

@@ -21,13 +21,13 @@ typedef struct
   char *path;
   char *link; /* that leads to it from the state folder; nullable */
   SpwSocketId id;
+  gboolean is_takeover; /* a client of the last watcher is still there */
 } SpwSocket;
 
 /* @sysroot is an absolute path, or NULL for this machine. */
 int spw_socket_connect (const char *sysroot, SpwSocketId *id);
 void spw_socket_evict (const char *sysroot, const SpwSocketId *id);
 int spw_socket_register_client (const char *sysroot);
-gboolean spw_socket_has_clients (const char *sysroot);
 gboolean spw_socket_is_own_user (int fd);
 
 /* Returns: (transfer full) (nullable) */

@@ -213,10 +213,6 @@ static void
 take_state (SpwStreamSource *self, JsonNode *state)
 {
   self->n_failures = 0;
-  if (self->client_fd < 0 && self->subscription->role != SPW_ROLE_VIEWER &&
-      self->subscription->launcher.host == NULL)
-    self->client_fd = spw_socket_register_client (self->sysroot);
-
   spw_fields_clear (spw_session_state_fields, &self->state);
   spw_json_read_fields (state, spw_session_state_fields, &self->state);
   g_signal_emit (self, signals[SIGNAL_STATE_CHANGED], 0);
@@ -265,6 +261,8 @@ connect_to_watcher (SpwStreamSource *self)
   gboolean is_viewer = self->subscription->role == SPW_ROLE_VIEWER;
   g_autoptr (GError) error = NULL;
 
+  if (fd >= 0 && self->client_fd < 0 && !is_viewer && self->subscription->launcher.host == NULL)
+    self->client_fd = spw_socket_register_client (self->sysroot);
   if (fd >= 0)
     return spw_connection_new_for_socket (fd, is_viewer ? VIEWER_PATIENCE_S : CLIENT_PATIENCE_S);
 

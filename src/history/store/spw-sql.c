@@ -6,18 +6,25 @@
 
 #include "base/spw-reading.h"
 
+/* SQLITE_ERROR is a fault in our own statement, and no reason to set the user's file aside. */
+static GIOErrorEnum
+translate_code (int code)
+{
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+    return G_IO_ERROR_INVALID_DATA;
+
+  return code == SQLITE_BUSY ? G_IO_ERROR_BUSY : G_IO_ERROR_FAILED;
+}
+
 /* Returns whether @code is one of success. */
 gboolean
 spw_sql_check (sqlite3 *db, int code, GError **error)
 {
-  gboolean is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
-
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
     return TRUE;
 
-  /* SQLITE_ERROR is a fault in our own statement, and no reason to set the user's file aside. */
   g_debug ("SQLite gives error %d: %s", code, sqlite3_errmsg (db));
-  g_set_error_literal (error, G_IO_ERROR, is_damaged ? G_IO_ERROR_INVALID_DATA : G_IO_ERROR_FAILED,
+  g_set_error_literal (error, G_IO_ERROR, translate_code (code),
                        code == SQLITE_FULL ? g_strerror (ENOSPC) : sqlite3_errmsg (db));
   return FALSE;
 }

@@ -152,7 +152,20 @@ may_set_aside (SpwStoreThread *self, const SpwStoreRequest *request, const GErro
 {
   gboolean is_writer = self->db != NULL || request->kind != SPW_STORE_READ;
 
-  return self->path != NULL && is_writer && failure->code != G_IO_ERROR_FAILED;
+  return self->path != NULL && is_writer && failure->code != G_IO_ERROR_FAILED &&
+         failure->code != G_IO_ERROR_BUSY;
+}
+
+/* Takes the store from whoever keeps it locked. Only its writer may. */
+static gboolean
+break_lock (SpwStoreThread *self)
+{
+  if (self->lock_fd < 0 || is_replaced (self))
+    return FALSE;
+
+  self->continues |= self->db != NULL;
+  g_clear_pointer (&self->db, sqlite3_close_v2);
+  return spw_store_replace_with_copy (self->path);
 }
 
 static gboolean
@@ -163,6 +176,10 @@ serve (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 
   if (self->path != NULL && self->db != NULL && spw_store_has_gone (self->db))
     {
+      /* The writer that replaced us has broken our lock. */
+      if (is_replaced (self) && spw_store_is_kept (self->path) && request->kind == SPW_STORE_WRITE)
+        return TRUE;
+
       g_clear_pointer (&self->db, sqlite3_close_v2);
       /* Translators: %s is a path */
       request->notice =
@@ -178,6 +195,8 @@ serve (SpwStoreThread *self, SpwStoreRequest *request, GError **error)
 
   if (attempt (self, request, &failure))
     return TRUE;
+  if (failure->code == G_IO_ERROR_BUSY && break_lock (self))
+    return attempt (self, request, error);
 
   if (!may_set_aside (self, request, failure))
     {

@@ -144,7 +144,7 @@ spw_store_open_to_read (const char *path, GError **error)
     return spw_store_open (NULL, error);
 
   db = connect_to (path, SQLITE_OPEN_READONLY, "", &is_blank, &failure);
-  if (db == NULL && failure->code == G_IO_ERROR_FAILED)
+  if (db == NULL && (failure->code == G_IO_ERROR_FAILED || failure->code == G_IO_ERROR_BUSY))
     db = connect_without_writing (path, &is_blank);
   if (db == NULL)
     {
@@ -163,6 +163,45 @@ spw_store_has_gone (sqlite3 *db)
 
   sqlite3_file_control (db, NULL, SQLITE_FCNTL_HAS_MOVED, &has_moved);
   return has_moved;
+}
+
+static gboolean
+write_copy (const char *path, const char *copy)
+{
+  gboolean is_blank;
+  g_autoptr (sqlite3) db = connect_to (path, SQLITE_OPEN_READONLY, "", &is_blank, NULL);
+  int fd = db != NULL ? spw_lock_open (copy, NULL) : -1;
+  gboolean is_written =
+      fd >= 0 && ftruncate (fd, 0) == 0 &&
+      spw_sql_run (spw_sql_prepare (db, NULL, "VACUUM INTO ?", "s", copy), NULL, NULL) &&
+      fsync (fd) == 0;
+
+  if (fd >= 0)
+    close (fd);
+
+  return is_written;
+}
+
+/* Puts a copy in the place of a store that the caller has closed. That frees it from a watcher that
+ * was stopped in the middle of a transaction, and keeps the old file locked. */
+gboolean
+spw_store_replace_with_copy (const char *path)
+{
+  g_autofree char *real = realpath (path, NULL);
+  g_autofree char *copy = g_strconcat (real != NULL ? real : path, ".copy", NULL);
+  g_autofree char *log = g_strconcat (real, "-wal", NULL);
+  g_autofree char *index = g_strconcat (real, "-shm", NULL);
+
+  if (real == NULL || !write_copy (real, copy))
+    {
+      g_unlink (copy);
+      return FALSE;
+    }
+
+  /* The old log must never be applied to the copy. */
+  g_unlink (index);
+  g_unlink (log);
+  return g_rename (copy, real) == 0;
 }
 
 /* Moves the files of a closed store to a name that is free, and returns that. */

@@ -15,6 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (sqlite3, sqlite3_close_v2)
 /* Each returns: (transfer full), and NULL with an error. */
 sqlite3 *spw_store_open (const char *path, GError **error);
 sqlite3 *spw_store_open_to_read (const char *path, GError **error);
+gboolean spw_store_replace_with_copy (const char *path);
 char *spw_store_set_aside (const char *path, GError **error);
 
 gboolean spw_store_inspect (const char *path, GError **error); /* in spw-store-inspect.c */
