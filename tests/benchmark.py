@@ -1,6 +1,7 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | replay | fit | serve | drivers | guard | queue | scaling | app | soak]...
+    benchmark.py [scan | history | remote | replay | fit | serve | drivers | guard | queue | scaling | login |
+                  app | start | many | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -21,13 +22,14 @@ import tempfile
 import time
 from datetime import datetime
 from pathlib import Path
+from unittest import mock
 
 from scaling import scaling
 from support import gguf, history
 from support.clients import create_node
 from support.jobs import Job
-from support.machine import GIB, MIB, Machine
-from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, set_setting
+from support.machine import GIB, MIB, Machine, write
+from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, set_setting, wait_for
 from support.rig import Rig, find_sentinel
 from support.serve import Serve
 from support.soak import measure, soak, soak_guard
@@ -52,17 +54,17 @@ def count_wake_ups(pid):
                for path in Path(f"/proc/{pid}/task").glob("*/status"))
 
 
-def measure_steady(title, pid, clock, change, seconds, others=()):
-    """Prints what each second costs, while `change` is called once in each. `others` are its helpers."""
+def measure_steady(title, pids, clock, change, seconds):
+    """Prints what each second costs the processes together, while `change` is called once in each."""
     for second in range(-2 * WARM_UP, seconds):
         if second == 0:
-            spent, wake_ups = -sum(map(clock, [pid, *others])), -sum(map(count_wake_ups, [pid, *others]))
+            spent, wake_ups = -sum(map(clock, pids)), -sum(map(count_wake_ups, pids))
         change()
         time.sleep(1)
-    spent = (spent + sum(map(clock, [pid, *others]))) / seconds
-    wake_ups = (wake_ups + sum(map(count_wake_ups, [pid, *others]))) / seconds
+    spent = (spent + sum(map(clock, pids))) / seconds
+    wake_ups = (wake_ups + sum(map(count_wake_ups, pids))) / seconds
     print(f"{title}: {spent:.2f} ms each second ({spent / 10:.3f} % of a core), {wake_ups:.1f} wake-ups, "
-          f"{sum(measure(each)['rss_mib'] for each in [pid, *others]):.1f} MiB")
+          f"{' + '.join(str(measure(pid)['rss_mib']) for pid in pids)} MiB")
 
 
 def time_command(*command, runs=5):
@@ -144,22 +146,20 @@ def scan():
             print(f"  free: {time_command(*free):.0f} ms, {count_calls(*free)} calls")
 
 
-def measure_app(desktop, title, options, clock, change=lambda: None, prefix=()):
-    with desktop.launch(*options, env={"GTK_A11Y": "none"}, prefix=prefix) as app:
-        measure_steady(title, app.process.pid, clock, change, REFRESHES)
+def jitter(machine):
+    machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
+    machine.gpus[0].set(gpu_busy_percent=random.randrange(100))
 
 
 def serve():
     """It keeps the history, and has no bus."""
     with crowded_machine(400) as (machine, _, _):
-        def change():
-            machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
-
         with Serve(machine, "--interval", 1) as running:
-            measure_steady("serve", running.process.pid, cpu_ms, change, 2 * REFRESHES)
+            measure_steady("serve", [running.process.pid], cpu_ms, lambda: jitter(machine), 2 * REFRESHES)
         with Serve(machine, "--interval", 1, "--guard", "end") as running:
-            measure_steady("serve with the guard and its sentinel", running.process.pid, cpu_ms, change,
-                           2 * REFRESHES, [find_sentinel(running.process)])
+            measure_steady("serve with the guard and its sentinel",
+                           [running.process.pid, find_sentinel(running.process)], cpu_ms,
+                           lambda: jitter(machine), 2 * REFRESHES)
 
 
 def read_time(event):
@@ -228,25 +228,74 @@ def write_recording(path, n_samples, n_gpus, n_processes, spread=MIB):
             print(json.dumps({"format": 1, "boottime_s": second, "devices": devices}), file=file)
 
 
-def app():
+@contextlib.contextmanager
+def on_desktop():
     from support.desktop import Desktop
 
-    if not SPILLWAY.exists():
-        return
-    desktop = Desktop()
-    with crowded_machine(400) as (machine, _, _):
-        def change():
-            machine.gpus[0].set_memory(vram=GIB + random.randrange(32 * MIB))
-            machine.gpus[0].set(gpu_busy_percent=random.randrange(100))
+    for key in ("background-explained", "start-offered"):
+        set_setting(key, "true")
+    with mock.patch.dict(os.environ), contextlib.closing(Desktop()) as desktop:
+        os.environ.update(XDG_CONFIG_HOME=os.environ["XDG_STATE_HOME"], GTK_A11Y="none")
+        yield desktop
 
-        for title, options in [("Window, 20 clients", []), ("Background", ["--background"])]:
-            measure_app(desktop, title, options, cpu_ms, change, history.as_this_machine(machine))
 
-    for title, spread in [("neighbours trade places", MIB), ("all are shuffled", 16 * GIB)]:
-        write_recording(desktop.dir / "many", REFRESHES + 4 * WARM_UP, 8, 2000, spread)
-        measure_app(desktop, f"Main thread, 8 GPUs and 2,000 processes, {title}",
-                    ["--replay", desktop.dir / "many"], main_thread_ms)
-    desktop.close()
+def login():
+    """With the history, notifications, and an icon in a real panel."""
+    from support.panel import CONFIG, Panel
+
+    with crowded_machine(400) as (machine, _, _), on_desktop() as desktop:
+        write(desktop.dir / "config/xfce4/xfconf/xfce-perchannel-xml/xfce4-panel.xml", CONFIG)
+        panel = Panel(desktop)
+        with desktop.launch("--background", prefix=history.as_this_machine(machine)) as running:
+            panel.wait_for_icon()
+            measure_steady("From login", running.pids + running.watchers, cpu_ms, lambda: jitter(machine),
+                           2 * REFRESHES)
+
+
+def app():
+    with crowded_machine(400) as (machine, _, _), on_desktop() as desktop:
+        with desktop.launch(prefix=history.as_this_machine(machine)) as running:
+            wait_for(lambda: running.windows() and running.watchers)
+            measure_steady("The window with 20 clients, and its watcher", running.pids + running.watchers,
+                           cpu_ms, lambda: jitter(machine), REFRESHES)
+
+
+def start():
+    """Wall-clock times. The window's figures are there once the place of the free memory has text."""
+    def time_status():
+        times = []
+        for _ in range(11):
+            time.sleep(random.random())
+            times.append(time_wall(lambda: subprocess.check_output([SPILLWAYCTL, *options])))
+        return f"{statistics.median(times):.0f} ms"
+
+    def time_window():
+        began = time.monotonic()
+        process = desktop.start(SPILLWAY, *options)
+        while len(desktop.list_colors(150, 20, 40, 165)) < 30:
+            time.sleep(0.005)
+        spent_ms = (time.monotonic() - began) * 1000
+        desktop.stop(process)
+        wait_for(lambda: len(desktop.list_colors(150, 20, 40, 165)) == 1)
+        return spent_ms
+
+    with crowded_machine(400) as (machine, _, _), on_desktop() as desktop:
+        options = "--sysroot", machine.root
+        print("status by itself:", time_status())
+        with Serve(machine, *options, "--interval", 1, prefix=[]):
+            time.sleep(WARM_UP)
+            print("status where a watcher runs:", time_status())
+            times = [time_window() for _ in range(7)]
+            print(f"From the app's start to its figures: {statistics.median(times):.0f} ms")
+
+
+def many():
+    with on_desktop() as desktop:
+        for title, spread in [("neighbours trade places", MIB), ("all are shuffled", 16 * GIB)]:
+            write_recording(desktop.dir / "many", REFRESHES + 4 * WARM_UP, 8, 2000, spread)
+            with desktop.launch("--replay", desktop.dir / "many") as running:
+                measure_steady(f"Main thread, 8 GPUs and 2,000 processes, {title}", [running.process.pid],
+                               main_thread_ms, lambda: None, REFRESHES)
 
 
 def time_wall(action):
@@ -258,6 +307,7 @@ def time_wall(action):
 def stored():
     """A full store: 30 days of two GPUs, and their last hour at the shortest interval."""
     now_ms = int(time.time() * 1000)
+    shutil.rmtree(history.get_path().parent, ignore_errors=True)
     history.install_sample(now_ms)
     history.query("INSERT INTO gpus VALUES (2, 'second', 'Second')")
     for gpu in (1, 2):
@@ -273,7 +323,27 @@ def stored():
     history.query(f"INSERT OR IGNORE INTO samples SELECT gpu, {now_ms} - ({now_ms} - time_ms) / 600, "
                   f"{columns} FROM minutes WHERE time_ms > {now_ms} - 600 * 3600000")
     print(f"With an hour of samples at 0.1 s: {history.get_path().stat().st_size / MIB:.1f} MiB")
-    history.get_path().unlink()
+
+
+def remote():
+    """The other machine is this one, behind a stand-in for ssh."""
+    now_ms = int(time.time() * 1000)
+    shutil.rmtree(history.get_path().parent, ignore_errors=True)
+    history.install_sample(now_ms)
+    for gpu in range(1, 9):
+        history.query("INSERT OR IGNORE INTO gpus VALUES (?1, 'gpu' || ?1, 'GPU')", gpu)
+        history.add_minutes(gpu, now_ms - 30 * 86400000, now_ms, lambda _: random.randrange(16 * GIB))
+
+    ssh = history.get_path().with_name("ssh")
+    ssh.write_text('#!/bin/sh\nexec sh -c "$4"')
+    ssh.chmod(0o755)
+    result = subprocess.run(["time", "-f", "%e %M", SPILLWAYCTL, "history", "--since", "30d", "--json",
+                             "--connect", "farm", "--remote-command", SPILLWAYCTL], capture_output=True,
+                            check=True, env={**os.environ, "PATH": f"{ssh.parent}:{os.environ['PATH']}"})
+    seconds, peak = map(float, result.stderr.split()[-2:])
+    print(f"history --connect, 30 days of 8 GPUs, {len(result.stdout) / MIB:.0f} MiB of JSON: {seconds} s, "
+          f"{peak / 1024:.0f} MiB of RSS in the largest process")
+    shutil.rmtree(ssh.parent)
 
 
 def replay():
@@ -355,15 +425,12 @@ def queue():
 
 
 def long_soak():
-    from support.desktop import Desktop
-
-    desktop = Desktop()
-    figures = soak(desktop, Machine(desktop.dir / "machine"), 100000, env={"GTK_A11Y": "none"})
-    print("After 20,000 and 100,000 samples:", *figures)
+    with on_desktop() as desktop:
+        print("The app and its watcher after 20,000 and 100,000 samples:",
+              *soak(desktop, Machine(desktop.dir / "machine"), 100000))
     with tempfile.TemporaryDirectory() as folder:
         print("serve and its sentinel after 40 and 200 remedies, and the samples:",
               *soak_guard(Machine(Path(folder, "machine")), 200))
-    desktop.close()
 
 
 def trace_reads(pid, seconds):
@@ -396,9 +463,10 @@ def drivers(seconds=40):
                   f"{n_nvml / seconds:.1f} NVML calls")
 
 
-PARTS = {"scan": scan, "history": stored, "replay": replay, "fit": fit, "serve": serve, "guard": guard,
-         "drivers": drivers, "queue": queue,
-         "scaling": scaling, "app": app, "soak": long_soak}
+PARTS = {"scan": scan, "history": stored, "remote": remote, "replay": replay, "fit": fit, "serve": serve,
+         "guard": guard, "drivers": drivers, "queue": queue, "scaling": scaling}
+if SPILLWAY.exists():
+    PARTS.update(login=login, app=app, start=start, many=many, soak=long_soak)
 
 if __name__ == "__main__":
     if os.geteuid() != 0:

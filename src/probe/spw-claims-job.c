@@ -78,14 +78,12 @@ spw_claims_job_new (const char *sysroot)
   return spw_job_new (&type, self);
 }
 
-/* Runs @job, and adds its newest result to @snapshot. */
+/* Waits for a run in flight, and adds the newest result to @snapshot. */
 void
-spw_claims_job_collect (SpwJob *job, SpwSnapshot *snapshot, gint64 patience_us)
+spw_claims_job_collect (SpwJob *job, SpwSnapshot *snapshot)
 {
-  const Result *result;
+  const Result *result = spw_job_wait (job);
 
-  spw_job_start (job, NULL, patience_us);
-  result = spw_job_wait (job);
   if (result == NULL || spw_job_is_stalled (job, SPW_STALLED_AFTER_US))
     {
       spw_snapshot_add_problem (

@@ -9,4 +9,4 @@
 
 /* Returns: (transfer full) */
 SpwJob *spw_claims_job_new (const char *sysroot);
-void spw_claims_job_collect (SpwJob *job, SpwSnapshot *snapshot, gint64 patience_us);
+void spw_claims_job_collect (SpwJob *job, SpwSnapshot *snapshot);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* After the claims, a sample has three steps, each of jobs that run side by side: the discovery;
+/* A sample has three steps, each of jobs that run side by side: the claims and the discovery;
  * each GPU's memory and sensors, and the scan for clients; the identities of the processes that
  * those have named. */
 
@@ -286,8 +286,13 @@ read_devices (SpwProbe *self,
     spw_gpu_reader_start (self->readers->pdata[i],
                           g_array_index (discovery->bindings, SpwBinding, i),
                           &g_array_index (discovery->power, SpwPower, i), flags, patience_us);
+
+  /* The scan takes longest, so waiting for it first wakes this thread only once. */
   if (scans)
-    start_scan (self, patience_us);
+    {
+      start_scan (self, patience_us);
+      spw_client_scanner_wait (self->scanner);
+    }
 
   for (guint i = 0; i < self->readers->len; i++)
     spw_gpu_reader_collect (g_ptr_array_index (self->readers, i), snapshot);
@@ -325,13 +330,15 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   snapshot->time = self->clock->read (&snapshot->boottime_s);
   snapshot->interval_s = interval_s;
 
-  /* Before the memory, so that what a job is said to have taken is never still counted as free. */
-  spw_claims_job_collect (self->claims, snapshot, patience_us);
-
+  /* No alert depends on the claims. They come before the memory, so that what a job is said to
+   * have taken is never still counted as free. */
+  if ((flags & SPW_PROBE_LAZY) == 0 || self->n_lazy == 0)
+    spw_job_start (self->claims, NULL, patience_us);
   spw_discovery_job_start (self->discovery,
                            spw_libraries_list (self->libraries, snapshot, patience_us),
                            (flags & SPW_PROBE_LAZY) != 0, patience_us);
   discovery = spw_job_wait (self->discovery);
+  spw_claims_job_collect (self->claims, snapshot);
   if (discovery == NULL || spw_job_is_stalled (self->discovery, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, SPW_PROBLEM_STALLED, "sysfs", NULL,

@@ -6,10 +6,24 @@
 #include "snapshot/commands/spw-brief-command.h"
 #include "snapshot/spw-json.h"
 
-/* Leaves the object open. */
+/* The verdict that goes with it has the changes. */
 static void
-begin_process (GString *out, const SpwProcessSample *process, SpwJsonCommands commands)
+write_process_for_client (GString *out, const SpwProcessSample *process)
 {
+  spw_json_begin_sparse_record (out, spw_process_fields, process);
+  spw_json_put_text (out, "brief_command", process->brief_command);
+  g_string_append_c (out, '}');
+}
+
+static void
+write_process (GString *out,
+               const SpwDeviceSample *device,
+               const SpwDeviceVerdict *verdict,
+               guint index,
+               SpwJsonCommands commands)
+{
+  const SpwProcessSample *process = g_ptr_array_index (device->processes, index);
+  const GArray *held_changes = verdict->held_changes;
   SpwProcessSample shown = *process;
   g_autofree char *brief = NULL;
 
@@ -22,8 +36,10 @@ begin_process (GString *out, const SpwProcessSample *process, SpwJsonCommands co
     }
 
   spw_json_begin_record (out, NULL, spw_process_fields, &shown);
-  if (commands == SPW_JSON_BOTH_COMMANDS)
-    spw_json_put_text (out, "brief_command", process->brief_command);
+  spw_json_put_difference (
+      out, "change", held_changes != NULL ? g_array_index (held_changes, double, index) : NAN);
+  spw_json_put_difference (out, "total_change", spw_device_verdict_get_change (verdict, process));
+  g_string_append_c (out, '}');
 }
 
 static void
@@ -46,16 +62,10 @@ write_device (GString *out,
 
   spw_json_open (out, "processes", '[');
   for (guint i = 0; i < device->processes->len; i++)
-    {
-      begin_process (out, device->processes->pdata[i], commands);
-      spw_json_put_difference (
-          out, "change",
-          verdict->held_changes != NULL ? g_array_index (verdict->held_changes, double, i) : NAN);
-      spw_json_put_difference (
-          out, "total_change",
-          spw_device_verdict_get_change (verdict, device->processes->pdata[i]));
-      g_string_append_c (out, '}');
-    }
+    if (commands == SPW_JSON_BOTH_COMMANDS)
+      write_process_for_client (out, device->processes->pdata[i]);
+    else
+      write_process (out, device, verdict, i, commands);
   g_string_append (out, "]}");
 }
 

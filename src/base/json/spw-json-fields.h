@@ -15,6 +15,7 @@ void spw_json_read_fields (JsonNode *object, const SpwField *fields, gpointer re
 const char *spw_json_find_long_list (JsonNode *object, const SpwField *fields);
 void
 spw_json_begin_record (GString *out, const char *key, const SpwField *fields, gconstpointer record);
+void spw_json_begin_sparse_record (GString *out, const SpwField *fields, gconstpointer record);
 void spw_json_put_records (GString *out,
                            const char *key,
                            const SpwField *fields,
