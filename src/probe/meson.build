@@ -95,7 +95,6 @@ probe_sources = files(
   'spw-gpu.c',
   'spw-host.c',
   'spw-job.c',
-  'spw-layout-cache.c',
   'spw-libraries.c',
   'spw-listing.c',
   'spw-names.c',

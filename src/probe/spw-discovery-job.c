@@ -5,7 +5,6 @@
 #include "probe/spw-discovery.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
-#include "probe/spw-layout-cache.h"
 
 /* Walking the PCI bus takes a millisecond. A GPU that has nodes is noticed sooner, by those. */
 #define ROUNDS_BETWEEN_WALKS 10
@@ -37,9 +36,7 @@ typedef struct
 static void
 update_host (Surveyor *self, gboolean is_lazy)
 {
-  spw_layout_cache_set_enabled (TRUE);
   spw_host_read_memory (self->sysroot, &self->host);
-  spw_layout_cache_set_enabled (FALSE);
 
   if (!is_lazy || self->round % ROUNDS_BETWEEN_LOOKS == 0 || isnan (self->host.cpu_percent))
     spw_host_read_load (self->sysroot, &self->cpu, &self->host);

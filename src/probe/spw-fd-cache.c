@@ -9,8 +9,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "probe/spw-layout-cache.h"
-
 /* In all threads together, and never more than a third of what the process may have open. */
 #define MAX_HELD 320
 
@@ -88,31 +86,6 @@ spw_fd_cache_end_round (void)
   g_private_set (&in_use, NULL);
 }
 
-static int
-open_file (SpwFdCache *self, const char *path)
-{
-  int fd;
-
-  if (spw_layout_cache_is_absent (path))
-    {
-      errno = ENOENT;
-      return -1;
-    }
-
-  fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-  if (fd >= 0 || errno != ENOENT || self == NULL || !spw_layout_cache_is_enabled ())
-    return fd;
-
-  /* If it was there before, the device has been set up anew. */
-  if (g_hash_table_remove (self->files, path))
-    spw_layout_cache_clear ();
-  else
-    spw_layout_cache_remember_absent (path);
-
-  errno = ENOENT;
-  return -1;
-}
-
 static gssize
 read_held (File *file, char *buffer, gsize size)
 {
@@ -164,7 +137,7 @@ spw_fd_cache_read (const char *path, char *buffer, gsize size)
   if (file != NULL)
     release (file);
 
-  fd = open_file (self, path);
+  fd = open (path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
   if (fd < 0)
     return -1;
 

@@ -8,7 +8,6 @@
 
 #include "base/spw-text.h"
 #include "probe/spw-fd-cache.h"
-#include "probe/spw-layout-cache.h"
 #include "probe/spw-read-log.h"
 
 #define LINE_SIZE 256
@@ -58,10 +57,11 @@ compare_names (gconstpointer a, gconstpointer b)
   return strverscmp (*(const char *const *) a, *(const char *const *) b);
 }
 
-static GStrv
-read_listing (const char *dir, const char *prefix)
+/* The names in @dir that begin with @prefix, "temp2" before "temp10". Never NULL. */
+GStrv
+spw_file_list (const char *dir, const char *prefix)
 {
-  g_autoptr (GDir) listing = g_dir_open (dir, 0, NULL);
+  g_autoptr (GDir) listing = dir != NULL ? g_dir_open (dir, 0, NULL) : NULL;
   GPtrArray *names = g_ptr_array_new ();
   const char *name;
 
@@ -78,26 +78,6 @@ read_listing (const char *dir, const char *prefix)
   g_ptr_array_add (names, NULL);
 
   return (GStrv) g_ptr_array_free (names, FALSE);
-}
-
-/* The names in @dir that begin with @prefix, "temp2" before "temp10". Never NULL. */
-GStrv
-spw_file_list (const char *dir, const char *prefix)
-{
-  char pattern[PATH_MAX];
-  GStrv names;
-
-  if (!join (pattern, dir, prefix))
-    return g_new0 (char *, 1);
-
-  names = spw_layout_cache_recall_listing (pattern);
-  if (names == NULL)
-    {
-      names = read_listing (dir, prefix);
-      spw_layout_cache_remember_listing (pattern, names);
-    }
-
-  return names;
 }
 
 /* The last component of a link's target, or NULL. */

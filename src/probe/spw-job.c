@@ -3,7 +3,6 @@
 #include "probe/spw-job.h"
 
 #include "probe/spw-fd-cache.h"
-#include "probe/spw-layout-cache.h"
 
 #define CLEANUP_PATIENCE_US (250 * G_TIME_SPAN_MILLISECOND)
 
@@ -22,7 +21,6 @@ struct _SpwJob
   const SpwJobType *type;
   gpointer state; /* this and the next are for the thread that runs it */
   SpwFdCache *files;
-  SpwLayoutCache *layout;
 
   GMutex lock; /* guards the rest */
   GCond has_work;
@@ -91,9 +89,7 @@ run (SpwJob *self)
   gpointer result;
 
   spw_fd_cache_begin_round (self->files);
-  spw_layout_cache_begin_round (self->layout);
   result = self->type->run (self->state, self->input);
-  spw_layout_cache_end_round ();
   spw_fd_cache_end_round ();
 
   g_mutex_lock (&self->lock);
@@ -115,7 +111,6 @@ job_thread (gpointer data)
   g_private_set (&own_job, NULL);
   self->type->free_state (self->state);
   spw_fd_cache_free (self->files);
-  spw_layout_cache_free (self->layout);
   if (self->abandoned_idle)
     count_cleanup (-1);
   job_unref (self);
@@ -133,7 +128,6 @@ spw_job_new (const SpwJobType *type, gpointer state)
   self->state = state;
   g_mutex_init (&self->lock);
   self->files = spw_fd_cache_new ();
-  self->layout = spw_layout_cache_new ();
   g_cond_init (&self->has_work);
   g_cond_init (&self->has_finished);
   g_thread_unref (g_thread_new (type->name, job_thread, g_atomic_rc_box_acquire (self)));

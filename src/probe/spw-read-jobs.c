@@ -2,7 +2,6 @@
 
 #include "probe/spw-read-jobs.h"
 
-#include "probe/spw-layout-cache.h"
 #include "probe/spw-names.h"
 #include "probe/spw-pci.h"
 
@@ -106,7 +105,6 @@ run_sensors (gpointer state, gconstpointer input)
   Reader *reader = state;
   SpwReading *reading = reading_new (reader, input);
 
-  spw_layout_cache_set_enabled (TRUE);
   reader->driver->read_sensors (reading);
   spw_pci_fill_link (reader->gpu, reading->sample);
 

@@ -224,6 +224,8 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   gint64 step_ms = (to_ms - from_ms) / N_STEPS;
 
   spw_box_set_horizontal (self->lists, spw_device_bin_is_wide (self));
+  gtk_widget_set_visible (gtk_stack_get_child_by_name (self->stack, "off"),
+                          !spw_machine_get_state (self->machine)->has_history);
   gtk_stack_set_visible_child_name (
       self->stack, spw_machine_get_state (self->machine)->has_history ? "on" : "off");
   if (!spw_machine_get_state (self->machine)->has_history ||

@@ -9,10 +9,8 @@
 #include "probe/clients/spw-new-pids.h"
 #include "probe/clients/spw-open-watch.h"
 
-/* A process that has run, and shows no other sign, is scanned within this many rounds. The second
- * holds while memory stands still, if the kernel counts its descriptors. */
+/* A process that has run, and shows no other sign, is scanned within this many rounds. */
 #define SWEEP_ROUNDS 10
-#define CALM_SWEEP_ROUNDS 20
 
 /* While memory stands still, a process that has not run for so many rounds is looked at only in
  * every so many. That must divide the sweep. */
@@ -164,9 +162,7 @@ is_calm (const SpwFdFinder *self)
 static gboolean
 is_swept (const SpwFdFinder *self, const Process *process)
 {
-  guint every = is_calm (self) && process->n_fds > 0 ? CALM_SWEEP_ROUNDS : SWEEP_ROUNDS;
-
-  return (self->round + process->pid) % every == 0;
+  return (self->round + process->pid) % SWEEP_ROUNDS == 0;
 }
 
 /* Whether this round passes over it. A client or a server must be seen to exit at once. */
