@@ -31,7 +31,7 @@ test_lib = static_library('spillway-test',
 foreach path : [
   'history/test-history.c', 'history/test-store-races.c', 'client/test-monitor.c', 'probe/test-fdinfo.c',
   'probe/test-gpu-metrics.c', 'probe/test-pacer.c', 'project/test-inner-limits.c', 'rules/test-alerts.c',
-  'rules/test-culprit.c', 'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-news.c',
+  'rules/test-culprit.c', 'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-change-filter.c',
   'rules/test-spill.c', 'rules/test-trend.c', 'snapshot/test-properties.c', 'base/test-text.c',
 ]
   name = fs.stem(path).substring(5)

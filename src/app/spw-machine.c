@@ -16,7 +16,7 @@ struct _SpwMachine
   GObject parent_instance;
 
   SpwMonitor *monitor;
-  SpwNeedHandle *need;
+  SpwDetailHandle *detail;
   SpwSubscription *subscription; /* the stream's, or else our own */
 
   SpwStreamSource *stream; /* one of these two is NULL */
@@ -179,7 +179,7 @@ void
 spw_machine_set_window (SpwMachine *self, gboolean has_window, gboolean shows_processes)
 {
   self->subscription->has_window = has_window;
-  spw_need_handle_change (self->need, shows_processes ? SPW_NEED_ALL : SPW_NEED_ALERTS);
+  spw_detail_handle_change (self->detail, shows_processes ? SPW_DETAIL_ALL : SPW_DETAIL_ALERTS);
   resubscribe (self);
 }
 
@@ -216,7 +216,7 @@ spw_machine_finalize (GObject *object)
   g_clear_object (&self->session);
   if (self->stream == NULL)
     spw_subscription_free (self->subscription);
-  spw_need_handle_free (self->need);
+  spw_detail_handle_free (self->detail);
   g_object_unref (self->monitor);
   g_clear_object (&self->stream);
   g_free (self->watcher_sysroot);
@@ -311,7 +311,7 @@ spw_machine_new (SpwSource *source,
   spw_monitor_get_devices (self->monitor);
   listen_to (self, self->monitor, "updated", G_CALLBACK (updated_cb));
   listen_to (self, self->monitor, "ended", G_CALLBACK (ended_cb));
-  self->need = spw_source_hold_need (spw_machine_get_source (self), SPW_NEED_ALERTS);
+  self->detail = spw_source_request_detail (spw_machine_get_source (self), SPW_DETAIL_ALERTS);
   spw_source_start (spw_machine_get_source (self), SPW_PACE_STEADY);
 
   return self;

@@ -44,7 +44,7 @@ spw_agent_run (SpwCli *cli)
   if (!spw_cli_open (cli))
     return;
 
-  g_clear_pointer (&cli->need_handle, spw_need_handle_free);
+  g_clear_pointer (&cli->detail_handle, spw_detail_handle_free);
   spw_requests_set_helper_sysroot (cli->options.sysroot);
   self.session = session =
       spw_session_new (cli->monitor, &(SpwSessionOptions){ .kind = SPW_SESSION_AGENT });

@@ -39,7 +39,7 @@ spw_cli_clear (SpwCli *self)
   g_clear_pointer (&self->arguments, g_strfreev);
   g_clear_object (&self->settings);
   g_clear_object (&self->monitor);
-  g_clear_pointer (&self->need_handle, spw_need_handle_free);
+  g_clear_pointer (&self->detail_handle, spw_detail_handle_free);
   g_clear_pointer (&self->subscription, spw_subscription_free);
   g_clear_object (&self->own_source);
   g_clear_pointer (&self->gpu_id, g_free);
@@ -218,8 +218,8 @@ spw_cli_ask_watcher (SpwCli *self)
 static void
 hold_source (SpwCli *self, SpwSource *source)
 {
-  g_clear_pointer (&self->need_handle, spw_need_handle_free);
-  self->need_handle = spw_source_hold_need (source, self->need);
+  g_clear_pointer (&self->detail_handle, spw_detail_handle_free);
+  self->detail_handle = spw_source_request_detail (source, self->detail);
   g_signal_connect_swapped (source, "warning", G_CALLBACK (warning_cb), self);
 }
 

@@ -18,14 +18,14 @@ typedef struct
   GStrv arguments; /* what is left after the command and the options */
 
   FILE *out; /* standard output; see spw_cli_init() */
-  SpwNeed need;
+  SpwDetail detail;
   gboolean ignores_settings;
   SpwSubscription *subscription; /* set it before opening, to be a client of the watcher */
   SpwSource *own_source;         /* of a viewer, for when there is no watcher; nullable */
   SpwPace pace;
   GSettings *settings; /* nullable */
   SpwMonitor *monitor;
-  SpwNeedHandle *need_handle;
+  SpwDetailHandle *detail_handle;
   char *gpu_id; /* what --gpu names, from the first sample on */
   gboolean has_told_raised_low;
   gboolean has_lost_output;

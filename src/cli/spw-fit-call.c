@@ -97,7 +97,7 @@ spw_fit_call_ask_gpu (SpwCli *cli, SpwFitQuestion *question)
 {
   SpwDevice *device;
 
-  if (spw_gate_wait (&(SpwGate){ .details = SPW_NEED_AWAKE }, cli) == SPW_GATE_FAILED)
+  if (spw_gate_wait (&(SpwGate){ .details = SPW_DETAIL_AWAKE }, cli) == SPW_GATE_FAILED)
     return FALSE;
 
   device = spw_gate_pick (cli);

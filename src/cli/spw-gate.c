@@ -145,7 +145,7 @@ spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolea
   gint64 give_up_us =
       is_first ? 0 : g_get_monotonic_time () + SPW_UNKNOWN_FOR_S * G_TIME_SPAN_SECOND;
 
-  cli->need = self->details;
+  cli->detail = self->details;
   while (spw_cli_wait_for_sample (cli))
     {
       SpwDevice *device = spw_gate_pick (cli);

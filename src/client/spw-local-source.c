@@ -58,7 +58,8 @@ get_interval (SpwLocalSource *self)
 static gboolean
 waits_for_rates (SpwLocalSource *self)
 {
-  return self->pace == SPW_PACE_QUICK && spw_source_get_need (SPW_SOURCE (self)) != SPW_NEED_AWAKE;
+  return self->pace == SPW_PACE_QUICK &&
+         spw_source_get_detail (SPW_SOURCE (self)) != SPW_DETAIL_AWAKE;
 }
 
 static gint64
@@ -78,14 +79,14 @@ static void
 schedule (SpwLocalSource *self)
 {
   static const SpwProbeFlags flags[] = {
-    [SPW_NEED_ALERTS] = SPW_PROBE_LAZY,
-    [SPW_NEED_FREE] = SPW_PROBE_TOTALS | SPW_PROBE_WAKING,
-    [SPW_NEED_AWAKE] = SPW_PROBE_WAKING,
+    [SPW_DETAIL_ALERTS] = SPW_PROBE_LAZY,
+    [SPW_DETAIL_FREE] = SPW_PROBE_TOTALS | SPW_PROBE_WAKING,
+    [SPW_DETAIL_AWAKE] = SPW_PROBE_WAKING,
   };
   SpwSampleOrder order = { get_next_due (self), get_interval (self),
                            self->pace == SPW_PACE_QUICK ? SPW_PROBE_PATIENT : SPW_PROBE_NONE };
 
-  order.flags |= flags[spw_source_get_need (SPW_SOURCE (self))];
+  order.flags |= flags[spw_source_get_detail (SPW_SOURCE (self))];
   if (!self->running || !spw_sampler_order (self->sampler, &order))
     return;
 
@@ -126,7 +127,7 @@ is_worth_emitting (SpwLocalSource *self, gboolean has_heard_all_servers)
 static gboolean
 needs_servers (SpwLocalSource *self, const SpwSnapshot *snapshot)
 {
-  return spw_source_get_need (SPW_SOURCE (self)) != SPW_NEED_FREE ||
+  return spw_source_get_detail (SPW_SOURCE (self)) != SPW_DETAIL_FREE ||
          spw_server_memory_affects_free (snapshot);
 }
 

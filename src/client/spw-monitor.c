@@ -3,7 +3,7 @@
 #include "client/spw-monitor.h"
 
 #include "client/objects/spw-device-list.h"
-#include "rules/spw-news-rule.h"
+#include "rules/spw-change-filter.h"
 #include "rules/spw-rules.h"
 
 struct _SpwMonitor
@@ -24,8 +24,8 @@ struct _SpwMonitor
   GHashTable *needs; /* as in SpwPolicy */
   SpwSnapshot *snapshot;
   SpwVerdict *verdict;
-  SpwNewsRule news_rule;
-  gboolean has_news;
+  SpwChangeFilter change_filter;
+  gboolean has_notable_change;
   GListStore *devices; /* NULL until somebody asks for it */
 };
 
@@ -47,9 +47,9 @@ copy_needs (SpwMonitor *self, const SpwVerdict *verdict)
 {
   g_hash_table_remove_all (self->needs);
   for (guint i = 0; i < verdict->n_devices; i++)
-    if (verdict->devices[i].climber.process != NULL)
-      spw_monitor_set_need (self, verdict->devices[i].climber.process->pid,
-                            verdict->devices[i].climber_need);
+    if (verdict->devices[i].recent_culprit.process != NULL)
+      spw_monitor_set_need (self, verdict->devices[i].recent_culprit.process->pid,
+                            verdict->devices[i].loading_need);
 }
 
 static gboolean
@@ -85,10 +85,11 @@ snapshot_cb (SpwMonitor *self, SpwSnapshot *snapshot, SpwVerdict *from_watcher)
       self->verdict = spw_verdict_ref (from_watcher);
     }
 
-  /* While somebody is looking, every sample is news. */
-  if (spw_source_get_need (self->source) != SPW_NEED_ALERTS)
-    spw_news_rule_clear (&self->news_rule);
-  self->has_news = spw_news_rule_update (&self->news_rule, snapshot, self->verdict);
+  /* While somebody is looking, every sample is passed on. */
+  if (spw_source_get_detail (self->source) != SPW_DETAIL_ALERTS)
+    spw_change_filter_clear (&self->change_filter);
+  self->has_notable_change =
+      spw_change_filter_update (&self->change_filter, snapshot, self->verdict);
 
   if (self->devices != NULL)
     spw_device_list_update (self->devices, self->snapshot, self->verdict);
@@ -155,7 +156,7 @@ spw_monitor_finalize (GObject *object)
   g_clear_pointer (&self->rules, spw_rules_free);
   spw_server_config_unref (self->named_servers);
   g_hash_table_unref (self->needs);
-  spw_news_rule_clear (&self->news_rule);
+  spw_change_filter_clear (&self->change_filter);
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
 
@@ -387,7 +388,7 @@ spw_monitor_is_demo (SpwMonitor *self)
 
 /* Whether the last sample is worth waking another thread or process for. */
 gboolean
-spw_monitor_has_news (SpwMonitor *self)
+spw_monitor_has_notable_change (SpwMonitor *self)
 {
-  return self->has_news;
+  return self->has_notable_change;
 }

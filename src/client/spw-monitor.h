@@ -25,7 +25,7 @@ double spw_monitor_scale_interval (SpwMonitor *self, double factor);
 void spw_monitor_reset_interval (SpwMonitor *self);
 void spw_monitor_forget_notices (SpwMonitor *self, const char *device_id);
 void spw_monitor_set_need (SpwMonitor *self, gint64 pid, gint64 need);
-gboolean spw_monitor_has_news (SpwMonitor *self);
+gboolean spw_monitor_has_notable_change (SpwMonitor *self);
 gboolean spw_monitor_is_demo (SpwMonitor *self);
 
 /* Returns: (transfer full) */

@@ -16,18 +16,18 @@ typedef struct
   char *key;
   char *place;
   char *title;
-  guint n_held[SPW_N_NEEDS];
-  SpwNeed need; /* the least that meets those */
+  guint n_held[SPW_N_DETAILS];
+  SpwDetail detail; /* the least that meets those */
   double interval_s;
   gboolean is_hurried;
   char *guard_problem; /* nullable */
   SpwSnapshot *newest; /* nullable */
 } SpwSourcePrivate;
 
-struct _SpwNeedHandle
+struct _SpwDetailHandle
 {
   SpwSource *source;
-  SpwNeed need;
+  SpwDetail detail;
 };
 
 enum
@@ -80,7 +80,7 @@ static void
 spw_source_init (SpwSource *self)
 {
   get_private (self)->interval_s = NAN;
-  get_private (self)->need = SPW_NEED_ALERTS;
+  get_private (self)->detail = SPW_DETAIL_ALERTS;
 }
 
 /* A source that was running, or has ended, begins again. */
@@ -202,63 +202,63 @@ spw_source_set_guard_problem (SpwSource *self, const char *message)
   get_private (self)->guard_problem = g_strdup (message);
 }
 
-SpwNeed
-spw_source_get_need (SpwSource *self)
+SpwDetail
+spw_source_get_detail (SpwSource *self)
 {
-  return get_private (self)->need;
+  return get_private (self)->detail;
 }
 
-static SpwNeed
-combine_needs (const guint n_held[SPW_N_NEEDS])
+static SpwDetail
+combine_details (const guint n_held[SPW_N_DETAILS])
 {
-  gboolean needs_processes = n_held[SPW_NEED_ALL] + n_held[SPW_NEED_ALERTS] > 0;
+  gboolean needs_processes = n_held[SPW_DETAIL_ALL] + n_held[SPW_DETAIL_ALERTS] > 0;
 
-  if (n_held[SPW_NEED_AWAKE] > 0)
-    return SPW_NEED_AWAKE;
-  if (n_held[SPW_NEED_FREE] > 0)
-    return needs_processes ? SPW_NEED_AWAKE : SPW_NEED_FREE;
+  if (n_held[SPW_DETAIL_AWAKE] > 0)
+    return SPW_DETAIL_AWAKE;
+  if (n_held[SPW_DETAIL_FREE] > 0)
+    return needs_processes ? SPW_DETAIL_AWAKE : SPW_DETAIL_FREE;
 
-  return n_held[SPW_NEED_ALL] > 0 ? SPW_NEED_ALL : SPW_NEED_ALERTS;
+  return n_held[SPW_DETAIL_ALL] > 0 ? SPW_DETAIL_ALL : SPW_DETAIL_ALERTS;
 }
 
 static void
-update_need (SpwSource *self)
+update_detail (SpwSource *self)
 {
-  SpwNeed need = combine_needs (get_private (self)->n_held);
+  SpwDetail detail = combine_details (get_private (self)->n_held);
 
-  if (get_private (self)->need == need)
+  if (get_private (self)->detail == detail)
     return;
 
-  get_private (self)->need = need;
+  get_private (self)->detail = detail;
   tell_pace (self);
 }
 
-SpwNeedHandle *
-spw_source_hold_need (SpwSource *self, SpwNeed need)
+SpwDetailHandle *
+spw_source_request_detail (SpwSource *self, SpwDetail detail)
 {
-  SpwNeedHandle *handle = g_new (SpwNeedHandle, 1);
+  SpwDetailHandle *handle = g_new (SpwDetailHandle, 1);
 
-  *handle = (SpwNeedHandle){ g_object_ref (self), need };
-  get_private (self)->n_held[need]++;
-  update_need (self);
+  *handle = (SpwDetailHandle){ g_object_ref (self), detail };
+  get_private (self)->n_held[detail]++;
+  update_detail (self);
 
   return handle;
 }
 
 void
-spw_need_handle_change (SpwNeedHandle *self, SpwNeed need)
+spw_detail_handle_change (SpwDetailHandle *self, SpwDetail detail)
 {
-  get_private (self->source)->n_held[self->need]--;
-  get_private (self->source)->n_held[need]++;
-  self->need = need;
-  update_need (self->source);
+  get_private (self->source)->n_held[self->detail]--;
+  get_private (self->source)->n_held[detail]++;
+  self->detail = detail;
+  update_detail (self->source);
 }
 
 void
-spw_need_handle_free (SpwNeedHandle *self)
+spw_detail_handle_free (SpwDetailHandle *self)
 {
-  get_private (self->source)->n_held[self->need]--;
-  update_need (self->source);
+  get_private (self->source)->n_held[self->detail]--;
+  update_detail (self->source);
   g_object_unref (self->source);
   g_free (self);
 }

@@ -35,18 +35,18 @@ typedef enum
   SPW_PACE_RUSH,  /* for a recording: every snapshot, without pauses */
 } SpwPace;
 
-/* What a listener needs of each sample. A source may always give more. */
+/* The level of detail that a listener wants in each sample. A source may always give more. */
 typedef enum
 {
-  SPW_NEED_ALL,
-  SPW_NEED_ALERTS, /* nobody is looking at the processes */
-  SPW_NEED_FREE,   /* only free memory, even of a GPU that must be woken for it */
-  SPW_NEED_AWAKE,  /* all, even of such a GPU */
-  SPW_N_NEEDS
-} SpwNeed;
+  SPW_DETAIL_ALL,
+  SPW_DETAIL_ALERTS, /* nobody is looking at the processes */
+  SPW_DETAIL_FREE,   /* only free memory, even of a GPU that must be woken for it */
+  SPW_DETAIL_AWAKE,  /* all, even of such a GPU */
+  SPW_N_DETAILS
+} SpwDetail;
 
-/* One listener's need. A source meets all those that are held. */
-typedef struct _SpwNeedHandle SpwNeedHandle;
+/* One listener's request for a level. A source reads enough for all of them. */
+typedef struct _SpwDetailHandle SpwDetailHandle;
 
 #define SPW_TYPE_SOURCE (spw_source_get_type ())
 G_DECLARE_DERIVABLE_TYPE (SpwSource, spw_source, SPW, SOURCE, GObject)
@@ -59,7 +59,7 @@ struct _SpwSourceClass
   void (*stop) (SpwSource *self);
 
   /* The rest are nullable. act() returns a SpwOutcome through the task, and refresh() any int. */
-  void (*pace_changed) (SpwSource *self); /* the interval or the need */
+  void (*pace_changed) (SpwSource *self); /* the interval or the level of detail */
   void (*set_servers) (SpwSource *self, SpwServerConfig *config);
   gboolean (*can_act) (SpwSource *self, SpwActionKind kind);
   void (*act) (SpwSource *self, const SpwAction *action, GTask *task);
@@ -80,7 +80,7 @@ void spw_source_set_hurried (SpwSource *self, gboolean is_hurried);
 gboolean spw_source_is_hurried (SpwSource *self);
 double spw_source_get_period (SpwSource *self);
 void spw_source_set_guard_problem (SpwSource *self, const char *message);
-SpwNeed spw_source_get_need (SpwSource *self);
+SpwDetail spw_source_get_detail (SpwSource *self);
 void spw_source_set_servers (SpwSource *self, SpwServerConfig *config);
 gboolean spw_source_can_act (SpwSource *self, SpwActionKind kind);
 void spw_source_act_async (SpwSource *self,
@@ -91,9 +91,9 @@ SpwOutcome spw_source_act_finish (SpwSource *self, GAsyncResult *result, GError 
 void spw_source_refresh_async (SpwSource *self, GAsyncReadyCallback callback, gpointer user_data);
 
 /* Returns: (transfer full): a handle, which keeps @self alive. */
-SpwNeedHandle *spw_source_hold_need (SpwSource *self, SpwNeed need);
-void spw_need_handle_change (SpwNeedHandle *self, SpwNeed need);
-void spw_need_handle_free (SpwNeedHandle *self);
+SpwDetailHandle *spw_source_request_detail (SpwSource *self, SpwDetail detail);
+void spw_detail_handle_change (SpwDetailHandle *self, SpwDetail detail);
+void spw_detail_handle_free (SpwDetailHandle *self);
 
 /* For subclasses. */
 void spw_source_describe (SpwSource *self, SpwSourceKind kind, const char *place);

@@ -1,6 +1,6 @@
 doctor_sources = files(
+  'spw-check-runner.c',
   'spw-check.c',
-  'spw-exam.c',
   'spw-freeze-checks.c',
   'spw-server-checks.c',
   'spw-sight-checks.c',

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/spw-format.h"
-#include "doctor/spw-exam.h"
+#include "doctor/spw-check-runner.h"
 #include "probe/drivers/spw-ttm.h"
 #include "probe/spw-file.h"
 #include "probe/spw-pci.h"
@@ -27,15 +27,15 @@
 #define LOADED_PERCENT 30
 
 static gint64
-get_share_of_ram (const SpwExam *exam, int percent)
+get_share_of_ram (const SpwCheckRunner *runner, int percent)
 {
-  return exam->snapshot->host.memory_total * percent / 100;
+  return runner->snapshot->host.memory_total * percent / 100;
 }
 
 static void
-advise_limit (const SpwExam *exam, const SpwTtm *ttm, SpwCheck *check)
+advise_limit (const SpwCheckRunner *runner, const SpwTtm *ttm, SpwCheck *check)
 {
-  gint64 limit = get_share_of_ram (exam, ADVISED_PERCENT) / SPW_GIB * SPW_GIB;
+  gint64 limit = get_share_of_ram (runner, ADVISED_PERCENT) / SPW_GIB * SPW_GIB;
   g_autofree char *size = spw_format_size (limit);
   g_autofree char *setting = g_strdup_printf ("%s=%" G_GINT64_FORMAT, ttm->parameter,
                                               MAX (limit, SPW_GIB) / sysconf (_SC_PAGESIZE));
@@ -49,10 +49,10 @@ advise_limit (const SpwExam *exam, const SpwTtm *ttm, SpwCheck *check)
 
 /* Whether the driver has told a limit. Else an integrated GPU's total is only the size of RAM. */
 static gboolean
-has_gtt_limit (const SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm)
+has_gtt_limit (const SpwCheckRunner *runner, const SpwDeviceSample *device, const SpwTtm *ttm)
 {
   gboolean is_size_of_ram =
-      device->use_is_estimate && device->gtt_total == exam->snapshot->host.memory_total;
+      device->use_is_estimate && device->gtt_total == runner->snapshot->host.memory_total;
 
   if (device->integrated && (device->gtt_setting == NULL || (is_size_of_ram && ttm->limit <= 0)))
     return FALSE;
@@ -61,24 +61,24 @@ has_gtt_limit (const SpwExam *exam, const SpwDeviceSample *device, const SpwTtm 
 }
 
 static void
-check_gtt_limit (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm)
+check_gtt_limit (SpwCheckRunner *runner, const SpwDeviceSample *device, const SpwTtm *ttm)
 {
   gint64 limit = MAX (device->gtt_total, ttm->limit);
   g_autofree char *size = spw_format_size (limit);
-  g_autofree char *ram = spw_format_size (exam->snapshot->host.memory_total);
+  g_autofree char *ram = spw_format_size (runner->snapshot->host.memory_total);
   SpwCheck *check;
 
-  if (limit < get_share_of_ram (exam, DANGEROUS_PERCENT))
+  if (limit < get_share_of_ram (runner, DANGEROUS_PERCENT))
     {
-      spw_checks_add (exam->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_OK, device->id,
+      spw_checks_add (runner->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_OK, device->id,
                       /* Translators: two sizes */
                       _ ("The GPU’s limit in RAM (GTT) is %s of %s."), size, ram);
       return;
     }
 
-  if (exam->procfs.is_container)
+  if (runner->procfs.is_container)
     {
-      check = spw_checks_add (exam->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_NOTE, device->id,
+      check = spw_checks_add (runner->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_NOTE, device->id,
                               /* Translators: two sizes */
                               _ ("The GPU’s limit in RAM (GTT) is %s of %s."), size, ram);
       spw_check_advise (
@@ -87,31 +87,31 @@ check_gtt_limit (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm
     }
 
   check = spw_checks_add (
-      exam->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_WARNING, device->id,
+      runner->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_WARNING, device->id,
       /* Translators: two sizes */
       _ ("The GPU may take %s of RAM (GTT), and the machine has %s. That memory is not swapped out, so an overflow freezes the machine."),
       size, ram);
-  advise_limit (exam, ttm, check);
+  advise_limit (runner, ttm, check);
 }
 
 static void
-check_small_gtt (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm)
+check_small_gtt (SpwCheckRunner *runner, const SpwDeviceSample *device, const SpwTtm *ttm)
 {
   /* ROCm keeps to TTM's limit, even where amdgpu.gttsize is larger. */
   gint64 gtt = ttm->limit > 0 ? MIN (device->gtt_total, ttm->limit) : device->gtt_total;
   gint64 reach = MAX (gtt, device->vram_total);
-  gboolean is_wasteful = reach < get_share_of_ram (exam, WASTEFUL_PERCENT);
+  gboolean is_wasteful = reach < get_share_of_ram (runner, WASTEFUL_PERCENT);
   g_autofree char *size = spw_format_size (reach);
-  g_autofree char *ram = spw_format_size (exam->snapshot->host.memory_total);
+  g_autofree char *ram = spw_format_size (runner->snapshot->host.memory_total);
 
-  if (!is_wasteful && (exam->snapshot->host.memory_total < AMPLE_RAM ||
-                       reach > get_share_of_ram (exam, MODEST_PERCENT)))
+  if (!is_wasteful && (runner->snapshot->host.memory_total < AMPLE_RAM ||
+                       reach > get_share_of_ram (runner, MODEST_PERCENT)))
     return;
 
   advise_limit (
-      exam, ttm,
+      runner, ttm,
       spw_checks_add (
-          exam->checks, SPW_CHECK_SMALL_GTT, is_wasteful ? SPW_CHECK_WARNING : SPW_CHECK_NOTE,
+          runner->checks, SPW_CHECK_SMALL_GTT, is_wasteful ? SPW_CHECK_WARNING : SPW_CHECK_NOTE,
           device->id,
           /* Translators: two sizes */
           _ ("A model on this GPU can have at most %s, though the machine has %s of RAM."), size,
@@ -119,9 +119,9 @@ check_small_gtt (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm
 }
 
 static void
-check_carve_out (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm)
+check_carve_out (SpwCheckRunner *runner, const SpwDeviceSample *device, const SpwTtm *ttm)
 {
-  gint64 whole = device->vram_total + exam->snapshot->host.memory_total;
+  gint64 whole = device->vram_total + runner->snapshot->host.memory_total;
   gboolean is_used = device->vram_used >= device->vram_total / 2;
   g_autofree char *size = spw_format_size (device->vram_total);
   SpwCheck *check;
@@ -130,7 +130,7 @@ check_carve_out (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm
     return;
 
   check = spw_checks_add (
-      exam->checks, SPW_CHECK_CARVE_OUT, is_used ? SPW_CHECK_NOTE : SPW_CHECK_WARNING, device->id,
+      runner->checks, SPW_CHECK_CARVE_OUT, is_used ? SPW_CHECK_NOTE : SPW_CHECK_WARNING, device->id,
       /* Translators: %s is a size */
       _ ("The firmware keeps %s of RAM for this GPU, which the system cannot use even while the GPU is idle."),
       size);
@@ -143,7 +143,7 @@ check_carve_out (SpwExam *exam, const SpwDeviceSample *device, const SpwTtm *ttm
 
 /* Where the kernel does not say what the card could do, a small BAR is only a note. */
 static void
-check_bar (SpwExam *exam, const SpwDeviceSample *device, const SpwGpu *gpu)
+check_bar (SpwCheckRunner *runner, const SpwDeviceSample *device, const SpwGpu *gpu)
 {
   SpwBar bar = spw_pci_read_bar (gpu, device->state == SPW_STATE_ACTIVE);
   gint64 visible = device->visible_vram_total > 0 ? device->visible_vram_total : bar.size;
@@ -154,7 +154,7 @@ check_bar (SpwExam *exam, const SpwDeviceSample *device, const SpwGpu *gpu)
     return;
   if (visible > device->vram_total / 2)
     {
-      spw_checks_add (exam->checks, SPW_CHECK_SMALL_BAR, SPW_CHECK_OK, device->id,
+      spw_checks_add (runner->checks, SPW_CHECK_SMALL_BAR, SPW_CHECK_OK, device->id,
                       _ ("The CPU reaches the whole of the card’s memory (large BAR)."));
       return;
     }
@@ -162,7 +162,7 @@ check_bar (SpwExam *exam, const SpwDeviceSample *device, const SpwGpu *gpu)
     return;
 
   check = spw_checks_add (
-      exam->checks, SPW_CHECK_SMALL_BAR,
+      runner->checks, SPW_CHECK_SMALL_BAR,
       spw_is_known (bar.largest) ? SPW_CHECK_WARNING : SPW_CHECK_NOTE, device->id,
       /* Translators: %s is a size */
       _ ("The CPU reaches only %s of the card’s memory (small BAR), so buffers can move to RAM before the card is full."),
@@ -175,9 +175,9 @@ check_bar (SpwExam *exam, const SpwDeviceSample *device, const SpwGpu *gpu)
 
 /* By SMBIOS's chassis types: portable, laptop, notebook, sub-notebook, and those that fold. */
 static gboolean
-is_laptop (const SpwExam *exam)
+is_laptop (const SpwCheckRunner *runner)
 {
-  g_autofree char *dir = spw_file_path (exam->sysroot, "sys/class/dmi/id");
+  g_autofree char *dir = spw_file_path (runner->sysroot, "sys/class/dmi/id");
   gint64 type = spw_file_read_count (dir, "chassis_type");
 
   return (type >= 8 && type <= 10) || type == 14 || (type >= 30 && type <= 32);
@@ -185,7 +185,7 @@ is_laptop (const SpwExam *exam)
 
 /* A laptop's GPU is often wired with half its lanes, and nothing can be done about that. */
 static void
-check_link (SpwExam *exam, const SpwDeviceSample *device)
+check_link (SpwCheckRunner *runner, const SpwDeviceSample *device)
 {
   SpwCheck *check;
 
@@ -195,14 +195,14 @@ check_link (SpwExam *exam, const SpwDeviceSample *device)
 
   if (device->pcie_lanes >= device->pcie_max_lanes)
     {
-      spw_checks_add (exam->checks, SPW_CHECK_NARROW_LINK, SPW_CHECK_OK, device->id,
+      spw_checks_add (runner->checks, SPW_CHECK_NARROW_LINK, SPW_CHECK_OK, device->id,
                       _ ("Under load the card uses all of its PCIe lanes."));
       return;
     }
 
   check = spw_checks_add (
-      exam->checks, SPW_CHECK_NARROW_LINK, is_laptop (exam) ? SPW_CHECK_NOTE : SPW_CHECK_WARNING,
-      device->id,
+      runner->checks, SPW_CHECK_NARROW_LINK,
+      is_laptop (runner) ? SPW_CHECK_NOTE : SPW_CHECK_WARNING, device->id,
       /* Translators: two numbers of lanes */
       _ ("Under load the PCIe link is x%d, and the card can do x%d. Loading and spilling are that much slower."),
       (int) device->pcie_lanes, (int) device->pcie_max_lanes);
@@ -211,11 +211,11 @@ check_link (SpwExam *exam, const SpwDeviceSample *device)
 }
 
 static gboolean
-has_card (const SpwExam *exam)
+has_card (const SpwCheckRunner *runner)
 {
-  for (guint i = 0; i < exam->snapshot->devices->len; i++)
+  for (guint i = 0; i < runner->snapshot->devices->len; i++)
     {
-      const SpwDeviceSample *device = g_ptr_array_index (exam->snapshot->devices, i);
+      const SpwDeviceSample *device = g_ptr_array_index (runner->snapshot->devices, i);
 
       if (!device->integrated && spw_device_sample_is (device, "gpu"))
         return TRUE;
@@ -225,38 +225,38 @@ has_card (const SpwExam *exam)
 }
 
 static void
-check_limits (SpwExam *exam, const SpwDeviceSample *device)
+check_limits (SpwCheckRunner *runner, const SpwDeviceSample *device)
 {
-  SpwTtm ttm = spw_ttm_read (exam->sysroot);
+  SpwTtm ttm = spw_ttm_read (runner->sysroot);
 
-  if (exam->snapshot->host.memory_total <= 0 || !has_gtt_limit (exam, device, &ttm))
+  if (runner->snapshot->host.memory_total <= 0 || !has_gtt_limit (runner, device, &ttm))
     return;
 
-  check_gtt_limit (exam, device, &ttm);
+  check_gtt_limit (runner, device, &ttm);
   if (!device->integrated)
     return;
 
   /* The limit is one for all GPUs, so raising it would let a card overflow further. */
-  if (!has_card (exam))
-    check_small_gtt (exam, device, &ttm);
-  check_carve_out (exam, device, &ttm);
+  if (!has_card (runner))
+    check_small_gtt (runner, device, &ttm);
+  check_carve_out (runner, device, &ttm);
 }
 
 void
-spw_check_freeze (SpwExam *exam)
+spw_check_freeze (SpwCheckRunner *runner)
 {
-  for (guint i = 0; i < exam->snapshot->devices->len; i++)
+  for (guint i = 0; i < runner->snapshot->devices->len; i++)
     {
-      const SpwDeviceSample *device = g_ptr_array_index (exam->snapshot->devices, i);
-      const SpwGpu *gpu = spw_gpu_list_find (exam->gpus, device->id);
+      const SpwDeviceSample *device = g_ptr_array_index (runner->snapshot->devices, i);
+      const SpwGpu *gpu = spw_gpu_list_find (runner->gpus, device->id);
 
-      if (!spw_exam_covers (exam, device->id) || !spw_device_sample_is (device, "gpu"))
+      if (!spw_check_runner_covers (runner, device->id) || !spw_device_sample_is (device, "gpu"))
         continue;
 
-      check_limits (exam, device);
+      check_limits (runner, device);
       if (!device->integrated && gpu != NULL)
-        check_bar (exam, device, gpu);
+        check_bar (runner, device, gpu);
       if (!device->integrated)
-        check_link (exam, device);
+        check_link (runner, device);
     }
 }

@@ -9,7 +9,7 @@
 
 #include "base/platform/spw-program.h"
 #include "base/spw-text.h"
-#include "doctor/spw-exam.h"
+#include "doctor/spw-check-runner.h"
 #include "probe/processes/spw-cgroup.h"
 #include "probe/servers/spw-server-kind.h"
 
@@ -21,17 +21,17 @@ static const char *const variables[] = { "GGML_CUDA_ENABLE_UNIFIED_MEMORY",
                                          "GGML_VK_ALLOW_SYSMEM_FALLBACK" };
 
 static void
-report_variable (SpwExam *exam, const char *variable, gint64 pid, const SpwProcStat *stat)
+report_variable (SpwCheckRunner *runner, const char *variable, gint64 pid, const SpwProcStat *stat)
 {
   g_auto (SpwCgroup) cgroup = { 0 };
   char text[SPW_TEXT_MAX];
   SpwCheck *check = spw_checks_add (
-      exam->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_WARNING, NULL,
+      runner->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_WARNING, NULL,
       /* Translators: a program's name, its PID, and a variable's name */
       _ ("%s (PID %d) runs with %s, so a model that is too large overflows into RAM and does not fail."),
       stat->comm, (int) pid, variable);
 
-  spw_procfs_read (&exam->procfs, pid, "cgroup", text, sizeof text);
+  spw_procfs_read (&runner->procfs, pid, "cgroup", text, sizeof text);
   spw_cgroup_parse (&cgroup, text);
   if (cgroup.unit != NULL)
     /* Translators: %s is the name of a systemd unit */
@@ -43,18 +43,18 @@ report_variable (SpwExam *exam, const char *variable, gint64 pid, const SpwProcS
 
 /* The servers by name, and whatever uses a GPU. The keys are PIDs. */
 static GHashTable *
-list_suspects (SpwExam *exam)
+list_candidates (SpwCheckRunner *runner)
 {
   g_auto (GStrv) names = spw_server_kinds_list_process_names ();
-  g_autoptr (GArray) named = spw_exam_find_processes (exam, (const char *const *) names);
+  g_autoptr (GArray) named = spw_check_runner_find_processes (runner, (const char *const *) names);
   GHashTable *pids = g_hash_table_new (NULL, NULL);
 
   for (guint i = 0; i < named->len; i++)
     g_hash_table_add (pids, GINT_TO_POINTER (g_array_index (named, gint64, i)));
 
-  for (guint i = 0; i < exam->snapshot->devices->len; i++)
+  for (guint i = 0; i < runner->snapshot->devices->len; i++)
     {
-      const GPtrArray *rows = ((SpwDeviceSample *) exam->snapshot->devices->pdata[i])->processes;
+      const GPtrArray *rows = ((SpwDeviceSample *) runner->snapshot->devices->pdata[i])->processes;
 
       for (guint j = 0; j < rows->len; j++)
         g_hash_table_add (pids, GINT_TO_POINTER (((SpwProcessSample *) rows->pdata[j])->pid));
@@ -64,16 +64,16 @@ list_suspects (SpwExam *exam)
 }
 
 static gboolean
-has_variable (const SpwExam *exam, gint64 pid, const char *variable)
+has_variable (const SpwCheckRunner *runner, gint64 pid, const char *variable)
 {
-  g_auto (GStrv) environment = spw_exam_read_list (exam, pid, "environ");
+  g_auto (GStrv) environment = spw_check_runner_read_list (runner, pid, "environ");
 
   return g_environ_getenv (environment, variable) != NULL;
 }
 
 /* A variable of the whole session is told once, and so is one that workers have inherited. */
 static void
-check_variable (SpwExam *exam, GHashTable *suspects, const char *variable)
+check_variable (SpwCheckRunner *runner, GHashTable *candidates, const char *variable)
 {
   GHashTableIter iter;
   gpointer key;
@@ -82,7 +82,7 @@ check_variable (SpwExam *exam, GHashTable *suspects, const char *variable)
     {
       spw_check_advise (
           spw_checks_add (
-              exam->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_WARNING, NULL,
+              runner->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_WARNING, NULL,
               /* Translators: %s is a variable's name */
               _ ("%s is set here, so a model that you start overflows into RAM when it is too large."),
               variable),
@@ -90,15 +90,16 @@ check_variable (SpwExam *exam, GHashTable *suspects, const char *variable)
       return;
     }
 
-  for (g_hash_table_iter_init (&iter, suspects); g_hash_table_iter_next (&iter, &key, NULL);)
+  for (g_hash_table_iter_init (&iter, candidates); g_hash_table_iter_next (&iter, &key, NULL);)
     {
       gint64 pid = GPOINTER_TO_INT (key);
       SpwProcStat stat;
 
-      if (has_variable (exam, pid, variable) && spw_procfs_read_stat (&exam->procfs, pid, &stat) &&
-          !(g_hash_table_contains (suspects, GINT_TO_POINTER (stat.parent)) &&
-            has_variable (exam, stat.parent, variable)))
-        report_variable (exam, variable, pid, &stat);
+      if (has_variable (runner, pid, variable) &&
+          spw_procfs_read_stat (&runner->procfs, pid, &stat) &&
+          !(g_hash_table_contains (candidates, GINT_TO_POINTER (stat.parent)) &&
+            has_variable (runner, stat.parent, variable)))
+        report_variable (runner, variable, pid, &stat);
     }
 }
 
@@ -131,13 +132,13 @@ is_on_cpu (const SpwSnapshot *snapshot, const SpwModelSample *model)
 }
 
 static const SpwDeviceSample *
-find_idle_gpu (const SpwExam *exam, gint64 size)
+find_idle_gpu (const SpwCheckRunner *runner, gint64 size)
 {
-  for (guint i = 0; i < exam->snapshot->devices->len; i++)
+  for (guint i = 0; i < runner->snapshot->devices->len; i++)
     {
-      const SpwDeviceSample *device = g_ptr_array_index (exam->snapshot->devices, i);
+      const SpwDeviceSample *device = g_ptr_array_index (runner->snapshot->devices, i);
 
-      if (spw_exam_covers (exam, device->id) && spw_device_sample_is (device, "gpu") &&
+      if (spw_check_runner_covers (runner, device->id) && spw_device_sample_is (device, "gpu") &&
           !device->inaccessible && !(device->busy_percent >= IDLE_PERCENT) &&
           (device->free >= MAX (size, SPW_GIB) ||
            (device->state == SPW_STATE_ASLEEP && !spw_is_known (device->free))))
@@ -149,16 +150,16 @@ find_idle_gpu (const SpwExam *exam, gint64 size)
 
 /* Many servers have no support for an integrated GPU, and gain little from one. */
 static void
-check_model (SpwExam *exam, const SpwModelSample *model)
+check_model (SpwCheckRunner *runner, const SpwModelSample *model)
 {
-  const SpwDeviceSample *device = find_idle_gpu (exam, model->size);
+  const SpwDeviceSample *device = find_idle_gpu (runner, model->size);
   SpwCheck *check;
 
-  if (device == NULL || !is_on_cpu (exam->snapshot, model))
+  if (device == NULL || !is_on_cpu (runner->snapshot, model))
     return;
 
   check = spw_checks_add (
-      exam->checks, SPW_CHECK_MODEL_ON_CPU,
+      runner->checks, SPW_CHECK_MODEL_ON_CPU,
       model->on_cpu_is_asked || device->integrated ? SPW_CHECK_NOTE : SPW_CHECK_WARNING, device->id,
       /* Translators: a model's name and a GPU's name */
       _ ("%s runs on the CPU, while %s is idle."), model->name, device->name);
@@ -173,16 +174,16 @@ check_model (SpwExam *exam, const SpwModelSample *model)
 }
 
 void
-spw_check_servers (SpwExam *exam)
+spw_check_servers (SpwCheckRunner *runner)
 {
-  g_autoptr (GHashTable) suspects = list_suspects (exam);
+  g_autoptr (GHashTable) candidates = list_candidates (runner);
 
   for (guint i = 0; i < G_N_ELEMENTS (variables); i++)
-    check_variable (exam, suspects, variables[i]);
-  if (exam->checks->len == 0 && exam->snapshot->devices->len > 0)
-    spw_checks_add (exam->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_OK, NULL,
+    check_variable (runner, candidates, variables[i]);
+  if (runner->checks->len == 0 && runner->snapshot->devices->len > 0)
+    spw_checks_add (runner->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_OK, NULL,
                     _ ("No process that you may read has a variable that lets it overflow."));
 
-  for (guint i = 0; i < exam->snapshot->models->len; i++)
-    check_model (exam, exam->snapshot->models->pdata[i]);
+  for (guint i = 0; i < runner->snapshot->models->len; i++)
+    check_model (runner, runner->snapshot->models->pdata[i]);
 }

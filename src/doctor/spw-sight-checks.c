@@ -13,13 +13,13 @@
 #include "base/platform/spw-program.h"
 #include "base/spw-format.h"
 #include "base/spw-text.h"
-#include "doctor/spw-exam.h"
+#include "doctor/spw-check-runner.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
 #include "probe/spw-file.h"
 
 static void
-check_figures (SpwExam *exam, const SpwDeviceSample *device)
+check_figures (SpwCheckRunner *runner, const SpwDeviceSample *device)
 {
   g_autofree char *free = spw_format_size (device->free);
   g_autofree char *capacity = spw_format_size (device->capacity);
@@ -27,13 +27,13 @@ check_figures (SpwExam *exam, const SpwDeviceSample *device)
 
   if (device->state == SPW_STATE_ASLEEP)
     {
-      check = spw_checks_add (exam->checks, SPW_CHECK_GPU, SPW_CHECK_NOTE, device->id,
+      check = spw_checks_add (runner->checks, SPW_CHECK_GPU, SPW_CHECK_NOTE, device->id,
                               /* Translators: %s is a GPU's name */
                               _ ("%s is asleep, and was not woken to be checked."), device->name);
       spw_check_advise (check, _ ("Check again while it is in use."));
     }
   else if (spw_is_known (device->free))
-    spw_checks_add (exam->checks, SPW_CHECK_GPU, SPW_CHECK_OK, device->id,
+    spw_checks_add (runner->checks, SPW_CHECK_GPU, SPW_CHECK_OK, device->id,
                     /* Translators: a GPU's name, and two sizes */
                     _ ("%s tells its memory: %s of %s is free."), device->name, free, capacity);
 }
@@ -60,9 +60,9 @@ advise_joining (SpwCheck *check, gid_t gid)
 
 /* Returns FALSE if the node is there and is denied. It is not opened, which would wake the GPU. */
 static gboolean
-check_node (SpwExam *exam, const SpwDeviceSample *device, const char *name)
+check_node (SpwCheckRunner *runner, const SpwDeviceSample *device, const char *name)
 {
-  g_autofree char *path = spw_file_path (exam->sysroot, name);
+  g_autofree char *path = spw_file_path (runner->sysroot, name);
   struct stat status;
 
   if (stat (path, &status) != 0 || S_ISDIR (status.st_mode) || access (path, R_OK | W_OK) == 0 ||
@@ -71,7 +71,7 @@ check_node (SpwExam *exam, const SpwDeviceSample *device, const char *name)
 
   advise_joining (
       spw_checks_add (
-          exam->checks, SPW_CHECK_NODE_ACCESS, SPW_CHECK_WARNING, device->id,
+          runner->checks, SPW_CHECK_NODE_ACCESS, SPW_CHECK_WARNING, device->id,
           /* Translators: %s is a device's path */
           _ ("You may not open %s, so the programs that you start cannot use this GPU."), name),
       status.st_gid);
@@ -79,7 +79,7 @@ check_node (SpwExam *exam, const SpwDeviceSample *device, const char *name)
 }
 
 static void
-check_nodes (SpwExam *exam, const SpwDeviceSample *device, const SpwGpu *gpu)
+check_nodes (SpwCheckRunner *runner, const SpwDeviceSample *device, const SpwGpu *gpu)
 {
   const char *const *others = spw_driver_find (gpu)->compute_nodes;
 
@@ -90,12 +90,12 @@ check_nodes (SpwExam *exam, const SpwDeviceSample *device, const SpwGpu *gpu)
           g_strconcat (g_str_has_prefix (name, "accel") ? "/dev/accel/" : "/dev/dri/", name, NULL);
 
       /* Only a compositor needs the card node. */
-      if (!g_str_has_prefix (name, "card") && !check_node (exam, device, path))
+      if (!g_str_has_prefix (name, "card") && !check_node (runner, device, path))
         return;
     }
 
   for (guint i = 0; others != NULL && others[i] != NULL; i++)
-    check_node (exam, device, others[i]);
+    check_node (runner, device, others[i]);
 }
 
 static gboolean
@@ -114,18 +114,18 @@ shows_any_size (const SpwDeviceSample *device)
 
 /* A kernel's number counts only where no process shows otherwise, since vendors backport. */
 static void
-check_process_memory (SpwExam *exam, const SpwDeviceSample *device, int since)
+check_process_memory (SpwCheckRunner *runner, const SpwDeviceSample *device, int since)
 {
-  int kernel = spw_host_read_kernel_version (exam->sysroot);
+  int kernel = spw_host_read_kernel_version (runner->sysroot);
   SpwCheck *check;
 
   if (shows_any_size (device))
-    spw_checks_add (exam->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_OK, device->id,
+    spw_checks_add (runner->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_OK, device->id,
                     _ ("The driver tells what each process holds."));
   else if (kernel > 0 && kernel < since)
     {
       check = spw_checks_add (
-          exam->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_WARNING, device->id,
+          runner->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_WARNING, device->id,
           /* Translators: a kernel's version in two numbers, and a driver's name */
           _ ("In Linux %d.%d the %s driver does not tell what each process holds, so nobody can be named as the culprit."),
           kernel / 1000, kernel % 1000, device->driver);
@@ -135,7 +135,7 @@ check_process_memory (SpwExam *exam, const SpwDeviceSample *device, int since)
   else if (device->processes->len > 0 && device->state == SPW_STATE_ACTIVE)
     {
       check =
-          spw_checks_add (exam->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_NOTE, device->id,
+          spw_checks_add (runner->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_NOTE, device->id,
                           _ ("The driver shows who uses the GPU, but not how much each holds."));
       spw_check_advise (check, _ ("A newer driver may."));
     }
@@ -149,19 +149,20 @@ makes_gpus (gint64 vendor)
 }
 
 static void
-check_driverless (SpwExam *exam)
+check_driverless (SpwCheckRunner *runner)
 {
-  g_autoptr (GPtrArray) gpus = spw_discover_driverless (exam->sysroot);
+  g_autoptr (GPtrArray) gpus = spw_discover_driverless (runner->sysroot);
 
   /* With no GPU at all, the snapshot has said so. */
-  for (guint i = 0; exam->snapshot->devices->len > 0 && exam->gpu_id == NULL && i < gpus->len; i++)
+  for (guint i = 0; runner->snapshot->devices->len > 0 && runner->gpu_id == NULL && i < gpus->len;
+       i++)
     {
       const SpwGpu *gpu = g_ptr_array_index (gpus, i);
 
       if (!makes_gpus (gpu->vendor))
         continue;
 
-      spw_check_advise (spw_checks_add (exam->checks, SPW_CHECK_NO_DRIVER, SPW_CHECK_WARNING,
+      spw_check_advise (spw_checks_add (runner->checks, SPW_CHECK_NO_DRIVER, SPW_CHECK_WARNING,
                                         gpu->id,
                                         /* Translators: a PCI vendor's and a product's number */
                                         _ ("No driver is loaded for the graphics card %04x:%04x."),
@@ -171,33 +172,33 @@ check_driverless (SpwExam *exam)
 }
 
 static void
-check_surroundings (SpwExam *exam)
+check_surroundings (SpwCheckRunner *runner)
 {
   g_autofree char *command = spw_program_get_ctl_command ();
   SpwCheck *check;
 
-  if (spw_host_is_wsl (exam->sysroot))
+  if (spw_host_is_wsl (runner->sysroot))
     {
       check = spw_checks_add (
-          exam->checks, SPW_CHECK_WSL, SPW_CHECK_NOTE, NULL,
+          runner->checks, SPW_CHECK_WSL, SPW_CHECK_NOTE, NULL,
           _ ("This is WSL. Windows’ own programs, each process’s memory and any spill are out of sight."));
       spw_check_advise (check, _ ("Windows’ Task Manager shows them."));
     }
-  else if (exam->procfs.is_container)
+  else if (runner->procfs.is_container)
     {
       check =
-          spw_checks_add (exam->checks, SPW_CHECK_CONTAINER, SPW_CHECK_NOTE, NULL,
+          spw_checks_add (runner->checks, SPW_CHECK_CONTAINER, SPW_CHECK_NOTE, NULL,
                           _ ("This is a container, so the processes outside it are out of sight."));
       spw_check_advise (check,
                         _ ("Run Spillway on the host, or start the container with --pid=host."));
     }
 
   /* Root, and the members of the mount's group, see PID 1 all the same. */
-  if (spw_host_hides_pids (exam->sysroot) &&
-      (!exam->procfs.is_real || !spw_file_exists (exam->procfs.dir, "1/stat")))
+  if (spw_host_hides_pids (runner->sysroot) &&
+      (!runner->procfs.is_real || !spw_file_exists (runner->procfs.dir, "1/stat")))
     {
       check = spw_checks_add (
-          exam->checks, SPW_CHECK_HIDEPID, SPW_CHECK_WARNING, NULL,
+          runner->checks, SPW_CHECK_HIDEPID, SPW_CHECK_WARNING, NULL,
           _ ("/proc is mounted with hidepid, so other users’ processes and model servers are out of sight."));
       /* Translators: %s is the name of a program */
       spw_check_advise (check, _ ("Run “sudo %s”, or join the group that the mount’s gid= names."),
@@ -206,26 +207,26 @@ check_surroundings (SpwExam *exam)
 }
 
 static void
-check_problems (SpwExam *exam)
+check_problems (SpwCheckRunner *runner)
 {
-  const SpwSnapshot *snapshot = exam->snapshot;
+  const SpwSnapshot *snapshot = runner->snapshot;
 
   for (guint i = 0; i < snapshot->problems->len; i++)
     {
       const SpwProblem *problem = g_ptr_array_index (snapshot->problems, i);
 
-      if (!spw_exam_covers (exam, problem->device))
+      if (!spw_check_runner_covers (runner, problem->device))
         continue;
 
-      spw_checks_add_problem (exam->checks, problem);
-      if (exam->gpu_id == NULL && spw_exam_is_left_out (snapshot, problem->device))
-        ((SpwCheck *) exam->checks->pdata[exam->checks->len - 1])->severity = SPW_CHECK_NOTE;
+      spw_checks_add_problem (runner->checks, problem);
+      if (runner->gpu_id == NULL && spw_check_runner_is_left_out (snapshot, problem->device))
+        ((SpwCheck *) runner->checks->pdata[runner->checks->len - 1])->severity = SPW_CHECK_NOTE;
     }
 }
 
 /* Whether @gpu_id, which may be NULL, was kept from a container that was given another GPU. */
 gboolean
-spw_exam_is_left_out (const SpwSnapshot *snapshot, const char *gpu_id)
+spw_check_runner_is_left_out (const SpwSnapshot *snapshot, const char *gpu_id)
 {
   gboolean is_inaccessible = FALSE, has_other = FALSE;
 
@@ -241,23 +242,23 @@ spw_exam_is_left_out (const SpwSnapshot *snapshot, const char *gpu_id)
 }
 
 void
-spw_check_sight (SpwExam *exam)
+spw_check_sight (SpwCheckRunner *runner)
 {
-  for (guint i = 0; i < exam->snapshot->devices->len; i++)
+  for (guint i = 0; i < runner->snapshot->devices->len; i++)
     {
-      const SpwDeviceSample *device = g_ptr_array_index (exam->snapshot->devices, i);
-      const SpwGpu *gpu = spw_gpu_list_find (exam->gpus, device->id);
+      const SpwDeviceSample *device = g_ptr_array_index (runner->snapshot->devices, i);
+      const SpwGpu *gpu = spw_gpu_list_find (runner->gpus, device->id);
 
-      if (!spw_exam_covers (exam, device->id))
+      if (!spw_check_runner_covers (runner, device->id))
         continue;
 
-      check_figures (exam, device);
+      check_figures (runner, device);
       if (gpu != NULL && !device->inaccessible)
-        check_nodes (exam, device, gpu);
-      check_process_memory (exam, device, gpu != NULL ? spw_driver_find (gpu)->fdinfo_since : 0);
+        check_nodes (runner, device, gpu);
+      check_process_memory (runner, device, gpu != NULL ? spw_driver_find (gpu)->fdinfo_since : 0);
     }
 
-  check_problems (exam);
-  check_driverless (exam);
-  check_surroundings (exam);
+  check_problems (runner);
+  check_driverless (runner);
+  check_surroundings (runner);
 }

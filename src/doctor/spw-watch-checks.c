@@ -10,7 +10,7 @@
 #include "base/platform/spw-program.h"
 #include "base/platform/spw-session-bus.h"
 #include "base/spw-text.h"
-#include "doctor/spw-exam.h"
+#include "doctor/spw-check-runner.h"
 #include "history/store/spw-store-lock.h"
 #include "history/store/spw-store-path.h"
 #include "history/store/spw-store.h"
@@ -52,40 +52,40 @@ has_desktop (void)
 }
 
 static void
-check_notifications (SpwExam *exam, GDBusConnection *bus)
+check_notifications (SpwCheckRunner *runner, GDBusConnection *bus)
 {
   const char *name = spw_program_is_sandboxed () ? "org.freedesktop.portal.Desktop"
                                                  : "org.freedesktop.Notifications";
-  gboolean has_command = *exam->config->alert_command != '\0';
+  gboolean has_command = *runner->config->alert_command != '\0';
   SpwCheck *check;
 
-  if (exam->config->muted_until > g_get_real_time () / G_USEC_PER_SEC)
-    spw_check_advise (spw_checks_add (exam->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_NOTE, NULL,
+  if (runner->config->muted_until > g_get_real_time () / G_USEC_PER_SEC)
+    spw_check_advise (spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_NOTE, NULL,
                                       _ ("Alerts are muted.")),
                       _ ("Unmute them in the main menu, or wait for the hour to end."));
 
   if (lists_name (bus, "ListNames", name) || lists_name (bus, "ListActivatableNames", name))
-    spw_checks_add (exam->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_OK, NULL,
+    spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_OK, NULL,
                     _ ("The desktop takes notifications."));
   else if (has_desktop () && bus != NULL)
     {
-      check = spw_checks_add (exam->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_WARNING, NULL,
+      check = spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_WARNING, NULL,
                               _ ("No notification daemon is running, so no warning can be shown."));
       spw_check_advise (check, _ ("Install and start one, such as dunst or mako."));
     }
   else if (has_command)
-    spw_checks_add (exam->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_OK, NULL,
+    spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_OK, NULL,
                     _ ("There is no desktop here, but an alert command is set."));
   else
     {
-      check = spw_checks_add (exam->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_NOTE, NULL,
+      check = spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_NOTE, NULL,
                               _ ("There is no desktop here to show a warning."));
       spw_check_advise (check, _ ("Give “spillwayctl serve” an --alert-command that reaches you."));
     }
 }
 
 static void
-check_tray (SpwExam *exam, GDBusConnection *bus)
+check_tray (SpwCheckRunner *runner, GDBusConnection *bus)
 {
   const char *desktops = g_getenv ("XDG_CURRENT_DESKTOP");
   SpwCheck *check;
@@ -93,12 +93,12 @@ check_tray (SpwExam *exam, GDBusConnection *bus)
   if (lists_name (bus, "ListNames", "org.kde.StatusNotifierWatcher") ||
       lists_name (bus, "ListNames", APP_ID ".Indicator"))
     {
-      spw_checks_add (exam->checks, SPW_CHECK_TRAY, SPW_CHECK_OK, NULL,
+      spw_checks_add (runner->checks, SPW_CHECK_TRAY, SPW_CHECK_OK, NULL,
                       _ ("The panel has a place for Spillway’s gauge."));
       return;
     }
 
-  check = spw_checks_add (exam->checks, SPW_CHECK_TRAY, SPW_CHECK_NOTE, NULL,
+  check = spw_checks_add (runner->checks, SPW_CHECK_TRAY, SPW_CHECK_NOTE, NULL,
                           _ ("There is no tray, so free memory is not shown in the panel."));
   if (desktops != NULL && strstr (desktops, "GNOME") != NULL)
     spw_check_advise (check, _ ("Turn on the top-bar indicator, as Preferences explains."));
@@ -108,13 +108,13 @@ check_tray (SpwExam *exam, GDBusConnection *bus)
 }
 
 void
-spw_check_desktop (SpwExam *exam)
+spw_check_desktop (SpwCheckRunner *runner)
 {
   g_autoptr (GDBusConnection) bus = connect_to_bus ();
 
-  check_notifications (exam, bus);
+  check_notifications (runner, bus);
   if (has_desktop () && bus != NULL)
-    check_tray (exam, bus);
+    check_tray (runner, bus);
 }
 
 typedef struct
@@ -147,18 +147,19 @@ note_process (const char *const *arguments, Watchers *watchers)
 /* A process that is stopped does not watch. A sandbox shows no other process, so there the store's
  * lock has to tell. */
 static Watchers
-find_watchers (SpwExam *exam, const char *store)
+find_watchers (SpwCheckRunner *runner, const char *store)
 {
-  g_autoptr (GArray) pids = spw_exam_find_processes (exam, (const char *[]){ "spillway", NULL });
+  g_autoptr (GArray) pids =
+      spw_check_runner_find_processes (runner, (const char *[]){ "spillway", NULL });
   Watchers watchers = { .has_app = spw_program_is_sandboxed () && spw_store_is_kept (store) };
 
   for (guint i = 0; i < pids->len; i++)
     {
       gint64 pid = g_array_index (pids, gint64, i);
-      g_auto (GStrv) arguments = spw_exam_read_list (exam, pid, "cmdline");
+      g_auto (GStrv) arguments = spw_check_runner_read_list (runner, pid, "cmdline");
       SpwProcStat stat;
 
-      if (spw_procfs_read_stat (&exam->procfs, pid, &stat) && !stat.is_stopped)
+      if (spw_procfs_read_stat (&runner->procfs, pid, &stat) && !stat.is_stopped)
         note_process ((const char *const *) arguments, &watchers);
     }
 
@@ -166,18 +167,18 @@ find_watchers (SpwExam *exam, const char *store)
 }
 
 static void
-check_watchers (SpwExam *exam, const Watchers *watchers)
+check_watchers (SpwCheckRunner *runner, const Watchers *watchers)
 {
   SpwCheck *check;
 
   if (watchers->has_app || watchers->has_serve)
     {
-      spw_checks_add (exam->checks, SPW_CHECK_WATCHING, SPW_CHECK_OK, NULL,
+      spw_checks_add (runner->checks, SPW_CHECK_WATCHING, SPW_CHECK_OK, NULL,
                       _ ("Spillway is watching now."));
       return;
     }
 
-  check = spw_checks_add (exam->checks, SPW_CHECK_WATCHING, SPW_CHECK_NOTE, NULL,
+  check = spw_checks_add (runner->checks, SPW_CHECK_WATCHING, SPW_CHECK_NOTE, NULL,
                           _ ("Nothing is watching now, so there would be no warning."));
   /* Translators: %s is a command */
   spw_check_advise (check, _ ("Run “%s”."),
@@ -185,12 +186,12 @@ check_watchers (SpwExam *exam, const Watchers *watchers)
 }
 
 static gboolean
-starts_by_itself (const SpwExam *exam)
+starts_by_itself (const SpwCheckRunner *runner)
 {
-  g_autofree char *units = spw_file_path (exam->sysroot, "etc/systemd");
+  g_autofree char *units = spw_file_path (runner->sysroot, "etc/systemd");
 
   if (spw_program_is_sandboxed ())
-    return exam->wants_login;
+    return runner->wants_login;
 
   return spw_autostart_file_is_enabled () ||
          spw_file_exists (g_get_user_config_dir (), "systemd/user/default.target.wants/" UNIT) ||
@@ -199,18 +200,18 @@ starts_by_itself (const SpwExam *exam)
 }
 
 static void
-check_login (SpwExam *exam)
+check_login (SpwCheckRunner *runner)
 {
   SpwCheck *check;
 
-  if (starts_by_itself (exam))
+  if (starts_by_itself (runner))
     {
-      spw_checks_add (exam->checks, SPW_CHECK_AT_LOGIN, SPW_CHECK_OK, NULL,
+      spw_checks_add (runner->checks, SPW_CHECK_AT_LOGIN, SPW_CHECK_OK, NULL,
                       _ ("Spillway starts by itself at login or boot."));
       return;
     }
 
-  check = spw_checks_add (exam->checks, SPW_CHECK_AT_LOGIN, SPW_CHECK_NOTE, NULL,
+  check = spw_checks_add (runner->checks, SPW_CHECK_AT_LOGIN, SPW_CHECK_NOTE, NULL,
                           _ ("Spillway does not start by itself."));
   if (has_desktop ())
     spw_check_advise (check, _ ("Turn on “Start at Login” in Preferences."));
@@ -219,23 +220,23 @@ check_login (SpwExam *exam)
 }
 
 static void
-check_guard (SpwExam *exam, const Watchers *watchers)
+check_guard (SpwCheckRunner *runner, const Watchers *watchers)
 {
   SpwCheck *check;
 
-  if (exam->config->guard_complaint != NULL)
+  if (runner->config->guard_complaint != NULL)
     {
-      check = spw_checks_add (exam->checks, SPW_CHECK_GUARD, SPW_CHECK_WARNING, NULL, "%s",
-                              exam->config->guard_complaint);
+      check = spw_checks_add (runner->checks, SPW_CHECK_GUARD, SPW_CHECK_WARNING, NULL, "%s",
+                              runner->config->guard_complaint);
       spw_check_advise (check, _ ("Set the guard up again in Preferences."));
     }
-  else if (exam->config->guard != SPW_GUARD_OFF || watchers->has_guard_option)
-    spw_checks_add (exam->checks, SPW_CHECK_GUARD, SPW_CHECK_OK, NULL,
+  else if (runner->config->guard != SPW_GUARD_OFF || watchers->has_guard_option)
+    spw_checks_add (runner->checks, SPW_CHECK_GUARD, SPW_CHECK_OK, NULL,
                     _ ("The guard is on while Spillway watches."));
   else
     {
       check =
-          spw_checks_add (exam->checks, SPW_CHECK_GUARD, SPW_CHECK_NOTE, NULL,
+          spw_checks_add (runner->checks, SPW_CHECK_GUARD, SPW_CHECK_NOTE, NULL,
                           _ ("The guard is off, so nothing stops an overflow while you are away."));
       spw_check_advise (
           check, _ ("Turn it on in Preferences, or with “spillwayctl serve --guard pause”."));
@@ -254,24 +255,24 @@ describe_store_remedy (const GError *error)
 }
 
 static void
-check_store (SpwExam *exam, const char *path)
+check_store (SpwCheckRunner *runner, const char *path)
 {
   g_autoptr (GError) error = NULL;
   SpwCheck *check;
 
-  if (!exam->config->keeps_history)
+  if (!runner->config->keeps_history)
     {
-      check = spw_checks_add (exam->checks, SPW_CHECK_STORE, SPW_CHECK_NOTE, NULL,
+      check = spw_checks_add (runner->checks, SPW_CHECK_STORE, SPW_CHECK_NOTE, NULL,
                               _ ("History is off, so a freeze cannot be explained afterwards."));
       spw_check_advise (check, _ ("Turn it on in Preferences."));
     }
   else if (spw_store_inspect (path, &error))
-    spw_checks_add (exam->checks, SPW_CHECK_STORE, SPW_CHECK_OK, NULL,
+    spw_checks_add (runner->checks, SPW_CHECK_STORE, SPW_CHECK_OK, NULL,
                     /* Translators: %s is a path */
                     _ ("History can be kept in %s."), path);
   else
     {
-      check = spw_checks_add (exam->checks, SPW_CHECK_STORE, SPW_CHECK_WARNING, NULL,
+      check = spw_checks_add (runner->checks, SPW_CHECK_STORE, SPW_CHECK_WARNING, NULL,
                               /* Translators: a path and a reason */
                               _ ("History cannot be kept in %s: %s."), path, error->message);
       spw_check_advise (check, "%s", describe_store_remedy (error));
@@ -279,13 +280,13 @@ check_store (SpwExam *exam, const char *path)
 }
 
 void
-spw_check_watching (SpwExam *exam)
+spw_check_watching (SpwCheckRunner *runner)
 {
   g_autofree char *store = spw_store_path_find ();
-  Watchers watchers = find_watchers (exam, store);
+  Watchers watchers = find_watchers (runner, store);
 
-  check_watchers (exam, &watchers);
-  check_login (exam);
-  check_guard (exam, &watchers);
-  check_store (exam, store);
+  check_watchers (runner, &watchers);
+  check_login (runner);
+  check_guard (runner, &watchers);
+  check_store (runner, store);
 }

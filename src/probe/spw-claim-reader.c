@@ -87,7 +87,7 @@ check_open (SpwClaimReader *self, int fd)
   return fd;
 }
 
-/* Its holder writes in place, so it is read until it is the same twice. Nullable. */
+/* Reads a claim until it is the same twice, since its holder writes in place. Nullable. */
 static char *
 read_steady (SpwClaimReader *self, int fd)
 {
@@ -173,7 +173,8 @@ read_claim (SpwClaimReader *self, int fd, const char *name, GPtrArray *claims)
     }
 }
 
-/* A claim is locked before it gets its name, so one that is dead stays dead. */
+/* Whether the claim is worth opening. A claim is locked before it gets its name, so one that is
+ * dead stays dead. */
 static gboolean
 may_be_alive (int folder_fd, const char *name)
 {
@@ -222,7 +223,8 @@ read_folder (SpwClaimReader *self, const char *path, GPtrArray *claims)
   close (folder_fd);
 }
 
-/* Only a folder that is named after its owner counts, so each user has one at most. */
+/* Whether this is another user's folder of claims. It must be named after its owner, so each user
+ * has one at most. */
 static gboolean
 is_another_users_folder (int parent_fd, const char *name)
 {

@@ -31,10 +31,10 @@ typedef struct
   GHashTable *seen_bound; /* the ids of the GPUs that have had a driver */
   SpwHostSample host;
   SpwCpuCounter cpu;
-} Surveyor;
+} State;
 
 static void
-update_host (Surveyor *self, gboolean is_lazy)
+update_host (State *self, gboolean is_lazy)
 {
   spw_host_read_memory (self->sysroot, &self->host);
 
@@ -45,7 +45,7 @@ update_host (Surveyor *self, gboolean is_lazy)
 }
 
 static void
-update_gpus (Surveyor *self)
+update_gpus (State *self)
 {
   g_autofree char *names_before = self->node_names;
   gboolean has_changed;
@@ -64,7 +64,7 @@ update_gpus (Surveyor *self)
 }
 
 static void
-list_gpus (Surveyor *self, const GPtrArray *from_libraries, SpwDiscovery *discovery)
+list_gpus (State *self, const GPtrArray *from_libraries, SpwDiscovery *discovery)
 {
   g_clear_pointer (&discovery->gpus, g_ptr_array_unref);
   g_clear_pointer (&discovery->bindings, g_array_unref);
@@ -80,7 +80,7 @@ list_gpus (Surveyor *self, const GPtrArray *from_libraries, SpwDiscovery *discov
 
 /* Whether the GPUs that sysfs listed are seen to be still there. They come first in @discovery. */
 static gboolean
-are_all_there (const Surveyor *self, const SpwDiscovery *discovery)
+are_all_there (const State *self, const SpwDiscovery *discovery)
 {
   for (guint i = 0; i < self->gpus->len; i++)
     {
@@ -98,7 +98,7 @@ are_all_there (const Surveyor *self, const SpwDiscovery *discovery)
 static gpointer
 run_discovery (gpointer state, gconstpointer data)
 {
-  Surveyor *self = state;
+  State *self = state;
   const Input *input = data;
   SpwDiscovery *discovery = g_new0 (SpwDiscovery, 1);
   gboolean looks = self->round % ROUNDS_BETWEEN_LOOKS == 0 || self->round >= self->walk_round;
@@ -130,9 +130,9 @@ run_discovery (gpointer state, gconstpointer data)
 }
 
 static void
-surveyor_free (gpointer state)
+state_free (gpointer state)
 {
-  Surveyor *self = state;
+  State *self = state;
 
   g_free (self->sysroot);
   g_free (self->node_names);
@@ -167,9 +167,9 @@ input_free (gpointer input)
 SpwJob *
 spw_discovery_job_new (const char *sysroot)
 {
-  static const SpwJobType type = { "spw-discovery", run_discovery, surveyor_free, input_free,
+  static const SpwJobType type = { "spw-discovery", run_discovery, state_free, input_free,
                                    discovery_free };
-  Surveyor *self = g_new0 (Surveyor, 1);
+  State *self = g_new0 (State, 1);
 
   self->sysroot = g_strdup (sysroot);
   spw_host_sample_init (&self->host);

@@ -44,7 +44,7 @@ spw_gpu_reader_new (const SpwGpu *gpu)
   return self;
 }
 
-/* As the jobs end, they close their nodes and let go of their library. */
+/* Ends the GPU's jobs, which then close their nodes and let go of their library. */
 static void
 release_gpu (SpwGpuReader *self)
 {
@@ -98,7 +98,8 @@ decide_access (SpwGpuReader *self, const SpwPower *power, SpwProbeFlags flags, g
   self->is_touching |= self->access != SPW_ACCESS_NONE;
 }
 
-/* A brief access always reads them, since that is when their job closes the GPU. */
+/* Whether this sample reads the sensors. A brief access always does, since their job is the one
+ * that closes the GPU. */
 static gboolean
 wants_sensors (const SpwGpuReader *self, SpwProbeFlags flags, gint64 now_us)
 {

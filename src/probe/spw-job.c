@@ -135,7 +135,7 @@ spw_job_new (const SpwJobType *type, gpointer state)
   return self;
 }
 
-/* Never waits: the thread cleans up if and when its read returns. */
+/* Drops the job without waiting. Its thread cleans up if and when its read returns. */
 void
 spw_job_abandon (SpwJob *self)
 {
@@ -192,7 +192,7 @@ spw_job_wait (SpwJob *self)
   return spw_job_wait_with_phase (self, &phase);
 }
 
-/* Also tells the @phase at the very moment that the result was taken. */
+/* As spw_job_wait(), and sets @phase to the one at the very moment that the result was taken. */
 gconstpointer
 spw_job_wait_with_phase (SpwJob *self, SpwJobPhase *phase)
 {

@@ -155,8 +155,8 @@ has_new_process (SpwProbe *self, const SpwSnapshot *snapshot)
   return FALSE;
 }
 
-/* They tell the use where the driver does not, what a sleeping GPU has parked, and which pool a
- * compute runtime works from. */
+/* Whether free memory is known only from the processes. That is so where the driver gives no total,
+ * where a sleeping GPU has parked memory, and where a compute runtime chooses a pool. */
 static gboolean
 free_depends_on_processes (const SpwDeviceSample *device)
 {
@@ -209,7 +209,8 @@ mark_all_stale (SpwSnapshot *snapshot)
       _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
 }
 
-/* Without @is_fresh, the jobs' last results stand. */
+/* Identifies the clients and adds them to @snapshot. Without @is_fresh, it uses the jobs' last
+ * results. */
 static const SpwClientScan *
 add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 patience_us)
 {

@@ -45,8 +45,8 @@ reading_new (Reader *reader, const SpwReadRequest *request)
   return reading;
 }
 
-/* A pause begins only once a GPU is idle, so its last figures hold through it. Asleep, only what
- * cannot change does. */
+/* Fills in what was not read from the last reading. A pause begins only once a GPU is idle, so all
+ * figures hold through it. While it is asleep, only those that cannot change do. */
 static void
 fill_from_last (SpwReading *reading, const SpwReading *last, gboolean asleep)
 {

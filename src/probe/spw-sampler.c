@@ -141,7 +141,7 @@ spw_sampler_new (SpwProbe *probe, SpwSampleCallback callback, gpointer user_data
   return self;
 }
 
-/* Does not wait for a sample in flight, whose thread then frees the probe. */
+/* Stops sampling. It does not wait for a sample in flight, whose thread then frees the probe. */
 void
 spw_sampler_free (SpwSampler *self)
 {
@@ -175,7 +175,7 @@ spw_sampler_order (SpwSampler *self, const SpwSampleOrder *order)
   return TRUE;
 }
 
-/* A sample that has begun is still handed over. */
+/* Cancels an order that is not yet due. A sample that has begun is still handed over. */
 void
 spw_sampler_cancel (SpwSampler *self)
 {

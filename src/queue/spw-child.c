@@ -88,7 +88,8 @@ has_own_children (void)
   return tree == NULL || tree->len > 0;
 }
 
-/* Between fork and exec. The command inherits the claim, which so outlives any of our processes. */
+/* Sets the command's process up, between fork and exec. It inherits the claim, which therefore
+ * outlives any of our processes. */
 static void
 prepare_command (gpointer claim_fd)
 {
@@ -189,7 +190,7 @@ spw_child_tend (void)
   return SPW_CHILD_RUNS;
 }
 
-/* Of a command that has ended, as a shell gives it. */
+/* Returns the status of a command that has ended, as a shell gives it. */
 int
 spw_child_get_status (void)
 {

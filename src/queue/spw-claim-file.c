@@ -149,7 +149,8 @@ remove_dead_claims (const char *folder)
   close (folder_fd);
 }
 
-/* A short write sets no errno, so the rest is written to learn the cause. */
+/* Writes all of the text. A short write sets no errno, so the rest is written to learn the
+ * cause. */
 static gboolean
 write_text (int fd, const GString *text)
 {
@@ -165,7 +166,8 @@ write_text (int fd, const GString *text)
   return TRUE;
 }
 
-/* The file is locked and written while nobody else can open it, and only then gets its name. */
+/* Creates the claim's file. It is locked and written while nobody else can open it, and only then
+ * gets its name. */
 static gboolean
 create (SpwClaimFile *self, const GString *text, GError **error)
 {
@@ -201,7 +203,8 @@ create (SpwClaimFile *self, const GString *text, GError **error)
   return TRUE;
 }
 
-/* Empty lines cover what is left of a longer text, so that one write changes all of it. */
+/* Formats the file's new text. Empty lines cover what is left of a longer one, so that one write
+ * changes all of it. */
 static GString *
 format_records (const SpwClaimFile *self, const GPtrArray *records)
 {

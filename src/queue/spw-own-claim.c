@@ -19,7 +19,8 @@ struct _SpwOwnClaim
   guint restore_id;
 };
 
-/* Every user can read the label, so it is no more than `ps` would show them. */
+/* Returns the job's name in the queue. Every user can read it, so it says no more than `ps` would
+ * show them. */
 static char *
 choose_label (const char *sysroot, const char *command)
 {
@@ -31,7 +32,8 @@ choose_label (const char *sysroot, const char *command)
   return spw_text_clean (program, SPW_LABEL_MAX);
 }
 
-/* It runs however far apart the samples are. A failure is tried again next time. */
+/* Makes the claim's file again if it was deleted, however far apart the samples are. A failure is
+ * tried again next time. */
 static gboolean
 restore_cb (gpointer self)
 {
@@ -39,7 +41,8 @@ restore_cb (gpointer self)
   return G_SOURCE_CONTINUE;
 }
 
-/* Its place in the queue is that of this moment. @id is NULL, unless a claim is taken over. */
+/* Creates a claim whose place in the queue is that of this moment. @id is NULL, unless a claim is
+ * taken over. */
 SpwOwnClaim *
 spw_own_claim_new (const SpwRunOptions *options,
                    const char *sysroot,
@@ -102,7 +105,7 @@ spw_own_claim_get_records (const SpwOwnClaim *self)
   return self->records;
 }
 
-/* The floor must be free at the start, but is not claimed. */
+/* Returns the size to claim. The floor must be free at the start, but is not claimed. */
 static gint64
 choose_size (const SpwGate *gate, const SpwDeviceSample *device, const char *state)
 {
@@ -148,7 +151,7 @@ spw_own_claim_set (SpwOwnClaim *self,
     }
 }
 
-/* For a claim that is taken over. It keeps what has been taken, and goes by the @pid of the
+/* Fills in a claim that is taken over. It keeps what has been taken, and goes by the @pid of the
  * command, since the standby takes no signals. */
 void
 spw_own_claim_inherit (SpwOwnClaim *self, const SpwSnapshot *snapshot, GPid pid)

@@ -102,7 +102,8 @@ should_pin (const SpwSnapshot *snapshot, const SpwRunOptions *options)
   return options->gate.need.kind != SPW_SIZE_UNSET && n_usable > options->n_gpus;
 }
 
-/* Otherwise a job inside another stays where that one was put. */
+/* Whether the options choose GPUs. If they do not, a job inside another stays where that one was
+ * put. */
 static gboolean
 chooses_gpus (const SpwPlacement *self, const SpwRunOptions *options)
 {

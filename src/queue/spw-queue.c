@@ -118,8 +118,8 @@ is_smaller (const Queue *self, SpwClaim **records, guint n_records)
   return count >= self->own->len && records[0]->n_gpus <= me->n_gpus;
 }
 
-/* A job inside another's claim waits only for its siblings, or it would wait for those who wait for
- * it. */
+/* Whether that waiter comes first. A job inside another's claim waits only for its siblings, or it
+ * would wait for those who wait for it. */
 static gboolean
 is_ahead (const Queue *self, const SpwClaim *other)
 {

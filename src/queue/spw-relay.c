@@ -31,7 +31,7 @@ spw_relay_remember_dispositions (void)
       ignored |= BIT (number);
 }
 
-/* Between fork and exec. */
+/* Gives the signals their original dispositions back, between fork and exec. */
 void
 spw_relay_restore_dispositions (void)
 {
@@ -55,7 +55,7 @@ catch_cb (int number, siginfo_t *info, void *context)
   errno = saved_errno;
 }
 
-/* From here on, each signal and each child that ends wakes the main loop. */
+/* Starts catching signals. Each of them, and each child that ends, wakes the main loop. */
 void
 spw_relay_start (void)
 {
@@ -87,7 +87,7 @@ spw_relay_has_caught (int number)
   return (g_atomic_int_get (&caught) & BIT (number)) != 0;
 }
 
-/* Forgets those that the command has had, apart from SIGTERM. */
+/* Drops the pending signals, which the command has had already. SIGTERM is kept. */
 void
 spw_relay_forget (void)
 {

@@ -13,7 +13,7 @@ typedef struct
   SpwSize need;
   SpwSize floor;    /* is needed too */
   double timeout_s; /* can be infinite */
-  SpwNeed details;
+  SpwDetail details;
   gboolean starts_command;
 } SpwGate;
 

@@ -58,8 +58,8 @@ wait_for_handover (SpwHandover *handover)
   return receive (&end, 1) == 0;
 }
 
-/* It ends with the job, so it takes none of the job's signals, and keeps none of its pipes open but
- * standard error. Its own name keeps it from `pkill spillwayctl`. */
+/* Separates the standby from the job: it takes none of the job's signals, and keeps none of its
+ * pipes open but standard error. Its own name keeps it from `pkill spillwayctl`. */
 static void
 detach (void)
 {
@@ -113,8 +113,8 @@ spw_standby_brief (const SpwHandover *handover)
     send (channel, g_variant_get_data (brief), g_variant_get_size (brief), MSG_NOSIGNAL);
 }
 
-/* For the command's process, between fork and exec, so that it never runs unknown to the standby.
- */
+/* Tells the standby the command's PID. The command calls it between fork and exec, so that it never
+ * runs unknown to the standby. */
 void
 spw_standby_send_own_pid (void)
 {

@@ -1,11 +1,11 @@
 rules_sources = files(
+  'spw-change-filter.c',
   'spw-climb-rule.c',
   'spw-culprit-rule.c',
+  'spw-guard-context.c',
   'spw-guard-log.c',
   'spw-guard-rule.c',
-  'spw-guard-situation.c',
   'spw-level-rule.c',
-  'spw-news-rule.c',
   'spw-notice-rule.c',
   'spw-offer-rule.c',
   'spw-offload-rule.c',

@@ -37,7 +37,7 @@ struct _SpwClimbRule
   SpwTrace *free;
   double filling_s;   /* when it last was */
   gint64 warned_free; /* at the last warning */
-  gint64 warned_pid;  /* its climber; 0 for none */
+  gint64 warned_pid;  /* its recent culprit; 0 for none */
   double restless_s;
 };
 
@@ -83,7 +83,7 @@ measure_fast_rate (SpwClimbRule *self, double now_s, double span_s)
   return (double) MIN (later, 2 * earlier) / span_s;
 }
 
-/* What the climber has yet to take of its need, or failing that of its weights and of
+/* What the recent culprit has yet to take of its need, or failing that of its weights and of
  * @extra_percent more. Unknown unless it is a model that is loading and whose size is known. */
 static gint64
 get_rest_of_load (const SpwSnapshot *snapshot,
@@ -91,12 +91,13 @@ get_rest_of_load (const SpwSnapshot *snapshot,
                   const SpwDeviceVerdict *verdict,
                   int extra_percent)
 {
-  const SpwProcessSample *climber = verdict->climber.process;
+  const SpwProcessSample *recent_culprit = verdict->recent_culprit.process;
 
-  if (climber != NULL && verdict->climber_need > 0)
-    return spw_size_subtract (verdict->climber_need, spw_device_sample_get_held (device, climber));
+  if (recent_culprit != NULL && verdict->loading_need > 0)
+    return spw_size_subtract (verdict->loading_need,
+                              spw_device_sample_get_held (device, recent_culprit));
 
-  for (guint i = 0; climber != NULL && i < snapshot->models->len; i++)
+  for (guint i = 0; recent_culprit != NULL && i < snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
       gint64 size = spw_is_known (model->vram) ? model->vram : model->size;
@@ -105,11 +106,11 @@ get_rest_of_load (const SpwSnapshot *snapshot,
         size += size / 100 * extra_percent;
 
       /* A model can be spread over several cards. */
-      if (model->pid == climber->pid && g_strcmp0 (model->state, "loading") == 0 &&
+      if (model->pid == recent_culprit->pid && g_strcmp0 (model->state, "loading") == 0 &&
           !model->on_cpu_is_asked &&
-          spw_snapshot_get_held (snapshot, climber->pid) ==
-              spw_device_sample_get_held (device, climber))
-        return spw_size_subtract (size, spw_device_sample_get_held (device, climber));
+          spw_snapshot_get_held (snapshot, recent_culprit->pid) ==
+              spw_device_sample_get_held (device, recent_culprit))
+        return spw_size_subtract (size, spw_device_sample_get_held (device, recent_culprit));
     }
 
   return SPW_UNKNOWN;
@@ -150,7 +151,7 @@ is_restless (SpwClimbRule *self,
   return get_fall (self, now_s, span_s) >= FAST_FALL ||
          (is_near && (get_fall (self, now_s, 10 * FAST_SPAN_S) >= SLOW_FALL ||
                       verdict->spill_growth >= SLOW_FALL ||
-                      verdict->climber.grew_lately >= SPW_NOTABLE_GROWTH));
+                      verdict->recent_culprit.grew_lately >= SPW_NOTABLE_GROWTH));
 }
 
 /* Completes a @verdict that has its trend and culprit. Returns whether a warning begins. */
@@ -162,7 +163,7 @@ spw_climb_rule_judge (SpwClimbRule *self,
 {
   double now_s = snapshot->boottime_s, span_s = fmax (snapshot->interval_s, FAST_SPAN_S);
   gboolean is_pressed = verdict->severity >= SPW_SEVERITY_CRITICAL;
-  gint64 pid = verdict->climber.process != NULL ? verdict->climber.process->pid : 0;
+  gint64 pid = verdict->recent_culprit.process != NULL ? verdict->recent_culprit.process->pid : 0;
   gboolean is_new =
       now_s - self->filling_s >= (pid == self->warned_pid ? NEW_CLIMB_AFTER_S : LINGER_S);
 

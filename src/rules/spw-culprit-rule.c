@@ -215,9 +215,10 @@ find_track (SpwCulpritRule *self, const SpwProcessSample *process)
   return track != NULL && spw_process_sample_has_start (process, track->start_ticks) ? track : NULL;
 }
 
-/* Who grew most in @span_s. If that is out of sight, the largest grower in sight is a bystander. */
+/* Who grew most in @span_s. If that is out of sight, the one in sight that grew most is a
+ * bystander. */
 static SpwCulprit
-find_grower (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s, double span_s)
+find_culprit (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s, double span_s)
 {
   SpwCulprit best = measure (self->unseen, NULL, now_s);
   gint64 most = MAX (get_growth (self->unseen, now_s, span_s), 1);
@@ -317,8 +318,8 @@ list_idle_times (SpwCulpritRule *self, const SpwDeviceSample *device)
   return times;
 }
 
-/* Sets the growers, the changes, the growth of the spill and who is idle of a @verdict that has its
- * trend.
+/* Sets the culprits, the changes, the growth of the spill and who is idle of a @verdict that has
+ * its trend.
  */
 void
 spw_culprit_rule_judge (SpwCulpritRule *self,
@@ -334,11 +335,11 @@ spw_culprit_rule_judge (SpwCulpritRule *self,
       device->state != SPW_STATE_LOST && !spw_snapshot_is_starting (snapshot))
     follow (self, snapshot, device);
 
-  verdict->culprit = find_grower (self, device, now_s, SPAN_S);
+  verdict->culprit = find_culprit (self, device, now_s, SPAN_S);
   if (verdict->culprit.grew < SPW_NOTABLE_GROWTH)
     verdict->culprit = (SpwCulprit){ NULL };
   if (verdict->culprit.grew > 0 || !isnan (verdict->full_in_s))
-    verdict->climber = find_grower (self, device, now_s, LATELY_S);
+    verdict->recent_culprit = find_culprit (self, device, now_s, LATELY_S);
   verdict->spill_growth = get_growth (self->spilled, now_s, LATELY_S);
   verdict->changes = list_changes (self, device, now_s);
   verdict->idle_s = list_idle_times (self, device);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "rules/spw-guard-situation.h"
+#include "rules/spw-guard-context.h"
 #include "rules/spw-offer-rule.h"
 #include "rules/spw-room.h"
 #include "snapshot/spw-apps.h"
@@ -28,13 +28,13 @@ struct _SpwGuardRule
   double now_s;
   double met_s[SPW_OBSTACLE_GAVE_UP + 1]; /* when each obstacle last was; 0 for never */
 
-  /* What kept the guard from the suspect of a danger that still lasts. */
-  SpwObstacle blockage;
+  /* What kept the guard from the target of a danger that still lasts. */
+  SpwObstacle obstacle;
   double danger_s; /* when room last ran out */
 
   /* In a dry run: whom the sentinel would have paused for the danger, and when. */
-  gint64 braked_pid;
-  double braked_s;
+  gint64 paused_pid;
+  double paused_s;
 };
 
 SpwGuardRule *
@@ -74,7 +74,7 @@ spw_guard_rule_note (SpwGuardRule *self, const SpwRemedy *remedy)
 
 /* Says that @obstacle keeps the guard from acting, unless that has just been said. Nullable. */
 static SpwRemedy *
-hold_back (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, SpwObstacle obstacle)
+hold_back (SpwGuardRule *self, const SpwGuardContext *context, SpwCause cause, SpwObstacle obstacle)
 {
   gboolean is_news =
       self->met_s[obstacle] == 0 || self->now_s - self->met_s[obstacle] > RETELL_AFTER_S;
@@ -84,37 +84,40 @@ hold_back (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, SpwObstac
   if (!is_news)
     return NULL;
 
-  remedy = spw_situation_create_remedy (at, cause, &(SpwOffer){ SPW_REMEDY_NONE });
+  remedy = spw_guard_context_create_remedy (context, cause, &(SpwOffer){ SPW_REMEDY_NONE });
   remedy->obstacle = obstacle;
   return remedy;
 }
 
 /* Every new remedy passes here. Nullable. */
 static SpwRemedy *
-decide (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, const SpwOffer *offer)
+decide (SpwGuardRule *self, const SpwGuardContext *context, SpwCause cause, const SpwOffer *offer)
 {
   SpwRemedy *remedy;
 
   if (spw_guard_log_is_exhausted (&self->log, self->now_s))
-    return hold_back (self, at, cause, SPW_OBSTACLE_GAVE_UP);
+    return hold_back (self, context, cause, SPW_OBSTACLE_GAVE_UP);
 
-  remedy = spw_situation_create_remedy (at, cause, offer);
+  remedy = spw_guard_context_create_remedy (context, cause, offer);
   spw_guard_log_add (&self->log, remedy, self->now_s);
   return remedy;
 }
 
 /* For a culprit that cannot be touched: unloads what is idle, and never takes the next in line. */
 static SpwRemedy *
-make_do (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, SpwObstacle obstacle)
+unload_idle_instead (SpwGuardRule *self,
+                     const SpwGuardContext *context,
+                     SpwCause cause,
+                     SpwObstacle obstacle)
 {
-  const SpwOffer *idle = spw_situation_find_idle_model (at, G_MAXINT64, TRUE);
+  const SpwOffer *idle = spw_guard_context_find_idle_model (context, G_MAXINT64, TRUE);
   SpwRemedy *remedy;
 
   if (idle == NULL || self->now_s < self->log.rest_until_s)
-    return hold_back (self, at, cause, obstacle);
+    return hold_back (self, context, cause, obstacle);
 
   self->met_s[obstacle] = self->now_s;
-  remedy = decide (self, at, cause, idle);
+  remedy = decide (self, context, cause, idle);
   if (remedy != NULL && remedy->kind != SPW_REMEDY_NONE)
     remedy->obstacle = obstacle;
 
@@ -123,77 +126,80 @@ make_do (SpwGuardRule *self, const SpwSituation *at, SpwCause cause, SpwObstacle
 
 /* The unloading that answers a squeeze. It has no kind if none does. */
 static SpwOffer
-choose_unloading (const SpwSituation *at, gint64 shortfall)
+choose_unloading (const SpwGuardContext *context, gint64 shortfall)
 {
-  const SpwOffer *idle = spw_situation_find_idle_model (at, shortfall, FALSE);
-  const SpwProcessSample *culprit = spw_device_verdict_get_grower (at->verdict)->process;
+  const SpwOffer *idle = spw_guard_context_find_idle_model (context, shortfall, FALSE);
+  const SpwProcessSample *culprit =
+      spw_device_verdict_get_current_culprit (context->verdict)->process;
   const SpwModelSample *model;
 
   if (idle != NULL)
     return *idle;
 
-  if (at->verdict->spill != SPW_SPILL_SPILLING || culprit == NULL || culprit->paused ||
-      spw_situation_protects (at, culprit) || spw_guard_log_find (at->log, culprit) != NULL)
+  if (context->verdict->spill != SPW_SPILL_SPILLING || culprit == NULL || culprit->paused ||
+      spw_guard_context_protects (context, culprit) ||
+      spw_guard_log_find (context->log, culprit) != NULL)
     return (SpwOffer){ SPW_REMEDY_NONE };
 
-  model = spw_app_find_model_to_give_up (culprit->app, at->snapshot);
+  model = spw_app_find_model_to_give_up (culprit->app, context->snapshot);
   return (SpwOffer){ model != NULL ? SPW_REMEDY_UNLOAD : SPW_REMEDY_NONE, culprit, model };
 }
 
 static gboolean
-is_stopped (const SpwSituation *at, const SpwProcessSample *process)
+is_stopped (const SpwGuardContext *context, const SpwProcessSample *process)
 {
-  return process->paused || spw_guard_log_has (at->log, process, SPW_REMEDY_PAUSE) ||
-         spw_guard_log_has (at->log, process, SPW_REMEDY_END);
+  return process->paused || spw_guard_log_has (context->log, process, SPW_REMEDY_PAUSE) ||
+         spw_guard_log_has (context->log, process, SPW_REMEDY_END);
 }
 
 /* Answers a squeeze or a runaway. Nullable. */
 static SpwRemedy *
-judge_vram (SpwGuardRule *self, const SpwSituation *at)
+judge_vram (SpwGuardRule *self, const SpwGuardContext *context)
 {
-  const SpwDeviceVerdict *verdict = at->verdict;
-  const SpwProcessSample *culprit = verdict->climber.process;
-  gint64 shortfall = spw_measure_shortfall (at->device, verdict, verdict->critical);
+  const SpwDeviceVerdict *verdict = context->verdict;
+  const SpwProcessSample *culprit = verdict->recent_culprit.process;
+  gint64 shortfall = spw_measure_shortfall (context->device, verdict, verdict->critical);
   gboolean is_runaway = verdict->spill_growth >= RUNAWAY_BYTES;
   SpwCause cause = is_runaway ? SPW_CAUSE_RUNAWAY : SPW_CAUSE_SQUEEZE;
   SpwObstacle obstacle;
   SpwOffer offer;
 
   if (verdict->severity < SPW_SEVERITY_CRITICAL || shortfall <= 0 ||
-      verdict->climber.grew_lately < SPW_NOTABLE_GROWTH ||
-      (culprit != NULL && is_stopped (at, culprit)))
+      verdict->recent_culprit.grew_lately < SPW_NOTABLE_GROWTH ||
+      (culprit != NULL && is_stopped (context, culprit)))
     return NULL;
 
-  offer = choose_unloading (at, shortfall);
+  offer = choose_unloading (context, shortfall);
   if (offer.kind != SPW_REMEDY_NONE)
-    return decide (self, at, SPW_CAUSE_SQUEEZE, &offer);
+    return decide (self, context, SPW_CAUSE_SQUEEZE, &offer);
 
   if (verdict->spill != SPW_SPILL_SPILLING)
     return NULL;
 
   /* A guard that only unloads has no sentinel, and needs none. */
-  obstacle = spw_situation_find_obstacle (at, culprit);
-  if (obstacle == SPW_OBSTACLE_OUT_OF_REACH && spw_situation_get_mode (at) < SPW_GUARD_PAUSE)
+  obstacle = spw_guard_context_find_obstacle (context, culprit);
+  if (obstacle == SPW_OBSTACLE_OUT_OF_REACH &&
+      spw_guard_context_get_mode (context) < SPW_GUARD_PAUSE)
     return NULL;
   if (obstacle != SPW_OBSTACLE_NONE)
-    return make_do (self, at, cause, obstacle);
+    return unload_idle_instead (self, context, cause, obstacle);
 
-  if (!is_runaway || spw_situation_get_mode (at) < SPW_GUARD_PAUSE ||
+  if (!is_runaway || spw_guard_context_get_mode (context) < SPW_GUARD_PAUSE ||
       !spw_app_is_unattended (culprit))
     return NULL;
 
-  return decide (self, at, cause, &(SpwOffer){ SPW_REMEDY_PAUSE, culprit });
+  return decide (self, context, cause, &(SpwOffer){ SPW_REMEDY_PAUSE, culprit });
 }
 
-/* What the sentinel would do with @suspect as its target. Nullable. */
+/* Returns what the sentinel would do to @target. Nullable. */
 static SpwRemedy *
-play_sentinel (SpwGuardRule *self, const SpwSituation *at, const SpwProcessSample *suspect)
+play_sentinel (SpwGuardRule *self, const SpwGuardContext *context, const SpwProcessSample *target)
 {
   double paused_for_s =
-      self->braked_pid == suspect->pid ? self->now_s - self->braked_s + SLACK_S : -1;
+      self->paused_pid == target->pid ? self->now_s - self->paused_s + SLACK_S : -1;
   SpwStep step =
-      spw_room_choose_step (&self->room, spw_room_get_limit (at->snapshot->host.memory_total),
-                            paused_for_s, spw_situation_get_mode (at) >= SPW_GUARD_END);
+      spw_room_choose_step (&self->room, spw_room_get_limit (context->snapshot->host.memory_total),
+                            paused_for_s, spw_guard_context_get_mode (context) >= SPW_GUARD_END);
   SpwRemedy *remedy;
 
   if (step == SPW_STEP_WAIT)
@@ -201,16 +207,16 @@ play_sentinel (SpwGuardRule *self, const SpwSituation *at, const SpwProcessSampl
 
   if (step == SPW_STEP_PAUSE)
     {
-      self->braked_pid = suspect->pid;
-      self->braked_s = self->now_s;
-      if (spw_guard_log_has (&self->log, suspect, SPW_REMEDY_PAUSE))
+      self->paused_pid = target->pid;
+      self->paused_s = self->now_s;
+      if (spw_guard_log_has (&self->log, target, SPW_REMEDY_PAUSE))
         return NULL;
 
-      return decide (self, at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, suspect });
+      return decide (self, context, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, target });
     }
 
-  remedy =
-      spw_situation_create_remedy (at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_END, suspect });
+  remedy = spw_guard_context_create_remedy (context, SPW_CAUSE_DANGER,
+                                            &(SpwOffer){ SPW_REMEDY_END, target });
   spw_guard_log_add (&self->log, remedy, self->now_s);
   return remedy;
 }
@@ -218,66 +224,67 @@ play_sentinel (SpwGuardRule *self, const SpwSituation *at, const SpwProcessSampl
 /* An untouchable culprit goes on barring the way when its growth is long past. Otherwise the top
  * holder would become the next in line. */
 static SpwObstacle
-follow_blockage (SpwGuardRule *self,
-                 const SpwSituation *at,
-                 const SpwProcessSample *suspect,
-                 gboolean is_running_out)
+keep_obstacle (SpwGuardRule *self,
+               const SpwGuardContext *context,
+               const SpwProcessSample *target,
+               gboolean is_running_out)
 {
-  SpwObstacle obstacle = spw_situation_find_obstacle (at, suspect);
+  SpwObstacle obstacle = spw_guard_context_find_obstacle (context, target);
 
   if (is_running_out)
     self->danger_s = self->now_s;
-  if (self->now_s - self->danger_s > DANGER_OVER_AFTER_S || spw_situation_has_climber (at))
-    self->blockage = SPW_OBSTACLE_NONE;
-  if (is_running_out && self->blockage == SPW_OBSTACLE_NONE)
-    self->blockage = obstacle;
+  if (self->now_s - self->danger_s > DANGER_OVER_AFTER_S ||
+      spw_guard_context_has_recent_culprit (context))
+    self->obstacle = SPW_OBSTACLE_NONE;
+  if (is_running_out && self->obstacle == SPW_OBSTACLE_NONE)
+    self->obstacle = obstacle;
 
-  return self->blockage != SPW_OBSTACLE_NONE ? self->blockage : obstacle;
+  return self->obstacle != SPW_OBSTACLE_NONE ? self->obstacle : obstacle;
 }
 
 /* @at is the GPU that is most to blame, where all of them together hold enough for a danger. */
 static void
-judge_ram (SpwGuardRule *self, const SpwSituation *at, SpwGuardDecision *decision)
+judge_ram (SpwGuardRule *self, const SpwGuardContext *context, SpwGuardDecision *decision)
 {
-  const SpwProcessSample *suspect = spw_situation_find_suspect (at);
+  const SpwProcessSample *target = spw_guard_context_find_target (context);
   gboolean is_running_out = spw_room_trace_is_running_out (
-      &self->room, spw_room_get_limit (at->snapshot->host.memory_total));
-  SpwObstacle obstacle = follow_blockage (self, at, suspect, is_running_out);
+      &self->room, spw_room_get_limit (context->snapshot->host.memory_total));
+  SpwObstacle obstacle = keep_obstacle (self, context, target, is_running_out);
 
   if (obstacle == SPW_OBSTACLE_NONE && spw_guard_log_is_exhausted (&self->log, self->now_s) &&
-      !is_stopped (at, suspect))
+      !is_stopped (context, target))
     obstacle = SPW_OBSTACLE_GAVE_UP;
 
   if (self->now_s < self->log.danger_rest_until_s ||
-      (suspect != NULL && spw_guard_log_has (&self->log, suspect, SPW_REMEDY_END)))
+      (target != NULL && spw_guard_log_has (&self->log, target, SPW_REMEDY_END)))
     return;
 
   if (obstacle != SPW_OBSTACLE_NONE)
     {
       if (is_running_out)
-        decision->remedy = make_do (self, at, SPW_CAUSE_DANGER, obstacle);
+        decision->remedy = unload_idle_instead (self, context, SPW_CAUSE_DANGER, obstacle);
       return;
     }
 
-  decision->target =
-      spw_situation_create_remedy (at, SPW_CAUSE_DANGER, &(SpwOffer){ SPW_REMEDY_PAUSE, suspect });
-  decision->may_end = spw_situation_get_mode (at) == SPW_GUARD_END;
-  if (at->policy->is_dry_run && suspect != NULL)
-    decision->remedy = play_sentinel (self, at, suspect);
+  decision->target = spw_guard_context_create_remedy (context, SPW_CAUSE_DANGER,
+                                                      &(SpwOffer){ SPW_REMEDY_PAUSE, target });
+  decision->may_end = spw_guard_context_get_mode (context) == SPW_GUARD_END;
+  if (context->policy->is_dry_run && target != NULL)
+    decision->remedy = play_sentinel (self, context, target);
 }
 
 static void
-look_at (SpwSituation *at, const SpwVerdict *verdict, guint index)
+look_at (SpwGuardContext *context, const SpwVerdict *verdict, guint index)
 {
-  at->device = g_ptr_array_index (at->snapshot->devices, index);
-  at->verdict = &verdict->devices[index];
+  context->device = g_ptr_array_index (context->snapshot->devices, index);
+  context->verdict = &verdict->devices[index];
 }
 
 /* Points @at at the GPU that is most to blame. Returns whether all hold enough for a danger. */
 static gboolean
-look_at_ram (SpwSituation *at, const SpwVerdict *verdict)
+look_at_ram (SpwGuardContext *context, const SpwVerdict *verdict)
 {
-  gint64 ram = at->snapshot->host.memory_total, sum = 0;
+  gint64 ram = context->snapshot->host.memory_total, sum = 0;
   SpwBlame worst = { -1 };
   guint index = 0;
 
@@ -285,12 +292,12 @@ look_at_ram (SpwSituation *at, const SpwVerdict *verdict)
     {
       SpwBlame blame;
 
-      look_at (at, verdict, i);
-      if (spw_situation_get_mode (at) < SPW_GUARD_PAUSE)
+      look_at (context, verdict, i);
+      if (spw_guard_context_get_mode (context) < SPW_GUARD_PAUSE)
         continue;
 
-      sum = spw_size_add (sum, spw_situation_get_held_in_ram (at));
-      blame = spw_situation_weigh_blame (at);
+      sum = spw_size_add (sum, spw_guard_context_get_held_in_ram (context));
+      blame = spw_guard_context_weigh_blame (context);
       if (blame.rank > worst.rank || (blame.rank == worst.rank && blame.size > worst.size))
         {
           worst = blame;
@@ -299,10 +306,10 @@ look_at_ram (SpwSituation *at, const SpwVerdict *verdict)
     }
 
   if (ram <= 0 || sum <= ram / 100 * IN_RAM_PERCENT ||
-      !spw_is_known (spw_host_sample_get_room (&at->snapshot->host)))
+      !spw_is_known (spw_host_sample_get_room (&context->snapshot->host)))
     return FALSE;
 
-  look_at (at, verdict, index);
+  look_at (context, verdict, index);
   return TRUE;
 }
 
@@ -325,7 +332,7 @@ spw_guard_rule_judge (SpwGuardRule *self,
                       const SpwGuardPolicy *policy,
                       SpwGuardDecision *decision)
 {
-  SpwSituation at = { policy, &self->log, snapshot };
+  SpwGuardContext context = { policy, &self->log, snapshot };
 
   if (snapshot->boottime_s < self->now_s)
     reset (self);
@@ -342,18 +349,19 @@ spw_guard_rule_judge (SpwGuardRule *self,
   if (policy->is_unloading)
     self->log.rest_until_s = MAX (self->log.rest_until_s, self->now_s + SLACK_S);
 
-  if (policy->mode >= SPW_GUARD_PAUSE && look_at_ram (&at, verdict))
-    judge_ram (self, &at, decision);
+  if (policy->mode >= SPW_GUARD_PAUSE && look_at_ram (&context, verdict))
+    judge_ram (self, &context, decision);
   else
-    self->blockage = SPW_OBSTACLE_NONE;
-  if (decision->target == NULL || decision->target->pid != self->braked_pid)
-    self->braked_pid = 0;
+    self->obstacle = SPW_OBSTACLE_NONE;
+  if (decision->target == NULL || decision->target->pid != self->paused_pid)
+    self->paused_pid = 0;
 
   for (guint i = 0; i < verdict->n_devices && decision->remedy == NULL; i++)
     {
-      look_at (&at, verdict, i);
-      if (spw_situation_get_mode (&at) != SPW_GUARD_OFF && self->now_s >= self->log.rest_until_s)
-        decision->remedy = judge_vram (self, &at);
+      look_at (&context, verdict, i);
+      if (spw_guard_context_get_mode (&context) != SPW_GUARD_OFF &&
+          self->now_s >= self->log.rest_until_s)
+        decision->remedy = judge_vram (self, &context);
     }
 
   return decision->target != NULL || !has_stalled_device (snapshot);

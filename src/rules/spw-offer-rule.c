@@ -41,19 +41,19 @@ make_offer (const SpwSnapshot *snapshot,
             SpwSeverity severity,
             const SpwProcessSample *app)
 {
-  const SpwProcessSample *climber = verdict->climber.process;
+  const SpwProcessSample *recent_culprit = verdict->recent_culprit.process;
   const SpwModelSample *model = app->paused ? NULL : spw_app_find_model_to_give_up (app, snapshot);
   SpwOffer offer = { SPW_REMEDY_NONE, app, model, spw_device_sample_get_held (device, app) };
-  gboolean is_growing = climber != NULL && climber->app == app && !app->paused &&
-                        verdict->climber.grew_lately >= SPW_NOTABLE_GROWTH;
+  gboolean is_growing = recent_culprit != NULL && recent_culprit->app == app && !app->paused &&
+                        verdict->recent_culprit.grew_lately >= SPW_NOTABLE_GROWTH;
 
   if (model != NULL)
     offer.kind = SPW_REMEDY_UNLOAD;
   else if (spw_app_is_compositor (app) || !spw_app_is_own (app, &snapshot->host))
     offer.kind = SPW_REMEDY_NONE;
   else if (is_growing && severity != SPW_SEVERITY_SPILL)
-    offer =
-        (SpwOffer){ SPW_REMEDY_PAUSE, climber, NULL, spw_device_sample_get_held (device, climber) };
+    offer = (SpwOffer){ SPW_REMEDY_PAUSE, recent_culprit, NULL,
+                        spw_device_sample_get_held (device, recent_culprit) };
   else if (app->paused || severity >= SPW_SEVERITY_CRITICAL)
     offer.kind = SPW_REMEDY_END;
 
@@ -89,9 +89,9 @@ spw_choose_offer (const SpwSnapshot *snapshot,
                   const SpwDeviceVerdict *verdict)
 {
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
-  const SpwProcessSample *grower = verdict->is_filling
-                                       ? verdict->climber.process
-                                       : spw_device_verdict_get_grower (verdict)->process;
+  const SpwProcessSample *culprit = verdict->is_filling
+                                        ? verdict->recent_culprit.process
+                                        : spw_device_verdict_get_current_culprit (verdict)->process;
   SpwSeverity severity = get_present_severity (device, verdict);
   gint64 wanted_free = severity >= SPW_SEVERITY_CRITICAL ? verdict->critical : verdict->low;
   gint64 shortfall = MAX (spw_measure_shortfall (device, verdict, wanted_free), SPW_NOTABLE_GROWTH);
@@ -102,9 +102,9 @@ spw_choose_offer (const SpwSnapshot *snapshot,
 
   /* A climb that goes on needs room for half as much again as it has lately taken. */
   offer = find_smallest_idle_model (
-      verdict, MAX (shortfall, verdict->is_filling ? verdict->climber.grew_lately / 2 : 0));
-  if (offer.kind == SPW_REMEDY_NONE && grower != NULL)
-    offer = make_offer (snapshot, device, verdict, severity, grower->app);
+      verdict, MAX (shortfall, verdict->is_filling ? verdict->recent_culprit.grew_lately / 2 : 0));
+  if (offer.kind == SPW_REMEDY_NONE && culprit != NULL)
+    offer = make_offer (snapshot, device, verdict, severity, culprit->app);
 
   for (guint i = 0; !is_enough (&offer, shortfall) && i < device->apps->len; i++)
     if (spw_app_find_model_to_give_up (device->apps->pdata[i], snapshot) != NULL)

@@ -202,8 +202,8 @@ judge_device (DeviceRules *rules,
 
   spw_trend_rule_judge (rules->trend, device, now_s, snapshot->interval_s, verdict);
   spw_culprit_rule_judge (rules->culprit, snapshot, device, verdict);
-  verdict->climber_need = verdict->climber.process != NULL
-                              ? spw_policy_get_need (policy, verdict->climber.process->pid)
+  verdict->loading_need = verdict->recent_culprit.process != NULL
+                              ? spw_policy_get_need (policy, verdict->recent_culprit.process->pid)
                               : SPW_UNKNOWN;
   begins_filling = spw_climb_rule_judge (rules->climb, snapshot, device, verdict);
   verdict->offer = spw_choose_offer (snapshot, device, verdict);

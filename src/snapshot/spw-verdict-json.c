@@ -16,7 +16,7 @@ static const SpwField fields[] = {
   SPW_FIELD (SpwDeviceVerdict, full_in_s, NUMBER),
   SPW_FIELD (SpwDeviceVerdict, gtt_moved, NUMBER),
   SPW_FIELD (SpwDeviceVerdict, saw_holder_load, FLAG),
-  SPW_FIELD (SpwDeviceVerdict, climber_need, COUNT),
+  SPW_FIELD (SpwDeviceVerdict, loading_need, COUNT),
   SPW_FIELD (SpwDeviceVerdict, spill_growth, COUNT),
   SPW_FIELD (SpwDeviceVerdict, is_filling, FLAG),
   { NULL },
@@ -99,7 +99,7 @@ spw_verdict_write_json (const SpwVerdict *self,
       spw_json_put_count (out, "spill", verdict->spill);
       spw_json_put_count (out, "severity", verdict->severity);
       put_culprit (out, "culprit", &verdict->culprit);
-      put_culprit (out, "climber", &verdict->climber);
+      put_culprit (out, "recent_culprit", &verdict->recent_culprit);
       put_offer (out, &verdict->offer, snapshot);
       put_model (out, "offloaded", verdict->offloaded, snapshot);
       put_trends (out, verdict, snapshot->devices->pdata[i]);
@@ -205,7 +205,8 @@ spw_verdict_from_node (JsonNode *list, const SpwSnapshot *snapshot)
       verdict->spill = read_count (object, "spill", SPW_SPILL_SPILLING);
       verdict->severity = read_count (object, "severity", SPW_SEVERITY_SPILL);
       verdict->culprit = read_culprit (spw_json_get_member (object, "culprit"), device);
-      verdict->climber = read_culprit (spw_json_get_member (object, "climber"), device);
+      verdict->recent_culprit =
+          read_culprit (spw_json_get_member (object, "recent_culprit"), device);
       verdict->offer = read_offer (spw_json_get_member (object, "offer"), device, snapshot);
       verdict->offloaded = read_model (object, "offloaded", snapshot);
       if (!read_trends (spw_json_get_member (object, "trends"), device, verdict))

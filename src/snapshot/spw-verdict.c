@@ -98,9 +98,10 @@ spw_device_verdict_is_troubled (const SpwDeviceVerdict *self)
 
 /* Who is growing now, or with nobody the culprit, which may have settled. */
 const SpwCulprit *
-spw_device_verdict_get_grower (const SpwDeviceVerdict *self)
+spw_device_verdict_get_current_culprit (const SpwDeviceVerdict *self)
 {
-  return self->climber.grew_lately >= SPW_NOTABLE_GROWTH ? &self->climber : &self->culprit;
+  return self->recent_culprit.grew_lately >= SPW_NOTABLE_GROWTH ? &self->recent_culprit
+                                                                : &self->culprit;
 }
 
 /* @process can be the sum of an app. */

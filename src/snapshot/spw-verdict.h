@@ -79,11 +79,11 @@ typedef struct
   gboolean saw_holder_load;
 
   SpwCulprit culprit;
-  SpwCulprit climber;  /* the same for the last 10 s alone, however little it grew */
-  gint64 climber_need; /* all that it will hold, if it is a known model that is loading */
-  gint64 spill_growth; /* in the last 10 s */
-  GArray *idle_models; /* of SpwOffer: those that can be unloaded; nullable */
-  GArray *idle_s;      /* of gint64: how long each process has been seen idle; nullable */
+  SpwCulprit recent_culprit; /* the same for the last 10 s alone, however little it grew */
+  gint64 loading_need;       /* all that it will hold, if it is a known model that is loading */
+  gint64 spill_growth;       /* in the last 10 s */
+  GArray *idle_models;       /* of SpwOffer: those that can be unloaded; nullable */
+  GArray *idle_s;            /* of gint64: how long each process has been seen idle; nullable */
   SpwOffer offer;
 
   gboolean is_filling;    /* a climb will soon fill it */
@@ -135,7 +135,7 @@ void spw_verdict_add_event (SpwVerdict *self,
                             const SpwModelSample *model);
 
 gboolean spw_device_verdict_is_troubled (const SpwDeviceVerdict *self);
-const SpwCulprit *spw_device_verdict_get_grower (const SpwDeviceVerdict *self);
+const SpwCulprit *spw_device_verdict_get_current_culprit (const SpwDeviceVerdict *self);
 double spw_device_verdict_get_pressure (const SpwDeviceVerdict *self,
                                         const SpwDeviceSample *device);
 gint64 spw_device_verdict_get_idle_s (const SpwDeviceVerdict *self,

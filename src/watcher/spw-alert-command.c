@@ -78,8 +78,8 @@ exited_cb (GObject *object, GAsyncResult *result, gpointer user_data)
                                            g_subprocess_get_term_sig (process)));
 }
 
-/* The facts go as variables, so the shell sees only the user's own words. The command prints to our
- * standard error, and may outlive us, also on a Flatpak's host. */
+/* Starts the command. The facts go as variables, so the shell sees only the user's own words. It
+ * prints to our standard error, and may outlive us, also on a Flatpak's host. */
 static GSubprocess *
 spawn (const char *command, const SpwEvent *event, GError **error)
 {
@@ -124,7 +124,7 @@ get_wanted_events (SpwAlertCommand *self, const char *gpu_id)
   return events;
 }
 
-/* It neither waits for the command nor kills it, since that may be a dialog. */
+/* Runs the command. It neither waits for it nor kills it, since it may be a dialog. */
 static void
 start (SpwAlertCommand *self, const SpwEvent *event)
 {
@@ -246,7 +246,8 @@ spw_alert_command_owes_end (SpwAlertCommand *self)
   return ids[0] != NULL;
 }
 
-/* For when watching stops, so that the command can undo what it did. It needs a sample. */
+/* Tells the end of each open episode when watching stops, so that the command can undo what it did.
+ * It needs a sample. */
 void
 spw_alert_command_end_episodes (SpwAlertCommand *self)
 {

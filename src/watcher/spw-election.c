@@ -69,7 +69,7 @@ resign (SpwElection *self)
   self->session = NULL;
 }
 
-/* A process that watches only for the desktop has nothing left to do. */
+/* Quits a process that watches only for the desktop. */
 static void
 desktop_ended_cb (SpwElection *self)
 {
@@ -77,7 +77,8 @@ desktop_ended_cb (SpwElection *self)
     g_signal_emit_by_name (self->source, "quit");
 }
 
-/* A watcher that an app has left in the background goes on asking for that. */
+/* Becomes a client of the watcher that has taken over. One that an app started goes on only if the
+ * app has left it in the background. */
 static void
 displaced_cb (SpwElection *self)
 {
@@ -112,7 +113,7 @@ subscribe (SpwElection *self)
   SpwSubscription *subscription = spw_stream_source_get_subscription (self->source);
   SpwSession *session;
 
-  subscription->need = spw_source_get_need (SPW_SOURCE (self->source));
+  subscription->detail = spw_source_get_detail (SPW_SOURCE (self->source));
   session = spw_watcher_subscribe (self->watcher, subscription);
   if (subscription->role != SPW_ROLE_SERVE)
     return;
@@ -134,8 +135,8 @@ describe_failure (const GError *error)
       error->message);
 }
 
-/* If another process is quicker, the source finds it at its next attempt. Without a socket, the
- * machine is watched all the same. */
+/* Tries to become the watcher. If another process is quicker, the source finds it at its next
+ * attempt. If no socket can be made, the machine is watched all the same. */
 static void
 vacant_cb (SpwElection *self)
 {

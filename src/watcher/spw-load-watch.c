@@ -63,7 +63,8 @@ spw_load_watch_free (SpwLoadWatch *self)
   g_free (self);
 }
 
-/* A lookup that was cancelled gives nothing, so a runner that has gone is not touched. */
+/* Keeps the estimate for a runner. A lookup that was cancelled gives nothing, so a runner that has
+ * gone is not touched. */
 static void
 fetched_cb (GObject *source, GAsyncResult *result, gpointer runner)
 {
@@ -103,7 +104,8 @@ find_runners (SpwLoadWatch *self, const SpwDeviceSample *device)
     }
 }
 
-/* Spill included. On an integrated GPU that is in what it holds. */
+/* Returns the memory that it has asked for, spill included. On an integrated GPU that is in what it
+ * holds. */
 static gint64
 get_asked (const SpwDeviceSample *device, gint64 pid)
 {
@@ -160,7 +162,8 @@ has_settled (const Runner *runner, const SpwFit *fit)
   return still_s >= STILL_S && runner->asked >= fit->parts.weights;
 }
 
-/* What a server has cut down to fit says nothing of the options that it was given. */
+/* Whether the model was loaded as its options say. One that a server has cut down to fit says
+ * nothing about those. */
 static gboolean
 is_whole (const Runner *runner, const SpwFit *fit)
 {
@@ -186,7 +189,8 @@ record (SpwLoadWatch *self, Runner *runner, const SpwFit *fit)
                                        fit->question.device->id, runner->asked, fit->estimate });
 }
 
-/* Without a context, llama.cpp takes as much as there is room for, so its need is no warning. */
+/* Whether the estimate can serve as a warning. Without a context it cannot, since llama.cpp then
+ * takes as much as there is room for. */
 static gboolean
 tells_need (const SpwFit *fit)
 {

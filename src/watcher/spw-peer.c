@@ -115,7 +115,8 @@ spw_peer_send_sample (SpwPeer *self)
                                                   SPW_JSON_FULL_COMMANDS));
 }
 
-/* A client gets samples at its own pace. One that watches also gets all those of trouble. */
+/* Whether the client gets this sample. Each has its own interval, and all but a viewer also get
+ * every sample of trouble. */
 static gboolean
 is_sample_due (SpwPeer *self)
 {
@@ -135,7 +136,7 @@ is_sample_due (SpwPeer *self)
   return TRUE;
 }
 
-/* A client that has not read its last sample misses this one. */
+/* Sends the new sample, unless the client has yet to read the last one. */
 static void
 sampled_cb (SpwPeer *self)
 {
@@ -176,8 +177,8 @@ refreshed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
     send_first_sample (self);
 }
 
-/* A viewer may be a script that has just changed something, so it gets a sample that is taken now.
- * Others get the newest at once. */
+/* Sends the state and a first sample. A viewer may be a script that has just changed something, so
+ * its sample is taken now. Others get the newest at once. */
 static void
 begin_stream (SpwPeer *self)
 {
@@ -197,8 +198,8 @@ begin_stream (SpwPeer *self)
     send_first_sample (self);
 }
 
-/* The machine is chosen by the first subscription. An agent's client is always a viewer, and keeps
- * its servers and its interval until it names others. */
+/* Takes a subscription, of which the first chooses the machine. An agent's client is always a
+ * viewer, and keeps its servers and its interval until it names others. */
 static void
 subscribe (SpwPeer *self, JsonNode *message)
 {
@@ -229,7 +230,8 @@ subscribe (SpwPeer *self, JsonNode *message)
     self->callbacks->subscribed (self, self->user_data);
 }
 
-/* It gets our version either way, so that it can say which side to upgrade. */
+/* Answers with our version, and drops a client of another. That one can then say which side to
+ * upgrade. */
 static void
 greet (SpwPeer *self, gint64 version)
 {
@@ -349,7 +351,7 @@ spw_peer_new_for_agent (int out_fd, const SpwPeerCallbacks *callbacks, gpointer 
   return self;
 }
 
-/* It stays with the session. Close the peer next. */
+/* Returns the subscription, which stays in force for the session. Close the peer next. */
 SpwSubscription *
 spw_peer_steal_subscription (SpwPeer *self)
 {

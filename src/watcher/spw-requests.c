@@ -145,8 +145,8 @@ read_own_history (Request *request, SpwHistoryRange *range)
                           request);
 }
 
-/* What another machine has stored is followed by what we have seen of it since. If it cannot be
- * asked, that is all there is. */
+/* Appends what we have seen of another machine to what that has stored. If it cannot be asked, ours
+ * is all there is. */
 static void
 remote_page_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
@@ -178,7 +178,7 @@ read_history (Request *request, JsonNode *message)
     read_own_history (request, spw_history_range_ref (request->range));
 }
 
-/* Only the user of a machine clears its history, so an agent's client cannot. */
+/* Clears the history, except for an agent's client: only the user of a machine may. */
 static void
 clear_history (Request *request, JsonNode *message)
 {
@@ -227,7 +227,7 @@ helper_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   reply (request, message);
 }
 
-/* These commands can hang on a disk or a driver, so they run in a child. */
+/* Runs one of these commands in a child, since each can hang on a disk or a driver. */
 static void
 run_helper (Request *request, JsonNode *message)
 {
@@ -269,7 +269,8 @@ static const struct
   { "run", run_helper, FALSE },
 };
 
-/* The reply may come later, and is dropped if the peer has been closed by then. */
+/* Carries out a request. The reply may come later, and is dropped if the peer has been closed by
+ * then. */
 void
 spw_requests_answer (SpwPeer *peer, JsonNode *message)
 {

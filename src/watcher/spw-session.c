@@ -18,7 +18,7 @@ struct _SpwSession
   SpwSessionKind kind;
   SpwMonitor *monitor;
   GPtrArray *subscriptions; /* borrowed */
-  GPtrArray *needs;         /* a SpwNeedHandle for each of those */
+  GPtrArray *details;       /* a SpwDetailHandle for each of those */
   SpwGuard *guard;
   SpwHistory *history; /* nullable, as are the next two */
   SpwLoadWatch *loads;
@@ -135,8 +135,8 @@ is_restless (const SpwVerdict *verdict)
   return FALSE;
 }
 
-/* The guard comes first, since anything after it may wait for a disk. What it has done is told
- * last, after the events that it answers. */
+/* Acts on a sample. The guard comes first, since anything after it may wait for a disk. What it has
+ * done is told last, after the events that it answers. */
 static void
 updated_cb (SpwSession *self)
 {
@@ -184,7 +184,7 @@ spw_session_has_role (SpwSession *self, SpwRole least)
   return FALSE;
 }
 
-/* Only the full window @shows_processes. */
+/* Whether a client has a window. With @shows_processes, only the full window counts. */
 gboolean
 spw_session_has_window (SpwSession *self, gboolean shows_processes)
 {
@@ -192,7 +192,7 @@ spw_session_has_window (SpwSession *self, gboolean shows_processes)
     {
       const SpwSubscription *client = g_ptr_array_index (self->subscriptions, i);
 
-      if (client->has_window && (!shows_processes || client->need == SPW_NEED_ALL))
+      if (client->has_window && (!shows_processes || client->detail == SPW_DETAIL_ALL))
         return TRUE;
     }
 
@@ -205,17 +205,17 @@ meet_subscriptions (SpwSession *self)
 {
   double stored_s = spw_monitor_get_config (self->monitor)->interval_s;
   g_autoptr (SpwServerConfig) servers = spw_server_config_new ();
-  g_autoptr (GPtrArray) needs_before = self->needs;
+  g_autoptr (GPtrArray) details_before = self->details;
   SpwSubscription all = { .interval_s = SPW_INTERVAL_MAX_S, .servers = servers };
 
-  self->needs = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_need_handle_free);
+  self->details = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_detail_handle_free);
   for (guint i = 0; i < self->subscriptions->len; i++)
     {
       const SpwSubscription *client = g_ptr_array_index (self->subscriptions, i);
       double interval_s = client->interval_s > 0 ? client->interval_s : stored_s;
 
-      g_ptr_array_add (self->needs,
-                       spw_source_hold_need (spw_session_get_source (self), client->need));
+      g_ptr_array_add (self->details,
+                       spw_source_request_detail (spw_session_get_source (self), client->detail));
       all.interval_s = MIN (all.interval_s, interval_s > 0 ? interval_s : DEFAULT_INTERVAL_S);
       spw_server_config_merge (servers, client->servers);
       if (client->is_own || client->role >= SPW_ROLE_APP)
@@ -225,8 +225,8 @@ meet_subscriptions (SpwSession *self)
   spw_monitor_override (self->monitor, &all);
 }
 
-/* Another machine can be watched for months, so its history in memory lasts only as a window does.
- */
+/* Turns the history on or off. Another machine can be watched for months, so its history in memory
+ * lasts only as long as a window. */
 static void
 update_history (SpwSession *self)
 {
@@ -379,7 +379,7 @@ spw_session_dispose (GObject *object)
   g_clear_object (&self->guard);
   g_clear_object (&self->alert);
   g_clear_object (&self->history);
-  g_ptr_array_set_size (self->needs, 0);
+  g_ptr_array_set_size (self->details, 0);
   g_clear_object (&self->monitor);
 
   G_OBJECT_CLASS (spw_session_parent_class)->dispose (object);
@@ -391,7 +391,7 @@ spw_session_finalize (GObject *object)
   SpwSession *self = SPW_SESSION (object);
 
   g_ptr_array_unref (self->subscriptions);
-  g_ptr_array_unref (self->needs);
+  g_ptr_array_unref (self->details);
   spw_fields_clear (spw_session_state_fields, &self->state);
 
   G_OBJECT_CLASS (spw_session_parent_class)->finalize (object);
@@ -420,7 +420,7 @@ static void
 spw_session_init (SpwSession *self)
 {
   self->subscriptions = g_ptr_array_new ();
-  self->needs = g_ptr_array_new ();
+  self->details = g_ptr_array_new ();
 }
 
 static void

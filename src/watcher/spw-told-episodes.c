@@ -31,7 +31,8 @@ load (SpwToldEpisodes *self)
     g_hash_table_insert (self->episodes, id, g_memdup2 (&episode, sizeof episode));
 }
 
-/* If it fails, the next watcher tells a beginning again, which is the lesser harm. */
+/* Writes the file. If that fails, the next watcher tells a beginning again, which is the lesser
+ * harm. */
 static void
 save (SpwToldEpisodes *self)
 {

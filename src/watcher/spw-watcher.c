@@ -56,8 +56,8 @@ is_displaced (SpwWatcher *self)
   return self->listener != NULL && !spw_socket_is_current (self->listener);
 }
 
-/* Comes before anything else is done with a sample, so a watcher that was stopped does not act
- * beside the one that has taken over. */
+/* Drops a sample if the socket has been taken over, so that a watcher that was stopped does not act
+ * beside its successor. */
 static void
 check_socket_cb (SpwWatcher *self, SpwSnapshot *snapshot, SpwVerdict *verdict, SpwSource *source)
 {
@@ -100,7 +100,7 @@ open_session (SpwWatcher *self, const SpwSubscription *client)
   return session;
 }
 
-/* A viewer starts no watching. */
+/* Returns the session of the client's machine. It opens one for any client but a viewer. */
 static SpwSession *
 find_session_cb (const SpwSubscription *client, gpointer user_data)
 {
@@ -140,7 +140,7 @@ add_standing (SpwWatcher *self, SpwSession *session, SpwSubscription *subscripti
   subscription->interval_s = subscription->lasting_interval_s;
   subscription->has_window = FALSE;
   if (subscription->role >= SPW_ROLE_APP)
-    subscription->need = SPW_NEED_ALERTS;
+    subscription->detail = SPW_DETAIL_ALERTS;
   if (subscription->stays)
     subscription->role = SPW_ROLE_BACKGROUND;
 
@@ -163,7 +163,7 @@ find_standing (SpwWatcher *self, const char *host, SpwRole least)
   return NULL;
 }
 
-/* The desktop watches the hosts that the settings list. */
+/* Starts and stops watching hosts as the setting watched-hosts says, while there is a desktop. */
 static void
 follow_hosts (SpwWatcher *self)
 {
@@ -205,7 +205,7 @@ close_peer (SpwWatcher *self, SpwPeer *peer)
   g_ptr_array_remove (self->peers, peer);
 }
 
-/* The user has quit Spillway. A `serve` goes on. */
+/* Ends all watching for the desktop, since the user has quit. A `serve` goes on. */
 static void
 quit_cb (gpointer user_data)
 {
@@ -227,7 +227,7 @@ quit_cb (gpointer user_data)
   tidy_soon (self);
 }
 
-/* The desktop is where the newest client says it is. */
+/* Moves notifications and the tray to the bus that the newest app names. */
 static void
 join_desktop (SpwWatcher *self, const SpwSubscription *client)
 {
@@ -249,7 +249,8 @@ join_desktop (SpwWatcher *self, const SpwSubscription *client)
   follow_hosts (self);
 }
 
-/* A window takes the place of what an earlier app has left behind, so that closing it ends that. */
+/* Drops what an app that crashed has left behind once a new window opens, so that closing that ends
+ * the watching. */
 static void
 subscribed_cb (SpwPeer *peer, gpointer user_data)
 {
@@ -262,7 +263,8 @@ subscribed_cb (SpwPeer *peer, gpointer user_data)
   tidy_soon (self);
 }
 
-/* An app that goes without a goodbye has crashed, hangs, or wants the watching to go on. */
+/* Closes a peer. The subscription of an app that left without a goodbye stays in force: it has
+ * crashed, hangs, or wants the watching to go on. */
 static void
 gone_cb (SpwPeer *peer, gboolean has_left, gpointer user_data)
 {
@@ -310,7 +312,7 @@ may_be_taken_over (SpwWatcher *self, SpwSession *session)
   return get_host (session) == NULL;
 }
 
-/* Its notifications are taken down first, since nobody would later. */
+/* Closes a session, after taking its notifications down. */
 static void
 close_session (SpwWatcher *self, guint index, gboolean has_successor)
 {
@@ -420,7 +422,7 @@ spw_watcher_subscribe (SpwWatcher *self, const SpwSubscription *subscription)
   return session;
 }
 
-/* What it watches for the desktop with no app, as a subscription for another watcher. */
+/* Returns what it watches for the desktop with no app, as a subscription for another watcher. */
 SpwSubscription *
 spw_watcher_copy_background (SpwWatcher *self)
 {
@@ -473,8 +475,8 @@ wait_for_successor (SpwWatcher *self)
   return fd >= 0 && close (fd) == 0;
 }
 
-/* The sessions stop before the socket goes, and the clients hear of it last. So the one that takes
- * over finds the history closed and nothing paused. */
+/* Stops the sessions, then gives up the socket, and closes the clients last. So the next watcher
+ * finds the history closed and nothing paused. */
 void
 spw_watcher_close (SpwWatcher *self)
 {

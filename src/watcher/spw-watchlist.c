@@ -48,7 +48,7 @@ spw_watchlist_new (void)
 static void
 updated_cb (SpwWatchlist *self, SpwMonitor *monitor)
 {
-  if (spw_monitor_has_news (monitor))
+  if (spw_monitor_has_notable_change (monitor))
     g_signal_emit (self, updated_signal, 0, monitor);
 }
 

@@ -286,7 +286,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
 
-  timeline_add_test ("/culprit/the-grower-is-named-before-the-idle-holder",
+  timeline_add_test ("/culprit/the-culprit-is-named-before-the-idle-holder",
                      test_the_grower_is_named_before_the_idle_holder);
   timeline_add_test ("/culprit/who-has-spilled-is-not-the-culprit",
                      test_who_has_spilled_is_not_the_culprit);

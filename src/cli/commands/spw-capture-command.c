@@ -10,7 +10,7 @@
 #include "cli/export/spw-capture.h"
 #include "cli/export/spw-tar.h"
 #include "cli/spw-cli.h"
-#include "doctor/spw-exam.h"
+#include "doctor/spw-check-runner.h"
 #include "probe/drivers/spw-answers.h"
 #include "probe/spw-read-log.h"
 

@@ -12,7 +12,7 @@
 #include "cli/terminal/spw-print.h"
 #include "client/remote/spw-agent-launcher.h"
 #include "client/remote/spw-helper.h"
-#include "doctor/spw-exam.h"
+#include "doctor/spw-check-runner.h"
 #include "settings/spw-settings.h"
 
 #define INDENT 11
@@ -145,7 +145,8 @@ test_gpus (SpwCli *cli, const char *sysroot, GPtrArray *checks)
     {
       const char *id = ((SpwDeviceSample *) first->devices->pdata[i])->id;
 
-      if (cli->gpu_id != NULL ? g_str_equal (cli->gpu_id, id) : !spw_exam_is_left_out (first, id))
+      if (cli->gpu_id != NULL ? g_str_equal (cli->gpu_id, id)
+                              : !spw_check_runner_is_left_out (first, id))
         spw_self_test_run (cli, sysroot, id, checks);
     }
 
@@ -160,7 +161,7 @@ examine_here (SpwCli *cli)
       cli->options.sysroot != NULL ? g_canonicalize_filename (cli->options.sysroot, NULL) : NULL;
   GPtrArray *checks = spw_checks_new ();
 
-  cli->need = test ? SPW_NEED_AWAKE : SPW_NEED_ALL;
+  cli->detail = test ? SPW_DETAIL_AWAKE : SPW_DETAIL_ALL;
   if (!spw_cli_wait_for_sample (cli))
     return checks;
 

@@ -11,7 +11,7 @@
 #include "cli/spw-gate.h"
 
 static gboolean in_bytes;
-static SpwGate gate = { .details = SPW_NEED_FREE };
+static SpwGate gate = { .details = SPW_DETAIL_FREE };
 
 static gboolean
 parse_least (const char *option, const char *value, gpointer data, GError **error)

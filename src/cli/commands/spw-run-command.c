@@ -29,7 +29,7 @@ enum
 };
 
 static SpwRunOptions options = {
-  .gate = { .timeout_s = INFINITY, .details = SPW_NEED_AWAKE, .starts_command = TRUE },
+  .gate = { .timeout_s = INFINITY, .details = SPW_DETAIL_AWAKE, .starts_command = TRUE },
   .n_gpus = 1,
 };
 static gboolean estimates_need;
@@ -150,10 +150,10 @@ take_whole_sample (SpwCli *cli)
 {
   SpwSource *source = spw_monitor_get_source (cli->monitor);
 
-  if (spw_source_get_need (source) == SPW_NEED_AWAKE)
+  if (spw_source_get_detail (source) == SPW_DETAIL_AWAKE)
     return TRUE;
 
-  spw_need_handle_change (cli->need_handle, SPW_NEED_AWAKE);
+  spw_detail_handle_change (cli->detail_handle, SPW_DETAIL_AWAKE);
   spw_source_start (source, SPW_PACE_QUICK);
   return spw_cli_wait_for_sample (cli);
 }
@@ -236,7 +236,7 @@ take_over (SpwCli *cli, const SpwHandover *handover)
   spw_child_adopt (handover->pid, handover->start_ticks, handover->mark);
 
   options.gate.need.value = handover->need;
-  cli->need = SPW_NEED_AWAKE;
+  cli->detail = SPW_DETAIL_AWAKE;
   if (spw_child_tend () == SPW_CHILD_GONE || !spw_cli_wait_for_sample (cli))
     return;
 

@@ -186,7 +186,7 @@ listen_for_metrics (Serve *self)
       return FALSE;
     }
 
-  spw_need_handle_change (self->cli->need_handle, SPW_NEED_ALL);
+  spw_detail_handle_change (self->cli->detail_handle, SPW_DETAIL_ALL);
   g_signal_connect_swapped (self->cli->monitor, "updated", G_CALLBACK (update_metrics_cb), self);
   return TRUE;
 }
@@ -333,7 +333,7 @@ run_serve (SpwCli *cli)
   Serve self = { .cli = cli, .told = told };
 
   fill_standard_streams ();
-  cli->need = SPW_NEED_ALERTS;
+  cli->detail = SPW_DETAIL_ALERTS;
   cli->subscription = create_request (cli);
   if (is_in_background)
     g_clear_pointer (&cli->options.gpu, g_free);

@@ -66,17 +66,18 @@ sum_held (const Run *self, const SpwDeviceSample *device, gint64 *spilled)
 static char *
 blame_other (const Run *self, SpwDevice *device)
 {
-  const SpwCulprit *grower = spw_device_verdict_get_grower (spw_device_get_verdict (device));
+  const SpwCulprit *culprit =
+      spw_device_verdict_get_current_culprit (spw_device_get_verdict (device));
   g_autofree char *name = NULL, *size = NULL;
 
-  if (grower->process == NULL || spw_child_includes (&self->procfs, grower->process->pid))
+  if (culprit->process == NULL || spw_child_includes (&self->procfs, culprit->process->pid))
     return NULL;
 
-  name = spw_describe_process (spw_device_get_snapshot (device), grower->process);
-  size = spw_format_size (MAX (grower->grew, grower->grew_lately));
+  name = spw_describe_process (spw_device_get_snapshot (device), culprit->process);
+  size = spw_format_size (MAX (culprit->grew, culprit->grew_lately));
   /* Translators: a program's name, its PID and a size */
   return g_strdup_printf (_ ("The cause is another program: %s (PID %d) grew by %s."), name,
-                          (int) grower->process->pid, size);
+                          (int) culprit->process->pid, size);
 }
 
 static char *
@@ -154,7 +155,8 @@ check_limit (Run *self, gint64 total)
   self->stop_status = SPW_EXIT_STOPPED;
 }
 
-/* Standard error can be a full pipe, and the floor must be kept meanwhile. */
+/* Warns that the job uses a GPU that it was not given. It does not wait, since standard error can
+ * be a full pipe while the floor must be kept. */
 static void
 tell_stray (Run *self, SpwDevice *device, gint64 held)
 {
@@ -202,7 +204,8 @@ update_claim (Run *self, const SpwDeviceSample *sample, gint64 held)
   spw_own_claim_set_held (self->claim, sample->id, held, growth);
 }
 
-/* The floor and the peak follow the GPUs that the job was given, and any other that it uses. */
+/* Checks the floor and follows the peak, on the GPUs that the job was given and on any other that
+ * it uses. */
 static void
 updated_cb (Run *self)
 {
@@ -247,7 +250,7 @@ unload (SpwCli *cli, const char *name)
   return model != NULL ? spw_act_unload (cli, model, NULL) : g_strdup (error->message);
 }
 
-/* Acts first and speaks afterwards, since printing can block. */
+/* Stops the job, and says so only afterwards, since printing can block. */
 static void
 stop (Run *self)
 {

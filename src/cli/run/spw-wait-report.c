@@ -38,7 +38,8 @@ find_roomiest (const SpwWaitReport *self, gint64 *room)
   return best;
 }
 
-/* For a @device that has enough free, so that naming the figure would only puzzle. */
+/* Says that other jobs are in the way, for a @device that has enough free. Naming the figure would
+ * only puzzle. */
 static void
 tell_of_other_jobs (const SpwWaitReport *self, SpwDevice *device, gboolean is_waiting)
 {
@@ -91,7 +92,7 @@ spw_wait_report_tell_lack (SpwWaitReport *self, gboolean is_waiting)
     spw_cli_warn (cli, "%s", lines[i]);
 }
 
-/* Only a job in a terminal's foreground shows it. */
+/* Shows how the wait goes, if the job is in a terminal's foreground. */
 void
 spw_wait_report_show_progress (SpwWaitReport *self, double waited_s, guint n_ahead)
 {

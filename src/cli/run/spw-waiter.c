@@ -65,7 +65,7 @@ get_waited_s (const Waiter *self)
   return get_age_s (spw_own_claim_get_since_us (self->claim));
 }
 
-/* A job that other jobs cannot know of does not start. Returns FALSE. */
+/* Fails the command, since a job that other jobs cannot know of must not start. Returns FALSE. */
 static gboolean
 fail_to_claim (Waiter *self, const GError *error)
 {
@@ -87,7 +87,8 @@ publish (Waiter *self, const char *state, GStrv gpus)
   return spw_own_claim_publish (self->claim, &error) || fail_to_claim (self, error);
 }
 
-/* A waiter that came later, or has been stopped as by Ctrl-Z, does not hold @me up. */
+/* Whether that claim can hold @me up. One of a waiter that came later, or was stopped as by Ctrl-Z,
+ * cannot. */
 static gboolean
 counts_for (const Waiter *self, const SpwClaim *me, const SpwClaim *claim, GHashTable *yielding)
 {
@@ -208,8 +209,8 @@ is_queue_damaged (const Waiter *self)
          (restored_us != 0 && get_age_s (restored_us) < RESTORING_S);
 }
 
-/* Each says that it is starting before it looks again. Of two that choose at once, at least one
- * therefore sees the other, and no lock is needed that a stranger could keep. */
+/* Marks the claim as starting, and then checks the others again. Of two jobs that choose at once,
+ * at least one therefore sees the other, and no lock is needed that a stranger could keep. */
 static gboolean
 try_to_claim (Waiter *self, GStrv gpus)
 {
@@ -240,7 +241,7 @@ keep_waiting (Waiter *self, const SpwQueueTurn *turn)
     spw_wait_report_tell_lack (&self->report, TRUE);
   self->has_told = TRUE;
   spw_wait_report_show_progress (&self->report, get_waited_s (self), turn->n_ahead);
-  spw_need_handle_change (self->cli->need_handle, SPW_NEED_FREE);
+  spw_detail_handle_change (self->cli->detail_handle, SPW_DETAIL_FREE);
 
   /* A larger job stops holding us up, without a sign, once nothing could make room for it. */
   if (self->report.shows_progress || turn->n_ahead == 1 || !turn->blocker_is_smaller)

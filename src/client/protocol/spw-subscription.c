@@ -8,7 +8,7 @@
 #include "base/platform/spw-program.h"
 
 static const char *const roles[SPW_N_ROLES] = { "viewer", "serve", "app", "background" };
-static const char *const needs[SPW_N_NEEDS] = { "all", "alerts", "free", "awake" };
+static const char *const details[SPW_N_DETAILS] = { "all", "alerts", "free", "awake" };
 
 static const SpwField fields[] = {
   { .key = "host", .type = SPW_FIELD_TEXT, .offset = offsetof (SpwSubscription, launcher.host) },
@@ -32,7 +32,7 @@ spw_subscription_new (SpwRole role)
   SpwSubscription *self = g_new0 (SpwSubscription, 1);
 
   self->role = role;
-  self->need = SPW_NEED_ALERTS;
+  self->detail = SPW_DETAIL_ALERTS;
   return self;
 }
 
@@ -114,7 +114,7 @@ spw_subscription_to_message (const SpwSubscription *self)
 
   spw_json_begin_record (out, NULL, fields, self);
   spw_json_put_text (out, "role", roles[self->role]);
-  spw_json_put_text (out, "need", needs[self->need]);
+  spw_json_put_text (out, "need", details[self->detail]);
   spw_json_put_count (out, "alert_events", self->alert_events);
   spw_json_put_strings (out, "environment", self->launcher.environment);
   spw_json_put_strings (out, "protected_names", self->protected_names);
@@ -196,7 +196,7 @@ spw_subscription_from_json (JsonNode *message)
   spw_json_read_fields (message, fields, self);
   self->interval_s = check_interval (self->interval_s);
   self->lasting_interval_s = check_interval (self->lasting_interval_s);
-  self->need = read_choice (message, "need", needs, SPW_N_NEEDS);
+  self->detail = read_choice (message, "need", details, SPW_N_DETAILS);
   self->alert_events = (guint) CLAMP (events, 0, G_MAXINT);
   self->launcher.environment = spw_json_read_strings (spw_json_get_member (message, "environment"));
   self->protected_names = spw_json_read_strings (spw_json_get_member (message, "protected_names"));

@@ -29,7 +29,7 @@ typedef struct
 
   double interval_s;         /* 0 for the setting */
   double lasting_interval_s; /* the same, for when the client has no connection any more */
-  SpwNeed need;
+  SpwDetail detail;
   SpwServerConfig *servers;
   SpwThresholds thresholds; /* the watcher takes only its own process's and the desktop's */
   gboolean is_own;          /* it is that of the watcher's own process; never sent */

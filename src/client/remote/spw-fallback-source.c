@@ -19,7 +19,7 @@ struct _SpwFallbackSource
 
   SpwSource *host;
   SpwSource *sandbox;
-  SpwNeedHandle *needs[2]; /* ours, passed on to those two */
+  SpwDetailHandle *details[2]; /* ours, passed on to those two */
   SpwPace pace;
   gboolean is_falling_back;
   double newest_s;
@@ -115,7 +115,7 @@ spw_fallback_source_pace_changed (SpwSource *source)
   for (guint i = 0; i < G_N_ELEMENTS (parts); i++)
     {
       spw_source_set_interval (parts[i], spw_source_get_period (source));
-      spw_need_handle_change (self->needs[i], spw_source_get_need (source));
+      spw_detail_handle_change (self->details[i], spw_source_get_detail (source));
     }
 
   if (self->timer_id != 0)
@@ -159,8 +159,8 @@ spw_fallback_source_finalize (GObject *object)
 {
   SpwFallbackSource *self = SPW_FALLBACK_SOURCE (object);
 
-  for (guint i = 0; i < G_N_ELEMENTS (self->needs); i++)
-    spw_need_handle_free (self->needs[i]);
+  for (guint i = 0; i < G_N_ELEMENTS (self->details); i++)
+    spw_detail_handle_free (self->details[i]);
   g_object_unref (self->host);
   g_object_unref (self->sandbox);
 
@@ -187,8 +187,8 @@ spw_fallback_source_init (SpwFallbackSource *self)
 {
   self->host = spw_stream_source_new_for_agent (&(SpwAgentLauncher){ NULL }, TRUE);
   self->sandbox = spw_local_source_new (NULL, &spw_system_clock);
-  self->needs[0] = spw_source_hold_need (self->host, SPW_NEED_ALERTS);
-  self->needs[1] = spw_source_hold_need (self->sandbox, SPW_NEED_ALERTS);
+  self->details[0] = spw_source_request_detail (self->host, SPW_DETAIL_ALERTS);
+  self->details[1] = spw_source_request_detail (self->sandbox, SPW_DETAIL_ALERTS);
   g_signal_connect_object (self->host, "snapshot", G_CALLBACK (host_snapshot_cb), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (self->sandbox, "snapshot", G_CALLBACK (pass_on), self,

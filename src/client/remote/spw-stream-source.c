@@ -247,7 +247,7 @@ spw_stream_source_subscribe (SpwStreamSource *self)
     return;
 
   sent.interval_s = get_interval (self);
-  sent.need = spw_source_get_need (SPW_SOURCE (self));
+  sent.detail = spw_source_get_detail (SPW_SOURCE (self));
   if (!self->has_watcher)
     sent.launcher = (SpwAgentLauncher){ NULL };
   spw_connection_send (self->connection, spw_subscription_to_message (&sent));

@@ -79,7 +79,8 @@ descriptor_free (gpointer descriptor)
   g_free (descriptor);
 }
 
-/* /proc does not list a thread, but has a folder for it. */
+/* Writes the path of a descriptor's fdinfo. /proc does not list a thread, but has a folder for
+ * it. */
 static const char *
 format_fdinfo_path (char path[SPW_PROC_PATH_SIZE], const SpwNodeFd *fd)
 {
@@ -160,7 +161,8 @@ find_record (SpwClientCounter *self, const char *key)
   return key != NULL ? g_hash_table_lookup (self->records, key) : NULL;
 }
 
-/* A client that is always slow would otherwise keep its first figures. */
+/* Keeps what a read gave after it was given up. A client that is always slow would otherwise keep
+ * its first figures. */
 static void
 keep_late_answer (SpwClientCounter *self, const Read *read, const char *text)
 {
@@ -206,7 +208,8 @@ read_descriptor (SpwClientCounter *self,
   return TRUE;
 }
 
-/* The other descriptors of a client that hangs would wait for the same lock. */
+/* Whether the descriptor belongs to a client that hangs, so that reading it would wait for the same
+ * lock. */
 static gboolean
 would_hang (SpwClientCounter *self, const Descriptor *descriptor)
 {
@@ -223,7 +226,8 @@ would_hang (SpwClientCounter *self, const Descriptor *descriptor)
   return FALSE;
 }
 
-/* Its client keeps the figures that it has, or is listed without any. */
+/* Counts a descriptor without reading it. Its client keeps the figures that it has, or is listed
+ * without any. */
 static void
 count_unread (SpwClientCounter *self,
               const GArray *targets,
@@ -243,8 +247,8 @@ count_unread (SpwClientCounter *self,
   descriptor->read = 0;
 }
 
-/* Reading fdinfo takes a lock that the client's own work needs. So a descriptor is not read if its
- * client has been read through another. Returns FALSE if the scan was given up. */
+/* Reads a descriptor, unless its client has been read through another: fdinfo takes a lock that the
+ * client's own work needs. Returns FALSE if the scan was given up. */
 static gboolean
 count_descriptor (SpwClientCounter *self, const GArray *targets, Descriptor *descriptor)
 {
@@ -299,8 +303,8 @@ is_closed (gpointer path, gpointer descriptor, gpointer self)
   return ((Descriptor *) descriptor)->scan != ((SpwClientCounter *) self)->scan;
 }
 
-/* The longest unread go first, so that a client's descriptors take turns at being checked.
- * Returns FALSE if the scan was given up. */
+/* Reads the descriptors, the longest unread first, so that those of one client take turns. Returns
+ * FALSE if the scan was given up. */
 static gboolean
 count_descriptors (SpwClientCounter *self, const GArray *targets, const GArray *fds)
 {
@@ -324,7 +328,7 @@ compare_clients (gconstpointer a, gconstpointer b)
   return ((const SpwClient *) a)->pid - ((const SpwClient *) b)->pid;
 }
 
-/* Also forgets the clients that this scan did not see. */
+/* Lists the clients that this scan saw, and forgets the others. */
 static GArray *
 collect_clients (SpwClientCounter *self)
 {

@@ -152,7 +152,8 @@ scan (SpwFdFinder *self, Process *process, gint64 n_fds)
   read_name (self, process);
 }
 
-/* A sign of a new client counts for two rounds, since a process's clock can lag behind it. */
+/* Whether nothing has hinted at a new client. A hint counts for two rounds, since a process's clock
+ * can lag behind it. */
 static gboolean
 is_calm (const SpwFdFinder *self)
 {

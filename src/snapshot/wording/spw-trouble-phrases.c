@@ -155,9 +155,11 @@ spw_describe_culprit (const SpwSnapshot *snapshot,
   return g_strdup_printf (_ ("Something that cannot be seen grew by %s."), size);
 }
 
-/* In round figures, which also keeps it from ticking. @climber is nullable. */
+/* In round figures, which also keeps it from ticking. @recent_culprit is nullable. */
 static char *
-describe_forecast (const SpwSnapshot *snapshot, double full_in_s, const SpwProcessSample *climber)
+describe_forecast (const SpwSnapshot *snapshot,
+                   double full_in_s,
+                   const SpwProcessSample *recent_culprit)
 {
   double step_s = full_in_s < 55 ? 5 : 60;
   g_autofree char *time = NULL, *name = NULL;
@@ -168,11 +170,11 @@ describe_forecast (const SpwSnapshot *snapshot, double full_in_s, const SpwProce
   if (full_in_s < 5)
     step_s = 1;
   time = spw_format_duration (llround (fmax (round (full_in_s / step_s), 1) * step_s));
-  if (climber == NULL)
+  if (recent_culprit == NULL)
     /* Translators: %s is a duration, such as “40 s” */
     return g_strdup_printf (_ ("Full in about %s."), time);
 
-  name = spw_describe_process (snapshot, climber);
+  name = spw_describe_process (snapshot, recent_culprit);
 
   /* Translators: a duration, such as “40 s”, and a program's name */
   return g_strdup_printf (_ ("Full in about %s: %s is growing."), time, name);
@@ -204,7 +206,8 @@ spw_describe_trouble (const SpwSnapshot *snapshot,
                       const SpwDeviceVerdict *verdict)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  const SpwProcessSample *culprit = verdict->culprit.process, *climber = verdict->climber.process;
+  const SpwProcessSample *culprit = verdict->culprit.process,
+                         *recent_culprit = verdict->recent_culprit.process;
   gboolean is_calm = verdict->severity == SPW_SEVERITY_NONE;
 
   if (!is_calm || (verdict->is_filling && !(verdict->full_in_s > 0)))
@@ -216,8 +219,9 @@ spw_describe_trouble (const SpwSnapshot *snapshot,
            (culprit == NULL || culprit->app != spw_device_sample_get_top_holder (device)))
     take_sentence (text, spw_describe_top_holder (snapshot, device));
 
-  take_sentence (text, describe_forecast (snapshot, verdict->full_in_s,
-                                          is_calm || climber != culprit ? climber : NULL));
+  take_sentence (text,
+                 describe_forecast (snapshot, verdict->full_in_s,
+                                    is_calm || recent_culprit != culprit ? recent_culprit : NULL));
   if (verdict->offloaded != NULL)
     take_sentence (text, spw_describe_offload (verdict->offloaded));
 

@@ -17,7 +17,7 @@ get_interface (GDBusObject *object)
       g_dbus_object_get_interface (object, spw_dbus_gpu1_interface_info ()->name));
 }
 
-/* An app's sum goes by the PID of its largest process. */
+/* Lists the largest holders. An app's sum goes by the PID of its largest process. */
 static GVariant *
 list_holders (const SpwDeviceSample *device)
 {
@@ -81,7 +81,7 @@ describe_offer (SpwSource *source, const SpwSnapshot *snapshot, const SpwOffer *
                         offer->process->pid, offer->process->start_ticks);
 }
 
-/* So that a panel needs no rule and no phrase of its own. */
+/* Sets the severity and the sentences, so that a panel needs no rule and no phrase of its own. */
 static void
 set_words (SpwDbusGpu1 *gpu,
            SpwSource *source,
@@ -102,7 +102,7 @@ set_words (SpwDbusGpu1 *gpu,
   spw_dbus_gpu1_set_offer (gpu, describe_offer (source, snapshot, &verdict->offer));
 }
 
-/* The skeleton signals only the properties whose values have changed. */
+/* Sets the figures. The skeleton signals only the properties whose values have changed. */
 static void
 set_figures (SpwDbusGpu1 *gpu, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
@@ -134,7 +134,7 @@ spw_bus_gpus_get_path (GDBusObjectManagerServer *manager, const char *source, co
                     first, second, NULL);
 }
 
-/* A new object is exported only once it has its figures. */
+/* Updates the object of one GPU. A new one is exported only once it has its figures. */
 static void
 update_one (GDBusObjectManagerServer *manager,
             SpwSource *source,

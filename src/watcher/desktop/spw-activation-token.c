@@ -11,7 +11,7 @@ spw_activation_token_set (const char *token)
   newest = g_strdup (token);
 }
 
-/* A token is good for one use. */
+/* Returns the newest token, or NULL, and forgets it, since it is good for one use. */
 char *
 spw_activation_token_take (void)
 {

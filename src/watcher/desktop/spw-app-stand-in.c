@@ -64,7 +64,8 @@ begin_command (void)
   return words;
 }
 
-/* The app is told of the first machine that is watched, so that it starts watching no other. */
+/* Starts the app to carry the action out. It is told of the first machine that is watched, so that
+ * it starts watching no other. */
 static void
 forward_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
@@ -146,7 +147,8 @@ spw_app_stand_in_new (GSettings *settings,
   return self;
 }
 
-/* A caller on the bus can name anything. */
+/* Activates an action after checking its name and parameter, since a caller on the bus can send
+ * anything. */
 static void
 activate_action (SpwAppStandIn *self, GVariant *parameters)
 {
@@ -182,7 +184,7 @@ open_files (SpwAppStandIn *self, GVariant *parameters)
     }
 }
 
-/* org.freedesktop.Application, by which launchers and the portal reach the app. */
+/* Serves org.freedesktop.Application, by which launchers and the portal reach the app. */
 static void
 method_call_cb (GDBusConnection *connection,
                 const char *sender,
@@ -211,7 +213,8 @@ method_call_cb (GDBusConnection *connection,
   g_dbus_method_invocation_return_value (invocation, NULL);
 }
 
-/* Whoever has the app's name makes the setting start-at-login come true. */
+/* Follows the setting start-at-login while this process has the app's name. Otherwise the app
+ * does. */
 static void
 owner_changed_cb (GDBusConnection *connection,
                   const char *name,
@@ -225,8 +228,7 @@ owner_changed_cb (GDBusConnection *connection,
     spw_autostart_follow (self->settings, connection);
 }
 
-/* It needs settings. It waits in the queue for the app's name, and gives way to an app that starts.
- */
+/* Queues for the app's name on the bus, and gives way to an app that starts. It needs settings. */
 void
 spw_app_stand_in_export (SpwAppStandIn *self, GDBusConnection *connection)
 {

@@ -111,7 +111,8 @@ requested_cb (GObject *connection, GAsyncResult *result, gpointer request)
   request_unref (request);
 }
 
-/* The answer can come before the reply, so its path is worked out beforehand. */
+/* Sends the portal the request. The answer can come before the reply, so its path is worked out
+ * beforehand. */
 static void
 ask_portal (GDBusConnection *connection, GSettings *settings)
 {
@@ -138,7 +139,8 @@ ask_portal (GDBusConnection *connection, GSettings *settings)
       NULL, G_DBUS_CALL_FLAGS_NONE, -1, NULL, requested_cb, request);
 }
 
-/* A sandboxed app that runs without a window and has not asked can be stopped by the desktop. */
+/* Asks the portal for leave to run without a window. The desktop may stop a sandboxed app that has
+ * not asked. */
 void
 spw_autostart_ask_for_background (GSettings *settings, GDBusConnection *connection)
 {

@@ -32,8 +32,8 @@ format_headline (const SpwSnapshot *snapshot,
                           n_gpus);
 }
 
-/* An urgent notification stays on the screen, where figures would soon be wrong. Updating it would
- * bring it back each time that the user has put it away. */
+/* Whether the notification stays on the screen. Such a one has no figures: they would soon be
+ * wrong, and an update would bring it back each time that the user has put it away. */
 static gboolean
 is_urgent (const SpwVerdict *verdict, const GArray *indexes)
 {

@@ -42,8 +42,8 @@ create_notification (SpwEventNotices *self,
   return notification;
 }
 
-/* No mute hides what the guard does. It is urgent so that it stays, for a user who was away. What
- * happens next to the same process replaces it. */
+/* Notifies of what the guard did, even while muted. It is urgent so that it stays for a user who
+ * was away. What happens next to the same process replaces it. */
 static void
 tell_remedy (SpwEventNotices *self, const SpwEvent *event)
 {
@@ -116,7 +116,7 @@ withdraw_if_gone (gpointer id, gpointer pid, gpointer snapshot)
          withdraw (id, NULL, NULL);
 }
 
-/* A user who counts on the guard must hear that it does not work, with no window open too. */
+/* Notifies that the guard does not work, since a user who counts on it may have no window open. */
 static void
 tell_guard_problem (SpwEventNotices *self, const char *problem)
 {
@@ -163,7 +163,8 @@ spw_event_notices_new (SpwSession *session)
   return self;
 }
 
-/* What was paused is resumed as the session ends. The news of an unload or an end stays. */
+/* Withdraws the notifications of pauses, which end with the session. Those of an unload or an end
+ * stay. */
 void
 spw_event_notices_free (SpwEventNotices *self)
 {

@@ -65,7 +65,8 @@ spw_notification_add_action (SpwNotification *self,
   g_array_append_val (self->actions, added);
 }
 
-/* The key names the target too, so a click on a button that has been replaced does nothing. */
+/* Returns a button's key. It names the target too, so a click on a button that has been replaced
+ * does nothing. */
 static char *
 format_key (const SpwNotificationAction *action)
 {

@@ -58,7 +58,8 @@ entry_free (gpointer data)
   g_free (entry);
 }
 
-/* There is no timeout. A daemon whose display hangs answers late, and its answer has the id. */
+/* Calls the daemon with no timeout. One whose display hangs answers late, and its answer has the
+ * id. */
 static void
 call (const char *method, GVariant *arguments, GAsyncReadyCallback callback, gpointer user_data)
 {
@@ -245,7 +246,7 @@ lose (gpointer id, gpointer data, gpointer user_data)
   entry->daemon_id = 0;
 }
 
-/* What the daemon showed has gone with it. */
+/* Marks everything as not shown, since the notifications have gone with the daemon. */
 static void
 vanished_cb (GDBusConnection *connection, const char *name, gpointer user_data)
 {

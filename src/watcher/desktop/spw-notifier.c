@@ -106,7 +106,7 @@ choose_notice (SpwNotifier *self, const char *device_id, double now_s)
   return recent;
 }
 
-/* A notice that nobody has seen must not count as having told the user. */
+/* Takes a notification down. If nobody has seen it, the rules forget that the user was told. */
 static void
 withdraw (SpwNotifier *self, guint index)
 {
@@ -202,7 +202,7 @@ alert_failed_cb (SpwNotifier *self, const char *sentence)
                                "preferences");
 }
 
-/* The full window shows a freeze by itself. */
+/* Notifies of a freeze, unless the full window is open, which shows it by itself. */
 static void
 state_changed_cb (SpwNotifier *self, SpwSession *session)
 {
@@ -219,8 +219,8 @@ state_changed_cb (SpwNotifier *self, SpwSession *session)
     spw_notifications_send_text ("freeze", _ ("See what filled the GPU"), freeze, "show");
 }
 
-/* GNOME shows one banner at a time, and an urgent one stays. So when the guard acts, the episode's
- * notification makes way for the guard's. */
+/* Withdraws the episode's notification when the guard acts. GNOME shows one banner at a time, and
+ * an urgent one would hide the guard's. */
 static void
 event_cb (SpwNotifier *self, const SpwEvent *event)
 {

@@ -6,7 +6,8 @@
 
 #define TOLD_KEY "spw-portal-status"
 
-/* The portal shows it only while there is no window. An older one lacks the method. */
+/* Sends the portal a summary, which it shows while there is no window. An older one lacks the
+ * method. */
 static void
 updated_cb (SpwWatchlist *watchlist, SpwMonitor *monitor, GDBusConnection *connection)
 {
@@ -26,7 +27,7 @@ updated_cb (SpwWatchlist *watchlist, SpwMonitor *monitor, GDBusConnection *conne
   g_object_set_data_full (G_OBJECT (watchlist), TOLD_KEY, g_steal_pointer (&message), g_free);
 }
 
-/* For as long as both last. */
+/* Keeps the portal's status up to date for as long as @connection and @watchlist last. */
 void
 spw_portal_status_follow (GDBusConnection *connection, SpwWatchlist *watchlist)
 {

@@ -12,7 +12,7 @@
 #include "history/spw-bucket.h"
 #include "rules/spw-guard-rule.h"
 #include "snapshot/wording/spw-remedy-phrases.h"
-#include "watcher/guard/spw-brake.h"
+#include "watcher/guard/spw-sentinel-client.h"
 
 /* A sample that took longer than this to arrive lists the processes of another time. */
 #define MAX_AGE_S 3
@@ -32,8 +32,8 @@ struct _SpwGuard
   char *complaint; /* why it is off, or less than was asked for; nullable */
 
   SpwGuardRule *rule;
-  SpwBrake *brake;      /* NULL unless it may pause */
-  SpwRemedy *unloading; /* that has no outcome yet; nullable */
+  SpwSentinelClient *sentinel; /* NULL unless it may pause */
+  SpwRemedy *unloading;        /* that has no outcome yet; nullable */
 };
 
 static guint acted_signal;
@@ -104,7 +104,7 @@ carry_out (SpwGuard *self, SpwRemedy *remedy)
 {
   if (remedy->kind == SPW_REMEDY_PAUSE && !remedy->is_dry_run)
     {
-      spw_brake_pause (self->brake, remedy);
+      spw_sentinel_client_pause (self->sentinel, remedy);
       return;
     }
 
@@ -125,19 +125,19 @@ carry_out (SpwGuard *self, SpwRemedy *remedy)
 static void
 update_sentinel (SpwGuard *self)
 {
-  static const SpwBrakeCallbacks callbacks = { .happened = happened_cb,
-                                               .obeyed = obeyed_cb,
-                                               .stranded = stranded_cb };
+  static const SpwSentinelClientCallbacks callbacks = { .happened = happened_cb,
+                                                        .obeyed = obeyed_cb,
+                                                        .stranded = stranded_cb };
   const char *problem = self->complaint;
 
   if (self->is_dry_run || self->mode < SPW_GUARD_PAUSE ||
       !spw_source_can_act (self->source, SPW_ACTION_PAUSE))
-    g_clear_pointer (&self->brake, spw_brake_free);
-  else if (self->brake == NULL)
-    self->brake = spw_brake_new (&callbacks, self);
+    g_clear_pointer (&self->sentinel, spw_sentinel_client_free);
+  else if (self->sentinel == NULL)
+    self->sentinel = spw_sentinel_client_new (&callbacks, self);
 
-  if (problem == NULL && self->brake != NULL)
-    problem = spw_brake_get_problem (self->brake);
+  if (problem == NULL && self->sentinel != NULL)
+    problem = spw_sentinel_client_get_problem (self->sentinel);
   spw_source_set_guard_problem (self->source, problem);
 }
 
@@ -167,13 +167,13 @@ spw_guard_judge (SpwGuard *self)
     return;
 
   update_sentinel (self);
-  policy.can_signal = self->brake != NULL && spw_brake_works (self->brake);
+  policy.can_signal = self->sentinel != NULL && spw_sentinel_client_works (self->sentinel);
   policy.is_root = !self->is_dry_run && geteuid () == 0;
   policy.is_unloading = self->unloading != NULL;
   if (spw_guard_rule_judge (self->rule, snapshot, spw_monitor_get_verdict (self->monitor), &policy,
                             &decision) &&
-      self->brake != NULL)
-    spw_brake_arm (self->brake, decision.target, snapshot, decision.may_end);
+      self->sentinel != NULL)
+    spw_sentinel_client_arm (self->sentinel, decision.target, snapshot, decision.may_end);
   if (decision.remedy != NULL)
     carry_out (self, decision.remedy);
 }
@@ -274,8 +274,8 @@ spw_guard_configure (SpwGuard *self, const GPtrArray *subscriptions)
 
   /* The sentinel stays armed through any other change, since a machine that thrashes may give no
    * fresh sample to arm it again. */
-  if (self->brake != NULL && has_narrowed (self, modes_before, names_before))
-    spw_brake_arm (self->brake, NULL, NULL, FALSE);
+  if (self->sentinel != NULL && has_narrowed (self, modes_before, names_before))
+    spw_sentinel_client_arm (self->sentinel, NULL, NULL, FALSE);
   update_sentinel (self);
 }
 
@@ -284,7 +284,7 @@ void
 spw_guard_close (SpwGuard *self)
 {
   self->mode = SPW_GUARD_OFF;
-  g_clear_pointer (&self->brake, spw_brake_free);
+  g_clear_pointer (&self->sentinel, spw_sentinel_client_free);
 }
 
 static void

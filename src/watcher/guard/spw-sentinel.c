@@ -51,7 +51,8 @@ readable_cb (int fd, GIOCondition condition, gpointer user_data)
   return G_SOURCE_REMOVE;
 }
 
-/* It must outlive us for a moment, so nothing ties it to our life but its standard input. */
+/* Returns the sentinel's command line. It must outlive us for a moment, so nothing ties it to our
+ * life but its standard input. */
 static GStrv
 build_command (void)
 {

@@ -50,7 +50,7 @@ forget (Client *client)
   g_free (client);
 }
 
-/* libsoup then meets the end of the stream, and cleans up. */
+/* Shuts the connection down. libsoup then meets the end of the stream, and cleans up. */
 static void
 cut_off (gpointer user_data)
 {
@@ -60,8 +60,8 @@ cut_off (gpointer user_data)
   forget (client);
 }
 
-/* libsoup reads a body to its end before anything else can run, so only a short one is let in. It
- * limits the headers itself. */
+/* Cuts off a request with a long body, which libsoup would read to its end before anything else can
+ * run. It limits the headers itself. */
 static void
 headers_cb (Client *client)
 {
@@ -148,7 +148,8 @@ typedef struct
   GError *error;
 } Start;
 
-/* We accept, since libsoup 3.2's own listener leaks each socket. */
+/* Hands a connection to libsoup. We accept it ourselves, since libsoup 3.2's own listener leaks
+ * each socket. */
 static gboolean
 incoming_cb (SpwMetricsServer *self, GSocketConnection *connection)
 {

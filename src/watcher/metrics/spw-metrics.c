@@ -143,8 +143,8 @@ write_throttle (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerd
     write_sample (self, 1, "reason", device->throttle[i], NULL);
 }
 
-/* Every user can read the metrics. A process without a name is labelled by its PID, and each of
- * those would begin a new series. */
+/* Returns a holder's label, as every user may read it. A process without a name is not labelled by
+ * its PID, since each of those would begin a new series. */
 static const char *
 name_holder (const SpwProcessSample *process)
 {
@@ -190,7 +190,8 @@ static const struct
   { "gpu_holder_bytes", write_holders, "Memory held by each of the ten largest apps." },
 };
 
-/* A socket's folder can be its server's working one, which only that user can learn. */
+/* Returns a server's label without its socket's folder, which can be a working folder that only its
+ * user can learn. */
 static char *
 name_server (const char *url)
 {
@@ -202,7 +203,7 @@ name_server (const char *url)
   return g_strdup (url);
 }
 
-/* What only its user can ask a server is not told. */
+/* Returns a model's label, without what only the server's user could ask it. */
 static const char *
 name_model (const SpwSnapshot *snapshot, const SpwModelSample *model)
 {

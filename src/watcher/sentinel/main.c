@@ -17,9 +17,9 @@
 
 #include "rules/spw-room.h"
 #include "watcher/sentinel/spw-orders.h"
-#include "watcher/sentinel/spw-victim.h"
+#include "watcher/sentinel/spw-target.h"
 
-#define MAX_VICTIMS 32
+#define MAX_TARGETS 32
 #define EXIT_USAGE 2
 
 #define KILL_AFTER_S 2
@@ -37,8 +37,8 @@ static int arcstats_fd;
 static int64_t room = -1;
 static SpwRoomTrace trace;
 
-static SpwVictim victims[MAX_VICTIMS];
-static SpwVictim *target; /* NULL unless it is armed */
+static SpwTarget targets[MAX_TARGETS];
+static SpwTarget *armed; /* NULL unless it is armed */
 static SpwSentinelOrder arming;
 static double armed_s;
 static double rest_until_s;
@@ -52,7 +52,7 @@ get_time (void)
   return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
 }
 
-/* The output does not block, so a session that reads nothing only loses its reports. */
+/* Reports to the watcher without blocking, so one that reads nothing only loses its reports. */
 static void
 send_report (SpwSentinelReport report)
 {
@@ -62,9 +62,9 @@ send_report (SpwSentinelReport report)
 }
 
 static void
-report (SpwReportKind kind, const SpwVictim *victim)
+report (SpwReportKind kind, const SpwTarget *target)
 {
-  send_report ((SpwSentinelReport){ kind, victim->pid, 0, victim->oom_score });
+  send_report ((SpwSentinelReport){ kind, target->pid, 0, target->oom_score });
 }
 
 static void
@@ -77,36 +77,36 @@ report_failure (int32_t pid, int error)
 static void
 disarm (void)
 {
-  if (target != NULL && !target->is_held)
-    spw_victim_close (target);
-  else if (target != NULL)
-    target->braked_s = 0;
-  target = NULL;
+  if (armed != NULL && !armed->is_held)
+    spw_target_close (armed);
+  else if (armed != NULL)
+    armed->danger_s = 0;
+  armed = NULL;
 }
 
 static void
-let_go (SpwVictim *victim)
+let_go (SpwTarget *target)
 {
-  spw_victim_restore_oom_score (victim);
-  spw_victim_close (victim);
-  if (target == victim)
-    target = NULL;
+  spw_target_restore_oom_score (target);
+  spw_target_close (target);
+  if (armed == target)
+    armed = NULL;
 }
 
 /* The process that @order names, which is opened if need be. NULL after reporting why not. */
-static SpwVictim *
-find_victim (const SpwSentinelOrder *order)
+static SpwTarget *
+find_target (const SpwSentinelOrder *order)
 {
-  SpwVictim *unused = NULL;
+  SpwTarget *unused = NULL;
   int error;
 
-  for (SpwVictim *victim = victims; victim < victims + MAX_VICTIMS; victim++)
-    if (victim->pid == 0)
-      unused = victim;
-    else if (victim->pid == order->pid && victim->start_ticks == order->start_ticks)
-      return victim;
+  for (SpwTarget *target = targets; target < targets + MAX_TARGETS; target++)
+    if (target->pid == 0)
+      unused = target;
+    else if (target->pid == order->pid && target->start_ticks == order->start_ticks)
+      return target;
 
-  error = unused != NULL ? spw_victim_open (unused, order->pid, order->start_ticks) : EMFILE;
+  error = unused != NULL ? spw_target_open (unused, order->pid, order->start_ticks) : EMFILE;
   if (error == 0)
     return unused;
 
@@ -114,70 +114,70 @@ find_victim (const SpwSentinelOrder *order)
   return NULL;
 }
 
-/* Reports a failure, and lets go of the victim then. */
+/* Reports a failure, and lets go of the target then. */
 static bool
-pause_victim (SpwVictim *victim, double now_s)
+pause_target (SpwTarget *target, double now_s)
 {
-  int error = spw_victim_pause (victim, now_s);
+  int error = spw_target_pause (target, now_s);
 
   if (error == 0)
     return true;
 
-  report_failure (victim->pid, error);
-  let_go (victim);
+  report_failure (target->pid, error);
+  let_go (target);
   return false;
 }
 
 static void
 obey (const SpwSentinelOrder *order, double now_s)
 {
-  SpwVictim *victim = order->kind != SPW_ORDER_DISARM ? find_victim (order) : NULL;
+  SpwTarget *target = order->kind != SPW_ORDER_DISARM ? find_target (order) : NULL;
 
   if (order->kind == SPW_ORDER_ARM || order->kind == SPW_ORDER_DISARM)
     {
-      /* Who is no longer the suspect stays paused, but is not the OOM killer's first choice. */
-      if (victim != target && target != NULL)
+      /* The last target stays paused, but is no longer the OOM killer's first choice. */
+      if (target != armed && armed != NULL)
         {
-          spw_victim_restore_oom_score (target);
+          spw_target_restore_oom_score (armed);
           disarm ();
         }
-      target = victim;
-      if (victim != NULL)
+      armed = target;
+      if (target != NULL)
         arming = *order;
       armed_s = now_s;
     }
-  else if (victim != NULL && order->kind == SPW_ORDER_ADOPT)
+  else if (target != NULL && order->kind == SPW_ORDER_ADOPT)
     {
-      victim->is_held = victim->has_stopped = true;
-      victim->is_paused = order->is_paused;
-      victim->oom_score = order->oom_score;
+      target->is_held = target->has_stopped = true;
+      target->is_paused = order->is_paused;
+      target->oom_score = order->oom_score;
     }
-  else if (victim != NULL && pause_victim (victim, now_s))
-    report (victim->is_paused ? SPW_REPORT_PAUSED : SPW_REPORT_MARKED, victim);
+  else if (target != NULL && pause_target (target, now_s))
+    report (target->is_paused ? SPW_REPORT_PAUSED : SPW_REPORT_MARKED, target);
 }
 
 static void
-brake (SpwVictim *victim, double now_s)
+pause_for_danger (SpwTarget *target, double now_s)
 {
-  bool was_paused = victim->is_paused;
+  bool was_paused = target->is_paused;
 
-  if (!pause_victim (victim, now_s))
+  if (!pause_target (target, now_s))
     return;
 
-  spw_victim_raise_oom_score (victim);
-  victim->braked_s = now_s;
-  report (victim->is_paused && !was_paused ? SPW_REPORT_BRAKED : SPW_REPORT_MARKED, victim);
+  spw_target_raise_oom_score (target);
+  target->danger_s = now_s;
+  report (target->is_paused && !was_paused ? SPW_REPORT_DANGER : SPW_REPORT_MARKED, target);
 }
 
-/* A stopped process acts on SIGTERM only once it is resumed. */
+/* Asks the target to end, and resumes it, since a stopped process does not act on SIGTERM. */
 static void
-end (SpwVictim *victim, double now_s)
+end (SpwTarget *target, double now_s)
 {
-  spw_victim_signal (victim, SIGTERM);
-  spw_victim_signal (victim, SIGCONT);
-  victim->ended_s = now_s;
+  spw_target_signal (target, SIGTERM);
+  spw_target_signal (target, SIGCONT);
+  target->ended_s = now_s;
   rest_until_s = now_s + SPW_REST_S;
-  report (SPW_REPORT_ENDED, victim);
+  report (SPW_REPORT_ENDED, target);
   disarm ();
 }
 
@@ -186,50 +186,50 @@ judge_room (double now_s)
 {
   SpwStep step;
 
-  if (target == NULL || now_s < rest_until_s || target->ended_s != 0)
+  if (armed == NULL || now_s < rest_until_s || armed->ended_s != 0)
     return;
 
-  step = spw_room_choose_step (
-      &trace, arming.limit, target->braked_s != 0 ? now_s - target->braked_s : -1, arming.may_end);
+  step = spw_room_choose_step (&trace, arming.limit,
+                               armed->danger_s != 0 ? now_s - armed->danger_s : -1, arming.may_end);
   if (step == SPW_STEP_PAUSE)
-    brake (target, now_s);
+    pause_for_danger (armed, now_s);
   else if (step == SPW_STEP_END)
-    end (target, now_s);
+    end (armed, now_s);
 }
 
 static bool
-was_resumed (const SpwVictim *victim, char state, double now_s)
+was_resumed (const SpwTarget *target, char state, double now_s)
 {
-  if (victim->has_stopped)
+  if (target->has_stopped)
     return state != 'T';
 
-  return (state == 'R' || state == 'S') && now_s - victim->held_s > STOPS_WITHIN_S;
+  return (state == 'R' || state == 'S') && now_s - target->held_s > STOPS_WITHIN_S;
 }
 
-/* Sees to a victim that we hold, which may have gone, been resumed, or ignored its end. */
+/* Checks on a held target, which may have gone, been resumed, or ignored SIGTERM. */
 static void
-follow (SpwVictim *victim, double now_s)
+follow (SpwTarget *target, double now_s)
 {
-  char state = spw_victim_read_state (victim);
+  char state = spw_target_read_state (target);
 
-  if (victim->ended_s != 0)
+  if (target->ended_s != 0)
     {
-      if (state != 'X' && now_s - victim->ended_s < KILL_AFTER_S && room >= arming.limit / 2)
+      if (state != 'X' && now_s - target->ended_s < KILL_AFTER_S && room >= arming.limit / 2)
         return;
 
-      spw_victim_signal (victim, SIGKILL);
-      spw_victim_close (victim);
-      target = target != victim ? target : NULL;
+      spw_target_signal (target, SIGKILL);
+      spw_target_close (target);
+      armed = armed != target ? armed : NULL;
     }
-  else if (state == 'X' || was_resumed (victim, state, now_s))
+  else if (state == 'X' || was_resumed (target, state, now_s))
     {
       /* A stop may still be on its way to a process that is busy in the kernel. */
-      spw_victim_signal (victim, SIGCONT);
-      report (state == 'X' ? SPW_REPORT_GONE : SPW_REPORT_RESUMED, victim);
-      let_go (victim);
+      spw_target_signal (target, SIGCONT);
+      report (state == 'X' ? SPW_REPORT_GONE : SPW_REPORT_RESUMED, target);
+      let_go (target);
     }
   else
-    victim->has_stopped |= state == 'T';
+    target->has_stopped |= state == 'T';
 }
 
 static void
@@ -252,15 +252,15 @@ tick (double now_s)
     disarm ();
 
   read_room (now_s);
-  for (SpwVictim *victim = victims; victim < victims + MAX_VICTIMS; victim++)
-    if (victim->is_held)
+  for (SpwTarget *target = targets; target < targets + MAX_TARGETS; target++)
+    if (target->is_held)
       {
         wait_ms = FAR_TICK_MS;
-        follow (victim, now_s);
+        follow (target, now_s);
       }
   judge_room (now_s);
 
-  if (target == NULL && now_s >= rest_until_s)
+  if (armed == NULL && now_s >= rest_until_s)
     return wait_ms;
 
   return room < NEAR_LIMITS * arming.limit ? NEAR_TICK_MS : FAR_TICK_MS;
@@ -269,12 +269,12 @@ tick (double now_s)
 static void
 release_all (void)
 {
-  for (SpwVictim *victim = victims; victim < victims + MAX_VICTIMS; victim++)
-    if (victim->is_held)
+  for (SpwTarget *target = targets; target < targets + MAX_TARGETS; target++)
+    if (target->is_held)
       {
-        spw_victim_restore_oom_score (victim);
-        if (victim->is_paused && victim->ended_s == 0 && spw_victim_signal (victim, SIGCONT) == 0)
-          report (SPW_REPORT_RELEASED, victim);
+        spw_target_restore_oom_score (target);
+        if (target->is_paused && target->ended_s == 0 && spw_target_signal (target, SIGCONT) == 0)
+          report (SPW_REPORT_RELEASED, target);
       }
 }
 

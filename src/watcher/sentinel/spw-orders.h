@@ -37,7 +37,7 @@ typedef enum
 {
   SPW_REPORT_READY,  /* the error tells why it could not lock itself in memory */
   SPW_REPORT_PAUSED, /* as ordered */
-  SPW_REPORT_BRAKED, /* paused because room ran out */
+  SPW_REPORT_DANGER, /* paused because room ran out */
   SPW_REPORT_MARKED, /* only its OOM score was raised, since it was paused already */
   SPW_REPORT_ENDED,
   SPW_REPORT_RESUMED,  /* by somebody else */

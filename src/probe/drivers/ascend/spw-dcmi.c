@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "probe/drivers/ascend/spw-dcmi-tape.h"
+#include "probe/drivers/ascend/spw-dcmi-recorder.h"
 #include "probe/drivers/spw-library.h"
-#include "probe/drivers/spw-tape.h"
+#include "probe/drivers/spw-recorder.h"
 #include "probe/spw-job.h"
 
 #define ERROR_NOT_PERMITTED (-8002)
@@ -107,7 +107,7 @@ load (SpwDcmi *self, const char *sysroot, GError **error)
 
   spw_library_bind (library, symbols, G_N_ELEMENTS (symbols), self);
   if (spw_answers_are_recorded ())
-    spw_dcmi_tape_record (self);
+    spw_dcmi_recorder_record (self);
 
   return TRUE;
 }
@@ -148,14 +148,14 @@ spw_dcmi_get (const char *sysroot, GError **error)
   const char *key = sysroot != NULL ? sysroot : "";
   SpwDcmi library = { 0 };
 
-  spw_tape_select (answers);
+  spw_recorder_select (answers);
   if (libraries == NULL)
     libraries = g_hash_table_new (g_str_hash, g_str_equal);
   if (g_hash_table_contains (libraries, key))
     return g_hash_table_lookup (libraries, key);
 
   if (answers != NULL)
-    spw_dcmi_tape_play (&library);
+    spw_dcmi_recorder_play (&library);
   if ((answers != NULL || load (&library, sysroot, error)) && start (&library, error))
     g_hash_table_insert (libraries, g_strdup (key), g_memdup2 (&library, sizeof library));
 

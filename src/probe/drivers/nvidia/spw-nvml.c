@@ -6,9 +6,9 @@
 
 #include <glib/gi18n.h>
 
-#include "probe/drivers/nvidia/spw-nvml-tape.h"
+#include "probe/drivers/nvidia/spw-nvml-recorder.h"
 #include "probe/drivers/spw-library.h"
-#include "probe/drivers/spw-tape.h"
+#include "probe/drivers/spw-recorder.h"
 #include "probe/spw-job.h"
 #include "probe/spw-pci.h"
 
@@ -164,7 +164,7 @@ load (Library *self, const char *sysroot, GError **error)
 
   spw_library_bind (library, symbols, G_N_ELEMENTS (symbols), &self->call);
   if (spw_answers_are_recorded ())
-    spw_nvml_tape_record (&self->call);
+    spw_nvml_recorder_record (&self->call);
   self->is_bound = TRUE;
 
   return TRUE;
@@ -199,7 +199,7 @@ start_library (Library *self, const char *sysroot)
 static gboolean
 start_playing (SpwNvml *self, const SpwAnswers *answers, GError **error)
 {
-  spw_nvml_tape_play (&self->call, answers);
+  spw_nvml_recorder_play (&self->call, answers);
   return spw_nvml_check (self->call.init (), error);
 }
 
@@ -211,7 +211,7 @@ spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error)
   Library *library = &libraries[sysroot != NULL];
   const SpwAnswers *answers = spw_library_find_answers (sysroot, VARIABLE, SPW_NVML_PART);
 
-  spw_tape_select (answers);
+  spw_recorder_select (answers);
   if (answers != NULL)
     return start_playing (self, answers, error);
   if (self->library != NULL)

@@ -12,7 +12,7 @@
 #include "snapshot/wording/spw-trouble-phrases.h"
 #include "watcher/desktop/spw-offer-action.h"
 
-/* It names the culprit of any trouble, else the top holder. */
+/* Adds a GPU's line, which names the culprit of any trouble, or else the top holder. */
 static void
 add_gpu_item (SpwTrayMenu *menu, const SpwWatchedGpu *gpu)
 {

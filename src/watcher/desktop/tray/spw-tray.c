@@ -80,8 +80,9 @@ update_gauge (SpwTray *self, const SpwWatchedGpu *gpu)
   emit (self, "NewIcon");
 }
 
-/* Most panels read the text as markup. Plasma does only if it begins with a tag, and then runs
- * the lines together, so text that needs no escaping goes as it is. */
+/* Escapes the text only if it needs that. Most panels read the text as markup. Plasma does only if
+ * it begins with a tag, and then runs the lines together, so text that needs no escaping goes as it
+ * is. */
 static char *
 escape_for_tooltip (const char *text)
 {
@@ -118,7 +119,8 @@ format_tooltip_markup (const SpwWatchedGpu *gpu)
   return escape_for_tooltip (text->str);
 }
 
-/* Panels differ over whether the title is markup, so it holds our own words only. */
+/* Sets the tooltip. Panels differ over whether its title is markup, so that holds our own words
+ * only. */
 static void
 update_tooltip (SpwTray *self, const SpwWatchedGpu *gpu)
 {
@@ -132,7 +134,7 @@ update_tooltip (SpwTray *self, const SpwWatchedGpu *gpu)
     emit (self, "NewToolTip");
 }
 
-/* Where there is no panel to show it, there is no work either. */
+/* Redraws the icon, the tooltip and the menu, if there is a panel to show them. */
 static void
 update (SpwTray *self)
 {
@@ -171,7 +173,8 @@ method_call_cb (GDBusConnection *connection,
   g_dbus_method_invocation_return_value (invocation, NULL);
 }
 
-/* An item cannot leave the tray while its process is on the bus, but a passive one is hidden. */
+/* Returns the item's status. An item cannot leave the tray while its process is on the bus, but a
+ * passive one is hidden. */
 static const char *
 get_status (SpwTray *self)
 {
@@ -226,7 +229,8 @@ get_property_cb (GDBusConnection *connection,
   return g_variant_new_boolean (FALSE);
 }
 
-/* Also after each restart of the panel. A unique name needs no permission in a sandbox. */
+/* Registers the item with the panel, also after each restart of that. A unique name needs no
+ * permission in a sandbox. */
 static void
 watcher_appeared_cb (GDBusConnection *connection,
                      const char *name,

@@ -2,7 +2,7 @@
 
 #include "config.h"
 
-#include "doctor/spw-exam.h"
+#include "doctor/spw-check-runner.h"
 
 #include <glib/gi18n.h>
 
@@ -15,8 +15,8 @@
 
 typedef struct
 {
-  SpwExam exam;
-  void (*check) (SpwExam *exam);
+  SpwCheckRunner runner;
+  void (*check) (SpwCheckRunner *runner);
 } Group;
 
 static gpointer
@@ -24,38 +24,38 @@ run_group (gpointer state, gconstpointer unused)
 {
   Group *group = state;
 
-  group->exam.checks = spw_checks_new ();
-  group->exam.gpus = spw_discover_gpus (group->exam.sysroot);
-  spw_procfs_init (&group->exam.procfs, group->exam.sysroot);
-  group->check (&group->exam);
-  spw_procfs_clear (&group->exam.procfs);
-  g_ptr_array_unref (group->exam.gpus);
+  group->runner.checks = spw_checks_new ();
+  group->runner.gpus = spw_discover_gpus (group->runner.sysroot);
+  spw_procfs_init (&group->runner.procfs, group->runner.sysroot);
+  group->check (&group->runner);
+  spw_procfs_clear (&group->runner.procfs);
+  g_ptr_array_unref (group->runner.gpus);
 
-  return group->exam.checks;
+  return group->runner.checks;
 }
 
 static void
 group_free (gpointer state)
 {
-  SpwExam *exam = &((Group *) state)->exam;
+  SpwCheckRunner *runner = &((Group *) state)->runner;
 
-  g_free (exam->sysroot);
-  g_free (exam->gpu_id);
-  g_clear_pointer (&exam->snapshot, spw_snapshot_unref);
-  g_clear_pointer (&exam->config, spw_config_unref);
+  g_free (runner->sysroot);
+  g_free (runner->gpu_id);
+  g_clear_pointer (&runner->snapshot, spw_snapshot_unref);
+  g_clear_pointer (&runner->config, spw_config_unref);
   g_free (state);
 }
 
 /* A read can hang with a GPU, a process or a bus, so each group runs as a job. */
 static void
-run (const SpwExam *exam, void (*check) (SpwExam *exam), GPtrArray *checks)
+run (const SpwCheckRunner *runner, void (*check) (SpwCheckRunner *runner), GPtrArray *checks)
 {
-  static const SpwJobType type = { "spw-exam", run_group, group_free, NULL,
+  static const SpwJobType type = { "spw-check-runner", run_group, group_free, NULL,
                                    (GDestroyNotify) g_ptr_array_unref };
-  Group group = { { g_strdup (exam->sysroot),
-                    exam->snapshot != NULL ? spw_snapshot_ref (exam->snapshot) : NULL,
-                    exam->config != NULL ? spw_config_ref (exam->config) : NULL, exam->wants_login,
-                    g_strdup (exam->gpu_id) },
+  Group group = { { g_strdup (runner->sysroot),
+                    runner->snapshot != NULL ? spw_snapshot_ref (runner->snapshot) : NULL,
+                    runner->config != NULL ? spw_config_ref (runner->config) : NULL,
+                    runner->wants_login, g_strdup (runner->gpu_id) },
                   check };
   SpwJob *job = spw_job_new (&type, g_memdup2 (&group, sizeof group));
   GPtrArray *found;
@@ -81,11 +81,11 @@ spw_examine_machine (const char *sysroot,
                      const char *gpu_id,
                      GPtrArray *checks)
 {
-  SpwExam exam = { (char *) sysroot, snapshot, .gpu_id = (char *) gpu_id };
+  SpwCheckRunner runner = { (char *) sysroot, snapshot, .gpu_id = (char *) gpu_id };
 
-  run (&exam, spw_check_sight, checks);
-  run (&exam, spw_check_freeze, checks);
-  run (&exam, spw_check_servers, checks);
+  run (&runner, spw_check_sight, checks);
+  run (&runner, spw_check_freeze, checks);
+  run (&runner, spw_check_servers, checks);
 }
 
 /* @sysroot and @settings are nullable. */
@@ -93,23 +93,24 @@ void
 spw_examine_watching (const char *sysroot, GSettings *settings, GPtrArray *checks)
 {
   g_autoptr (SpwConfig) config = spw_config_read (settings, "local");
-  SpwExam exam = { (char *) sysroot, NULL, config,
-                   settings != NULL && g_settings_get_boolean (settings, "start-at-login") };
+  SpwCheckRunner runner = { (char *) sysroot, NULL, config,
+                            settings != NULL &&
+                                g_settings_get_boolean (settings, "start-at-login") };
 
-  run (&exam, spw_check_desktop, checks);
-  run (&exam, spw_check_watching, checks);
+  run (&runner, spw_check_desktop, checks);
+  run (&runner, spw_check_watching, checks);
 }
 
 /* @gpu_id is NULL for what concerns the whole machine. */
 gboolean
-spw_exam_covers (const SpwExam *self, const char *gpu_id)
+spw_check_runner_covers (const SpwCheckRunner *self, const char *gpu_id)
 {
   return self->gpu_id == NULL || gpu_id == NULL || g_str_equal (self->gpu_id, gpu_id);
 }
 
 /* A process's "cmdline" or "environ", which is empty if it may not be read. */
 GStrv
-spw_exam_read_list (const SpwExam *self, gint64 pid, const char *name)
+spw_check_runner_read_list (const SpwCheckRunner *self, gint64 pid, const char *name)
 {
   g_autofree char *text = g_malloc (MAX_LIST_BYTES);
 
@@ -118,7 +119,7 @@ spw_exam_read_list (const SpwExam *self, gint64 pid, const char *name)
 
 /* The PIDs, as gint64, of the processes whose name begins with one of @prefixes. */
 GArray *
-spw_exam_find_processes (const SpwExam *self, const char *const *prefixes)
+spw_check_runner_find_processes (const SpwCheckRunner *self, const char *const *prefixes)
 {
   g_auto (GStrv) names = spw_file_list (self->procfs.dir, "");
   GArray *pids = g_array_new (FALSE, FALSE, sizeof (gint64));

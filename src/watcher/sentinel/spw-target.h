@@ -22,16 +22,16 @@ typedef struct
   bool is_paused;   /* by us, and not by its user */
   bool has_stopped; /* it has been seen to */
   double held_s;
-  double braked_s; /* when room ran out; 0 if it has not */
+  double danger_s; /* when room ran out; 0 if it has not */
   double ended_s;  /* when it was asked to end; 0 if it was not */
-} SpwVictim;
+} SpwTarget;
 
-int spw_victim_open (SpwVictim *self, int32_t pid, int64_t start_ticks);
-void spw_victim_close (SpwVictim *self);
-char spw_victim_read_state (const SpwVictim *self);
-int spw_victim_signal (const SpwVictim *self, int number);
-int spw_victim_pause (SpwVictim *self, double now_s);
-void spw_victim_raise_oom_score (SpwVictim *self);
-void spw_victim_restore_oom_score (SpwVictim *self);
+int spw_target_open (SpwTarget *self, int32_t pid, int64_t start_ticks);
+void spw_target_close (SpwTarget *self);
+char spw_target_read_state (const SpwTarget *self);
+int spw_target_signal (const SpwTarget *self, int number);
+int spw_target_pause (SpwTarget *self, double now_s);
+void spw_target_raise_oom_score (SpwTarget *self);
+void spw_target_restore_oom_score (SpwTarget *self);
 
 const char *spw_read_text (int fd, char *buffer, int size);

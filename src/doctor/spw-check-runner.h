@@ -21,7 +21,7 @@ typedef struct
   GPtrArray *gpus; /* of SpwGpu: those that sysfs shows */
   SpwProcfs procfs;
   GPtrArray *checks;
-} SpwExam;
+} SpwCheckRunner;
 
 /* Each adds to @checks, and blocks for some seconds at most. */
 void spw_examine_machine (const char *sysroot,
@@ -31,13 +31,13 @@ void spw_examine_machine (const char *sysroot,
 void spw_examine_watching (const char *sysroot, GSettings *settings, GPtrArray *checks);
 
 /* For the files beside this one. */
-gboolean spw_exam_covers (const SpwExam *self, const char *gpu_id);
-GStrv spw_exam_read_list (const SpwExam *self, gint64 pid, const char *name);
-GArray *spw_exam_find_processes (const SpwExam *self, const char *const *prefixes);
+gboolean spw_check_runner_covers (const SpwCheckRunner *self, const char *gpu_id);
+GStrv spw_check_runner_read_list (const SpwCheckRunner *self, gint64 pid, const char *name);
+GArray *spw_check_runner_find_processes (const SpwCheckRunner *self, const char *const *prefixes);
 
-void spw_check_sight (SpwExam *exam);
-void spw_check_freeze (SpwExam *exam);
-void spw_check_servers (SpwExam *exam);
-void spw_check_watching (SpwExam *exam);
-void spw_check_desktop (SpwExam *exam);
-gboolean spw_exam_is_left_out (const SpwSnapshot *snapshot, const char *gpu_id);
+void spw_check_sight (SpwCheckRunner *runner);
+void spw_check_freeze (SpwCheckRunner *runner);
+void spw_check_servers (SpwCheckRunner *runner);
+void spw_check_watching (SpwCheckRunner *runner);
+void spw_check_desktop (SpwCheckRunner *runner);
+gboolean spw_check_runner_is_left_out (const SpwSnapshot *snapshot, const char *gpu_id);

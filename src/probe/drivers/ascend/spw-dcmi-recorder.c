@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "probe/drivers/ascend/spw-dcmi-tape.h"
+#include "probe/drivers/ascend/spw-dcmi-recorder.h"
 
-#include "probe/drivers/spw-tape.h"
+#include "probe/drivers/spw-recorder.h"
 
 #define RETURN(real_call, outputs, ...)                                                            \
-  SPW_TAPE_RETURN (SPW_DCMI_PART, SPW_DCMI_ERROR_NOT_SUPPORTED, real_call, outputs, __VA_ARGS__)
+  SPW_RECORDER_RETURN (SPW_DCMI_PART, SPW_DCMI_ERROR_NOT_SUPPORTED, real_call, outputs, __VA_ARGS__)
 
 /* Only one library is recorded in a program's life. */
 static SpwDcmi real;
@@ -109,16 +109,16 @@ static const SpwDcmi wrappers = {
 
 /* Puts a wrapper in the place of each function that the library has. */
 void
-spw_dcmi_tape_record (SpwDcmi *functions)
+spw_dcmi_recorder_record (SpwDcmi *functions)
 {
   real = *functions;
   *functions = wrappers;
-  spw_tape_drop_missing (functions, &real, offsetof (SpwDcmi, uses_v2));
+  spw_recorder_drop_missing (functions, &real, offsetof (SpwDcmi, uses_v2));
 }
 
 /* Fills @functions in without a library. */
 void
-spw_dcmi_tape_play (SpwDcmi *functions)
+spw_dcmi_recorder_play (SpwDcmi *functions)
 {
   *functions = wrappers;
 }

@@ -12,7 +12,8 @@ typedef struct
   SpwSnapshot *snapshot;
   SpwVerdict *verdict;
   guint n_since; /* samples */
-} SpwNewsRule;
+} SpwChangeFilter;
 
-gboolean spw_news_rule_update (SpwNewsRule *self, SpwSnapshot *snapshot, SpwVerdict *verdict);
-void spw_news_rule_clear (SpwNewsRule *self);
+gboolean
+spw_change_filter_update (SpwChangeFilter *self, SpwSnapshot *snapshot, SpwVerdict *verdict);
+void spw_change_filter_clear (SpwChangeFilter *self);

@@ -2,7 +2,7 @@
 
 #include "config.h"
 
-#include "watcher/guard/spw-brake.h"
+#include "watcher/guard/spw-sentinel-client.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -23,54 +23,54 @@ typedef struct
   gboolean is_paused;
   gboolean is_held; /* the sentinel holds it, or has yet to answer an order to pause */
   gint32 oom_score;
-} Subject;
+} Target;
 
-struct _SpwBrake
+struct _SpwSentinelClient
 {
-  const SpwBrakeCallbacks *callbacks;
+  const SpwSentinelClientCallbacks *callbacks;
   gpointer user_data;
   SpwSentinel *sentinel; /* NULL if none can be started */
   guint n_false_starts;
   char *problem;
-  GHashTable *subjects; /* PID → Subject */
+  GHashTable *targets; /* PID → Target */
   gint64
       armed_pids[2]; /* the target and the one before, whose report may be on its way; 0 for none */
 };
 
-static void start_sentinel (SpwBrake *self);
+static void start_sentinel (SpwSentinelClient *self);
 
 static void
-subject_free (gpointer subject)
+target_free (gpointer target)
 {
-  spw_remedy_free (((Subject *) subject)->remedy);
-  g_free (subject);
+  spw_remedy_free (((Target *) target)->remedy);
+  g_free (target);
 }
 
-static Subject *
-remember (SpwBrake *self, const SpwRemedy *remedy)
+static Target *
+remember (SpwSentinelClient *self, const SpwRemedy *remedy)
 {
-  Subject *subject = g_hash_table_lookup (self->subjects, GINT_TO_POINTER (remedy->pid));
+  Target *target = g_hash_table_lookup (self->targets, GINT_TO_POINTER (remedy->pid));
 
-  if (subject == NULL)
+  if (target == NULL)
     {
-      subject = g_new0 (Subject, 1);
-      subject->oom_score = SPW_OOM_SCORE_UNCHANGED;
-      g_hash_table_insert (self->subjects, GINT_TO_POINTER (remedy->pid), subject);
+      target = g_new0 (Target, 1);
+      target->oom_score = SPW_OOM_SCORE_UNCHANGED;
+      g_hash_table_insert (self->targets, GINT_TO_POINTER (remedy->pid), target);
     }
 
-  g_clear_pointer (&subject->remedy, spw_remedy_free);
-  subject->remedy = spw_remedy_copy (remedy);
-  return subject;
+  g_clear_pointer (&target->remedy, spw_remedy_free);
+  target->remedy = spw_remedy_copy (remedy);
+  return target;
 }
 
 static void
-tell (SpwBrake *self,
-      const Subject *subject,
-      SpwRemedyKind kind,
-      SpwCause cause,
-      const SpwSentinelReport *report)
+report_remedy (SpwSentinelClient *self,
+               const Target *target,
+               SpwRemedyKind kind,
+               SpwCause cause,
+               const SpwSentinelReport *report)
 {
-  g_autoptr (SpwRemedy) remedy = spw_remedy_copy (subject->remedy);
+  g_autoptr (SpwRemedy) remedy = spw_remedy_copy (target->remedy);
 
   remedy->kind = kind;
   remedy->cause = cause;
@@ -84,46 +84,46 @@ tell (SpwBrake *self,
 }
 
 static void
-follow (SpwBrake *self, Subject *subject, const SpwSentinelReport *report)
+follow (SpwSentinelClient *self, Target *target, const SpwSentinelReport *report)
 {
-  gboolean pauses = report->kind == SPW_REPORT_PAUSED || report->kind == SPW_REPORT_BRAKED;
+  gboolean pauses = report->kind == SPW_REPORT_PAUSED || report->kind == SPW_REPORT_DANGER;
 
   if (report->kind == SPW_REPORT_PAUSED)
-    self->callbacks->obeyed (subject->remedy, self->user_data);
-  else if (report->kind == SPW_REPORT_BRAKED)
-    tell (self, subject, SPW_REMEDY_PAUSE, SPW_CAUSE_DANGER, report);
+    self->callbacks->obeyed (target->remedy, self->user_data);
+  else if (report->kind == SPW_REPORT_DANGER)
+    report_remedy (self, target, SPW_REMEDY_PAUSE, SPW_CAUSE_DANGER, report);
   else if (report->kind == SPW_REPORT_ENDED)
-    tell (self, subject, SPW_REMEDY_END, SPW_CAUSE_DANGER, report);
-  else if (report->kind == SPW_REPORT_RESUMED && subject->is_paused)
-    tell (self, subject, SPW_REMEDY_RESUME, SPW_CAUSE_USER, report);
+    report_remedy (self, target, SPW_REMEDY_END, SPW_CAUSE_DANGER, report);
+  else if (report->kind == SPW_REPORT_RESUMED && target->is_paused)
+    report_remedy (self, target, SPW_REMEDY_RESUME, SPW_CAUSE_USER, report);
   else if (report->kind == SPW_REPORT_RELEASED)
-    tell (self, subject, SPW_REMEDY_RESUME, SPW_CAUSE_STOPPING, report);
+    report_remedy (self, target, SPW_REMEDY_RESUME, SPW_CAUSE_STOPPING, report);
   else if (report->kind == SPW_REPORT_FAILED)
-    tell (self, subject, SPW_REMEDY_NONE, subject->remedy->cause, report);
+    report_remedy (self, target, SPW_REMEDY_NONE, target->remedy->cause, report);
 
-  subject->is_held = pauses || report->kind == SPW_REPORT_MARKED;
-  subject->is_paused = subject->is_held && (pauses || subject->is_paused);
-  subject->oom_score = report->oom_score;
+  target->is_held = pauses || report->kind == SPW_REPORT_MARKED;
+  target->is_paused = target->is_held && (pauses || target->is_paused);
+  target->oom_score = report->oom_score;
 }
 
 static void
 hand_over (gpointer pid, gpointer data, gpointer user_data)
 {
-  SpwBrake *self = user_data;
-  const Subject *subject = data;
+  SpwSentinelClient *self = user_data;
+  const Target *target = data;
 
-  if (subject->is_held && self->sentinel != NULL)
+  if (target->is_held && self->sentinel != NULL)
     spw_sentinel_send (self->sentinel, &(SpwSentinelOrder){ SPW_ORDER_ADOPT, GPOINTER_TO_INT (pid),
-                                                            subject->remedy->start_ticks,
-                                                            .oom_score = subject->oom_score,
-                                                            .is_paused = subject->is_paused });
-  else if (subject->is_paused)
-    self->callbacks->stranded (subject->remedy, self->user_data);
+                                                            target->remedy->start_ticks,
+                                                            .oom_score = target->oom_score,
+                                                            .is_paused = target->is_paused });
+  else if (target->is_paused)
+    self->callbacks->stranded (target->remedy, self->user_data);
 }
 
 /* Takes @problem, which is nullable. */
 static void
-set_problem (SpwBrake *self, char *problem)
+set_problem (SpwSentinelClient *self, char *problem)
 {
   g_free (self->problem);
   self->problem = problem;
@@ -132,15 +132,15 @@ set_problem (SpwBrake *self, char *problem)
 static void
 report_cb (const SpwSentinelReport *report, gpointer user_data)
 {
-  SpwBrake *self = user_data;
-  Subject *subject =
-      report != NULL ? g_hash_table_lookup (self->subjects, GINT_TO_POINTER (report->pid)) : NULL;
+  SpwSentinelClient *self = user_data;
+  Target *target =
+      report != NULL ? g_hash_table_lookup (self->targets, GINT_TO_POINTER (report->pid)) : NULL;
 
   if (report == NULL)
     {
       g_clear_pointer (&self->sentinel, spw_sentinel_stop);
       start_sentinel (self);
-      g_hash_table_foreach (self->subjects, hand_over, self);
+      g_hash_table_foreach (self->targets, hand_over, self);
     }
   else if (report->kind == SPW_REPORT_READY)
     {
@@ -153,12 +153,12 @@ report_cb (const SpwSentinelReport *report, gpointer user_data)
                 _ ("The guard’s sentinel cannot lock itself in memory (%s), so it may be too slow in a freeze. Raise the limit that “ulimit -l” shows to 8192."),
                 g_strerror (report->error)));
     }
-  else if (subject != NULL)
-    follow (self, subject, report);
+  else if (target != NULL)
+    follow (self, target, report);
 }
 
 static void
-start_sentinel (SpwBrake *self)
+start_sentinel (SpwSentinelClient *self)
 {
   g_autoptr (GError) error = NULL;
 
@@ -176,46 +176,46 @@ start_sentinel (SpwBrake *self)
 }
 
 /* @callbacks must outlive it. */
-SpwBrake *
-spw_brake_new (const SpwBrakeCallbacks *callbacks, gpointer user_data)
+SpwSentinelClient *
+spw_sentinel_client_new (const SpwSentinelClientCallbacks *callbacks, gpointer user_data)
 {
-  SpwBrake *self = g_new0 (SpwBrake, 1);
+  SpwSentinelClient *self = g_new0 (SpwSentinelClient, 1);
 
   self->callbacks = callbacks;
   self->user_data = user_data;
-  self->subjects = g_hash_table_new_full (NULL, NULL, NULL, subject_free);
+  self->targets = g_hash_table_new_full (NULL, NULL, NULL, target_free);
   start_sentinel (self);
   return self;
 }
 
 /* Resumes all that it has paused, and tells of that. */
 void
-spw_brake_free (SpwBrake *self)
+spw_sentinel_client_free (SpwSentinelClient *self)
 {
   g_clear_pointer (&self->sentinel, spw_sentinel_stop);
-  g_hash_table_foreach (self->subjects, hand_over, self);
-  g_hash_table_unref (self->subjects);
+  g_hash_table_foreach (self->targets, hand_over, self);
+  g_hash_table_unref (self->targets);
   g_free (self->problem);
   g_free (self);
 }
 
 gboolean
-spw_brake_works (SpwBrake *self)
+spw_sentinel_client_works (SpwSentinelClient *self)
 {
   return self->sentinel != NULL;
 }
 
 /* A sentence on what it cannot do, or NULL. */
 const char *
-spw_brake_get_problem (SpwBrake *self)
+spw_sentinel_client_get_problem (SpwSentinelClient *self)
 {
   return self->problem;
 }
 
 void
-spw_brake_pause (SpwBrake *self, const SpwRemedy *remedy)
+spw_sentinel_client_pause (SpwSentinelClient *self, const SpwRemedy *remedy)
 {
-  g_return_if_fail (spw_brake_works (self));
+  g_return_if_fail (spw_sentinel_client_works (self));
 
   remember (self, remedy)->is_held = TRUE;
   spw_sentinel_send (self->sentinel, &(SpwSentinelOrder){ SPW_ORDER_PAUSE, (gint32) remedy->pid,
@@ -223,20 +223,20 @@ spw_brake_pause (SpwBrake *self, const SpwRemedy *remedy)
 }
 
 static gboolean
-is_needless (gpointer pid, gpointer subject, gpointer data)
+is_needless (gpointer pid, gpointer target, gpointer data)
 {
-  const SpwBrake *self = data;
+  const SpwSentinelClient *self = data;
 
-  return !((Subject *) subject)->is_held && GPOINTER_TO_INT (pid) != self->armed_pids[0] &&
+  return !((Target *) target)->is_held && GPOINTER_TO_INT (pid) != self->armed_pids[0] &&
          GPOINTER_TO_INT (pid) != self->armed_pids[1];
 }
 
 /* Has @target paused if room runs out on the machine of @snapshot. NULL disarms. */
 void
-spw_brake_arm (SpwBrake *self,
-               const SpwRemedy *target,
-               const SpwSnapshot *snapshot,
-               gboolean may_end)
+spw_sentinel_client_arm (SpwSentinelClient *self,
+                         const SpwRemedy *target,
+                         const SpwSnapshot *snapshot,
+                         gboolean may_end)
 {
   SpwSentinelOrder order = { SPW_ORDER_DISARM };
 
@@ -257,7 +257,7 @@ spw_brake_arm (SpwBrake *self,
     {
       self->armed_pids[1] = self->armed_pids[0];
       self->armed_pids[0] = order.pid;
-      g_hash_table_foreach_remove (self->subjects, is_needless, self);
+      g_hash_table_foreach_remove (self->targets, is_needless, self);
     }
 
   spw_sentinel_send (self->sentinel, &order);

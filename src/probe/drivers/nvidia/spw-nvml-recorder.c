@@ -3,13 +3,13 @@
 /* Functions that set something, and the one that tells a UUID, have no wrapper. A capture does not
  * call them, and on playing they are missing. */
 
-#include "probe/drivers/nvidia/spw-nvml-tape.h"
+#include "probe/drivers/nvidia/spw-nvml-recorder.h"
 
-#include "probe/drivers/spw-tape.h"
+#include "probe/drivers/spw-recorder.h"
 
 #define MISSING SPW_NVML_ERROR_FUNCTION_NOT_FOUND
 #define RETURN(real_call, outputs, ...)                                                            \
-  SPW_TAPE_RETURN (SPW_NVML_PART, MISSING, real_call, outputs, __VA_ARGS__)
+  SPW_RECORDER_RETURN (SPW_NVML_PART, MISSING, real_call, outputs, __VA_ARGS__)
 
 /* What a driver gets in place of NVML's handle, which is an address and differs from run to run.
  * It is named by how it was asked for, and kept for the life of the program. */
@@ -235,11 +235,11 @@ record_presence (const SpwNvmlFunctions *functions)
 
 /* Puts a wrapper in the place of each function that the library has. */
 void
-spw_nvml_tape_record (SpwNvmlFunctions *functions)
+spw_nvml_recorder_record (SpwNvmlFunctions *functions)
 {
   real = *functions;
   *functions = wrappers;
-  spw_tape_drop_missing (functions, &real, sizeof real);
+  spw_recorder_drop_missing (functions, &real, sizeof real);
   functions->shutdown = real.shutdown;
   functions->since_r535 = real.since_r535;
   functions->since_r535_fix = real.since_r535_fix;
@@ -257,7 +257,7 @@ was_present (const SpwAnswers *answers, const char *name)
 
 /* Fills @functions in without a library. */
 void
-spw_nvml_tape_play (SpwNvmlFunctions *functions, const SpwAnswers *answers)
+spw_nvml_recorder_play (SpwNvmlFunctions *functions, const SpwAnswers *answers)
 {
   *functions = wrappers;
   functions->since_r535 = was_present (answers, "since_r535") ? never_called : NULL;

@@ -14,19 +14,19 @@ typedef struct
   char *question;
   const SpwOutputBuffer *outputs;
   int code;
-} SpwTapeCall;
+} SpwRecordedCall;
 
-void spw_tape_select (const SpwAnswers *answers);
-gboolean spw_tape_play (SpwTapeCall *call);
-int spw_tape_record (SpwTapeCall *call);
-void spw_tape_drop_missing (gpointer wrappers, gconstpointer functions, gsize size);
+void spw_recorder_select (const SpwAnswers *answers);
+gboolean spw_recorder_play (SpwRecordedCall *call);
+int spw_recorder_record (SpwRecordedCall *call);
+void spw_recorder_drop_missing (gpointer wrappers, gconstpointer functions, gsize size);
 
 /* The body of a wrapper. @real_call is made unless answers are played. @missing is the code for a
  * question that was never asked. The rest is a format and its values, which name the question. */
-#define SPW_TAPE_RETURN(part, missing, real_call, outputs, ...)                                    \
-  SpwTapeCall tape_call = { part, g_strdup_printf (__VA_ARGS__), outputs, missing };               \
+#define SPW_RECORDER_RETURN(part, missing, real_call, outputs, ...)                                \
+  SpwRecordedCall recorded_call = { part, g_strdup_printf (__VA_ARGS__), outputs, missing };       \
                                                                                                    \
-  if (!spw_tape_play (&tape_call))                                                                 \
-    tape_call.code = (real_call);                                                                  \
+  if (!spw_recorder_play (&recorded_call))                                                         \
+    recorded_call.code = (real_call);                                                              \
                                                                                                    \
-  return spw_tape_record (&tape_call)
+  return spw_recorder_record (&recorded_call)

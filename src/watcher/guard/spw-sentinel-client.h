@@ -17,20 +17,21 @@ typedef struct
 
   /* A process is left paused, since there is no sentinel any more. */
   void (*stranded) (const SpwRemedy *remedy, gpointer user_data);
-} SpwBrakeCallbacks;
+} SpwSentinelClientCallbacks;
 
-typedef struct _SpwBrake SpwBrake;
+typedef struct _SpwSentinelClient SpwSentinelClient;
 
 /* Returns: (transfer full) */
-SpwBrake *spw_brake_new (const SpwBrakeCallbacks *callbacks, gpointer user_data);
-void spw_brake_free (SpwBrake *self);
+SpwSentinelClient *spw_sentinel_client_new (const SpwSentinelClientCallbacks *callbacks,
+                                            gpointer user_data);
+void spw_sentinel_client_free (SpwSentinelClient *self);
 
-gboolean spw_brake_works (SpwBrake *self);
-void spw_brake_pause (SpwBrake *self, const SpwRemedy *remedy);
-void spw_brake_arm (SpwBrake *self,
-                    const SpwRemedy *target,
-                    const SpwSnapshot *snapshot,
-                    gboolean may_end);
+gboolean spw_sentinel_client_works (SpwSentinelClient *self);
+void spw_sentinel_client_pause (SpwSentinelClient *self, const SpwRemedy *remedy);
+void spw_sentinel_client_arm (SpwSentinelClient *self,
+                              const SpwRemedy *target,
+                              const SpwSnapshot *snapshot,
+                              gboolean may_end);
 
 /* Returns: (transfer none) (nullable) */
-const char *spw_brake_get_problem (SpwBrake *self);
+const char *spw_sentinel_client_get_problem (SpwSentinelClient *self);

@@ -8,5 +8,5 @@
 
 #define SPW_DCMI_PART "dcmi"
 
-void spw_dcmi_tape_record (SpwDcmi *functions);
-void spw_dcmi_tape_play (SpwDcmi *functions);
+void spw_dcmi_recorder_record (SpwDcmi *functions);
+void spw_dcmi_recorder_play (SpwDcmi *functions);

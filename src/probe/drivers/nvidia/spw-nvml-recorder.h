@@ -9,5 +9,5 @@
 
 #define SPW_NVML_PART "nvml"
 
-void spw_nvml_tape_record (SpwNvmlFunctions *functions);
-void spw_nvml_tape_play (SpwNvmlFunctions *functions, const SpwAnswers *answers);
+void spw_nvml_recorder_record (SpwNvmlFunctions *functions);
+void spw_nvml_recorder_play (SpwNvmlFunctions *functions, const SpwAnswers *answers);

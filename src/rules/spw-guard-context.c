@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "rules/spw-guard-situation.h"
+#include "rules/spw-guard-context.h"
 
 #include "snapshot/spw-apps.h"
 
@@ -9,7 +9,7 @@
 
 /* Off for a GPU that cannot be read now. */
 SpwGuardMode
-spw_situation_get_mode (const SpwSituation *self)
+spw_guard_context_get_mode (const SpwGuardContext *self)
 {
   GHashTable *modes = self->policy->device_modes;
 
@@ -25,9 +25,9 @@ spw_situation_get_mode (const SpwSituation *self)
 /* A desktop sits on gigabytes of GTT. On a discrete GPU that counts only while it spills, or as far
  * as it is the culprit's. */
 gint64
-spw_situation_get_held_in_ram (const SpwSituation *self)
+spw_guard_context_get_held_in_ram (const SpwGuardContext *self)
 {
-  const SpwProcessSample *culprit = spw_device_verdict_get_grower (self->verdict)->process;
+  const SpwProcessSample *culprit = spw_device_verdict_get_current_culprit (self->verdict)->process;
   gint64 held = MAX (self->device->spilled, 0);
 
   if (self->device->integrated || self->verdict->spill == SPW_SPILL_SPILLING)
@@ -60,7 +60,7 @@ is_model_listed (const char *const *names, const char *name)
 
 /* Whether it is a compositor, Spillway, or listed by any name of its app, its unit or its model. */
 gboolean
-spw_situation_protects (const SpwSituation *self, const SpwProcessSample *process)
+spw_guard_context_protects (const SpwGuardContext *self, const SpwProcessSample *process)
 {
   static const char *const own[] = { "spillway", "spillwayctl", NULL };
   const char *const *names = self->policy->protected_names;
@@ -88,7 +88,7 @@ spw_situation_protects (const SpwSituation *self, const SpwProcessSample *proces
 }
 
 static gboolean
-can_signal (const SpwSituation *self, const SpwProcessSample *process)
+can_signal (const SpwGuardContext *self, const SpwProcessSample *process)
 {
   const SpwGuardPolicy *policy = self->policy;
 
@@ -102,11 +102,11 @@ can_signal (const SpwSituation *self, const SpwProcessSample *process)
 /* What keeps the guard from signalling @process, which is NULL if it cannot be seen. One without a
  * name could be anything, a compositor too. */
 SpwObstacle
-spw_situation_find_obstacle (const SpwSituation *self, const SpwProcessSample *process)
+spw_guard_context_find_obstacle (const SpwGuardContext *self, const SpwProcessSample *process)
 {
   if (process == NULL)
     return SPW_OBSTACLE_UNKNOWN;
-  if (spw_situation_protects (self, process))
+  if (spw_guard_context_protects (self, process))
     return SPW_OBSTACLE_PROTECTED;
   if (!can_signal (self, process))
     return SPW_OBSTACLE_OUT_OF_REACH;
@@ -140,26 +140,26 @@ find_top_holder (const SpwDeviceSample *device)
   return top != NULL && get_total (top) >= unseen ? top : NULL;
 }
 
-/* Whether all that @grower holds is too little to matter to a danger. */
+/* Whether all that @culprit holds is too little to matter to a danger. */
 static gboolean
-is_negligible (const SpwSituation *self, const SpwCulprit *grower)
+is_negligible (const SpwGuardContext *self, const SpwCulprit *culprit)
 {
-  gint64 size = grower->process != NULL ? get_total (grower->process) : grower->grew;
+  gint64 size = culprit->process != NULL ? get_total (culprit->process) : culprit->grew;
 
-  return size < spw_situation_get_held_in_ram (self) / 100 * NEGLIGIBLE_PERCENT;
+  return size < spw_guard_context_get_held_in_ram (self) / 100 * NEGLIGIBLE_PERCENT;
 }
 
 /* Whether somebody who matters to a danger is growing now. */
 gboolean
-spw_situation_has_climber (const SpwSituation *self)
+spw_guard_context_has_recent_culprit (const SpwGuardContext *self)
 {
-  const SpwCulprit *climber = &self->verdict->climber;
+  const SpwCulprit *recent_culprit = &self->verdict->recent_culprit;
 
-  return climber->grew_lately >= SPW_NOTABLE_GROWTH && !is_negligible (self, climber);
+  return recent_culprit->grew_lately >= SPW_NOTABLE_GROWTH && !is_negligible (self, recent_culprit);
 }
 
 static const SpwProcessSample *
-find_stopped (const SpwSituation *self)
+find_stopped (const SpwGuardContext *self)
 {
   for (guint i = 0; i < self->device->processes->len; i++)
     {
@@ -174,32 +174,32 @@ find_stopped (const SpwSituation *self)
 }
 
 /* Who must answer for a danger: who is growing now, else one that the guard has already stopped,
- * else the culprit, else the top holder. NULL if the suspect cannot be seen. */
+ * else the culprit, else the top holder. NULL if the target cannot be seen. */
 const SpwProcessSample *
-spw_situation_find_suspect (const SpwSituation *self)
+spw_guard_context_find_target (const SpwGuardContext *self)
 {
   const SpwCulprit *culprit = &self->verdict->culprit;
   const SpwProcessSample *stopped = find_stopped (self);
-  gboolean is_bystander = culprit->grew_lately < SPW_NOTABLE_GROWTH &&
-                          is_negligible (self, culprit) &&
-                          spw_situation_find_obstacle (self, culprit->process) == SPW_OBSTACLE_NONE;
+  gboolean is_bystander =
+      culprit->grew_lately < SPW_NOTABLE_GROWTH && is_negligible (self, culprit) &&
+      spw_guard_context_find_obstacle (self, culprit->process) == SPW_OBSTACLE_NONE;
 
-  if (spw_situation_has_climber (self))
-    return self->verdict->climber.process;
+  if (spw_guard_context_has_recent_culprit (self))
+    return self->verdict->recent_culprit.process;
   if (stopped != NULL)
     return stopped;
 
   return culprit->grew > 0 && !is_bystander ? culprit->process : find_top_holder (self->device);
 }
 
-/* Ranks the GPUs in the order in which a suspect is found. Growth counts as far as it can be in
+/* Ranks the GPUs in the order in which a target is found. Growth counts as far as it can be in
  * RAM.
  */
 SpwBlame
-spw_situation_weigh_blame (const SpwSituation *self)
+spw_guard_context_weigh_blame (const SpwGuardContext *self)
 {
-  gint64 held = spw_situation_get_held_in_ram (self);
-  gint64 lately = MIN (self->verdict->climber.grew_lately, held);
+  gint64 held = spw_guard_context_get_held_in_ram (self);
+  gint64 lately = MIN (self->verdict->recent_culprit.grew_lately, held);
   gint64 grew = MIN (self->verdict->culprit.grew, held);
 
   if (lately >= SPW_NOTABLE_GROWTH)
@@ -213,7 +213,7 @@ spw_situation_weigh_blame (const SpwSituation *self)
 /* The smallest idle model of at least @size that may be unloaded. Failing that, and with @or_less,
  * the largest. */
 const SpwOffer *
-spw_situation_find_idle_model (const SpwSituation *self, gint64 size, gboolean or_less)
+spw_guard_context_find_idle_model (const SpwGuardContext *self, gint64 size, gboolean or_less)
 {
   const GArray *models = self->verdict->idle_models;
   const SpwOffer *enough = NULL, *largest = NULL;
@@ -222,7 +222,7 @@ spw_situation_find_idle_model (const SpwSituation *self, gint64 size, gboolean o
     {
       const SpwOffer *offer = &g_array_index (models, SpwOffer, i);
 
-      if (offer->size < SPW_NOTABLE_GROWTH || spw_situation_protects (self, offer->process) ||
+      if (offer->size < SPW_NOTABLE_GROWTH || spw_guard_context_protects (self, offer->process) ||
           spw_guard_log_find (self->log, offer->process) != NULL)
         continue;
 
@@ -236,22 +236,22 @@ spw_situation_find_idle_model (const SpwSituation *self, gint64 size, gboolean o
 }
 
 static gint64
-get_figure (const SpwSituation *self, SpwCause cause)
+get_figure (const SpwGuardContext *self, SpwCause cause)
 {
   if (cause == SPW_CAUSE_DANGER)
     return spw_host_sample_get_room (&self->snapshot->host);
 
   return cause == SPW_CAUSE_RUNAWAY ? self->verdict->spill_growth
-                                    : spw_device_verdict_get_grower (self->verdict)->grew;
+                                    : spw_device_verdict_get_current_culprit (self->verdict)->grew;
 }
 
 /* The process of @offer is nullable, and its size is not used. */
 SpwRemedy *
-spw_situation_create_remedy (const SpwSituation *self, SpwCause cause, const SpwOffer *offer)
+spw_guard_context_create_remedy (const SpwGuardContext *self, SpwCause cause, const SpwOffer *offer)
 {
-  const SpwProcessSample *culprit = cause == SPW_CAUSE_DANGER
-                                        ? spw_situation_find_suspect (self)
-                                        : spw_device_verdict_get_grower (self->verdict)->process;
+  const SpwProcessSample *culprit =
+      cause == SPW_CAUSE_DANGER ? spw_guard_context_find_target (self)
+                                : spw_device_verdict_get_current_culprit (self->verdict)->process;
   SpwRemedy *remedy = spw_remedy_new (offer->kind, cause, self->device->id);
 
   remedy->is_dry_run = self->policy->is_dry_run;

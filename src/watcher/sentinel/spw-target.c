@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "watcher/sentinel/spw-victim.h"
+#include "watcher/sentinel/spw-target.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,7 +30,7 @@ spw_read_text (int fd, char *buffer, int size)
 
 /* Returns the fields from the state on; empty if the process has gone. */
 static const char *
-read_fields (const SpwVictim *self, char *buffer, int size)
+read_fields (const SpwTarget *self, char *buffer, int size)
 {
   const char *end_of_name = strrchr (spw_read_text (self->stat_fd, buffer, size), ')');
 
@@ -38,7 +38,7 @@ read_fields (const SpwVictim *self, char *buffer, int size)
 }
 
 static int64_t
-read_start (const SpwVictim *self)
+read_start (const SpwTarget *self)
 {
   char text[1024];
   const char *field = read_fields (self, text, sizeof text);
@@ -51,7 +51,7 @@ read_start (const SpwVictim *self)
 
 /* As in /proc, where 'T' is stopped. It is 'X' for a process that has ended. */
 char
-spw_victim_read_state (const SpwVictim *self)
+spw_target_read_state (const SpwTarget *self)
 {
   char text[1024];
   const char *fields = read_fields (self, text, sizeof text);
@@ -74,45 +74,45 @@ open_file (int32_t pid, const char *name, int flags)
 /* Returns 0 or an errno, which is ESRCH if there is no such process with that start. The start is
  * read last: if it matches, all that was opened before is the right process's. */
 int
-spw_victim_open (SpwVictim *self, int32_t pid, int64_t start_ticks)
+spw_target_open (SpwTarget *self, int32_t pid, int64_t start_ticks)
 {
   int pidfd = (int) syscall (SYS_pidfd_open, pid, 0);
 
   if (pidfd < 0)
     return errno;
 
-  *self = (SpwVictim){ start_ticks, pid, pidfd, .oom_score = SPW_OOM_SCORE_UNCHANGED };
+  *self = (SpwTarget){ start_ticks, pid, pidfd, .oom_score = SPW_OOM_SCORE_UNCHANGED };
   self->oom_fd = open_file (pid, "oom_score_adj", O_RDWR);
   self->stat_fd = open_file (pid, "stat", O_RDONLY);
   if (start_ticks >= 0 && read_start (self) == start_ticks)
     return 0;
 
-  spw_victim_close (self);
+  spw_target_close (self);
   return ESRCH;
 }
 
 void
-spw_victim_close (SpwVictim *self)
+spw_target_close (SpwTarget *self)
 {
   close (self->pidfd);
   close (self->stat_fd);
   close (self->oom_fd);
-  *self = (SpwVictim){ 0 };
+  *self = (SpwTarget){ 0 };
 }
 
 /* Returns 0 or an errno. */
 int
-spw_victim_signal (const SpwVictim *self, int number)
+spw_target_signal (const SpwTarget *self, int number)
 {
   return syscall (SYS_pidfd_send_signal, self->pidfd, number, NULL, 0) == 0 ? 0 : errno;
 }
 
 /* Returns 0 or an errno. A process that its user has stopped stays theirs to resume. */
 int
-spw_victim_pause (SpwVictim *self, double now_s)
+spw_target_pause (SpwTarget *self, double now_s)
 {
-  bool was_stopped = spw_victim_read_state (self) == 'T';
-  int error = spw_victim_signal (self, SIGSTOP);
+  bool was_stopped = spw_target_read_state (self) == 'T';
+  int error = spw_target_signal (self, SIGSTOP);
 
   if (error != 0)
     return error;
@@ -125,16 +125,17 @@ spw_victim_pause (SpwVictim *self, double now_s)
 }
 
 static bool
-write_oom_score (const SpwVictim *self, int32_t score)
+write_oom_score (const SpwTarget *self, int32_t score)
 {
   char text[16];
 
   return pwrite (self->oom_fd, text, snprintf (text, sizeof text, "%d", score), 0) > 0;
 }
 
-/* Spilled pages are charged to nobody, so the OOM killer would take others first. */
+/* Makes it the OOM killer's first choice. Spilled pages are charged to nobody, so others would be
+ * taken first. */
 void
-spw_victim_raise_oom_score (SpwVictim *self)
+spw_target_raise_oom_score (SpwTarget *self)
 {
   char text[16];
 
@@ -145,7 +146,7 @@ spw_victim_raise_oom_score (SpwVictim *self)
 }
 
 void
-spw_victim_restore_oom_score (SpwVictim *self)
+spw_target_restore_oom_score (SpwTarget *self)
 {
   if (self->oom_score != SPW_OOM_SCORE_UNCHANGED)
     write_oom_score (self, self->oom_score);

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "rules/spw-news-rule.h"
+#include "rules/spw-change-filter.h"
 #include "support/spw-timeline.h"
 
 /* Returns how many of the next samples are news. */
 static guint
-count_news (Timeline *t, SpwNewsRule *rule, guint n_samples)
+count_news (Timeline *t, SpwChangeFilter *rule, guint n_samples)
 {
   guint count = 0;
 
   for (guint i = 0; i < n_samples; i++)
     {
       timeline_pass (t, 1);
-      count += spw_news_rule_update (rule, t->snapshot, t->whole_verdict);
+      count += spw_change_filter_update (rule, t->snapshot, t->whole_verdict);
     }
 
   return count;
@@ -21,7 +21,7 @@ count_news (Timeline *t, SpwNewsRule *rule, guint n_samples)
 static void
 test_calm_is_told_seldom_but_told (Timeline *t, gconstpointer data)
 {
-  SpwNewsRule rule = { 0 };
+  SpwChangeFilter rule = { 0 };
 
   g_assert_cmpuint (count_news (t, &rule, 1), ==, 1);
   t->free -= MIB (63);
@@ -32,13 +32,13 @@ test_calm_is_told_seldom_but_told (Timeline *t, gconstpointer data)
   g_assert_cmpuint (count_news (t, &rule, 50), ==, 10);
   t->interval_s = 5;
   g_assert_cmpuint (count_news (t, &rule, 10), >=, 9);
-  spw_news_rule_clear (&rule);
+  spw_change_filter_clear (&rule);
 }
 
 static void
 test_what_a_panel_shows_is_told_at_once (Timeline *t, gconstpointer data)
 {
-  SpwNewsRule rule = { 0 };
+  SpwChangeFilter rule = { 0 };
 
   count_news (t, &rule, 1);
   t->free -= MIB (64);
@@ -53,7 +53,7 @@ test_what_a_panel_shows_is_told_at_once (Timeline *t, gconstpointer data)
   t->state = SPW_STATE_ACTIVE;
   t->free = GIB (1);
   g_assert_cmpuint (count_news (t, &rule, 20), ==, 20);
-  spw_news_rule_clear (&rule);
+  spw_change_filter_clear (&rule);
 }
 
 int
@@ -61,8 +61,9 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
 
-  timeline_add_test ("/news/calm-is-told-seldom-but-told", test_calm_is_told_seldom_but_told);
-  timeline_add_test ("/news/what-a-panel-shows-is-told-at-once",
+  timeline_add_test ("/change-filter/calm-is-told-seldom-but-told",
+                     test_calm_is_told_seldom_but_told);
+  timeline_add_test ("/change-filter/what-a-panel-shows-is-told-at-once",
                      test_what_a_panel_shows_is_told_at_once);
 
   return g_test_run ();

@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "probe/drivers/spw-tape.h"
+#include "probe/drivers/spw-recorder.h"
 
 static GPrivate selected;
 
 /* Chooses what the calling thread's wrappers play; with NULL they call the library. Its functions
  * have no argument that could carry this. */
 void
-spw_tape_select (const SpwAnswers *answers)
+spw_recorder_select (const SpwAnswers *answers)
 {
   g_private_set (&selected, (gpointer) answers);
 }
 
 /* Returns FALSE if nothing is played, so that the library must be called. */
 gboolean
-spw_tape_play (SpwTapeCall *call)
+spw_recorder_play (SpwRecordedCall *call)
 {
   const SpwAnswers *answers = g_private_get (&selected);
 
@@ -26,7 +26,7 @@ spw_tape_play (SpwTapeCall *call)
 
 /* Ends the call, and returns its code. */
 int
-spw_tape_record (SpwTapeCall *call)
+spw_recorder_record (SpwRecordedCall *call)
 {
   spw_answers_record (call->part, call->question, call->code, call->outputs);
   g_clear_pointer (&call->question, g_free);
@@ -37,7 +37,7 @@ spw_tape_record (SpwTapeCall *call)
 /* Both are tables of function pointers, @size bytes long. Clears each wrapper whose function the
  * library lacks. */
 void
-spw_tape_drop_missing (gpointer wrappers, gconstpointer functions, gsize size)
+spw_recorder_drop_missing (gpointer wrappers, gconstpointer functions, gsize size)
 {
   static void (*const none) (void) = NULL;
 

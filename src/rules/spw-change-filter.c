@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "rules/spw-news-rule.h"
+#include "rules/spw-change-filter.h"
 
 /* Less than the tenth of a GiB that figures are shown in. */
 #define NOTABLE_CHANGE (64 * SPW_MIB)
@@ -51,7 +51,7 @@ is_calm (const SpwVerdict *verdict)
 }
 
 static gboolean
-can_wait (const SpwNewsRule *self, const SpwSnapshot *now, const SpwVerdict *verdict)
+can_wait (const SpwChangeFilter *self, const SpwSnapshot *now, const SpwVerdict *verdict)
 {
   const SpwSnapshot *before = self->snapshot;
 
@@ -68,20 +68,20 @@ can_wait (const SpwNewsRule *self, const SpwSnapshot *now, const SpwVerdict *ver
   return TRUE;
 }
 
-/* Call it for each sample. Returns whether this one is news. */
+/* Call it for each sample. Returns whether this one should be passed on. */
 gboolean
-spw_news_rule_update (SpwNewsRule *self, SpwSnapshot *snapshot, SpwVerdict *verdict)
+spw_change_filter_update (SpwChangeFilter *self, SpwSnapshot *snapshot, SpwVerdict *verdict)
 {
   if (++self->n_since < AT_LEAST_EVERY_SAMPLES && can_wait (self, snapshot, verdict))
     return FALSE;
 
-  spw_news_rule_clear (self);
-  *self = (SpwNewsRule){ spw_snapshot_ref (snapshot), spw_verdict_ref (verdict) };
+  spw_change_filter_clear (self);
+  *self = (SpwChangeFilter){ spw_snapshot_ref (snapshot), spw_verdict_ref (verdict) };
   return TRUE;
 }
 
 void
-spw_news_rule_clear (SpwNewsRule *self)
+spw_change_filter_clear (SpwChangeFilter *self)
 {
   g_clear_pointer (&self->snapshot, spw_snapshot_unref);
   g_clear_pointer (&self->verdict, spw_verdict_unref);
