@@ -72,6 +72,28 @@ spw_fields_merge (const SpwField *fields, gpointer record, gconstpointer other)
                  G_STRUCT_MEMBER_P (other, field->offset));
 }
 
+static void
+add_field (const SpwField *field, gpointer sum, gconstpointer term)
+{
+  if (field->type == SPW_FIELD_COUNT)
+    *(gint64 *) sum = spw_size_add (*(gint64 *) sum, *(const gint64 *) term);
+  else if (field->type == SPW_FIELD_NUMBER && !isnan (*(double *) sum + *(const double *) term))
+    *(double *) sum += *(const double *) term;
+  else
+    merge_field (field, sum, term);
+}
+
+/* Adds the summed readings of @record to @sum. One that is unknown counts as nothing, and a flag is
+ * set if either has it. */
+void
+spw_fields_add (const SpwField *fields, gpointer sum, gconstpointer record)
+{
+  for (const SpwField *field = fields; field->key != NULL; field++)
+    if (field->is_summed)
+      add_field (field, G_STRUCT_MEMBER_P (sum, field->offset),
+                 G_STRUCT_MEMBER_P (record, field->offset));
+}
+
 /* Adds @word unless it is there. A NULL @word only turns "unknown" into "none". */
 void
 spw_words_add (GStrv *words, const char *word)

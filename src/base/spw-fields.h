@@ -23,11 +23,13 @@ typedef struct
   SpwFieldType type;
   gboolean is_internal; /* it is read from JSON, but not written there */
   gsize offset;
+  gboolean is_summed; /* over records, by spw_fields_add() */
 } SpwField;
 
 /* clang-format off */
 #define SPW_FIELD(Struct, member, type) { #member, SPW_FIELD_##type, FALSE, offsetof (Struct, member) }
 #define SPW_INTERNAL_FIELD(Struct, member, type) { #member, SPW_FIELD_##type, TRUE, offsetof (Struct, member) }
+#define SPW_SUMMED_FIELD(Struct, member, type) { #member, SPW_FIELD_##type, FALSE, offsetof (Struct, member), TRUE }
 /* clang-format on */
 
 #define SPW_FIELD_VALUE(Type, record, field) G_STRUCT_MEMBER (Type, record, (field)->offset)
@@ -35,5 +37,6 @@ typedef struct
 void spw_fields_init (const SpwField *fields, gpointer record);
 void spw_fields_clear (const SpwField *fields, gpointer record);
 void spw_fields_merge (const SpwField *fields, gpointer record, gconstpointer other);
+void spw_fields_add (const SpwField *fields, gpointer sum, gconstpointer record);
 
 void spw_words_add (GStrv *words, const char *word);

@@ -29,32 +29,14 @@ spw_app_hash (const SpwProcessSample *app)
   return can_be_summed (app) ? g_str_hash (app->label) : (guint) app->pid;
 }
 
-static double
-add_rates (double a, double b)
-{
-  return isnan (a) || isnan (b) ? fmax (a, b) : a + b;
-}
-
 static void
 add_member (SpwProcessSample *sum, SpwProcessSample *process)
 {
-  sum->vram = spw_size_add (sum->vram, process->vram);
-  sum->vram_is_estimate |= process->vram_is_estimate;
-  sum->vram_shared = spw_size_add (sum->vram_shared, process->vram_shared);
-  sum->gtt = spw_size_add (sum->gtt, process->gtt);
-  sum->gtt_shared = spw_size_add (sum->gtt_shared, process->gtt_shared);
-  sum->gtt_is_estimate |= process->gtt_is_estimate;
-  sum->gtt_requested = spw_size_add (sum->gtt_requested, process->gtt_requested);
-  sum->spilled = spw_size_add (sum->spilled, process->spilled);
-  sum->rss = spw_size_add (sum->rss, process->rss);
+  spw_fields_add (spw_process_fields, sum, process);
   sum->elapsed_s = MAX (sum->elapsed_s, process->elapsed_s);
-  sum->paused |= process->paused;
-  sum->stale |= process->stale;
-  sum->cpu_percent = add_rates (sum->cpu_percent, process->cpu_percent);
   spw_measures_add_loads (&sum->engines_percent, process->engines_percent);
-  sum->busy_percent = sum->engines_percent != NULL
-                          ? spw_measures_get_max (sum->engines_percent)
-                          : add_rates (sum->busy_percent, process->busy_percent);
+  if (sum->engines_percent != NULL)
+    sum->busy_percent = spw_measures_get_max (sum->engines_percent);
   if (sum->busy_percent > 100)
     sum->busy_percent = 100;
 

@@ -6,7 +6,9 @@
 
 #include "base/spw-text.h"
 
+/* An app of several processes has the reading of its largest, or the sum of all. */
 #define PROCESS(member, type) SPW_FIELD (SpwProcessSample, member, type)
+#define SUMMED(member, type) SPW_SUMMED_FIELD (SpwProcessSample, member, type)
 
 const SpwField spw_process_fields[] = {
   PROCESS (pid, COUNT),
@@ -26,24 +28,24 @@ const SpwField spw_process_fields[] = {
   PROCESS (command, TEXT),
   SPW_INTERNAL_FIELD (SpwProcessSample, brief_command, TEXT),
   PROCESS (folder, TEXT),
-  PROCESS (vram, COUNT),
-  PROCESS (vram_is_estimate, FLAG),
+  SUMMED (vram, COUNT),
+  SUMMED (vram_is_estimate, FLAG),
   PROCESS (vram_from_server, FLAG),
-  PROCESS (vram_shared, COUNT),
-  PROCESS (gtt, COUNT),
-  PROCESS (gtt_is_estimate, FLAG),
-  PROCESS (gtt_shared, COUNT),
-  PROCESS (gtt_requested, COUNT),
-  PROCESS (spilled, COUNT),
-  PROCESS (busy_percent, NUMBER),
+  SUMMED (vram_shared, COUNT),
+  SUMMED (gtt, COUNT),
+  SUMMED (gtt_is_estimate, FLAG),
+  SUMMED (gtt_shared, COUNT),
+  SUMMED (gtt_requested, COUNT),
+  SUMMED (spilled, COUNT),
+  SUMMED (busy_percent, NUMBER),
   PROCESS (busy_is_estimate, FLAG),
   PROCESS (busy_is_partial, FLAG),
   PROCESS (engines_percent, MEASURES),
-  PROCESS (cpu_percent, NUMBER),
-  PROCESS (rss, COUNT),
+  SUMMED (cpu_percent, NUMBER),
+  SUMMED (rss, COUNT),
   PROCESS (elapsed_s, COUNT),
-  PROCESS (paused, FLAG),
-  PROCESS (stale, FLAG),
+  SUMMED (paused, FLAG),
+  SUMMED (stale, FLAG),
   { NULL },
 };
 

@@ -16,7 +16,7 @@ from .machine import GIB, MIB
 from .programs import BUILD, set_setting, wait_for
 from .rig import Rig, find_sentinel
 from .serve import Serve
-from .servers import ScriptedOllama
+from .servers import ScriptedOllama, free_port
 
 
 def measure(pid):
@@ -101,8 +101,10 @@ def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
     options = "--sysroot", machine.root, "--server", churn.ollama.url
     with contextlib.ExitStack() as stack:
         stack.enter_context(churn.ollama)
+
+        # With metrics it reads everything from the start, however late the window is.
         watcher = stack.enter_context(
-            Serve(machine, *options, "--interval", 1, prefix=on_fast_clock(counter)))
+            Serve(machine, *options, "--interval", 1, "--listen", free_port(), prefix=on_fast_clock(counter)))
         wait_for(lambda: counter.stat().st_size, "the watcher")
         app = stack.enter_context(desktop.launch(*options, env=env))
         figures = []

@@ -10,15 +10,44 @@
 #include "snapshot/spw-apps.h"
 #include "snapshot/wording/spw-phrases.h"
 
-static const char *const key_names[SPW_N_SORT_KEYS] = { "vram", "change",  "gtt", "spilled",
-                                                        "busy", "engines", "cpu", "rss",
-                                                        "time", "pid",     "gpu", "user",
-                                                        "name" };
+#define SIZE(member) offsetof (SpwProcessSample, member)
+
+/* A column that shows a size needs only its row. Any other has a case in get_figure() and in
+ * spw_row_format(). */
+static const struct
+{
+  const char *name; /* in the settings */
+  const char *title;
+  gsize size_offset;
+} columns[SPW_N_SORT_KEYS] = {
+  [SPW_SORT_VRAM] = { "vram", N_ ("VRAM") },
+  /* Translators: how much a process has grown in the last minute */
+  [SPW_SORT_CHANGE] = { "change", N_ ("Change") },
+  [SPW_SORT_GTT] = { "gtt", N_ ("GTT"), SIZE (gtt) },
+  [SPW_SORT_SPILLED] = { "spilled", N_ ("Spilled"), SIZE (spilled) },
+  [SPW_SORT_BUSY] = { "busy", N_ ("Busy") },
+  /* Translators: the parts of a GPU that a process keeps busy */
+  [SPW_SORT_ENGINES] = { "engines", N_ ("Engines") },
+  [SPW_SORT_CPU] = { "cpu", N_ ("CPU") },
+  [SPW_SORT_RSS] = { "rss", N_ ("RSS"), SIZE (rss) },
+  /* Translators: how long a process has been running */
+  [SPW_SORT_TIME] = { "time", N_ ("Time") },
+  [SPW_SORT_PID] = { "pid", N_ ("PID") },
+  [SPW_SORT_GPU] = { "gpu", N_ ("GPU") },
+  [SPW_SORT_USER] = { "user", N_ ("User") },
+  [SPW_SORT_NAME] = { "name", N_ ("Name") },
+};
+
+static gint64
+get_size (const SpwProcessSample *process, SpwSortKey key)
+{
+  return G_STRUCT_MEMBER (gint64, process, columns[key].size_offset);
+}
 
 const char *
 spw_sort_key_to_string (SpwSortKey key)
 {
-  return key_names[key];
+  return columns[key].name;
 }
 
 /* A name that is not known gives the default. */
@@ -26,7 +55,7 @@ SpwSortKey
 spw_sort_key_from_string (const char *name)
 {
   for (SpwSortKey key = 0; key < SPW_N_SORT_KEYS; key++)
-    if (g_strcmp0 (name, key_names[key]) == 0)
+    if (g_strcmp0 (name, columns[key].name) == 0)
       return key;
 
   return SPW_SORT_VRAM;
@@ -52,26 +81,22 @@ get_figure (SpwSortKey key, const SpwRow *row)
     {
     case SPW_SORT_CHANGE:
       return row->change;
-    case SPW_SORT_GTT:
-      return spw_size_to_double (process->gtt);
-    case SPW_SORT_SPILLED:
-      return spw_size_to_double (process->spilled);
     case SPW_SORT_BUSY:
       return process->busy_percent;
     case SPW_SORT_ENGINES:
       return sum_engines (process->engines_percent);
     case SPW_SORT_CPU:
       return process->cpu_percent;
-    case SPW_SORT_RSS:
-      return spw_size_to_double (process->rss);
     case SPW_SORT_TIME:
       return spw_size_to_double (process->elapsed_s);
     case SPW_SORT_PID:
       return -(double) process->pid;
     case SPW_SORT_GPU:
       return -(double) row->gpu;
-    default:
+    case SPW_SORT_VRAM:
       return spw_size_to_double (spw_device_sample_get_held (row->device, process));
+    default:
+      return spw_size_to_double (get_size (process, key));
     }
 }
 
@@ -179,8 +204,6 @@ spw_row_format (const SpwRow *self, SpwSortKey key)
       return format_engines (process->engines_percent);
     case SPW_SORT_CPU:
       return spw_format_percent (process->cpu_percent);
-    case SPW_SORT_RSS:
-      return spw_format_size (process->rss);
     case SPW_SORT_TIME:
       return spw_format_duration (process->elapsed_s);
     case SPW_SORT_PID:
@@ -189,8 +212,10 @@ spw_row_format (const SpwRow *self, SpwSortKey key)
       return g_strdup_printf ("%u", self->gpu);
     case SPW_SORT_USER:
       return g_strdup (process->user != NULL ? process->user : SPW_DASH);
-    default:
+    case SPW_SORT_NAME:
       return format_name (process);
+    default:
+      return spw_format_size (get_size (process, key));
     }
 }
 
@@ -227,24 +252,5 @@ spw_row_matches (const SpwRow *self, const char *search)
 const char *
 spw_sort_key_get_title (SpwSortKey key)
 {
-  static const char *const titles[SPW_N_SORT_KEYS] = {
-    N_ ("VRAM"),
-    /* Translators: how much a process has grown in the last minute */
-    N_ ("Change"),
-    N_ ("GTT"),
-    N_ ("Spilled"),
-    N_ ("Busy"),
-    /* Translators: the parts of a GPU that a process keeps busy */
-    N_ ("Engines"),
-    N_ ("CPU"),
-    N_ ("RSS"),
-    /* Translators: how long a process has been running */
-    N_ ("Time"),
-    N_ ("PID"),
-    N_ ("GPU"),
-    N_ ("User"),
-    N_ ("Name"),
-  };
-
-  return _ (titles[key]);
+  return _ (columns[key].title);
 }
