@@ -24,6 +24,7 @@ def private_environment(request, tmp_path, monkeypatch):
     monkeypatch.setenv("GSETTINGS_BACKEND", "keyfile")
     if "desktop" not in request.fixturenames:
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    if not {"desktop", "shared_shell"} & set(request.fixturenames):
         monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))

@@ -38,6 +38,7 @@ spw_agent_run (SpwCli *cli)
   static const SpwPeerCallbacks callbacks = { .find_session = find_session_cb, .gone = gone_cb };
   g_autoptr (SpwSession) session = NULL;
   g_autoptr (SpwPeer) peer = NULL;
+  g_autoptr (SpwSubscription) own = spw_options_to_subscription (&cli->options, SPW_ROLE_VIEWER);
   Agent self = { .cli = cli };
 
   cli->ignores_settings = TRUE;
@@ -46,8 +47,8 @@ spw_agent_run (SpwCli *cli)
 
   g_clear_pointer (&cli->detail_handle, spw_detail_handle_free);
   spw_requests_set_helper_sysroot (cli->options.sysroot);
-  self.session = session =
-      spw_session_new (cli->monitor, &(SpwSessionOptions){ .kind = SPW_SESSION_AGENT });
+  self.session = session = spw_session_new (
+      cli->monitor, &(SpwSessionOptions){ .kind = SPW_SESSION_AGENT, .servers = own->servers });
   peer = spw_peer_new_for_agent (fileno (cli->out), &callbacks, &self);
 
   spw_loop_add_stop_signals (stop_cb, cli);

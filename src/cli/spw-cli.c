@@ -211,8 +211,11 @@ warning_cb (SpwCli *self, const char *message)
 void
 spw_cli_ask_watcher (SpwCli *self)
 {
-  if (self->options.connect == NULL && self->options.servers == NULL)
-    self->subscription = spw_options_to_subscription (&self->options, SPW_ROLE_VIEWER);
+  if (self->options.connect != NULL || self->options.servers != NULL)
+    return;
+
+  self->subscription = spw_options_to_subscription (&self->options, SPW_ROLE_VIEWER);
+  self->subscription->audience = spw_subscription_get_own_audience ();
 }
 
 static void

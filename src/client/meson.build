@@ -8,6 +8,7 @@ client_sources = files(
   'objects/spw-series.c',
   'protocol/spw-channel.c',
   'protocol/spw-protocol.c',
+  'protocol/spw-registration.c',
   'protocol/spw-socket.c',
   'protocol/spw-subscription.c',
   'recordings/spw-gunzip.c',

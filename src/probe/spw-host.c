@@ -55,8 +55,8 @@ read_load (const char *proc, SpwHostSample *host)
 }
 
 /* Under sudo, "mine" still means the processes of the person at the keyboard. */
-static gint64
-get_uid (void)
+gint64
+spw_host_get_uid (void)
 {
   gint64 caller = spw_parse_count (g_getenv ("SUDO_UID"), 10, NULL);
   uid_t uid = getuid ();
@@ -93,7 +93,7 @@ spw_host_read_identity (const char *sysroot, SpwHostSample *host)
 
   g_free (host->name);
   host->name = spw_file_read_line (proc, "sys/kernel/hostname");
-  host->uid = get_uid ();
+  host->uid = spw_host_get_uid ();
 }
 
 /* Whether PIDs here differ from the host's, which are the ones that drivers report. */

@@ -18,6 +18,7 @@ typedef struct
 void spw_host_read_memory (const char *sysroot, SpwHostSample *host);
 void spw_host_read_load (const char *sysroot, SpwCpuCounter *counter, SpwHostSample *host);
 void spw_host_read_identity (const char *sysroot, SpwHostSample *host);
+gint64 spw_host_get_uid (void);
 gboolean spw_host_is_container (const char *sysroot);
 gboolean spw_host_is_wsl (const char *sysroot);
 gboolean spw_host_hides_pids (const char *sysroot);

@@ -32,6 +32,7 @@ watcher_sources = files(
   'spw-event.c',
   'spw-load-watch.c',
   'spw-peer.c',
+  'spw-registry.c',
   'spw-requests.c',
   'spw-session.c',
   'spw-told-episodes.c',

@@ -10,9 +10,11 @@
 
 #include "base/platform/spw-program.h"
 #include "base/platform/spw-sandbox.h"
-#include "watcher/spw-told-episodes.h"
 
 #define OVERDUE_S 10
+
+/* Within this time after a takeover, the clients of the last watcher have all connected again. */
+#define RECONNECTION_US (7 * G_TIME_SPAN_SECOND)
 
 struct _SpwAlertCommand
 {
@@ -22,6 +24,7 @@ struct _SpwAlertCommand
   const GPtrArray *subscriptions; /* the session's */
   char *line;                     /* NULL for the setting */
   SpwToldEpisodes *episodes;
+  gint64 created_us;
   GHashTable *told; /* the sentences on failures since the last success */
 };
 
@@ -196,6 +199,9 @@ follow_device (SpwAlertCommand *self, const char *id, const SpwDeviceVerdict *ve
                      verdict->level != SPW_LEVEL_UNKNOWN && verdict->spill != SPW_SPILL_SUSPECTED;
   gboolean has_worsened = verdict->severity > told.severity;
 
+  if (told.is_inherited && !is_wanted && !is_calm &&
+      g_get_monotonic_time () - self->created_us < RECONNECTION_US)
+    return;
   if (!told.is_inherited)
     has_worsened = has_event (spw_monitor_get_verdict (self->monitor), id, SPW_EVENT_WORSEN);
 
@@ -238,12 +244,10 @@ spw_alert_command_follow (SpwAlertCommand *self)
                    &verdict->devices[i]);
 }
 
-gboolean
-spw_alert_command_owes_end (SpwAlertCommand *self)
+SpwToldEpisodes *
+spw_alert_command_get_episodes (SpwAlertCommand *self)
 {
-  g_auto (GStrv) ids = spw_told_episodes_list (self->episodes);
-
-  return ids[0] != NULL;
+  return self->episodes;
 }
 
 /* Tells the end of each open episode when watching stops, so that the command can undo what it did.
@@ -298,6 +302,7 @@ spw_alert_command_new (SpwMonitor *monitor,
   self->monitor = g_object_ref (monitor);
   self->subscriptions = subscriptions;
   self->line = g_strdup (line);
+  self->created_us = g_get_monotonic_time ();
   self->episodes = spw_told_episodes_new (episodes_path);
   return self;
 }

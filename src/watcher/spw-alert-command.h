@@ -8,6 +8,7 @@
 #pragma once
 
 #include "watcher/spw-event.h"
+#include "watcher/spw-told-episodes.h"
 
 #define SPW_TYPE_ALERT_COMMAND (spw_alert_command_get_type ())
 G_DECLARE_FINAL_TYPE (SpwAlertCommand, spw_alert_command, SPW, ALERT_COMMAND, GObject)
@@ -19,5 +20,7 @@ SpwAlertCommand *spw_alert_command_new (SpwMonitor *monitor,
                                         const char *episodes_path);
 void spw_alert_command_follow (SpwAlertCommand *self);
 void spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event);
-gboolean spw_alert_command_owes_end (SpwAlertCommand *self);
 void spw_alert_command_end_episodes (SpwAlertCommand *self);
+
+/* Returns: (transfer none) */
+SpwToldEpisodes *spw_alert_command_get_episodes (SpwAlertCommand *self);

@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "client/protocol/spw-registration.h"
 #include "watcher/spw-event.h"
 
 /* How long a watcher waits for the app that has started it. */
@@ -16,6 +17,7 @@ struct _SpwElection
   SpwStreamSource *source;
   GSettings *settings; /* nullable */
   const SpwClock *clock;
+  SpwRegistration *registration; /* of what it asks of the guard; nullable */
 
   SpwWatcher *watcher; /* NULL while another process is it */
   SpwSession *session; /* the watcher's, for our own subscription; nullable */
@@ -135,6 +137,21 @@ describe_failure (const GError *error)
       error->message);
 }
 
+/* Makes what this process asks of the guard outlast its connection. It is done anew for each
+ * watcher that it becomes, since the folder may have been deleted with the socket. */
+static void
+register_request (SpwElection *self)
+{
+  SpwSubscription request = *spw_stream_source_get_subscription (self->source);
+  g_autofree char *folder = spw_socket_get_registry (get_sysroot (self));
+
+  g_clear_pointer (&self->registration, spw_registration_free);
+  request.interval_s = request.lasting_interval_s;
+  request.detail = SPW_DETAIL_ALERTS;
+  if (spw_subscription_asks_for_guard (&request) || request.protected_names != NULL)
+    self->registration = spw_registration_new (folder, &request);
+}
+
 /* Tries to become the watcher. If another process is quicker, the source finds it at its next
  * attempt. If no socket can be made, the machine is watched all the same. */
 static void
@@ -154,6 +171,7 @@ vacant_cb (SpwElection *self)
     }
 
   spw_source_stop (SPW_SOURCE (self->source));
+  register_request (self);
   start_watcher (self, listener);
   subscribe (self);
 }
@@ -210,12 +228,14 @@ spw_election_new (SpwStreamSource *source, GSettings *settings, const SpwClock *
 
   *self = (SpwElection){ .source = source, .settings = settings, .clock = clock };
   g_signal_connect_swapped (source, "vacant", G_CALLBACK (vacant_cb), self);
+  register_request (self);
   return self;
 }
 
 void
 spw_election_free (SpwElection *self)
 {
+  g_clear_pointer (&self->registration, spw_registration_free);
   resign (self);
   g_signal_handlers_disconnect_by_data (self->source, self);
   g_free (self);

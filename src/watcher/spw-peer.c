@@ -24,6 +24,12 @@
 /* Timers jitter, so a sample that is this share of an interval early is due. */
 #define SLACK 0.25
 
+/* A viewer's rates are measured since the last sample, if that time is within these bounds. After a
+ * longer one they are measured anew, between two samples. */
+#define MIN_RATE_SPAN_MS 50
+#define MAX_RATE_SPAN_MS 2000
+#define NEW_RATE_SPAN_MS 250
+
 struct _SpwPeer
 {
   GObject parent_instance;
@@ -37,8 +43,8 @@ struct _SpwPeer
 
   SpwSession *session;
   SpwSubscription *subscription;
-  gboolean awaits_refresh;
-  gint64 due_us; /* of its next sample */
+  guint n_refreshes_left; /* before its first sample */
+  gint64 due_us;          /* of its next sample */
 
   guint timer_id;
   gboolean has_sent; /* since the last heartbeat */
@@ -140,7 +146,7 @@ is_sample_due (SpwPeer *self)
 static void
 sampled_cb (SpwPeer *self)
 {
-  if (self->subscription->role != SPW_ROLE_BACKGROUND && !self->awaits_refresh &&
+  if (self->subscription->role != SPW_ROLE_BACKGROUND && self->n_refreshes_left == 0 &&
       spw_channel_get_backlog (self->channel) == 0 && is_sample_due (self))
     spw_peer_send_sample (self);
 }
@@ -162,19 +168,48 @@ send_state (SpwPeer *self)
 static void
 send_first_sample (SpwPeer *self)
 {
-  self->awaits_refresh = FALSE;
   self->due_us =
       g_get_monotonic_time () + (gint64) (self->subscription->interval_s * G_USEC_PER_SEC);
   spw_peer_send_sample (self);
 }
+
+static void refresh_cb (gpointer user_data);
 
 static void
 refreshed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (SpwPeer) self = user_data;
 
-  if (self->subscription != NULL)
+  if (self->subscription == NULL)
+    return;
+
+  if (--self->n_refreshes_left == 0)
     send_first_sample (self);
+  else
+    g_timeout_add_once (NEW_RATE_SPAN_MS, refresh_cb, g_object_ref (self));
+}
+
+/* Takes a reference to the peer. */
+static void
+refresh_cb (gpointer user_data)
+{
+  g_autoptr (SpwPeer) self = user_data;
+
+  if (self->subscription != NULL)
+    spw_source_refresh_async (spw_session_get_source (self->session), refreshed_cb,
+                              g_object_ref (self));
+}
+
+/* @newest is nullable. */
+static void
+refresh_for_viewer (SpwPeer *self, const SpwSnapshot *newest)
+{
+  gint64 age_ms = spw_session_get_age_ms (self->session);
+  gboolean is_old =
+      newest == NULL || age_ms > MAX_RATE_SPAN_MS || newest->interval_s * 1000 > MAX_RATE_SPAN_MS;
+
+  self->n_refreshes_left = is_old ? 2 : 1;
+  g_timeout_add_once ((guint) MAX (MIN_RATE_SPAN_MS - age_ms, 0), refresh_cb, g_object_ref (self));
 }
 
 /* Sends the state and a first sample. A viewer may be a script that has just changed something, so
@@ -182,6 +217,8 @@ refreshed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 begin_stream (SpwPeer *self)
 {
+  const SpwSnapshot *newest = spw_monitor_get_snapshot (spw_session_get_monitor (self->session));
+
   g_signal_connect_swapped (self->session, "sampled", G_CALLBACK (sampled_cb), self);
   g_signal_connect_swapped (self->session, "event", G_CALLBACK (event_cb), self);
   g_signal_connect_swapped (self->session, "state-changed", G_CALLBACK (send_state), self);
@@ -190,11 +227,9 @@ begin_stream (SpwPeer *self)
   if (self->is_agent || self->subscription->role == SPW_ROLE_BACKGROUND)
     return;
 
-  self->awaits_refresh = self->subscription->role == SPW_ROLE_VIEWER;
-  if (self->awaits_refresh)
-    spw_source_refresh_async (spw_session_get_source (self->session), refreshed_cb,
-                              g_object_ref (self));
-  else if (spw_monitor_get_snapshot (spw_session_get_monitor (self->session)) != NULL)
+  if (self->subscription->role == SPW_ROLE_VIEWER)
+    refresh_for_viewer (self, newest);
+  else if (newest != NULL)
     send_first_sample (self);
 }
 

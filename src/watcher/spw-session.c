@@ -19,12 +19,14 @@ struct _SpwSession
   SpwMonitor *monitor;
   GPtrArray *subscriptions; /* borrowed */
   GPtrArray *details;       /* a SpwDetailHandle for each of those */
+  SpwServerConfig *servers; /* nullable */
   SpwGuard *guard;
   SpwHistory *history; /* nullable, as are the next two */
   SpwLoadWatch *loads;
   SpwAlertCommand *alert;
   GPtrArray *remedies; /* that wait until their sample's events are told; NULL between samples */
   SpwSessionState state;
+  gint64 sampled_us;
   gboolean has_started;
   gboolean is_closed;
 };
@@ -145,6 +147,7 @@ updated_cb (SpwSession *self)
   g_autoptr (GPtrArray) remedies =
       g_ptr_array_new_with_free_func ((GDestroyNotify) spw_remedy_free);
 
+  self->sampled_us = g_get_monotonic_time ();
   resolve_gpus (self, snapshot);
   self->remedies = remedies;
   spw_guard_judge (self->guard);
@@ -208,6 +211,7 @@ meet_subscriptions (SpwSession *self)
   g_autoptr (GPtrArray) details_before = self->details;
   SpwSubscription all = { .interval_s = SPW_INTERVAL_MAX_S, .servers = servers };
 
+  spw_server_config_merge (servers, self->servers);
   self->details = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_detail_handle_free);
   for (guint i = 0; i < self->subscriptions->len; i++)
     {
@@ -218,7 +222,8 @@ meet_subscriptions (SpwSession *self)
                        spw_source_request_detail (spw_session_get_source (self), client->detail));
       all.interval_s = MIN (all.interval_s, interval_s > 0 ? interval_s : DEFAULT_INTERVAL_S);
       spw_server_config_merge (servers, client->servers);
-      if (client->is_own || client->role >= SPW_ROLE_APP)
+      if (client->is_own || client->role >= SPW_ROLE_APP ||
+          spw_subscription_asks_for_guard (client))
         spw_thresholds_merge (&all.thresholds, &client->thresholds);
     }
 
@@ -323,16 +328,9 @@ alert_failed_cb (SpwSession *self, const char *sentence)
   g_signal_emit (self, signals[SIGNAL_ALERT_FAILED], 0, sentence);
 }
 
-/* Whether the alert command has been told of an episode that has not ended. */
-gboolean
-spw_session_owes_end (SpwSession *self)
-{
-  return self->alert != NULL && spw_alert_command_owes_end (self->alert);
-}
-
 /* Tells the end of each open episode, for when watching stops. */
-void
-spw_session_end_episodes (SpwSession *self)
+static void
+end_episodes (SpwSession *self)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
 
@@ -348,6 +346,22 @@ spw_session_end_episodes (SpwSession *self)
                               .device_id = ((SpwDeviceSample *) snapshot->devices->pdata[i])->id });
 }
 
+/* Leaves the episodes that the alert command has been told of to the next watcher. Returns FALSE if
+ * there are none. */
+gboolean
+spw_session_offer_episodes (SpwSession *self)
+{
+  return spw_told_episodes_offer (spw_alert_command_get_episodes (self->alert));
+}
+
+/* Blocks until a watcher has taken them, or else ends them at @deadline_us. */
+void
+spw_session_end_unless_taken (SpwSession *self, gint64 deadline_us)
+{
+  if (spw_told_episodes_take_back (spw_alert_command_get_episodes (self->alert), deadline_us))
+    end_episodes (self);
+}
+
 /* Stops in good order, so that the next start suspects no freeze. Open episodes end, unless it
  * @has_successor. It may wait a moment for the disk. A second call does nothing. */
 void
@@ -361,7 +375,7 @@ spw_session_close (SpwSession *self, gboolean has_successor)
   spw_guard_close (self->guard);
   g_clear_pointer (&self->loads, spw_load_watch_free);
   if (!has_successor)
-    spw_session_end_episodes (self);
+    end_episodes (self);
   if (self->history != NULL)
     {
       g_signal_handlers_disconnect_by_data (self->history, self);
@@ -390,6 +404,7 @@ spw_session_finalize (GObject *object)
 {
   SpwSession *self = SPW_SESSION (object);
 
+  g_clear_pointer (&self->servers, spw_server_config_unref);
   g_ptr_array_unref (self->subscriptions);
   g_ptr_array_unref (self->details);
   spw_fields_clear (spw_session_state_fields, &self->state);
@@ -467,6 +482,7 @@ spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options)
 
   self->kind = options->kind;
   self->monitor = g_object_ref (monitor);
+  self->servers = options->servers != NULL ? spw_server_config_ref (options->servers) : NULL;
   self->state.can_signal = spw_source_can_act (source, SPW_ACTION_PAUSE);
   self->guard = spw_guard_new (monitor, choose_guard_run (self));
   self->history = create_history (self, options->continues);
@@ -512,4 +528,11 @@ const SpwSessionState *
 spw_session_get_state (SpwSession *self)
 {
   return &self->state;
+}
+
+/* The time since its last sample, in milliseconds. */
+gint64
+spw_session_get_age_ms (SpwSession *self)
+{
+  return (g_get_monotonic_time () - self->sampled_us) / G_TIME_SPAN_MILLISECOND;
 }

@@ -26,6 +26,7 @@ typedef struct
   SpwSessionKind kind;
   gboolean continues;        /* as in spw_history_new() */
   const char *episodes_path; /* of a watcher, as in spw_told_episodes_new() */
+  SpwServerConfig *servers;  /* that an agent asks besides its client's; nullable */
   const char *alert_command; /* of a `serve`; nullable */
 } SpwSessionOptions;
 
@@ -37,10 +38,11 @@ SpwSession *spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *optio
 void spw_session_resubscribe (SpwSession *self, SpwSubscription *before, SpwSubscription *after);
 gboolean spw_session_has_role (SpwSession *self, SpwRole least);
 gboolean spw_session_has_window (SpwSession *self, gboolean shows_processes);
+gint64 spw_session_get_age_ms (SpwSession *self);
 void spw_session_tell_remedy (SpwSession *self, const SpwRemedy *remedy);
 void spw_session_forget_freeze (SpwSession *self);
-gboolean spw_session_owes_end (SpwSession *self);
-void spw_session_end_episodes (SpwSession *self);
+gboolean spw_session_offer_episodes (SpwSession *self);
+void spw_session_end_unless_taken (SpwSession *self, gint64 deadline_us);
 void spw_session_close (SpwSession *self, gboolean has_successor);
 
 /* Each returns: (transfer none). The history is NULL where none is kept. */

@@ -7,9 +7,12 @@
 /* The file holds a GVariant's text: each GPU's id, with its severity and events. */
 #define FILE_TYPE "a{s(uu)}"
 
+#define PAUSE_US (10 * G_TIME_SPAN_MILLISECOND)
+
 struct _SpwToldEpisodes
 {
   char *path;
+  char *offer_path;     /* of the file while it waits for the next watcher, who renames it back */
   GHashTable *episodes; /* GPU's id → SpwToldEpisode */
 };
 
@@ -58,12 +61,16 @@ save (SpwToldEpisodes *self)
 SpwToldEpisodes *
 spw_told_episodes_new (const char *path)
 {
-  SpwToldEpisodes *self = g_new (SpwToldEpisodes, 1);
+  SpwToldEpisodes *self = g_new0 (SpwToldEpisodes, 1);
 
   self->path = g_strdup (path);
   self->episodes = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-  if (path != NULL)
-    load (self);
+  if (path == NULL)
+    return self;
+
+  self->offer_path = g_strconcat (path, ".offered", NULL);
+  g_rename (self->offer_path, path);
+  load (self);
 
   return self;
 }
@@ -73,6 +80,7 @@ spw_told_episodes_free (SpwToldEpisodes *self)
 {
   g_hash_table_unref (self->episodes);
   g_free (self->path);
+  g_free (self->offer_path);
   g_free (self);
 }
 
@@ -104,4 +112,28 @@ spw_told_episodes_set (SpwToldEpisodes *self, const char *gpu_id, const SpwToldE
 
   if (self->path != NULL)
     save (self);
+}
+
+/* Offers them to the next watcher. Returns FALSE if there are none. */
+gboolean
+spw_told_episodes_offer (SpwToldEpisodes *self)
+{
+  if (self->offer_path != NULL && g_rename (self->path, self->offer_path) != 0)
+    g_clear_pointer (&self->offer_path, g_free);
+
+  return g_hash_table_size (self->episodes) > 0;
+}
+
+/* Waits for the offer to be taken until @deadline_us. Returns TRUE if they are ours again. */
+gboolean
+spw_told_episodes_take_back (SpwToldEpisodes *self, gint64 deadline_us)
+{
+  if (self->offer_path == NULL)
+    return TRUE;
+
+  while (g_file_test (self->offer_path, G_FILE_TEST_EXISTS) &&
+         g_get_monotonic_time () < deadline_us)
+    g_usleep (PAUSE_US);
+
+  return g_rename (self->offer_path, self->path) == 0;
 }

@@ -24,3 +24,6 @@ void spw_told_episodes_free (SpwToldEpisodes *self);
 SpwToldEpisode spw_told_episodes_get (SpwToldEpisodes *self, const char *gpu_id);
 void
 spw_told_episodes_set (SpwToldEpisodes *self, const char *gpu_id, const SpwToldEpisode *episode);
+
+gboolean spw_told_episodes_offer (SpwToldEpisodes *self);
+gboolean spw_told_episodes_take_back (SpwToldEpisodes *self, gint64 deadline_us);

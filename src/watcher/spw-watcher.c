@@ -13,12 +13,12 @@
 #include "watcher/dbus/spw-bus-service.h"
 #include "watcher/desktop/spw-desktop.h"
 #include "watcher/spw-peer.h"
+#include "watcher/spw-registry.h"
 
 /* More than any desktop and its status bars have, and far from the limit on descriptors. */
 #define MAX_PEERS 128
 
-#define SUCCESSOR_TRIES 200
-#define SUCCESSOR_PAUSE_US (10 * G_TIME_SPAN_MILLISECOND)
+#define SUCCESSOR_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
 
 struct _SpwWatcher
 {
@@ -32,6 +32,7 @@ struct _SpwWatcher
 
   GPtrArray *sessions;
   SpwWatchlist *watchlist; /* their monitors */
+  GHashTable *registries;  /* each session → its SpwRegistry */
   GPtrArray *peers;
   GHashTable *standing; /* SpwSubscription → its session: those that have no connection */
   GStrv hosts;          /* the watched hosts that have been given one */
@@ -56,16 +57,29 @@ is_displaced (SpwWatcher *self)
   return self->listener != NULL && !spw_socket_is_current (self->listener);
 }
 
-/* Drops a sample if the socket has been taken over, so that a watcher that was stopped does not act
- * beside its successor. */
-static void
-check_socket_cb (SpwWatcher *self, SpwSnapshot *snapshot, SpwVerdict *verdict, SpwSource *source)
+static gboolean
+drop_dead_registrations (SpwWatcher *self)
 {
-  if (!is_displaced (self))
-    return;
+  gboolean has_dropped = FALSE;
 
-  g_signal_stop_emission_by_name (source, "snapshot");
-  tidy_soon (self);
+  for (guint i = 0; i < self->sessions->len; i++)
+    has_dropped |=
+        spw_registry_drop_dead (g_hash_table_lookup (self->registries, self->sessions->pdata[i]));
+
+  return has_dropped;
+}
+
+/* Runs before anything else is done with a sample. It drops the sample if the socket has been taken
+ * over, so that a watcher that was stopped does not act beside its successor. */
+static void
+before_sample_cb (SpwWatcher *self, SpwSnapshot *snapshot, SpwVerdict *verdict, SpwSource *source)
+{
+  gboolean drops_sample = is_displaced (self);
+
+  if (drops_sample)
+    g_signal_stop_emission_by_name (source, "snapshot");
+  if (drops_sample || drop_dead_registrations (self))
+    tidy_soon (self);
 }
 
 static const char *
@@ -88,14 +102,20 @@ open_session (SpwWatcher *self, const SpwSubscription *client)
                                 .continues = self->listener != NULL && self->listener->is_takeover,
                                 .episodes_path = path };
   g_autoptr (SpwMonitor) monitor = NULL;
+  g_autofree char *folder = spw_socket_get_registry (self->sysroot);
+  SpwRegistry *registry;
   SpwSession *session;
 
-  g_signal_connect_object (source, "snapshot", G_CALLBACK (check_socket_cb), self,
+  g_signal_connect_object (source, "snapshot", G_CALLBACK (before_sample_cb), self,
                            G_CONNECT_SWAPPED);
   monitor = spw_monitor_new (source, self->settings);
   session = spw_session_new (monitor, &options);
   g_ptr_array_add (self->sessions, session);
   spw_watchlist_add (self->watchlist, monitor);
+
+  registry = spw_registry_new (folder, session);
+  g_hash_table_insert (self->registries, session, registry);
+  spw_registry_add_new (registry);
 
   return session;
 }
@@ -105,6 +125,10 @@ static SpwSession *
 find_session_cb (const SpwSubscription *client, gpointer user_data)
 {
   SpwWatcher *self = user_data;
+  g_autofree char *audience = spw_subscription_get_own_audience ();
+
+  if (client->audience != NULL && !g_str_equal (client->audience, audience))
+    return NULL;
 
   for (guint i = 0; i < self->sessions->len; i++)
     if (g_strcmp0 (get_host (self->sessions->pdata[i]), client->launcher.host) == 0)
@@ -205,25 +229,82 @@ close_peer (SpwWatcher *self, SpwPeer *peer)
   g_ptr_array_remove (self->peers, peer);
 }
 
+/* Returns a SpwSubscription for each client that wants a desktop, the connected ones first. */
+static GPtrArray *
+list_desktop_clients (SpwWatcher *self)
+{
+  GPtrArray *clients = g_ptr_array_new ();
+  const SpwSubscription *client;
+  GHashTableIter iter;
+
+  for (guint i = 0; i < self->peers->len; i++)
+    if ((client = spw_peer_get_subscription (self->peers->pdata[i])) != NULL &&
+        client->role >= SPW_ROLE_APP)
+      g_ptr_array_add (clients, (gpointer) client);
+
+  g_hash_table_iter_init (&iter, self->standing);
+  while (g_hash_table_iter_next (&iter, (gpointer *) &client, NULL))
+    if (client->role >= SPW_ROLE_APP)
+      g_ptr_array_add (clients, (gpointer) client);
+
+  return clients;
+}
+
+static gboolean
+is_on_desktop (SpwWatcher *self, const SpwSubscription *client)
+{
+  return spw_desktop_is_on_bus (self->desktop, client->bus_address);
+}
+
+/* Ends the subscription of a @client that wants a desktop, and has its app quit. */
+static void
+dismiss (SpwWatcher *self, SpwSubscription *client)
+{
+  SpwSession *session = g_hash_table_lookup (self->standing, client);
+
+  if (session != NULL)
+    {
+      spw_session_resubscribe (session, client, NULL);
+      g_hash_table_remove (self->standing, client);
+      return;
+    }
+
+  for (guint i = 0; i < self->peers->len; i++)
+    if (spw_peer_get_subscription (self->peers->pdata[i]) == client)
+      {
+        spw_peer_send (self->peers->pdata[i], g_string_new ("{\"quit\":true"));
+        close_peer (self, self->peers->pdata[i]);
+        return;
+      }
+}
+
 /* Ends all watching for the desktop, since the user has quit. A `serve` goes on. */
 static void
 quit_cb (gpointer user_data)
 {
   SpwWatcher *self = user_data;
+  g_autoptr (GPtrArray) clients = list_desktop_clients (self);
 
-  for (guint i = self->peers->len; i > 0; i--)
+  for (guint i = 0; i < clients->len; i++)
+    dismiss (self, clients->pdata[i]);
+  tidy_soon (self);
+}
+
+/* Ends the watching for the login whose bus has closed. That for another login goes on. */
+static void
+logged_out_cb (gpointer user_data)
+{
+  SpwWatcher *self = user_data;
+  g_autoptr (GPtrArray) clients = list_desktop_clients (self);
+
+  for (guint i = 0; i < clients->len; i++)
     {
-      SpwPeer *peer = g_ptr_array_index (self->peers, i - 1);
-      const SpwSubscription *client = spw_peer_get_subscription (peer);
+      SpwSubscription *client = g_ptr_array_index (clients, i);
 
-      if (client == NULL || client->role < SPW_ROLE_APP)
-        continue;
-
-      spw_peer_send (peer, g_string_new ("{\"quit\":true"));
-      close_peer (self, peer);
+      /* A watched host has no bus, and is added again if the desktop moves. */
+      if (client->bus_address == NULL || is_on_desktop (self, client))
+        dismiss (self, client);
     }
-
-  drop_standing (self, NULL, SPW_ROLE_APP, SPW_ROLE_BACKGROUND);
   tidy_soon (self);
 }
 
@@ -231,10 +312,10 @@ quit_cb (gpointer user_data)
 static void
 join_desktop (SpwWatcher *self, const SpwSubscription *client)
 {
-  if (client->role < SPW_ROLE_APP)
+  if (client->role < SPW_ROLE_APP || (self->desktop != NULL && client->bus_address == NULL))
     return;
 
-  if (self->desktop != NULL && !spw_desktop_is_on_bus (self->desktop, client->bus_address))
+  if (self->desktop != NULL && !is_on_desktop (self, client))
     g_clear_pointer (&self->desktop, spw_desktop_free);
   if (self->desktop == NULL)
     self->desktop = spw_desktop_new (&(SpwDesktopOptions){
@@ -243,6 +324,7 @@ join_desktop (SpwWatcher *self, const SpwSubscription *client)
         .settings = self->settings,
         .watchlist = self->watchlist,
         .quit = quit_cb,
+        .logged_out = logged_out_cb,
         .user_data = self });
 
   spw_desktop_set_environment (self->desktop, client->launcher.environment);
@@ -257,6 +339,8 @@ subscribed_cb (SpwPeer *peer, gpointer user_data)
   SpwWatcher *self = user_data;
   const SpwSubscription *client = spw_peer_get_subscription (peer);
 
+  if (client->role == SPW_ROLE_SERVE)
+    spw_registry_add_new (g_hash_table_lookup (self->registries, spw_peer_get_session (peer)));
   if (client->has_window)
     drop_standing (self, spw_peer_get_session (peer), SPW_ROLE_APP, SPW_ROLE_APP);
   join_desktop (self, client);
@@ -299,19 +383,6 @@ accept_cb (int listener_fd, GIOCondition condition, gpointer user_data)
   return G_SOURCE_CONTINUE;
 }
 
-/* Whether the next watcher, if one comes, would go on with @session. For this machine that may be a
- * client who is just connecting. */
-static gboolean
-may_be_taken_over (SpwWatcher *self, SpwSession *session)
-{
-  for (guint i = 0; i < self->peers->len; i++)
-    if (spw_peer_get_session (self->peers->pdata[i]) == session &&
-        spw_peer_get_subscription (self->peers->pdata[i])->role != SPW_ROLE_VIEWER)
-      return TRUE;
-
-  return get_host (session) == NULL;
-}
-
 /* Closes a session, after taking its notifications down. */
 static void
 close_session (SpwWatcher *self, guint index, gboolean has_successor)
@@ -334,7 +405,29 @@ forget_session (SpwWatcher *self, guint index)
       close_peer (self, self->peers->pdata[i - 1]);
 
   drop_standing (self, session, SPW_ROLE_VIEWER, SPW_ROLE_BACKGROUND);
+  g_hash_table_remove (self->registries, session);
   g_ptr_array_remove_index (self->sessions, index);
+}
+
+/* Goes back to an earlier app's bus once no client names the present one. */
+static void
+leave_deserted_bus (SpwWatcher *self)
+{
+  g_autoptr (GPtrArray) clients = list_desktop_clients (self);
+  const SpwSubscription *other = NULL;
+
+  for (guint i = 0; i < clients->len; i++)
+    {
+      const SpwSubscription *client = g_ptr_array_index (clients, i);
+
+      if (client->bus_address != NULL && is_on_desktop (self, client))
+        return;
+      if (client->bus_address != NULL)
+        other = client;
+    }
+
+  if (other != NULL)
+    join_desktop (self, other);
 }
 
 static void
@@ -359,6 +452,7 @@ update_desktop (SpwWatcher *self)
       return;
     }
 
+  leave_deserted_bus (self);
   for (guint i = 0; i < self->sessions->len; i++)
     spw_desktop_add_session (self->desktop, self->sessions->pdata[i]);
   if (stays && !has_window)
@@ -379,6 +473,7 @@ tidy_cb (gpointer user_data)
       return;
     }
 
+  drop_dead_registrations (self);
   for (guint i = self->sessions->len; i > 0; i--)
     if (!spw_session_has_role (self->sessions->pdata[i - 1], SPW_ROLE_SERVE))
       {
@@ -462,25 +557,13 @@ spw_watcher_offer_on_bus (SpwWatcher *self)
                                    g_object_ref (self));
 }
 
-/* Blocks for up to 2 s. None comes if the clients are stopped, or end as well, as at a logout. */
-static gboolean
-wait_for_successor (SpwWatcher *self)
-{
-  SpwSocketId id;
-  int fd = -1;
-
-  for (guint i = 0; i < SUCCESSOR_TRIES && (fd = spw_socket_connect (self->sysroot, &id)) < 0; i++)
-    g_usleep (SUCCESSOR_PAUSE_US);
-
-  return fd >= 0 && close (fd) == 0;
-}
-
 /* Stops the sessions, then gives up the socket, and closes the clients last. So the next watcher
  * finds the history closed and nothing paused. */
 void
 spw_watcher_close (SpwWatcher *self)
 {
   g_autoptr (GPtrArray) handed_over = g_ptr_array_new_with_free_func (g_object_unref);
+  gint64 deadline_us;
 
   g_cancellable_cancel (self->cancellable);
   g_clear_handle_id (&self->tidy_id, g_source_remove);
@@ -490,11 +573,9 @@ spw_watcher_close (SpwWatcher *self)
 
   for (guint i = 0; i < self->sessions->len; i++)
     {
-      SpwSession *session = g_ptr_array_index (self->sessions, i);
-
-      close_session (self, i, is_displaced (self) || may_be_taken_over (self, session));
-      if (!is_displaced (self) && spw_session_owes_end (session))
-        g_ptr_array_add (handed_over, g_object_ref (session));
+      close_session (self, i, TRUE);
+      if (!is_displaced (self) && spw_session_offer_episodes (self->sessions->pdata[i]))
+        g_ptr_array_add (handed_over, g_object_ref (self->sessions->pdata[i]));
     }
   g_clear_pointer (&self->desktop, spw_desktop_free);
   g_clear_object (&self->bus);
@@ -505,9 +586,10 @@ spw_watcher_close (SpwWatcher *self)
   while (self->peers->len > 0)
     close_peer (self, self->peers->pdata[0]);
 
-  if (handed_over->len > 0 && !wait_for_successor (self))
-    for (guint i = 0; i < handed_over->len; i++)
-      spw_session_end_episodes (handed_over->pdata[i]);
+  /* No successor comes if the clients are stopped, or end as well, as at a logout. */
+  deadline_us = g_get_monotonic_time () + SUCCESSOR_PATIENCE_US;
+  for (guint i = 0; i < handed_over->len; i++)
+    spw_session_end_unless_taken (handed_over->pdata[i], deadline_us);
 }
 
 static void
@@ -517,6 +599,7 @@ spw_watcher_finalize (GObject *object)
 
   spw_watcher_close (self);
   g_ptr_array_unref (self->sessions);
+  g_hash_table_unref (self->registries);
   g_ptr_array_unref (self->peers);
   g_hash_table_unref (self->standing);
   g_object_unref (self->watchlist);
@@ -544,6 +627,7 @@ static void
 spw_watcher_init (SpwWatcher *self)
 {
   self->sessions = g_ptr_array_new_with_free_func (g_object_unref);
+  self->registries = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) spw_registry_free);
   self->peers = g_ptr_array_new_with_free_func (g_object_unref);
   self->standing = g_hash_table_new_full (NULL, NULL, (GDestroyNotify) spw_subscription_free, NULL);
   self->watchlist = spw_watchlist_new ();

@@ -207,6 +207,12 @@ def test_the_window_lists_that_machines_models(desktop, sshd):
         screen.expect("far:latest", "Fits")
 
 
+def test_a_server_that_the_remote_command_names_is_asked(sshd, machine, gpu):
+    with ScriptedOllama(machine) as ollama:
+        command = f"{SPILLWAYCTL} --sysroot {machine.root} --server {ollama.url}"
+        assert json.loads(remote(sshd, "--json", "--remote-command", command).stdout)["models"]
+
+
 def test_settings_go_by_host_and_gpu(sshd, machine, gpu):
     def get_levels():
         answers = remote(sshd, "--json"), ctl("--json", "--sysroot", machine.root)

@@ -115,7 +115,7 @@ class Stage:
             os.close(fd)
             if is_counted:
                 return DORMANT if self.handicap == "still" else 1
-            return 2 * SWEEP if self.handicap == "still" else SWEEP
+            return SWEEP
         else:
             self.tell(pid, f"{verb} {victim}")
             if verb in ("open", "thread"):

@@ -9,7 +9,8 @@ import pytest
 from support import history
 from support.a11y import Screen
 from support.machine import GIB
-from support.programs import SOURCE, ctl
+from support.programs import SOURCE, ctl, messages, snapshot, wait_for
+from support.serve import Serve
 
 LANGUAGES = (SOURCE / "po/LINGUAS").read_text().split()
 
@@ -81,3 +82,10 @@ def test_the_window_fits_360_pixels(desktop, machine, locales, language, headlin
             screen.click(page)
             screen.expect(text)
         app.resize(360, 640)
+
+
+def test_status_is_not_in_the_language_of_a_watcher(machine, locales):
+    with Serve(machine, "--sysroot", machine.root, prefix=[], env=locales["de"]) as serve:
+        german = wait_for(lambda: serve.errors)[0].removeprefix("spillwayctl: ")
+        assert german not in messages(snapshot(machine))
+        assert german in messages(snapshot(machine, env=locales["de"]))

@@ -86,7 +86,8 @@ def soak(desktop, machine, n_samples, check=lambda app: None, env=None):
     """Returns the figures of the app and its watcher after the first fifth of the samples, and after all.
     Half of them pass on the Models page."""
     def run_until(count):
-        while (now := counter.stat().st_size) < count or churn.n_steps % 20 != 0:
+        first_step = churn.n_steps
+        while (now := counter.stat().st_size) < count or churn.n_steps % 20 or churn.n_steps == first_step:
             churn.step()
             wait_for(lambda: counter.stat().st_size > now or app.process.poll() is not None, "samples")
             assert app.process.poll() is None

@@ -41,8 +41,8 @@ class Workstation:
         self.editor.write(b"x")
         self.editor.read_line()
 
-        self.serve = alice.start("spillwayctl", "serve", "--json", "--guard", mode, "--low", "100%",
-                                 *figures.options)
+        self.serve = alice.start("env", "XDG_STATE_HOME=/tmp/alice", "spillwayctl", "serve", "--json",
+                                 "--guard", mode, "--low", "100%", *figures.options)
         self.serve.read_line()
         self.hog.write(b"x")
         self.browser.write(b"x")

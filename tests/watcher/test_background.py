@@ -221,3 +221,22 @@ def test_in_a_sandbox_it_asks_a_stand_in_for_the_portal(desktop, machine, tmp_pa
     assert [request["autostart"] for request in requests] == [False, True]
     assert requests[1]["commandline"] == ["spillway", "--background"]
     assert not Path(os.environ["XDG_CONFIG_HOME"], "autostart").exists()
+
+
+@pytest.mark.parametrize("logs_out", [False, True])
+def test_a_window_of_another_login_leaves_the_first_its_notifications(desktop, machine, gpu, logs_out):
+    socket = desktop.dir / "other-bus"
+    bus = desktop.start("dbus-daemon", "--nofork", f"--config-file={desktop.dir}/bus.conf",
+                        f"--address=unix:path={socket}")
+    wait_for(socket.exists)
+    set_setting("background-explained", "true")
+    with launch(desktop, machine, "--background") as app:
+        other = desktop.start(SPILLWAY, "--sysroot", machine.root, env={
+            **os.environ, "DBUS_SESSION_BUS_ADDRESS": f"unix:path={socket}", "GTK_A11Y": "none"})
+        wait_for(lambda: not desktop.has_name(APP_ID), "the watcher to move")
+        for process in (bus, other) if logs_out else (other, bus):
+            desktop.stop(process)
+
+        gpu.set_memory(vram=15 * GIB)
+        wait_for(lambda: desktop.notifications)
+        assert app.watchers == [app.process.pid]

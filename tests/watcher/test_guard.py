@@ -11,7 +11,7 @@ import pytest
 from support import history
 from support.machine import GIB, write
 from support.programs import APP_ID, SPILLWAYCTL, assert_has, ctl, needs_root, set_setting, wait_for
-from support.protocol import find_watcher
+from support.protocol import Client, find_watcher
 from support.rig import find_sentinel, frozen, read_state
 from support.serve import Serve, pass_samples, stored
 
@@ -298,3 +298,48 @@ def test_a_guard_that_is_stopped_loses_its_turn(rig, hog):
             assert_has(second.wait_for_event("remedy"), remedy="pause", pid=hog.pid)
         pass_samples(rig.gpu, 5)
         assert hog.is_stopped and find_watcher() == second.process.pid
+
+
+@pytest.mark.parametrize("is_watcher", [True, False])
+def test_a_name_stays_protected_while_its_serve_is_stopped(rig, hog, is_watcher):
+    both = [["--protect", "hog"], ["--guard", "end"]][::1 if is_watcher else -1]
+    with serve_first(rig, *both[0]) as first, rig.serve(*both[1]) as second:
+        second.wait_for_event("begin")
+        protector, guard = (first, second) if is_watcher else (second, first)
+        protector.process.send_signal(signal.SIGSTOP)
+        if is_watcher:
+            wait_for(lambda: find_watcher() == guard.process.pid)
+        else:
+            guard.wait_for_error("A client is dropped")
+        rig.set_room(GIB)
+        guard.wait_for_event("guard")
+        assert hog.is_untouched()
+
+        protector.stop(signal.SIGKILL)
+        assert guard.wait_for_event("remedy")["pid"] == hog.pid
+
+
+def test_one_mistyped_mode_turns_no_other_guard_off(rig, hog):
+    with serve_first(rig, "--guard", "pause") as first, rig.serve("--guard", "puase") as second:
+        second.wait_for_error("The guard is off")
+        rig.set_room(GIB)
+        first.wait_for_event("remedy")
+        assert first.errors == []
+
+
+def test_the_guard_goes_by_the_thresholds_of_its_request_and_not_of_a_dry_run(machine):
+    def serve(*options):
+        return Serve(machine, "--json", "--sysroot", machine.root, "--guard", "unload", *options, prefix=[])
+
+    def ask_level():
+        with Client() as client:
+            client.say({"protocol": 1}, {})
+            return next(line for line in client.read_to_end() if "format" in line)["devices"][0]["level"]
+
+    machine.add_radeon(used=11 * GIB)
+    with serve("--dry-run", "--critical", "6G") as first:
+        first.wait_for_event("begin")
+        assert ask_level() == "ok"
+        with serve("--critical", "6G") as second:
+            second.wait_for_event("begin")
+            assert ask_level() == "critical"

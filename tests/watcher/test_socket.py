@@ -9,12 +9,13 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from support.machine import GIB
-from support.programs import Watcher, by_pid, ctl, device, needs_root, wait_for
+from support.programs import Watcher, by_pid, ctl, device, needs_root, snapshot, wait_for
 from support.protocol import Client, find_watcher, get_path, name_address
 from support.rig import frozen
 from support.serve import Serve, pass_samples
@@ -191,3 +192,17 @@ def test_watch_goes_on_by_itself_when_the_watcher_ends(machine, gpu):
         watch.until_device(lambda found: found["free"] == 14 * GIB)
         pass_samples(gpu, 2)
         assert get_path() is None
+
+
+@needs_root
+def test_status_reads_by_itself_for_another_user_under_sudo(machine, gpu):
+    with watching(machine, env={"SUDO_UID": "1000"}):
+        assert snapshot(machine)["host"]["uid"] == 0
+        assert snapshot(machine, env={"SUDO_UID": "1001"})["host"]["uid"] == 1001
+
+
+def test_the_rates_of_status_are_not_spread_over_a_long_interval(machine, gpu):
+    with serve(machine, "--interval", 60) as running:
+        wait_for(lambda: is_sampling(running.process), "the watcher")
+        began = time.clock_gettime(time.CLOCK_BOOTTIME)
+        assert snapshot(machine)["boottime_s"] - began >= 0.25

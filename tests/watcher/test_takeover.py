@@ -10,7 +10,7 @@ import time
 import pytest
 
 from support import history
-from support.machine import GIB
+from support.machine import GIB, write
 from support.programs import ctl, needs_root, set_setting, wait_for
 from support.protocol import find_watcher
 from support.rig import frozen
@@ -118,6 +118,30 @@ def test_the_end_is_told_if_the_client_that_would_take_over_does_not(machine, gp
             first.stop()
             alerts.expect("begin critical", "end critical")
         alerts.expect("begin critical", "end critical", "begin critical")
+
+
+def test_the_end_is_told_if_the_next_watcher_watches_only_another_machine(machine, gpu, alerts, tmp_path):
+    write(tmp_path / "bin/ssh", "#!/bin/sh\nexit 255")
+    (tmp_path / "bin/ssh").chmod(0o755)
+    gpu.set_memory(vram=15 * GIB)
+    env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    with Serve(machine, env=env) as first:
+        alerts.expect("begin critical")
+        with Serve(machine, "--connect", "farm", env=env) as other:
+            other.wait_for_error("no connection")
+            first.stop()
+            alerts.expect("begin critical", "end critical")
+
+
+def test_an_episode_goes_on_for_a_client_that_is_slow_to_connect_again(machine, gpu, alerts):
+    gpu.set_memory(vram=15 * GIB)
+    with two_serves(machine) as (first, slow), Serve(machine, "--json", "--alert-command", "true") as quick:
+        quick.wait_for_events(1)
+        with frozen(slow.process):
+            first.stop()
+            pass_samples(gpu, 3)
+        gpu.set_memory(vram=GIB)
+        alerts.expect("begin critical", "end ok")
 
 
 def test_the_doctor_does_not_take_a_stopped_watcher_for_one_that_watches(machine, gpu):

@@ -206,15 +206,25 @@ create_subscription (const SpwCli *cli)
   return subscription;
 }
 
+/* A dry run is never a request. Nor is a mistyped mode, which its own session complains of. */
+static gboolean
+is_guard_requested (void)
+{
+  SpwGuardMode mode;
+
+  return !is_dry_run && (guard_mode == NULL || spw_guard_mode_parse (guard_mode, &mode));
+}
+
 static void
 leave_guard_out (SpwSubscription *subscription)
 {
   g_free (subscription->guard);
   subscription->guard = g_strdup ("off");
-  g_clear_pointer (&subscription->protected_names, g_strfreev);
+  if (is_dry_run)
+    g_clear_pointer (&subscription->protected_names, g_strfreev);
 }
 
-/* What it asks of the watcher. A dry run is never a request. */
+/* What it asks of the watcher. */
 static SpwSubscription *
 create_request (const SpwCli *cli)
 {
@@ -228,8 +238,10 @@ create_request (const SpwCli *cli)
     }
 
   request = create_subscription (cli);
-  if (is_dry_run)
+  if (!is_guard_requested ())
     leave_guard_out (request);
+  if (is_dry_run)
+    request->thresholds = (SpwThresholds){ 0 };
 
   return request;
 }
@@ -242,7 +254,7 @@ start_session (Serve *self)
   SpwSource *source = spw_monitor_get_source (cli->monitor);
 
   self->subscription = create_subscription (cli);
-  if (self->election != NULL && !is_dry_run)
+  if (self->election != NULL && is_guard_requested ())
     leave_guard_out (self->subscription);
 
   self->session =

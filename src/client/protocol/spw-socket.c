@@ -207,11 +207,26 @@ spw_socket_connect (const char *sysroot, SpwSocketId *id)
   return connect_to_either (&paths, id);
 }
 
+static char *
+add_suffix (const Paths *paths, const char *suffix)
+{
+  return g_strconcat (paths->runtime != NULL ? paths->runtime : paths->state, suffix, NULL);
+}
+
+/* The folder of the SpwRegistration for that watcher. It need not exist. */
+char *
+spw_socket_get_registry (const char *sysroot)
+{
+  g_auto (Paths) paths = { NULL };
+
+  paths_init (&paths, sysroot);
+  return add_suffix (&paths, ".requests");
+}
+
 static int
 open_clients_file (const Paths *paths)
 {
-  g_autofree char *path =
-      g_strconcat (paths->runtime != NULL ? paths->runtime : paths->state, ".clients", NULL);
+  g_autofree char *path = add_suffix (paths, ".clients");
 
   return open (path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
 }

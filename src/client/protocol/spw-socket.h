@@ -28,6 +28,7 @@ typedef struct
 int spw_socket_connect (const char *sysroot, SpwSocketId *id);
 void spw_socket_evict (const char *sysroot, const SpwSocketId *id);
 int spw_socket_register_client (const char *sysroot);
+char *spw_socket_get_registry (const char *sysroot);
 gboolean spw_socket_is_own_user (int fd);
 
 /* Returns: (transfer full) (nullable) */

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "config.h"
+
 #include "client/protocol/spw-subscription.h"
+
+#include <glib/gi18n.h>
 
 #include "base/json/spw-json-fields.h"
 #include "base/json/spw-json-put.h"
 #include "base/json/spw-json-values.h"
 #include "base/platform/spw-program.h"
+#include "probe/spw-host.h"
 
 static const char *const roles[SPW_N_ROLES] = { "viewer", "serve", "app", "background" };
 static const char *const details[SPW_N_DETAILS] = { "all", "alerts", "free", "awake" };
@@ -16,6 +21,7 @@ static const SpwField fields[] = {
     .type = SPW_FIELD_TEXT,
     .offset = offsetof (SpwSubscription, launcher.command) },
   SPW_FIELD (SpwSubscription, bus_address, TEXT),
+  SPW_FIELD (SpwSubscription, audience, TEXT),
   SPW_FIELD (SpwSubscription, interval_s, NUMBER),
   SPW_FIELD (SpwSubscription, lasting_interval_s, NUMBER),
   SPW_FIELD (SpwSubscription, gpu, TEXT),
@@ -43,6 +49,7 @@ spw_subscription_copy (const SpwSubscription *self)
 
   copy->launcher = (SpwAgentLauncher){ NULL };
   spw_agent_launcher_copy (&copy->launcher, &self->launcher);
+  copy->audience = g_strdup (self->audience);
   copy->bus_address = g_strdup (self->bus_address);
   copy->servers = self->servers != NULL ? spw_server_config_ref (self->servers) : NULL;
   copy->gpu = g_strdup (self->gpu);
@@ -70,6 +77,23 @@ spw_subscription_join_desktop (SpwSubscription *self, gboolean has_bus)
     self->bus_address = g_dbus_address_get_for_bus_sync (G_BUS_TYPE_SESSION, NULL, NULL);
   if (self->launcher.environment == NULL)
     self->launcher.environment = g_strdupv ((GStrv) spw_program_get_environment ());
+}
+
+/* Returns what this process's snapshots depend on besides the machine: the language of their
+ * sentences, and the user that they are for. */
+char *
+spw_subscription_get_own_audience (void)
+{
+  /* Translators: the code of your language */
+  const char *language = C_ ("language", "en");
+
+  return g_strdup_printf ("%s/%" G_GINT64_FORMAT, language, spw_host_get_uid ());
+}
+
+gboolean
+spw_subscription_asks_for_guard (const SpwSubscription *self)
+{
+  return self->guard != NULL && !g_str_equal (self->guard, "off");
 }
 
 /* Whether it asks for the guard and the alert command on that GPU. */

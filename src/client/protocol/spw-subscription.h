@@ -26,12 +26,13 @@ typedef struct
   SpwRole role;
   SpwAgentLauncher launcher; /* the machine, and the client's environment */
   char *bus_address;
+  char *audience; /* of a viewer, who is turned away if the watcher's is another */
 
   double interval_s;         /* 0 for the setting */
   double lasting_interval_s; /* the same, for when the client has no connection any more */
   SpwDetail detail;
   SpwServerConfig *servers;
-  SpwThresholds thresholds; /* the watcher takes only its own process's and the desktop's */
+  SpwThresholds thresholds; /* the watcher takes its own process's, the desktop's and a guard's */
   gboolean is_own;          /* it is that of the watcher's own process; never sent */
 
   char *gpu;   /* an id or an index, to which the next four are limited */
@@ -49,9 +50,11 @@ SpwSubscription *spw_subscription_new (SpwRole role);
 SpwSubscription *spw_subscription_copy (const SpwSubscription *self);
 SpwSubscription *spw_subscription_from_json (JsonNode *message);
 GString *spw_subscription_to_message (const SpwSubscription *self);
+char *spw_subscription_get_own_audience (void);
 void spw_subscription_free (SpwSubscription *self);
 
 void spw_subscription_join_desktop (SpwSubscription *self, gboolean has_bus);
+gboolean spw_subscription_asks_for_guard (const SpwSubscription *self);
 gboolean spw_subscription_covers (const SpwSubscription *self, const char *gpu_id);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwSubscription, spw_subscription_free)

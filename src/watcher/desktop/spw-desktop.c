@@ -35,7 +35,7 @@ add_notifier (gpointer session, gpointer self)
 static void
 closed_cb (SpwDesktop *self)
 {
-  self->options.quit (self->options.user_data);
+  self->options.logged_out (self->options.user_data);
 }
 
 static void

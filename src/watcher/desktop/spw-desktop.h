@@ -13,7 +13,8 @@ typedef struct
   gboolean offers_monitor; /* the D-Bus interface is not on that bus yet */
   GSettings *settings;     /* nullable */
   SpwWatchlist *watchlist;
-  void (*quit) (gpointer user_data); /* the user has asked for that, or has logged out */
+  void (*quit) (gpointer user_data);       /* the user has asked for that */
+  void (*logged_out) (gpointer user_data); /* the bus has closed */
   gpointer user_data;
 } SpwDesktopOptions;
 

@@ -128,7 +128,7 @@ update_sentinel (SpwGuard *self)
   static const SpwSentinelClientCallbacks callbacks = { .happened = happened_cb,
                                                         .obeyed = obeyed_cb,
                                                         .stranded = stranded_cb };
-  const char *problem = self->complaint;
+  const char *problem = self->mode == SPW_GUARD_OFF ? self->complaint : NULL;
 
   if (self->is_dry_run || self->mode < SPW_GUARD_PAUSE ||
       !spw_source_can_act (self->source, SPW_ACTION_PAUSE))
