@@ -342,7 +342,7 @@ def remote():
                             check=True, env={**os.environ, "PATH": f"{ssh.parent}:{os.environ['PATH']}"})
     seconds, peak = map(float, result.stderr.split()[-2:])
     print(f"history --connect, 30 days of 8 GPUs, {len(result.stdout) / MIB:.0f} MiB of JSON: {seconds} s, "
-          f"{peak / 1024:.0f} MiB of RSS in the largest process")
+          f"{peak / 1024:.0f} MiB of RSS")
     shutil.rmtree(ssh.parent)
 
 
