@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 from support.machine import GIB, MIB
 from support.programs import PATIENCE_S, SPILLWAYCTL, wait_for
+from support.rig import read_state
 from support.terminal import Terminal
 from support.touches import Touches
 
@@ -80,11 +82,14 @@ def test_an_interrupt_ends_a_shells_loop(machine):
 
 def test_it_is_suspended_and_resumed_as_a_job(machine):
     with Terminal("--norc", "-i", program="bash", size=(200, 30)) as terminal:
-        terminal.press(f"{SPILLWAYCTL} run --sysroot {machine.root} sh -c 'echo is$((1+1)); exec rev'",
+        terminal.press(f"{SPILLWAYCTL} run --sysroot {machine.root} sh -c 'echo pid=$$.; exec rev'",
                        "Enter")
-        terminal.expect("is2")
+        pid = wait_for(lambda: re.search(r"pid=(\d+)\.", terminal.text()))[1]
         terminal.press("C-z")
         terminal.expect("Stopped")
+
+        # The shell waits only for `run`. Until the command has stopped too, it could read what is typed.
+        wait_for(lambda: read_state(pid) == "T")
         terminal.press("fg; echo status $?", "Enter")
         wait_for(lambda: terminal.press("olleh", "Enter") or "hello" in terminal.text())
         terminal.press("C-d")
