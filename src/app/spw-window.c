@@ -218,9 +218,9 @@ updated_cb (SpwWindow *self)
 static void
 ended_cb (SpwWindow *self, const GError *error)
 {
-  if (error != NULL && spw_machine_get_snapshot (self->machine) == NULL)
-    show_status (self, self->error_page, error->message);
-  else if (error != NULL && spw_source_is_live (spw_machine_get_source (self->machine)))
+  if (error != NULL && spw_source_is_live (spw_machine_get_source (self->machine)))
+    show_status (self, self->lost_page, error->message);
+  else if (error != NULL && spw_machine_get_snapshot (self->machine) == NULL)
     show_status (self, self->error_page, error->message);
   else if (error != NULL)
     show_banner (self, error->message, _ ("_Play Again"), "win.replay");
