@@ -168,7 +168,7 @@ spw_ask_to_end (GtkWindow *window,
   request_unref (self);
 }
 
-/* Pauses or resumes each process of @app, as @kind says. It asks nothing, and the machine refuses
+/* Pauses or resumes each process of @app, as @kind says. It asks nothing, and the watcher refuses
  * to pause a compositor. */
 void
 spw_signal_for_window (GtkWindow *window,

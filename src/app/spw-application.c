@@ -99,8 +99,7 @@ view_closed_cb (SpwApplication *self, SpwMachineView *view)
 static const char *
 choose_watcher (SpwApplication *self, SpwSource *source)
 {
-  const char *own =
-      spw_source_get_kind (source) == SPW_SOURCE_SYSROOT ? spw_source_get_place (source) : NULL;
+  const char *own = spw_source_get_sysroot (source);
 
   if (!self->has_chosen_watcher && spw_source_is_live (source))
     {

@@ -232,7 +232,7 @@ ended_cb (SpwWindow *self, const GError *error)
                  _ ("_Play Again"), "win.replay");
 }
 
-/* Only the picture stands still, on copies of the devices: the machine and its alerts go on. */
+/* Only the picture stands still, on copies of the devices: the watching and its alerts go on. */
 void
 spw_window_set_paused (SpwWindow *self, gboolean is_paused)
 {

@@ -238,8 +238,7 @@ read_by_itself_cb (SpwCli *self)
 static SpwSource *
 connect_to_watcher (SpwCli *self, SpwSource *own)
 {
-  const char *sysroot =
-      spw_source_get_kind (own) == SPW_SOURCE_SYSROOT ? spw_source_get_place (own) : NULL;
+  const char *sysroot = spw_source_get_sysroot (own);
   gboolean is_viewer = self->subscription->role == SPW_ROLE_VIEWER;
   SpwSource *source =
       spw_stream_source_new_for_watcher (sysroot, g_steal_pointer (&self->subscription));

@@ -216,9 +216,8 @@ spw_options_get_remote_command (const SpwOptions *self)
   return g_strdup (command != NULL && *command != '\0' ? command : "spillwayctl");
 }
 
-/* The machine that @launcher leads to; else the @sysroot; else this one. Each is nullable, and so
- * is
- * @clock. A host is tried again for as long as it is lost. */
+/* The machine that @launcher leads to; else the @sysroot; else this one. Each argument is nullable.
+ * A host is tried again for as long as it is lost. */
 SpwSource *
 spw_source_new_live (const char *sysroot, const SpwAgentLauncher *launcher, const SpwClock *clock)
 {

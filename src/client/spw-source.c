@@ -135,6 +135,13 @@ spw_source_get_place (SpwSource *self)
   return get_private (self)->place;
 }
 
+/* NULL unless it is a sysroot. */
+const char *
+spw_source_get_sysroot (SpwSource *self)
+{
+  return get_private (self)->kind == SPW_SOURCE_SYSROOT ? get_private (self)->place : NULL;
+}
+
 /* NULL unless it is another machine. */
 const char *
 spw_source_get_host (SpwSource *self)

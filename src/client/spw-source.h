@@ -73,6 +73,7 @@ gboolean spw_source_is_live (SpwSource *self);
 const char *spw_source_get_key (SpwSource *self);
 const char *spw_source_get_title (SpwSource *self);
 const char *spw_source_get_place (SpwSource *self);
+const char *spw_source_get_sysroot (SpwSource *self);
 const char *spw_source_get_host (SpwSource *self);
 double spw_source_get_interval (SpwSource *self);
 void spw_source_set_interval (SpwSource *self, double interval_s);

@@ -25,14 +25,6 @@ struct _SpwElection
   guint timer_id;
 };
 
-static const char *
-get_sysroot (SpwElection *self)
-{
-  SpwSource *source = SPW_SOURCE (self->source);
-
-  return spw_source_get_kind (source) == SPW_SOURCE_SYSROOT ? spw_source_get_place (source) : NULL;
-}
-
 static void
 sampled_cb (SpwElection *self)
 {
@@ -104,7 +96,8 @@ displaced_cb (SpwElection *self)
 static void
 start_watcher (SpwElection *self, SpwSocket *listener)
 {
-  self->watcher = spw_watcher_new (listener, get_sysroot (self), self->settings, self->clock);
+  self->watcher = spw_watcher_new (listener, spw_source_get_sysroot (SPW_SOURCE (self->source)),
+                                   self->settings, self->clock);
   g_signal_connect_swapped (self->watcher, "displaced", G_CALLBACK (displaced_cb), self);
   g_signal_connect_swapped (self->watcher, "desktop-ended", G_CALLBACK (desktop_ended_cb), self);
 }
@@ -143,7 +136,8 @@ static void
 register_request (SpwElection *self)
 {
   SpwSubscription request = *spw_stream_source_get_subscription (self->source);
-  g_autofree char *folder = spw_socket_get_registry (get_sysroot (self));
+  g_autofree char *folder =
+      spw_socket_get_registry (spw_source_get_sysroot (SPW_SOURCE (self->source)));
 
   g_clear_pointer (&self->registration, spw_registration_free);
   request.interval_s = request.lasting_interval_s;
@@ -158,7 +152,8 @@ static void
 vacant_cb (SpwElection *self)
 {
   g_autoptr (GError) error = NULL;
-  SpwSocket *listener = spw_socket_listen (get_sysroot (self), &error);
+  SpwSocket *listener =
+      spw_socket_listen (spw_source_get_sysroot (SPW_SOURCE (self->source)), &error);
   g_autofree char *sentence = NULL;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_ADDRESS_IN_USE))
@@ -192,7 +187,8 @@ void
 spw_election_stand_for_app (SpwElection *self)
 {
   g_autoptr (GError) error = NULL;
-  SpwSocket *listener = spw_socket_listen (get_sysroot (self), &error);
+  SpwSocket *listener =
+      spw_socket_listen (spw_source_get_sysroot (SPW_SOURCE (self->source)), &error);
   g_autofree char *sentence = NULL;
 
   if (listener != NULL)

@@ -12,7 +12,7 @@
 #include "client/remote/spw-stream-source.h"
 #include "history/spw-history-json.h"
 
-/* A request that is being answered. Each handler ends it with reply() or fail(). */
+/* A request that is being answered. Each handler ends it with reply() or finish(). */
 typedef struct
 {
   SpwPeer *peer;

@@ -83,7 +83,7 @@ follow_pauses (SpwSession *self, const SpwRemedy *remedy)
   emit_state (self);
 }
 
-/* Makes an event of a remedy, be it this session's or the watcher's. It needs a sample. */
+/* Emits an event for a remedy of its own guard, or of the watcher's. It needs a sample. */
 void
 spw_session_tell_remedy (SpwSession *self, const SpwRemedy *remedy)
 {

@@ -137,8 +137,7 @@ find_session_cb (const SpwSubscription *client, gpointer user_data)
   return client->role != SPW_ROLE_VIEWER ? open_session (self, client) : NULL;
 }
 
-/* Ends the standing subscriptions of the roles from @least to @most, of @session or with NULL of
- * all. */
+/* Ends the standing subscriptions of @session that have the roles from @least to @most. */
 static void
 drop_standing (SpwWatcher *self, SpwSession *session, SpwRole least, SpwRole most)
 {
@@ -148,8 +147,7 @@ drop_standing (SpwWatcher *self, SpwSession *session, SpwRole least, SpwRole mos
 
   g_hash_table_iter_init (&iter, self->standing);
   while (g_hash_table_iter_next (&iter, (gpointer *) &subscription, (gpointer *) &own))
-    if ((session == NULL || own == session) && subscription->role >= least &&
-        subscription->role <= most)
+    if (own == session && subscription->role >= least && subscription->role <= most)
       {
         spw_session_resubscribe (own, subscription, NULL);
         g_hash_table_iter_remove (&iter);
@@ -420,10 +418,11 @@ leave_deserted_bus (SpwWatcher *self)
     {
       const SpwSubscription *client = g_ptr_array_index (clients, i);
 
-      if (client->bus_address != NULL && is_on_desktop (self, client))
+      if (client->bus_address == NULL)
+        continue;
+      if (is_on_desktop (self, client))
         return;
-      if (client->bus_address != NULL)
-        other = client;
+      other = client;
     }
 
   if (other != NULL)

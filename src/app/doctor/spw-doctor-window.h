@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Shows what `spillwayctl doctor` finds on a machine's machine. */
+/* Shows what `spillwayctl doctor` finds on a machine. */
 
 #pragma once
 

@@ -14,7 +14,7 @@ append_to_variable (const char *name, const char *words)
   g_setenv (name, value, TRUE);
 }
 
-/* A VRAM machine must not take VRAM, nor die with the GPU. GTK loads a GL driver at start-up
+/* A VRAM monitor must not take VRAM, nor die with the GPU. GTK loads a GL driver at start-up
  * whatever the renderer, unless told not to. Call it before GTK starts and before any thread. */
 void
 spw_compat_keep_off_gpu (void)

@@ -146,7 +146,7 @@ spw_json_begin_record (GString *out, const char *key, const SpwField *fields, gc
 }
 
 /* The same without the members that are null or false, which a reader takes them for anyway. That
- * halves the time to parse a process. */
+ * leaves less to parse. */
 void
 spw_json_begin_sparse_record (GString *out, const SpwField *fields, gconstpointer record)
 {
