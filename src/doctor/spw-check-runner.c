@@ -8,7 +8,7 @@
 
 #include "probe/spw-discovery.h"
 #include "probe/spw-file.h"
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 
 #define PATIENCE_US (4 * G_TIME_SPAN_SECOND)
 #define MAX_LIST_BYTES (256 * 1024)
@@ -46,22 +46,22 @@ group_free (gpointer state)
   g_free (state);
 }
 
-/* A read can hang with a GPU, a process or a bus, so each group runs as a job. */
+/* A read can hang with a GPU, a process or a bus, so each group runs as a task. */
 static void
 run (const SpwCheckRunner *runner, void (*check) (SpwCheckRunner *runner), GPtrArray *checks)
 {
-  static const SpwJobType type = { "spw-check-runner", run_group, group_free, NULL,
-                                   (GDestroyNotify) g_ptr_array_unref };
+  static const SpwTaskType type = { "spw-check-runner", run_group, group_free, NULL,
+                                    (GDestroyNotify) g_ptr_array_unref };
   Group group = { { g_strdup (runner->sysroot),
                     runner->snapshot != NULL ? spw_snapshot_ref (runner->snapshot) : NULL,
                     runner->config != NULL ? spw_config_ref (runner->config) : NULL,
                     runner->wants_login, g_strdup (runner->gpu_id) },
                   check };
-  SpwJob *job = spw_job_new (&type, g_memdup2 (&group, sizeof group));
+  SpwTask *task = spw_task_new (&type, g_memdup2 (&group, sizeof group));
   GPtrArray *found;
 
-  spw_job_start (job, NULL, PATIENCE_US);
-  found = (GPtrArray *) spw_job_wait (job);
+  spw_task_start (task, NULL, PATIENCE_US);
+  found = (GPtrArray *) spw_task_wait (task);
   while (found != NULL && found->len > 0)
     g_ptr_array_add (checks, g_ptr_array_steal_index (found, 0));
   if (found == NULL)
@@ -71,7 +71,7 @@ run (const SpwCheckRunner *runner, void (*check) (SpwCheckRunner *runner), GPtrA
             _ ("Some checks are missing, because a driver, a process or the session bus did not answer.")),
         _ ("Look for errors in the kernel’s log."));
 
-  spw_job_abandon (job);
+  spw_task_abandon (task);
 }
 
 /* @sysroot and @gpu_id are nullable. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Keeps open the files that a job reads in every round, since opening costs more than reading. An
- * open file in sysfs or /proc holds no device, and keeps none awake. Each job has its own. */
+/* Keeps open the files that a task reads in every round, since opening costs more than reading. An
+ * open file in sysfs or /proc holds no device, and keeps none awake. Each task has its own. */
 
 #pragma once
 

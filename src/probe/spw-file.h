@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Reads sysfs and /proc. Whatever is missing, unreadable, empty or garbled is unknown. A NULL
- * @dir counts as missing. Any of these can block on a hung GPU: call them from jobs only. */
+ * @dir counts as missing. Any of these can block on a hung GPU: call them from tasks only. */
 
 #pragma once
 

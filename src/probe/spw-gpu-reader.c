@@ -7,7 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "probe/clients/spw-client-scan.h"
-#include "probe/spw-read-jobs.h"
+#include "probe/spw-read-tasks.h"
 #include "snapshot/wording/spw-phrases.h"
 
 #define OWN_LOAD_PERCENT 5
@@ -19,15 +19,15 @@ struct _SpwGpuReader
 {
   SpwGpu *gpu;
   const SpwDriver *driver;
-  SpwJob *memory; /* both are NULL unless the GPU is bound */
-  SpwJob *sensors;
+  SpwTask *memory; /* both are NULL unless the GPU is bound */
+  SpwTask *sensors;
   char *name; /* the last one read; nullable */
 
   SpwBinding binding;
   SpwPacer pacer;
   SpwPower power;
   SpwAccess access;
-  gboolean is_touching; /* a job in flight was allowed to touch the GPU */
+  gboolean is_touching; /* a task in flight was allowed to touch the GPU */
   gint64 sensors_due_us;
   gint64 last_used;
 };
@@ -44,12 +44,12 @@ spw_gpu_reader_new (const SpwGpu *gpu)
   return self;
 }
 
-/* Ends the GPU's jobs, which then close their nodes and let go of their library. */
+/* Ends the GPU's tasks, which then close their nodes and let go of their library. */
 static void
 release_gpu (SpwGpuReader *self)
 {
-  g_clear_pointer (&self->memory, spw_job_abandon);
-  g_clear_pointer (&self->sensors, spw_job_abandon);
+  g_clear_pointer (&self->memory, spw_task_abandon);
+  g_clear_pointer (&self->sensors, spw_task_abandon);
   self->pacer = (SpwPacer){ 0 };
   self->access = SPW_ACCESS_NONE;
   self->sensors_due_us = 0;
@@ -77,9 +77,10 @@ spw_gpu_reader_get_driver (const SpwGpuReader *self)
 }
 
 static gboolean
-is_under_way (SpwJob *job)
+is_under_way (SpwTask *task)
 {
-  return spw_job_get_phase (job) != SPW_JOB_IDLE && !spw_job_is_stalled (job, SPW_STALLED_AFTER_US);
+  return spw_task_get_phase (task) != SPW_TASK_IDLE &&
+         !spw_task_is_stalled (task, SPW_STALLED_AFTER_US);
 }
 
 static void
@@ -98,7 +99,7 @@ decide_access (SpwGpuReader *self, const SpwPower *power, SpwProbeFlags flags, g
   self->is_touching |= self->access != SPW_ACCESS_NONE;
 }
 
-/* Whether this sample reads the sensors. A brief access always does, since their job is the one
+/* Whether this sample reads the sensors. A brief access always does, since their task is the one
  * that closes the GPU. */
 static gboolean
 wants_sensors (const SpwGpuReader *self, SpwProbeFlags flags, gint64 now_us)
@@ -134,16 +135,16 @@ spw_gpu_reader_start (SpwGpuReader *self,
 
   if (self->memory == NULL)
     {
-      self->memory = spw_memory_job_new (self->gpu);
-      self->sensors = spw_sensors_job_new (self->gpu);
+      self->memory = spw_memory_task_new (self->gpu);
+      self->sensors = spw_sensors_task_new (self->gpu);
     }
 
   decide_access (self, power, flags, now_us);
   request = (SpwReadRequest){ self->access, self->power.asleep, (flags & SPW_PROBE_LAZY) != 0 };
-  spw_read_job_start (self->memory, &request, patience_us);
+  spw_read_task_start (self->memory, &request, patience_us);
   if (wants_sensors (self, flags, now_us))
     {
-      spw_read_job_start (self->sensors, &request, patience_us);
+      spw_read_task_start (self->sensors, &request, patience_us);
       self->sensors_due_us = now_us + LAZY_SENSORS_EVERY_US;
     }
 }
@@ -157,7 +158,7 @@ spw_gpu_reader_add_scan_target (const SpwGpuReader *self, GArray *targets)
                           self->driver->fdinfo_wakes && self->access == SPW_ACCESS_NONE);
 }
 
-/* How a job's wait ended, from best to worst. */
+/* How a task's wait ended, from best to worst. */
 typedef enum
 {
   RESULT_CURRENT,
@@ -167,32 +168,32 @@ typedef enum
 } Result;
 
 static Result
-judge_job (SpwGpuReader *self, SpwJob *job, const SpwReading *reading, SpwJobPhase phase)
+judge_task (SpwGpuReader *self, SpwTask *task, const SpwReading *reading, SpwTaskPhase phase)
 {
   gboolean has_nothing =
       reading == NULL || (reading->held_back && reading->problem == NULL &&
                           !spw_is_known (spw_device_sample_get_used (reading->sample)));
 
-  if (spw_job_is_stalled (job, SPW_STALLED_AFTER_US))
-    return phase == SPW_JOB_QUEUING ? RESULT_BLOCKED : RESULT_STALLED;
-  if (has_nothing && phase != SPW_JOB_IDLE && self->is_touching && self->driver->list != NULL)
+  if (spw_task_is_stalled (task, SPW_STALLED_AFTER_US))
+    return phase == SPW_TASK_QUEUING ? RESULT_BLOCKED : RESULT_STALLED;
+  if (has_nothing && phase != SPW_TASK_IDLE && self->is_touching && self->driver->list != NULL)
     return RESULT_TO_COME;
 
   return RESULT_CURRENT;
 }
 
 static Result
-collect_job (SpwGpuReader *self, SpwJob *job, SpwDeviceSample *device, SpwSnapshot *snapshot)
+collect_task (SpwGpuReader *self, SpwTask *task, SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
-  SpwJobPhase phase;
-  const SpwReading *reading = spw_job_wait_with_phase (job, &phase);
-  Result result = judge_job (self, job, reading, phase);
+  SpwTaskPhase phase;
+  const SpwReading *reading = spw_task_wait_with_phase (task, &phase);
+  Result result = judge_task (self, task, reading, phase);
 
   if (reading == NULL || result >= RESULT_BLOCKED)
     return result;
 
   spw_device_sample_merge (device, reading->sample);
-  if (job == self->memory)
+  if (task == self->memory)
     self->pacer.ability = reading->sleep;
 
   /* Whatever else fails on a GPU that is out of reach fails for that reason. */
@@ -210,11 +211,11 @@ add_problem (SpwGpuReader *self, SpwSnapshot *snapshot, SpwProblemCode code, con
 }
 
 static void
-collect_jobs (SpwGpuReader *self, SpwDeviceSample *device, SpwSnapshot *snapshot)
+collect_tasks (SpwGpuReader *self, SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
-  Result memory = collect_job (self, self->memory, device, snapshot);
+  Result memory = collect_task (self, self->memory, device, snapshot);
   Result sensors =
-      self->power.asleep ? RESULT_CURRENT : collect_job (self, self->sensors, device, snapshot);
+      self->power.asleep ? RESULT_CURRENT : collect_task (self, self->sensors, device, snapshot);
 
   switch (MAX (memory, sensors))
     {
@@ -270,7 +271,8 @@ explain_access (SpwGpuReader *self, SpwDeviceSample *device, SpwSnapshot *snapsh
   add_problem (self, snapshot, SPW_PROBLEM_NO_ACCESS, message);
 }
 
-/* Waits for the jobs, and adds the device to @snapshot with what has finished by their deadline. */
+/* Waits for the tasks, and adds the device to @snapshot with what has finished by their deadline.
+ */
 SpwDeviceSample *
 spw_gpu_reader_collect (SpwGpuReader *self, SpwSnapshot *snapshot)
 {
@@ -283,7 +285,7 @@ spw_gpu_reader_collect (SpwGpuReader *self, SpwSnapshot *snapshot)
   if (self->binding == SPW_BINDING_BOUND)
     {
       device->state = self->power.asleep ? SPW_STATE_ASLEEP : SPW_STATE_ACTIVE;
-      collect_jobs (self, device, snapshot);
+      collect_tasks (self, device, snapshot);
     }
   else
     explain_binding (self, device, snapshot);

@@ -8,13 +8,13 @@
 
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 #include "snapshot/wording/spw-phrases.h"
 
 #define RETRY_AFTER_US (30 * G_TIME_SPAN_SECOND)
 #define STALLED_AFTER_US (8 * G_TIME_SPAN_SECOND)
 
-/* The state of a job, which lists one driver's GPUs. */
+/* The state of a task, which lists one driver's GPUs. */
 typedef struct
 {
   const SpwDriver *driver;
@@ -25,7 +25,7 @@ typedef struct
 typedef struct
 {
   const SpwDriver *driver;
-  SpwJob *job; /* NULL between listings */
+  SpwTask *task; /* NULL between listings */
   gboolean has_answered;
   gint64 due_us;
   GPtrArray *gpus;
@@ -87,7 +87,7 @@ library_clear (gpointer data)
 {
   Library *library = data;
 
-  g_clear_pointer (&library->job, spw_job_abandon);
+  g_clear_pointer (&library->task, spw_task_abandon);
   g_ptr_array_unref (library->gpus);
   g_free (library->problem);
 }
@@ -123,20 +123,20 @@ spw_libraries_free (SpwLibraries *self)
 static void
 start_if_due (SpwLibraries *self, Library *library, gint64 patience_us)
 {
-  static const SpwJobType type = { "spw-library", run_listing, lister_free, NULL, listing_free };
+  static const SpwTaskType type = { "spw-library", run_listing, lister_free, NULL, listing_free };
 
-  if (library->job != NULL || g_get_monotonic_time () < library->due_us)
+  if (library->task != NULL || g_get_monotonic_time () < library->due_us)
     return;
 
-  library->job = spw_job_new (&type, lister_new (library->driver, self->sysroot));
+  library->task = spw_task_new (&type, lister_new (library->driver, self->sysroot));
   library->has_answered = FALSE;
-  spw_job_start (library->job, NULL, patience_us);
+  spw_task_start (library->task, NULL, patience_us);
 }
 
 static void
 take_answer (Library *library)
 {
-  const SpwListing *listing = library->job != NULL ? spw_job_wait (library->job) : NULL;
+  const SpwListing *listing = library->task != NULL ? spw_task_wait (library->task) : NULL;
 
   if (listing == NULL)
     return;
@@ -164,9 +164,9 @@ report (Library *library, SpwSnapshot *snapshot)
   if (library->problem != NULL)
     spw_snapshot_add_problem (snapshot, library->problem_code, library->driver->name, NULL,
                               library->problem);
-  else if (library->job == NULL || library->has_answered)
+  else if (library->task == NULL || library->has_answered)
     return;
-  else if (spw_job_is_stalled (library->job, STALLED_AFTER_US))
+  else if (spw_task_is_stalled (library->task, STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, SPW_PROBLEM_STALLED, library->driver->name, NULL,
         _ ("A vendor’s library does not list its GPUs, so one may have hung. Look for errors in the kernel’s log."));
@@ -197,13 +197,13 @@ spw_libraries_list (SpwLibraries *self, SpwSnapshot *snapshot, gint64 patience_u
 }
 
 /* Call at the end of a sample. Until then a library that was started for listing stays started,
- * so that the GPUs' own jobs need not pay for that again. */
+ * so that the GPUs' own tasks need not pay for that again. */
 void
 spw_libraries_release (SpwLibraries *self)
 {
   for (guint i = 0; i < self->libraries->len; i++)
     if (g_array_index (self->libraries, Library, i).has_answered)
-      g_clear_pointer (&g_array_index (self->libraries, Library, i).job, spw_job_abandon);
+      g_clear_pointer (&g_array_index (self->libraries, Library, i).task, spw_task_abandon);
 }
 
 /* Every GPU, sysfs's included. It blocks. */

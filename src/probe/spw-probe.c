@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A sample has three steps, each of jobs that run side by side: the claims and the discovery;
+/* A sample has three steps, each of tasks that run side by side: the claims and the discovery;
  * each GPU's memory and sensors, and the scan for clients; the identities of the processes that
  * those have named. */
 
@@ -16,8 +16,8 @@
 #include "probe/clients/spw-container-pids.h"
 #include "probe/clients/spw-remainders.h"
 #include "probe/processes/spw-identity.h"
-#include "probe/spw-claims-job.h"
-#include "probe/spw-discovery-job.h"
+#include "probe/spw-claims-task.h"
+#include "probe/spw-discovery-task.h"
 #include "probe/spw-gpu-reader.h"
 #include "probe/spw-libraries.h"
 
@@ -31,12 +31,12 @@ struct _SpwProbe
   char *sysroot; /* nullable */
   const SpwClock *clock;
   SpwLibraries *libraries;
-  SpwJob *claims;
-  SpwJob *discovery;
+  SpwTask *claims;
+  SpwTask *discovery;
   SpwClientScanner *scanner;
-  SpwJob *identities;
+  SpwTask *identities;
   GPtrArray *readers;         /* of SpwGpuReader, in the discovery's order */
-  const SpwIdentities *known; /* the newest result of that job; nullable */
+  const SpwIdentities *known; /* the newest result of that task; nullable */
   gboolean has_sampled;
 
   /* Of the last sample that read the processes. */
@@ -58,10 +58,10 @@ spw_probe_new (const char *sysroot,
   self->sysroot = g_strdup (sysroot);
   self->clock = clock;
   self->libraries = spw_libraries_new (sysroot);
-  self->claims = spw_claims_job_new (sysroot);
-  self->discovery = spw_discovery_job_new (sysroot);
+  self->claims = spw_claims_task_new (sysroot);
+  self->discovery = spw_discovery_task_new (sysroot);
   self->scanner = spw_client_scanner_new (sysroot, server_names);
-  self->identities = spw_identity_job_new (sysroot, is_server);
+  self->identities = spw_identity_task_new (sysroot, is_server);
   self->readers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_gpu_reader_free);
 
   self->used = g_array_new (FALSE, FALSE, sizeof (gint64));
@@ -72,16 +72,16 @@ void
 spw_probe_free (SpwProbe *self)
 {
   spw_libraries_free (self->libraries);
-  spw_job_abandon (self->claims);
-  spw_job_abandon (self->discovery);
+  spw_task_abandon (self->claims);
+  spw_task_abandon (self->discovery);
   spw_client_scanner_free (self->scanner);
-  spw_job_abandon (self->identities);
+  spw_task_abandon (self->identities);
   g_array_unref (self->used);
   g_ptr_array_unref (self->readers);
   g_free (self->sysroot);
   g_free (self);
 
-  spw_job_let_idle_finish ();
+  spw_task_let_idle_finish ();
 }
 
 static gboolean
@@ -209,7 +209,7 @@ mark_all_stale (SpwSnapshot *snapshot)
       _ ("Reading the processes is taking long, so the list is out of date. It will catch up once the kernel answers."));
 }
 
-/* Identifies the clients and adds them to @snapshot. Without @is_fresh, it uses the jobs' last
+/* Identifies the clients and adds them to @snapshot. Without @is_fresh, it uses the tasks' last
  * results. */
 static const SpwClientScan *
 add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 patience_us)
@@ -217,16 +217,16 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
   const SpwClientScan *scan = spw_client_scanner_wait (self->scanner);
 
   if (is_fresh)
-    spw_identity_job_start (self->identities, spw_attribution_list_pids (snapshot, scan),
-                            scan != NULL ? g_array_ref (scan->named)
-                                         : g_array_new (FALSE, FALSE, sizeof (int)),
-                            spw_container_pids_are_in_doubt (snapshot), patience_us);
+    spw_identity_task_start (self->identities, spw_attribution_list_pids (snapshot, scan),
+                             scan != NULL ? g_array_ref (scan->named)
+                                          : g_array_new (FALSE, FALSE, sizeof (int)),
+                             spw_container_pids_are_in_doubt (snapshot), patience_us);
 
-  self->known = spw_job_wait (self->identities);
+  self->known = spw_task_wait (self->identities);
   spw_attribution_add_processes (snapshot, scan, self->known);
 
   if ((is_fresh && scan == NULL) || spw_client_scanner_is_stalled (self->scanner) ||
-      spw_job_is_stalled (self->identities, SPW_STALLED_AFTER_US))
+      spw_task_is_stalled (self->identities, SPW_STALLED_AFTER_US))
     mark_all_stale (snapshot);
   else if (scan != NULL && scan->some_stale)
     spw_snapshot_add_problem (
@@ -314,7 +314,7 @@ read_devices (SpwProbe *self,
     self->n_lazy++;
 }
 
-/* Blocks until the jobs finish or their deadlines pass, so keep it off the main thread. Rates are
+/* Blocks until the tasks finish or their deadlines pass, so keep it off the main thread. Rates are
  * known from the second call on. @interval_s is only recorded. The caller seals the result. */
 SpwSnapshot *
 spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
@@ -334,13 +334,13 @@ spw_probe_sample (SpwProbe *self, double interval_s, SpwProbeFlags flags)
   /* No alert depends on the claims. They come before the memory, so that what a job is said to
    * have taken is never still counted as free. */
   if ((flags & SPW_PROBE_LAZY) == 0 || self->n_lazy == 0)
-    spw_job_start (self->claims, NULL, patience_us);
-  spw_discovery_job_start (self->discovery,
-                           spw_libraries_list (self->libraries, snapshot, patience_us),
-                           (flags & SPW_PROBE_LAZY) != 0, patience_us);
-  discovery = spw_job_wait (self->discovery);
-  spw_claims_job_collect (self->claims, snapshot);
-  if (discovery == NULL || spw_job_is_stalled (self->discovery, SPW_STALLED_AFTER_US))
+    spw_task_start (self->claims, NULL, patience_us);
+  spw_discovery_task_start (self->discovery,
+                            spw_libraries_list (self->libraries, snapshot, patience_us),
+                            (flags & SPW_PROBE_LAZY) != 0, patience_us);
+  discovery = spw_task_wait (self->discovery);
+  spw_claims_task_collect (self->claims, snapshot);
+  if (discovery == NULL || spw_task_is_stalled (self->discovery, SPW_STALLED_AFTER_US))
     spw_snapshot_add_problem (
         snapshot, SPW_PROBLEM_STALLED, "sysfs", NULL,
         _ ("The kernel is slow to list the GPUs. Look for errors in its log."));

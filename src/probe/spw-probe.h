@@ -19,7 +19,7 @@ typedef enum
   SPW_PROBE_THOROUGH = 1 << 4, /* set by the probe: this lazy sample reads processes and sensors */
 } SpwProbeFlags;
 
-/* How long a sample waits for a job. */
+/* How long a sample waits for a task. */
 #define SPW_PROBE_PATIENCE_US (400 * G_TIME_SPAN_MILLISECOND)
 
 typedef struct _SpwProbe SpwProbe;

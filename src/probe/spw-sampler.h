@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Takes a probe's samples on a thread of its own, and hands them to the main context that it was
- * made in. That thread only waits for jobs, each until a deadline, so no driver can hang it. */
+ * made in. That thread only waits for tasks, each until a deadline, so no driver can hang it. */
 
 #pragma once
 

@@ -101,7 +101,7 @@ spw_pacer_decide (SpwPacer *self, const SpwPower *power, gboolean is_reading, gi
   if (self->quiet_until_us != 0)
     self->n_vain_pauses++;
 
-  /* Rates take two readings, so the first cannot show that there is no work. And a job that is
+  /* Rates take two readings, so the first cannot show that there is no work. And a task that is
    * busy drops this request, so it would not close the GPU before the pause. */
   if (!is_first && !is_reading)
     self->quiet_until_us = now_us + get_pause_us (self, power);

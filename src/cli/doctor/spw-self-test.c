@@ -11,7 +11,7 @@
 #include "doctor/spw-check.h"
 #include "probe/drivers/spw-driver.h"
 #include "probe/spw-host.h"
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 
 #define MOST (512 * SPW_MIB)
 #define LEAST (16 * SPW_MIB) /* also what is taken where free memory is not known */
@@ -253,15 +253,15 @@ question_free (gpointer question)
 static SpwSecondOpinion
 ask_tool (const Test *self)
 {
-  static const SpwJobType type = { "spw-tool", run_tool, question_free, NULL, g_free };
+  static const SpwTaskType type = { "spw-tool", run_tool, question_free, NULL, g_free };
   Question question = { self->allocator, g_strdup (self->id), self->pid };
-  SpwJob *job = spw_job_new (&type, g_memdup2 (&question, sizeof question));
+  SpwTask *task = spw_task_new (&type, g_memdup2 (&question, sizeof question));
   SpwSecondOpinion opinion = { SPW_UNKNOWN, SPW_UNKNOWN };
 
-  spw_job_start (job, NULL, TOOL_PATIENCE_US);
-  if (spw_job_wait (job) != NULL)
-    opinion = *(const SpwSecondOpinion *) spw_job_wait (job);
-  spw_job_abandon (job);
+  spw_task_start (task, NULL, TOOL_PATIENCE_US);
+  if (spw_task_wait (task) != NULL)
+    opinion = *(const SpwSecondOpinion *) spw_task_wait (task);
+  spw_task_abandon (task);
 
   return opinion;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Works out who holds what, from DRM clients and from what the drivers report themselves.
- * The scan and the identities are NULL while their jobs have no result. */
+ * The scan and the identities are NULL while their tasks have no result. */
 
 #pragma once
 

@@ -11,9 +11,9 @@
 struct _SpwClientScanner
 {
   SpwClientCounter *counter;
-  SpwJob *job;
-  SpwJob *replaced; /* it has the last result until the other has one; nullable */
-  GArray *targets;  /* of the last start; nullable */
+  SpwTask *task;
+  SpwTask *replaced; /* it has the last result until the other has one; nullable */
+  GArray *targets;   /* of the last start; nullable */
   gint64 restarts_left;
 };
 
@@ -23,10 +23,10 @@ run_scan (gpointer counter, gconstpointer targets)
   return spw_client_counter_scan (counter, targets);
 }
 
-static SpwJob *
-create_job (SpwClientCounter *counter)
+static SpwTask *
+create_task (SpwClientCounter *counter)
 {
-  static const SpwJobType type = {
+  static const SpwTaskType type = {
     "spw-clients",
     run_scan,
     (GDestroyNotify) spw_client_counter_unref,
@@ -34,7 +34,7 @@ create_job (SpwClientCounter *counter)
     (GDestroyNotify) spw_client_scan_free,
   };
 
-  return spw_job_new (&type, spw_client_counter_ref (counter));
+  return spw_task_new (&type, spw_client_counter_ref (counter));
 }
 
 /* @names are as in spw_fd_finder_new(). */
@@ -44,7 +44,7 @@ spw_client_scanner_new (const char *sysroot, const char *const *names)
   SpwClientScanner *self = g_new0 (SpwClientScanner, 1);
 
   self->counter = spw_client_counter_new (sysroot, names);
-  self->job = create_job (self->counter);
+  self->task = create_task (self->counter);
   return self;
 }
 
@@ -52,8 +52,8 @@ void
 spw_client_scanner_free (SpwClientScanner *self)
 {
   spw_client_counter_unref (self->counter);
-  spw_job_abandon (self->job);
-  g_clear_pointer (&self->replaced, spw_job_abandon);
+  spw_task_abandon (self->task);
+  g_clear_pointer (&self->replaced, spw_task_abandon);
   g_clear_pointer (&self->targets, g_array_unref);
   g_free (self);
 }
@@ -65,35 +65,35 @@ spw_client_scanner_start (SpwClientScanner *self, GArray *targets, gint64 patien
   g_clear_pointer (&self->targets, g_array_unref);
   self->targets = targets;
   self->restarts_left = MAX (patience_us / PATIENCE_PER_RESTART_US, 1);
-  spw_job_start (self->job, g_array_ref (targets), patience_us);
+  spw_task_start (self->task, g_array_ref (targets), patience_us);
 }
 
 static void
 restart (SpwClientScanner *self)
 {
   if (self->replaced == NULL)
-    self->replaced = self->job;
+    self->replaced = self->task;
   else
-    spw_job_abandon (self->job);
+    spw_task_abandon (self->task);
 
   self->restarts_left--;
-  self->job = create_job (self->counter);
-  spw_job_start (self->job, g_array_ref (self->targets), 3 * HUNG_AFTER_US / 2);
+  self->task = create_task (self->counter);
+  spw_task_start (self->task, g_array_ref (self->targets), 3 * HUNG_AFTER_US / 2);
 }
 
-/* As spw_job_wait(). */
+/* As spw_task_wait(). */
 const SpwClientScan *
 spw_client_scanner_wait (SpwClientScanner *self)
 {
   while (TRUE)
     {
-      const SpwClientScan *scan = spw_job_wait (self->job);
+      const SpwClientScan *scan = spw_task_wait (self->task);
 
       if (scan != NULL)
-        g_clear_pointer (&self->replaced, spw_job_abandon);
+        g_clear_pointer (&self->replaced, spw_task_abandon);
       if (self->restarts_left == 0 ||
           !spw_client_counter_give_up_read (self->counter, HUNG_AFTER_US))
-        return self->replaced != NULL ? spw_job_wait (self->replaced) : scan;
+        return self->replaced != NULL ? spw_task_wait (self->replaced) : scan;
 
       restart (self);
     }
@@ -103,7 +103,7 @@ spw_client_scanner_wait (SpwClientScanner *self)
 gboolean
 spw_client_scanner_is_stalled (SpwClientScanner *self)
 {
-  return self->replaced != NULL || spw_job_is_stalled (self->job, SPW_STALLED_AFTER_US);
+  return self->replaced != NULL || spw_task_is_stalled (self->task, SPW_STALLED_AFTER_US);
 }
 
 void

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Runs the scans for clients as a job, and goes on without a client whose fdinfo hangs. */
+/* Runs the scans for clients as a task, and goes on without a client whose fdinfo hangs. */
 
 #pragma once
 
 #include "probe/clients/spw-client-counter.h"
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 
 typedef struct _SpwClientScanner SpwClientScanner;
 

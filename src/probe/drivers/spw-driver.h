@@ -19,8 +19,8 @@
 typedef struct
 {
   const SpwGpu *gpu;
-  gpointer
-      state; /* state_size bytes, zeroed at first; the memory and sensor jobs each have their own */
+  gpointer state; /* state_size bytes, zeroed at first; the memory and sensor tasks each have their
+                     own */
   SpwAccess access;
   gboolean is_lazy; /* nobody is looking, so what is costly may be read less often */
 

@@ -106,28 +106,28 @@ identities_free (gpointer identities)
   g_free (identities);
 }
 
-/* The job gives SpwIdentities. */
-SpwJob *
-spw_identity_job_new (const char *sysroot, SpwServerFilter is_server)
+/* The task gives SpwIdentities. */
+SpwTask *
+spw_identity_task_new (const char *sysroot, SpwServerFilter is_server)
 {
-  static const SpwJobType type = { "spw-identity", run_identify, state_free, input_free,
-                                   identities_free };
+  static const SpwTaskType type = { "spw-identity", run_identify, state_free, input_free,
+                                    identities_free };
   State *self = g_new0 (State, 1);
 
   spw_procfs_init (&self->procfs, sysroot);
   self->identifier = spw_identifier_new (&self->procfs);
   self->servers = spw_server_scan_new (&self->procfs, self->identifier, is_server);
-  return spw_job_new (&type, self);
+  return spw_task_new (&type, self);
 }
 
 /* Takes two arrays of int: the PIDs that use a GPU, and those with a model server's name. */
 void
-spw_identity_job_start (SpwJob *job,
-                        GArray *on_gpu,
-                        GArray *named,
-                        gboolean wants_nodes,
-                        gint64 patience_us)
+spw_identity_task_start (SpwTask *task,
+                         GArray *on_gpu,
+                         GArray *named,
+                         gboolean wants_nodes,
+                         gint64 patience_us)
 {
-  spw_job_start (job, g_memdup2 (&(Input){ on_gpu, named, wants_nodes }, sizeof (Input)),
-                 patience_us);
+  spw_task_start (task, g_memdup2 (&(Input){ on_gpu, named, wants_nodes }, sizeof (Input)),
+                  patience_us);
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The job that tells who the processes of a sample are. */
+/* The task that tells who the processes of a sample are. */
 
 #pragma once
 
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 #include "snapshot/spw-server-process.h"
 
 typedef struct
@@ -18,9 +18,9 @@ typedef struct
   GHashTable *open_nodes;
 } SpwIdentities;
 
-SpwJob *spw_identity_job_new (const char *sysroot, SpwServerFilter is_server);
-void spw_identity_job_start (SpwJob *job,
-                             GArray *on_gpu,
-                             GArray *named,
-                             gboolean wants_nodes,
-                             gint64 patience_us);
+SpwTask *spw_identity_task_new (const char *sysroot, SpwServerFilter is_server);
+void spw_identity_task_start (SpwTask *task,
+                              GArray *on_gpu,
+                              GArray *named,
+                              gboolean wants_nodes,
+                              gint64 patience_us);

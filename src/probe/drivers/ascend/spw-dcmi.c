@@ -9,7 +9,7 @@
 #include "probe/drivers/ascend/spw-dcmi-recorder.h"
 #include "probe/drivers/spw-library.h"
 #include "probe/drivers/spw-recorder.h"
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 
 #define ERROR_NOT_PERMITTED (-8002)
 #define VARIABLE "SPILLWAY_DCMI_LIBRARY"
@@ -65,11 +65,11 @@ spw_dcmi_begin_call (void)
   /* Each turn that passes is progress for those who wait. */
   while (turns.serving != ticket)
     {
-      spw_job_enter_phase (SPW_JOB_QUEUING);
+      spw_task_enter_phase (SPW_TASK_QUEUING);
       g_cond_wait (&turns.changed, &turns.lock);
     }
 
-  spw_job_enter_phase (SPW_JOB_READING);
+  spw_task_enter_phase (SPW_TASK_READING);
 }
 
 /* Passes the turn on, and returns whether @code is one of success. */
@@ -83,7 +83,7 @@ spw_dcmi_end_call (const char *function, int code)
 
   turns.serving++;
   g_cond_broadcast (&turns.changed);
-  spw_job_enter_phase (SPW_JOB_READING);
+  spw_task_enter_phase (SPW_TASK_READING);
 
   return code == 0;
 }
@@ -118,7 +118,7 @@ start (SpwDcmi *self, GError **error)
   int code;
 
   spw_dcmi_begin_call ();
-  spw_job_enter_phase (SPW_JOB_STARTING);
+  spw_task_enter_phase (SPW_TASK_STARTING);
   code = self->init != NULL ? self->init () : SPW_DCMI_ERROR_NOT_SUPPORTED;
   self->uses_v2 = code == SPW_DCMI_ERROR_NOT_SUPPORTED && self->v2.init != NULL;
   if (self->uses_v2)

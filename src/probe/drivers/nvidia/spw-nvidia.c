@@ -10,7 +10,7 @@
 #include "probe/drivers/spw-shared.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 
 #define VENDOR_NVIDIA 0x10de
 #define MAX_GPUS 256
@@ -72,7 +72,7 @@ list_devices (SpwListing *listing, SpwNvml *nvml, guint n_known)
   unsigned count = 0;
 
   /* Asking for a GPU's handle can start it. */
-  spw_job_enter_phase (SPW_JOB_STARTING);
+  spw_task_enter_phase (SPW_TASK_STARTING);
   SPW_NVML (nvml, get_count, &count);
   count = spw_listing_limit (listing, count, MAX_GPUS);
   for (unsigned i = 0; i < count; i++)

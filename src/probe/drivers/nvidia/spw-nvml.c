@@ -9,8 +9,8 @@
 #include "probe/drivers/nvidia/spw-nvml-recorder.h"
 #include "probe/drivers/spw-library.h"
 #include "probe/drivers/spw-recorder.h"
-#include "probe/spw-job.h"
 #include "probe/spw-pci.h"
+#include "probe/spw-task.h"
 
 #define VARIABLE "SPILLWAY_NVML_LIBRARY"
 #define FIRST_RETRY_US (5 * G_TIME_SPAN_SECOND)
@@ -217,7 +217,7 @@ spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error)
   if (self->library != NULL)
     return TRUE;
 
-  spw_job_enter_phase (SPW_JOB_STARTING);
+  spw_task_enter_phase (SPW_TASK_STARTING);
   g_mutex_lock (&library->lock);
   if (library->n_references == 0)
     start_library (library, sysroot);
@@ -232,7 +232,7 @@ spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error)
     g_propagate_error (error, g_error_copy (library->failure));
 
   g_mutex_unlock (&library->lock);
-  spw_job_enter_phase (SPW_JOB_READING);
+  spw_task_enter_phase (SPW_TASK_READING);
 
   return self->library != NULL;
 }
@@ -247,12 +247,12 @@ spw_nvml_stop (SpwNvml *self)
   if (library == NULL)
     return;
 
-  spw_job_enter_phase (SPW_JOB_STARTING);
+  spw_task_enter_phase (SPW_TASK_STARTING);
   g_mutex_lock (&library->lock);
   if (--library->n_references == 0 && library->call.shutdown != NULL)
     library->call.shutdown ();
   g_mutex_unlock (&library->lock);
-  spw_job_enter_phase (SPW_JOB_READING);
+  spw_task_enter_phase (SPW_TASK_READING);
 }
 
 /* As sysfs spells it; NULL for a GPU that is not on the PCI bus. */
@@ -302,12 +302,12 @@ spw_nvml_open (SpwNvml *self, const SpwGpu *gpu, GError **error)
     return FALSE;
 
   /* The library may leave starting a GPU until its handle is asked for. */
-  spw_job_enter_phase (SPW_JOB_STARTING);
+  spw_task_enter_phase (SPW_TASK_STARTING);
   if (strchr (gpu->id, ':') == NULL)
     code = SPW_NVML (self, get_by_index, gpu->card, &device);
   else if (spw_nvml_is_missing (code = SPW_NVML (self, get_by_address, gpu->id, &device)))
     code = search_for_address (self, gpu->id, &device);
-  spw_job_enter_phase (SPW_JOB_READING);
+  spw_task_enter_phase (SPW_TASK_READING);
 
   if (code == SPW_NVML_SUCCESS)
     self->device = device;

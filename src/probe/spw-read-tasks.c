@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "probe/spw-read-jobs.h"
+#include "probe/spw-read-tasks.h"
 
 #include "probe/spw-names.h"
 #include "probe/spw-pci.h"
 
-/* The state of one job. */
+/* The state of one task. */
 typedef struct
 {
   SpwGpu *gpu;
@@ -136,26 +136,27 @@ reader_free (gpointer state)
   g_free (reader);
 }
 
-/* The job gives a SpwReading of the GPU's identity and memory. */
-SpwJob *
-spw_memory_job_new (const SpwGpu *gpu)
+/* The task gives a SpwReading of the GPU's identity and memory. */
+SpwTask *
+spw_memory_task_new (const SpwGpu *gpu)
 {
-  static const SpwJobType type = { "spw-memory", run_memory, reader_free, g_free, reading_unref };
+  static const SpwTaskType type = { "spw-memory", run_memory, reader_free, g_free, reading_unref };
 
-  return spw_job_new (&type, reader_new (gpu));
+  return spw_task_new (&type, reader_new (gpu));
 }
 
-/* The job gives a SpwReading of the GPU's sensors. */
-SpwJob *
-spw_sensors_job_new (const SpwGpu *gpu)
+/* The task gives a SpwReading of the GPU's sensors. */
+SpwTask *
+spw_sensors_task_new (const SpwGpu *gpu)
 {
-  static const SpwJobType type = { "spw-sensors", run_sensors, reader_free, g_free, reading_unref };
+  static const SpwTaskType type = { "spw-sensors", run_sensors, reader_free, g_free,
+                                    reading_unref };
 
-  return spw_job_new (&type, reader_new (gpu));
+  return spw_task_new (&type, reader_new (gpu));
 }
 
 void
-spw_read_job_start (SpwJob *job, const SpwReadRequest *request, gint64 patience_us)
+spw_read_task_start (SpwTask *task, const SpwReadRequest *request, gint64 patience_us)
 {
-  spw_job_start (job, g_memdup2 (request, sizeof *request), patience_us);
+  spw_task_start (task, g_memdup2 (request, sizeof *request), patience_us);
 }

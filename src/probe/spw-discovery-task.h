@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The job that opens each sample: which GPUs are there, whether they sleep, and how the host is. */
+/* The task that opens each sample: which GPUs are there, whether they sleep, and how the host is.
+ */
 
 #pragma once
 
 #include "probe/spw-binding.h"
-#include "probe/spw-job.h"
 #include "probe/spw-sleep.h"
+#include "probe/spw-task.h"
 #include "snapshot/spw-snapshot.h"
 
 typedef struct
@@ -18,8 +19,8 @@ typedef struct
   char *why_empty;  /* set if there is no GPU */
 } SpwDiscovery;
 
-SpwJob *spw_discovery_job_new (const char *sysroot);
-void spw_discovery_job_start (SpwJob *job,
-                              GPtrArray *from_libraries,
-                              gboolean is_lazy,
-                              gint64 patience_us);
+SpwTask *spw_discovery_task_new (const char *sysroot);
+void spw_discovery_task_start (SpwTask *task,
+                               GPtrArray *from_libraries,
+                               gboolean is_lazy,
+                               gint64 patience_us);

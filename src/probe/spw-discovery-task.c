@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "probe/spw-discovery-job.h"
+#include "probe/spw-discovery-task.h"
 
 #include "probe/spw-discovery.h"
 #include "probe/spw-file.h"
@@ -163,27 +163,28 @@ input_free (gpointer input)
   g_free (input);
 }
 
-/* The job gives a SpwDiscovery. */
-SpwJob *
-spw_discovery_job_new (const char *sysroot)
+/* The task gives a SpwDiscovery. */
+SpwTask *
+spw_discovery_task_new (const char *sysroot)
 {
-  static const SpwJobType type = { "spw-discovery", run_discovery, state_free, input_free,
-                                   discovery_free };
+  static const SpwTaskType type = { "spw-discovery", run_discovery, state_free, input_free,
+                                    discovery_free };
   State *self = g_new0 (State, 1);
 
   self->sysroot = g_strdup (sysroot);
   spw_host_sample_init (&self->host);
   self->seen_bound = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
 
-  return spw_job_new (&type, self);
+  return spw_task_new (&type, self);
 }
 
 /* Takes @from_libraries, a list of the GPUs that only vendor libraries know. */
 void
-spw_discovery_job_start (SpwJob *job,
-                         GPtrArray *from_libraries,
-                         gboolean is_lazy,
-                         gint64 patience_us)
+spw_discovery_task_start (SpwTask *task,
+                          GPtrArray *from_libraries,
+                          gboolean is_lazy,
+                          gint64 patience_us)
 {
-  spw_job_start (job, g_memdup2 (&(Input){ from_libraries, is_lazy }, sizeof (Input)), patience_us);
+  spw_task_start (task, g_memdup2 (&(Input){ from_libraries, is_lazy }, sizeof (Input)),
+                  patience_us);
 }

@@ -2,7 +2,7 @@
 
 #include "config.h"
 
-#include "probe/spw-claims-job.h"
+#include "probe/spw-claims-task.h"
 
 #include <glib/gi18n.h>
 
@@ -62,10 +62,10 @@ result_free (gpointer result)
   g_free (result);
 }
 
-SpwJob *
-spw_claims_job_new (const char *sysroot)
+SpwTask *
+spw_claims_task_new (const char *sysroot)
 {
-  static const SpwJobType type = {
+  static const SpwTaskType type = {
     .name = "spw-claims",
     .run = run,
     .free_state = state_free,
@@ -75,16 +75,16 @@ spw_claims_job_new (const char *sysroot)
 
   self->reader = spw_claim_reader_new (sysroot);
   self->users = spw_user_names_new ();
-  return spw_job_new (&type, self);
+  return spw_task_new (&type, self);
 }
 
 /* Waits for a run in flight, and adds the newest result to @snapshot. */
 void
-spw_claims_job_collect (SpwJob *job, SpwSnapshot *snapshot)
+spw_claims_task_collect (SpwTask *task, SpwSnapshot *snapshot)
 {
-  const Result *result = spw_job_wait (job);
+  const Result *result = spw_task_wait (task);
 
-  if (result == NULL || spw_job_is_stalled (job, SPW_STALLED_AFTER_US))
+  if (result == NULL || spw_task_is_stalled (task, SPW_STALLED_AFTER_US))
     {
       spw_snapshot_add_problem (
           snapshot, SPW_PROBLEM_SLOW_CLAIMS, NULL, NULL,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "probe/spw-job.h"
+#include "probe/spw-task.h"
 
 #include "probe/spw-fd-cache.h"
 
@@ -9,16 +9,16 @@
 /* NVIDIA's driver takes up to 3 s for each GPU, and a machine can have sixteen. */
 #define START_STALLED_AFTER_US G_TIME_SPAN_MINUTE
 
-static GPrivate own_job;
+static GPrivate own_task;
 
-/* Jobs that were abandoned while idle, and whose threads are still cleaning up. */
+/* Tasks that were abandoned while idle, and whose threads are still cleaning up. */
 static GMutex cleanup_lock;
 static GCond cleanup_done;
 static guint n_cleaning_up;
 
-struct _SpwJob
+struct _SpwTask
 {
-  const SpwJobType *type;
+  const SpwTaskType *type;
   gpointer state; /* this and the next are for the thread that runs it */
   SpwFdCache *files;
 
@@ -30,8 +30,8 @@ struct _SpwJob
   gboolean abandoned;
   gboolean abandoned_idle;
   gpointer input;
-  gpointer finished; /* a result that the owner has not seen yet */
-  SpwJobPhase phase; /* while it is running */
+  gpointer finished;  /* a result that the owner has not seen yet */
+  SpwTaskPhase phase; /* while it is running */
   gint64 phase_since_us;
   gint64 deadline_us;
 };
@@ -45,9 +45,9 @@ replace (gpointer *slot, gpointer value, GDestroyNotify destroy)
 }
 
 static void
-job_clear (gpointer data)
+task_clear (gpointer data)
 {
-  SpwJob *self = data;
+  SpwTask *self = data;
 
   replace (&self->input, NULL, self->type->free_input);
   replace (&self->finished, NULL, self->type->free_result);
@@ -58,9 +58,9 @@ job_clear (gpointer data)
 }
 
 static void
-job_unref (gpointer self)
+task_unref (gpointer self)
 {
-  g_atomic_rc_box_release_full (self, job_clear);
+  g_atomic_rc_box_release_full (self, task_clear);
 }
 
 static void
@@ -73,7 +73,7 @@ count_cleanup (int change)
 }
 
 static gboolean
-wait_for_work (SpwJob *self)
+wait_for_work (SpwTask *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
@@ -84,7 +84,7 @@ wait_for_work (SpwJob *self)
 }
 
 static void
-run (SpwJob *self)
+run (SpwTask *self)
 {
   gpointer result;
 
@@ -100,29 +100,29 @@ run (SpwJob *self)
 }
 
 static gpointer
-job_thread (gpointer data)
+task_thread (gpointer data)
 {
-  SpwJob *self = data;
+  SpwTask *self = data;
 
-  g_private_set (&own_job, self);
+  g_private_set (&own_task, self);
   while (wait_for_work (self))
     run (self);
 
-  g_private_set (&own_job, NULL);
+  g_private_set (&own_task, NULL);
   self->type->free_state (self->state);
   spw_fd_cache_free (self->files);
   if (self->abandoned_idle)
     count_cleanup (-1);
-  job_unref (self);
+  task_unref (self);
 
   return NULL;
 }
 
-/* Takes @state, which from now on only the job's runs touch. */
-SpwJob *
-spw_job_new (const SpwJobType *type, gpointer state)
+/* Takes @state, which from now on only the task's runs touch. */
+SpwTask *
+spw_task_new (const SpwTaskType *type, gpointer state)
 {
-  SpwJob *self = g_atomic_rc_box_new0 (SpwJob);
+  SpwTask *self = g_atomic_rc_box_new0 (SpwTask);
 
   self->type = type;
   self->state = state;
@@ -130,14 +130,14 @@ spw_job_new (const SpwJobType *type, gpointer state)
   self->files = spw_fd_cache_new ();
   g_cond_init (&self->has_work);
   g_cond_init (&self->has_finished);
-  g_thread_unref (g_thread_new (type->name, job_thread, g_atomic_rc_box_acquire (self)));
+  g_thread_unref (g_thread_new (type->name, task_thread, g_atomic_rc_box_acquire (self)));
 
   return self;
 }
 
-/* Drops the job without waiting. Its thread cleans up if and when its read returns. */
+/* Drops the task without waiting. Its thread cleans up if and when its read returns. */
 void
-spw_job_abandon (SpwJob *self)
+spw_task_abandon (SpwTask *self)
 {
   g_mutex_lock (&self->lock);
   self->abandoned = TRUE;
@@ -146,13 +146,13 @@ spw_job_abandon (SpwJob *self)
     count_cleanup (1);
   g_mutex_unlock (&self->lock);
   g_cond_signal (&self->has_work);
-  job_unref (self);
+  task_unref (self);
 }
 
-/* Gives the jobs that were not reading a moment to shut their libraries down, which must not
+/* Gives the tasks that were not reading a moment to shut their libraries down, which must not
  * overlap with the libraries' own exit handlers. */
 void
-spw_job_let_idle_finish (void)
+spw_task_let_idle_finish (void)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cleanup_lock);
   gint64 deadline_us = g_get_monotonic_time () + CLEANUP_PATIENCE_US;
@@ -164,7 +164,7 @@ spw_job_let_idle_finish (void)
 /* Begins a run, which is waited for during @patience_us. Takes @input, and drops it if the last run
  * is still in flight. */
 void
-spw_job_start (SpwJob *self, gpointer input, gint64 patience_us)
+spw_task_start (SpwTask *self, gpointer input, gint64 patience_us)
 {
   g_mutex_lock (&self->lock);
   if (self->running)
@@ -173,7 +173,7 @@ spw_job_start (SpwJob *self, gpointer input, gint64 patience_us)
     {
       replace (&self->input, input, self->type->free_input);
       self->running = TRUE;
-      self->phase = SPW_JOB_READING;
+      self->phase = SPW_TASK_READING;
       self->phase_since_us = g_get_monotonic_time ();
       self->deadline_us = self->phase_since_us + patience_us;
     }
@@ -185,16 +185,16 @@ spw_job_start (SpwJob *self, gpointer input, gint64 patience_us)
 /* Waits for the run in flight until its own deadline, so one that hangs costs time only once.
  * Returns the newest result, which is valid until the next call, or NULL if there is none yet. */
 gconstpointer
-spw_job_wait (SpwJob *self)
+spw_task_wait (SpwTask *self)
 {
-  SpwJobPhase phase;
+  SpwTaskPhase phase;
 
-  return spw_job_wait_with_phase (self, &phase);
+  return spw_task_wait_with_phase (self, &phase);
 }
 
-/* As spw_job_wait(), and sets @phase to the one at the very moment that the result was taken. */
+/* As spw_task_wait(), and sets @phase to the one at the very moment that the result was taken. */
 gconstpointer
-spw_job_wait_with_phase (SpwJob *self, SpwJobPhase *phase)
+spw_task_wait_with_phase (SpwTask *self, SpwTaskPhase *phase)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
@@ -204,35 +204,35 @@ spw_job_wait_with_phase (SpwJob *self, SpwJobPhase *phase)
   if (self->finished != NULL)
     replace (&self->result, g_steal_pointer (&self->finished), self->type->free_result);
 
-  *phase = self->running ? self->phase : SPW_JOB_IDLE;
+  *phase = self->running ? self->phase : SPW_TASK_IDLE;
   return self->result;
 }
 
 /* Whether the run in flight has made no progress for so long that the last result is out of date.
  * A start is given longer than @after_us. */
 gboolean
-spw_job_is_stalled (SpwJob *self, gint64 after_us)
+spw_task_is_stalled (SpwTask *self, gint64 after_us)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
-  gint64 limit_us = self->phase == SPW_JOB_STARTING ? START_STALLED_AFTER_US : after_us;
+  gint64 limit_us = self->phase == SPW_TASK_STARTING ? START_STALLED_AFTER_US : after_us;
 
   return self->running && g_get_monotonic_time () - self->phase_since_us >= limit_us;
 }
 
-SpwJobPhase
-spw_job_get_phase (SpwJob *self)
+SpwTaskPhase
+spw_task_get_phase (SpwTask *self)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  return self->running ? self->phase : SPW_JOB_IDLE;
+  return self->running ? self->phase : SPW_TASK_IDLE;
 }
 
-/* Tells what the calling thread's job is about to do, which counts as progress. It does nothing
- * outside a job. */
+/* Tells what the calling thread's task is about to do, which counts as progress. It does nothing
+ * outside a task. */
 void
-spw_job_enter_phase (SpwJobPhase phase)
+spw_task_enter_phase (SpwTaskPhase phase)
 {
-  SpwJob *self = g_private_get (&own_job);
+  SpwTask *self = g_private_get (&own_task);
 
   if (self == NULL)
     return;
