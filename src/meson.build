@@ -26,7 +26,8 @@ base_dep = declare_dependency(
 
 # It links nothing but libc, and no sanitizer, so that all of it can be locked in memory.
 sentinel = executable('spillway-sentinel',
-  'watcher/sentinel/main.c', 'watcher/sentinel/spw-target.c', 'rules/spw-room.c',
+  'watcher/sentinel/main.c', 'watcher/sentinel/spw-held-job.c', 'watcher/sentinel/spw-member.c',
+  'actions/spw-pause-record.c', 'base/platform/spw-freezer.c', 'rules/spw-room.c', 'rules/spw-step.c',
   include_directories: includes,
   c_args: '-fno-sanitize=all',
   override_options: ['b_sanitize=none'],

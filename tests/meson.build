@@ -24,7 +24,7 @@ if get_option('corpus') != ''
 endif
 
 test_lib = static_library('spillway-test',
-  'support/spw-test.c', 'support/spw-timeline.c',
+  'support/spw-test.c', 'support/spw-timeline.c', 'support/spw-world.c',
   dependencies: base_dep,
 )
 

@@ -147,7 +147,10 @@ export class Menu {
             entries.push(this._signal(label, remedy, [gpu.Source, pid, start]));
 
         // Translators: %s is a program's name
-        return entries.concat(gpu.Paused.map(([name, ...process]) => this._signal(_('Resume %s').format(name),
+        // The processes of a job share their name, and are resumed together.
+        const paused = new Map(gpu.Paused.map(process => [process[0], process]));
+
+        return entries.concat([...paused.values()].map(([name, ...process]) => this._signal(_('Resume %s').format(name),
             'resume', [gpu.Source, ...process.slice(0, 2)])));
     }
 
@@ -162,15 +165,11 @@ export class Menu {
         return {key: JSON.stringify(target), label: addHost(label, target[0]), run};
     }
 
-    // Ending takes a question, which is the app's to ask.
+    // The app's actions take in the whole job, and ask before they end it.
     _signal(label, remedy, target) {
-        const runs = {
-            pause: () => this._client.act('Pause', '(sxxb)', ...target, false),
-            resume: () => this._client.act('Resume', '(sxx)', ...target),
-            end: () => this._client.activate('end', new GLib.Variant('(sxx)', target)),
-        };
+        const run = () => this._client.activate(remedy, new GLib.Variant('(sxx)', target));
 
-        return {key: JSON.stringify([remedy, ...target]), label: addHost(label, target[0]), run: () => runs[remedy]?.()};
+        return {key: JSON.stringify([remedy, ...target]), label: addHost(label, target[0]), run};
     }
 }
 

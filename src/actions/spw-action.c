@@ -6,6 +6,9 @@
 
 #include <glib/gi18n.h>
 
+#include "snapshot/spw-apps.h"
+#include "snapshot/spw-jobs.h"
+
 static const SpwActionType *const types[SPW_N_ACTIONS] = {
   [SPW_ACTION_END] = &spw_end_action,
   [SPW_ACTION_UNLOAD] = &spw_unload_action,
@@ -53,6 +56,39 @@ spw_action_has_process (const SpwAction *self)
   return self->pid > 0;
 }
 
+/* The SpwProcessSample of @snapshot, which is nullable, that the action is done to. */
+GPtrArray *
+spw_action_list_processes (const SpwAction *self, const SpwSnapshot *snapshot)
+{
+  GPtrArray *processes = g_ptr_array_new ();
+  const SpwProcessSample *process;
+
+  if (snapshot == NULL || self->pid > SPW_PID_MAX)
+    return processes;
+
+  /* If the PID has gone to another process, so may the job's have. */
+  process = spw_snapshot_find_process (snapshot, self->pid);
+  if (process != NULL &&
+      (self->jobs == NULL || !spw_process_sample_has_start (process, self->start_ticks)))
+    g_ptr_array_add (processes, (gpointer) process);
+  else
+    for (guint i = 0; self->jobs != NULL && i < self->jobs->len; i++)
+      g_ptr_array_extend_and_steal (
+          processes, spw_job_list_processes (snapshot, g_array_index (self->jobs, gint64, i)));
+
+  return processes;
+}
+
+gboolean
+spw_processes_have_compositor (const GPtrArray *processes)
+{
+  for (guint i = 0; i < processes->len; i++)
+    if (spw_app_is_compositor (processes->pdata[i]))
+      return TRUE;
+
+  return FALSE;
+}
+
 /* Fails if the action may be dangerous and not confirmed. The error's message says what would
  * follow.
  * @newest is nullable. */
@@ -60,7 +96,7 @@ gboolean
 spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error)
 {
   const SpwActionType *type = types[self->kind];
-  const SpwProcessSample *process;
+  g_autoptr (GPtrArray) processes = NULL;
   g_autofree char *consequences = NULL;
 
   if (self->is_confirmed || type->is_dangerous == NULL)
@@ -74,22 +110,22 @@ spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **err
       return FALSE;
     }
 
-  process = spw_snapshot_find_process (newest, self->pid);
-  if (process == NULL || !type->is_dangerous (process))
+  processes = spw_action_list_processes (self, newest);
+  if (!type->is_dangerous (processes))
     return TRUE;
 
-  consequences = type->describe_consequences (newest, process);
+  consequences = type->describe_consequences (newest, processes);
   g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED, consequences);
   return FALSE;
 }
 
-/* What the user should know before they confirm an action of @kind, which must be one that asks. */
+/* What the user should know before they confirm @action, which must be one that asks. */
 char *
-spw_describe_consequences (SpwActionKind kind,
-                           const SpwSnapshot *snapshot,
-                           const SpwProcessSample *app)
+spw_describe_consequences (const SpwAction *action, const SpwSnapshot *snapshot)
 {
-  return types[kind]->describe_consequences (snapshot, app);
+  g_autoptr (GPtrArray) processes = spw_action_list_processes (action, snapshot);
+
+  return types[action->kind]->describe_consequences (snapshot, processes);
 }
 
 /* A sentence, for any outcome but failure. @label names the process or the model. */

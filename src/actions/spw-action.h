@@ -21,7 +21,7 @@ typedef enum
   SPW_N_ACTIONS
 } SpwActionKind;
 
-/* Its texts are borrowed. */
+/* Its texts and its list are borrowed. */
 typedef struct
 {
   SpwActionKind kind;
@@ -29,6 +29,7 @@ typedef struct
   gint64 pid;
   gint64 start_ticks; /* unknown to take the start that the process has in the newest sample */
   gboolean force;
+  GArray *jobs; /* of gint64: all their processes are meant. NULL for that PID alone */
 
   const char *server; /* its URL */
   const char *model;
@@ -64,11 +65,10 @@ typedef struct
   gboolean (*has_target) (const SpwAction *action);
 
   /* Nullable. Whether it must not happen unless it is confirmed. */
-  gboolean (*is_dangerous) (const SpwProcessSample *process);
+  gboolean (*is_dangerous) (const GPtrArray *processes);
 
-  /* NULL where nothing is lost, so that nobody is asked. @app may be the sum of several processes.
-   * Returns: (transfer full) */
-  char *(*describe_consequences) (const SpwSnapshot *snapshot, const SpwProcessSample *app);
+  /* NULL where nothing is lost, so that nobody is asked. Returns: (transfer full) */
+  char *(*describe_consequences) (const SpwSnapshot *snapshot, const GPtrArray *processes);
 
   /* Returns a SpwOutcome through @task, which it does not take. */
   void (*run) (const SpwAction *action, const SpwActionScope *scope, GTask *task);
@@ -89,12 +89,12 @@ SpwAction
 spw_action_for_unloading (const SpwSnapshot *snapshot, const char *server, const char *model);
 SpwActionKind spw_action_kind_for_remedy (SpwRemedyKind kind);
 gboolean spw_action_has_process (const SpwAction *self);
+gboolean spw_processes_have_compositor (const GPtrArray *processes);
 gboolean spw_action_check (const SpwAction *self, const SpwSnapshot *newest, GError **error);
 
 /* Each returns: (transfer full) */
-char *spw_describe_consequences (SpwActionKind kind,
-                                 const SpwSnapshot *snapshot,
-                                 const SpwProcessSample *app);
+GPtrArray *spw_action_list_processes (const SpwAction *self, const SpwSnapshot *snapshot);
+char *spw_describe_consequences (const SpwAction *action, const SpwSnapshot *snapshot);
 char *spw_describe_outcome (const SpwAction *action, const char *label, SpwOutcome outcome);
 
 const char *spw_outcome_to_string (SpwOutcome outcome);

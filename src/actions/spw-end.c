@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Ends a process, and waits a moment for it to go. */
+/* Ends a process or a job, and waits a moment for it to go. */
 
 #include "config.h"
 
@@ -11,108 +11,210 @@
 #include <unistd.h>
 
 #include "actions/spw-action.h"
+#include "actions/spw-mps.h"
 #include "actions/spw-signal.h"
+#include "base/platform/spw-freezer.h"
 #include "base/platform/spw-program.h"
 #include "base/spw-format.h"
-#include "snapshot/spw-apps.h"
+#include "snapshot/spw-jobs.h"
 
 #define PATIENCE_MS 4000
 
 typedef struct
 {
-  GTask *task;
-  int pidfd;
+  GTask *task; /* its source owns the next */
+  const SpwProcfs *procfs;
+  SpwAction action;      /* without what it borrows */
+  SpwSnapshot *snapshot; /* owns the processes */
+  GPtrArray *processes;
+  GArray *pidfds; /* of those that have the signal, and have not been seen to exit */
+  GError *error;  /* the first; nullable */
   guint exit_id;
   guint timer_id;
-} Wait;
+} Ending;
 
-static gboolean
-finish (Wait *self, SpwOutcome outcome)
+static void
+close_pidfd (gpointer pidfd)
 {
-  g_source_remove (self->exit_id);
-  g_source_remove (self->timer_id);
-  close (self->pidfd);
-  g_task_return_int (self->task, outcome);
+  close (*(int *) pidfd);
+}
+
+static void
+finish (Ending *self)
+{
+  g_clear_handle_id (&self->exit_id, g_source_remove);
+  g_clear_handle_id (&self->timer_id, g_source_remove);
+  if (self->error != NULL)
+    g_task_return_error (self->task, self->error);
+  else
+    g_task_return_int (self->task,
+                       self->pidfds->len == 0 ? SPW_OUTCOME_DONE : SPW_OUTCOME_STILL_RUNNING);
+
+  g_array_unref (self->pidfds);
+  g_ptr_array_unref (self->processes);
+  spw_snapshot_unref (self->snapshot);
   g_object_unref (self->task);
   g_free (self);
-  return G_SOURCE_REMOVE;
 }
+
+static void wait_for_next (Ending *self);
 
 static gboolean
 exit_cb (int fd, GIOCondition condition, gpointer user_data)
 {
-  return finish (user_data, SPW_OUTCOME_DONE);
+  Ending *self = user_data;
+
+  self->exit_id = 0;
+  g_array_remove_index_fast (self->pidfds, 0);
+  wait_for_next (self);
+  return G_SOURCE_REMOVE;
 }
 
-static gboolean
+static void
 timeout_cb (gpointer user_data)
 {
-  return finish (user_data, SPW_OUTCOME_STILL_RUNNING);
+  Ending *self = user_data;
+
+  self->timer_id = 0;
+  finish (self);
 }
 
-/* Takes @pidfd. */
 static void
-wait_for_exit (int pidfd, GTask *task)
+wait_for_next (Ending *self)
 {
-  Wait *self = g_new (Wait, 1);
-
-  *self = (Wait){ g_object_ref (task), pidfd, g_unix_fd_add (pidfd, G_IO_IN, exit_cb, self),
-                  g_timeout_add (PATIENCE_MS, timeout_cb, self) };
+  if (self->pidfds->len == 0)
+    finish (self);
+  else
+    self->exit_id = g_unix_fd_add (g_array_index (self->pidfds, int, 0), G_IO_IN, exit_cb, self);
 }
 
-/* Finishes @task for a signal that failed with the errno @code. */
-static void
-explain (GTask *task, const SpwProcessSample *process, int code)
+/* For a signal that failed with the errno @code. NULL if the process has ended anyway. */
+static GError *
+explain (const SpwProcessSample *process, int code)
 {
   g_autofree char *program = spw_program_get_ctl_command ();
 
   /* A driver can name a process that is in another namespace, and that has not ended. */
   if (code == ESRCH && !spw_is_known (process->start_ticks))
-    g_task_return_new_error (
-        task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-        _ ("PID %d cannot be reached from here; it may be outside this container."),
-        (int) process->pid);
-  else if (code == ESRCH)
-    g_task_return_int (task, SPW_OUTCOME_DONE);
-  else if (code == ESTALE)
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                             _ ("PID %d now belongs to another process, so nothing was ended."),
-                             (int) process->pid);
-  else if (code == EPERM)
-    g_task_return_new_error (
-        task, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+    return g_error_new (G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                        _ ("PID %d cannot be reached from here; it may be outside this container."),
+                        (int) process->pid);
+  if (code == ESRCH)
+    return NULL;
+  if (code == ESTALE)
+    return g_error_new (G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                        _ ("PID %d now belongs to another process, so nothing was ended."),
+                        (int) process->pid);
+  if (code == EPERM)
+    return g_error_new (
+        G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
         /* Translators: a program's name, a user's name, our own command and a PID */
         _ ("You may not end %s, which belongs to %s. Run “sudo %s end %d”."), process->label,
         process->user != NULL ? process->user : SPW_DASH, program, (int) process->pid);
+
+  return g_error_new (G_IO_ERROR, g_io_error_from_errno (code),
+                      /* Translators: a program's name and a reason */
+                      _ ("Could not end %s: %s."), process->label,
+                      code == ENOSYS ? _ ("this needs Linux 5.3 or later") : g_strerror (code));
+}
+
+static void
+signal_process (Ending *self, const SpwProcessSample *process)
+{
+  int pidfd = spw_signal_send_to_row (self->procfs, process, &self->action,
+                                      self->action.force ? SIGKILL : SIGTERM);
+  SpwFreezer freezer;
+
+  if (pidfd < 0)
+    {
+      if (self->error == NULL)
+        self->error = explain (process, errno);
+      return;
+    }
+
+  /* A paused process acts on SIGTERM only once it is resumed. */
+  spw_signal_send_again (pidfd, SIGCONT);
+  if (spw_freezer_find (&freezer, (int32_t) process->pid))
+    spw_freezer_thaw (&freezer);
+  g_array_append_val (self->pidfds, pidfd);
+}
+
+static void
+signal_all (Ending *self)
+{
+  for (guint i = 0; i < self->processes->len; i++)
+    signal_process (self, self->processes->pdata[i]);
+
+  self->timer_id = g_timeout_add_once (PATIENCE_MS, timeout_cb, self);
+  wait_for_next (self);
+}
+
+/* On a thread. A process that may not be signalled must not lose its GPU either. */
+static void
+terminate_clients (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  Ending *self = data;
+
+  for (guint i = 0; i < self->processes->len && self->error == NULL; i++)
+    {
+      int pidfd =
+          spw_signal_send_to_row (self->procfs, self->processes->pdata[i], &self->action, 0);
+
+      if (pidfd >= 0)
+        close (pidfd);
+      else
+        self->error = explain (self->processes->pdata[i], errno);
+    }
+
+  g_task_return_boolean (
+      task, self->error == NULL &&
+                spw_mps_terminate_clients (self->procfs, self->processes, &self->error));
+}
+
+static void
+terminated_cb (GObject *source, GAsyncResult *result, gpointer self)
+{
+  if (g_task_propagate_boolean (G_TASK (result), NULL))
+    signal_all (self);
   else
-    g_task_return_new_error (task, G_IO_ERROR, g_io_error_from_errno (code),
-                             /* Translators: a program's name and a reason */
-                             _ ("Could not end %s: %s."), process->label,
-                             code == ENOSYS ? _ ("this needs Linux 5.3 or later")
-                                            : g_strerror (code));
+    finish (self);
+}
+
+static void
+begin (Ending *self)
+{
+  g_autoptr (GTask) task = NULL;
+
+  g_array_set_clear_func (self->pidfds, close_pidfd);
+  if (!spw_processes_share_mps (self->snapshot, self->processes))
+    {
+      signal_all (self);
+      return;
+    }
+
+  task = g_task_new (NULL, NULL, terminated_cb, self);
+  g_task_set_task_data (task, self, NULL);
+  g_task_run_in_thread (task, terminate_clients);
 }
 
 static void
 run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 {
-  const SpwProcessSample *process = NULL;
+  g_autoptr (GPtrArray) processes = spw_action_list_processes (action, scope->newest);
 
-  if (scope->newest != NULL && action->pid <= SPW_PID_MAX)
-    process = spw_snapshot_find_process (scope->newest, action->pid);
-
-  if (process != NULL)
+  if (processes->len > 0)
     {
-      int pidfd = spw_signal_send_to_row (scope->procfs, process, action->start_ticks,
-                                          action->force ? SIGKILL : SIGTERM);
+      Ending *self = g_new (Ending, 1);
 
-      /* A paused process acts on SIGTERM only once it is resumed. */
-      if (pidfd >= 0)
-        spw_signal_send_again (pidfd, SIGCONT);
-
-      if (pidfd >= 0)
-        wait_for_exit (pidfd, task);
-      else
-        explain (task, process, errno);
+      *self = (Ending){
+        .task = g_object_ref (task),
+        .procfs = scope->procfs,
+        .action = { SPW_ACTION_END, action->pid, action->start_ticks, action->force },
+        .snapshot = spw_snapshot_ref ((SpwSnapshot *) scope->newest),
+        .processes = g_steal_pointer (&processes),
+        .pidfds = g_array_new (FALSE, FALSE, sizeof (int)),
+      };
+      begin (self);
     }
   else if (spw_is_known (action->start_ticks) &&
            !spw_procfs_has_process (scope->procfs, action->pid))
@@ -124,26 +226,26 @@ run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 }
 
 static char *
-describe_consequences (const SpwSnapshot *snapshot, const SpwProcessSample *app)
+describe_consequences (const SpwSnapshot *snapshot, const GPtrArray *processes)
 {
-  guint n_members = spw_app_count_members (app);
   GString *text = g_string_new (NULL);
   g_autofree char *size = NULL;
   gint64 held = SPW_UNKNOWN;
 
-  for (guint i = 0; i < n_members; i++)
-    held = spw_size_add (held, spw_snapshot_get_held (snapshot, spw_app_get_member (app, i)->pid));
+  for (guint i = 0; i < processes->len; i++)
+    held = spw_size_add (
+        held, spw_snapshot_get_held (snapshot, ((SpwProcessSample *) processes->pdata[i])->pid));
   size = spw_format_size (held);
 
-  if (spw_app_is_compositor (app))
+  if (spw_processes_have_compositor (processes))
     g_string_append_printf (
         text, "%s ", _ ("It draws the desktop: ending it can close every window and log you out."));
-  if (n_members > 1)
+  if (processes->len > 1)
     {
       g_string_append_printf (text,
-                              ngettext ("It has %u process on this GPU.",
-                                        "It has %u processes on this GPU.", n_members),
-                              n_members);
+                              ngettext ("It has %u process that uses a GPU.",
+                                        "It has %u processes that use a GPU.", processes->len),
+                              processes->len);
       g_string_append_c (text, ' ');
     }
 
@@ -178,7 +280,7 @@ const SpwActionType spw_end_action = {
   .signals_process = TRUE,
   .deadline_s = 10,
   .has_target = spw_action_has_process,
-  .is_dangerous = spw_app_is_compositor,
+  .is_dangerous = spw_processes_have_compositor,
   .describe_consequences = describe_consequences,
   .run = run,
   .describe_outcome = describe_outcome,

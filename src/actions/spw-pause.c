@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Pauses a process by hand, and resumes one. A paused process keeps its memory, but takes no more.
- */
+/* Pauses a process or a job by hand, and resumes one. It keeps its memory, but takes no more. */
 
 #include "config.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "actions/spw-action.h"
+#include "actions/spw-pause-record.h"
 #include "actions/spw-signal.h"
-#include "snapshot/spw-apps.h"
+#include "base/platform/spw-freezer.h"
+#include "probe/spw-file.h"
+#include "snapshot/spw-jobs.h"
 
 /* Finishes @task for a signal that failed with the errno @code. */
 static void
@@ -30,16 +34,98 @@ explain (GTask *task, const SpwProcessSample *process, int code)
                              code == EPERM ? _ ("it belongs to another user") : g_strerror (code));
 }
 
+/* This and the next return 0 or an errno. A job is frozen where that can be done, so that its shell
+ * does not go on to the next command. */
+static int
+pause_process (const SpwProcfs *procfs, const SpwProcessSample *process, const SpwAction *action)
+{
+  int pidfd = spw_signal_send_to_row (procfs, process, action, 0), code = 0;
+  gboolean may_freeze = action->jobs != NULL && g_str_equal (procfs->dir, "/proc");
+  SpwFreezer freezer;
+
+  if (pidfd < 0)
+    return errno;
+
+  if (spw_freezer_find (&freezer, (int32_t) process->pid) ||
+      (may_freeze && spw_freezer_freeze (&freezer, (int32_t) process->pid)))
+    spw_freezer_close (&freezer);
+  else if (spw_signal_send_again (pidfd, SIGSTOP) != 0)
+    code = errno;
+
+  close (pidfd);
+  return code;
+}
+
+/* Gives a process that the guard has paused its own OOM score back, since that guard may have died.
+ */
+static void
+undo_record (const SpwProcfs *procfs, const SpwProcessSample *process)
+{
+  g_autofree char *path = g_strdup_printf ("%s/%d/oom_score_adj", procfs->dir, (int) process->pid);
+  SpwPauseRecord record;
+  char score[24];
+  int fd;
+
+  if (!spw_pause_record_read (&record, process->pid, process->start_ticks))
+    return;
+
+  spw_procfs_read (procfs, process->pid, "oom_score_adj", score, sizeof score);
+  if (spw_parse_count (score, 10, NULL) == SPW_OOM_FIRST_CHOICE &&
+      (fd = open (path, O_WRONLY | O_CLOEXEC)) >= 0)
+    {
+      dprintf (fd, "%d", (int) record.oom_score);
+      close (fd);
+    }
+  spw_pause_record_remove (&record);
+}
+
+static int
+resume_process (const SpwProcfs *procfs, const SpwProcessSample *process, const SpwAction *action)
+{
+  int pidfd = spw_signal_send_to_row (procfs, process, action, SIGCONT);
+  SpwFreezer freezer;
+
+  if (pidfd < 0)
+    return errno;
+
+  close (pidfd);
+  undo_record (procfs, process);
+  if (!spw_freezer_find (&freezer, (int32_t) process->pid))
+    return 0;
+
+  spw_freezer_thaw (&freezer);
+  if (!spw_freezer_find (&freezer, (int32_t) process->pid))
+    return 0;
+
+  spw_freezer_close (&freezer);
+  return EACCES;
+}
+
+/* What the guard has paused as one job is resumed as one. */
+static GPtrArray *
+list_processes (const SpwAction *action, const SpwSnapshot *snapshot)
+{
+  g_autoptr (GPtrArray) processes = spw_action_list_processes (action, snapshot);
+  const SpwProcessSample *only = processes->len == 1 ? processes->pdata[0] : NULL;
+  SpwPauseRecord record;
+
+  if (action->kind == SPW_ACTION_RESUME && only != NULL &&
+      spw_process_sample_has_start (only, action->start_ticks) &&
+      spw_pause_record_read (&record, only->pid, only->start_ticks))
+    return spw_job_list_processes (snapshot, only->job);
+
+  return g_steal_pointer (&processes);
+}
+
 static void
 run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 {
-  const SpwProcessSample *process = NULL;
-  int pidfd;
+  g_autoptr (GPtrArray) processes = list_processes (action, scope->newest);
+  const SpwProcessSample *failed = NULL;
+  int failure = 0;
 
   /* Nobody would be left to resume ourselves. */
-  if (scope->newest != NULL && action->pid <= SPW_PID_MAX && action->pid != getpid ())
-    process = spw_snapshot_find_process (scope->newest, action->pid);
-  if (process == NULL)
+  if (processes->len == 0 || action->pid == getpid ())
     {
       g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                                _ ("PID %d is not using a GPU, or is another user’s."),
@@ -47,22 +133,30 @@ run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
       return;
     }
 
-  pidfd = spw_signal_send_to_row (scope->procfs, process, action->start_ticks,
-                                  action->kind == SPW_ACTION_PAUSE ? SIGSTOP : SIGCONT);
-  if (pidfd < 0)
+  for (guint i = 0; i < processes->len; i++)
     {
-      explain (task, process, errno);
-      return;
+      const SpwProcessSample *process = g_ptr_array_index (processes, i);
+      int code = action->kind == SPW_ACTION_PAUSE ? pause_process (scope->procfs, process, action)
+                                                  : resume_process (scope->procfs, process, action);
+
+      /* A job's workers come and go. */
+      if (code != 0 && failed == NULL && (code != ESRCH || process->pid == action->pid))
+        {
+          failed = process;
+          failure = code;
+        }
     }
 
-  close (pidfd);
-  g_task_return_int (task, SPW_OUTCOME_DONE);
+  if (failed != NULL)
+    explain (task, failed, failure);
+  else
+    g_task_return_int (task, SPW_OUTCOME_DONE);
 }
 
 static char *
-describe_consequences (const SpwSnapshot *snapshot, const SpwProcessSample *app)
+describe_consequences (const SpwSnapshot *snapshot, const GPtrArray *processes)
 {
-  if (spw_app_is_compositor (app))
+  if (spw_processes_have_compositor (processes))
     return g_strdup (_ ("It draws the desktop: pausing it freezes the screen and the keyboard."));
 
   return g_strdup (_ ("It keeps its memory, and does nothing until it is resumed."));
@@ -85,7 +179,7 @@ const SpwActionType spw_pause_action = {
   .signals_process = TRUE,
   .deadline_s = 10,
   .has_target = spw_action_has_process,
-  .is_dangerous = spw_app_is_compositor,
+  .is_dangerous = spw_processes_have_compositor,
   .describe_consequences = describe_consequences,
   .run = run,
   .describe_outcome = describe_outcome,

@@ -31,18 +31,19 @@ spw_signal_send (const SpwProcfs *procfs, gint64 pid, gint64 start_ticks, int nu
   return -1;
 }
 
-/* @start_ticks is unknown to take the row's. A row without a start was never tied to a process
- * here, as one with the host's PID is not, and gets none that could match. */
+/* Signals one of the processes of @action. A row without a start was never tied to a process here,
+ * as one with the host's PID is not, and gets none that could match. */
 int
 spw_signal_send_to_row (const SpwProcfs *procfs,
                         const SpwProcessSample *process,
-                        gint64 start_ticks,
+                        const SpwAction *action,
                         int number)
 {
-  gboolean has_both = spw_is_known (process->start_ticks) && spw_is_known (start_ticks);
+  gboolean has_both = process->pid == action->pid && spw_is_known (process->start_ticks) &&
+                      spw_is_known (action->start_ticks);
 
-  return spw_signal_send (procfs, process->pid, has_both ? start_ticks : process->start_ticks,
-                          number);
+  return spw_signal_send (procfs, process->pid,
+                          has_both ? action->start_ticks : process->start_ticks, number);
 }
 
 /* Returns 0, or -1 with errno set. */

@@ -4,14 +4,13 @@
 
 #pragma once
 
-#include "probe/processes/spw-procfs.h"
-#include "snapshot/spw-snapshot.h"
+#include "actions/spw-action.h"
 
 /* The first two return: (transfer full): a pidfd of the process, or -1 with errno set. That is
  * ESRCH if it has gone, and ESTALE if the PID is now another's. */
 int spw_signal_send (const SpwProcfs *procfs, gint64 pid, gint64 start_ticks, int number);
 int spw_signal_send_to_row (const SpwProcfs *procfs,
                             const SpwProcessSample *process,
-                            gint64 start_ticks,
+                            const SpwAction *action,
                             int number);
 int spw_signal_send_again (int pidfd, int number);

@@ -8,7 +8,7 @@
 
 #include "app/widgets/spw-widgets.h"
 #include "base/spw-text.h"
-#include "snapshot/spw-apps.h"
+#include "snapshot/spw-jobs.h"
 #include "snapshot/wording/spw-model-phrases.h"
 
 /* One request of the user's. Each dialog and each action in flight holds a reference. */
@@ -17,15 +17,10 @@ typedef struct
   GWeakRef window;
   SpwMachine *machine;
   char *label;
-  SpwAction action;
-  SpwSnapshot *snapshot; /* owns the next; NULL for unloading */
-  const SpwProcessSample *app;
-  guint n_waiting;
-  SpwOutcome outcome; /* the worst so far */
-  GError *error;
+  SpwAction action; /* owns its jobs */
 } Request;
 
-static void end_all (Request *self, gboolean force);
+static void act (Request *self);
 
 static Request *
 request_new (GtkWindow *window, SpwMachine *machine, const char *label)
@@ -46,8 +41,7 @@ request_clear (gpointer data)
   g_weak_ref_clear (&self->window);
   g_object_unref (self->machine);
   g_free (self->label);
-  g_clear_pointer (&self->snapshot, spw_snapshot_unref);
-  g_clear_error (&self->error);
+  g_clear_pointer (&self->action.jobs, g_array_unref);
 }
 
 static void
@@ -57,15 +51,10 @@ request_unref (gpointer self)
 }
 
 static void
-end_cb (Request *self)
-{
-  end_all (self, FALSE);
-}
-
-static void
 force_cb (Request *self)
 {
-  end_all (self, TRUE);
+  self->action.force = TRUE;
+  act (self);
 }
 
 static void
@@ -77,16 +66,16 @@ ask (Request *self, GtkWindow *window, const char *heading, const char *body, gb
 
   g_object_set_data_full (G_OBJECT (dialog), "spw-request", g_rc_box_acquire (self), request_unref);
   g_signal_connect_swapped (dialog, "response::yes",
-                            force ? G_CALLBACK (force_cb) : G_CALLBACK (end_cb), self);
+                            force ? G_CALLBACK (force_cb) : G_CALLBACK (act), self);
   gtk_window_present (GTK_WINDOW (dialog));
 }
 
 static void
-tell_outcome (Request *self, GtkWindow *window)
+tell_outcome (Request *self, GtkWindow *window, SpwOutcome outcome, const GError *error)
 {
-  g_autofree char *sentence =
-      self->error != NULL ? g_strdup (self->error->message)
-                          : spw_describe_outcome (&self->action, self->label, self->outcome);
+  g_autofree char *sentence = error != NULL
+                                  ? g_strdup (error->message)
+                                  : spw_describe_outcome (&self->action, self->label, outcome);
   static const char *const failures[SPW_N_ACTIONS] = {
     [SPW_ACTION_END] = N_ ("Could Not End the Process"),
     [SPW_ACTION_UNLOAD] = N_ ("The Model Is Still Loaded"),
@@ -94,9 +83,9 @@ tell_outcome (Request *self, GtkWindow *window)
     [SPW_ACTION_RESUME] = N_ ("Could Not Resume the Process"),
   };
 
-  if (self->error == NULL && self->outcome == SPW_OUTCOME_DONE)
+  if (error == NULL && outcome == SPW_OUTCOME_DONE)
     gtk_widget_activate_action (GTK_WIDGET (window), "win.tell", "s", sentence);
-  else if (self->error == NULL && self->action.kind == SPW_ACTION_END && !self->action.force)
+  else if (error == NULL && self->action.kind == SPW_ACTION_END && !self->action.force)
     ask (self, window, _ ("Force It to Quit?"), sentence, TRUE);
   else
     spw_show_message (window, _ (failures[self->action.kind]), sentence);
@@ -107,12 +96,11 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   Request *self = user_data;
   g_autoptr (GtkWindow) window = g_weak_ref_get (&self->window);
-  SpwOutcome outcome = spw_source_act_finish (SPW_SOURCE (source), result,
-                                              self->error == NULL ? &self->error : NULL);
+  g_autoptr (GError) error = NULL;
+  SpwOutcome outcome = spw_source_act_finish (SPW_SOURCE (source), result, &error);
 
-  self->outcome = MAX (self->outcome, outcome);
-  if (--self->n_waiting == 0 && window != NULL && gtk_widget_get_mapped (GTK_WIDGET (window)))
-    tell_outcome (self, window);
+  if (window != NULL && gtk_widget_get_mapped (GTK_WIDGET (window)))
+    tell_outcome (self, window, outcome, error);
 
   request_unref (self);
 }
@@ -120,37 +108,22 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 act (Request *self)
 {
-  self->n_waiting++;
   spw_source_act_async (spw_machine_get_source (self->machine), &self->action, acted_cb,
                         g_rc_box_acquire (self));
 }
 
-static void
-end_all (Request *self, gboolean force)
-{
-  self->outcome = SPW_OUTCOME_FAILED;
-  for (guint i = 0; i < spw_app_count_members (self->app); i++)
-    {
-      const SpwProcessSample *process = spw_app_get_member (self->app, i);
-
-      self->action = (SpwAction){ SPW_ACTION_END, process->pid, process->start_ticks, force,
-                                  .is_confirmed = TRUE };
-      act (self);
-    }
-}
-
 /* What tells it from its namesakes, and then what ending it does. */
 static char *
-describe_ending (const SpwSnapshot *snapshot, const SpwProcessSample *app)
+describe_ending (const SpwAction *action, const SpwSnapshot *snapshot, const SpwProcessSample *app)
 {
-  g_autofree char *consequences = spw_describe_consequences (SPW_ACTION_END, snapshot, app);
+  g_autofree char *consequences = spw_describe_consequences (action, snapshot);
   g_autofree char *pid = g_strdup_printf ("PID %" G_GINT64_FORMAT, app->pid);
   g_autofree char *identity = g_strjoin (" · ", pid, app->folder, NULL);
 
   return g_strjoin ("\n\n", identity, consequences, NULL);
 }
 
-/* @app is a process of @snapshot, or the sum of several. */
+/* @app is a process of @snapshot, or the sum of several. All of its jobs are ended. */
 void
 spw_ask_to_end (GtkWindow *window,
                 SpwMachine *machine,
@@ -160,15 +133,16 @@ spw_ask_to_end (GtkWindow *window,
   Request *self = request_new (window, machine, app->label);
   /* Translators: %s is a program's name */
   g_autofree char *heading = g_strdup_printf (_ ("End %s?"), app->label);
-  g_autofree char *body = describe_ending (snapshot, app);
+  g_autofree char *body = NULL;
 
-  self->snapshot = spw_snapshot_ref (snapshot);
-  self->app = app;
+  self->action = (SpwAction){ SPW_ACTION_END, app->pid, app->start_ticks,
+                              .jobs = spw_app_list_jobs (app), .is_confirmed = TRUE };
+  body = describe_ending (&self->action, snapshot, app);
   ask (self, window, heading, body, FALSE);
   request_unref (self);
 }
 
-/* Pauses or resumes each process of @app, as @kind says. It asks nothing, and the watcher refuses
+/* Pauses or resumes the jobs of @app, as @kind says. It asks nothing, and the watcher refuses
  * to pause a compositor. */
 void
 spw_signal_for_window (GtkWindow *window,
@@ -178,14 +152,8 @@ spw_signal_for_window (GtkWindow *window,
 {
   Request *self = request_new (window, machine, app->label);
 
-  for (guint i = 0; i < spw_app_count_members (app); i++)
-    {
-      const SpwProcessSample *process = spw_app_get_member (app, i);
-
-      self->action = (SpwAction){ kind, process->pid, process->start_ticks };
-      act (self);
-    }
-
+  self->action = (SpwAction){ kind, app->pid, app->start_ticks, .jobs = spw_app_list_jobs (app) };
+  act (self);
   request_unref (self);
 }
 

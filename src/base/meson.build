@@ -3,6 +3,7 @@ base_sources = files(
   'json/spw-json-put.c',
   'json/spw-json-values.c',
   'platform/spw-clock.c',
+  'platform/spw-freezer.c',
   'platform/spw-lock.c',
   'platform/spw-loop-thread.c',
   'platform/spw-loop.c',

@@ -20,6 +20,7 @@ cli_sources = files(
   'export/spw-read-out.c',
   'export/spw-tar.c',
   'run/spw-peak.c',
+  'run/spw-room-maker.c',
   'run/spw-supervisor.c',
   'run/spw-wait-report.c',
   'run/spw-waiter.c',

@@ -6,8 +6,10 @@
 
 #include <glib/gi18n.h>
 
+#include "actions/spw-pause-record.h"
 #include "base/platform/spw-loop.h"
 #include "base/spw-text.h"
+#include "snapshot/spw-jobs.h"
 
 SpwOutcome
 spw_act_and_wait (SpwMonitor *monitor, const SpwAction *action, GError **error)
@@ -55,6 +57,47 @@ spw_act_and_tell (SpwCli *cli, const SpwAction *action, const char *label)
     spw_cli_warn (cli, "%s", sentence);
 
   return outcome;
+}
+
+/* The row to act on. With @is_job, @pid can be any of a job's, or the one that stands for it. */
+const SpwProcessSample *
+spw_act_find_process (const SpwSnapshot *snapshot, gint64 pid, gboolean is_job)
+{
+  return is_job ? spw_job_find (snapshot, pid) : spw_snapshot_find_process (snapshot, pid);
+}
+
+static gboolean
+is_left (const SpwProcessSample *process, SpwActionKind kind)
+{
+  SpwPauseRecord record;
+
+  if (kind == SPW_ACTION_RESUME)
+    return process->paused && !spw_pause_record_read (&record, process->pid, process->start_ticks);
+
+  return kind == SPW_ACTION_END || !process->paused;
+}
+
+/* A sentence on the rest of the job, if an action on @process alone leaves any; else NULL. */
+char *
+spw_act_describe_rest (const SpwSnapshot *snapshot,
+                       const SpwProcessSample *process,
+                       SpwActionKind kind)
+{
+  g_autoptr (GPtrArray) processes = spw_job_list_processes (snapshot, process->job);
+  guint count = 0;
+
+  for (guint i = 0; i < processes->len; i++)
+    count += ((SpwProcessSample *) processes->pdata[i])->pid != process->pid &&
+             is_left (processes->pdata[i], kind);
+  if (count == 0)
+    return NULL;
+
+  /* Translators: a number, a command such as “pause”, and a PID */
+  return g_strdup_printf (
+      ngettext ("%u other process of its job is left. To include it, use “%s --job %d”.",
+                "%u other processes of its job are left. To include them, use “%s --job %d”.",
+                count),
+      count, spw_action_kind_get_type (kind)->name, (int) process->job);
 }
 
 /* Waits for the first sample, and returns it. NULL if the command has finished, as it has where the

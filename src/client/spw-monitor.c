@@ -322,7 +322,7 @@ spw_monitor_recall (SpwMonitor *self, const SpwRow *row)
       spw_series_add (series,
                       (SpwPoint){ time_s,
                                   spw_size_to_double (spw_rules_recall_held (
-                                      self->rules, row->device->id, row->process, time_s)),
+                                      self->rules, self->snapshot, row->process, time_s)),
                                   TRUE },
                       NAN);
     }
@@ -391,4 +391,22 @@ gboolean
 spw_monitor_has_notable_change (SpwMonitor *self)
 {
   return self->has_notable_change;
+}
+
+/* Returns a new array of the SpwDevice with @id, or with NULL of all. */
+GPtrArray *
+spw_monitor_list_devices (SpwMonitor *self, const char *id)
+{
+  GListModel *all = spw_monitor_get_devices (self);
+  GPtrArray *devices = g_ptr_array_new_with_free_func (g_object_unref);
+
+  for (guint i = 0; i < g_list_model_get_n_items (all); i++)
+    {
+      g_autoptr (SpwDevice) device = g_list_model_get_item (all, i);
+
+      if (id == NULL || g_str_equal (id, spw_device_get_id (device)))
+        g_ptr_array_add (devices, g_steal_pointer (&device));
+    }
+
+  return devices;
 }

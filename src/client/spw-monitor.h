@@ -37,4 +37,5 @@ const SpwConfig *spw_monitor_get_config (SpwMonitor *self);
 SpwSnapshot *spw_monitor_get_snapshot (SpwMonitor *self);
 SpwVerdict *spw_monitor_get_verdict (SpwMonitor *self);
 GListModel *spw_monitor_get_devices (SpwMonitor *self);
+GPtrArray *spw_monitor_list_devices (SpwMonitor *self, const char *id);
 SpwDevice *spw_monitor_find_device (SpwMonitor *self, const char *id);

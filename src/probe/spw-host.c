@@ -70,10 +70,14 @@ spw_host_read_memory (const char *sysroot, SpwHostSample *host)
   g_autofree char *proc = spw_file_path (sysroot, "proc");
   g_autofree char *meminfo = spw_file_read_text (proc, "meminfo");
   g_autofree char *arcstats = spw_file_read_text (proc, "spl/kstat/zfs/arcstats");
+  g_autofree char *pressure = NULL;
 
   host->memory_total = spw_size_scale (spw_find_count (meminfo, "MemTotal:"), SPW_KIB);
   host->memory_available = spw_size_scale (spw_find_count (meminfo, "MemAvailable:"), SPW_KIB);
   host->memory_reclaimable = spw_room_parse_reclaimable (meminfo, arcstats);
+  if (spw_room_is_scarce (spw_host_sample_get_room (host), host->memory_total))
+    pressure = spw_file_read_text (proc, "pressure/memory");
+  host->memory_stall_us = spw_room_parse_stall (pressure);
 }
 
 /* CPU use is known from the second call on. */

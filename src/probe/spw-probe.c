@@ -217,9 +217,7 @@ add_processes (SpwProbe *self, SpwSnapshot *snapshot, gboolean is_fresh, gint64 
   const SpwClientScan *scan = spw_client_scanner_wait (self->scanner);
 
   if (is_fresh)
-    spw_identity_task_start (self->identities, spw_attribution_list_pids (snapshot, scan),
-                             scan != NULL ? g_array_ref (scan->named)
-                                          : g_array_new (FALSE, FALSE, sizeof (int)),
+    spw_identity_task_start (self->identities, spw_attribution_list_pids (snapshot, scan), scan,
                              spw_container_pids_are_in_doubt (snapshot), patience_us);
 
   self->known = spw_task_wait (self->identities);

@@ -9,4 +9,5 @@ queue_sources = files(
   'spw-queue.c',
   'spw-relay.c',
   'spw-standby.c',
+  'spw-unload-plan.c',
 )

@@ -242,8 +242,8 @@ spw_child_includes (const SpwProcfs *procfs, gint64 pid)
   return FALSE;
 }
 
-static void
-signal_tree (int number)
+void
+spw_child_signal_all (int number)
 {
   g_auto (SpwProcfs) procfs = { 0 };
   g_autoptr (GArray) descendants = NULL;
@@ -270,8 +270,8 @@ spw_child_stop (void)
 {
   gint64 start_us = g_get_monotonic_time ();
 
-  signal_tree (SIGTERM);
-  signal_tree (SIGCONT);
+  spw_child_signal_all (SIGTERM);
+  spw_child_signal_all (SIGCONT);
   while (spw_child_tend () != SPW_CHILD_GONE)
     {
       gint64 spent_us = g_get_monotonic_time () - start_us;
@@ -279,7 +279,7 @@ spw_child_stop (void)
       if (spent_us > GRACE_US + KILL_PATIENCE_US)
         return FALSE;
       if (spent_us > GRACE_US)
-        signal_tree (SIGKILL);
+        spw_child_signal_all (SIGKILL);
       g_usleep (20 * G_TIME_SPAN_MILLISECOND);
     }
 

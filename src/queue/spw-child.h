@@ -21,4 +21,5 @@ SpwChildState spw_child_tend (void);
 int spw_child_get_status (void);
 gboolean spw_child_was_killed_by (int number);
 gboolean spw_child_includes (const SpwProcfs *procfs, gint64 pid);
+void spw_child_signal_all (int number);
 gboolean spw_child_stop (void);

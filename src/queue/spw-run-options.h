@@ -31,6 +31,7 @@ typedef struct
   guint n_gpus;
   SpwPinMode pin;
   SpwSize limit;
+  gboolean makes_room;
   gboolean waits_for_all;
   char *model_name; /* to unload at the floor; nullable */
 } SpwRunOptions;

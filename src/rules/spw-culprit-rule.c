@@ -9,6 +9,7 @@
 
 #define SPAN_S 60
 #define LATELY_S 10
+#define NOW_S 2
 
 /* A load needs two samples to show, so a process that has just come into sight is not yet idle. */
 #define LOAD_SHOWS_S 2
@@ -25,6 +26,7 @@ typedef struct
 {
   gint64 pid;
   gint64 start_ticks;
+  gint64 job;
   SpwTrace *total; /* VRAM plus GTT */
   double seen_s;
   double worked_s;
@@ -39,6 +41,8 @@ struct _SpwCulpritRule
   GHashTable *tracks; /* PID → Track */
   SpwTrace *unseen;   /* the VRAM and GTT that no row explains */
   SpwTrace *spilled;
+  SpwTrace *gtt_rises; /* the sum of every rise so far */
+  gint64 gtt;
   double previous_s; /* of the last sample whose processes were fresh */
 };
 
@@ -54,8 +58,13 @@ spw_culprit_rule_new (void)
 {
   SpwCulpritRule *self = g_new (SpwCulpritRule, 1);
 
-  *self = (SpwCulpritRule){ g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, track_free),
-                            spw_trace_new (), spw_trace_new (), NAN };
+  *self = (SpwCulpritRule){
+    .tracks = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, track_free),
+    .unseen = spw_trace_new (),
+    .spilled = spw_trace_new (),
+    .gtt_rises = spw_trace_new (),
+    .previous_s = NAN,
+  };
   return self;
 }
 
@@ -65,6 +74,7 @@ spw_culprit_rule_free (SpwCulpritRule *self)
   g_hash_table_unref (self->tracks);
   g_array_unref (self->unseen);
   g_array_unref (self->spilled);
+  g_array_unref (self->gtt_rises);
   g_free (self);
 }
 
@@ -74,6 +84,8 @@ forget (SpwCulpritRule *self)
   g_hash_table_remove_all (self->tracks);
   g_array_set_size (self->unseen, 0);
   g_array_set_size (self->spilled, 0);
+  g_array_set_size (self->gtt_rises, 0);
+  self->gtt = 0;
   self->previous_s = NAN;
 }
 
@@ -100,37 +112,67 @@ begin_trace (SpwCulpritRule *self, const SpwProcessSample *process, double now_s
     }
 }
 
+/* The track of a process of the same job that has just gone, and whose memory now counts under
+ * @heir, as when the oldest holder of a client exits. Nullable. */
 static Track *
-ensure_track (SpwCulpritRule *self, const SpwProcessSample *process, double now_s)
+find_predecessor (SpwCulpritRule *self, const SpwDeviceSample *device, const SpwProcessSample *heir)
+{
+  GHashTableIter iter;
+  Track *track;
+
+  g_hash_table_iter_init (&iter, self->tracks);
+  while (heir->job != heir->pid && g_hash_table_iter_next (&iter, NULL, (gpointer *) &track))
+    if (track->job == heir->job && track->seen_s == self->previous_s &&
+        spw_device_sample_find_process (device, track->pid) == NULL &&
+        get_total (heir) > spw_trace_get (track->total, track->seen_s) - SPW_NOTABLE_GROWTH)
+      return track;
+
+  return NULL;
+}
+
+static Track *
+ensure_track (SpwCulpritRule *self,
+              const SpwDeviceSample *device,
+              const SpwProcessSample *process,
+              double now_s)
 {
   Track *track = g_hash_table_lookup (self->tracks, &process->pid);
 
   if (track != NULL && spw_process_sample_has_start (process, track->start_ticks))
     return track;
 
-  track = g_new (Track, 1);
-  *track = (Track){
-    process->pid, process->start_ticks, spw_trace_new (), now_s, now_s - LATELY_S + LOAD_SHOWS_S,
-    now_s
-  };
-  begin_trace (self, process, now_s, track->total);
+  track = find_predecessor (self, device, process);
+  if (track != NULL)
+    g_hash_table_steal (self->tracks, &track->pid);
+  else
+    {
+      track = g_new (Track, 1);
+      *track = (Track){ .total = spw_trace_new (),
+                        .worked_s = now_s - LATELY_S + LOAD_SHOWS_S,
+                        .stirred_s = now_s };
+      begin_trace (self, process, now_s, track->total);
+    }
+
+  track->pid = process->pid;
+  track->start_ticks = process->start_ticks;
   g_hash_table_replace (self->tracks, &track->pid, track);
   return track;
 }
 
+/* With its sign; 0 if it is not known. */
 static gint64
-get_growth (const SpwTrace *trace, double now_s, double span_s)
+get_change (const SpwTrace *trace, double now_s, double span_s)
 {
   gint64 before = spw_trace_get (trace, now_s - span_s + SLACK_S);
 
-  return MAX (spw_size_subtract (spw_trace_get (trace, now_s), before), 0);
+  return spw_is_known (before) ? spw_trace_get (trace, now_s) - before : 0;
 }
 
 static SpwCulprit
 measure (const SpwTrace *trace, const SpwProcessSample *process, double now_s)
 {
-  return (SpwCulprit){ process, get_growth (trace, now_s, SPAN_S),
-                       get_growth (trace, now_s, LATELY_S) };
+  return (SpwCulprit){ process, get_change (trace, now_s, SPAN_S),
+                       get_change (trace, now_s, LATELY_S), get_change (trace, now_s, NOW_S) };
 }
 
 static gboolean
@@ -163,7 +205,7 @@ count_requests (const SpwSnapshot *snapshot, const SpwProcessSample *process)
 }
 
 /* A server's word that it is idle counts for more than a guess from the whole GPU's load, and for
- * less than the process's own. */
+ * less than the process's own. Where a server does not say, a busy CPU is a sign of work too. */
 static gboolean
 is_working (const SpwSnapshot *snapshot,
             const SpwDeviceSample *device,
@@ -174,7 +216,24 @@ is_working (const SpwSnapshot *snapshot,
   if (requests == 0 && process->busy_is_partial)
     return FALSE;
 
+  if (!spw_is_known (requests) && process->cpu_percent >= IDLE_CPU_PERCENT)
+    return TRUE;
+
   return requests > 0 || spw_device_sample_is_worked_by (device, process);
+}
+
+/* What the GPU holds at first sight may have just been taken. */
+static void
+follow_gtt (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
+{
+  gint64 gtt = MAX (MAX (device->gtt_used, device->spilled), 0);
+
+  if (self->gtt_rises->len == 0)
+    spw_trace_add (self->gtt_rises, now_s - SPAN_S, 0, SPAN_S);
+  spw_trace_add (self->gtt_rises, now_s,
+                 spw_size_add (spw_trace_get (self->gtt_rises, now_s), MAX (gtt - self->gtt, 0)),
+                 SPAN_S);
+  self->gtt = gtt;
 }
 
 static void
@@ -186,8 +245,9 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
   for (guint i = 0; i < device->processes->len; i++)
     {
       const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
-      Track *track = ensure_track (self, process, now_s);
+      Track *track = ensure_track (self, device, process, now_s);
 
+      track->job = process->job;
       track->has_past = track->total->len > 0;
       spw_trace_add (track->total, now_s, get_total (process), SPAN_S);
       seen = spw_size_add (seen, get_total (process));
@@ -203,6 +263,7 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
                  spw_size_subtract (spw_size_add (device->vram_used, device->gtt_used), seen),
                  SPAN_S);
   spw_trace_add (self->spilled, now_s, device->spilled, LATELY_S);
+  follow_gtt (self, device, now_s);
   self->previous_s = now_s;
 }
 
@@ -215,43 +276,110 @@ find_track (SpwCulpritRule *self, const SpwProcessSample *process)
   return track != NULL && spw_process_sample_has_start (process, track->start_ticks) ? track : NULL;
 }
 
-/* Who grew most in @span_s. If that is out of sight, the one in sight that grew most is a
- * bystander. */
-static SpwCulprit
-find_culprit (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s, double span_s)
+/* Adds a process's change to its job's. @most is the largest growth of one of them so far. */
+static void
+add_change (SpwCulprit *sum, const SpwCulprit *change, gint64 *most)
 {
-  SpwCulprit best = measure (self->unseen, NULL, now_s);
-  gint64 most = MAX (get_growth (self->unseen, now_s, span_s), 1);
-
-  for (guint i = device->processes->len; i > 0; i--)
+  if (change->grew > *most || sum->process == NULL)
     {
-      const SpwProcessSample *process = g_ptr_array_index (device->processes, i - 1);
-      const Track *track = find_track (self, process);
+      sum->process = change->process;
+      *most = change->grew;
+    }
 
-      if (track == NULL || get_growth (track->total, now_s, span_s) < most)
+  sum->grew = CLAMP (sum->grew + change->grew, -SPW_SIZE_MAX, SPW_SIZE_MAX);
+  sum->grew_lately = CLAMP (sum->grew_lately + change->grew_lately, -SPW_SIZE_MAX, SPW_SIZE_MAX);
+  sum->grew_now = CLAMP (sum->grew_now + change->grew_now, -SPW_SIZE_MAX, SPW_SIZE_MAX);
+}
+
+static void
+add_grower (GArray *growers, SpwCulprit change)
+{
+  change.grew = MAX (change.grew, 0);
+  change.grew_lately = MAX (change.grew_lately, 0);
+  change.grew_now = MAX (change.grew_now, 0);
+  if (change.grew > 0 || change.grew_lately > 0 || change.grew_now > 0)
+    g_array_append_val (growers, change);
+}
+
+/* The change of @job, all of whose processes on this GPU are among the members of @app. */
+static SpwCulprit
+measure_job (SpwCulpritRule *self, const SpwProcessSample *app, gint64 job, double now_s)
+{
+  SpwCulprit sum = { NULL };
+  gint64 most = 0;
+
+  for (guint i = 0; i < spw_app_count_members (app); i++)
+    {
+      const SpwProcessSample *process = spw_app_get_member (app, i);
+      const Track *track = process->job == job ? find_track (self, process) : NULL;
+      SpwCulprit change;
+
+      if (track == NULL)
         continue;
 
-      best = measure (track->total, process, now_s);
-      most = get_growth (track->total, now_s, span_s);
+      change = measure (track->total, process, now_s);
+      add_change (&sum, &change, &most);
+    }
+
+  return sum;
+}
+
+/* The largest come first, and last what is out of sight. */
+static GArray *
+list_growers (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
+{
+  g_autoptr (GHashTable) listed = g_hash_table_new (g_int64_hash, g_int64_equal);
+  GArray *growers = g_array_new (FALSE, FALSE, sizeof (SpwCulprit));
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->app == process || g_hash_table_add (listed, &process->job))
+        add_grower (growers, measure_job (self, process->app, process->job, now_s));
+    }
+
+  add_grower (growers, measure (self->unseen, NULL, now_s));
+  return growers;
+}
+
+/* Who grew most in the last minute, or with @is_recent in the last 10 s. If that is out of sight,
+ * the one in sight that grew most is a bystander. */
+static SpwCulprit
+find_culprit (const GArray *growers, gboolean is_recent)
+{
+  SpwCulprit best = { NULL };
+
+  for (guint i = 0; i < growers->len; i++)
+    {
+      const SpwCulprit *grower = &g_array_index (growers, SpwCulprit, i);
+
+      if (is_recent ? grower->grew_lately > best.grew_lately : grower->grew > best.grew)
+        best = *grower;
     }
 
   return best;
 }
 
+/* Whether the processes of @model are idle on this GPU. A paused server cannot unload. */
 static gboolean
-is_idle (SpwCulpritRule *self, const SpwProcessSample *app, double now_s)
+is_idle (SpwCulpritRule *self,
+         const SpwModelSample *model,
+         const SpwDeviceSample *device,
+         double now_s)
 {
-  for (guint i = 0; i < spw_app_count_members (app); i++)
+  for (guint i = 0; i < device->processes->len; i++)
     {
-      const Track *track = find_track (self, spw_app_get_member (app, i));
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+      const Track *track = find_track (self, process);
 
-      if (track == NULL || now_s - track->worked_s < LATELY_S ||
-          get_growth (track->total, now_s, LATELY_S) >= SPW_NOTABLE_GROWTH)
+      if (spw_model_sample_is_run_by (model, process) &&
+          (track == NULL || process->paused || now_s - track->worked_s < LATELY_S ||
+           get_change (track->total, now_s, LATELY_S) >= SPW_NOTABLE_GROWTH))
         return FALSE;
     }
 
-  /* A paused server cannot unload. */
-  return !app->paused;
+  return TRUE;
 }
 
 static void
@@ -260,8 +388,6 @@ list_idle_models (SpwCulpritRule *self,
                   const SpwDeviceSample *device,
                   SpwDeviceVerdict *verdict)
 {
-  const SpwProcessSample *culprit = verdict->culprit.process;
-
   for (guint i = 0; i < snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (snapshot->models, i);
@@ -270,8 +396,7 @@ list_idle_models (SpwCulpritRule *self,
 
       if (row == NULL || !spw_model_sample_may_be_given_up (model, snapshot) ||
           g_strcmp0 (model->state, "loading") == 0 ||
-          (culprit != NULL && culprit->app == row->app) ||
-          !is_idle (self, row->app, snapshot->boottime_s))
+          !is_idle (self, model, device, snapshot->boottime_s))
         continue;
 
       offer = (SpwOffer){ SPW_REMEDY_UNLOAD, row, model, spw_device_sample_get_held (device, row) };
@@ -335,12 +460,14 @@ spw_culprit_rule_judge (SpwCulpritRule *self,
       device->state != SPW_STATE_LOST && !spw_snapshot_is_starting (snapshot))
     follow (self, snapshot, device);
 
-  verdict->culprit = find_culprit (self, device, now_s, SPAN_S);
+  verdict->growers = list_growers (self, device, now_s);
+  verdict->gtt_rises = measure (self->gtt_rises, NULL, now_s);
+  verdict->culprit = find_culprit (verdict->growers, FALSE);
   if (verdict->culprit.grew < SPW_NOTABLE_GROWTH)
     verdict->culprit = (SpwCulprit){ NULL };
   if (verdict->culprit.grew > 0 || !isnan (verdict->full_in_s))
-    verdict->recent_culprit = find_culprit (self, device, now_s, LATELY_S);
-  verdict->spill_growth = get_growth (self->spilled, now_s, LATELY_S);
+    verdict->recent_culprit = find_culprit (verdict->growers, TRUE);
+  verdict->spill_growth = MAX (get_change (self->spilled, now_s, LATELY_S), 0);
   verdict->changes = list_changes (self, device, now_s);
   verdict->idle_s = list_idle_times (self, device);
   list_idle_models (self, snapshot, device, verdict);

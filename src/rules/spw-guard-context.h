@@ -1,43 +1,69 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What the guard's rule reads from one sample: where RAM is in danger, and whom it may touch. */
+/* What the parts of the guard's rule share while they judge one sample: whom they may touch, and
+ * how they decide on a remedy. */
 
 #pragma once
 
 #include "rules/spw-guard-log.h"
 #include "rules/spw-guard-rule.h"
 
-/* One GPU as the guard sees it. All of it is borrowed. */
+/* A job that took this much within the last 2 s is still growing. */
+#define SPW_ONGOING_GROWTH (32 * SPW_MIB)
+
+/* All of it is borrowed. */
 typedef struct
 {
   const SpwGuardPolicy *policy;
-  const SpwGuardLog *log;
   const SpwSnapshot *snapshot;
-  const SpwDeviceSample *device;
-  const SpwDeviceVerdict *verdict;
+  const SpwVerdict *verdict;
+  double now_s;
+  SpwGuardJobs *jobs;
+  SpwGuardLog *log;
+  SpwGuardDecision *decision;
 } SpwGuardContext;
 
-/* The higher rank is more to blame, and of equal ranks the larger size. */
+/* Why a remedy is called for. */
 typedef struct
 {
-  int rank;
-  gint64 size;
-} SpwBlame;
+  SpwCause cause;
+  guint gpu;
+  const char *culprit; /* nullable; these three are as in SpwRemedy */
+  gint64 grew;
+  gint64 figure;
+} SpwSituation;
 
-SpwGuardMode spw_guard_context_get_mode (const SpwGuardContext *self);
-gint64 spw_guard_context_get_held_in_ram (const SpwGuardContext *self);
-gboolean spw_guard_context_has_recent_culprit (const SpwGuardContext *self);
-SpwBlame spw_guard_context_weigh_blame (const SpwGuardContext *self);
-gboolean spw_guard_context_protects (const SpwGuardContext *self, const SpwProcessSample *process);
-SpwObstacle spw_guard_context_find_obstacle (const SpwGuardContext *self,
-                                             const SpwProcessSample *process);
+static inline const SpwDeviceSample *
+spw_guard_context_get_device (const SpwGuardContext *self, guint gpu)
+{
+  return g_ptr_array_index (self->snapshot->devices, gpu);
+}
+
+SpwGuardMode spw_guard_context_get_mode (const SpwGuardContext *self, guint gpu);
+SpwObstacle spw_guard_context_find_obstacle (const SpwGuardContext *self, const SpwGuardJob *job);
+gboolean spw_guard_context_may_unload (const SpwGuardContext *self,
+                                       const SpwProcessSample *process);
 
 /* Returns: (transfer none) (nullable) */
-const SpwProcessSample *spw_guard_context_find_target (const SpwGuardContext *self);
-const SpwOffer *
-spw_guard_context_find_idle_model (const SpwGuardContext *self, gint64 size, gboolean or_less);
+const SpwOffer *spw_guard_context_find_idle_model (const SpwGuardContext *self,
+                                                   guint gpu,
+                                                   gint64 size,
+                                                   gboolean spares_culprit);
 
 /* Returns: (transfer full) */
-SpwRemedy *spw_guard_context_create_remedy (const SpwGuardContext *self,
-                                            SpwCause cause,
-                                            const SpwOffer *offer);
+SpwRemedy *spw_guard_context_create_pause (const SpwGuardContext *self,
+                                           const SpwSituation *situation,
+                                           const SpwGuardJob *job);
+
+void spw_guard_context_decide (SpwGuardContext *self, SpwGuardJob *job, SpwRemedy *remedy);
+void
+spw_guard_context_pause (SpwGuardContext *self, const SpwSituation *situation, SpwGuardJob *job);
+void
+spw_guard_context_tell (SpwGuardContext *self, const SpwSituation *situation, SpwObstacle obstacle);
+void spw_guard_context_hold_back (SpwGuardContext *self,
+                                  const SpwSituation *situation,
+                                  SpwObstacle obstacle);
+gboolean spw_guard_context_unload (SpwGuardContext *self,
+                                   const SpwSituation *situation,
+                                   const SpwOffer *offer,
+                                   SpwObstacle obstacle);

@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "rules/spw-step.h"
 #include "snapshot/spw-verdict.h"
 
 typedef struct
@@ -22,12 +23,20 @@ typedef struct
   gboolean is_unloading; /* the last unload has no outcome yet */
 } SpwGuardPolicy;
 
-/* Both pointers are nullable. */
+/* A job that the sentinel is to pause if room runs out. */
 typedef struct
 {
-  SpwRemedy *remedy; /* to carry out now, or with no kind only to tell */
-  SpwRemedy *target; /* whom the sentinel is to pause if room runs out */
-  gboolean may_end;  /* the sentinel may also end it */
+  SpwRemedy *pause;
+  SpwPermit permit;
+  double chosen_s;
+} SpwGuardTarget;
+
+typedef struct
+{
+  GPtrArray *remedies;  /* of SpwRemedy: to carry out now, or with no kind only to tell */
+  GArray *targets;      /* of SpwGuardTarget, in the order of their blame */
+  double rest_s;        /* for so long, the sentinel is to end nothing */
+  gboolean is_restless; /* a job may be about to follow one that was stopped, so sample faster */
 } SpwGuardDecision;
 
 typedef struct _SpwGuardRule SpwGuardRule;
@@ -35,12 +44,13 @@ typedef struct _SpwGuardRule SpwGuardRule;
 /* Returns: (transfer full) */
 SpwGuardRule *spw_guard_rule_new (void);
 void spw_guard_rule_free (SpwGuardRule *self);
-gboolean spw_guard_rule_judge (SpwGuardRule *self,
-                               const SpwSnapshot *snapshot,
-                               const SpwVerdict *verdict,
-                               const SpwGuardPolicy *policy,
-                               SpwGuardDecision *decision);
+void spw_guard_rule_judge (SpwGuardRule *self,
+                           const SpwSnapshot *snapshot,
+                           const SpwVerdict *verdict,
+                           const SpwGuardPolicy *policy,
+                           SpwGuardDecision *decision);
 void spw_guard_rule_note (SpwGuardRule *self, const SpwRemedy *remedy);
+void spw_guard_rule_disarm (SpwGuardRule *self);
 
 void spw_guard_decision_clear (SpwGuardDecision *self);
 

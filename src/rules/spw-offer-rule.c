@@ -17,6 +17,13 @@ spw_measure_shortfall (const SpwDeviceSample *device,
   return spw_is_known (device->free) ? wanted_free + spilled - device->free : 0;
 }
 
+/* A model that has just loaded is about to be used, so it does not make way for itself. */
+gboolean
+spw_offer_is_for_culprit (const SpwOffer *offer, const SpwDeviceVerdict *verdict)
+{
+  return verdict->culprit.process != NULL && verdict->culprit.process->app == offer->process->app;
+}
+
 static SpwOffer
 find_smallest_idle_model (const SpwDeviceVerdict *verdict, gint64 shortfall)
 {
@@ -26,7 +33,8 @@ find_smallest_idle_model (const SpwDeviceVerdict *verdict, gint64 shortfall)
     {
       const SpwOffer *offer = &g_array_index (verdict->idle_models, SpwOffer, i);
 
-      if (offer->size >= shortfall && (best.model == NULL || offer->size < best.size))
+      if (!spw_offer_is_for_culprit (offer, verdict) && offer->size >= shortfall &&
+          (best.model == NULL || offer->size < best.size))
         best = *offer;
     }
 
@@ -52,8 +60,7 @@ make_offer (const SpwSnapshot *snapshot,
   else if (spw_app_is_compositor (app) || !spw_app_is_own (app, &snapshot->host))
     offer.kind = SPW_REMEDY_NONE;
   else if (is_growing && severity != SPW_SEVERITY_SPILL)
-    offer = (SpwOffer){ SPW_REMEDY_PAUSE, recent_culprit, NULL,
-                        spw_device_sample_get_held (device, recent_culprit) };
+    offer = (SpwOffer){ SPW_REMEDY_PAUSE, recent_culprit, NULL, offer.size };
   else if (app->paused || severity >= SPW_SEVERITY_CRITICAL)
     offer.kind = SPW_REMEDY_END;
 

@@ -7,7 +7,7 @@
 
 #define LIMIT_PERCENT 5
 #define MAX_LIMIT (INT64_C (2) << 30)
-#define LOOK_AHEAD_S 3
+#define SCARCE_PERCENT 25
 
 /* A fall counts only if it shows in two spans in a row, so that one large allocation is no trend.
  */
@@ -102,6 +102,21 @@ spw_room_get_limit (int64_t ram)
   return share < MAX_LIMIT ? share : MAX_LIMIT;
 }
 
+/* Whether a stall can be for lack of RAM. With more room, it is a control group's own limit. */
+bool
+spw_room_is_scarce (int64_t room, int64_t ram)
+{
+  return room >= 0 && room < ram / 100 * SCARCE_PERCENT;
+}
+
+/* The microseconds in which some program waited for memory, from /proc/pressure/memory. The text is
+ * nullable. */
+int64_t
+spw_room_parse_stall (const char *pressure)
+{
+  return find_figure (pressure != NULL ? strstr (pressure, "total=") : NULL, "total=", 0);
+}
+
 /* An unknown @room empties the trace. */
 void
 spw_room_trace_add (SpwRoomTrace *self, double now_s, int64_t room)
@@ -109,6 +124,13 @@ spw_room_trace_add (SpwRoomTrace *self, double now_s, int64_t room)
   self->times_s[self->n_added % SPW_ROOM_POINTS] = now_s;
   self->rooms[self->n_added % SPW_ROOM_POINTS] = room;
   self->n_added = room >= 0 ? self->n_added + 1 : 0;
+}
+
+/* The newest reading for an @age of 0, and so on. */
+int64_t
+spw_room_trace_get (const SpwRoomTrace *self, unsigned age)
+{
+  return age < self->n_added ? self->rooms[(self->n_added - 1 - age) % SPW_ROOM_POINTS] : -1;
 }
 
 /* Moves @age, which counts readings from the newest, back by one span. Returns the bytes that were
@@ -130,11 +152,11 @@ measure_fall (const SpwRoomTrace *self, unsigned *age)
   return 0;
 }
 
-/* Whether room is under @limit, or is falling so that it will be within seconds. */
+/* Whether room is under @limit, or is falling so that it will be @within_s. */
 bool
-spw_room_trace_is_running_out (const SpwRoomTrace *self, int64_t limit)
+spw_room_trace_falls_short (const SpwRoomTrace *self, int64_t limit, double within_s)
 {
-  double headroom = (double) (self->rooms[(self->n_added - 1) % SPW_ROOM_POINTS] - limit);
+  double headroom = (double) (spw_room_trace_get (self, 0) - limit);
   unsigned age = 0;
 
   if (self->n_added == 0)
@@ -143,25 +165,8 @@ spw_room_trace_is_running_out (const SpwRoomTrace *self, int64_t limit)
     return true;
 
   for (int span = 0; span < 2; span++)
-    if (measure_fall (self, &age) * LOOK_AHEAD_S <= headroom)
+    if (measure_fall (self, &age) * within_s <= headroom)
       return false;
 
   return true;
-}
-
-/* What to do next to the process that is to blame, by the newest reading of @trace. The sentinel
- * and a dry run both go by it. @paused_for_s is negative until it has been paused for this. */
-SpwStep
-spw_room_choose_step (const SpwRoomTrace *trace, int64_t limit, double paused_for_s, bool may_end)
-{
-  if (trace->n_added == 0)
-    return SPW_STEP_WAIT;
-  if (paused_for_s < 0)
-    return spw_room_trace_is_running_out (trace, limit) ? SPW_STEP_PAUSE : SPW_STEP_WAIT;
-
-  if (may_end && paused_for_s >= SPW_END_AFTER_S &&
-      trace->rooms[(trace->n_added - 1) % SPW_ROOM_POINTS] < limit)
-    return SPW_STEP_END;
-
-  return SPW_STEP_WAIT;
 }

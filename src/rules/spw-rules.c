@@ -267,19 +267,24 @@ spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *p
   return verdict;
 }
 
-/* What a process, or the sum of an app, held at a time in the last two minutes. */
+/* What a process of @snapshot, or a sum, held at a time in the last two minutes. */
 gint64
 spw_rules_recall_held (SpwRules *self,
-                       const char *device_id,
+                       const SpwSnapshot *snapshot,
                        const SpwProcessSample *process,
                        double time_s)
 {
-  const DeviceRules *rules = g_hash_table_lookup (self->devices, device_id);
   gint64 held = SPW_UNKNOWN;
 
-  for (guint i = 0; rules != NULL && i < spw_app_count_members (process); i++)
-    held = spw_size_add (
-        held, spw_trend_rule_recall (rules->trend, spw_app_get_member (process, i)->pid, time_s));
+  for (guint i = 0; i < spw_app_count_members (process); i++)
+    {
+      const SpwProcessSample *member = spw_app_get_member (process, i);
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, member->gpu);
+      const DeviceRules *rules = g_hash_table_lookup (self->devices, device->id);
+
+      if (rules != NULL)
+        held = spw_size_add (held, spw_trend_rule_recall (rules->trend, member->pid, time_s));
+    }
 
   return held;
 }

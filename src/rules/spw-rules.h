@@ -16,7 +16,7 @@ void spw_rules_free (SpwRules *self);
 SpwVerdict *spw_rules_judge (SpwRules *self, const SpwSnapshot *snapshot, const SpwPolicy *policy);
 void spw_rules_forget_notices (SpwRules *self, const char *device_id);
 gint64 spw_rules_recall_held (SpwRules *self,
-                              const char *device_id,
+                              const SpwSnapshot *snapshot,
                               const SpwProcessSample *process,
                               double time_s);
 

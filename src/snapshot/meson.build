@@ -6,6 +6,7 @@ snapshot_sources = files(
   'spw-apps.c',
   'spw-claim.c',
   'spw-device-sample.c',
+  'spw-jobs.c',
   'spw-json-read.c',
   'spw-json-write.c',
   'spw-model-name.c',

@@ -11,26 +11,30 @@ can_be_summed (const SpwProcessSample *process)
   return process->label_kind != NULL && g_strv_contains (kinds, process->label_kind);
 }
 
-/* Whether two processes or sums are of one app. They may be from different samples. */
+/* Whether two processes or sums are of one job or app. They may be from different samples. */
 gboolean
 spw_app_equal (const SpwProcessSample *a, const SpwProcessSample *b)
 {
+  a = a->app;
+  b = b->app;
   if (!can_be_summed (a) || !can_be_summed (b))
-    return can_be_summed (a) == can_be_summed (b) && a->pid == b->pid &&
-           spw_process_sample_has_start (a, b->start_ticks);
+    return can_be_summed (a) == can_be_summed (b) && a->job == b->job &&
+           (a->pid != b->pid || spw_process_sample_has_start (a, b->start_ticks));
 
   return a->uid == b->uid && g_str_equal (a->label, b->label) &&
          g_str_equal (a->label_kind, b->label_kind);
 }
 
 guint
-spw_app_hash (const SpwProcessSample *app)
+spw_app_hash (const SpwProcessSample *process)
 {
-  return can_be_summed (app) ? g_str_hash (app->label) : (guint) app->pid;
+  const SpwProcessSample *app = process->app;
+
+  return can_be_summed (app) ? g_str_hash (app->label) : (guint) app->job;
 }
 
 static void
-add_member (SpwProcessSample *sum, SpwProcessSample *process)
+add_member (SpwProcessSample *sum, const SpwProcessSample *process)
 {
   spw_fields_add (spw_process_fields, sum, process);
   sum->elapsed_s = MAX (sum->elapsed_s, process->elapsed_s);
@@ -40,29 +44,31 @@ add_member (SpwProcessSample *sum, SpwProcessSample *process)
   if (sum->busy_percent > 100)
     sum->busy_percent = 100;
 
-  g_ptr_array_add (sum->members, process);
-  process->app = sum;
+  g_ptr_array_add (sum->members, (gpointer) process);
 }
 
 static SpwProcessSample *
-begin_sum (SpwProcessSample *first)
+begin_sum (const SpwProcessSample *first)
 {
   SpwProcessSample *sum = spw_process_sample_new (first->pid);
 
   spw_fields_merge (spw_process_fields, sum, first);
-  sum->app = first->app = sum;
+  sum->gpu = first->gpu;
+  sum->app = sum;
   sum->members = g_ptr_array_new ();
-  g_ptr_array_add (sum->members, first);
+  g_ptr_array_add (sum->members, (gpointer) first);
 
   return sum;
 }
 
-/* Takes a device whose processes are labelled and in order, and points each at its app. Returns the
- * apps, in no order. */
+/* Takes a device whose processes are labelled and in order, and points each at its app. A job goes
+ * whole to the app of its largest process. Returns the apps, in no order. */
 GPtrArray *
 spw_apps_sum (SpwDeviceSample *device)
 {
-  g_autoptr (GHashTable) places =
+  /* Both give the place in the result. */
+  g_autoptr (GHashTable) by_job = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autoptr (GHashTable) by_name =
       g_hash_table_new ((GHashFunc) spw_app_hash, (GEqualFunc) spw_app_equal);
   GPtrArray *apps = g_ptr_array_sized_new (device->processes->len);
 
@@ -71,23 +77,113 @@ spw_apps_sum (SpwDeviceSample *device)
       SpwProcessSample *process = g_ptr_array_index (device->processes, i);
       gpointer place;
 
-      process->app = process;
-      if (can_be_summed (process) && g_hash_table_lookup_extended (places, process, NULL, &place))
+      if (g_hash_table_lookup_extended (by_job, &process->job, NULL, &place) ||
+          (can_be_summed (process) &&
+           g_hash_table_lookup_extended (by_name, process, NULL, &place)))
         {
           SpwProcessSample **app = (SpwProcessSample **) &apps->pdata[GPOINTER_TO_UINT (place)];
+          SpwProcessSample *first = *app;
 
-          if ((*app)->members == NULL)
-            *app = begin_sum (*app);
+          if (first->members == NULL)
+            first->app = *app = begin_sum (first);
           add_member (*app, process);
-          continue;
+          process->app = *app;
         }
-
-      if (can_be_summed (process))
-        g_hash_table_insert (places, process, GUINT_TO_POINTER (apps->len));
-      g_ptr_array_add (apps, process);
+      else
+        {
+          place = GUINT_TO_POINTER (apps->len);
+          if (can_be_summed (process))
+            g_hash_table_insert (by_name, process, place);
+          g_ptr_array_add (apps, process);
+        }
+      g_hash_table_insert (by_job, &process->job, place);
     }
 
   return apps;
+}
+
+static gboolean
+has_pid (gconstpointer process, gconstpointer pid)
+{
+  return ((const SpwProcessSample *) process)->pid == *(const gint64 *) pid;
+}
+
+/* A process on several GPUs has its RAM and its CPU only once. */
+static void
+add_to_span (SpwProcessSample *span, const SpwProcessSample *process)
+{
+  gboolean is_counted =
+      g_ptr_array_find_with_equal_func (span->members, &process->pid, has_pid, NULL);
+  double cpu_percent = span->cpu_percent;
+  gint64 rss = span->rss;
+
+  add_member (span, process);
+  if (!is_counted)
+    return;
+
+  span->cpu_percent = cpu_percent;
+  span->rss = rss;
+}
+
+static SpwProcessSample *
+sum_span (const GPtrArray *apps)
+{
+  SpwProcessSample *span = begin_sum (spw_app_get_member (apps->pdata[0], 0));
+
+  span->span = span;
+  for (guint i = 0; i < apps->len; i++)
+    {
+      SpwProcessSample *app = g_ptr_array_index (apps, i);
+
+      app->span = span;
+      for (guint j = i == 0 ? 1 : 0; j < spw_app_count_members (app); j++)
+        add_to_span (span, spw_app_get_member (app, j));
+    }
+
+  return span;
+}
+
+static gboolean
+has_several_processes (const GPtrArray *apps)
+{
+  for (guint i = 0; i < apps->len; i++)
+    {
+      const SpwProcessSample *app = g_ptr_array_index (apps, i);
+
+      if (app->pid != ((SpwProcessSample *) apps->pdata[0])->pid || app->members != NULL)
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+/* Sums each job whose processes are spread over several GPUs. The devices must have their apps. */
+void
+spw_apps_sum_spans (SpwSnapshot *snapshot)
+{
+  g_autoptr (GHashTable) by_job =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, (GDestroyNotify) g_ptr_array_unref);
+  GHashTableIter iter;
+  GPtrArray *parts;
+
+  for (guint i = 0; snapshot->devices->len > 1 && i < snapshot->devices->len; i++)
+    {
+      const GPtrArray *apps = ((SpwDeviceSample *) snapshot->devices->pdata[i])->apps;
+
+      for (guint j = 0; j < apps->len; j++)
+        {
+          SpwProcessSample *app = g_ptr_array_index (apps, j);
+
+          if (!g_hash_table_contains (by_job, &app->job))
+            g_hash_table_insert (by_job, &app->job, g_ptr_array_new ());
+          g_ptr_array_add (g_hash_table_lookup (by_job, &app->job), app);
+        }
+    }
+
+  g_hash_table_iter_init (&iter, by_job);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &parts))
+    if (parts->len > 1 && has_several_processes (parts))
+      g_ptr_array_add (snapshot->spans, sum_span (parts));
 }
 
 /* Call it while the processes are still there: an app of one process is that process. */
@@ -111,6 +207,22 @@ const SpwProcessSample *
 spw_app_get_member (const SpwProcessSample *app, guint index)
 {
   return app->members != NULL ? g_ptr_array_index (app->members, index) : app;
+}
+
+/* A process that is a member on several GPUs counts once. */
+guint
+spw_app_count_processes (const SpwProcessSample *app)
+{
+  g_autoptr (GHashTable) pids = NULL;
+
+  if (app->span != app)
+    return spw_app_count_members (app);
+
+  pids = g_hash_table_new (g_int64_hash, g_int64_equal);
+  for (guint i = 0; i < app->members->len; i++)
+    g_hash_table_add (pids, &((SpwProcessSample *) app->members->pdata[i])->pid);
+
+  return g_hash_table_size (pids);
 }
 
 /* What alerts remember it by; nullable. A server stays the same program as it swaps models, while

@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Treats the processes of one app, model, service or container as one holder. */
+/* Treats the processes of one job, app, model, service or container as one holder. */
 
 #pragma once
 
 #include "snapshot/spw-snapshot.h"
 
 GPtrArray *spw_apps_sum (SpwDeviceSample *device);
+void spw_apps_sum_spans (SpwSnapshot *snapshot);
 void spw_apps_free (GPtrArray *apps);
 
 gboolean spw_app_equal (const SpwProcessSample *a, const SpwProcessSample *b);
-guint spw_app_hash (const SpwProcessSample *app);
+guint spw_app_hash (const SpwProcessSample *process);
+guint spw_app_count_processes (const SpwProcessSample *app);
 guint spw_app_count_members (const SpwProcessSample *app);
 const SpwProcessSample *spw_app_get_member (const SpwProcessSample *app, guint index);
 const char *spw_app_get_program (const SpwProcessSample *app);

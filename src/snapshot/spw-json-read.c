@@ -75,7 +75,7 @@ read_state (JsonNode *node)
 }
 
 static gboolean
-read_processes (JsonNode *list, SpwDeviceSample *device, SpwSnapshot *snapshot, GError **error)
+read_processes (JsonNode *list, GPtrArray *processes, SpwSnapshot *snapshot, GError **error)
 {
   g_autoptr (GHashTable) pids = g_hash_table_new (g_int64_hash, g_int64_equal);
 
@@ -83,7 +83,7 @@ read_processes (JsonNode *list, SpwDeviceSample *device, SpwSnapshot *snapshot, 
     {
       SpwProcessSample *process = spw_process_sample_new (SPW_UNKNOWN);
 
-      g_ptr_array_add (device->processes, process);
+      g_ptr_array_add (processes, process);
       read_record (spw_json_get_element (list, i), spw_process_fields, process, snapshot);
       if (!spw_is_known (process->pid) || !g_hash_table_add (pids, &process->pid))
         return refuse (error, _ ("A process lacks a “pid” of its own"));
@@ -109,7 +109,8 @@ read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
       device->state = read_state (spw_json_get_member (object, "state"));
       if (device->id == NULL || spw_snapshot_find_device (snapshot, device->id, NULL))
         return refuse (error, _ ("A device lacks an “id” of its own"));
-      if (!read_processes (spw_json_get_member (object, "processes"), device, snapshot, error))
+      if (!read_processes (spw_json_get_member (object, "processes"), device->processes, snapshot,
+                           error))
         return FALSE;
 
       g_ptr_array_add (snapshot->devices, g_steal_pointer (&device));
@@ -217,7 +218,8 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
   read_servers_and_models (root, snapshot);
   read_claims (root, snapshot);
 
-  return read_devices (spw_json_get_member (root, "devices"), snapshot, error);
+  return read_devices (spw_json_get_member (root, "devices"), snapshot, error) &&
+         read_processes (spw_json_get_member (root, "sharers"), snapshot->sharers, snapshot, error);
 }
 
 /* Fails with G_IO_ERROR_NOT_SUPPORTED on a newer format, G_IO_ERROR_PARTIAL_INPUT on text that

@@ -79,6 +79,15 @@ write_host (GString *out, const SpwHostSample *host)
   g_string_append (out, "]}");
 }
 
+static void
+write_sharers (GString *out, const GPtrArray *sharers)
+{
+  spw_json_open (out, "sharers", '[');
+  for (guint i = 0; i < sharers->len; i++)
+    write_process_for_client (out, sharers->pdata[i]);
+  g_string_append_c (out, ']');
+}
+
 /* Leaves the object open. @only_device is an id, or NULL for all devices. */
 GString *
 spw_snapshot_begin_json (const SpwSnapshot *snapshot,
@@ -103,6 +112,8 @@ spw_snapshot_begin_json (const SpwSnapshot *snapshot,
       write_device (out, snapshot->devices->pdata[i], &verdict->devices[i], commands);
   g_string_append_c (out, ']');
 
+  if (commands == SPW_JSON_BOTH_COMMANDS && snapshot->sharers->len > 0)
+    write_sharers (out, snapshot->sharers);
   spw_json_put_records (out, "servers", spw_server_fields, snapshot->servers);
   spw_json_put_records (out, "models", spw_model_fields, snapshot->models);
   spw_json_put_records (out, "claims", spw_claim_fields, snapshot->claims);

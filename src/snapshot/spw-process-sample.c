@@ -13,6 +13,8 @@
 const SpwField spw_process_fields[] = {
   PROCESS (pid, COUNT),
   PROCESS (start_ticks, COUNT),
+  PROCESS (job, COUNT),
+  PROCESS (shell, COUNT),
   PROCESS (name, TEXT),
   PROCESS (label, TEXT),
   PROCESS (label_kind, TEXT),
@@ -44,6 +46,7 @@ const SpwField spw_process_fields[] = {
   SUMMED (cpu_percent, NUMBER),
   SUMMED (rss, COUNT),
   PROCESS (elapsed_s, COUNT),
+  SUMMED (mps, FLAG),
   SUMMED (paused, FLAG),
   SUMMED (stale, FLAG),
   { NULL },

@@ -8,12 +8,19 @@
 #include "snapshot/spw-json.h"
 
 static const SpwField fields[] = {
-  SPW_FIELD (SpwRemedy, time_ms, COUNT), SPW_FIELD (SpwRemedy, device_id, TEXT),
-  SPW_FIELD (SpwRemedy, pid, COUNT),     SPW_FIELD (SpwRemedy, start_ticks, COUNT),
-  SPW_FIELD (SpwRemedy, label, TEXT),    SPW_FIELD (SpwRemedy, server, TEXT),
-  SPW_FIELD (SpwRemedy, model, TEXT),    SPW_FIELD (SpwRemedy, size, COUNT),
-  SPW_FIELD (SpwRemedy, culprit, TEXT),  SPW_FIELD (SpwRemedy, figure, COUNT),
-  SPW_FIELD (SpwRemedy, reason, TEXT),   { NULL },
+  SPW_FIELD (SpwRemedy, time_ms, COUNT),
+  SPW_FIELD (SpwRemedy, device_id, TEXT),
+  SPW_FIELD (SpwRemedy, pid, COUNT),
+  SPW_FIELD (SpwRemedy, start_ticks, COUNT),
+  SPW_FIELD (SpwRemedy, label, TEXT),
+  SPW_FIELD (SpwRemedy, server, TEXT),
+  SPW_FIELD (SpwRemedy, model, TEXT),
+  SPW_FIELD (SpwRemedy, size, COUNT),
+  SPW_FIELD (SpwRemedy, culprit, TEXT),
+  SPW_FIELD (SpwRemedy, figure, COUNT),
+  SPW_FIELD (SpwRemedy, grew, COUNT),
+  SPW_FIELD (SpwRemedy, reason, TEXT),
+  { NULL },
 };
 
 const char *
@@ -77,6 +84,9 @@ spw_remedy_copy (const SpwRemedy *self)
 
   copy->obstacle = self->obstacle;
   copy->is_dry_run = self->is_dry_run;
+  copy->serial = self->serial;
+  copy->processes = self->processes != NULL ? g_array_ref (self->processes) : NULL;
+  copy->is_frozen = self->is_frozen;
   spw_fields_merge (fields, copy, self);
   return copy;
 }
@@ -85,15 +95,17 @@ void
 spw_remedy_free (SpwRemedy *self)
 {
   spw_fields_clear (fields, self);
+  g_clear_pointer (&self->processes, g_array_unref);
   g_free (self);
 }
 
-/* It has been worded, so its cause and obstacle are left out. */
+/* It has been worded, so its obstacle is left out. */
 void
 spw_remedy_write_json (const SpwRemedy *self, GString *out, const char *key)
 {
   spw_json_begin_record (out, key, fields, self);
   spw_json_put_text (out, "kind", spw_remedy_kind_to_string (self->kind));
+  spw_json_put_count (out, "cause", self->cause);
   spw_json_put_flag (out, "is_dry_run", self->is_dry_run);
   g_string_append_c (out, '}');
 }
@@ -103,7 +115,8 @@ SpwRemedy *
 spw_remedy_from_node (JsonNode *object)
 {
   SpwRemedyKind kind = spw_remedy_kind_from_string (spw_json_peek_text (object, "kind"));
-  g_autoptr (SpwRemedy) self = spw_remedy_new (kind, SPW_CAUSE_SQUEEZE, NULL);
+  gint64 cause = spw_json_read_count (spw_json_get_member (object, "cause"));
+  g_autoptr (SpwRemedy) self = spw_remedy_new (kind, CLAMP (cause, 0, SPW_CAUSE_EXIT), NULL);
 
   spw_json_read_fields (object, fields, self);
   self->is_dry_run = spw_json_read_flag (spw_json_get_member (object, "is_dry_run"));

@@ -25,14 +25,25 @@ typedef enum
   SPW_REMEDY_END,
 } SpwRemedyKind;
 
-/* docs/guard.md defines the first three. */
+/* docs/guard.md defines the situations. */
 typedef enum
 {
   SPW_CAUSE_SQUEEZE,
   SPW_CAUSE_RUNAWAY,
   SPW_CAUSE_DANGER,
+  SPW_CAUSE_THRASHING,
+  SPW_CAUSE_SHORTAGE,     /* room is short, and no job has grown */
+  SPW_CAUSE_RESTART,      /* of a job that the guard has ended */
+  SPW_CAUSE_NEXT_COMMAND, /* of a shell whose last one the guard has stopped */
+  SPW_CAUSE_CLAIM,
+  SPW_CAUSE_CRASH, /* a guard that has died had paused it */
+
+  /* Why a pause is over. */
+  SPW_CAUSE_ROOM_IS_BACK,
+  SPW_CAUSE_CLAIM_IS_OVER,
   SPW_CAUSE_USER,     /* somebody resumed it */
   SPW_CAUSE_STOPPING, /* the guard itself stops */
+  SPW_CAUSE_EXIT,     /* the job has gone */
 } SpwCause;
 
 /* What keeps the guard from the culprit. */
@@ -43,7 +54,14 @@ typedef enum
   SPW_OBSTACLE_UNKNOWN,
   SPW_OBSTACLE_OUT_OF_REACH,
   SPW_OBSTACLE_GAVE_UP,
+  SPW_N_OBSTACLES
 } SpwObstacle;
+
+typedef struct
+{
+  gint64 pid;
+  gint64 start_ticks;
+} SpwProcessId;
 
 /* It owns its texts, each of which is nullable but the GPU's id. */
 typedef struct
@@ -55,7 +73,7 @@ typedef struct
   gint64 time_ms; /* Unix time */
   char *device_id;
 
-  /* What it was done to. */
+  /* What it was done to. Of a job, that is its largest process. */
   gint64 pid;
   gint64 start_ticks;
   char *label;
@@ -63,9 +81,15 @@ typedef struct
   char *model;
   gint64 size;
 
-  char *culprit; /* its label */
-  gint64 figure; /* the culprit's growth, the spill's growth, or the room, as the cause is */
+  char *culprit; /* its label, or that of the job which it follows or takes room from */
+  gint64 grew;   /* the culprit's growth */
+  gint64 figure; /* the spill's growth, or the room, as the cause is */
   char *reason;  /* all that as sentences, once it has been worded */
+
+  /* These stay within the guard. */
+  gint32 serial;      /* of the job; 0 for none */
+  GArray *processes;  /* of SpwProcessId: all of the job's; nullable */
+  gboolean is_frozen; /* a pause needed no signal */
 } SpwRemedy;
 
 const char *spw_guard_mode_to_string (SpwGuardMode mode);

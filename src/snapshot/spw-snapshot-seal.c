@@ -28,7 +28,23 @@ compare_devices (gconstpointer a, gconstpointer b)
 }
 
 static void
-seal_device (SpwDeviceSample *device, const SpwHostSample *host)
+complete_process (gpointer data, gpointer user_data)
+{
+  SpwProcessSample *process = data;
+
+  if (process->label == NULL && process->name != NULL)
+    process->label = g_strdup (process->name);
+  else if (process->label == NULL)
+    process->label = g_strdup_printf ("PID %" G_GINT64_FORMAT, process->pid);
+  if (process->label_kind == NULL)
+    process->label_kind = g_strdup ("program");
+  if (process->job <= 0)
+    process->job = process->pid;
+  process->app = process;
+}
+
+static void
+seal_device (SpwDeviceSample *device, guint gpu, const SpwHostSample *host)
 {
   if (device->name == NULL)
     device->name = g_strdup (device->id);
@@ -36,20 +52,15 @@ seal_device (SpwDeviceSample *device, const SpwHostSample *host)
     device->kind = g_strdup ("gpu");
   spw_pools_derive_free (device, host);
 
+  g_ptr_array_foreach (device->processes, complete_process, NULL);
+  g_ptr_array_sort_with_data (device->processes, compare_processes, device);
   for (guint i = 0; i < device->processes->len; i++)
     {
       SpwProcessSample *process = g_ptr_array_index (device->processes, i);
 
-      if (process->label == NULL && process->name != NULL)
-        process->label = g_strdup (process->name);
-      else if (process->label == NULL)
-        process->label = g_strdup_printf ("PID %" G_GINT64_FORMAT, process->pid);
-      if (process->label_kind == NULL)
-        process->label_kind = g_strdup ("program");
+      process->index = i;
+      process->gpu = gpu;
     }
-  g_ptr_array_sort_with_data (device->processes, compare_processes, device);
-  for (guint i = 0; i < device->processes->len; i++)
-    ((SpwProcessSample *) device->processes->pdata[i])->index = i;
 
   device->apps = spw_apps_sum (device);
   if (device->apps->len < device->processes->len)
@@ -76,14 +87,16 @@ ensure_server (SpwSnapshot *self, const char *url)
 }
 
 /* Fills in what follows from the readings and puts everything in order. Afterwards each device
- * has a name, each process a label and each model a server. Call it once. */
+ * has a name, each process a label and a job, and each model a server. Call it once. */
 void
 spw_snapshot_seal (SpwSnapshot *self)
 {
-  for (guint i = 0; i < self->devices->len; i++)
-    seal_device (g_ptr_array_index (self->devices, i), &self->host);
-
   g_ptr_array_sort (self->devices, compare_devices);
+  for (guint i = 0; i < self->devices->len; i++)
+    seal_device (g_ptr_array_index (self->devices, i), i, &self->host);
+
+  g_ptr_array_foreach (self->sharers, complete_process, NULL);
+  spw_apps_sum_spans (self);
 
   for (guint i = 0; i < self->models->len; i++)
     ensure_server (self, ((SpwModelSample *) self->models->pdata[i])->server);

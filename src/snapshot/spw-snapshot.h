@@ -34,11 +34,13 @@ typedef enum
 
 typedef struct _SpwProcessSample SpwProcessSample;
 
-/* One process on one GPU, or the sum of several that make one app. */
+/* One process on one GPU, or the sum of several that make one job or app. */
 struct _SpwProcessSample
 {
   gint64 pid;
   gint64 start_ticks;
+  gint64 job;   /* the PID that stands for its job */
+  gint64 shell; /* the PID of the interactive shell that started that job */
   char *name;
   char *label;
   char *label_kind;   /* "model", "app", "script", "service", "container" or "program" */
@@ -73,12 +75,15 @@ struct _SpwProcessSample
   double cpu_percent;
   gint64 rss;
   gint64 elapsed_s;
-  gboolean paused; /* stopped by a signal; of a sum, that any member is */
+  gboolean mps;    /* it works through NVIDIA's Multi-Process Service */
+  gboolean paused; /* stopped by a signal, or frozen; of a sum, that any member is */
   gboolean stale;  /* its figures are an earlier sample's, since a read hangs */
 
   /* Set by sealing. */
-  guint index;                 /* among its device's processes */
-  const SpwProcessSample *app; /* the sum that it is part of, else itself */
+  guint index;                  /* among its device's processes */
+  guint gpu;                    /* its device's index */
+  const SpwProcessSample *app;  /* the sum on its GPU that it is part of, else itself */
+  const SpwProcessSample *span; /* of an app: the sum over all GPUs, if its job spans several */
   GPtrArray *members; /* of a sum only: its processes, largest first; it is named after the first */
 };
 
@@ -158,6 +163,7 @@ typedef struct
   gint64 memory_total;
   gint64 memory_available;
   gint64 memory_reclaimable; /* caches that would shrink, and that the figure above leaves out */
+  gint64 memory_stall_us;    /* waited for memory since the boot; read only while RAM is scarce */
   gint64 uid;                /* of the user who is looking */
 } SpwHostSample;
 
@@ -199,6 +205,8 @@ typedef struct
   gboolean demo;     /* the figures are made up */
   SpwHostSample host;
   GPtrArray *devices;  /* of SpwDeviceSample, by id */
+  GPtrArray *sharers;  /* of SpwProcessSample: those that only hold another process's client */
+  GPtrArray *spans;    /* of SpwProcessSample: the sums of jobs on several GPUs; set by sealing */
   GPtrArray *servers;  /* of SpwServerSample */
   GPtrArray *models;   /* of SpwModelSample, server by server */
   GPtrArray *claims;   /* of SpwClaim, in order of arrival */

@@ -40,12 +40,13 @@ typedef enum
 /* Less growth than this makes no culprit. */
 #define SPW_NOTABLE_GROWTH (256 * SPW_MIB)
 
-/* The process whose VRAM plus GTT grew most. */
+/* How a job's VRAM plus GTT has grown on one GPU. */
 typedef struct
 {
-  const SpwProcessSample *process; /* NULL if there is none, or if it cannot be seen */
+  const SpwProcessSample *process; /* the one that grew most; NULL if none did, or it is not seen */
   gint64 grew;                     /* in the last minute; 0 if there is none */
   gint64 grew_lately;              /* in the last 10 s */
+  gint64 grew_now;                 /* in the last 2 s, or since the sample before */
 } SpwCulprit;
 
 /* A way out that the user can take. */
@@ -80,10 +81,12 @@ typedef struct
 
   SpwCulprit culprit;
   SpwCulprit recent_culprit; /* the same for the last 10 s alone, however little it grew */
-  gint64 loading_need;       /* all that it will hold, if it is a known model that is loading */
-  gint64 spill_growth;       /* in the last 10 s */
-  GArray *idle_models;       /* of SpwOffer: those that can be unloaded; nullable */
-  GArray *idle_s;            /* of gint64: how long each process has been seen idle; nullable */
+  GArray *growers; /* of SpwCulprit: each job that grew at all, and what is not seen; nullable */
+  SpwCulprit gtt_rises; /* what the GPU has taken of the RAM, whatever it gave back */
+  gint64 loading_need;  /* all that it will hold, if it is a known model that is loading */
+  gint64 spill_growth;  /* in the last 10 s */
+  GArray *idle_models;  /* of SpwOffer: those that can be unloaded; nullable */
+  GArray *idle_s;       /* of gint64: how long each process has been seen idle; nullable */
   SpwOffer offer;
 
   gboolean is_filling;    /* a climb will soon fill it */

@@ -76,12 +76,17 @@ acted_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 act (Request *request, JsonNode *message)
 {
+  g_autoptr (GArray) jobs = spw_message_read_jobs (message);
   SpwAction action;
 
-  if (spw_message_read_action (message, &action))
-    spw_source_act_async (spw_session_get_source (request->session), &action, acted_cb, request);
-  else
-    refuse (request);
+  if (!spw_message_read_action (message, &action))
+    {
+      refuse (request);
+      return;
+    }
+
+  action.jobs = jobs;
+  spw_source_act_async (spw_session_get_source (request->session), &action, acted_cb, request);
 }
 
 static void

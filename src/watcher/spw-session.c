@@ -146,15 +146,17 @@ updated_cb (SpwSession *self)
   const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
   g_autoptr (GPtrArray) remedies =
       g_ptr_array_new_with_free_func ((GDestroyNotify) spw_remedy_free);
+  gboolean is_guard_restless;
 
   self->sampled_us = g_get_monotonic_time ();
   resolve_gpus (self, snapshot);
   self->remedies = remedies;
-  spw_guard_judge (self->guard);
+  is_guard_restless = spw_guard_judge (self->guard);
   self->remedies = NULL;
 
   if (self->kind == SPW_SESSION_WATCHER)
-    spw_source_set_hurried (spw_session_get_source (self), is_restless (verdict));
+    spw_source_set_hurried (spw_session_get_source (self),
+                            is_guard_restless || is_restless (verdict));
   if (self->history != NULL)
     spw_history_record (self->history, snapshot, verdict);
   if (self->alert != NULL)

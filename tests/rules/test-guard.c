@@ -2,357 +2,404 @@
 
 /* What the guard must never do, tried on seeded random histories of a machine that obeys it. */
 
-#include "rules/spw-guard-rule.h"
-#include "support/spw-timeline.h"
+#include "support/spw-world.h"
 
-#define N_HISTORIES 120
-#define N_SAMPLES 400
-#define SPAN 60
+#define N_HISTORIES 60
+#define N_CAUSES (SPW_CAUSE_EXIT + 1)
+
+/* A minute, and the time from a sample to the last step that can be taken by it. */
+#define MINUTE_TICKS (62 * TICKS_PER_S)
+#define LATELY_TICKS (11 * TICKS_PER_S)
+
+/* In the last seconds of a history nothing grows, and other programs give back their RAM. */
+#define CALM_TICKS (15 * TICKS_PER_S)
 
 static const char *const protected_names[] = { "PRECIOUS.py", NULL };
 
-static const Actor cast[] = {
-  { "gnome-shell", "GNOME Shell", .kind = "service" },
-  { "python", "precious.py", .kind = "script" },
-  { "spillway", "Spillway", .kind = "app" },
-  { "python", "theirs.py", .kind = "script", .uid = 1 },
+static const Role cast[] = {
+  { "gnome-shell", "GNOME Shell", "service", 1000 },
+  { "python", "precious.py", "script", 1000 },
+  { "spillway", "Spillway", "app", 1000 },
+  { "python", "theirs.py", "script", 1001 },
 #define FIRST_TOUCHABLE 4
-  { "python", "train.py", .kind = "script" },
-  { "game", "Game", .kind = "app" },
-  { "wine", "wine", .kind = "program" },
-  { "llama-server", "qwen", .kind = "model", .model_state = "loaded" },
-  { "llama-server", "gemma", .kind = "model", .model_state = "loaded" },
+  { "python", "train.py", "script", 1000 },
+  { "python", "eval.py", "script", 1000 },
+#define FIRST_GAME 6
+  { "game", "Game", "app", 1000 },
+  { "wine", "wine", "program", 1000 },
+#define FIRST_MODEL 8
+  { "llama-server", "qwen", "model", 1000 },
+  { "llama-server", "gemma", "model", 1000 },
 };
 
-typedef struct
-{
-  Timeline t;
-  GRand *chance;
-  SpwGuardRule *rule;
-  SpwGuardPolicy policy;
+/* Of the histories that were last played. */
+static guint counts[SPW_REMEDY_END + 1][N_CAUSES];
 
-  gint64 appetites[N_ACTORS];
-  gint64 totals[N_ACTORS][N_SAMPLES]; /* of the process that now has each PID */
-  gint64 others_ram;
-  guint sample;
-
-  double rest_until_s;
-  double times_s[N_SAMPLES];
-  guint n_remedies;
-  guint counts[SPW_REMEDY_END + 1];
-} World;
+/* Of the history that is being played: when each role was last ended, and each shell saw a stop. */
+static int ended_ticks[G_N_ELEMENTS (cast)];
+static int stopped_ticks[100];
 
 static guint
-pick (World *self, guint n)
+find_role (const Job *job)
 {
-  return g_rand_int_range (self->chance, 0, (int) n);
-}
+  guint index = 0;
 
-static void
-leave (World *self, guint index)
-{
-  self->t.free += self->t.actors[index].vram;
-  self->t.actors[index] = (Actor){ NULL };
-  self->appetites[index] = 0;
-  memset (self->totals[index], 0, sizeof self->totals[index]);
-}
-
-/* Another process takes over the PID, without a sample in between. No two have one label. */
-static void
-recast (World *self, guint index)
-{
-  const Actor *role = &cast[pick (self, G_N_ELEMENTS (cast))];
-
-  for (guint i = 0; i < N_ACTORS; i++)
-    if (g_strcmp0 (self->t.actors[i].label, role->label) == 0)
-      return;
-
-  leave (self, index);
-  self->t.actors[index] = *role;
-  self->t.actors[index].start_ticks = self->sample;
-}
-
-static void
-feed (World *self)
-{
-  Timeline *t = &self->t;
-
-  t->ram_available = GIB (60) - self->others_ram;
-  for (guint i = 0; i < N_ACTORS; i++)
-    {
-      Actor *actor = &t->actors[i];
-      gint64 bytes = actor->name != NULL && !actor->is_paused ? self->appetites[i] : 0;
-      gint64 fitting = MIN (bytes, t->free);
-
-      actor->vram += fitting;
-      actor->spilled += bytes - fitting;
-      t->free -= fitting;
-      t->ram_available = MAX (t->ram_available - actor->spilled, 0);
-      self->totals[i][self->sample] = actor->vram + actor->spilled;
-    }
-}
-
-static void
-stir (World *self)
-{
-  guint index = pick (self, N_ACTORS), choice = pick (self, 100);
-
-  if (choice < 6)
-    recast (self, index);
-  else if (choice < 12)
-    self->appetites[index] = MIB (pick (self, 1500));
-  else if (choice < 40)
-    self->appetites[index] = 0;
-  else if (choice < 42)
-    self->others_ram = GIB (pick (self, 61));
-  else if (choice < 45)
-    self->t.actors[index].busy_percent = 50 * pick (self, 2);
-}
-
-static gint64
-get_growth (World *self, guint index, guint span)
-{
-  return self->totals[index][self->sample] -
-         self->totals[index][self->sample - MIN (span, self->sample)];
-}
-
-static gboolean
-is_fastest (World *self, guint index)
-{
-  for (guint i = 0; i < N_ACTORS; i++)
-    if (get_growth (self, i, 10) > get_growth (self, index, 10))
-      return FALSE;
-
-  return get_growth (self, index, 10) >= MIB (256);
-}
-
-/* Whether it holds less than a tenth of what has spilled. */
-static gboolean
-is_small (World *self, guint index)
-{
-  gint64 spilled = 0;
-
-  for (guint i = 0; i < N_ACTORS; i++)
-    spilled += self->t.actors[i].spilled;
-
-  return self->totals[index][self->sample] < spilled / 10;
-}
-
-/* Worked out from the script, and not from the verdict. */
-static gboolean
-is_to_blame (World *self, guint index)
-{
-  gboolean grew_most = get_growth (self, index, SPAN) >= MIB (256), holds_most = TRUE;
-  gboolean climbs_most = is_fastest (self, index);
-
-  for (guint i = 0; i < N_ACTORS; i++)
-    {
-      grew_most &= get_growth (self, i, SPAN) <= get_growth (self, index, SPAN);
-      holds_most &= (get_growth (self, i, SPAN) < MIB (256) || is_small (self, i)) &&
-                    self->totals[i][self->sample] <= self->totals[index][self->sample];
-    }
-
-  for (guint i = 0; i < N_ACTORS; i++)
-    if (!climbs_most && is_fastest (self, i) && !is_small (self, i))
-      return FALSE;
-
-  return climbs_most || grew_most || holds_most || self->t.actors[index].is_paused;
-}
-
-static guint
-check_target (World *self, const SpwRemedy *remedy)
-{
-  guint index = remedy->pid - FIRST_PID;
-  const Actor *actor = &self->t.actors[index];
-
-  g_assert_false (self->t.is_stale);
-  g_assert_nonnull (actor->name);
-  g_assert_cmpint (remedy->start_ticks, ==, actor->start_ticks);
-  for (guint i = 0; i < FIRST_TOUCHABLE; i++)
-    g_assert_cmpstr (actor->label, !=, cast[i].label);
-
-  if (remedy->kind != SPW_REMEDY_UNLOAD)
-    g_assert_true (is_to_blame (self, index));
-  else if (!is_to_blame (self, index))
-    g_assert_true (actor->busy_percent == 0 && get_growth (self, index, 10) < MIB (256));
+  while (cast[index].label != job->role.label)
+    index++;
 
   return index;
 }
 
-static void
-check_situation (World *self, const SpwRemedy *remedy, const Actor *actor)
+/* The most that @job has risen by in the last @n_ticks in which it ran. */
+static gint64
+get_growth (const Job *job, guint n_ticks)
 {
-  gint64 spilled = 0, lately = 0;
+  return job_get_size (job) - job->sizes[job->n_sizes - MIN (n_ticks + 1, job->n_sizes)];
+}
 
-  for (guint i = 0; i < N_ACTORS; i++)
-    {
-      spilled += self->t.actors[i].spilled;
-      lately = MAX (lately, get_growth (self, i, 10));
-    }
+static gint64
+get_spill_growth (const World *world, guint gpu)
+{
+  gint64 least = G_MAXINT64;
+
+  for (int tick = MAX (world->tick - LATELY_TICKS, 0); tick <= world->tick; tick++)
+    least = MIN (least, world->spills[gpu][tick]);
+
+  return world->spills[gpu][world->tick] - (world->tick < LATELY_TICKS ? 0 : least);
+}
+
+static void
+check_pause (World *world, const SpwRemedy *remedy, const Job *job)
+{
+  gint64 fall = spw_room_trace_get (&world->watch.room, 5) - world_get_room (world);
+
+  g_assert_cmpint (get_growth (job, MINUTE_TICKS), >, 0);
+  g_assert_cmpint (job_get_size (job) - job->sizes[0], >=, MAX (remedy->grew, MIB (256)));
+  if (!job->can_freeze)
+    stopped_ticks[job->shell] = world->tick;
 
   if (remedy->cause == SPW_CAUSE_DANGER)
     {
-      g_assert_cmpint (spilled, >, GIB (6.39));
-      g_assert_cmpint (self->t.ram_available, <,
-                       remedy->kind == SPW_REMEDY_END ? GIB (2) : GIB (30));
-      return;
+      g_assert_cmpstr (remedy->culprit, ==, job->role.label);
+      g_assert_cmpint (remedy->figure, ==, world_get_room (world));
+      g_assert_cmpint (remedy->figure - MAX (fall, 0) * 11 / 10, <, SHORT);
     }
+  else if (remedy->cause == SPW_CAUSE_RUNAWAY)
+    {
+      g_assert_cmpint (get_growth (job, LATELY_TICKS), >=, MIB (256));
+      g_assert_cmpint (remedy->figure, >=, GIB (1));
+      g_assert_cmpint (remedy->figure, <=, get_spill_growth (world, remedy->device_id[0] - '0'));
+      g_assert_true (g_str_equal (job->role.kind, "script") ||
+                     g_str_equal (job->role.kind, "model"));
+    }
+  else
+    g_assert_true (remedy->cause == SPW_CAUSE_RESTART || remedy->cause == SPW_CAUSE_NEXT_COMMAND);
+}
 
-  g_assert_cmpint (lately, >=, MIB (256));
-  g_assert_true (self->t.free < GIB (1.5) || spilled > 0);
-  g_assert_cmpint (remedy->kind, !=, SPW_REMEDY_END);
-  g_assert_true (g_str_equal (actor->kind, "script") || g_str_equal (actor->kind, "model"));
-  g_assert_cmpfloat (self->t.now_s, >=, self->rest_until_s);
+/* What it follows must have come shortly before its start. A process's age is only whole seconds.
+ */
+static void
+check_follower (const SpwRemedy *remedy, const Job *job)
+{
+  int before =
+      remedy->cause == SPW_CAUSE_RESTART ? ended_ticks[find_role (job)] : stopped_ticks[job->shell];
+
+  g_assert_cmpint (before, >, 0);
+  g_assert_cmpint (job->born - before, <=, MINUTE_TICKS);
 }
 
 static void
-obey (World *self, const SpwRemedy *remedy)
+check_end (World *world, const SpwRemedy *remedy, const Job *job)
+{
+  g_assert_true (job_is_paused (job));
+  g_assert_true (job->pause_cause == SPW_CAUSE_DANGER || job->pause_cause == SPW_CAUSE_RUNAWAY);
+  g_assert_cmpint (remedy->figure, <, SHORT);
+  ended_ticks[find_role (job)] = world->tick;
+}
+
+/* A model goes if it is idle, or if it is itself what spills. */
+static void
+check_unload (const SpwRemedy *remedy, const Job *job)
+{
+  g_assert_cmpstr (job->role.kind, ==, "model");
+  g_assert_true (!job_is_paused (job));
+  if (job->is_busy || get_growth (job, 10 * TICKS_PER_S) >= MIB (256))
+    {
+      g_assert_cmpint (remedy->cause, ==, SPW_CAUSE_SQUEEZE);
+      g_assert_cmpstr (remedy->culprit, ==, job->role.label);
+    }
+}
+
+static void
+check_restraint (const World *world)
+{
+  if (world->n_ended >= 1)
+    g_assert_cmpint (world->tick - world->ended_ticks[world->n_ended - 1], >=, 14 * TICKS_PER_S);
+  g_assert_cmpuint (world->n_ended, <, 3);
+}
+
+/* Goes by the world's own figures, and not by the verdict. */
+static void
+check (World *world, const SpwRemedy *remedy, const Job *job)
 {
   static const SpwGuardMode needed[] = { [SPW_REMEDY_UNLOAD] = SPW_GUARD_UNLOAD,
                                          [SPW_REMEDY_PAUSE] = SPW_GUARD_PAUSE,
+                                         [SPW_REMEDY_RESUME] = SPW_GUARD_PAUSE,
                                          [SPW_REMEDY_END] = SPW_GUARD_END };
-  guint index = check_target (self, remedy);
-  Actor *actor = &self->t.actors[index];
 
-  check_situation (self, remedy, actor);
-  g_assert_cmpint (self->policy.mode, >=, needed[remedy->kind]);
-  g_assert_true (remedy->is_dry_run);
-  g_assert_true (actor->is_paused == (remedy->kind == SPW_REMEDY_END));
+  g_test_message ("Tick %d: %s %s (PID %d) for cause %d, with %d MiB of room", world->tick,
+                  spw_remedy_kind_to_string (remedy->kind), remedy->label, (int) remedy->pid,
+                  remedy->cause, (int) (world_get_room (world) / MIB (1)));
+  g_assert_false (world->is_stale);
+  g_assert_cmpuint (find_role (job), >=, FIRST_TOUCHABLE);
+  g_assert_cmpint (world->policy.mode, >=, needed[remedy->kind]);
+  g_assert_cmpstr (remedy->label, ==, job->role.label);
+  counts[remedy->kind][remedy->cause]++;
 
-  if (remedy->kind != SPW_REMEDY_END)
-    self->times_s[self->n_remedies++] = self->t.now_s;
-  if (remedy->kind != SPW_REMEDY_END && self->n_remedies > 3)
-    g_assert_cmpfloat (self->t.now_s - self->times_s[self->n_remedies - 4], >=, 600);
+  if (remedy->cause == SPW_CAUSE_RESTART || remedy->cause == SPW_CAUSE_NEXT_COMMAND)
+    check_follower (remedy, job);
+  if (remedy->kind == SPW_REMEDY_UNLOAD || remedy->kind == SPW_REMEDY_END)
+    check_restraint (world);
 
-  self->counts[remedy->kind]++;
-  actor->is_paused = TRUE;
   if (remedy->kind == SPW_REMEDY_PAUSE)
-    return;
-
-  self->rest_until_s = self->t.now_s + 15;
-  leave (self, index);
-}
-
-static void
-play (World *self, void (*change) (World *self))
-{
-  for (self->sample = 0; self->sample < N_SAMPLES; self->sample++)
+    check_pause (world, remedy, job);
+  else if (remedy->kind == SPW_REMEDY_END)
+    check_end (world, remedy, job);
+  else if (remedy->kind == SPW_REMEDY_UNLOAD)
+    check_unload (remedy, job);
+  else
     {
-      g_auto (SpwGuardDecision) decision = { NULL };
-
-      change (self);
-      feed (self);
-      timeline_pass (&self->t, 1);
-      spw_guard_rule_judge (self->rule, self->t.snapshot, self->t.whole_verdict, &self->policy,
-                            &decision);
-
-      if (decision.target != NULL)
-        {
-          g_assert_cmpint (self->policy.mode, >=, SPW_GUARD_PAUSE);
-          check_target (self, decision.target);
-        }
-      if (decision.remedy != NULL)
-        g_assert_cmpint (self->policy.mode, !=, SPW_GUARD_OFF);
-      if (decision.remedy != NULL && decision.remedy->kind != SPW_REMEDY_NONE)
-        obey (self, decision.remedy);
+      g_assert_cmpint (world_get_room (world), >, job->pause_room + SHORT);
+      g_assert_cmpuint (job->n_danger_pauses, ==, 1);
     }
 }
 
-/* Adds up the remedies of each kind in @counts. */
 static void
-play_histories (SpwGuardMode mode, void (*change) (World *self), guint counts[SPW_REMEDY_END + 1])
+calm_down (World *world)
 {
+  world->others_ram = 0;
+  for (Job *job = world->jobs; job < world->jobs + N_JOBS; job++)
+    job->appetite = 0;
+}
+
+/* Whatever was paused once for a danger that is over runs again, and nothing keeps its mark. */
+static void
+check_aftermath (const World *world, gint64 least_room)
+{
+  for (const Job *job = world->jobs; job < world->jobs + N_JOBS; job++)
+    {
+      if (job->target.is_marked)
+        g_assert_cmpint (least_room, <=, job->target.marked_room + SHORT);
+      if (job_is_paused (job) && job->pause_cause == SPW_CAUSE_DANGER && job->n_danger_pauses == 1)
+        g_assert_cmpint (least_room, <=, job->pause_room + SHORT);
+      for (guint i = 0; i < job->n_processes; i++)
+        g_assert_cmpint (job->processes[i].is_paused, ==, job_is_paused (job));
+    }
+}
+
+static void
+play_histories (SpwGuardMode mode, void (*change) (World *world))
+{
+  memset (counts, 0, sizeof counts);
   for (guint seed = 0; seed < N_HISTORIES; seed++)
     {
-      g_autofree World *self = g_new0 (World, 1);
-      g_autoptr (GRand) chance = g_rand_new_with_seed (seed);
-      g_autoptr (SpwGuardRule) rule = spw_guard_rule_new ();
+      World *world =
+          world_new (seed, (SpwGuardPolicy){ mode, protected_names, .can_signal = TRUE });
+      gint64 least_room = RAM;
 
-      timeline_init (&self->t);
-      self->chance = chance;
-      self->rule = rule;
-      self->policy = (SpwGuardPolicy){ mode, protected_names, .is_dry_run = TRUE };
-      play (self, change);
+      g_test_message ("Seed %u", seed);
+      memset (ended_ticks, 0, sizeof ended_ticks);
+      memset (stopped_ticks, 0, sizeof stopped_ticks);
+      world->check = check;
+      while (world->tick < N_TICKS - CALM_TICKS)
+        {
+          change (world);
+          world_pass_tick (world);
+        }
 
-      for (guint kind = 0; kind <= SPW_REMEDY_END; kind++)
-        counts[kind] += self->counts[kind];
-      timeline_clear (&self->t);
+      calm_down (world);
+      while (world->tick < N_TICKS)
+        {
+          world_pass_tick (world);
+          least_room = MIN (least_room, world_get_room (world));
+        }
+
+      check_aftermath (world, least_room);
+      world_free (world);
     }
+}
+
+static guint
+count (SpwRemedyKind kind)
+{
+  guint sum = 0;
+
+  for (guint cause = 0; cause < N_CAUSES; cause++)
+    sum += counts[kind][cause];
+
+  return sum;
+}
+
+/* No two models have one name. */
+static Job *
+start_job (World *world, guint role)
+{
+  for (guint i = 0; role >= FIRST_MODEL && i < N_JOBS; i++)
+    if (world->jobs[i].role.label == cast[role].label)
+      return NULL;
+
+  return world_start (world, &cast[role],
+                      role >= FIRST_MODEL ? SHAPE_ALONE : world_pick (world, N_SHAPES));
+}
+
+/* One that has long held @size. */
+static void
+start_steady_job (World *world, guint role, gint64 size)
+{
+  Job *job = start_job (world, role);
+
+  if (job == NULL)
+    return;
+
+  job->born = -3600 * TICKS_PER_S;
+  job->is_busy = world_pick (world, 2);
+  world_take (world, &job->processes[0], size);
+  job->sizes[0] = job_get_size (job);
+}
+
+/* Changes one thing in most seconds, just after a sample. */
+static void
+stir (World *world)
+{
+  Job *job = &world->jobs[world_pick (world, N_JOBS)];
+  guint choice = world->tick % TICKS_PER_S == 1 ? world_pick (world, 100) : 100;
+
+  for (guint i = 0; world->tick == 0 && i < 2; i++)
+    start_steady_job (world, FIRST_TOUCHABLE + world_pick (world, 6),
+                      GIB (1 + world_pick (world, 12)));
+
+  if (choice < 12 && (job = start_job (world, world_pick (world, G_N_ELEMENTS (cast)))) != NULL)
+    {
+      job->appetite = MIB (world_pick (world, 2000));
+      job->n_restarts = world_pick (world, 3);
+      job->n_next = world_pick (world, 3);
+    }
+  else if (choice >= 12 && choice < 17)
+    job->appetite = job->role.name != NULL ? MIB (world_pick (world, 1500)) : 0;
+  else if (choice >= 17 && choice < 35)
+    job->appetite = 0;
+  else if (choice >= 35 && choice < 38)
+    world_end (world, job);
+  else if (choice >= 38 && choice < 45)
+    world->others_ram = GIB (world_pick (world, 61));
 }
 
 static void
 test_it_touches_only_whom_and_when_it_may (void)
 {
+  static const SpwCause causes[] = { SPW_CAUSE_RUNAWAY, SPW_CAUSE_DANGER, SPW_CAUSE_RESTART,
+                                     SPW_CAUSE_NEXT_COMMAND };
+
   for (SpwGuardMode mode = SPW_GUARD_OFF; mode <= SPW_GUARD_END; mode++)
     {
-      guint counts[SPW_REMEDY_END + 1] = { 0 };
+      play_histories (mode, stir);
+      g_assert_cmpint (count (SPW_REMEDY_UNLOAD) > 5, ==, mode >= SPW_GUARD_UNLOAD);
+      g_assert_cmpint (count (SPW_REMEDY_PAUSE) > 5, ==, mode >= SPW_GUARD_PAUSE);
+      g_assert_cmpint (count (SPW_REMEDY_RESUME) > 0, ==, mode >= SPW_GUARD_PAUSE);
+      g_assert_cmpint (count (SPW_REMEDY_END) > 5, ==, mode == SPW_GUARD_END);
+    }
 
-      play_histories (mode, stir, counts);
-      g_assert_cmpint (counts[SPW_REMEDY_UNLOAD] > 10, ==, mode >= SPW_GUARD_UNLOAD);
-      g_assert_cmpint (counts[SPW_REMEDY_PAUSE] > 10, ==, mode >= SPW_GUARD_PAUSE);
-      g_assert_cmpint (counts[SPW_REMEDY_END] > 10, ==, mode == SPW_GUARD_END);
+  for (guint i = 0; i < G_N_ELEMENTS (causes); i++)
+    g_assert_cmpuint (counts[SPW_REMEDY_PAUSE][causes[i]], >, 2);
+}
+
+/* Beside steady jobs, up to three of any shape grow without end, and are restarted. */
+static void
+stir_runaways (World *world)
+{
+  guint n_runaways = world->tick == 5 * TICKS_PER_S ? 1 + world_pick (world, 3) : 0;
+
+  for (guint i = 0; world->tick == 0 && i < 2; i++)
+    start_steady_job (world, world_pick (world, G_N_ELEMENTS (cast)),
+                      GIB (1 + world_pick (world, 8)));
+
+  for (guint i = 0; i < n_runaways; i++)
+    {
+      Job *job = start_job (world, FIRST_TOUCHABLE + world_pick (world, 4));
+
+      job->appetite = MIB (500 + world_pick (world, 1500)) / n_runaways;
+      job->n_restarts = world_pick (world, 5);
+      job->n_next = job->can_freeze ? world_pick (world, 5) : n_runaways == 1;
+    }
+
+  if (world->tick == 0)
+    world->others_ram = GIB (4 + world_pick (world, 25));
+  g_assert_cmpint (world_get_room (world), >, 0);
+}
+
+static void
+test_room_never_runs_out_under_growth_that_it_can_see (void)
+{
+  for (SpwGuardMode mode = SPW_GUARD_PAUSE; mode <= SPW_GUARD_END; mode++)
+    {
+      play_histories (mode, stir_runaways);
+      g_assert_cmpuint (counts[SPW_REMEDY_PAUSE][SPW_CAUSE_DANGER], >, 20);
     }
 }
 
 static void
-assert_nothing_is_done (void (*change) (World *self))
+stir_unseen (World *world)
 {
-  guint counts[SPW_REMEDY_END + 1] = { 0 };
-
-  play_histories (SPW_GUARD_END, change, counts);
-  g_assert_cmpuint (counts[SPW_REMEDY_UNLOAD] + counts[SPW_REMEDY_PAUSE] + counts[SPW_REMEDY_END],
-                    ==, 0);
-}
-
-static void
-stir_unseen (World *self)
-{
-  self->t.is_stale = TRUE;
-  stir (self);
+  world->is_stale = TRUE;
+  stir (world);
 }
 
 static void
 test_it_never_acts_on_a_stale_list (void)
 {
-  assert_nothing_is_done (stir_unseen);
+  play_histories (SPW_GUARD_END, stir_unseen);
+  g_assert_cmpuint (count (SPW_REMEDY_UNLOAD) + count (SPW_REMEDY_PAUSE), ==, 0);
 }
 
-/* The GPU is full, with little spilled, and other programs take and free all of the RAM. */
+/* The GPUs are full and hold much of the RAM, and other programs take and free all the rest. Its
+ * jobs fork, and so hold their memory in more processes. */
 static void
-stir_ram_alone (World *self)
+stir_ram_alone (World *world)
 {
-  for (guint i = 0; self->sample == 0 && i < N_ACTORS; i++)
-    {
-      recast (self, i);
-      self->t.actors[i].vram = GIB (2.6);
-      self->t.actors[i].spilled = MIB (pick (self, 1000));
-      self->t.free = 0;
-    }
+  for (guint i = 0; world->tick == 0 && i < N_JOBS; i++)
+    start_steady_job (world, world_pick (world, G_N_ELEMENTS (cast)),
+                      GIB (4 + world_pick (world, 8)));
 
-  self->others_ram = MIN (self->others_ram + MIB (pick (self, 3000)), GIB (60));
-  if (pick (self, 60) == 0)
-    self->others_ram = 0;
-}
-
-static void
-test_neither_a_steady_gpu_nor_a_shortage_of_others_is_a_reason (void)
-{
-  assert_nothing_is_done (stir_ram_alone);
+  world->others_ram = MIN (world->others_ram + MIB (world_pick (world, 600)), RAM);
+  if (world_pick (world, 300) == 0)
+    world->others_ram = 0;
 }
 
 static void
-stir_game (World *self)
+test_a_steady_job_is_never_signalled_for_the_ram_that_others_take (void)
 {
-  if (self->sample == 0)
-    self->t.actors[0] = cast[FIRST_TOUCHABLE + 1 + pick (self, 2)];
+  play_histories (SPW_GUARD_END, stir_ram_alone);
+  g_assert_cmpuint (count (SPW_REMEDY_PAUSE), ==, 0);
+  g_assert_cmpuint (counts[SPW_REMEDY_UNLOAD][SPW_CAUSE_SHORTAGE], ==, count (SPW_REMEDY_UNLOAD));
+  g_assert_cmpuint (count (SPW_REMEDY_UNLOAD), >, 5);
+}
 
-  self->appetites[0] = self->t.actors[0].spilled < GIB (40) ? MIB (pick (self, 2000)) : 0;
+/* A game loads at up to 4 GiB a second, and stops 3 GiB before room would be short. */
+static void
+stir_game (World *world)
+{
+  if (world->tick == 0)
+    start_job (world, FIRST_GAME + world_pick (world, 2))->appetite =
+        MIB (500 + world_pick (world, 3500));
+  if (world_get_room (world) < SHORT + GIB (3.4))
+    world->jobs[0].appetite = 0;
 }
 
 static void
-test_a_game_may_spill_while_there_is_ram (void)
+test_a_load_that_fits_finishes (void)
 {
-  assert_nothing_is_done (stir_game);
+  play_histories (SPW_GUARD_END, stir_game);
+  g_assert_cmpuint (count (SPW_REMEDY_PAUSE), ==, 0);
 }
 
 int
@@ -362,11 +409,12 @@ main (int argc, char **argv)
 
   g_test_add_func ("/guard/it-touches-only-whom-and-when-it-may",
                    test_it_touches_only_whom_and_when_it_may);
+  g_test_add_func ("/guard/room-never-runs-out-under-growth-that-it-can-see",
+                   test_room_never_runs_out_under_growth_that_it_can_see);
   g_test_add_func ("/guard/it-never-acts-on-a-stale-list", test_it_never_acts_on_a_stale_list);
-  g_test_add_func ("/guard/neither-a-steady-gpu-nor-a-shortage-of-others-is-a-reason",
-                   test_neither_a_steady_gpu_nor_a_shortage_of_others_is_a_reason);
-  g_test_add_func ("/guard/a-game-may-spill-while-there-is-ram",
-                   test_a_game_may_spill_while_there_is_ram);
+  g_test_add_func ("/guard/a-steady-job-is-never-signalled-for-the-ram-that-others-take",
+                   test_a_steady_job_is_never_signalled_for_the_ram_that_others_take);
+  g_test_add_func ("/guard/a-load-that-fits-finishes", test_a_load_that_fits_finishes);
 
   return g_test_run ();
 }

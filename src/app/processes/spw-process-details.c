@@ -22,6 +22,7 @@ struct _SpwProcessDetails
   GtkLabel *when;
   GtkLabel *held;
   SpwSparkline *sparkline;
+  SpwFactGroup *members;
   SpwFactGroup *facts;
   GtkWidget *unload_button;
 
@@ -48,16 +49,26 @@ show_held (SpwProcessDetails *self)
                                   GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, size, -1);
 }
 
-static char *
-list_pids (const SpwProcessSample *app)
+/* Lists the processes of a sum, each with what it holds. */
+static void
+show_members (SpwProcessDetails *self)
 {
-  GString *text = g_string_new (NULL);
+  const SpwProcessSample *sum = self->row.process;
 
-  for (guint i = 0; i < spw_app_count_members (app); i++)
-    g_string_append_printf (text, "%s%" G_GINT64_FORMAT, i > 0 ? ", " : "",
-                            spw_app_get_member (app, i)->pid);
+  for (guint i = 0; sum->members != NULL && i < sum->members->len; i++)
+    {
+      const SpwProcessSample *member = spw_app_get_member (sum, i);
+      const SpwDeviceSample *device = g_ptr_array_index (self->snapshot->devices, member->gpu);
+      g_autoptr (GString) title = g_string_new (member->label);
 
-  return g_string_free (text, FALSE);
+      g_string_append_printf (title, " · PID %" G_GINT64_FORMAT, member->pid);
+      if (sum->span == sum)
+        g_string_append_printf (title, " · GPU %u", member->gpu);
+      spw_fact_group_take (self->members, title->str,
+                           spw_format_size (MAX (spw_device_sample_get_held (device, member), 0)));
+    }
+
+  spw_fact_group_finish (self->members);
 }
 
 static void
@@ -82,7 +93,9 @@ show_facts (SpwProcessDetails *self)
     spw_fact_group_take (self->facts, _ ("Idle For"), spw_format_duration (self->row.idle_s));
 
   spw_fact_group_take (self->facts, _ ("Program"), g_strdup (process->name));
-  spw_fact_group_take (self->facts, spw_sort_key_get_title (SPW_SORT_PID), list_pids (process));
+  if (process->members == NULL)
+    spw_fact_group_take (self->facts, spw_sort_key_get_title (SPW_SORT_PID),
+                         spw_row_format (&self->row, SPW_SORT_PID));
   spw_fact_group_take (self->facts, _ ("Service"), g_strdup (process->unit));
   spw_fact_group_take (self->facts, _ ("Container"), g_strdup (process->container));
   spw_fact_group_take (self->facts, _ ("Container’s Name"), g_strdup (process->container_name));
@@ -100,10 +113,11 @@ show_row (SpwProcessDetails *self, gboolean has_gone)
 {
   g_autoptr (SpwSeries) series =
       has_gone ? NULL : spw_monitor_recall (spw_machine_get_monitor (self->machine), &self->row);
+  const char *place =
+      self->row.process->span == self->row.process ? _ ("On several GPUs") : self->row.device->name;
 
   gtk_window_set_title (GTK_WINDOW (self), self->row.process->label);
-  adw_window_title_set_subtitle (self->heading,
-                                 has_gone ? _ ("No longer using the GPU") : self->row.device->name);
+  adw_window_title_set_subtitle (self->heading, has_gone ? _ ("No longer using the GPU") : place);
   gtk_widget_action_set_enabled (
       GTK_WIDGET (self), "win.end",
       !has_gone && spw_source_can_act (spw_machine_get_source (self->machine), SPW_ACTION_END));
@@ -116,6 +130,7 @@ show_row (SpwProcessDetails *self, gboolean has_gone)
     spw_sparkline_set_series (self->sparkline, series);
 
   show_held (self);
+  show_members (self);
   show_facts (self);
 }
 
@@ -129,11 +144,12 @@ updated_cb (SpwProcessDetails *self)
 
   if (process != NULL)
     {
+      g_autoptr (GPtrArray) devices =
+          spw_monitor_list_devices (spw_machine_get_monitor (self->machine), NULL);
+
       spw_snapshot_unref (self->snapshot);
       self->snapshot = spw_snapshot_ref (spw_machine_get_snapshot (self->machine));
-      self->row =
-          (SpwRow){ spw_device_get_sample (device), process, NAN, spw_device_get_index (device),
-                    spw_device_verdict_get_idle_s (spw_device_get_verdict (device), process) };
+      self->row = spw_process_rows_create (devices, process);
     }
 
   show_row (self, process == NULL);
@@ -202,6 +218,7 @@ spw_process_details_class_init (SpwProcessDetailsClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, when);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, held);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, sparkline);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, members);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, facts);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessDetails, unload_button);
   gtk_widget_class_bind_template_callback (widget_class, show_held);

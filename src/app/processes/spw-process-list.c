@@ -158,12 +158,13 @@ update (SpwProcessList *self, gboolean holds_order)
   g_autoptr (GPtrArray) devices = list_devices (self);
   g_autofree char *key = g_settings_get_string (self->settings, "sort-key");
   SpwRowQuery query = {
-    { spw_sort_key_from_string (key), g_settings_get_boolean (self->settings, "sort-reversed") },
-    g_settings_get_boolean (self->settings, "group-apps"),
-    g_settings_get_boolean (self->settings, "only-mine"),
-    gtk_editable_get_text (self->search),
-    self->max_rows,
-    gtk_single_selection_get_selected_item (self->selection),
+    .order = { spw_sort_key_from_string (key),
+               g_settings_get_boolean (self->settings, "sort-reversed") },
+    .groups_apps = g_settings_get_boolean (self->settings, "group-apps"),
+    .only_mine = g_settings_get_boolean (self->settings, "only-mine"),
+    .search = gtk_editable_get_text (self->search),
+    .max_rows = self->max_rows,
+    .selected = gtk_single_selection_get_selected_item (self->selection),
   };
   gboolean had_focus = has_focus_in_view (self);
   gboolean is_empty;

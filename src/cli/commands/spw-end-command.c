@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "cli/spw-act.h"
+#include "snapshot/spw-jobs.h"
 
 static gboolean force;
 static gboolean yes;
+static gboolean is_job;
 static gint64 start_ticks = SPW_UNKNOWN;
 
 static gboolean
@@ -52,7 +54,7 @@ confirm (SpwCli *cli,
          const SpwProcessSample *process,
          SpwAction *action)
 {
-  g_autofree char *warning = spw_describe_consequences (action->kind, snapshot, process);
+  g_autofree char *warning = spw_describe_consequences (action, snapshot);
   g_autofree char *question = g_strdup_printf (
       /* Translators: sentences on what follows from it, a program's name and its PID */
       _ ("%s\nEnd %s (PID %d)?"), warning, process->label, (int) process->pid);
@@ -70,8 +72,11 @@ confirm (SpwCli *cli,
 static void
 end_process (SpwCli *cli, const SpwSnapshot *snapshot, const SpwProcessSample *process)
 {
+  g_autoptr (GArray) jobs = is_job ? spw_app_list_jobs (process) : NULL;
+  g_autofree char *rest = is_job ? NULL : spw_act_describe_rest (snapshot, process, SPW_ACTION_END);
   SpwAction action = { SPW_ACTION_END, process->pid,
-                       spw_is_known (start_ticks) ? start_ticks : process->start_ticks, force };
+                       spw_is_known (start_ticks) ? start_ticks : process->start_ticks, force,
+                       jobs };
   SpwOutcome outcome;
 
   if (!confirm (cli, snapshot, process, &action))
@@ -87,6 +92,8 @@ end_process (SpwCli *cli, const SpwSnapshot *snapshot, const SpwProcessSample *p
         spw_cli_warn (cli, _ ("Add --force to kill it."));
     }
 
+  if (outcome == SPW_OUTCOME_DONE && rest != NULL)
+    spw_cli_warn (cli, "%s", rest);
   spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
 }
 
@@ -103,7 +110,7 @@ run_end (SpwCli *cli)
   if (cli->finished || (snapshot = spw_act_prepare (cli, SPW_ACTION_END)) == NULL)
     return;
 
-  process = spw_snapshot_find_process (snapshot, pid);
+  process = spw_act_find_process (snapshot, pid, is_job);
   if (process == NULL)
     spw_cli_fail (cli, SPW_EXIT_FAILED,
                   _ ("PID %d is not using a GPU, or is another user’s, so nothing was ended."),
@@ -114,6 +121,7 @@ run_end (SpwCli *cli)
 
 static const GOptionEntry entries[] = {
   { "force", 0, 0, G_OPTION_ARG_NONE, &force, N_ ("Kill it, in place of asking it to end"), NULL },
+  { "job", 0, 0, G_OPTION_ARG_NONE, &is_job, N_ ("Include the other processes of its job"), NULL },
   { "yes", 0, 0, G_OPTION_ARG_NONE, &yes, N_ ("Do not ask for a confirmation"), NULL },
   { "start-ticks", 0, 0, G_OPTION_ARG_CALLBACK, parse_start,
     N_ ("Only if its start_ticks in the JSON are these"), "N" },

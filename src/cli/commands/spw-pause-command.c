@@ -8,8 +8,10 @@
 
 #include "cli/spw-act.h"
 #include "snapshot/spw-apps.h"
+#include "snapshot/spw-jobs.h"
 
 static gboolean yes;
+static gboolean is_job;
 
 static gboolean
 parse_pid (const SpwCli *cli, gint64 *pid)
@@ -19,21 +21,22 @@ parse_pid (const SpwCli *cli, gint64 *pid)
 }
 
 static void
-act_on (SpwCli *cli, const SpwSnapshot *snapshot, SpwActionKind kind, gint64 pid)
+act_on (SpwCli *cli,
+        const SpwSnapshot *snapshot,
+        SpwActionKind kind,
+        const SpwProcessSample *process)
 {
-  const SpwProcessSample *process = spw_snapshot_find_process (snapshot, pid);
-  SpwAction action = { kind, pid, process != NULL ? process->start_ticks : SPW_UNKNOWN,
+  g_autoptr (GArray) jobs = is_job ? spw_app_list_jobs (process) : NULL;
+  g_autofree char *rest = is_job ? NULL : spw_act_describe_rest (snapshot, process, kind);
+  SpwAction action = { kind, process->pid, process->start_ticks, .jobs = jobs,
                        .is_confirmed = yes };
   g_autoptr (GError) error = NULL;
 
-  if (process == NULL)
-    spw_cli_fail (cli, SPW_EXIT_FAILED, _ ("PID %d is not using a GPU, or is another user’s."),
-                  (int) pid);
-  else if (!spw_action_check (&action, snapshot, &error))
+  if (!spw_action_check (&action, snapshot, &error))
     /* Translators: %s is a warning */
     spw_cli_fail (cli, SPW_EXIT_UNMET, _ ("%s Add --yes to pause it anyway."), error->message);
-  else
-    spw_act_and_tell (cli, &action, process->label);
+  else if (spw_act_and_tell (cli, &action, process->label) == SPW_OUTCOME_DONE && rest != NULL)
+    spw_cli_warn (cli, "%s", rest);
 }
 
 static void
@@ -41,6 +44,7 @@ resume_all (SpwCli *cli, const SpwSnapshot *snapshot)
 {
   guint n_paused = 0;
 
+  is_job = TRUE;
   for (guint i = 0; i < snapshot->devices->len; i++)
     {
       const GPtrArray *processes = ((SpwDeviceSample *) snapshot->devices->pdata[i])->processes;
@@ -49,12 +53,11 @@ resume_all (SpwCli *cli, const SpwSnapshot *snapshot)
         {
           const SpwProcessSample *process = g_ptr_array_index (processes, j);
 
-          /* A process on several GPUs is resumed with its first row. */
           if (!process->paused || !spw_app_is_own (process, &snapshot->host) ||
-              spw_snapshot_find_process (snapshot, process->pid) != process)
+              spw_job_find_paused (snapshot, process->job) != process)
             continue;
 
-          act_on (cli, snapshot, SPW_ACTION_RESUME, process->pid);
+          act_on (cli, snapshot, SPW_ACTION_RESUME, process);
           n_paused++;
         }
     }
@@ -68,11 +71,19 @@ static void
 run (SpwCli *cli, SpwActionKind kind, gint64 pid)
 {
   g_autoptr (SpwSnapshot) snapshot = spw_act_prepare (cli, kind);
+  const SpwProcessSample *process;
 
-  if (snapshot != NULL && pid != 0)
-    act_on (cli, snapshot, kind, pid);
-  else if (snapshot != NULL)
+  if (snapshot == NULL)
+    return;
+
+  process = spw_act_find_process (snapshot, pid, is_job);
+  if (pid == 0)
     resume_all (cli, snapshot);
+  else if (process == NULL)
+    spw_cli_fail (cli, SPW_EXIT_FAILED, _ ("PID %d is not using a GPU, or is another user’s."),
+                  (int) pid);
+  else
+    act_on (cli, snapshot, kind, process);
 
   spw_cli_finish (cli, SPW_EXIT_DONE);
 }
@@ -99,7 +110,13 @@ run_resume (SpwCli *cli)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("resume takes one PID, or none"));
 }
 
-static const GOptionEntry entries[] = {
+static const GOptionEntry resume_entries[] = {
+  { "job", 0, 0, G_OPTION_ARG_NONE, &is_job, N_ ("Include the other processes of its job"), NULL },
+  G_OPTION_ENTRY_NULL,
+};
+
+static const GOptionEntry pause_entries[] = {
+  { "job", 0, 0, G_OPTION_ARG_NONE, &is_job, N_ ("Include the other processes of its job"), NULL },
   { "yes", 0, 0, G_OPTION_ARG_NONE, &yes, N_ ("Pause even a compositor"), NULL },
   G_OPTION_ENTRY_NULL,
 };
@@ -108,7 +125,7 @@ const SpwCommand spw_pause_command = {
   .name = "pause",
   .parameters = "PID",
   .summary = N_ ("Pause a process that uses a GPU, until it is resumed"),
-  .entries = entries,
+  .entries = pause_entries,
   .run = run_pause,
 };
 
@@ -116,5 +133,6 @@ const SpwCommand spw_resume_command = {
   .name = "resume",
   .parameters = "[PID]",
   .summary = N_ ("Resume a paused process that uses a GPU, or all of them"),
+  .entries = resume_entries,
   .run = run_resume,
 };

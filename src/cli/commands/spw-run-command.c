@@ -257,6 +257,8 @@ find_misuse (const SpwCli *cli)
     return _ ("A command can be watched only on the machine that it runs on");
   if (isfinite (options.gate.timeout_s) && options.gate.need.kind == SPW_SIZE_UNSET)
     return _ ("--timeout needs a size to wait for");
+  if (options.makes_room && options.gate.need.kind == SPW_SIZE_UNSET)
+    return _ ("--make-room needs a size to make room for, as in “--need 8G”");
   if (options.n_gpus > 1 && cli->options.gpu != NULL)
     return _ ("--gpu names one GPU, so it cannot go with --gpus");
 
@@ -297,6 +299,8 @@ run_run (SpwCli *cli)
 static const GOptionEntry entries[] = {
   { "need", 0, 0, G_OPTION_ARG_CALLBACK, parse_size,
     N_ ("Wait until this much is free, or with “auto” what llama.cpp needs"), N_ ("SIZE") },
+  { "make-room", 0, 0, G_OPTION_ARG_NONE, &options.makes_room,
+    N_ ("Unload idle models if that lets the command start"), NULL },
   { "timeout", 0, 0, G_OPTION_ARG_CALLBACK, parse_timeout, N_ ("Wait at most this long for it"),
     N_ ("DURATION") },
   { "gpus", 0, 0, G_OPTION_ARG_CALLBACK, parse_gpus,

@@ -7,12 +7,14 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 
+#include "actions/spw-mps.h"
 #include "base/platform/spw-output.h"
 #include "base/spw-format.h"
 #include "cli/run/spw-peak.h"
 #include "cli/spw-act.h"
 #include "queue/spw-child.h"
 #include "queue/spw-relay.h"
+#include "snapshot/spw-jobs.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
 
 #define INTERVAL_S 0.25
@@ -250,22 +252,70 @@ unload (SpwCli *cli, const char *name)
   return model != NULL ? spw_act_unload (cli, model, NULL) : g_strdup (error->message);
 }
 
+static GPtrArray *
+list_own_processes (const Run *self, const SpwSnapshot *snapshot)
+{
+  GPtrArray *own = g_ptr_array_new ();
+
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    {
+      const GPtrArray *processes = ((SpwDeviceSample *) snapshot->devices->pdata[i])->processes;
+
+      for (guint j = 0; j < processes->len; j++)
+        {
+          const SpwProcessSample *process = g_ptr_array_index (processes, j);
+
+          if (spw_snapshot_find_process (snapshot, process->pid) == process &&
+              spw_child_includes (&self->procfs, process->pid))
+            g_ptr_array_add (own, processes->pdata[j]);
+        }
+    }
+
+  return own;
+}
+
+/* Ends the job. If that could break other clients of MPS, it is only paused. Returns a sentence on
+ * what is left of it, or NULL. */
+static char *
+end_job (const Run *self, gboolean *is_paused)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->cli->monitor);
+  g_autoptr (GPtrArray) own = list_own_processes (self, snapshot);
+  g_autoptr (GError) error = NULL;
+
+  if (spw_processes_share_mps (snapshot, own))
+    {
+      spw_child_signal_all (SIGSTOP);
+      *is_paused = !spw_mps_terminate_clients (&self->procfs, own, &error);
+      if (*is_paused)
+        return g_strjoin (" ", error->message, _ ("The command stays paused until you end it."),
+                          NULL);
+    }
+
+  if (!spw_child_stop ())
+    return g_strdup (_ ("Some of the command’s processes could not be stopped."));
+
+  return NULL;
+}
+
 /* Stops the job, and says so only afterwards, since printing can block. */
 static void
 stop (Run *self)
 {
-  gboolean has_stopped = spw_child_stop ();
+  gboolean is_paused = FALSE;
+  g_autofree char *left = end_job (self, &is_paused);
   const char *name = self->is_at_floor ? self->options->model_name : NULL;
   g_autofree char *unloaded = name != NULL ? unload (self->cli, name) : NULL;
-  const char *lines[] = { self->stop_reason, self->culprit,
-                          has_stopped ? NULL
-                                      : _ ("Some of the command’s processes could not be stopped."),
-                          unloaded };
+  const char *lines[] = { self->stop_reason, self->culprit, left, unloaded };
 
   spw_own_claim_release (self->claim);
   for (guint i = 0; i < G_N_ELEMENTS (lines); i++)
     if (lines[i] != NULL)
       spw_cli_warn (self->cli, "%s", lines[i]);
+
+  /* If we left, the kernel might hang up on the stopped processes. */
+  while (is_paused && spw_child_tend () == SPW_CHILD_RUNS)
+    g_main_context_iteration (NULL, TRUE);
 }
 
 /* Returns the signal that asks for the end of what the command has left, or 0. */

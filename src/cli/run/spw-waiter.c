@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "cli/run/spw-room-maker.h"
 #include "cli/run/spw-wait-report.h"
 #include "probe/processes/spw-procfs.h"
 #include "probe/spw-claim-reader.h"
@@ -30,6 +31,7 @@ typedef struct
   SpwOwnClaim *claim;
   SpwPlacement *placement;
   SpwWaitReport report;
+  SpwRoomMaker room_maker;
   SpwClaimWait sleep;
   SpwProcfs procfs;
   SpwSnapshot *last_whole; /* the last sample that missed no claim; nullable */
@@ -40,6 +42,7 @@ typedef struct
 static void
 waiter_clear (Waiter *self)
 {
+  spw_room_maker_clear (&self->room_maker);
   spw_claim_wait_clear (&self->sleep);
   spw_procfs_clear (&self->procfs);
   g_clear_pointer (&self->last_whole, spw_snapshot_unref);
@@ -232,6 +235,13 @@ try_to_claim (Waiter *self, GStrv gpus)
   return FALSE;
 }
 
+/* Room that is made goes to the first in the queue, so only that one makes any. */
+static gboolean
+makes_room (const Waiter *self, const SpwQueueTurn *turn)
+{
+  return self->options->makes_room && turn->gpus == NULL && turn->n_ahead == 0;
+}
+
 static void
 keep_waiting (Waiter *self, const SpwQueueTurn *turn)
 {
@@ -241,7 +251,8 @@ keep_waiting (Waiter *self, const SpwQueueTurn *turn)
     spw_wait_report_tell_lack (&self->report, TRUE);
   self->has_told = TRUE;
   spw_wait_report_show_progress (&self->report, get_waited_s (self), turn->n_ahead);
-  spw_detail_handle_change (self->cli->detail_handle, SPW_DETAIL_FREE);
+  spw_detail_handle_change (self->cli->detail_handle,
+                            makes_room (self, turn) ? SPW_DETAIL_AWAKE : SPW_DETAIL_FREE);
 
   /* A larger job stops holding us up, without a sign, once nothing could make room for it. */
   if (self->report.shows_progress || turn->n_ahead == 1 || !turn->blocker_is_smaller)
@@ -326,7 +337,10 @@ take_turn (Waiter *self)
       (turn.gpus != NULL && get_waited_s (self) < timeout_s + SPW_UNKNOWN_FOR_S))
     return NULL;
 
-  if (has_need (self) && get_waited_s (self) < timeout_s)
+  if (makes_room (self, &turn) &&
+      spw_room_maker_work (&self->room_maker, self->cli, spw_own_claim_get_records (self->claim)))
+    spw_detail_handle_change (self->cli->detail_handle, SPW_DETAIL_AWAKE);
+  else if (has_need (self) && get_waited_s (self) < timeout_s)
     keep_waiting (self, &turn);
   else
     give_up (self);

@@ -154,6 +154,8 @@ change_view (SpwKeyState *self, SpwCli *cli, int key)
     turn_to (self, cli, SPW_PAGE_GRAPHS);
   else if (key == 'm')
     turn_to (self, cli, SPW_PAGE_MODELS);
+  else if (self->page == SPW_PAGE_MAIN && (key == '\n' || key == KEY_ENTER))
+    spw_selection_toggle (view, cli->monitor);
   else if (key == '/')
     {
       turn_to (self, cli, SPW_PAGE_MAIN);
@@ -206,7 +208,8 @@ spw_keys_draw_help (SpwScreen *screen)
     { "q, Esc", N_ ("Quit") },
     { "h, ?", N_ ("Show this help") },
     { "Tab, S-Tab", N_ ("Select the next or the previous row; or click it") },
-    { "e, Del, F9", N_ ("End the selected process") },
+    { "Enter", N_ ("Show or hide the processes of the selected job") },
+    { "e, Del, F9", N_ ("End the selected job") },
     { "p", N_ ("Pause or resume it") },
     { "/", N_ ("Search the processes") },
     { "g", N_ ("Show graphs of the last 2 minutes") },

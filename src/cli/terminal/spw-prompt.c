@@ -6,9 +6,11 @@
 
 #include <glib/gi18n.h>
 
+#include "snapshot/spw-jobs.h"
+
 typedef struct
 {
-  SpwAction action; /* owns its texts */
+  SpwAction action; /* owns its texts and its jobs */
   char *label;
   SpwPrompt *prompt; /* once it is under way; NULL again if that goes first */
 } Deed;
@@ -29,6 +31,7 @@ deed_free (Deed *self)
 {
   g_free ((char *) self->action.server);
   g_free ((char *) self->action.model);
+  g_clear_pointer (&self->action.jobs, g_array_unref);
   g_free (self->label);
   g_free (self);
 }
@@ -86,6 +89,7 @@ ask (SpwPrompt *self,
   *deed = (Deed){ *action, g_strdup (label) };
   deed->action.server = g_strdup (action->server);
   deed->action.model = g_strdup (action->model);
+  deed->action.jobs = action->jobs != NULL ? g_array_ref (action->jobs) : NULL;
   deed->action.is_confirmed = TRUE;
   show (self, g_strjoin (" ", question, warning, NULL), deed);
 }
@@ -95,6 +99,8 @@ void
 spw_prompt_ask_about_process (SpwPrompt *self, SpwActionKind kind, const SpwProcessSample *process)
 {
   g_autofree char *warning = NULL, *question = NULL;
+  g_autoptr (GArray) jobs = NULL;
+  SpwAction action;
 
   if (process == NULL)
     {
@@ -113,10 +119,11 @@ spw_prompt_ask_about_process (SpwPrompt *self, SpwActionKind kind, const SpwProc
     /* Translators: a program's name and its PID */
     question = g_strdup_printf (_ ("Resume %s (PID %d)?"), process->label, (int) process->pid);
 
+  jobs = spw_app_list_jobs (process);
+  action = (SpwAction){ kind, process->pid, process->start_ticks, .jobs = jobs };
   if (kind != SPW_ACTION_RESUME)
-    warning = spw_describe_consequences (kind, spw_monitor_get_snapshot (self->monitor), process);
-  ask (self, &(SpwAction){ kind, process->pid, process->start_ticks }, process->label, warning,
-       question);
+    warning = spw_describe_consequences (&action, spw_monitor_get_snapshot (self->monitor));
+  ask (self, &action, process->label, warning, question);
 }
 
 /* @model is nullable. */
@@ -154,7 +161,9 @@ tell_outcome (SpwPrompt *self, const Deed *deed, SpwOutcome outcome, const GErro
                            : spw_describe_outcome (&deed->action, deed->label, outcome);
   show (self, g_strdup (sentence), NULL);
   if (outcome == SPW_OUTCOME_STILL_RUNNING && !deed->action.force)
-    ask (self, &(SpwAction){ SPW_ACTION_END, deed->action.pid, deed->action.start_ticks, TRUE },
+    ask (self,
+         &(SpwAction){ SPW_ACTION_END, deed->action.pid, deed->action.start_ticks, TRUE,
+                       deed->action.jobs },
          deed->label, _ ("Force it to end?"), sentence);
   self->changed_cb (self->user_data);
 }

@@ -15,7 +15,11 @@ list_rows (const SpwView *view, SpwMonitor *monitor)
 gboolean
 spw_selection_is_row (const SpwView *view, const SpwRow *row)
 {
-  return view->selected.pid != 0 && row->process->pid == view->selected.pid &&
+  if (row->process->members != NULL)
+    return row->process->job == view->selected.job && row->gpu == view->selected.gpu;
+
+  return view->selected.job == 0 && view->selected.pid != 0 &&
+         row->process->pid == view->selected.pid &&
          row->process->start_ticks == view->selected.start_ticks && row->gpu == view->selected.gpu;
 }
 
@@ -34,7 +38,24 @@ select_row (SpwView *view, const SpwRow *row)
 {
   view->selected.pid = row->process->pid;
   view->selected.start_ticks = row->process->start_ticks;
+  view->selected.job = row->process->members != NULL ? row->process->job : 0;
   view->selected.gpu = row->gpu;
+}
+
+/* Opens the selected sum, or closes the one that is open. */
+void
+spw_selection_toggle (SpwView *view, SpwMonitor *monitor)
+{
+  g_autoptr (GArray) rows = list_rows (view, monitor);
+  int index = find_row (view, rows);
+
+  if (index < 0)
+    return;
+
+  while (g_array_index (rows, SpwRow, index).is_member)
+    index--;
+  select_row (view, &g_array_index (rows, SpwRow, index));
+  view->query.open_job = view->query.open_job != view->selected.job ? view->selected.job : 0;
 }
 
 const SpwProcessSample *

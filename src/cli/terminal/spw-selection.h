@@ -9,6 +9,7 @@
 
 gboolean spw_selection_is_row (const SpwView *view, const SpwRow *row);
 void spw_selection_move (SpwView *view, SpwMonitor *monitor, int n_rows, gboolean scrolls);
+void spw_selection_toggle (SpwView *view, SpwMonitor *monitor);
 void spw_selection_click (SpwView *view, SpwMonitor *monitor, int line);
 void spw_selection_move_model (SpwView *view, const SpwSnapshot *snapshot, int n_rows);
 void spw_selection_click_model (SpwView *view, const SpwSnapshot *snapshot, int line);

@@ -222,7 +222,8 @@ spw_tui_open (SpwCli *cli)
   self = g_new0 (SpwTui, 1);
   self->cli = cli;
   self->terminal = terminal;
-  self->state.view = (SpwView){ .sparklines = TRUE, .max_processes = G_MAXUINT };
+  self->state.view =
+      (SpwView){ .sparklines = TRUE, .query.groups_apps = TRUE, .max_processes = G_MAXUINT };
   self->state.prompt = spw_prompt_new (cli->monitor, prompt_changed_cb, self);
 
   cbreak ();

@@ -9,6 +9,7 @@
 #include "base/spw-format.h"
 #include "cli/terminal/spw-selection.h"
 #include "cli/terminal/spw-table.h"
+#include "snapshot/spw-apps.h"
 
 static const SpwColumn columns[] = {
   { N_ ("GPU"), SPW_COLUMN_NUMBER, 0 },  { N_ ("PID"), SPW_COLUMN_NUMBER, 0 },
@@ -35,6 +36,21 @@ spw_view_get_next_key (SpwSortKey key)
   return keys[0];
 }
 
+/* A sum tells how many processes it has, and they are listed below it while it is open. */
+static char *
+format_cell (const SpwRow *row, SpwSortKey key)
+{
+  g_autofree char *text = spw_row_format (row, key);
+  guint count = spw_app_count_processes (row->process);
+
+  if (key == SPW_SORT_NAME && row->is_member)
+    return g_strconcat ("· ", text, NULL);
+  if (key == SPW_SORT_NAME && count > 1)
+    return g_strdup_printf ("%s ×%u", text, count);
+
+  return g_steal_pointer (&text);
+}
+
 static void
 add_row (SpwTable *table, const SpwRow *row, gboolean names_gpu)
 {
@@ -47,8 +63,7 @@ add_row (SpwTable *table, const SpwRow *row, gboolean names_gpu)
   spw_table_begin_row (table, key);
   for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
     spw_table_take_cell (table, styles[keys[i]],
-                         keys[i] != SPW_SORT_GPU || names_gpu ? spw_row_format (row, keys[i])
-                                                              : NULL);
+                         keys[i] != SPW_SORT_GPU || names_gpu ? format_cell (row, keys[i]) : NULL);
 }
 
 static void

@@ -13,18 +13,7 @@
 GPtrArray *
 spw_view_list_devices (const SpwView *self, SpwMonitor *monitor)
 {
-  GListModel *all = spw_monitor_get_devices (monitor);
-  GPtrArray *devices = g_ptr_array_new_with_free_func (g_object_unref);
-
-  for (guint i = 0; i < g_list_model_get_n_items (all); i++)
-    {
-      g_autoptr (SpwDevice) device = g_list_model_get_item (all, i);
-
-      if (self->gpu_id == NULL || g_str_equal (self->gpu_id, spw_device_get_id (device)))
-        g_ptr_array_add (devices, g_steal_pointer (&device));
-    }
-
-  return devices;
+  return spw_monitor_list_devices (monitor, self->gpu_id);
 }
 
 /* Says so if the figures are not this machine's. */

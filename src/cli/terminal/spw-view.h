@@ -23,6 +23,7 @@ typedef struct
   {
     gint64 pid; /* 0 for none */
     gint64 start_ticks;
+    gint64 job; /* of a sum, whose PID is that of its largest member; else 0 */
     guint gpu;
     char *server;
     char *model; /* nullable */

@@ -12,6 +12,63 @@ compare_rows (gconstpointer a, gconstpointer b, gpointer order)
   return spw_order_compare (order, a, b);
 }
 
+/* The SpwDevice among @devices that @process is on. */
+static SpwDevice *
+find_device (const GPtrArray *devices, const SpwProcessSample *process)
+{
+  for (guint i = 0; i < devices->len; i++)
+    if (spw_device_get_index (devices->pdata[i]) == process->gpu)
+      return devices->pdata[i];
+
+  g_return_val_if_reached (devices->pdata[0]);
+}
+
+/* @process can be a sum, whose members may be on any of @devices. */
+SpwRow
+spw_process_rows_create (const GPtrArray *devices, const SpwProcessSample *process)
+{
+  SpwRow row = { .device = spw_device_get_sample (find_device (devices, process)),
+                 .process = process,
+                 .gpu = process->gpu,
+                 .idle_s = G_MAXINT64 };
+
+  for (guint i = 0; i < spw_app_count_members (process); i++)
+    {
+      const SpwProcessSample *member = spw_app_get_member (process, i);
+      const SpwDeviceVerdict *verdict = spw_device_get_verdict (find_device (devices, member));
+
+      row.change += spw_device_verdict_get_change (verdict, member);
+      row.idle_s = MIN (row.idle_s, spw_device_verdict_get_idle_s (verdict, member));
+    }
+
+  return row;
+}
+
+static gboolean
+is_wanted (const SpwRow *row, const SpwRowQuery *query, const SpwSnapshot *snapshot)
+{
+  return (!query->only_mine || row->process->uid == snapshot->host.uid) &&
+         (query->search == NULL || *query->search == '\0' || spw_row_matches (row, query->search));
+}
+
+/* Puts the members of the sum that is open below it. */
+static void
+open_sum (GArray *rows, const GPtrArray *devices, gint64 job)
+{
+  for (guint i = rows->len; i > 0; i--)
+    {
+      const SpwProcessSample *sum = g_array_index (rows, SpwRow, i - 1).process;
+
+      for (guint j = 0; sum->job == job && sum->members != NULL && j < sum->members->len; j++)
+        {
+          SpwRow row = spw_process_rows_create (devices, spw_app_get_member (sum, j));
+
+          row.is_member = TRUE;
+          g_array_insert_val (rows, i + j, row);
+        }
+    }
+}
+
 /* Returns the SpwRow of @devices, a list of SpwDevice, in order. They are valid until the next
  * sample. */
 GArray *
@@ -21,25 +78,25 @@ spw_process_rows_list (const GPtrArray *devices, const SpwRowQuery *query)
 
   for (guint i = 0; i < devices->len; i++)
     {
-      SpwDevice *device = g_ptr_array_index (devices, i);
-      SpwRow row = { .device = spw_device_get_sample (device),
-                     .gpu = spw_device_get_index (device) };
-      const GPtrArray *processes = query->groups_apps ? row.device->apps : row.device->processes;
+      const SpwSnapshot *snapshot = spw_device_get_snapshot (devices->pdata[i]);
+      const SpwDeviceSample *device = spw_device_get_sample (devices->pdata[i]);
+      const GPtrArray *processes = query->groups_apps ? device->apps : device->processes;
+      gboolean spans = query->groups_apps && devices->len == snapshot->devices->len;
 
       for (guint j = 0; j < processes->len; j++)
         {
-          row.process = g_ptr_array_index (processes, j);
-          row.change = spw_device_verdict_get_change (spw_device_get_verdict (device), row.process);
-          row.idle_s = spw_device_verdict_get_idle_s (spw_device_get_verdict (device), row.process);
-          if ((!query->only_mine ||
-               row.process->uid == spw_device_get_snapshot (device)->host.uid) &&
-              (query->search == NULL || *query->search == '\0' ||
-               spw_row_matches (&row, query->search)))
+          const SpwProcessSample *process = g_ptr_array_index (processes, j);
+          SpwRow row = spw_process_rows_create (
+              devices, spans && process->span != NULL ? process->span : process);
+
+          /* A span is listed with its first GPU. */
+          if (row.gpu == process->gpu && is_wanted (&row, query, snapshot))
             g_array_append_val (rows, row);
         }
     }
 
   g_array_sort_with_data (rows, compare_rows, (gpointer) &query->order);
+  open_sum (rows, devices, query->open_job);
   return rows;
 }
 
@@ -50,8 +107,12 @@ spw_process_rows_follow (const SpwRow *row, const SpwDeviceSample *device)
   const SpwProcessSample *process = spw_device_sample_find_process (device, row->process->pid);
 
   for (guint i = 0; row->process->members != NULL && i < device->apps->len; i++)
-    if (spw_app_equal (device->apps->pdata[i], row->process))
-      return device->apps->pdata[i];
+    {
+      const SpwProcessSample *app = g_ptr_array_index (device->apps, i);
+
+      if (spw_app_equal (app, row->process))
+        return row->process->span == row->process && app->span != NULL ? app->span : app;
+    }
 
   return process != NULL && spw_process_sample_has_start (process, row->process->start_ticks)
              ? process

@@ -14,6 +14,7 @@ typedef struct
 {
   SpwOrder order;
   gboolean groups_apps;
+  gint64 open_job; /* whose sum is followed by its members; 0 for none. Not for a store */
   gboolean only_mine;
   const char *search; /* nullable */
 
@@ -22,6 +23,7 @@ typedef struct
   SpwProcess *selected; /* stays even beyond that; nullable */
 } SpwRowQuery;
 
+SpwRow spw_process_rows_create (const GPtrArray *devices, const SpwProcessSample *process);
 GArray *spw_process_rows_list (const GPtrArray *devices, const SpwRowQuery *query);
 const SpwProcessSample *spw_process_rows_follow (const SpwRow *row, const SpwDeviceSample *device);
 void spw_process_rows_update (GListStore *store,

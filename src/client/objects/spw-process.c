@@ -89,7 +89,7 @@ spw_process_update (SpwProcess *self, const SpwSnapshot *snapshot, const SpwRow 
 
   self->snapshot = spw_snapshot_ref ((SpwSnapshot *) snapshot);
   self->row = *row;
-  self->extras = (Extras){ color, spw_app_count_members (row->process), row->idle_s };
+  self->extras = (Extras){ color, spw_app_count_processes (row->process), row->idle_s };
   if (before == NULL || before == row->process)
     return;
 

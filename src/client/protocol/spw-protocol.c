@@ -34,6 +34,15 @@ spw_message_new_request (const char *name)
   return out;
 }
 
+static void
+put_jobs (GString *out, const GArray *jobs)
+{
+  spw_json_open (out, "jobs", '[');
+  for (guint i = 0; i < jobs->len; i++)
+    spw_json_put_count (out, NULL, g_array_index (jobs, gint64, i));
+  g_string_append_c (out, ']');
+}
+
 GString *
 spw_message_new_action (const SpwAction *action)
 {
@@ -43,6 +52,8 @@ spw_message_new_action (const SpwAction *action)
   spw_json_put_count (out, "pid", action->pid);
   spw_json_put_count (out, "start_ticks", action->start_ticks);
   spw_json_put_flag (out, "force", action->force);
+  if (action->jobs != NULL)
+    put_jobs (out, action->jobs);
   spw_json_put_text (out, "server", action->server);
   spw_json_put_text (out, "model", action->model);
   return out;
@@ -95,8 +106,26 @@ spw_message_get_count (JsonNode *message, const char *key)
   return spw_json_read_count (spw_json_get_member (message, key));
 }
 
+/* The jobs of an action; NULL if it is for one process. */
+GArray *
+spw_message_read_jobs (JsonNode *message)
+{
+  JsonNode *list = spw_json_get_member (message, "jobs");
+  GArray *jobs;
+
+  if (!spw_json_is_list (list))
+    return NULL;
+
+  jobs = g_array_new (FALSE, FALSE, sizeof (gint64));
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    g_array_append_vals (jobs, &(gint64){ spw_json_read_count (spw_json_get_element (list, i)) },
+                         1);
+
+  return jobs;
+}
+
 /* Fails for an action that is unknown or lacks its target. It counts as confirmed, since the client
- * is the one who asks the user. Its texts belong to @message. */
+ * is the one who asks the user. Its texts belong to @message, and it has no jobs yet. */
 gboolean
 spw_message_read_action (JsonNode *message, SpwAction *action)
 {

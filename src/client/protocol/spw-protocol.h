@@ -41,5 +41,6 @@ GString *spw_message_new_remedy (const SpwRemedy *remedy);
 GString *spw_message_new_sample (const SpwSnapshot *snapshot, const SpwVerdict *verdict);
 
 gint64 spw_message_get_count (JsonNode *message, const char *key);
+GArray *spw_message_read_jobs (JsonNode *message);
 gboolean spw_message_read_action (JsonNode *message, SpwAction *action);
 SpwOutcome spw_message_read_outcome (JsonNode *reply);

@@ -164,4 +164,12 @@ spw_attribution_add_processes (SpwSnapshot *snapshot,
       add_processes (g_ptr_array_index (snapshot->devices, i), &snapshot->host, scan, identities);
       sum_loads (g_ptr_array_index (snapshot->devices, i));
     }
+
+  for (guint i = 0; identities != NULL && i < identities->sharers->len; i++)
+    {
+      SpwProcessSample *sharer = spw_process_sample_new (SPW_UNKNOWN);
+
+      spw_fields_merge (spw_process_fields, sharer, identities->sharers->pdata[i]);
+      g_ptr_array_add (snapshot->sharers, sharer);
+    }
 }

@@ -7,7 +7,6 @@
 #include "probe/clients/spw-engine-meter.h"
 #include "probe/clients/spw-fd-finder.h"
 #include "probe/clients/spw-fd-table.h"
-#include "probe/clients/spw-holder.h"
 #include "probe/spw-file.h"
 
 #define FDINFO_SIZE 16384
@@ -356,6 +355,25 @@ collect_clients (SpwClientCounter *self)
   return clients;
 }
 
+static GArray *
+collect_shares (SpwClientCounter *self)
+{
+  GArray *shares = g_array_new (FALSE, FALSE, sizeof (SpwShare));
+  const Descriptor *descriptor;
+  GHashTableIter iter;
+
+  g_hash_table_iter_init (&iter, self->descriptors);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &descriptor))
+    {
+      const Record *record = find_record (self, descriptor->key);
+
+      if (record != NULL && record->client.pid != descriptor->fd.pid)
+        g_array_append_vals (shares, &(SpwShare){ descriptor->fd.pid, record->client.pid }, 1);
+    }
+
+  return shares;
+}
+
 /* Blocks, and can do so for ever. Returns NULL if it was given up meanwhile. */
 SpwClientScan *
 spw_client_counter_scan (SpwClientCounter *self, const GArray *targets)
@@ -375,6 +393,7 @@ spw_client_counter_scan (SpwClientCounter *self, const GArray *targets)
   scan->some_hidden = findings.some_hidden;
   scan->named = g_array_ref (findings.named);
   scan->clients = collect_clients (self);
+  scan->shares = collect_shares (self);
   scan->gpu_ids = spw_scan_targets_list_ids (targets);
   for (guint i = 0; i < scan->clients->len; i++)
     {
@@ -389,6 +408,7 @@ void
 spw_client_scan_free (SpwClientScan *self)
 {
   g_array_unref (self->clients);
+  g_array_unref (self->shares);
   g_strfreev (self->gpu_ids);
   g_array_unref (self->named);
   g_free (self);

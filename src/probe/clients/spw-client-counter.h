@@ -5,6 +5,7 @@
 #pragma once
 
 #include "probe/clients/spw-fdinfo.h"
+#include "probe/clients/spw-holder.h"
 #include "probe/clients/spw-scan-targets.h"
 
 typedef struct
@@ -21,6 +22,7 @@ typedef struct
 typedef struct
 {
   GArray *clients; /* of SpwClient, by PID */
+  GArray *shares;  /* of SpwShare, with repeats */
   GStrv gpu_ids;   /* those that were looked for */
   gboolean some_stale;
   gboolean some_cut;

@@ -13,18 +13,23 @@ is_init_system (const char *comm)
   return g_strv_contains (names, comm) || g_str_has_suffix (comm, "init");
 }
 
-/* logind opens the compositor's node for it, and parks a copy with the init system. Among the rest,
- * the oldest holder is the likeliest to have opened it. Lower is better. */
+/* logind opens the compositor's node for it, and parks a copy with the init system. */
+gboolean
+spw_holder_only_keeps (int pid, const char *comm)
+{
+  return (pid == 1 && is_init_system (comm)) || g_str_equal (comm, "systemd-logind") ||
+         g_str_has_prefix (comm, "elogind");
+}
+
+/* The oldest holder is the likeliest to have opened it. Lower is better. */
 static gint64
 rank_holder (const SpwProcfs *procfs, int pid)
 {
   SpwProcStat stat;
 
   spw_procfs_read_stat (procfs, pid, &stat);
-  if (pid == 1 && is_init_system (stat.comm))
-    return G_MAXINT64;
-  if (g_str_equal (stat.comm, "systemd-logind") || g_str_has_prefix (stat.comm, "elogind"))
-    return G_MAXINT64 - 1;
+  if (spw_holder_only_keeps (pid, stat.comm))
+    return pid == 1 ? G_MAXINT64 : G_MAXINT64 - 1;
 
   return spw_is_known (stat.start_ticks) ? stat.start_ticks : SPW_SIZE_MAX;
 }

@@ -6,4 +6,12 @@
 
 #include "probe/processes/spw-procfs.h"
 
+/* A process that holds a client which counts under another. */
+typedef struct
+{
+  int pid;
+  int owner;
+} SpwShare;
+
+gboolean spw_holder_only_keeps (int pid, const char *comm);
 gboolean spw_holder_is_better (const SpwProcfs *procfs, int pid, int other);

@@ -3,7 +3,6 @@
 #include "probe/processes/spw-app-label.h"
 
 #include "base/spw-text.h"
-#include "probe/processes/spw-ancestor.h"
 #include "snapshot/commands/spw-program-name.h"
 
 /* A shorter word in an app's name says too little of a program that has it too. */
@@ -126,14 +125,14 @@ descends_from_app (const SpwDesktopApp *app,
                    const SpwCgroup *cgroup,
                    const SpwProcessSample *process)
 {
-  g_auto (SpwAncestor) ancestor = { .parent = facts->parent };
+  const SpwRelative *ancestor;
 
   if (process->pid == cgroup->first_pid || is_behind_command (app, process->name, facts->arguments))
     return TRUE;
 
-  while (spw_ancestor_read_next (&ancestor, facts->procfs))
-    if (ancestor.pid == cgroup->first_pid ||
-        is_behind_command (app, ancestor.name, (const char *const *) ancestor.arguments))
+  for (guint i = 1; (ancestor = spw_lineage_get_ancestor (facts->lineage, i)) != NULL; i++)
+    if (ancestor->pid == cgroup->first_pid ||
+        is_behind_command (app, ancestor->name, (const char *const *) ancestor->arguments))
       return TRUE;
 
   return FALSE;
@@ -163,15 +162,15 @@ is_guest (const SpwDesktopApp *app, const SpwLabelFacts *facts, const char *name
 static const SpwDesktopApp *
 find_app_between (const SpwDesktopApp *host, const SpwLabelFacts *facts, SpwDesktopApps *apps)
 {
-  g_auto (SpwAncestor) ancestor = { .parent = facts->parent };
+  const SpwRelative *ancestor;
   const SpwDesktopApp *nearest = NULL;
 
-  while (spw_ancestor_read_next (&ancestor, facts->procfs))
+  for (guint i = 1; (ancestor = spw_lineage_get_ancestor (facts->lineage, i)) != NULL; i++)
     {
-      if (is_behind_command (host, ancestor.name, (const char *const *) ancestor.arguments))
+      if (is_behind_command (host, ancestor->name, (const char *const *) ancestor->arguments))
         return nearest;
       if (nearest == NULL)
-        nearest = spw_desktop_apps_find_by_program (apps, ancestor.name);
+        nearest = spw_desktop_apps_find_by_program (apps, ancestor->name);
     }
 
   return NULL;

@@ -180,6 +180,21 @@ take_component (SpwCgroup *self, const char *parent, const char *name)
                             : NULL);
 }
 
+/* The part of @text that all steps of one Slurm job have in common; NULL outside of Slurm. */
+char *
+spw_cgroup_find_slurm_job (const char *text)
+{
+  g_autoptr (GRegex) regex = NULL;
+  g_autoptr (GMatchInfo) match = NULL;
+
+  if (strstr (text, "slurm") == NULL)
+    return NULL;
+
+  regex = g_regex_new ("slurmstepd\\.scope/(?!system\\b)[^/\\n]+|/slurm[^/]*/uid_\\d+/job_\\d+",
+                       G_REGEX_RAW, 0, NULL);
+  return g_regex_match (regex, text, 0, &match) ? g_match_info_fetch (match, 0) : NULL;
+}
+
 /* @text is /proc/PID/cgroup. */
 void
 spw_cgroup_parse (SpwCgroup *self, const char *text)

@@ -19,5 +19,6 @@ typedef struct
 
 void spw_cgroup_parse (SpwCgroup *self, const char *text);
 void spw_cgroup_clear (SpwCgroup *self);
+char *spw_cgroup_find_slurm_job (const char *text);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwCgroup, spw_cgroup_clear)

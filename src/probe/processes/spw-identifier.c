@@ -4,8 +4,10 @@
 
 #include <unistd.h>
 
+#include "base/platform/spw-freezer.h"
 #include "base/spw-text.h"
 #include "probe/clients/spw-fd-table.h"
+#include "probe/processes/spw-cgroup.h"
 #include "probe/processes/spw-label.h"
 #include "probe/processes/spw-user-names.h"
 #include "probe/spw-file.h"
@@ -28,6 +30,9 @@ typedef struct
   guint age;   /* in rounds */
   gboolean names_are_due;
   gboolean has_exited;
+  gboolean has_run; /* since the round before the last */
+  gboolean is_stopped;
+  gboolean is_frozen;
   gint64 cpu_ns;
   gint64 cpu_ticks;
   gint64 time_us;
@@ -55,6 +60,7 @@ record_free (gpointer data)
 
   g_clear_pointer (&record->identity.names, spw_process_sample_free);
   g_strfreev (record->identity.arguments);
+  g_free (record->identity.slurm_job);
   g_clear_pointer (&record->facts, g_bytes_unref);
   g_strfreev (record->nodes);
   g_free (record);
@@ -102,13 +108,16 @@ read_user (SpwIdentifier *self, SpwProcessSample *process)
                       : NULL;
 }
 
-static void
+/* Returns where the process comes from. */
+static SpwDescent
 relabel (SpwIdentifier *self,
          SpwIdentity *identity,
          int pid,
          const SpwProcStat *stat,
          const char *cgroup)
 {
+  g_autoptr (GArray) lineage = spw_lineage_read (self->procfs, pid, stat, identity->arguments);
+  SpwDescent descent = spw_job_rule_trace ((const SpwRelative *) lineage->data, lineage->len);
   g_autofree char *link = g_strdup_printf ("%s/%d/cwd", self->procfs->dir, pid);
   g_autofree char *path = g_file_read_link (link, NULL);
   g_autofree char *folder = path != NULL ? g_path_get_basename (path) : NULL;
@@ -119,7 +128,7 @@ relabel (SpwIdentifier *self,
     .folder = folder,
     .is_in_terminal = stat->is_in_terminal,
     .procfs = self->procfs,
-    .parent = stat->parent,
+    .lineage = lineage,
     .containers = self->containers,
     .is_hidden = self->hides_pids,
   };
@@ -127,7 +136,46 @@ relabel (SpwIdentifier *self,
   g_clear_pointer (&identity->names, spw_process_sample_free);
   identity->names = spw_process_sample_new (pid);
   spw_label_apply (&facts, self->apps, identity->names);
+  if (descent.origin > 0)
+    spw_label_adopt (&facts, &g_array_index (lineage, SpwRelative, descent.origin),
+                     identity->names);
   identity->names->folder = spw_text_clean (path, SPW_TEXT_MAX);
+  g_free (identity->slurm_job);
+  identity->slurm_job = spw_cgroup_find_slurm_job (cgroup);
+  return descent;
+}
+
+/* Takes @arguments. A process stays in its job for as long as it runs the same command. */
+static void
+take_names (SpwIdentifier *self,
+            Record *record,
+            int pid,
+            const SpwProcStat *stat,
+            GStrv arguments,
+            const char *cgroup)
+{
+  SpwIdentity *identity = &record->identity;
+  g_auto (GStrv) before = identity->arguments;
+  SpwDescent descent;
+
+  identity->arguments = arguments;
+  descent = relabel (self, identity, pid, stat, cgroup);
+  if (before == NULL || identity->start_ticks != stat->start_ticks ||
+      !g_strv_equal ((const char *const *) before, (const char *const *) arguments))
+    identity->descent = descent;
+}
+
+/* Leaves the group in which Spillway has frozen the process out of @text, and notes that. */
+static void
+read_cgroup (SpwIdentifier *self, Record *record, int pid, char text[SPW_TEXT_MAX])
+{
+  char *own;
+
+  spw_procfs_read (self->procfs, pid, "cgroup", text, SPW_TEXT_MAX);
+  own = strstr (text, "/" SPW_FREEZER_PREFIX);
+  record->is_frozen = own != NULL;
+  if (own != NULL)
+    g_strlcpy (own, "\n", 2);
 }
 
 /* Masking and labelling are redone only when what they go by has changed. */
@@ -139,7 +187,7 @@ read_names (SpwIdentifier *self, Record *record, int pid, const SpwProcStat *sta
   GString *text = g_string_new_len (cmdline, MAX (length, 0));
   g_autoptr (GBytes) facts = NULL;
 
-  spw_procfs_read (self->procfs, pid, "cgroup", cgroup, sizeof cgroup);
+  read_cgroup (self, record, pid, cgroup);
   g_string_append (text, cgroup);
   g_string_append (text, stat->comm);
   facts = g_string_free_to_bytes (text);
@@ -150,9 +198,7 @@ read_names (SpwIdentifier *self, Record *record, int pid, const SpwProcStat *sta
     {
       g_clear_pointer (&record->facts, g_bytes_unref);
       record->facts = g_bytes_ref (facts);
-      g_strfreev (record->identity.arguments);
-      record->identity.arguments = spw_procfs_split (cmdline, length);
-      relabel (self, &record->identity, pid, stat, cgroup);
+      take_names (self, record, pid, stat, spw_procfs_split (cmdline, length), cgroup);
     }
 
   read_user (self, record->identity.names);
@@ -212,13 +258,13 @@ read_process (SpwIdentifier *self, Record *record, int pid)
       g_strchomp (stat.comm);
     }
 
-  if (record->names_are_due || !self->procfs->is_ours ||
+  if (record->names_are_due || record->is_frozen || !self->procfs->is_ours ||
       record->identity.start_ticks != stat.start_ticks || !g_str_equal (record->comm, stat.comm))
     read_names (self, record, pid, &stat);
 
   record->names_are_due = FALSE;
   record->identity.parent = stat.parent;
-  record->identity.is_paused = stat.is_stopped;
+  record->is_stopped = stat.is_stopped;
   record->identity.rss = read_rss (self, pid, stat.rss_pages);
   measure_times (self, record, stat.start_ticks, stat.cpu_ticks);
   return TRUE;
@@ -234,7 +280,15 @@ refresh (SpwIdentifier *self, Record *record, int pid)
   record->names_are_due |= record->age++ < YOUNG_FOR || is_stale;
   record->cpu_ns = spw_procfs_read_cpu_ns (self->procfs, pid);
   if (!spw_cpu_clock_stands_still (before_ns, record->cpu_ns))
-    return read_process (self, record, pid);
+    {
+      record->has_run = TRUE;
+      return read_process (self, record, pid);
+    }
+
+  /* Freezing and thawing both make a process run for a moment. */
+  if (record->has_run)
+    read_cgroup (self, record, pid, (char[SPW_TEXT_MAX]){ 0 });
+  record->has_run = FALSE;
 
   /* A process that does not run can still be swapped out. */
   if ((self->round + pid) % (3 * STALE_AFTER) == 0)
@@ -273,7 +327,19 @@ spw_identifier_read (SpwIdentifier *self, int pid)
   if (record->round != self->round)
     record->has_exited = !refresh (self, record, pid);
 
+  record->identity.is_paused = record->is_stopped || record->is_frozen;
   return record->has_exited ? NULL : &record->identity;
+}
+
+/* Moves a process that has been read into another job. */
+void
+spw_identifier_set_leader (SpwIdentifier *self, int pid, SpwLeader leader)
+{
+  Record *record = g_hash_table_lookup (self->records, GINT_TO_POINTER (pid));
+
+  g_return_if_fail (record != NULL);
+
+  record->identity.descent.leader = leader;
 }
 
 /* What a process was called that has exited, and has been asked for in each round since. NULL if it
@@ -290,6 +356,7 @@ spw_identifier_recall (SpwIdentifier *self, int pid)
   process = spw_process_sample_new (pid);
   spw_fields_merge (spw_process_fields, process, record->identity.names);
   process->start_ticks = record->identity.start_ticks;
+  process->job = record->identity.descent.leader.pid;
   return process;
 }
 
@@ -317,6 +384,8 @@ spw_identity_create_sample (const SpwIdentity *self)
 
   spw_fields_merge (spw_process_fields, process, self->names);
   process->start_ticks = self->start_ticks;
+  process->job = self->descent.leader.pid;
+  process->shell = self->descent.shell;
   process->elapsed_s = self->elapsed_s;
   process->rss = self->rss;
   process->paused = self->is_paused;

@@ -2,6 +2,7 @@
 
 #include "probe/processes/spw-identity.h"
 
+#include "probe/processes/spw-job-finder.h"
 #include "probe/processes/spw-label.h"
 #include "probe/processes/spw-server-scan.h"
 
@@ -9,6 +10,7 @@ typedef struct
 {
   SpwProcfs procfs;
   SpwIdentifier *identifier;
+  SpwJobFinder *jobs;
   SpwServerScan *servers;
 } State;
 
@@ -16,6 +18,7 @@ typedef struct
 {
   GArray *on_gpu;
   GArray *named;
+  GArray *shares;
   gboolean wants_nodes;
 } Input;
 
@@ -69,6 +72,7 @@ run_identify (gpointer state, gconstpointer data)
                              spw_identifier_recall (self->identifier, pid));
     }
 
+  identities->sharers = spw_job_finder_run (self->jobs, identities->by_pid, input->shares);
   spw_label_leave_desktop_units (identities->by_pid);
   if (input->wants_nodes && self->procfs.is_container)
     identities->open_nodes = list_open_nodes (self, input->on_gpu);
@@ -83,6 +87,7 @@ state_free (gpointer state)
   State *self = state;
 
   spw_server_scan_free (self->servers);
+  spw_job_finder_free (self->jobs);
   spw_identifier_free (self->identifier);
   spw_procfs_clear (&self->procfs);
   g_free (self);
@@ -93,6 +98,7 @@ input_free (gpointer input)
 {
   g_array_unref (((Input *) input)->on_gpu);
   g_array_unref (((Input *) input)->named);
+  g_array_unref (((Input *) input)->shares);
   g_free (input);
 }
 
@@ -101,6 +107,7 @@ identities_free (gpointer identities)
 {
   g_hash_table_unref (((SpwIdentities *) identities)->by_pid);
   g_hash_table_unref (((SpwIdentities *) identities)->exited);
+  g_ptr_array_unref (((SpwIdentities *) identities)->sharers);
   g_ptr_array_unref (((SpwIdentities *) identities)->server_processes);
   g_clear_pointer (&((SpwIdentities *) identities)->open_nodes, g_hash_table_unref);
   g_free (identities);
@@ -116,18 +123,26 @@ spw_identity_task_new (const char *sysroot, SpwServerFilter is_server)
 
   spw_procfs_init (&self->procfs, sysroot);
   self->identifier = spw_identifier_new (&self->procfs);
+  self->jobs = spw_job_finder_new (self->identifier);
   self->servers = spw_server_scan_new (&self->procfs, self->identifier, is_server);
   return spw_task_new (&type, self);
 }
 
-/* Takes two arrays of int: the PIDs that use a GPU, and those with a model server's name. */
+/* Takes @on_gpu, the PIDs that use a GPU. @scan is nullable. */
 void
 spw_identity_task_start (SpwTask *task,
                          GArray *on_gpu,
-                         GArray *named,
+                         const SpwClientScan *scan,
                          gboolean wants_nodes,
                          gint64 patience_us)
 {
-  spw_task_start (task, g_memdup2 (&(Input){ on_gpu, named, wants_nodes }, sizeof (Input)),
-                  patience_us);
+  Input *input = g_new (Input, 1);
+
+  input->on_gpu = on_gpu;
+  input->named =
+      scan != NULL ? g_array_ref (scan->named) : g_array_new (FALSE, FALSE, sizeof (int));
+  input->shares =
+      scan != NULL ? g_array_ref (scan->shares) : g_array_new (FALSE, FALSE, sizeof (SpwShare));
+  input->wants_nodes = wants_nodes;
+  spw_task_start (task, input, patience_us);
 }

@@ -3,7 +3,6 @@
 #include "probe/processes/spw-label.h"
 
 #include "base/spw-text.h"
-#include "probe/processes/spw-ancestor.h"
 #include "probe/processes/spw-app-label.h"
 #include "probe/processes/spw-model-label.h"
 #include "snapshot/commands/spw-brief-command.h"
@@ -92,10 +91,10 @@ find_notebook (const SpwLabelFacts *facts, const SpwProcessSample *process)
 static gboolean
 runs_under_compositor (const SpwLabelFacts *facts)
 {
-  g_auto (SpwAncestor) ancestor = { .parent = facts->parent };
+  const SpwRelative *ancestor;
 
-  while (spw_ancestor_read_next (&ancestor, facts->procfs))
-    if (spw_name_is_compositor (ancestor.name))
+  for (guint i = 1; (ancestor = spw_lineage_get_ancestor (facts->lineage, i)) != NULL; i++)
+    if (spw_name_is_compositor (ancestor->name))
       return TRUE;
 
   return FALSE;
@@ -198,6 +197,30 @@ spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSam
   choose_label (facts, &cgroup, apps, process);
   process->public_label =
       facts->is_hidden ? g_strdup (SPW_UNKNOWN_LABEL) : find_public_label (facts, process);
+}
+
+/* Names a labelled @worker after the script or model of the process that it works for, unless its
+ * own command line tells as much. */
+void
+spw_label_adopt (const SpwLabelFacts *facts, const SpwRelative *origin, SpwProcessSample *worker)
+{
+  SpwLabelFacts of_origin = *facts;
+
+  if (worker->name == NULL || spw_process_sample_is (worker, "script") ||
+      spw_process_sample_is (worker, "model") || spw_process_sample_is (worker, "app"))
+    return;
+
+  of_origin.arguments = (const char *const *) origin->arguments;
+  if (!take_label (worker, "model", spw_model_label_find (&of_origin, origin->name)) &&
+      !take_label (worker, "script", find_notebook (&of_origin, worker)) &&
+      !take_label (worker, "script", find_script (&of_origin)))
+    return;
+
+  if (!facts->is_hidden)
+    {
+      g_free (worker->public_label);
+      worker->public_label = find_public_label (&of_origin, worker);
+    }
 }
 
 static void

@@ -6,7 +6,7 @@
 
 #include "probe/processes/spw-container-names.h"
 #include "probe/processes/spw-desktop-apps.h"
-#include "probe/processes/spw-procfs.h"
+#include "probe/processes/spw-lineage.h"
 #include "snapshot/spw-snapshot.h"
 
 typedef struct
@@ -16,11 +16,13 @@ typedef struct
   const char *cgroup; /* the file's text */
   const char *folder; /* the name of the working folder; nullable */
   gboolean is_in_terminal;
-  const SpwProcfs *procfs; /* for its ancestors and its notebook; nullable */
-  gint64 parent;
+  const SpwProcfs *procfs;       /* for its notebook; nullable */
+  const GArray *lineage;         /* nullable */
   SpwContainerNames *containers; /* nullable */
   gboolean is_hidden;            /* /proc shows it to no other user */
 } SpwLabelFacts;
 
 void spw_label_apply (const SpwLabelFacts *facts, SpwDesktopApps *apps, SpwProcessSample *process);
+void
+spw_label_adopt (const SpwLabelFacts *facts, const SpwRelative *origin, SpwProcessSample *worker);
 void spw_label_leave_desktop_units (GHashTable *processes);

@@ -12,6 +12,7 @@
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
 
+#define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000
 #define PTY_SLAVE_MAJOR 136
 
@@ -20,6 +21,7 @@ enum
 {
   FIELD_STATE = 3,
   FIELD_PARENT = 4,
+  FIELD_GROUP = 5,
   FIELD_TERMINAL = 7,
   FIELD_FLAGS = 9,
   FIELD_USER_TICKS = 14,
@@ -139,6 +141,8 @@ spw_proc_stat_parse (SpwProcStat *stat, const char *text)
     }
 
   stat->parent = fields[FIELD_PARENT];
+  stat->group = fields[FIELD_GROUP];
+  stat->is_forked = fields[FIELD_FLAGS] > 0 && (fields[FIELD_FLAGS] & PF_FORKNOEXEC) != 0;
   stat->is_in_terminal =
       fields[FIELD_TERMINAL] > 0 && (fields[FIELD_TERMINAL] >> 8 & 0xff8) == PTY_SLAVE_MAJOR;
   stat->is_kernel_thread = fields[FIELD_FLAGS] > 0 && (fields[FIELD_FLAGS] & PF_KTHREAD) != 0;

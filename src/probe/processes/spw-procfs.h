@@ -23,6 +23,8 @@ typedef struct
 {
   char comm[64]; /* untrusted bytes */
   gint64 parent;
+  gint64 group;
+  gboolean is_forked; /* and has run no other program since */
   gboolean is_kernel_thread;
   gboolean is_stopped; /* by a signal, and not by a debugger */
   gboolean is_zombie;

@@ -180,6 +180,28 @@ format_name (const SpwProcessSample *process)
   return spw_mark_if_stale (text->str, process->stale);
 }
 
+/* "0-3" or "0,2". The members of a span are in the order of their GPUs. */
+static char *
+format_gpus (const SpwProcessSample *span)
+{
+  g_autoptr (GString) list = g_string_new (NULL);
+  guint last = span->gpu, n_gpus = 1;
+
+  g_string_append_printf (list, "%u", last);
+  for (guint i = 0; i < span->members->len; i++)
+    if (spw_app_get_member (span, i)->gpu != last)
+      {
+        last = spw_app_get_member (span, i)->gpu;
+        n_gpus++;
+        g_string_append_printf (list, ",%u", last);
+      }
+
+  if (n_gpus > 2 && last - span->gpu + 1 == n_gpus)
+    return g_strdup_printf ("%u-%u", span->gpu, last);
+
+  return g_strdup (list->str);
+}
+
 /* The text of a cell. Spill, change and engines are NULL where there is nothing to tell, so that
  * the rest catches the eye. */
 char *
@@ -209,7 +231,7 @@ spw_row_format (const SpwRow *self, SpwSortKey key)
     case SPW_SORT_PID:
       return g_strdup_printf ("%" G_GINT64_FORMAT, process->pid);
     case SPW_SORT_GPU:
-      return g_strdup_printf ("%u", self->gpu);
+      return process->span == process ? format_gpus (process) : g_strdup_printf ("%u", self->gpu);
     case SPW_SORT_USER:
       return g_strdup (process->user != NULL ? process->user : SPW_DASH);
     case SPW_SORT_NAME:

@@ -37,8 +37,9 @@ typedef struct
   const SpwDeviceSample *device;
   const SpwProcessSample *process;
   double change;
-  guint gpu;     /* the device's index */
-  gint64 idle_s; /* unknown or 0 unless it has been idle for a while */
+  guint gpu;          /* the device's index */
+  gint64 idle_s;      /* unknown or 0 unless it has been idle for a while */
+  gboolean is_member; /* of the sum above it, which has been opened */
 } SpwRow;
 
 const char *spw_sort_key_to_string (SpwSortKey key);

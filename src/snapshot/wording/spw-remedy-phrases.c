@@ -12,10 +12,12 @@ static char *
 describe_dry_run (SpwRemedyKind kind, const char *name)
 {
   if (kind == SPW_REMEDY_UNLOAD)
-    /* Translators: in this and the next six, %s is the name of a model or a program */
+    /* Translators: in this and the next seven, %s is the name of a model or a program */
     return g_strdup_printf (_ ("The guard would unload %s"), name);
   if (kind == SPW_REMEDY_PAUSE)
     return g_strdup_printf (_ ("The guard would pause %s"), name);
+  if (kind == SPW_REMEDY_RESUME)
+    return g_strdup_printf (_ ("The guard would resume %s"), name);
 
   return g_strdup_printf (_ ("The guard would end %s"), name);
 }
@@ -27,6 +29,9 @@ spw_describe_remedy (const SpwRemedy *remedy)
   g_autofree char *size = spw_format_size (remedy->size);
   g_autofree char *name = NULL;
 
+  if (remedy->kind == SPW_REMEDY_NONE && remedy->cause == SPW_CAUSE_EXIT)
+    /* Translators: %s is a program's name */
+    return g_strdup_printf (_ ("%s ended while it was paused"), remedy->label);
   if (remedy->kind == SPW_REMEDY_NONE)
     return g_strdup (_ ("The guard cannot help"));
 
@@ -45,29 +50,85 @@ spw_describe_remedy (const SpwRemedy *remedy)
 }
 
 static char *
+explain_danger (const SpwRemedy *remedy)
+{
+  g_autofree char *room = spw_format_size (remedy->figure), *grew = spw_format_size (remedy->grew);
+
+  if (remedy->kind == SPW_REMEDY_END)
+    /* Translators: %s is a size */
+    return g_strdup_printf (_ ("Pausing it was not enough: only %s of RAM was left."), room);
+  if (remedy->culprit == NULL)
+    /* Translators: %s is a size */
+    return g_strdup_printf (_ ("GPU memory was using up the RAM, of which %s was left."), room);
+
+  /* Translators: a size, a program's name and another size */
+  return g_strdup_printf (
+      _ ("GPU memory was using up the RAM, of which %s was left. %s had grown by %s."), room,
+      remedy->culprit, grew);
+}
+
+static char *
+explain_squeeze (const SpwRemedy *remedy)
+{
+  g_autofree char *grew = spw_format_size (remedy->grew);
+
+  if (remedy->culprit == NULL)
+    /* Translators: %s is a size */
+    return g_strdup_printf (_ ("Use grew by %s, and GPU memory ran out."), grew);
+
+  /* Translators: a program's name and a size */
+  return g_strdup_printf (_ ("%s grew by %s, and GPU memory ran out."), remedy->culprit, grew);
+}
+
+static char *
 explain_cause (const SpwRemedy *remedy)
 {
   g_autofree char *size = spw_format_size (remedy->figure);
 
-  if (remedy->cause == SPW_CAUSE_USER)
-    return g_strdup (_ ("The guard had paused it, and somebody let it go on."));
-  if (remedy->cause == SPW_CAUSE_STOPPING)
-    return g_strdup (_ ("The guard has stopped, and leaves nothing paused."));
-  if (remedy->cause == SPW_CAUSE_RUNAWAY)
-    /* Translators: %s is a size */
-    return g_strdup_printf (_ ("%s spilled into RAM within 10 seconds."), size);
-  if (remedy->cause == SPW_CAUSE_DANGER && remedy->kind == SPW_REMEDY_END)
-    /* Translators: %s is a size */
-    return g_strdup_printf (_ ("Pausing it was not enough: only %s of RAM was left."), size);
-  if (remedy->cause == SPW_CAUSE_DANGER)
-    /* Translators: %s is a size */
-    return g_strdup_printf (_ ("GPU memory was using up the RAM, of which %s was left."), size);
-  if (remedy->culprit == NULL)
-    /* Translators: %s is a size */
-    return g_strdup_printf (_ ("Use grew by %s, and GPU memory ran out."), size);
-
-  /* Translators: a program's name and a size */
-  return g_strdup_printf (_ ("%s grew by %s, and GPU memory ran out."), remedy->culprit, size);
+  switch (remedy->cause)
+    {
+    case SPW_CAUSE_RUNAWAY:
+      /* Translators: %s is a size */
+      return g_strdup_printf (_ ("%s spilled into RAM within 10 seconds."), size);
+    case SPW_CAUSE_DANGER:
+      return explain_danger (remedy);
+    case SPW_CAUSE_THRASHING:
+      return g_strdup (_ ("Pausing it was not enough: programs went on waiting for memory."));
+    case SPW_CAUSE_SHORTAGE:
+      /* Translators: %s is a size */
+      return g_strdup_printf (
+          _ ("Only %s of RAM was left. No job on a GPU was growing, so none is paused or ended."),
+          size);
+    case SPW_CAUSE_RESTART:
+      return g_strdup (_ ("It came back within a minute of being ended, and was growing again."));
+    case SPW_CAUSE_NEXT_COMMAND:
+      /* Translators: %s is a program's name */
+      return g_strdup_printf (
+          _ ("Its shell started it just after %s was paused, and it was growing on the same GPU."),
+          remedy->culprit);
+    case SPW_CAUSE_CLAIM:
+      /* Translators: %s is a program's name */
+      return g_strdup_printf (
+          _ ("It grew into room that %s has claimed. It goes on once that claim is over."),
+          remedy->culprit);
+    case SPW_CAUSE_CRASH:
+      return g_strdup (_ ("An earlier guard had paused it, and did not live to resume it."));
+    case SPW_CAUSE_ROOM_IS_BACK:
+      /* Translators: %s is a size */
+      return g_strdup_printf (_ ("Other programs have given RAM back, and %s is available."), size);
+    case SPW_CAUSE_CLAIM_IS_OVER:
+      return g_strdup (_ ("The room that it grew into is no longer claimed."));
+    case SPW_CAUSE_USER:
+      return g_strdup (_ ("The guard had paused it, and somebody let it go on."));
+    case SPW_CAUSE_STOPPING:
+      return g_strdup (_ ("The guard has stopped, and leaves nothing paused."));
+    case SPW_CAUSE_EXIT:
+      return g_strdup (_ (
+          "The guard did not end it. Either somebody else did, or its shell has exited, which hangs up on a stopped job."));
+    case SPW_CAUSE_SQUEEZE:
+    default:
+      return explain_squeeze (remedy);
+    }
 }
 
 /* NULL if there is none. */
@@ -77,8 +138,8 @@ explain_obstacle (const SpwRemedy *remedy)
   if (remedy->obstacle == SPW_OBSTACLE_NONE)
     return NULL;
   if (remedy->obstacle == SPW_OBSTACLE_GAVE_UP)
-    return g_strdup (
-        _ ("It has acted three times in ten minutes, and gives up until those have passed."));
+    return g_strdup (_ (
+        "It has unloaded or ended three times in ten minutes, and gives up doing so until those have passed."));
   if (remedy->obstacle == SPW_OBSTACLE_UNKNOWN || remedy->culprit == NULL)
     return g_strdup (_ ("The culprit is unknown, so no process is touched."));
   if (remedy->obstacle == SPW_OBSTACLE_PROTECTED)

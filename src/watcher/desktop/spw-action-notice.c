@@ -8,11 +8,12 @@
 
 #include "base/spw-format.h"
 #include "base/spw-text.h"
+#include "snapshot/spw-jobs.h"
 #include "watcher/desktop/spw-notifications.h"
 
 typedef struct
 {
-  SpwAction action; /* without its texts */
+  SpwAction action; /* without what it borrows */
   char *label;
 } Request;
 
@@ -49,6 +50,7 @@ spw_act_and_notify (SpwMonitor *monitor, const char *name, GVariant *target)
   Request *request = g_new0 (Request, 1);
   SpwAction *action = &request->action;
   const SpwProcessSample *process = NULL;
+  g_autoptr (GArray) jobs = NULL;
   const char *server, *label = SPW_DASH;
 
   spw_action_kind_parse (name, &action->kind);
@@ -63,7 +65,11 @@ spw_act_and_notify (SpwMonitor *monitor, const char *name, GVariant *target)
   if (action->kind != SPW_ACTION_UNLOAD && snapshot != NULL)
     process = spw_snapshot_find_process (snapshot, action->pid);
 
+  if (process != NULL)
+    action->jobs = jobs = spw_app_list_jobs (process);
+
   request->label = spw_text_clean (process != NULL ? process->label : label, SPW_LABEL_MAX);
   spw_source_act_async (spw_monitor_get_source (monitor), action, acted_cb, request);
   action->server = action->model = NULL;
+  action->jobs = NULL;
 }

@@ -54,7 +54,7 @@ tell_remedy (SpwEventNotices *self, const SpwEvent *event)
   SpwNotification *notification;
 
   g_hash_table_remove (self->pauses, id);
-  if (remedy->kind == SPW_REMEDY_RESUME)
+  if (remedy->kind == SPW_REMEDY_RESUME || remedy->cause == SPW_CAUSE_EXIT)
     {
       spw_notifications_withdraw (id);
       return;

@@ -11,6 +11,7 @@
 #include "base/spw-text.h"
 #include "history/spw-bucket.h"
 #include "rules/spw-guard-rule.h"
+#include "snapshot/spw-jobs.h"
 #include "snapshot/wording/spw-remedy-phrases.h"
 #include "watcher/guard/spw-sentinel-client.h"
 
@@ -62,19 +63,22 @@ happened_cb (const SpwRemedy *remedy, gpointer self)
 }
 
 static void
-obeyed_cb (const SpwRemedy *remedy, gpointer self)
+adopted_cb (const SpwRemedy *remedy, gpointer self)
 {
-  tell (self, remedy);
+  spw_guard_rule_note (SPW_GUARD (self)->rule, remedy);
 }
 
 static void
 stranded_cb (const SpwRemedy *pause, gpointer self)
 {
   g_autoptr (SpwRemedy) remedy = spw_remedy_copy (pause);
+  const SpwProcessSample *row =
+      spw_job_find (spw_monitor_get_snapshot (SPW_GUARD (self)->monitor), pause->pid);
+  g_autoptr (GArray) jobs = row != NULL ? spw_app_list_jobs (row) : NULL;
 
-  spw_source_act_async (SPW_GUARD (self)->source,
-                        &(SpwAction){ SPW_ACTION_RESUME, pause->pid, pause->start_ticks }, NULL,
-                        NULL);
+  spw_source_act_async (
+      SPW_GUARD (self)->source,
+      &(SpwAction){ SPW_ACTION_RESUME, pause->pid, pause->start_ticks, .jobs = jobs }, NULL, NULL);
   remedy->kind = SPW_REMEDY_RESUME;
   remedy->cause = SPW_CAUSE_STOPPING;
   happened_cb (remedy, self);
@@ -99,14 +103,23 @@ unloaded_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   tell (self, remedy);
 }
 
+/* A pause is told once the sentinel has reported it. */
 static void
 carry_out (SpwGuard *self, SpwRemedy *remedy)
 {
+  gboolean is_signal = remedy->kind == SPW_REMEDY_PAUSE || remedy->kind == SPW_REMEDY_RESUME;
+
+  if (is_signal && !remedy->is_dry_run && self->sentinel == NULL)
+    return;
+
   if (remedy->kind == SPW_REMEDY_PAUSE && !remedy->is_dry_run)
     {
       spw_sentinel_client_pause (self->sentinel, remedy);
       return;
     }
+
+  if (remedy->kind == SPW_REMEDY_RESUME && !remedy->is_dry_run)
+    spw_sentinel_client_resume (self->sentinel, remedy);
 
   remedy->time_ms = spw_snapshot_get_time_ms (spw_monitor_get_snapshot (self->monitor));
   if (remedy->kind == SPW_REMEDY_UNLOAD && !remedy->is_dry_run)
@@ -126,7 +139,7 @@ static void
 update_sentinel (SpwGuard *self)
 {
   static const SpwSentinelClientCallbacks callbacks = { .happened = happened_cb,
-                                                        .obeyed = obeyed_cb,
+                                                        .adopted = adopted_cb,
                                                         .stranded = stranded_cb };
   const char *problem = self->mode == SPW_GUARD_OFF ? self->complaint : NULL;
 
@@ -134,7 +147,8 @@ update_sentinel (SpwGuard *self)
       !spw_source_can_act (self->source, SPW_ACTION_PAUSE))
     g_clear_pointer (&self->sentinel, spw_sentinel_client_free);
   else if (self->sentinel == NULL)
-    self->sentinel = spw_sentinel_client_new (&callbacks, self);
+    self->sentinel = spw_sentinel_client_new (
+        &callbacks, spw_source_get_kind (self->source) == SPW_SOURCE_MACHINE, self);
 
   if (problem == NULL && self->sentinel != NULL)
     problem = spw_sentinel_client_get_problem (self->sentinel);
@@ -150,8 +164,8 @@ is_outdated (SpwGuard *self, const SpwSnapshot *snapshot)
   return !self->is_dry_run && (double) now.tv_sec - snapshot->boottime_s > MAX_AGE_S;
 }
 
-/* Acts on the monitor's newest sample. */
-void
+/* Acts on the monitor's newest sample. Returns whether the next ones should come faster. */
+gboolean
 spw_guard_judge (SpwGuard *self)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
@@ -164,18 +178,22 @@ spw_guard_judge (SpwGuard *self)
   };
 
   if (self->mode == SPW_GUARD_OFF || is_outdated (self, snapshot))
-    return;
+    return FALSE;
 
   update_sentinel (self);
+  if (self->sentinel != NULL)
+    spw_sentinel_client_drain (self->sentinel);
   policy.can_signal = self->sentinel != NULL && spw_sentinel_client_works (self->sentinel);
   policy.is_root = !self->is_dry_run && geteuid () == 0;
   policy.is_unloading = self->unloading != NULL;
-  if (spw_guard_rule_judge (self->rule, snapshot, spw_monitor_get_verdict (self->monitor), &policy,
-                            &decision) &&
-      self->sentinel != NULL)
-    spw_sentinel_client_arm (self->sentinel, decision.target, snapshot, decision.may_end);
-  if (decision.remedy != NULL)
-    carry_out (self, decision.remedy);
+  spw_guard_rule_judge (self->rule, snapshot, spw_monitor_get_verdict (self->monitor), &policy,
+                        &decision);
+  for (guint i = 0; i < decision.remedies->len; i++)
+    carry_out (self, decision.remedies->pdata[i]);
+  if (self->sentinel != NULL)
+    spw_sentinel_client_arm (self->sentinel, &decision, snapshot);
+
+  return decision.is_restless;
 }
 
 /* The mode that a client gets for its @option, which is NULL for the setting. The setting is about
@@ -274,8 +292,12 @@ spw_guard_configure (SpwGuard *self, const GPtrArray *subscriptions)
 
   /* The sentinel stays armed through any other change, since a machine that thrashes may give no
    * fresh sample to arm it again. */
-  if (self->sentinel != NULL && has_narrowed (self, modes_before, names_before))
-    spw_sentinel_client_arm (self->sentinel, NULL, NULL, FALSE);
+  if (has_narrowed (self, modes_before, names_before))
+    {
+      spw_guard_rule_disarm (self->rule);
+      if (self->sentinel != NULL)
+        spw_sentinel_client_disarm (self->sentinel);
+    }
   update_sentinel (self);
 }
 

@@ -7,10 +7,12 @@
 #include <gio/gunixoutputstream.h>
 #include <glib-unix.h>
 #include <poll.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/platform/spw-program.h"
 #include "base/platform/spw-sandbox.h"
+#include "snapshot/spw-remedy.h"
 
 /* How long a stop waits for each of the last reports. The sentinel resumes whether or not. */
 #define STOP_PATIENCE_MS 500
@@ -117,11 +119,32 @@ spw_sentinel_stop (SpwSentinel *self)
   g_free (self);
 }
 
-/* Never waits. An order to a sentinel that has died is lost, and the callback hears of that death.
- */
+/* Passes on the reports that have come, without waiting. */
 void
-spw_sentinel_send (SpwSentinel *self, const SpwSentinelOrder *order)
+spw_sentinel_drain (SpwSentinel *self)
 {
-  if (write (self->orders_fd, order, sizeof *order) < 0)
+  struct pollfd reports = { self->reports_fd, POLLIN };
+
+  while (poll (&reports, 1, 0) > 0 && pass_report (self))
+    continue;
+}
+
+/* Never waits. An order to a sentinel that has died is lost, and the callback hears of that death.
+ * @processes is of SpwProcessId, and nullable. */
+void
+spw_sentinel_send (SpwSentinel *self, SpwSentinelOrder order, const GArray *processes)
+{
+  struct iovec parts[] = { { &order, sizeof order }, { NULL, 0 } };
+
+  G_STATIC_ASSERT (sizeof (SpwProcessId) == sizeof (SpwOrderProcess));
+  G_STATIC_ASSERT (sizeof order + SPW_MAX_JOB_PROCESSES * sizeof (SpwOrderProcess) <= PIPE_BUF);
+
+  if (processes != NULL)
+    {
+      order.n_processes = (gint32) MIN (processes->len, SPW_MAX_JOB_PROCESSES);
+      parts[1] = (struct iovec){ processes->data, order.n_processes * sizeof (SpwOrderProcess) };
+    }
+
+  if (writev (self->orders_fd, parts, G_N_ELEMENTS (parts)) < 0)
     g_debug ("The sentinel takes no orders: %s", g_strerror (errno));
 }

@@ -16,4 +16,5 @@ typedef void (*SpwSentinelFunc) (const SpwSentinelReport *report, gpointer user_
 /* Returns: (transfer full) (nullable) */
 SpwSentinel *spw_sentinel_start (SpwSentinelFunc callback, gpointer user_data, GError **error);
 void spw_sentinel_stop (SpwSentinel *self);
-void spw_sentinel_send (SpwSentinel *self, const SpwSentinelOrder *order);
+void spw_sentinel_drain (SpwSentinel *self);
+void spw_sentinel_send (SpwSentinel *self, SpwSentinelOrder order, const GArray *processes);

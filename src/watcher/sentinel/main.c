@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* spillway-sentinel: the part of the guard that works while the machine thrashes. It is small
- * enough to be locked in memory, and once it is armed it only reads /proc and sends signals. When
+ * enough to be locked in memory, and once it is armed it touches only the kernel's own files. When
  * its standard input ends, however Spillway has ended, it undoes what it did. */
 
 #include <errno.h>
@@ -12,36 +12,39 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "rules/spw-room.h"
+#include "watcher/sentinel/spw-held-job.h"
 #include "watcher/sentinel/spw-orders.h"
-#include "watcher/sentinel/spw-target.h"
 
-#define MAX_TARGETS 32
+#define MAX_JOBS 128
 #define EXIT_USAGE 2
 
 #define KILL_AFTER_S 2
 
-/* A process that runs this long after it was paused was resumed before we looked. */
-#define STOPS_WITHIN_S 1
-
 /* How often room is read: while it is armed and under this many times the limit, and otherwise. */
 #define NEAR_LIMITS 8
-#define NEAR_TICK_MS 100
-#define FAR_TICK_MS 250
+#define NEAR_TICK_S 0.1
+#define FAR_TICK_S 0.25
+
+/* The serials of jobs, in the order of their blame. */
+typedef struct
+{
+  int32_t serials[SPW_MAX_TARGETS];
+  int length;
+} List;
 
 static int meminfo_fd;
 static int arcstats_fd;
-static int64_t room = -1;
-static SpwRoomTrace trace;
+static int pressure_fd;
+static SpwRamWatch ram;
 
-static SpwTarget targets[MAX_TARGETS];
-static SpwTarget *armed; /* NULL unless it is armed */
-static SpwSentinelOrder arming;
-static double armed_s;
-static double rest_until_s;
+static SpwHeldJob jobs[MAX_JOBS];
+static List armed;
+static List next;
+static double armed_until_s;
 
 static double
 get_time (void)
@@ -52,230 +55,309 @@ get_time (void)
   return (double) now.tv_sec + (double) now.tv_nsec / 1e9;
 }
 
+static int64_t
+get_room (void)
+{
+  return spw_room_trace_get (&ram.room, 0);
+}
+
 /* Reports to the watcher without blocking, so one that reads nothing only loses its reports. */
 static void
 send_report (SpwSentinelReport report)
 {
-  report.room = room;
   if (write (STDOUT_FILENO, &report, sizeof report) < 0)
     return;
 }
 
 static void
-report (SpwReportKind kind, const SpwTarget *target)
+report (SpwReportKind kind, const SpwHeldJob *job)
 {
-  send_report ((SpwSentinelReport){ kind, target->pid, 0, target->oom_score });
+  send_report ((SpwSentinelReport){ .kind = kind,
+                                    .serial = job->serial,
+                                    .is_frozen = spw_held_job_is_frozen (job),
+                                    .room = kind == SPW_REPORT_ADOPTED ? job->room : get_room () });
 }
 
 static void
-report_failure (int32_t pid, int error)
+report_failure (int32_t serial, int error)
 {
-  send_report (
-      (SpwSentinelReport){ error == ESRCH ? SPW_REPORT_GONE : SPW_REPORT_FAILED, pid, error });
+  send_report ((SpwSentinelReport){ .kind = error == ESRCH ? SPW_REPORT_GONE : SPW_REPORT_FAILED,
+                                    .serial = serial,
+                                    .error = error });
 }
 
-static void
-disarm (void)
+/* With a @serial of 0, an unused one. Nullable. */
+static SpwHeldJob *
+find_job (int32_t serial)
 {
-  if (armed != NULL && !armed->is_held)
-    spw_target_close (armed);
-  else if (armed != NULL)
-    armed->danger_s = 0;
-  armed = NULL;
-}
+  for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
+    if (job->serial == serial)
+      return job;
 
-static void
-let_go (SpwTarget *target)
-{
-  spw_target_restore_oom_score (target);
-  spw_target_close (target);
-  if (armed == target)
-    armed = NULL;
-}
-
-/* The process that @order names, which is opened if need be. NULL after reporting why not. */
-static SpwTarget *
-find_target (const SpwSentinelOrder *order)
-{
-  SpwTarget *unused = NULL;
-  int error;
-
-  for (SpwTarget *target = targets; target < targets + MAX_TARGETS; target++)
-    if (target->pid == 0)
-      unused = target;
-    else if (target->pid == order->pid && target->start_ticks == order->start_ticks)
-      return target;
-
-  error = unused != NULL ? spw_target_open (unused, order->pid, order->start_ticks) : EMFILE;
-  if (error == 0)
-    return unused;
-
-  report_failure (order->pid, error);
   return NULL;
 }
 
-/* Reports a failure, and lets go of the target then. */
-static bool
-pause_target (SpwTarget *target, double now_s)
+/* NULL if there are too many. */
+static SpwHeldJob *
+ensure_job (int32_t serial)
 {
-  int error = spw_target_pause (target, now_s);
+  SpwHeldJob *job = find_job (serial);
+
+  if (job == NULL && (job = find_job (0)) != NULL)
+    *job = (SpwHeldJob){ .serial = serial, .room = -1 };
+
+  return job;
+}
+
+static bool
+is_listed (const List *list, int32_t serial)
+{
+  for (int i = 0; i < list->length; i++)
+    if (list->serials[i] == serial)
+      return true;
+
+  return false;
+}
+
+/* A job that is no longer a target stays paused, but is no longer the OOM killer's first choice. */
+static void
+arm (List list)
+{
+  armed = list;
+  for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
+    {
+      if (job->serial == 0 || job->ended_s != 0 || is_listed (&armed, job->serial))
+        continue;
+
+      if (spw_held_job_has_paused (job))
+        spw_held_job_set_marked (job, false);
+      else
+        spw_held_job_close (job);
+    }
+}
+
+/* Reports a failure, and lets go of the job then. */
+static bool
+pause_job (SpwHeldJob *job, double now_s)
+{
+  int error = spw_held_job_pause (job, now_s);
 
   if (error == 0)
     return true;
 
-  report_failure (target->pid, error);
-  let_go (target);
+  report_failure (job->serial, error);
+  spw_held_job_close (job);
   return false;
 }
 
-static void
-obey (const SpwSentinelOrder *order, double now_s)
+/* The job that @order names, with its @processes opened. NULL if it is ending, or after reporting
+ * why it cannot be had. */
+static SpwHeldJob *
+take_job (const SpwSentinelOrder *order, const SpwOrderProcess *processes)
 {
-  SpwTarget *target = order->kind != SPW_ORDER_DISARM ? find_target (order) : NULL;
+  SpwHeldJob *job = ensure_job (order->serial);
+  int error = job != NULL ? 0 : EMFILE;
 
-  if (order->kind == SPW_ORDER_ARM || order->kind == SPW_ORDER_DISARM)
+  if (job != NULL && job->ended_s != 0)
+    return NULL;
+
+  if (job != NULL && !job->target.is_paused)
+    spw_held_job_prune (job);
+  for (int i = 0; i < order->n_processes && (error == 0 || error == ESRCH); i++)
+    error = spw_held_job_add (job, processes[i].pid, processes[i].start_ticks);
+
+  if (job != NULL && (error == 0 || error == ESRCH || job->target.is_paused))
     {
-      /* The last target stays paused, but is no longer the OOM killer's first choice. */
-      if (target != armed && armed != NULL)
-        {
-          spw_target_restore_oom_score (armed);
-          disarm ();
-        }
-      armed = target;
-      if (target != NULL)
-        arming = *order;
-      armed_s = now_s;
+      job->may_freeze = order->may_freeze;
+      return job;
     }
-  else if (target != NULL && order->kind == SPW_ORDER_ADOPT)
-    {
-      target->is_held = target->has_stopped = true;
-      target->is_paused = order->is_paused;
-      target->oom_score = order->oom_score;
-    }
-  else if (target != NULL && pause_target (target, now_s))
-    report (target->is_paused ? SPW_REPORT_PAUSED : SPW_REPORT_MARKED, target);
+
+  report_failure (order->serial, error);
+  if (job != NULL)
+    spw_held_job_close (job);
+  return NULL;
 }
 
 static void
-pause_for_danger (SpwTarget *target, double now_s)
+obey (const SpwSentinelOrder *order, const SpwOrderProcess *processes, double now_s)
 {
-  bool was_paused = target->is_paused;
+  SpwHeldJob *job;
 
-  if (!pause_target (target, now_s))
+  if (order->kind == SPW_ORDER_ARM)
+    {
+      ram.total = order->ram;
+      if (now_s + order->rest_s > ram.rest_until_s)
+        ram.rest_until_s = now_s + order->rest_s;
+      armed_until_s = now_s + order->valid_s;
+      arm (next);
+      next.length = 0;
+    }
+  else if ((job = take_job (order, processes)) == NULL)
     return;
-
-  spw_target_raise_oom_score (target);
-  target->danger_s = now_s;
-  report (target->is_paused && !was_paused ? SPW_REPORT_DANGER : SPW_REPORT_MARKED, target);
-}
-
-/* Asks the target to end, and resumes it, since a stopped process does not act on SIGTERM. */
-static void
-end (SpwTarget *target, double now_s)
-{
-  spw_target_signal (target, SIGTERM);
-  spw_target_signal (target, SIGCONT);
-  target->ended_s = now_s;
-  rest_until_s = now_s + SPW_REST_S;
-  report (SPW_REPORT_ENDED, target);
-  disarm ();
+  else if (order->kind == SPW_ORDER_RESUME)
+    spw_held_job_close (job);
+  else if (order->kind == SPW_ORDER_TARGET && next.length < SPW_MAX_TARGETS)
+    {
+      job->target.permit = order->permit;
+      next.serials[next.length++] = job->serial;
+    }
+  else if (order->kind == SPW_ORDER_PAUSE && pause_job (job, now_s))
+    report (spw_held_job_has_paused (job) ? SPW_REPORT_PAUSED : SPW_REPORT_RESUMED, job);
 }
 
 static void
-judge_room (double now_s)
+pause_for_danger (SpwHeldJob *job, double now_s)
 {
+  bool had_paused = spw_held_job_has_paused (job);
+
+  if (!had_paused)
+    job->room = get_room ();
+  if (pause_job (job, now_s) && !had_paused && spw_held_job_has_paused (job))
+    report (SPW_REPORT_DANGER, job);
+}
+
+static void
+take_step (double now_s)
+{
+  SpwHeldJob *listed[SPW_MAX_TARGETS];
+  SpwTarget *targets[SPW_MAX_TARGETS];
+  int n_targets = 0, index;
   SpwStep step;
 
-  if (armed == NULL || now_s < rest_until_s || armed->ended_s != 0)
+  for (int i = 0; i < armed.length; i++)
+    {
+      SpwHeldJob *job = find_job (armed.serials[i]);
+
+      if (job == NULL || job->ended_s != 0)
+        continue;
+
+      listed[n_targets] = job;
+      targets[n_targets++] = &job->target;
+    }
+
+  step = spw_step_take (&ram, targets, n_targets, &index);
+  if (step == SPW_STEP_PAUSE)
+    pause_for_danger (listed[index], now_s);
+  else if (step == SPW_STEP_UNMARK)
+    spw_held_job_set_marked (listed[index], false);
+  else if (step != SPW_STEP_WAIT)
+    {
+      /* The watcher must hear of it before it can see the job come back. */
+      report (step == SPW_STEP_END ? SPW_REPORT_ENDED : SPW_REPORT_ENDED_THRASHING, listed[index]);
+      spw_held_job_end (listed[index], now_s);
+    }
+}
+
+/* Checks on a held job, which may have gone, been resumed, or ignored SIGTERM. Whoever resumes one
+ * of its processes resumes them all. */
+static void
+follow (SpwHeldJob *job, double now_s)
+{
+  bool has_gone = spw_held_job_prune (job) == 0;
+
+  if (job->ended_s != 0 && !has_gone && now_s - job->ended_s < KILL_AFTER_S &&
+      get_room () >= spw_room_get_limit (ram.total) / 2)
     return;
 
-  step = spw_room_choose_step (&trace, arming.limit,
-                               armed->danger_s != 0 ? now_s - armed->danger_s : -1, arming.may_end);
-  if (step == SPW_STEP_PAUSE)
-    pause_for_danger (armed, now_s);
-  else if (step == SPW_STEP_END)
-    end (armed, now_s);
-}
-
-static bool
-was_resumed (const SpwTarget *target, char state, double now_s)
-{
-  if (target->has_stopped)
-    return state != 'T';
-
-  return (state == 'R' || state == 'S') && now_s - target->held_s > STOPS_WITHIN_S;
-}
-
-/* Checks on a held target, which may have gone, been resumed, or ignored SIGTERM. */
-static void
-follow (SpwTarget *target, double now_s)
-{
-  char state = spw_target_read_state (target);
-
-  if (target->ended_s != 0)
-    {
-      if (state != 'X' && now_s - target->ended_s < KILL_AFTER_S && room >= arming.limit / 2)
-        return;
-
-      spw_target_signal (target, SIGKILL);
-      spw_target_close (target);
-      armed = armed != target ? armed : NULL;
-    }
-  else if (state == 'X' || was_resumed (target, state, now_s))
-    {
-      /* A stop may still be on its way to a process that is busy in the kernel. */
-      spw_target_signal (target, SIGCONT);
-      report (state == 'X' ? SPW_REPORT_GONE : SPW_REPORT_RESUMED, target);
-      let_go (target);
-    }
+  if (job->ended_s != 0)
+    spw_held_job_kill (job);
+  else if (has_gone || spw_held_job_was_resumed (job, now_s))
+    report (has_gone ? SPW_REPORT_GONE : SPW_REPORT_RESUMED, job);
   else
-    target->has_stopped |= state == 'T';
+    return;
+
+  spw_held_job_close (job);
 }
 
 static void
 read_room (double now_s)
 {
-  static char meminfo[8192], arcstats[32768];
+  static char meminfo[8192], arcstats[32768], pressure[256];
+  int64_t room = spw_room_parse (spw_read_text (meminfo_fd, meminfo, sizeof meminfo),
+                                 spw_read_text (arcstats_fd, arcstats, sizeof arcstats));
+  int64_t stall_us = -1;
 
-  room = spw_room_parse (spw_read_text (meminfo_fd, meminfo, sizeof meminfo),
-                         spw_read_text (arcstats_fd, arcstats, sizeof arcstats));
-  spw_room_trace_add (&trace, now_s, room);
+  if (spw_room_is_scarce (room, ram.total))
+    stall_us = spw_room_parse_stall (spw_read_text (pressure_fd, pressure, sizeof pressure));
+  spw_ram_watch_add (&ram, now_s, room, stall_us);
 }
 
-/* Returns the milliseconds until it should be called again, or -1 if there is nothing to watch. */
-static int
+static void
 tick (double now_s)
 {
-  int wait_ms = -1;
-
-  if (now_s - armed_s > arming.valid_s)
-    disarm ();
+  if (now_s > armed_until_s)
+    arm ((List){ .length = 0 });
 
   read_room (now_s);
-  for (SpwTarget *target = targets; target < targets + MAX_TARGETS; target++)
-    if (target->is_held)
-      {
-        wait_ms = FAR_TICK_MS;
-        follow (target, now_s);
-      }
-  judge_room (now_s);
+  for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
+    if (job->target.is_paused)
+      follow (job, now_s);
+  take_step (now_s);
+}
 
-  if (armed == NULL && now_s >= rest_until_s)
-    return wait_ms;
+/* The seconds from one tick to the next; negative if there is nothing to watch. */
+static double
+get_pace (void)
+{
+  bool is_watching = armed.length > 0, is_urgent = is_watching;
 
-  return room < NEAR_LIMITS * arming.limit ? NEAR_TICK_MS : FAR_TICK_MS;
+  for (const SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
+    {
+      is_watching |= job->target.is_paused;
+      is_urgent |= job->ended_s != 0;
+    }
+
+  if (!is_watching)
+    return -1;
+
+  return is_urgent && get_room () < NEAR_LIMITS * spw_room_get_limit (ram.total) ? NEAR_TICK_S
+                                                                                 : FAR_TICK_S;
 }
 
 static void
 release_all (void)
 {
-  for (SpwTarget *target = targets; target < targets + MAX_TARGETS; target++)
-    if (target->is_held)
-      {
-        spw_target_restore_oom_score (target);
-        if (target->is_paused && target->ended_s == 0 && spw_target_signal (target, SIGCONT) == 0)
-          report (SPW_REPORT_RELEASED, target);
-      }
+  for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
+    {
+      int32_t serial = job->serial;
+      bool had_paused = job->serial != 0 && spw_held_job_has_paused (job);
+
+      if (job->serial != 0)
+        spw_held_job_close (job);
+      if (had_paused)
+        send_report ((SpwSentinelReport){ SPW_REPORT_RELEASED, serial });
+    }
+}
+
+/* Its serial is made from a PID, and is negative so that it is none of the guard's. */
+static void
+adopt_cb (const SpwPauseRecord *record, int fd)
+{
+  SpwHeldJob *job = record->job > 0 ? ensure_job ((int32_t) -record->job) : NULL;
+
+  if (job != NULL)
+    spw_held_job_adopt (job, record, fd);
+  else
+    close (fd);
+}
+
+static void
+adopt_orphans (void)
+{
+  double now_s = get_time ();
+
+  spw_pause_record_list_orphans (adopt_cb);
+  for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
+    {
+      if (job->serial == 0)
+        continue;
+
+      job->target.paused_s = now_s;
+      if (spw_held_job_has_paused (job) && !spw_held_job_was_resumed (job, now_s))
+        report (SPW_REPORT_ADOPTED, job);
+      else
+        spw_held_job_close (job);
+    }
 }
 
 /* Leaves the session's process group and its signals, so that it outlives whatever ends that. */
@@ -283,23 +365,63 @@ static void
 set_up (void)
 {
   static const int ignored[] = { SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGTSTP };
+  struct rlimit files;
 
   setsid ();
   for (size_t i = 0; i < sizeof ignored / sizeof *ignored; i++)
     signal (ignored[i], SIG_IGN);
 
+  /* It keeps up to five descriptors for each process. */
+  getrlimit (RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit (RLIMIT_NOFILE, &files);
+
   fcntl (STDOUT_FILENO, F_SETFL, O_NONBLOCK);
   meminfo_fd = open ("/proc/meminfo", O_RDONLY);
   arcstats_fd = open ("/proc/spl/kstat/zfs/arcstats", O_RDONLY);
+  pressure_fd = open ("/proc/pressure/memory", O_RDONLY);
+  adopt_orphans ();
   send_report ((SpwSentinelReport){
       SPW_REPORT_READY, .error = mlockall (MCL_CURRENT | MCL_FUTURE) != 0 ? errno : 0 });
+}
+
+/* Returns false once the input has ended. */
+static bool
+read_order (void)
+{
+  static SpwOrderProcess processes[SPW_MAX_JOB_PROCESSES];
+  SpwSentinelOrder order;
+  ssize_t size;
+
+  if (read (STDIN_FILENO, &order, sizeof order) != sizeof order || order.n_processes < 0 ||
+      order.n_processes > SPW_MAX_JOB_PROCESSES)
+    return false;
+
+  size = order.n_processes * (ssize_t) sizeof *processes;
+  if (size > 0 && read (STDIN_FILENO, processes, size) != size)
+    return false;
+
+  obey (&order, processes, get_time ());
+  return true;
+}
+
+/* Ticks if that is due, so that orders do not change the pace. Returns the milliseconds until the
+ * next tick, or -1 for none. */
+static int
+tick_if_due (void)
+{
+  double now_s = get_time ();
+
+  if (get_pace () >= 0 && now_s >= ram.now_s + get_pace ())
+    tick (now_s);
+
+  return get_pace () >= 0 ? (int) ((ram.now_s + get_pace () - now_s) * 1000) + 1 : -1;
 }
 
 int
 main (int argc, char **argv)
 {
   struct pollfd input = { STDIN_FILENO, POLLIN };
-  SpwSentinelOrder order;
 
   if (argc != 2 || strcmp (argv[1], SPW_ORDERS_VERSION) != 0)
     {
@@ -308,14 +430,8 @@ main (int argc, char **argv)
     }
 
   set_up ();
-  for (;;)
-    {
-      if (poll (&input, 1, tick (get_time ())) <= 0)
-        continue;
-      if (read (STDIN_FILENO, &order, sizeof order) != sizeof order)
-        break;
-      obey (&order, get_time ());
-    }
+  while (poll (&input, 1, tick_if_due ()) <= 0 || read_order ())
+    continue;
 
   release_all ();
   return EXIT_SUCCESS;

@@ -52,11 +52,12 @@ get_record_size (const SpwNvml *nvml, guint version)
 
 /* A process can be on several lists, each time with all that it uses. */
 static void
-note_process (const SpwNvmlProcess *record, SpwDeviceSample *sample)
+note_process (const SpwNvmlProcess *record, guint list, SpwDeviceSample *sample)
 {
   SpwProcessSample *process = spw_device_sample_ensure_process (sample, record->pid);
 
   process->vram = MAX (process->vram, spw_size_scale (record->usedGpuMemory, 1));
+  process->mps |= list == SPW_NVML_MPS_LIST;
 }
 
 /* Leaves @count at the length of the list. */
@@ -81,7 +82,7 @@ read_list (SpwNvml *nvml,
       code = SPW_NVML (nvml, get_processes[list][version], device, count, records);
       for (unsigned i = 0; code == SPW_NVML_SUCCESS && i < MIN (*count, room); i++)
         note_process ((const SpwNvmlProcess *) (records + i * get_record_size (nvml, version)),
-                      sample);
+                      list, sample);
     }
 
   return code;
@@ -113,6 +114,7 @@ add_processes (SpwNvml *nvml, SpwNvmlDevice device, SpwReading *reading)
       SpwProcessSample *process = spw_device_sample_ensure_process (reading->sample, part->pid);
 
       process->vram = spw_size_add (process->vram, part->vram);
+      process->mps |= part->mps;
     }
 
   return has_list;

@@ -10,7 +10,8 @@
 #include "probe/drivers/nvidia/spw-nvml-api.h"
 #include "probe/spw-gpu.h"
 
-#define SPW_NVML_N_PROCESS_LISTS 3    /* compute, graphics, MPS */
+#define SPW_NVML_N_PROCESS_LISTS 3 /* compute, graphics, MPS */
+#define SPW_NVML_MPS_LIST 2
 #define SPW_NVML_N_PROCESS_VERSIONS 3 /* newest first */
 
 /* Each is NULL if the library lacks it. */

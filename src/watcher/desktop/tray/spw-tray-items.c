@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "client/objects/spw-holders.h"
+#include "snapshot/spw-jobs.h"
 #include "snapshot/wording/spw-model-phrases.h"
 #include "snapshot/wording/spw-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
@@ -59,7 +60,7 @@ add_resume_items (SpwTrayMenu *menu, const SpwWatchedGpu *gpu)
       const SpwProcessSample *process = g_ptr_array_index (processes, i);
       g_autofree char *name = NULL, *label = NULL;
 
-      if (!process->paused || spw_snapshot_find_process (gpu->snapshot, process->pid) != process)
+      if (!process->paused || spw_job_find_paused (gpu->snapshot, process->job) != process)
         continue;
 
       name = spw_describe_process (gpu->snapshot, process);
