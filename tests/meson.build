@@ -94,15 +94,18 @@ suites = {
     'history': ['store'],
     'models': ['bad_models', 'catalog', 'estimate', 'fit'],
     'probe': [
-      'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'labels',
-      'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
+      'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'jobs',
+      'labels', 'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
       'finding', 'more_servers', 'real_servers', 'servers',
     ],
     'project': [
       'docs', 'limits', 'machine_limits', 'model_limits', 'project', 'release', 'service_limits', 'translations',
     ],
-    'queue': ['claims', 'gates', 'pin', 'run'],
-    'watcher': ['guard', 'guard_replay', 'listen', 'loads', 'serve', 'socket', 'takeover', 'warnings'],
+    'queue': ['claims', 'gates', 'make_room', 'pin', 'run'],
+    'watcher': [
+      'guard', 'guard_jobs', 'guard_nvidia', 'guard_replay', 'listen', 'loads', 'serve', 'socket', 'takeover',
+      'warnings',
+    ],
   },
 }
 if gui

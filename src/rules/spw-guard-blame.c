@@ -97,20 +97,25 @@ weigh_past (SpwBlame *self, const SpwGuardContext *context, gint64 held)
       return TRUE;
     }
 
-  if (job->last != NULL && job->last->cause == SPW_CAUSE_ROOM_IS_BACK && since_s < RESUME_SHOWS_S)
+  self->was_just_resumed =
+      job->last != NULL && job->last->cause == SPW_CAUSE_ROOM_IS_BACK && since_s < RESUME_SHOWS_S;
+  if (self->was_just_resumed)
     self->grew = job->last->grew;
   else if (self->grew > 0 && measure_leak (job, held) >= CLAMP (limit / 2, 1, SPW_NOTABLE_GROWTH))
     self->grew = MAX (self->grew, measure_leak (job, held));
   else
-    {
-      /* Who resumes a job accepts what it has taken so far. */
-      if (spw_is_known (job->size_when_resumed) && since_s < MINUTE_S)
-        self->grew = MIN (self->grew, job->size - job->size_when_resumed);
-      return FALSE;
-    }
+    return FALSE;
 
   self->kind = SPW_BLAME_GROWING;
   return TRUE;
+}
+
+/* Whether somebody has just resumed @job, and it has taken little since. */
+static gboolean
+is_accepted (const SpwGuardJob *job, double now_s)
+{
+  return job != NULL && spw_is_known (job->size_when_resumed) && now_s - job->last_s < MINUTE_S &&
+         job->size - job->size_when_resumed < SPW_NOTABLE_GROWTH;
 }
 
 static void
@@ -125,8 +130,12 @@ weigh (SpwBlame *self, const SpwGuardContext *context)
   if ((self->job != NULL && weigh_past (self, context, held)) || self->grew < SPW_NOTABLE_GROWTH)
     return;
 
-  if (growth->grew_now >= SPW_ONGOING_GROWTH &&
-      (!self->is_negligible || growth->grew_lately >= SPW_NOTABLE_GROWTH))
+  if (is_accepted (self->job, context->now_s))
+    self->kind = SPW_BLAME_RESUMED;
+  /* At first sight, a young job cannot be told from one that has finished loading. */
+  else if (growth->grew_now >= SPW_ONGOING_GROWTH &&
+           (self->job == NULL || isfinite (self->job->rose_s)) &&
+           (!self->is_negligible || growth->grew_lately >= SPW_NOTABLE_GROWTH))
     self->kind = SPW_BLAME_GROWING;
   else if (!self->is_negligible)
     self->kind = SPW_BLAME_GREW;

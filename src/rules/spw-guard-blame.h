@@ -10,8 +10,9 @@
 typedef enum
 {
   SPW_BLAME_NONE,
-  SPW_BLAME_GREW,   /* within the last minute, and has settled */
-  SPW_BLAME_PAUSED, /* by the guard, while it grew */
+  SPW_BLAME_GREW,    /* within the last minute, and has settled */
+  SPW_BLAME_RESUMED, /* by somebody who accepts what it has taken so far */
+  SPW_BLAME_PAUSED,  /* by the guard, while it grew */
   SPW_BLAME_GROWING,
 } SpwBlameKind;
 
@@ -24,6 +25,7 @@ typedef struct
   SpwCulprit growth; /* on all GPUs, as far as that can have taken RAM */
   gint64 grew;       /* the figure to tell */
   gboolean is_negligible;
+  gboolean was_just_resumed; /* by the guard, so that no sample can show its growth yet */
 } SpwBlame;
 
 gint64 spw_guard_get_held_in_ram (const SpwGuardContext *context, guint gpu);

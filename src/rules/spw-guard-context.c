@@ -78,32 +78,35 @@ spw_guard_context_may_unload (const SpwGuardContext *self, const SpwProcessSampl
          !spw_guard_log_has_unloaded (self->log, process);
 }
 
-/* The smallest idle model of at least @size that may be unloaded, or failing that the largest. */
-const SpwOffer *
+/* The smallest idle model of at least @size that may be unloaded, or failing that the largest. Its
+ * size is what it holds of the GPU, or with @is_for_ram all of its memory. It has no kind if there
+ * is none. */
+SpwOffer
 spw_guard_context_find_idle_model (const SpwGuardContext *self,
                                    guint gpu,
                                    gint64 size,
-                                   gboolean spares_culprit)
+                                   gboolean is_for_ram)
 {
   const SpwDeviceVerdict *verdict = &self->verdict->devices[gpu];
-  const SpwOffer *enough = NULL, *largest = NULL;
+  SpwOffer enough = { SPW_REMEDY_NONE }, largest = { SPW_REMEDY_NONE };
 
   for (guint i = 0; verdict->idle_models != NULL && i < verdict->idle_models->len; i++)
     {
-      const SpwOffer *offer = &g_array_index (verdict->idle_models, SpwOffer, i);
+      SpwOffer offer = g_array_index (verdict->idle_models, SpwOffer, i);
 
-      if (offer->size < SPW_NOTABLE_GROWTH ||
-          !spw_guard_context_may_unload (self, offer->process) ||
-          (spares_culprit && spw_offer_is_for_culprit (offer, verdict)))
+      if (is_for_ram)
+        offer.size = spw_size_add (offer.process->vram, offer.process->gtt);
+      if (offer.size < SPW_NOTABLE_GROWTH || !spw_guard_context_may_unload (self, offer.process) ||
+          (!is_for_ram && spw_offer_is_for_culprit (&offer, verdict)))
         continue;
 
-      if (offer->size >= size && (enough == NULL || offer->size < enough->size))
+      if (offer.size >= size && (enough.kind == SPW_REMEDY_NONE || offer.size < enough.size))
         enough = offer;
-      if (largest == NULL || offer->size > largest->size)
+      if (offer.size > largest.size)
         largest = offer;
     }
 
-  return enough != NULL ? enough : largest;
+  return enough.kind != SPW_REMEDY_NONE ? enough : largest;
 }
 
 static SpwRemedy *
@@ -171,17 +174,17 @@ spw_guard_context_hold_back (SpwGuardContext *self,
     spw_guard_context_tell (self, situation, obstacle);
 }
 
-/* Returns FALSE without an @offer, or while the guard rests or has given up. Any @obstacle is why
- * the culprit itself is left alone. */
+/* Returns FALSE if @offer has no kind, or while the guard rests or has given up. Any @obstacle is
+ * why the culprit itself is left alone. */
 gboolean
 spw_guard_context_unload (SpwGuardContext *self,
                           const SpwSituation *situation,
-                          const SpwOffer *offer,
+                          SpwOffer offer,
                           SpwObstacle obstacle)
 {
   SpwRemedy *remedy;
 
-  if (offer == NULL || spw_guard_log_get_rest_s (self->log, self->now_s) > 0)
+  if (offer.kind == SPW_REMEDY_NONE || spw_guard_log_get_rest_s (self->log, self->now_s) > 0)
     return FALSE;
 
   if (spw_guard_log_is_exhausted (self->log, self->now_s))
@@ -192,13 +195,13 @@ spw_guard_context_unload (SpwGuardContext *self,
 
   remedy = create_remedy (self, situation, SPW_REMEDY_UNLOAD);
   remedy->obstacle = obstacle;
-  remedy->pid = offer->process->pid;
-  remedy->start_ticks = offer->process->start_ticks;
-  remedy->label = g_strdup (offer->model->name);
-  remedy->size = spw_size_add (offer->process->vram, offer->process->gtt);
-  remedy->server = g_strdup (offer->model->server);
-  remedy->model = g_strdup (offer->model->name);
+  remedy->pid = offer.process->pid;
+  remedy->start_ticks = offer.process->start_ticks;
+  remedy->label = g_strdup (offer.model->name);
+  remedy->size = spw_size_add (offer.process->vram, offer.process->gtt);
+  remedy->server = g_strdup (offer.model->server);
+  remedy->model = g_strdup (offer.model->name);
   spw_guard_log_meet (self->log, obstacle, self->now_s);
-  spw_guard_context_decide (self, spw_guard_jobs_find (self->jobs, offer->process), remedy);
+  spw_guard_context_decide (self, spw_guard_jobs_find (self->jobs, offer.process), remedy);
   return TRUE;
 }

@@ -44,11 +44,10 @@ SpwObstacle spw_guard_context_find_obstacle (const SpwGuardContext *self, const 
 gboolean spw_guard_context_may_unload (const SpwGuardContext *self,
                                        const SpwProcessSample *process);
 
-/* Returns: (transfer none) (nullable) */
-const SpwOffer *spw_guard_context_find_idle_model (const SpwGuardContext *self,
-                                                   guint gpu,
-                                                   gint64 size,
-                                                   gboolean spares_culprit);
+SpwOffer spw_guard_context_find_idle_model (const SpwGuardContext *self,
+                                            guint gpu,
+                                            gint64 size,
+                                            gboolean is_for_ram);
 
 /* Returns: (transfer full) */
 SpwRemedy *spw_guard_context_create_pause (const SpwGuardContext *self,
@@ -65,5 +64,5 @@ void spw_guard_context_hold_back (SpwGuardContext *self,
                                   SpwObstacle obstacle);
 gboolean spw_guard_context_unload (SpwGuardContext *self,
                                    const SpwSituation *situation,
-                                   const SpwOffer *offer,
+                                   SpwOffer offer,
                                    SpwObstacle obstacle);

@@ -123,6 +123,7 @@ ensure_job (SpwGuardJobs *self, const GPtrArray *processes, double now_s)
   *job = (SpwGuardJob){ .serial = ++self->last_serial,
                         .first_seen_s = now_s,
                         .started_s = now_s - (double) MAX (first->elapsed_s, 0),
+                        .rose_s = -INFINITY,
                         .size_when_resumed = SPW_UNKNOWN,
                         .size_when_short = SPW_UNKNOWN };
   g_ptr_array_add (self->all, job);
@@ -136,8 +137,9 @@ get_total (const SpwProcessSample *process)
 }
 
 static void
-describe (SpwGuardJob *job, const SpwSnapshot *snapshot)
+describe (SpwGuardJob *job, const SpwSnapshot *snapshot, gboolean has_past)
 {
+  gint64 size_before = job->size;
   g_autoptr (GArray) before = job->ids;
   const SpwGuardJob old = { .ids = before };
 
@@ -156,6 +158,9 @@ describe (SpwGuardJob *job, const SpwSnapshot *snapshot)
         g_array_append_vals (job->ids, &(SpwProcessId){ process->pid, process->start_ticks }, 1);
     }
 
+  if (has_past && job->size > size_before)
+    job->rose_s = snapshot->boottime_s;
+
   job->id = job->largest->job;
   job->uid = job->largest->uid;
   job->shell = job->largest->shell;
@@ -169,8 +174,9 @@ void
 spw_guard_jobs_update (SpwGuardJobs *self, const SpwSnapshot *snapshot)
 {
   g_autoptr (GPtrArray) groups = group_processes (snapshot);
+  gboolean has_past = self->all != NULL;
 
-  if (self->all == NULL)
+  if (!has_past)
     {
       self->all = g_ptr_array_new_with_free_func (job_free);
       self->by_pid = g_hash_table_new (g_int64_hash, g_int64_equal);
@@ -192,7 +198,7 @@ spw_guard_jobs_update (SpwGuardJobs *self, const SpwSnapshot *snapshot)
         }
 
       if (job->processes != NULL)
-        describe (job, snapshot);
+        describe (job, snapshot, has_past);
       for (guint j = 0; j < job->ids->len; j++)
         if (job->processes != NULL ||
             !g_hash_table_contains (self->by_pid, &g_array_index (job->ids, SpwProcessId, j).pid))

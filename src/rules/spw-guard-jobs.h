@@ -27,6 +27,7 @@ typedef struct
 
   double first_seen_s;
   double started_s;
+  double rose_s;   /* of the last sample in which it held more than in the one before */
   SpwRemedy *last; /* its last pause, resume or end; with no kind, a failure. Nullable */
   double last_s;
   guint n_danger_pauses;

@@ -105,39 +105,35 @@ sum_held (const SpwGuardContext *context, guint *most)
   return sum;
 }
 
-/* The idle model that gives back the least RAM of at least @size, or failing that the most. Sets
- * @given to that amount. Nullable. */
-static const SpwOffer *
-find_idle_model (const SpwGuardContext *context, gint64 size, gint64 *given)
+/* The idle model that gives back the least RAM of at least @size, or failing that the most. Its
+ * size is that amount, and it has no kind if there is none. */
+static SpwOffer
+find_idle_model (const SpwGuardContext *context, gint64 size)
 {
-  const SpwOffer *best = NULL;
+  SpwOffer best = { SPW_REMEDY_NONE };
 
-  *given = 0;
   for (guint gpu = 0; gpu < context->verdict->n_devices; gpu++)
     {
-      const SpwOffer *offer = spw_guard_context_find_idle_model (context, gpu, size, FALSE);
-      gint64 gives =
-          offer != NULL ? MIN (offer->size, spw_guard_get_held_in_ram (context, gpu)) : 0;
-      gboolean is_better = *given < size ? gives > *given : gives >= size && gives < *given;
+      SpwOffer offer = spw_guard_context_find_idle_model (context, gpu, size, TRUE);
 
-      if (gives >= SPW_NOTABLE_GROWTH && is_better)
-        {
-          best = offer;
-          *given = gives;
-        }
+      offer.size = MIN (offer.size, spw_guard_get_held_in_ram (context, gpu));
+      if (offer.size >= SPW_NOTABLE_GROWTH &&
+          (best.size < size ? offer.size > best.size
+                            : offer.size >= size && offer.size < best.size))
+        best = offer;
     }
 
   return best;
 }
 
-/* The idle model whose unloading would bring room back for @blame to go on. Nullable. */
-static const SpwOffer *
+/* The idle model whose unloading would bring room back for @blame to go on, if any. */
+static SpwOffer
 find_way_out (const SpwGuardRam *self, const SpwGuardContext *context, const SpwBlame *blame)
 {
-  gint64 lack = MAX (spw_room_get_limit (self->watch.total) - get_room (self), 0), given;
-  const SpwOffer *idle = find_idle_model (context, lack + blame->growth.grew_now, &given);
+  gint64 lack = MAX (spw_room_get_limit (self->watch.total) - get_room (self), 1);
+  SpwOffer idle = find_idle_model (context, lack + blame->growth.grew_now);
 
-  return given >= lack ? idle : NULL;
+  return idle.size >= lack ? idle : (SpwOffer){ SPW_REMEDY_NONE };
 }
 
 static SpwSituation
@@ -192,7 +188,38 @@ may_wait (const SpwGuardRam *self, const SpwGuardContext *context, const SpwBlam
 {
   return spw_guard_log_get_rest_s (context->log, context->now_s) > 0 ||
          (!spw_guard_log_is_exhausted (context->log, context->now_s) &&
-          find_way_out (self, context, blame) != NULL);
+          find_way_out (self, context, blame).kind != SPW_REMEDY_NONE);
+}
+
+/* Whether @blame answers for a danger. Beside another job, and just after an end, only one that has
+ * grown again in this very sample does. */
+static gboolean
+answers (const SpwGuardRam *self,
+         const SpwGuardContext *context,
+         const SpwBlame *blame,
+         gboolean has_company)
+{
+  gboolean has_ended =
+      context->log->ended_s > 0 && context->now_s - context->log->ended_s < SPW_REST_S;
+
+  if (blame->kind == SPW_BLAME_GREW)
+    return !has_company && !may_wait (self, context, blame);
+  if (blame->kind == SPW_BLAME_GROWING && (has_company || has_ended))
+    return blame->job == NULL || blame->job->rose_s == context->now_s || blame->was_just_resumed;
+
+  return blame->kind != SPW_BLAME_RESUMED;
+}
+
+/* Whether a job of any weight is paused. */
+static gboolean
+has_paused (const GArray *blamed)
+{
+  for (guint i = 0; i < blamed->len; i++)
+    if (g_array_index (blamed, SpwBlame, i).kind == SPW_BLAME_PAUSED &&
+        !g_array_index (blamed, SpwBlame, i).is_negligible)
+      return TRUE;
+
+  return FALSE;
 }
 
 /* The jobs that are growing or paused, or else the one that grew most. None is taken that comes
@@ -204,18 +231,20 @@ choose_targets (const SpwGuardRam *self,
                 gint64 held)
 {
   GArray *targets = create_targets ();
+  gboolean has_company = has_paused (blamed);
 
   for (guint i = 0; i < blamed->len && targets->len < SPW_MAX_TARGETS; i++)
     {
       const SpwBlame *blame = &g_array_index (blamed, SpwBlame, i);
       SpwSituation situation = describe_danger (self, blame);
+      gboolean is_answering = answers (self, context, blame, has_company);
       SpwGuardTarget target;
 
-      if (spw_guard_context_find_obstacle (context, blame->job) != SPW_OBSTACLE_NONE ||
-          (blame->kind == SPW_BLAME_GREW && (i > 0 || may_wait (self, context, blame))))
+      has_company |= blame->kind != SPW_BLAME_PAUSED;
+      if (is_answering &&
+          spw_guard_context_find_obstacle (context, blame->job) != SPW_OBSTACLE_NONE)
         break;
-
-      if (spw_guard_context_get_mode (context, blame->gpu) < SPW_GUARD_PAUSE)
+      if (!is_answering || spw_guard_context_get_mode (context, blame->gpu) < SPW_GUARD_PAUSE)
         continue;
 
       target.pause = spw_guard_context_create_pause (context, &situation, blame->job);
@@ -234,15 +263,16 @@ judge_shortage (SpwGuardRam *self, SpwGuardContext *context, guint gpu)
 {
   SpwSituation situation = { SPW_CAUSE_SHORTAGE, gpu, .grew = SPW_UNKNOWN,
                              .figure = get_room (self) };
-  gint64 lack = spw_room_get_limit (self->watch.total) - get_room (self), given;
-  const SpwOffer *idle = find_idle_model (context, lack, &given);
+  gint64 lack = spw_room_get_limit (self->watch.total) - get_room (self);
+  SpwOffer idle = find_idle_model (context, lack);
 
   if (lack <= 0 || spw_guard_log_get_rest_s (context->log, context->now_s) > 0)
     return;
 
-  if (idle != NULL && spw_guard_context_get_device (context, idle->process->gpu)->integrated &&
+  if (idle.kind != SPW_REMEDY_NONE &&
+      spw_guard_context_get_device (context, idle.process->gpu)->integrated &&
       context->now_s - self->began_s > MINUTE_S)
-    idle = NULL;
+    idle.kind = SPW_REMEDY_NONE;
 
   /* The first samples cannot tell whether a model is idle. */
   if (spw_guard_context_unload (context, &situation, idle, SPW_OBSTACLE_NONE))
@@ -262,7 +292,7 @@ judge_danger (SpwGuardRam *self, SpwGuardContext *context, const SpwBlame *blame
   SpwSituation situation = describe_danger (self, blame);
   SpwGuardMode mode = spw_guard_context_get_mode (context, blame->gpu);
   SpwObstacle obstacle = spw_guard_context_find_obstacle (context, blame->job);
-  gint64 limit = spw_room_get_limit (self->watch.total), given;
+  gint64 limit = spw_room_get_limit (self->watch.total);
 
   if (!spw_room_trace_falls_short (&self->watch.room, limit, UNLOAD_AHEAD_S))
     return;
@@ -271,8 +301,8 @@ judge_danger (SpwGuardRam *self, SpwGuardContext *context, const SpwBlame *blame
   if (obstacle == SPW_OBSTACLE_NONE || mode < SPW_GUARD_PAUSE)
     spw_guard_context_unload (context, &situation, find_way_out (self, context, blame),
                               SPW_OBSTACLE_NONE);
-  else if (!spw_guard_context_unload (context, &situation,
-                                      find_idle_model (context, G_MAXINT64, &given), obstacle) &&
+  else if (!spw_guard_context_unload (context, &situation, find_idle_model (context, G_MAXINT64),
+                                      obstacle) &&
            spw_ram_watch_is_running_out (&self->watch))
     spw_guard_context_hold_back (context, &situation, obstacle);
 

@@ -62,11 +62,10 @@ unload (SpwGuardContext *context,
         const SpwProcessSample *culprit,
         gint64 shortfall)
 {
-  const SpwOffer *idle =
-      spw_guard_context_find_idle_model (context, situation->gpu, shortfall, TRUE);
+  SpwOffer idle = spw_guard_context_find_idle_model (context, situation->gpu, shortfall, FALSE);
   SpwOffer own = { SPW_REMEDY_UNLOAD, culprit };
 
-  if (idle != NULL && idle->size >= shortfall)
+  if (idle.size >= shortfall)
     return spw_guard_context_unload (context, situation, idle, SPW_OBSTACLE_NONE);
 
   if (context->verdict->devices[situation->gpu].spill != SPW_SPILL_SPILLING || culprit == NULL ||
@@ -74,8 +73,7 @@ unload (SpwGuardContext *context,
     return FALSE;
 
   own.model = spw_app_find_model_to_give_up (culprit, context->snapshot);
-  return own.model != NULL &&
-         spw_guard_context_unload (context, situation, &own, SPW_OBSTACLE_NONE);
+  return own.model != NULL && spw_guard_context_unload (context, situation, own, SPW_OBSTACLE_NONE);
 }
 
 static gboolean
@@ -102,8 +100,8 @@ judge_spill (SpwGuardContext *context, SpwSituation *situation, const SpwProcess
 
   if (obstacle != SPW_OBSTACLE_NONE)
     {
-      const SpwOffer *idle =
-          spw_guard_context_find_idle_model (context, situation->gpu, G_MAXINT64, TRUE);
+      SpwOffer idle =
+          spw_guard_context_find_idle_model (context, situation->gpu, G_MAXINT64, FALSE);
 
       if (!spw_guard_context_unload (context, situation, idle, obstacle))
         spw_guard_context_hold_back (context, situation, obstacle);

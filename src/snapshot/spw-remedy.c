@@ -99,13 +99,12 @@ spw_remedy_free (SpwRemedy *self)
   g_free (self);
 }
 
-/* It has been worded, so its obstacle is left out. */
+/* It has been worded, so its cause and obstacle are left out. */
 void
 spw_remedy_write_json (const SpwRemedy *self, GString *out, const char *key)
 {
   spw_json_begin_record (out, key, fields, self);
   spw_json_put_text (out, "kind", spw_remedy_kind_to_string (self->kind));
-  spw_json_put_count (out, "cause", self->cause);
   spw_json_put_flag (out, "is_dry_run", self->is_dry_run);
   g_string_append_c (out, '}');
 }
@@ -115,8 +114,7 @@ SpwRemedy *
 spw_remedy_from_node (JsonNode *object)
 {
   SpwRemedyKind kind = spw_remedy_kind_from_string (spw_json_peek_text (object, "kind"));
-  gint64 cause = spw_json_read_count (spw_json_get_member (object, "cause"));
-  g_autoptr (SpwRemedy) self = spw_remedy_new (kind, CLAMP (cause, 0, SPW_CAUSE_EXIT), NULL);
+  g_autoptr (SpwRemedy) self = spw_remedy_new (kind, SPW_CAUSE_SQUEEZE, NULL);
 
   spw_json_read_fields (object, fields, self);
   self->is_dry_run = spw_json_read_flag (spw_json_get_member (object, "is_dry_run"));

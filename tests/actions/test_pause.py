@@ -63,3 +63,43 @@ def test_what_it_refuses(rig):
                                    ["pause", "1", "--demo"]])
 def test_bad_usage(words):
     ctl(*words, status=2)
+
+
+@pytest.mark.parametrize("shares", [True, False])
+def test_a_pid_alone_says_what_is_left_and_job_takes_all(rig, shares):
+    family, other = rig.start_family("train.py", 2, shares), rig.start("train.py")
+    parent = family[0]
+
+    def act(*arguments):
+        return ctl(*arguments, *rig.options, prefix=rig.prefix).stderr
+
+    def list_stopped():
+        return [job.is_stopped for job in family]
+
+    left = f"2 other processes of its job are left. To include them, use “pause --job {parent.pid}”."
+    assert left in act("pause", parent.pid)
+    wait_for(lambda: list_stopped() == [True, False, False])
+    assert act("pause", "--job", family[2].pid) == ""
+    wait_for(lambda: list_stopped() == [True] * 3)
+
+    assert left.replace("pause", "resume") in act("resume", parent.pid)
+    assert list_stopped() == [False, True, True]
+    act("resume", "--job", parent.pid)
+    assert list_stopped() == [False] * 3
+
+    act("pause", "--job", parent.pid)
+    assert left.replace("pause", "end") in act("end", parent.pid)
+    assert [job.has_ended for job in family] == [True, False, False] and other.is_untouched()
+
+
+@pytest.mark.parametrize("shares", [True, False])
+def test_a_paused_job_is_resumed_without_a_pid_and_ended_whole(rig, shares):
+    family, other = rig.start_family("train.py", 2, shares), rig.start("train.py")
+    ctl("pause", "--job", family[0].pid, *rig.options, prefix=rig.prefix)
+    wait_for(lambda: all(job.is_stopped for job in family))
+    assert ctl("resume", *rig.options, prefix=rig.prefix).stdout == "train.py is running again.\n"
+    assert not any(job.is_stopped for job in family)
+
+    ctl("pause", "--job", family[0].pid, *rig.options, prefix=rig.prefix)
+    ctl("end", "--job", family[1].pid, *rig.options, prefix=rig.prefix)
+    assert all(job.has_ended for job in family) and other.is_untouched()

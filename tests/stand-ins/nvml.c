@@ -123,7 +123,9 @@ list_processes (Device device, const char *key, unsigned *count, char *records, 
   int nvmlDeviceGetComputeRunningProcesses##suffix (Device d, unsigned *n, char *records) \
   { return list_processes (d, "compute", n, records, size); } \
   int nvmlDeviceGetGraphicsRunningProcesses##suffix (Device d, unsigned *n, char *records) \
-  { return list_processes (d, "graphics", n, records, size); }
+  { return list_processes (d, "graphics", n, records, size); } \
+  int nvmlDeviceGetMPSComputeRunningProcesses##suffix (Device d, unsigned *n, char *records) \
+  { return list_processes (d, "mps", n, records, size); }
 
 READING (nvmlDeviceGetPowerUsage, "power_mw", 0)
 READING (nvmlDeviceGetEnforcedPowerLimit, "power_mw", 1)

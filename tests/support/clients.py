@@ -20,6 +20,20 @@ print(flush=True)
 sys.stdin.read()
 """
 
+# Its children share its descriptor, or with "own" open the node again.
+FAMILY = """
+import os, sys
+os.open(sys.argv[1], os.O_PATH)
+for _ in range(int(sys.argv[2])):
+    if not os.fork():
+        if sys.argv[3] == "own":
+            os.dup2(os.open(sys.argv[1], os.O_PATH), 3)
+            os.close(4)
+        os.write(1, b"%d\\n" % os.getpid())
+        break
+sys.stdin.read()
+"""
+
 # May neither read nor signal other users' processes.
 POWERLESS = [BLIND[0], BLIND[1] + ",-kill"]
 

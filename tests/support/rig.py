@@ -4,10 +4,12 @@ import contextlib
 import os
 import shlex
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
-from .clients import create_node, start_client
+from .clients import FAMILY, create_node, start_client
 from .machine import GIB, amdgpu_fdinfo, write
 from .programs import wait_for
 from .serve import Serve
@@ -19,6 +21,11 @@ VRAM = 24 * GIB
 def read_state(pid):
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+
+
+def kill_group(pid):
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(pid, signal.SIGKILL)
 
 
 class Job:
@@ -46,12 +53,16 @@ class Job:
         return int(Path(f"/proc/{self.pid}/oom_score_adj").read_text())
 
     def is_untouched(self):
-        return self.process.poll() is None and not self.is_stopped and self.oom_score != 1000
+        return not self.has_ended and not self.is_stopped and self.oom_score != 1000
+
+    @property
+    def has_ended(self):
+        return read_state(self.pid) in (None, "Z")
 
 
 class Rig:
     """A 24 GiB Radeon, and 32 GiB of RAM. A program that is run under `prefix` has plain files mounted
-    over /proc/meminfo and over the fdinfo of the jobs that there are by then."""
+    over /proc/meminfo and over the fdinfo of the jobs. A job that comes later gets its figures in each `serve`."""
 
     def __init__(self, machine):
         self.machine = machine
@@ -60,6 +71,8 @@ class Rig:
         self.dir = machine.root / "mounted"
         self.options = ["--sysroot", machine.root]
         self.jobs = []
+        self.serves = []
+        self.others = contextlib.ExitStack()
         self.set_room(24 * GIB)
 
     def set_room(self, size):
@@ -73,19 +86,42 @@ class Rig:
 
     def adopt(self, pid, fd, process=None):
         """Takes a process that has the node open as `fd` for a job."""
-        self.jobs.append(Job(self, pid, fd, process))
-        return self.jobs[-1]
+        job = Job(self, pid, fd, process)
+        self.jobs.append(job)
+        job.fdinfo.mkdir(exist_ok=True)
+        for serve in self.serves:
+            if serve.process.poll() is None:
+                subprocess.run(["nsenter", "--mount", "--target", str(serve.process.pid),
+                                "mount", "--bind", job.fdinfo, f"/proc/{pid}/fdinfo"], check=True)
+        return job
+
+    def start_family(self, name, n_children, shares):
+        """A script and the children that it has forked, which hold nothing yet."""
+        script = self.dir / name
+        script.write_text(FAMILY)
+        process = self.others.enter_context(subprocess.Popen(
+            [sys.executable, script, self.node, str(n_children), "same" if shares else "own"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True))
+        self.others.callback(kill_group, process.pid)
+        pids = [int(process.stdout.readline()) for _ in range(n_children)]
+        parent, *children = [self.adopt(pid, 3).hold(0) for pid in [process.pid, *sorted(pids)]]
+        for child in children if shares else []:
+            child.fdinfo = parent.fdinfo
+        return parent, *children
 
     @property
     def prefix(self):
-        mounts = {self.dir / "meminfo": "/proc/meminfo",
-                  **{job.fdinfo: f"/proc/{job.pid}/fdinfo" for job in self.jobs}}
-        script = "".join(f"mount --bind {shlex.quote(str(path))} {place}; " for path, place in mounts.items())
+        mounts = [(self.dir / "meminfo", "/proc/meminfo"), (self.dir / "pressure", "/proc/pressure/memory"),
+                  *((job.fdinfo, f"/proc/{job.pid}/fdinfo") for job in self.jobs)]
+        script = "".join(f"mount --bind {shlex.quote(str(path))} {place}; " for path, place in mounts
+                         if path.exists() and Path(place).exists())
         return ["unshare", "--mount", "sh", "-ec", script + 'exec "$@"', "-"]
 
     def serve(self, *options, prefix=(), **settings):
-        return Serve(self.machine, *self.options, "--json", *options, prefix=[*self.prefix, *prefix],
-                     **settings)
+        serve = Serve(self.machine, *self.options, "--json", *options, prefix=[*self.prefix, *prefix],
+                      **settings)
+        self.serves.append(serve)
+        return serve
 
     def load(self, job, size, seconds):
         """Grows at an even pace and spills what does not fit. Returns when that first happened."""
@@ -98,6 +134,7 @@ class Rig:
         return spilled_at
 
     def close(self):
+        self.others.close()
         for job in self.jobs:
             if job.process:
                 with job.process:

@@ -123,15 +123,17 @@ class RealServer:
 
 
 class Llama(RealServer):
-    """A router over the models "tiny" and "junk", or with `single` a server of "tiny"."""
+    """A router over the models "tiny", "junk" and any `models`, or with `single` a server of "tiny"."""
 
-    def __init__(self, *options, single=False, key=None, pass_fds=()):
+    def __init__(self, *options, single=False, key=None, pass_fds=(), models=()):
         program = find_program("llama-server")
         super().__init__()
         self.key = key
         (self.dir / "cache").mkdir()
         (self.dir / "junk.gguf").write_text("junk")
         model = write_gguf(self.dir / "tiny.gguf")
+        for seed, name in enumerate(models):
+            write_gguf(self.dir / f"{name}.gguf", seed)
         self.start([program, "--host", "127.0.0.1", "--port", self.port, "--offline", "--threads", 1,
                     *(["-m", model] if single else ["--models-dir", self.dir]),
                     *(["--api-key", key] if key else []), *options],
@@ -147,7 +149,7 @@ class Llama(RealServer):
 class Ollama(RealServer):
     """Run by a second user, with the models "tiny" and "other" installed."""
 
-    def __init__(self):
+    def __init__(self, pass_fds=()):
         program = find_program("ollama")
         super().__init__()
         os.chown(self.dir, NOBODY, NOBODY)
@@ -157,7 +159,7 @@ class Ollama(RealServer):
         # The capability lets it find its program below root's home.
         self.start([shutil.which("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
                     "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search", program, "serve"],
-                   env, "/api/version")
+                   env, "/api/version", pass_fds)
         for seed, name in enumerate(["tiny", "other"]):
             write_gguf(self.dir / f"{name}.gguf", seed)
             (self.dir / "Modelfile").write_text(f"FROM ./{name}.gguf\n")

@@ -9,19 +9,26 @@ VRAM = 24 * GIB
 
 
 class Story:
-    """A 24 GiB card on a machine with 32 GiB of RAM, a sample a second."""
+    """A 24 GiB card on a machine with 32 GiB of RAM, a sample a second. With `integrated`, it has no VRAM."""
 
-    def __init__(self, path):
+    def __init__(self, path, integrated=False, ram=32 * GIB):
+        self.vram = 0 if integrated else VRAM
+        self.ram = ram
+        self.stall_us = None
+        self.stall_share = 0
+        self.claims = []
+        self.gpu = {"integrated": True, "gtt_total": ram} if integrated else {}
         self.path = path
         self.lines = []
         self.processes = {}
+        self.last_pid = 99
         self.models = []
         self.room = 26 * GIB
         self.unseen = 0
         self.other_gpus = []
 
-    def add(self, label, kind, vram=0, **keys):
-        pid = 100 + len(self.processes)
+    def add(self, label, kind, /, vram=0, **keys):
+        pid = self.last_pid = self.last_pid + 1
         self.processes[label] = {"pid": pid, "name": label, "label": label, "label_kind": kind, "uid": 1000,
                                  "vram": int(vram), "gtt": 0, "spilled": 0, **keys}
         if kind == "model":
@@ -34,20 +41,26 @@ class Story:
     def wait(self, seconds):
         for _ in range(seconds):
             gtt = self.add_up("gtt") + self.unseen
+            if self.stall_share or self.stall_us:
+                self.stall_us = (self.stall_us or 1) + int(self.stall_share * 1e6)
             self.lines.append(json.dumps({
                 "format": 1, "boottime_s": 1000 + len(self.lines), "interval_s": 1, "models": self.models,
                 "time": f"2026-01-01T10:{len(self.lines) // 60:02}:{len(self.lines) % 60:02}Z",
-                "host": {"uid": 1000, "memory_total": 32 * GIB, "memory_available": max(self.room - gtt, 0)},
-                "devices": [{"id": "gpu", "vram_total": VRAM, "vram_used": self.add_up("vram"),
+                "host": {"uid": 1000, "memory_total": self.ram, "memory_available": max(self.room - gtt, 0),
+                         "memory_stall_us": self.stall_us},
+                "claims": self.claims,
+                "devices": [{"id": "gpu", "vram_total": self.vram, "vram_used": self.add_up("vram"),
                              "gtt_used": gtt, "spilled": self.add_up("spilled"),
-                             "processes": list(self.processes.values())}, *self.other_gpus]}))
+                             "processes": list(self.processes.values()), **self.gpu}, *self.other_gpus]}))
 
-    def grow(self, label, rate, seconds):
-        process = self.processes[label]
+    def grow(self, labels, rate, seconds):
+        """`labels` are separated by spaces, and each grows at that rate."""
         for _ in range(seconds):
-            fitting = min(rate, VRAM - self.add_up("vram"))
-            process["vram"] += fitting
-            process["gtt"] = process["spilled"] = process["spilled"] + rate - fitting
+            for process in map(self.processes.get, labels.split()):
+                fitting = min(rate, self.vram - self.add_up("vram"))
+                process["vram"] += fitting
+                process["gtt"] += rate - fitting
+                process["spilled"] += rate - fitting if self.vram else 0
             self.wait(1)
 
     def play(self, mode, *options):
@@ -55,6 +68,8 @@ class Story:
         self.path.write_text("\n".join(self.lines) + "\n")
         lines = ctl("serve", "--replay", self.path, "--json", "--guard", mode, *options).stdout.splitlines()
         self.events = [event for event in map(json.loads, lines) if event["event"] in ("remedy", "guard")]
+        for event in self.events:
+            event["reason"] = event["reason"].replace("\u202f", " ")
         assert all(event["dry_run"] for event in self.events)
         return [(int(event["time"][14:16]) * 60 + int(event["time"][17:19]), event["remedy"], event["label"])
                 for event in self.events]

@@ -45,23 +45,25 @@ def test_in_danger_even_a_game_is_paused_and_ended_if_room_stays_short(story):
     story.add("editor", "app", 20 * GIB)
     story.add("game", "app", 4 * GIB)
     story.wait(5)
-    story.grow("game", 2 * GIB, 10)
+    story.grow("game", 2 * GIB, 12)
     story.wait(5)
-    assert story.play("end") == [(14, "pause", "game")]
+    assert story.play("end") == [(16, "pause", "game")]
+    assert story.events[0]["reason"].endswith("of which 2.0 GiB was left. game had grown by 24.0 GiB.")
 
-    story.room -= 5 * GIB
+    story.room -= GIB
     story.wait(100)
-    assert story.play("end") == [(14, "pause", "game"), (20, "end", "game")]
-    assert story.play("pause") == [(14, "pause", "game")]
+    assert story.play("end") == [(16, "pause", "game"), (22, "end", "game")]
+    assert story.play("pause") == [(16, "pause", "game")]
 
 
-def test_with_no_culprit_the_top_holder_answers_for_a_danger(story):
+def test_with_no_culprit_nobody_answers_for_short_room(story):
     story.add("editor", "app", 4 * GIB)
     story.add("game", "app", 20 * GIB, gtt=4 * GIB, spilled=4 * GIB)
     story.wait(5)
     story.room = 5 * GIB
-    story.wait(5)
-    assert story.play("end") == [(5, "pause", "game"), (7, "end", "game")]
+    story.wait(200)
+    assert story.play("end") == [(8, None, None)]
+    assert story.events[0]["reason"].startswith("Only 1.0 GiB of RAM was left. No job on a GPU was growing")
 
 
 @pytest.mark.parametrize("keys, why", [({"name": "kwin_wayland"}, "is protected"),
@@ -124,7 +126,7 @@ def test_a_small_newcomer_does_not_answer_for_a_danger(story):
     story.wait(30)
     story.room = 7 * GIB
     story.wait(25)
-    assert story.play("end") == [(35, "pause", "game"), (37, "end", "game")]
+    assert story.play("end") == [(38, None, None)]
 
 
 def test_a_model_is_not_idle_before_its_load_can_show(story):
@@ -185,3 +187,190 @@ def test_it_rests_and_gives_up_after_three_in_ten_minutes(story):
 
 def test_the_demo_shows_it():
     assert "The guard would pause finetune.py" in ctl("serve", "--demo", "--guard", "end").stdout
+
+
+@pytest.fixture
+def unified(tmp_path):
+    """16 GiB of RAM, of which 0.8 are short."""
+    story = Story(tmp_path / "story.jsonl", integrated=True, ram=16 * GIB)
+    story.room = 11 * GIB
+    return story
+
+
+def test_the_workers_of_a_job_are_one_culprit_and_one_remedy(story):
+    story.add("big", "app", 22 * GIB)
+    for rank in "abcd":
+        story.add(rank, "script", job=50)
+    story.add("other", "script")
+    story.wait(5)
+    story.grow("other", 100 * MIB, 4)
+    story.grow("a b c d", 128 * MIB, 20)
+    assert [event[1:] for event in story.play("end")] == [("pause", "a")]
+    assert story.events[0]["culprit"]["grew"] == story.events[0]["size"]
+
+
+def test_pausing_never_gives_up(story):
+    story.add("big", "app", 24 * GIB)
+    for label in "abcde":
+        story.add(label, "script")
+    story.wait(5)
+    story.grow("a b c d e", 300 * MIB, 10)
+    assert sorted(event[1:] for event in story.play("end")) == [("pause", label) for label in "abcde"]
+
+
+@pytest.mark.parametrize("burst", [2.5, 5.5, 6])
+def test_a_steady_job_is_not_signalled_for_a_burst_of_another(unified, burst):
+    unified.add("chat.py", "script", gtt=5 * GIB)
+    unified.wait(70)
+    for step in (0.5, 0.5, 0, 0, 0, -1):
+        unified.room -= int(step * burst * GIB)
+        unified.wait(1)
+    unified.wait(20)
+    assert unified.play("end") == ([] if burst < 5 else [(74, None, None)])
+
+
+def test_a_fast_load_that_fits_finishes(tmp_path):
+    story = Story(tmp_path / "story.jsonl", integrated=True, ram=64 * GIB)
+    story.room = 56 * GIB
+    story.add("load.py", "script")
+    story.wait(5)
+    story.grow("load.py", 3 * GIB, 16)
+    story.wait(20)
+    assert story.play("end") == []
+
+
+def test_a_pause_is_undone_when_room_is_back_but_only_once(unified):
+    unified.add("load.py", "script")
+    unified.wait(5)
+    for _ in range(2):
+        unified.grow("load.py", GIB, 3)
+        room, unified.room = unified.room, unified.add_up("gtt") + 512 * MIB
+        unified.wait(3)
+        unified.room += 700 * MIB
+        unified.wait(15)
+        unified.room = room
+        unified.wait(20)
+    assert unified.play("pause") == [(8, "pause", "load.py"), (36, "resume", "load.py"),
+                                     (49, "pause", "load.py")]
+    assert unified.events[1]["reason"] == "Other programs have given RAM back, and 8.0 GiB is available."
+
+
+def test_a_slow_leak_is_paused_before_room_is_gone(unified):
+    unified.add("leak.py", "script", gtt=10 * GIB)
+    unified.grow("leak.py", 2 * MIB, 480)
+    ((second, *remedy),) = [event for event in unified.play("pause") if event[1]]
+    assert remedy == ["pause", "leak.py"] and 400 * MIB < GIB - second * 2 * MIB < 820 * MIB
+
+
+def test_an_idle_model_goes_before_anything_is_signalled(unified):
+    unified.add("qwen", "model", gtt=4 * GIB)
+    unified.models[0]["state"] = "loaded"
+    unified.add("load.py", "script")
+    unified.wait(5)
+    unified.grow("load.py", GIB, 5)
+    assert unified.play("end") == unified.play("unload") == [(8, "unload", "qwen")]
+
+
+def test_an_idle_model_that_a_suspend_has_left_in_ram_is_unloaded(story):
+    story.room = int(11.5 * GIB)
+    story.add("qwen", "model", gtt=11 * GIB, spilled=11 * GIB)
+    story.models[0]["state"] = "loaded"
+    story.wait(30)
+    assert story.play("end") == [(2, "unload", "qwen")]
+
+
+@pytest.mark.parametrize("kind", ["model", "script"])
+def test_a_server_that_sits_under_2_gib_of_room_is_left_alone(tmp_path, kind):
+    story = Story(tmp_path / "story.jsonl", integrated=True, ram=128 * GIB)
+    story.add("server", kind, gtt=115 * GIB)
+    for model in story.models:
+        model["state"] = "loaded"
+    for second in range(600):
+        story.room = 115 * GIB + (1500 + second * 37 % 400) * MIB
+        story.processes["server"]["gtt"] = 115 * GIB + second * 13 % 50 * MIB
+        story.wait(1)
+    assert story.play("end") == [(3, None, None)]
+
+
+@pytest.mark.parametrize("share, spilled, room, is_ended", [
+    (0.3, 4, 7, True), (0.05, 4, 7, False), (0.3, 2, 7, False), (0.3, 4, 20, False),
+], ids=["thrashing", "calm", "no cure", "a control group's own limit"])
+def test_a_paused_job_is_ended_if_the_machine_goes_on_thrashing(story, share, spilled, room, is_ended):
+    story.add("editor", "app", 24 * GIB)
+    story.add("train.py", "script")
+    story.wait(5)
+    story.grow("train.py", spilled * GIB, 1)
+    story.wait(90)
+    story.room, story.stall_share = room * GIB, share
+    story.wait(20)
+    assert [event[1] for event in story.play("end")] == ["pause", "end"][:1 + is_ended]
+    assert ("went on waiting for memory" in story.events[-1]["reason"]) == is_ended
+    assert [event[1] for event in story.play("pause")] == ["pause"]
+
+
+def test_a_job_that_was_paused_long_ago_is_not_ended_for_the_ram_of_another(story):
+    story.add("editor", "app", 24 * GIB)
+    story.add("train.py", "script")
+    story.wait(5)
+    story.grow("train.py", GIB, 4)
+    story.wait(90)
+    story.room = 5 * GIB
+    story.wait(20)
+    assert [event[1] for event in story.play("end")] == ["pause"]
+
+
+@pytest.mark.parametrize("delay, label, is_paused", [(1, "train.py", True), (70, "train.py", False),
+                                                     (1, "eval.py", False)])
+def test_a_job_that_comes_back_is_paused_early_and_left_so(unified, delay, label, is_paused):
+    unified.add("train.py", "script")
+    unified.wait(5)
+    unified.grow("train.py", 3584 * MIB, 3)
+    unified.wait(2)
+    del unified.processes["train.py"]
+    unified.wait(delay)
+    unified.add(label, "script")
+    unified.grow(label, 100 * MIB, 5)
+    unified.wait(100)
+    assert unified.play("end") == [(7, "pause", "train.py"), (9, "end", "train.py"),
+                                   (13, "pause", label)][:2 + is_paused]
+
+
+@pytest.mark.parametrize("shell, is_paused", [(40, True), (41, False), (None, False)])
+def test_the_next_command_of_the_same_shell_is_paused_early(story, shell, is_paused):
+    story.add("train.py", "script", 24 * GIB, shell=40)
+    story.wait(5)
+    story.grow("train.py", GIB, 3)
+    story.add("next", "program", shell=shell)
+    story.grow("next", 100 * MIB, 4)
+    assert [event[1:] for event in story.play("pause")] == [("pause", "train.py"),
+                                                            ("pause", "next")][:1 + is_paused]
+
+
+@pytest.mark.parametrize("script, holder, is_paused", [
+    ({}, {}, True), ({"label_kind": "app"}, {}, False), ({"uid": 1001}, {}, False), ({"job": 50}, {}, False),
+    ({}, {"vram": 0}, False), ({}, {"job": 51}, False),
+], ids=["a script", "an app", "another user's", "the job itself", "nothing held", "through a server"])
+def test_a_claim_is_kept(story, script, holder, is_paused):
+    story.claims = [{"id": "claim-1", "state": "running", "label": "bench", "uid": 1000, "pid": 50,
+                     "gpu": "gpu", "size": 16 * GIB, "taken": GIB}]
+    story.add("bench", "program", GIB, job=50)
+    story.processes["bench"].update(holder)
+    story.add("explore.py", "script", **script)
+    story.wait(5)
+    story.grow("explore.py", GIB, 12)
+    story.wait(10)
+    story.claims = []
+    story.wait(5)
+    assert story.play("pause") == [(13, "pause", "explore.py"), (27, "resume", "explore.py")] * is_paused
+    assert all("that bench has claimed" in event["reason"] for event in story.events[:1])
+    assert story.play("unload") == []
+
+
+def test_a_gpu_that_stops_answering_keeps_its_target(unified):
+    unified.add("load.py", "script")
+    unified.wait(5)
+    unified.grow("load.py", 512 * MIB, 2)
+    unified.gpu.update(state="stalled", processes=[], gtt_used=None)
+    unified.wait(300)
+    unified.grow("load.py", GIB, 10)
+    assert [event[1:] for event in unified.play("pause")] == [("pause", "load.py")]

@@ -29,9 +29,6 @@ spw_describe_remedy (const SpwRemedy *remedy)
   g_autofree char *size = spw_format_size (remedy->size);
   g_autofree char *name = NULL;
 
-  if (remedy->kind == SPW_REMEDY_NONE && remedy->cause == SPW_CAUSE_EXIT)
-    /* Translators: %s is a program's name */
-    return g_strdup_printf (_ ("%s ended while it was paused"), remedy->label);
   if (remedy->kind == SPW_REMEDY_NONE)
     return g_strdup (_ ("The guard cannot help"));
 
@@ -123,8 +120,10 @@ explain_cause (const SpwRemedy *remedy)
     case SPW_CAUSE_STOPPING:
       return g_strdup (_ ("The guard has stopped, and leaves nothing paused."));
     case SPW_CAUSE_EXIT:
-      return g_strdup (_ (
-          "The guard did not end it. Either somebody else did, or its shell has exited, which hangs up on a stopped job."));
+      /* Translators: %s is a program's name */
+      return g_strdup_printf (
+          _ ("%s ended while it was paused. Either somebody ended it, or its shell has exited, which hangs up on a stopped job."),
+          remedy->label);
     case SPW_CAUSE_SQUEEZE:
     default:
       return explain_squeeze (remedy);

@@ -34,6 +34,7 @@ typedef struct
 
   SpwDeviceSample *listed; /* the last reading with the processes; nullable */
   gint64 listed_us;
+  gint64 listed_room; /* of the host, where memory is unified */
 } Nvidia;
 
 static gboolean
@@ -193,6 +194,16 @@ report_failure (SpwReading *reading, const GError *error)
     reading->sample->state = SPW_STATE_LOST;
 }
 
+static gint64
+read_room (const SpwGpu *gpu)
+{
+  SpwHostSample host;
+
+  spw_host_sample_init (&host);
+  spw_host_read_memory (gpu->sysroot, &host);
+  return spw_host_sample_get_room (&host);
+}
+
 /* Reads the totals alone, and lets the last list of processes stand. Returns FALSE, with @reading
  * as it was, if a new list is needed. */
 static gboolean
@@ -204,9 +215,12 @@ read_lazily (Nvidia *self, SpwReading *reading)
       g_get_monotonic_time () - self->listed_us >= LAZY_LIST_EVERY_US)
     return FALSE;
 
-  /* Unified memory has no total but the processes' own. What is free there follows the host's RAM.
+  /* Unified memory has no total but the processes' own, so the host's RAM tells that it has moved.
    */
   totals = spw_device_sample_new ();
+  if (self->listed->integrated &&
+      ABS (read_room (reading->gpu) - self->listed_room) >= SPW_NOTABLE_MOVE)
+    return FALSE;
   if (!self->listed->integrated &&
       (spw_nvidia_read_totals (&self->nvml, totals) != SPW_NVML_SUCCESS ||
        ABS (totals->vram_used - self->listed->vram_used) >= SPW_NOTABLE_MOVE))
@@ -240,6 +254,7 @@ read_with_processes (Nvidia *self, SpwReading *reading)
 
   self->listed = spw_device_sample_new ();
   self->listed_us = g_get_monotonic_time ();
+  self->listed_room = reading->sample->integrated ? read_room (reading->gpu) : SPW_UNKNOWN;
   spw_device_sample_merge (self->listed, reading->sample);
 }
 
