@@ -19,7 +19,7 @@ test_packages=(
 lint_packages=(clang-format clang-tidy libclang-rt-14-dev shellcheck flake8 mypy)
 
 # shellcheck disable=SC2034
-vm_packages=(python3-pytest iproute2 qemu-system-x86 busybox-static cpio kmod systemd)
+vm_packages=(python3-pytest iproute2 qemu-system-x86 busybox-static cpio e2fsprogs kmod systemd)
 
 is_installed() {
   [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | sort -u)" = installed ]

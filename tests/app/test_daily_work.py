@@ -208,6 +208,35 @@ def test_ending_asks_and_then_offers_force(desktop, machine):
         assert child.wait() == -signal.SIGKILL
 
 
+def test_a_job_on_several_gpus_is_one_row_that_opens(desktop, machine):
+    set_setting("all-gpus", "true")
+    machine.add_process(10, "torchrun")
+    for rank in range(3):
+        machine.add_process(20 + rank, "python3", ["python3", "train.py"], parent=10).hold(
+            machine.add_radeon(), vram=2 * GIB)
+    with launch(desktop, machine) as app:
+        screen = Screen(app)
+        screen.expect_order("train.py")
+        assert "6.0 GiB" in screen.rows()[0] and "3 processes" in screen.rows()[0][1]
+        select_row(app, screen, 0, "--repeat", 2, 1)
+        screen.expect("On several GPUs", "train.py · PID 20 · GPU 0", "train.py · PID 22 · GPU 2")
+
+
+@needs_root
+def test_ending_a_row_ends_its_whole_job(desktop, rig):
+    family, other = rig.start_family("train.py", 2, shares=True), rig.start("editor")
+    family[0].hold(GIB)
+    with desktop.launch(*rig.options, prefix=rig.prefix) as app:
+        screen = Screen(app)
+        screen.expect_order("train.py", "editor")
+        select_row(app, screen, 0)
+        app.press("Delete")
+        screen.expect_part("It has 3 processes that use a GPU.")
+        screen.click("End")
+        screen.expect("train.py has ended.")
+        assert all(job.has_ended for job in family) and other.is_untouched()
+
+
 @needs_hidden_rows
 def test_a_long_list_can_be_followed_to_its_end(desktop, machine):
     gpu = machine.add_radeon()

@@ -102,28 +102,43 @@ def test_the_time_of_an_alert_command(machine):
         wait_for(lambda: f"after {most} s" in "".join(serve.errors), extra_s=most)
 
 
-def test_the_processes_of_the_sentinel():
-    """src/watcher/sentinel/spw-orders.h has the messages."""
-    pause, paused, failed = 2, 1, 8
+@contextlib.contextmanager
+def start_sentinel(n_processes):
+    """Gives that many processes, and a function that has a list of them paused as one job and returns whether
+    that was done. src/watcher/sentinel/spw-orders.h has the messages."""
+    pause, paused = 2, 2
 
-    def order_pause(pid):
-        start_ticks = int(Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].split()[19])
-        sentinel.stdin.write(struct.pack("iiq24x", pause, pid, start_ticks))
-        return read_report()
+    def order_pause(processes):
+        starts = [Path(f"/proc/{process.pid}/stat").read_text().rpartition(") ")[2].split()[19]
+                  for process in processes]
+        sentinel.stdin.write(struct.pack("iii44x", pause, processes[0].pid, len(processes)) + b"".join(
+            struct.pack("qq", process.pid, int(start)) for process, start in zip(processes, starts)))
+        return read_report() == paused
 
     def read_report():
         return struct.unpack("i20x", sentinel.stdout.read(24))[0]
 
-    most = limit("Processes that the sentinel")
     with contextlib.ExitStack() as stack:
-        jobs = [stack.enter_context(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
-                for _ in range(most + 1)]
+        processes = [stack.enter_context(subprocess.Popen(["sleep", "600"])) for _ in range(n_processes)]
+        for process in processes:
+            stack.callback(process.kill)
         sentinel = stack.enter_context(subprocess.Popen(
-            [BUILD / "src/spillway-sentinel", "1"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0))
+            [BUILD / "src/spillway-sentinel", "2"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0))
         read_report()
+        yield processes, order_pause
 
-        assert [order_pause(job.pid) for job in jobs] == [paused] * most + [failed]
+
+def test_the_jobs_of_the_sentinel():
+    most = limit("Jobs that the sentinel")
+    with start_sentinel(most + 1) as (jobs, order_pause):
+        assert [order_pause([job]) for job in jobs] == [True] * most + [False]
         wait_for(lambda: [read_state(job.pid) == "T" for job in jobs] == [True] * most + [False])
+
+
+def test_the_processes_of_a_job():
+    with start_sentinel(limit("Processes of one job")) as (processes, order_pause):
+        assert order_pause(processes)
+        wait_for(lambda: all(read_state(process.pid) == "T" for process in processes))
 
 
 def test_the_remedies_of_the_guard(tmp_path):

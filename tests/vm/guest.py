@@ -9,6 +9,8 @@ from .agent import Agent
 # A fault in the kernel ends QEMU, and so fails the test at once. The last three save time.
 KERNEL_OPTIONS = "console=ttyS0 quiet oops=panic panic=-1 mitigations=off no_timer_check cryptomgr.notests"
 
+DISK_IOPS = 400
+
 
 class Card(NamedTuple):
     device: str  # QEMU's name, with any properties
@@ -33,7 +35,7 @@ class Guest:
     time that another looks at it.
     """
 
-    def __init__(self, image, initramfs, console, cards, ram_mib=512):
+    def __init__(self, image, initramfs, console, cards, ram_mib=512, disk=None):
         self.console = console
         self.channel, theirs = socket.socketpair()
         with theirs:
@@ -46,6 +48,9 @@ class Guest:
                 "-chardev", f"socket,id=agent,fd={theirs.fileno()}",
                 "-device", "virtio-serial-pci,addr=10,max_ports=2",
                 "-device", "virtserialport,chardev=agent,name=agent",
+                *(["-drive", f"file={disk},format=raw,if=none,id=disk,readonly=on,"
+                   f"throttling.iops-total={DISK_IOPS}",
+                   "-device", "virtio-blk-pci,drive=disk,addr=11"] if disk else []),
                 *(word for card in cards for word in ("-device", f"{card.device},addr={card.address[-4:]}")),
             ], stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
         self.agent = Agent(self.channel)

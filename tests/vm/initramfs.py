@@ -8,7 +8,8 @@ from pathlib import Path
 
 from support.programs import BUILD, SPILLWAYCTL
 
-MODULES = ["virtio_pci", "virtio_console", "virtio_gpu", "qxl", "bochs", "vgem"]
+MODULES = ["virtio_pci", "virtio_console", "virtio_gpu", "qxl", "bochs", "vgem",
+           "virtio_blk", "ext4", "crc32c_generic"]
 
 # BusyBox has the rest. Its own setpriv cannot change the user.
 PROGRAMS = [SPILLWAYCTL, BUILD / "src/spillway-sentinel", "/usr/bin/setpriv",

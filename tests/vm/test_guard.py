@@ -1,88 +1,140 @@
-"""A client fills real GPU buffers without end, beside three innocent processes.
+"""The guard on a real kernel's memory. The tests share one workstation, and the last one spoils it."""
 
-The buffers, the RAM, the signals and the OOM killer are real. qxl publishes no figures, so those of its
-debugfs are fed into a sysroot, and into a file that is mounted over the client's fdinfo.
-"""
-
-import json
 import os
 import signal
 
 import pytest
 
-from support.machine import MIB
+from support.machine import Machine
 
-from .figures import MadeUpFigures
 from .guest import QXL, VIRTIO
-from .user import User
+from .systemd import wait_in_guest
+from .workstation import RAM_MIB, Workstation, add_programs, build_disk
 
-RUNS = int(os.environ.get("SPILLWAY_GUARD_RUNS", 1))
+# In MiB a second.
+RATE = 85
 
-
-class Workstation:
-    """It has 2 GiB of RAM, which is ample for the innocent alone. All but the feed is a plain user's."""
-
-    def __init__(self, boot, machine, mode, browser_mib):
-        self.guest = boot(QXL, VIRTIO, ram_mib=2048)
-        self.guest.load(QXL, VIRTIO)
-        figures = MadeUpFigures(self.guest, machine, vram=128 * MIB, used=0)
-        alice = User(self.guest, "alice")
-
-        self.hog = self.start(alice, "hog", figures.card_node)
-        self.guest.shell("mount -t debugfs none /sys/kernel/debug; mkdir /tmp/fdinfo; touch /tmp/fdinfo/3; "
-                         f"mount --bind /tmp/fdinfo /proc/{self.hog.pid}/fdinfo")
-        self.start(User(self.guest, "root"), "feed", figures.used_file,
-                   figures.used_file.replace("vram", "gtt"), "/tmp/fdinfo/3")
-
-        self.editor = self.start(alice, "work", 400, 10000)
-        self.browser = self.start(alice, "work", browser_mib, 100)
-        self.heartbeat = self.start(alice, "beat")
-        self.innocent = [self.editor, self.browser, self.heartbeat]
-        self.editor.write(b"x")
-        self.editor.read_line()
-
-        self.serve = alice.start("env", "XDG_STATE_HOME=/tmp/alice", "spillwayctl", "serve", "--json",
-                                 "--guard", mode, "--low", "100%", *figures.options)
-        self.serve.read_line()
-        self.hog.write(b"x")
-        self.browser.write(b"x")
-
-    def start(self, user, *arguments):
-        process = user.start("vm-load", *arguments)
-        process.read_line()
-        return process
-
-    def read_remedy(self):
-        while (event := json.loads(self.serve.read_line()))["event"] != "remedy":
-            pass
-        print(event["reason"])
-        return event["remedy"], event["pid"]
-
-    def check_the_innocent(self):
-        longest_ms = int(self.heartbeat.output.split()[-1])
-        print(f"The heartbeat's longest pause: {longest_ms} ms")
-        assert [process.status for process in self.innocent] == [None] * 3 and longest_ms < 2000
-        assert self.guest.shell("grep oom_kill /proc/vmstat") == "oom_kill 0" and self.serve.errors == ""
+runs = pytest.mark.parametrize("run", range(int(os.environ.get("SPILLWAY_GUARD_RUNS", 1))))
 
 
-def test_without_the_guard_an_innocent_is_killed(boot, machine):
-    desk = Workstation(boot, machine, "off", browser_mib=1200)
-    desk.guest.agent.wait_for(lambda: -signal.SIGKILL in [process.status for process in desk.innocent],
-                              "the OOM killer")
-    assert desk.hog.status is None
+@pytest.fixture(scope="module")
+def workstation(power_on, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workstation")
+    disk = build_disk(folder)
+    with power_on(QXL, VIRTIO, add_more=add_programs, ram_mib=RAM_MIB, disk=disk) as guest:
+        yield Workstation(guest, Machine(folder / "machine"))
+    disk.unlink()
 
 
-@pytest.mark.parametrize("run", range(RUNS))
-def test_with_it_only_the_culprit_goes(boot, machine, run):
-    desk = Workstation(boot, machine, "end", browser_mib=1200)
-    assert [desk.read_remedy(), desk.read_remedy()] == [("pause", desk.hog.pid), ("end", desk.hog.pid)]
-    assert desk.hog.wait() < 0 and desk.browser.read_line() == "done"
+@pytest.fixture
+def desk(workstation):
+    yield workstation
+    workstation.clean_up()
+
+
+def list_kinds(remedies):
+    return [event["remedy"] for event in remedies]
+
+
+class TestSteadyProgram:
+    @pytest.fixture(scope="class")
+    def steady(self, workstation):
+        """It holds an eighth of the RAM, and has for over a minute."""
+        program = workstation.alice.start("vm-load", "hog", workstation.card, RATE, 240)
+        workstation.go()
+        program.read_line()
+        workstation.guest.shell("sleep 60")
+        yield program
+        workstation.guest.shell(f"kill {program.pid}")
+        program.wait()
+
+    @runs
+    def test_it_is_not_signalled_for_the_burst_of_another(self, desk, steady, run):
+        desk.guard("end")
+        burst = desk.alice.start("vm-load", "work", desk.read_room_mib() - 70, 300)
+        burst.read_line()
+        desk.guest.agent.wait_for(lambda: "No job on a GPU was growing" in desk.serve.output, "the guard's word")
+        burst.close_input()
+        burst.finish()
+
+        desk.check_the_innocent()
+        assert desk.list_remedies() == desk.list_frozen() == []
+        state = desk.guest.shell(f"cd /proc/{steady.pid}; cut -d ' ' -f 3 stat; cat oom_score_adj")
+        assert state.split() == ["S", "0"]
+
+
+@runs
+@pytest.mark.parametrize("shape, n_clients", [("workers", 4), ("fork", 2)])
+def test_a_job_of_several_processes_goes_whole(desk, shape, n_clients, run):
+    desk.start_job(f"vm-load {shape} {desk.card} {RATE}", n_clients=n_clients)
+    clients = desk.list_clients()
+    desk.guard("end")
+    desk.go()
+
+    remedies = desk.wait_for_remedies(2)
+    assert list_kinds(remedies) == ["pause", "end"] and remedies[0]["pid"] in clients
+    wait_in_guest(lambda: desk.read_room_mib() > 500, "the job's memory to come back")
+    for pid in clients:
+        assert desk.guest.shell(f"cut -d ' ' -f 3 /proc/{pid}/stat || true") in ("", "Z")
+    desk.check_the_innocent()
+    assert len(desk.list_remedies()) == 2
+
+
+@runs
+def test_a_loop_in_bash_waits_for_the_frozen_command(desk, run):
+    desk.start_job(f"vm-load terminal bash --norc -i -c 'for i in 1 2 3; do vm-load hog {desk.card} {RATE}; done'")
+    (first,) = desk.list_clients()
+    desk.guard("end")
+    desk.go()
+
+    wait_in_guest(lambda: desk.list_frozen() == [first], "the first command to be frozen")
+    while (clients := desk.list_clients()) and desk.list_frozen() == [first]:
+        assert clients == [first]
+
+    remedies = desk.wait_for_remedies(3)
+    _, second = desk.list_clients()
+    assert [(event["remedy"], event["pid"]) for event in remedies] == [
+        ("pause", first), ("end", first), ("pause", second)]
+    assert desk.guest.shell("sleep 2") == "" and desk.list_frozen() == desk.list_clients()[1:] == [second]
     desk.check_the_innocent()
 
 
-@pytest.mark.skipif(RUNS == 1, reason="is part of the long run, with SPILLWAY_GUARD_RUNS above 1")
-def test_where_pausing_is_enough_nobody_goes(boot, machine):
-    desk = Workstation(boot, machine, "end", browser_mib=0)
-    assert desk.read_remedy() == ("pause", desk.hog.pid)
-    assert desk.guest.shell(f"sleep 3; cut -d ' ' -f 3 /proc/{desk.hog.pid}/stat") == "T"
+@runs
+def test_a_unit_that_restarts_is_left_frozen(desk, run):
+    desk.start_job(f"vm-load hog {desk.card} {RATE}", "Restart=always")
+    desk.guard("end")
+    desk.go()
+
+    remedies = desk.wait_for_remedies(3)
+    first, second = desk.list_clients()
+    assert [(event["remedy"], event["pid"]) for event in remedies] == [
+        ("pause", first), ("end", first), ("pause", second)]
+    assert "came back" in remedies[2]["reason"]
+    wait_in_guest(lambda: desk.list_frozen() == [second], "the restart to be frozen")
     desk.check_the_innocent()
+
+
+@runs
+def test_the_desktop_recovers_from_a_hog_that_leaves_it_thrashing(desk, run):
+    desk.start_job(f"vm-load hog {desk.card} {RATE}")
+    desk.guard("end")
+    desk.go()
+
+    wait_in_guest(desk.list_frozen, "the pause")
+    paused_s = desk.guest.agent.read_clock()
+    remedies = desk.wait_for_remedies(2)
+    recovered_s = desk.wait_for_frames(paused_s + 1)
+    rates = [rate for time_s, rate in desk.list_frame_rates(paused_s) if time_s <= recovered_s]
+    print(f"Recovered after {recovered_s - paused_s:.1f} s, by way of {rates}. {remedies[1]['reason']}")
+
+    assert list_kinds(remedies) == ["pause", "end"] and min(rates) < 40
+    assert recovered_s - paused_s < 20
+    desk.check_the_innocent()
+
+
+def test_without_the_guard_an_innocent_is_killed(workstation):
+    workstation.start_job(f"vm-load workers {workstation.card} {RATE}", n_clients=4)
+    workstation.guard("off")
+    workstation.go()
+    workstation.guest.agent.wait_for(workstation.has_lost_innocents, "the OOM killer")
+    assert -signal.SIGKILL in (workstation.editor.status, workstation.desktop.status)
