@@ -29,7 +29,8 @@ def test_every_reading(machine):
     assert whole["format"] == 1 and whole["problems"] == []
     assert whole["host"] == {
         "name": "desk", "cpu_percent": None, "load": [0.4, 0.3, 0.2],
-        "memory_total": 64 * GIB, "memory_available": 48 * GIB, "memory_reclaimable": None, "memory_stall_us": None,
+        "memory_total": 64 * GIB, "memory_available": 48 * GIB, "memory_reclaimable": None,
+        "memory_stall_us": None,
         "uid": os.getuid(),
     }
 

@@ -78,7 +78,8 @@ def test_the_steps_of_a_slurm_job_are_one_job(machine, group):
 
 def test_a_worker_is_named_after_its_script(machine):
     add_tree(machine, [machine.add_radeon()], [TRAIN], [SPAWNED])
-    assert [(row["label"], row["label_kind"]) for row in device(machine)["processes"]] == [("train.py", "script")]
+    (row,) = device(machine)["processes"]
+    assert (row["label"], row["label_kind"]) == ("train.py", "script")
 
 
 def test_a_leaked_descriptor_does_not_join_a_terminal_and_its_commands(machine):
@@ -105,14 +106,16 @@ def test_a_replay_trusts_the_job_and_otherwise_takes_the_pid(tmp_path):
     processes = [{"pid": 5, "job": 3}, {"pid": 6}]
     (tmp_path / "recording").write_text(json.dumps(
         {"format": 1, "boottime_s": 1, "devices": [{"id": "gpu", "processes": processes}]}))
-    assert list_jobs(json.loads(ctl("status", "--json", "--replay", tmp_path / "recording").stdout)) == {5: 3, 6: 6}
+    whole = json.loads(ctl("status", "--json", "--replay", tmp_path / "recording").stdout)
+    assert list_jobs(whole) == {5: 3, 6: 6}
 
 
 def test_watch_shows_a_job_as_one_row_that_opens(machine):
     add_tree(machine, [machine.add_radeon() for _ in range(3)], ["torchrun"], [TRAIN] * 3)
 
     def list_rows():
-        return [line.split()[:2] for line in terminal.text().splitlines() if "train.py" in line and "GiB" in line]
+        return [line.split()[:2] for line in terminal.text().splitlines()
+                if "train.py" in line and "GiB" in line]
 
     with Terminal("watch", "--sysroot", machine.root, "--interval", "0.2", size=(100, 40)) as terminal:
         terminal.expect("train.py ×3", "6.0")
@@ -130,7 +133,8 @@ def test_real_forks_are_one_job(rig, shares):
     other = rig.start("train.py")
     rows = by_pid(device(rig.machine, prefix=rig.prefix))
     assert {pid: row["job"] for pid, row in rows.items()} == {
-        other.pid: other.pid, **{job.pid: parent.pid for job in ([parent] if shares else [parent, *children])}}
+        other.pid: other.pid, parent.pid: parent.pid,
+        **{child.pid: parent.pid for child in children if not shares}}
 
 
 @needs_root

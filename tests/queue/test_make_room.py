@@ -58,7 +58,8 @@ def test_it_unloads_the_fewest_models(machine, need, left, status):
 
 def test_it_needs_a_size(machine):
     machine.add_radeon()
-    assert "--need 8G" in ctl("run", "--sysroot", machine.root, "--make-room", "--", "true", status=125).stderr
+    refusal = ctl("run", "--sysroot", machine.root, "--make-room", "--", "true", status=125)
+    assert "--need 8G" in refusal.stderr
 
 
 @contextlib.contextmanager

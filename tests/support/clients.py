@@ -20,7 +20,7 @@ print(flush=True)
 sys.stdin.read()
 """
 
-# Its children share its descriptor, or with "own" open the node again.
+# Its children are named "worker". They share its descriptor, or with "own" open the node again.
 FAMILY = """
 import os, sys
 os.open(sys.argv[1], os.O_PATH)
@@ -29,6 +29,8 @@ for _ in range(int(sys.argv[2])):
         if sys.argv[3] == "own":
             os.dup2(os.open(sys.argv[1], os.O_PATH), 3)
             os.close(4)
+        with open("/proc/self/comm", "w") as comm:
+            comm.write("worker")
         os.write(1, b"%d\\n" % os.getpid())
         break
 sys.stdin.read()

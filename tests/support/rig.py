@@ -62,7 +62,7 @@ class Job:
 
 class Rig:
     """A 24 GiB Radeon, and 32 GiB of RAM. A program that is run under `prefix` has plain files mounted
-    over /proc/meminfo and over the fdinfo of the jobs. A job that comes later gets its figures in each `serve`."""
+    over /proc/meminfo and over the fdinfo of the jobs. In a `serve`, that goes for later jobs too."""
 
     def __init__(self, machine):
         self.machine = machine

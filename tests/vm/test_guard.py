@@ -14,6 +14,8 @@ from .workstation import RAM_MIB, Workstation, add_programs, build_disk
 # In MiB a second.
 RATE = 85
 
+BASH = "vm-load terminal bash --norc -i -c"
+
 runs = pytest.mark.parametrize("run", range(int(os.environ.get("SPILLWAY_GUARD_RUNS", 1))))
 
 
@@ -53,7 +55,7 @@ class TestSteadyProgram:
         desk.guard("end")
         burst = desk.alice.start("vm-load", "work", desk.read_room_mib() - 70, 300)
         burst.read_line()
-        desk.guest.agent.wait_for(lambda: "No job on a GPU was growing" in desk.serve.output, "the guard's word")
+        desk.guest.agent.wait_for(lambda: "No job on a GPU was growing" in desk.serve.output, "its word")
         burst.close_input()
         burst.finish()
 
@@ -82,7 +84,7 @@ def test_a_job_of_several_processes_goes_whole(desk, shape, n_clients, run):
 
 @runs
 def test_a_loop_in_bash_waits_for_the_frozen_command(desk, run):
-    desk.start_job(f"vm-load terminal bash --norc -i -c 'for i in 1 2 3; do vm-load hog {desk.card} {RATE}; done'")
+    desk.start_job(f"{BASH} 'for i in 1 2 3; do vm-load hog {desk.card} {RATE}; done'")
     (first,) = desk.list_clients()
     desk.guard("end")
     desk.go()
@@ -111,7 +113,24 @@ def test_a_unit_that_restarts_is_left_frozen(desk, run):
         ("pause", first), ("end", first), ("pause", second)]
     assert "came back" in remedies[2]["reason"]
     wait_in_guest(lambda: desk.list_frozen() == [second], "the restart to be frozen")
+    wait_in_guest(lambda: desk.list_paused() == [second], "the watcher to see that")
     desk.check_the_innocent()
+
+
+def test_a_frozen_job_outlives_its_shell_and_is_resumed_into_its_own_group(desk):
+    def read_groups():
+        return desk.guest.shell(f"cat /proc/{pid}/cgroup; find /sys/fs/cgroup -name 'spillway-paused-*'")
+
+    script = f"vm-load hog {desk.card} {RATE} & disown; until [ -e /tmp/exit ]; do sleep 1; done"
+    desk.start_job(f"{BASH} '{script}'", "ExitType=cgroup")
+    (pid,) = desk.list_clients()
+    before, shell = read_groups(), desk.guest.shell(f"cut -d ' ' -f 4 /proc/{pid}/stat")
+    desk.start_ctl("pause", "--job", pid).finish()
+    desk.guest.shell(f"touch /tmp/exit; while [ -e /proc/{shell}/cwd ]; do sleep 0.1; done")
+    assert desk.list_paused() == desk.list_frozen() == [pid]
+
+    desk.start_ctl("resume").finish()
+    assert desk.list_paused() == [] and read_groups() == before
 
 
 @runs

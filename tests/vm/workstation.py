@@ -64,22 +64,32 @@ class Workstation:
         guest.shell(f"modprobe -a virtio_blk crc32c_generic ext4; mkdir -p /disk {SYSROOT}/sys/fs/cgroup; "
                     "until [ -b /dev/vda ]; do sleep 0.1; done; mount -t ext4 -o ro /dev/vda /disk; "
                     "mount -t debugfs none /sys/kernel/debug; mkdir -m777 /tmp/gpu")
-        guest.agent.start("vm-load", "feed", figures.used_file, figures.used_file.replace("vram", "gtt")).read_line()
+        feed = guest.agent.start("vm-load", "feed", figures.used_file,
+                                 figures.used_file.replace("vram", "gtt"))
+        feed.read_line()
 
         self.desktop = self.alice.start("vm-load", "desktop", "/disk/desktop")
         self.editor = self.alice.start("vm-load", "work", EDITOR_MIB, 10000)
         self.editor.read_line()
 
+    def start_ctl(self, *arguments):
+        return self.alice.inside("--propagation", "slave", setup=AS_REAL).start(
+            "env", "XDG_RUNTIME_DIR=/run/user/1000", "XDG_STATE_HOME=/tmp/alice",
+            "LD_LIBRARY_PATH=/disk/lib/x86_64-linux-gnu:/disk/usr/lib/x86_64-linux-gnu",
+            "/disk/spillwayctl", *arguments)
+
+    def list_paused(self):
+        """As Spillway tells them."""
+        (device,) = json.loads(self.start_ctl("status", "--json").finish().output)["devices"]
+        return [process["pid"] for process in device["processes"] if process["paused"]]
+
     def guard(self, mode):
         """Returns once it has taken its first sample."""
-        libraries = "/disk/lib/x86_64-linux-gnu:/disk/usr/lib/x86_64-linux-gnu"
-        self.serve = self.alice.inside("--propagation", "slave", setup=AS_REAL).start(
-            "env", "XDG_RUNTIME_DIR=/run/user/1000", "XDG_STATE_HOME=/tmp/alice", f"LD_LIBRARY_PATH={libraries}",
-            "/disk/spillwayctl", "serve", "--json", "--guard", mode, "--low", "100%")
+        self.serve = self.start_ctl("serve", "--json", "--guard", mode, "--low", "100%")
         self.serve.read_line()
 
     def start_job(self, command, *lines, n_clients=1):
-        """Starts it as a unit of the user's, and waits for the desktop to be fluid. Its hogs wait for `go`."""
+        """Starts it as a unit of the user's, and waits for a fluid desktop. Its hogs wait for `go`."""
         self.guest.shell("mkdir -p /run/systemd/user; cat >/run/systemd/user/job.service; "
                          "rm -f /tmp/gpu/go; : >/tmp/gpu/clients; chmod 666 /tmp/gpu/clients",
                          "\n".join(["[Service]", f"ExecStart=/usr/bin/{command}", "KillSignal=SIGKILL",
@@ -131,7 +141,8 @@ class Workstation:
     def wait_for_frames(self, since_s):
         """Returns the guest's time at which the desktop next had 90 % of its frame rate."""
         def find():
-            return [time_s for time_s, rate in self.list_frame_rates(since_s) if rate >= 0.9 * FULL_FRAME_RATE]
+            return [time_s for time_s, rate in self.list_frame_rates(since_s)
+                    if rate >= 0.9 * FULL_FRAME_RATE]
 
         self.guest.agent.wait_for(find, "the desktop to recover")
         return find()[0]

@@ -60,7 +60,7 @@ def test_a_job_is_paused_and_ended_whole(rig, filler, shares):
 
 def test_one_protected_process_protects_its_job(rig, filler):
     parent, child = rig.start_family("train.py", 1, shares=True)
-    with open(f"/proc/{child.pid}/comm") as comm, rig.serve("--guard", "end", "--protect", comm.read().strip()) as serve:
+    with rig.serve("--guard", "end", "--protect", "worker") as serve:
         pass_samples(rig.gpu, 2)
         parent.hold(0, 4 * GIB)
         assert "train.py is protected" in serve.wait_for_event("guard")["reason"]
@@ -135,7 +135,8 @@ def test_where_signals_are_used_the_next_command_of_a_loop_is_paused_early(rig, 
         for _ in range(2):
             runs.append(adopt_next(rig, shell).hold(0, 300 * MIB))
 
-        assert "Its shell started it just after train.py was paused" in serve.wait_for_event("remedy", 3)["reason"]
+        reason = serve.wait_for_event("remedy", 3)["reason"]
+        assert "Its shell started it just after train.py was paused" in reason
         assert list_remedies(serve) == [("pause", job.pid) for job in runs] and filler.is_untouched()
 
 
@@ -150,10 +151,11 @@ def test_a_stopped_job_that_dies_with_its_shell_is_told(rig, filler, shell):
         assert job.has_ended and event["reason"].startswith("train.py ended while it was paused")
 
 
-@pytest.mark.skipif(not Path("/proc/pressure/memory").exists(), reason="needs a kernel that tells of pressure")
+@pytest.mark.skipif(not Path("/proc/pressure/memory").exists(), reason="needs the kernel's PSI")
 def test_the_sentinel_ends_a_paused_job_while_the_machine_thrashes(rig, filler):
     def has_ended_by_now():
-        write(rig.dir / "pressure", f"some avg10=0.00 avg60=0.00 avg300=0.00 total={int(time.monotonic() * 5e5)}")
+        stall_us = int(time.monotonic() * 5e5)
+        write(rig.dir / "pressure", f"some avg10=0.00 avg60=0.00 avg300=0.00 total={stall_us}")
         return job.has_ended
 
     job = rig.start("train.py")
@@ -227,7 +229,8 @@ def test_while_the_danger_lasts_the_next_guard_takes_the_pause_over(rig, strande
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SPILLWAY_SEEDS", 2))))
 def test_nothing_stays_paused_or_marked_however_guards_and_sentinels_die(rig, filler, seed):
     chance = random.Random(seed)
-    jobs = [rig.start_family(f"train{number}.py", chance.randint(0, 3), chance.random() < 0.5) for number in range(3)]
+    jobs = [rig.start_family(f"train{number}.py", chance.randint(0, 3), chance.random() < 0.5)
+            for number in range(3)]
     for job in sum(jobs, ()):
         write(Path(f"/proc/{job.pid}/oom_score_adj"), 300)
 

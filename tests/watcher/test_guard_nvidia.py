@@ -22,7 +22,8 @@ test -d "$CUDA_MPS_PIPE_DIRECTORY" || { echo "Cannot find MPS control daemon pro
 read -r command server client
 case $command in
   get_server_list) echo 4001; echo 4002 ;;
-  terminate_client) [ "$server" = 4002 ] && kill -0 "$client" && echo "$client" >>"$CUDA_MPS_PIPE_DIRECTORY/log"
+  terminate_client)
+    [ "$server" = 4002 ] && kill -0 "$client" && echo "$client" >>"$CUDA_MPS_PIPE_DIRECTORY/log"
     echo $? ;;
 esac
 """
@@ -50,7 +51,8 @@ class Spark:
         write(folder / "bin/nvidia-cuda-mps-control", CONTROL)
         (folder / "bin/nvidia-cuda-mps-control").chmod(0o755)
         self.env = {**self.nvml.env, "PATH": f"{folder}/bin:{os.environ['PATH']}"}
-        self.prefix = ["unshare", "--mount", "sh", "-ec", 'mount --bind "$0" /proc/meminfo; exec "$@"', self.meminfo]
+        self.prefix = ["unshare", "--mount", "sh", "-ec", 'mount --bind "$0" /proc/meminfo; exec "$@"',
+                       self.meminfo]
         self.processes = []
 
     def set_room(self, size):
@@ -58,8 +60,8 @@ class Spark:
         write(self.meminfo, f"MemTotal: {128 * GIB // 1024} kB\nMemAvailable: {size // 1024} kB")
 
     def start(self):
-        self.processes.append(subprocess.Popen(CLIENT, stdout=subprocess.PIPE,
-                                               env={**os.environ, "CUDA_MPS_PIPE_DIRECTORY": str(self.pipes)}))
+        env = {**os.environ, "CUDA_MPS_PIPE_DIRECTORY": str(self.pipes)}
+        self.processes.append(subprocess.Popen(CLIENT, stdout=subprocess.PIPE, env=env))
         return int(self.processes[-1].stdout.readline().split()[0])
 
     def serve(self, mode):
