@@ -129,7 +129,7 @@ fill (int fd, int client, long rate, long mib)
       void *pixels;
 
       /* A real client tries again too. */
-      keep_pace (1000000 * BUFFER_MIB / rate);
+      keep_pace ((long) (1e6 * BUFFER_MIB / (double) rate));
       if (ioctl (fd, DRM_IOCTL_MODE_CREATE_DUMB, &buffer) != 0)
         continue;
 
@@ -178,7 +178,7 @@ work (long mib, long rate)
       check (mmap (NULL, BUFFER_MIB * MIB, PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED,
              "mmap");
-      keep_pace (1000000 * BUFFER_MIB / rate);
+      keep_pace ((long) (1e6 * BUFFER_MIB / (double) rate));
     }
 
   puts ("done");

@@ -1,7 +1,6 @@
 """The guard on a real kernel's memory. The tests share one workstation, and the last one spoils it."""
 
 import os
-import signal
 
 import pytest
 
@@ -155,5 +154,7 @@ def test_without_the_guard_an_innocent_is_killed(workstation):
     workstation.start_job(f"vm-load workers {workstation.card} {RATE}", n_clients=4)
     workstation.guard("off")
     workstation.go()
-    workstation.guest.agent.wait_for(workstation.has_lost_innocents, "the OOM killer")
-    assert -signal.SIGKILL in (workstation.editor.status, workstation.desktop.status)
+
+    # The guest may answer nothing any more, but its kernel still prints.
+    line = f"Out of memory: Killed process {workstation.editor.pid} "
+    wait_in_guest(lambda: line in workstation.guest.console.read_text(), "the OOM killer")

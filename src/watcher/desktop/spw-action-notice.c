@@ -66,7 +66,8 @@ spw_act_and_notify (SpwMonitor *monitor, const char *name, GVariant *target)
     process = spw_snapshot_find_process (snapshot, action->pid);
 
   if (process != NULL)
-    action->jobs = jobs = spw_app_list_jobs (process);
+    jobs = spw_app_list_jobs (process);
+  action->jobs = jobs;
 
   request->label = spw_text_clean (process != NULL ? process->label : label, SPW_LABEL_MAX);
   spw_source_act_async (spw_monitor_get_source (monitor), action, acted_cb, request);
