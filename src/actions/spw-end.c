@@ -133,6 +133,7 @@ signal_process (Ending *self, const SpwProcessSample *process)
     }
 
   /* A paused process acts on SIGTERM only once it is resumed. */
+  spw_take_over_from_guard (self->procfs, process);
   spw_signal_send_again (pidfd, SIGCONT);
   if (spw_freezer_find (&freezer, (int32_t) process->pid))
     spw_freezer_thaw (&freezer);

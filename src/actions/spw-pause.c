@@ -5,17 +5,14 @@
 #include "config.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib/gi18n.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "actions/spw-action.h"
 #include "actions/spw-pause-record.h"
 #include "actions/spw-signal.h"
 #include "base/platform/spw-freezer.h"
-#include "probe/spw-file.h"
 #include "snapshot/spw-jobs.h"
 
 /* Finishes @task for a signal that failed with the errno @code. */
@@ -53,30 +50,8 @@ pause_process (const SpwProcfs *procfs, const SpwProcessSample *process, const S
     code = errno;
 
   close (pidfd);
+  spw_take_over_from_guard (procfs, process);
   return code;
-}
-
-/* Gives a process that the guard has paused its own OOM score back, since that guard may have died.
- */
-static void
-undo_record (const SpwProcfs *procfs, const SpwProcessSample *process)
-{
-  g_autofree char *path = g_strdup_printf ("%s/%d/oom_score_adj", procfs->dir, (int) process->pid);
-  SpwPauseRecord record;
-  char score[24];
-  int fd;
-
-  if (!spw_pause_record_read (&record, process->pid, process->start_ticks))
-    return;
-
-  spw_procfs_read (procfs, process->pid, "oom_score_adj", score, sizeof score);
-  if (spw_parse_count (score, 10, NULL) == SPW_OOM_FIRST_CHOICE &&
-      (fd = open (path, O_WRONLY | O_CLOEXEC)) >= 0)
-    {
-      dprintf (fd, "%d", (int) record.oom_score);
-      close (fd);
-    }
-  spw_pause_record_remove (&record);
 }
 
 static int
@@ -89,11 +64,9 @@ resume_process (const SpwProcfs *procfs, const SpwProcessSample *process, const 
     return errno;
 
   close (pidfd);
-  undo_record (procfs, process);
-  if (!spw_freezer_find (&freezer, (int32_t) process->pid))
-    return 0;
-
-  spw_freezer_thaw (&freezer);
+  if (spw_freezer_find (&freezer, (int32_t) process->pid))
+    spw_freezer_thaw (&freezer);
+  spw_take_over_from_guard (procfs, process);
   if (!spw_freezer_find (&freezer, (int32_t) process->pid))
     return 0;
 

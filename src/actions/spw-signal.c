@@ -3,8 +3,13 @@
 #include "actions/spw-signal.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "actions/spw-pause-record.h"
+#include "probe/spw-file.h"
 
 /* The pidfd is opened first: if the start still matches afterwards, it names the right process. */
 int
@@ -51,4 +56,28 @@ int
 spw_signal_send_again (int pidfd, int number)
 {
   return (int) syscall (SYS_pidfd_send_signal, pidfd, number, NULL, 0);
+}
+
+/* Makes a process that the guard has paused its user's affair again. It gets its own OOM score back
+ * here, since that guard may have died.
+ */
+void
+spw_take_over_from_guard (const SpwProcfs *procfs, const SpwProcessSample *process)
+{
+  g_autofree char *path = g_strdup_printf ("%s/%d/oom_score_adj", procfs->dir, (int) process->pid);
+  SpwPauseRecord record;
+  char score[24];
+  int fd;
+
+  if (!spw_pause_record_read (&record, process->pid, process->start_ticks))
+    return;
+
+  spw_procfs_read (procfs, process->pid, "oom_score_adj", score, sizeof score);
+  if (spw_parse_count (score, 10, NULL) == SPW_OOM_FIRST_CHOICE &&
+      (fd = open (path, O_WRONLY | O_CLOEXEC)) >= 0)
+    {
+      dprintf (fd, "%d", (int) record.oom_score);
+      close (fd);
+    }
+  spw_pause_record_remove (&record);
 }

@@ -14,3 +14,5 @@ int spw_signal_send_to_row (const SpwProcfs *procfs,
                             const SpwAction *action,
                             int number);
 int spw_signal_send_again (int pidfd, int number);
+
+void spw_take_over_from_guard (const SpwProcfs *procfs, const SpwProcessSample *process);

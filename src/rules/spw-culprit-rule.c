@@ -28,7 +28,10 @@ typedef struct
   gint64 start_ticks;
   gint64 job;
   SpwTrace *total; /* VRAM plus GTT */
+  SpwTrace *taken; /* the RAM that its growth has taken so far; NULL for none */
+  gint64 gtt;
   double seen_s;
+  double gone_s; /* of the first sample without it; 0 while it is there */
   double worked_s;
   double stirred_s;  /* when it last may have done anything at all */
   gboolean has_past; /* something is known of it before its newest sample */
@@ -39,10 +42,9 @@ typedef struct
 struct _SpwCulpritRule
 {
   GHashTable *tracks; /* PID → Track */
-  SpwTrace *unseen;   /* the VRAM and GTT that no row explains */
+  Track unseen;       /* the VRAM and GTT that no row explains */
   SpwTrace *spilled;
-  SpwTrace *gtt_rises; /* the sum of every rise so far */
-  gint64 gtt;
+  gint64 gtt;        /* of the GPU, in the last sample */
   double previous_s; /* of the last sample whose processes were fresh */
 };
 
@@ -50,6 +52,7 @@ static void
 track_free (gpointer track)
 {
   g_array_unref (((Track *) track)->total);
+  g_clear_pointer (&((Track *) track)->taken, g_array_unref);
   g_free (track);
 }
 
@@ -60,9 +63,8 @@ spw_culprit_rule_new (void)
 
   *self = (SpwCulpritRule){
     .tracks = g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, track_free),
-    .unseen = spw_trace_new (),
+    .unseen.total = spw_trace_new (),
     .spilled = spw_trace_new (),
-    .gtt_rises = spw_trace_new (),
     .previous_s = NAN,
   };
   return self;
@@ -72,9 +74,9 @@ void
 spw_culprit_rule_free (SpwCulpritRule *self)
 {
   g_hash_table_unref (self->tracks);
-  g_array_unref (self->unseen);
+  g_array_unref (self->unseen.total);
+  g_clear_pointer (&self->unseen.taken, g_array_unref);
   g_array_unref (self->spilled);
-  g_array_unref (self->gtt_rises);
   g_free (self);
 }
 
@@ -82,10 +84,9 @@ static void
 forget (SpwCulpritRule *self)
 {
   g_hash_table_remove_all (self->tracks);
-  g_array_set_size (self->unseen, 0);
+  g_array_set_size (self->unseen.total, 0);
+  g_clear_pointer (&self->unseen.taken, g_array_unref);
   g_array_set_size (self->spilled, 0);
-  g_array_set_size (self->gtt_rises, 0);
-  self->gtt = 0;
   self->previous_s = NAN;
 }
 
@@ -176,9 +177,15 @@ measure (const SpwTrace *trace, const SpwProcessSample *process, double now_s)
 }
 
 static gboolean
-is_long_gone (gpointer pid, gpointer track, gpointer now_s)
+is_long_gone (gpointer pid, gpointer data, gpointer user_data)
 {
-  return *(double *) now_s - ((Track *) track)->seen_s > SPAN_S;
+  Track *track = data;
+  double now_s = *(double *) user_data;
+
+  if (track->seen_s < now_s && track->gone_s == 0)
+    track->gone_s = now_s;
+
+  return track->gone_s != 0 && now_s - track->gone_s > SPAN_S;
 }
 
 /* A load that is not known is no sign of that. */
@@ -222,25 +229,42 @@ is_working (const SpwSnapshot *snapshot,
   return requests > 0 || spw_device_sample_is_worked_by (device, process);
 }
 
-/* What the GPU holds at first sight may have just been taken. */
+/* Notes a new @total. Growth took RAM as far as the process's own @gtt rose with it, or the GPU's
+ * by
+ * @rise, since it may have pushed another's memory out. */
 static void
-follow_gtt (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
+add_total (Track *track, gint64 total, gint64 gtt, gint64 rise, double now_s)
 {
-  gint64 gtt = MAX (MAX (device->gtt_used, device->spilled), 0);
+  gint64 grew = spw_size_subtract (total, spw_trace_get (track->total, now_s));
+  gint64 taken;
 
-  if (self->gtt_rises->len == 0)
-    spw_trace_add (self->gtt_rises, now_s - SPAN_S, 0, SPAN_S);
-  spw_trace_add (self->gtt_rises, now_s,
-                 spw_size_add (spw_trace_get (self->gtt_rises, now_s), MAX (gtt - self->gtt, 0)),
+  /* A young process that is there at first sight already has its size. */
+  if (track->seen_s == 0 && track->total->len > 1)
+    grew = total;
+
+  taken = MIN (grew, MAX (gtt - track->gtt, rise));
+  spw_trace_add (track->total, now_s, total, SPAN_S);
+  track->gtt = MAX (gtt, 0);
+  track->seen_s = now_s;
+  track->gone_s = 0;
+  if (taken <= 0)
+    return;
+
+  if (track->taken == NULL)
+    {
+      track->taken = spw_trace_new ();
+      spw_trace_add (track->taken, now_s - SPAN_S, 0, SPAN_S);
+    }
+  spw_trace_add (track->taken, now_s, spw_size_add (spw_trace_get (track->taken, now_s), taken),
                  SPAN_S);
-  self->gtt = gtt;
 }
 
 static void
 follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample *device)
 {
   double now_s = snapshot->boottime_s;
-  gint64 seen = 0;
+  gint64 gtt = MAX (MAX (device->gtt_used, device->spilled), 0), seen = 0;
+  gint64 rise = isnan (self->previous_s) ? 0 : gtt - self->gtt;
 
   for (guint i = 0; i < device->processes->len; i++)
     {
@@ -249,9 +273,8 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
 
       track->job = process->job;
       track->has_past = track->total->len > 0;
-      spw_trace_add (track->total, now_s, get_total (process), SPAN_S);
+      add_total (track, get_total (process), process->gtt, rise, now_s);
       seen = spw_size_add (seen, get_total (process));
-      track->seen_s = now_s;
       if (process->stale || is_working (snapshot, device, process))
         track->worked_s = now_s;
       if (process->stale || !is_at_rest (device, process))
@@ -259,11 +282,11 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
     }
 
   g_hash_table_foreach_remove (self->tracks, is_long_gone, &now_s);
-  spw_trace_add (self->unseen, now_s,
-                 spw_size_subtract (spw_size_add (device->vram_used, device->gtt_used), seen),
-                 SPAN_S);
+  add_total (&self->unseen,
+             spw_size_subtract (spw_size_add (device->vram_used, device->gtt_used), seen), 0, rise,
+             now_s);
   spw_trace_add (self->spilled, now_s, device->spilled, LATELY_S);
-  follow_gtt (self, device, now_s);
+  self->gtt = gtt;
   self->previous_s = now_s;
 }
 
@@ -276,71 +299,129 @@ find_track (SpwCulpritRule *self, const SpwProcessSample *process)
   return track != NULL && spw_process_sample_has_start (process, track->start_ticks) ? track : NULL;
 }
 
-/* Adds a process's change to its job's. @most is the largest growth of one of them so far. */
-static void
-add_change (SpwCulprit *sum, const SpwCulprit *change, gint64 *most)
+/* The growth of a job on this GPU. */
+typedef struct
 {
-  if (change->grew > *most || sum->process == NULL)
+  SpwCulprit all;
+  SpwCulprit in_ram;
+  gint64 most; /* the largest growth of one of its processes */
+} Growth;
+
+static void
+add_change (SpwCulprit *sum, SpwCulprit change)
+{
+  sum->grew = CLAMP (sum->grew + change.grew, -SPW_SIZE_MAX, SPW_SIZE_MAX);
+  sum->grew_lately = CLAMP (sum->grew_lately + change.grew_lately, -SPW_SIZE_MAX, SPW_SIZE_MAX);
+  sum->grew_now = CLAMP (sum->grew_now + change.grew_now, -SPW_SIZE_MAX, SPW_SIZE_MAX);
+}
+
+static void
+add_track (Growth *growth, const Track *track, const SpwProcessSample *process, double now_s)
+{
+  SpwCulprit change = measure (track->total, process, now_s);
+
+  if (growth->all.process == NULL || change.grew > growth->most)
     {
-      sum->process = change->process;
-      *most = change->grew;
+      growth->all.process = growth->in_ram.process = process;
+      growth->most = change.grew;
     }
 
-  sum->grew = CLAMP (sum->grew + change->grew, -SPW_SIZE_MAX, SPW_SIZE_MAX);
-  sum->grew_lately = CLAMP (sum->grew_lately + change->grew_lately, -SPW_SIZE_MAX, SPW_SIZE_MAX);
-  sum->grew_now = CLAMP (sum->grew_now + change->grew_now, -SPW_SIZE_MAX, SPW_SIZE_MAX);
+  add_change (&growth->all, change);
+  if (track->taken != NULL)
+    add_change (&growth->in_ram, measure (track->taken, process, now_s));
 }
 
-static void
-add_grower (GArray *growers, SpwCulprit change)
+/* What a process that has gone held at the start of a span, as a negative change. */
+static gint64
+get_loss (const Track *track, double now_s, double span_s)
 {
-  change.grew = MAX (change.grew, 0);
-  change.grew_lately = MAX (change.grew_lately, 0);
-  change.grew_now = MAX (change.grew_now, 0);
-  if (change.grew > 0 || change.grew_lately > 0 || change.grew_now > 0)
-    g_array_append_val (growers, change);
+  double start_s = now_s - span_s + SLACK_S;
+
+  return start_s < track->gone_s ? -MAX (spw_trace_get (track->total, start_s), 0) : 0;
 }
 
-/* The change of @job, all of whose processes on this GPU are among the members of @app. */
-static SpwCulprit
-measure_job (SpwCulpritRule *self, const SpwProcessSample *app, gint64 job, double now_s)
+/* All processes of @job on this GPU are among the members of @app, or among the tracks that have
+ * @gone. Memory that passes from one to another is no growth. */
+static Growth
+measure_job (SpwCulpritRule *self,
+             const SpwProcessSample *app,
+             gint64 job,
+             const GPtrArray *gone,
+             double now_s)
 {
-  SpwCulprit sum = { NULL };
-  gint64 most = 0;
+  Growth growth = { 0 };
 
   for (guint i = 0; i < spw_app_count_members (app); i++)
     {
       const SpwProcessSample *process = spw_app_get_member (app, i);
       const Track *track = process->job == job ? find_track (self, process) : NULL;
-      SpwCulprit change;
 
-      if (track == NULL)
-        continue;
-
-      change = measure (track->total, process, now_s);
-      add_change (&sum, &change, &most);
+      if (track != NULL && track->gone_s == 0)
+        add_track (&growth, track, process, now_s);
     }
 
-  return sum;
+  for (guint i = 0; i < gone->len; i++)
+    {
+      const Track *track = g_ptr_array_index (gone, i);
+
+      if (track->job == job)
+        add_change (&growth.all, (SpwCulprit){ NULL, get_loss (track, now_s, SPAN_S),
+                                               get_loss (track, now_s, LATELY_S),
+                                               get_loss (track, now_s, NOW_S) });
+    }
+
+  return growth;
+}
+
+/* Adds @change as far as it is growth, and within @limit. */
+static void
+add_grower (GArray *growers, SpwCulprit change, SpwCulprit limit)
+{
+  change.grew = MAX (MIN (change.grew, limit.grew), 0);
+  change.grew_lately = MAX (MIN (change.grew_lately, limit.grew_lately), 0);
+  change.grew_now = MAX (MIN (change.grew_now, limit.grew_now), 0);
+  if (change.grew > 0 || change.grew_lately > 0 || change.grew_now > 0)
+    g_array_append_val (growers, change);
+}
+
+static void
+add_growth (SpwDeviceVerdict *verdict, Growth growth)
+{
+  add_grower (verdict->growers, growth.all, growth.all);
+  add_grower (verdict->ram_growers, growth.in_ram, growth.all);
+}
+
+static void
+add_if_gone (gpointer pid, gpointer track, gpointer gone)
+{
+  if (((Track *) track)->gone_s != 0)
+    g_ptr_array_add (gone, track);
 }
 
 /* The largest come first, and last what is out of sight. */
-static GArray *
-list_growers (SpwCulpritRule *self, const SpwDeviceSample *device, double now_s)
+static void
+list_growers (SpwCulpritRule *self,
+              const SpwDeviceSample *device,
+              double now_s,
+              SpwDeviceVerdict *verdict)
 {
   g_autoptr (GHashTable) listed = g_hash_table_new (g_int64_hash, g_int64_equal);
-  GArray *growers = g_array_new (FALSE, FALSE, sizeof (SpwCulprit));
+  g_autoptr (GPtrArray) gone = g_ptr_array_new ();
+  Growth unseen = { 0 };
 
+  verdict->growers = g_array_new (FALSE, FALSE, sizeof (SpwCulprit));
+  verdict->ram_growers = g_array_new (FALSE, FALSE, sizeof (SpwCulprit));
+  g_hash_table_foreach (self->tracks, add_if_gone, gone);
   for (guint i = 0; i < device->processes->len; i++)
     {
       SpwProcessSample *process = g_ptr_array_index (device->processes, i);
 
       if (process->app == process || g_hash_table_add (listed, &process->job))
-        add_grower (growers, measure_job (self, process->app, process->job, now_s));
+        add_growth (verdict, measure_job (self, process->app, process->job, gone, now_s));
     }
 
-  add_grower (growers, measure (self->unseen, NULL, now_s));
-  return growers;
+  add_track (&unseen, &self->unseen, NULL, now_s);
+  add_growth (verdict, unseen);
 }
 
 /* Who grew most in the last minute, or with @is_recent in the last 10 s. If that is out of sight,
@@ -460,8 +541,7 @@ spw_culprit_rule_judge (SpwCulpritRule *self,
       device->state != SPW_STATE_LOST && !spw_snapshot_is_starting (snapshot))
     follow (self, snapshot, device);
 
-  verdict->growers = list_growers (self, device, now_s);
-  verdict->gtt_rises = measure (self->gtt_rises, NULL, now_s);
+  list_growers (self, device, now_s, verdict);
   verdict->culprit = find_culprit (verdict->growers, FALSE);
   if (verdict->culprit.grew < SPW_NOTABLE_GROWTH)
     verdict->culprit = (SpwCulprit){ NULL };

@@ -41,18 +41,17 @@ static void
 add_growth (GArray *all, GHashTable *places, const SpwGuardContext *context, guint gpu)
 {
   const SpwDeviceVerdict *verdict = &context->verdict->devices[gpu];
-  const SpwCulprit *rises = &verdict->gtt_rises;
   gint64 held = spw_guard_get_held_in_ram (context, gpu);
 
-  for (guint i = 0; i < verdict->growers->len; i++)
+  for (guint i = 0; i < verdict->ram_growers->len; i++)
     {
-      const SpwCulprit *grower = &g_array_index (verdict->growers, SpwCulprit, i);
+      const SpwCulprit *grower = &g_array_index (verdict->ram_growers, SpwCulprit, i);
       SpwGuardJob *job = spw_guard_jobs_find (context->jobs, grower->process);
       SpwBlame *blame =
           &g_array_index (all, SpwBlame, GPOINTER_TO_UINT (g_hash_table_lookup (places, job)));
-      gint64 grew = MIN (grower->grew, MIN (rises->grew, held));
-      gint64 lately = MIN (grower->grew_lately, MIN (rises->grew_lately, held));
-      gint64 now = MIN (grower->grew_now, MIN (rises->grew_now, held));
+      gint64 grew = MIN (grower->grew, held);
+      gint64 lately = MIN (grower->grew_lately, held);
+      gint64 now = MIN (grower->grew_now, held);
 
       blame->growth.grew += grew;
       blame->growth.grew_lately += lately;
@@ -93,7 +92,7 @@ weigh_past (SpwBlame *self, const SpwGuardContext *context, gint64 held)
   if (spw_guard_job_is_stopped (job))
     {
       self->kind = was_paused_for_ram (job) ? SPW_BLAME_PAUSED : SPW_BLAME_NONE;
-      self->grew = job->last->grew;
+      self->grew = MAX (self->grew, job->last->grew);
       return TRUE;
     }
 

@@ -32,12 +32,13 @@ spw_gpu_is_blind (const SpwSnapshot *snapshot, const char *id)
                              !spw_is_known (spw_device_sample_get_used (device))));
 }
 
+/* @ids is of SpwProcessId, and nullable. */
 static gboolean
-has_process (const SpwGuardJob *job, const SpwProcessSample *process)
+has_id (const GArray *ids, const SpwProcessSample *process)
 {
-  for (guint i = 0; job->ids != NULL && i < job->ids->len; i++)
+  for (guint i = 0; ids != NULL && i < ids->len; i++)
     {
-      const SpwProcessId *id = &g_array_index (job->ids, SpwProcessId, i);
+      const SpwProcessId *id = &g_array_index (ids, SpwProcessId, i);
 
       if (id->pid == process->pid)
         return spw_process_sample_has_start (process, id->start_ticks);
@@ -55,7 +56,7 @@ spw_guard_jobs_find (const SpwGuardJobs *self, const SpwProcessSample *process)
   if (process != NULL)
     job = g_hash_table_lookup (self->by_pid, &process->pid);
 
-  return job != NULL && has_process (job, process) ? job : NULL;
+  return job != NULL && has_id (job->ids, process) ? job : NULL;
 }
 
 SpwGuardJob *
@@ -68,8 +69,23 @@ spw_guard_jobs_look_up (const SpwGuardJobs *self, gint32 serial)
   return NULL;
 }
 
+/* The job that was ended with @process in it; else NULL. What comes after an end is a new job. */
+static SpwGuardJob *
+find_ended (const SpwGuardJobs *self, const SpwProcessSample *process)
+{
+  SpwGuardJob *job = spw_guard_jobs_find (self, process);
+
+  if (job == NULL || !spw_guard_job_is (job, SPW_REMEDY_END) ||
+      !has_id (job->last->processes, process))
+    return NULL;
+
+  return job;
+}
+
+/* @by_job has the groups by the job's PID, or by the negative serial of one that was ended. */
 static void
-add_to_groups (GHashTable *by_job,
+add_to_groups (const SpwGuardJobs *self,
+               GHashTable *by_job,
                GPtrArray *groups,
                const GPtrArray *processes,
                gboolean may_begin)
@@ -77,13 +93,15 @@ add_to_groups (GHashTable *by_job,
   for (guint i = 0; i < processes->len; i++)
     {
       SpwProcessSample *process = g_ptr_array_index (processes, i);
-      GPtrArray *group = g_hash_table_lookup (by_job, &process->job);
+      const SpwGuardJob *ended = find_ended (self, process);
+      gint64 key = ended != NULL ? -1 - (gint64) (guint32) ended->serial : process->job;
+      GPtrArray *group = g_hash_table_lookup (by_job, &key);
 
       if (group == NULL && may_begin)
         {
           group = g_ptr_array_new ();
           g_ptr_array_add (groups, group);
-          g_hash_table_insert (by_job, &process->job, group);
+          g_hash_table_insert (by_job, g_memdup2 (&key, sizeof key), group);
         }
       if (group != NULL)
         g_ptr_array_add (group, process);
@@ -92,15 +110,15 @@ add_to_groups (GHashTable *by_job,
 
 /* Returns an array for each job, with its rows on all GPUs and then its sharers. */
 static GPtrArray *
-group_processes (const SpwSnapshot *snapshot)
+group_processes (const SpwGuardJobs *self, const SpwSnapshot *snapshot)
 {
-  g_autoptr (GHashTable) by_job = g_hash_table_new (g_int64_hash, g_int64_equal);
+  g_autoptr (GHashTable) by_job = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   GPtrArray *groups = g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
 
   for (guint i = 0; i < snapshot->devices->len; i++)
-    add_to_groups (by_job, groups, ((SpwDeviceSample *) snapshot->devices->pdata[i])->processes,
-                   TRUE);
-  add_to_groups (by_job, groups, snapshot->sharers, FALSE);
+    add_to_groups (self, by_job, groups,
+                   ((SpwDeviceSample *) snapshot->devices->pdata[i])->processes, TRUE);
+  add_to_groups (self, by_job, groups, snapshot->sharers, FALSE);
 
   return groups;
 }
@@ -115,7 +133,9 @@ ensure_job (SpwGuardJobs *self, const GPtrArray *processes, double now_s)
   for (guint i = 0; i < processes->len; i++)
     {
       job = spw_guard_jobs_find (self, processes->pdata[i]);
-      if (job != NULL && job->processes == NULL)
+      if (job != NULL && job->processes == NULL &&
+          (!spw_guard_job_is (job, SPW_REMEDY_END) ||
+           has_id (job->last->processes, processes->pdata[i])))
         return job;
     }
 
@@ -141,7 +161,6 @@ describe (SpwGuardJob *job, const SpwSnapshot *snapshot, gboolean has_past)
 {
   gint64 size_before = job->size;
   g_autoptr (GArray) before = job->ids;
-  const SpwGuardJob old = { .ids = before };
 
   job->ids = g_array_new (FALSE, FALSE, sizeof (SpwProcessId));
   job->largest = g_ptr_array_index (job->processes, 0);
@@ -151,10 +170,10 @@ describe (SpwGuardJob *job, const SpwSnapshot *snapshot, gboolean has_past)
       const SpwProcessSample *process = g_ptr_array_index (job->processes, i);
 
       job->size = spw_size_add (job->size, get_total (process));
-      job->has_new_process |= !has_process (&old, process);
+      job->has_new_process |= !has_id (before, process);
       if (get_total (process) > get_total (job->largest))
         job->largest = process;
-      if (!has_process (job, process))
+      if (!has_id (job->ids, process))
         g_array_append_vals (job->ids, &(SpwProcessId){ process->pid, process->start_ticks }, 1);
     }
 
@@ -163,7 +182,9 @@ describe (SpwGuardJob *job, const SpwSnapshot *snapshot, gboolean has_past)
 
   job->id = job->largest->job;
   job->uid = job->largest->uid;
-  job->shell = job->largest->shell;
+  job->shell = has_id (job->ids, &(SpwProcessSample){ .pid = job->id, .start_ticks = SPW_UNKNOWN })
+                   ? job->largest->shell
+                   : SPW_UNKNOWN;
   g_free (job->device_id);
   job->device_id = g_strdup (((SpwDeviceSample *) snapshot->devices->pdata[job->largest->gpu])->id);
 }
@@ -173,7 +194,7 @@ describe (SpwGuardJob *job, const SpwSnapshot *snapshot, gboolean has_past)
 void
 spw_guard_jobs_update (SpwGuardJobs *self, const SpwSnapshot *snapshot)
 {
-  g_autoptr (GPtrArray) groups = group_processes (snapshot);
+  g_autoptr (GPtrArray) groups = NULL;
   gboolean has_past = self->all != NULL;
 
   if (!has_past)
@@ -182,6 +203,7 @@ spw_guard_jobs_update (SpwGuardJobs *self, const SpwSnapshot *snapshot)
       self->by_pid = g_hash_table_new (g_int64_hash, g_int64_equal);
     }
 
+  groups = group_processes (self, snapshot);
   for (guint i = 0; i < groups->len; i++)
     ensure_job (self, groups->pdata[i], snapshot->boottime_s)->processes =
         g_ptr_array_ref (groups->pdata[i]);

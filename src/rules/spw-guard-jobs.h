@@ -18,7 +18,7 @@ typedef struct
   gboolean has_new_process;
   gint64 size; /* VRAM plus GTT, on all GPUs */
   gint64 uid;
-  gint64 shell;
+  gint64 shell;    /* that would see it stop, since its own child holds a GPU; else unknown */
   char *device_id; /* where its largest process is */
 
   /* These point into the newest sample, and are NULL if that does not have it. */

@@ -54,7 +54,7 @@ follows (const SpwGuardContext *context,
            (job->id == entry->job || g_str_equal (job->largest->label, remedy->label));
 
   situation->cause = SPW_CAUSE_NEXT_COMMAND;
-  return remedy->kind == SPW_REMEDY_PAUSE && job->shell == entry->shell &&
+  return remedy->kind == SPW_REMEDY_PAUSE && job->largest->shell == entry->shell &&
          spw_snapshot_find_device (context->snapshot, remedy->device_id, &situation->gpu) &&
          sum_held (context, situation->gpu, job->id) >= SPW_NOTABLE_GROWTH;
 }

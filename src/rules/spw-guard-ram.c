@@ -8,6 +8,12 @@
 /* Of the RAM: what GPUs must hold for a danger, and a job to be a cure for thrashing. */
 #define IN_RAM_PERCENT 10
 
+/* Of the room that would be lost in a minute: a job that took less is not why it is short. */
+#define SHARE_PERCENT 5
+
+/* Jobs that grew within this time of each other grew together. */
+#define TOGETHER_S 2
+
 /* An unload takes time, so it begins this long before room would be short. */
 #define UNLOAD_AHEAD_S 3
 
@@ -40,9 +46,17 @@ add_copy (GArray *targets, const SpwGuardTarget *target)
 
 /* Forgets the targets. */
 void
-spw_guard_ram_clear (SpwGuardRam *self)
+spw_guard_ram_disarm (SpwGuardRam *self)
 {
   g_clear_pointer (&self->chosen, g_array_unref);
+}
+
+void
+spw_guard_ram_clear (SpwGuardRam *self)
+{
+  spw_guard_ram_disarm (self);
+  g_clear_pointer (&self->rooms, g_array_unref);
+  *self = (SpwGuardRam){ 0 };
 }
 
 /* Call it for every sample, however little that tells of the GPUs. */
@@ -51,6 +65,10 @@ spw_guard_ram_follow (SpwGuardRam *self, const SpwSnapshot *snapshot)
 {
   gboolean is_first = self->watch.room.n_added == 0;
   double now_s = snapshot->boottime_s;
+
+  if (self->rooms == NULL)
+    self->rooms = spw_trace_new ();
+  spw_trace_add (self->rooms, now_s, spw_host_sample_get_room (&snapshot->host), MINUTE_S);
 
   self->watch.total = snapshot->host.memory_total;
   spw_ram_watch_add (&self->watch, now_s, spw_host_sample_get_room (&snapshot->host),
@@ -158,6 +176,35 @@ get_largest_rss (const GPtrArray *processes)
   return largest;
 }
 
+/* Whether the job's growth is a real share of what it takes to make room short. */
+static gboolean
+has_share (const SpwGuardRam *self, const SpwBlame *blame)
+{
+  gint64 loss = spw_trace_get_max (self->rooms) - spw_room_get_limit (self->watch.total);
+
+  return blame->grew >= loss / 100 * SHARE_PERCENT;
+}
+
+/* Whether another job is more to blame than that of @blame: one that must not be touched and grew
+ * more, or one of any weight that grew later. */
+static gboolean
+is_outdone (const SpwGuardContext *context, const GArray *blamed, const SpwBlame *blame)
+{
+  for (guint i = 0; i < blamed->len; i++)
+    {
+      const SpwBlame *other = &g_array_index (blamed, SpwBlame, i);
+
+      if (other->grew > blame->grew &&
+          spw_guard_context_find_obstacle (context, other->job) != SPW_OBSTACLE_NONE)
+        return TRUE;
+      if (other->kind >= SPW_BLAME_PAUSED && other->job != NULL && !other->is_negligible &&
+          other->job->rose_s > blame->job->rose_s + TOGETHER_S)
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
 /* A paused job answers for short room only in the minute after it grew. @held is as sum_held()
  * gives it. */
 static SpwPermit
@@ -176,8 +223,9 @@ grant_permit (const SpwGuardRam *self,
 
   return (SpwPermit){
     .size = job->size,
-    .may_end_if_short = blame->kind != SPW_BLAME_PAUSED ||
-                        (!blame->is_negligible && context->now_s - job->last_s <= MINUTE_S),
+    .may_end_if_short = has_share (self, blame) &&
+                        (blame->kind != SPW_BLAME_PAUSED ||
+                         (!blame->is_negligible && context->now_s - job->last_s <= MINUTE_S)),
     .may_end_if_thrashing = in_ram >= self->watch.total / 100 * IN_RAM_PERCENT,
   };
 }
@@ -203,7 +251,7 @@ answers (const SpwGuardRam *self,
       context->log->ended_s > 0 && context->now_s - context->log->ended_s < SPW_REST_S;
 
   if (blame->kind == SPW_BLAME_GREW)
-    return !has_company && !may_wait (self, context, blame);
+    return !has_company && has_share (self, blame) && !may_wait (self, context, blame);
   if (blame->kind == SPW_BLAME_GROWING && (has_company || has_ended))
     return blame->job == NULL || blame->job->rose_s == context->now_s || blame->was_just_resumed;
 
@@ -248,7 +296,9 @@ choose_targets (const SpwGuardRam *self,
         continue;
 
       target.pause = spw_guard_context_create_pause (context, &situation, blame->job);
-      target.permit = grant_permit (self, context, blame, held);
+      target.permit = is_outdone (context, blamed, blame)
+                          ? (SpwPermit){ 0 }
+                          : grant_permit (self, context, blame, held);
       target.chosen_s = context->now_s;
       g_array_append_val (targets, target);
     }
@@ -367,7 +417,7 @@ spw_guard_ram_judge (SpwGuardRam *self, SpwGuardContext *context)
 
   targets = choose_targets (self, context, blamed, held);
   self->is_held = keep_blind_targets (self, context, targets) || is_held;
-  spw_guard_ram_clear (self);
+  spw_guard_ram_disarm (self);
   self->chosen = targets;
 }
 
@@ -429,9 +479,13 @@ spw_guard_ram_arm (SpwGuardRam *self, SpwGuardContext *context)
   for (guint i = 0; self->is_held && self->chosen != NULL && i < self->chosen->len; i++)
     {
       const SpwGuardTarget *target = &g_array_index (self->chosen, SpwGuardTarget, i);
+      SpwGuardTarget copy = *target;
 
+      /* Its growth no longer counts, but it may be growing unseen. */
+      if (context->now_s - target->chosen_s > MINUTE_S)
+        copy.permit = (SpwPermit){ 0 };
       if (stands (target, context))
-        add_copy (decision->targets, target);
+        add_copy (decision->targets, &copy);
     }
 
   if (context->policy->is_dry_run)

@@ -6,11 +6,13 @@
 #pragma once
 
 #include "rules/spw-guard-context.h"
+#include "rules/spw-trace.h"
 
 /* Starts zeroed. */
 typedef struct
 {
   SpwRamWatch watch;
+  SpwTrace *rooms;  /* over the last minute; nullable */
   GArray *chosen;   /* of SpwGuardTarget, by the last sample that told of each GPU; nullable */
   gboolean is_held; /* GPUs held enough of the RAM in it for a danger */
 
@@ -23,6 +25,7 @@ typedef struct
 } SpwGuardRam;
 
 void spw_guard_ram_clear (SpwGuardRam *self);
+void spw_guard_ram_disarm (SpwGuardRam *self);
 void spw_guard_ram_follow (SpwGuardRam *self, const SpwSnapshot *snapshot);
 void spw_guard_ram_judge (SpwGuardRam *self, SpwGuardContext *context);
 void spw_guard_ram_arm (SpwGuardRam *self, SpwGuardContext *context);

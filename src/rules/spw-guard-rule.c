@@ -31,7 +31,6 @@ reset (SpwGuardRule *self)
   spw_guard_jobs_clear (&self->jobs);
   spw_guard_log_clear (&self->log);
   spw_guard_ram_clear (&self->ram);
-  self->ram = (SpwGuardRam){ 0 };
 }
 
 void
@@ -66,7 +65,7 @@ spw_guard_rule_note (SpwGuardRule *self, const SpwRemedy *remedy)
 void
 spw_guard_rule_disarm (SpwGuardRule *self)
 {
-  spw_guard_ram_clear (&self->ram);
+  spw_guard_ram_disarm (&self->ram);
 }
 
 static gboolean

@@ -11,12 +11,15 @@
 #define UNLOAD_SHOWS_S 5
 
 static gboolean
+runs_away (const SpwCulprit *grower)
+{
+  return grower->grew_now >= SPW_ONGOING_GROWTH && grower->grew_lately >= RUNAWAY_BYTES;
+}
+
+static gboolean
 grows_more (const SpwCulprit *a, const SpwCulprit *b)
 {
-  gboolean a_goes_on = a->grew_now >= SPW_ONGOING_GROWTH;
-  gboolean b_goes_on = b->grew_now >= SPW_ONGOING_GROWTH;
-
-  return a_goes_on != b_goes_on ? a_goes_on : a->grew_lately > b->grew_lately;
+  return runs_away (a) != runs_away (b) ? runs_away (a) : a->grew_lately > b->grew_lately;
 }
 
 static gboolean
@@ -48,8 +51,7 @@ find_culprit (const SpwGuardContext *context, const GArray *growers)
         best = grower;
     }
 
-  if (best != NULL && has_stopped &&
-      (best->grew_now < SPW_ONGOING_GROWTH || best->grew_lately < RUNAWAY_BYTES))
+  if (best != NULL && has_stopped && !runs_away (best))
     return NULL;
 
   return best;
@@ -82,17 +84,29 @@ awaits_unload (const SpwGuardContext *context)
   return context->log->unloaded_s > 0 && context->now_s - context->log->unloaded_s < UNLOAD_SHOWS_S;
 }
 
+static SpwSituation
+describe_squeeze (guint gpu, const SpwCulprit *culprit)
+{
+  return (SpwSituation){ .cause = SPW_CAUSE_SQUEEZE,
+                         .gpu = gpu,
+                         .culprit = culprit->process != NULL ? culprit->process->label : NULL,
+                         .grew = MAX (culprit->grew, culprit->grew_lately),
+                         .figure = SPW_UNKNOWN };
+}
+
 /* A culprit that cannot be touched has what is idle unloaded, and never the next in line taken. */
 static void
-judge_spill (SpwGuardContext *context, SpwSituation *situation, const SpwProcessSample *culprit)
+judge_spill (SpwGuardContext *context, guint gpu, const SpwCulprit *grower)
 {
+  const SpwProcessSample *culprit = grower->process;
+  SpwSituation situation = describe_squeeze (gpu, grower);
   SpwGuardJob *job = spw_guard_jobs_find (context->jobs, culprit);
   SpwObstacle obstacle = spw_guard_context_find_obstacle (context, job);
-  gboolean may_pause = spw_guard_context_get_mode (context, situation->gpu) >= SPW_GUARD_PAUSE;
+  gboolean may_pause = spw_guard_context_get_mode (context, gpu) >= SPW_GUARD_PAUSE;
 
-  situation->figure = context->verdict->devices[situation->gpu].spill_growth;
-  if (situation->figure >= RUNAWAY_BYTES)
-    situation->cause = SPW_CAUSE_RUNAWAY;
+  situation.figure = context->verdict->devices[gpu].spill_growth;
+  if (situation.figure >= RUNAWAY_BYTES && grower->grew_lately >= RUNAWAY_BYTES / 2)
+    situation.cause = SPW_CAUSE_RUNAWAY;
 
   /* A guard that only unloads has no sentinel, and needs none. */
   if (obstacle == SPW_OBSTACLE_OUT_OF_REACH && !may_pause)
@@ -100,17 +114,16 @@ judge_spill (SpwGuardContext *context, SpwSituation *situation, const SpwProcess
 
   if (obstacle != SPW_OBSTACLE_NONE)
     {
-      SpwOffer idle =
-          spw_guard_context_find_idle_model (context, situation->gpu, G_MAXINT64, FALSE);
+      SpwOffer idle = spw_guard_context_find_idle_model (context, gpu, G_MAXINT64, FALSE);
 
-      if (!spw_guard_context_unload (context, situation, idle, obstacle))
-        spw_guard_context_hold_back (context, situation, obstacle);
+      if (!spw_guard_context_unload (context, &situation, idle, obstacle))
+        spw_guard_context_hold_back (context, &situation, obstacle);
     }
-  else if (situation->cause == SPW_CAUSE_RUNAWAY && may_pause && spw_app_is_unattended (culprit) &&
+  else if (situation.cause == SPW_CAUSE_RUNAWAY && may_pause && spw_app_is_unattended (culprit) &&
            !awaits_unload (context) &&
            !(spw_guard_job_is (job, SPW_REMEDY_RESUME) &&
              context->now_s - job->last_s < SPW_REST_S))
-    spw_guard_context_pause (context, situation, job);
+    spw_guard_context_pause (context, &situation, job);
 }
 
 void
@@ -127,12 +140,13 @@ spw_guard_judge_vram (SpwGuardContext *context, guint gpu)
       (culprit = find_culprit (context, verdict->growers)) == NULL)
     return;
 
-  situation = (SpwSituation){ .cause = SPW_CAUSE_SQUEEZE,
-                              .gpu = gpu,
-                              .culprit = culprit->process != NULL ? culprit->process->label : NULL,
-                              .grew = MAX (culprit->grew, culprit->grew_lately),
-                              .figure = SPW_UNKNOWN };
-  if (!unload (context, &situation, culprit->process, shortfall) &&
-      verdict->spill == SPW_SPILL_SPILLING)
-    judge_spill (context, &situation, culprit->process);
+  situation = describe_squeeze (gpu, culprit);
+  if (unload (context, &situation, culprit->process, shortfall) ||
+      verdict->spill != SPW_SPILL_SPILLING)
+    return;
+
+  /* Growth that fitted does not answer for a spill. */
+  culprit = find_culprit (context, verdict->ram_growers);
+  if (culprit != NULL)
+    judge_spill (context, gpu, culprit);
 }

@@ -88,16 +88,17 @@ works_for (const SpwRelative *child, const SpwRelative *parent)
          (child->is_forked || is_spawned_worker (child) || runs_same_script (child, parent));
 }
 
-/* An interactive shell gives each command a process group of its own. */
+/* The parent of the first of @lineage, if that is an interactive shell. Such a one gives each
+ * command a process group of its own. */
 static gint64
 find_shell (const SpwRelative *lineage, guint length)
 {
   static const char *const names[] = { "ash", "bash", "csh",  "dash", "fish", "ksh",
                                        "nu",  "sh",   "tcsh", "zsh",  NULL };
 
-  for (guint i = 1; i < length; i++)
-    if (g_strv_contains (names, lineage[i].name) && lineage[i].group != lineage[i - 1].group)
-      return lineage[i].pid;
+  if (length > 1 && g_strv_contains (names, lineage[1].name) &&
+      lineage[1].group != lineage[0].group)
+    return lineage[1].pid;
 
   return SPW_UNKNOWN;
 }

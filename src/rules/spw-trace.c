@@ -48,3 +48,15 @@ spw_trace_get (const SpwTrace *self, double time_s)
 
   return index > 0 ? get_point (self, index - 1)->size : SPW_UNKNOWN;
 }
+
+/* The largest size that is still kept. */
+gint64
+spw_trace_get_max (const SpwTrace *self)
+{
+  gint64 max = SPW_UNKNOWN;
+
+  for (guint i = 0; i < self->len; i++)
+    max = MAX (max, get_point (self, i)->size);
+
+  return max;
+}

@@ -19,3 +19,4 @@ SpwTrace *spw_trace_new (void);
 void spw_trace_add (SpwTrace *self, double time_s, gint64 size, double keep_s);
 gboolean spw_trace_covers (const SpwTrace *self, double time_s);
 gint64 spw_trace_get (const SpwTrace *self, double time_s);
+gint64 spw_trace_get_max (const SpwTrace *self);

@@ -67,6 +67,7 @@ verdict_clear (gpointer data)
       g_clear_pointer (&self->devices[i].changes, g_array_unref);
       g_clear_pointer (&self->devices[i].held_changes, g_array_unref);
       g_clear_pointer (&self->devices[i].idle_models, g_array_unref);
+      g_clear_pointer (&self->devices[i].ram_growers, g_array_unref);
       g_clear_pointer (&self->devices[i].growers, g_array_unref);
       g_clear_pointer (&self->devices[i].idle_s, g_array_unref);
     }

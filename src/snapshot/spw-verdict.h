@@ -82,11 +82,11 @@ typedef struct
   SpwCulprit culprit;
   SpwCulprit recent_culprit; /* the same for the last 10 s alone, however little it grew */
   GArray *growers; /* of SpwCulprit: each job that grew at all, and what is not seen; nullable */
-  SpwCulprit gtt_rises; /* what the GPU has taken of the RAM, whatever it gave back */
-  gint64 loading_need;  /* all that it will hold, if it is a known model that is loading */
-  gint64 spill_growth;  /* in the last 10 s */
-  GArray *idle_models;  /* of SpwOffer: those that can be unloaded; nullable */
-  GArray *idle_s;       /* of gint64: how long each process has been seen idle; nullable */
+  GArray *ram_growers; /* the same, as far as the growth took RAM */
+  gint64 loading_need; /* all that it will hold, if it is a known model that is loading */
+  gint64 spill_growth; /* in the last 10 s */
+  GArray *idle_models; /* of SpwOffer: those that can be unloaded; nullable */
+  GArray *idle_s;      /* of gint64: how long each process has been seen idle; nullable */
   SpwOffer offer;
 
   gboolean is_filling;    /* a climb will soon fill it */

@@ -3,12 +3,13 @@
 import contextlib
 import os
 import threading
+from pathlib import Path
 
 import pytest
 
 from support.jobs import Job
-from support.machine import GIB
-from support.programs import ctl, needs_root, set_setting, wait_for
+from support.machine import GIB, write
+from support.programs import APP_ID, ctl, needs_root, set_setting, wait_for
 from support.servers import Llama, Ollama, ScriptedServer
 
 
@@ -54,6 +55,13 @@ def test_it_unloads_the_fewest_models(machine, need, left, status):
         errors = models.run(need, status)
         assert "".join(models.loaded) == left
         assert errors.count("is unloaded") == 4 - len(left)
+
+
+def test_it_unloads_nothing_while_the_protected_names_cannot_be_read(machine):
+    write(Path(os.environ["XDG_CONFIG_HOME"], "glib-2.0/settings/keyfile"),
+          f"[{APP_ID.replace('.', '/')}]\nguard-protected=[a]")
+    with Models(machine, a=15) as models:
+        assert "cannot be read" in models.run("8G", 125) and list(models.loaded) == ["a"]
 
 
 def test_it_needs_a_size(machine):

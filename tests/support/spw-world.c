@@ -60,7 +60,9 @@ world_start (World *self, const Role *role, Shape shape)
                                  world_pick (self, N_GPUS) };
   job->n_processes = job->n_sizes = 1;
   job->n_wanted = shape == SHAPE_ALONE ? 1 : 2 + world_pick (self, MAX_PROCESSES - 1);
-  job->can_freeze = world_pick (self, 2);
+
+  /* No shell sees a launcher's ranks stop, so signals do as well for them. */
+  job->can_freeze = world_pick (self, 2) || shape == SHAPE_RANKS;
   return job;
 }
 

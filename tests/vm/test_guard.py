@@ -54,7 +54,7 @@ class TestSteadyProgram:
         desk.guard("end")
         burst = desk.alice.start("vm-load", "work", desk.read_room_mib() - 70, 300)
         burst.read_line()
-        desk.guest.agent.wait_for(lambda: "No job on a GPU was growing" in desk.serve.output, "its word")
+        desk.guest.agent.wait_for(lambda: "No job on a GPU had grown much" in desk.serve.output, "its word")
         burst.close_input()
         burst.finish()
 

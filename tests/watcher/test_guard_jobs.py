@@ -86,6 +86,33 @@ def test_resuming_one_process_resumes_what_the_guard_paused_with_it(rig, filler,
         assert all(job.is_untouched() for job in [filler, *family]) and list_records() == []
 
 
+def test_what_is_done_by_hand_to_one_process_leaves_the_others_paused(rig, filler):
+    parent, ended, paused = rig.start_family("train.py", 2, shares=False)
+    with rig.serve("--guard", "pause") as serve:
+        pass_samples(rig.gpu, 2)
+        parent.hold(0, 4 * GIB)
+        serve.wait_for_event("remedy")
+        ctl("end", ended.pid, *rig.options, prefix=rig.prefix)
+        ctl("pause", paused.pid, *rig.options, prefix=rig.prefix)
+        pass_samples(rig.gpu, 10)
+        assert parent.is_stopped and len(serve.list_events("remedy")) == 1
+    assert (parent.is_stopped, ended.has_ended, paused.is_stopped) == (False, True, True)
+
+
+def test_the_job_that_grew_last_is_ended_and_not_the_largest(rig, filler):
+    settled, late = rig.start("settled"), rig.start("late")
+    with rig.serve("--guard", "end") as serve:
+        pass_samples(rig.gpu, 2)
+        settled.hold(0, 12 * GIB)
+        pass_samples(rig.gpu, 40)
+        with frozen(serve.process):
+            late.hold(0, 6 * GIB)
+            rig.set_room(GIB)
+            wait_for(lambda: settled.is_stopped)
+        wait_for(lambda: late.has_ended)
+        assert not settled.has_ended
+
+
 def test_a_restart_is_paused_during_the_rest(rig, filler):
     first = rig.start("hog")
     with rig.serve("--guard", "end") as serve:
@@ -147,8 +174,8 @@ def test_a_stopped_job_that_dies_with_its_shell_is_told(rig, filler, shell):
         job = adopt_next(rig, shell).hold(0, 2 * GIB)
         wait_for(lambda: job.is_stopped)
         shell.press("exit", "Enter")
-        event = serve.wait_for_event("guard")
-        assert job.has_ended and event["reason"].startswith("train.py ended while it was paused")
+        wait_for(lambda: any("train.py ended while it was paused" in line for line in serve.lines))
+        assert job.has_ended
 
 
 @pytest.mark.skipif(not Path("/proc/pressure/memory").exists(), reason="needs the kernel's PSI")

@@ -63,7 +63,7 @@ def test_with_no_culprit_nobody_answers_for_short_room(story):
     story.room = 5 * GIB
     story.wait(200)
     assert story.play("end") == [(8, None, None)]
-    assert story.events[0]["reason"].startswith("Only 1.0 GiB of RAM was left. No job on a GPU was growing")
+    assert story.events[0]["reason"].startswith("Only 1.0 GiB of RAM was left. No job on a GPU had grown")
 
 
 @pytest.mark.parametrize("keys, why", [({"name": "kwin_wayland"}, "is protected"),
@@ -373,4 +373,73 @@ def test_a_gpu_that_stops_answering_keeps_its_target(unified):
     unified.gpu.update(state="stalled", processes=[], gtt_used=None)
     unified.wait(300)
     unified.grow("load.py", GIB, 10)
-    assert [event[1:] for event in unified.play("pause")] == [("pause", "load.py")]
+    unified.wait(10)
+    assert [event[1:] for event in unified.play("end")] == [("pause", "load.py")]
+
+
+def test_a_worker_that_is_respawned_during_an_end_is_a_restart(unified):
+    unified.add("old", "script", job=50)
+    unified.wait(5)
+    unified.grow("old", 3584 * MIB, 3)
+    unified.wait(2)
+    unified.add("new", "script", job=50)
+    unified.wait(1)
+    del unified.processes["old"]
+    unified.grow("new", GIB, 3)
+    assert [event[1:] for event in unified.play("end")] == [("pause", "old"), ("end", "old"),
+                                                            ("pause", "new")]
+
+
+def test_growth_that_fitted_into_vram_does_not_answer_for_the_spill_of_another(story):
+    story.room = 16 * GIB
+    story.add("train.py", "script")
+    story.add("game", "app")
+    story.wait(5)
+    story.grow("train.py", 4 * GIB, 6)
+    story.grow("game", 2 * GIB, 6)
+    story.wait(15)
+    story.room -= 3 * GIB
+    story.wait(5)
+    assert [event[1:] for event in story.play("end")] == [("pause", "game"), ("end", "game")]
+    assert {event[1] for event in story.play("end", "--protect", "game")} == {None}
+
+
+def test_no_job_is_ended_in_the_place_of_a_protected_one_that_has_settled(unified):
+    unified.add("train.py", "script", gtt=3 * GIB)
+    unified.add("vip.py", "script")
+    unified.grow("train.py", 20 * MIB, 20)
+    unified.grow("vip.py", GIB, 7)
+    unified.grow("train.py", 20 * MIB, 20)
+    assert "end" not in {event[1] for event in unified.play("end", "--protect", "vip.py")}
+
+
+def test_a_small_grower_does_not_answer_for_the_runaway_of_a_game(story):
+    story.add("small.py", "script")
+    story.add("game", "app", 23 * GIB)
+    story.grow("small.py", 30 * MIB, 15)
+    for _ in range(3):
+        story.processes["game"]["gtt"] = story.processes["game"]["spilled"] = story.add_up("gtt") + GIB
+        story.grow("small.py", 30 * MIB, 1)
+    story.grow("small.py", 30 * MIB, 20)
+    assert story.play("end") == []
+
+
+def test_a_little_growth_does_not_answer_for_much_ram_that_another_takes(story):
+    story.add("chat.py", "script", 24 * GIB, gtt=5 * GIB, spilled=5 * GIB)
+    story.wait(5)
+    story.grow("chat.py", 260 * MIB, 1)
+    story.wait(30)
+    story.room -= 20 * GIB
+    story.wait(10)
+    assert {event[1] for event in story.play("end")} <= {None}
+
+
+def test_memory_that_passes_to_another_process_of_its_job_is_no_growth(unified):
+    unified.add("parent", "script", gtt=9 * GIB, job=100)
+    unified.add("child", "script", gtt=GIB, job=100)
+    unified.wait(5)
+    unified.processes["child"]["gtt"] += unified.processes.pop("parent")["gtt"]
+    unified.wait(2)
+    unified.room -= 512 * MIB
+    unified.wait(10)
+    assert [event[1] for event in unified.play("end")] == [None] and unified.events[0]["culprit"] is None

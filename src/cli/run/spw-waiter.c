@@ -285,6 +285,13 @@ join_queue (Waiter *self)
   if (!take_sample (self, TRUE))
     return FALSE;
 
+  if (self->options->makes_room && spw_monitor_get_config (self->cli->monitor)->lacks_protections)
+    {
+      spw_cli_fail (self->cli, SPW_EXIT_FAILED,
+                    _ ("No room is made, since the setting “guard-protected” cannot be read."));
+      return FALSE;
+    }
+
   self->placement->gpu_id = self->cli->gpu_id;
   if (!spw_placement_init (self->placement, spw_monitor_get_snapshot (self->cli->monitor),
                            self->options, self->cli->options.sysroot, &error))

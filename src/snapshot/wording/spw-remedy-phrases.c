@@ -94,7 +94,7 @@ explain_cause (const SpwRemedy *remedy)
     case SPW_CAUSE_SHORTAGE:
       /* Translators: %s is a size */
       return g_strdup_printf (
-          _ ("Only %s of RAM was left. No job on a GPU was growing, so none is paused or ended."),
+          _ ("Only %s of RAM was left. No job on a GPU had grown much, so none is paused or ended."),
           size);
     case SPW_CAUSE_RESTART:
       return g_strdup (_ ("It came back within a minute of being ended, and was growing again."));

@@ -63,7 +63,7 @@ happened_cb (const SpwRemedy *remedy, gpointer self)
 }
 
 static void
-adopted_cb (const SpwRemedy *remedy, gpointer self)
+noted_cb (const SpwRemedy *remedy, gpointer self)
 {
   spw_guard_rule_note (SPW_GUARD (self)->rule, remedy);
 }
@@ -139,7 +139,7 @@ static void
 update_sentinel (SpwGuard *self)
 {
   static const SpwSentinelClientCallbacks callbacks = { .happened = happened_cb,
-                                                        .adopted = adopted_cb,
+                                                        .noted = noted_cb,
                                                         .stranded = stranded_cb };
   const char *problem = self->mode == SPW_GUARD_OFF ? self->complaint : NULL;
 

@@ -71,6 +71,11 @@ remember (SpwSentinelClient *self, const SpwRemedy *remedy)
       g_clear_pointer (&job->remedy, spw_remedy_free);
       job->remedy = spw_remedy_copy (remedy);
     }
+  else if (remedy->processes != NULL)
+    {
+      g_clear_pointer (&job->remedy->processes, g_array_unref);
+      job->remedy->processes = g_array_ref (remedy->processes);
+    }
 
   return job;
 }
@@ -104,7 +109,10 @@ report_remedy (SpwSentinelClient *self,
     remedy->reason = g_strdup_printf (_ ("Could not pause or resume %s: %s."), remedy->label,
                                       g_strerror (report->error));
 
-  self->callbacks->happened (remedy, self->user_data);
+  if (report->kind == SPW_REPORT_TAKEN_OVER)
+    self->callbacks->noted (remedy, self->user_data);
+  else
+    self->callbacks->happened (remedy, self->user_data);
 }
 
 static void
@@ -124,7 +132,8 @@ follow (SpwSentinelClient *self, Job *job, const SpwSentinelReport *report)
     report_remedy (self, job, SPW_REMEDY_END, SPW_CAUSE_DANGER, report);
   else if (report->kind == SPW_REPORT_ENDED_THRASHING)
     report_remedy (self, job, SPW_REMEDY_END, SPW_CAUSE_THRASHING, report);
-  else if (report->kind == SPW_REPORT_RESUMED && before.is_paused)
+  else if ((report->kind == SPW_REPORT_RESUMED || report->kind == SPW_REPORT_TAKEN_OVER) &&
+           before.is_paused)
     report_remedy (self, job, SPW_REMEDY_RESUME, SPW_CAUSE_USER, report);
   else if (report->kind == SPW_REPORT_RELEASED && before.is_paused)
     report_remedy (self, job, SPW_REMEDY_RESUME, SPW_CAUSE_STOPPING, report);
@@ -166,7 +175,7 @@ take_adopted (SpwSentinelClient *self, const SpwSentinelReport *report)
   remedy->pid = -report->serial;
   remedy->label = g_strdup_printf ("PID %" G_GINT64_FORMAT, remedy->pid);
   remedy->figure = report->room;
-  self->callbacks->adopted (remedy, self->user_data);
+  self->callbacks->noted (remedy, self->user_data);
 }
 
 static void

@@ -13,8 +13,9 @@ typedef struct
    */
   void (*happened) (const SpwRemedy *remedy, gpointer user_data);
 
-  /* The sentinel holds a job that an earlier guard had paused. */
-  void (*adopted) (const SpwRemedy *remedy, gpointer user_data);
+  /* What only the rule need know: the sentinel holds a job that an earlier guard had paused, or no
+   * longer holds one that its user has paused by hand. */
+  void (*noted) (const SpwRemedy *remedy, gpointer user_data);
 
   /* A job is left paused, since no sentinel holds it any more. */
   void (*stranded) (const SpwRemedy *remedy, gpointer user_data);

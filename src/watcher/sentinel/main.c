@@ -248,24 +248,31 @@ take_step (double now_s)
     }
 }
 
-/* Checks on a held job, which may have gone, been resumed, or ignored SIGTERM. Whoever resumes one
- * of its processes resumes them all. */
+/* Kills a job that ignores SIGTERM. */
 static void
-follow (SpwHeldJob *job, double now_s)
+follow_end (SpwHeldJob *job, double now_s)
 {
-  bool has_gone = spw_held_job_prune (job) == 0;
-
-  if (job->ended_s != 0 && !has_gone && now_s - job->ended_s < KILL_AFTER_S &&
+  if (spw_held_job_prune (job) > 0 && now_s - job->ended_s < KILL_AFTER_S &&
       get_room () >= spw_room_get_limit (ram.total) / 2)
     return;
 
-  if (job->ended_s != 0)
-    spw_held_job_kill (job);
-  else if (has_gone || spw_held_job_was_resumed (job, now_s))
-    report (has_gone ? SPW_REPORT_GONE : SPW_REPORT_RESUMED, job);
-  else
+  spw_held_job_kill (job);
+  spw_held_job_close (job);
+}
+
+/* Whoever resumes one of a job's processes with a signal resumes them all. */
+static void
+follow_pause (SpwHeldJob *job, double now_s)
+{
+  static const SpwReportKind kinds[] = { [SPW_JOB_RESUMED] = SPW_REPORT_RESUMED,
+                                         [SPW_JOB_TAKEN_OVER] = SPW_REPORT_TAKEN_OVER,
+                                         [SPW_JOB_GONE] = SPW_REPORT_GONE };
+  SpwJobFate fate = spw_held_job_check (job, now_s);
+
+  if (fate == SPW_JOB_HELD)
     return;
 
+  report (kinds[fate], job);
   spw_held_job_close (job);
 }
 
@@ -290,8 +297,10 @@ tick (double now_s)
 
   read_room (now_s);
   for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
-    if (job->target.is_paused)
-      follow (job, now_s);
+    if (job->ended_s != 0)
+      follow_end (job, now_s);
+    else if (job->target.is_paused)
+      follow_pause (job, now_s);
   take_step (now_s);
 }
 
@@ -317,6 +326,12 @@ get_pace (void)
 static void
 release_all (void)
 {
+  double now_s = get_time ();
+
+  for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
+    if (job->target.is_paused && job->ended_s == 0)
+      follow_pause (job, now_s);
+
   for (SpwHeldJob *job = jobs; job < jobs + MAX_JOBS; job++)
     {
       int32_t serial = job->serial;
@@ -353,7 +368,7 @@ adopt_orphans (void)
         continue;
 
       job->target.paused_s = now_s;
-      if (spw_held_job_has_paused (job) && !spw_held_job_was_resumed (job, now_s))
+      if (spw_held_job_has_paused (job) && spw_held_job_check (job, now_s) == SPW_JOB_HELD)
         report (SPW_REPORT_ADOPTED, job);
       else
         spw_held_job_close (job);

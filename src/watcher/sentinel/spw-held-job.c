@@ -178,13 +178,29 @@ spw_held_job_is_frozen (const SpwHeldJob *self)
   return true;
 }
 
-/* Whether somebody has resumed any of its processes. */
-bool
-spw_held_job_was_resumed (SpwHeldJob *self, double now_s)
+/* Lets go of the processes that their user has taken over, and tells what has become of the job. */
+SpwJobFate
+spw_held_job_check (SpwHeldJob *self, double now_s)
 {
-  FOR_EACH_MEMBER (member, self)
-  if (member->is_held && spw_member_was_resumed (member, now_s))
-    return true;
+  SpwJobFate last = SPW_JOB_GONE;
+  bool is_held = false;
 
-  return false;
+  spw_held_job_prune (self);
+  FOR_EACH_MEMBER (member, self)
+  {
+    bool is_taken_over = spw_member_is_taken_over (member);
+    bool was_resumed = member->is_held && spw_member_was_resumed (member, now_s);
+
+    if (was_resumed && !is_taken_over)
+      return SPW_JOB_RESUMED;
+
+    is_held |= member->is_held && !is_taken_over;
+    if (!is_taken_over)
+      continue;
+
+    last = was_resumed ? SPW_JOB_RESUMED : SPW_JOB_TAKEN_OVER;
+    close_member (member);
+  }
+
+  return is_held ? SPW_JOB_HELD : last;
 }

@@ -17,6 +17,14 @@ typedef struct
   double ended_s; /* when it was asked to end; 0 if it was not */
 } SpwHeldJob;
 
+typedef enum
+{
+  SPW_JOB_HELD,
+  SPW_JOB_RESUMED,    /* by somebody else, if only in part */
+  SPW_JOB_TAKEN_OVER, /* its user has paused it by hand */
+  SPW_JOB_GONE,
+} SpwJobFate;
+
 int spw_held_job_add (SpwHeldJob *self, int64_t pid, int64_t start_ticks);
 int spw_held_job_adopt (SpwHeldJob *self, const SpwPauseRecord *record, int record_fd);
 void spw_held_job_close (SpwHeldJob *self);
@@ -29,4 +37,4 @@ void spw_held_job_kill (SpwHeldJob *self);
 
 bool spw_held_job_has_paused (const SpwHeldJob *self);
 bool spw_held_job_is_frozen (const SpwHeldJob *self);
-bool spw_held_job_was_resumed (SpwHeldJob *self, double now_s);
+SpwJobFate spw_held_job_check (SpwHeldJob *self, double now_s);

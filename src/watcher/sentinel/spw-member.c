@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -58,7 +59,8 @@ read_state (const SpwMember *self)
   if (*fields == '\0' || *fields == 'Z')
     return 'X';
 
-  return *fields;
+  /* A debugger may look at a stopped process. */
+  return *fields == 't' ? 'T' : *fields;
 }
 
 static int
@@ -212,6 +214,23 @@ bool
 spw_member_has_gone (const SpwMember *self)
 {
   return read_state (self) == 'X';
+}
+
+/* Whether its user has paused, resumed or ended it by hand, which removes the record. It is then
+ * theirs, and closing it no longer resumes it. */
+bool
+spw_member_is_taken_over (SpwMember *self)
+{
+  struct stat status;
+
+  if (self->record_fd < 0 || fstat (self->record_fd, &status) != 0 || status.st_nlink > 0)
+    return false;
+
+  if (self->is_frozen)
+    spw_freezer_close (&self->freezer);
+  self->is_frozen = false;
+  self->record.is_paused = false;
+  return true;
 }
 
 /* For one that is held. A stop may still be on its way to a process that is busy in the kernel. */

@@ -32,6 +32,7 @@ void spw_member_hold (SpwMember *self, int64_t job, int64_t room, bool may_freez
 void spw_member_resume (SpwMember *self);
 void spw_member_set_marked (SpwMember *self, bool is_marked);
 bool spw_member_has_gone (const SpwMember *self);
+bool spw_member_is_taken_over (SpwMember *self);
 bool spw_member_was_resumed (SpwMember *self, double now_s);
 
 const char *spw_read_text (int fd, char *buffer, int size);

@@ -51,8 +51,9 @@ typedef enum
   SPW_REPORT_DANGER,  /* paused because room ran out */
   SPW_REPORT_ENDED,
   SPW_REPORT_ENDED_THRASHING,
-  SPW_REPORT_RESUMED,  /* by somebody else */
-  SPW_REPORT_RELEASED, /* resumed because the guard has gone */
+  SPW_REPORT_RESUMED,    /* by somebody else */
+  SPW_REPORT_TAKEN_OVER, /* paused by hand, so that it is no longer the guard's */
+  SPW_REPORT_RELEASED,   /* resumed because the guard has gone */
   SPW_REPORT_GONE,
   SPW_REPORT_FAILED,
 } SpwReportKind;
