@@ -244,6 +244,18 @@ spw_alert_command_follow (SpwAlertCommand *self)
                    &verdict->devices[i]);
 }
 
+/* One of the failures since the last success, or NULL. */
+const char *
+spw_alert_command_get_failure (SpwAlertCommand *self)
+{
+  GHashTableIter iter;
+  gpointer sentence = NULL;
+
+  g_hash_table_iter_init (&iter, self->told);
+  g_hash_table_iter_next (&iter, &sentence, NULL);
+  return sentence;
+}
+
 SpwToldEpisodes *
 spw_alert_command_get_episodes (SpwAlertCommand *self)
 {

@@ -22,5 +22,6 @@ void spw_alert_command_follow (SpwAlertCommand *self);
 void spw_alert_command_run (SpwAlertCommand *self, const SpwEvent *event);
 void spw_alert_command_end_episodes (SpwAlertCommand *self);
 
-/* Returns: (transfer none) */
+/* Each returns: (transfer none) */
+const char *spw_alert_command_get_failure (SpwAlertCommand *self);
 SpwToldEpisodes *spw_alert_command_get_episodes (SpwAlertCommand *self);

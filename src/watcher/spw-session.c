@@ -532,6 +532,13 @@ spw_session_get_state (SpwSession *self)
   return &self->state;
 }
 
+/* What ::alert-failed has told since the command last succeeded, or NULL. */
+const char *
+spw_session_get_alert_failure (SpwSession *self)
+{
+  return self->alert != NULL ? spw_alert_command_get_failure (self->alert) : NULL;
+}
+
 /* The time since its last sample, in milliseconds. */
 gint64
 spw_session_get_age_ms (SpwSession *self)

@@ -50,3 +50,4 @@ SpwMonitor *spw_session_get_monitor (SpwSession *self);
 SpwSource *spw_session_get_source (SpwSession *self);
 SpwHistory *spw_session_get_history (SpwSession *self);
 const SpwSessionState *spw_session_get_state (SpwSession *self);
+const char *spw_session_get_alert_failure (SpwSession *self);

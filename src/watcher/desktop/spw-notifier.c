@@ -284,6 +284,8 @@ spw_notifier_new (SpwSession *session)
                                 ((SpwDeviceSample *) snapshot->devices->pdata[i])->id);
   if (snapshot != NULL && spw_source_is_live (spw_session_get_source (session)))
     spw_source_refresh_async (spw_session_get_source (session), NULL, NULL);
+  if (spw_session_get_alert_failure (session) != NULL)
+    alert_failed_cb (self, spw_session_get_alert_failure (session));
   state_changed_cb (self, session);
 
   return self;
