@@ -52,11 +52,9 @@ class TestSteadyProgram:
     @runs
     def test_it_is_not_signalled_for_the_burst_of_another(self, desk, steady, run):
         desk.guard("end")
-        burst = desk.alice.start("vm-load", "work", desk.read_room_mib() - 70, 300)
-        burst.read_line()
+        desk.take_ram(leave_mib=70)
         desk.guest.agent.wait_for(lambda: "No job on a GPU had grown much" in desk.serve.output, "its word")
-        burst.close_input()
-        burst.finish()
+        desk.give_back_ram()
 
         desk.check_the_innocent()
         assert desk.list_remedies() == desk.list_frozen() == []

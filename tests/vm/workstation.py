@@ -56,6 +56,7 @@ class Workstation:
         self.unit = Unit(self.alice, "job.service")
         self.has_job = False
         self.serve = None
+        self.bursts = []
 
         guest.load(QXL, VIRTIO)
         start_managers(guest)
@@ -125,6 +126,18 @@ class Workstation:
     def read_room_mib(self):
         return int(self.guest.shell("grep MemAvailable /proc/meminfo").split()[1]) // 1024
 
+    def take_ram(self, leave_mib):
+        """In programs that use no GPU. One may not do, since reclaim can free more than was estimated."""
+        while (room := self.read_room_mib()) > leave_mib + 10:
+            print(f"{room} MiB of RAM are available.")
+            self.bursts.append(self.alice.start("vm-load", "work", room - leave_mib, 300))
+            self.bursts[-1].read_line()
+
+    def give_back_ram(self):
+        while self.bursts:
+            self.bursts[-1].close_input()
+            self.bursts.pop().finish()
+
     def count_oom_kills(self):
         return int(self.guest.shell("grep oom_kill /proc/vmstat").split()[1])
 
@@ -149,6 +162,7 @@ class Workstation:
 
     def clean_up(self):
         """Ends the job, and then the guard."""
+        self.give_back_ram()
         if self.has_job:
             self.unit.reset()
         self.has_job = False
