@@ -8,6 +8,7 @@
 
 #include "base/platform/spw-program.h"
 #include "client/spw-monitor.h"
+#include "queue/spw-pinning.h"
 
 typedef struct
 {
@@ -26,7 +27,8 @@ typedef struct
   GSettings *settings; /* nullable */
   SpwMonitor *monitor;
   SpwDetailHandle *detail_handle;
-  char *gpu_id; /* what --gpu names, from the first sample on */
+  char *gpu_id;      /* what --gpu names, from the first sample on */
+  SpwPinning *masks; /* those of the environment, once a gate has looked; nullable */
   gboolean has_told_raised_low;
   gboolean has_lost_output;
   gboolean finished;
@@ -45,6 +47,7 @@ typedef struct
   gboolean prints_snapshots; /* as its JSON */
   gboolean runs_command;     /* its arguments are a command, and its own failures are 125 */
   gboolean needs_host;       /* in a Flatpak it is run outside the sandbox */
+  gboolean heeds_masks;      /* so it is run there too if CUDA_VISIBLE_DEVICES or the like is set */
   gboolean (*stays_in_sandbox) (void); /* even with --sysroot; nullable */
   void (*run) (SpwCli *cli);
 } SpwCommand;

@@ -146,6 +146,10 @@ needs_host (const SpwCli *cli, const SpwCommand *command)
       (command->stays_in_sandbox != NULL && command->stays_in_sandbox ()))
     return FALSE;
 
+  if (command->heeds_masks && cli->options.connect == NULL &&
+      spw_pinning_has_mask (spw_program_get_environment ()))
+    return TRUE;
+
   return command->needs_host || cli->options.replay != NULL || cli->options.sysroot != NULL;
 }
 

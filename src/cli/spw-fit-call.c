@@ -80,8 +80,7 @@ warn_of_masks (SpwCli *cli, const char *const *words)
     {
       g_autofree char *name = g_strndup (words[i], strcspn (words[i], "="));
 
-      if (spw_pinning_is_mask (words[i]) &&
-          spw_monitor_get_snapshot (cli->monitor)->devices->len > 1)
+      if (spw_pinning_is_mask (words[i]) && spw_monitor_get_snapshot (cli->monitor)->slots->len > 1)
         /* Translators: %s is a variable */
         spw_cli_warn (
             cli,
@@ -90,25 +89,26 @@ warn_of_masks (SpwCli *cli, const char *const *words)
     }
 }
 
-/* Fills in the GPU that a job would get, and its free memory and margin. Returns FALSE if the
+/* Fills in the slot that a job would get, and its free memory and margin. Returns FALSE if the
  * command has finished. */
 gboolean
 spw_fit_call_ask_gpu (SpwCli *cli, SpwFitQuestion *question)
 {
-  SpwDevice *device;
+  guint gpu;
 
   if (spw_gate_wait (&(SpwGate){ .details = SPW_DETAIL_AWAKE }, cli) == SPW_GATE_FAILED)
     return FALSE;
 
-  device = spw_gate_pick (cli);
   warn_of_masks (cli, (const char *const *) cli->arguments);
-  if (cli->options.connect == NULL)
+  if (cli->options.connect == NULL && !spw_gate_keeps_within_masks (cli))
     warn_of_masks (cli, spw_program_get_environment ());
-  question->snapshot = spw_device_get_snapshot (device);
-  question->device = spw_device_get_sample (device);
+
+  question->snapshot = spw_monitor_get_snapshot (cli->monitor);
+  question->device = spw_gate_pick (cli);
   question->host = cli->options.connect;
   question->free = question->device->free;
-  question->margin = spw_device_get_verdict (device)->critical;
+  gpu = spw_slot_get_gpu_index (question->device, question->snapshot);
+  question->margin = spw_monitor_get_verdict (cli->monitor)->devices[gpu].critical;
   return TRUE;
 }
 

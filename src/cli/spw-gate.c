@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/platform/spw-program.h"
 #include "base/spw-format.h"
 #include "snapshot/wording/spw-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
@@ -32,45 +33,60 @@ spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error)
 }
 
 static gboolean
-is_better (const SpwDeviceSample *device, const SpwDeviceSample *other)
+suits_masks (const SpwCli *cli, const SpwDeviceSample *slot)
 {
-  if (spw_device_sample_get_rank (device) != spw_device_sample_get_rank (other))
-    return spw_device_sample_get_rank (device) > spw_device_sample_get_rank (other);
-
-  return device->free > other->free;
+  return cli->masks == NULL ||
+         (!slot->inaccessible && spw_pinning_suits (cli->masks, slot->id, cli->gpu_id != NULL));
 }
 
-/* The GPU that --gpu names; else, of those with the best rank, the one with the most free. NULL if
+/* The higher, the better. A job may use a runtime that no mask concerns, so a hidden slot is only
+ * the last choice. */
+static int
+get_rank (const SpwCli *cli, const SpwDeviceSample *slot)
+{
+  return spw_device_sample_get_rank (slot) + (suits_masks (cli, slot) ? 100 : 0);
+}
+
+static gboolean
+is_better (const SpwCli *cli, const SpwDeviceSample *slot, const SpwDeviceSample *other)
+{
+  if (get_rank (cli, slot) != get_rank (cli, other))
+    return get_rank (cli, slot) > get_rank (cli, other);
+
+  return spw_slot_get_room (slot) > spw_slot_get_room (other);
+}
+
+/* Of the slots with the best rank, on the GPU that --gpu names, the one with the most room. NULL if
  * there is none. */
-SpwDevice *
+const SpwDeviceSample *
 spw_gate_pick (SpwCli *cli)
 {
-  const GPtrArray *devices = spw_monitor_get_snapshot (cli->monitor)->devices;
+  const GPtrArray *slots = spw_monitor_get_snapshot (cli->monitor)->slots;
   const SpwDeviceSample *best = NULL;
 
-  for (guint i = 0; i < devices->len; i++)
-    if (best == NULL || is_better (devices->pdata[i], best))
-      best = devices->pdata[i];
+  for (guint i = 0; i < slots->len; i++)
+    if (spw_slot_is_on (slots->pdata[i], cli->gpu_id) &&
+        (best == NULL || is_better (cli, slots->pdata[i], best)))
+      best = slots->pdata[i];
 
-  return spw_monitor_find_device (cli->monitor,
-                                  cli->gpu_id != NULL || best == NULL ? cli->gpu_id : best->id);
+  return best;
 }
 
-/* "GPU 0 (Radeon RX 7600 XT)" */
-char *
-spw_gate_name_gpu (SpwDevice *device)
+/* Whether the environment's masks are known to leave the slot that is picked. It needs one. */
+gboolean
+spw_gate_keeps_within_masks (SpwCli *cli)
 {
-  /* Translators: a GPU's number and its name */
-  return g_strdup_printf (_ ("GPU %u (%s)"), spw_device_get_index (device),
-                          spw_device_get_sample (device)->name);
+  return cli->masks != NULL && spw_pinning_is_understood (cli->masks) &&
+         suits_masks (cli, spw_gate_pick (cli));
 }
 
-/* Fails with @verdict, and the problems that explain it. @device is nullable. */
+/* Fails with @verdict, and the problems that explain it. @slot is nullable. */
 static void
-fail (SpwCli *cli, SpwDevice *device, const char *verdict)
+fail (SpwCli *cli, const SpwDeviceSample *slot, const char *verdict)
 {
-  g_autofree char *why = spw_describe_problems (spw_monitor_get_snapshot (cli->monitor),
-                                                device != NULL ? spw_device_get_id (device) : NULL);
+  g_autofree char *why =
+      spw_describe_problems (spw_monitor_get_snapshot (cli->monitor),
+                             slot != NULL ? spw_slot_get_card (slot)->id : cli->gpu_id);
 
   spw_cli_fail (cli, SPW_EXIT_FAILED, "%s %s", verdict, why != NULL ? why : "");
 }
@@ -93,32 +109,42 @@ needs_figures (const SpwGate *self)
 static gboolean
 could_ever_fit (const SpwGate *self, SpwCli *cli, const SpwDeviceSample *picked)
 {
-  const GPtrArray *devices = spw_monitor_get_snapshot (cli->monitor)->devices;
+  const GPtrArray *slots = spw_monitor_get_snapshot (cli->monitor)->slots;
 
-  for (guint i = 0; i < devices->len; i++)
+  for (guint i = 0; i < slots->len; i++)
     {
-      const SpwDeviceSample *device = g_ptr_array_index (devices, i);
+      const SpwDeviceSample *slot = g_ptr_array_index (slots, i);
 
-      if ((cli->gpu_id != NULL
-               ? device == picked
-               : spw_device_sample_get_rank (device) == spw_device_sample_get_rank (picked)) &&
-          (!spw_is_known (device->capacity) ||
-           spw_gate_get_need (self, device) <= device->capacity))
+      if (spw_slot_is_on (slot, cli->gpu_id) && get_rank (cli, slot) == get_rank (cli, picked) &&
+          (!spw_is_known (slot->capacity) || spw_gate_get_need (self, slot) <= slot->capacity))
         return TRUE;
     }
 
   return FALSE;
 }
 
-void
-spw_gate_tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_waiting)
+/* What is in the way on @slot, in a sentence; nullable. */
+static char *
+describe_obstacle (const SpwSnapshot *snapshot, const SpwDeviceSample *slot)
 {
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  g_autofree char *name = spw_gate_name_gpu (device);
-  g_autofree char *need = spw_format_size (spw_gate_get_need (self, sample));
-  g_autofree char *room = spw_format_size_of (sample->free, sample->capacity);
-  g_autofree char *holder = spw_describe_top_holder (spw_device_get_snapshot (device), sample);
-  const char *who = holder != NULL && sample->processes->len > 0 ? holder : "";
+  if (slot->occupied)
+    return g_strdup (_ ("Its compute mode admits no further program."));
+
+  return slot->processes->len > 0 ? spw_describe_top_holder (snapshot, slot) : NULL;
+}
+
+void
+spw_gate_tell_lack (const SpwGate *self,
+                    SpwCli *cli,
+                    const SpwDeviceSample *slot,
+                    gboolean is_waiting)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
+  g_autofree char *name = spw_describe_slot (snapshot, slot);
+  g_autofree char *need = spw_format_size (spw_gate_get_need (self, slot));
+  g_autofree char *room = spw_format_size_of (slot->free, slot->capacity);
+  g_autofree char *obstacle = describe_obstacle (snapshot, slot);
+  const char *who = obstacle != NULL ? obstacle : "";
 
   if (is_waiting)
     /* Translators: a size, a GPU, a share such as “3.2 of 16.0 GiB”, and a sentence */
@@ -137,9 +163,23 @@ is_late (const SpwGate *self, SpwCli *cli, gint64 since_us)
          !spw_source_is_live (spw_monitor_get_source (cli->monitor));
 }
 
-/* Waits for the next sample that has the figures to judge by, and returns the GPU that is picked in
- * it. NULL if the command has finished. @since_us is when the wait began. */
-SpwDevice *
+static const char *
+describe_lack_of_figures (SpwCli *cli)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
+  gboolean has_gpu = cli->gpu_id != NULL ? spw_snapshot_find_device (snapshot, cli->gpu_id, NULL)
+                                         : snapshot->devices->len > 0;
+
+  if (!has_gpu)
+    return _ ("No GPU found.");
+
+  return spw_gate_pick (cli) != NULL ? _ ("Free memory is unknown.")
+                                     : _ ("The GPU is under MIG, and no instance of it is known.");
+}
+
+/* Waits for the next sample that has the figures to judge by, and returns the slot that is picked
+ * in it. NULL if the command has finished. @since_us is when the wait began. */
+const SpwDeviceSample *
 spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolean is_first)
 {
   gint64 give_up_us =
@@ -148,24 +188,34 @@ spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolea
   cli->detail = self->details;
   while (spw_cli_wait_for_sample (cli))
     {
-      SpwDevice *device = spw_gate_pick (cli);
-      const SpwDeviceSample *sample = device != NULL ? spw_device_get_sample (device) : NULL;
+      const SpwDeviceSample *slot = spw_gate_pick (cli);
 
-      if (is_out_of_reach (self, cli, sample))
+      if (is_out_of_reach (self, cli, slot))
         {
-          fail (cli, device, _ ("The GPU is out of reach."));
+          fail (cli, slot, _ ("The GPU is out of reach."));
           break;
         }
-      if (sample != NULL && (!needs_figures (self) ||
-                             (spw_is_known (sample->free) && (self->need.kind != SPW_SIZE_PERCENT ||
-                                                              spw_is_known (sample->capacity)))))
-        return device;
+      if (slot != NULL && (!needs_figures (self) ||
+                           (spw_is_known (slot->free) && (self->need.kind != SPW_SIZE_PERCENT ||
+                                                          spw_is_known (slot->capacity)))))
+        return slot;
 
       if (is_late (self, cli, since_us) || g_get_monotonic_time () >= give_up_us)
-        fail (cli, device, device != NULL ? _ ("Free memory is unknown.") : _ ("No GPU found."));
+        fail (cli, slot, describe_lack_of_figures (cli));
     }
 
   return NULL;
+}
+
+/* They say nothing of another machine, or of a recording. */
+static void
+read_masks (SpwCli *cli)
+{
+  const char *const *environment = spw_program_get_environment ();
+
+  if (cli->masks == NULL && spw_pinning_has_mask (environment) &&
+      spw_options_count_sources (&cli->options) == (cli->options.sysroot != NULL ? 1 : 0))
+    cli->masks = spw_pinning_new (cli->options.sysroot, environment);
 }
 
 /* Leaves the monitor running, at the sample that decided. A recording is judged by its last. */
@@ -173,20 +223,20 @@ SpwGateResult
 spw_gate_wait (const SpwGate *self, SpwCli *cli)
 {
   gint64 since_us = g_get_monotonic_time ();
-  SpwDevice *device;
+  const SpwDeviceSample *slot;
 
+  read_masks (cli);
   for (gboolean is_first = TRUE;
-       (device = spw_gate_take_sample (self, cli, since_us, is_first)) != NULL; is_first = FALSE)
+       (slot = spw_gate_take_sample (self, cli, since_us, is_first)) != NULL; is_first = FALSE)
     {
-      const SpwDeviceSample *sample = spw_device_get_sample (device);
       gboolean gives_up;
 
-      if (sample->free >= spw_gate_get_need (self, sample))
+      if (spw_slot_get_room (slot) >= spw_gate_get_need (self, slot))
         return SPW_GATE_OPEN;
 
-      gives_up = is_late (self, cli, since_us) || !could_ever_fit (self, cli, sample);
+      gives_up = is_late (self, cli, since_us) || !could_ever_fit (self, cli, slot);
       if (gives_up || is_first)
-        spw_gate_tell_lack (self, cli, device, !gives_up);
+        spw_gate_tell_lack (self, cli, slot, !gives_up);
       if (gives_up)
         return SPW_GATE_SHUT;
     }

@@ -6,6 +6,7 @@
 
 #include "cli/spw-cli.h"
 #include "queue/spw-run-options.h"
+#include "snapshot/spw-slots.h"
 
 typedef enum
 {
@@ -19,9 +20,12 @@ typedef enum
 
 gboolean spw_gate_parse_size (const char *option, const char *value, SpwSize *size, GError **error);
 gboolean spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error);
-SpwDevice *spw_gate_pick (SpwCli *cli);
-char *spw_gate_name_gpu (SpwDevice *device);
-void spw_gate_tell_lack (const SpwGate *self, SpwCli *cli, SpwDevice *device, gboolean is_waiting);
-SpwDevice *
+const SpwDeviceSample *spw_gate_pick (SpwCli *cli);
+gboolean spw_gate_keeps_within_masks (SpwCli *cli);
+void spw_gate_tell_lack (const SpwGate *self,
+                         SpwCli *cli,
+                         const SpwDeviceSample *slot,
+                         gboolean is_waiting);
+const SpwDeviceSample *
 spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolean is_first);
 SpwGateResult spw_gate_wait (const SpwGate *self, SpwCli *cli);

@@ -7,6 +7,7 @@
 #include "base/spw-text.h"
 #include "probe/spw-host.h"
 #include "queue/spw-claim-file.h"
+#include "snapshot/spw-slots.h"
 
 struct _SpwOwnClaim
 {
@@ -138,7 +139,7 @@ spw_own_claim_set (SpwOwnClaim *self,
   g_ptr_array_set_size (self->records, 0);
   for (guint i = 0; gpus[i] != NULL; i++)
     {
-      const SpwDeviceSample *device = spw_snapshot_get_device (snapshot, gpus[i]);
+      const SpwDeviceSample *device = spw_slot_find (snapshot, gpus[i]);
 
       if (device == NULL ||
           (self->file != NULL && !spw_is_known (spw_size_resolve (&gate->need, device->capacity))))

@@ -9,7 +9,8 @@
 typedef struct
 {
   const SpwRuntime *runtime;
-  GPtrArray *all;     /* of SpwGpu, borrowed: those that it has */
+  GPtrArray *gpus;    /* of SpwGpu, borrowed: those of its drivers */
+  GStrv slots;        /* the ids of all that it has; nullable */
   GPtrArray *devices; /* of SpwRuntimeDevice: those that the user's masks leave */
   gboolean is_understood;
   gboolean is_named; /* the user has named some of its GPUs, in a variable of its own */
@@ -24,7 +25,8 @@ struct _SpwPinning
 static void
 view_clear (gpointer view)
 {
-  g_ptr_array_unref (((View *) view)->all);
+  g_ptr_array_unref (((View *) view)->gpus);
+  g_strfreev (((View *) view)->slots);
   g_ptr_array_unref (((View *) view)->devices);
 }
 
@@ -36,24 +38,23 @@ add_to_view (SpwPinning *self, const SpwRuntime *runtime, SpwGpu *gpu)
   while (i < self->views->len && g_array_index (self->views, View, i).runtime != runtime)
     i++;
   if (i == self->views->len)
-    g_array_append_vals (self->views,
-                         &(View){ runtime, g_ptr_array_new (), spw_runtime_devices_new () }, 1);
+    g_array_append_vals (
+        self->views, &(View){ runtime, g_ptr_array_new (), NULL, spw_runtime_devices_new () }, 1);
 
-  if (spw_gpu_list_find (g_array_index (self->views, View, i).all, gpu->id) == NULL)
-    g_ptr_array_add (g_array_index (self->views, View, i).all, gpu);
+  if (spw_gpu_list_find (g_array_index (self->views, View, i).gpus, gpu->id) == NULL)
+    g_ptr_array_add (g_array_index (self->views, View, i).gpus, gpu);
 }
 
 static void
 look (View *view, GStrv environment)
 {
   if (view->runtime->list != NULL)
-    view->runtime->list (view->all, view->devices);
-  for (guint i = 0; view->runtime->list == NULL && i < view->all->len; i++)
-    spw_runtime_devices_add (view->devices, view->all->pdata[i], NULL);
+    view->runtime->list (view->gpus, view->devices);
+  for (guint i = 0; view->runtime->list == NULL && i < view->gpus->len; i++)
+    spw_runtime_devices_add (view->devices, view->gpus->pdata[i], NULL);
 
-  g_ptr_array_set_size (view->all, 0);
   for (guint i = 0; i < view->devices->len; i++)
-    g_ptr_array_add (view->all, (gpointer) ((SpwRuntimeDevice *) view->devices->pdata[i])->gpu);
+    spw_words_add (&view->slots, spw_runtime_device_get_slot (view->devices->pdata[i]));
 
   view->is_understood = view->runtime->apply_masks (view->devices, environment);
 
@@ -76,6 +77,16 @@ spw_pinning_is_mask (const char *assignment)
 {
   return g_regex_match_simple ("^(\\w+_VISIBLE_DEVICES|ZE_AFFINITY_MASK|DRI_PRIME)=", assignment,
                                G_REGEX_RAW, 0);
+}
+
+gboolean
+spw_pinning_has_mask (const char *const *environment)
+{
+  for (guint i = 0; environment[i] != NULL; i++)
+    if (spw_pinning_is_mask (environment[i]))
+      return TRUE;
+
+  return FALSE;
 }
 
 /* Blocks, and starts the vendors' libraries. */
@@ -112,18 +123,24 @@ spw_pinning_free (SpwPinning *self)
   g_free (self);
 }
 
-/* Adds the devices of the GPU @id that the masks leave to @devices, which borrows them. */
+static gboolean
+has_slot (const View *view, const char *id)
+{
+  return view->slots != NULL && g_strv_contains ((const char *const *) view->slots, id);
+}
+
+/* Adds the devices of the slot @id that the masks leave to @devices, which borrows them. */
 static void
 collect (const View *view, const char *id, GPtrArray *devices)
 {
   for (guint i = 0; i < view->devices->len; i++)
-    if (g_str_equal (((SpwRuntimeDevice *) view->devices->pdata[i])->gpu->id, id))
+    if (g_str_equal (spw_runtime_device_get_slot (view->devices->pdata[i]), id))
       g_ptr_array_add (devices, view->devices->pdata[i]);
 }
 
 /* Whether none of the user's masks is known to hide it. */
-gboolean
-spw_pinning_allows (const SpwPinning *self, const char *id)
+static gboolean
+allows (const SpwPinning *self, const char *id)
 {
   for (guint i = 0; i < self->views->len; i++)
     {
@@ -131,17 +148,28 @@ spw_pinning_allows (const SpwPinning *self, const char *id)
       g_autoptr (GPtrArray) devices = g_ptr_array_new ();
 
       collect (view, id, devices);
-      if (view->is_understood && devices->len == 0 && spw_gpu_list_find (view->all, id) != NULL)
+      if (view->is_understood && devices->len == 0 && has_slot (view, id))
         return FALSE;
     }
 
   return TRUE;
 }
 
-/* Whether the GPU @id is of a runtime whose GPUs the user has named, or they have named none. One
- * who sets CUDA's variable has a job for CUDA, however much room another vendor's GPU has. */
+/* Whether it is known what each of the user's masks hides. */
 gboolean
-spw_pinning_prefers (const SpwPinning *self, const char *id)
+spw_pinning_is_understood (const SpwPinning *self)
+{
+  for (guint i = 0; i < self->views->len; i++)
+    if (!g_array_index (self->views, View, i).is_understood)
+      return FALSE;
+
+  return TRUE;
+}
+
+/* Whether the slot @id is of a runtime whose GPUs the user has named, or they have named none. One
+ * who sets CUDA's variable has a job for CUDA, however much room another vendor's GPU has. */
+static gboolean
+prefers (const SpwPinning *self, const char *id)
 {
   gboolean has_named = FALSE;
 
@@ -149,12 +177,20 @@ spw_pinning_prefers (const SpwPinning *self, const char *id)
     {
       const View *view = &g_array_index (self->views, View, i);
 
-      if (view->is_named && spw_gpu_list_find (view->all, id) != NULL)
+      if (view->is_named && has_slot (view, id))
         return TRUE;
       has_named |= view->is_named;
     }
 
   return !has_named;
+}
+
+/* Whether the masks leave the slot @id to a job. @is_asked tells that the user has named its GPU.
+ */
+gboolean
+spw_pinning_suits (const SpwPinning *self, const char *id, gboolean is_asked)
+{
+  return allows (self, id) && (is_asked || prefers (self, id));
 }
 
 /* Whether @mask is the own variable of a runtime that has GPUs here. */
@@ -165,7 +201,7 @@ is_in_use (const SpwPinning *self, const char *mask)
     {
       const View *view = &g_array_index (self->views, View, i);
 
-      if (view->all->len > 0 && g_str_equal (view->runtime->mask, mask))
+      if (view->slots != NULL && g_str_equal (view->runtime->mask, mask))
         return TRUE;
     }
 
@@ -184,8 +220,9 @@ pin_view (const SpwPinning *self, const View *view, const GPtrArray *devices, GS
   return view->runtime->pin (devices, environment);
 }
 
-/* Takes @environment and returns it, set so that each runtime sees only the GPUs @ids, or none. The
- * names of the runtimes whose variables stay as the user has set them are added to @unpinned. */
+/* Takes @environment and returns it, set so that each runtime sees only the slots @ids, or none.
+ * The names of the runtimes whose variables stay as the user has set them are added to @unpinned.
+ */
 GStrv
 spw_pinning_apply (const SpwPinning *self,
                    const char *const *ids,
@@ -202,7 +239,7 @@ spw_pinning_apply (const SpwPinning *self,
 
       if (devices->len > 0 && !view->is_understood)
         spw_words_add (unpinned, view->runtime->name);
-      else if (view->all->len > 0)
+      else if (view->slots != NULL)
         environment = pin_view (self, view, devices, environment);
     }
 

@@ -9,16 +9,7 @@
 
 #include "base/platform/spw-program.h"
 #include "queue/spw-default-pin.h"
-
-static gboolean
-has_mask (const char *const *environment)
-{
-  for (guint i = 0; environment[i] != NULL; i++)
-    if (spw_pinning_is_mask (environment[i]))
-      return TRUE;
-
-  return FALSE;
-}
+#include "snapshot/spw-slots.h"
 
 static char *
 find_outer (const SpwSnapshot *snapshot)
@@ -30,15 +21,8 @@ find_outer (const SpwSnapshot *snapshot)
   return claim != NULL && claim->uid == geteuid () ? g_strdup (claim->id) : NULL;
 }
 
-static gboolean
-suits_masks (const SpwPlacement *self, const SpwPinning *pinning, const char *id)
-{
-  return spw_pinning_allows (pinning, id) &&
-         (self->gpu_id != NULL || spw_pinning_prefers (pinning, id));
-}
-
-/* The GPU that --gpu names, or else those of the best rank. @pinning and @outer, which are
- * nullable, narrow the choice; the outer claim must cover @need. NULL if there is none. */
+/* The slots of the GPU that --gpu names, or else those of the best rank. @pinning and @outer, which
+ * are nullable, narrow the choice; the outer claim must cover @need. NULL if there is none. */
 static GStrv
 list_candidates (const SpwPlacement *self,
                  const SpwSnapshot *snapshot,
@@ -49,15 +33,14 @@ list_candidates (const SpwPlacement *self,
   GStrv ids = NULL;
   int best = 0;
 
-  for (guint i = 0; i < snapshot->devices->len; i++)
+  for (guint i = 0; i < snapshot->slots->len; i++)
     {
-      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->slots, i);
       const SpwClaim *claim = spw_claims_find (snapshot->claims, outer, device->id);
       int rank = spw_device_sample_get_rank (device);
 
-      if (device->inaccessible || rank < best ||
-          (self->gpu_id != NULL && !g_str_equal (self->gpu_id, device->id)) ||
-          (pinning != NULL && !suits_masks (self, pinning, device->id)) ||
+      if (device->inaccessible || rank < best || !spw_slot_is_on (device, self->gpu_id) ||
+          (pinning != NULL && !spw_pinning_suits (pinning, device->id, self->gpu_id != NULL)) ||
           (outer != NULL &&
            (claim == NULL || claim->size < spw_size_resolve (need, device->capacity))))
         continue;
@@ -96,8 +79,8 @@ should_pin (const SpwSnapshot *snapshot, const SpwRunOptions *options)
   if (options->pin != SPW_PIN_DEFAULT)
     return options->pin == SPW_PIN_ALWAYS;
 
-  for (guint i = 0; i < snapshot->devices->len; i++)
-    n_usable += !((SpwDeviceSample *) snapshot->devices->pdata[i])->inaccessible;
+  for (guint i = 0; i < snapshot->slots->len; i++)
+    n_usable += !((SpwDeviceSample *) snapshot->slots->pdata[i])->inaccessible;
 
   return options->gate.need.kind != SPW_SIZE_UNSET && n_usable > options->n_gpus;
 }
@@ -123,7 +106,7 @@ spw_placement_init (SpwPlacement *self,
   self->environment = g_strdupv ((GStrv) spw_program_get_environment ());
   if (chooses_gpus (self, options))
     self->environment = spw_default_pin_undo (self->environment);
-  if (self->pins || has_mask ((const char *const *) self->environment))
+  if (self->pins || spw_pinning_has_mask ((const char *const *) self->environment))
     self->pinning = spw_pinning_new (sysroot, (const char *const *) self->environment);
 
   self->outer = find_outer (snapshot);
@@ -157,15 +140,32 @@ spw_placement_clear (SpwPlacement *self)
   g_clear_pointer (&self->outer, g_free);
 }
 
+/* The ids of the GPUs that the @slots are on, with commas. */
+static char *
+join_gpus (const SpwSnapshot *snapshot, GStrv slots)
+{
+  g_auto (GStrv) ids = NULL;
+
+  for (guint i = 0; slots[i] != NULL; i++)
+    {
+      const SpwDeviceSample *slot = spw_slot_find (snapshot, slots[i]);
+
+      spw_words_add (&ids, slot != NULL ? spw_slot_get_card (slot)->id : slots[i]);
+    }
+
+  return g_strjoinv (",", ids);
+}
+
 /* @claim_id is nullable. @unpinned is set to the runtimes that cannot be pinned, if any. */
 GStrv
 spw_placement_get_environment (const SpwPlacement *self,
+                               const SpwSnapshot *snapshot,
                                const SpwRunOptions *options,
                                GStrv gpus,
                                const char *claim_id,
                                GStrv *unpinned)
 {
-  g_autofree char *list = g_strjoinv (",", gpus);
+  g_autofree char *list = join_gpus (snapshot, gpus);
   GStrv environment = g_strdupv (self->environment);
 
   if (self->pins)

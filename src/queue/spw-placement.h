@@ -19,7 +19,7 @@ typedef struct
   gboolean pins;
   GStrv environment;   /* that the job's is made from */
   SpwPinning *pinning; /* NULL if no mask is set or asked for */
-  GStrv candidates;    /* the ids of GPUs */
+  GStrv candidates;    /* the ids of slots */
   char *outer;         /* the claim of a `run` around this one; nullable */
 } SpwPlacement;
 
@@ -32,6 +32,7 @@ void spw_placement_clear (SpwPlacement *self);
 
 /* Returns: (transfer full) */
 GStrv spw_placement_get_environment (const SpwPlacement *self,
+                                     const SpwSnapshot *snapshot,
                                      const SpwRunOptions *options,
                                      GStrv gpus,
                                      const char *claim_id,

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "queue/spw-queue.h"
+#include "snapshot/spw-slots.h"
 
-/* One of the snapshot's GPUs, as the waiters so far leave it. */
+/* One of the snapshot's slots, as the waiters so far leave it. */
 typedef struct
 {
   const SpwDeviceSample *device;
@@ -74,6 +75,12 @@ reserve (Queue *self, SpwClaim **records, guint n_records)
   return n_ours;
 }
 
+static void
+take_room (Place *place, gint64 size)
+{
+  place->room = place->device->exclusive ? 0 : place->room - size;
+}
+
 /* Gives the waiter with these @records its GPUs and returns them; NULL if it does not fit. */
 static GStrv
 serve (Queue *self, SpwClaim **records, guint n_records)
@@ -96,7 +103,7 @@ serve (Queue *self, SpwClaim **records, guint n_records)
 
   for (guint i = 0; gpus != NULL && i < n_records; i++)
     if (g_strv_contains ((const char *const *) gpus, records[i]->gpu))
-      find_place (self, records[i]->gpu)->room -= records[i]->size;
+      take_room (find_place (self, records[i]->gpu), records[i]->size);
 
   return gpus;
 }
@@ -187,6 +194,27 @@ spw_queue_list_yielding (const GPtrArray *claims, const SpwClaim *me)
   return ids;
 }
 
+/* Whether a job has been given an exclusive @slot, which it may not have opened yet. */
+static gboolean
+is_promised (const SpwDeviceSample *slot, const GPtrArray *claims, const char *outer)
+{
+  for (guint i = 0; slot->exclusive && outer == NULL && i < claims->len; i++)
+    if (g_str_equal (((SpwClaim *) claims->pdata[i])->gpu, slot->id) &&
+        !spw_claim_is (claims->pdata[i], SPW_CLAIM_WAITING))
+      return TRUE;
+
+  return FALSE;
+}
+
+static gint64
+get_room (const SpwDeviceSample *slot, const GPtrArray *claims, const char *outer)
+{
+  if (is_promised (slot, claims, outer))
+    return 0;
+
+  return MAX (spw_slot_get_room (slot) - spw_slot_get_owed (slot, claims, outer), 0);
+}
+
 /* @claims are in order, and stand in for the snapshot's. @own has at least one record, and is
  * judged as waiting; among @claims it must not be anything else. */
 void
@@ -199,14 +227,14 @@ spw_queue_decide (SpwQueueTurn *turn,
   const char *outer = ((SpwClaim *) own->pdata[0])->parent;
   Queue self = { claims, own, places, spw_claims_find (claims, outer, NULL) != NULL };
 
-  for (guint i = 0; i < snapshot->devices->len; i++)
+  for (guint i = 0; i < snapshot->slots->len; i++)
     {
-      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, i);
+      const SpwDeviceSample *device = g_ptr_array_index (snapshot->slots, i);
       Place place = { .device = device, .room = SPW_UNKNOWN, .best_room = SPW_UNKNOWN };
 
       if (spw_is_known (device->free))
         {
-          place.room = MAX (device->free - spw_claims_get_owed (claims, device->id, outer), 0);
+          place.room = get_room (device, claims, outer);
           place.best_room = spw_size_add (device->free, spw_claims_get_held (claims, device->id));
         }
       g_array_append_val (places, place);

@@ -3,6 +3,7 @@
 #include "queue/spw-unload-plan.h"
 
 #include "rules/spw-protection.h"
+#include "snapshot/spw-slots.h"
 
 /* What it takes to make room on one GPU. */
 typedef struct
@@ -50,14 +51,21 @@ compare_sizes (gconstpointer a, gconstpointer b)
 /* Takes the largest models, so that they are the fewest, but the smallest that will do by itself.
  * Fails if all of them are not enough. */
 static gboolean
-find_cost (const SpwUnloadPlan *self, const GArray *idle, gint64 lack, Cost *cost)
+find_cost (const SpwUnloadPlan *self, const SpwDeviceSample *slot, gint64 lack, Cost *cost)
 {
+  const GArray *idle =
+      self->verdict->devices[spw_slot_get_gpu_index (slot, self->snapshot)].idle_models;
   g_autoptr (GPtrArray) offers = g_ptr_array_new ();
   gint64 freed = 0;
 
   for (guint i = 0; idle != NULL && i < idle->len; i++)
-    if (may_unload (self, &g_array_index (idle, SpwOffer, i)))
-      g_ptr_array_add (offers, &g_array_index (idle, SpwOffer, i));
+    {
+      SpwOffer *offer = &g_array_index (idle, SpwOffer, i);
+
+      if ((slot->card == NULL || g_strcmp0 (offer->process->instance, slot->id) == 0) &&
+          may_unload (self, offer))
+        g_ptr_array_add (offers, offer);
+    }
   g_ptr_array_sort (offers, compare_sizes);
 
   *cost = (Cost){ 0 };
@@ -95,16 +103,16 @@ spw_unload_plan_choose_next (const SpwUnloadPlan *self)
   for (guint i = 0; i < self->own->len; i++)
     {
       const SpwClaim *record = g_ptr_array_index (self->own, i);
-      const SpwDeviceSample *device = spw_snapshot_get_device (self->snapshot, record->gpu);
-      gint64 owed = spw_claims_get_owed (self->snapshot->claims, record->gpu, record->parent);
-      guint gpu;
+      const SpwDeviceSample *slot = spw_slot_find (self->snapshot, record->gpu);
+      gint64 owed;
       Cost cost;
 
       n_gpus = MAX (record->n_gpus, 1);
-      if (spw_snapshot_find_device (self->snapshot, record->gpu, &gpu) &&
-          spw_is_known (device->free) &&
-          find_cost (self, self->verdict->devices[gpu].idle_models,
-                     record->size + owed - device->free, &cost))
+      if (slot == NULL || !spw_is_known (slot->free))
+        continue;
+
+      owed = spw_slot_get_owed (slot, self->snapshot->claims, record->parent);
+      if (find_cost (self, slot, record->size + owed - spw_slot_get_room (slot), &cost))
         g_array_append_val (costs, cost);
     }
 

@@ -16,6 +16,7 @@ snapshot_sources = files(
   'spw-process-sample.c',
   'spw-remedy.c',
   'spw-server-process.c',
+  'spw-slots.c',
   'spw-snapshot-seal.c',
   'spw-snapshot.c',
   'spw-verdict-json.c',

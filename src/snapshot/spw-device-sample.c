@@ -21,8 +21,13 @@ const SpwField spw_device_fields[] = {
   DEVICE (inaccessible, FLAG),
   DEVICE (stale, FLAG),
   DEVICE (health, TEXT),
+  DEVICE (xid, COUNT),
+  DEVICE (ecc_errors, COUNT),
+  DEVICE (remapped_rows, COUNT),
   DEVICE (partitions, COUNT),
   DEVICE (partition_mode, TEXT),
+  DEVICE (exclusive, FLAG),
+  DEVICE (occupied, FLAG),
   DEVICE (vram_total, COUNT),
   DEVICE (vram_used, COUNT),
   DEVICE (vram_reserved, COUNT),
@@ -41,6 +46,7 @@ const SpwField spw_device_fields[] = {
   DEVICE (gtt_setting, TEXT),
   DEVICE (unattributed, COUNT),
   DEVICE (spilled, COUNT),
+  DEVICE (spill_is_estimate, FLAG),
   DEVICE (busy_percent, NUMBER),
   DEVICE (busy_is_estimate, FLAG),
   DEVICE (mem_busy_percent, NUMBER),
@@ -71,6 +77,16 @@ const SpwField spw_device_fields[] = {
   { NULL },
 };
 
+const SpwField spw_instance_fields[] = {
+  DEVICE (id, TEXT),
+  DEVICE (name, TEXT),
+  DEVICE (gpu_instance, COUNT),
+  DEVICE (capacity, COUNT),
+  DEVICE (vram_used, COUNT),
+  DEVICE (free, COUNT),
+  { NULL },
+};
+
 const char *
 spw_state_to_string (SpwState state)
 {
@@ -94,9 +110,36 @@ void
 spw_device_sample_free (SpwDeviceSample *self)
 {
   spw_fields_clear (spw_device_fields, self);
+  g_clear_pointer (&self->instances, g_ptr_array_unref);
   g_clear_pointer (&self->apps, spw_apps_free);
   g_ptr_array_unref (self->processes);
   g_free (self);
+}
+
+static void
+instance_free (gpointer data)
+{
+  SpwDeviceSample *instance = data;
+
+  g_clear_pointer (&instance->apps, g_ptr_array_unref);
+  spw_device_sample_free (instance);
+}
+
+/* Returns a new instance of the card, with nothing known. */
+SpwDeviceSample *
+spw_device_sample_add_instance (SpwDeviceSample *self)
+{
+  SpwDeviceSample *instance = spw_device_sample_new ();
+
+  instance->card = self;
+  instance->gpu_instance = SPW_UNKNOWN;
+  instance->apps = g_ptr_array_new ();
+  g_ptr_array_set_free_func (instance->processes, NULL);
+
+  if (self->instances == NULL)
+    self->instances = g_ptr_array_new_with_free_func (instance_free);
+  g_ptr_array_add (self->instances, instance);
+  return instance;
 }
 
 /* NULL if @pid has no row. */
@@ -129,8 +172,14 @@ spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid)
 void
 spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part)
 {
+  gboolean takes_instances = self->instances == NULL && part->instances != NULL;
+
   spw_fields_merge (spw_device_fields, self, part);
   self->state = MAX (self->state, part->state);
+
+  for (guint i = 0; takes_instances && i < part->instances->len; i++)
+    spw_fields_merge (spw_instance_fields, spw_device_sample_add_instance (self),
+                      part->instances->pdata[i]);
 
   for (guint i = 0; i < part->processes->len; i++)
     {
@@ -145,6 +194,18 @@ gboolean
 spw_device_sample_is (const SpwDeviceSample *self, const char *kind)
 {
   return g_strcmp0 (self->kind, kind) == 0;
+}
+
+/* Whether anything is known of RAM that the GPU uses. */
+gboolean
+spw_device_sample_has_gtt (const SpwDeviceSample *self)
+{
+  for (guint i = 0; i < self->processes->len; i++)
+    if (spw_is_known (((SpwProcessSample *) self->processes->pdata[i])->gtt))
+      return TRUE;
+
+  return self->integrated ||
+         spw_is_known (MAX (self->spilled, MAX (self->gtt_total, self->gtt_used)));
 }
 
 /* Whether the capacity is GTT's. Until a pool has been chosen, the larger one counts. */

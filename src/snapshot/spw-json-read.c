@@ -92,6 +92,19 @@ read_processes (JsonNode *list, GPtrArray *processes, SpwSnapshot *snapshot, GEr
   return TRUE;
 }
 
+/* Leaves out those without an id. */
+static void
+read_instances (JsonNode *object, SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  JsonNode *list = spw_json_get_member (object, "instances");
+  guint count = count_within (object, "instances", SPW_MAX_LIST_ITEMS, snapshot);
+
+  for (guint i = 0; i < count; i++)
+    if (spw_json_peek_text (spw_json_get_element (list, i), "id") != NULL)
+      spw_json_read_fields (spw_json_get_element (list, i), spw_instance_fields,
+                            spw_device_sample_add_instance (device));
+}
+
 static gboolean
 read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
 {
@@ -106,6 +119,7 @@ read_devices (JsonNode *list, SpwSnapshot *snapshot, GError **error)
       JsonNode *object = spw_json_get_element (list, i);
 
       read_record (object, spw_device_fields, device, snapshot);
+      read_instances (object, device, snapshot);
       device->state = read_state (spw_json_get_member (object, "state"));
       if (device->id == NULL || spw_snapshot_find_device (snapshot, device->id, NULL))
         return refuse (error, _ ("A device lacks an “id” of its own"));

@@ -59,6 +59,10 @@ write_device (GString *out,
   spw_json_put_count (out, "culprit_pid",
                       verdict->culprit.process != NULL ? verdict->culprit.process->pid
                                                        : SPW_UNKNOWN);
+  if (device->instances != NULL)
+    spw_json_put_records (out, "instances", spw_instance_fields, device->instances);
+  else
+    spw_json_put_text (out, "instances", NULL);
 
   spw_json_open (out, "processes", '[');
   for (guint i = 0; i < device->processes->len; i++)

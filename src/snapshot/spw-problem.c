@@ -37,6 +37,9 @@ static const struct
   [SPW_PROBLEM_CONNECTION] = { "connection", "error", "connection" },
   [SPW_PROBLEM_SERVER] = { "server", "warning", "servers" },
   [SPW_PROBLEM_GUARD] = { "guard", "warning", "guard" },
+  [SPW_PROBLEM_LEFTOVERS] = { "leftovers", "warning" },
+  [SPW_PROBLEM_HEALTH] = { "health", "warning" },
+  [SPW_PROBLEM_PROGRAM_FAULT] = { "program-fault", "note" },
   [SPW_PROBLEM_CUT_SHORT] = { "cut-short", "warning", "limits" },
 };
 

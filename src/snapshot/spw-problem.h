@@ -29,6 +29,9 @@ typedef enum
   SPW_PROBLEM_CONNECTION,
   SPW_PROBLEM_SERVER,
   SPW_PROBLEM_GUARD,
+  SPW_PROBLEM_LEFTOVERS,
+  SPW_PROBLEM_HEALTH,
+  SPW_PROBLEM_PROGRAM_FAULT,
   SPW_PROBLEM_CUT_SHORT, /* a list is longer than docs/limits.md allows */
 } SpwProblemCode;
 

@@ -6,6 +6,7 @@
 
 #include "snapshot/spw-apps.h"
 #include "snapshot/spw-pools.h"
+#include "snapshot/spw-slots.h"
 
 static int
 compare_processes (gconstpointer a, gconstpointer b, gpointer device)
@@ -97,6 +98,7 @@ spw_snapshot_seal (SpwSnapshot *self)
 
   g_ptr_array_foreach (self->sharers, complete_process, NULL);
   spw_apps_sum_spans (self);
+  spw_slots_list (self);
 
   for (guint i = 0; i < self->models->len; i++)
     ensure_server (self, ((SpwModelSample *) self->models->pdata[i])->server);

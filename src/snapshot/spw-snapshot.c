@@ -8,6 +8,7 @@ const SpwField spw_host_fields[] = {
   SPW_FIELD (SpwHostSample, memory_total, COUNT),
   SPW_FIELD (SpwHostSample, memory_available, COUNT),
   SPW_FIELD (SpwHostSample, memory_reclaimable, COUNT),
+  SPW_INTERNAL_FIELD (SpwHostSample, memory_unexplained, COUNT),
   SPW_FIELD (SpwHostSample, memory_stall_us, COUNT),
   SPW_FIELD (SpwHostSample, uid, COUNT),
   { NULL },
@@ -89,6 +90,7 @@ spw_snapshot_new (void)
   spw_host_sample_init (&self->host);
   self->devices = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_device_sample_free);
   self->sharers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_process_sample_free);
+  self->slots = g_ptr_array_new ();
   self->spans = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_process_sample_free);
   self->servers = g_ptr_array_new_with_free_func (server_free);
   self->models = g_ptr_array_new_with_free_func (model_free);
@@ -137,6 +139,7 @@ snapshot_clear (gpointer data)
   spw_fields_clear (spw_host_fields, &self->host);
   g_ptr_array_unref (self->devices);
   g_ptr_array_unref (self->sharers);
+  g_ptr_array_unref (self->slots);
   g_ptr_array_unref (self->spans);
   g_ptr_array_unref (self->servers);
   g_ptr_array_unref (self->models);
@@ -183,6 +186,7 @@ spw_snapshot_copy_with_problem (const SpwSnapshot *self, SpwProblemCode code, co
   spw_host_sample_merge (&copy->host, &self->host);
   g_ptr_array_ref (copy->devices);
   g_ptr_array_ref (copy->sharers);
+  g_ptr_array_ref (copy->slots);
   g_ptr_array_ref (copy->spans);
   g_ptr_array_ref (copy->servers);
   g_ptr_array_ref (copy->models);

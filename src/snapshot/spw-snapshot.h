@@ -56,6 +56,7 @@ struct _SpwProcessSample
   char *command;
   char *brief_command; /* as the JSON has it by default; NULL unless it was read from /proc */
   char *folder;        /* the working one, when it got its name */
+  char *instance;      /* the id of the MIG instance that it runs in */
 
   gint64 vram;
   gboolean vram_is_estimate;
@@ -67,6 +68,10 @@ struct _SpwProcessSample
   gint64 gtt_requested;
   gint64 spilled;
 
+  /* Known only on a full card whose driver tells no spill. */
+  char *cgroup;
+  gint64 cgroup_unexplained; /* the kernel memory that is charged to it under no heading */
+
   double busy_percent;
   gboolean busy_is_estimate;
   gboolean busy_is_partial; /* it has queues that the driver does not account for */
@@ -75,9 +80,10 @@ struct _SpwProcessSample
   double cpu_percent;
   gint64 rss;
   gint64 elapsed_s;
-  gboolean mps;    /* it works through NVIDIA's Multi-Process Service */
-  gboolean paused; /* stopped by a signal, or frozen; of a sum, that any member is */
-  gboolean stale;  /* its figures are an earlier sample's, since a read hangs */
+  gboolean mps;      /* it works through NVIDIA's Multi-Process Service */
+  gboolean leftover; /* it keeps alive the memory of a process that has ended */
+  gboolean paused;   /* stopped by a signal, or frozen; of a sum, that any member is */
+  gboolean stale;    /* its figures are an earlier sample's, since a read hangs */
 
   /* Set by sealing. */
   guint index;                  /* among its device's processes */
@@ -87,7 +93,10 @@ struct _SpwProcessSample
   GPtrArray *members; /* of a sum only: its processes, largest first; it is named after the first */
 };
 
-typedef struct
+typedef struct _SpwDeviceSample SpwDeviceSample;
+
+/* A GPU, or one of its MIG instances. */
+struct _SpwDeviceSample
 {
   char *id;
   char *name;
@@ -100,8 +109,13 @@ typedef struct
   SpwState state;
   gboolean stale; /* its memory figures are an earlier sample's, so that it can fall asleep */
   char *health;
+  gint64 xid;        /* NVIDIA's number for a recent error */
+  gint64 ecc_errors; /* that could not be corrected, since the driver was loaded */
+  gint64 remapped_rows;
   gint64 partitions;
   char *partition_mode;
+  gboolean exclusive; /* it admits one compute process */
+  gboolean occupied;  /* it admits no further one now */
 
   gint64 vram_total;
   gint64 vram_used;
@@ -121,6 +135,7 @@ typedef struct
   char *gtt_setting;   /* what raises that limit, in a sentence */
   gint64 unattributed;
   gint64 spilled;
+  gboolean spill_is_estimate; /* that and gtt_used are inferred from the host's RAM */
 
   double busy_percent;
   gboolean busy_is_estimate;
@@ -153,7 +168,13 @@ typedef struct
 
   GPtrArray *processes; /* of SpwProcessSample, largest first */
   GPtrArray *apps;      /* the same, with those of one app summed; NULL until sealed */
-} SpwDeviceSample;
+
+  GPtrArray *instances; /* of SpwDeviceSample; NULL unless MIG has made some */
+
+  /* Of an instance, which borrows its processes and apps from its card. */
+  const SpwDeviceSample *card;
+  gint64 gpu_instance; /* instances with the same number share their memory */
+};
 
 typedef struct
 {
@@ -163,6 +184,7 @@ typedef struct
   gint64 memory_total;
   gint64 memory_available;
   gint64 memory_reclaimable; /* caches that would shrink, and that the figure above leaves out */
+  gint64 memory_unexplained; /* in use under no heading; read only for a driver that hides spill */
   gint64 memory_stall_us;    /* waited for memory since the boot; read only while RAM is scarce */
   gint64 uid;                /* of the user who is looking */
 } SpwHostSample;
@@ -205,6 +227,7 @@ typedef struct
   gboolean demo;     /* the figures are made up */
   SpwHostSample host;
   GPtrArray *devices;  /* of SpwDeviceSample, by id */
+  GPtrArray *slots;    /* of SpwDeviceSample: as in spw-slots.h; set by sealing */
   GPtrArray *sharers;  /* of SpwProcessSample: those that only hold another process's client */
   GPtrArray *spans;    /* of SpwProcessSample: the sums of jobs on several GPUs; set by sealing */
   GPtrArray *servers;  /* of SpwServerSample */
@@ -215,6 +238,7 @@ typedef struct
 
 extern const SpwField spw_process_fields[];
 extern const SpwField spw_device_fields[];
+extern const SpwField spw_instance_fields[];
 extern const SpwField spw_host_fields[];
 extern const SpwField spw_server_fields[];
 extern const SpwField spw_model_fields[];
@@ -231,10 +255,12 @@ spw_process_sample_set_label (SpwProcessSample *self, const char *label_kind, co
 
 SpwDeviceSample *spw_device_sample_new (void);
 void spw_device_sample_free (SpwDeviceSample *self);
+SpwDeviceSample *spw_device_sample_add_instance (SpwDeviceSample *self);
 SpwProcessSample *spw_device_sample_ensure_process (SpwDeviceSample *self, gint64 pid);
 SpwProcessSample *spw_device_sample_find_process (const SpwDeviceSample *self, gint64 pid);
 void spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part);
 gboolean spw_device_sample_is (const SpwDeviceSample *self, const char *kind);
+gboolean spw_device_sample_has_gtt (const SpwDeviceSample *self);
 gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_used (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process);

@@ -14,6 +14,7 @@
 #include "models/formats/spw-model-file.h"
 #include "models/spw-lookup.h"
 #include "settings/spw-settings.h"
+#include "snapshot/wording/spw-phrases.h"
 
 static SpwSize free_size, margin, overhead;
 static gint64 context = SPW_UNKNOWN;
@@ -159,7 +160,7 @@ print_entry (SpwCli *cli, const SpwCatalogEntry *entry, SpwFitQuestion question)
 {
   g_autoptr (SpwScreen) screen = spw_screen_new (spw_cli_get_width (cli), cli->ascii, NULL);
   g_autofree char *gpu_name =
-      question.device != NULL ? spw_gate_name_gpu (spw_gate_pick (cli)) : NULL;
+      question.device != NULL ? spw_describe_slot (question.snapshot, question.device) : NULL;
   g_autofree char *line = NULL;
   g_auto (SpwFit) fit = { 0 };
 
@@ -273,5 +274,6 @@ const SpwCommand spw_fit_command = {
   .summary = N_ ("Tell whether a model will fit, and what would make it"),
   .entries = entries,
   .has_json = TRUE,
+  .heeds_masks = TRUE,
   .run = run_fit,
 };

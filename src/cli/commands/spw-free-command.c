@@ -26,30 +26,33 @@ parse_timeout (const char *option, const char *value, gpointer data, GError **er
 }
 
 static char *
-format_json (SpwDevice *device)
+format_json (SpwCli *cli, const SpwDeviceSample *slot)
 {
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  const SpwSnapshot *snapshot = spw_device_get_snapshot (device);
-  gint64 claimed = spw_claims_get_owed (snapshot->claims, sample->id, NULL);
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
+  SpwLevel level = spw_monitor_get_verdict (cli->monitor)
+                       ->devices[spw_slot_get_gpu_index (slot, snapshot)]
+                       .level;
+  gint64 claimed = spw_slot_get_owed (slot, snapshot->claims, NULL);
   GString *out = g_string_new ("{");
 
   if (spw_snapshot_find_problem (snapshot, SPW_PROBLEM_SLOW_CLAIMS) != NULL)
     claimed = SPW_UNKNOWN;
 
-  spw_json_put_text (out, "gpu", sample->id);
-  spw_json_put_text (out, "name", sample->name);
-  spw_json_put_count (out, "free", sample->free);
-  spw_json_put_count (out, "capacity", sample->capacity);
-  spw_json_put_text (out, "level", spw_level_to_string (spw_device_get_verdict (device)->level));
+  spw_json_put_text (out, "gpu", spw_slot_get_card (slot)->id);
+  spw_json_put_text (out, "instance", slot->card != NULL ? slot->id : NULL);
+  spw_json_put_text (out, "name", slot->name);
+  spw_json_put_count (out, "free", slot->free);
+  spw_json_put_count (out, "capacity", slot->capacity);
+  spw_json_put_text (out, "level", spw_level_to_string (level));
   spw_json_put_count (out, "claimed", claimed);
   return g_string_free (g_string_append (out, "}\n"), FALSE);
 }
 
 static void
-print_free (SpwCli *cli, SpwDevice *device)
+print_free (SpwCli *cli, const SpwDeviceSample *slot)
 {
-  gint64 bytes = spw_device_get_sample (device)->free;
-  g_autofree char *text = cli->json ? format_json (device) : spw_format_size (bytes);
+  gint64 bytes = slot->free;
+  g_autofree char *text = cli->json ? format_json (cli, slot) : spw_format_size (bytes);
 
   if (cli->json)
     spw_cli_write (cli, text);
@@ -87,5 +90,6 @@ const SpwCommand spw_free_command = {
   .summary = N_ ("Print free memory, test it, or wait for it"),
   .entries = entries,
   .has_json = TRUE,
+  .heeds_masks = TRUE,
   .run = run_free,
 };

@@ -13,6 +13,7 @@
 #include "cli/run/spw-waiter.h"
 #include "cli/spw-act.h"
 #include "cli/spw-fit-call.h"
+#include "cli/spw-gate.h"
 #include "queue/spw-child.h"
 #include "queue/spw-relay.h"
 #include "queue/spw-standby.h"
@@ -161,16 +162,16 @@ take_whole_sample (SpwCli *cli)
 static gboolean
 start (SpwCli *cli, GStrv gpus, GStrv environment, const SpwOwnClaim *claim)
 {
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
   g_autoptr (GError) error = NULL;
 
   for (guint i = 0; gpus[i] != NULL; i++)
     {
-      SpwDevice *device = spw_monitor_find_device (cli->monitor, gpus[i]);
-      g_autofree char *name = device != NULL ? spw_gate_name_gpu (device) : NULL;
-      g_autofree char *room =
-          device != NULL ? spw_describe_free (spw_device_get_sample (device)) : NULL;
+      const SpwDeviceSample *slot = spw_slot_find (snapshot, gpus[i]);
+      g_autofree char *name = slot != NULL ? spw_describe_slot (snapshot, slot) : NULL;
+      g_autofree char *room = slot != NULL ? spw_describe_free (slot) : NULL;
 
-      if (device != NULL)
+      if (slot != NULL)
         /* Translators: a GPU, and “3.2 GiB free” */
         spw_cli_warn (cli, _ ("Watching %s: %s."), name, room);
     }
@@ -207,8 +208,9 @@ run_job (SpwCli *cli)
   if (gpus == NULL || !take_whole_sample (cli))
     return 0;
 
-  environment = spw_placement_get_environment (&placement, &options, gpus,
-                                               spw_own_claim_get_id (claim), &unpinned);
+  environment =
+      spw_placement_get_environment (&placement, spw_monitor_get_snapshot (cli->monitor), &options,
+                                     gpus, spw_own_claim_get_id (claim), &unpinned);
   for (guint i = 0; unpinned != NULL && unpinned[i] != NULL; i++)
     spw_cli_warn (
         cli,

@@ -8,14 +8,15 @@
 
 #include "base/spw-format.h"
 
-/* @before is the sample of @device at the job's start; NULL if it was not there. */
+/* @verdict is that of its GPU. @before is the slot at the job's start; NULL if it was not there. */
 void
-spw_usage_add (SpwUsage *self, SpwDevice *device, const SpwDeviceSample *before)
+spw_usage_add (SpwUsage *self,
+               const SpwDeviceSample *sample,
+               const SpwDeviceVerdict *verdict,
+               const SpwDeviceSample *before)
 {
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-
   self->used = spw_size_add (self->used, spw_device_sample_get_used (sample));
-  if (spw_device_get_verdict (device)->spill == SPW_SPILL_SPILLING)
+  if (verdict->spill == SPW_SPILL_SPILLING)
     {
       self->is_spilling = TRUE;
       self->spilled = spw_size_add (self->spilled, sample->spilled);

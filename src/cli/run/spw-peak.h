@@ -33,6 +33,9 @@ typedef struct
     .most_used = SPW_USAGE_INIT, .held = SPW_UNKNOWN                                               \
   }
 
-void spw_usage_add (SpwUsage *self, SpwDevice *device, const SpwDeviceSample *before);
+void spw_usage_add (SpwUsage *self,
+                    const SpwDeviceSample *sample,
+                    const SpwDeviceVerdict *verdict,
+                    const SpwDeviceSample *before);
 void spw_peak_update (SpwPeak *self, const SpwUsage *usage, gint64 held);
 void spw_peak_report (const SpwPeak *self, SpwCli *cli);

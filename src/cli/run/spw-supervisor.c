@@ -15,6 +15,7 @@
 #include "queue/spw-child.h"
 #include "queue/spw-relay.h"
 #include "snapshot/spw-jobs.h"
+#include "snapshot/wording/spw-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
 
 #define INTERVAL_S 0.25
@@ -29,7 +30,7 @@ typedef struct
   SpwCli *cli;
   const SpwRunOptions *options;
   SpwOwnClaim *claim;
-  GStrv gpus;       /* that it was given */
+  GStrv gpus;       /* the slots that it was given */
   SpwProcfs procfs; /* where the samples' processes are from */
   SpwSnapshot *start;
   gint64 capacity; /* of the GPUs that it was given */
@@ -65,17 +66,31 @@ sum_held (const Run *self, const SpwDeviceSample *device, gint64 *spilled)
   return held;
 }
 
-static char *
-blame_other (const Run *self, SpwDevice *device)
+static const SpwSnapshot *
+get_snapshot (const Run *self)
 {
-  const SpwCulprit *culprit =
-      spw_device_verdict_get_current_culprit (spw_device_get_verdict (device));
+  return spw_monitor_get_snapshot (self->cli->monitor);
+}
+
+static const SpwDeviceVerdict *
+get_verdict (const Run *self, const SpwDeviceSample *slot)
+{
+  return &spw_monitor_get_verdict (self->cli->monitor)
+              ->devices[spw_slot_get_gpu_index (slot, get_snapshot (self))];
+}
+
+static char *
+blame_other (const Run *self, const SpwDeviceSample *slot)
+{
+  const SpwCulprit *culprit = spw_device_verdict_get_current_culprit (get_verdict (self, slot));
   g_autofree char *name = NULL, *size = NULL;
 
-  if (culprit->process == NULL || spw_child_includes (&self->procfs, culprit->process->pid))
+  if (culprit->process == NULL ||
+      (slot->card != NULL && g_strcmp0 (culprit->process->instance, slot->id) != 0) ||
+      spw_child_includes (&self->procfs, culprit->process->pid))
     return NULL;
 
-  name = spw_describe_process (spw_device_get_snapshot (device), culprit->process);
+  name = spw_describe_process (get_snapshot (self), culprit->process);
   size = spw_format_size (MAX (culprit->grew, culprit->grew_lately));
   /* Translators: a program's name, its PID and a size */
   return g_strdup_printf (_ ("The cause is another program: %s (PID %d) grew by %s."), name,
@@ -83,13 +98,13 @@ blame_other (const Run *self, SpwDevice *device)
 }
 
 static char *
-describe_floor (const Run *self, SpwDevice *device, gint64 floor)
+describe_floor (const Run *self, const SpwDeviceSample *slot, gint64 floor)
 {
   g_autofree char *floor_text = spw_format_size (floor);
-  g_autofree char *free_text = spw_format_size (spw_device_get_sample (device)->free);
-  g_autofree char *name = spw_gate_name_gpu (device);
+  g_autofree char *free_text = spw_format_size (slot->free);
+  g_autofree char *name = spw_describe_slot (get_snapshot (self), slot);
 
-  if (self->gpus[1] == NULL && g_str_equal (self->gpus[0], spw_device_get_id (device)))
+  if (self->gpus[1] == NULL && g_str_equal (self->gpus[0], slot->id))
     /* Translators: two sizes */
     return g_strdup_printf (_ ("Only %s is free, under the floor of %s. Stopping the command."),
                             free_text, floor_text);
@@ -102,15 +117,14 @@ describe_floor (const Run *self, SpwDevice *device, gint64 floor)
 
 /* Returns whether the figures to check it by are known. */
 static gboolean
-check_floor (Run *self, SpwDevice *device)
+check_floor (Run *self, const SpwDeviceSample *sample)
 {
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
   gint64 floor = spw_size_resolve (&self->options->gate.floor, sample->capacity);
 
   if (self->stop_status == 0 && spw_is_known (sample->free) && sample->free < floor)
     {
-      self->stop_reason = describe_floor (self, device, floor);
-      self->culprit = blame_other (self, device);
+      self->stop_reason = describe_floor (self, sample, floor);
+      self->culprit = blame_other (self, sample);
       self->stop_status = SPW_EXIT_STOPPED;
       self->is_at_floor = TRUE;
     }
@@ -160,9 +174,10 @@ check_limit (Run *self, gint64 total)
 /* Warns that the job uses a GPU that it was not given. It does not wait, since standard error can
  * be a full pipe while the floor must be kept. */
 static void
-tell_stray (Run *self, SpwDevice *device, gint64 held)
+tell_stray (Run *self, const SpwDeviceSample *slot, gint64 held)
 {
-  g_autofree char *size = spw_format_size (held), *name = spw_gate_name_gpu (device);
+  g_autofree char *size = spw_format_size (held),
+                  *name = spw_describe_slot (get_snapshot (self), slot);
   g_autofree char *sentence =
       /* Translators: a size and a GPU */
       g_strdup_printf (_ ("The command holds %s of %s, which it was not given."), size, name);
@@ -198,10 +213,10 @@ sum_others (const Run *self, const SpwSnapshot *snapshot, const char *gpu)
 static void
 update_claim (Run *self, const SpwDeviceSample *sample, gint64 held)
 {
-  const SpwDeviceSample *before = spw_snapshot_get_device (self->start, sample->id);
+  const SpwDeviceSample *before = spw_slot_find (self->start, sample->id);
   gint64 growth = before != NULL ? spw_size_subtract (before->free, sample->free) : 0;
 
-  growth -= sum_others (self, spw_monitor_get_snapshot (self->cli->monitor), sample->id) -
+  growth -= sum_others (self, get_snapshot (self), sample->id) -
             sum_others (self, self->start, sample->id);
   spw_own_claim_set_held (self->claim, sample->id, held, growth);
 }
@@ -211,7 +226,7 @@ update_claim (Run *self, const SpwDeviceSample *sample, gint64 held)
 static void
 updated_cb (Run *self)
 {
-  const GPtrArray *devices = spw_monitor_get_snapshot (self->cli->monitor)->devices;
+  const GPtrArray *devices = get_snapshot (self)->slots;
   gint64 held = SPW_UNKNOWN, spilled = SPW_UNKNOWN;
   SpwUsage usage = SPW_USAGE_INIT;
   guint n_checked = 0;
@@ -219,7 +234,6 @@ updated_cb (Run *self)
   for (guint i = 0; i < devices->len; i++)
     {
       const SpwDeviceSample *sample = g_ptr_array_index (devices, i);
-      SpwDevice *device = spw_monitor_find_device (self->cli->monitor, sample->id);
       gboolean is_given = g_strv_contains ((const char *const *) self->gpus, sample->id);
       gint64 here = sum_held (self, sample, &spilled);
 
@@ -230,10 +244,11 @@ updated_cb (Run *self)
       if (is_given)
         update_claim (self, sample, here);
       else if (here >= STRAY_BYTES && !self->has_told_stray)
-        tell_stray (self, device, here);
+        tell_stray (self, sample, here);
 
-      spw_usage_add (&usage, device, spw_snapshot_get_device (self->start, sample->id));
-      n_checked += check_floor (self, device) && is_given;
+      spw_usage_add (&usage, sample, get_verdict (self, sample),
+                     spw_slot_find (self->start, sample->id));
+      n_checked += check_floor (self, sample) && is_given;
     }
 
   spw_peak_update (&self->peak, &usage, held);
@@ -361,13 +376,13 @@ take_baseline (Run *self)
   self->capacity = SPW_UNKNOWN;
   for (guint i = 0; self->gpus[i] != NULL; i++)
     {
-      SpwDevice *device = spw_monitor_find_device (self->cli->monitor, self->gpus[i]);
+      const SpwDeviceSample *slot = spw_slot_find (self->start, self->gpus[i]);
 
-      if (device == NULL)
+      if (slot == NULL)
         continue;
 
-      self->capacity = spw_size_add (self->capacity, spw_device_get_sample (device)->capacity);
-      spw_usage_add (&usage, device, spw_device_get_sample (device));
+      self->capacity = spw_size_add (self->capacity, slot->capacity);
+      spw_usage_add (&usage, slot, get_verdict (self, slot), slot);
     }
 
   self->peak.most_used = usage;

@@ -9,28 +9,28 @@
 
 #include "base/spw-format.h"
 #include "snapshot/wording/spw-claim-phrases.h"
+#include "snapshot/wording/spw-phrases.h"
 
 /* The candidate with the most that is free and unclaimed, which goes into @room. Nullable. */
-static SpwDevice *
+static const SpwDeviceSample *
 find_roomiest (const SpwWaitReport *self, gint64 *room)
 {
-  const GPtrArray *claims = spw_monitor_get_snapshot (self->cli->monitor)->claims;
-  SpwDevice *best = NULL;
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->cli->monitor);
+  const SpwDeviceSample *best = NULL;
 
   for (guint i = 0; self->placement->candidates[i] != NULL; i++)
     {
-      const char *id = self->placement->candidates[i];
-      SpwDevice *device = spw_monitor_find_device (self->cli->monitor, id);
+      const SpwDeviceSample *slot = spw_slot_find (snapshot, self->placement->candidates[i]);
       gint64 left;
 
-      if (device == NULL)
+      if (slot == NULL)
         continue;
 
-      left = spw_size_subtract (spw_device_get_sample (device)->free,
-                                spw_claims_get_owed (claims, id, self->placement->outer));
+      left = spw_size_subtract (spw_slot_get_room (slot),
+                                spw_slot_get_owed (slot, snapshot->claims, self->placement->outer));
       if (best == NULL || left > *room)
         {
-          best = device;
+          best = slot;
           *room = left;
         }
     }
@@ -38,14 +38,13 @@ find_roomiest (const SpwWaitReport *self, gint64 *room)
   return best;
 }
 
-/* Says that other jobs are in the way, for a @device that has enough free. Naming the figure would
+/* Says that other jobs are in the way, for a @slot that has enough free. Naming the figure would
  * only puzzle. */
 static void
-tell_of_other_jobs (const SpwWaitReport *self, SpwDevice *device, gboolean is_waiting)
+tell_of_other_jobs (const SpwWaitReport *self, const SpwDeviceSample *slot, gboolean is_waiting)
 {
-  g_autofree char *name = spw_gate_name_gpu (device);
-  g_autofree char *need =
-      spw_format_size (spw_gate_get_need (&self->options->gate, spw_device_get_sample (device)));
+  g_autofree char *name = spw_describe_slot (spw_monitor_get_snapshot (self->cli->monitor), slot);
+  g_autofree char *need = spw_format_size (spw_gate_get_need (&self->options->gate, slot));
 
   if (is_waiting)
     /* Translators: a size and a GPU */
@@ -56,20 +55,12 @@ tell_of_other_jobs (const SpwWaitReport *self, SpwDevice *device, gboolean is_wa
                   need, name);
 }
 
-static gboolean
-has_enough_free (const SpwWaitReport *self, SpwDevice *device)
-{
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-
-  return sample->free >= spw_gate_get_need (&self->options->gate, sample);
-}
-
 void
 spw_wait_report_tell_lack (SpwWaitReport *self, gboolean is_waiting)
 {
   SpwCli *cli = self->cli;
   gint64 room = SPW_UNKNOWN;
-  SpwDevice *device = find_roomiest (self, &room);
+  const SpwDeviceSample *slot = find_roomiest (self, &room);
   const char *id = spw_own_claim_get_id (self->claim);
   g_autofree char *claims =
       id != NULL ? spw_describe_claims (spw_monitor_get_snapshot (cli->monitor), cli->gpu_id, id)
@@ -77,12 +68,13 @@ spw_wait_report_tell_lack (SpwWaitReport *self, gboolean is_waiting)
   g_auto (GStrv) lines = g_strsplit (claims != NULL ? claims : "", "\n", -1);
 
   spw_wait_report_hide_progress (self);
-  if (device == NULL)
+  if (slot == NULL)
     spw_cli_warn (cli, _ ("The GPU has gone."));
-  else if (self->options->n_gpus == 1 && has_enough_free (self, device))
-    tell_of_other_jobs (self, device, is_waiting);
+  else if (self->options->n_gpus == 1 &&
+           spw_slot_get_room (slot) >= spw_gate_get_need (&self->options->gate, slot))
+    tell_of_other_jobs (self, slot, is_waiting);
   else
-    spw_gate_tell_lack (&self->options->gate, cli, device, is_waiting);
+    spw_gate_tell_lack (&self->options->gate, cli, slot, is_waiting);
 
   if (self->options->n_gpus > 1)
     /* Translators: %u is a number above 1 */

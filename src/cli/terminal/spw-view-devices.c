@@ -21,6 +21,22 @@
 #define MIN_SPARKLINE_WIDTH 10
 #define ROW_SPARKLINE_WIDTH 15
 
+static const SpwColumn columns[] = {
+  { N_ ("GPU"), SPW_COLUMN_NUMBER, 0 },
+  { N_ ("NAME"), SPW_COLUMN_NAME, 0 },
+  { N_ ("FREE"), SPW_COLUMN_FIGURE, 0 },
+  { N_ ("LEVEL"), SPW_COLUMN_TEXT, 0 },
+  { N_ ("VRAM"), SPW_COLUMN_FIGURE, 1 },
+  { N_ ("GTT"), SPW_COLUMN_FIGURE, 2 },
+  { N_ ("BUSY"), SPW_COLUMN_FIGURE, 3 },
+  /* Translators: how busy a GPU's memory is */
+  { N_ ("MEM"), SPW_COLUMN_FIGURE, 6 },
+  { N_ ("POWER"), SPW_COLUMN_FIGURE, 5 },
+  { N_ ("TEMP"), SPW_COLUMN_FIGURE, 4 },
+  { N_ ("COOLING"), SPW_COLUMN_TEXT, 8 },
+  { N_ ("LAST 2 MIN"), SPW_COLUMN_TEXT, 7 },
+};
+
 /* After the longest title of a gauge, in this language. */
 static guint
 get_bar_column (SpwScreen *screen)
@@ -250,6 +266,16 @@ describe_trouble (SpwDevice *device)
 }
 
 static void
+draw_instances (const SpwDeviceSample *sample, SpwScreen *screen)
+{
+  g_autofree char *text = spw_describe_instances (sample);
+  g_auto (GStrv) lines = g_strsplit (text != NULL ? text : "", "\n", -1);
+
+  for (guint i = 0; lines[i] != NULL; i++)
+    spw_screen_add_paragraph (screen, SPW_STYLE_PLAIN, INDENT, lines[i]);
+}
+
+static void
 draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *screen)
 {
   const SpwDeviceSample *sample = spw_device_get_sample (device);
@@ -278,6 +304,7 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
 
   draw_gauges (view, device, screen);
   draw_sensors (sample, screen);
+  draw_instances (sample, screen);
   if (ram != NULL)
     spw_screen_add_paragraph (screen, SPW_STYLE_PLAIN, INDENT, ram);
   if (sample->free_basis != NULL)
@@ -286,6 +313,20 @@ draw_block (const SpwView *view, SpwDevice *device, guint index, SpwScreen *scre
     spw_screen_add_paragraph (screen, get_severity_style (verdict, SPW_STYLE_STRONG), INDENT,
                               trouble);
   spw_screen_begin_line (screen);
+}
+
+static void
+add_instance_row (SpwTable *table, const SpwDeviceSample *instance)
+{
+  spw_table_begin_row (table, instance->id);
+  spw_table_take_cell (table, SPW_STYLE_PLAIN, NULL);
+  spw_table_take_cell (table, SPW_STYLE_DIM,
+                       g_strconcat ("· ", spw_name_instance (instance), NULL));
+  spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (instance->free));
+  spw_table_take_cell (table, SPW_STYLE_PLAIN, NULL);
+  spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (instance->vram_used));
+  for (guint column = 5; column < G_N_ELEMENTS (columns); column++)
+    spw_table_take_cell (table, SPW_STYLE_PLAIN, NULL);
 }
 
 static void
@@ -319,26 +360,14 @@ add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, g
   spw_table_take_cell (table, SPW_STYLE_ACCENT,
                        view->sparklines ? create_sparkline (series, ROW_SPARKLINE_WIDTH, ascii)
                                         : NULL);
+
+  for (guint i = 0; sample->instances != NULL && i < sample->instances->len; i++)
+    add_instance_row (table, sample->instances->pdata[i]);
 }
 
 static void
 draw_rows (const SpwView *view, const GPtrArray *devices, SpwScreen *screen)
 {
-  static const SpwColumn columns[] = {
-    { N_ ("GPU"), SPW_COLUMN_NUMBER, 0 },
-    { N_ ("NAME"), SPW_COLUMN_NAME, 0 },
-    { N_ ("FREE"), SPW_COLUMN_FIGURE, 0 },
-    { N_ ("LEVEL"), SPW_COLUMN_TEXT, 0 },
-    { N_ ("VRAM"), SPW_COLUMN_FIGURE, 1 },
-    { N_ ("GTT"), SPW_COLUMN_FIGURE, 2 },
-    { N_ ("BUSY"), SPW_COLUMN_FIGURE, 3 },
-    /* Translators: how busy a GPU's memory is */
-    { N_ ("MEM"), SPW_COLUMN_FIGURE, 6 },
-    { N_ ("POWER"), SPW_COLUMN_FIGURE, 5 },
-    { N_ ("TEMP"), SPW_COLUMN_FIGURE, 4 },
-    { N_ ("COOLING"), SPW_COLUMN_TEXT, 8 },
-    { N_ ("LAST 2 MIN"), SPW_COLUMN_TEXT, 7 },
-  };
   g_autoptr (SpwTable) table = spw_table_new (screen, columns, G_N_ELEMENTS (columns));
 
   for (guint i = 0; i < devices->len; i++)

@@ -5,6 +5,7 @@
 #include "base/json/spw-json-put.h"
 #include "models/fit/spw-fit-phrases.h"
 #include "models/formats/spw-tensor-type.h"
+#include "snapshot/spw-slots.h"
 
 static GString *
 begin_line (const SpwCatalogEntry *entry)
@@ -61,7 +62,8 @@ spw_fit_to_json (const SpwFit *self)
   spw_json_put_count (out, "estimate", self->estimate);
   spw_json_put_flag (out, "measured", self->is_measured);
   spw_json_put_flag (out, "loaded", self->is_loaded);
-  spw_json_put_text (out, "gpu", question->device != NULL ? question->device->id : NULL);
+  spw_json_put_text (out, "gpu",
+                     question->device != NULL ? spw_slot_get_card (question->device)->id : NULL);
   spw_json_put_count (out, "free", question->free);
   spw_json_put_count (out, "margin", question->margin);
   spw_json_put_text (out, "verdict", verdicts[self->verdict]);

@@ -9,6 +9,7 @@
 
 #include "base/spw-format.h"
 #include "models/fit/spw-fit-phrases.h"
+#include "snapshot/spw-slots.h"
 
 /* Vulkan cuts a buffer at this size. */
 #define VULKAN_BUFFER SPW_GIB
@@ -33,11 +34,11 @@ note_gpus (GStrv *notes, const SpwFit *fit, const SpwFitAdvice *advice)
 {
   const SpwDeviceSample *device = fit->question.device, *other = advice->roomier;
   g_autofree char *size = other != NULL ? spw_format_size (other->free) : NULL;
-  guint index;
 
-  if (other != NULL && spw_snapshot_find_device (fit->question.snapshot, other->id, &index))
+  if (other != NULL)
     /* Translators: a GPU's number, its name and a size */
-    add_note (notes, _ ("It fits on GPU %u (%s), which has %s free."), index, other->name, size);
+    add_note (notes, _ ("It fits on GPU %u (%s), which has %s free."),
+              spw_slot_get_gpu_index (other, fit->question.snapshot), other->name, size);
   if (advice->fits_in_sum)
     add_note (
         notes,

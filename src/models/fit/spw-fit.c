@@ -3,12 +3,20 @@
 #include "models/fit/spw-fit.h"
 
 #include "models/formats/spw-tensor-type.h"
+#include "snapshot/spw-slots.h"
 
 static gboolean
 is_usable (const SpwDeviceSample *device)
 {
   return !device->inaccessible && spw_device_sample_is (device, "gpu") &&
          spw_is_known (device->free);
+}
+
+/* Whether a model that is split can have a part on it. A process gets only one MIG instance. */
+static gboolean
+can_share (const SpwDeviceSample *slot)
+{
+  return !slot->integrated && slot->card == NULL;
 }
 
 /* Ollama goes by the memory of all GPUs, and by an integrated one's only where there is no other.
@@ -18,11 +26,11 @@ get_ollama_context (const SpwFitQuestion *question)
 {
   gint64 vram = question->device != NULL ? question->device->capacity : question->free;
 
-  for (guint i = 0; question->device != NULL && i < question->snapshot->devices->len; i++)
+  for (guint i = 0; question->device != NULL && i < question->snapshot->slots->len; i++)
     {
-      const SpwDeviceSample *other = g_ptr_array_index (question->snapshot->devices, i);
+      const SpwDeviceSample *other = g_ptr_array_index (question->snapshot->slots, i);
 
-      if (other != question->device && is_usable (other) && !other->integrated)
+      if (other != question->device && is_usable (other) && can_share (other))
         vram = spw_size_add (vram, other->capacity);
     }
 
@@ -117,7 +125,7 @@ find_measurement (const SpwFit *self)
       const SpwLoad *load = g_ptr_array_index (question->loads, i);
 
       if (g_strcmp0 (load->stamp, question->entry->stamp) != 0 ||
-          g_strcmp0 (load->gpu, question->device->id) != 0)
+          g_strcmp0 (load->gpu, spw_slot_get_card (question->device)->id) != 0)
         continue;
 
       key = key != NULL ? key : spw_fit_get_options_key (self);
@@ -324,7 +332,7 @@ find_cache_type (const SpwFit *self)
 static void
 look_at_other_gpus (const SpwFit *self, SpwFitAdvice *advice)
 {
-  const GPtrArray *devices = self->question.snapshot->devices;
+  const GPtrArray *devices = self->question.snapshot->slots;
   gint64 each = self->overhead + self->parts.compute + self->question.margin, sum = 0,
          n_sharing = 0;
 
@@ -338,7 +346,7 @@ look_at_other_gpus (const SpwFit *self, SpwFitAdvice *advice)
       if (device != self->question.device && device->free >= self->need + self->question.margin &&
           (advice->roomier == NULL || (advice->roomier->integrated && !device->integrated)))
         advice->roomier = device;
-      if (!device->integrated && device->free > each)
+      if (can_share (device) && device->free > each)
         {
           sum += device->free - each;
           n_sharing++;

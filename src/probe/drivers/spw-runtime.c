@@ -16,11 +16,22 @@ spw_runtime_devices_new (void)
   return g_ptr_array_new_with_free_func (device_free);
 }
 
-void
+/* Returns the new device, which @devices owns. */
+SpwRuntimeDevice *
 spw_runtime_devices_add (GPtrArray *devices, const SpwGpu *gpu, const char *uuid)
 {
-  g_ptr_array_add (devices, g_memdup2 (&(SpwRuntimeDevice){ gpu, devices->len, g_strdup (uuid) },
-                                       sizeof (SpwRuntimeDevice)));
+  SpwRuntimeDevice *device = g_new (SpwRuntimeDevice, 1);
+
+  *device = (SpwRuntimeDevice){ gpu, devices->len, g_strdup (uuid) };
+  g_ptr_array_add (devices, device);
+  return device;
+}
+
+/* The id of its slot in a snapshot. */
+const char *
+spw_runtime_device_get_slot (const SpwRuntimeDevice *device)
+{
+  return device->is_instance ? device->uuid : device->gpu->id;
 }
 
 static gboolean
@@ -38,7 +49,7 @@ find_word (const GPtrArray *devices, const char *word)
       const SpwRuntimeDevice *device = g_ptr_array_index (devices, i);
 
       if (device != NULL &&
-          (is_number (word) ? g_ascii_strtoll (word, NULL, 10) == i
+          (is_number (word) ? g_ascii_strtoll (word, NULL, 10) == i && !device->is_instance
                             : device->uuid != NULL &&
                                   g_ascii_strncasecmp (device->uuid, word, strlen (word)) == 0))
         return i;

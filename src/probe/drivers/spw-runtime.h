@@ -12,7 +12,8 @@ typedef struct
 {
   const SpwGpu *gpu;
   guint number;
-  char *uuid; /* what a mask can call it; nullable */
+  char *uuid;           /* what a mask can call it; nullable */
+  gboolean is_instance; /* of MIG: a slot of its own, which has no number */
 } SpwRuntimeDevice;
 
 typedef struct
@@ -42,7 +43,8 @@ extern const SpwRuntime spw_rocm_runtime;
 
 /* Returns: (transfer full): an empty array of SpwRuntimeDevice. */
 GPtrArray *spw_runtime_devices_new (void);
-void spw_runtime_devices_add (GPtrArray *devices, const SpwGpu *gpu, const char *uuid);
+SpwRuntimeDevice *spw_runtime_devices_add (GPtrArray *devices, const SpwGpu *gpu, const char *uuid);
+const char *spw_runtime_device_get_slot (const SpwRuntimeDevice *device);
 gboolean spw_runtime_devices_apply_mask (GPtrArray *devices, const char *mask);
 GStrv spw_runtime_devices_set_mask (const GPtrArray *devices,
                                     gboolean by_uuid,

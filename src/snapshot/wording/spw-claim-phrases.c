@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "base/spw-format.h"
+#include "snapshot/spw-slots.h"
 
 #define MAX_LINES 8
 
@@ -15,13 +16,30 @@ static char *
 list_gpus (const SpwSnapshot *snapshot, const char *id)
 {
   GString *numbers = g_string_new (NULL);
+  const SpwDeviceSample *last = NULL;
 
-  for (guint i = 0; i < snapshot->devices->len; i++)
-    if (spw_claims_find (snapshot->claims, id,
-                         ((SpwDeviceSample *) snapshot->devices->pdata[i])->id) != NULL)
-      g_string_append_printf (numbers, "%s%u", numbers->len > 0 ? ", " : "", i);
+  for (guint i = 0; i < snapshot->slots->len; i++)
+    {
+      const SpwDeviceSample *slot = g_ptr_array_index (snapshot->slots, i);
+
+      if (spw_slot_get_card (slot) == last ||
+          spw_claims_find (snapshot->claims, id, slot->id) == NULL)
+        continue;
+
+      g_string_append_printf (numbers, "%s%u", last != NULL ? ", " : "",
+                              spw_slot_get_gpu_index (slot, snapshot));
+      last = spw_slot_get_card (slot);
+    }
 
   return g_string_free (numbers, FALSE);
+}
+
+static gboolean
+concerns (const SpwClaim *claim, const SpwSnapshot *snapshot, const char *gpu)
+{
+  const SpwDeviceSample *slot = spw_slot_find (snapshot, claim->gpu);
+
+  return gpu == NULL || (slot != NULL && spw_slot_is_on (slot, gpu));
 }
 
 static char *
@@ -60,9 +78,8 @@ spw_describe_claims (const SpwSnapshot *snapshot, const char *gpu, const char *e
       const SpwClaim *claim = g_ptr_array_index (snapshot->claims, i < n ? i : i - n);
       g_autofree char *line = NULL;
 
-      if (spw_claim_is (claim, SPW_CLAIM_RUNNING) != (i < n) ||
-          (gpu != NULL && !g_str_equal (claim->gpu, gpu)) || g_strcmp0 (claim->id, last) == 0 ||
-          g_strcmp0 (claim->id, except) == 0)
+      if (spw_claim_is (claim, SPW_CLAIM_RUNNING) != (i < n) || !concerns (claim, snapshot, gpu) ||
+          g_strcmp0 (claim->id, last) == 0 || g_strcmp0 (claim->id, except) == 0)
         continue;
 
       last = claim->id;

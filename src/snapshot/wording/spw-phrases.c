@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "base/spw-format.h"
+#include "snapshot/spw-slots.h"
 
 /* NULL for an active device. */
 static const char *
@@ -213,6 +214,46 @@ spw_describe_gpu (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
 
   /* Translators: a GPU's name and its number */
   return g_strdup_printf (_ ("%s (GPU %u)"), device->name, index);
+}
+
+/* "GPU 0 (Radeon RX 7600 XT)" */
+char *
+spw_describe_slot (const SpwSnapshot *snapshot, const SpwDeviceSample *slot)
+{
+  /* Translators: a GPU's number and its name */
+  return g_strdup_printf (_ ("GPU %u (%s)"), spw_slot_get_gpu_index (slot, snapshot), slot->name);
+}
+
+/* "MIG 1g.35gb": the instance's name without its card's. */
+const char *
+spw_name_instance (const SpwDeviceSample *instance)
+{
+  const char *own = strstr (instance->name, SPW_PARTITION_MIG);
+
+  return own != NULL ? own : instance->name;
+}
+
+/* A line for each MIG instance, such as "MIG 1g.35gb: 3.2 of 32.5 GiB free · train.py"; NULL if it
+ * has none. */
+char *
+spw_describe_instances (const SpwDeviceSample *device)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  for (guint i = 0; device->instances != NULL && i < device->instances->len; i++)
+    {
+      const SpwDeviceSample *instance = g_ptr_array_index (device->instances, i);
+      const SpwProcessSample *holder = spw_device_sample_get_top_holder (instance);
+      g_autofree char *share = spw_format_size_of (instance->free, instance->capacity);
+      g_autofree char *free_text = g_strdup_printf (_ ("%s free"), share);
+
+      g_string_append (text, i > 0 ? "\n" : "");
+      g_string_append_printf (text, _ ("%s: %s"), spw_name_instance (instance), free_text);
+      if (holder != NULL)
+        g_string_append_printf (text, " · %s", holder->label);
+    }
+
+  return text->len > 0 ? g_strdup (text->str) : NULL;
 }
 
 /* Why low is not where it was set; NULL if it is. */

@@ -18,6 +18,9 @@ spw_describe_gpu_at (const char *host, const SpwSnapshot *snapshot, const SpwDev
 char *spw_describe_ram (const SpwSnapshot *snapshot,
                         const SpwDeviceSample *device,
                         const SpwDeviceVerdict *verdict);
+char *spw_describe_slot (const SpwSnapshot *snapshot, const SpwDeviceSample *slot);
+const char *spw_name_instance (const SpwDeviceSample *instance);
+char *spw_describe_instances (const SpwDeviceSample *device);
 char *spw_describe_raised_low (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
 char *spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict);
 char *spw_describe_link (const SpwDeviceSample *from, const SpwDeviceSample *to);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Memory, and who holds it: of the whole GPU, or summed over its MIG instances. */
+/* Memory, and who holds it: of the whole GPU, and of each of its MIG instances. */
 
 #include "probe/drivers/nvidia/spw-nvidia.h"
+#include "snapshot/spw-slots.h"
 
 #define MAX_PROCESSES 4096
 #define MAX_MIG_SLOTS 64
@@ -11,9 +12,8 @@
 /* Room for processes that start between one call and the next. */
 #define SLACK 32
 
-/* Adds @device's figures to those of @sample. */
 static int
-add_memory (SpwNvml *nvml, SpwNvmlDevice device, SpwDeviceSample *sample)
+read_totals (SpwNvml *nvml, SpwNvmlDevice device, SpwDeviceSample *sample)
 {
   SpwNvmlMemoryV2 memory = { .version = SPW_NVML_STRUCT_VERSION (SpwNvmlMemoryV2, 2) };
   int code = SPW_NVML (nvml, get_memory_v2, device, &memory);
@@ -32,10 +32,10 @@ add_memory (SpwNvml *nvml, SpwNvmlDevice device, SpwDeviceSample *sample)
   if (code != SPW_NVML_SUCCESS || memory.total == 0)
     return code != SPW_NVML_SUCCESS ? code : SPW_NVML_ERROR_NOT_SUPPORTED;
 
-  sample->vram_total = spw_size_add (sample->vram_total, spw_size_scale (memory.total, 1));
-  sample->vram_reserved = spw_size_add (sample->vram_reserved, spw_size_scale (memory.reserved, 1));
-  sample->vram_used = spw_size_add (sample->vram_used, spw_size_scale (memory.used, 1));
-  sample->free = spw_size_add (sample->free, spw_size_scale (memory.free, 1));
+  sample->vram_total = spw_size_scale (memory.total, 1);
+  sample->vram_reserved = spw_size_scale (memory.reserved, 1);
+  sample->vram_used = spw_size_scale (memory.used, 1);
+  sample->free = spw_size_scale (memory.free, 1);
 
   return SPW_NVML_SUCCESS;
 }
@@ -58,6 +58,7 @@ note_process (const SpwNvmlProcess *record, guint list, SpwDeviceSample *sample)
 
   process->vram = MAX (process->vram, spw_size_scale (record->usedGpuMemory, 1));
   process->mps |= list == SPW_NVML_MPS_LIST;
+  sample->occupied |= list == SPW_NVML_COMPUTE_LIST;
 }
 
 /* Leaves @count at the length of the list. */
@@ -88,9 +89,10 @@ read_list (SpwNvml *nvml,
   return code;
 }
 
-/* Adds @device's processes to those of @reading. Returns whether any list could be read. */
+/* Adds @device's processes to those of @reading. @instance is its id if it is one, else NULL.
+ * Returns whether any list could be read. */
 static gboolean
-add_processes (SpwNvml *nvml, SpwNvmlDevice device, SpwReading *reading)
+add_processes (SpwNvml *nvml, SpwNvmlDevice device, const char *instance, SpwReading *reading)
 {
   g_autoptr (SpwDeviceSample) found = spw_device_sample_new ();
   gboolean has_list = FALSE;
@@ -115,8 +117,11 @@ add_processes (SpwNvml *nvml, SpwNvmlDevice device, SpwReading *reading)
 
       process->vram = spw_size_add (process->vram, part->vram);
       process->mps |= part->mps;
+      if (process->instance == NULL)
+        process->instance = g_strdup (instance);
     }
 
+  reading->sample->occupied = instance == NULL && found->occupied;
   return has_list;
 }
 
@@ -129,40 +134,113 @@ has_mig (SpwNvml *nvml)
          current == SPW_NVML_DEVICE_MIG_ENABLE;
 }
 
+/* A capture has no UUIDs, so there an instance goes by its place. */
+static char *
+read_instance_id (SpwNvml *nvml, SpwNvmlDevice instance, const SpwGpu *gpu, unsigned place)
+{
+  char *uuid = spw_nvml_read_text (nvml->call.get_uuid, instance);
+
+  return uuid != NULL ? uuid : g_strdup_printf ("%s/%u", gpu->id, place);
+}
+
+/* The ids of the GPU's MIG instances; NULL if it has none. */
+GStrv
+spw_nvidia_list_instances (SpwNvml *nvml, const SpwGpu *gpu)
+{
+  unsigned n_places = 0;
+  GStrv ids = NULL;
+
+  if (has_mig (nvml))
+    SPW_NVML (nvml, get_mig_slots, nvml->device, &n_places);
+
+  for (unsigned place = 0; place < MIN (n_places, MAX_MIG_SLOTS); place++)
+    {
+      SpwNvmlDevice device = NULL;
+      g_autofree char *id = NULL;
+
+      if (SPW_NVML (nvml, get_mig_device, nvml->device, place, &device) != SPW_NVML_SUCCESS)
+        continue;
+
+      id = read_instance_id (nvml, device, gpu, place);
+      spw_words_add (&ids, id);
+    }
+
+  return ids;
+}
+
+/* Adds the instance at @place to the reading, and returns it; NULL if the place is empty. */
+static const SpwDeviceSample *
+read_instance (SpwNvml *nvml, unsigned place, SpwReading *reading)
+{
+  SpwNvmlDevice device = NULL;
+  SpwDeviceSample *instance;
+  unsigned number = 0;
+
+  if (SPW_NVML (nvml, get_mig_device, nvml->device, place, &device) != SPW_NVML_SUCCESS)
+    return NULL;
+
+  instance = spw_device_sample_add_instance (reading->sample);
+  instance->id = read_instance_id (nvml, device, reading->gpu, place);
+  instance->name = spw_nvml_read_text (nvml->call.get_name, device);
+  if (SPW_NVML (nvml, get_gpu_instance, device, &number) == SPW_NVML_SUCCESS)
+    instance->gpu_instance = number;
+
+  read_totals (nvml, device, instance);
+  instance->capacity = instance->vram_total;
+  add_processes (nvml, device, instance->id, reading);
+  return instance;
+}
+
+static void
+add_to_sum (SpwDeviceSample *sum, const SpwDeviceSample *part)
+{
+  sum->vram_total = spw_size_add (sum->vram_total, part->vram_total);
+  sum->vram_reserved = spw_size_add (sum->vram_reserved, part->vram_reserved);
+  sum->vram_used = spw_size_add (sum->vram_used, part->vram_used);
+  sum->free = spw_size_add (sum->free, part->free);
+}
+
 /* Under MIG the whole GPU answers only root, while its instances answer anyone. */
 static int
 read_instances (SpwNvml *nvml, SpwReading *reading)
 {
   SpwDeviceSample *sample = reading->sample;
-  g_autoptr (GHashTable) counted = g_hash_table_new (NULL, NULL);
-  int code = add_memory (nvml, nvml->device, sample);
-  gboolean sums_memory = code != SPW_NVML_SUCCESS;
-  unsigned n_slots = 0;
+  g_autoptr (GHashTable) counted = g_hash_table_new (g_int64_hash, g_int64_equal);
+  int code = read_totals (nvml, nvml->device, sample);
+  unsigned n_places = 0;
 
-  sample->partition_mode = g_strdup ("MIG");
+  sample->partition_mode = g_strdup (SPW_PARTITION_MIG);
   sample->partitions = 0;
-  SPW_NVML (nvml, get_mig_slots, nvml->device, &n_slots);
-  n_slots = spw_reading_limit_parts (reading, n_slots, MAX_MIG_SLOTS);
+  SPW_NVML (nvml, get_mig_slots, nvml->device, &n_places);
+  n_places = spw_reading_limit_parts (reading, n_places, MAX_MIG_SLOTS);
 
-  for (unsigned slot = 0; slot < n_slots; slot++)
+  for (unsigned place = 0; place < n_places; place++)
     {
-      SpwNvmlDevice instance = NULL;
-      unsigned memory_owner = G_MAXUINT - slot;
+      const SpwDeviceSample *instance = read_instance (nvml, place, reading);
 
-      if (SPW_NVML (nvml, get_mig_device, nvml->device, slot, &instance) != SPW_NVML_SUCCESS)
+      if (instance == NULL)
         continue;
 
-      /* Compute instances share the memory of the GPU instance that they are part of. */
-      SPW_NVML (nvml, get_gpu_instance, instance, &memory_owner);
-      if (sums_memory && g_hash_table_add (counted, GUINT_TO_POINTER (memory_owner)) &&
-          add_memory (nvml, instance, sample) == SPW_NVML_SUCCESS)
-        code = SPW_NVML_SUCCESS;
-
-      add_processes (nvml, instance, reading);
       sample->partitions++;
+      if (code != SPW_NVML_SUCCESS &&
+          (!spw_is_known (instance->gpu_instance) ||
+           g_hash_table_add (counted, (gpointer) &instance->gpu_instance)))
+        add_to_sum (sample, instance);
     }
 
-  return code;
+  return spw_is_known (sample->vram_total) ? SPW_NVML_SUCCESS : code;
+}
+
+/* @sample is occupied so far if it has a compute process. */
+static void
+read_compute_mode (SpwNvml *nvml, SpwDeviceSample *sample)
+{
+  unsigned mode = 0;
+
+  SPW_NVML (nvml, get_compute_mode, nvml->device, &mode);
+  sample->exclusive = mode == SPW_NVML_COMPUTEMODE_EXCLUSIVE_PROCESS;
+  sample->occupied =
+      (sample->occupied && sample->exclusive) || mode == SPW_NVML_COMPUTEMODE_PROHIBITED;
 }
 
 /* Such a GPU has no memory of its own, so what its processes hold is RAM. */
@@ -186,7 +264,7 @@ mark_unified (SpwDeviceSample *sample, gboolean has_processes)
 int
 spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample)
 {
-  return add_memory (nvml, nvml->device, sample);
+  return read_totals (nvml, nvml->device, sample);
 }
 
 /* The figures and the processes. Returns NVML's code for the figures. */
@@ -199,8 +277,9 @@ spw_nvidia_read_memory (SpwNvml *nvml, SpwReading *reading)
   if (has_mig (nvml))
     return read_instances (nvml, reading);
 
-  code = add_memory (nvml, nvml->device, reading->sample);
-  has_processes = add_processes (nvml, nvml->device, reading);
+  code = read_totals (nvml, nvml->device, reading->sample);
+  has_processes = add_processes (nvml, nvml->device, NULL, reading);
+  read_compute_mode (nvml, reading->sample);
   if (code != SPW_NVML_ERROR_NOT_SUPPORTED)
     return code;
 

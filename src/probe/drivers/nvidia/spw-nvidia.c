@@ -171,12 +171,9 @@ static SpwDeviceSample *
 read_identity (SpwNvml *nvml)
 {
   SpwDeviceSample *identity = spw_device_sample_new ();
-  char name[SPW_NVML_DEVICE_NAME_V2_BUFFER_SIZE + 1] = "";
   char version[SPW_NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE + 1] = "";
 
-  if (SPW_NVML (nvml, get_name, nvml->device, name, sizeof name - 1) == SPW_NVML_SUCCESS &&
-      *name != '\0')
-    identity->name = spw_text_clean (name, sizeof name);
+  identity->name = spw_nvml_read_text (nvml->call.get_name, nvml->device);
   if (SPW_NVML (nvml, get_driver_version, version, sizeof version - 1) == SPW_NVML_SUCCESS)
     identity->driver_version = spw_text_clean (version, sizeof version);
   spw_nvidia_read_place (nvml, identity);
@@ -238,7 +235,8 @@ read_with_processes (Nvidia *self, SpwReading *reading)
   g_autoptr (GError) error = NULL;
 
   g_clear_pointer (&self->listed, spw_device_sample_free);
-  if (!spw_nvml_check (spw_nvidia_read_memory (&self->nvml, reading), &error))
+  if (!spw_nvml_check_here (spw_nvidia_read_memory (&self->nvml, reading), reading->gpu->sysroot,
+                            &error))
     {
       /* The handle may be stale. */
       self->nvml.device = NULL;
@@ -318,11 +316,30 @@ nvidia_read_sensors (SpwReading *reading)
     spw_nvml_stop (&self->nvml);
 }
 
+/* The server of the Multi-Process Service is the one process of an exclusive card, and lets any
+ * number of clients in. */
+static gboolean
+has_mps (const SpwDeviceSample *device)
+{
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->mps ||
+          (process->name != NULL && g_str_has_prefix (process->name, "nvidia-cuda-mps")))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
 static void
 nvidia_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
 {
   if (device->integrated)
     spw_shared_estimate_ram (device, &snapshot->host);
+  if (device->exclusive && has_mps (device))
+    device->exclusive = device->occupied = FALSE;
 }
 
 const SpwDriver spw_nvidia_driver = {

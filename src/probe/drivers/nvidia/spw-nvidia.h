@@ -9,6 +9,7 @@
 
 int spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample);
 int spw_nvidia_read_memory (SpwNvml *nvml, SpwReading *reading);
+GStrv spw_nvidia_list_instances (SpwNvml *nvml, const SpwGpu *gpu);
 void spw_nvidia_read_process_loads (SpwNvml *nvml, gint64 since_us, SpwDeviceSample *sample);
 void spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_place (SpwNvml *nvml, SpwDeviceSample *sample);

@@ -21,6 +21,7 @@ enum
   SPW_NVML_ERROR_LIB_RM_VERSION_MISMATCH = 18,
   SPW_NVML_ERROR_DEPRECATED = 26,
   SPW_NVML_ERROR_GPU_NOT_FOUND = 28,
+  SPW_NVML_ERROR_UNKNOWN = 999,
 
   SPW_NVML_CLOCK_GRAPHICS = 0,
   SPW_NVML_CLOCK_MEM = 2,
@@ -28,6 +29,10 @@ enum
   SPW_NVML_TEMPERATURE_THRESHOLD_SLOWDOWN = 1,
   SPW_NVML_AFFINITY_SCOPE_NODE = 0,
   SPW_NVML_DEVICE_MIG_ENABLE = 1,
+  SPW_NVML_COMPUTEMODE_PROHIBITED = 2,
+  SPW_NVML_COMPUTEMODE_EXCLUSIVE_PROCESS = 3,
+  SPW_NVML_MEMORY_ERROR_TYPE_UNCORRECTED = 1,
+  SPW_NVML_VOLATILE_ECC = 0,
   SPW_NVML_DEVICE_NAME_V2_BUFFER_SIZE = 96,
   SPW_NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE = 80,
 };
@@ -48,9 +53,12 @@ enum
   SPW_NVML_REASON_Reliability = 0x400,
 };
 
+#define SPW_NVML_EVENT_XID 0x8ULL
+
 #define SPW_NVML_STRUCT_VERSION(Struct, version) ((unsigned) sizeof (Struct) | (version) << 24)
 
 typedef struct nvmlDevice_st *SpwNvmlDevice;
+typedef struct nvmlEventSet_st *SpwNvmlEventSet;
 
 typedef struct
 {
@@ -112,6 +120,15 @@ typedef struct
   int sensorType;
   int temperature;
 } SpwNvmlTemperature;
+
+typedef struct
+{
+  SpwNvmlDevice device;
+  unsigned long long eventType;
+  unsigned long long eventData; /* the Xid */
+  unsigned gpuInstanceId;
+  unsigned computeInstanceId;
+} SpwNvmlEvent;
 
 /* NVML exists only for 64-bit machines; elsewhere it is never found. */
 #if __SIZEOF_POINTER__ == 8

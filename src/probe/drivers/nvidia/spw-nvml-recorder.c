@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Functions that set something, and the one that tells a UUID, have no wrapper. A capture does not
- * call them, and on playing they are missing. */
+/* Functions that set something, those for events and the one that tells a UUID have no wrapper. A
+ * capture does not call them, and on playing they are missing. */
 
 #include "probe/drivers/nvidia/spw-nvml-recorder.h"
 
@@ -114,6 +114,27 @@ get_mig_mode (SpwNvmlDevice device, unsigned *current, unsigned *pending)
 }
 
 static int
+get_ecc_errors (SpwNvmlDevice device, int type, int counter, unsigned long long *count)
+{
+  RETURN (real.get_ecc_errors (REAL (device), type, counter, count),
+          SPW_OUTPUTS (SPW_OUTPUT (count)), "get_ecc_errors %s %d %d", NAME (device), type,
+          counter);
+}
+
+static int
+get_remapped_rows (SpwNvmlDevice device,
+                   unsigned *corrected,
+                   unsigned *uncorrected,
+                   unsigned *is_pending,
+                   unsigned *has_failed)
+{
+  RETURN (real.get_remapped_rows (REAL (device), corrected, uncorrected, is_pending, has_failed),
+          SPW_OUTPUTS (SPW_OUTPUT (corrected), SPW_OUTPUT (uncorrected), SPW_OUTPUT (is_pending),
+                       SPW_OUTPUT (has_failed)),
+          "get_remapped_rows %s", NAME (device));
+}
+
+static int
 get_cpu_affinity (SpwNvmlDevice device, unsigned n_words, unsigned long *mask)
 {
   RETURN (real.get_cpu_affinity (REAL (device), n_words, mask),
@@ -185,14 +206,15 @@ get_process_loads (SpwNvmlDevice device,
   X (get_power_limit, unsigned) X (get_fan, unsigned) X (get_reasons, unsigned long long) \
   X (get_old_reasons, unsigned long long) X (get_link_generation, unsigned) \
   X (get_link_width, unsigned) X (get_max_link_generation, unsigned) \
-  X (get_max_link_width, unsigned) X (get_mig_slots, unsigned) X (get_gpu_instance, unsigned)
+  X (get_max_link_width, unsigned) X (get_mig_slots, unsigned) X (get_gpu_instance, unsigned) \
+  X (get_compute_mode, unsigned) X (get_minor, unsigned) X (get_retirement, unsigned)
 #define READINGS_BY_TYPE(X) \
   X (get_temperature,) X (get_temperature_limit,) X (get_clock,) X (get_max_clock,) \
   X (get_applications_clock,) X (get_default_applications_clock,)
 #define OTHERS(X) \
   X (init,) X (get_driver_version,) X (get_count,) X (get_by_index,) X (get_by_address,) \
   X (get_name,) X (get_mig_mode,) X (get_mig_device,) X (get_cpu_affinity,) \
-  X (get_memory_affinity,) X (get_process_loads,)
+  X (get_memory_affinity,) X (get_process_loads,) X (get_ecc_errors,) X (get_remapped_rows,)
 #define LISTS(X) X (0, 0) X (0, 1) X (0, 2) X (1, 0) X (1, 1) X (1, 2) X (2, 0) X (2, 1) X (2, 2)
 
 #define DEFINE_READING(function, Type) \

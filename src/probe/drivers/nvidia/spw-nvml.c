@@ -6,9 +6,12 @@
 
 #include <glib/gi18n.h>
 
+#include "base/platform/spw-program.h"
+#include "base/spw-text.h"
 #include "probe/drivers/nvidia/spw-nvml-recorder.h"
 #include "probe/drivers/spw-library.h"
 #include "probe/drivers/spw-recorder.h"
+#include "probe/spw-host.h"
 #include "probe/spw-pci.h"
 #include "probe/spw-task.h"
 
@@ -69,6 +72,15 @@ static const SpwSymbol symbols[] = {
   SYMBOL (get_mig_slots, "nvmlDeviceGetMaxMigDeviceCount"),
   SYMBOL (get_mig_device, "nvmlDeviceGetMigDeviceHandleByIndex"),
   SYMBOL (get_gpu_instance, "nvmlDeviceGetGpuInstanceId"),
+  SYMBOL (get_compute_mode, "nvmlDeviceGetComputeMode"),
+  SYMBOL (get_minor, "nvmlDeviceGetMinorNumber"),
+  SYMBOL (get_ecc_errors, "nvmlDeviceGetTotalEccErrors"),
+  SYMBOL (get_remapped_rows, "nvmlDeviceGetRemappedRows"),
+  SYMBOL (get_retirement, "nvmlDeviceGetRetiredPagesPendingStatus"),
+  SYMBOL (create_events, "nvmlEventSetCreate"),
+  SYMBOL (register_events, "nvmlDeviceRegisterEvents"),
+  SYMBOL (wait_for_event, "nvmlEventSetWait_v2", "nvmlEventSetWait"),
+  SYMBOL (free_events, "nvmlEventSetFree"),
   SYMBOL (lock_core_clock, "nvmlDeviceSetGpuLockedClocks"),
   SYMBOL (unlock_core_clock, "nvmlDeviceResetGpuLockedClocks"),
   SYMBOL (lock_memory_clock, "nvmlDeviceSetMemoryLockedClocks"),
@@ -144,6 +156,21 @@ spw_nvml_check (int code, GError **error)
   return FALSE;
 }
 
+/* As spw_nvml_check(). A reload of systemd on the host takes the device nodes away from a running
+ * container, where every call then fails with no better code. */
+gboolean
+spw_nvml_check_here (int code, const char *sysroot, GError **error)
+{
+  if (code != SPW_NVML_ERROR_UNKNOWN || !spw_host_is_container (sysroot) ||
+      spw_program_is_sandboxed ())
+    return spw_nvml_check (code, error);
+
+  g_set_error_literal (
+      error, G_IO_ERROR, G_IO_ERROR_FAILED,
+      _ ("This container has lost its GPU, probably because a reload of systemd on the host took the device away (error 999). Restart the container."));
+  return FALSE;
+}
+
 static gboolean
 load (Library *self, const char *sysroot, GError **error)
 {
@@ -187,9 +214,9 @@ start_library (Library *self, const char *sysroot)
 
   g_clear_error (&self->failure);
   if (self->is_bound || load (self, sysroot, &self->failure))
-    spw_nvml_check (self->call.init != NULL ? self->call.init ()
-                                            : SPW_NVML_ERROR_FUNCTION_NOT_FOUND,
-                    &self->failure);
+    spw_nvml_check_here (self->call.init != NULL ? self->call.init ()
+                                                 : SPW_NVML_ERROR_FUNCTION_NOT_FOUND,
+                         sysroot, &self->failure);
 
   self->n_failures = self->failure != NULL ? self->n_failures + 1 : 0;
   self->retry_us = g_get_monotonic_time () + spw_nvml_get_retry_delay_us (self->n_failures);
@@ -197,10 +224,10 @@ start_library (Library *self, const char *sysroot)
 
 /* A capture's answers stand in for the library, so there is nothing to share or to shut down. */
 static gboolean
-start_playing (SpwNvml *self, const SpwAnswers *answers, GError **error)
+start_playing (SpwNvml *self, const SpwAnswers *answers, const char *sysroot, GError **error)
 {
   spw_nvml_recorder_play (&self->call, answers);
-  return spw_nvml_check (self->call.init (), error);
+  return spw_nvml_check_here (self->call.init (), sysroot, error);
 }
 
 /* Does nothing if it is started. It can take seconds for each GPU. */
@@ -213,7 +240,7 @@ spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error)
 
   spw_recorder_select (answers);
   if (answers != NULL)
-    return start_playing (self, answers, error);
+    return start_playing (self, answers, sysroot, error);
   if (self->library != NULL)
     return TRUE;
 
@@ -264,6 +291,19 @@ spw_nvml_read_address (SpwNvml *self, SpwNvmlDevice device)
   return SPW_NVML (self, get_pci, device, &pci) == SPW_NVML_SUCCESS
              ? spw_pci_format_address (pci.domain, pci.bus, pci.device, 0)
              : NULL;
+}
+
+/* A name or a UUID; NULL if there is none. @function is nullable. */
+char *
+spw_nvml_read_text (int (*function) (SpwNvmlDevice, char *, unsigned), SpwNvmlDevice device)
+{
+  char text[SPW_NVML_DEVICE_NAME_V2_BUFFER_SIZE + 1] = "";
+
+  if (function == NULL || function (device, text, sizeof text - 1) != SPW_NVML_SUCCESS ||
+      *text == '\0')
+    return NULL;
+
+  return spw_text_clean (text, sizeof text);
 }
 
 /* For a library that cannot look an address up. A GPU that will not open may be the one wanted. */

@@ -11,6 +11,7 @@
 #include "probe/spw-gpu.h"
 
 #define SPW_NVML_N_PROCESS_LISTS 3 /* compute, graphics, MPS */
+#define SPW_NVML_COMPUTE_LIST 0
 #define SPW_NVML_MPS_LIST 2
 #define SPW_NVML_N_PROCESS_VERSIONS 3 /* newest first */
 
@@ -52,6 +53,15 @@ typedef struct
   int (*get_mig_slots) (SpwNvmlDevice, unsigned *);
   int (*get_mig_device) (SpwNvmlDevice, unsigned, SpwNvmlDevice *);
   int (*get_gpu_instance) (SpwNvmlDevice, unsigned *);
+  int (*get_compute_mode) (SpwNvmlDevice, unsigned *);
+  int (*get_minor) (SpwNvmlDevice, unsigned *);
+  int (*get_ecc_errors) (SpwNvmlDevice, int, int, unsigned long long *);
+  int (*get_remapped_rows) (SpwNvmlDevice, unsigned *, unsigned *, unsigned *, unsigned *);
+  int (*get_retirement) (SpwNvmlDevice, unsigned *);
+  int (*create_events) (SpwNvmlEventSet *);
+  int (*register_events) (SpwNvmlDevice, unsigned long long, SpwNvmlEventSet);
+  int (*wait_for_event) (SpwNvmlEventSet, SpwNvmlEvent *, unsigned timeout_ms);
+  int (*free_events) (SpwNvmlEventSet);
   int (*lock_core_clock) (SpwNvmlDevice, unsigned, unsigned);
   int (*unlock_core_clock) (SpwNvmlDevice);
   int (*lock_memory_clock) (SpwNvmlDevice, unsigned, unsigned);
@@ -86,7 +96,9 @@ gboolean spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error);
 gboolean spw_nvml_open (SpwNvml *self, const SpwGpu *gpu, GError **error);
 void spw_nvml_stop (SpwNvml *self);
 char *spw_nvml_read_address (SpwNvml *self, SpwNvmlDevice device);
+char *spw_nvml_read_text (int (*function) (SpwNvmlDevice, char *, unsigned), SpwNvmlDevice device);
 gboolean spw_nvml_is_missing (int code);
 gboolean spw_nvml_check (int code, GError **error);
+gboolean spw_nvml_check_here (int code, const char *sysroot, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (SpwNvml, spw_nvml_stop)
