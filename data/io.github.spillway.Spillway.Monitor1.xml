@@ -76,6 +76,7 @@
     <property name="Capacity" type="x" access="read"/>
     <property name="Free" type="x" access="read"/>
     <property name="FreeIsEstimate" type="b" access="read"/>
+    <property name="Stale" type="b" access="read"/>
     <property name="Used" type="x" access="read"/>
     <property name="GttUsed" type="x" access="read"/>
     <property name="Spilled" type="x" access="read"/>

@@ -445,7 +445,7 @@ def drivers(seconds=40):
     """Calls into the drivers in each second, with a Radeon that has 20 clients and a GeForce."""
     with crowded_machine(400) as (machine, _, _):
         nvml = Nvml(machine)
-        nvml.add()
+        nvml.add(compute=[os.getpid(), GIB], compute_mode=0, ecc=[0, 0], rows=[0, 0, 0, 0])
         for title, command in [("In view", ["watch", "--json"]), ("In the background", ["serve"])]:
             with subprocess.Popen([SPILLWAYCTL, *command, "--sysroot", machine.root, "--interval", "1"],
                                   stdout=subprocess.DEVNULL, env={**os.environ, **nvml.env}) as process:
@@ -460,11 +460,40 @@ def drivers(seconds=40):
             print(f"{title}: {sum('/fdinfo/' in path for path in paths) / seconds:.1f} fdinfo reads, "
                   f"{n_memory / seconds:.1f} totals, "
                   f"{(len(own) - n_memory) / seconds:.1f} other files of the GPU, "
-                  f"{n_nvml / seconds:.1f} NVML calls")
+                  f"{n_nvml / seconds:.2f} NVML calls")
+
+
+def laptop(runs=5):
+    """From a load on an NVIDIA card that is being left to sleep, to `serve`'s event."""
+    for title, is_new in [("a new program", True), ("one that had the card open", False)]:
+        delays = []
+        for _ in range(runs):
+            with tempfile.TemporaryDirectory() as folder:
+                delays.append(time_load_in_pause(Machine(Path(folder, "machine")), is_new))
+        print(f"A load by {title}, {runs} times: told after {min(delays):.1f} to {max(delays):.1f} s")
+
+
+def time_load_in_pause(machine, is_new):
+    nvml = Nvml(machine)
+    nvml.add(memory=[16 * GIB, 0, 4 * GIB], compute=[7, 4 * GIB]).set_power("active", delay_ms=60000)
+    old = machine.add_process(7, "python").open_cuda()
+    with subprocess.Popen([SPILLWAYCTL, "serve", "--sysroot", machine.root], stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL, env={**os.environ, **nvml.env}) as process:
+        time.sleep(4 + random.random())
+        assert not nvml.is_started()
+        start = time.monotonic()
+        if is_new:
+            machine.add_process(8, "llama-server").open_cuda()
+        else:
+            old.set_usage(cpu_s=0.5, rss=GIB)
+        nvml.set("gpu0", memory=[16 * GIB, 0, 15 * GIB])
+        process.stdout.readline()
+        process.terminate()
+        return time.monotonic() - start
 
 
 PARTS = {"scan": scan, "history": stored, "remote": remote, "replay": replay, "fit": fit, "serve": serve,
-         "guard": guard, "drivers": drivers, "queue": queue, "scaling": scaling}
+         "guard": guard, "drivers": drivers, "laptop": laptop, "queue": queue, "scaling": scaling}
 if SPILLWAY.exists():
     PARTS.update(login=login, app=app, start=start, many=many, soak=long_soak)
 

@@ -30,7 +30,8 @@ test_lib = static_library('spillway-test',
 
 foreach path : [
   'history/test-history.c', 'history/test-store-races.c', 'client/test-monitor.c', 'probe/test-fdinfo.c',
-  'probe/test-gpu-metrics.c', 'probe/test-pacer.c', 'project/test-inner-limits.c', 'rules/test-alerts.c',
+  'probe/test-gpu-metrics.c', 'probe/test-hidden-spill.c', 'probe/test-pacer.c',
+  'project/test-inner-limits.c', 'rules/test-alerts.c',
   'rules/test-culprit.c', 'rules/test-guard.c', 'rules/test-levels.c', 'rules/test-change-filter.c',
   'rules/test-spill.c', 'rules/test-trend.c', 'snapshot/test-properties.c', 'base/test-text.c',
 ]
@@ -65,6 +66,10 @@ programs += executable('finder', 'helpers/finder.c',
   link_args: ['-Wl,--wrap=fstatat64', '-Wl,--wrap=inotify_init1'],
 )
 programs += executable('fast-ctl', 'helpers/fast-ctl.c', dependencies: cli_dep)
+programs += executable('cuda-job', 'helpers/cuda-job.c',
+  dependencies: dependency('dl'),
+  override_options: ['b_sanitize=none'],
+)
 programs += executable('crowd', 'helpers/crowd.c', override_options: ['b_sanitize=none'])
 executable('vm-agent', 'vm/agent.c', override_options: ['b_sanitize=none'])
 foreach name : ['client', 'load']
@@ -95,16 +100,16 @@ suites = {
     'models': ['bad_models', 'catalog', 'estimate', 'fit'],
     'probe': [
       'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'jobs',
-      'labels', 'libraries', 'nvidia', 'nvml_header', 'other_drivers', 'processes', 'scan', 'sleep',
-      'finding', 'more_servers', 'real_servers', 'servers',
+      'labels', 'libraries', 'nvidia', 'nvidia_field', 'nvidia_health', 'nvidia_spill', 'nvml_header',
+      'other_drivers', 'processes', 'scan', 'sleep', 'finding', 'more_servers', 'real_servers', 'servers',
     ],
     'project': [
       'docs', 'limits', 'machine_limits', 'model_limits', 'project', 'release', 'service_limits', 'translations',
     ],
-    'queue': ['claims', 'gates', 'make_room', 'pin', 'run'],
+    'queue': ['claims', 'gates', 'make_room', 'pin', 'run', 'slots'],
     'watcher': [
-      'guard', 'guard_jobs', 'guard_nvidia', 'guard_replay', 'listen', 'loads', 'serve', 'socket', 'takeover',
-      'warnings',
+      'full_card', 'guard', 'guard_jobs', 'guard_nvidia', 'guard_replay', 'listen', 'loads', 'serve', 'socket',
+      'takeover', 'warnings',
     ],
   },
 }

@@ -163,6 +163,17 @@ is_late (const SpwGate *self, SpwCli *cli, gint64 since_us)
          !spw_source_is_live (spw_monitor_get_source (cli->monitor));
 }
 
+/* They say nothing of another machine, or of a recording. */
+static void
+read_masks (SpwCli *cli)
+{
+  const char *const *environment = spw_program_get_environment ();
+
+  if (cli->masks == NULL && spw_pinning_has_mask (environment) &&
+      spw_options_count_sources (&cli->options) == (cli->options.sysroot != NULL ? 1 : 0))
+    cli->masks = spw_pinning_new (cli->options.sysroot, environment);
+}
+
 static const char *
 describe_lack_of_figures (SpwCli *cli)
 {
@@ -188,8 +199,12 @@ spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolea
   cli->detail = self->details;
   while (spw_cli_wait_for_sample (cli))
     {
-      const SpwDeviceSample *slot = spw_gate_pick (cli);
+      const SpwDeviceSample *slot;
 
+      if (!self->starts_command)
+        read_masks (cli);
+
+      slot = spw_gate_pick (cli);
       if (is_out_of_reach (self, cli, slot))
         {
           fail (cli, slot, _ ("The GPU is out of reach."));
@@ -207,17 +222,6 @@ spw_gate_take_sample (const SpwGate *self, SpwCli *cli, gint64 since_us, gboolea
   return NULL;
 }
 
-/* They say nothing of another machine, or of a recording. */
-static void
-read_masks (SpwCli *cli)
-{
-  const char *const *environment = spw_program_get_environment ();
-
-  if (cli->masks == NULL && spw_pinning_has_mask (environment) &&
-      spw_options_count_sources (&cli->options) == (cli->options.sysroot != NULL ? 1 : 0))
-    cli->masks = spw_pinning_new (cli->options.sysroot, environment);
-}
-
 /* Leaves the monitor running, at the sample that decided. A recording is judged by its last. */
 SpwGateResult
 spw_gate_wait (const SpwGate *self, SpwCli *cli)
@@ -225,7 +229,6 @@ spw_gate_wait (const SpwGate *self, SpwCli *cli)
   gint64 since_us = g_get_monotonic_time ();
   const SpwDeviceSample *slot;
 
-  read_masks (cli);
   for (gboolean is_first = TRUE;
        (slot = spw_gate_take_sample (self, cli, since_us, is_first)) != NULL; is_first = FALSE)
     {

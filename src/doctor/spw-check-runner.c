@@ -88,12 +88,15 @@ spw_examine_machine (const char *sysroot,
   run (&runner, spw_check_servers, checks);
 }
 
-/* @sysroot and @settings are nullable. */
+/* @sysroot, @snapshot and @settings are nullable. */
 void
-spw_examine_watching (const char *sysroot, GSettings *settings, GPtrArray *checks)
+spw_examine_watching (const char *sysroot,
+                      SpwSnapshot *snapshot,
+                      GSettings *settings,
+                      GPtrArray *checks)
 {
   g_autoptr (SpwConfig) config = spw_config_read (settings, "local");
-  SpwCheckRunner runner = { (char *) sysroot, NULL, config,
+  SpwCheckRunner runner = { (char *) sysroot, snapshot, config,
                             settings != NULL &&
                                 g_settings_get_boolean (settings, "start-at-login") };
 

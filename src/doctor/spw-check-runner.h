@@ -28,7 +28,10 @@ void spw_examine_machine (const char *sysroot,
                           SpwSnapshot *snapshot,
                           const char *gpu_id,
                           GPtrArray *checks);
-void spw_examine_watching (const char *sysroot, GSettings *settings, GPtrArray *checks);
+void spw_examine_watching (const char *sysroot,
+                           SpwSnapshot *snapshot,
+                           GSettings *settings,
+                           GPtrArray *checks);
 
 /* For the files beside this one. */
 gboolean spw_check_runner_covers (const SpwCheckRunner *self, const char *gpu_id);

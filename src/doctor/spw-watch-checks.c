@@ -219,6 +219,17 @@ check_login (SpwCheckRunner *runner)
     spw_check_advise (check, _ ("Run “%s”."), "sudo systemctl enable --now " UNIT);
 }
 
+/* Whether there are GPUs, and none is known to use RAM. */
+static gboolean
+cannot_spill (const SpwSnapshot *snapshot)
+{
+  for (guint i = 0; i < snapshot->devices->len; i++)
+    if (spw_device_sample_has_gtt (snapshot->devices->pdata[i]))
+      return FALSE;
+
+  return snapshot->devices->len > 0;
+}
+
 static void
 check_guard (SpwCheckRunner *runner, const Watchers *watchers)
 {
@@ -233,6 +244,15 @@ check_guard (SpwCheckRunner *runner, const Watchers *watchers)
   else if (runner->config->guard != SPW_GUARD_OFF || watchers->has_guard_option)
     spw_checks_add (runner->checks, SPW_CHECK_GUARD, SPW_CHECK_OK, NULL,
                     _ ("The guard is on while Spillway watches."));
+  else if (runner->snapshot != NULL && cannot_spill (runner->snapshot))
+    {
+      check = spw_checks_add (
+          runner->checks, SPW_CHECK_GUARD, SPW_CHECK_NOTE, NULL,
+          _ ("The guard is off. On this machine a job that does not fit usually fails, and freezes nothing."));
+      spw_check_advise (
+          check,
+          _ ("To have idle models unloaded when memory is short, use “spillwayctl serve --guard unload”."));
+    }
   else
     {
       check =

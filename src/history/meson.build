@@ -1,6 +1,7 @@
 history_sources = files(
   'spw-bucket.c',
   'spw-entry.c',
+  'spw-fault.c',
   'spw-flush-policy.c',
   'spw-history-export.c',
   'spw-history-json.c',
@@ -10,6 +11,7 @@ history_sources = files(
   'spw-load.c',
   'store/spw-migrations.c',
   'store/spw-sql.c',
+  'store/spw-store-faults.c',
   'store/spw-store-inspect.c',
   'store/spw-store-loads.c',
   'store/spw-store-lock.c',

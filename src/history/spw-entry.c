@@ -209,6 +209,18 @@ spw_entry_new_for_remedy (const SpwRemedy *remedy)
   return self;
 }
 
+/* Takes @fault. */
+SpwEntry *
+spw_entry_new_for_fault (const char *gpu_id, SpwFault *fault)
+{
+  SpwEntry *self = g_atomic_rc_box_new0 (SpwEntry);
+
+  self->gpu_id = g_strdup (gpu_id);
+  self->bucket.time_ms = fault->time_ms;
+  self->fault = fault;
+  return self;
+}
+
 SpwEntry *
 spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms)
 {
@@ -222,7 +234,7 @@ spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms)
 gboolean
 spw_entry_is_sample (const SpwEntry *self)
 {
-  return self->remedy == NULL && self->load == NULL;
+  return self->remedy == NULL && self->load == NULL && self->fault == NULL;
 }
 
 static void
@@ -239,6 +251,7 @@ entry_clear (gpointer data)
   g_clear_pointer (&self->renamings, g_array_unref);
   g_clear_pointer (&self->remedy, spw_remedy_free);
   g_clear_pointer (&self->load, spw_load_free);
+  g_clear_pointer (&self->fault, spw_fault_free);
 }
 
 void

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "history/spw-bucket.h"
+#include "history/spw-fault.h"
 #include "history/spw-load.h"
 
 /* A holder whose label came late, and that was stored under another since a time. */
@@ -26,9 +27,10 @@ typedef struct
   gint64 culprit_pid;
   GArray *renamings; /* of SpwRenaming; nullable */
 
-  /* With either, the entry is no sample, and its bucket has only the time. */
+  /* With any of these, the entry is no sample, and its bucket has only the time. */
   SpwRemedy *remedy;
   SpwLoad *load;
+  SpwFault *fault;
 } SpwEntry;
 
 /* The names of one GPU's holders, which stay the same and tell namesakes apart. */
@@ -41,6 +43,7 @@ SpwEntry *spw_entry_new (const SpwSnapshot *snapshot,
                          const SpwDeviceVerdict *verdict,
                          SpwHolderNames *names);
 SpwEntry *spw_entry_new_for_remedy (const SpwRemedy *remedy);
+SpwEntry *spw_entry_new_for_fault (const char *gpu_id, SpwFault *fault);
 SpwEntry *spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms);
 void spw_entry_unref (gpointer self);
 

@@ -146,6 +146,24 @@ write_remedies (GString *out, const SpwHistoryRange *range, const SpwEpisode *ep
 }
 
 static void
+write_faults (GString *out, const SpwHistoryRange *range)
+{
+  spw_json_open (out, "faults", '[');
+  for (guint i = 0; i < range->faults->len; i++)
+    {
+      const SpwFault *fault = g_ptr_array_index (range->faults, i);
+
+      spw_json_open (out, NULL, '{');
+      write_time (out, "time", fault->time_ms);
+      spw_json_put_text (out, "health", fault->health);
+      spw_json_put_count (out, "xid", fault->xid);
+      spw_json_put_text (out, "message", fault->message);
+      g_string_append_c (out, '}');
+    }
+  g_string_append_c (out, ']');
+}
+
+static void
 write_blame (GString *out, const SpwEpisode *episode)
 {
   if (episode->culprit.label == NULL)
@@ -205,6 +223,7 @@ spw_history_range_write_json (const SpwHistoryRange *range,
   g_string_append_c (out, ']');
 
   write_remedies (out, range, NULL);
+  write_faults (out, range);
   write_shares (out, "peaks", (const SpwShare *) range->peaks->data, range->peaks->len);
   g_string_append_c (out, '}');
 }

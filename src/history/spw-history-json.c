@@ -87,6 +87,8 @@ spw_history_range_write_page (const SpwHistoryRange *self, GString *out)
     spw_remedy_write_json (self->remedies->pdata[i], out, NULL);
   g_string_append_c (out, ']');
 
+  spw_json_put_records (out, "faults", spw_fault_fields, self->faults);
+
   spw_json_open (out, "buckets", '[');
   for (guint i = 0; i < MIN (self->buckets->len, BUCKETS_PER_PAGE); i++)
     {
@@ -121,6 +123,19 @@ read_episode (SpwHistoryRange *self, JsonNode *object)
   g_array_append_val (self->episodes, episode);
 }
 
+static void
+read_faults (SpwHistoryRange *self, JsonNode *list)
+{
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    {
+      g_autoptr (SpwFault) fault = spw_fault_new ();
+
+      spw_json_read_fields (spw_json_get_element (list, i), spw_fault_fields, fault);
+      if (fault->message != NULL)
+        g_ptr_array_add (self->faults, g_steal_pointer (&fault));
+    }
+}
+
 /* Reads what is about the whole range, which only the first page has in full. */
 static void
 read_summary (SpwHistoryRange *self, JsonNode *reply)
@@ -132,6 +147,7 @@ read_summary (SpwHistoryRange *self, JsonNode *reply)
   if (spw_json_peek_text (reply, "name") != NULL)
     self->gpu_name = spw_history_range_keep_text (self, spw_json_peek_text (reply, "name"));
 
+  read_faults (self, spw_json_get_member (reply, "faults"));
   for (guint i = 0; i < spw_json_count_elements (peaks) / 2; i++)
     spw_history_range_raise_peak (self, read_share (self, peaks, i));
   for (guint i = 0; i < spw_json_count_elements (episodes); i++)

@@ -17,6 +17,7 @@ spw_history_range_new (const char *gpu_id, gint64 from_ms, gint64 to_ms, gint64 
   self->buckets = g_array_new (FALSE, TRUE, sizeof (SpwBucket));
   self->episodes = g_array_new (FALSE, FALSE, sizeof (SpwEpisode));
   self->remedies = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_remedy_free);
+  self->faults = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_fault_free);
   self->peaks = g_array_new (FALSE, FALSE, sizeof (SpwShare));
   self->peak_places = g_hash_table_new (NULL, NULL);
   return self;
@@ -36,6 +37,7 @@ range_clear (gpointer data)
   g_array_unref (self->buckets);
   g_array_unref (self->episodes);
   g_ptr_array_unref (self->remedies);
+  g_ptr_array_unref (self->faults);
   g_array_unref (self->peaks);
   g_hash_table_unref (self->peak_places);
   g_string_chunk_free (self->texts);

@@ -38,6 +38,7 @@ typedef struct
   GArray *buckets;     /* of SpwBucket, oldest first */
   GArray *episodes;    /* of SpwEpisode, newest first */
   GPtrArray *remedies; /* of SpwRemedy, newest first */
+  GPtrArray *faults;   /* of SpwFault, newest first */
   GArray *peaks;       /* of SpwShare, largest first */
   gboolean has_more;   /* it came in pages, and further buckets have yet to be asked for */
 

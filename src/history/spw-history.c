@@ -18,6 +18,7 @@ typedef struct
 {
   SpwFlushPolicy flush_policy;
   SpwHolderNames *names;
+  char *fault; /* the message of the one that it has; nullable */
 } Gpu;
 
 struct _SpwHistory
@@ -55,6 +56,7 @@ static void
 gpu_free (gpointer gpu)
 {
   g_hash_table_unref (((Gpu *) gpu)->names);
+  g_free (((Gpu *) gpu)->fault);
   g_free (gpu);
 }
 
@@ -148,6 +150,34 @@ forget_gone (SpwHistory *self, const SpwSnapshot *snapshot)
 }
 
 static void
+record_soon (SpwHistory *self, SpwEntry *entry)
+{
+  g_ptr_array_add (self->pending, entry);
+  self->is_due = TRUE;
+}
+
+/* A GPU that is not active tells nothing of its health, so its fault is not over. */
+static void
+record_fault (SpwHistory *self,
+              Gpu *gpu,
+              const SpwSnapshot *snapshot,
+              const SpwDeviceSample *device,
+              gint64 time_ms)
+{
+  g_autoptr (SpwFault) fault = spw_fault_find (snapshot, device);
+
+  if (fault == NULL && device->state == SPW_STATE_ACTIVE)
+    g_clear_pointer (&gpu->fault, g_free);
+  if (fault == NULL || g_strcmp0 (fault->message, gpu->fault) == 0)
+    return;
+
+  g_free (gpu->fault);
+  gpu->fault = g_strdup (fault->message);
+  fault->time_ms = time_ms;
+  record_soon (self, spw_entry_new_for_fault (device->id, g_steal_pointer (&fault)));
+}
+
+static void
 record_device (SpwHistory *self,
                const SpwSnapshot *snapshot,
                const SpwDeviceSample *device,
@@ -166,6 +196,7 @@ record_device (SpwHistory *self,
   entry = spw_entry_new (snapshot, device, verdict, gpu->names);
   self->is_due |= entry->renamings != NULL;
   g_ptr_array_add (self->pending, entry);
+  record_fault (self, gpu, snapshot, device, entry->bucket.time_ms);
   self->is_due |=
       spw_flush_policy_update (&gpu->flush_policy, &entry->bucket, snapshot->boottime_s);
   if (self->gpu_at_risk == NULL &&
@@ -195,13 +226,6 @@ spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerd
       self->written_s = snapshot->boottime_s;
       write_pending (self);
     }
-}
-
-static void
-record_soon (SpwHistory *self, SpwEntry *entry)
-{
-  g_ptr_array_add (self->pending, entry);
-  self->is_due = TRUE;
 }
 
 /* Stores @remedy, which has its time and reason, with the next sample or at the close. */

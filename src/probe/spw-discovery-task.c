@@ -2,9 +2,11 @@
 
 #include "probe/spw-discovery-task.h"
 
+#include "probe/drivers/spw-driver.h"
 #include "probe/spw-discovery.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
+#include "probe/spw-unexplained.h"
 
 /* Walking the PCI bus takes a millisecond. A GPU that has nodes is noticed sooner, by those. */
 #define ROUNDS_BETWEEN_WALKS 10
@@ -32,6 +34,16 @@ typedef struct
   SpwHostSample host;
   SpwCpuCounter cpu;
 } State;
+
+static gboolean
+may_hide_spill (const GPtrArray *gpus)
+{
+  for (guint i = 0; i < gpus->len; i++)
+    if (spw_driver_find (gpus->pdata[i])->hides_spill)
+      return TRUE;
+
+  return FALSE;
+}
 
 static void
 update_host (State *self, gboolean is_lazy)
@@ -116,6 +128,8 @@ run_discovery (gpointer state, gconstpointer data)
     }
   if (discovery->gpus->len == 0)
     discovery->why_empty = g_strdup (self->why_empty);
+  if (may_hide_spill (discovery->gpus))
+    discovery->host.memory_unexplained = spw_unexplained_read_host (self->sysroot);
 
   self->round++;
   discovery->power = g_array_new (FALSE, FALSE, sizeof (SpwPower));

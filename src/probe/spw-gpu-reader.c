@@ -140,7 +140,7 @@ spw_gpu_reader_start (SpwGpuReader *self,
     }
 
   decide_access (self, power, flags, now_us);
-  request = (SpwReadRequest){ self->access, self->power.asleep, (flags & SPW_PROBE_LAZY) != 0 };
+  request = (SpwReadRequest){ self->access, self->power, (flags & SPW_PROBE_LAZY) != 0 };
   spw_read_task_start (self->memory, &request, patience_us);
   if (wants_sensors (self, flags, now_us))
     {
@@ -194,7 +194,10 @@ collect_task (SpwGpuReader *self, SpwTask *task, SpwDeviceSample *device, SpwSna
 
   spw_device_sample_merge (device, reading->sample);
   if (task == self->memory)
-    self->pacer.ability = reading->sleep;
+    {
+      self->pacer.ability = reading->sleep;
+      self->pacer.expects_work = reading->expects_work;
+    }
 
   /* Whatever else fails on a GPU that is out of reach fails for that reason. */
   if (reading->problem != NULL && self->gpu->access_error == 0)

@@ -19,6 +19,7 @@
 #include "probe/spw-claims-task.h"
 #include "probe/spw-discovery-task.h"
 #include "probe/spw-gpu-reader.h"
+#include "probe/spw-hidden-spill.h"
 #include "probe/spw-libraries.h"
 
 #define LONG_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
@@ -35,6 +36,7 @@ struct _SpwProbe
   SpwTask *discovery;
   SpwClientScanner *scanner;
   SpwTask *identities;
+  SpwHiddenSpill *hidden_spill;
   GPtrArray *readers;         /* of SpwGpuReader, in the discovery's order */
   const SpwIdentities *known; /* the newest result of that task; nullable */
   gboolean has_sampled;
@@ -62,6 +64,7 @@ spw_probe_new (const char *sysroot,
   self->discovery = spw_discovery_task_new (sysroot);
   self->scanner = spw_client_scanner_new (sysroot, server_names);
   self->identities = spw_identity_task_new (sysroot, is_server);
+  self->hidden_spill = spw_hidden_spill_new ();
   self->readers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_gpu_reader_free);
 
   self->used = g_array_new (FALSE, FALSE, sizeof (gint64));
@@ -76,6 +79,7 @@ spw_probe_free (SpwProbe *self)
   spw_task_abandon (self->discovery);
   spw_client_scanner_free (self->scanner);
   spw_task_abandon (self->identities);
+  spw_hidden_spill_free (self->hidden_spill);
   g_array_unref (self->used);
   g_ptr_array_unref (self->readers);
   g_free (self->sysroot);
@@ -255,6 +259,19 @@ complete_device (SpwProbe *self,
   spw_gpu_reader_complete (reader, device, snapshot);
 }
 
+static void
+infer_spill (SpwProbe *self, SpwSnapshot *snapshot)
+{
+  g_autoptr (GPtrArray) cards = g_ptr_array_new ();
+
+  for (guint i = 0; i < self->readers->len; i++)
+    if (spw_gpu_reader_get_driver (self->readers->pdata[i])->hides_spill)
+      g_ptr_array_add (cards, snapshot->devices->pdata[i]);
+
+  if (cards->len > 0)
+    spw_hidden_spill_infer (self->hidden_spill, snapshot, cards);
+}
+
 static SpwProbeFlags
 add_own_flags (const SpwProbe *self, SpwProbeFlags flags)
 {
@@ -310,6 +327,8 @@ read_devices (SpwProbe *self,
     remember_use (self, snapshot);
   else
     self->n_lazy++;
+
+  infer_spill (self, snapshot);
 }
 
 /* Blocks until the tasks finish or their deadlines pass, so keep it off the main thread. Rates are

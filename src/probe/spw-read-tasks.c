@@ -39,6 +39,7 @@ reading_new (Reader *reader, const SpwReadRequest *request)
   reading->gpu = reader->gpu;
   reading->state = reader->driver_state;
   reading->access = request->access;
+  reading->may_sleep = request->power.may_sleep;
   reading->is_lazy = request->is_lazy;
   reading->sample = spw_device_sample_new ();
 
@@ -85,7 +86,7 @@ run_memory (gpointer state, gconstpointer input)
       reader->last_whole = g_atomic_rc_box_acquire (reading);
     }
   else if (reader->last_whole != NULL)
-    fill_from_last (reading, reader->last_whole, request->asleep);
+    fill_from_last (reading, reader->last_whole, request->power.asleep);
 
   if (reader->place == NULL)
     reader->place = spw_pci_read_place (reader->gpu);

@@ -11,7 +11,7 @@
 typedef struct
 {
   SpwAccess access;
-  gboolean asleep;
+  SpwPower power;
   gboolean is_lazy;
 } SpwReadRequest;
 

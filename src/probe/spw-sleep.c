@@ -11,8 +11,8 @@
 /* Covers the reads themselves, the suspend, and the kernel's rounding of timers to a second. */
 #define MARGIN_US (2 * G_USEC_PER_SEC)
 
-/* A load that begins in a pause is seen only at its end, so pauses grow to at most this many times
- * the first. */
+/* A load that gives no sign in a pause is seen only at its end, so pauses grow to at most this many
+ * times the first. */
 #define MAX_PAUSE_FACTOR 5
 
 #define ALERT_AFTER_WAKING_US (4 * G_TIME_SPAN_SECOND)
@@ -67,9 +67,11 @@ get_pause_us (const SpwPacer *self, const SpwPower *power)
 static gboolean
 is_free (SpwPacer *self, const SpwPower *power, gint64 now_us)
 {
-  /* Whoever wakes the GPU is about to use it, and may take a moment to begin. */
+  /* Whoever wakes or opens the GPU is about to use it, and may take a moment to begin. */
   if (power->asleep)
     self->alert_until_us = G_MAXINT64;
+  else if (self->expects_work)
+    self->alert_until_us = now_us + ALERT_AFTER_WAKING_US;
   else
     self->alert_until_us = MIN (self->alert_until_us, now_us + ALERT_AFTER_WAKING_US);
 

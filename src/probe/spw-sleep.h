@@ -33,6 +33,7 @@ typedef enum
 typedef struct
 {
   gboolean saw_work;
+  gboolean expects_work; /* as in SpwReading */
   SpwSleepAbility ability;
   gboolean has_read;
   gint64 alert_until_us;

@@ -104,6 +104,10 @@ begin_trace (SpwCulpritRule *self, const SpwProcessSample *process, double now_s
   gboolean is_young = spw_is_known (process->elapsed_s) && process->elapsed_s < SPAN_S;
   double start_s = now_s - (double) process->elapsed_s;
 
+  /* Its memory was there before, under the process that has ended. */
+  if (process->leftover)
+    return;
+
   if (!isnan (self->previous_s) && (is_young || !process->vram_from_server))
     spw_trace_add (trace, self->previous_s, 0, INFINITY);
   else if (is_young)

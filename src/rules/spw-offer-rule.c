@@ -57,11 +57,12 @@ make_offer (const SpwSnapshot *snapshot,
 
   if (model != NULL)
     offer.kind = SPW_REMEDY_UNLOAD;
-  else if (spw_app_is_compositor (app) || !spw_app_is_own (app, &snapshot->host))
+  else if (spw_app_is_compositor (app) || !spw_app_is_own (app, &snapshot->host) ||
+           (verdict->is_benign && !app->leftover))
     offer.kind = SPW_REMEDY_NONE;
   else if (is_growing && severity != SPW_SEVERITY_SPILL)
     offer = (SpwOffer){ SPW_REMEDY_PAUSE, recent_culprit, NULL, offer.size };
-  else if (app->paused || severity >= SPW_SEVERITY_CRITICAL)
+  else if (app->paused || app->leftover || severity >= SPW_SEVERITY_CRITICAL)
     offer.kind = SPW_REMEDY_END;
 
   return offer;

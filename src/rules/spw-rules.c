@@ -26,8 +26,9 @@ typedef struct
   SpwClimbRule *climb;
   SpwNoticeRule *notice;
   gint64 blamed_pid;    /* the last culprit in this trouble; 0 for none */
-  SpwSeverity severity; /* of the sample before */
-  SpwSeverity worst;    /* that an event has told of, and that is not past */
+  SpwSeverity severity; /* of the sample before, as is the next */
+  gboolean was_expected;
+  SpwSeverity worst; /* that an event has told of, and that is not past */
   SpwStreak below_worst;
 } DeviceRules;
 
@@ -134,6 +135,18 @@ expects (const SpwPolicy *policy, const SpwProcessSample *app)
                          spw_policy_expects (policy, spw_app_get_own_name (app)));
 }
 
+/* Whether all that is short is a server's reservation. Another program that grows beside it is
+ * news. */
+static gboolean
+is_planned (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  const SpwCulprit *culprit = spw_device_verdict_get_current_culprit (verdict);
+  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+
+  return !device->integrated && holder != NULL && spw_app_reserves_by_plan (holder) &&
+         (culprit->grew == 0 || (culprit->process != NULL && culprit->process->app == holder));
+}
+
 /* Whether the top holder fills memory on purpose, or the culprit does. That one goes on counting
  * when its growth is over a minute old, or the silence would end for no reason. */
 static gboolean
@@ -147,8 +160,24 @@ is_trouble_expected (DeviceRules *rules,
   else if (verdict->severity == SPW_SEVERITY_NONE || verdict->culprit.grew > 0)
     rules->blamed_pid = 0;
 
-  return expects (policy, spw_device_sample_get_top_holder (device)) ||
-         expects (policy, spw_device_sample_find_process (device, rules->blamed_pid));
+  /* A level lingers for a moment after whoever caused it has gone. */
+  rules->was_expected =
+      (rules->was_expected && verdict->severity != SPW_SEVERITY_NONE &&
+       device->free >= verdict->low) ||
+      is_planned (device, verdict) || expects (policy, spw_device_sample_get_top_holder (device)) ||
+      expects (policy, spw_device_sample_find_process (device, rules->blamed_pid));
+  return rules->was_expected;
+}
+
+/* A card that cannot spill fails the allocation that does not fit, and harms nobody else. */
+static gboolean
+is_benign (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  gboolean grows = verdict->is_filling || verdict->full_in_s > 0 ||
+                   verdict->recent_culprit.grew_lately >= SPW_NOTABLE_GROWTH;
+
+  return spw_device_verdict_is_troubled (verdict) && verdict->severity != SPW_SEVERITY_SPILL &&
+         !spw_device_sample_has_gtt (device) && (!grows || is_planned (device, verdict));
 }
 
 /* A mute ends the episode as far as notices go, so that what is still wrong afterwards is told. */
@@ -159,7 +188,7 @@ judge_alert (DeviceRules *rules,
              double now_s,
              SpwDeviceVerdict *verdict)
 {
-  gboolean is_expected = is_trouble_expected (rules, device, policy, verdict);
+  gboolean is_expected = verdict->is_expected;
   gboolean is_muted = spw_policy_mutes (policy, device->id);
   gboolean has_climbed =
       verdict->culprit.process != NULL &&
@@ -206,6 +235,8 @@ judge_device (DeviceRules *rules,
                               ? spw_policy_get_need (policy, verdict->recent_culprit.process->pid)
                               : SPW_UNKNOWN;
   begins_filling = spw_climb_rule_judge (rules->climb, snapshot, device, verdict);
+  verdict->is_expected = is_trouble_expected (rules, device, policy, verdict);
+  verdict->is_benign = is_benign (device, verdict);
   verdict->offer = spw_choose_offer (snapshot, device, verdict);
 
   judge_alert (rules, device, policy, now_s, verdict);

@@ -250,6 +250,23 @@ spw_app_is_unattended (const SpwProcessSample *app)
   return app->label_kind != NULL && g_strv_contains (kinds, app->label_kind);
 }
 
+/* Whether it is vLLM or SGLang, which take a fixed share of the GPU when they start. */
+gboolean
+spw_app_reserves_by_plan (const SpwProcessSample *app)
+{
+  static const char *const prefixes[] = { "VLLM::", "sglang::" };
+  static const char command[] =
+      "(^|[ /])(vllm serve|sglang serve|vllm\\.entrypoints\\.\\S+|sglang\\.launch_server)( |$)";
+
+  for (guint i = 0; app->name != NULL && i < G_N_ELEMENTS (prefixes); i++)
+    if (g_str_has_prefix (app->name, prefixes[i]))
+      return TRUE;
+
+  return app->command != NULL &&
+         (strstr (app->command, "vllm") != NULL || strstr (app->command, "sglang") != NULL) &&
+         g_regex_match_simple (command, app->command, G_REGEX_RAW, 0);
+}
+
 /* Whether the user who is looking may signal it, as far as is known. */
 gboolean
 spw_app_is_within_reach (const SpwProcessSample *app, const SpwHostSample *host)

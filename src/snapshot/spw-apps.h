@@ -17,6 +17,7 @@ guint spw_app_count_members (const SpwProcessSample *app);
 const SpwProcessSample *spw_app_get_member (const SpwProcessSample *app, guint index);
 const char *spw_app_get_program (const SpwProcessSample *app);
 const char *spw_app_get_own_name (const SpwProcessSample *app);
+gboolean spw_app_reserves_by_plan (const SpwProcessSample *app);
 gboolean spw_app_is_unattended (const SpwProcessSample *app);
 gboolean spw_app_is_own (const SpwProcessSample *app, const SpwHostSample *host);
 gboolean spw_app_is_within_reach (const SpwProcessSample *app, const SpwHostSample *host);

@@ -7,6 +7,7 @@
 #include "snapshot/spw-apps.h"
 
 #define BUSY_PERCENT 10
+#define FULL_PERCENT 3
 
 #define DEVICE(member, type) SPW_FIELD (SpwDeviceSample, member, type)
 
@@ -194,6 +195,14 @@ gboolean
 spw_device_sample_is (const SpwDeviceSample *self, const char *kind)
 {
   return g_strcmp0 (self->kind, kind) == 0;
+}
+
+/* Whether a card has so little free that an ordinary allocation may not fit. */
+gboolean
+spw_device_sample_is_full (const SpwDeviceSample *self)
+{
+  return !self->integrated && spw_is_known (self->free) &&
+         self->free < CLAMP (self->vram_total / 100 * FULL_PERCENT, 256 * SPW_MIB, SPW_GIB);
 }
 
 /* Whether anything is known of RAM that the GPU uses. */

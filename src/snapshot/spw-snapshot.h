@@ -260,6 +260,7 @@ SpwProcessSample *spw_device_sample_ensure_process (SpwDeviceSample *self, gint6
 SpwProcessSample *spw_device_sample_find_process (const SpwDeviceSample *self, gint64 pid);
 void spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part);
 gboolean spw_device_sample_is (const SpwDeviceSample *self, const char *kind);
+gboolean spw_device_sample_is_full (const SpwDeviceSample *self);
 gboolean spw_device_sample_has_gtt (const SpwDeviceSample *self);
 gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_used (const SpwDeviceSample *self);

@@ -19,6 +19,8 @@ static const SpwField fields[] = {
   SPW_FIELD (SpwDeviceVerdict, loading_need, COUNT),
   SPW_FIELD (SpwDeviceVerdict, spill_growth, COUNT),
   SPW_FIELD (SpwDeviceVerdict, is_filling, FLAG),
+  SPW_FIELD (SpwDeviceVerdict, is_expected, FLAG),
+  SPW_FIELD (SpwDeviceVerdict, is_benign, FLAG),
   { NULL },
 };
 

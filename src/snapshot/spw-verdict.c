@@ -98,6 +98,13 @@ spw_device_verdict_is_troubled (const SpwDeviceVerdict *self)
   return self->severity != SPW_SEVERITY_NONE || self->is_filling || self->offloaded != NULL;
 }
 
+/* Whether trouble deserves the colour of an error. */
+gboolean
+spw_device_verdict_is_grave (const SpwDeviceVerdict *self)
+{
+  return self->severity > SPW_SEVERITY_LOW && !self->is_benign;
+}
+
 /* Who is growing now, or with nobody the culprit, which may have settled. */
 const SpwCulprit *
 spw_device_verdict_get_current_culprit (const SpwDeviceVerdict *self)

@@ -70,8 +70,10 @@ typedef struct
 
   /* An episode lasts while this is not NONE. It rides out a few unknown readings. */
   SpwSeverity severity;
-  SpwSeverity alert; /* as much of it as the user wants to hear of */
-  gboolean notify;   /* they should be told now, for the first time or because it got worse */
+  gboolean is_expected; /* whoever fills memory does so on purpose */
+  gboolean is_benign;   /* memory is short, but nothing can spill and nothing grows unplanned */
+  SpwSeverity alert;    /* as much of it as the user wants to hear of */
+  gboolean notify;      /* they should be told now, for the first time or because it got worse */
 
   double full_in_s; /* NAN unless use climbs steadily */
   GArray *changes;  /* of double: each process's VRAM plus GTT in the last minute; NAN if unknown */
@@ -138,6 +140,7 @@ void spw_verdict_add_event (SpwVerdict *self,
                             const SpwModelSample *model);
 
 gboolean spw_device_verdict_is_troubled (const SpwDeviceVerdict *self);
+gboolean spw_device_verdict_is_grave (const SpwDeviceVerdict *self);
 const SpwCulprit *spw_device_verdict_get_current_culprit (const SpwDeviceVerdict *self);
 double spw_device_verdict_get_pressure (const SpwDeviceVerdict *self,
                                         const SpwDeviceSample *device);

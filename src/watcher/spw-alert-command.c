@@ -198,6 +198,7 @@ follow_device (SpwAlertCommand *self, const char *id, const SpwDeviceVerdict *ve
   gboolean is_calm = verdict->severity == SPW_SEVERITY_NONE &&
                      verdict->level != SPW_LEVEL_UNKNOWN && verdict->spill != SPW_SPILL_SUSPECTED;
   gboolean has_worsened = verdict->severity > told.severity;
+  gboolean is_news = !verdict->is_expected || verdict->severity == SPW_SEVERITY_SPILL;
 
   if (told.is_inherited && !is_wanted && !is_calm &&
       g_get_monotonic_time () - self->created_us < RECONNECTION_US)
@@ -207,12 +208,12 @@ follow_device (SpwAlertCommand *self, const char *id, const SpwDeviceVerdict *ve
 
   if (told.severity == SPW_SEVERITY_NONE)
     {
-      if (is_wanted && verdict->severity != SPW_SEVERITY_NONE)
+      if (is_wanted && is_news && verdict->severity != SPW_SEVERITY_NONE)
         tell_step (self, id, SPW_EVENT_BEGIN);
     }
   else if (is_calm || !is_wanted)
     tell_step (self, id, SPW_EVENT_END);
-  else if (has_worsened)
+  else if (has_worsened && is_news)
     tell_step (self, id, SPW_EVENT_WORSEN);
 }
 
@@ -231,7 +232,8 @@ spw_alert_command_follow (SpwAlertCommand *self)
                          .model = found->model };
 
       spw_event_fill_in (&event, self->monitor);
-      if (event.kind == SPW_EVENT_FORECAST || event.kind == SPW_EVENT_OFFLOAD)
+      if ((event.kind == SPW_EVENT_FORECAST && !event.verdict->is_expected) ||
+          event.kind == SPW_EVENT_OFFLOAD)
         spw_alert_command_run (self, &event);
       else if (event.kind == SPW_EVENT_END &&
                spw_told_episodes_get (self->episodes, event.device_id).severity !=

@@ -144,9 +144,9 @@ describe_state (const SpwEvent *self, const char *gpu)
     /* Translators: %s is the name of a GPU */
     return g_strdup_printf (_ ("A model is too large for %s"), gpu);
   if (self->kind == SPW_EVENT_FORECAST)
-    return spw_describe_severity (gpu, SPW_SEVERITY_NONE);
+    return spw_describe_severity (gpu, SPW_SEVERITY_NONE, FALSE);
   if (self->kind != SPW_EVENT_END)
-    return spw_describe_severity (gpu, self->verdict->severity);
+    return spw_describe_severity (gpu, self->verdict->severity, self->verdict->is_benign);
   if (self->verdict->severity == SPW_SEVERITY_NONE && self->verdict->level == SPW_LEVEL_OK)
     /* Translators: %s is the name of a GPU */
     return g_strdup_printf (_ ("%s has room again"), gpu);

@@ -195,11 +195,12 @@ def test_the_hardware_check_runs_in_a_bare_root(nvml, tmp_path, off_mib):
     report = (root / "out/report.txt").read_text()
     verdicts = dict(reversed(pair) for pair in re.findall(r"^(PASSED|FAILED|SKIPPED): (.*)", report, re.M))
     assert [step for step, verdict in verdicts.items() if verdict != "PASSED"] == (
-        ["doctor --test", "nvidia-smi"] if off_mib else []), report
+        ["doctor --test", "nvidia-smi"] if off_mib else []) + ["leftovers"], report
+    assert verdicts["leftovers"] == "SKIPPED" and "It has open: /dev/nvidia0" in report
     assert "GPU-1111" not in report and "alice" not in report
-    assert len(verdicts) == 7 and result.returncode == bool(off_mib)
+    assert len(verdicts) == 10 and result.returncode == bool(off_mib)
     assert re.search(rf"^free .* {'DIFFERS' if off_mib else 'same'}$", report, re.M)
-    assert not re.search("Set|Reset", (root / "script.log").read_text())
+    assert not re.search("Device(Set|Reset)", (root / "script.log").read_text())
 
     (tmp_path / "played").mkdir()
     subprocess.run(["tar", "xf", root / "out/capture.tar.gz", "-C", tmp_path / "played"], check=True)

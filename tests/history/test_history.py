@@ -48,7 +48,7 @@ def test_fifty_kills_in_an_episode_lose_at_most_two_seconds(desktop, machine, gp
     for _ in range(50):
         started = now_ms()
         app = launch(desktop, machine, "--background", env={"GTK_A11Y": "none"})
-        wait_for(lambda: history.get_path().exists() and history.query("PRAGMA user_version") == [(2,)]
+        wait_for(lambda: history.get_path().exists() and history.query("PRAGMA user_version") == [(3,)]
                  and history.query("SELECT 1 FROM samples WHERE time_ms > ?", started))
         time.sleep(chance.random() ** 8 * 2.5)
         killed = now_ms()

@@ -9,6 +9,7 @@ from support.fit import fit, has_note
 from support.machine import GIB, MIB, write
 from support.programs import assert_has, ctl
 from support.servers import ScriptedOllama
+from support.stand_ins import Nvml
 
 
 @pytest.fixture
@@ -149,3 +150,18 @@ def test_a_mask_is_told(machine, path):
     words = "--sysroot", machine.root, "--", "HIP_VISIBLE_DEVICES=1", "llama-server", "-m", path
     assert "HIP_VISIBLE_DEVICES is set" in ctl("fit", *words).stderr
     assert ctl("fit", "--gpu", 1, *words).stderr == ""
+
+
+def test_a_model_gets_one_mig_instance_within_the_mask(machine, tmp_path, path):
+    def ask(model, mask, status):
+        return fit(model, "--sysroot", machine.root, "--ctx", 8192, status=status,
+                   env={**nvml.env, "CUDA_VISIBLE_DEVICES": mask})
+
+    nvml = Nvml(machine)
+    nvml.add_mig([30000, 50, 50, 50])
+
+    answer = ask(gguf.large(39).write(tmp_path / "larger.gguf"), "MIG-gpu0-1", 1)
+    assert_has(answer, verdict="no", free=33230 * MIB, gpu="0000:41:00.0")
+    assert not has_note(answer, "Only the sum")
+    assert_has(ask(path, "MIG-gpu0-1", 0), verdict="fits")
+    assert has_note(ask(path, "MIG-gpu0-0", 1), "It fits on GPU 0 (NVIDIA H200 MIG 1g.35gb)")

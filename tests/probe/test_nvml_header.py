@@ -22,6 +22,7 @@ STRUCTS = {
     "SpwNvmlLoad": "nvmlUtilization_t",
     "SpwNvmlPci": "nvmlPciInfo_t",
     "SpwNvmlTemperature": "nvmlTemperature_t",
+    "SpwNvmlEvent": "nvmlEventData_t",
 }
 
 # Drivers have these; the header that conda-forge packages does not yet.
@@ -48,6 +49,7 @@ def list_equalities(ours, theirs):
         elif reason not in NEWER_REASONS or f"Reason{reason}" in theirs:
             yield f"SPW_{name}", re.search(rf"#define (nvmlClocks\w+Reason{reason})\b", theirs)[1]
 
+    yield "SPW_NVML_EVENT_XID", "nvmlEventTypeXidCriticalError"
     yield "SPW_NVML_PROCESS_V2_SIZE", "sizeof (nvmlProcessInfo_t)"
     yield "SPW_NVML_STRUCT_VERSION (SpwNvmlMemoryV2, 2)", "nvmlMemory_v2"
     yield "SPW_NVML_STRUCT_VERSION (SpwNvmlTemperature, 1)", "nvmlTemperature_v1"

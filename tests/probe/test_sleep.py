@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support.machine import GIB, write
-from support.programs import Watcher, ctl, device
+from support.programs import Watcher, ctl, device, wait_for
 from support.stand_ins import Nvml, StandIn, add_intel, intel_fdinfo
 from support.touches import Touches
 
@@ -162,9 +162,65 @@ def test_figures_that_stand_still_in_a_pause_are_marked(machine, tmp_path, make)
         assert watcher.until_device(lambda found: found["stale"])["free"]
         write(tmp_path / "recording", json.dumps(watcher.last))
         assert "Plenty of room (out of date)" in ctl("--replay", tmp_path / "recording").stdout
+        assert re.search(r"^spillway_gpu_stale{.*} 1$", ctl("metrics", "--replay", tmp_path / "recording").stdout,
+                         re.M)
+        assert ctl("--replay", tmp_path / "recording", "--format", "{free}").stdout.startswith("~")
 
         card.gpu.connect_display()
         watcher.until_device(lambda found: found["free"] and not found["stale"])
+
+
+def open_as_a_new_program(machine, card, old):
+    machine.add_process(8, "llama-server").open_cuda()
+
+
+def open_as_an_old_program(machine, card, old):
+    machine.processes[9].open_cuda()
+    (machine.root / "dev/nvidiactl").read_text()
+
+
+def begin_to_work(machine, card, old):
+    old.set_usage(cpu_s=3, rss=GIB)
+
+
+def move_dmem(machine, card, old):
+    write(machine.root / "sys/fs/cgroup/dmem.current", f"nvidia/00000000:41:00.0/vidmem {15 * GIB}")
+
+
+@pytest.mark.parametrize("sign", [open_as_a_new_program, open_as_an_old_program, begin_to_work, move_dmem])
+def test_a_sign_of_work_ends_the_pause(machine, sign):
+    card = Nvidia(machine)
+    card.gpu.set_power("active", delay_ms=600000)
+    old = machine.add_process(7, "python").open_cuda()
+    machine.add_process(9, "blender")
+    write(machine.root / "dev/nvidiactl", "")
+    for name, size in [("capacity", 16 * GIB), ("current", GIB)]:
+        write(machine.root / f"sys/fs/cgroup/dmem.{name}", f"nvidia/00000000:41:00.0/vidmem {size}")
+
+    with Watcher(machine, env=card.env) as watcher:
+        watcher.until_device(lambda found: found["stale"])
+        card.nvml.set("gpu0", memory=[16 * GIB, 0, 15 * GIB])
+        assert watcher.fresh()["devices"][0]["level"] == "ok"
+
+        sign(machine, card, old)
+        assert not watcher.until_device(lambda found: found["level"] == "critical")["stale"]
+        watcher.until_device(lambda found: found["stale"])
+
+
+def test_other_work_leaves_the_card_to_sleep(machine):
+    card = Nvidia(machine)
+    card.gpu.set_power("active", delay_ms=600000)
+    busy = [machine.add_process(7, "gnome-shell").open_cuda(), machine.add_process(8, "cc")]
+    with Watcher(machine, env=card.env) as watcher:
+        watcher.until_device(lambda found: found["stale"])
+        wait_for(lambda: not card.nvml.is_started())
+        n_calls = len(card.calls())
+        for second in range(1, 4):
+            busy.append(machine.add_process(100 + second, "make"))
+            for process in busy:
+                process.set_usage(cpu_s=second, rss=GIB)
+            assert watcher.fresh()["devices"][0]["stale"]
+        assert len(card.calls()) == n_calls
 
 
 def list_start_times(nvml):

@@ -13,6 +13,7 @@
 #include "spw-script.h"
 
 #define UNINITIALIZED 1
+#define TIMEOUT 10
 #define VERSION_MISMATCH 25
 
 /* The key "crowd" adds that many compute processes of 1 MiB, from this PID on. */
@@ -136,6 +137,9 @@ READING (nvmlDeviceGetMaxPcieLinkGeneration, "pcie", 2)
 READING (nvmlDeviceGetMaxPcieLinkWidth, "pcie", 3)
 READING (nvmlDeviceGetMaxMigDeviceCount, "mig_slots", 0)
 READING (nvmlDeviceGetGpuInstanceId, "gpu_instance", 0)
+READING (nvmlDeviceGetComputeMode, "compute_mode", 0)
+READING (nvmlDeviceGetMinorNumber, "minor", 0)
+READING (nvmlDeviceGetRetiredPagesPendingStatus, "retirement_pending", 0)
 READING_BY_TYPE (nvmlDeviceGetTemperature, "celsius")
 READING_BY_TYPE (nvmlDeviceGetTemperatureThreshold, "celsius")
 READING_BY_TYPE (nvmlDeviceGetClockInfo, "mhz")
@@ -328,6 +332,83 @@ nvmlDeviceGetProcessUtilization (Device device,
                               script_get (device, "loads", 3 * i + 2) };
 
   return 0;
+}
+
+/* The script gives the corrected and the uncorrected errors since the driver was loaded, and then
+ * those of the card's life. */
+int
+nvmlDeviceGetTotalEccErrors (Device device, int type, int counter, unsigned long long *count)
+{
+  *count = script_get (device, "ecc", 2 * counter + type);
+
+  return enter (device, __func__, "ecc");
+}
+
+int
+nvmlDeviceGetRemappedRows (Device device,
+                           unsigned *corrected,
+                           unsigned *uncorrected,
+                           unsigned *is_pending,
+                           unsigned *has_failed)
+{
+  ENTER (device, "rows");
+  *corrected = script_get (device, "rows", 0);
+  *uncorrected = script_get (device, "rows", 1);
+  *is_pending = script_get (device, "rows", 2);
+  *has_failed = script_get (device, "rows", 3);
+
+  return 0;
+}
+
+/* A set gets the numbers that are added to its device's "xids" after it was registered. */
+typedef struct
+{
+  Device device;
+  guint n_past;
+} EventSet;
+
+int
+nvmlEventSetCreate (EventSet **set)
+{
+  ENTER ("nvml", NULL);
+  *set = g_new0 (EventSet, 1);
+
+  return 0;
+}
+
+int
+nvmlDeviceRegisterEvents (Device device, unsigned long long types, EventSet *set)
+{
+  guint n_past = script_count (device, "xids");
+
+  ENTER (device, NULL);
+  if (types & 0x8)
+    *set = (EventSet){ device, n_past };
+
+  return 0;
+}
+
+int
+VERSIONED (nvmlEventSetWait) (EventSet *set, SpwNvmlEvent *event, unsigned timeout_ms)
+{
+  ENTER ("nvml", NULL);
+  if (set->device == NULL || set->n_past >= script_count (set->device, "xids"))
+    {
+      g_usleep (timeout_ms * G_TIME_SPAN_MILLISECOND);
+      return TIMEOUT;
+    }
+
+  event->eventType = 0x8;
+  event->eventData = script_get (set->device, "xids", set->n_past++);
+  return 0;
+}
+
+int
+nvmlEventSetFree (EventSet *set)
+{
+  g_free (set);
+
+  return enter ("nvml", __func__, NULL);
 }
 
 #if GENERATION >= 2

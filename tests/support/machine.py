@@ -151,6 +151,7 @@ class Process:
         self.name = name
         self.parent = parent
         self.state = "S"
+        self.group = 1
         self.start_ticks = int(start_s * TICKS)
         self.dir = machine.root / "proc" / str(pid)
 
@@ -166,7 +167,7 @@ class Process:
         write(self.dir / "statm", f"{2 * pages} {pages} 0 0 0 0 0")
         write(
             self.dir / "stat",
-            f"{self.pid} ({self.name[:15]}) {self.state} {self.parent} 1 1 0 -1 4194304 0 0 0 0 "
+            f"{self.pid} ({self.name[:15]}) {self.state} {self.parent} {self.group} 1 0 -1 4194304 0 0 0 0 "
             f"{int(cpu_s * TICKS)} 0 0 0 20 0 1 0 {self.start_ticks} 0 {pages} 0",
         )
 
@@ -179,6 +180,16 @@ class Process:
 
     def open_file(self, path, fd=3):
         (self.dir / "fd" / str(fd)).symlink_to(path)
+        return self
+
+    def open_cuda(self, minor=0):
+        for fd, node in enumerate(["nvidiactl", f"nvidia{minor}", "nvidia-uvm"], 20):
+            self.open_file(f"/dev/{node}", fd)
+        return self
+
+    def set_group(self, group):
+        self.group = group
+        self.set_usage(0, 300 * MIB)
         return self
 
     def hold(self, gpu, fd=5, client_id=None, **figures):
@@ -211,6 +222,14 @@ class Machine:
             self.root / "proc/meminfo",
             f"MemTotal: {total // KIB} kB\nMemFree: 4 kB\nMemAvailable: {int(available) // KIB} kB",
         )
+
+    def set_ram_use(self, hidden=0, total=64 * GIB, **headings):
+        """A whole meminfo, in which `hidden` bytes are in use under no heading."""
+        used = {"Cached": 4 * GIB, "AnonPages": 6 * GIB, "Slab": GIB, **headings}
+        free = total - hidden - sum(used.values())
+        lines = {"MemTotal": total, "MemFree": free, "MemAvailable": free + 3 * GIB, **used}
+        write(self.root / "proc/meminfo",
+              "\n".join(f"{key}: {int(size) // KIB} kB" for key, size in lines.items()))
 
     def set_clock(self, uptime_s, busy_s=0):
         idle = int((uptime_s - busy_s) * TICKS)

@@ -39,10 +39,13 @@ class Serve:
     def errors(self):
         return self.read(1)
 
+    def wait_for_lines(self, count):
+        wait_for(lambda: len(self.lines) >= count, f"{count} events")
+        return self.lines
+
     def wait_for_events(self, count):
         """With --json."""
-        wait_for(lambda: len(self.lines) >= count, f"{count} events")
-        return [json.loads(line) for line in self.lines]
+        return [json.loads(line) for line in self.wait_for_lines(count)]
 
     def list_events(self, kind):
         """With --json."""

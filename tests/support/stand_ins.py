@@ -71,6 +71,16 @@ class Nvml(StandIn):
             return self.machine.new_gpu("nvidia", (0x10DE, 0x2704), address, nodes).plug()
         return None
 
+    def add_mig(self, used_mib, capacity_mib=33280):
+        """An H200 with an instance for each of the figures, which answers only through those."""
+        group = f"gpu{self.count}"
+        gpu = self.add(name="NVIDIA H200", uuid=f"GPU-{group}", mig_slots=7, load=None,
+                       failures={"nvmlDeviceGetMemoryInfo_v2": 4, "nvmlDeviceGetMemoryInfo": 4})
+        for place, used in enumerate(used_mib):
+            self.set(f"{group}.{place}", name="NVIDIA H200 MIG 1g.35gb", uuid=f"MIG-{group}-{place}",
+                     gpu_instance=place, memory=[capacity_mib * MIB, 0, used * MIB])
+        return gpu
+
     def set_runtime_d3(self, gpu, status):
         write(self.machine.root / "proc/driver/nvidia/gpus" / gpu.address / "power",
               f"Runtime D3 status:          {status}\nVideo Memory:               Active")

@@ -1,4 +1,4 @@
-"""Unified memory and MPS, with real processes and a stand-in for NVML."""
+"""Unified memory, managed memory and MPS, with real processes and a stand-in for NVML."""
 
 import os
 import signal
@@ -104,6 +104,32 @@ def test_the_guard_does_not_wait_for_nvml(spark):
         spark.set_room(GIB)
         assert spark.processes[0].wait(30) == -signal.SIGTERM
         assert [serve.wait_for_event("remedy", n)["remedy"] for n in (1, 2)] == ["pause", "end"]
+
+
+@pytest.mark.parametrize("is_charged", [True, False])
+def test_the_guard_acts_on_an_inferred_spill_only_with_evidence(spark, tmp_path, is_charged):
+    def spill(size):
+        write(spark.machine.root / f"sys/fs/cgroup{group}/memory.stat", f"kernel {size * is_charged}")
+        free = (120 * GIB - size) // 1024
+        write(spark.meminfo, f"MemTotal: {128 * GIB // 1024} kB\nMemFree: {free} kB\n"
+                             f"MemAvailable: {free} kB\nAnonPages: {8 * GIB // 1024} kB")
+        wanted = spark.nvml.count_calls(READ) + 4
+        wait_for(lambda: spark.nvml.count_calls(READ) >= wanted, "samples")
+
+    pid = spark.start()
+    group = Path(f"/proc/{pid}/cgroup").read_text().split("0::")[1].strip()
+    spark.nvml.set("gpu0", memory=[24 * GIB, 0, 24 * GIB - 30 * MIB], compute=[pid, 158 * MIB])
+    with spark.serve("pause") as serve:
+        for size_gib in (0, 20, 60, 119):
+            spill(size_gib * GIB)
+        assert serve.wait_for_event("worsen")["spilling"]
+
+        if is_charged:
+            assert serve.wait_for_event("remedy")["pid"] == pid
+            wait_for(lambda: read_state(pid) == "T")
+        else:
+            serve.wait_for_event("guard")
+            assert read_state(pid) == "S" and serve.list_events("remedy") == []
 
 
 def test_the_guard_only_pauses_a_client_of_mps(spark):

@@ -172,7 +172,9 @@ tell_memory (SpwFactGroup *group, const SpwDeviceSample *sample)
   spw_fact_group_take (group, _ ("Visible to the CPU"),
                        format_pool (sample->visible_vram_used, sample->visible_vram_total));
   spw_fact_group_take (group, _ ("System RAM (GTT)"),
-                       format_pool (sample->gtt_used, sample->gtt_total));
+                       sample->spill_is_estimate
+                           ? spw_format_estimate (spw_format_size (sample->gtt_used), TRUE)
+                           : format_pool (sample->gtt_used, sample->gtt_total));
   tell_binding_limit (group, sample);
   spw_fact_group_add_note (group, _ ("Basis of the Estimate"), sample->free_basis);
 }

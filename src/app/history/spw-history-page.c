@@ -33,6 +33,7 @@ struct _SpwHistoryPage
   GtkBox *lists;
   SpwFactGroup *peaks;
   SpwFactGroup *remedies;
+  SpwFactGroup *faults;
   GtkListBox *episodes;
 
   SpwMachine *machine;
@@ -140,6 +141,20 @@ show_remedies (SpwHistoryPage *self, const SpwHistoryRange *range)
   tell_of_cut (self->remedies, range->remedies->len, MAX_EPISODES);
 }
 
+static void
+show_faults (SpwHistoryPage *self, const SpwHistoryRange *range)
+{
+  for (guint i = 0; i < MIN (range->faults->len, MAX_EPISODES); i++)
+    {
+      const SpwFault *fault = g_ptr_array_index (range->faults, i);
+      g_autofree char *moment = spw_format_moment (fault->time_ms, 0);
+
+      spw_fact_group_add_note (self->faults, moment, fault->message);
+    }
+  spw_fact_group_finish (self->faults);
+  tell_of_cut (self->faults, range->faults->len, MAX_EPISODES);
+}
+
 /* Leads with the last moment and the culprit, and not with whoever held most some minutes before.
  */
 static void
@@ -177,6 +192,7 @@ show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
   spw_chart_set_range (self->chart, range, &palette);
   show_episodes (self, range);
   show_remedies (self, range);
+  show_faults (self, range);
   if (self->freeze_ms != 0)
     show_freeze (self, range);
   for (guint i = 0; i < MIN (range->peaks->len, MAX_PEAKS); i++)
@@ -346,6 +362,7 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, lists);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, peaks);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, remedies);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, faults);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
   gtk_widget_class_bind_template_callback (widget_class, show_cursor);
   gtk_widget_class_bind_template_callback (widget_class, zoomed_cb);

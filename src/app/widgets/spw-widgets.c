@@ -114,7 +114,7 @@ spw_get_severity_class (const SpwDeviceVerdict *verdict)
   if (!spw_device_verdict_is_troubled (verdict))
     return NULL;
 
-  return verdict->severity <= SPW_SEVERITY_LOW ? "warning" : "error";
+  return spw_device_verdict_is_grave (verdict) ? "error" : "warning";
 }
 
 static void

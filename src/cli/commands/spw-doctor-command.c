@@ -105,17 +105,44 @@ fetch (SpwCli *cli, GError **error)
   return spw_checks_from_helper (spw_loop_wait_for_result (&result), error);
 }
 
-/* A Flatpak's settings, store and desktop are known only inside it. */
+/* The check which says that the guard is off; nullable. */
+static SpwCheck *
+find_guard_note (const GPtrArray *checks)
+{
+  for (guint i = 0; i < checks->len; i++)
+    {
+      SpwCheck *check = g_ptr_array_index (checks, i);
+
+      if (g_strcmp0 (check->code, "guard") == 0 && check->severity == SPW_CHECK_NOTE)
+        return check;
+    }
+
+  return NULL;
+}
+
+/* A Flatpak's settings, store and desktop are known only inside it. What a guard could do for the
+ * GPUs is known only on the host. */
 static void
 replace_watching (GPtrArray *checks)
 {
   g_autoptr (GSettings) settings = spw_settings_open ();
+  SpwCheck *note = find_guard_note (checks);
+  g_autofree char *message = note != NULL ? g_steal_pointer (&note->message) : NULL;
+  g_autofree char *remedy = note != NULL ? g_steal_pointer (&note->remedy) : NULL;
 
   for (guint i = checks->len; i > 0; i--)
     if (((SpwCheck *) checks->pdata[i - 1])->topic == SPW_TOPIC_WATCH)
       g_ptr_array_remove_index (checks, i - 1);
 
-  spw_examine_watching (NULL, settings, checks);
+  spw_examine_watching (NULL, NULL, settings, checks);
+  note = find_guard_note (checks);
+  if (note == NULL || message == NULL)
+    return;
+
+  g_free (note->message);
+  g_free (note->remedy);
+  note->message = g_steal_pointer (&message);
+  note->remedy = g_steal_pointer (&remedy);
 }
 
 static GPtrArray *
@@ -170,7 +197,8 @@ examine_here (SpwCli *cli)
   else
     {
       spw_examine_machine (sysroot, spw_monitor_get_snapshot (cli->monitor), cli->gpu_id, checks);
-      spw_examine_watching (sysroot, cli->settings, checks);
+      spw_examine_watching (sysroot, spw_monitor_get_snapshot (cli->monitor), cli->settings,
+                            checks);
     }
 
   return checks;

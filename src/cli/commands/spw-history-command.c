@@ -82,7 +82,9 @@ draw_buckets (const SpwHistoryRange *range, SpwScreen *screen)
       spw_table_take_cell (
           table, bucket->severity != SPW_SEVERITY_NONE ? SPW_STYLE_WARNING : SPW_STYLE_STRONG,
           spw_format_size (bucket->used.max));
-      spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (bucket->gtt.max));
+      spw_table_take_cell (table, SPW_STYLE_PLAIN,
+                           spw_is_known (bucket->gtt.max) ? spw_format_size (bucket->gtt.max)
+                                                          : NULL);
       spw_table_take_cell (table, SPW_STYLE_PLAIN,
                            spw_format_percent (spw_size_to_double (bucket->busy.mean)));
       spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup (bucket->holders[0].label));
@@ -141,6 +143,14 @@ draw_range (const SpwHistoryRange *range, SpwScreen *screen)
       g_autofree char *text = g_strdup_printf (_ ("%s. %s"), deed, remedy->reason);
 
       draw_item (screen, _ ("Remedies"), i, moment, text);
+    }
+
+  for (guint i = 0; i < range->faults->len; i++)
+    {
+      const SpwFault *fault = g_ptr_array_index (range->faults, i);
+      g_autofree char *moment = spw_format_moment (fault->time_ms, 0);
+
+      draw_item (screen, _ ("Faults"), i, moment, fault->message);
     }
 
   for (guint i = 0; i < MIN (range->peaks->len, MAX_LISTED); i++)

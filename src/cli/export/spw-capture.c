@@ -168,7 +168,8 @@ add_note (Capture *self,
           ? g_strndup (g_bytes_get_data (content, NULL), g_bytes_get_size (content))
           : NULL;
 
-  if (g_str_has_prefix (path, "sys/"))
+  /* The name of a control group can tell of a user and an app. */
+  if (g_str_has_prefix (path, "sys/") && !g_pattern_match_simple ("sys/fs/cgroup/*/*", path))
     follow (self, path, content);
   else if (text != NULL &&
            g_regex_match_simple ("^proc/[0-9]+/fdinfo/[0-9]+$", path, G_REGEX_RAW, 0))

@@ -42,7 +42,7 @@ list_values (SpwDevice *device)
   char *values[] = {
     g_strdup (sample->id),
     g_strdup (sample->name),
-    spw_format_estimate (spw_format_size (sample->free), sample->free_is_estimate),
+    spw_format_estimate (spw_format_size (sample->free), sample->free_is_estimate || sample->stale),
     spw_format_size (spw_device_sample_get_used (sample)),
     spw_format_size (sample->capacity),
     format_whole (get_percent (sample)),

@@ -56,7 +56,7 @@ get_severity_style (const SpwDeviceVerdict *verdict, SpwStyle calm)
   if (!spw_device_verdict_is_troubled (verdict))
     return calm;
 
-  return verdict->severity <= SPW_SEVERITY_LOW ? SPW_STYLE_WARNING : SPW_STYLE_BAD;
+  return spw_device_verdict_is_grave (verdict) ? SPW_STYLE_BAD : SPW_STYLE_WARNING;
 }
 
 static SpwStyle
@@ -155,6 +155,16 @@ format_busy (const SpwDeviceSample *sample)
   return spw_format_estimate (spw_format_percent (sample->busy_percent), sample->busy_is_estimate);
 }
 
+/* NULL where the driver tells none. */
+static char *
+format_gtt (const SpwDeviceSample *sample)
+{
+  if (!spw_device_sample_has_gtt (sample))
+    return NULL;
+
+  return spw_format_estimate (spw_format_size (sample->gtt_used), sample->spill_is_estimate);
+}
+
 /* On an integrated or a sleeping GPU it is only what is free that is estimated. */
 static gboolean
 is_vram_estimated (const SpwDeviceSample *sample)
@@ -168,7 +178,11 @@ draw_gauges (const SpwView *view, SpwDevice *device, SpwScreen *screen)
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   g_autofree char *vram = spw_format_estimate (
       spw_format_size_of (sample->vram_used, sample->vram_total), is_vram_estimated (sample));
-  g_autofree char *gtt = spw_format_size_of (sample->gtt_used, sample->gtt_total);
+  g_autofree char *gtt = sample->spill_is_estimate
+                             ? format_gtt (sample)
+                             : spw_format_size_of (sample->gtt_used, sample->gtt_total);
+  gint64 gtt_limit = sample->spill_is_estimate ? spw_device_get_snapshot (device)->host.memory_total
+                                               : sample->gtt_total;
   g_autofree char *core_busy = format_busy (sample);
   g_autofree char *memory_busy = spw_format_percent (sample->mem_busy_percent);
   /* Translators: how busy a GPU is, and how busy its memory is */
@@ -181,8 +195,9 @@ draw_gauges (const SpwView *view, SpwDevice *device, SpwScreen *screen)
   draw_gauge (view, device, screen, SPW_GRAPH_VRAM, _ ("VRAM"),
               spw_size_to_double (sample->vram_used) / spw_size_to_double (sample->vram_total),
               vram);
-  draw_gauge (view, device, screen, SPW_GRAPH_GTT, _ ("GTT"),
-              spw_size_to_double (sample->gtt_used) / spw_size_to_double (sample->gtt_total), gtt);
+  if (spw_is_known (MAX (sample->gtt_used, sample->gtt_total)))
+    draw_gauge (view, device, screen, SPW_GRAPH_GTT, _ ("GTT"),
+                spw_size_to_double (sample->gtt_used) / spw_size_to_double (gtt_limit), gtt);
   draw_gauge (view, device, screen, SPW_GRAPH_BUSY, _ ("Busy"), sample->busy_percent / 100, busy);
   draw_gauge (view, device, screen, SPW_GRAPH_POWER, _ ("Power"),
               sample->power_w / sample->power_cap_w, power);
@@ -350,7 +365,7 @@ add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, g
       spw_mark_if_stale (is_calm ? _ ("OK") : spw_describe_condition (sample, verdict),
                          sample->stale));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (sample->vram_used));
-  spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (sample->gtt_used));
+  spw_table_take_cell (table, SPW_STYLE_PLAIN, format_gtt (sample));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, format_busy (sample));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_percent (sample->mem_busy_percent));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_watts (sample->power_w));

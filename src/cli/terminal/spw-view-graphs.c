@@ -17,8 +17,6 @@
 /* A cell of Braille is two dots wide and four high. */
 #define DOTS_HIGH 4
 
-static const SpwGraph graphs[] = { SPW_GRAPH_VRAM, SPW_GRAPH_GTT, SPW_GRAPH_BUSY };
-
 /* The height of each column of dots, oldest first. Even 0 has a dot, so that only the unknown is
  * blank. */
 static guint *
@@ -122,7 +120,10 @@ draw_device (SpwScreen *screen, SpwDevice *device, guint n_lines, gboolean is_al
       g_strdup_printf (_ ("GPU %u: %s"), spw_device_get_index (device), sample->name);
   g_autofree char *growth = spw_describe_culprit (spw_device_get_snapshot (device), sample,
                                                   spw_device_get_verdict (device));
-  guint n_stacked = (n_lines - 1) / G_N_ELEMENTS (graphs);
+  gboolean has_gtt = spw_is_known (MAX (sample->gtt_used, sample->gtt_total));
+  const SpwGraph graphs[] = { SPW_GRAPH_VRAM, has_gtt ? SPW_GRAPH_GTT : SPW_GRAPH_BUSY,
+                              SPW_GRAPH_BUSY };
+  guint n_graphs = has_gtt ? 3 : 2, n_stacked = (n_lines - 1) / n_graphs;
 
   spw_screen_begin_line (screen);
   spw_screen_add (screen, SPW_STYLE_STRONG, title);
@@ -130,10 +131,10 @@ draw_device (SpwScreen *screen, SpwDevice *device, guint n_lines, gboolean is_al
   spw_screen_add (screen, SPW_STYLE_WARNING, growth != NULL ? growth : "");
 
   if (is_alone && n_stacked > MIN_HEIGHT)
-    for (guint i = 0; i < G_N_ELEMENTS (graphs); i++)
+    for (guint i = 0; i < n_graphs; i++)
       draw_band (screen, device, &graphs[i], 1, n_stacked - 1);
   else
-    draw_band (screen, device, graphs, G_N_ELEMENTS (graphs), n_lines - 2);
+    draw_band (screen, device, graphs, n_graphs, n_lines - 2);
 }
 
 void

@@ -43,6 +43,8 @@ format_cell (const SpwRow *row, SpwSortKey key)
   g_autofree char *text = spw_row_format (row, key);
   guint count = spw_app_count_processes (row->process);
 
+  if ((key == SPW_SORT_GTT || key == SPW_SORT_SPILLED) && !spw_device_sample_has_gtt (row->device))
+    return NULL;
   if (key == SPW_SORT_NAME && row->is_member)
     return g_strconcat ("· ", text, NULL);
   if (key == SPW_SORT_NAME && count > 1)

@@ -16,6 +16,7 @@ typedef struct
   char *trouble;
   char *gtt_move;
   char *ram_text;
+  char *instances_text;
   char *claims;
   char *problems;
 } Phrases;
@@ -34,11 +35,17 @@ struct _SpwDevice
 };
 
 static const SpwField phrase_fields[] = {
-  SPW_FIELD (Phrases, index, COUNT),    SPW_FIELD (Phrases, free_text, TEXT),
-  SPW_FIELD (Phrases, used_text, TEXT), SPW_FIELD (Phrases, condition, TEXT),
-  SPW_FIELD (Phrases, trouble, TEXT),   SPW_FIELD (Phrases, gtt_move, TEXT),
-  SPW_FIELD (Phrases, ram_text, TEXT),  SPW_FIELD (Phrases, claims, TEXT),
-  SPW_FIELD (Phrases, problems, TEXT),  { NULL },
+  SPW_FIELD (Phrases, index, COUNT),
+  SPW_FIELD (Phrases, free_text, TEXT),
+  SPW_FIELD (Phrases, used_text, TEXT),
+  SPW_FIELD (Phrases, condition, TEXT),
+  SPW_FIELD (Phrases, trouble, TEXT),
+  SPW_FIELD (Phrases, gtt_move, TEXT),
+  SPW_FIELD (Phrases, ram_text, TEXT),
+  SPW_FIELD (Phrases, instances_text, TEXT),
+  SPW_FIELD (Phrases, claims, TEXT),
+  SPW_FIELD (Phrases, problems, TEXT),
+  { NULL },
 };
 
 static SpwFieldProperties *readings;
@@ -121,6 +128,7 @@ update_phrases (SpwDevice *self, guint index)
     .trouble = spw_describe_trouble (self->snapshot, self->sample, self->verdict),
     .gtt_move = spw_describe_gtt_move (self->sample, self->verdict),
     .ram_text = spw_describe_ram (self->snapshot, self->sample, self->verdict),
+    .instances_text = spw_describe_instances (self->sample),
     .claims = spw_describe_claims (self->snapshot, self->sample->id, NULL),
     .problems = describe_problems (self),
   };

@@ -32,6 +32,9 @@ static const char *const steps[] = {
   "  label TEXT, size, dry_run, reason TEXT);"
   "CREATE TABLE loads (stamp TEXT NOT NULL, options TEXT NOT NULL, gpu TEXT NOT NULL, asked,"
   "  estimate, UNIQUE (stamp, options, gpu));",
+
+  "CREATE TABLE faults (gpu INTEGER NOT NULL, time_ms INTEGER NOT NULL, health TEXT, xid,"
+  "  message TEXT);",
 };
 /* clang-format on */
 

@@ -146,13 +146,15 @@ spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error)
       range->gpu_name = spw_history_range_keep_text (range, spw_sql_get_text (gpu, 1));
       read_buckets (&reader, &failure);
 
-      /* Only a writer migrates, so a store that is just read can still be of version 1. */
+      /* Only a writer migrates, so a store that is just read can still be of an older version. */
       if (failure == NULL)
         spw_sql_run (spw_sql_prepare (db, &failure, "PRAGMA user_version", ""), &version, &failure);
       if (failure == NULL)
         read_episodes (&reader, version > 1, &failure);
       if (failure == NULL && version > 1)
         spw_store_read_remedies (db, reader.gpu, range, &failure);
+      if (failure == NULL && version > 2)
+        spw_store_read_faults (db, reader.gpu, range, &failure);
     }
 
   return propagate (failure, error);

@@ -255,6 +255,8 @@ write_entries (sqlite3 *db, const GPtrArray *entries, gboolean is_late, GError *
 
       if (entry->remedy != NULL && !spw_store_write_remedy (db, entry->remedy, error))
         return FALSE;
+      if (entry->fault != NULL && !spw_store_write_fault (db, entry->gpu_id, entry->fault, error))
+        return FALSE;
       if (entry->load != NULL && !spw_store_write_load (db, entry->load, error))
         return FALSE;
       if (spw_entry_is_sample (entry) && g_hash_table_add (written, entry->gpu_id) &&
@@ -344,7 +346,7 @@ spw_store_clear (sqlite3 *db, GError **error)
 {
   if (spw_sql_exec (
           db,
-          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM remedies; DELETE FROM loads; DELETE FROM labels; DELETE FROM gpus; COMMIT",
+          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM remedies; DELETE FROM faults; DELETE FROM loads; DELETE FROM labels; DELETE FROM gpus; COMMIT",
           error))
     return spw_sql_exec (db, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", error);
 

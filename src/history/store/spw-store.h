@@ -27,6 +27,11 @@ gboolean spw_store_delete_asides (const char *path, GError **error);
 GStrv spw_store_list_gpus (sqlite3 *db, GError **error);
 gboolean spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error);
 
+/* In spw-store-faults.c. */
+gboolean
+spw_store_write_fault (sqlite3 *db, const char *gpu_id, const SpwFault *fault, GError **error);
+void spw_store_read_faults (sqlite3 *db, gint64 gpu, SpwHistoryRange *range, GError **error);
+
 /* In spw-store-remedies.c. */
 gboolean spw_store_write_remedy (sqlite3 *db, const SpwRemedy *remedy, GError **error);
 void spw_store_read_remedies (sqlite3 *db, gint64 gpu, SpwHistoryRange *range, GError **error);

@@ -8,8 +8,8 @@
 
 /* The first to claim a GPU reads it. */
 static const SpwDriver *const drivers[] = {
-  &spw_amdgpu_driver, &spw_nvidia_driver, &spw_i915_driver,
-  &spw_xe_driver,     &spw_ascend_driver, &spw_generic_driver,
+  &spw_amdgpu_driver, &spw_nvidia_driver, &spw_i915_driver,    &spw_xe_driver,
+  &spw_ascend_driver, &spw_tegra_driver,  &spw_generic_driver,
 };
 
 gpointer

@@ -22,13 +22,15 @@ typedef struct
   gpointer state; /* state_size bytes, zeroed at first; the memory and sensor tasks each have their
                      own */
   SpwAccess access;
-  gboolean is_lazy; /* nobody is looking, so what is costly may be read less often */
+  gboolean may_sleep; /* it is awake, and would suspend if it were left alone */
+  gboolean is_lazy;   /* nobody is looking, so what is costly may be read less often */
 
   SpwDeviceSample *sample; /* all unknown, for the driver to fill in, with any processes it knows */
   gboolean held_back;      /* set it if figures were left out because of @access */
   char *problem;           /* set it to a sentence naming cause and remedy */
   SpwProblemCode problem_code;
   SpwSleepAbility sleep; /* set it with the memory figures, if the driver can tell */
+  gboolean expects_work; /* set it then too, if a program seems about to use the GPU */
 } SpwReading;
 
 /* One call of a driver's list function. */
@@ -81,6 +83,7 @@ typedef struct
 
   gboolean library_holds_all;  /* while it is started, none of the driver's GPUs can be unbound */
   gboolean memory_is_harmless; /* reading it neither wakes the GPU nor keeps it awake */
+  gboolean hides_spill;        /* it moves memory into RAM without telling */
   gboolean sensors_are_costly; /* reading them can make a game stutter */
   int fdinfo_since; /* the first kernel whose fdinfo tells memory; 0 if that is not known */
   gboolean fdinfo_wakes;
@@ -101,4 +104,5 @@ extern const SpwDriver spw_ascend_driver;
 extern const SpwDriver spw_generic_driver;
 extern const SpwDriver spw_i915_driver;
 extern const SpwDriver spw_nvidia_driver;
+extern const SpwDriver spw_tegra_driver;
 extern const SpwDriver spw_xe_driver;

@@ -93,6 +93,9 @@ spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *v
   if (verdict->spill == SPW_SPILL_SPILLING)
     /* Translators: GPU memory is overflowing into system RAM */
     return _ ("Spilling");
+  if (verdict->is_benign && verdict->level >= SPW_LEVEL_LOW)
+    /* Translators: both are said of a GPU's memory, where that does no harm */
+    return verdict->level == SPW_LEVEL_CRITICAL ? _ ("Full") : _ ("Nearly full");
   if (verdict->level == SPW_LEVEL_CRITICAL)
     return _ ("Critical");
   if (verdict->level == SPW_LEVEL_LOW)

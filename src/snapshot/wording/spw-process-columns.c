@@ -218,7 +218,9 @@ spw_row_format (const SpwRow *self, SpwSortKey key)
     case SPW_SORT_GTT:
       return spw_format_estimate (spw_format_size (process->gtt), process->gtt_is_estimate);
     case SPW_SORT_SPILLED:
-      return process->spilled >= SPW_MIB ? spw_format_size (process->spilled) : NULL;
+      return process->spilled >= SPW_MIB ? spw_format_estimate (spw_format_size (process->spilled),
+                                                                process->gtt_is_estimate)
+                                         : NULL;
     case SPW_SORT_BUSY:
       return spw_format_estimate (spw_format_percent (process->busy_percent),
                                   process->busy_is_estimate);

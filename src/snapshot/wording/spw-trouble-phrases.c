@@ -98,10 +98,15 @@ describe_spill (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
   const SpwProcessSample *worst = spw_device_sample_get_most_spilled (device);
   g_autofree char *size = NULL, *name = NULL;
 
-  if (worst == NULL)
+  if (worst == NULL && !device->spill_is_estimate)
     return g_strdup (_ ("GPU memory has overflowed into RAM."));
 
-  size = spw_format_size (worst->spilled);
+  size = spw_format_estimate (spw_format_size (worst != NULL ? worst->spilled : device->spilled),
+                              device->spill_is_estimate);
+  if (worst == NULL)
+    /* Translators: %s is a size */
+    return g_strdup_printf (_ ("%s of GPU memory seems to have spilled to RAM."), size);
+
   name = spw_describe_process (snapshot, worst);
 
   /* Translators: a size and a program's name */
@@ -324,8 +329,14 @@ spw_describe_spill_briefly (const SpwSnapshot *snapshot,
 
 /* "Radeon RX 7600 XT is low on memory". With no severity, it is about to be. */
 char *
-spw_describe_severity (const char *gpu_name, SpwSeverity severity)
+spw_describe_severity (const char *gpu_name, SpwSeverity severity, gboolean is_benign)
 {
+  if (is_benign && severity == SPW_SEVERITY_CRITICAL)
+    /* Translators: %s is the name of a GPU */
+    return g_strdup_printf (_ ("%s is full"), gpu_name);
+  if (is_benign && severity == SPW_SEVERITY_LOW)
+    /* Translators: %s is the name of a GPU */
+    return g_strdup_printf (_ ("%s is nearly full"), gpu_name);
   if (severity == SPW_SEVERITY_SPILL)
     /* Translators: %s is the name of a GPU */
     return g_strdup_printf (_ ("%s is spilling into RAM"), gpu_name);

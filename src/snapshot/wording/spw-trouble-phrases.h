@@ -8,7 +8,7 @@
 
 /* Each returns: (transfer full) */
 char *spw_describe_process (const SpwSnapshot *snapshot, const SpwProcessSample *process);
-char *spw_describe_severity (const char *gpu_name, SpwSeverity severity);
+char *spw_describe_severity (const char *gpu_name, SpwSeverity severity, gboolean is_benign);
 char *spw_describe_offload (const SpwModelSample *model);
 char *spw_describe_situation (const SpwSnapshot *snapshot,
                               const SpwDeviceSample *device,

@@ -114,6 +114,7 @@ set_figures (SpwDbusGpu1 *gpu, const SpwDeviceSample *device, const SpwDeviceVer
   spw_dbus_gpu1_set_capacity (gpu, device->capacity);
   spw_dbus_gpu1_set_free (gpu, device->free);
   spw_dbus_gpu1_set_free_is_estimate (gpu, device->free_is_estimate);
+  spw_dbus_gpu1_set_stale (gpu, device->stale);
   spw_dbus_gpu1_set_used (gpu, spw_device_sample_get_used (device));
   spw_dbus_gpu1_set_gtt_used (gpu, device->gtt_used);
   spw_dbus_gpu1_set_spilled (gpu, device->spilled);

@@ -16,14 +16,15 @@
 static char *
 format_headline (const SpwSnapshot *snapshot,
                  const SpwDeviceSample *worst,
-                 SpwSeverity alert,
+                 const SpwDeviceVerdict *verdict,
                  guint n_gpus)
 {
   g_autofree char *name = spw_describe_gpu (snapshot, worst);
+  SpwSeverity alert = verdict->alert;
 
   if (n_gpus == 1 || alert == SPW_SEVERITY_SPILL)
-    return spw_describe_severity (name, alert);
-  if (alert != SPW_SEVERITY_LOW)
+    return spw_describe_severity (name, alert, verdict->is_benign);
+  if (alert != SPW_SEVERITY_LOW && !verdict->is_benign)
     return g_strdup_printf (
         ngettext ("%u GPU is running out of memory", "%u GPUs are running out of memory", n_gpus),
         n_gpus);
@@ -129,7 +130,7 @@ spw_episode_notification_new (SpwMonitor *monitor, const GArray *indexes)
   const SpwDeviceSample *worst =
       g_ptr_array_index (snapshot->devices, g_array_index (indexes, guint, 0));
   const SpwDeviceVerdict *verdict = &whole->devices[g_array_index (indexes, guint, 0)];
-  g_autofree char *headline = format_headline (snapshot, worst, verdict->alert, indexes->len);
+  g_autofree char *headline = format_headline (snapshot, worst, verdict, indexes->len);
   g_autofree char *body = format_body (snapshot, whole, indexes);
   SpwNotification *notification = spw_notification_new_from (
       spw_source_get_title (spw_monitor_get_source (monitor)), headline, body);

@@ -34,6 +34,14 @@ static const struct
   { "gpu_gtt_used_bytes", "gtt_used", 1, "System RAM that the GPU uses." },
   { "gpu_unattributed_bytes", "unattributed", 1, "Use that no visible process explains." },
   { "gpu_spilled_bytes", "spilled", 1, "Memory that processes want in VRAM and have in RAM." },
+  { "gpu_spill_is_estimate", "spill_is_estimate", 1,
+    "1 if the spill is inferred from the host's RAM." },
+  { "gpu_stale", "stale", 1,
+    "1 if the figures are old, because the GPU is being left to fall asleep." },
+  { "gpu_xid", "xid", 1, "NVIDIA's number for the worst error of the last hour." },
+  { "gpu_ecc_errors", "ecc_errors", 1,
+    "Memory errors that could not be corrected since the driver was loaded." },
+  { "gpu_remapped_rows", "remapped_rows", 1, "Rows of memory that were replaced by spares." },
   { "gpu_busy_ratio", "busy_percent", 0.01, "Load of the GPU, from 0 to 1." },
   { "gpu_memory_busy_ratio", "mem_busy_percent", 0.01,
     "Load of the memory controller, from 0 to 1." },
@@ -95,6 +103,9 @@ get_reading (const SpwDeviceSample *device, const char *key)
   while (!g_str_equal (field->key, key))
     field++;
 
+  if (field->type == SPW_FIELD_FLAG)
+    return SPW_FIELD_VALUE (gboolean, device, field) != FALSE;
+
   return field->type == SPW_FIELD_COUNT
              ? spw_size_to_double (SPW_FIELD_VALUE (gint64, device, field))
              : SPW_FIELD_VALUE (double, device, field);
@@ -126,6 +137,30 @@ write_spilling (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerd
 {
   if (verdict->spill != SPW_SPILL_UNKNOWN)
     write_sample (self, verdict->spill == SPW_SPILL_SPILLING, NULL);
+}
+
+static void
+write_health (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  static const char *const words[] = { "ok", "minor", "major", "critical" };
+
+  for (guint i = 0; device->health != NULL && i < G_N_ELEMENTS (words); i++)
+    write_sample (self, g_str_equal (device->health, words[i]), "health", words[i], NULL);
+}
+
+/* Prometheus has the label "instance" for itself. */
+static void
+write_instances (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  g_autoptr (GHashTable) written = g_hash_table_new (g_str_hash, g_str_equal);
+
+  for (guint i = 0; device->instances != NULL && i < device->instances->len; i++)
+    {
+      const SpwDeviceSample *instance = g_ptr_array_index (device->instances, i);
+
+      if (g_hash_table_add (written, instance->id))
+        write_sample (self, spw_size_to_double (instance->free), "mig", instance->id, NULL);
+    }
 }
 
 static void
@@ -185,6 +220,8 @@ static const struct
   { "gpu_state", write_state, "1 for the state that the GPU is in." },
   { "gpu_level", write_level, "1 for the level that its free memory is at." },
   { "gpu_spilling", write_spilling, "1 while VRAM overflows into system RAM." },
+  { "gpu_health", write_health, "1 for the health that the GPU reports." },
+  { "gpu_instance_free_bytes", write_instances, "Free memory of each MIG instance." },
   { "gpu_temperature_celsius", write_temperatures, "Temperature at each sensor." },
   { "gpu_throttled", write_throttle, "1 for each reason that holds the clocks down." },
   { "gpu_holder_bytes", write_holders, "Memory held by each of the ten largest apps." },

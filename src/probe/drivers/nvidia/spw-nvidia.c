@@ -3,14 +3,24 @@
 /* NVIDIA GPUs, through NVML. Any call wakes the GPU, and so does merely holding the library open.
  */
 
+#include "config.h"
+
 #include "probe/drivers/nvidia/spw-nvidia.h"
+
+#include <glib/gi18n.h>
 
 #include "base/platform/spw-program.h"
 #include "base/spw-text.h"
+#include "probe/drivers/nvidia/spw-nvidia-activity.h"
+#include "probe/drivers/nvidia/spw-nvidia-health.h"
+#include "probe/drivers/nvidia/spw-nvidia-leftovers.h"
+#include "probe/drivers/spw-dmem.h"
 #include "probe/drivers/spw-shared.h"
+#include "probe/processes/spw-cgroup.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
 #include "probe/spw-task.h"
+#include "probe/spw-unexplained.h"
 
 #define VENDOR_NVIDIA 0x10de
 #define MAX_GPUS 256
@@ -28,13 +38,18 @@ typedef struct
   SpwDeviceSample *identity; /* what cannot change */
   SpwSleepAbility sleep;
 
-  GError *failure; /* of the last attempt to open */
+  GError *failure;      /* of the last attempt to open */
+  gboolean is_withheld; /* that was refused, while other GPUs answer */
   guint n_failures;
   gint64 retry_us;
 
   SpwDeviceSample *listed; /* the last reading with the processes; nullable */
   gint64 listed_us;
   gint64 listed_room; /* of the host, where memory is unified */
+
+  SpwNvidiaLeftovers *leftovers; /* nullable, as is the next */
+  SpwNvidiaActivity *activity;
+  SpwNvidiaHealth health;
 } Nvidia;
 
 static gboolean
@@ -45,11 +60,20 @@ nvidia_claims (const SpwGpu *gpu)
 }
 
 static void
+let_go (Nvidia *self)
+{
+  spw_nvidia_health_stop_listening (&self->health, &self->nvml);
+  spw_nvml_stop (&self->nvml);
+}
+
+static void
 nvidia_clear (gpointer state)
 {
   Nvidia *self = state;
 
-  spw_nvml_stop (&self->nvml);
+  let_go (self);
+  g_clear_pointer (&self->leftovers, spw_nvidia_leftovers_free);
+  g_clear_pointer (&self->activity, spw_nvidia_activity_free);
   g_clear_pointer (&self->identity, spw_device_sample_free);
   g_clear_pointer (&self->listed, spw_device_sample_free);
   g_clear_error (&self->failure);
@@ -122,6 +146,45 @@ nvidia_list (SpwListing *listing)
     list_devices (listing, nvml, n_known);
   else if (n_known == 0 && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
     listing->problem = g_strdup (error->message);
+
+  if (n_known == 0 && listing->found->len == 0)
+    spw_tegra_list (listing);
+}
+
+/* Whether this is a container or a job of Slurm's, which is given only some of the machine's GPUs.
+ */
+static gboolean
+is_confined (const char *sysroot)
+{
+  g_autofree char *proc = spw_file_path (sysroot, "proc");
+  g_autofree char *groups = spw_file_read_text (proc, "self/cgroup");
+  g_autofree char *job = groups != NULL ? spw_cgroup_find_slurm_job (groups) : NULL;
+
+  return job != NULL || (spw_host_is_container (sysroot) && !spw_program_is_sandboxed ());
+}
+
+/* The count can include GPUs that will not open. */
+static gboolean
+has_open_gpu (SpwNvml *nvml)
+{
+  SpwNvmlDevice device = NULL;
+  unsigned count = 0;
+
+  SPW_NVML (nvml, get_count, &count);
+  for (unsigned i = 0; i < MIN (count, MAX_GPUS); i++)
+    if (SPW_NVML (nvml, get_by_index, i, &device) == SPW_NVML_SUCCESS)
+      return TRUE;
+
+  return FALSE;
+}
+
+/* Call it with NVML started, after the GPU has failed to open. */
+static gboolean
+is_withheld (Nvidia *self, const SpwGpu *gpu)
+{
+  return (self->failure->code == G_IO_ERROR_NOT_FOUND ||
+          self->failure->code == G_IO_ERROR_PERMISSION_DENIED) &&
+         is_confined (gpu->sysroot) && has_open_gpu (&self->nvml);
 }
 
 /* A library that fails to start has its own delay between attempts, for all GPUs together. */
@@ -132,6 +195,7 @@ ensure_open (Nvidia *self, const SpwGpu *gpu)
     return FALSE;
 
   g_clear_error (&self->failure);
+  self->is_withheld = FALSE;
   if (!spw_nvml_start (&self->nvml, gpu->sysroot, &self->failure))
     return FALSE;
 
@@ -141,7 +205,8 @@ ensure_open (Nvidia *self, const SpwGpu *gpu)
       return TRUE;
     }
 
-  spw_nvml_stop (&self->nvml);
+  self->is_withheld = is_withheld (self, gpu);
+  let_go (self);
   self->retry_us = g_get_monotonic_time () + spw_nvml_get_retry_delay_us (++self->n_failures);
 
   return FALSE;
@@ -245,6 +310,9 @@ read_with_processes (Nvidia *self, SpwReading *reading)
     }
 
   spw_nvidia_read_process_loads (&self->nvml, g_get_real_time () - LOAD_WINDOW_US, reading->sample);
+  if (self->leftovers == NULL)
+    self->leftovers = spw_nvidia_leftovers_new (reading->gpu->sysroot, &self->nvml);
+  spw_nvidia_leftovers_add (self->leftovers, reading->sample);
 
   /* A lazy reading would repeat a list that was cut without saying so. */
   if (reading->problem != NULL)
@@ -256,15 +324,33 @@ read_with_processes (Nvidia *self, SpwReading *reading)
   spw_device_sample_merge (self->listed, reading->sample);
 }
 
+/* The kernel may still know how full the card is. */
+static void
+explain_closed (Nvidia *self, SpwReading *reading)
+{
+  if (self->is_withheld)
+    {
+      reading->sample->inaccessible = TRUE;
+      reading->problem_code = SPW_PROBLEM_NO_ACCESS;
+      reading->problem = g_strdup (_ (
+          "This GPU was not given to the job or the container that Spillway runs in. To use it, ask for it when you start that."));
+      return;
+    }
+
+  report_failure (reading, self->failure);
+  reading->sample->inaccessible =
+      g_error_matches (self->failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
+      spw_host_is_container (reading->gpu->sysroot) && !spw_program_is_sandboxed ();
+  if (reading->sample->state != SPW_STATE_LOST)
+    spw_dmem_read (reading->gpu, reading->sample);
+}
+
 static void
 read_device (Nvidia *self, SpwReading *reading)
 {
   if (!ensure_open (self, reading->gpu))
     {
-      report_failure (reading, self->failure);
-      reading->sample->inaccessible =
-          g_error_matches (self->failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
-          spw_host_is_container (reading->gpu->sysroot) && !spw_program_is_sandboxed ();
+      explain_closed (self, reading);
       return;
     }
 
@@ -272,13 +358,31 @@ read_device (Nvidia *self, SpwReading *reading)
     self->identity = read_identity (&self->nvml);
   if (!read_lazily (self, reading))
     read_with_processes (self, reading);
+  for (guint i = 0;
+       spw_device_sample_is_full (reading->sample) && i < reading->sample->processes->len; i++)
+    spw_unexplained_read_cgroup (reading->gpu->sysroot, reading->sample->processes->pdata[i]);
   if (reading->access != SPW_ACCESS_BRIEF)
     return;
 
   if (self->sleep == SPW_SLEEP_AS_TOLD)
     self->sleep = read_sleep_ability (reading->gpu);
   if (self->sleep != SPW_SLEEP_NEVER)
-    spw_nvml_stop (&self->nvml);
+    let_go (self);
+}
+
+/* Watches for a sign of work for as long as the card is awake and could sleep. */
+static gboolean
+expects_work (Nvidia *self, const SpwReading *reading)
+{
+  if (!reading->may_sleep || self->sleep == SPW_SLEEP_NEVER)
+    {
+      g_clear_pointer (&self->activity, spw_nvidia_activity_free);
+      return FALSE;
+    }
+
+  if (self->activity == NULL)
+    self->activity = spw_nvidia_activity_new (reading->gpu);
+  return spw_nvidia_activity_check (self->activity);
 }
 
 static void
@@ -286,9 +390,16 @@ nvidia_read_memory (SpwReading *reading)
 {
   Nvidia *self = reading->state;
 
+  /* The pause ends with this very reading. */
+  reading->expects_work = expects_work (self, reading);
+  if (reading->expects_work && reading->access == SPW_ACCESS_NONE)
+    reading->access = SPW_ACCESS_BRIEF;
+
   reading->held_back = reading->access == SPW_ACCESS_NONE;
   if (!reading->held_back)
     read_device (self, reading);
+  else if (!reading->may_sleep)
+    spw_dmem_read (reading->gpu, reading->sample);
 
   reading->sleep = self->sleep;
   if (self->identity != NULL)
@@ -305,6 +416,7 @@ nvidia_read_sensors (SpwReading *reading)
     return;
 
   spw_nvidia_read_sensors (&self->nvml, sample);
+  spw_nvidia_health_read (&self->health, &self->nvml, reading);
   if (spw_is_known (sample->core_max_mhz))
     sample->clocks = g_strdup (
         spw_nvidia_has_pinned_clocks (&self->nvml, reading->gpu, sample) ? "pinned" : "default");
@@ -313,7 +425,7 @@ nvidia_read_sensors (SpwReading *reading)
   if (sample->temperatures_c == NULL && isnan (sample->busy_percent))
     self->nvml.device = NULL;
   if (reading->access == SPW_ACCESS_BRIEF)
-    spw_nvml_stop (&self->nvml);
+    let_go (self);
 }
 
 /* The server of the Multi-Process Service is the one process of an exclusive card, and lets any
@@ -340,6 +452,7 @@ nvidia_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
     spw_shared_estimate_ram (device, &snapshot->host);
   if (device->exclusive && has_mps (device))
     device->exclusive = device->occupied = FALSE;
+  spw_nvidia_leftovers_explain (device, snapshot);
 }
 
 const SpwDriver spw_nvidia_driver = {
@@ -355,6 +468,7 @@ const SpwDriver spw_nvidia_driver = {
   /* The others are those of WSL and of Jetson. */
   .library_nodes = (const char *const[]){ "/dev/nvidia", "/dev/dxg", "/dev/nvgpu", NULL },
   .library_holds_all = TRUE,
+  .hides_spill = TRUE,
   .sensors_are_costly = TRUE,
   .fdinfo_is_blank = TRUE,
   .allocator = &spw_cuda_allocator,

@@ -14,6 +14,8 @@ void spw_nvidia_read_process_loads (SpwNvml *nvml, gint64 since_us, SpwDeviceSam
 void spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_place (SpwNvml *nvml, SpwDeviceSample *sample);
 
+void spw_tegra_list (SpwListing *listing);
+
 gboolean spw_nvidia_pin_clocks (const SpwGpu *gpu, gboolean pinned, GError **error);
 gboolean
 spw_nvidia_has_pinned_clocks (SpwNvml *nvml, const SpwGpu *gpu, const SpwDeviceSample *sample);
