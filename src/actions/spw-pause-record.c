@@ -85,6 +85,13 @@ open_record (int64_t pid, int64_t start_ticks, int flags)
   return fd;
 }
 
+/* @fd is the record's, open for writing. */
+bool
+spw_pause_record_rewrite (const SpwPauseRecord *self, int fd)
+{
+  return pwrite (fd, self, sizeof *self, 0) == sizeof *self;
+}
+
 /* Returns a descriptor, or -1. While that is open, no other guard takes the record for an orphan.
  */
 int
@@ -92,8 +99,7 @@ spw_pause_record_write (const SpwPauseRecord *self)
 {
   int fd = open_record (self->pid, self->start_ticks, O_WRONLY | O_CREAT);
 
-  if (fd < 0 ||
-      (flock (fd, LOCK_EX | LOCK_NB) == 0 && write (fd, self, sizeof *self) == sizeof *self))
+  if (fd < 0 || (flock (fd, LOCK_EX | LOCK_NB) == 0 && spw_pause_record_rewrite (self, fd)))
     return fd;
 
   close (fd);

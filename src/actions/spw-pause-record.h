@@ -26,6 +26,7 @@ typedef struct
 typedef void (*SpwPauseRecordFunc) (const SpwPauseRecord *record, int fd);
 
 int spw_pause_record_write (const SpwPauseRecord *self);
+bool spw_pause_record_rewrite (const SpwPauseRecord *self, int fd);
 bool spw_pause_record_read (SpwPauseRecord *self, int64_t pid, int64_t start_ticks);
 void spw_pause_record_remove (const SpwPauseRecord *self);
 void spw_pause_record_list_orphans (SpwPauseRecordFunc callback);

@@ -92,8 +92,8 @@ spw_act_describe_rest (const SpwSnapshot *snapshot,
   if (count == 0)
     return NULL;
 
-  /* Translators: a number, a command such as “pause”, and a PID */
   return g_strdup_printf (
+      /* Translators: a number, a command such as “pause”, and a PID */
       ngettext ("%u other process of its job is left. To include it, use “%s --job %d”.",
                 "%u other processes of its job are left. To include them, use “%s --job %d”.",
                 count),

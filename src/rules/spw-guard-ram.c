@@ -14,6 +14,10 @@
 /* Jobs that grew within this time of each other grew together. */
 #define TOGETHER_S 2
 
+/* Two samples can come close together, and the sentinel must get a tick with a job as its target.
+ */
+#define JUST_NOW_S 0.25
+
 /* An unload takes time, so it begins this long before room would be short. */
 #define UNLOAD_AHEAD_S 3
 
@@ -197,7 +201,7 @@ is_outdone (const SpwGuardContext *context, const GArray *blamed, const SpwBlame
       if (other->grew > blame->grew &&
           spw_guard_context_find_obstacle (context, other->job) != SPW_OBSTACLE_NONE)
         return TRUE;
-      if (other->kind >= SPW_BLAME_PAUSED && other->job != NULL && !other->is_negligible &&
+      if (other->kind != SPW_BLAME_RESUMED && other->job != NULL && !other->is_negligible &&
           other->job->rose_s > blame->job->rose_s + TOGETHER_S)
         return TRUE;
     }
@@ -240,7 +244,7 @@ may_wait (const SpwGuardRam *self, const SpwGuardContext *context, const SpwBlam
 }
 
 /* Whether @blame answers for a danger. Beside another job, and just after an end, only one that has
- * grown again in this very sample does. */
+ * just grown again does. */
 static gboolean
 answers (const SpwGuardRam *self,
          const SpwGuardContext *context,
@@ -253,7 +257,8 @@ answers (const SpwGuardRam *self,
   if (blame->kind == SPW_BLAME_GREW)
     return !has_company && has_share (self, blame) && !may_wait (self, context, blame);
   if (blame->kind == SPW_BLAME_GROWING && (has_company || has_ended))
-    return blame->job == NULL || blame->job->rose_s == context->now_s || blame->was_just_resumed;
+    return blame->job == NULL || context->now_s - blame->job->rose_s < JUST_NOW_S ||
+           blame->was_just_resumed;
 
   return blame->kind != SPW_BLAME_RESUMED;
 }

@@ -53,6 +53,7 @@ def test_nvml_plays_back_with_no_library(machine, tmp_path, generation):
     nvml.add(in_sysfs=False, mig_slots=2, memory=None)
     nvml.set("gpu1.1", name="MIG", memory=[10 * GIB, 0, GIB], gpu_instance=1, compute=[9, GIB])
     unpacked = capture(machine.root, tmp_path, env=nvml.env)
+    assert not any("UUID" in call.function for call in nvml.calls())
 
     played = readings(snapshot(unpacked))
     assert played == readings(snapshot(machine, env=nvml.env))
@@ -60,7 +61,6 @@ def test_nvml_plays_back_with_no_library(machine, tmp_path, generation):
     assert by_pid(played[0])[7]["busy_percent"] == 55
     replayed = json.loads(ctl("--json", "--replay", unpacked / "status.json").stdout)
     assert readings(replayed)[0]["fan_percent"] == 40
-    assert not any("UUID" in call.function for call in nvml.calls())
     assert "not supported" in ctl("clocks", "max", "--gpu", "0", "--sysroot", unpacked).stderr
 
     (tmp_path / "again").mkdir()

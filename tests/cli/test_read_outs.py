@@ -15,6 +15,7 @@ def read_out(machine, template, *options, **settings):
 def test_free_as_json(machine):
     gpu = machine.add_radeon(used=6 * GIB)
     assert json.loads(ctl("free", "--json", "--sysroot", machine.root).stdout) == {
+        "instance": None,
         "gpu": gpu.address, "name": "Radeon RX 7600 XT", "free": 10 * GIB, "capacity": 16 * GIB,
         "level": "ok", "claimed": 0}
 

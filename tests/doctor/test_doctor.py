@@ -62,7 +62,7 @@ def test_a_container_that_was_given_one_gpu_of_several_is_healthy(machine):
     other = machine.new_gpu("nvidia", (0x10de, 0x2330), "0000:51:00.0").plug()
 
     assert troubles(doctor(machine, env=nvml.env)) == {}
-    assert troubles(doctor(machine, "--gpu", other.address, env=nvml.env, status=1)) == {"library": "error"}
+    assert troubles(doctor(machine, "--gpu", other.address, env=nvml.env)) == {"no-access": "warning"}
 
 
 def test_a_servers_console_needs_no_driver(machine, gpu):

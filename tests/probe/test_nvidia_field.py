@@ -181,7 +181,7 @@ def test_dmem_tells_of_a_card_that_nvml_must_not_or_cannot(machine, nvml, addres
     for name, size in [("capacity", 16 * GIB), ("current", 4 * GIB)]:
         write(machine.root / f"sys/fs/cgroup/dmem.{name}",
               f"nvidia/00000000:04:00.0/vidmem 5\nnvidia/{address}/vidmem {size}")
-    assert_has(device(machine), free=12 * GIB)
+    assert_has(device(machine), free=12 * GIB, free_is_estimate=True)
 
     gpu.set_power("suspended")
     with Watcher(machine, env=nvml.env) as watcher:

@@ -67,7 +67,7 @@ def test_sizes_offsets_and_constants():
 
 def test_symbol_names_and_argument_counts():
     exported = subprocess.check_output(["nm", "-D", find("libnvidia-ml.so")], text=True).split()
-    declarations = dict(re.findall(r"\(\*(\w+)[^)]*\) \(([^)]*)\)", (DRIVERS / "spw-nvml.h").read_text()))
+    declarations = dict(re.findall(r"\(\*([a-z]\w+)[^)]*\) \(([^)]*)\)", (DRIVERS / "spw-nvml.h").read_text()))
     header = find("nvml.h").read_text()
     symbols = re.findall(r"SYMBOL \((\w+)[^,]*,([^)]*)\)", (DRIVERS / "spw-nvml.c").read_text())
 

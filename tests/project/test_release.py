@@ -120,7 +120,7 @@ def test_the_store_and_the_settings_go_on_being_used(store, machine, tmp_path):
 
     wait_for(lambda: (tmp_path / "alerts").read_text() == "begin low\nend low\n")
     assert before and stored(*EVER)["episodes"][1:] == before
-    assert history.query("PRAGMA user_version") == [(2,)]
+    assert history.query("PRAGMA user_version") == [(3,)]
 
 
 def test_a_capture_with_answers_plays(tmp_path):

@@ -210,7 +210,7 @@ pause_for_danger (SpwHeldJob *job, double now_s)
 {
   bool had_paused = spw_held_job_has_paused (job);
 
-  if (!had_paused)
+  if (!had_paused || job->room < 0)
     job->room = get_room ();
   if (pause_job (job, now_s) && !had_paused && spw_held_job_has_paused (job))
     report (SPW_REPORT_DANGER, job);

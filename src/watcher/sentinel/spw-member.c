@@ -160,10 +160,15 @@ is_frozen (const SpwMember *self)
 }
 
 /* Pauses it, having written that down with @job and @room. A process that its user has paused stays
- * theirs to resume. */
+ * theirs to resume. Of one that is held already, it only writes down a new @room. */
 void
 spw_member_hold (SpwMember *self, int64_t job, int64_t room, bool may_freeze, double now_s)
 {
+  if (self->is_held && room != self->record.room && self->record_fd >= 0)
+    {
+      self->record.room = room;
+      spw_pause_record_rewrite (&self->record, self->record_fd);
+    }
   if (self->is_held)
     return;
 

@@ -324,7 +324,14 @@ read_with_processes (Nvidia *self, SpwReading *reading)
   spw_device_sample_merge (self->listed, reading->sample);
 }
 
-/* The kernel may still know how full the card is. */
+/* The kernel may know how full a card is that NVML cannot or must not be asked about. */
+static void
+read_dmem (SpwReading *reading)
+{
+  spw_dmem_read (reading->gpu, reading->sample);
+  reading->sample->free_is_estimate = spw_is_known (reading->sample->vram_used);
+}
+
 static void
 explain_closed (Nvidia *self, SpwReading *reading)
 {
@@ -342,7 +349,7 @@ explain_closed (Nvidia *self, SpwReading *reading)
       g_error_matches (self->failure, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) &&
       spw_host_is_container (reading->gpu->sysroot) && !spw_program_is_sandboxed ();
   if (reading->sample->state != SPW_STATE_LOST)
-    spw_dmem_read (reading->gpu, reading->sample);
+    read_dmem (reading);
 }
 
 static void
@@ -399,7 +406,7 @@ nvidia_read_memory (SpwReading *reading)
   if (!reading->held_back)
     read_device (self, reading);
   else if (!reading->may_sleep)
-    spw_dmem_read (reading->gpu, reading->sample);
+    read_dmem (reading);
 
   reading->sleep = self->sleep;
   if (self->identity != NULL)

@@ -295,7 +295,7 @@ spw_nvml_read_address (SpwNvml *self, SpwNvmlDevice device)
 
 /* A name or a UUID; NULL if there is none. @function is nullable. */
 char *
-spw_nvml_read_text (int (*function) (SpwNvmlDevice, char *, unsigned), SpwNvmlDevice device)
+spw_nvml_read_text (SpwNvmlTextFunc function, SpwNvmlDevice device)
 {
   char text[SPW_NVML_DEVICE_NAME_V2_BUFFER_SIZE + 1] = "";
 

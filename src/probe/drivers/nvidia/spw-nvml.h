@@ -15,6 +15,8 @@
 #define SPW_NVML_MPS_LIST 2
 #define SPW_NVML_N_PROCESS_VERSIONS 3 /* newest first */
 
+typedef int (*SpwNvmlTextFunc) (SpwNvmlDevice, char *, unsigned);
+
 /* Each is NULL if the library lacks it. */
 typedef struct
 {
@@ -96,7 +98,7 @@ gboolean spw_nvml_start (SpwNvml *self, const char *sysroot, GError **error);
 gboolean spw_nvml_open (SpwNvml *self, const SpwGpu *gpu, GError **error);
 void spw_nvml_stop (SpwNvml *self);
 char *spw_nvml_read_address (SpwNvml *self, SpwNvmlDevice device);
-char *spw_nvml_read_text (int (*function) (SpwNvmlDevice, char *, unsigned), SpwNvmlDevice device);
+char *spw_nvml_read_text (SpwNvmlTextFunc function, SpwNvmlDevice device);
 gboolean spw_nvml_is_missing (int code);
 gboolean spw_nvml_check (int code, GError **error);
 gboolean spw_nvml_check_here (int code, const char *sysroot, GError **error);
