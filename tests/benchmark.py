@@ -441,11 +441,12 @@ def trace_reads(pid, seconds):
         return re.findall(r"read(?:64)?\(\d+<([^>]*)>", log.read())
 
 
-def drivers(seconds=40):
+def drivers(seconds=120):
     """Calls into the drivers in each second, with a Radeon that has 20 clients and a GeForce."""
     with crowded_machine(400) as (machine, _, _):
         nvml = Nvml(machine)
-        nvml.add(compute=[os.getpid(), GIB], compute_mode=0, ecc=[0, 0], rows=[0, 0, 0, 0])
+        nvml.add(compute=[100000, GIB], loads=[100000, 0, 50], celsius=[60, 90], compute_mode=0,
+                 ecc=[0, 0], rows=[0, 0, 0, 0])
         for title, command in [("In view", ["watch", "--json"]), ("In the background", ["serve"])]:
             with subprocess.Popen([SPILLWAYCTL, *command, "--sysroot", machine.root, "--interval", "1"],
                                   stdout=subprocess.DEVNULL, env={**os.environ, **nvml.env}) as process:

@@ -131,8 +131,9 @@ slow = [
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
 long = [
-  'daily_work', 'desktop_limits', 'doctor_window', 'history', 'layout', 'libraries', 'machine_limits',
-  'models_page', 'preferences', 'remedies', 'remote', 'self_test', 'service_limits', 'takeover',
+  'daily_work', 'desktop_limits', 'doctor_window', 'guard_jobs', 'history', 'layout', 'libraries',
+  'machine_limits', 'make_room', 'models_page', 'preferences', 'remedies', 'remote', 'self_test',
+  'service_limits', 'takeover',
 ]
 
 foreach suite, folders : suites

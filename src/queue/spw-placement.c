@@ -85,6 +85,23 @@ should_pin (const SpwSnapshot *snapshot, const SpwRunOptions *options)
   return options->gate.need.kind != SPW_SIZE_UNSET && n_usable > options->n_gpus;
 }
 
+/* A job that is not pinned gets whichever instance of a card CUDA takes, which is the first. */
+static void
+keep_first_instances (SpwPlacement *self, const SpwSnapshot *snapshot)
+{
+  g_auto (GStrv) all = g_steal_pointer (&self->candidates);
+  const SpwDeviceSample *last = NULL;
+
+  for (guint i = 0; all != NULL && all[i] != NULL; i++)
+    {
+      const SpwDeviceSample *card = spw_slot_get_card (spw_slot_find (snapshot, all[i]));
+
+      if (card != last)
+        spw_words_add (&self->candidates, all[i]);
+      last = card;
+    }
+}
+
 /* Whether the options choose GPUs. If they do not, a job inside another stays where that one was
  * put. */
 static gboolean
@@ -117,6 +134,8 @@ spw_placement_init (SpwPlacement *self,
   /* A job that is not pinned may use a runtime that no mask concerns. */
   if (!self->pins)
     widen (self, snapshot, 1, NULL);
+  if (!self->pins || !spw_pinning_is_understood (self->pinning))
+    keep_first_instances (self, snapshot);
 
   if (self->candidates == NULL)
     g_set_error (

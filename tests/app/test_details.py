@@ -3,7 +3,7 @@
 import pytest
 
 from support.a11y import Screen
-from support.machine import GIB, link
+from support.machine import GIB, MIB, link
 from support.programs import SPILLWAYCTL, wait_for
 from support.stand_ins import Nvml
 
@@ -62,3 +62,22 @@ def test_throttling_in_plain_words(machine, show_details):
     app, screen = show_details(env=nvml.env)
     with app:
         screen.expect("It is too hot. (HwThermalSlowdown)", "Reserved by the Driver", "103 MiB")
+
+
+def test_mig_instances_and_a_fault_are_shown_with_their_card(desktop, machine):
+    nvml = Nvml(machine)
+    nvml.add_mig([33000, 32500])
+    nvml.set("gpu0", ecc=[0, 2])
+    nvml.set("gpu0.0", compute=[7, 33000 * MIB])
+    nvml.set("gpu0.1", compute=[8, 32500 * MIB])
+    machine.add_process(7, "python", ["python", "train.py"])
+    machine.add_process(8, "blender")
+    with desktop.launch("--sysroot", machine.root, "--interval", "0.3", env=nvml.env) as app:
+        screen = Screen(app)
+        screen.expect("Full", "MIG 1g.35gb: 0.3 of 32.5 GiB free · train.py\n"
+                      "MIG 1g.35gb: 0.8 of 32.5 GiB free · blender")
+        screen.expect("Temperature")
+        screen.click("History")
+        screen.expect("Faults")
+        screen.click("Details")
+        screen.expect("Major fault")

@@ -11,11 +11,12 @@ from support.machine import GIB, MIB
 from support.programs import PATIENCE_S, SPILLWAYCTL, needs_root, set_setting, wait_for
 from support.servers import ScriptedOllama
 from support.sshd import Sshd
+from support.stand_ins import Nvml
 from support.terminal import Terminal
 
 
-def watch(machine, *options):
-    return Terminal("watch", "--sysroot", machine.root, "--interval", "0.2", *options, size=(80, 24))
+def watch(machine, *options, env=()):
+    return Terminal("watch", "--sysroot", machine.root, "--interval", "0.2", *options, size=(80, 24), env=env)
 
 
 def expect_selected(terminal, name):
@@ -90,6 +91,16 @@ def test_graphs_and_who_is_growing(machine, options, full, half):
                  == ["", "", half, full, full])
         terminal.press("g")
         terminal.expect("trainer grew by 5.0 GiB", "PID")
+
+
+def test_a_card_without_gtt_has_no_graph_of_it(machine):
+    nvml = Nvml(machine)
+    nvml.add()
+    with watch(machine, env=map("=".join, nvml.env.items())) as terminal:
+        terminal.expect("RTX 4080")
+        terminal.press("g")
+        terminal.expect("VRAM", "Busy", "The last 2 minutes")
+        assert "GTT" not in terminal.text()
 
 
 def test_a_model_is_unloaded_after_a_question(machine):

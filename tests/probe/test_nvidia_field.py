@@ -1,14 +1,13 @@
 """NVIDIA cards where they really stand: after a crash, under Slurm, in a container, on a Jetson."""
 
-import os
-import shutil
 import subprocess
 
 import pytest
 
 from support.doctor import doctor, troubles
 from support.machine import GIB, MIB, link, write
-from support.programs import Watcher, assert_has, by_pid, ctl, device, messages, needs_root, snapshot, wait_for
+from support.programs import Watcher, assert_has, by_pid, ctl, device, messages, needs_root, snapshot
+from support.rig import read_state
 from support.stand_ins import Nvml
 
 
@@ -21,7 +20,7 @@ def add_trainer(machine, nvml, listed, used_mib=10151):
     """Its workers are orphans. Beside them are programs that only look like those."""
     nvml.add(name="NVIDIA A100", memory=[40 * GIB, 0, used_mib * MIB], minor=0, compute=listed)
     for pid in (5131, 5132):
-        machine.add_process(pid, "python", ["python", "train.py"]).open_cuda().set_group(5100)
+        machine.add_process(pid, "python", ["python", "train.py"]).open_cuda().set_group(5100, True)
     machine.add_process(600, "orphan").set_group(599)
     machine.add_process(601, "ollama").open_cuda().set_group(601)
     machine.add_process(602, "bash").set_group(602)
@@ -55,6 +54,31 @@ def test_the_workers_of_a_living_trainer_are_no_leftovers(machine, nvml, listed_
     assert list(by_pid(whole["devices"][0])) == [5100] and whole["problems"] == []
 
 
+@pytest.mark.parametrize("parent, group, is_forked, is_listed_elsewhere", [
+    (1, 800, False, True), (1, 800, True, True), (602, 602, True, True),
+    (602, 800, False, False), (1, 800, False, False), (1, 5100, True, False)],
+    ids=["nohup", "forked", "pool", "pipeline", "daemon", "daemonized worker"])
+def test_managed_memory_is_not_laid_at_a_bystander_s_door(machine, nvml, parent, group, is_forked,
+                                                          is_listed_elsewhere):
+    nvml.add(memory=[24 * GIB, 0, 20 * GIB], minor=0, compute=[5100, 158 * MIB])
+    nvml.add(compute=[801, GIB] if is_listed_elsewhere else None)
+    machine.add_process(5100, "llama-server").open_cuda().set_group(5100)
+    machine.add_process(602, "bash").set_group(602)
+    machine.add_process(801, "python", parent=parent).open_cuda().set_group(group, is_forked)
+
+    whole = snapshot(machine, env=nvml.env)
+
+    assert list(by_pid(whole["devices"][0])) == [5100] and whole["problems"] == []
+
+
+@pytest.mark.parametrize("pid, is_named", [(801, False), (5131, True)])
+def test_an_orphan_that_ran_a_program_must_be_younger_than_the_dead(machine, nvml, pid, is_named):
+    nvml.add(memory=[24 * GIB, 0, 10 * GIB], compute=[5100, 10 * GIB])
+    machine.add_process(pid, "python").open_cuda().set_group(800)
+    (row,) = device(machine, env=nvml.env)["processes"]
+    assert_has(row, pid=pid if is_named else 5100, vram=10 * GIB, vram_is_estimate=is_named)
+
+
 def test_a_container_s_processes_are_not_taken_for_the_heirs_of_the_host_s(machine, nvml):
     machine.enter_container()
     add_trainer(machine, nvml, [5100, 10140 * MIB])
@@ -63,7 +87,7 @@ def test_a_container_s_processes_are_not_taken_for_the_heirs_of_the_host_s(machi
 
 def test_two_dead_trainers_keep_their_own_sizes(machine, nvml):
     add_trainer(machine, nvml, [5100, 6 * GIB, 7000, 3 * GIB])
-    machine.add_process(7001, "python").open_cuda().set_group(7000)
+    machine.add_process(7001, "python").open_cuda().set_group(7000, True)
     rows = by_pid(device(machine, env=nvml.env))
     assert {pid: (row["job"], row["vram"]) for pid, row in rows.items()} == {
         5131: (5131, 6 * GIB), 5132: (5131, 0), 7001: (7001, 3 * GIB)}
@@ -85,24 +109,22 @@ def test_inherited_memory_is_no_growth(machine, nvml):
 
 
 @needs_root
-def test_real_orphans_are_found(machine, nvml):
-    """The nodes are plain files in a /dev of the job's own. The sysroot hides the PID namespace."""
+def test_real_leftovers_are_ended_as_one_job(machine, nvml, tmp_path):
+    """The nodes are plain files in a /dev of the job's own. Spillway is not shown its PID namespace."""
     nvml.add(memory=[40 * GIB, 0, 10 * GIB], minor=0)
-    script = """mount -t tmpfs none /dev; exec 3>/dev/nvidia0 5>/dev/null 4>/dev/nvidia-uvm
-                for i in 1 2; do sleep 100 <&3 >&3 2>&3 & echo $!; done"""
-    output = subprocess.check_output(["unshare", "--mount", "sh", "-c", script], text=True,
-                                     start_new_session=True)
-    pids = list(map(int, output.split()))
-    shutil.rmtree(machine.root / "proc")
-    for pid in [*pids, 1]:
-        link(machine.root / "proc" / str(pid), f"/proc/{pid}")
+    machine.use_real_proc()
+    (tmp_path / "ns").mkdir()
+    prefix = ["unshare", "--mount", "sh", "-ec", 'mount --bind "$0" /proc/$$/ns; exec "$@"', tmp_path / "ns"]
+    script = """mount -t tmpfs none /dev; exec 3>/dev/nvidia0 4>/dev/nvidia-uvm 5>/dev/null 6<&0
+                for i in 1 2; do (read -r line <&6) & echo $!; done"""
+    with subprocess.Popen(["unshare", "--mount", "sh", "-c", script], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, start_new_session=True) as trainer:
+        pids = [int(trainer.stdout.readline()) for _ in range(2)]
+        trainer.wait()
+        assert sorted(by_pid(device(machine, env=nvml.env, prefix=prefix))) == pids
 
-    try:
-        rows = by_pid(device(machine, env=nvml.env))
-        assert sorted(rows) == pids and {row["job"] for row in rows.values()} == {pids[0]}
-    finally:
-        for pid in pids:
-            os.kill(pid, 9)
+        ctl("end", "--job", pids[0], "--sysroot", machine.root, env=nvml.env, prefix=prefix)
+        assert {read_state(pid) for pid in pids} <= {None, "Z"}
 
 
 def add_slurm_node(machine, nvml, code, given=(1, 2)):
@@ -185,5 +207,5 @@ def test_dmem_tells_of_a_card_that_nvml_must_not_or_cannot(machine, nvml, addres
 
     gpu.set_power("suspended")
     with Watcher(machine, env=nvml.env) as watcher:
-        assert wait_for(lambda: watcher.until_device(bool)["free"]) == 12 * GIB
+        assert watcher.until_device(lambda found: found["free"])["free"] == 12 * GIB
     assert nvml.calls() == []

@@ -67,7 +67,8 @@ def test_sizes_offsets_and_constants():
 
 def test_symbol_names_and_argument_counts():
     exported = subprocess.check_output(["nm", "-D", find("libnvidia-ml.so")], text=True).split()
-    declarations = dict(re.findall(r"\(\*([a-z]\w+)[^)]*\) \(([^)]*)\)", (DRIVERS / "spw-nvml.h").read_text()))
+    ours = (DRIVERS / "spw-nvml.h").read_text()
+    declarations = dict(re.findall(r"\(\*([a-z]\w+)[^)]*\) \(([^)]*)\)", ours))
     header = find("nvml.h").read_text()
     symbols = re.findall(r"SYMBOL \((\w+)[^,]*,([^)]*)\)", (DRIVERS / "spw-nvml.c").read_text())
 

@@ -162,8 +162,8 @@ def test_figures_that_stand_still_in_a_pause_are_marked(machine, tmp_path, make)
         assert watcher.until_device(lambda found: found["stale"])["free"]
         write(tmp_path / "recording", json.dumps(watcher.last))
         assert "Plenty of room (out of date)" in ctl("--replay", tmp_path / "recording").stdout
-        assert re.search(r"^spillway_gpu_stale{.*} 1$", ctl("metrics", "--replay", tmp_path / "recording").stdout,
-                         re.M)
+        metrics = ctl("metrics", "--replay", tmp_path / "recording").stdout
+        assert re.search(r"^spillway_gpu_stale{.*} 1$", metrics, re.M)
         assert ctl("--replay", tmp_path / "recording", "--format", "{free}").stdout.startswith("~")
 
         card.gpu.connect_display()
@@ -217,6 +217,7 @@ def test_other_work_leaves_the_card_to_sleep(machine):
         n_calls = len(card.calls())
         for second in range(1, 4):
             busy.append(machine.add_process(100 + second, "make"))
+            machine.add_process(200 + second, "helper", parent=7).set_group(7, is_forked=True).open_cuda()
             for process in busy:
                 process.set_usage(cpu_s=second, rss=GIB)
             assert watcher.fresh()["devices"][0]["stale"]

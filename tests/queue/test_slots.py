@@ -34,7 +34,8 @@ class Job:
         self.process = subprocess.Popen(
             [SPILLWAYCTL, "run", "--sysroot", nvml.machine.root, "--need", need, "--", "sh", "-c",
              "echo mask=$CUDA_VISIBLE_DEVICES; cat"],
-            env={"PATH": "/usr/bin:/bin", **nvml.env}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            env={"PATH": "/usr/bin:/bin", **nvml.env}, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            text=True)
 
     def __enter__(self):
         return self.process.stdout.readline().strip().removeprefix("mask=")
@@ -71,12 +72,20 @@ def test_a_job_gets_one_instance(nvml, used, capacity, fits, too_much):
     assert run(nvml, "--need", fits, mask="0") == ["0000:41:00.0", "MIG-gpu0-1"]
     assert run(nvml, "--need", fits, "--gpu", "0") == ["0000:41:00.0", "MIG-gpu0-1"]
     assert run(nvml, "--need", fits, mask="MIG-gpu0-0", status=124) == []
+    assert run(nvml, "--need", fits, "--no-pin", status=124) == []
+    assert run(nvml, "--need", fits, mask="MIG-GPU-gpu0/0/0", status=124) == []
     assert run(nvml, "--need", too_much, status=124) == []
 
     call(nvml, "free", "--at-least", fits)
     call(nvml, "free", "--at-least", too_much, "--timeout", "1h", status=1)
     assert_has(json.loads(call(nvml, "free", "--json", mask="MIG-gpu0-0").stdout), gpu="0000:41:00.0",
                instance="MIG-gpu0-0", free=(capacity - used[0]) * MIB, capacity=capacity * MIB)
+
+
+def test_mig_without_an_instance_says_so(nvml):
+    nvml.add_mig([])
+    assert "Make one with" in call(nvml, "status", status=None).stdout
+    assert "no instance" in call(nvml, "free", status=3).stderr
 
 
 def test_a_number_names_a_card_and_never_an_instance(nvml):
@@ -104,7 +113,8 @@ def test_instances_that_share_their_memory_share_its_claims(nvml):
 
 def test_the_floor_is_that_of_the_instance(nvml):
     nvml.add_mig([0, 0])
-    script = f"sed -i '/^.gpu0.1/,$ s/^memory=.*/memory={33280 * MIB} 0 {33000 * MIB}/' {nvml.script}; sleep 60"
+    full = f"memory={33280 * MIB} 0 {33000 * MIB}"
+    script = f"sed -i '/^.gpu0.1/,$ s/^memory=.*/{full}/' {nvml.script}; sleep 60"
     result = call(nvml, "run", "--floor", "1G", "--", "sh", "-c", script, mask="MIG-gpu0-1", status=124)
     assert "Only 280 MiB is free" in result.stderr
 

@@ -152,6 +152,7 @@ class Process:
         self.parent = parent
         self.state = "S"
         self.group = 1
+        self.flags = 0x400000
         self.start_ticks = int(start_s * TICKS)
         self.dir = machine.root / "proc" / str(pid)
 
@@ -167,8 +168,8 @@ class Process:
         write(self.dir / "statm", f"{2 * pages} {pages} 0 0 0 0 0")
         write(
             self.dir / "stat",
-            f"{self.pid} ({self.name[:15]}) {self.state} {self.parent} {self.group} 1 0 -1 4194304 0 0 0 0 "
-            f"{int(cpu_s * TICKS)} 0 0 0 20 0 1 0 {self.start_ticks} 0 {pages} 0",
+            f"{self.pid} ({self.name[:15]}) {self.state} {self.parent} {self.group} 1 0 -1 {self.flags} "
+            f"0 0 0 0 {int(cpu_s * TICKS)} 0 0 0 20 0 1 0 {self.start_ticks} 0 {pages} 0",
         )
 
     def open(self, gpu, fdinfo, fd=5):
@@ -187,7 +188,9 @@ class Process:
             self.open_file(f"/dev/{node}", fd)
         return self
 
-    def set_group(self, group):
+    def set_group(self, group, is_forked=False):
+        """One that `is_forked` has run no other program since."""
+        self.flags |= 0x40 * is_forked
         self.group = group
         self.set_usage(0, 300 * MIB)
         return self

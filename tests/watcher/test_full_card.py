@@ -33,7 +33,8 @@ def serve(machine, nvml, *arguments):
     return Serve(machine, "--sysroot", machine.root, *arguments, prefix=[], env=nvml.env)
 
 
-@pytest.mark.parametrize("held, level, word", [(23 * GIB, "critical", "Full"), (22 * GIB, "low", "Nearly full")])
+@pytest.mark.parametrize("held, level, word",
+                         [(23 * GIB, "critical", "Full"), (22 * GIB, "low", "Nearly full")])
 def test_a_steady_job_is_told_calmly_and_not_offered(machine, nvml, held, level, word):
     machine.add_process(7, "python", ["python", "train.py"])
     hold(nvml, pid7=held)

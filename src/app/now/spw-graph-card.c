@@ -65,11 +65,7 @@ format_title (SpwGraph graph, const SpwDeviceSample *sample)
 static SpwGraph
 choose_graph (SpwGraphCard *self, const SpwDeviceSample *sample)
 {
-  if (self->graph == SPW_GRAPH_GTT && !has_gtt (sample) &&
-      !isnan (spw_device_sample_get_temperature (sample)))
-    return SPW_GRAPH_TEMPERATURE;
-
-  return self->graph;
+  return self->graph == SPW_GRAPH_GTT && !has_gtt (sample) ? SPW_GRAPH_TEMPERATURE : self->graph;
 }
 
 static void
@@ -104,7 +100,8 @@ spw_graph_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
   title = spw_sparkline_get_picked (self->sparkline, &age_s, &value) ? spw_format_age (age_s)
                                                                      : format_title (graph, sample);
   text = spw_format_estimate (format_value (graph, value),
-                              graph == SPW_GRAPH_BUSY && sample->busy_is_estimate);
+                              (graph == SPW_GRAPH_BUSY && sample->busy_is_estimate) ||
+                                  (graph == SPW_GRAPH_GTT && sample->spill_is_estimate));
 
   if (!g_str_equal (gtk_label_get_label (self->value), text))
     gtk_accessible_update_property (GTK_ACCESSIBLE (self->sparkline),

@@ -58,8 +58,8 @@ explain_danger (const SpwRemedy *remedy)
     /* Translators: %s is a size */
     return g_strdup_printf (_ ("GPU memory was using up the RAM, of which %s was left."), room);
 
-  /* Translators: a size, a program's name and another size */
   return g_strdup_printf (
+      /* Translators: a size, a program's name and another size */
       _ ("GPU memory was using up the RAM, of which %s was left. %s had grown by %s."), room,
       remedy->culprit, grew);
 }

@@ -103,6 +103,20 @@ has_begun_work (SpwNvidiaActivity *self, int pid, Process *process, gint64 now_u
   return now_us - process->busy_since_us < LEAD_US;
 }
 
+/* A helper that a client has forked is no new client. */
+static gboolean
+has_inherited (SpwNvidiaActivity *self, int pid)
+{
+  const Process *parent;
+  SpwProcStat stat;
+
+  if (!spw_procfs_read_stat (&self->procfs, pid, &stat))
+    return FALSE;
+
+  parent = g_hash_table_lookup (self->processes, GINT_TO_POINTER (stat.parent));
+  return stat.is_forked && parent != NULL && parent->is_client;
+}
+
 /* A container has nodes of its own, whose opening makes no event here, so young processes are
  * looked at in any case. */
 static gboolean
@@ -123,8 +137,8 @@ check_process (SpwNvidiaActivity *self, int pid, gboolean was_opened, gint64 now
       (is_first || was_opened || (process->born_us != 0 && now_us - process->born_us < LEAD_US)))
     is_new_client = process->is_client = has_driver_open (&self->procfs, pid);
 
-  return process->is_client &&
-         (has_begun_work (self, pid, process, now_us) || (is_new_client && !is_first));
+  return process->is_client && (has_begun_work (self, pid, process, now_us) ||
+                                (is_new_client && !is_first && !has_inherited (self, pid)));
 }
 
 static gboolean

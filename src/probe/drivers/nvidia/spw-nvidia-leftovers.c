@@ -67,17 +67,23 @@ holds_card (const SpwNvidiaLeftovers *self, gint64 pid)
          (self->node == NULL || g_strv_contains ((const char *const *) paths, self->node));
 }
 
-/* Whether @pid has the card from a process that has ended. A program that opened the card itself
- * leads its process group, as a service does, or still has the parent that started it. */
 static gboolean
-is_leftover (const SpwNvidiaLeftovers *self,
-             const SpwDeviceSample *sample,
-             gint64 pid,
-             SpwProcStat stat)
+has_ended (const SpwNvidiaLeftovers *self, gint64 pid)
 {
-  if (stat.is_kernel_thread || stat.group == pid || !holds_card (self, pid))
-    return FALSE;
+  SpwProcStat stat;
 
+  return !spw_procfs_read_stat (&self->procfs, pid, &stat) ||
+         (stat.is_zombie && stat.n_threads <= 1);
+}
+
+/* Whether @pid has lost its parent, or descends through holders of the card from one that has. An
+ * orphan's new parent is PID 1, or of another process group. */
+static gboolean
+is_orphan (const SpwNvidiaLeftovers *self,
+           const SpwDeviceSample *sample,
+           gint64 pid,
+           SpwProcStat stat)
+{
   for (guint depth = 0; depth < MAX_ANCESTORS; depth++)
     {
       SpwProcStat parent;
@@ -89,13 +95,46 @@ is_leftover (const SpwNvidiaLeftovers *self,
       if (!spw_procfs_read_stat (&self->procfs, stat.parent, &parent))
         return FALSE;
       if (!holds_card (self, stat.parent))
-        return stat.is_forked || parent.group != stat.group;
+        return stat.is_forked && parent.group != stat.group;
 
       pid = stat.parent;
       stat = parent;
     }
 
   return FALSE;
+}
+
+/* For a process that has run a program since its fork, and so may have opened the card itself. The
+ * memory may then be a living program's managed memory, or that of one which started after it. */
+static gboolean
+has_other_explanation (const SpwNvidiaLeftovers *self, const SpwDeviceSample *sample, gint64 pid)
+{
+  for (guint i = 0; i < sample->processes->len; i++)
+    {
+      gint64 listed = ((SpwProcessSample *) sample->processes->pdata[i])->pid;
+
+      if (has_ended (self, listed) ? listed > pid : holds_card (self, listed))
+        return TRUE;
+    }
+
+  return FALSE;
+}
+
+/* Whether @pid has the card from a process that has ended. */
+static gboolean
+is_leftover (const SpwNvidiaLeftovers *self,
+             const SpwDeviceSample *sample,
+             gint64 pid,
+             const SpwProcStat *stat)
+{
+  if (stat->is_kernel_thread || stat->group == pid || !holds_card (self, pid) ||
+      !is_orphan (self, sample, pid, *stat))
+    return FALSE;
+  if (stat->is_forked)
+    return !holds_card (self, stat->group);
+
+  return (stat->group == 1 || has_ended (self, stat->group)) &&
+         !has_other_explanation (self, sample, pid);
 }
 
 static int
@@ -121,20 +160,11 @@ search (SpwNvidiaLeftovers *self, const SpwDeviceSample *sample)
       SpwProcStat stat;
 
       if (pid > 0 && pid <= SPW_PID_MAX && spw_procfs_read_stat (&self->procfs, pid, &stat) &&
-          is_leftover (self, sample, pid, stat))
+          is_leftover (self, sample, pid, &stat))
         g_array_append_vals (self->found, &(Leftover){ pid, stat.start_ticks, stat.group }, 1);
     }
 
   g_array_sort (self->found, compare_ages);
-}
-
-static gboolean
-has_ended (const SpwNvidiaLeftovers *self, gint64 pid)
-{
-  SpwProcStat stat;
-
-  return !spw_procfs_read_stat (&self->procfs, pid, &stat) ||
-         (stat.is_zombie && stat.n_threads <= 1);
 }
 
 /* Whether the last search still holds. */
@@ -185,7 +215,7 @@ hand_over (const SpwNvidiaLeftovers *self,
            gint64 unlisted,
            SpwDeviceSample *sample)
 {
-  gboolean is_alone = TRUE;
+  gboolean is_alone = TRUE, is_sure = FALSE;
   g_autofree char *instance = NULL;
   gint64 size = SPW_UNKNOWN;
 
@@ -199,6 +229,7 @@ hand_over (const SpwNvidiaLeftovers *self,
       if (!is_alone && row->pid != oldest->group)
         continue;
 
+      is_sure = row->pid == oldest->group && !spw_is_known (size);
       size = spw_size_add (size, row->vram);
       if (instance == NULL)
         instance = g_steal_pointer (&row->instance);
@@ -206,14 +237,12 @@ hand_over (const SpwNvidiaLeftovers *self,
       g_ptr_array_remove (sample->processes, row);
     }
 
-  if (spw_is_known (size) || !is_alone || unlisted < LEAST_UNLISTED)
-    {
-      add_job (self, oldest, size, instance, sample);
-      return;
-    }
+  if (!spw_is_known (size) && is_alone && unlisted >= LEAST_UNLISTED)
+    size = unlisted;
 
-  add_job (self, oldest, unlisted, instance, sample);
-  spw_device_sample_find_process (sample, oldest->pid)->vram_is_estimate = TRUE;
+  add_job (self, oldest, size, instance, sample);
+  spw_device_sample_find_process (sample, oldest->pid)->vram_is_estimate =
+      spw_is_known (size) && !is_sure;
 }
 
 /* Adds them to a @sample that has just been given NVML's list. It searches only while memory has no
@@ -253,10 +282,50 @@ spw_nvidia_leftovers_add (SpwNvidiaLeftovers *self, SpwDeviceSample *sample)
       hand_over (self, &g_array_index (self->found, Leftover, i), ended, unlisted, sample);
 }
 
-/* Adds a problem for each job of leftovers. */
-void
-spw_nvidia_leftovers_explain (const SpwDeviceSample *device, SpwSnapshot *snapshot)
+/* Whether the driver lists a process of @job for another card, so that it is at work there. */
+static gboolean
+works_elsewhere (const SpwDeviceSample *device, gint64 job, const SpwSnapshot *snapshot)
 {
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      for (guint j = 0; process->leftover && process->job == job && j < snapshot->devices->len; j++)
+        {
+          const SpwProcessSample *row =
+              spw_device_sample_find_process (snapshot->devices->pdata[j], process->pid);
+
+          if (row != NULL && !row->leftover)
+            return TRUE;
+        }
+    }
+
+  return FALSE;
+}
+
+static void
+drop_workers_of_other_cards (SpwDeviceSample *device, const SpwSnapshot *snapshot)
+{
+  g_autoptr (GPtrArray) dropped = g_ptr_array_new ();
+
+  for (guint i = 0; i < device->processes->len; i++)
+    {
+      SpwProcessSample *process = g_ptr_array_index (device->processes, i);
+
+      if (process->leftover && works_elsewhere (device, process->job, snapshot))
+        g_ptr_array_add (dropped, process);
+    }
+
+  for (guint i = 0; i < dropped->len; i++)
+    g_ptr_array_remove (device->processes, dropped->pdata[i]);
+}
+
+/* Checks them against the other cards of @snapshot, and adds a problem for each job that is left.
+ */
+void
+spw_nvidia_leftovers_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
+{
+  drop_workers_of_other_cards (device, snapshot);
   for (guint i = 0; i < device->processes->len; i++)
     {
       const SpwProcessSample *process = g_ptr_array_index (device->processes, i);

@@ -14,4 +14,4 @@ typedef struct _SpwNvidiaLeftovers SpwNvidiaLeftovers;
 SpwNvidiaLeftovers *spw_nvidia_leftovers_new (const char *sysroot, SpwNvml *nvml);
 void spw_nvidia_leftovers_free (SpwNvidiaLeftovers *self);
 void spw_nvidia_leftovers_add (SpwNvidiaLeftovers *self, SpwDeviceSample *sample);
-void spw_nvidia_leftovers_explain (const SpwDeviceSample *device, SpwSnapshot *snapshot);
+void spw_nvidia_leftovers_complete (SpwDeviceSample *device, SpwSnapshot *snapshot);

@@ -231,13 +231,19 @@ read_instances (SpwNvml *nvml, SpwReading *reading)
   return spw_is_known (sample->vram_total) ? SPW_NVML_SUCCESS : code;
 }
 
+SpwNvidiaModes
+spw_nvidia_read_modes (SpwNvml *nvml)
+{
+  SpwNvidiaModes modes = { has_mig (nvml) };
+
+  SPW_NVML (nvml, get_compute_mode, nvml->device, &modes.compute_mode);
+  return modes;
+}
+
 /* @sample is occupied so far if it has a compute process. */
 static void
-read_compute_mode (SpwNvml *nvml, SpwDeviceSample *sample)
+apply_compute_mode (unsigned mode, SpwDeviceSample *sample)
 {
-  unsigned mode = 0;
-
-  SPW_NVML (nvml, get_compute_mode, nvml->device, &mode);
   sample->exclusive = mode == SPW_NVML_COMPUTEMODE_EXCLUSIVE_PROCESS;
   sample->occupied =
       (sample->occupied && sample->exclusive) || mode == SPW_NVML_COMPUTEMODE_PROHIBITED;
@@ -269,17 +275,17 @@ spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample)
 
 /* The figures and the processes. Returns NVML's code for the figures. */
 int
-spw_nvidia_read_memory (SpwNvml *nvml, SpwReading *reading)
+spw_nvidia_read_memory (SpwNvml *nvml, SpwNvidiaModes modes, SpwReading *reading)
 {
   gboolean has_processes;
   int code;
 
-  if (has_mig (nvml))
+  if (modes.has_mig)
     return read_instances (nvml, reading);
 
   code = read_totals (nvml, nvml->device, reading->sample);
   has_processes = add_processes (nvml, nvml->device, NULL, reading);
-  read_compute_mode (nvml, reading->sample);
+  apply_compute_mode (modes.compute_mode, reading->sample);
   if (code != SPW_NVML_ERROR_NOT_SUPPORTED)
     return code;
 

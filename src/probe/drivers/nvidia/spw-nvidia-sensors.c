@@ -34,11 +34,8 @@ read_temperature (SpwNvml *nvml, SpwDeviceSample *sample)
                        ? reading.temperature
                        : spw_size_to_double (read_count_of (nvml, nvml->call.get_temperature,
                                                             SPW_NVML_TEMPERATURE_GPU));
-  gint64 limit = read_count_of (nvml, nvml->call.get_temperature_limit,
-                                SPW_NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
 
   spw_measures_set (&sample->temperatures_c, "gpu", celsius);
-  spw_measures_set (&sample->temperature_limits_c, "gpu", spw_size_to_double (limit));
 }
 
 static void
@@ -89,10 +86,10 @@ read_throttle (SpwNvml *nvml, SpwDeviceSample *sample)
       add_reason (sample, bit);
 }
 
+/* The load, the temperature and the power. */
 void
 spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample)
 {
-  const SpwNvmlFunctions *call = &nvml->call;
   SpwNvmlLoad load = { 0 };
 
   if (SPW_NVML (nvml, get_load, nvml->device, &load) == SPW_NVML_SUCCESS &&
@@ -103,8 +100,19 @@ spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample)
     }
 
   read_temperature (nvml, sample);
+  sample->power_w = spw_size_to_double (read_count (nvml, nvml->call.get_power)) / 1000;
+}
+
+/* The other sensors, which nothing goes by while nobody looks. */
+void
+spw_nvidia_read_details (SpwNvml *nvml, SpwDeviceSample *sample)
+{
+  const SpwNvmlFunctions *call = &nvml->call;
+  gint64 limit =
+      read_count_of (nvml, call->get_temperature_limit, SPW_NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
+
+  spw_measures_set (&sample->temperature_limits_c, "gpu", spw_size_to_double (limit));
   read_throttle (nvml, sample);
-  sample->power_w = spw_size_to_double (read_count (nvml, call->get_power)) / 1000;
   sample->power_cap_w = spw_size_to_double (read_count (nvml, call->get_power_limit)) / 1000;
   sample->fan_percent = read_count (nvml, call->get_fan);
   sample->core_mhz = read_count_of (nvml, call->get_clock, SPW_NVML_CLOCK_GRAPHICS);

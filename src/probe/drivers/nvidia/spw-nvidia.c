@@ -32,6 +32,9 @@
  * move, it is done this seldom. */
 #define LAZY_LIST_EVERY_US (10 * G_TIME_SPAN_SECOND)
 
+/* The same for the card's modes, and for the sensors that only a reader wants. */
+#define LAZY_DETAILS_EVERY_US (2 * G_TIME_SPAN_MINUTE)
+
 typedef struct
 {
   SpwNvml nvml;
@@ -46,6 +49,10 @@ typedef struct
   SpwDeviceSample *listed; /* the last reading with the processes; nullable */
   gint64 listed_us;
   gint64 listed_room; /* of the host, where memory is unified */
+
+  SpwNvidiaModes modes;     /* in the memory task */
+  SpwDeviceSample *details; /* in the sensors task; nullable */
+  gint64 details_due_us;    /* for either */
 
   SpwNvidiaLeftovers *leftovers; /* nullable, as is the next */
   SpwNvidiaActivity *activity;
@@ -76,6 +83,7 @@ nvidia_clear (gpointer state)
   g_clear_pointer (&self->activity, spw_nvidia_activity_free);
   g_clear_pointer (&self->identity, spw_device_sample_free);
   g_clear_pointer (&self->listed, spw_device_sample_free);
+  g_clear_pointer (&self->details, spw_device_sample_free);
   g_clear_error (&self->failure);
 }
 
@@ -256,6 +264,15 @@ report_failure (SpwReading *reading, const GError *error)
     reading->sample->state = SPW_STATE_LOST;
 }
 
+/* The whole card then answers only root. */
+static void
+explain_empty_mig (SpwReading *reading)
+{
+  g_free (reading->problem);
+  reading->problem = g_strdup (_ (
+      "MIG is on, and the GPU has no instance. Make one with “nvidia-smi mig”, or turn MIG off."));
+}
+
 static gint64
 read_room (const SpwGpu *gpu)
 {
@@ -294,18 +311,33 @@ read_lazily (Nvidia *self, SpwReading *reading)
   return TRUE;
 }
 
+static gboolean
+are_details_due (Nvidia *self, const SpwReading *reading)
+{
+  if (reading->is_lazy && g_get_monotonic_time () < self->details_due_us)
+    return FALSE;
+
+  self->details_due_us = g_get_monotonic_time () + LAZY_DETAILS_EVERY_US;
+  return TRUE;
+}
+
 static void
 read_with_processes (Nvidia *self, SpwReading *reading)
 {
   g_autoptr (GError) error = NULL;
 
+  if (are_details_due (self, reading) || self->listed == NULL)
+    self->modes = spw_nvidia_read_modes (&self->nvml);
+
   g_clear_pointer (&self->listed, spw_device_sample_free);
-  if (!spw_nvml_check_here (spw_nvidia_read_memory (&self->nvml, reading), reading->gpu->sysroot,
-                            &error))
+  if (!spw_nvml_check_here (spw_nvidia_read_memory (&self->nvml, self->modes, reading),
+                            reading->gpu->sysroot, &error))
     {
       /* The handle may be stale. */
       self->nvml.device = NULL;
       report_failure (reading, error);
+      if (reading->sample->partitions == 0)
+        explain_empty_mig (reading);
       return;
     }
 
@@ -414,6 +446,17 @@ nvidia_read_memory (SpwReading *reading)
 }
 
 static void
+read_details (Nvidia *self, const SpwGpu *gpu)
+{
+  g_clear_pointer (&self->details, spw_device_sample_free);
+  self->details = spw_device_sample_new ();
+  spw_nvidia_read_details (&self->nvml, self->details);
+  if (spw_is_known (self->details->core_max_mhz))
+    self->details->clocks = g_strdup (
+        spw_nvidia_has_pinned_clocks (&self->nvml, gpu, self->details) ? "pinned" : "default");
+}
+
+static void
 nvidia_read_sensors (SpwReading *reading)
 {
   Nvidia *self = reading->state;
@@ -424,9 +467,9 @@ nvidia_read_sensors (SpwReading *reading)
 
   spw_nvidia_read_sensors (&self->nvml, sample);
   spw_nvidia_health_read (&self->health, &self->nvml, reading);
-  if (spw_is_known (sample->core_max_mhz))
-    sample->clocks = g_strdup (
-        spw_nvidia_has_pinned_clocks (&self->nvml, reading->gpu, sample) ? "pinned" : "default");
+  if (are_details_due (self, reading))
+    read_details (self, reading->gpu);
+  spw_device_sample_merge (sample, self->details);
 
   /* Nothing at all means a stale handle. */
   if (sample->temperatures_c == NULL && isnan (sample->busy_percent))
@@ -459,7 +502,7 @@ nvidia_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
     spw_shared_estimate_ram (device, &snapshot->host);
   if (device->exclusive && has_mps (device))
     device->exclusive = device->occupied = FALSE;
-  spw_nvidia_leftovers_explain (device, snapshot);
+  spw_nvidia_leftovers_complete (device, snapshot);
 }
 
 const SpwDriver spw_nvidia_driver = {

@@ -7,11 +7,19 @@
 #include "probe/drivers/nvidia/spw-nvml.h"
 #include "probe/drivers/spw-driver.h"
 
+typedef struct
+{
+  gboolean has_mig;
+  unsigned compute_mode;
+} SpwNvidiaModes;
+
+SpwNvidiaModes spw_nvidia_read_modes (SpwNvml *nvml);
 int spw_nvidia_read_totals (SpwNvml *nvml, SpwDeviceSample *sample);
-int spw_nvidia_read_memory (SpwNvml *nvml, SpwReading *reading);
+int spw_nvidia_read_memory (SpwNvml *nvml, SpwNvidiaModes modes, SpwReading *reading);
 GStrv spw_nvidia_list_instances (SpwNvml *nvml, const SpwGpu *gpu);
 void spw_nvidia_read_process_loads (SpwNvml *nvml, gint64 since_us, SpwDeviceSample *sample);
 void spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample);
+void spw_nvidia_read_details (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_place (SpwNvml *nvml, SpwDeviceSample *sample);
 
 void spw_tegra_list (SpwListing *listing);
