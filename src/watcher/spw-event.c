@@ -126,6 +126,7 @@ spw_event_to_json (const SpwEvent *self)
   spw_json_put_count (out, "free", self->device->free);
   spw_json_put_count (out, "capacity", self->device->capacity);
   spw_json_put_count (out, "spilled", self->device->spilled);
+  spw_json_put_flag (out, "stale", self->device->stale);
   put_holder (out, self->device);
   put_culprit (out, &self->verdict->culprit);
   put_particulars (out, self);
@@ -213,6 +214,7 @@ set_facts (GStrv *facts, const SpwDeviceSample *device, const SpwDeviceVerdict *
   set_count (facts, "SPILLWAY_FREE", device->free);
   set_count (facts, "SPILLWAY_CAPACITY", device->capacity);
   set_count (facts, "SPILLWAY_SPILLED", device->spilled);
+  set_text (facts, "SPILLWAY_STALE", device->stale ? "true" : "false");
   set_text (facts, "SPILLWAY_HOLDER", holder != NULL ? holder->label : NULL);
   set_count (facts, "SPILLWAY_HOLDER_PID", holder != NULL ? holder->pid : SPW_UNKNOWN);
   set_count (facts, "SPILLWAY_HOLDER_BYTES",

@@ -8,6 +8,7 @@ import pytest
 
 from support.machine import GIB, write
 from support.programs import Watcher, ctl, device, wait_for
+from support.serve import Serve
 from support.stand_ins import Nvml, StandIn, add_intel, intel_fdinfo
 from support.touches import Touches
 
@@ -168,6 +169,20 @@ def test_figures_that_stand_still_in_a_pause_are_marked(machine, tmp_path, make)
 
         card.gpu.connect_display()
         watcher.until_device(lambda found: found["free"] and not found["stale"])
+
+
+def test_an_event_from_old_figures_says_so(machine, tmp_path):
+    card = Nvidia(machine)
+    card.gpu.set_power("active", delay_ms=600000)
+    card.nvml.set("gpu0", memory=[16 * GIB, 0, 15 * GIB])
+    command = f"echo $SPILLWAY_EVENT $SPILLWAY_STALE >>{tmp_path}/told"
+    with Serve(machine, "--sysroot", machine.root, "--json", "--alert-command", command, prefix=[],
+               env=card.env) as serve, Touches(card.gpu.dir) as touches:
+        assert not serve.wait_for_event("begin")["stale"]
+        wait_for(lambda: sum(touch.path.endswith("runtime_status") for touch in touches.all) > 30)
+        serve.stop()
+        assert serve.wait_for_event("end")["stale"]
+    wait_for(lambda: (tmp_path / "told").read_text() == "begin false\nend true\n")
 
 
 def open_as_a_new_program(machine, card, old):

@@ -101,7 +101,7 @@ spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error)
     "DELETE FROM episodes WHERE end_ms < ?",
     "DELETE FROM remedies WHERE time_ms < ?",
     "DELETE FROM faults WHERE time_ms < ?",
-    "DELETE FROM minutes WHERE " OF_ANY_GPU " AND time_ms < ?",
+    ("DELETE FROM minutes WHERE " OF_ANY_GPU " AND time_ms < ?"),
     "DELETE FROM labels WHERE used_on_day < ? / 86400000 - 1",
   };
   gint64 minute_ms = now_ms - now_ms % SPW_MINUTE_MS;
