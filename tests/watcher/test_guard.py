@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -292,7 +293,8 @@ def test_a_dry_run_is_no_request(rig, hog):
 def test_a_guard_that_is_stopped_loses_its_turn(rig, hog):
     with serve_first(rig, "--guard", "unload") as first, rig.serve("--guard", "pause") as second:
         second.wait_for_event("begin")
-        with frozen(first.process):
+        # Its sentinel would go on guarding, and might be the quicker.
+        with frozen(SimpleNamespace(pid=arm(first))), frozen(first.process):
             arm(second)
             rig.set_room(GIB)
             assert_has(second.wait_for_event("remedy"), remedy="pause", pid=hog.pid)
