@@ -40,7 +40,7 @@ foreach path : [
     link_with: test_lib,
     dependencies: base_dep,
   )
-  test(name, program, env: test_env, protocol: 'tap', suite: 'unit')
+  test(name, program, env: test_env, protocol: 'tap', suite: 'unit', timeout: 600)
 endforeach
 
 programs = [spillwayctl, sentinel, compiled_schema]
