@@ -43,7 +43,7 @@ spw_cli_clear (SpwCli *self)
   g_clear_pointer (&self->subscription, spw_subscription_free);
   g_clear_object (&self->own_source);
   g_clear_pointer (&self->gpu_id, g_free);
-  g_clear_pointer (&self->masks, spw_pinning_free);
+  g_clear_pointer (&self->masks, spw_masks_free);
   if (self->out != stdout)
     fclose (self->out);
 }

@@ -8,7 +8,7 @@
 
 #include "base/platform/spw-program.h"
 #include "client/spw-monitor.h"
-#include "queue/spw-pinning.h"
+#include "probe/spw-masks.h"
 
 typedef struct
 {
@@ -27,8 +27,8 @@ typedef struct
   GSettings *settings; /* nullable */
   SpwMonitor *monitor;
   SpwDetailHandle *detail_handle;
-  char *gpu_id;      /* what --gpu names, from the first sample on */
-  SpwPinning *masks; /* those of the environment, once a gate has looked; nullable */
+  char *gpu_id;    /* what --gpu names, from the first sample on */
+  SpwMasks *masks; /* those of the environment, once a gate has looked; nullable */
   gboolean has_told_raised_low;
   gboolean has_lost_output;
   gboolean finished;

@@ -11,7 +11,7 @@
 #include "base/spw-text.h"
 #include "cli/export/spw-read-out.h"
 #include "cli/spw-commands.h"
-#include "queue/spw-pinning.h"
+#include "probe/spw-masks.h"
 
 static GOptionContext *
 create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
@@ -119,7 +119,7 @@ locate_with_masks (void)
 
   g_strv_builder_add (words, "env");
   for (guint i = 0; variables[i] != NULL; i++)
-    if (spw_pinning_is_mask (variables[i]))
+    if (spw_is_mask (variables[i]))
       g_strv_builder_add (words, variables[i]);
 
   g_strv_builder_addv (words, (const char **) ctl);
@@ -147,7 +147,7 @@ needs_host (const SpwCli *cli, const SpwCommand *command)
     return FALSE;
 
   if (command->heeds_masks && cli->options.connect == NULL &&
-      spw_pinning_has_mask (spw_program_get_environment ()))
+      spw_has_mask (spw_program_get_environment ()))
     return TRUE;
 
   return command->needs_host || cli->options.replay != NULL || cli->options.sysroot != NULL;

@@ -12,7 +12,7 @@
 #include "client/remote/spw-catalog-agent.h"
 #include "models/fit/spw-fit-phrases.h"
 #include "models/spw-lookup.h"
-#include "queue/spw-pinning.h"
+#include "probe/spw-masks.h"
 #include "settings/spw-settings.h"
 
 static SpwCatalog *
@@ -80,7 +80,7 @@ warn_of_masks (SpwCli *cli, const char *const *words)
     {
       g_autofree char *name = g_strndup (words[i], strcspn (words[i], "="));
 
-      if (spw_pinning_is_mask (words[i]) && spw_monitor_get_snapshot (cli->monitor)->slots->len > 1)
+      if (spw_is_mask (words[i]) && spw_monitor_get_snapshot (cli->monitor)->slots->len > 1)
         /* Translators: %s is a variable */
         spw_cli_warn (
             cli,

@@ -36,7 +36,7 @@ static gboolean
 suits_masks (const SpwCli *cli, const SpwDeviceSample *slot)
 {
   return cli->masks == NULL ||
-         (!slot->inaccessible && spw_pinning_suits (cli->masks, slot->id, cli->gpu_id != NULL));
+         (!slot->inaccessible && spw_masks_leave (cli->masks, slot->id, cli->gpu_id != NULL));
 }
 
 /* The higher, the better. A job may use a runtime that no mask concerns, so a hidden slot is only
@@ -76,7 +76,7 @@ spw_gate_pick (SpwCli *cli)
 gboolean
 spw_gate_keeps_within_masks (SpwCli *cli)
 {
-  return cli->masks != NULL && spw_pinning_is_understood (cli->masks) &&
+  return cli->masks != NULL && spw_masks_are_understood (cli->masks) &&
          suits_masks (cli, spw_gate_pick (cli));
 }
 
@@ -169,9 +169,9 @@ read_masks (SpwCli *cli)
 {
   const char *const *environment = spw_program_get_environment ();
 
-  if (cli->masks == NULL && spw_pinning_has_mask (environment) &&
+  if (cli->masks == NULL && spw_has_mask (environment) &&
       spw_options_count_sources (&cli->options) == (cli->options.sysroot != NULL ? 1 : 0))
-    cli->masks = spw_pinning_new (cli->options.sysroot, environment);
+    cli->masks = spw_masks_new (cli->options.sysroot, environment);
 }
 
 static const char *

@@ -103,6 +103,7 @@ probe_sources = files(
   'spw-task.c',
   'spw-libraries.c',
   'spw-listing.c',
+  'spw-masks.c',
   'spw-names.c',
   'spw-nodes.c',
   'spw-pci.c',

@@ -21,12 +21,12 @@ find_outer (const SpwSnapshot *snapshot)
   return claim != NULL && claim->uid == geteuid () ? g_strdup (claim->id) : NULL;
 }
 
-/* The slots of the GPU that --gpu names, or else those of the best rank. @pinning and @outer, which
+/* The slots of the GPU that --gpu names, or else those of the best rank. @masks and @outer, which
  * are nullable, narrow the choice; the outer claim must cover @need. NULL if there is none. */
 static GStrv
 list_candidates (const SpwPlacement *self,
                  const SpwSnapshot *snapshot,
-                 const SpwPinning *pinning,
+                 const SpwMasks *masks,
                  const char *outer,
                  const SpwSize *need)
 {
@@ -40,7 +40,7 @@ list_candidates (const SpwPlacement *self,
       int rank = spw_device_sample_get_rank (device);
 
       if (device->inaccessible || rank < best || !spw_slot_is_on (device, self->gpu_id) ||
-          (pinning != NULL && !spw_pinning_suits (pinning, device->id, self->gpu_id != NULL)) ||
+          (masks != NULL && !spw_masks_leave (masks, device->id, self->gpu_id != NULL)) ||
           (outer != NULL &&
            (claim == NULL || claim->size < spw_size_resolve (need, device->capacity))))
         continue;
@@ -62,13 +62,13 @@ count (GStrv ids)
 
 /* Keeps the candidates if they are enough, or else looks for others. */
 static void
-widen (SpwPlacement *self, const SpwSnapshot *snapshot, guint n_gpus, const SpwPinning *pinning)
+widen (SpwPlacement *self, const SpwSnapshot *snapshot, guint n_gpus, const SpwMasks *masks)
 {
   if (count (self->candidates) >= n_gpus)
     return;
 
   g_strfreev (self->candidates);
-  self->candidates = list_candidates (self, snapshot, pinning, NULL, NULL);
+  self->candidates = list_candidates (self, snapshot, masks, NULL, NULL);
 }
 
 static gboolean
@@ -123,18 +123,18 @@ spw_placement_init (SpwPlacement *self,
   self->environment = g_strdupv ((GStrv) spw_program_get_environment ());
   if (chooses_gpus (self, options))
     self->environment = spw_default_pin_undo (self->environment);
-  if (self->pins || spw_pinning_has_mask ((const char *const *) self->environment))
-    self->pinning = spw_pinning_new (sysroot, (const char *const *) self->environment);
+  if (self->pins || spw_has_mask ((const char *const *) self->environment))
+    self->masks = spw_masks_new (sysroot, (const char *const *) self->environment);
 
   self->outer = find_outer (snapshot);
   self->candidates =
-      list_candidates (self, snapshot, self->pinning, self->outer, &options->gate.need);
-  widen (self, snapshot, options->n_gpus, self->pinning);
+      list_candidates (self, snapshot, self->masks, self->outer, &options->gate.need);
+  widen (self, snapshot, options->n_gpus, self->masks);
 
   /* A job that is not pinned may use a runtime that no mask concerns. */
   if (!self->pins)
     widen (self, snapshot, 1, NULL);
-  if (!self->pins || !spw_pinning_is_understood (self->pinning))
+  if (!self->pins || !spw_masks_are_understood (self->masks))
     keep_first_instances (self, snapshot);
 
   if (self->candidates == NULL)
@@ -154,7 +154,7 @@ void
 spw_placement_clear (SpwPlacement *self)
 {
   g_clear_pointer (&self->environment, g_strfreev);
-  g_clear_pointer (&self->pinning, spw_pinning_free);
+  g_clear_pointer (&self->masks, spw_masks_free);
   g_clear_pointer (&self->candidates, g_strfreev);
   g_clear_pointer (&self->outer, g_free);
 }
@@ -189,7 +189,7 @@ spw_placement_get_environment (const SpwPlacement *self,
 
   if (self->pins)
     environment =
-        spw_pinning_apply (self->pinning, (const char *const *) gpus, environment, unpinned);
+        spw_pinning_apply (self->masks, (const char *const *) gpus, environment, unpinned);
   if (self->pins && options->pin == SPW_PIN_DEFAULT)
     environment = spw_default_pin_record (self->environment, environment);
 

@@ -17,10 +17,10 @@ typedef struct
 {
   const char *gpu_id; /* the only GPU that will do; nullable */
   gboolean pins;
-  GStrv environment;   /* that the job's is made from */
-  SpwPinning *pinning; /* NULL if no mask is set or asked for */
-  GStrv candidates;    /* the ids of slots */
-  char *outer;         /* the claim of a `run` around this one; nullable */
+  GStrv environment; /* that the job's is made from */
+  SpwMasks *masks;   /* NULL if no mask is set or asked for */
+  GStrv candidates;  /* the ids of slots */
+  char *outer;       /* the claim of a `run` around this one; nullable */
 } SpwPlacement;
 
 gboolean spw_placement_init (SpwPlacement *self,
