@@ -25,11 +25,12 @@ from pathlib import Path
 from unittest import mock
 
 from scaling import scaling
-from support import gguf, history
+from support import gguf, history, safetensors
 from support.clients import create_node
+from support.hub import Hub
 from support.jobs import Job
 from support.machine import GIB, MIB, Machine, write
-from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, set_setting, wait_for
+from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, ctl, set_setting, wait_for
 from support.rig import Rig, find_sentinel
 from support.serve import Serve
 from support.soak import measure, soak, soak_guard
@@ -376,7 +377,7 @@ def fit():
 
         command = [SPILLWAYCTL, "fit", "--sysroot", machine.root, *arguments]
         times = [once() for _ in range(11)]
-        shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "spillway"))
+        shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "spillway"), ignore_errors=True)
         peak = subprocess.run(["time", "-f", "%M", *command], capture_output=True).stderr.split()[-1]
         return f"{statistics.median(times):.0f} ms, {int(peak) / 1024:.1f} MiB of RSS"
 
@@ -388,6 +389,27 @@ def fit():
         model.keys["tokenizer.ggml.merges"] = [f"word {number}" for number in range(514906)]
         print(f"60 GiB with a header of {len(model.pack()[0]) / MIB:.0f} MiB:",
               measure_command(model.write(Path(folder, "big.gguf")), is_remembered=False))
+
+        with contextlib.closing(Hub(Path(folder, "hub"))) as hub:
+            for number in range(10):
+                model.write(hub.root / f"acme/a/a-Q{number}_K.gguf")
+            for address in ("hf:acme/a/a-Q4_K.gguf", "hf:acme/a"):
+                hub.traffic = hub.store.traffic = 0
+                hub.store.requests.clear()
+                ctl("fit", "--sysroot", machine.root, address, env=hub.env)
+                print(f"{address}, of 10 such files: {(hub.traffic + hub.store.traffic) / MIB:.1f} MiB in "
+                      f"{len(hub.store.requests)} ranges")
+
+        dense, mixture = safetensors.dense(80, 8, gib=0), safetensors.dense(48, 4, gib=0)
+        dense.tensors = {f"model.layers.{layer}.part{part}.weight": ("BF16", [140 * GIB // 1440])
+                         for layer in range(80) for part in range(9)}
+        mixture.tensors = {f"model.layers.{layer}.mlp.experts.{expert}.{part}_proj.weight":
+                           ("BF16", [140 * GIB // 36864])
+                           for layer in range(48) for expert in range(128) for part in ("gate", "up", "down")}
+        for checkpoint in (dense, mixture):
+            print(f"140 GiB in 30 shards, with {len(checkpoint.tensors)} tensors:",
+                  measure_command(checkpoint.write(Path(folder, "shards"), 30), "--free", "200G",
+                                  is_remembered=False))
 
         for number in range(100):
             gguf.large(8 + number).write(Path(folder, f"models/{number}.gguf"))

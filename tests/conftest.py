@@ -14,9 +14,9 @@ from support.programs import BUILD  # noqa: E402
 def private_environment(request, tmp_path, monkeypatch):
     """No test sees the user's settings or language, or leaves anything in their home."""
     for name in list(os.environ):
-        if name.startswith(("LC_", "LLAMA_", "OLLAMA_", "HF_", "HUGGINGFACE_")) or name in (
-                "LANGUAGE", "NO_COLOR", "COLUMNS", "LINES", "SPILLWAY_SERVERS", "SPILLWAY_API_KEY",
-                "SUDO_UID", "SPILLWAY_CLAIM", "SPILLWAY_PINNED", "DRI_PRIME",
+        if name.startswith(("LC_", "LLAMA_", "OLLAMA_", "VLLM_", "HF_", "HUGGING")) or name in (
+                "CUDA_DEVICE_ORDER", "LANGUAGE", "NO_COLOR", "COLUMNS", "LINES", "SPILLWAY_SERVERS",
+                "SPILLWAY_API_KEY", "SUDO_UID", "SPILLWAY_CLAIM", "SPILLWAY_PINNED", "DRI_PRIME",
                 "ZE_AFFINITY_MASK") or "VISIBLE_DEVICES" in name:
             monkeypatch.delenv(name)
     monkeypatch.setenv("LANG", "C.UTF-8")

@@ -14,7 +14,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support import gguf
+from support import gguf, safetensors
 from support.machine import GIB, Machine, amdgpu_fdinfo, write
 from support.programs import SAMPLES
 
@@ -26,6 +26,14 @@ def pack_header(model):
     model.keys["tokenizer.ggml.tokens"] = ["a", "b"]
     model.tensors = {name: (gguf.Q8_0, (32, 2)) for name in list(model.tensors)[::7]}
     return model.pack()[0]
+
+
+def pack_checkpoint(name):
+    """With a few tensors of a byte or two."""
+    model = safetensors.recorded(name).set(unet=["a", "b"])
+    header, length = safetensors.pack(dict.fromkeys([*model.tensors][::97], ("BF16", [1, 1])))
+    index = {"metadata": {}, "weight_map": {"a": "a.safetensors"}}
+    return f"{json.dumps(model.config)}\f{json.dumps(index)}\f".encode() + header.ljust(length, b"\0")
 
 
 def list_seeds(machine):
@@ -74,7 +82,11 @@ def list_seeds(machine):
         "gguf": [pack_header(family()) for family in (gguf.sliding, gguf.mixture, gguf.latent, gguf.hybrid,
                                                       gguf.encoder, gguf.projector)],
         "presets": ["version = 1\n[*]\nc = 32k ; x\nLLAMA_ARG_FIT=off\n[a]\nngl = all\nctk = q8_0\not = a",
-                    "-c 1 -np 256 --fit-target=1,2 -fa -cmoe -ub 9 --api-key x --lora y -m z"],
+                    "-c 1 -np 256 --fit-target=1,2 -fa -cmoe -ub 9 --api-key x --lora y -m z",
+                    "-ts 3,1 -dev CUDA1,CUDA0 -sm none -mg 1 -md a -devd CUDA0 -ngld 1 --spec-type draft-mtp",
+                    "vllm serve a -tp 2 -pp 2 --max-model-len 1.5k --gpu-memory-utilization 0.2 -q fp8",
+                    "sglang --tp 2 --mem-fraction-static 0.5 --max-total-tokens 9 --base-gpu-id 1"],
+        "safetensors": [pack_checkpoint(name) for name in ("gemma-4", "nemotron-h", "qwen3.5", "llama-4")],
         "manifests": [
             json.dumps({"layers": [{"mediaType": f"a.image.{kind}", "digest": f"sha256:{HEX}"}
                                    for kind in ("model", "projector", "params", "adapter", "tensor")]}),

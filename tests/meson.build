@@ -97,7 +97,10 @@ suites = {
     'client': ['remote', 'replay'],
     'doctor': ['doctor', 'self_test'],
     'history': ['store'],
-    'models': ['bad_models', 'catalog', 'estimate', 'fit'],
+    'models': [
+      'auto_need', 'bad_models', 'catalog', 'estimate', 'fit', 'hub', 'safetensors', 'serving', 'several_gpus',
+      'stores',
+    ],
     'probe': [
       'amdgpu', 'ascend', 'containers', 'corpus', 'faults', 'instinct', 'integrated', 'intel', 'jobs',
       'labels', 'libraries', 'nvidia', 'nvidia_field', 'nvidia_health', 'nvidia_spill', 'nvml_header',

@@ -19,6 +19,7 @@ cli_sources = files(
   'export/spw-capture.c',
   'export/spw-read-out.c',
   'export/spw-tar.c',
+  'run/spw-auto-need.c',
   'run/spw-peak.c',
   'run/spw-room-maker.c',
   'run/spw-supervisor.c',

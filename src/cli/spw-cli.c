@@ -133,10 +133,10 @@ spw_cli_check_output (SpwCli *self, const char *path)
 
 /* Vendor libraries print to standard output, which would corrupt our JSON. So the real one moves
  * out of their reach, and what they print goes to standard error. */
-static void
-protect_output (SpwCli *self)
+void
+spw_cli_protect_output (SpwCli *self)
 {
-  int fd = fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  int fd = self->out == stdout ? fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
   FILE *out = fd >= 0 ? fdopen (fd, "w") : NULL;
 
   if (out == NULL)
@@ -269,7 +269,7 @@ spw_cli_open (SpwCli *self)
       return FALSE;
     }
 
-  protect_output (self);
+  spw_cli_protect_output (self);
   signal (SIGPIPE, SIG_IGN);
 
   self->settings = self->ignores_settings ? NULL : spw_settings_open ();

@@ -76,6 +76,7 @@ void spw_cli_fail (SpwCli *self, int status, const char *format, ...) G_GNUC_PRI
 
 gboolean spw_cli_check_output (SpwCli *self, const char *path);
 
+void spw_cli_protect_output (SpwCli *self);
 void spw_cli_ask_watcher (SpwCli *self);
 gboolean spw_cli_open (SpwCli *self);
 void spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data);

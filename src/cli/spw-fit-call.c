@@ -10,9 +10,7 @@
 #include "base/platform/spw-sandbox.h"
 #include "cli/spw-gate.h"
 #include "client/remote/spw-catalog-agent.h"
-#include "models/fit/spw-fit-phrases.h"
 #include "models/spw-lookup.h"
-#include "probe/spw-masks.h"
 #include "settings/spw-settings.h"
 
 static SpwCatalog *
@@ -46,104 +44,96 @@ describe_here (const SpwCli *cli, SpwQuery *query)
 
   query->cwd = spw_sandbox_get_host_dir ();
   for (guint i = 0; variables[i] != NULL; i++)
-    if (g_regex_match_simple ("^(O?LLAMA|HF|HUGGINGFACE)_", variables[i], G_REGEX_RAW, 0))
+    if (g_regex_match_simple ("^(O?LLAMA|VLLM|HF|HUGGING_?FACE)_|^CUDA_DEVICE_ORDER=", variables[i],
+                              G_REGEX_RAW, 0))
       spw_words_add (&query->variables, variables[i]);
 }
 
-/* Completes @query and answers it, where the models are. Returns NULL if the command has finished.
+/* Completes @query and answers it, where the models are. Returns FALSE if the command has finished.
  */
-SpwCatalog *
-spw_fit_call_look_up (SpwCli *cli, SpwQuery *query)
+gboolean
+spw_fit_call_look_up (SpwFitCall *self, SpwCli *cli, SpwQuery *query)
 {
   g_autoptr (GError) error = NULL;
-  SpwCatalog *catalog;
 
+  spw_cli_protect_output (cli);
   if (cli->options.connect == NULL)
     describe_here (cli, query);
 
   if (cli->options.connect != NULL || spw_program_is_sandboxed ())
-    catalog = fetch (cli, query, &error);
+    self->catalog = fetch (cli, query, &error);
   else
-    catalog = spw_look_up (query, &error);
+    self->catalog = spw_look_up (query, &error);
 
-  if (catalog == NULL)
+  if (self->catalog == NULL)
     spw_cli_fail (cli, spw_catalog_error_is_misuse (error) ? SPW_EXIT_USAGE : SPW_EXIT_FAILED, "%s",
                   error->message);
 
-  return catalog;
+  return self->catalog != NULL;
 }
 
+/* Adds the GPU that the user has called @word to the named ones. */
 static void
-warn_of_masks (SpwCli *cli, const char *const *words)
+add_named (SpwFitCall *self, SpwCli *cli, const char *word)
 {
-  for (guint i = 0; cli->gpu_id == NULL && words[i] != NULL; i++)
-    {
-      g_autofree char *name = g_strndup (words[i], strcspn (words[i], "="));
+  g_autoptr (GError) error = NULL;
+  g_autofree char *id = spw_find_gpu (spw_monitor_get_snapshot (cli->monitor), word, &error);
+  const SpwDeviceSample *slot = id != NULL ? spw_gate_pick_on (cli, id) : NULL;
+  const SpwFitGpu *gpu = slot != NULL ? spw_fit_gpus_find (self->machine, slot->id) : NULL;
 
-      if (spw_is_mask (words[i]) && spw_monitor_get_snapshot (cli->monitor)->slots->len > 1)
-        /* Translators: %s is a variable */
-        spw_cli_warn (
-            cli,
-            _ ("%s is set, so the model may get another GPU than is judged here. Name it with --gpu."),
-            name);
-    }
+  if (id == NULL)
+    spw_cli_fail (cli, SPW_EXIT_USAGE, "%s", error->message);
+  else if (gpu == NULL)
+    spw_cli_fail (cli, SPW_EXIT_FAILED, _ ("Free memory is unknown."));
+  else if (spw_fit_gpus_find (self->named, slot->id) != NULL ||
+           self->named->len == SPW_MAX_MODEL_GPUS)
+    spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("--gpu takes up to 16 GPUs, each of them once."));
+  else
+    g_array_append_vals (self->named, gpu, 1);
 }
 
-/* Fills in the slot that a job would get, and its free memory and margin. Returns FALSE if the
- * command has finished. */
+/* Takes a sample, and lists its GPUs and those that --gpu names. That may be several, which the
+ * rest of the command must not see. Returns FALSE if the command has finished. */
 gboolean
-spw_fit_call_ask_gpu (SpwCli *cli, SpwFitQuestion *question)
+spw_fit_call_read_gpus (SpwFitCall *self, SpwCli *cli)
 {
-  guint gpu;
+  g_auto (GStrv) words = cli->options.gpu != NULL ? g_strsplit (cli->options.gpu, ",", -1) : NULL;
 
+  if (words != NULL && g_strv_length (words) > 1)
+    g_clear_pointer (&cli->options.gpu, g_free);
   if (spw_gate_wait (&(SpwGate){ .details = SPW_DETAIL_AWAKE }, cli) == SPW_GATE_FAILED)
     return FALSE;
 
-  warn_of_masks (cli, (const char *const *) cli->arguments);
-  if (cli->options.connect == NULL && !spw_gate_keeps_within_masks (cli))
-    warn_of_masks (cli, spw_program_get_environment ());
+  self->machine = spw_fit_gpus_list (spw_monitor_get_snapshot (cli->monitor),
+                                     spw_monitor_get_verdict (cli->monitor), self->catalog->loads);
+  self->named = words != NULL ? spw_fit_gpus_new () : NULL;
+  for (guint i = 0; words != NULL && words[i] != NULL && !cli->finished; i++)
+    add_named (self, cli, words[i]);
 
-  question->snapshot = spw_monitor_get_snapshot (cli->monitor);
-  question->device = spw_gate_pick (cli);
-  question->host = cli->options.connect;
-  question->free = question->device->free;
-  gpu = spw_slot_get_gpu_index (question->device, question->snapshot);
-  question->margin = spw_monitor_get_verdict (cli->monitor)->devices[gpu].critical;
-  return TRUE;
+  return !cli->finished;
 }
 
-static void
-tell_need (SpwCli *cli, const SpwFit *fit)
+/* About the catalog's entry @index with its own options. It holds until the next sample. */
+SpwFitQuestion
+spw_fit_call_get_question (const SpwFitCall *self, const SpwCli *cli, guint index)
 {
-  SpwFitAdvice advice = spw_fit_advise (fit);
-  g_autofree char *sentence = spw_describe_fit (fit);
-  g_auto (GStrv) notes = spw_fit_list_notes (fit, &advice);
+  const SpwCatalogEntry *entry = g_ptr_array_index (self->catalog->entries, index);
 
-  spw_cli_warn (cli, "%s", sentence);
-  for (guint i = 0; notes[i] != NULL; i++)
-    spw_cli_warn (cli, "%s", notes[i]);
+  return (SpwFitQuestion){
+    .entry = entry,
+    .options = &entry->options,
+    .loads = self->catalog->loads,
+    .snapshot = self->machine != NULL ? spw_monitor_get_snapshot (cli->monitor) : NULL,
+    .machine = self->machine,
+    .named = self->named,
+    .host = cli->options.connect,
+  };
 }
 
-/* Tells and returns what the command line in the arguments needs. Unknown if the command has
- * finished. */
-gint64
-spw_fit_call_get_need (SpwCli *cli)
+void
+spw_fit_call_clear (SpwFitCall *self)
 {
-  g_auto (SpwQuery) query = { .arguments = g_strdupv (cli->arguments) };
-  g_autoptr (SpwCatalog) catalog = spw_fit_call_look_up (cli, &query);
-  SpwFitQuestion question = { .overhead = SPW_UNKNOWN };
-  g_auto (SpwFit) fit = { 0 };
-
-  if (catalog != NULL && catalog->is_list)
-    spw_cli_fail (cli, SPW_EXIT_USAGE,
-                  _ ("--need auto: the command line names no model with -m or -hf."));
-  if (catalog == NULL || catalog->is_list || !spw_fit_call_ask_gpu (cli, &question))
-    return SPW_UNKNOWN;
-
-  question.entry = g_ptr_array_index (catalog->entries, 0);
-  question.options = &question.entry->options;
-  question.loads = catalog->loads;
-  spw_fit_judge (&fit, &question);
-  tell_need (cli, &fit);
-  return fit.need;
+  g_clear_pointer (&self->catalog, spw_catalog_unref);
+  g_clear_pointer (&self->machine, g_array_unref);
+  g_clear_pointer (&self->named, g_array_unref);
 }

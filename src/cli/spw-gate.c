@@ -56,28 +56,27 @@ is_better (const SpwCli *cli, const SpwDeviceSample *slot, const SpwDeviceSample
   return spw_slot_get_room (slot) > spw_slot_get_room (other);
 }
 
-/* Of the slots with the best rank, on the GPU that --gpu names, the one with the most room. NULL if
- * there is none. */
+/* Of the slots with the best rank on the GPU @gpu_id, or with NULL on any, the one with the most
+ * room. NULL if there is none. */
 const SpwDeviceSample *
-spw_gate_pick (SpwCli *cli)
+spw_gate_pick_on (SpwCli *cli, const char *gpu_id)
 {
   const GPtrArray *slots = spw_monitor_get_snapshot (cli->monitor)->slots;
   const SpwDeviceSample *best = NULL;
 
   for (guint i = 0; i < slots->len; i++)
-    if (spw_slot_is_on (slots->pdata[i], cli->gpu_id) &&
+    if (spw_slot_is_on (slots->pdata[i], gpu_id) &&
         (best == NULL || is_better (cli, slots->pdata[i], best)))
       best = slots->pdata[i];
 
   return best;
 }
 
-/* Whether the environment's masks are known to leave the slot that is picked. It needs one. */
-gboolean
-spw_gate_keeps_within_masks (SpwCli *cli)
+/* The same on the GPU that --gpu names. */
+const SpwDeviceSample *
+spw_gate_pick (SpwCli *cli)
 {
-  return cli->masks != NULL && spw_masks_are_understood (cli->masks) &&
-         suits_masks (cli, spw_gate_pick (cli));
+  return spw_gate_pick_on (cli, cli->gpu_id);
 }
 
 /* Fails with @verdict, and the problems that explain it. @slot is nullable. */
@@ -170,7 +169,7 @@ read_masks (SpwCli *cli)
   const char *const *environment = spw_program_get_environment ();
 
   if (cli->masks == NULL && spw_has_mask (environment) &&
-      spw_options_count_sources (&cli->options) == (cli->options.sysroot != NULL ? 1 : 0))
+      spw_options_is_this_machine (&cli->options))
     cli->masks = spw_masks_new (cli->options.sysroot, environment);
 }
 

@@ -21,7 +21,7 @@ typedef enum
 gboolean spw_gate_parse_size (const char *option, const char *value, SpwSize *size, GError **error);
 gboolean spw_gate_parse_timeout (const char *value, double *timeout_s, GError **error);
 const SpwDeviceSample *spw_gate_pick (SpwCli *cli);
-gboolean spw_gate_keeps_within_masks (SpwCli *cli);
+const SpwDeviceSample *spw_gate_pick_on (SpwCli *cli, const char *gpu_id);
 void spw_gate_tell_lack (const SpwGate *self,
                          SpwCli *cli,
                          const SpwDeviceSample *slot,

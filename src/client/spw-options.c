@@ -38,6 +38,13 @@ spw_options_count_sources (const SpwOptions *self)
          (self->demo != FALSE);
 }
 
+/* Whether they name no other source than a sysroot, which stands in for this machine. */
+gboolean
+spw_options_is_this_machine (const SpwOptions *self)
+{
+  return self->replay == NULL && self->connect == NULL && !self->demo;
+}
+
 static gboolean
 parse_threshold (const char *option, const char *value, gpointer data, GError **error)
 {

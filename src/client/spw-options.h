@@ -28,6 +28,7 @@ typedef struct
 void spw_options_clear (SpwOptions *self);
 void spw_options_update_subscription (const SpwOptions *self, SpwSubscription *subscription);
 guint spw_options_count_sources (const SpwOptions *self);
+gboolean spw_options_is_this_machine (const SpwOptions *self);
 
 /* Each returns: (transfer full), and those with an @error NULL when they fail. */
 char *spw_options_get_remote_command (const SpwOptions *self);

@@ -11,10 +11,17 @@
 #include "base/spw-reading.h"
 
 static const SpwField entry_fields[] = {
-  SPW_FIELD (SpwCatalogEntry, name, TEXT),       SPW_FIELD (SpwCatalogEntry, origin, TEXT),
-  SPW_FIELD (SpwCatalogEntry, path, TEXT),       SPW_FIELD (SpwCatalogEntry, repository, TEXT),
-  SPW_FIELD (SpwCatalogEntry, problem, TEXT),    SPW_FIELD (SpwCatalogEntry, stamp, TEXT),
-  SPW_FIELD (SpwCatalogEntry, projector, COUNT), { NULL },
+  SPW_FIELD (SpwCatalogEntry, name, TEXT),
+  SPW_FIELD (SpwCatalogEntry, origin, TEXT),
+  SPW_FIELD (SpwCatalogEntry, path, TEXT),
+  SPW_FIELD (SpwCatalogEntry, repository, TEXT),
+  SPW_FIELD (SpwCatalogEntry, problem, TEXT),
+  SPW_FIELD (SpwCatalogEntry, stamp, TEXT),
+  SPW_FIELD (SpwCatalogEntry, projector, COUNT),
+  SPW_FIELD (SpwCatalogEntry, gpus, WORDS),
+  SPW_FIELD (SpwCatalogEntry, unclear_mask, TEXT),
+  SPW_FIELD (SpwCatalogEntry, has_saved_options, FLAG),
+  { NULL },
 };
 
 static const SpwField catalog_fields[] = {
@@ -39,6 +46,7 @@ spw_catalog_entry_free (SpwCatalogEntry *self)
   spw_fields_clear (entry_fields, self);
   spw_load_options_clear (&self->options);
   g_clear_pointer (&self->shape, spw_shape_free);
+  g_clear_pointer (&self->draft, spw_shape_free);
   g_free (self);
 }
 
@@ -109,9 +117,11 @@ static void
 write_entry (GString *out, const SpwCatalogEntry *entry)
 {
   g_autofree char *shape = entry->shape != NULL ? spw_shape_to_string (entry->shape) : NULL;
+  g_autofree char *draft = entry->draft != NULL ? spw_shape_to_string (entry->draft) : NULL;
 
   spw_json_begin_record (out, NULL, entry_fields, entry);
   spw_json_put_text (out, "shape", shape);
+  spw_json_put_text (out, "draft", draft);
   spw_json_begin_record (out, "options", spw_load_options_fields, &entry->options);
   g_string_append (out, "}}");
 }
@@ -147,6 +157,7 @@ read_entry (SpwCatalog *self, JsonNode *object)
   spw_json_read_fields (spw_json_get_member (object, "options"), spw_load_options_fields,
                         &entry->options);
   entry->shape = spw_shape_from_string (spw_json_peek_text (object, "shape"));
+  entry->draft = spw_shape_from_string (spw_json_peek_text (object, "draft"));
   if (entry->shape == NULL && entry->problem == NULL)
     entry->problem =
         g_strdup (_ ("Spillway on that machine describes models in another way. Update both."));

@@ -25,6 +25,17 @@ blame_file (GError **error, const char *path)
   g_prefix_error (error, "%s: ", shown);
 }
 
+static gboolean
+check_encoding (const char *text, GError **error)
+{
+  if (!g_str_has_prefix (text, "\xff\xfe") && !g_str_has_prefix (text, "\xfe\xff"))
+    return TRUE;
+
+  g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                       _ ("It is saved as UTF-16, and must be UTF-8."));
+  return FALSE;
+}
+
 /* For settings and manifests. A FIFO would block, and a model would fill the memory. */
 char *
 spw_read_small_file (const char *path, GError **error)
@@ -37,7 +48,7 @@ spw_read_small_file (const char *path, GError **error)
   else if (!S_ISREG (status.st_mode) || status.st_size > MAX_SMALL_FILE)
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                          _ ("It is not a regular file of at most 1 MiB."));
-  else if (g_file_get_contents (path, &text, NULL, error))
+  else if (g_file_get_contents (path, &text, NULL, error) && check_encoding (text, error))
     return g_steal_pointer (&text);
 
   blame_file (error, path);
@@ -54,16 +65,6 @@ spw_read_preset (const char *path, GError **error)
     blame_file (error, path);
 
   return preset;
-}
-
-/* llama-server, llama-cli and the like, and the one program "llama" of newer releases. */
-gboolean
-spw_is_llama_program (const char *path)
-{
-  g_autofree char *name = g_path_get_basename (path);
-
-  return g_regex_match_simple ("^llama(-[a-z]+)*$", name, G_REGEX_RAW, 0) &&
-         !g_str_equal (name, "llama-swap");
 }
 
 /* Takes @variables and returns them, changed if @assignment is a NAME=VALUE. */
@@ -92,14 +93,15 @@ spw_launch_init (SpwLaunch *self, const SpwQuery *query, GError **error)
 
   if (words[0] != NULL && words[0][0] != '-')
     {
-      for (; *words != NULL && (strchr (*words, '=') != NULL || !spw_is_llama_program (*words));
+      for (; *words != NULL &&
+             (strchr (*words, '=') != NULL || spw_engine_find_by_program (*words) == NULL);
            words++)
         self->variables = spw_variables_assign (self->variables, *words);
       if (*words == NULL)
         {
           g_set_error (
               error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-              _ ("“%s” begins no command line of llama.cpp’s, like “llama-server -m FILE”."),
+              _ ("“%s” begins no command line of llama.cpp, vLLM or SGLang, like “llama-server -m FILE”."),
               shown);
           return FALSE;
         }
@@ -157,6 +159,16 @@ spw_launch_clear (SpwLaunch *self)
   *self = (SpwLaunch){ NULL };
 }
 
+/* Options alone are llama.cpp's. */
+const SpwEngine *
+spw_launch_get_engine (const SpwLaunch *self)
+{
+  const SpwEngine *engine =
+      self->program != NULL ? spw_engine_find_by_program (self->program) : NULL;
+
+  return engine != NULL ? engine : &spw_llama_cpp_engine;
+}
+
 static gboolean
 is_server (const SpwLaunch *self)
 {
@@ -179,20 +191,19 @@ read_config (const char *folder, SpwLoadOptions *options, GError **error)
   preset = spw_read_preset (path, error);
   if (preset == NULL)
     return FALSE;
-  if (spw_preset_apply (preset, SPW_PRESET_ALL, options, error))
+  if (spw_preset_apply (preset, SPW_PRESET_ALL, options, error) &&
+      spw_preset_apply (preset, SPW_PRESET_DEFAULT, options, error))
     return TRUE;
 
   blame_file (error, path);
   return FALSE;
 }
 
-/* Applies what is weaker than a preset: the program's own ways, both config.ini, and the variables.
- */
-gboolean
-spw_launch_read_defaults (const SpwLaunch *self,
-                          const char *sysroot,
-                          SpwLoadOptions *options,
-                          GError **error)
+static gboolean
+read_llama_defaults (const SpwLaunch *self,
+                     const char *sysroot,
+                     SpwLoadOptions *options,
+                     GError **error)
 {
   const char *home = g_environ_getenv (self->variables, "HOME");
   const char *named = g_environ_getenv (self->variables, "XDG_CONFIG_HOME");
@@ -203,8 +214,24 @@ spw_launch_read_defaults (const SpwLaunch *self,
     options->slots = options->all_logits = 1;
 
   return read_config (system, options, error) &&
-         read_config (named != NULL && *named != '\0' ? named : usual, options, error) &&
-         spw_load_options_read_variables (options, (const char *const *) self->variables, error);
+         read_config (named != NULL && *named != '\0' ? named : usual, options, error);
+}
+
+/* Applies what is weaker than a preset: the program's own ways, llama.cpp's two config.ini, and the
+ * variables. @options are as they were initialized. */
+gboolean
+spw_launch_read_defaults (const SpwLaunch *self,
+                          const char *sysroot,
+                          SpwLoadOptions *options,
+                          GError **error)
+{
+  const SpwEngine *engine = spw_launch_get_engine (self);
+
+  options->engine = g_strdup (engine->name);
+  spw_load_options_read_masks (options, (const char *const *) self->variables);
+  return (engine != &spw_llama_cpp_engine || read_llama_defaults (self, sysroot, options, error)) &&
+         spw_syntax_read_variables (engine->syntax, options, (const char *const *) self->variables,
+                                    error);
 }
 
 static void
@@ -218,18 +245,74 @@ resolve (const SpwLaunch *self, char **path)
     *path = g_steal_pointer (&given);
 }
 
-/* Applies the command line, which is the strongest, and takes all paths from the launch's folder.
- */
+static void
+resolve_adapters (const SpwLaunch *self, SpwLoadOptions *options)
+{
+  g_auto (GStrv) given = g_steal_pointer (&options->adapters);
+
+  for (guint i = 0; given != NULL && given[i] != NULL; i++)
+    {
+      resolve (self, &given[i]);
+      spw_words_add (&options->adapters, given[i]);
+    }
+}
+
+/* The --config of vLLM and SGLang is YAML with an option on each line. What is indented belongs to
+ * the value above it. */
+static gboolean
+read_yaml (const SpwSyntax *syntax, const char *path, SpwLoadOptions *options, GError **error)
+{
+  g_autoptr (GRegex) pattern =
+      g_regex_new ("^(?:\xef\xbb\xbf)?([\\w-]+) *: *([\"']?)(.*?)\\2[ \t]*(?: #.*)?$",
+                   G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
+  g_autofree char *text = spw_read_small_file (path, error);
+  g_autoptr (GMatchInfo) match = NULL;
+
+  if (text == NULL)
+    return FALSE;
+
+  for (g_regex_match (pattern, text, 0, &match); g_match_info_matches (match);
+       g_match_info_next (match, NULL))
+    {
+      g_autofree char *key = g_match_info_fetch (match, 1), *value = g_match_info_fetch (match, 3);
+
+      if (!spw_option_is_any (value, (const char *[]){ "false", "null", NULL }) &&
+          !spw_syntax_set (syntax, options, key, value, error))
+        {
+          blame_file (error, path);
+          return FALSE;
+        }
+    }
+
+  return TRUE;
+}
+
+/* Applies the command line, which is the strongest, in the words of the engine that @options are
+ * for. Paths are taken from the launch's folder, but for a model that may be a repository. */
 gboolean
 spw_launch_read_arguments (const SpwLaunch *self, SpwLoadOptions *options, GError **error)
 {
-  if (!spw_load_options_read_arguments (options, (const char *const *) self->arguments, error))
+  const SpwEngine *engine = spw_engine_get (options);
+  const char *const *arguments = (const char *const *) self->arguments;
+  g_autofree char *config = NULL;
+
+  if (!spw_syntax_read_arguments (engine->syntax, options, arguments, error))
     return FALSE;
 
-  resolve (self, &options->model);
+  config = g_strdup (options->config);
+  resolve (self, &config);
+  if (config != NULL && (!read_yaml (engine->syntax, config, options, error) ||
+                         !spw_syntax_read_arguments (engine->syntax, options, arguments, error)))
+    return FALSE;
+
+  if (engine->format == SPW_FORMAT_GGUF)
+    resolve (self, &options->model);
   resolve (self, &options->projector);
+  resolve (self, &options->draft);
   resolve (self, &options->models_dir);
   resolve (self, &options->models_preset);
+  resolve (self, &options->download_dir);
+  resolve_adapters (self, options);
   return TRUE;
 }
 

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "models/engines/spw-engine.h"
 #include "models/engines/spw-preset.h"
 #include "models/spw-query.h"
 
@@ -17,10 +18,10 @@ typedef struct
   gboolean is_cut; /* a process has more arguments or variables than were read */
 } SpwLaunch;
 
-gboolean spw_is_llama_program (const char *path);
 gboolean spw_launch_init (SpwLaunch *self, const SpwQuery *query, GError **error);
 gboolean spw_launch_init_from_process (SpwLaunch *self, const char *sysroot, const char *pid);
 void spw_launch_clear (SpwLaunch *self);
+const SpwEngine *spw_launch_get_engine (const SpwLaunch *self);
 
 gboolean spw_launch_read_defaults (const SpwLaunch *self,
                                    const char *sysroot,

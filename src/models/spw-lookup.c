@@ -11,11 +11,12 @@
 #include "base/spw-text.h"
 #include "history/store/spw-store-path.h"
 #include "history/store/spw-store.h"
-#include "models/engines/spw-estimate.h"
-#include "models/formats/spw-model-file.h"
+#include "models/hub/spw-hub.h"
+#include "models/spw-entry-reader.h"
 #include "models/spw-model-choice.h"
 #include "models/spw-search.h"
 #include "models/spw-shape-cache.h"
+#include "snapshot/spw-model-name.h"
 
 /* As a user may have typed it into a setting or between quotes, or copied it from a file manager.
  */
@@ -37,8 +38,8 @@ search_folders (SpwSearch *search)
   for (guint i = 0; search->query->folders != NULL && search->query->folders[i] != NULL; i++)
     {
       g_autofree char *folder = expand_path (search->query->folders[i], g_get_home_dir ());
-      /* Translators: %s is a path */
       g_autofree char *complaint =
+          /* Translators: %s is a path */
           g_strdup_printf (_ ("The folder %s is not there."), search->query->folders[i]);
 
       if (folder != NULL && g_file_test (folder, G_FILE_TEST_IS_DIR))
@@ -48,97 +49,19 @@ search_folders (SpwSearch *search)
     }
 }
 
-/* Gives @entry the files of its -hf, or else of its name, which a preset may use for a download. */
-static gboolean
-find_download (const SpwCatalog *catalog, SpwCatalogEntry *entry, GError **error)
-{
-  SpwLoadOptions *options = &entry->options;
-  const SpwCatalogEntry *download =
-      spw_choose_download (catalog, options->repository != NULL ? options->repository : entry->name,
-                           options->repository_file, error);
-
-  if (download == NULL)
-    return FALSE;
-
-  entry->path = g_strdup (download->path);
-  if (options->projector == NULL)
-    options->projector = g_strdup (download->options.projector);
-  return TRUE;
-}
-
 /* Servers come first, since they know the options. */
 static void
 search_everywhere (SpwSearch *search)
 {
-  spw_search_routers (search);
-  spw_search_ollama (search);
-  spw_search_lm_studio (search);
+  if (search->formats & SPW_FIND_GGUF)
+    {
+      spw_search_routers (search);
+      spw_search_ollama (search);
+      spw_search_lm_studio (search);
+    }
+
   spw_search_hub_cache (search);
   search_folders (search);
-}
-
-static gboolean
-refuse_file (const char *path, const char *reason, GError **error)
-{
-  g_autofree char *shown = spw_text_clean (path, SPW_TEXT_MAX);
-
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _ ("Cannot read “%s”: %s."), shown,
-               reason);
-  return FALSE;
-}
-
-static gboolean
-read_projector (SpwCatalogEntry *entry, GError **error)
-{
-  const char *path = entry->options.projector;
-  g_autofree char *stamp = NULL;
-  g_autoptr (SpwShape) shape = NULL;
-
-  if (path == NULL || entry->options.uses_projector == FALSE)
-    return TRUE;
-
-  stamp = spw_model_file_get_stamp (path);
-  shape = spw_shape_cache_read (path, stamp, error);
-  if (shape == NULL)
-    return FALSE;
-
-  entry->projector = shape->output;
-  return spw_shape_is_projector (shape) ||
-         refuse_file (path, _ ("it is a model, and not a projector"), error);
-}
-
-static gboolean
-read_entry (const SpwSearch *search,
-            const SpwCatalog *downloads,
-            SpwCatalogEntry *entry,
-            GError **error)
-{
-  if (entry->problem != NULL)
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, entry->problem);
-      return FALSE;
-    }
-
-  if (!spw_launch_read_arguments (search->launch, &entry->options, error) ||
-      (entry->path == NULL && !find_download (downloads, entry, error)))
-    return FALSE;
-
-  entry->stamp = spw_model_file_get_stamp (entry->path);
-  entry->shape = spw_shape_cache_read (entry->path, entry->stamp, error);
-  if (entry->shape == NULL)
-    return FALSE;
-  if (spw_shape_is_projector (entry->shape))
-    return refuse_file (entry->path, _ ("it is a projector, which goes with a model as --mmproj"),
-                        error);
-
-  if (entry->options.flash == FALSE && spw_estimate_is_quantized (entry->options.v_type))
-    {
-      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                           _ ("A quantized V cache needs flash attention, which is turned off."));
-      return FALSE;
-    }
-
-  return read_projector (entry, error);
 }
 
 static void
@@ -156,58 +79,123 @@ make_entry_clean (SpwCatalogEntry *entry)
   make_clean (&entry->path);
   make_clean (&entry->repository);
   make_clean (&entry->problem);
+  make_clean (&entry->unclear_mask);
   for (const SpwField *field = spw_load_options_fields; field->key != NULL; field++)
     if (field->type == SPW_FIELD_TEXT)
       make_clean (&SPW_FIELD_VALUE (char *, &entry->options, field));
 }
 
+/* Reads the first @count entries, and keeps only those. One that cannot be read gets a problem, but
+ * a server that fails would fail for all the others too. */
 static gboolean
-list_models (SpwSearch *search, GError **error)
+read_list (SpwSearch *search, const SpwStorage *storage, guint count, GError **error)
 {
-  SpwCatalog *catalog = search->catalog;
-  guint n_own;
+  g_autoptr (SpwEntryReader) reader = spw_entry_reader_new (search, storage);
 
-  if (!spw_search_add_router (search, search->launch, error))
-    return FALSE;
-
-  /* A router's own command line asks about its models alone. */
-  n_own = search->launch->arguments[0] != NULL ? catalog->entries->len : 0;
-  search_everywhere (search);
-  for (guint i = 0; i < (n_own > 0 ? n_own : catalog->entries->len); i++)
+  for (guint i = 0; i < count; i++)
     {
-      SpwCatalogEntry *entry = g_ptr_array_index (catalog->entries, i);
+      SpwCatalogEntry *entry = g_ptr_array_index (search->catalog->entries, i);
       g_autoptr (GError) failure = NULL;
 
-      if (read_entry (search, catalog, entry, &failure))
+      if (spw_entry_reader_read (reader, entry, &failure))
         continue;
+      if (storage != &spw_disk && failure->code != G_IO_ERROR_INVALID_DATA)
+        {
+          g_propagate_error (error, g_steal_pointer (&failure));
+          return FALSE;
+        }
 
       g_clear_pointer (&entry->shape, spw_shape_free);
       g_free (entry->problem);
       entry->problem = g_strdup (failure->message);
     }
 
-  if (n_own > 0)
-    g_ptr_array_set_size (catalog->entries, (int) n_own);
-  catalog->is_list = TRUE;
-  spw_shape_cache_prune ();
+  g_ptr_array_set_size (search->catalog->entries, (int) count);
+  search->catalog->is_list = TRUE;
   return TRUE;
+}
+
+static gboolean
+list_models (SpwSearch *search, GError **error)
+{
+  const GPtrArray *entries = search->catalog->entries;
+  guint n_own;
+
+  if (!spw_search_add_router (search, search->launch, error))
+    return FALSE;
+
+  /* A router's own command line asks about its models alone. */
+  n_own = search->launch->arguments[0] != NULL ? entries->len : 0;
+  if (search->launch->program != NULL)
+    search->formats = SPW_FIND_GGUF;
+
+  search_everywhere (search);
+  spw_shape_cache_prune ();
+  return read_list (search, &spw_disk, n_own > 0 ? n_own : entries->len, error);
 }
 
 /* Leaves only @entry in the catalog. It is NULL after a failure. */
 static gboolean
-keep_only (SpwSearch *search, SpwCatalogEntry *entry, GError **error)
+keep_only_from (SpwSearch *search,
+                const SpwStorage *storage,
+                SpwCatalogEntry *entry,
+                GError **error)
 {
+  g_autoptr (SpwEntryReader) reader = spw_entry_reader_new (search, storage);
   GPtrArray *entries = search->catalog->entries;
   guint index;
 
-  if (entry == NULL || !read_entry (search, search->catalog, entry, error))
+  if (entry == NULL || !spw_entry_reader_read (reader, entry, error))
     return FALSE;
 
   if (g_ptr_array_find (entries, entry, &index))
     g_ptr_array_steal_index (entries, index);
   g_ptr_array_set_size (entries, 0);
   g_ptr_array_add (entries, entry);
-  g_clear_pointer (&search->catalog->problems, g_strfreev);
+  if (!spw_catalog_entry_is_from (entry, SPW_ORIGIN_OLLAMA))
+    g_clear_pointer (&search->catalog->problems, g_strfreev);
+  return TRUE;
+}
+
+static gboolean
+keep_only (SpwSearch *search, SpwCatalogEntry *entry, GError **error)
+{
+  return keep_only_from (search, &spw_disk, entry, error);
+}
+
+static gint64
+get_weights (gconstpointer entry)
+{
+  const SpwShape *shape = (*(SpwCatalogEntry *const *) entry)->shape;
+
+  return shape != NULL ? spw_shape_get_weights (shape) : G_MAXINT64;
+}
+
+static int
+compare_weights (gconstpointer a, gconstpointer b)
+{
+  return (get_weights (a) > get_weights (b)) - (get_weights (a) < get_weights (b));
+}
+
+/* A repository with several quantizations is a list, from the smallest to the largest. */
+static gboolean
+look_up_address (SpwSearch *search, const char *address, GError **error)
+{
+  GPtrArray *entries = search->catalog->entries;
+  g_auto (SpwHub) hub = { NULL };
+
+  if (!spw_hub_search (&hub, search, address, error))
+    return FALSE;
+  if (hub.quantization != NULL)
+    return keep_only_from (search, &hub.storage->parent,
+                           spw_choose_download (search->catalog, hub.quantization, NULL, error),
+                           error);
+  if (entries->len == 1)
+    return keep_only_from (search, &hub.storage->parent, entries->pdata[0], error);
+  if (!read_list (search, &hub.storage->parent, entries->len, error))
+    return FALSE;
+
+  g_ptr_array_sort (entries, compare_weights);
   return TRUE;
 }
 
@@ -250,7 +238,7 @@ look_up_name (SpwSearch *search, const char *name, GError **error)
 {
   g_autofree char *path = expand_path (name, search->launch->cwd);
   gboolean is_there = path != NULL && g_file_test (path, G_FILE_TEST_EXISTS);
-  gboolean is_path = g_str_has_suffix (name, ".gguf") || strchr ("/.~", *name) != NULL;
+  gboolean is_path = spw_is_model_file (name) || strchr ("/.~", *name) != NULL;
   SpwCatalogEntry *entry;
 
   if (path != NULL && (is_path || (is_there && !g_file_test (path, G_FILE_TEST_IS_DIR))))
@@ -266,6 +254,50 @@ look_up_name (SpwSearch *search, const char *name, GError **error)
     add_problems (search->catalog, error);
 
   return keep_only (search, entry, error);
+}
+
+/* A model that the engine will download, of which nothing is known. */
+static SpwCatalogEntry *
+add_absent (SpwSearch *search, const char *repository)
+{
+  SpwCatalogEntry *entry = spw_catalog_entry_new ();
+
+  entry->name = g_strdup (repository);
+  entry->origin = g_strdup (SPW_ORIGIN_HUGGING_FACE);
+  entry->shape = spw_shape_new ("", 0);
+  entry->shape->format = SPW_FORMAT_SAFETENSORS;
+  entry->shape->kind = SPW_SHAPE_ABSENT;
+  spw_load_options_copy (&entry->options, search->defaults);
+  g_ptr_array_add (search->catalog->entries, entry);
+  return entry;
+}
+
+/* As vLLM and SGLang take @model: as a path if there is one, and else as a repository. It is
+ * nullable. */
+static gboolean
+look_up_checkpoint (SpwSearch *search, const char *model, GError **error)
+{
+  g_autofree char *path = model != NULL ? expand_path (model, search->launch->cwd) : NULL;
+  g_autoptr (GError) failure = NULL;
+
+  if (path == NULL)
+    {
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          _ ("The command line names no model. Put it right after “serve”, or name it with --model."));
+      return FALSE;
+    }
+  if (g_file_test (path, G_FILE_TEST_EXISTS) || strchr ("/.~", *model) != NULL)
+    return look_up_file (search, path, error);
+
+  spw_search_hub_cache (search);
+  if (keep_only (search, spw_choose_download (search->catalog, model, NULL, &failure), &failure))
+    return TRUE;
+  if (search->query->may_download)
+    return keep_only (search, add_absent (search, model), error);
+
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
 }
 
 /* A list of other models would pass for a yes. */
@@ -288,23 +320,28 @@ check_for_stray_model (const SpwLaunch *launch, GError **error)
   return TRUE;
 }
 
+/* @options are all of the launch's. */
 static gboolean
-answer (SpwSearch *search, GError **error)
+answer (SpwSearch *search, const SpwLoadOptions *options, GError **error)
 {
   const SpwLaunch *launch = search->launch;
+  const char *model = search->query->model;
   gboolean has_command = launch->program != NULL || launch->arguments[0] != NULL;
-  g_auto (SpwLoadOptions) options = { 0 };
 
-  if (!spw_launch_read_options (launch, search->query->sysroot, &options, error))
-    return FALSE;
+  if (model != NULL && spw_is_hub_address (model))
+    return look_up_address (search, model, error);
 
-  if (search->query->model != NULL)
-    return look_up_name (search, search->query->model, error);
-  if (has_command && options.repository != NULL)
-    return look_up_download (search, &options, error);
-  if (has_command && options.model != NULL)
-    return look_up_file (search, options.model, error);
+  search->is_for_name = TRUE;
+  if (!(search->formats & SPW_FIND_GGUF))
+    return look_up_checkpoint (search, model != NULL ? model : options->model, error);
+  if (model != NULL)
+    return look_up_name (search, model, error);
+  if (has_command && options->repository != NULL)
+    return look_up_download (search, options, error);
+  if (has_command && options->model != NULL)
+    return look_up_file (search, options->model, error);
 
+  search->is_for_name = FALSE;
   return search->query->pid > 0 ||
          (check_for_stray_model (launch, error) && list_models (search, error));
 }
@@ -340,13 +377,26 @@ spw_look_up (const SpwQuery *query, GError **error)
   g_autoptr (SpwCatalog) catalog = spw_catalog_new ();
   g_autoptr (GHashTable) paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_auto (SpwLaunch) launch = { NULL };
-  g_auto (SpwLoadOptions) defaults = { 0 };
-  SpwSearch search = { query, &launch, &defaults, catalog, paths };
+  g_auto (SpwLoadOptions) defaults = { 0 }, options = { 0 };
+  SpwSearch search = { .query = query,
+                       .launch = &launch,
+                       .defaults = &defaults,
+                       .catalog = catalog,
+                       .formats = SPW_FIND_SAFETENSORS,
+                       .paths = paths };
 
   spw_load_options_init (&defaults);
   if (!init_launch (&launch, query, error) ||
       !spw_launch_read_defaults (&launch, query->sysroot, &defaults, error) ||
-      !answer (&search, error))
+      !spw_launch_read_options (&launch, query->sysroot, &options, error))
+    return NULL;
+
+  /* These two tell where in the cache to look. */
+  defaults.revision = g_strdup (options.revision);
+  defaults.download_dir = g_strdup (options.download_dir);
+  if (spw_launch_get_engine (&launch)->format == SPW_FORMAT_GGUF)
+    search.formats |= SPW_FIND_GGUF;
+  if (!answer (&search, &options, error))
     return NULL;
 
   for (guint i = 0; i < catalog->entries->len; i++)

@@ -9,8 +9,6 @@
 
 #include "base/spw-text.h"
 
-#define DEFAULT_QUANTIZATION "Q4_K_M"
-
 /* Whether @part is in the name of the file, and is not the start of a longer word: Q4_K is not
  * Q4_K_M, and F16 not BF16. */
 static gboolean
@@ -23,7 +21,31 @@ has_part (const SpwCatalogEntry *entry, const char *part)
   return g_regex_match_simple (pattern, name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* @origin and @part are nullable. Without a @part, a repository's only model will do too. */
+/* The first of @entries that has @part. Nullable. */
+static SpwCatalogEntry *
+find_part (const GPtrArray *entries, const char *part)
+{
+  for (guint i = 0; i < entries->len; i++)
+    if (has_part (entries->pdata[i], part))
+      return entries->pdata[i];
+
+  return NULL;
+}
+
+/* As llama.cpp chooses where it is told no quantization. There is at least one entry. */
+static SpwCatalogEntry *
+choose_default (const GPtrArray *entries)
+{
+  static const char *const preferred[] = { "Q4_K_M", "Q8_0" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (preferred); i++)
+    if (find_part (entries, preferred[i]) != NULL)
+      return find_part (entries, preferred[i]);
+
+  return entries->pdata[0];
+}
+
+/* @origin and @part are nullable. Returns NULL without an error if the repository is not there. */
 static SpwCatalogEntry *
 find_in_repository (const SpwCatalog *catalog,
                     const char *origin,
@@ -31,10 +53,9 @@ find_in_repository (const SpwCatalog *catalog,
                     const char *part,
                     GError **error)
 {
+  g_autoptr (GPtrArray) entries = g_ptr_array_new ();
   g_autoptr (GString) names = g_string_new (NULL);
   g_autofree char *shown = NULL;
-  SpwCatalogEntry *last = NULL;
-  guint n_found = 0;
 
   for (guint i = 0; i < catalog->entries->len; i++)
     {
@@ -43,21 +64,22 @@ find_in_repository (const SpwCatalog *catalog,
       if (entry->repository == NULL || g_ascii_strcasecmp (entry->repository, repository) != 0 ||
           (origin != NULL && !spw_catalog_entry_is_from (entry, origin)))
         continue;
-      if (has_part (entry, part != NULL ? part : DEFAULT_QUANTIZATION))
-        return entry;
 
-      g_string_append_printf (names, "%s%s", n_found++ > 0 ? ", " : "", entry->name);
-      last = entry;
+      g_string_append_printf (names, "%s%s", entries->len > 0 ? ", " : "", entry->name);
+      g_ptr_array_add (entries, entry);
     }
 
-  if (n_found == 0 || (n_found == 1 && part == NULL))
-    return last;
+  if (entries->len == 0)
+    return NULL;
+  if (part == NULL)
+    return choose_default (entries);
+  if (find_part (entries, part) != NULL)
+    return find_part (entries, part);
 
   shown = spw_text_clean (names->str, SPW_TEXT_MAX);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                /* Translators: the names of a quantization and of models */
-               _ ("That repository’s %s is not on this machine. It has %s."),
-               part != NULL ? part : DEFAULT_QUANTIZATION, shown);
+               _ ("No %s of that repository was found. It has %s."), part, shown);
   return NULL;
 }
 
@@ -79,6 +101,12 @@ find_download (const SpwCatalog *catalog,
 
   if (failure != NULL)
     g_propagate_error (error, g_steal_pointer (&failure));
+  else if (entry == NULL && g_regex_match_simple ("^[\\w.-]+/[\\w.-]+$", parts[0], 0, 0))
+    g_set_error (
+        error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+        /* Translators: both are the same name */
+        _ ("There is no file or model “%s” on this machine. To ask before downloading it, write “hf:%s”."),
+        shown, shown);
   else if (entry == NULL)
     g_set_error (
         error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,

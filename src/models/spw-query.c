@@ -5,11 +5,17 @@
 #include "base/json/spw-json-fields.h"
 
 static const SpwField fields[] = {
-  SPW_FIELD (SpwQuery, model, TEXT),      SPW_FIELD (SpwQuery, arguments, WORDS),
-  SPW_FIELD (SpwQuery, variables, WORDS), SPW_FIELD (SpwQuery, cwd, TEXT),
-  SPW_FIELD (SpwQuery, pid, COUNT),       SPW_FIELD (SpwQuery, folders, WORDS),
-  SPW_FIELD (SpwQuery, servers, WORDS),   SPW_FIELD (SpwQuery, sysroot, TEXT),
-  SPW_FIELD (SpwQuery, store, TEXT),      { NULL },
+  SPW_FIELD (SpwQuery, model, TEXT),
+  SPW_FIELD (SpwQuery, arguments, WORDS),
+  SPW_FIELD (SpwQuery, variables, WORDS),
+  SPW_FIELD (SpwQuery, cwd, TEXT),
+  SPW_FIELD (SpwQuery, pid, COUNT),
+  SPW_FIELD (SpwQuery, folders, WORDS),
+  SPW_FIELD (SpwQuery, servers, WORDS),
+  SPW_FIELD (SpwQuery, sysroot, TEXT),
+  SPW_FIELD (SpwQuery, store, TEXT),
+  SPW_FIELD (SpwQuery, may_download, FLAG),
+  { NULL },
 };
 
 void

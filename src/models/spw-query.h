@@ -10,11 +10,12 @@
 /* Starts zeroed, and owns all of its members, each of which is nullable. */
 typedef struct
 {
-  char *model;     /* a path or a name */
-  GStrv arguments; /* llama.cpp's options, or its whole command line */
+  char *model;     /* a path, a name or an address */
+  GStrv arguments; /* llama.cpp's options, or an engine's whole command line */
   GStrv variables; /* NAME=VALUE, in addition to the environment's */
   char *cwd;
-  gint64 pid; /* of a llama.cpp that runs; 0 for none */
+  gint64 pid;            /* of a llama.cpp that runs; 0 for none */
+  gboolean may_download; /* the command fetches a model that is not here */
 
   GStrv folders;
   GStrv servers; /* URLs of routers to ask */

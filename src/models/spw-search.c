@@ -9,7 +9,9 @@
 
 #include "base/json/spw-json-values.h"
 #include "base/spw-text.h"
+#include "models/engines/spw-llama-options.h"
 #include "models/formats/spw-model-file.h"
+#include "models/formats/spw-safetensors.h"
 #include "probe/spw-file.h"
 #include "snapshot/spw-model-name.h"
 
@@ -73,12 +75,35 @@ find_quantization (const char *path)
   return g_strndup (name, strlen (name) - strlen (".gguf"));
 }
 
-/* Adds a model that llama.cpp would load with its defaults. NULL if it is listed already, or there
- * are too many. @repository is nullable. */
+/* @repository is nullable. */
+static char *
+choose_name (const char *path, const char *repository)
+{
+  g_autofree char *quantization = NULL, *stem = g_strdup (path);
+  char *name;
+
+  if (repository != NULL && !g_str_has_suffix (path, ".gguf"))
+    return g_strdup (repository);
+  if (repository != NULL)
+    {
+      quantization = find_quantization (path);
+      return g_strconcat (repository, ":", quantization, NULL);
+    }
+
+  if (spw_safetensors_is_index (stem))
+    *g_strrstr (stem, ".index.") = '\0';
+  if (g_str_has_suffix (stem, "/config.json") || g_str_has_suffix (stem, "/model_index.json"))
+    *strrchr (stem, '/') = '\0';
+
+  name = spw_model_name_from_path (stem, NULL);
+  return name != NULL ? name : g_path_get_basename (path);
+}
+
+/* Adds a model with the launch's defaults. NULL if it is listed already, or there are too many.
+ * @repository is nullable. */
 SpwCatalogEntry *
 spw_search_add_file (SpwSearch *self, const char *path, const char *origin, const char *repository)
 {
-  g_autofree char *quantization = repository != NULL ? find_quantization (path) : NULL;
   guint index = self->catalog->entries->len;
   SpwCatalogEntry *entry;
 
@@ -89,11 +114,7 @@ spw_search_add_file (SpwSearch *self, const char *path, const char *origin, cons
   entry->path = g_strdup (path);
   entry->origin = g_strdup (origin);
   entry->repository = g_strdup (repository);
-  entry->name = repository != NULL ? g_strconcat (repository, ":", quantization, NULL)
-                                   : spw_model_name_from_path (path, NULL);
-  if (entry->name == NULL)
-    entry->name = g_path_get_basename (path);
-
+  entry->name = choose_name (path, repository);
   spw_load_options_copy (&entry->options, self->defaults);
   spw_search_take (self, entry);
   return index < self->catalog->entries->len ? self->catalog->entries->pdata[index] : NULL;
@@ -112,8 +133,8 @@ spw_search_list (SpwSearch *self, const char *folder)
     spw_search_complain (self,
                          _ ("The search stopped after 100000 files, so models may be missing."));
   else if (names[0] == NULL && access (folder, R_OK) != 0 && errno == EACCES)
-    /* Translators: %s is a path */
     complaint =
+        /* Translators: %s is a path */
         g_strdup_printf (_ ("Any models in %s are not listed, since you may not read it."), folder);
 
   if (complaint != NULL)
@@ -122,26 +143,86 @@ spw_search_list (SpwSearch *self, const char *folder)
   return names;
 }
 
+/* Whether @name has @word at its start, or after the ORG_REPO_ of llama.cpp's old cache. */
 static gboolean
-is_gguf (const char *name, gboolean is_projector)
+begins_with_word (const char *name, const char *word)
+{
+  const char *found = strstr (name, word);
+
+  return found != NULL && (found == name || found[-1] == '_');
+}
+
+/* Returns the --spec-type that the file @name is a draft for, or NULL. */
+static const char *
+get_draft_kind (const char *name)
+{
+  static const char *const kinds[][2] = { { "mtp-", "draft-mtp" },
+                                          { "dflash-", "draft-dflash" },
+                                          { "dspark-", "draft-dspark" },
+                                          { "eagle3-", "draft-eagle3" } };
+
+  for (guint i = 0; g_str_has_suffix (name, ".gguf") && i < G_N_ELEMENTS (kinds); i++)
+    if (begins_with_word (name, kinds[i][0]))
+      return kinds[i][1];
+
+  return NULL;
+}
+
+gboolean
+spw_is_gguf_projector (const char *name)
 {
   g_autofree char *lower = g_ascii_strdown (name, -1);
 
-  return g_str_has_suffix (lower, ".gguf") && (strstr (lower, "mmproj") != NULL) == is_projector;
+  return g_str_has_suffix (lower, ".gguf") && strstr (lower, "mmproj") != NULL;
+}
+
+/* Beside a model there can be a projector, a draft, and the matrix that it was quantized with. */
+gboolean
+spw_is_gguf_model (const char *name)
+{
+  g_autofree char *lower = g_ascii_strdown (name, -1);
+
+  return g_str_has_suffix (lower, ".gguf") && !spw_is_gguf_projector (name) &&
+         get_draft_kind (name) == NULL && !begins_with_word (name, "imatrix") &&
+         !g_str_has_suffix (name, ".imatrix.gguf");
+}
+
+/* Whether a folder with these files is one model in safetensors. */
+gboolean
+spw_is_checkpoint_folder (const char *const *names)
+{
+  for (guint i = 0; g_strv_contains (names, "config.json") && names[i] != NULL; i++)
+    if (g_str_has_prefix (names[i], "model") && strstr (names[i], SPW_SAFETENSORS_SUFFIX) != NULL)
+      return TRUE;
+
+  return g_strv_contains (names, "model_index.json");
+}
+
+static gboolean
+is_wanted (const char *name, SpwFindFlags formats)
+{
+  return ((formats & SPW_FIND_GGUF) && spw_is_gguf_model (name)) ||
+         ((formats & SPW_FIND_SAFETENSORS) && g_str_has_suffix (name, SPW_SAFETENSORS_SUFFIX));
 }
 
 /* The paths of the models in @folder and @depth levels of folders below it. Of a split model it is
- * the first part's, even if that is missing. */
+ * that of the first part or the index, even if that is missing. */
 GPtrArray *
-spw_search_list_models (SpwSearch *self, const char *folder, int depth)
+spw_search_list_models (SpwSearch *self, const char *folder, int depth, SpwFindFlags formats)
 {
   GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
   g_auto (GStrv) names = spw_search_list (self, folder);
 
+  if ((formats & SPW_FIND_SAFETENSORS) && spw_is_checkpoint_folder ((const char *const *) names))
+    {
+      g_ptr_array_add (paths, g_strdup (folder));
+      formats &= ~SPW_FIND_SAFETENSORS;
+    }
+
   for (guint i = 0; names[i] != NULL; i++)
     {
       g_autofree char *path = g_build_filename (folder, names[i], NULL);
-      g_autofree char *first = spw_model_file_get_first_part (path);
+      g_autofree char *whole = spw_model_file_get_whole (path);
       gboolean is_folder;
 
       if (names[i][0] == '.')
@@ -150,10 +231,11 @@ spw_search_list_models (SpwSearch *self, const char *folder, int depth)
       is_folder = g_file_test (path, G_FILE_TEST_IS_DIR);
       self->n_too_deep += is_folder && depth == 0;
       if (is_folder && depth > 0)
-        g_ptr_array_extend_and_steal (paths, spw_search_list_models (self, path, depth - 1));
-      else if (is_gguf (names[i], FALSE) &&
-               (paths->len == 0 || !g_str_equal (paths->pdata[paths->len - 1], first)))
-        g_ptr_array_add (paths, g_steal_pointer (&first));
+        g_ptr_array_extend_and_steal (paths,
+                                      spw_search_list_models (self, path, depth - 1, formats));
+      else if (is_wanted (names[i], formats) &&
+               (paths->len == 0 || !g_str_equal (paths->pdata[paths->len - 1], whole)))
+        g_ptr_array_add (paths, g_steal_pointer (&whole));
     }
 
   return paths;
@@ -163,7 +245,7 @@ void
 spw_search_add_folder (SpwSearch *self, const char *folder, const char *origin)
 {
   guint n_before = self->n_too_deep;
-  g_autoptr (GPtrArray) paths = spw_search_list_models (self, folder, MAX_DEPTH);
+  g_autoptr (GPtrArray) paths = spw_search_list_models (self, folder, MAX_DEPTH, self->formats);
   g_autofree char *complaint = g_strdup_printf (
       /* Translators: a number above 1, and a path */
       _ ("Folders more than %d levels below %s are not searched."), MAX_DEPTH, folder);
@@ -181,8 +263,24 @@ spw_search_add_projector (SpwCatalogEntry *entry, const char *folder, const char
   g_auto (GStrv) names = spw_file_list (entry != NULL ? folder : NULL, prefix);
 
   for (guint i = 0; entry != NULL && entry->options.projector == NULL && names[i] != NULL; i++)
-    if (is_gguf (names[i], TRUE))
+    if (spw_is_gguf_projector (names[i]))
       entry->options.projector = g_build_filename (folder, names[i], NULL);
+}
+
+/* Gives @entry the first draft in @folder, which is nullable, unless it has one. */
+void
+spw_search_add_draft (SpwCatalogEntry *entry, const char *folder)
+{
+  g_auto (GStrv) names = spw_file_list (folder, "");
+
+  for (guint i = 0; entry->options.draft == NULL && names[i] != NULL; i++)
+    if (get_draft_kind (names[i]) != NULL)
+      {
+        g_autofree char *path = g_build_filename (folder, names[i], NULL);
+
+        spw_llama_set_option (&entry->options, "--spec-draft-model", path, NULL);
+        spw_llama_set_option (&entry->options, "--spec-type", get_draft_kind (names[i]), NULL);
+      }
 }
 
 /* The SpwLaunch of each process whose name begins with @prefix. */

@@ -16,7 +16,8 @@ get_path (const char *stamp)
   return g_build_filename (g_get_user_cache_dir (), "spillway", "shapes", stamp, NULL);
 }
 
-/* Reads the header of @path, unless its shape is remembered. */
+/* Reads the header of @path, unless its shape is remembered. Only GGUF has megabytes to walk, so
+ * nothing else is. */
 SpwShape *
 spw_shape_cache_read (const char *path, const char *stamp, GError **error)
 {
@@ -28,8 +29,8 @@ spw_shape_cache_read (const char *path, const char *stamp, GError **error)
   if (shape != NULL)
     return shape;
 
-  shape = spw_model_file_read (path, error);
-  text = shape != NULL ? spw_shape_to_string (shape) : NULL;
+  shape = spw_model_file_read (&spw_disk, path, &(SpwGgufChanges){ NULL }, error);
+  text = shape != NULL && shape->format == SPW_FORMAT_GGUF ? spw_shape_to_string (shape) : NULL;
   if (text != NULL && g_mkdir_with_parents (folder, 0700) == 0)
     g_file_set_contents_full (file, text, -1,
                               G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,

@@ -78,6 +78,7 @@ probe_sources = files(
   'servers/kinds/spw-ollama.c',
   'servers/kinds/spw-sglang.c',
   'servers/kinds/spw-vllm.c',
+  'servers/spw-fetch.c',
   'servers/spw-http.c',
   'servers/spw-model-query.c',
   'servers/spw-server-config.c',

@@ -111,7 +111,7 @@ static gint64
 choose_size (const SpwGate *gate, const SpwDeviceSample *device, const char *state)
 {
   if (g_str_equal (state, SPW_CLAIM_RUNNING))
-    return spw_size_resolve (&gate->need, device->capacity);
+    return spw_gate_get_claim (gate, device);
 
   return spw_gate_get_need (gate, device);
 }
@@ -142,7 +142,7 @@ spw_own_claim_set (SpwOwnClaim *self,
       const SpwDeviceSample *device = spw_slot_find (snapshot, gpus[i]);
 
       if (device == NULL ||
-          (self->file != NULL && !spw_is_known (spw_size_resolve (&gate->need, device->capacity))))
+          (self->file != NULL && !spw_is_known (spw_gate_get_claim (gate, device))))
         continue;
 
       record.gpu = gpus[i];

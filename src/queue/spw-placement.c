@@ -21,14 +21,15 @@ find_outer (const SpwSnapshot *snapshot)
   return claim != NULL && claim->uid == geteuid () ? g_strdup (claim->id) : NULL;
 }
 
-/* The slots of the GPU that --gpu names, or else those of the best rank. @masks and @outer, which
- * are nullable, narrow the choice; the outer claim must cover @need. NULL if there is none. */
+/* The slots that have a share, those of the GPU that --gpu names, or else those of the best rank.
+ * @masks and @outer, which are nullable, narrow the choice; the outer claim must cover the need.
+ * NULL if there is none. */
 static GStrv
 list_candidates (const SpwPlacement *self,
                  const SpwSnapshot *snapshot,
                  const SpwMasks *masks,
                  const char *outer,
-                 const SpwSize *need)
+                 const SpwGate *gate)
 {
   GStrv ids = NULL;
   int best = 0;
@@ -37,12 +38,12 @@ list_candidates (const SpwPlacement *self,
     {
       const SpwDeviceSample *device = g_ptr_array_index (snapshot->slots, i);
       const SpwClaim *claim = spw_claims_find (snapshot->claims, outer, device->id);
-      int rank = spw_device_sample_get_rank (device);
+      int rank = gate->shares != NULL ? 1 : spw_device_sample_get_rank (device);
 
       if (device->inaccessible || rank < best || !spw_slot_is_on (device, self->gpu_id) ||
+          (gate->shares != NULL && !spw_is_known (spw_gate_get_claim (gate, device))) ||
           (masks != NULL && !spw_masks_leave (masks, device->id, self->gpu_id != NULL)) ||
-          (outer != NULL &&
-           (claim == NULL || claim->size < spw_size_resolve (need, device->capacity))))
+          (outer != NULL && (claim == NULL || claim->size < spw_gate_get_claim (gate, device))))
         continue;
 
       if (rank > best)
@@ -62,13 +63,17 @@ count (GStrv ids)
 
 /* Keeps the candidates if they are enough, or else looks for others. */
 static void
-widen (SpwPlacement *self, const SpwSnapshot *snapshot, guint n_gpus, const SpwMasks *masks)
+widen (SpwPlacement *self,
+       const SpwSnapshot *snapshot,
+       const SpwGate *gate,
+       guint n_gpus,
+       const SpwMasks *masks)
 {
   if (count (self->candidates) >= n_gpus)
     return;
 
   g_strfreev (self->candidates);
-  self->candidates = list_candidates (self, snapshot, masks, NULL, NULL);
+  self->candidates = list_candidates (self, snapshot, masks, NULL, gate);
 }
 
 static gboolean
@@ -127,13 +132,12 @@ spw_placement_init (SpwPlacement *self,
     self->masks = spw_masks_new (sysroot, (const char *const *) self->environment);
 
   self->outer = find_outer (snapshot);
-  self->candidates =
-      list_candidates (self, snapshot, self->masks, self->outer, &options->gate.need);
-  widen (self, snapshot, options->n_gpus, self->masks);
+  self->candidates = list_candidates (self, snapshot, self->masks, self->outer, &options->gate);
+  widen (self, snapshot, &options->gate, options->n_gpus, self->masks);
 
   /* A job that is not pinned may use a runtime that no mask concerns. */
   if (!self->pins)
-    widen (self, snapshot, 1, NULL);
+    widen (self, snapshot, &options->gate, 1, NULL);
   if (!self->pins || !spw_masks_are_understood (self->masks))
     keep_first_instances (self, snapshot);
 
@@ -175,6 +179,26 @@ join_gpus (const SpwSnapshot *snapshot, GStrv slots)
   return g_strjoinv (",", ids);
 }
 
+/* A model is split by the order of its GPUs, which is that of its shares. */
+static GStrv
+order_gpus (const SpwGate *gate, GStrv gpus)
+{
+  GStrv ordered = NULL;
+
+  if (gate->shares == NULL)
+    return g_strdupv (gpus);
+
+  for (gsize i = 0; i < g_variant_n_children (gate->shares); i++)
+    {
+      const char *id;
+
+      g_variant_get_child (gate->shares, i, "{&sx}", &id, NULL);
+      spw_words_add (&ordered, g_strv_contains ((const char *const *) gpus, id) ? id : NULL);
+    }
+
+  return ordered;
+}
+
 /* @claim_id is nullable. @unpinned is set to the runtimes that cannot be pinned, if any. */
 GStrv
 spw_placement_get_environment (const SpwPlacement *self,
@@ -184,12 +208,13 @@ spw_placement_get_environment (const SpwPlacement *self,
                                const char *claim_id,
                                GStrv *unpinned)
 {
-  g_autofree char *list = join_gpus (snapshot, gpus);
+  g_auto (GStrv) ordered = order_gpus (&options->gate, gpus);
+  g_autofree char *list = join_gpus (snapshot, ordered);
   GStrv environment = g_strdupv (self->environment);
 
   if (self->pins)
     environment =
-        spw_pinning_apply (self->masks, (const char *const *) gpus, environment, unpinned);
+        spw_pinning_apply (self->masks, (const char *const *) ordered, environment, unpinned);
   if (self->pins && options->pin == SPW_PIN_DEFAULT)
     environment = spw_default_pin_record (self->environment, environment);
 

@@ -11,6 +11,7 @@
 typedef struct
 {
   SpwSize need;
+  GVariant *shares; /* a{sx}: the only slots that will do, each with a need of its own; nullable */
   SpwSize floor;    /* is needed too */
   double timeout_s; /* can be infinite */
   SpwDetail details;
@@ -36,10 +37,22 @@ typedef struct
   char *model_name; /* to unload at the floor; nullable */
 } SpwRunOptions;
 
-/* Unknown if there is neither a need nor a floor. */
+/* What is claimed of @device. Unknown if there is no need, or no share of it. */
+static inline gint64
+spw_gate_get_claim (const SpwGate *self, const SpwDeviceSample *device)
+{
+  gint64 share = SPW_UNKNOWN;
+
+  if (self->shares == NULL)
+    return spw_size_resolve (&self->need, device->capacity);
+
+  g_variant_lookup (self->shares, device->id, "x", &share);
+  return share;
+}
+
+/* What must be free. Unknown if there is neither a claim nor a floor. */
 static inline gint64
 spw_gate_get_need (const SpwGate *self, const SpwDeviceSample *device)
 {
-  return MAX (spw_size_resolve (&self->need, device->capacity),
-              spw_size_resolve (&self->floor, device->capacity));
+  return MAX (spw_gate_get_claim (self, device), spw_size_resolve (&self->floor, device->capacity));
 }

@@ -13,7 +13,7 @@
 #include "probe/processes/spw-procfs.h"
 
 /* The standby gets two packets: a GVariant of this type, and then the command's PID. */
-#define BRIEF_TYPE "(^asdsmsms)"
+#define BRIEF_TYPE "(^asm@a{sx}smsms)"
 #define MAX_BRIEF_BYTES 16384
 
 static GPid standby_pid;
@@ -23,6 +23,7 @@ void
 spw_handover_clear (SpwHandover *self)
 {
   g_strfreev (self->gpus);
+  g_clear_pointer (&self->shares, g_variant_unref);
   g_free (self->mark);
   g_free (self->claim_id);
   g_free (self->outer);
@@ -40,6 +41,7 @@ wait_for_handover (SpwHandover *handover)
 {
   g_autofree char *data = g_malloc (MAX_BRIEF_BYTES);
   gssize length = receive (data, MAX_BRIEF_BYTES);
+  g_autoptr (GBytes) bytes = g_bytes_new (data, MAX (length, 0));
   g_autoptr (GVariant) brief = NULL;
   g_auto (SpwProcfs) procfs = { 0 };
   SpwProcStat stat;
@@ -52,8 +54,8 @@ wait_for_handover (SpwHandover *handover)
   spw_procfs_read_stat (&procfs, handover->pid, &stat);
   handover->start_ticks = stat.start_ticks;
   brief = g_variant_ref_sink (
-      g_variant_new_from_data (G_VARIANT_TYPE ("(asdsmsms)"), data, length, FALSE, NULL, NULL));
-  g_variant_get (brief, BRIEF_TYPE, &handover->gpus, &handover->need, &handover->mark,
+      g_variant_new_from_bytes (G_VARIANT_TYPE ("(asma{sx}smsms)"), bytes, FALSE));
+  g_variant_get (brief, BRIEF_TYPE, &handover->gpus, &handover->shares, &handover->mark,
                  &handover->claim_id, &handover->outer);
   return receive (&end, 1) == 0;
 }
@@ -106,8 +108,8 @@ void
 spw_standby_brief (const SpwHandover *handover)
 {
   g_autoptr (GVariant) brief =
-      g_variant_ref_sink (g_variant_new (BRIEF_TYPE, handover->gpus, handover->need, handover->mark,
-                                         handover->claim_id, handover->outer));
+      g_variant_ref_sink (g_variant_new (BRIEF_TYPE, handover->gpus, handover->shares,
+                                         handover->mark, handover->claim_id, handover->outer));
 
   if (channel >= 0)
     send (channel, g_variant_get_data (brief), g_variant_get_size (brief), MSG_NOSIGNAL);

@@ -13,9 +13,9 @@ typedef struct
   GPid pid; /* of the command */
   gint64 start_ticks;
   GStrv gpus;
-  double need;    /* the value of the gate's, which `--need auto` works out after the fork */
-  char *mark;     /* NAME=VALUE, which is in the environment of all the job's processes */
-  char *claim_id; /* this and the next are nullable */
+  GVariant *shares; /* the gate's, which `--need auto` works out after the fork; nullable */
+  char *mark;       /* NAME=VALUE, which is in the environment of all the job's processes */
+  char *claim_id;   /* this and the next are nullable */
   char *outer;
 } SpwHandover;
 

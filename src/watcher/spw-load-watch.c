@@ -159,7 +159,7 @@ has_settled (const Runner *runner, const SpwFit *fit)
   if (state != NULL)
     return g_str_equal (state, "loaded") && still_s >= STILL_WHEN_LOADED_S;
 
-  return still_s >= STILL_S && runner->asked >= fit->parts.weights;
+  return still_s >= STILL_S && runner->asked >= fit->total.weights;
 }
 
 /* Whether the model was loaded as its options say. One that a server has cut down to fit says
@@ -167,15 +167,18 @@ has_settled (const Runner *runner, const SpwFit *fit)
 static gboolean
 is_whole (const Runner *runner, const SpwFit *fit)
 {
-  gint64 target = spw_size_scale (fit->options.fit_target_mib, SPW_MIB);
-  SpwEstimate parts = spw_estimate (fit->question.entry->shape, &fit->options);
+  SpwEstimate plain = fit->estimate;
+  const SpwGpuShare *share = &plain.shares[0];
 
-  if (runner->asked < parts.weights / 2)
+  plain.correction = 0;
+  spw_estimate_run (&plain);
+  if (runner->asked < share->weights / 2)
     return FALSE;
 
-  return !spw_fit_may_shrink (fit) ||
-         runner->asked >= parts.weights + parts.cache + parts.compute ||
-         fit->question.free + runner->asked >= fit->estimate + target;
+  return (plain.least_context == 0 && !plain.may_offload) ||
+         runner->asked >= share->need - share->overhead ||
+         fit->free + runner->asked >=
+             fit->plain_need + spw_size_scale (plain.options.fit_target_mib, SPW_MIB);
 }
 
 static void
@@ -184,9 +187,9 @@ record (SpwLoadWatch *self, Runner *runner, const SpwFit *fit)
   g_autofree char *options = spw_fit_get_options_key (fit);
 
   runner->recorded = runner->asked;
-  spw_history_record_load (self->history,
-                           &(SpwLoad){ fit->question.entry->stamp, options,
-                                       fit->question.device->id, runner->asked, fit->estimate });
+  spw_history_record_load (self->history, &(SpwLoad){ fit->question.entry->stamp, options,
+                                                      fit->estimate.gpus[0].slot->id, runner->asked,
+                                                      fit->plain_need });
 }
 
 /* Whether the estimate can serve as a warning. Without a context it cannot, since llama.cpp then
@@ -194,7 +197,27 @@ record (SpwLoadWatch *self, Runner *runner, const SpwFit *fit)
 static gboolean
 tells_need (const SpwFit *fit)
 {
-  return fit->is_measured || !fit->options.fit || fit->question.options->context > 0;
+  return fit->estimate.is_measured || fit->estimate.least_context == 0;
+}
+
+/* Judges the model of @runner on @device alone, with the whole context that its options ask for. */
+static void
+judge (const Runner *runner,
+       const SpwSnapshot *snapshot,
+       const SpwDeviceSample *device,
+       SpwFit *fit)
+{
+  const SpwCatalogEntry *entry = g_ptr_array_index (runner->catalog->entries, 0);
+  SpwFitGpu gpu = spw_fit_gpu_describe (device, runner->catalog->loads);
+  g_autoptr (GArray) named = g_array_append_val (spw_fit_gpus_new (), gpu);
+
+  spw_fit_judge (fit, &(SpwFitQuestion){ .entry = entry,
+                                         .options = &entry->options,
+                                         .loads = runner->catalog->loads,
+                                         .snapshot = snapshot,
+                                         .named = named,
+                                         .keeps_context = TRUE });
+  fit->question.named = NULL;
 }
 
 /* Returns its need while it loads, and else unknown. */
@@ -202,7 +225,6 @@ static gint64
 follow_runner (SpwLoadWatch *self, Runner *runner, const SpwSnapshot *snapshot)
 {
   const SpwDeviceSample *device = find_gpu (snapshot, runner->pid);
-  SpwFitQuestion question = { .snapshot = snapshot, .device = device, .overhead = SPW_UNKNOWN };
   g_auto (SpwFit) fit = { 0 };
 
   if (device == NULL || runner->catalog == NULL)
@@ -216,13 +238,9 @@ follow_runner (SpwLoadWatch *self, Runner *runner, const SpwSnapshot *snapshot)
   if (runner->has_loaded && runner->asked <= runner->recorded)
     return SPW_UNKNOWN;
 
-  question.entry = g_ptr_array_index (runner->catalog->entries, 0);
-  question.options = &question.entry->options;
-  question.loads = runner->catalog->loads;
-  question.free = device->free;
-  spw_fit_judge (&fit, &question);
+  judge (runner, snapshot, device, &fit);
   if (!has_settled (runner, &fit))
-    return !runner->has_loaded && tells_need (&fit) ? fit.need : SPW_UNKNOWN;
+    return !runner->has_loaded && tells_need (&fit) ? fit.total.need : SPW_UNKNOWN;
 
   runner->has_loaded = TRUE;
   if (self->history != NULL && is_whole (runner, &fit))

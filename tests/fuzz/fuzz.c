@@ -11,7 +11,7 @@
 #include "client/spw-options.h"
 #include "history/spw-entry.h"
 #include "history/spw-history-json.h"
-#include "models/fit/spw-fit.h"
+#include "models/fit/spw-fit-json.h"
 #include "models/formats/spw-model-file.h"
 #include "models/spw-search.h"
 #include "probe/clients/spw-engine-meter.h"
@@ -242,16 +242,58 @@ fuzz_protocol (const char *text, gsize length)
     use_snapshot (snapshot, verdict);
 }
 
+/* On two GPUs that are too small, so that every kind of advice is worked out. */
 static void
 use_entry (const SpwCatalogEntry *entry)
 {
-  SpwFitQuestion question = { entry, &entry->options, .free = SPW_GIB, .overhead = SPW_UNKNOWN };
+  SpwFitGpu gpu = { .capacity = 4 * SPW_GIB,
+                    .free = SPW_GIB,
+                    .margin = 500 * SPW_MIB,
+                    .overhead = SPW_UNKNOWN,
+                    .learned_overhead = SPW_UNKNOWN };
+  g_autoptr (GArray) gpus = g_array_append_vals (spw_fit_gpus_new (), (SpwFitGpu[]){ gpu, gpu }, 2);
   g_auto (SpwFit) fit = { 0 };
 
   assert_clean (entry->shape->architecture);
-  spw_fit_judge (&fit, &question);
-  g_assert (fit.need >= fit.parts.weights && fit.parts.weights >= 0 && fit.parts.cache >= 0);
+  spw_fit_judge (&fit,
+                 &(SpwFitQuestion){ .entry = entry, .options = &entry->options, .named = gpus });
+  g_assert (fit.total.need >= 0 && fit.total.weights >= 0 && fit.total.cache >= 0);
   g_free (spw_fit_to_json (&fit));
+}
+
+static void
+write_in_root (const char *name, const char *text, gsize length)
+{
+  g_autofree char *path = g_build_filename (g_getenv ("SPILLWAY_FUZZ_ROOT"), name, NULL);
+  g_autofree char *folder = g_path_get_dirname (path);
+
+  g_mkdir_with_parents (folder, 0755);
+  g_assert (
+      g_file_set_contents_full (path, text, (gssize) length, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+}
+
+/* Judges the model at @name for each engine that takes its format. */
+static void
+use_model (const char *name, const char *overrides)
+{
+  static const char *const engines[] = { "llama.cpp", "transformers", "vllm", "sglang" };
+  g_autofree char *path = g_build_filename (g_getenv ("SPILLWAY_FUZZ_ROOT"), name, NULL);
+  g_autoptr (SpwCatalogEntry) entry = spw_catalog_entry_new ();
+  g_autoptr (GError) error = NULL;
+
+  entry->shape =
+      spw_model_file_read (&spw_disk, path, &(SpwGgufChanges){ .overrides = overrides }, &error);
+  if (entry->shape == NULL)
+    assert_clean (error->message);
+
+  for (guint i = 0; entry->shape != NULL && i < G_N_ELEMENTS (engines); i++)
+    {
+      g_free (entry->options.engine);
+      entry->options.engine = g_strdup (engines[i]);
+      if (spw_engine_get (&entry->options)->format == entry->shape->format &&
+          !spw_shape_is_projector (entry->shape))
+        use_entry (entry);
+    }
 }
 
 /* The input is a header. A hole after it has room for the tensors. */
@@ -259,17 +301,31 @@ static void
 fuzz_gguf (const char *text, gsize length)
 {
   g_autofree char *path = g_build_filename (g_getenv ("SPILLWAY_FUZZ_ROOT"), "a.gguf", NULL);
-  g_autoptr (SpwCatalogEntry) entry = spw_catalog_entry_new ();
-  g_autoptr (GError) error = NULL;
 
-  g_assert (
-      g_file_set_contents_full (path, text, (gssize) length, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
+  write_in_root ("a.gguf", text, length);
   g_assert (truncate (path, (off_t) length + SPW_MIB) == 0);
-  entry->shape = spw_model_file_read (path, &error);
-  if (entry->shape == NULL)
-    assert_clean (error->message);
-  else if (!spw_shape_is_projector (entry->shape))
-    use_entry (entry);
+  use_model ("a.gguf", length % 2 == 0 ? NULL : "ffn_up=CPU,attn_q=CUDA1");
+}
+
+/* The input is a configuration, an index and a file of tensors, with a form feed after each of the
+ * first two. The configuration is also read as that of a diffusion model. */
+static void
+fuzz_safetensors (const char *text, gsize length)
+{
+  const char *index = memchr (text, '\f', length), *end = text + length;
+  const char *tensors = index != NULL ? memchr (index + 1, '\f', end - index - 1) : NULL;
+
+  if (tensors == NULL)
+    return;
+
+  write_in_root ("model/config.json", text, index - text);
+  write_in_root ("model/model.safetensors.index.json", index + 1, tensors - index - 1);
+  write_in_root ("model/a.safetensors", tensors + 1, end - tensors - 1);
+  use_model ("model", NULL);
+
+  write_in_root ("pipeline/model_index.json", text, index - text);
+  write_in_root ("pipeline/unet/model.safetensors", tensors + 1, end - tensors - 1);
+  use_model ("pipeline", NULL);
 }
 
 static void
@@ -283,8 +339,15 @@ fuzz_presets (const char *text, gsize length)
   for (guint i = 0; preset != NULL && name != NULL; name = spw_preset_get_name (preset, i++))
     spw_preset_apply (preset, name, &entry->options, NULL);
 
-  spw_load_options_read_arguments (&entry->options, (const char *const *) words, NULL);
+  for (guint i = 0; words[i] != NULL && entry->options.engine == NULL; i++)
+    if (spw_engine_find_by_program (words[i]) != NULL)
+      entry->options.engine = g_strdup (spw_engine_find_by_program (words[i])->name);
+
+  spw_syntax_read_arguments (spw_engine_get (&entry->options)->syntax, &entry->options,
+                             (const char *const *) words, NULL);
   entry->shape = spw_shape_new ("llama", 2);
+  entry->shape->layers[1] = (SpwLayer){ .weights = SPW_GIB, .k_elements = 128, .v_elements = 128 };
+  entry->draft = entry->options.draft != NULL ? spw_shape_new ("llama", 1) : NULL;
   use_entry (entry);
 }
 
@@ -325,6 +388,7 @@ LLVMFuzzerTestOneInput (const guint8 *data, size_t size)
     { "replies", fuzz_replies },
     { "protocol", fuzz_protocol },
     { "gguf", fuzz_gguf },
+    { "safetensors", fuzz_safetensors },
     { "presets", fuzz_presets },
     { "manifests", fuzz_manifests },
   };

@@ -7,14 +7,8 @@ import struct
 import pytest
 
 from support import gguf
-from support.fit import fit
+from support.fit import fit, refuse
 from support.programs import ctl
-
-
-def refuse(path, *options, status=3):
-    result = ctl("fit", "--free", "8G", path, *options, status=status)
-    assert result.stdout == "" and result.stderr.count("\n") == 1
-    return result.stderr
 
 
 def with_keys(**keys):
@@ -109,3 +103,26 @@ def test_names_stay_text(tmp_path):
     text = ctl("fit", "--free", "8G", path).stdout
     assert "<b>" in text and "\x1b" not in text
     assert "\x1b" not in json.dumps(fit(path), ensure_ascii=False).replace("\\u001b", "\x1b")
+
+
+@pytest.mark.parametrize("options, cause", [
+    ("-ot exps", "not a regular expression and a device"),
+    ("-ot (=CPU", "not a regular expression and a device"),
+    ("-ot exps=Moon", "not a regular expression and a device"),
+    ("-ot ^(.*.*.*)*$[!?]=CPU", "takes too long"),
+    ("-ot (.?){40}(.*)*[!?]=CPU", "takes too long"),
+    ("-ts 3;1", "not a list of up to 16 proportions"),
+    ("-ts 1,-1", "not a list of up to 16 proportions"),
+    ("-dev 0,1", "not a list of devices"),
+    ("-sm halves", "is not “layer”"),
+    ("-md absent.gguf", "No such file"),
+    ("--lora absent.gguf", "No such file"),
+])
+def test_a_placement_that_makes_no_sense(tmp_path, options, cause):
+    assert cause in refuse(gguf.dense().write(tmp_path / "a.gguf"), "--", *options.split(), status=2)
+
+
+def test_a_model_is_no_adapter_and_a_projector_no_draft(tmp_path):
+    path = gguf.dense().write(tmp_path / "a.gguf")
+    assert "not a LoRA adapter" in refuse(path, "--", "--lora", path)
+    assert "is a projector" in refuse(path, "--", "-md", gguf.projector().write(tmp_path / "b.gguf"))

@@ -2,16 +2,14 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from support import gguf
-from support.fit import fit, has_note
+from support.fit import fit, has_note, load_for_real
 from support.machine import MIB, write
-from support.programs import PATIENCE_S, assert_has, ctl
-from support.servers import find_program, free_port
+from support.programs import assert_has, ctl
 
 CELL = 512
 
@@ -21,23 +19,11 @@ def path(tmp_path):
     return gguf.dense().write(tmp_path / "dense.gguf")
 
 
-def load_for_real(path, options):
-    """The MiB of each kind of buffer that llama-server takes on the CPU."""
-    command = [find_program("llama-server"), "-m", path, "--host", "127.0.0.1", "--port", str(free_port()),
-               "--offline", "--no-warmup", "--no-mmap", "--threads", "1", "--fit", "off", "-v", *options]
+def measure_on_cpu(path, options):
+    """The MiB of each kind of buffer that llama-server takes."""
     sizes = {"model": 0, "KV": 0, "RS": 0, "compute": 0}
-    with subprocess.Popen(["timeout", str(PATIENCE_S), *command], stderr=subprocess.PIPE,
-                          stdout=subprocess.DEVNULL, text=True, errors="replace") as server:
-        log = []
-        for line in server.stderr:
-            log.append(line)
-            if "is listening" in line:
-                break
-        server.terminate()
-        server.stderr.read()
-
-    assert "is listening" in log[-1], "".join(log[-20:])
-    for kind, size in re.findall(r"(model|KV|RS|compute) buffer size = +([\d.]+) MiB", "".join(log)):
+    for kind, size in re.findall(r"(model|KV|RS|compute) buffer size = +([\d.]+) MiB",
+                                 load_for_real(path, options)):
         sizes[kind] = float(size) + (sizes[kind] if kind != "compute" else 0)
     return sizes
 
@@ -50,6 +36,8 @@ def load_for_real(path, options):
     (gguf.sliding, "-np 2 -ub 256"),
     (gguf.sliding, "--swa-full"),
     (gguf.mixture, ""),
+    (gguf.chunked, ""),
+    (gguf.chunked, "-np 1"),
     (gguf.latent, ""),
     (gguf.hybrid, ""),
     (gguf.hybrid, "-np 1"),
@@ -57,7 +45,7 @@ def load_for_real(path, options):
 ], ids=lambda value: getattr(value, "__name__", value))
 def test_against_the_real_llama_server(tmp_path, family, options):
     model = family()
-    real = load_for_real(model.write(tmp_path / "a.gguf"), options.split())
+    real = measure_on_cpu(model.write(tmp_path / "a.gguf"), options.split())
     ours = fit(tmp_path / "a.gguf", "--all-logits", "--", *options.split())
 
     # On the CPU, the one buffer also has what would stay on the host.
@@ -85,9 +73,7 @@ def test_experts_and_the_cache_can_stay_on_the_host(tmp_path):
 
 
 def test_without_an_output_the_embeddings_are_copied(tmp_path):
-    model = gguf.dense()
-    del model.tensors["output.weight"]
-    assert fit(model.write(tmp_path / "a.gguf"))["weights"] == gguf.dense().weights
+    assert fit(gguf.tied().write(tmp_path / "a.gguf"))["weights"] == gguf.dense().weights
 
 
 def test_a_tensor_of_a_future_type_reaches_to_the_next(tmp_path):
@@ -154,14 +140,76 @@ def test_from_the_weakest_source_of_an_option_to_the_strongest(machine, tmp_path
     assert get_context("-c", 1536) == 1536
 
 
-def test_what_is_not_covered_is_said(tmp_path, path):
+def test_what_cannot_matter_is_said(tmp_path, path):
     assert fit(path)["notes"] == []
-    answer = fit(path, "--", "-ot", "exps=CPU", "--lora", "a", "--jinja", "--api-key", "-secret", "-c", "64k")
-    assert has_note(answer, "can change the need: -ot, --lora.")
-    assert has_note(answer, "not to change the need: --jinja, --api-key.")
+    answer = fit(path, "--", "--jinja", "--api-key", "-secret", "-c", "64k", "–c", 512,
+                 env={"LLAMA_ARG_NOVEL": "secret"})
+    assert_has(answer, verdict="fits", context=65536)
+    assert has_note(answer, "not to change the need: LLAMA_ARG_NOVEL, --jinja, --api-key, –c.")
     assert has_note(answer, "longer than the model was trained for")
-    for architecture, part in [("rwkv7", "is not covered"), ("novel", "has not been checked")]:
-        assert has_note(fit(gguf.Model(architecture, 2).write(tmp_path / "a.gguf")), part)
+    assert has_note(fit(gguf.Model("novel", 2).write(tmp_path / "a.gguf")), "has not been checked")
+
+
+@pytest.mark.parametrize("options", ["--rpc host:1", "--override-kv a=int:1", "-ncffn 4",
+                                     "--spec-type draft-eagle3", "-sm row", "-sm tensor"])
+def test_an_option_that_is_not_covered_is_no_yes(path, options):
+    answer = fit(path, "--free", "9G+9G", "--", *options.split(), status=3)
+    assert answer["verdict"] == "unknown" and has_note(answer, "can change the need: -")
+    assert fit(path, "--free", "1M+1M", "--", *options.split(), status=1)["verdict"] == "no"
+
+
+@pytest.mark.parametrize("architecture", ["rwkv7", "deepseek41", "mistral-large4", "glm5-next", "hy_v4",
+                                          "dots3note", "qwen4exp"])
+def test_a_cache_that_is_not_covered_is_no_yes(tmp_path, architecture):
+    path = gguf.Model(architecture, 2).write(tmp_path / "a.gguf")
+    assert has_note(fit(path, status=3), "is not covered")
+    assert ctl("fit", path, "--free", "9G", status=3).stdout.startswith("Cannot tell\n")
+
+
+def test_windows_and_loops_that_only_llama_cpp_knows(tmp_path):
+    def list_cells(architecture, keys):
+        """Of each layer, by putting one more of them on the GPU at a time."""
+        path = gguf.Model(architecture, 4).set(keys).write(tmp_path / f"{architecture}.gguf")
+        caches = [fit(path, "--", "-np", 1, "-ngl", count)["cache"] // CELL for count in range(5, 0, -1)]
+        return [more - less for more, less in zip(caches, caches[1:])]
+
+    assert list_cells("laguna", {"attention.sliding_window": 512}) == [8192, 1024, 1024, 1024]
+    assert list_cells("nanbeige", {"num_loops": 2}) == [16384] * 4
+    assert list_cells("llama4", {"attention.sliding_window": 0}) == [8192] * 4
+
+
+def test_prediction_layers_count_only_while_they_draft(tmp_path):
+    model = gguf.predicting()
+    path = model.write(tmp_path / "a.gguf")
+    plain, drafting = fit(path), fit(path, env={"LLAMA_ARG_SPEC_TYPE": "ngram-mod,draft-mtp"})
+    assert (plain["weights"], drafting["weights"]) == (model.weights - model.measure("blk.4."), model.weights)
+    assert drafting["compute"] > 1.5 * plain["compute"]
+    assert drafting["cache"] == fit(path, "--", "--spec-type", "draft-mtp", "--spec-draft-n-max", 3)["cache"]
+    assert fit(path, "--", "--spec-type", "ngram-mod")["need"] == plain["need"]
+
+
+def test_a_file_that_only_drafts_has_a_cache_for_its_one_layer(tmp_path):
+    whole, head = gguf.predicting(), gguf.predicting()
+    head.tensors = {name: tensor for name, tensor in head.tensors.items() if not re.match("blk.[0-3]", name)}
+    path = whole.write(tmp_path / "a.gguf")
+    answer = fit(path, "--", "-md", head.write(tmp_path / "mtp-a.gguf"), "--spec-type", "draft-mtp")
+    assert_has(answer, weights=fit(path)["weights"] + head.weights,
+               cache=fit(path, "--", "--spec-type", "draft-mtp")["cache"])
+
+
+def test_newer_options(path):
+    assert fit(path, "--", "--moe-cache-mib", 8000)["need"] == fit(path)["need"] + 8000 * MIB
+    assert fit(path, "--", "--kv-unified-per-slot", 1024)["context"] == 4096
+    assert fit(path, "--", "--kv-unified-per-slot", 1024, "-c", 512)["context"] == 512
+
+
+def test_embeddings_keep_logits_only_without_pooling(tmp_path):
+    def keeps_logits(keys, *options):
+        path = gguf.dense(vocabulary=50000).set(keys).write(tmp_path / f"{len(keys)}.gguf")
+        return fit(path, "--", "--embedding", *options)["compute"] > 512 * 4 * 50000
+
+    assert keeps_logits({}) and not keeps_logits({}, "--pooling", "last")
+    assert not keeps_logits({"pooling_type": 3}) and keeps_logits({"pooling_type": 3}, "--pooling", "none")
 
 
 @pytest.mark.parametrize("words, complaint", [

@@ -6,7 +6,7 @@ import pytest
 
 from support import gguf
 from support.fit import fit, has_note
-from support.machine import GIB, MIB, write
+from support.machine import GIB, MIB
 from support.programs import assert_has, ctl
 from support.servers import ScriptedOllama
 from support.stand_ins import Nvml
@@ -19,17 +19,18 @@ def path(tmp_path):
 
 
 def test_each_verdict_begins_at_its_byte(path):
-    need = fit(path)["need"]
+    need = fit(path, "--ctx", "256k")["need"]
     for free, verdict, status in [(need + GIB, "fits", 0), (need + GIB - 1, "tight", 0), (need, "tight", 0),
                                   (need - 1, "no", 1)]:
-        assert_has(fit(path, "--free", f"{free}B", "--margin", "1G", status=status),
+        assert_has(fit(path, "--free", f"{free}B", "--margin", "1G", "--ctx", "256k", status=status),
                    verdict=verdict, free=free, margin=GIB, gpu=None)
 
 
 def test_the_margin_is_the_critical_threshold(machine, path):
     gpu = machine.add_radeon()
     assert_has(fit(path, "--sysroot", machine.root), gpu=gpu.address, free=15 * GIB, margin=1.5 * GIB)
-    assert_has(fit(path, "--sysroot", machine.root, "--critical", "2G"), margin=2 * GIB, verdict="tight")
+    assert_has(fit(path, "--sysroot", machine.root, "--critical", "2G", "--ctx", "256k"),
+               margin=2 * GIB, verdict="tight")
     assert_has(fit(path, "--sysroot", machine.root, "--margin", "0", "--overhead", "1G"),
                margin=0, overhead=GIB)
 
@@ -39,7 +40,7 @@ def test_each_advice_is_the_best_that_fits(tmp_path):
         return fit(path, "--free", "14G", "--margin", "1G", "--ctx", context, "--", *options)["verdict"]
 
     path, context = gguf.mixture(32, 100).set({"context_length": 262144}).write(tmp_path / "a.gguf"), 262144
-    advice = fit(path, "--free", "14G", "--margin", "1G", status=1)
+    advice = fit(path, "--free", "14G", "--margin", "1G", "--ctx", context, status=1)
     assert judge("-ngl", advice["gpu_layers"]) == "fits" != judge("-ngl", advice["gpu_layers"] + 1)
     assert judge("-ncmoe", advice["cpu_moe"]) == "fits" != judge("-ncmoe", advice["cpu_moe"] - 1)
     assert advice["cache_type"] == "q8_0" and judge("-ctk", "q8_0", "-ctv", "q8_0") == "fits"
@@ -51,28 +52,87 @@ def test_each_advice_is_the_best_that_fits(tmp_path):
 
 def test_no_advice_is_given_that_would_not_help(path):
     assert_has(fit(path, "--free", "256M", status=1),
-               max_context=None, gpu_layers=None, cpu_moe=None, cache_type=None, unload=[])
+               max_context=None, gpu_layers=None, cpu_moe=None, cache_type=None, unload=[], plan=None)
 
 
 def test_a_person_gets_the_verdict_a_bar_and_options_to_paste(path):
-    text = ctl("fit", path, "--free", "12.5G", "--ascii", status=1).stdout
+    text = ctl("fit", path, "--free", "12.5G", "--ctx", "256k", "--ascii", status=1).stdout
     assert re.match(r"Too large\nbig needs about 13\.\d GiB at a context of 262144, and 12.5 GiB", text)
     assert re.search(r"#+=+\++:+ +Need 13", text) and "# Weights 8.0 GiB" in text
-    ways = re.findall(r"^  \w.* (-(?:c|ngl) \d+|-ctk .*)$", text, re.MULTILINE)
+    ways = re.findall(r"^  [\w ]+ (-(?:c|ngl) \d+|-ctk .*)$", text, re.MULTILINE)
     assert len(ways) == 3
     for way in ways:
-        assert ctl("fit", path, "--free", "12.5G", "--", *way.split()).stdout.startswith("Fits\n")
+        assert ctl("fit", path, "--free", "12.5G", "--", "-c", 0, *way.split()).stdout.startswith("Fits\n")
+
+
+def test_with_no_context_the_answer_is_the_context(path):
+    def ask(free, *options, status=0):
+        return fit(path, "--free", free, "--margin", "1G", "--", *options, status=status)
+
+    answer = ask("11G")
+    assert_has(answer, verdict="fits", context=answer["max_context"], plan=None)
+    assert ask("11G", "-c", answer["context"])["verdict"] == "fits"
+    assert ask("11G", "-c", answer["context"] + 256)["verdict"] == "tight"
+    assert ctl("fit", path, "--free", "11G", "--margin", "1G").stdout.startswith(
+        f"Fits up to {answer['context'] // 1024}k\n")
+
+    assert_has(ask("9G"), verdict="tight", context=4096)
+    assert_has(ask("8G", "--fit-ctx", 8192, status=1), verdict="no", context=8192)
+    for options in (["-c", 0, "-ngl", 99], ["--fit", "off"]):
+        answer = ask("11G", *options, status=1)
+        assert answer["context"] == 262144 and not has_note(answer, "--fit")
 
 
 def test_where_llama_cpp_would_give_way_rather_than_fail(path):
     def list_remedies(*options):
-        answer = fit(path, "--free", "10G", "--", *options, status=1)
+        answer = fit(path, "--free", "8G", "--", *options, status=1)
         return has_note(answer, "shrink"), has_note(answer, "move layers")
 
     assert list_remedies() == (True, True)
     assert list_remedies("-c", "256k") == (False, True)
     assert list_remedies("-ngl", 99) == (True, False)
     assert list_remedies("--fit", "off") == (False, False)
+
+
+@pytest.mark.parametrize("free, options, planned", [
+    ("13G", "-c 256k", r"-ctk q8_0 -ctv q8_0"),
+    ("13G", "-c 256k -fa off -ub 64", r"-fa on -ctk q8_0 -ctv q8_0"),
+    ("9G", "-c 256k", r"--n-cpu-moe \d+"),
+    ("6G", "-c 256k", r"-ctk q8_0 -ctv q8_0 --n-cpu-moe \d+"),
+    ("6G", "", r"-c 32768 -ctk q8_0 -ctv q8_0 --n-cpu-moe \d+"),
+    ("5G+5G", "-c 32k -ncmoe 16", r"-ts \d+,\d+"),
+    ("4G+4G", "-c 32k", r"--n-cpu-moe \d+ -ts \d+,\d+"),
+])
+def test_the_plan_for_a_mixture_of_experts(tmp_path, free, options, planned):
+    path = gguf.mixture(32, 85).set({"context_length": 262144}).write(tmp_path / "a.gguf")
+    words = path, "--free", free, "--margin", "1G", "--", *options.split()
+    plan = fit(*words, status=None)["plan"]
+    assert re.fullmatch(planned, plan["options"])
+    assert fit(*words, *plan["options"].split())["verdict"] == "fits"
+
+
+def test_layers_go_to_the_cpu_only_where_nothing_else_will_do(path):
+    for free, planned in [("10G", r"-c \d+ -ctk q8_0 -ctv q8_0"), ("7G", r"-c 8192 -ngl \d+")]:
+        words = path, "--free", free, "--margin", "1G", "--", "-c", "256k"
+        plan = fit(*words, status=1)["plan"]
+        assert re.fullmatch(planned, plan["options"])
+        assert fit(*words, *plan["options"].split())["verdict"] == "fits"
+
+
+def test_a_plan_unloads_and_shortens_where_neither_is_enough(machine, path):
+    gpu = machine.add_radeon(used=13 * GIB)
+    with ScriptedOllama(machine, vram=9 * GIB) as ollama:
+        ollama.runner.hold(gpu, vram=8 * GIB)
+        options = path, "--sysroot", machine.root, "--server", ollama.url, "--", "-c", "256k"
+        answer = fit(*options, status=1)
+        assert_has(answer, unload=[], max_context=None)
+        assert answer["plan"]["unload"] == ["qwen3:14b"]
+        assert ("To make room:\n  Unload qwen3:14b + Limit the context + Quantize the cache\n"
+                f"    spillwayctl unload qwen3:14b\n    {answer['plan']['options']}\n"
+                ) in ctl("fit", *options, status=1).stdout
+
+    gpu.set_memory(vram=5 * GIB)
+    assert fit(*options[:3], "--", *answer["plan"]["options"].split())["verdict"] == "fits"
 
 
 def test_which_model_to_unload(machine, path):
@@ -89,18 +149,6 @@ def test_which_model_to_unload(machine, path):
         assert ollama.models, "asking unloads nothing"
 
 
-def test_several_gpus(machine, path):
-    first, second = machine.add_radeon(used=7 * GIB), machine.add_radeon(name="Roomy")
-    assert_has(fit(path, "--sysroot", machine.root), gpu=second.address, verdict="fits")
-    answer = fit(path, "--sysroot", machine.root, "--gpu", 0, status=1)
-    assert answer["gpu"] == first.address and has_note(answer, "It fits on GPU 1 (Roomy)")
-
-    second.set_memory(vram=6 * GIB)
-    assert has_note(fit(path, "--sysroot", machine.root, status=1), "Only the sum")
-    second.set_memory(vram=13 * GIB)
-    assert not has_note(fit(path, "--sysroot", machine.root, status=1), "Only the sum")
-
-
 def test_an_integrated_gpu_has_what_the_ram_has(machine, path):
     machine.add_apu()
     assert_has(fit(path, "--sysroot", machine.root), verdict="fits", free=32 * GIB - 100 * MIB)
@@ -111,24 +159,6 @@ def test_an_integrated_gpu_has_what_the_ram_has(machine, path):
 
 def test_without_a_gpu_it_says_what_to_do(machine, path):
     assert "--free SIZE" in ctl("fit", path, "--sysroot", machine.root, status=3).stderr
-
-
-def test_run_waits_for_what_the_command_line_needs(machine, tmp_path, path):
-    def run(*options, **settings):
-        return ctl("run", "--sysroot", machine.root, "--need", "auto", "--timeout", 0, "--", *options,
-                   **settings)
-
-    machine.add_radeon(used=5 * GIB)
-    write(tmp_path / "llama-server", '#!/bin/sh\necho "ran with $4"')
-    (tmp_path / "llama-server").chmod(0o755)
-    command = tmp_path / "llama-server", "-m", path
-
-    result = run(*command, "-c", 4096)
-    assert result.stdout == "ran with 4096\n" and "big needs about 8.6" in result.stderr
-    assert run(*command, status=124).stdout == ""
-    assert "names no model" in run(command[0], status=125).stderr
-    assert "no command line of llama.cpp" in run("python3", "train.py", status=125).stderr
-    assert "No such file" in run(command[0], "-m", "absent.gguf", status=125).stderr
 
 
 def test_slots_have_a_context_each(tmp_path):
@@ -144,14 +174,6 @@ def test_a_model_that_is_not_understood_is_no_yes(words):
                                     status=2).stderr
 
 
-def test_a_mask_is_told(machine, path):
-    machine.add_radeon()
-    machine.add_radeon()
-    words = "--sysroot", machine.root, "--", "HIP_VISIBLE_DEVICES=1", "llama-server", "-m", path
-    assert "HIP_VISIBLE_DEVICES is set" in ctl("fit", *words).stderr
-    assert ctl("fit", "--gpu", 1, *words).stderr == ""
-
-
 def test_a_model_gets_one_mig_instance_within_the_mask(machine, tmp_path, path):
     def ask(model, mask, status):
         return fit(model, "--sysroot", machine.root, "--ctx", 8192, status=status,
@@ -162,6 +184,5 @@ def test_a_model_gets_one_mig_instance_within_the_mask(machine, tmp_path, path):
 
     answer = ask(gguf.large(39).write(tmp_path / "larger.gguf"), "MIG-gpu0-1", 1)
     assert_has(answer, verdict="no", free=33230 * MIB, gpu="0000:41:00.0")
-    assert not has_note(answer, "Only the sum")
     assert_has(ask(path, "MIG-gpu0-1", 0), verdict="fits")
     assert has_note(ask(path, "MIG-gpu0-0", 1), "It fits on GPU 0 (NVIDIA H200 MIG 1g.35gb)")

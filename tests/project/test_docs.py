@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from support import gguf, history
+from support import gguf, history, safetensors
+from support.fit import download_checkpoint
+from support.hub import Hub
 from support.machine import GIB, write
 from support.programs import APP_ID, BUILD, PATIENCE_S, SAMPLES, SOURCE, SPILLWAY, SPILLWAYCTL, ctl
 from support.programs import needs_root, wait_for
@@ -42,7 +44,7 @@ def squeeze(text):
 
 
 @pytest.fixture
-def shell(machine, tmp_path, monkeypatch):
+def shell(machine, tmp_path, monkeypatch, request):
     """Returns a prefix for a machine with a GPU, where "farm" is the same machine and a watch is short.
 
     The doctor reads the machine as a sysroot, so that the real one's RAM plays no part.
@@ -51,6 +53,12 @@ def shell(machine, tmp_path, monkeypatch):
     history.install_sample()
     gguf.large(8).write(tmp_path / "qwen3-14b.gguf")
     gguf.large(12, context=131072).write(tmp_path / "example.gguf")
+    download_checkpoint("Qwen/Qwen3-0.6B", safetensors.recorded("qwen3-0.6b"))
+    hub = Hub(tmp_path / "hub")
+    request.addfinalizer(hub.close)
+    gguf.large(8).write(hub.root / "unsloth/Qwen3-14B-GGUF/Qwen3-14B-Q4_K_M.gguf")
+    for name, value in hub.env.items():
+        monkeypatch.setenv(name, value)
     for name, script in {
         "bin/spillwayctl": '[ "$1 $3" != "watch " ] && [ "$1 $2" != "watch --connect" ] || '
                            'set -- "$@" --count 1\n'

@@ -1,12 +1,14 @@
 """The limits of docs/limits.md on model files and the search for them: at each, and past it."""
 
+import contextlib
 import json
 import os
 import struct
 
 import pytest
 
-from support import bulk, gguf
+from support import bulk, gguf, safetensors
+from support.hub import PAGE, Hub
 from support.limits import capped, limit
 from support.machine import write
 from support.programs import set_setting
@@ -88,6 +90,70 @@ def test_the_parts_of_a_model(tmp_path):
     most = limit("Parts of a split")
     assert fits(gguf.split(gguf.dense(), tmp_path / "a.gguf", most)[0])
     assert ABSURD in fit(gguf.split(gguf.dense(), tmp_path / "b.gguf", most + 1)[0], status=3).stderr
+
+
+def test_the_json_of_safetensors(tmp_path):
+    def ask(length, **options):
+        """What follows the object is a hole."""
+        header = b'{"a":{"data_offsets":[0,4]}}'
+        (tmp_path / "a.safetensors").write_bytes(struct.pack("<Q", length) + header)
+        os.truncate(tmp_path / "a.safetensors", 8 + length + 4)
+        return fit(tmp_path / "a.safetensors", status=3)
+
+    assert json.loads(ask(limit("The JSON of a safetensors")).stdout)["weights"] == 4
+    assert ABSURD in ask(limit("The JSON of a safetensors") + 1).stderr
+
+
+def test_shards_and_layers_of_safetensors(tmp_path):
+    most, model = limit("Shards that"), safetensors.dense(limit("Layers of a model"), 1, context=512)
+    model.tensors.update({f"t{number}": ("U8", [1]) for number in range(most)})
+    assert fits(model.write(tmp_path / "a", most))
+    assert ABSURD in fit(model.write(tmp_path / "b", most + 1), status=3).stderr
+    model = safetensors.dense(limit("Layers of a model") + 1, 1)
+    assert "more than 512 layers" in fit(model.write(tmp_path / "c"), status=3).stderr
+
+
+def test_the_components_of_a_diffusers_folder(tmp_path):
+    def ask(count):
+        names = ["unet", *map(str, range(count - 1))]
+        write(tmp_path / "model_index.json", json.dumps(dict.fromkeys(names, ["library", "Class"])))
+        return fit(tmp_path, status=3)
+
+    safetensors.write_file(tmp_path / "unet/model.safetensors", {"a": ("U8", [4])})
+    assert json.loads(ask(limit("Components of")).stdout)["weights"] == 4
+    assert ABSURD in ask(limit("Components of") + 1).stderr
+
+
+def test_the_size_of_a_configuration(tmp_path):
+    model, most = safetensors.dense(1, 1), limit("A model's `config.json`")
+    write(model.write(tmp_path) / "config.json", json.dumps(model.config).ljust(most).encode())
+    assert fits(tmp_path)
+    write(tmp_path / "config.json", json.dumps(model.config).ljust(most + 1).encode())
+    assert "larger than 4 MiB" in fit(tmp_path, status=3).stderr
+
+
+def test_the_gpus_of_a_model(machine, tmp_path):
+    most, path = limit("GPUs that one model"), gguf.dense(40).write(tmp_path / "a.gguf")
+    assert fits(path, "--free", "+".join(["9G"] * most))
+    for _ in range(most + 1):
+        machine.add_radeon()
+    words = "fit", "--json", "--sysroot", machine.root, path
+    assert len(json.loads(capped(*words).stdout)["gpus"]) == most
+    assert f"up to {most}" in capped(*words, "--gpu", ",".join(map(str, range(most + 1))), status=2).stderr
+
+
+def test_patterns_that_are_slow_only_together(tmp_path):
+    path = with_tensors(limit("Tensors of a model")).write(tmp_path / "a.gguf")
+    assert "takes too long" in fit(path, "--", "-ot", ",".join([".*.*.*.*[!?]=CPU"] * 2000), status=2).stderr
+
+
+def test_the_pages_of_a_repository(tmp_path):
+    with contextlib.closing(Hub(tmp_path)) as hub:
+        folder = gguf.dense().write(tmp_path / "acme/a/a-F16.gguf").parent
+        bulk.fill(folder, limit("Pages of a repository") * PAGE - 1)
+        assert json.loads(fit("hf:acme/a", env=hub.env).stdout)["verdict"] == "fits"
+        (folder / "last").touch()
+        assert "too many files" in fit("hf:acme/a", env=hub.env, status=3).stderr
 
 
 def test_slots(tmp_path):

@@ -161,6 +161,47 @@ def hybrid():
     return model.add(recurrent, "", ssm_a=(1, 16), ssm_d=(1, 16))
 
 
+def predicting():
+    """Every second layer is recurrent, and a fifth one drafts."""
+    model = Model("qwen35", 5).set({
+        "nextn_predict_layers": 1, "attention.key_length": HEAD, "attention.value_length": HEAD,
+        "rope.dimension_count": 32, "rope.dimension_sections": [(5, struct.pack("<i", 4))] * 4,
+        "full_attention_interval": 2, "ssm.inner_size": 1024, "ssm.state_size": 128, "ssm.group_count": 2,
+        "ssm.conv_kernel": 4, "ssm.time_step_rank": 8})
+    model.add_attention([1, 3, 4]).add([1, 3, 4], attn_q=(WIDTH, 2 * WIDTH), attn_q_norm=(HEAD,),
+                                       attn_k_norm=(HEAD,))
+    model.add([0, 2], attn_norm=(WIDTH,), attn_qkv=(WIDTH, 1536), attn_gate=(WIDTH, 1024),
+              ssm_conv1d=(4, 1536), ssm_alpha=(WIDTH, 8), ssm_beta=(WIDTH, 8), ssm_norm=(128,),
+              ssm_out=(1024, WIDTH))
+    model.add([0, 2], ".bias", ssm_dt=(8,)).add([0, 2], "", ssm_a=(8,))
+    model.add([4], **{"nextn.eh_proj": (2 * WIDTH, WIDTH), "nextn.enorm": (WIDTH,), "nextn.hnorm": (WIDTH,)})
+    return model.add(model.layers, post_attention_norm=(WIDTH,), ffn_gate=(WIDTH, HIDDEN),
+                     ffn_up=(WIDTH, HIDDEN), ffn_down=(HIDDEN, WIDTH))
+
+
+def chunked():
+    """Its header has no window, yet three layers in four have one of 8192."""
+    model = Model("llama4", 4, context=65536).set({"interleave_moe_layer_step": 1,
+                                                   "expert_feed_forward_length": HIDDEN})
+    model.add_attention(model.layers).add_experts(model.layers, 16)
+    return model.add(model.layers, ffn_gate_shexp=(WIDTH, HIDDEN), ffn_up_shexp=(WIDTH, HIDDEN),
+                     ffn_down_shexp=(HIDDEN, WIDTH))
+
+
+def tied():
+    model = dense()
+    del model.tensors["output.weight"]
+    return model
+
+
+def adapter():
+    """Of 2 MiB for each layer of dense()."""
+    tensors = {f"blk.{layer}.attn_q.weight.lora_{half}": (F16, shape)
+               for layer in range(4) for half, shape in [("a", (WIDTH, 1024)), ("b", (1024, WIDTH))]}
+    return Gguf({"general.architecture": "llama", "general.type": "adapter", "adapter.type": "lora",
+                 "adapter.lora.alpha": 1.0}, tensors)
+
+
 def encoder():
     model = Model("nomic-bert", 4, context=2048).set({
         "attention.head_count_kv": 8, "attention.causal": False, "attention.layer_norm_epsilon": 1e-12})

@@ -45,6 +45,28 @@ def test_what_a_load_took_is_preferred_for_the_same_file_options_and_gpu(machine
     assert not ask("--ctx", "4k")["measured"]
 
 
+def test_the_overhead_of_a_gpu_is_learned_from_its_loads(machine, gpu, tmp_path, path):
+    def ask(model, *options):
+        return fit(model, "--sysroot", machine.root, "--gpu", 0, *options)
+
+    def load(context, overhead, *options):
+        plain = ask(path, "--overhead", "0", "--", "-c", context, *options)["need"]
+        server = start_server(machine, "-m", path, "-c", context, *options).hold(gpu, vram=plain + overhead)
+        with Serve(machine, prefix=prefix):
+            wait_for(lambda: ask(path, "--", "-c", context, *options)["measured"])
+        server.exit()
+        return ask(other)["overhead"] // MIB
+
+    machine.add_radeon(name="Other")
+    other, prefix = gguf.dense().write(tmp_path / "other.gguf"), history.with_its_processes(machine)
+    assert load(1024, 1000 * MIB, "-ot", "attn=CPU") == 500
+    assert load(2048, 200 * MIB) == 200
+    assert load(4096, 4 * GIB) == 200
+    assert has_note(ask(other), "overhead was learned") and not ask(other)["measured"]
+    assert ask(other, "--gpu", 1)["overhead"] == 500 * MIB
+    assert ask(other, "--overhead", "1G")["overhead"] == GIB
+
+
 @pytest.mark.parametrize("used, context, is_warned", [(GIB, "1024k", True), (7 * GIB, "4k", False)])
 def test_a_known_need_decides_the_warning(machine, gpu, tmp_path, path, used, context, is_warned):
     """By its pace alone, the first load would get no warning and the second would."""

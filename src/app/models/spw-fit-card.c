@@ -8,9 +8,9 @@
 
 #include "app/models/spw-fit-row.h"
 #include "app/widgets/spw-holder-bar.h"
-#include "base/spw-text.h"
 #include "models/fit/spw-fit-phrases.h"
 #include "models/formats/spw-tensor-type.h"
+#include "snapshot/spw-slots.h"
 
 static const char *const cache_types[] = { "f32",  "f16",  "bf16", "q8_0",   "q5_1",
                                            "q5_0", "q4_1", "q4_0", "iq4_nl", NULL };
@@ -23,6 +23,7 @@ struct _SpwFitCard
   GtkLabel *sentence;
   SpwMarkedBar *bar;
   GtkLabel *parts;
+  GtkWidget *controls;
   GtkWidget *slider;
   GtkAdjustment *context; /* its logarithm to base 2 */
   GtkDropDown *cache_type;
@@ -37,21 +38,30 @@ struct _SpwFitCard
 
 G_DEFINE_FINAL_TYPE (SpwFitCard, spw_fit_card, SPW_TYPE_DEVICE_BIN)
 
-/* About the entry @index with its own options. */
+/* All the GPUs of the machine that has @device, as a question needs them. */
+GArray *
+spw_list_fit_gpus (SpwDevice *device, const SpwCatalog *catalog)
+{
+  return spw_fit_gpus_list (spw_device_get_snapshot (device), spw_device_get_whole_verdict (device),
+                            catalog->loads);
+}
+
+/* About the entry @index with its own options, on those of the @gpus that its engine would take. */
 SpwFitQuestion
-spw_create_fit_question (const SpwCatalog *catalog, guint index, SpwDevice *device)
+spw_create_fit_question (SpwDevice *device,
+                         const SpwCatalog *catalog,
+                         guint index,
+                         const GArray *gpus)
 {
   const SpwCatalogEntry *entry = g_ptr_array_index (catalog->entries, index);
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
 
-  return (SpwFitQuestion){ entry,
-                           &entry->options,
-                           catalog->loads,
-                           spw_device_get_snapshot (device),
-                           sample,
-                           sample->free,
-                           spw_device_get_verdict (device)->critical,
-                           SPW_UNKNOWN };
+  return (SpwFitQuestion){
+    .entry = entry,
+    .options = &entry->options,
+    .loads = catalog->loads,
+    .snapshot = spw_device_get_snapshot (device),
+    .machine = gpus,
+  };
 }
 
 /* Takes @text, and hides @label if that is NULL or empty. */
@@ -66,54 +76,92 @@ take_text (GtkLabel *label, char *text)
 static char *
 describe_ways (const SpwFit *fit, const SpwFitAdvice *advice)
 {
-  g_autoptr (GArray) ways = spw_fit_list_ways (fit, advice);
-  GString *text;
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) lines = NULL;
 
-  if (ways->len == 0)
+  if (advice->ways->len == 0)
     return spw_describe_headroom (fit, advice);
 
-  text = g_string_new (_ ("Any one of these makes room:"));
-  for (guint i = 0; i < ways->len; i++)
+  for (guint i = 0; i < advice->ways->len; i++)
     {
-      g_string_append (text, "\n• ");
-      g_string_append_printf (text, _ ("%s: %s"), g_array_index (ways, SpwWay, i).what,
-                              g_array_index (ways, SpwWay, i).how);
+      const SpwWay *way = &g_array_index (advice->ways, SpwWay, i);
+      g_auto (GStrv) spelled = spw_way_spell (way, fit->question.host);
+      g_autofree char *what = spw_describe_way (way), *how = g_strjoinv ("; ", spelled);
+      g_autofree char *item = g_strdup_printf (_ ("%s: %s"), what, how),
+                      *line = g_strconcat ("• ", item, NULL);
+
+      if (spw_introduce_way (advice, i) != NULL)
+        g_strv_builder_add (builder, spw_introduce_way (advice, i));
+      g_strv_builder_add (builder, line);
+    }
+
+  lines = g_strv_builder_end (builder);
+  return g_strjoinv ("\n", lines);
+}
+
+/* The bar is of one GPU, so on a machine with several the words tell what each gets. */
+static char *
+describe_need (const SpwFit *fit)
+{
+  g_autofree char *sentence = spw_describe_fit (fit);
+  GString *text = g_string_new (sentence);
+
+  for (guint i = 0; fit->question.machine->len > 1 && i < fit->gpus.length; i++)
+    {
+      g_autofree char *share = spw_describe_share (fit, fit->gpus.indexes[i]);
+
+      g_string_append_printf (text, "\n%s", share);
     }
 
   return g_string_free (text, FALSE);
 }
 
+static gint64
+get_share_of (const SpwFit *fit, SpwDevice *device)
+{
+  for (guint i = 0; i < fit->estimate.n_gpus; i++)
+    if (fit->estimate.gpus[i].slot != NULL &&
+        spw_slot_is_on (fit->estimate.gpus[i].slot, spw_device_get_id (device)))
+      return fit->estimate.shares[i].need;
+
+  return 0;
+}
+
 static void
 show_fit (SpwFitCard *self, const SpwFit *fit, SpwDevice *device)
 {
-  SpwFitAdvice advice = spw_fit_advise (fit);
-  g_auto (GStrv) notes = spw_fit_list_notes (fit, &advice);
   SpwSegment ghost = { fit->verdict == SPW_FIT_NO ? "ghost-over" : "ghost",
-                       fit->question.entry->name, fit->need };
-  char digits[SPW_DIGITS_SIZE];
+                       fit->question.entry->name, get_share_of (fit, device) };
+  g_autofree char *context = spw_format_fit_context (fit);
+  g_auto (SpwFitAdvice) advice = { 0 };
+  g_auto (GStrv) notes = NULL;
 
+  spw_fit_advise (&advice, fit);
+  notes = spw_fit_list_notes (fit, &advice);
   take_text (self->verdict, spw_label_fit (fit));
-  take_text (self->sentence, spw_describe_fit (fit));
+  take_text (self->sentence, describe_need (fit));
   take_text (self->parts, spw_describe_fit_parts (fit));
   take_text (self->ways, describe_ways (fit, &advice));
   take_text (self->notes, g_strjoinv ("\n", notes));
   spw_widget_set_variant (self->verdict, spw_get_fit_class (fit));
-  spw_marked_bar_show_holders (self->bar, device, &ghost);
+  spw_marked_bar_show_holders (self->bar, device, ghost.size > 0 ? &ghost : NULL);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->slider), GTK_ACCESSIBLE_PROPERTY_VALUE_TEXT,
-                                  spw_print_digits (digits, fit->options.context), -1);
+                                  context, -1);
 }
 
 static void
 spw_fit_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
   SpwFitCard *self = SPW_FIT_CARD (bin);
+  g_autoptr (GArray) gpus = NULL;
   SpwFitQuestion question;
   g_auto (SpwFit) fit = { 0 };
 
   if (self->catalog == NULL)
     return;
 
-  question = spw_create_fit_question (self->catalog, self->index, device);
+  gpus = spw_list_fit_gpus (device, self->catalog);
+  question = spw_create_fit_question (device, self->catalog, self->index, gpus);
   question.options = &self->options;
   question.host = self->host;
   spw_fit_judge (&fit, &question);
@@ -143,7 +191,7 @@ cache_type_cb (SpwFitCard *self)
 
   self->options.k_type = self->options.v_type =
       spw_tensor_type_find_for_cache (cache_types[selected]);
-  if (spw_estimate_is_quantized (self->options.v_type))
+  if (spw_tensor_type_is_quantized (self->options.v_type))
     self->options.flash = TRUE;
   spw_device_bin_refresh (self);
 }
@@ -158,14 +206,17 @@ close_cb (SpwFitCard *self)
 static void
 set_controls (SpwFitCard *self, const SpwFit *fit)
 {
-  double context = (double) MAX (fit->options.context, SPW_CONTEXT_STEP);
+  double context = (double) MAX (fit->estimate.options.context, SPW_CONTEXT_STEP);
 
+  gtk_widget_set_visible (self->controls, (fit->estimate.changes & SPW_CHANGE_CONTEXT) != 0);
+  gtk_widget_set_visible (GTK_WIDGET (self->cache_type),
+                          (fit->estimate.changes & SPW_CHANGE_CACHE) != 0);
   gtk_adjustment_set_lower (self->context, log2 (SPW_CONTEXT_STEP));
   gtk_adjustment_set_upper (
       self->context, log2 (fmax ((double) fit->question.entry->shape->context_length, context)));
   gtk_adjustment_set_value (self->context, log2 (context));
   for (guint i = 0; cache_types[i] != NULL; i++)
-    if (spw_tensor_type_find_for_cache (cache_types[i]) == fit->options.k_type)
+    if (spw_tensor_type_find_for_cache (cache_types[i]) == fit->estimate.options.k_type)
       gtk_drop_down_set_selected (self->cache_type, i);
 }
 
@@ -173,14 +224,17 @@ set_controls (SpwFitCard *self, const SpwFit *fit)
 void
 spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index, const char *host)
 {
+  SpwDevice *device = spw_device_bin_get_device (self);
+  g_autoptr (GArray) gpus = NULL;
   SpwFitQuestion question;
   g_auto (SpwFit) fit = { 0 };
 
   g_clear_pointer (&self->catalog, spw_catalog_unref);
-  if (spw_device_bin_get_device (self) == NULL)
+  if (device == NULL)
     return;
 
-  question = spw_create_fit_question (catalog, index, spw_device_bin_get_device (self));
+  gpus = spw_list_fit_gpus (device, catalog);
+  question = spw_create_fit_question (device, catalog, index, gpus);
   spw_fit_judge (&fit, &question);
   set_controls (self, &fit);
 
@@ -217,6 +271,7 @@ spw_fit_card_class_init (SpwFitCardClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, sentence);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, bar);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, parts);
+  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, controls);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, slider);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, context);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, cache_type);

@@ -11,4 +11,10 @@
 G_DECLARE_FINAL_TYPE (SpwFitCard, spw_fit_card, SPW, FIT_CARD, SpwDeviceBin)
 
 void spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index, const char *host);
-SpwFitQuestion spw_create_fit_question (const SpwCatalog *catalog, guint index, SpwDevice *device);
+SpwFitQuestion spw_create_fit_question (SpwDevice *device,
+                                        const SpwCatalog *catalog,
+                                        guint index,
+                                        const GArray *gpus);
+
+/* Returns: (transfer full) */
+GArray *spw_list_fit_gpus (SpwDevice *device, const SpwCatalog *catalog);

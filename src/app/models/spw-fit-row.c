@@ -6,8 +6,6 @@
 
 #include <glib/gi18n.h>
 
-#include "base/spw-format.h"
-#include "base/spw-text.h"
 #include "models/fit/spw-fit-phrases.h"
 
 struct _SpwFitRow
@@ -44,18 +42,16 @@ spw_get_fit_class (const SpwFit *fit)
 {
   static const char *const classes[] = { NULL, "success", "warning", "error" };
 
-  return classes[fit->unload->len > 0 ? SPW_FIT_TIGHT : fit->verdict];
+  return classes[fit->verdict == SPW_FIT_NO && fit->unload->len > 0 ? SPW_FIT_TIGHT : fit->verdict];
 }
 
 static void
 show_fit (SpwFitRow *self, const SpwFit *fit)
 {
-  char digits[SPW_DIGITS_SIZE];
-  g_autofree char *need = spw_format_estimate (spw_format_size (fit->need), !fit->is_measured);
+  g_autofree char *need = spw_format_fit_need (fit), *context = spw_format_fit_context (fit);
   g_autofree char *verdict = fit->is_loaded ? g_strdup (_ ("Loaded")) : spw_label_fit (fit);
   /* Translators: a size, a number of tokens, and where a model is kept */
-  g_autofree char *facts = g_strdup_printf (_ ("Needs %s · Context %s · %s"), need,
-                                            spw_print_digits (digits, fit->options.context),
+  g_autofree char *facts = g_strdup_printf (_ ("Needs %s · Context %s · %s"), need, context,
                                             spw_describe_origin (fit->question.entry));
 
   gtk_label_set_label (self->facts, facts);

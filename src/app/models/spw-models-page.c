@@ -43,12 +43,13 @@ spw_models_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
   SpwModelsPage *self = SPW_MODELS_PAGE (bin);
   int n_rows = self->catalog != NULL ? (int) self->catalog->entries->len : 0;
+  g_autoptr (GArray) gpus = n_rows > 0 ? spw_list_fit_gpus (device, self->catalog) : NULL;
   GtkListBoxRow *spare;
 
   spw_model_list_show (self->loaded, spw_device_get_snapshot (device));
   for (int i = 0; i < n_rows; i++)
     {
-      SpwFitQuestion question = spw_create_fit_question (self->catalog, i, device);
+      SpwFitQuestion question = spw_create_fit_question (device, self->catalog, i, gpus);
 
       if (gtk_list_box_get_row_at_index (self->rows, i) == NULL)
         gtk_list_box_append (self->rows, g_object_new (SPW_TYPE_FIT_ROW, NULL));
@@ -82,8 +83,8 @@ describe_listing (const SpwCatalog *catalog)
       catalog->problems != NULL ? g_strjoinv ("\n", catalog->problems) : NULL;
   const char *hint =
       catalog->entries->len > 0
-          ? _ ("Choose a model to try other options, or drop a GGUF file on this window.")
-          : _ ("No models were found. Add their folder, or drop a GGUF file on this window.");
+          ? _ ("Choose a model to try other options, or drop a model file on this window.")
+          : _ ("No models were found. Add their folder, or drop a model file on this window.");
 
   return g_strjoin ("\n", hint, problems, NULL);
 }

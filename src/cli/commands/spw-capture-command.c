@@ -55,7 +55,7 @@ run_capture (SpwCli *cli)
                                                g_str_has_suffix (cli->arguments[0], ".tgz")))
     spw_cli_fail (cli, SPW_EXIT_USAGE,
                   _ ("capture takes the name of one .tar.gz file, such as report.tar.gz"));
-  else if (spw_options_count_sources (&cli->options) > (cli->options.sysroot != NULL ? 1 : 0))
+  else if (!spw_options_is_this_machine (&cli->options))
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only this machine or a sysroot can be captured"));
   if (cli->finished || !spw_cli_check_output (cli, cli->arguments[0]))
     return;

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "base/spw-text.h"
+#include "cli/run/spw-auto-need.h"
 #include "cli/run/spw-supervisor.h"
 #include "cli/run/spw-waiter.h"
 #include "cli/spw-act.h"
-#include "cli/spw-fit-call.h"
 #include "cli/spw-gate.h"
 #include "queue/spw-child.h"
 #include "queue/spw-relay.h"
@@ -222,7 +222,7 @@ run_job (SpwCli *cli)
     spw_words_add (&environment, mark);
   spw_standby_brief (&(SpwHandover){ .gpus = gpus,
                                      .mark = mark,
-                                     .need = options.gate.need.value,
+                                     .shares = options.gate.shares,
                                      .claim_id = (char *) spw_own_claim_get_id (claim),
                                      .outer = placement.outer });
   return start (cli, gpus, environment, claim) ? spw_supervise (cli, &options, claim, gpus) : 0;
@@ -237,7 +237,7 @@ take_over (SpwCli *cli, const SpwHandover *handover)
 
   spw_child_adopt (handover->pid, handover->start_ticks, handover->mark);
 
-  options.gate.need.value = handover->need;
+  options.gate.shares = handover->shares;
   cli->detail = SPW_DETAIL_AWAKE;
   if (spw_child_tend () == SPW_CHILD_GONE || !spw_cli_wait_for_sample (cli))
     return;
@@ -255,7 +255,7 @@ find_misuse (const SpwCli *cli)
 {
   if (cli->arguments[0] == NULL)
     return _ ("run needs a command, as in “spillwayctl run --need 8G -- ./bench”");
-  if (spw_options_count_sources (&cli->options) > (cli->options.sysroot != NULL ? 1 : 0))
+  if (!spw_options_is_this_machine (&cli->options))
     return _ ("A command can be watched only on the machine that it runs on");
   if (isfinite (options.gate.timeout_s) && options.gate.need.kind == SPW_SIZE_UNSET)
     return _ ("--timeout needs a size to wait for");
@@ -288,10 +288,11 @@ run_run (SpwCli *cli)
     }
 
   if (!cli->finished && estimates_need)
-    options.gate.need.value = (double) spw_fit_call_get_need (cli);
+    spw_auto_need_apply (cli, &options);
   if (!cli->finished)
     fatal_signal = run_job (cli);
   spw_standby_dismiss ();
+  g_clear_pointer (&options.gate.shares, g_variant_unref);
 
   /* A shell ends its loop only if the command died of the interrupt; status 130 is not enough. */
   if (fatal_signal != 0 && signal (fatal_signal, SIG_DFL) != SIG_ERR)
@@ -300,7 +301,7 @@ run_run (SpwCli *cli)
 
 static const GOptionEntry entries[] = {
   { "need", 0, 0, G_OPTION_ARG_CALLBACK, parse_size,
-    N_ ("Wait until this much is free, or with “auto” what llama.cpp needs"), N_ ("SIZE") },
+    N_ ("Wait until this much is free, or with “auto” what the model needs"), N_ ("SIZE") },
   { "make-room", 0, 0, G_OPTION_ARG_NONE, &options.makes_room,
     N_ ("Unload idle models if that lets the command start"), NULL },
   { "timeout", 0, 0, G_OPTION_ARG_CALLBACK, parse_timeout, N_ ("Wait at most this long for it"),

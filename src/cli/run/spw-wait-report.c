@@ -11,25 +11,37 @@
 #include "snapshot/wording/spw-claim-phrases.h"
 #include "snapshot/wording/spw-phrases.h"
 
-/* The candidate with the most that is free and unclaimed, which goes into @room. Nullable. */
+/* Whether the job needs every one of its candidates, each for a share of its own. */
+static gboolean
+needs_all (const SpwWaitReport *self)
+{
+  return self->options->gate.shares != NULL && self->options->n_gpus > 1 &&
+         self->options->n_gpus == g_strv_length (self->placement->candidates);
+}
+
+/* The candidate with the most that is free and unclaimed, which goes into @room. Of a job that
+ * needs them all, it is the one that lacks the most. Nullable. */
 static const SpwDeviceSample *
-find_roomiest (const SpwWaitReport *self, gint64 *room)
+find_telling_slot (const SpwWaitReport *self, gint64 *room)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->cli->monitor);
   const SpwDeviceSample *best = NULL;
+  gint64 best_score = 0;
 
   for (guint i = 0; self->placement->candidates[i] != NULL; i++)
     {
       const SpwDeviceSample *slot = spw_slot_find (snapshot, self->placement->candidates[i]);
-      gint64 left;
+      gint64 left, score;
 
       if (slot == NULL)
         continue;
 
       left = spw_size_subtract (spw_slot_get_room (slot),
                                 spw_slot_get_owed (slot, snapshot->claims, self->placement->outer));
-      if (best == NULL || left > *room)
+      score = needs_all (self) ? spw_gate_get_need (&self->options->gate, slot) - left : left;
+      if (best == NULL || score > best_score)
         {
+          best_score = score;
           best = slot;
           *room = left;
         }
@@ -60,7 +72,7 @@ spw_wait_report_tell_lack (SpwWaitReport *self, gboolean is_waiting)
 {
   SpwCli *cli = self->cli;
   gint64 room = SPW_UNKNOWN;
-  const SpwDeviceSample *slot = find_roomiest (self, &room);
+  const SpwDeviceSample *slot = find_telling_slot (self, &room);
   const char *id = spw_own_claim_get_id (self->claim);
   g_autofree char *claims =
       id != NULL ? spw_describe_claims (spw_monitor_get_snapshot (cli->monitor), cli->gpu_id, id)
@@ -70,13 +82,13 @@ spw_wait_report_tell_lack (SpwWaitReport *self, gboolean is_waiting)
   spw_wait_report_hide_progress (self);
   if (slot == NULL)
     spw_cli_warn (cli, _ ("The GPU has gone."));
-  else if (self->options->n_gpus == 1 &&
+  else if ((self->options->n_gpus == 1 || needs_all (self)) &&
            spw_slot_get_room (slot) >= spw_gate_get_need (&self->options->gate, slot))
     tell_of_other_jobs (self, slot, is_waiting);
   else
     spw_gate_tell_lack (&self->options->gate, cli, slot, is_waiting);
 
-  if (self->options->n_gpus > 1)
+  if (self->options->n_gpus > 1 && !needs_all (self))
     /* Translators: %u is a number above 1 */
     spw_cli_warn (cli, _ ("The command needs that much on each of %u GPUs."),
                   self->options->n_gpus);
@@ -96,7 +108,7 @@ spw_wait_report_show_progress (SpwWaitReport *self, double waited_s, guint n_ahe
   if (!self->shows_progress)
     return;
 
-  find_roomiest (self, &room);
+  find_telling_slot (self, &room);
   time = spw_format_duration ((gint64) waited_s);
   size = spw_format_size (room);
   /* Translators: a duration, a size, and a number of jobs */

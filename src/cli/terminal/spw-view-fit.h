@@ -7,5 +7,5 @@
 #include "cli/terminal/spw-screen.h"
 #include "models/fit/spw-fit.h"
 
-void spw_view_draw_fit (const SpwFit *fit, const char *gpu_name, SpwScreen *screen);
+void spw_view_draw_fit (const SpwFit *fit, SpwScreen *screen);
 void spw_view_draw_fits (const SpwCatalog *catalog, SpwFitQuestion question, SpwScreen *screen);

@@ -220,6 +220,13 @@ spw_device_get_verdict (SpwDevice *self)
   return self->verdict;
 }
 
+/* Of all the GPUs in its snapshot. */
+const SpwVerdict *
+spw_device_get_whole_verdict (SpwDevice *self)
+{
+  return self->whole_verdict;
+}
+
 const SpwHolders *
 spw_device_get_holders (SpwDevice *self)
 {

@@ -34,6 +34,7 @@ const char *spw_device_get_id (SpwDevice *self);
 const SpwSnapshot *spw_device_get_snapshot (SpwDevice *self);
 const SpwDeviceSample *spw_device_get_sample (SpwDevice *self);
 const SpwDeviceVerdict *spw_device_get_verdict (SpwDevice *self);
+const SpwVerdict *spw_device_get_whole_verdict (SpwDevice *self);
 const SpwHolders *spw_device_get_holders (SpwDevice *self);
 SpwSeries *spw_device_get_series (SpwDevice *self, SpwGraph graph);
 guint spw_device_get_index (SpwDevice *self);

@@ -1,194 +1,161 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* It reckons in doubles, which hold every real size exactly and cannot overflow on a hostile one.
- */
-
 #include "models/engines/spw-estimate.h"
 
-#include "base/spw-reading.h"
-#include "models/formats/spw-tensor-type.h"
+#include "models/engines/spw-engine.h"
 
-#define SERVER_SLOTS 4
-
-typedef struct
-{
-  const SpwShape *shape;
-  const SpwLoadOptions *options;
-  double tokens; /* in a micro-batch */
-  double streams;
-  double full; /* this and the next are cells of one stream */
-  double sliding;
-  gint64 first_on_gpu; /* the output counts as the layer after the last */
-} Plan;
-
-static void
-fill (gint64 *option, gint64 min, gint64 fallback)
+void
+spw_option_fill (gint64 *option, gint64 min, gint64 fallback)
 {
   if (*option < min)
     *option = fallback;
 }
 
-static void
-fill_type (gint64 *type)
+/* Without a context, an engine takes all that the model was trained for. */
+void
+spw_estimate_fill_context (SpwEstimate *self)
 {
-  if (spw_tensor_type_get (*type) == NULL)
-    *type = SPW_TENSOR_F16;
+  gint64 trained = self->shape->context_length;
+
+  spw_option_fill (&self->options.context, 1, trained > 0 ? trained : SPW_SMALL_CONTEXT);
 }
 
-/* Returns @options with llama-server's defaults. The result borrows their texts. */
-SpwLoadOptions
-spw_estimate_complete (const SpwShape *shape, const SpwLoadOptions *options)
+void
+spw_estimate_take_all (const SpwEstimate *self, SpwGpuList *list)
 {
-  SpwLoadOptions self = *options;
-
-  self.is_unified = self.slots < 1 || self.is_unified > 0;
-  self.gpu_layers = MIN (self.gpu_layers, shape->n_layers + 1);
-  self.cpu_moe = spw_shape_has_experts (shape) ? CLAMP (self.cpu_moe, 0, shape->n_layers) : 0;
-  fill (&self.context, 1, shape->context_length > 0 ? shape->context_length : SPW_SMALL_CONTEXT);
-  fill (&self.batch, 1, 2048);
-  fill (&self.ubatch, 1, 512);
-  fill (&self.slots, 1, SERVER_SLOTS);
-  fill (&self.flash, 0, TRUE);
-  fill (&self.gpu_layers, 0, shape->n_layers + 1);
-  fill (&self.swa_full, 0, FALSE);
-  fill (&self.offloads_cache, 0, TRUE);
-  fill (&self.offloads_projector, 0, TRUE);
-  fill (&self.all_logits, 0, FALSE);
-  fill (&self.fit, 0, TRUE);
-  fill (&self.fit_target_mib, 0, 1024);
-  fill (&self.fit_context, 1, SPW_SMALL_CONTEXT);
-  fill_type (&self.k_type);
-  fill_type (&self.v_type);
-  return self;
+  for (list->length = 0; list->length < self->n_gpus; list->length++)
+    list->indexes[list->length] = list->length;
 }
 
-/* @type may be unknown. */
 gboolean
-spw_estimate_is_quantized (gint64 type)
+spw_gpu_list_has (const SpwGpuList *self, guint index)
 {
-  return spw_tensor_type_get (type) != NULL && spw_tensor_type_get (type)->block_elements > 1;
+  return memchr (self->indexes, (int) index, self->length) != NULL;
 }
 
-static double
-pad (double cells)
+gint64
+spw_fit_gpu_get_overhead (const SpwFitGpu *self, gint64 fallback)
 {
-  return ceil (cells / SPW_CONTEXT_STEP) * SPW_CONTEXT_STEP;
+  return spw_is_known (self->overhead) ? self->overhead : fallback;
 }
 
-static Plan
-make_plan (const SpwShape *shape, const SpwLoadOptions *options)
+/* Engines reckon in doubles, which hold every real size exactly and cannot overflow on a hostile
+ * one. */
+void
+spw_add_bytes (gint64 *part, double bytes)
 {
-  Plan plan = { shape, options,
-                (double) MIN (MIN (options->ubatch, options->batch), options->context) };
-  double window = (double) shape->window * (options->is_unified ? (double) options->slots : 1);
-
-  plan.streams = options->is_unified ? 1 : (double) options->slots;
-  plan.full = shape->is_encoder ? plan.tokens
-                                : pad (floor (pad ((double) options->context) / plan.streams));
-  plan.sliding = options->swa_full ? plan.full : pad (fmin (plan.full, window + plan.tokens));
-  plan.first_on_gpu = shape->n_layers + 1 - options->gpu_layers;
-  return plan;
+  *part = (gint64) fmin ((double) *part + fmax (bytes, 0), (double) SPW_SIZE_MAX);
 }
 
-static double
-measure_row (gint64 elements, gint64 type_id)
+gint64
+spw_gpu_share_add_up (const SpwGpuShare *self)
 {
-  const SpwTensorType *type = spw_tensor_type_get (type_id);
-
-  return floor ((double) elements / type->block_elements) * type->block_bytes;
+  return self->weights + self->cache + self->compute + self->overhead;
 }
 
-static double
-measure_cache (const Plan *plan, const SpwLayer *layer)
+/* Works out the shares anew, for the options and the free memory as they are now. */
+void
+spw_estimate_run (SpwEstimate *self)
 {
-  const SpwLoadOptions *options = plan->options;
-  gint64 v_elements =
-      options->flash || layer->v_elements == 0 ? layer->v_elements : plan->shape->max_v_elements;
-  double rows =
-      measure_row (layer->k_elements, options->k_type) + measure_row (v_elements, options->v_type);
-  double state = layer->is_recurrent ? (double) plan->shape->state * (double) options->slots : 0;
+  gint64 correction = self->correction;
 
-  return state + plan->streams * (layer->slides ? plan->sliding : plan->full) * rows;
-}
+  memset (self->shares, 0, sizeof self->shares);
+  self->refusal = self->lacks_gpu ? SPW_REFUSAL_FEW_GPUS : SPW_REFUSAL_NONE;
+  self->is_balanced = FALSE;
+  self->pool_tokens = self->longest_request = self->request_cache = SPW_UNKNOWN;
+  self->engine->estimate (self);
 
-/* What is copied to the GPU for one step from the layers that stay on the host. */
-static double
-measure_borrowed (const Plan *plan)
-{
-  gint64 tensor = 0;
-  double cache = 0;
-
-  for (gint64 i = 0; i < plan->shape->n_layers; i++)
+  for (guint i = 0; i < self->n_gpus; i++)
     {
-      const SpwLayer *layer = &plan->shape->layers[i];
+      SpwGpuShare *share = &self->shares[i];
 
-      if (i < plan->first_on_gpu)
-        tensor = MAX (tensor, layer->largest);
-      if (i < plan->first_on_gpu || i < plan->options->cpu_moe)
-        tensor = MAX (tensor, layer->largest_expert);
-      if (!plan->options->offloads_cache)
-        cache = fmax (cache, measure_cache (plan, layer));
+      if (share->need == 0 && spw_gpu_share_add_up (share) > 0)
+        {
+          share->need = MAX (spw_gpu_share_add_up (share) + correction, 1);
+          correction = 0;
+        }
+      share->to_start = MAX (share->to_start, share->need);
+    }
+}
+
+/* What is left on the GPU that has the least to spare. It is negative for a lack. A GPU that gets
+ * nothing does not count. */
+gint64
+spw_estimate_get_spare (const SpwEstimate *self, gboolean keeps_margin)
+{
+  gint64 least = SPW_SIZE_MAX;
+
+  for (guint i = 0; i < self->n_gpus; i++)
+    {
+      const SpwGpuShare *share = &self->shares[i];
+      gint64 wanted =
+          MAX (share->to_start, share->need + (keeps_margin ? self->gpus[i].margin : 0));
+
+      if (share->need > 0)
+        least = MIN (least, self->gpus[i].free - wanted);
     }
 
-  return (double) tensor + cache;
+  return least;
 }
 
-static double
-count_mask_cells (const Plan *plan)
+/* Runs the estimate, and returns whether the model starts, has its context and keeps the margin. */
+gboolean
+spw_estimate_keeps_margin (SpwEstimate *self)
 {
-  for (gint64 i = 0; i < plan->shape->n_layers; i++)
-    if (plan->shape->layers[i].slides)
-      return plan->full + plan->sliding;
-
-  return plan->full;
+  spw_estimate_run (self);
+  return self->refusal == SPW_REFUSAL_NONE && spw_estimate_get_spare (self, TRUE) >= 0 &&
+         (!spw_is_known (self->longest_request) || self->longest_request >= self->options.context);
 }
 
-/* The buffer is reused, so it is as large as the largest of three moments. */
-static double
-measure_compute (const Plan *plan)
+/* The longest context that is of use: what the model was trained for, in each slot. */
+gint64
+spw_estimate_get_context_limit (const SpwEstimate *self)
 {
-  const SpwShape *shape = plan->shape;
-  const SpwLoadOptions *options = plan->options;
-  double masks = count_mask_cells (plan), width = (double) shape->width;
-  double common = 16 * width + 4 * (double) shape->per_layer_input * (double) shape->n_layers;
-  double scores = plan->full * (double) shape->max_heads *
-                  (spw_estimate_is_quantized (options->k_type) ? 2 : 1);
-  double step = options->flash ? 2 * masks + 4 * (double) shape->busiest
-                               : 4 * masks + 4 * fmax ((double) shape->busiest, scores);
-  double size = plan->tokens * (step + common) + measure_borrowed (plan);
+  gint64 n_slots = self->options.is_unified ? 1 : CLAMP (self->options.slots, 1, G_MAXUINT16);
+  gint64 limit = MIN (self->shape->context_length, G_MAXUINT32) * n_slots;
 
-  if (options->flash && plan->first_on_gpu == 0)
-    size = fmax (size, plan->tokens * (6 * masks + common));
-  if (options->all_logits && options->gpu_layers > 0 && !shape->is_encoder)
-    size = fmax (size, plan->tokens * 4 * ((double) shape->vocabulary + 2 * width));
-
-  return size;
+  return limit > 0 ? limit : self->options.context;
 }
 
-static gint64
-to_size (double bytes)
+/* The longest context up to @limit that keeps the margin, or that an engine has reserved room for.
+ * Unknown if there is none. */
+gint64
+spw_estimate_find_context (const SpwEstimate *self, gint64 limit)
 {
-  return (gint64) fmin (bytes, (double) SPW_SIZE_MAX);
-}
+  SpwEstimate trial = *self;
+  gint64 low = 0, high = MAX (limit / SPW_CONTEXT_STEP, 1);
 
-SpwEstimate
-spw_estimate (const SpwShape *shape, const SpwLoadOptions *complete)
-{
-  Plan plan = make_plan (shape, complete);
-  double weights = 0, cache = 0;
-
-  if (plan.first_on_gpu == 0)
-    weights += (double) shape->input;
-  if (complete->gpu_layers > 0)
-    weights += (double) shape->output;
-
-  for (gint64 i = plan.first_on_gpu; i < shape->n_layers; i++)
+  if (self->engine->reserves)
     {
-      const SpwLayer *layer = &shape->layers[i];
-
-      weights += (double) (layer->weights + (i >= complete->cpu_moe ? layer->experts : 0));
-      cache += complete->offloads_cache ? measure_cache (&plan, layer) : 0;
+      spw_estimate_run (&trial);
+      return trial.longest_request > 0 ? MIN (trial.longest_request, limit) : SPW_UNKNOWN;
     }
 
-  return (SpwEstimate){ to_size (weights), to_size (cache), to_size (measure_compute (&plan)) };
+  while (low < high)
+    {
+      gint64 middle = (low + high + 1) / 2;
+
+      trial.options.context = middle * SPW_CONTEXT_STEP;
+      if (spw_estimate_keeps_margin (&trial))
+        low = middle;
+      else
+        high = middle - 1;
+    }
+
+  return low > 0 ? low * SPW_CONTEXT_STEP : SPW_UNKNOWN;
+}
+
+/* Tries the values from @first to @last for the option at the offset @member. Returns the first
+ * that keeps the margin, or unknown. */
+gint64
+spw_estimate_find_first (const SpwEstimate *self, gsize member, gint64 first, gint64 last)
+{
+  SpwEstimate trial = *self;
+  gint64 *value = G_STRUCT_MEMBER_P (&trial.options, member), step = first <= last ? 1 : -1;
+
+  for (*value = first; *value != last + step; *value += step)
+    if (spw_estimate_keeps_margin (&trial))
+      return *value;
+
+  return SPW_UNKNOWN;
 }

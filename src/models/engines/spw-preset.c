@@ -7,6 +7,8 @@
 #include <gio/gio.h>
 #include <glib/gi18n.h>
 
+#include "models/engines/spw-llama-options.h"
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct _SpwPreset
@@ -79,7 +81,7 @@ spw_preset_parse (const char *text, GError **error)
   self->names = g_ptr_array_new ();
   self->sections =
       g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify) g_ptr_array_unref);
-  section = ensure_section (self, SPW_PRESET_ALL);
+  section = ensure_section (self, SPW_PRESET_DEFAULT);
   for (guint i = 0; lines[i] != NULL; i++)
     {
       section = parse_line (self, section, lines[i]);
@@ -101,14 +103,15 @@ spw_preset_get_name (const SpwPreset *self, guint index)
   return index < self->names->len ? g_ptr_array_index (self->names, index) : NULL;
 }
 
-/* Applies the section @name alone, if there is one. */
+/* Applies the section @name alone, if there is one. The file's own version is no option. */
 gboolean
 spw_preset_apply (const SpwPreset *self, const char *name, SpwLoadOptions *options, GError **error)
 {
   const GPtrArray *section = g_hash_table_lookup (self->sections, name);
 
   for (guint i = 0; section != NULL && i < section->len; i += 2)
-    if (!spw_load_options_set (options, section->pdata[i], section->pdata[i + 1], error))
+    if (!g_str_equal (section->pdata[i], "version") &&
+        !spw_llama_set_option (options, section->pdata[i], section->pdata[i + 1], error))
       return FALSE;
 
   return TRUE;

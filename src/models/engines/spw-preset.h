@@ -7,8 +7,11 @@
 
 #include "models/engines/spw-load-options.h"
 
-/* The section for all models, which also has the keys before the first. */
+/* The section for all models. */
 #define SPW_PRESET_ALL "*"
+
+/* The section of the keys before the first. It is for all models only in a config.ini. */
+#define SPW_PRESET_DEFAULT "default"
 
 typedef struct _SpwPreset SpwPreset;
 

@@ -1,169 +1,192 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What an estimate leaves out or assumes, and what the server would do with a model that is too
- * large. */
+/* Why a model does not start, and what an estimate leaves out or assumes. */
 
 #include "config.h"
 
 #include <glib/gi18n.h>
 
 #include "base/spw-format.h"
+#include "base/spw-text.h"
 #include "models/fit/spw-fit-phrases.h"
 #include "snapshot/spw-slots.h"
 
-/* Vulkan cuts a buffer at this size. */
-#define VULKAN_BUFFER SPW_GIB
+static void
+note_pool (GStrv *notes, const SpwFit *fit)
+{
+  const SpwEstimate *estimate = &fit->estimate;
+  g_autofree char *weights = spw_format_size (estimate->shares[fit->tightest].weights);
+  g_autofree char *pool = spw_format_size (estimate->shares[fit->tightest].cache);
+  g_autofree char *request = spw_format_size (estimate->request_cache);
+  char digits[SPW_DIGITS_SIZE];
 
-static void add_note (GStrv *notes, const char *format, ...) G_GNUC_PRINTF (2, 3);
+  if (estimate->refusal == SPW_REFUSAL_NO_POOL)
+    /* Translators: a size, and a program's name */
+    spw_add_note (notes, _ ("Weights of %s on a GPU leave no cache in what %s reserves."), weights,
+                  estimate->engine->title);
+  if (estimate->refusal == SPW_REFUSAL_SMALL_POOL)
+    spw_add_note (
+        notes,
+        /* Translators: a number of tokens, and two sizes */
+        _ ("One request of %s tokens needs %s of cache on a GPU, and only %s is left for it."),
+        spw_print_digits (digits, estimate->options.context), request, pool);
+}
 
 static void
-add_note (GStrv *notes, const char *format, ...)
+note_refusal (GStrv *notes, const SpwFit *fit)
 {
-  g_autofree char *note = NULL;
-  va_list args;
+  SpwRefusal refusal = fit->estimate.refusal;
 
-  va_start (args, format);
-  note = g_strdup_vprintf (format, args);
-  va_end (args);
+  if (refusal == SPW_REFUSAL_FEW_GPUS)
+    spw_add_note (notes, _ ("The options ask for a GPU that the program would not have."));
+  if (refusal == SPW_REFUSAL_HEADS)
+    spw_add_note (notes, _ ("The model’s attention heads cannot be divided among that many GPUs."));
+  if (refusal == SPW_REFUSAL_IMBALANCE)
+    spw_add_note (
+        notes, _ ("SGLang does not start while one of its GPUs has much less free than another."));
 
-  spw_words_add (notes, note);
+  note_pool (notes, fit);
+}
+
+static void
+note_diffusion (GStrv *notes, const SpwShape *shape)
+{
+  g_autofree char *denoiser = spw_format_size (shape->denoiser),
+                  *encoders = spw_format_size (shape->text_encoders);
+  g_autofree char *rest = spw_format_size (
+      spw_size_subtract (spw_shape_get_weights (shape), shape->denoiser + shape->text_encoders));
+  g_autofree char *largest = spw_format_size (shape->largest_part);
+
+  spw_add_note (
+      notes,
+      _ ("Working memory is not included. It grows with pixels and frames, and no header tells it."));
+  spw_add_note (
+      notes,
+      /* Translators: four sizes */
+      _ ("The denoiser has %s, the text encoders %s and the rest %s. A program that offloads, as ComfyUI does, needs room for %s at a time, and with less is slow rather than failing."),
+      denoiser, encoders, rest, largest);
+}
+
+static void
+note_model_doubts (GStrv *notes, const SpwFit *fit)
+{
+  const SpwShape *shape = fit->estimate.shape;
+  g_auto (GStrv) options = g_strdupv (fit->estimate.options.uncovered);
+  g_autofree char *list = NULL;
+
+  spw_words_add (&options, fit->estimate.uncovered);
+  list = g_strjoinv (", ", options);
+  if (fit->doubts & SPW_DOUBT_OPTIONS)
+    spw_add_note (notes,
+                  /* Translators: %s is a list of options */
+                  _ ("The estimate does not cover these options, which can change the need: %s."),
+                  list);
+  if (fit->doubts & SPW_DOUBT_CACHE)
+    spw_add_note (
+        notes, _ ("The cache of the architecture “%s” is not covered, so the need may be far off."),
+        shape->has_own_cache ? shape->architecture : fit->estimate.draft->architecture);
+
+  if (shape->kind == SPW_SHAPE_DIFFUSION)
+    note_diffusion (notes, shape);
+  if (shape->kind == SPW_SHAPE_OTHER)
+    spw_add_note (
+        notes,
+        _ ("Working memory is not included, since no config.json describes it as a language model."));
+  if (shape->kind == SPW_SHAPE_ABSENT)
+    spw_add_note (notes,
+                  _ ("The model is not downloaded yet, so it may not fit in what is reserved."));
+}
+
+/* Sentences on what could change the answer, but for what the engine's own notes tell. */
+GStrv
+spw_fit_list_doubts (const SpwFit *fit)
+{
+  GStrv notes = g_new0 (char *, 1);
+
+  if (fit->doubts & SPW_DOUBT_FREE)
+    spw_add_note (&notes, _ ("Free memory is unknown."));
+  if (fit->doubts & SPW_DOUBT_MASK)
+    spw_add_note (
+        &notes,
+        /* Translators: %s is a variable */
+        _ ("%s is set, so the model may get another GPU than is judged here. Name it with --gpu."),
+        fit->question.entry->unclear_mask);
+  if (fit->doubts & SPW_DOUBT_ORDER)
+    spw_add_note (
+        &notes,
+        _ ("The GPUs are unlike, so the program may number them in another order. Name them in its order with --gpu."));
+
+  note_model_doubts (&notes, fit);
+  return notes;
 }
 
 static void
 note_gpus (GStrv *notes, const SpwFit *fit, const SpwFitAdvice *advice)
 {
-  const SpwDeviceSample *device = fit->question.device, *other = advice->roomier;
+  const SpwFitGpu *other = advice->roomier;
   g_autofree char *size = other != NULL ? spw_format_size (other->free) : NULL;
 
   if (other != NULL)
     /* Translators: a GPU's number, its name and a size */
-    add_note (notes, _ ("It fits on GPU %u (%s), which has %s free."),
-              spw_slot_get_gpu_index (other, fit->question.snapshot), other->name, size);
-  if (advice->fits_in_sum)
-    add_note (
-        notes,
-        _ ("Only the sum of the GPUs has room for it. llama.cpp and Ollama can split a model, but the shares are not estimated."));
-  if (device != NULL && device->integrated)
-    add_note (notes,
-              _ ("This GPU shares the RAM, so what is moved to the CPU still takes memory."));
-}
-
-static void
-note_shrinking (GStrv *notes, const SpwFit *fit)
-{
-  const SpwCatalogEntry *entry = fit->question.entry;
-  const SpwLoadOptions *given = fit->question.options;
-  gint64 target = spw_size_scale (fit->options.fit_target_mib, SPW_MIB);
-  gboolean is_ollama = spw_catalog_entry_is_from (entry, SPW_ORIGIN_OLLAMA);
-  gboolean may_offload = !spw_is_known (given->gpu_layers);
-
-  if (fit->verdict == SPW_FIT_UNKNOWN || !spw_fit_may_shrink (fit) ||
-      fit->need + (is_ollama ? 0 : target) <= fit->question.free)
-    return;
-
-  if (is_ollama && may_offload)
-    add_note (
-        notes,
-        _ ("Ollama would not fail. It would unload its other models, or run a part of this one on the CPU, which is far slower."));
-  if (!is_ollama && given->context <= 0 && fit->options.context > fit->options.fit_context)
-    add_note (
-        notes,
-        _ ("No context is given, so llama.cpp’s own --fit would shrink it rather than fail."));
-  if (!is_ollama && may_offload)
-    add_note (
-        notes,
-        _ ("Where the context cannot give way, llama.cpp’s own --fit would move layers or experts to the CPU, which is far slower."));
-}
-
-static void
-note_architecture (GStrv *notes, const SpwShape *shape)
-{
-  static const char *const checked[] = { "deepseek2",     "gemma3", "gemma4",     "gpt-oss",
-                                         "granitehybrid", "llama",  "nemotron_h", "nomic-bert",
-                                         "phi3",          "qwen3",  "qwen35",     "qwen3moe",
-                                         "qwen3next",     NULL };
-  static const char *const uncovered[] = { "deepseek32", "deepseek4", "glm-dsa", "kimi-linear",
-                                           "minimax-m3", "t5",        NULL };
-
-  if (g_strv_contains (uncovered, shape->architecture) ||
-      strstr (shape->architecture, "rwkv") != NULL)
-    add_note (notes,
-              _ ("The cache of the architecture “%s” is not covered, so the need may be far off."),
-              shape->architecture);
-  else if (!g_strv_contains (checked, shape->architecture))
-    add_note (
-        notes,
-        _ ("The architecture “%s” has not been checked against llama.cpp. The general rules mostly err high."),
-        shape->architecture);
+    spw_add_note (notes, _ ("It fits on GPU %u (%s), which has %s free."),
+                  spw_slot_get_gpu_index (other->slot, fit->question.snapshot), other->slot->name,
+                  size);
+  if (fit->estimate.gpus[fit->tightest].is_integrated)
+    spw_add_note (notes,
+                  _ ("This GPU shares the RAM, so what is moved to the CPU still takes memory."));
 }
 
 static void
 note_options (GStrv *notes, const SpwFit *fit)
 {
-  const SpwLoadOptions *options = &fit->options;
-  gint64 trained = fit->question.entry->shape->context_length;
-  g_autofree char *uncovered =
-      options->uncovered != NULL ? g_strjoinv (", ", options->uncovered) : NULL;
+  const SpwLoadOptions *options = &fit->estimate.options;
+  const SpwShape *shape = fit->estimate.shape;
+  const SpwCatalogEntry *entry = fit->question.entry;
   g_autofree char *ignored = options->ignored != NULL ? g_strjoinv (", ", options->ignored) : NULL;
 
-  if (uncovered != NULL)
-    /* Translators: %s is a list of options */
-    add_note (notes,
-              _ ("The estimate does not cover these options, which can change the need: %s."),
-              uncovered);
   if (ignored != NULL)
     /* Translators: %s is a list of options */
-    add_note (notes, _ ("These options are taken not to change the need: %s."), ignored);
-  if (trained == 0 && fit->question.options->context <= 0)
-    add_note (notes, _ ("The file does not tell its context, so 4096 is assumed."));
-  if (trained > 0 && options->context / (options->is_unified ? 1 : options->slots) > trained)
-    add_note (notes, _ ("The context is longer than the model was trained for."));
-}
+    spw_add_note (notes, _ ("These options are taken not to change the need: %s."), ignored);
+  if (shape->kind == SPW_SHAPE_LANGUAGE && shape->context_length == 0 &&
+      fit->question.options->context <= 0)
+    spw_add_note (notes, _ ("The file does not tell its context, so 4096 is assumed."));
+  if (options->context > spw_estimate_get_context_limit (&fit->estimate))
+    spw_add_note (notes, _ ("The context is longer than the model was trained for."));
 
-static void
-note_estimate (GStrv *notes, const SpwFit *fit)
-{
-  const SpwCatalogEntry *entry = fit->question.entry;
-
-  note_architecture (notes, entry->shape);
-  note_options (notes, fit);
-  if (spw_fit_has_projector (fit))
-    add_note (
-        notes,
-        _ ("The weights include a projector for images or sound. Its work is guessed to double the overhead."));
-  if (fit->parts.compute > VULKAN_BUFFER)
-    add_note (notes,
-              _ ("Under Vulkan, a compute buffer this large can take up to three times as much."));
-  if (spw_catalog_entry_is_from (entry, SPW_ORIGIN_OLLAMA))
-    add_note (
-        notes,
-        _ ("This goes by the defaults of Ollama 0.33. A client can ask for another context, and releases before 0.30 have an engine of their own."));
   if (spw_catalog_entry_is_from (entry, SPW_ORIGIN_LM_STUDIO))
-    add_note (
+    spw_words_add (
         notes,
-        _ ("This goes by the context and cache that LM Studio has saved, with every layer on the GPU."));
+        entry->has_saved_options
+            ? _ ("This goes by the settings that LM Studio has saved for the model.")
+            : _ ("No settings of LM Studio’s were found for the model, so this goes by its defaults."));
 }
 
 /* Sentences, the most useful first. */
 GStrv
 spw_fit_list_notes (const SpwFit *fit, const SpwFitAdvice *advice)
 {
-  g_autofree char *estimate = spw_format_size (fit->estimate);
-  GStrv notes = g_new0 (char *, 1);
+  g_autofree char *estimate = spw_format_size (fit->plain_need);
+  GStrv notes = spw_fit_list_doubts (fit);
 
+  note_refusal (&notes, fit);
   if (fit->is_loaded)
-    add_note (&notes, _ ("It is loaded already, so this is about a second copy."));
-  if (fit->is_measured)
-    /* Translators: %s is a size */
-    add_note (
+    spw_add_note (&notes, _ ("It is loaded already, so this is about a second copy."));
+  if (fit->estimate.is_measured)
+    spw_add_note (
         &notes,
+        /* Translators: %s is a size */
         _ ("The need was measured when it last loaded on this GPU with these options. The estimate is %s."),
         estimate);
+  if (fit->is_shortened && fit->estimate.engine == &spw_llama_cpp_engine)
+    spw_add_note (
+        &notes,
+        _ ("No context is given, so llama.cpp’s own --fit would shrink it rather than fail."));
 
   note_gpus (&notes, fit, advice);
-  note_shrinking (&notes, fit);
-  if (!fit->is_measured)
-    note_estimate (&notes, fit);
+  if (!(fit->doubts & SPW_DOUBT_FREE))
+    fit->estimate.engine->add_notes (&fit->estimate, &notes);
+  if (!fit->estimate.is_measured)
+    note_options (&notes, fit);
 
   return notes;
 }

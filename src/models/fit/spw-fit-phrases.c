@@ -8,7 +8,7 @@
 
 #include "base/spw-format.h"
 #include "base/spw-text.h"
-#include "models/formats/spw-tensor-type.h"
+#include "snapshot/wording/spw-phrases.h"
 
 const char *
 spw_describe_origin (const SpwCatalogEntry *entry)
@@ -28,59 +28,130 @@ spw_describe_origin (const SpwCatalogEntry *entry)
 }
 
 static char *
-join_unloads (const SpwFit *fit)
+join_names (const GPtrArray *models)
 {
   GString *names = g_string_new (NULL);
 
-  for (guint i = 0; i < fit->unload->len; i++)
+  for (guint i = 0; i < models->len; i++)
     g_string_append_printf (names, "%s%s", i > 0 ? ", " : "",
-                            ((const SpwModelSample *) fit->unload->pdata[i])->name);
+                            ((const SpwModelSample *) models->pdata[i])->name);
 
   return g_string_free (names, FALSE);
 }
 
-/* "Fits", "Tight", "Fits if you unload X" or "Too large". */
+/* "61k", rounded down, so that the figure still fits when it is typed. */
+static char *
+format_briefly (gint64 tokens)
+{
+  if (tokens < 1024)
+    return g_strdup_printf ("%" G_GINT64_FORMAT, tokens);
+
+  return g_strdup_printf ("%" G_GINT64_FORMAT "k", tokens / 1024);
+}
+
+static char *
+label_refusal (const SpwFit *fit)
+{
+  g_autofree char *names = join_names (fit->unload);
+
+  if (fit->unload->len > 0)
+    /* Translators: %s is the names of models */
+    return g_strdup_printf (_ ("Fits if you unload %s"), names);
+  if (fit->estimate.engine->reserves || fit->estimate.refusal != SPW_REFUSAL_NONE)
+    return g_strdup (_ ("Will not start"));
+
+  return g_strdup (_ ("Too large"));
+}
+
+/* "Fits", "Fits up to 61k", "Tight", "Too large" and so on. */
 char *
 spw_label_fit (const SpwFit *fit)
 {
-  g_autofree char *names = join_unloads (fit);
+  g_autofree char *context = format_briefly (fit->estimate.options.context);
+  gboolean lacks_only_work = fit->doubts == SPW_DOUBT_WORK && !fit->estimate.engine->reserves;
 
   if (fit->verdict == SPW_FIT_UNKNOWN)
-    return g_strdup (SPW_DASH);
+    return g_strdup (lacks_only_work ? _ ("The weights fit") : _ ("Cannot tell"));
+  if (fit->verdict == SPW_FIT_FITS && fit->is_shortened)
+    /* Translators: %s is a number of tokens, such as “61k” */
+    return g_strdup_printf (_ ("Fits up to %s"), context);
   if (fit->verdict == SPW_FIT_FITS)
     return g_strdup (_ ("Fits"));
-  if (fit->verdict == SPW_FIT_TIGHT)
-    return g_strdup (_ ("Tight"));
 
-  /* Translators: %s is the names of models */
-  return *names != '\0' ? g_strdup_printf (_ ("Fits if you unload %s"), names)
-                        : g_strdup (_ ("Too large"));
+  return fit->verdict == SPW_FIT_TIGHT ? g_strdup (_ ("Tight")) : label_refusal (fit);
 }
 
 /* "qwen3-14b needs about 13.9 GiB at a context of 32768, and 15.2 GiB is free." */
 char *
 spw_describe_fit (const SpwFit *fit)
 {
-  g_autofree char *need = spw_format_size (fit->need), *free = spw_format_size (fit->question.free);
+  g_autofree char *need = spw_format_size (fit->total.need);
+  g_autofree char *free = spw_format_size (fit->doubts & SPW_DOUBT_FREE ? SPW_UNKNOWN : fit->free);
+  const char *name = fit->question.entry->name;
   char digits[SPW_DIGITS_SIZE];
 
+  if (fit->estimate.engine->reserves)
+    /* Translators: a program's name, a size, a model's name and a size */
+    return g_strdup_printf (_ ("%s will reserve %s for %s, and %s is free."),
+                            fit->estimate.engine->title, need, name, free);
+  if (fit->estimate.shape->kind != SPW_SHAPE_LANGUAGE)
+    /* Translators: a model's name and two sizes */
+    return g_strdup_printf (_ ("%s needs at least %s, and %s is free."), name, need, free);
+
   /* Translators: a model's name, a size, a number of tokens and a size */
-  return g_strdup_printf (_ ("%s needs about %s at a context of %s, and %s is free."),
-                          fit->question.entry->name, need,
-                          spw_print_digits (digits, fit->options.context), free);
+  return g_strdup_printf (_ ("%s needs about %s at a context of %s, and %s is free."), name, need,
+                          spw_print_digits (digits, fit->estimate.options.context), free);
+}
+
+/* A dash for what is no language model. */
+char *
+spw_format_fit_context (const SpwFit *fit)
+{
+  if (fit->estimate.shape->kind != SPW_SHAPE_LANGUAGE)
+    return g_strdup (SPW_DASH);
+
+  return g_strdup_printf ("%" G_GINT64_FORMAT, fit->estimate.options.context);
+}
+
+char *
+spw_format_fit_need (const SpwFit *fit)
+{
+  return spw_format_estimate (spw_format_size (fit->total.need), !fit->estimate.is_measured);
 }
 
 char *
 spw_describe_fit_parts (const SpwFit *fit)
 {
-  g_autofree char *weights = spw_format_size (fit->parts.weights),
-                  *cache = spw_format_size (fit->parts.cache);
-  g_autofree char *compute = spw_format_size (fit->parts.compute),
-                  *overhead = spw_format_size (fit->overhead);
+  g_autofree char *weights = spw_format_size (fit->total.weights),
+                  *cache = spw_format_size (fit->total.cache);
+  g_autofree char *compute = spw_format_size (fit->total.compute),
+                  *overhead = spw_format_size (fit->total.overhead);
 
   /* Translators: four sizes */
   return g_strdup_printf (_ ("Weights %s · Cache %s · Compute %s · Overhead %s"), weights, cache,
                           compute, overhead);
+}
+
+/* Names the estimate's GPU at @index. */
+char *
+spw_describe_fit_gpu (const SpwFit *fit, guint index)
+{
+  const SpwDeviceSample *slot = fit->estimate.gpus[index].slot;
+
+  return slot != NULL ? spw_describe_slot (fit->question.snapshot, slot)
+                      : g_strdup_printf (_ ("GPU %u"), index);
+}
+
+/* "GPU 1 (GeForce RTX 3090) gets 19.8 GiB, and has 23.7 GiB free." */
+char *
+spw_describe_share (const SpwFit *fit, guint index)
+{
+  g_autofree char *gpu = spw_describe_fit_gpu (fit, index);
+  g_autofree char *need = spw_format_size (fit->estimate.shares[index].need);
+  g_autofree char *free = spw_format_size (fit->estimate.gpus[index].free);
+
+  /* Translators: a GPU and two sizes */
+  return g_strdup_printf (_ ("%s gets %s, and has %s free."), gpu, need, free);
 }
 
 /* NULL unless it fits and could have more context. */
@@ -89,7 +160,7 @@ spw_describe_headroom (const SpwFit *fit, const SpwFitAdvice *advice)
 {
   char digits[SPW_DIGITS_SIZE];
 
-  if (fit->verdict != SPW_FIT_FITS || advice->max_context <= fit->options.context)
+  if (fit->verdict != SPW_FIT_FITS || advice->max_context <= fit->estimate.options.context)
     return NULL;
 
   /* Translators: %s is a number of tokens */
@@ -97,86 +168,73 @@ spw_describe_headroom (const SpwFit *fit, const SpwFitAdvice *advice)
                           spw_print_digits (digits, advice->max_context));
 }
 
-static void
-way_clear (gpointer way)
+/* The heading before the way at @index. NULL if it is under the one before. */
+const char *
+spw_introduce_way (const SpwFitAdvice *advice, guint index)
 {
-  g_free (((SpwWay *) way)->what);
-  g_free (((SpwWay *) way)->how);
+  if (index == 0)
+    return advice->has_plan ? _ ("To make room:") : _ ("One change makes room:");
+
+  return index == 1 && advice->has_plan ? _ ("Or with one change:") : NULL;
 }
 
-/* Takes @how. */
-static void
-add_way (GArray *ways, const char *what, char *how)
+/* "Unload qwen3:14b + Limit the context" */
+char *
+spw_describe_way (const SpwWay *way)
 {
-  SpwWay way = { g_strdup (what), how };
+  static const struct
+  {
+    SpwChanges change;
+    const char *phrase;
+  } phrases[] = {
+    { SPW_CHANGE_PARALLEL, N_ ("Change the number of GPUs") },
+    { SPW_CHANGE_FRACTION, N_ ("Change what it reserves") },
+    { SPW_CHANGE_CONTEXT, N_ ("Limit the context") },
+    { SPW_CHANGE_CACHE, N_ ("Quantize the cache") },
+    { SPW_CHANGE_EXPERTS, N_ ("Keep experts on the CPU") },
+    { SPW_CHANGE_LAYERS, N_ ("Put fewer layers on the GPU") },
+    { SPW_CHANGE_SPLIT, N_ ("Split it differently") },
+  };
+  g_autofree char *names = join_names (way->unload);
+  g_auto (GStrv) parts = g_new0 (char *, 1);
 
-  g_array_append_val (ways, way);
+  if (way->unload->len > 0)
+    /* Translators: %s is the names of models */
+    spw_add_note (&parts, _ ("Unload %s"), names);
+  for (guint i = 0; i < G_N_ELEMENTS (phrases); i++)
+    if (way->changes & phrases[i].change)
+      spw_words_add (&parts, _ (phrases[i].phrase));
+
+  return g_strjoinv (" + ", parts);
 }
 
-static char *
-format_option (const char *option, gint64 value)
+/* Lines to paste, in the words of the model's engine. */
+GStrv
+spw_way_spell_options (const SpwWay *way)
 {
-  return g_strdup_printf ("%s %" G_GINT64_FORMAT, option, value);
+  GStrv lines = g_new0 (char *, 1);
+
+  way->estimate.engine->spell (&way->estimate, way->changes, &lines);
+  return lines;
 }
 
-static void
-add_unloading (GArray *ways, const SpwFit *fit)
+/* The same, after a command for each model to unload. @host is NULL for this machine. */
+GStrv
+spw_way_spell (const SpwWay *way, const char *host)
 {
-  g_autofree char *names = join_unloads (fit);
-  /* Translators: %s is the names of models */
-  g_autofree char *what = g_strdup_printf (_ ("Unload %s"), names);
-  g_autofree char *host = fit->question.host != NULL ? spw_text_quote (fit->question.host) : NULL;
-  GString *how = g_string_new (NULL);
+  g_autofree char *quoted = host != NULL ? spw_text_quote (host) : NULL;
+  g_autofree char *connect =
+      host != NULL ? g_strconcat (" --connect ", quoted, NULL) : g_strdup ("");
+  GStrv lines = g_new0 (char *, 1);
 
-  for (guint i = 0; i < fit->unload->len; i++)
+  for (guint i = 0; i < way->unload->len; i++)
     {
       g_autofree char *name =
-          spw_text_quote (((const SpwModelSample *) fit->unload->pdata[i])->name);
+          spw_text_quote (((const SpwModelSample *) way->unload->pdata[i])->name);
 
-      g_string_append_printf (how, "%sspillwayctl unload %s", i > 0 ? "; " : "", name);
-      if (host != NULL)
-        g_string_append_printf (how, " --connect %s", host);
+      spw_add_note (&lines, "spillwayctl unload %s%s", name, connect);
     }
 
-  add_way (ways, what, g_string_free (how, FALSE));
-}
-
-static char *
-format_cache_options (const SpwFit *fit, const char *type, gboolean is_ollama)
-{
-  if (is_ollama)
-    return g_strdup_printf ("OLLAMA_FLASH_ATTENTION=1 OLLAMA_KV_CACHE_TYPE=%s", type);
-
-  return g_strdup_printf ("%s-ctk %s -ctv %s", fit->options.flash ? "" : "-fa on ", type, type);
-}
-
-/* Of SpwWay, each of which is enough alone, in the words of the model's server. Empty if it fits.
- */
-GArray *
-spw_fit_list_ways (const SpwFit *fit, const SpwFitAdvice *advice)
-{
-  GArray *ways = g_array_new (FALSE, FALSE, sizeof (SpwWay));
-  gboolean is_ollama = spw_catalog_entry_is_from (fit->question.entry, SPW_ORIGIN_OLLAMA);
-
-  g_array_set_clear_func (ways, way_clear);
-  if (fit->verdict < SPW_FIT_TIGHT)
-    return ways;
-
-  if (advice->max_context > 0)
-    add_way (ways, _ ("Use less context"),
-             is_ollama ? format_option ("/set parameter num_ctx",
-                                        advice->max_context / fit->options.slots)
-                       : format_option ("-c", advice->max_context));
-  if (spw_is_known (advice->cache_type))
-    add_way (ways, _ ("Quantize the cache"),
-             format_cache_options (fit, spw_tensor_type_get (advice->cache_type)->name, is_ollama));
-  if (advice->cpu_moe > 0 && !is_ollama)
-    add_way (ways, _ ("Keep experts on the CPU"), format_option ("--n-cpu-moe", advice->cpu_moe));
-  if (advice->gpu_layers > 0)
-    add_way (ways, _ ("Put fewer layers on the GPU"),
-             format_option (is_ollama ? "/set parameter num_gpu" : "-ngl", advice->gpu_layers));
-  if (fit->unload->len > 0)
-    add_unloading (ways, fit);
-
-  return ways;
+  way->estimate.engine->spell (&way->estimate, way->changes, &lines);
+  return lines;
 }

@@ -2,93 +2,14 @@
 
 #include "models/fit/spw-fit.h"
 
-#include "models/formats/spw-tensor-type.h"
+#include "models/fit/spw-fit-unloading.h"
 #include "snapshot/spw-slots.h"
-
-static gboolean
-is_usable (const SpwDeviceSample *device)
-{
-  return !device->inaccessible && spw_device_sample_is (device, "gpu") &&
-         spw_is_known (device->free);
-}
-
-/* Whether a model that is split can have a part on it. A process gets only one MIG instance. */
-static gboolean
-can_share (const SpwDeviceSample *slot)
-{
-  return !slot->integrated && slot->card == NULL;
-}
-
-/* Ollama goes by the memory of all GPUs, and by an integrated one's only where there is no other.
- */
-static gint64
-get_ollama_context (const SpwFitQuestion *question)
-{
-  gint64 vram = question->device != NULL ? question->device->capacity : question->free;
-
-  for (guint i = 0; question->device != NULL && i < question->snapshot->slots->len; i++)
-    {
-      const SpwDeviceSample *other = g_ptr_array_index (question->snapshot->slots, i);
-
-      if (other != question->device && is_usable (other) && can_share (other))
-        vram = spw_size_add (vram, other->capacity);
-    }
-
-  if (vram >= 47 * SPW_GIB)
-    return 262144;
-
-  return vram >= 23 * SPW_GIB ? 32768 : SPW_SMALL_CONTEXT;
-}
-
-static SpwLoadOptions
-complete_options (const SpwFitQuestion *question)
-{
-  const SpwShape *shape = question->entry->shape;
-  SpwLoadOptions options = spw_estimate_complete (shape, question->options);
-  gint64 slots = MIN (options.slots, G_MAXUINT16);
-
-  if (!spw_catalog_entry_is_from (question->entry, SPW_ORIGIN_OLLAMA))
-    return options;
-
-  if (question->options->context <= 0)
-    options.context = get_ollama_context (question) * slots;
-  if (shape->context_length > 0)
-    options.context = MIN (options.context, MIN (shape->context_length, G_MAXUINT32) * slots);
-
-  return options;
-}
-
-/* Whether one goes to the GPU, from a file of its own or from the model's. */
-gboolean
-spw_fit_has_projector (const SpwFit *self)
-{
-  const SpwCatalogEntry *entry = self->question.entry;
-
-  return entry->shape->has_projector || (entry->projector > 0 && self->options.offloads_projector);
-}
-
-static SpwEstimate
-estimate_parts (const SpwFit *self, const SpwLoadOptions *options)
-{
-  SpwEstimate parts = spw_estimate (self->question.entry->shape, options);
-
-  if (options->offloads_projector)
-    parts.weights = spw_size_add (parts.weights, self->question.entry->projector);
-
-  return parts;
-}
-
-static gint64
-add_up (SpwEstimate parts)
-{
-  return parts.weights + parts.cache + parts.compute;
-}
 
 /* Two loads with the same key and file ask for the same. Ollama picks its batch as it loads. */
 char *
 spw_fit_get_options_key (const SpwFit *self)
 {
-  const SpwLoadOptions *options = &self->options;
+  const SpwLoadOptions *options = &self->estimate.options;
   gboolean is_ollama = spw_catalog_entry_is_from (self->question.entry, SPW_ORIGIN_OLLAMA);
   const gint64 values[] = {
     options->context,
@@ -109,23 +30,39 @@ spw_fit_get_options_key (const SpwFit *self)
   for (guint i = 0; i < G_N_ELEMENTS (values); i++)
     g_string_append_printf (key, "%" G_GINT64_FORMAT ",", values[i]);
 
-  return g_string_free (
-      g_string_append (key, options->uncovered_values != NULL ? options->uncovered_values : ""),
-      FALSE);
+  return g_string_free (g_string_append (key, options->digest != NULL ? options->digest : ""),
+                        FALSE);
+}
+
+/* The index of the only GPU that gets anything; past the last if there are several, or none. */
+static guint
+find_only_gpu (const SpwEstimate *estimate)
+{
+  guint found = estimate->n_gpus, n_used = 0;
+
+  for (guint i = 0; i < estimate->n_gpus; i++)
+    if (estimate->shares[i].need > 0)
+      {
+        found = i;
+        n_used++;
+      }
+
+  return n_used == 1 ? found : estimate->n_gpus;
 }
 
 static gint64
-find_measurement (const SpwFit *self)
+find_measurement (const SpwFit *self, const SpwFitGpu *gpu)
 {
   const SpwFitQuestion *question = &self->question;
   g_autofree char *key = NULL;
 
-  for (guint i = 0; question->device != NULL && i < question->loads->len; i++)
+  for (guint i = 0; gpu->slot != NULL && !spw_is_known (gpu->overhead) && i < question->loads->len;
+       i++)
     {
       const SpwLoad *load = g_ptr_array_index (question->loads, i);
 
-      if (g_strcmp0 (load->stamp, question->entry->stamp) != 0 ||
-          g_strcmp0 (load->gpu, spw_slot_get_card (question->device)->id) != 0)
+      if (load->stamp == NULL || g_strcmp0 (load->stamp, question->entry->stamp) != 0 ||
+          g_strcmp0 (load->gpu, spw_slot_get_card (gpu->slot)->id) != 0)
         continue;
 
       key = key != NULL ? key : spw_fit_get_options_key (self);
@@ -136,77 +73,239 @@ find_measurement (const SpwFit *self)
   return SPW_UNKNOWN;
 }
 
-/* The parts that are known best keep their size, and the overhead is what is left. */
+/* Runs the estimate, and corrects it by a load with the same options. That corrects the estimates
+ * of its neighbours by as much. */
 static void
-take_measurement (SpwFit *self, gint64 asked)
+estimate_or_measure (SpwFit *self)
 {
-  SpwEstimate *parts = &self->parts;
+  SpwEstimate *estimate = &self->estimate;
+  gint64 asked = SPW_UNKNOWN;
+  guint index;
 
-  self->is_measured = TRUE;
-  self->need = asked;
-  parts->weights = MIN (parts->weights, asked);
-  parts->cache = MIN (parts->cache, asked - parts->weights);
-  parts->compute = MIN (parts->compute, asked - parts->weights - parts->cache);
-  self->overhead = asked - add_up (*parts);
+  spw_estimate_run (estimate);
+  index = find_only_gpu (estimate);
+  if (index < estimate->n_gpus)
+    asked = find_measurement (self, &estimate->gpus[index]);
+
+  estimate->is_measured = asked > 0;
+  if (!estimate->is_measured)
+    return;
+
+  estimate->correction = asked - spw_gpu_share_add_up (&estimate->shares[index]);
+  spw_estimate_run (estimate);
+}
+
+/* Where the engine would shrink a context that nobody has given, that is the answer. */
+static void
+shorten_context (SpwFit *self)
+{
+  SpwEstimate *estimate = &self->estimate;
+  gint64 whole = estimate->options.context, longest;
+
+  if (estimate->least_context <= 0 || estimate->least_context >= whole ||
+      self->question.keeps_context || spw_estimate_keeps_margin (estimate))
+    return;
+
+  longest = spw_estimate_find_context (estimate, whole);
+  if (estimate->engine->reserves && (!spw_is_known (longest) || longest == whole))
+    return;
+
+  self->is_shortened = TRUE;
+  estimate->options.context = MAX (longest, estimate->least_context);
+  estimate_or_measure (self);
+}
+
+/* Makes the parts of @share add up to its need, where that was measured or is all that the engine
+ * reserves. Those that are known best keep their size. */
+static void
+reconcile (SpwGpuShare *share, gboolean keeps_weights)
+{
+  if (!keeps_weights)
+    share->weights = MIN (share->weights, share->need);
+  share->cache = CLAMP (share->need - share->weights, 0, share->cache);
+  share->compute = CLAMP (share->need - share->weights - share->cache, 0, share->compute);
+  share->overhead = MAX (share->need - share->weights - share->cache - share->compute, 0);
+}
+
+/* By the arithmetic alone, as it is stored with a load. */
+static gint64
+get_plain_need (const SpwEstimate *estimate)
+{
+  SpwEstimate plain = *estimate;
+  gint64 sum = 0;
+
+  plain.correction = 0;
+  for (guint i = 0; i < plain.n_gpus; i++)
+    plain.gpus[i].learned_overhead = SPW_UNKNOWN;
+
+  spw_estimate_run (&plain);
+  for (guint i = 0; i < plain.n_gpus; i++)
+    sum = spw_size_add (sum, plain.shares[i].need);
+
+  return sum;
 }
 
 static gint64
-get_held (const SpwDeviceSample *device, const SpwModelSample *model)
+get_left (const SpwEstimate *estimate, guint index)
 {
-  const SpwProcessSample *row = spw_model_sample_find_row (model, device);
+  if (estimate->shares[index].need == 0)
+    return G_MAXINT64;
 
-  return row != NULL ? MAX (spw_device_sample_get_held (device, row), 0) : 0;
+  return estimate->gpus[index].free - estimate->shares[index].need;
 }
 
-/* Of the models that are not chosen yet, the smallest that frees @lack, else the largest. Nullable.
- */
-static const SpwModelSample *
-choose_next (const SpwFit *self, gint64 lack)
-{
-  const SpwDeviceSample *device = self->question.device;
-  const SpwModelSample *best = NULL;
-  gint64 best_held = 0;
-
-  for (guint i = 0; i < self->question.snapshot->models->len; i++)
-    {
-      const SpwModelSample *model = g_ptr_array_index (self->question.snapshot->models, i);
-      gint64 held = model->can_unload ? get_held (device, model) : 0;
-
-      /* Models that share a process cannot be told apart, so its memory counts once. */
-      for (guint j = 0; j < self->unload->len; j++)
-        if (((const SpwModelSample *) self->unload->pdata[j])->pid == model->pid)
-          held = 0;
-
-      if (best_held >= lack ? held >= lack && held < best_held : held > best_held)
-        {
-          best = model;
-          best_held = held;
-        }
-    }
-
-  return best;
-}
-
-/* Chooses none if all of them would not free @lack. */
 static void
-choose_unloading (SpwFit *self, gint64 lack)
+add_up (SpwFit *self)
 {
-  const SpwModelSample *model;
+  SpwEstimate *estimate = &self->estimate;
 
-  while (lack > 0 && (model = choose_next (self, lack)) != NULL)
+  self->plain_need = get_plain_need (estimate);
+  self->gpus = estimate->taken;
+  for (guint i = 0; i < estimate->n_gpus; i++)
+    if (estimate->shares[i].need > 0 && !spw_gpu_list_has (&self->gpus, i))
+      self->gpus.indexes[self->gpus.length++] = i;
+  self->gpus.length = MAX (self->gpus.length, 1);
+
+  self->tightest = self->gpus.indexes[0];
+  for (guint i = 0; i < self->gpus.length; i++)
     {
-      g_ptr_array_add (self->unload, (gpointer) model);
-      lack -= get_held (self->question.device, model);
+      guint index = self->gpus.indexes[i];
+      SpwGpuShare *share = &estimate->shares[index];
+
+      reconcile (share, estimate->engine->reserves);
+      self->total.weights += share->weights;
+      self->total.cache += share->cache;
+      self->total.compute += share->compute;
+      self->total.overhead += share->overhead;
+      self->total.need += share->need;
+      self->free += estimate->gpus[index].free;
+      self->margin += estimate->gpus[index].margin;
+      if (get_left (estimate, index) < get_left (estimate, self->tightest))
+        self->tightest = index;
+    }
+}
+
+/* A load that was measured has settled what the options and the architecture take. */
+static SpwDoubts
+find_model_doubts (const SpwEstimate *estimate)
+{
+  SpwDoubts doubts = 0;
+
+  if (estimate->is_measured)
+    return 0;
+
+  if (estimate->options.uncovered != NULL || estimate->uncovered != NULL)
+    doubts |= SPW_DOUBT_OPTIONS;
+  if (estimate->shape->has_own_cache || (estimate->draft != NULL && estimate->draft->has_own_cache))
+    doubts |= SPW_DOUBT_CACHE;
+  if (estimate->shape->kind != SPW_SHAPE_LANGUAGE)
+    doubts |= SPW_DOUBT_WORK;
+  if (estimate->doubt > MAX (spw_estimate_get_spare (estimate, FALSE), 0))
+    doubts |= SPW_DOUBT_EXPANSION;
+
+  return doubts;
+}
+
+static SpwFitVerdict
+get_verdict (const SpwEstimate *estimate)
+{
+  SpwEstimate trial = *estimate;
+
+  if (estimate->refusal != SPW_REFUSAL_NONE || spw_estimate_get_spare (estimate, FALSE) < 0)
+    return SPW_FIT_NO;
+
+  return spw_estimate_keeps_margin (&trial) ? SPW_FIT_FITS : SPW_FIT_TIGHT;
+}
+
+/* Ollama goes by the memory of all the GPUs that it sees. */
+static gint64
+get_ollama_vram (const SpwFitQuestion *question, const GArray *seen)
+{
+  gint64 sum = 0;
+
+  if (!spw_catalog_entry_is_from (question->entry, SPW_ORIGIN_OLLAMA))
+    return SPW_UNKNOWN;
+
+  for (guint i = 0; i < seen->len; i++)
+    sum = spw_size_add (sum, g_array_index (seen, SpwFitGpu, i).capacity);
+
+  return sum;
+}
+
+/* Judges on @n_gpus @gpus, of which there is at least one, and leaves aside any doubt. */
+static void
+judge_on (SpwFit *self,
+          const SpwFitQuestion *question,
+          const SpwFitGpu *gpus,
+          guint n_gpus,
+          const GArray *seen)
+{
+  SpwEstimate *estimate = &self->estimate;
+
+  *self = (SpwFit){ .question = *question };
+  *estimate = (SpwEstimate){
+    .engine = spw_engine_get (question->options),
+    .shape = question->entry->shape,
+    .draft = question->entry->draft,
+    .projector = question->entry->projector,
+    .options = *question->options,
+    .n_gpus = MIN (n_gpus, SPW_MAX_MODEL_GPUS),
+    .is_named = question->named != NULL && n_gpus == 1,
+    .ollama_vram = get_ollama_vram (question, seen),
+  };
+  memcpy (estimate->gpus, gpus, estimate->n_gpus * sizeof *gpus);
+
+  estimate->engine->prepare (estimate);
+  estimate_or_measure (self);
+  shorten_context (self);
+  self->verdict = get_verdict (estimate);
+}
+
+/* Some engines spread a model only if no one GPU has room for it. */
+static void
+try_one_gpu (SpwFit *self, const GArray *seen)
+{
+  SpwFit alone;
+
+  judge_on (&alone, &self->question, spw_fit_gpus_get_roomiest (seen), 1, seen);
+  if (alone.verdict == SPW_FIT_FITS ||
+      (alone.verdict == SPW_FIT_TIGHT && self->verdict != SPW_FIT_FITS) ||
+      self->estimate.shape->kind != SPW_SHAPE_LANGUAGE)
+    *self = alone;
+}
+
+static void
+judge_on_seen (SpwFit *self,
+               const SpwFitQuestion *question,
+               const GArray *seen,
+               gboolean is_ordered)
+{
+  static const SpwFitGpu unread = { .overhead = SPW_UNKNOWN, .learned_overhead = SPW_UNKNOWN };
+  SpwFitQuestion whole = *question;
+
+  if (seen->len == 0)
+    {
+      whole.keeps_context = TRUE;
+      judge_on (self, &whole, &unread, 1, seen);
+      self->verdict = SPW_FIT_UNKNOWN;
+      self->doubts = SPW_DOUBT_FREE;
+      return;
     }
 
-  if (lack > 0)
-    g_ptr_array_set_size (self->unload, 0);
+  judge_on (self, question, &g_array_index (seen, SpwFitGpu, 0), seen->len, seen);
+  if (self->estimate.prefers_one_gpu && seen->len > 1)
+    try_one_gpu (self, seen);
+  if (question->entry->unclear_mask != NULL && question->machine->len > 1)
+    self->doubts |= SPW_DOUBT_MASK;
+  if (!is_ordered && (self->estimate.names_gpus ||
+                      (self->estimate.engine->reserves && self->estimate.taken.length < seen->len)))
+    self->doubts |= SPW_DOUBT_ORDER;
 }
 
 static gboolean
 is_loaded (const SpwFitQuestion *question)
 {
-  for (guint i = 0; question->device != NULL && i < question->snapshot->models->len; i++)
+  for (guint i = 0; question->snapshot != NULL && i < question->snapshot->models->len; i++)
     {
       const SpwModelSample *model = g_ptr_array_index (question->snapshot->models, i);
       const SpwProcessSample *process = spw_snapshot_find_process (question->snapshot, model->pid);
@@ -223,156 +322,37 @@ is_loaded (const SpwFitQuestion *question)
 void
 spw_fit_judge (SpwFit *self, const SpwFitQuestion *question)
 {
-  gint64 asked, lack;
+  const GArray *named = question->named;
+  gboolean is_ordered = TRUE;
+  g_autoptr (GArray) seen =
+      question->machine != NULL
+          ? spw_fit_gpus_choose (question->machine, question->entry, &is_ordered)
+          : NULL;
 
-  *self = (SpwFit){ *question, complete_options (question), .is_loaded = is_loaded (question),
-                    .unload = g_ptr_array_new () };
-  self->question.margin = MAX (question->margin, 0);
-  self->parts = estimate_parts (self, &self->options);
-  self->overhead = spw_is_known (question->overhead) ? question->overhead : SPW_DEFAULT_OVERHEAD;
-  self->overhead *= spw_fit_has_projector (self) ? 2 : 1;
-  self->need = self->estimate = add_up (self->parts) + self->overhead;
+  g_return_if_fail (named != NULL ? named->len > 0 : seen != NULL);
 
-  asked = spw_is_known (question->overhead) ? SPW_UNKNOWN : find_measurement (self);
-  if (asked > 0)
-    take_measurement (self, asked);
-  if (!spw_is_known (question->free))
-    return;
+  if (named != NULL)
+    judge_on (self, question, &g_array_index (named, SpwFitGpu, 0), named->len,
+              seen != NULL ? seen : named);
+  else
+    judge_on_seen (self, question, seen, is_ordered);
 
-  lack = self->need - question->free;
-  self->verdict = lack > 0 ? SPW_FIT_NO : SPW_FIT_TIGHT;
-  if (lack + self->question.margin <= 0)
-    self->verdict = SPW_FIT_FITS;
+  self->is_loaded = is_loaded (question);
+  self->doubts |= find_model_doubts (&self->estimate);
+  self->unload = spw_choose_unloading (&self->estimate, question->snapshot, TRUE);
+  if (self->unload->len == 0 && self->verdict == SPW_FIT_NO)
+    {
+      g_ptr_array_unref (self->unload);
+      self->unload = spw_choose_unloading (&self->estimate, question->snapshot, FALSE);
+    }
 
-  if (question->device != NULL)
-    choose_unloading (self, lack + self->question.margin);
-  if (question->device != NULL && self->unload->len == 0)
-    choose_unloading (self, lack);
+  add_up (self);
+  if (self->doubts != 0 && self->verdict != SPW_FIT_NO)
+    self->verdict = SPW_FIT_UNKNOWN;
 }
 
 void
 spw_fit_clear (SpwFit *self)
 {
   g_clear_pointer (&self->unload, g_ptr_array_unref);
-}
-
-/* Whether its server would rather give it less than let it fail. */
-gboolean
-spw_fit_may_shrink (const SpwFit *self)
-{
-  const SpwLoadOptions *given = self->question.options;
-
-  return self->options.fit && (given->context <= 0 || !spw_is_known (given->gpu_layers));
-}
-
-/* A measured load corrects the estimates of its neighbours by as much as it did its own. */
-static gboolean
-keeps_margin (const SpwFit *self, const SpwLoadOptions *options)
-{
-  gint64 change =
-      add_up (estimate_parts (self, options)) - add_up (estimate_parts (self, &self->options));
-
-  return self->need + change + self->question.margin <= self->question.free;
-}
-
-static gint64
-find_max_context (const SpwFit *self)
-{
-  SpwLoadOptions options = self->options;
-  gint64 limit = MIN (self->question.entry->shape->context_length, G_MAXUINT32) *
-                 (options.is_unified ? 1 : CLAMP (options.slots, 1, G_MAXUINT16));
-  gint64 low = 0, high = MAX ((limit > 0 ? limit : options.context) / SPW_CONTEXT_STEP, 1);
-
-  while (low < high)
-    {
-      gint64 middle = (low + high + 1) / 2;
-
-      options.context = middle * SPW_CONTEXT_STEP;
-      if (keeps_margin (self, &options))
-        low = middle;
-      else
-        high = middle - 1;
-    }
-
-  return low > 0 ? low * SPW_CONTEXT_STEP : SPW_UNKNOWN;
-}
-
-/* Tries the values from @first to @last for the option at the offset @member. */
-static gint64
-find_first (const SpwFit *self, gsize member, gint64 first, gint64 last)
-{
-  SpwLoadOptions options = self->options;
-  gint64 *value = G_STRUCT_MEMBER_P (&options, member), step = first <= last ? 1 : -1;
-
-  for (*value = first; *value != last + step; *value += step)
-    if (keeps_margin (self, &options))
-      return *value;
-
-  return SPW_UNKNOWN;
-}
-
-static gint64
-find_cache_type (const SpwFit *self)
-{
-  static const gint64 types[] = { SPW_TENSOR_Q8_0, SPW_TENSOR_Q4_0 };
-  SpwLoadOptions options = self->options;
-
-  for (guint i = 0; self->verdict != SPW_FIT_FITS && i < G_N_ELEMENTS (types); i++)
-    {
-      options.k_type = options.v_type = types[i];
-      options.flash = TRUE;
-      if (keeps_margin (self, &options))
-        return types[i];
-    }
-
-  return SPW_UNKNOWN;
-}
-
-/* Each GPU that takes a share has its own overhead, compute buffer and margin. */
-static void
-look_at_other_gpus (const SpwFit *self, SpwFitAdvice *advice)
-{
-  const GPtrArray *devices = self->question.snapshot->slots;
-  gint64 each = self->overhead + self->parts.compute + self->question.margin, sum = 0,
-         n_sharing = 0;
-
-  for (guint i = 0; i < devices->len; i++)
-    {
-      const SpwDeviceSample *device = g_ptr_array_index (devices, i);
-
-      if (!is_usable (device))
-        continue;
-
-      if (device != self->question.device && device->free >= self->need + self->question.margin &&
-          (advice->roomier == NULL || (advice->roomier->integrated && !device->integrated)))
-        advice->roomier = device;
-      if (can_share (device) && device->free > each)
-        {
-          sum += device->free - each;
-          n_sharing++;
-        }
-    }
-
-  advice->fits_in_sum = self->verdict == SPW_FIT_NO &&
-                        (advice->roomier == NULL || advice->roomier->integrated) && n_sharing > 1 &&
-                        sum >= self->parts.weights + self->parts.cache;
-}
-
-SpwFitAdvice
-spw_fit_advise (const SpwFit *self)
-{
-  const SpwShape *shape = self->question.entry->shape;
-  SpwFitAdvice advice = {
-    find_max_context (self),
-    find_cache_type (self),
-    find_first (self, offsetof (SpwLoadOptions, gpu_layers), shape->n_layers + 1, 0),
-    SPW_UNKNOWN,
-  };
-
-  if (spw_shape_has_experts (shape))
-    advice.cpu_moe = find_first (self, offsetof (SpwLoadOptions, cpu_moe), 0, shape->n_layers);
-  if (self->question.device != NULL && self->verdict != SPW_FIT_FITS)
-    look_at_other_gpus (self, &advice);
-
-  return advice;
 }

@@ -7,71 +7,52 @@
 #include <glib/gi18n.h>
 
 #include "base/spw-reading.h"
+#include "models/formats/spw-model-format.h"
 #include "models/formats/spw-tensor-type.h"
 
 #define MAX_DIMENSIONS 4
 #define DEFAULT_ALIGNMENT 32
 
-/* What a file that begins with the bytes of @start is, if it is no GGUF. */
-static const char *
-describe_stranger (const char start[32], gint64 size)
-{
-  if (size == 0)
-    return _ ("it is empty, like an unfinished download");
-  if (g_str_has_prefix (start, "version https://git-lfs"))
-    return _ ("it is a Git LFS pointer; fetch the model itself with “git lfs pull”");
-  if (start[8] == '{' && start[7] == '\0')
-    return _ ("it is in the safetensors format, and not GGUF");
-  if (start[strspn (start, " \t\r\n\xef\xbb\xbf")] == '<')
-    return _ ("it is an HTML page, which was probably downloaded in place of the model");
-
-  return _ ("it is not a GGUF file");
-}
-
 static void
-check_start (SpwGgufStream *stream)
+check_start (SpwStream *stream)
 {
-  char start[32] = { 0 };
   guint64 version;
 
-  spw_gguf_stream_read (stream, start, MIN ((gint64) sizeof start - 1, stream->size));
-  if (!g_str_has_prefix (start, "GGUF"))
-    spw_gguf_stream_fail (stream, "%s", describe_stranger (start, stream->size));
-
+  spw_model_format_expect (stream, SPW_FORMAT_GGUF);
   stream->position = strlen ("GGUF");
-  version = spw_gguf_stream_read_unsigned (stream, 4);
+  version = spw_stream_read_unsigned (stream, 4);
   if (version != 2 && version != 3)
-    /* Translators: %u is a version number */
-    spw_gguf_stream_fail (
+    spw_stream_fail (
         stream,
+        /* Translators: %u is a version number */
         _ ("it is GGUF version %u, and only versions 2 and 3 in little-endian order are known"),
         (guint) version);
 }
 
 /* Leaves the size unknown for a type that is. */
 static void
-read_tensor (SpwGgufStream *stream, SpwTensor *tensor)
+read_tensor (SpwStream *stream, SpwTensor *tensor)
 {
-  guint64 name_length = spw_gguf_stream_read_text (stream, tensor->name, sizeof tensor->name);
-  guint64 n_dimensions = spw_gguf_stream_read_unsigned (stream, 4), offset;
+  guint64 name_length = spw_stream_read_text (stream, tensor->name, sizeof tensor->name);
+  guint64 n_dimensions = spw_stream_read_unsigned (stream, 4), offset;
   double dimensions[MAX_DIMENSIONS] = { 1, 1, 1, 1 }, elements = 1;
   const SpwTensorType *type;
 
   if (name_length >= sizeof tensor->name || n_dimensions > MAX_DIMENSIONS)
-    spw_gguf_stream_fail_absurd (stream);
+    spw_stream_fail_absurd (stream);
 
   for (guint i = 0; i < MIN (n_dimensions, MAX_DIMENSIONS); i++)
     {
-      dimensions[i] = (double) spw_gguf_stream_read_unsigned (stream, 8);
+      dimensions[i] = (double) spw_stream_read_unsigned (stream, 8);
       elements *= dimensions[i];
     }
-  type = spw_tensor_type_get ((gint64) spw_gguf_stream_read_unsigned (stream, 4));
-  offset = spw_gguf_stream_read_unsigned (stream, 8);
+  type = spw_tensor_type_get ((gint64) spw_stream_read_unsigned (stream, 4));
+  offset = spw_stream_read_unsigned (stream, 8);
 
   if (fmax (elements, dimensions[1]) > (double) SPW_SIZE_MAX || offset > SPW_SIZE_MAX ||
       (type != NULL && fmod (dimensions[0], type->block_elements) != 0))
     {
-      spw_gguf_stream_fail_absurd (stream);
+      spw_stream_fail_absurd (stream);
       return;
     }
 
@@ -93,17 +74,17 @@ compare_offsets (gconstpointer a, gconstpointer b)
 static void
 measure_tensors (SpwGguf *self)
 {
-  gint64 header_size = self->stream.position;
+  gint64 header_size = self->stream->position;
   gint64 alignment = spw_gguf_get_count (self, "general.alignment", DEFAULT_ALIGNMENT);
   gint64 data_size, next;
 
   if (alignment == 0 || (alignment & (alignment - 1)) != 0)
     {
-      spw_gguf_stream_fail_absurd (&self->stream);
+      spw_stream_fail_absurd (self->stream);
       return;
     }
 
-  next = data_size = self->stream.size - (header_size + alignment - 1) / alignment * alignment;
+  next = data_size = self->stream->size - (header_size + alignment - 1) / alignment * alignment;
   g_array_sort (self->tensors, compare_offsets);
   for (guint i = self->tensors->len; i > 0; i--)
     {
@@ -112,29 +93,27 @@ measure_tensors (SpwGguf *self)
       if (!spw_is_known (tensor->size))
         tensor->size = MAX (next - tensor->offset, 1);
       if (tensor->offset + tensor->size > data_size)
-        spw_gguf_stream_fail_short (&self->stream);
+        spw_stream_fail_short (self->stream);
       next = tensor->offset;
     }
 }
 
-/* Reads the header of the regular file @fd, which must stay open. */
+/* @stream must outlive it. */
 SpwGguf *
-spw_gguf_read (int fd, gint64 size)
+spw_gguf_read (SpwStream *stream)
 {
   SpwGguf *self = g_new0 (SpwGguf, 1);
-  SpwGgufStream *stream = &self->stream;
   guint64 n_tensors, n_keys;
 
-  stream->fd = fd;
-  stream->size = size;
+  self->stream = stream;
   self->keys = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   self->tensors = g_array_new (FALSE, TRUE, sizeof (SpwTensor));
 
   check_start (stream);
-  n_tensors = spw_gguf_stream_read_unsigned (stream, 8);
-  n_keys = spw_gguf_stream_read_unsigned (stream, 8);
+  n_tensors = spw_stream_read_unsigned (stream, 8);
+  n_keys = spw_stream_read_unsigned (stream, 8);
   if (MAX (n_tensors, n_keys) > SPW_GGUF_MAX_ITEMS)
-    spw_gguf_stream_fail_absurd (stream);
+    spw_stream_fail_absurd (stream);
 
   spw_gguf_index_keys (self, n_keys);
   for (guint i = 0; i < n_tensors && stream->failure == NULL; i++)
@@ -150,6 +129,5 @@ spw_gguf_free (SpwGguf *self)
 {
   g_hash_table_unref (self->keys);
   g_array_unref (self->tensors);
-  g_free (self->stream.failure);
   g_free (self);
 }

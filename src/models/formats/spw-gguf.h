@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "models/formats/spw-gguf-stream.h"
+#include "models/formats/spw-stream.h"
 
 #define SPW_GGUF_MAX_ITEMS 65536
 
@@ -19,13 +19,13 @@ typedef struct
 
 typedef struct
 {
-  SpwGgufStream stream;
-  GHashTable *keys; /* name → the position of its type */
-  GArray *tensors;  /* of SpwTensor */
+  SpwStream *stream; /* borrowed */
+  GHashTable *keys;  /* name → the position of its type */
+  GArray *tensors;   /* of SpwTensor */
 } SpwGguf;
 
 /* Returns: (transfer full) */
-SpwGguf *spw_gguf_read (int fd, gint64 size);
+SpwGguf *spw_gguf_read (SpwStream *stream);
 void spw_gguf_free (SpwGguf *self);
 
 /* In spw-gguf-keys.c. */

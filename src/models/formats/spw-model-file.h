@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A model or a projector on disk, in one file or in several. These block. */
+/* A model in any format that is known. */
 
 #pragma once
 
-#include "models/formats/spw-shape.h"
+#include "models/formats/spw-gguf-model.h"
 
 /* Each returns: (transfer full) */
-char *spw_model_file_get_first_part (const char *path);
-char *spw_model_file_get_stamp (const char *path);
-SpwShape *spw_model_file_read (const char *path, GError **error);
+char *spw_model_file_get_whole (const char *path);
+SpwShape *spw_model_file_read (const SpwStorage *storage,
+                               const char *path,
+                               const SpwGgufChanges *changes,
+                               GError **error);

@@ -46,47 +46,74 @@ get_each (Keys *keys, const char *key, Counts counts)
   return max;
 }
 
-static gint64
-multiply (gint64 a, gint64 b)
+/* What llama.cpp knows of an architecture's sliding layers, where the file does not tell. */
+typedef struct
 {
-  return (gint64) fmin ((double) a * (double) b, (double) SPW_SIZE_MAX);
-}
+  const char *architecture;
+  gint64 period;          /* one layer in so many sees the whole context; with 0 none does */
+  gboolean first_is_full; /* else it is the last of each period */
+  gint64 window;          /* that it uses if the file has none */
+} Sliding;
 
-/* Every so many layers see the whole context. With 1 all do, whatever the model's window. */
-static gint64
-get_default_period (const char *architecture)
+static const Sliding *
+find_sliding (const char *architecture)
 {
-  static const struct
-  {
-    const char *architecture;
-    gint64 period;
-  } periods[] = {
-    { "gemma2", 2 }, { "gpt-oss", 2 }, { "gptoss", 2 },  { "cohere2", 4 },
-    { "olmo2", 4 },  { "olmo3", 4 },   { "exaone4", 4 }, { "exaone-moe", 4 },
-    { "afmoe", 4 },  { "gemma3n", 5 }, { "gemma3", 6 },  { "plamo3", 8 },
+  static const Sliding known[] = {
+    { .architecture = "afmoe", .period = 4 },
+    { .architecture = "cohere2", .period = 4 },
+    { .architecture = "cohere2moe", .period = 4, .first_is_full = TRUE },
+    { .architecture = "exaone-moe", .period = 4 },
+    { .architecture = "exaone4", .period = 4 },
+    { .architecture = "gemma2", .period = 2, .window = 4096 },
+    { .architecture = "gemma3", .period = 6 },
+    { .architecture = "gemma3n", .period = 5 },
+    { .architecture = "gpt-oss", .period = 2 },
+    { .architecture = "gptoss", .period = 2 },
+    { .architecture = "laguna", .period = 4, .first_is_full = TRUE },
+    { .architecture = "lfm2", .period = 0 },
+    { .architecture = "llama4", .period = 4, .window = 8192 },
+    { .architecture = "mellum", .period = 4 },
+    { .architecture = "olmo2", .period = 4 },
+    { .architecture = "olmo3", .period = 4 },
+    { .architecture = "plamo3", .period = 8 },
+    { .architecture = "smallthinker", .period = 4, .first_is_full = TRUE },
   };
+  static const Sliding none = { .period = 1 };
 
-  for (guint i = 0; i < G_N_ELEMENTS (periods); i++)
-    if (g_str_equal (periods[i].architecture, architecture))
-      return periods[i].period;
+  for (guint i = 0; i < G_N_ELEMENTS (known); i++)
+    if (g_str_equal (known[i].architecture, architecture))
+      return &known[i];
 
-  return 1;
+  return &none;
 }
 
 static void
 read_window (Keys *keys, SpwShape *shape)
 {
   static const char key[] = "attention.sliding_window_pattern";
+  const Sliding *usual = find_sliding (keys->architecture);
   gboolean is_array = spw_gguf_is_array (keys->file, qualify (keys, key));
-  gint64 period = is_array ? 1 : get (keys, key, get_default_period (keys->architecture));
+  gint64 period = is_array ? 1 : get (keys, key, usual->period);
   Counts pattern = { 0 };
 
   if (is_array)
     get_each (keys, key, pattern);
 
-  shape->window = shape->is_encoder ? 0 : get (keys, "attention.sliding_window", 0);
+  shape->window = shape->is_encoder ? 0 : get (keys, "attention.sliding_window", usual->window);
   for (gint64 i = 0; i < shape->n_layers && shape->window > 0; i++)
-    shape->layers[i].slides = pattern[i] != 0 || period == 0 || (i + 1) % period != 0;
+    shape->layers[i].slides =
+        pattern[i] != 0 || period == 0 || (i + !usual->first_is_full) % period != 0;
+}
+
+static gboolean
+has_own_cache (const char *architecture)
+{
+  static const char *const names[] = { "deepseek32", "deepseek4",      "deepseek41", "dots3note",
+                                       "glm-dsa",    "glm5-next",      "hy_v4",      "kimi-linear",
+                                       "minimax-m3", "mistral-large4", "qwen4exp",   "t5",
+                                       NULL };
+
+  return g_strv_contains (names, architecture) || strstr (architecture, "rwkv") != NULL;
 }
 
 static void
@@ -95,9 +122,10 @@ read_attention (Keys *keys, SpwShape *shape)
   gboolean is_latent = get (keys, "attention.key_length_mla", 0) > 0 ||
                        g_str_equal (keys->architecture, "glm4moelite");
   gint64 latent = get (keys, "attention.kv_lora_rank", 0) + get (keys, "rope.dimension_count", 0);
-  gint64 n_cached = shape->n_layers - get (keys, "attention.shared_kv_layers", 0) -
-                    get (keys, "nextn_predict_layers", 0);
-  gint64 k_lengths[2], v_lengths[2]; /* of a full and of a sliding layer */
+  gint64 n_main = shape->n_layers - shape->n_predict_layers;
+  gint64 first_shared = n_main - get (keys, "attention.shared_kv_layers", 0);
+  gint64 n_loops = MAX (get (keys, "num_loops", 1), 1); /* each pass has a cache of its own */
+  gint64 k_lengths[2], v_lengths[2];                    /* of a full and of a sliding layer */
   Counts heads = { 0 };
 
   shape->max_heads = get_each (keys, "attention.head_count", heads);
@@ -110,13 +138,15 @@ read_attention (Keys *keys, SpwShape *shape)
   for (gint64 i = 0; i < shape->n_layers; i++)
     {
       SpwLayer *layer = &shape->layers[i];
-      gint64 v_elements = is_latent ? 0 : multiply (heads[i], v_lengths[layer->slides]);
+      gint64 n_heads = spw_shape_multiply (heads[i], n_loops);
+      gint64 v_elements = is_latent ? 0 : spw_shape_multiply (n_heads, v_lengths[layer->slides]);
 
       shape->max_v_elements = MAX (shape->max_v_elements, v_elements);
-      if (i >= n_cached || heads[i] == 0 || shape->is_encoder)
+      if ((i >= first_shared && i < n_main) || heads[i] == 0 || shape->is_encoder)
         continue;
 
-      layer->k_elements = is_latent ? latent : multiply (heads[i], k_lengths[layer->slides]);
+      layer->k_elements =
+          is_latent ? latent : spw_shape_multiply (n_heads, k_lengths[layer->slides]);
       layer->v_elements = v_elements;
     }
 }
@@ -125,10 +155,11 @@ static gint64
 read_state (Keys *keys)
 {
   gint64 inner = get (keys, "ssm.inner_size", 0), state = get (keys, "ssm.state_size", 0);
-  gint64 channels = inner + 2 * multiply (get (keys, "ssm.group_count", 0), state);
+  gint64 channels = inner + 2 * spw_shape_multiply (get (keys, "ssm.group_count", 0), state);
   gint64 kernel = get (keys, "ssm.conv_kernel", 0);
 
-  return multiply (4, multiply (MAX (kernel - 1, 0), channels) + multiply (state, inner));
+  return spw_shape_multiply (4, spw_shape_multiply (MAX (kernel - 1, 0), channels) +
+                                    spw_shape_multiply (state, inner));
 }
 
 static gint64
@@ -138,8 +169,9 @@ read_busiest (Keys *keys, gint64 width)
   gint64 max_dense = get_each (keys, "feed_forward_length", dense);
   gint64 max_expert = get_each (keys, "expert_feed_forward_length", experts);
 
-  return MAX (3 * max_dense, multiply (get_each (keys, "expert_used_count", used),
-                                       3 * (max_expert > 0 ? max_expert : max_dense) + width));
+  return MAX (3 * max_dense,
+              spw_shape_multiply (get_each (keys, "expert_used_count", used),
+                                  3 * (max_expert > 0 ? max_expert : max_dense) + width));
 }
 
 static SpwShape *
@@ -155,15 +187,18 @@ read_keys (SpwGguf *file)
 
   keys.n_layers = get (&keys, "block_count", 0);
   if (keys.n_layers == 0)
-    spw_gguf_stream_fail (&file->stream, _ ("it holds no language model"));
+    spw_stream_fail (file->stream, _ ("it holds no language model"));
   if (keys.n_layers > SPW_MAX_LAYERS)
-    spw_gguf_stream_fail_absurd (&file->stream);
-  if (file->stream.failure != NULL)
+    spw_stream_fail_absurd (file->stream);
+  if (file->stream->failure != NULL)
     return g_steal_pointer (&bare);
 
   shape = spw_shape_new (keys.architecture, keys.n_layers);
   shape->is_encoder =
       strstr (keys.architecture, "bert") != NULL || get (&keys, "attention.causal", 1) == 0;
+  shape->pools = get (&keys, "pooling_type", 0) > 0;
+  shape->has_own_cache = has_own_cache (keys.architecture);
+  shape->n_predict_layers = MIN (get (&keys, "nextn_predict_layers", 0), keys.n_layers);
   shape->context_length = get (&keys, "context_length", 0);
   shape->width = get (&keys, "embedding_length", 0);
   shape->per_layer_input = get (&keys, "embedding_length_per_layer_input", 0);
@@ -226,9 +261,28 @@ add_outside_layers (SpwShapeBuilder *self, const SpwTensor *tensor)
   self->has_output |= g_str_equal (tensor->name, "output.weight");
   if (g_str_equal (tensor->name, "token_embd.weight"))
     {
-      self->embedding = MIN (tensor->size, SPW_SIZE_MAX);
+      self->embedding = tensor->size;
       shape->vocabulary = tensor->n_rows;
     }
+}
+
+/* Returns the size of @tensor, or 0 if an override moves it. An adapter's goes where the model's
+ * does. */
+static gint64
+apply_overrides (SpwShapeBuilder *self, const SpwTensor *tensor)
+{
+  const char *suffix = strstr (tensor->name, ".lora_");
+  g_autofree char *base = suffix != NULL ? g_strndup (tensor->name, suffix - tensor->name) : NULL;
+  int device = spw_overrides_find (self->overrides, base != NULL ? base : tensor->name);
+  gint64 size = MIN (tensor->size, SPW_SIZE_MAX);
+  SpwShape *shape = self->shape;
+
+  if (device >= 0)
+    shape->overridden[device] = spw_size_add (shape->overridden[device], size);
+  if (device == SPW_ON_HOST && g_str_has_prefix (tensor->name, "blk."))
+    shape->largest_overridden = MAX (shape->largest_overridden, size);
+
+  return device == SPW_NOT_OVERRIDDEN ? size : 0;
 }
 
 void
@@ -237,22 +291,22 @@ spw_shape_builder_add (SpwShapeBuilder *self, SpwGguf *part)
   if (self->shape == NULL)
     self->shape = read_keys (part);
 
-  for (guint i = 0; i < part->tensors->len && part->stream.failure == NULL; i++)
+  for (guint i = 0; i < part->tensors->len && part->stream->failure == NULL; i++)
     {
-      const SpwTensor *tensor = &g_array_index (part->tensors, SpwTensor, i);
+      SpwTensor tensor = g_array_index (part->tensors, SpwTensor, i);
       char *rest = NULL;
       guint64 index = 0;
 
-      if (g_str_has_prefix (tensor->name, "blk.") && !spw_shape_is_projector (self->shape))
-        index = g_ascii_strtoull (tensor->name + strlen ("blk."), &rest, 10);
+      tensor.size = apply_overrides (self, &tensor);
+      if (g_str_has_prefix (tensor.name, "blk.") && !spw_shape_is_projector (self->shape))
+        index = g_ascii_strtoull (tensor.name + strlen ("blk."), &rest, 10);
 
       if (rest == NULL)
-        add_outside_layers (self, tensor);
+        add_outside_layers (self, &tensor);
       else if (index < (guint64) self->shape->n_layers)
-        add_to_layer (self->shape, &self->shape->layers[index], rest, tensor->size);
+        add_to_layer (self->shape, &self->shape->layers[index], rest, tensor.size);
       else
-        spw_gguf_stream_fail (&part->stream,
-                              _ ("it is damaged, since it has more layers than it says"));
+        spw_stream_fail (part->stream, _ ("it is damaged, since it has more layers than it says"));
     }
 }
 

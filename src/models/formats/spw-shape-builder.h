@@ -5,14 +5,16 @@
 #pragma once
 
 #include "models/formats/spw-gguf.h"
+#include "models/formats/spw-overrides.h"
 #include "models/formats/spw-shape.h"
 
-/* Starts zeroed. It is given each part of a model in turn, and a failure is that part's stream's.
- */
+/* Starts zeroed, but for the first member. It is given each part of a model in turn, and then its
+ * adapters. A failure is that file's stream's. */
 typedef struct
 {
-  SpwShape *shape;  /* NULL before the first part */
-  gint64 embedding; /* the size of token_embd.weight */
+  SpwOverrides *overrides; /* borrowed; nullable */
+  SpwShape *shape;         /* NULL before the first part */
+  gint64 embedding;        /* the size of token_embd.weight, unless it is overridden */
   gboolean has_output;
 } SpwShapeBuilder;
 

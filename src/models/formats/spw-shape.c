@@ -6,16 +6,38 @@
 #include "base/spw-text.h"
 
 /* Of the string. It changes whenever a table does, or what a figure means. */
-#define VERSION_1 "1 "
+#define SHAPE_VERSION "2 "
 
 static const SpwField shape_fields[] = {
-  SPW_FIELD (SpwShape, context_length, COUNT),  SPW_FIELD (SpwShape, width, COUNT),
-  SPW_FIELD (SpwShape, per_layer_input, COUNT), SPW_FIELD (SpwShape, vocabulary, COUNT),
-  SPW_FIELD (SpwShape, max_heads, COUNT),       SPW_FIELD (SpwShape, max_v_elements, COUNT),
-  SPW_FIELD (SpwShape, busiest, COUNT),         SPW_FIELD (SpwShape, window, COUNT),
-  SPW_FIELD (SpwShape, state, COUNT),           SPW_FIELD (SpwShape, is_encoder, COUNT),
-  SPW_FIELD (SpwShape, has_projector, COUNT),   SPW_FIELD (SpwShape, input, COUNT),
-  SPW_FIELD (SpwShape, output, COUNT),          { NULL },
+  SPW_FIELD (SpwShape, format, COUNT),
+  SPW_FIELD (SpwShape, kind, COUNT),
+  SPW_FIELD (SpwShape, context_length, COUNT),
+  SPW_FIELD (SpwShape, width, COUNT),
+  SPW_FIELD (SpwShape, vocabulary, COUNT),
+  SPW_FIELD (SpwShape, max_heads, COUNT),
+  SPW_FIELD (SpwShape, busiest, COUNT),
+  SPW_FIELD (SpwShape, window, COUNT),
+  SPW_FIELD (SpwShape, state, COUNT),
+  SPW_FIELD (SpwShape, has_own_cache, COUNT),
+  SPW_FIELD (SpwShape, input, COUNT),
+  SPW_FIELD (SpwShape, output, COUNT),
+  SPW_FIELD (SpwShape, n_predict_layers, COUNT),
+  SPW_FIELD (SpwShape, per_layer_input, COUNT),
+  SPW_FIELD (SpwShape, max_v_elements, COUNT),
+  SPW_FIELD (SpwShape, is_encoder, COUNT),
+  SPW_FIELD (SpwShape, pools, COUNT),
+  SPW_FIELD (SpwShape, has_projector, COUNT),
+  SPW_FIELD (SpwShape, largest_overridden, COUNT),
+  SPW_FIELD (SpwShape, element_bytes, COUNT),
+  SPW_FIELD (SpwShape, is_quantized, COUNT),
+  SPW_FIELD (SpwShape, packed, COUNT),
+  SPW_FIELD (SpwShape, packed_bits, COUNT),
+  SPW_FIELD (SpwShape, kv_heads, COUNT),
+  SPW_FIELD (SpwShape, served_state, COUNT),
+  SPW_FIELD (SpwShape, denoiser, COUNT),
+  SPW_FIELD (SpwShape, text_encoders, COUNT),
+  SPW_FIELD (SpwShape, largest_part, COUNT),
+  { NULL },
 };
 
 static const SpwField layer_fields[] = {
@@ -65,6 +87,25 @@ spw_shape_has_experts (const SpwShape *self)
   return FALSE;
 }
 
+/* All but those that overrides have moved. */
+gint64
+spw_shape_get_weights (const SpwShape *self)
+{
+  gint64 sum = spw_size_add (self->input, self->output);
+
+  for (gint64 i = 0; i < self->n_layers; i++)
+    sum = spw_size_add (sum, self->layers[i].weights + self->layers[i].experts);
+
+  return sum;
+}
+
+/* Of two figures from a file, whose product could overflow. */
+gint64
+spw_shape_multiply (gint64 a, gint64 b)
+{
+  return (gint64) fmin ((double) a * (double) b, (double) SPW_SIZE_MAX);
+}
+
 static void
 append_count (GString *text, gint64 count)
 {
@@ -85,10 +126,12 @@ append_fields (GString *text, const SpwField *fields, gconstpointer record)
 char *
 spw_shape_to_string (const SpwShape *self)
 {
-  GString *text = g_string_new (VERSION_1);
+  GString *text = g_string_new (SHAPE_VERSION);
 
   append_count (text, self->n_layers);
   append_fields (text, shape_fields, self);
+  for (guint i = 0; i < SPW_MAX_MODEL_GPUS; i++)
+    append_count (text, self->overridden[i]);
   for (gint64 i = 0; i < self->n_layers; i++)
     append_fields (text, layer_fields, &self->layers[i]);
 
@@ -121,12 +164,14 @@ spw_shape_from_string (const char *text)
   const char *colon = text != NULL ? strchr (text, ':') : NULL;
   g_autoptr (SpwShape) self = NULL;
 
-  if (colon == NULL || !g_str_has_prefix (text, VERSION_1))
+  if (colon == NULL || !g_str_has_prefix (text, SHAPE_VERSION))
     return NULL;
 
-  text += strlen (VERSION_1);
+  text += strlen (SHAPE_VERSION);
   self = spw_shape_new (colon + 1, parse_count (&text, SPW_MAX_LAYERS));
   parse_fields (&text, shape_fields, self);
+  for (guint i = 0; i < SPW_MAX_MODEL_GPUS; i++)
+    self->overridden[i] = parse_count (&text, SPW_SIZE_MAX);
   for (gint64 i = 0; i < self->n_layers; i++)
     parse_fields (&text, layer_fields, &self->layers[i]);
 

@@ -6,8 +6,20 @@
 #pragma once
 
 #include "base/spw-fields.h"
+#include "models/formats/spw-model-format.h"
 
 #define SPW_MAX_LAYERS 512
+
+/* That one model is spread over. It is llama.cpp's limit too. */
+#define SPW_MAX_MODEL_GPUS 16
+
+typedef enum
+{
+  SPW_SHAPE_LANGUAGE,
+  SPW_SHAPE_DIFFUSION, /* of this kind and the next, only the weights are known */
+  SPW_SHAPE_OTHER,
+  SPW_SHAPE_ABSENT, /* it is yet to be downloaded, and nothing is known */
+} SpwShapeKind;
 
 typedef struct
 {
@@ -24,21 +36,41 @@ typedef struct
 typedef struct
 {
   char *architecture; /* clean */
+  gint64 format;      /* a SpwModelFormat */
+  gint64 kind;        /* a SpwShapeKind */
   gint64 n_layers;
   gint64 context_length;
   gint64 width;
-  gint64 per_layer_input;
   gint64 vocabulary;
   gint64 max_heads;
-  gint64 max_v_elements;
   gint64 busiest; /* elements that a feed-forward step takes for each token */
   gint64 window;
-  gint64 state; /* of a recurrent layer, for each slot */
-  gint64 is_encoder;
-  gint64 has_projector;
-  gint64 input;  /* the weights that go with the first layer */
-  gint64 output; /* those that go with the output; of a projector, all */
+  gint64 state;         /* of a recurrent layer, for each sequence */
+  gint64 has_own_cache; /* of a kind that is not estimated */
+  gint64 input;         /* the weights that go with the first layer */
+  gint64 output;        /* those that go with the output; of a projector, all */
   SpwLayer *layers;
+
+  /* Of GGUF. */
+  gint64 n_predict_layers; /* the last ones, which only draft */
+  gint64 per_layer_input;
+  gint64 max_v_elements;
+  gint64 is_encoder;
+  gint64 pools; /* it sums up its tokens in one embedding */
+  gint64 has_projector;
+  gint64 largest_overridden; /* of the layers' tensors that an override keeps on the host */
+  gint64 overridden[SPW_MAX_MODEL_GPUS]; /* the weights that overrides send to each device */
+
+  /* Of safetensors. The weights have the type that the model's configuration names. */
+  gint64 element_bytes;
+  gint64 is_quantized;
+  gint64 packed; /* the weights in FP8 or MXFP4, which some loaders expand */
+  gint64 packed_bits;
+  gint64 kv_heads;
+  gint64 served_state; /* as vLLM keeps it, which may have fewer bits */
+  gint64 denoiser;
+  gint64 text_encoders;
+  gint64 largest_part;
 } SpwShape;
 
 /* Each returns: (transfer full) */
@@ -49,5 +81,7 @@ void spw_shape_free (SpwShape *self);
 
 gboolean spw_shape_is_projector (const SpwShape *self);
 gboolean spw_shape_has_experts (const SpwShape *self);
+gint64 spw_shape_get_weights (const SpwShape *self);
+gint64 spw_shape_multiply (gint64 a, gint64 b);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwShape, spw_shape_free)

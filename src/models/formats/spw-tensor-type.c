@@ -59,3 +59,10 @@ spw_tensor_type_find_for_cache (const char *name)
 
   return SPW_UNKNOWN;
 }
+
+/* @id may be unknown. */
+gboolean
+spw_tensor_type_is_quantized (gint64 id)
+{
+  return spw_tensor_type_get (id) != NULL && spw_tensor_type_get (id)->block_elements > 1;
+}

@@ -21,3 +21,4 @@ typedef struct
 /* Returns: (transfer none) (nullable) */
 const SpwTensorType *spw_tensor_type_get (gint64 id);
 gint64 spw_tensor_type_find_for_cache (const char *name);
+gboolean spw_tensor_type_is_quantized (gint64 id);

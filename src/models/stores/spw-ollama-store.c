@@ -7,12 +7,14 @@
 #include <glib/gi18n.h>
 
 #include "base/json/spw-json-values.h"
+#include "models/engines/spw-llama-options.h"
 #include "models/spw-search.h"
+#include "models/stores/spw-unit-environment.h"
 #include "probe/spw-file.h"
 
-#define SERVICE_STORE "usr/share/ollama/.ollama/models"
-#define UNIT "etc/systemd/system/ollama.service"
+#define USUAL_STORE ".ollama/models"
 #define BATCH 512
+#define DRAFT_TOKENS "4"
 
 typedef struct
 {
@@ -21,34 +23,13 @@ typedef struct
   const char *store;
 } Walk;
 
+/* Those of a server that runs, or where they cannot be read, its @unit's over our own. A service
+ * does not get this shell's masks. @unit is nullable. */
 static GStrv
-read_unit (GStrv variables, const char *path)
-{
-  g_autofree char *text = spw_read_small_file (path, NULL);
-  g_auto (GStrv) lines = g_strsplit (text != NULL ? text : "", "\n", -1);
-
-  for (guint i = 0; lines[i] != NULL; i++)
-    {
-      g_auto (GStrv) words = NULL;
-
-      if (g_str_has_prefix (g_strstrip (lines[i]), "Environment="))
-        g_shell_parse_argv (lines[i] + strlen ("Environment="), NULL, &words, NULL);
-      for (guint j = 0; words != NULL && words[j] != NULL; j++)
-        variables = spw_variables_assign (variables, words[j]);
-    }
-
-  return variables;
-}
-
-/* Those of a server that runs, or where they cannot be read, its unit's over our own. */
-static GStrv
-find_variables (SpwSearch *search)
+find_variables (SpwSearch *search, GStrv unit)
 {
   g_autoptr (GArray) processes = spw_search_list_processes (search, "ollama");
-  g_autofree char *unit = spw_file_path (search->query->sysroot, UNIT);
-  g_autofree char *drop_ins = g_strconcat (unit, ".d", NULL);
-  g_auto (GStrv) names = spw_file_list (drop_ins, "");
-  GStrv variables;
+  GStrv own = search->launch->variables, variables = NULL;
 
   for (guint i = 0; i < processes->len; i++)
     {
@@ -58,14 +39,14 @@ find_variables (SpwSearch *search)
         return g_strdupv (process->variables);
     }
 
-  variables = read_unit (g_strdupv (search->launch->variables), unit);
-  for (guint i = 0; names[i] != NULL; i++)
-    {
-      g_autofree char *path = g_build_filename (drop_ins, names[i], NULL);
+  if (unit == NULL)
+    return g_strdupv (own);
 
-      if (g_str_has_suffix (path, ".conf"))
-        variables = read_unit (variables, path);
-    }
+  for (guint i = 0; own != NULL && own[i] != NULL; i++)
+    if (g_str_has_prefix (own[i], "OLLAMA_"))
+      variables = spw_variables_assign (variables, own[i]);
+  for (guint i = 0; unit[i] != NULL; i++)
+    variables = spw_variables_assign (variables, unit[i]);
 
   return variables;
 }
@@ -75,15 +56,22 @@ static void
 apply_variables (SpwLoadOptions *options, GStrv variables)
 {
   static const char *const names[][2] = {
-    { "OLLAMA_CONTEXT_LENGTH", "c" },   { "OLLAMA_NUM_PARALLEL", "np" },
-    { "OLLAMA_FLASH_ATTENTION", "fa" }, { "OLLAMA_KV_CACHE_TYPE", "ctk" },
+    { "OLLAMA_CONTEXT_LENGTH", "kv-unified-per-slot" },
+    { "OLLAMA_NUM_PARALLEL", "np" },
+    { "OLLAMA_FLASH_ATTENTION", "fa" },
+    { "OLLAMA_KV_CACHE_TYPE", "ctk" },
     { "OLLAMA_KV_CACHE_TYPE", "ctv" },
   };
+  const char *spreads = g_environ_getenv (variables, "OLLAMA_SCHED_SPREAD");
 
   options->batch = options->ubatch = BATCH;
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
     if (g_environ_getenv (variables, names[i][0]) != NULL)
-      spw_load_options_set (options, names[i][1], g_environ_getenv (variables, names[i][0]), NULL);
+      spw_llama_set_option (options, names[i][1], g_environ_getenv (variables, names[i][0]), NULL);
+
+  spw_load_options_read_masks (options, (const char *const *) variables);
+  if (spreads != NULL)
+    spw_option_set_flag (&(SpwSetting){ .member = &options->spreads, .value = spreads });
 
   options->slots = MAX (options->slots, 1);
   if (options->flash == FALSE)
@@ -104,10 +92,27 @@ apply_parameters (SpwLoadOptions *options, const char *path)
 {
   g_autoptr (JsonNode) parameters = spw_search_read_json (path, NULL);
 
-  take_parameter (&options->context, parameters, "num_ctx", 1);
+  take_parameter (&options->slot_context, parameters, "num_ctx", 1);
   take_parameter (&options->batch, parameters, "num_batch", 1);
   take_parameter (&options->ubatch, parameters, "num_batch", 1);
   take_parameter (&options->gpu_layers, parameters, "num_gpu", 0);
+  take_parameter (&options->draft_tokens, parameters, "draft_num_predict", 0);
+}
+
+/* A draft layer is used unless no tokens are to be drafted, and the model's own prediction layer
+ * only if some are. @draft is nullable. */
+static void
+apply_drafting (SpwLoadOptions *options, const char *draft)
+{
+  if (options->draft_tokens == 0 || (draft == NULL && !spw_is_known (options->draft_tokens)))
+    return;
+
+  if (!spw_is_known (options->draft_tokens))
+    spw_llama_set_option (options, "--spec-draft-n-max", DRAFT_TOKENS, NULL);
+  if (draft != NULL)
+    spw_llama_set_option (options, "--spec-draft-model", draft, NULL);
+  else
+    spw_llama_set_option (options, "--spec-type", "draft-mtp", NULL);
 }
 
 /* NULL unless @digest is one, since it becomes part of a path. */
@@ -129,6 +134,7 @@ spw_ollama_read_manifest (SpwCatalogEntry *entry, const char *store, JsonNode *m
 {
   JsonNode *layers = spw_json_get_member (manifest, "layers");
   gboolean is_elsewhere = spw_json_is_list (layers) && spw_json_count_elements (layers) == 0;
+  g_autofree char *draft = NULL;
 
   for (guint i = 0; i < spw_json_count_elements (layers); i++)
     {
@@ -143,15 +149,16 @@ spw_ollama_read_manifest (SpwCatalogEntry *entry, const char *store, JsonNode *m
       if (g_str_has_suffix (type, ".image.model") && entry->path == NULL)
         entry->path = g_steal_pointer (&blob);
       else if (g_str_has_suffix (type, ".image.projector"))
-        spw_load_options_set (&entry->options, "mmproj", blob, NULL);
+        spw_llama_set_option (&entry->options, "mmproj", blob, NULL);
       else if (g_str_has_suffix (type, ".image.adapter"))
-        spw_load_options_set (&entry->options, "--lora", blob, NULL);
+        spw_llama_set_option (&entry->options, "--lora", blob, NULL);
+      else if (g_str_has_suffix (type, ".image.draft") && draft == NULL)
+        draft = g_steal_pointer (&blob);
       else if (g_str_has_suffix (type, ".image.params"))
         apply_parameters (&entry->options, blob);
     }
 
-  if (entry->options.context > 0)
-    entry->options.context *= MAX (entry->options.slots, 1);
+  apply_drafting (&entry->options, draft);
   if (entry->path == NULL)
     entry->problem = g_strdup_printf (
         is_elsewhere ? _ ("Ollama does not keep “%s” as a GGUF model on this machine.")
@@ -202,21 +209,43 @@ add_manifests (const Walk *walk, const char *folder, GStrv parts, guint depth)
     }
 }
 
+/* @store is nullable. */
+static void
+add_store (SpwSearch *self, GStrv variables, const char *store)
+{
+  g_autofree char *manifests = g_build_filename (store, "manifests", NULL);
+  char *parts[4];
+
+  if (store != NULL && spw_search_is_new (self, manifests))
+    add_manifests (&(Walk){ self, variables, store }, manifests, parts, 0);
+}
+
+/* A service's store, which is @below @folder. That is nullable. */
+static void
+add_service_store (SpwSearch *self, GStrv variables, const char *folder, const char *below)
+{
+  g_autofree char *root =
+      folder != NULL ? spw_file_path (self->query->sysroot, folder + strspn (folder, "/")) : NULL;
+  g_autofree char *store = folder != NULL ? g_build_filename (root, below, NULL) : NULL;
+
+  add_store (self, variables, store);
+}
+
 void
 spw_search_ollama (SpwSearch *self)
 {
-  g_auto (GStrv) variables = find_variables (self);
-  g_autofree char *own = g_build_filename (g_get_home_dir (), ".ollama", "models", NULL);
-  g_autofree char *service = spw_file_path (self->query->sysroot, SERVICE_STORE);
-  const char *stores[] = { g_environ_getenv (variables, "OLLAMA_MODELS"),
-                           spw_search_get_variable (self, "OLLAMA_MODELS"), own, service };
+  g_auto (GStrv) unit = spw_search_read_unit (self, "ollama.service");
+  g_auto (GStrv) variables = find_variables (self, unit);
+  g_autofree char *own = g_build_filename (g_get_home_dir (), USUAL_STORE, NULL);
 
-  for (guint i = 0; i < G_N_ELEMENTS (stores); i++)
-    {
-      g_autofree char *manifests = g_build_filename (stores[i], "manifests", NULL);
-      char *parts[4];
+  add_store (self, variables, g_environ_getenv (variables, "OLLAMA_MODELS"));
+  add_store (self, variables, spw_search_get_variable (self, "OLLAMA_MODELS"));
+  add_store (self, variables, own);
+  add_service_store (self, variables, g_environ_getenv (unit, "OLLAMA_MODELS"), NULL);
+  add_service_store (self, variables, g_environ_getenv (unit, "HOME"), USUAL_STORE);
 
-      if (stores[i] != NULL && spw_search_is_new (self, manifests))
-        add_manifests (&(Walk){ self, variables, stores[i] }, manifests, parts, 0);
-    }
+  /* Those of its own installer, of distributions that give its user a home, and of the snap. */
+  add_service_store (self, variables, "/usr/share/ollama", USUAL_STORE);
+  add_service_store (self, variables, "/var/lib/ollama", USUAL_STORE);
+  add_service_store (self, variables, "/var/snap/ollama/common/models", NULL);
 }

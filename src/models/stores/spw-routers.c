@@ -45,7 +45,7 @@ read_options (const Router *self, SpwCatalogEntry *entry, GError **error)
 }
 
 /* An entry without a path gets that of its repository later, from the cache. @path and @folder,
- * where its projector may be, are nullable. */
+ * where its projector and its draft may be, are nullable. */
 static void
 add_model (const Router *self, const char *name, const char *path, const char *folder)
 {
@@ -59,6 +59,7 @@ add_model (const Router *self, const char *name, const char *path, const char *f
 
   entry->path = g_strdup (entry->options.model != NULL ? entry->options.model : path);
   spw_search_add_projector (entry, folder, "");
+  spw_search_add_draft (entry, folder);
   spw_search_take (self->search, entry);
 }
 
@@ -66,7 +67,7 @@ add_model (const Router *self, const char *name, const char *path, const char *f
 static void
 add_folder (const Router *self, const char *root)
 {
-  g_autoptr (GPtrArray) paths = spw_search_list_models (self->search, root, 1);
+  g_autoptr (GPtrArray) paths = spw_search_list_models (self->search, root, 1, SPW_FIND_GGUF);
 
   for (guint i = 0; i < paths->len; i++)
     {
@@ -80,6 +81,25 @@ add_folder (const Router *self, const char *root)
       if (!is_listed (self->search, self->first, name))
         add_model (self, name, paths->pdata[i], folder);
     }
+}
+
+/* The keys before the first section are one more model, if they name any. */
+static gboolean
+is_model_section (const SpwPreset *preset, const char *name)
+{
+  g_auto (SpwLoadOptions) options = { 0 };
+
+  if (!g_str_equal (name, SPW_PRESET_DEFAULT))
+    return TRUE;
+
+  spw_preset_apply (preset, name, &options, NULL);
+  return options.model != NULL || options.repository != NULL;
+}
+
+static gboolean
+is_llama (const SpwLaunch *process)
+{
+  return spw_engine_find_by_program (process->program) == &spw_llama_cpp_engine;
 }
 
 /* Adds the models that @launch would offer as a router. Fails if its options or its preset cannot
@@ -107,7 +127,7 @@ spw_search_add_router (SpwSearch *self, const SpwLaunch *launch, GError **error)
   for (guint i = 0;
        preset != NULL && i <= SPW_MAX_MODELS && (name = spw_preset_get_name (preset, i)) != NULL;
        i++)
-    if (!is_listed (self, router.first, name))
+    if (!is_listed (self, router.first, name) && is_model_section (preset, name))
       add_model (&router, name, NULL, NULL);
 
   return TRUE;
@@ -189,7 +209,7 @@ spw_search_routers (SpwSearch *self)
       const SpwLaunch *launch = &g_array_index (processes, SpwLaunch, i);
       g_autoptr (GError) error = NULL;
 
-      if (spw_is_llama_program (launch->program) && !spw_search_add_router (self, launch, &error))
+      if (is_llama (launch) && !spw_search_add_router (self, launch, &error))
         spw_search_complain (self, error->message);
     }
 
@@ -197,6 +217,6 @@ spw_search_routers (SpwSearch *self)
     ask_server (self, self->query->servers[i], i == 0 ? self->query->api_key : NULL);
 
   for (guint i = 0; i < processes->len; i++)
-    if (spw_is_llama_program (g_array_index (processes, SpwLaunch, i).program))
+    if (is_llama (&g_array_index (processes, SpwLaunch, i)))
       add_server (self, &g_array_index (processes, SpwLaunch, i), NULL);
 }

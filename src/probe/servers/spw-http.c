@@ -10,21 +10,10 @@
 
 #include "base/json/spw-json-values.h"
 #include "base/spw-text.h"
+#include "probe/servers/spw-fetch.h"
 #include "probe/servers/spw-server-config.h"
 
 #define MAX_REPLY_BYTES (4 << 20)
-#define CHUNK_BYTES 16384
-#define MAX_INFORMATIONAL 8
-
-typedef struct
-{
-  SoupMessage *message;
-  GInputStream *stream;
-  GByteArray *body;
-  GCancellable *deadline;
-  guint timer_id;
-  guint n_informational;
-} Call;
 
 SpwRequest *
 spw_request_new_get (const char *path)
@@ -103,63 +92,12 @@ get_session (const SpwEndpoint *endpoint)
 }
 
 static void
-call_free (gpointer data)
+return_reply (GTask *task, GBytes *body)
 {
-  Call *call = data;
-
-  g_clear_handle_id (&call->timer_id, g_source_remove);
-
-  /* Closing would otherwise read the rest of the reply, and block. */
-  g_cancellable_cancel (call->deadline);
-  if (call->stream != NULL)
-    g_input_stream_close_async (call->stream, G_PRIORITY_DEFAULT, call->deadline, NULL, NULL);
-
-  g_clear_object (&call->stream);
-  if (call->message != NULL)
-    g_signal_handlers_disconnect_by_data (call->message, call);
-  g_clear_object (&call->message);
-  g_object_unref (call->deadline);
-  g_byte_array_unref (call->body);
-  g_free (call);
-}
-
-static void
-deadline_cb (gpointer data)
-{
-  Call *call = data;
-
-  call->timer_id = 0;
-  g_cancellable_cancel (call->deadline);
-}
-
-/* libsoup reads these without returning to the main loop, so no timer can end a stream of them. */
-static void
-informational_cb (Call *call)
-{
-  if (++call->n_informational > MAX_INFORMATIONAL)
-    g_cancellable_cancel (call->deadline);
-}
-
-static void
-fail (GTask *task, const GError *error)
-{
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
-                             _ ("It does not answer in time"));
-  else if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED) ||
-           g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
-    g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED,
-                             _ ("Nothing listens there"));
-  else
-    g_task_return_error (task, g_error_copy (error));
-}
-
-static void
-finish (GTask *task)
-{
-  Call *call = g_task_get_task_data (task);
+  gsize length;
+  const char *text = g_bytes_get_data (body, &length);
   g_autoptr (GError) error = NULL;
-  JsonNode *json = spw_json_parse_reply ((const char *) call->body->data, call->body->len, &error);
+  JsonNode *json = spw_json_parse_reply (text, length, &error);
   SpwReply *reply;
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE))
@@ -169,49 +107,27 @@ finish (GTask *task)
     }
 
   reply = g_new0 (SpwReply, 1);
-  reply->status = soup_message_get_status (call->message);
+  reply->status = soup_message_get_status (g_task_get_task_data (task));
   reply->json = json;
   if (reply->json == NULL)
-    reply->text = g_strndup ((const char *) call->body->data, call->body->len);
+    reply->text = g_strndup (text, length);
   g_task_return_pointer (task, reply, (GDestroyNotify) spw_reply_free);
 }
 
 static void
-read_cb (GObject *stream, GAsyncResult *result, gpointer user_data)
+fetched_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   g_autoptr (GTask) task = user_data;
-  Call *call = g_task_get_task_data (task);
   g_autoptr (GError) error = NULL;
-  g_autoptr (GBytes) chunk = g_input_stream_read_bytes_finish (call->stream, result, &error);
+  g_autoptr (GBytes) body = spw_fetch_finish (result, &error);
 
-  if (chunk == NULL)
-    fail (task, error);
-  else if (g_bytes_get_size (chunk) == 0)
-    finish (task);
-  else if (call->body->len + g_bytes_get_size (chunk) > MAX_REPLY_BYTES)
+  if (body != NULL)
+    return_reply (task, body);
+  else if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE))
     g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
                              _ ("Its reply is larger than 4 MiB"));
   else
-    {
-      g_byte_array_append (call->body, g_bytes_get_data (chunk, NULL), g_bytes_get_size (chunk));
-      g_input_stream_read_bytes_async (call->stream, CHUNK_BYTES, G_PRIORITY_DEFAULT,
-                                       call->deadline, read_cb, g_object_ref (task));
-    }
-}
-
-static void
-sent_cb (GObject *session, GAsyncResult *result, gpointer user_data)
-{
-  g_autoptr (GTask) task = user_data;
-  Call *call = g_task_get_task_data (task);
-  g_autoptr (GError) error = NULL;
-
-  call->stream = soup_session_send_finish (SOUP_SESSION (session), result, &error);
-  if (call->stream == NULL)
-    fail (task, error);
-  else
-    g_input_stream_read_bytes_async (call->stream, CHUNK_BYTES, G_PRIORITY_DEFAULT, call->deadline,
-                                     read_cb, g_object_ref (task));
+    g_task_return_error (task, g_steal_pointer (&error));
 }
 
 /* NULL for a URL that libsoup does not take. */
@@ -251,25 +167,19 @@ spw_http_call_async (const SpwEndpoint *endpoint,
                      gpointer user_data)
 {
   g_autoptr (GTask) task = g_task_new (NULL, NULL, callback, user_data);
-  Call *call = g_new0 (Call, 1);
+  SoupMessage *message = create_message (endpoint, request);
 
-  *call =
-      (Call){ create_message (endpoint, request), NULL, g_byte_array_new (), g_cancellable_new () };
   g_task_set_source_tag (task, spw_http_call_async);
-  g_task_set_task_data (task, call, call_free);
-  if (call->message == NULL)
+  if (message == NULL)
     {
       g_task_return_new_error (task, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
                                _ ("Its address is not valid"));
       return;
     }
 
-  call->timer_id =
-      g_timeout_add_once (MAX (deadline_us - g_get_monotonic_time (), 0) / 1000, deadline_cb, call);
-  g_signal_connect_swapped (call->message, "got-informational", G_CALLBACK (informational_cb),
-                            call);
-  soup_session_send_async (get_session (endpoint), call->message, G_PRIORITY_DEFAULT,
-                           call->deadline, sent_cb, g_object_ref (task));
+  g_task_set_task_data (task, message, g_object_unref);
+  spw_fetch_async (get_session (endpoint), message, MAX_REPLY_BYTES, deadline_us, fetched_cb,
+                   g_object_ref (task));
 }
 
 /* Any whole reply is a result, whatever its status. */

@@ -1,0 +1,264 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "config.h"
+
+#include "cli/run/spw-auto-need.h"
+
+#include <glib/gi18n.h>
+
+#include "cli/spw-fit-call.h"
+#include "models/fit/spw-fit-phrases.h"
+#include "queue/spw-placement.h"
+#include "snapshot/spw-slots.h"
+
+#define GPU_AT(gpus, index) (&g_array_index (gpus, SpwFitGpu, index))
+
+typedef struct
+{
+  SpwCli *cli;
+  SpwRunOptions *options;
+  SpwFitQuestion question;
+  GArray *seen; /* of SpwFitGpu: those that the job could have */
+  GVariantBuilder shares;
+} Sizer;
+
+/* What other jobs have claimed and not taken yet is not to be planned with. @gpus is nullable. */
+static void
+leave_out_claims (GArray *gpus, const SpwSnapshot *snapshot)
+{
+  const char *outer = g_environ_getenv ((GStrv) spw_program_get_environment (), SPW_CLAIM_VARIABLE);
+
+  for (guint i = 0; gpus != NULL && i < gpus->len; i++)
+    {
+      SpwFitGpu *gpu = GPU_AT (gpus, i);
+
+      gpu->free = MAX (spw_slot_get_room (gpu->slot) -
+                           spw_slot_get_owed (gpu->slot, snapshot->claims, outer),
+                       0);
+    }
+}
+
+/* What it takes only if that is free is claimed only so far. */
+static void
+add_share (Sizer *self, const SpwFit *fit, guint index, const SpwFitGpu *now)
+{
+  const SpwGpuShare *share = &fit->estimate.shares[index];
+  gint64 claim =
+      MAX (share->to_start, MIN (share->need + share->optional, now->free - now->margin));
+
+  g_variant_builder_add (&self->shares, "{sx}", now->slot->id, claim);
+  self->options->gate.need.value = fmax (self->options->gate.need.value, (double) claim);
+}
+
+/* Judges the model on @count GPUs like @gpu. */
+static void
+judge_on_copies (const Sizer *self, const SpwFitGpu *gpu, guint count, SpwFit *fit)
+{
+  g_autoptr (GArray) copies = spw_fit_gpus_new ();
+  SpwFitQuestion question = self->question;
+
+  for (guint i = 0; i < count; i++)
+    g_array_append_vals (copies, gpu, 1);
+
+  question.named = copies;
+  spw_fit_judge (fit, &question);
+  fit->question.named = NULL;
+}
+
+static void
+tell (const Sizer *self, const SpwFit *fit, gboolean has_shares)
+{
+  g_autofree char *sentence = spw_describe_fit (fit);
+  g_auto (SpwFitAdvice) advice = { 0 };
+  g_auto (GStrv) notes = spw_fit_list_notes (fit, &advice);
+
+  spw_cli_warn (self->cli, "%s", sentence);
+  for (guint i = 0; has_shares && fit->gpus.length > 1 && i < fit->gpus.length; i++)
+    {
+      g_autofree char *share = spw_describe_share (fit, fit->gpus.indexes[i]);
+
+      spw_cli_warn (self->cli, "%s", share);
+    }
+
+  for (guint i = 0; notes[i] != NULL; i++)
+    spw_cli_warn (self->cli, "%s", notes[i]);
+}
+
+/* Lets the queue choose any @count of the GPUs, each of which has a need of its own. */
+static void
+ask_for_any (Sizer *self, guint count)
+{
+  self->options->n_gpus = count;
+  for (guint i = 0; i < self->seen->len; i++)
+    {
+      g_auto (SpwFit) fit = { 0 };
+
+      judge_on_copies (self, GPU_AT (self->seen, i), count, &fit);
+      add_share (self, &fit, fit.tightest, GPU_AT (self->seen, i));
+      if (GPU_AT (self->seen, i) == spw_fit_gpus_get_roomiest (self->seen))
+        tell (self, &fit, FALSE);
+    }
+}
+
+/* Asks for the GPUs that @fit has. One that gets nothing is left out, unless the options count on
+ * its place among those that the job is pinned to. */
+static void
+ask_for_shares (Sizer *self, const SpwFit *fit)
+{
+  gboolean keeps_places = self->question.named != NULL && fit->estimate.names_gpus;
+
+  self->options->n_gpus = 0;
+  for (guint i = 0; i < fit->estimate.n_gpus; i++)
+    if (fit->estimate.shares[i].need > 0 || keeps_places || (fit->total.need == 0 && i == 0))
+      {
+        add_share (self, fit, i,
+                   spw_fit_gpus_find (self->question.machine, fit->estimate.gpus[i].slot->id));
+        self->options->n_gpus++;
+      }
+}
+
+/* A split by what is free now says nothing of the one after a wait, so it goes by the GPUs' sizes.
+ */
+static void
+wait_for_shares (Sizer *self, const SpwFit *now)
+{
+  g_autoptr (GArray) empty =
+      g_array_append_vals (spw_fit_gpus_new (), now->estimate.gpus, now->estimate.n_gpus);
+  SpwLoadOptions options = *self->question.options;
+  SpwFitQuestion question = self->question;
+  g_auto (SpwFit) later = { 0 };
+
+  for (guint i = 0; i < empty->len; i++)
+    GPU_AT (empty, i)->free = GPU_AT (empty, i)->capacity;
+
+  options.context = now->estimate.options.context;
+  question.options = &options;
+  question.named = empty;
+  spw_fit_judge (&later, &question);
+  ask_for_shares (self, &later);
+}
+
+/* A model that one GPU will do for leaves the others to other jobs. It is spread only if that lets
+ * it start now or with more context, or if no GPU is large enough. */
+static gboolean
+prefers_one_gpu (const Sizer *self, const SpwFit *spread)
+{
+  gboolean has_large_one = FALSE;
+
+  for (guint i = 0; i < self->seen->len; i++)
+    {
+      const SpwFitGpu *gpu = GPU_AT (self->seen, i);
+      g_auto (SpwFit) alone = { 0 };
+
+      judge_on_copies (self, gpu, 1, &alone);
+      if (alone.verdict != SPW_FIT_NO &&
+          alone.estimate.options.context >= spread->estimate.options.context)
+        return TRUE;
+
+      has_large_one |= alone.total.need + gpu->margin <= gpu->capacity;
+    }
+
+  return self->seen->len == 1 || (has_large_one && spread->verdict == SPW_FIT_NO);
+}
+
+static int
+compare_free (gconstpointer a, gconstpointer b)
+{
+  gint64 first = ((const SpwFitGpu *) a)->free, second = ((const SpwFitGpu *) b)->free;
+
+  return (first < second) - (first > second);
+}
+
+/* What an engine reserves is known whatever the model, and it is pinned to the GPUs that it gets.
+ */
+static gboolean
+is_need_known (const SpwFit *fit, gboolean can_move)
+{
+  SpwDoubts harmless = can_move ? SPW_DOUBT_ORDER : 0;
+
+  if (fit->estimate.engine->reserves)
+    harmless |= SPW_DOUBT_OPTIONS | SPW_DOUBT_CACHE | SPW_DOUBT_WORK;
+
+  return (fit->doubts & ~harmless) == 0 && fit->estimate.refusal != SPW_REFUSAL_FEW_GPUS;
+}
+
+static void
+ask_for_room (Sizer *self)
+{
+  g_auto (SpwFit) fit = { 0 };
+  gboolean places_itself, can_move;
+
+  spw_fit_judge (&fit, &self->question);
+  places_itself =
+      self->question.named == NULL &&
+      (fit.estimate.names_gpus || spw_has_mask ((const char *const *) self->cli->arguments));
+  can_move = self->question.named == NULL && !places_itself && self->options->pin != SPW_PIN_NEVER;
+  if (places_itself)
+    self->options->pin = SPW_PIN_NEVER;
+
+  /* Only a pin gives GPUs that were named their order, even if they are all there are. */
+  if (self->question.named != NULL && fit.estimate.names_gpus && fit.estimate.n_gpus > 1 &&
+      self->options->pin == SPW_PIN_DEFAULT)
+    self->options->pin = SPW_PIN_ALWAYS;
+
+  if (!is_need_known (&fit, can_move))
+    {
+      tell (self, &fit, FALSE);
+      spw_cli_fail (
+          self->cli, SPW_EXIT_FAILED,
+          _ ("--need auto cannot tell what this command needs. Give a size, as in “--need 8G”."));
+    }
+  else if (can_move && fit.estimate.engine->reserves)
+    ask_for_any (self, fit.estimate.taken.length);
+  else if (can_move && prefers_one_gpu (self, &fit))
+    ask_for_any (self, 1);
+  else
+    {
+      tell (self, &fit, TRUE);
+      if (fit.verdict == SPW_FIT_NO && fit.gpus.length > 1 && !fit.estimate.engine->reserves)
+        wait_for_shares (self, &fit);
+      else
+        ask_for_shares (self, &fit);
+    }
+}
+
+/* Gives the gate of @options its shares, and sets how many GPUs the job takes. With --gpus, they
+ * are those with the most room. It may finish the command. */
+void
+spw_auto_need_apply (SpwCli *cli, SpwRunOptions *options)
+{
+  g_auto (SpwQuery) query = { .arguments = g_strdupv (cli->arguments), .may_download = TRUE };
+  g_auto (SpwFitCall) call = { NULL };
+  g_autoptr (GArray) seen = NULL;
+  Sizer self = { .cli = cli, .options = options };
+  gboolean is_ordered;
+
+  if (spw_fit_call_look_up (&call, cli, &query) && call.catalog->is_list)
+    spw_cli_fail (cli, SPW_EXIT_USAGE,
+                  _ ("--need auto: the command line names no model with -m or -hf."));
+  if (cli->finished || !spw_fit_call_read_gpus (&call, cli))
+    return;
+
+  self.question = spw_fit_call_get_question (&call, cli, 0);
+  leave_out_claims (call.machine, self.question.snapshot);
+  leave_out_claims (call.named, self.question.snapshot);
+  self.seen = seen = spw_fit_gpus_choose (call.machine, self.question.entry, &is_ordered);
+  if (options->n_gpus > seen->len)
+    {
+      spw_cli_fail (cli, SPW_EXIT_USAGE,
+                    /* Translators: two numbers of GPUs */
+                    _ ("--gpus: the command asks for %u, but can have only %u."), options->n_gpus,
+                    seen->len);
+      return;
+    }
+
+  if (options->n_gpus > 1)
+    {
+      g_array_sort (seen, compare_free);
+      self.question.named = g_array_set_size (seen, options->n_gpus);
+    }
+
+  g_variant_builder_init (&self.shares, G_VARIANT_TYPE ("a{sx}"));
+  ask_for_room (&self);
+  options->gate.shares = g_variant_ref_sink (g_variant_builder_end (&self.shares));
+}
