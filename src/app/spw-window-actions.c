@@ -149,7 +149,7 @@ drop_cb (SpwWindow *self, const GValue *value)
 {
   const char *path = g_file_peek_path (g_value_get_object (value));
 
-  if (path == NULL || !spw_is_model_file (path))
+  if (path == NULL || !(spw_is_model_file (path) || g_file_test (path, G_FILE_TEST_IS_DIR)))
     open_file (g_value_get_object (value), NULL);
   else if (gtk_single_selection_get_selected_item (self->selection) == NULL)
     spw_show_toast (self->toasts, _ ("There is no GPU to judge the model against"));

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import gguf, history
+from support import gguf, history, safetensors
 from support.a11y import Screen
 from support.fit import fit
 from support.machine import GIB, write
@@ -40,7 +40,7 @@ def test_the_verdicts_follow_free_memory(desktop, machine, folder):
             screen.expect_part("it is an HTML page")
 
             gpu.set_memory(vram=5.5 * GIB)
-            expect_verdicts(screen, "Fits", "Tight", "Too large")
+            expect_verdicts(screen, "Fits", "Fits up to 27k", "Too large")
             ollama.runner.hold(gpu, vram=8 * GIB)
             gpu.set_memory(vram=9 * GIB)
             expect_verdicts(screen, "Fits", "Fits if you unload qwen3:14b", "Too large")
@@ -69,13 +69,15 @@ def test_a_model_is_tried_with_other_options(desktop, machine, folder):
     with desktop.launch("--sysroot", machine.root) as app:
         screen = Screen(app)
         screen.click("Models")
-        expect_verdicts(screen, "Fits", "Too large", "Too large")
+        expect_verdicts(screen, "Fits", "Tight", "Too large")
 
         def choose():
             app.point(*screen.centre(screen.find("middling", "label")), "click", 1, "sleep", 0.2)
             return any("middling needs" in text for text in screen.texts())
 
         wait_for(choose, "the model's card")
+        screen.expect_part("at a context of 4096")
+        app.press(*["Right"] * 16)
         screen.expect_part("middling needs about 9.7 GiB at a context of 65536")
         screen.expect_part("-ngl")
         app.press(*["Left"] * 16)
@@ -98,6 +100,8 @@ def test_a_dropped_model_is_a_ghost_on_the_bar(desktop, machine, folder):
         with desktop.dropping(folder / "small.gguf", app):
             screen.expect("Fits", "small")
             screen.expect_part("small needs about 3.7 GiB")
+        with desktop.dropping(safetensors.recorded("llama-3.1-8b").write(folder / "llama"), app):
+            screen.expect_part("as transformers 5 loads it")
         with desktop.dropping(folder / "pointer.gguf", app):
             screen.expect_part("it is a Git LFS pointer")
         assert len(app.windows()) == 1

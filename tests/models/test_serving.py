@@ -201,7 +201,7 @@ def test_a_command_line_that_makes_no_sense(tmp_path):
     for words, cause in [("serve", "names no model"), ("serve acme/Absent", "hf:acme/Absent"),
                          ("serve a --gpu-memory-utilization 90", "not a fraction"),
                          ("serve a --max-model-len long", "not a whole number"),
-                         ("serve a -tp 0", "from 1 to 256"), ("serve a --config absent", "No such file")]:
+                         ("serve a -tp 1k", "from 1 to 256"), ("serve a --config absent", "No such file")]:
         assert cause in refuse("--", "vllm", *words.split(), status=2)
 
 

@@ -150,6 +150,12 @@ def test_a_full_card_gets_nothing_unless_the_layers_are_placed_by_hand(machine, 
     assert has_note(answer, "It fits on GPU 1 (NVIDIA GeForce RTX 4080)")
 
 
+def test_a_small_second_gpu_does_not_shorten_the_context(tmp_path):
+    path = gguf.large(4.3, context=1048576).write(tmp_path / "a.gguf")
+    contexts = [fit(path, "--free", free, "--margin", "1.5G")["context"] for free in ("14G", "14G+4G")]
+    assert contexts[0] < contexts[1]
+
+
 def test_lists_of_gpus_and_of_sizes(machine, path):
     def ask(*options, **settings):
         return fit(path, "--sysroot", machine.root, *options, env=nvml.env, **settings)

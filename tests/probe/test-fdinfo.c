@@ -192,10 +192,10 @@ check_sample (const char *text, gsize length, JsonObject *expected)
     g_assert_cmpint (spw_size_subtract (memory->vram_requested, memory->vram), ==,
                      json_object_get_int_member (expected, "evicted"));
 
-  check_engines (&info, expected, "engines", offsetof (SpwEngine, busy_ns));
-  check_engines (&info, expected, "engine_capacity", offsetof (SpwEngine, capacity));
-  check_engines (&info, expected, "cycles", offsetof (SpwEngine, busy_cycles));
-  check_engines (&info, expected, "total_cycles", offsetof (SpwEngine, total_cycles));
+  check_engines (&info, expected, "engines", offsetof (SpwGpuEngine, busy_ns));
+  check_engines (&info, expected, "engine_capacity", offsetof (SpwGpuEngine, capacity));
+  check_engines (&info, expected, "cycles", offsetof (SpwGpuEngine, busy_cycles));
+  check_engines (&info, expected, "total_cycles", offsetof (SpwGpuEngine, total_cycles));
 }
 
 static void

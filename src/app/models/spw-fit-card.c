@@ -73,6 +73,19 @@ take_text (GtkLabel *label, char *text)
   g_free (text);
 }
 
+/* What is to be pasted of a plan stands on lines of its own. */
+static char *
+describe_way (const SpwWay *way, gboolean is_plan, const char *host)
+{
+  g_auto (GStrv) lines = spw_way_spell (way, host);
+  g_autofree char *what = spw_describe_way (way),
+                  *how = g_strjoinv (is_plan ? "\n\t" : "; ", lines);
+  g_autofree char *item =
+      is_plan ? g_strconcat (what, "\n\t", how, NULL) : g_strdup_printf (_ ("%s: %s"), what, how);
+
+  return g_strconcat ("• ", item, NULL);
+}
+
 static char *
 describe_ways (const SpwFit *fit, const SpwFitAdvice *advice)
 {
@@ -84,11 +97,8 @@ describe_ways (const SpwFit *fit, const SpwFitAdvice *advice)
 
   for (guint i = 0; i < advice->ways->len; i++)
     {
-      const SpwWay *way = &g_array_index (advice->ways, SpwWay, i);
-      g_auto (GStrv) spelled = spw_way_spell (way, fit->question.host);
-      g_autofree char *what = spw_describe_way (way), *how = g_strjoinv ("; ", spelled);
-      g_autofree char *item = g_strdup_printf (_ ("%s: %s"), what, how),
-                      *line = g_strconcat ("• ", item, NULL);
+      g_autofree char *line = describe_way (&g_array_index (advice->ways, SpwWay, i),
+                                            i == 0 && advice->has_plan, fit->question.host);
 
       if (spw_introduce_way (advice, i) != NULL)
         g_strv_builder_add (builder, spw_introduce_way (advice, i));

@@ -117,13 +117,31 @@ spw_estimate_get_context_limit (const SpwEstimate *self)
   return limit > 0 ? limit : self->options.context;
 }
 
+static gint64
+bisect_context (SpwEstimate *trial, gint64 limit)
+{
+  gint64 low = 0, high = MAX (limit / SPW_CONTEXT_STEP, 1);
+
+  while (low < high)
+    {
+      gint64 middle = (low + high + 1) / 2;
+
+      trial->options.context = middle * SPW_CONTEXT_STEP;
+      if (spw_estimate_keeps_margin (trial))
+        low = middle;
+      else
+        high = middle - 1;
+    }
+
+  return low > 0 ? low * SPW_CONTEXT_STEP : SPW_UNKNOWN;
+}
+
 /* The longest context up to @limit that keeps the margin, or that an engine has reserved room for.
  * Unknown if there is none. */
 gint64
 spw_estimate_find_context (const SpwEstimate *self, gint64 limit)
 {
   SpwEstimate trial = *self;
-  gint64 low = 0, high = MAX (limit / SPW_CONTEXT_STEP, 1);
 
   if (self->engine->reserves)
     {
@@ -131,18 +149,18 @@ spw_estimate_find_context (const SpwEstimate *self, gint64 limit)
       return trial.longest_request > 0 ? MIN (trial.longest_request, limit) : SPW_UNKNOWN;
     }
 
-  while (low < high)
+  /* An engine balances its GPUs only once one is too full, so a longer context can keep the margin
+   * where a shorter one does not. The longest that any split allows is therefore tried first. */
+  if (self->may_balance && self->taken.length > 1)
     {
-      gint64 middle = (low + high + 1) / 2;
-
-      trial.options.context = middle * SPW_CONTEXT_STEP;
-      if (spw_estimate_keeps_margin (&trial))
-        low = middle;
-      else
-        high = middle - 1;
+      trial.balances = TRUE;
+      trial.options.context = bisect_context (&trial, limit);
+      trial.balances = self->balances;
+      if (trial.options.context > 0 && spw_estimate_keeps_margin (&trial))
+        return trial.options.context;
     }
 
-  return low > 0 ? low * SPW_CONTEXT_STEP : SPW_UNKNOWN;
+  return bisect_context (&trial, limit);
 }
 
 /* Tries the values from @first to @last for the option at the offset @member. Returns the first

@@ -24,11 +24,16 @@ spw_option_parse_number (const char *value, gint64 min, gint64 max, gint64 *coun
 {
   gboolean is_kilo = g_str_has_suffix (value, "k") || g_str_has_suffix (value, "K");
   g_autofree char *digits = g_strstrip (g_strndup (value, strlen (value) - is_kilo));
+  gint64 number;
 
-  if (!g_ascii_string_to_signed (digits, 10, min, is_kilo ? max / 1024 : max, count, NULL))
+  if (!g_ascii_string_to_signed (digits, 10, G_MININT32, G_MAXINT32, &number, NULL))
     return FALSE;
 
-  *count *= is_kilo ? 1024 : 1;
+  number *= is_kilo ? 1024 : 1;
+  if (number < min || number > max)
+    return FALSE;
+
+  *count = number;
   return TRUE;
 }
 

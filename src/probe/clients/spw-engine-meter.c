@@ -16,7 +16,7 @@ advance (gint64 *mark, gint64 count)
 }
 
 static double
-measure (SpwEngine *mark, const SpwEngine *engine, double elapsed_s)
+measure (SpwGpuEngine *mark, const SpwGpuEngine *engine, double elapsed_s)
 {
   double capacity = (double) MAX (engine->capacity, 1);
   double busy_s = advance (&mark->busy_ns, engine->busy_ns) / 1e9;
@@ -33,10 +33,10 @@ measure (SpwEngine *mark, const SpwEngine *engine, double elapsed_s)
   return 100 * busy_cycles / (elapsed_s * (double) engine->max_hz * capacity);
 }
 
-static SpwEngine *
-ensure_mark (SpwEngineMeter *self, const SpwEngine *engine, gboolean was_idle)
+static SpwGpuEngine *
+ensure_mark (SpwEngineMeter *self, const SpwGpuEngine *engine, gboolean was_idle)
 {
-  SpwEngine *mark = &self->engines[self->n_engines];
+  SpwGpuEngine *mark = &self->engines[self->n_engines];
 
   for (guint i = 0; i < self->n_engines; i++)
     if (g_str_equal (self->engines[i].name, engine->name))
@@ -62,7 +62,7 @@ spw_engine_meter_update (SpwEngineMeter *self, const SpwFdinfo *info, gint64 now
 
   for (guint i = 0; i < info->n_engines; i++)
     {
-      SpwEngine *mark = ensure_mark (self, &info->engines[i], unlisted_were_idle);
+      SpwGpuEngine *mark = ensure_mark (self, &info->engines[i], unlisted_were_idle);
       double percent = mark != NULL ? measure (mark, &info->engines[i], elapsed_s) : NAN;
 
       if (isfinite (percent))

@@ -11,7 +11,7 @@ typedef struct
 {
   gint64 time_us; /* of the last reading; 0 before the first */
   guint n_engines;
-  SpwEngine engines[SPW_FDINFO_MAX_ITEMS]; /* the highest counts seen */
+  SpwGpuEngine engines[SPW_FDINFO_MAX_ITEMS]; /* the highest counts seen */
 } SpwEngineMeter;
 
 gboolean spw_engine_meter_update (SpwEngineMeter *self,

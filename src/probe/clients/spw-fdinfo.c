@@ -77,10 +77,10 @@ parse_counter (const char *value)
 }
 
 /* NULL once there are too many. */
-static SpwEngine *
+static SpwGpuEngine *
 ensure_engine (SpwFdinfo *info, const char *name)
 {
-  SpwEngine *engine = &info->engines[info->n_engines];
+  SpwGpuEngine *engine = &info->engines[info->n_engines];
 
   for (guint i = 0; i < info->n_engines; i++)
     if (strncmp (info->engines[i].name, name, SPW_NAME_SIZE - 1) == 0)
@@ -92,7 +92,8 @@ ensure_engine (SpwFdinfo *info, const char *name)
     }
 
   info->n_engines++;
-  *engine = (SpwEngine){ "", SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, NAN };
+  *engine =
+      (SpwGpuEngine){ "", SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, NAN };
   g_strlcpy (engine->name, name, sizeof engine->name);
 
   return engine;
@@ -107,17 +108,17 @@ parse_engine_key (SpwFdinfo *info, const char *key, const char *value)
     const char *prefix;
     gsize offset;
   } keys[] = {
-    { "drm-engine-capacity-", offsetof (SpwEngine, capacity) },
-    { "drm-engine-", offsetof (SpwEngine, busy_ns) },
-    { "drm-cycles-", offsetof (SpwEngine, busy_cycles) },
-    { "drm-total-cycles-", offsetof (SpwEngine, total_cycles) },
-    { "drm-maxfreq-", offsetof (SpwEngine, max_hz) },
+    { "drm-engine-capacity-", offsetof (SpwGpuEngine, capacity) },
+    { "drm-engine-", offsetof (SpwGpuEngine, busy_ns) },
+    { "drm-cycles-", offsetof (SpwGpuEngine, busy_cycles) },
+    { "drm-total-cycles-", offsetof (SpwGpuEngine, total_cycles) },
+    { "drm-maxfreq-", offsetof (SpwGpuEngine, max_hz) },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
     {
       const char *name = skip_prefix (key, keys[i].prefix);
-      SpwEngine *engine = name != NULL ? ensure_engine (info, name) : NULL;
+      SpwGpuEngine *engine = name != NULL ? ensure_engine (info, name) : NULL;
 
       if (engine != NULL)
         G_STRUCT_MEMBER (gint64, engine, keys[i].offset) = parse_counter (value);
@@ -136,7 +137,7 @@ parse_ring_load (SpwFdinfo *info, char *key, const char *value)
   gint64 whole = spw_parse_count (value, 10, &rest);
   gint64 hundredths = *rest == '.' ? spw_parse_count (rest + 1, 10, &rest) : SPW_UNKNOWN;
   gsize length = strlen (key);
-  SpwEngine *engine;
+  SpwGpuEngine *engine;
 
   if (!spw_is_known (whole) || !spw_is_known (hundredths) || *rest != '%' || length < 2)
     return;

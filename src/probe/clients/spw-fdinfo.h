@@ -19,7 +19,7 @@ typedef struct
   gint64 total_cycles;
   gint64 max_hz;
   double percent; /* from kernels that work the load out themselves */
-} SpwEngine;
+} SpwGpuEngine;
 
 typedef struct
 {
@@ -42,7 +42,7 @@ typedef struct
   gboolean omits_idle_engines;
   gboolean is_cut; /* it has too many engines or regions */
   guint n_engines;
-  SpwEngine engines[SPW_FDINFO_MAX_ITEMS];
+  SpwGpuEngine engines[SPW_FDINFO_MAX_ITEMS];
 } SpwFdinfo;
 
 void spw_fdinfo_parse (SpwFdinfo *self, const char *text);
