@@ -44,8 +44,8 @@ describe_here (const SpwCli *cli, SpwQuery *query)
 
   query->cwd = spw_sandbox_get_host_dir ();
   for (guint i = 0; variables[i] != NULL; i++)
-    if (g_regex_match_simple ("^(O?LLAMA|VLLM|HF|HUGGING_?FACE)_|^CUDA_DEVICE_ORDER=", variables[i],
-                              G_REGEX_RAW, 0))
+    if (g_regex_match_simple ("^(O?LLAMA|VLLM|SGLANG|HF|HUGGING_?FACE)_|^CUDA_DEVICE_ORDER=",
+                              variables[i], G_REGEX_RAW, 0))
       spw_words_add (&query->variables, variables[i]);
 }
 

@@ -14,6 +14,7 @@ models_sources = files(
   'engines/spw-sglang.c',
   'engines/spw-transformers.c',
   'engines/spw-vllm.c',
+  'engines/spw-yaml.c',
   'fit/spw-fit-advice.c',
   'fit/spw-fit-gpus.c',
   'fit/spw-fit-json.c',

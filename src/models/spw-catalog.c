@@ -20,6 +20,7 @@ static const SpwField entry_fields[] = {
   SPW_FIELD (SpwCatalogEntry, projector, COUNT),
   SPW_FIELD (SpwCatalogEntry, gpus, WORDS),
   SPW_FIELD (SpwCatalogEntry, unclear_mask, TEXT),
+  SPW_FIELD (SpwCatalogEntry, sees_no_gpu, FLAG),
   SPW_FIELD (SpwCatalogEntry, has_saved_options, FLAG),
   { NULL },
 };

@@ -21,13 +21,14 @@ typedef struct
 {
   char *name;
   char *origin;
-  char *path;         /* nullable */
-  char *repository;   /* ORG/REPO; nullable */
-  char *problem;      /* a sentence; NULL if it has a shape */
-  char *stamp;        /* NULL unless it is GGUF on a disk */
-  gint64 projector;   /* the size of one in a file of its own; unknown for none */
-  GStrv gpus;         /* the slots that its masks leave, in their order; NULL if it has none */
-  char *unclear_mask; /* the name of one whose meaning is not known; nullable */
+  char *path;           /* nullable */
+  char *repository;     /* ORG/REPO; nullable */
+  char *problem;        /* a sentence; NULL if it has a shape */
+  char *stamp;          /* NULL unless it is GGUF on a disk */
+  gint64 projector;     /* the size of one in a file of its own; unknown for none */
+  GStrv gpus;           /* the slots that its masks leave, in their order; NULL if it has none */
+  char *unclear_mask;   /* the name of one whose meaning is not known; nullable */
+  gboolean sees_no_gpu; /* its masks hide them all */
   gboolean has_saved_options; /* in LM Studio */
 
   SpwShape *shape;

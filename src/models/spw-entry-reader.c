@@ -146,7 +146,10 @@ read_draft (SpwEntryReader *self, SpwCatalogEntry *entry, GError **error)
   const SpwLoadOptions *options = &entry->options;
   g_autofree char *path = g_strdup (options->draft);
 
-  if (options->draft == NULL && options->draft_repository == NULL)
+  if (path == NULL && options->draft_repository == NULL && options->drafts_itself > 0 &&
+      options->repository != NULL)
+    path = spw_search_find_prediction_layers (entry->path);
+  if (path == NULL && options->draft_repository == NULL)
     return TRUE;
   if (path == NULL && (path = find_draft_download (self, options->draft_repository, error)) == NULL)
     return FALSE;
@@ -206,7 +209,8 @@ find_gpus (SpwEntryReader *self, SpwCatalogEntry *entry)
 {
   GStrv variables = entry->options.masks;
 
-  if (variables == NULL || self->search->query->pid > 0)
+  entry->unclear_mask = g_strdup (self->search->launch->gpu_option);
+  if (variables == NULL || self->search->query->pid > 0 || entry->unclear_mask != NULL)
     return;
 
   if (self->masks == NULL ||
@@ -222,8 +226,11 @@ find_gpus (SpwEntryReader *self, SpwCatalogEntry *entry)
     }
 
   entry->unclear_mask = find_unclear_mask (self->masks, variables);
-  if (entry->unclear_mask == NULL)
-    entry->gpus = spw_masks_list_slots (self->masks);
+  if (entry->unclear_mask != NULL)
+    return;
+
+  entry->gpus = spw_masks_list_slots (self->masks);
+  entry->sees_no_gpu = entry->gpus == NULL && spw_has_mask ((const char *const *) variables);
 }
 
 static gboolean

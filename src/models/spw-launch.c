@@ -11,6 +11,7 @@
 
 #include "base/platform/spw-program.h"
 #include "base/spw-text.h"
+#include "models/engines/spw-yaml.h"
 #include "probe/processes/spw-procfs.h"
 #include "probe/spw-file.h"
 
@@ -79,36 +80,81 @@ spw_variables_assign (GStrv variables, const char *assignment)
   return g_environ_setenv (variables, pair[0], pair[1], TRUE);
 }
 
+/* Whether the word at @index starts an engine. One that follows an option may be its value, as in
+ * "conda run -n vllm", and counts only if @may_follow_option. */
+static gboolean
+is_program (GStrv words, guint index, gboolean may_follow_option)
+{
+  const char *before = index > 0 ? words[index - 1] : "";
+  gboolean follows_option =
+      g_regex_match_simple ("^(?!-m$)--?[a-zA-Z][^=]*$", before, G_REGEX_RAW, 0);
+
+  return strchr (words[index], '=') == NULL && spw_engine_find_by_program (words[index]) != NULL &&
+         (!follows_option || (may_follow_option && !g_str_equal (before, "--name")));
+}
+
+/* Returns the index of the engine's program among @words, or of their end. */
+static guint
+find_program (GStrv words)
+{
+  guint length = g_strv_length (words);
+
+  for (gboolean may_follow_option = FALSE; may_follow_option <= TRUE; may_follow_option++)
+    for (guint i = 0; i < length; i++)
+      if (is_program (words, i, may_follow_option))
+        return i;
+
+  return length;
+}
+
+/* Takes what the first of @words, which come before the program, does to it. A container's engine
+ * or a scheduler hands out GPUs in its own way. */
+static void
+read_starter (SpwLaunch *self, GStrv words)
+{
+  g_auto (GStrv) pair = g_strsplit (words[0], "=", 2);
+  gboolean is_joined = pair[0] != NULL && pair[1] != NULL;
+  const char *value = is_joined ? pair[1] : words[1];
+
+  if (pair[0] != NULL &&
+      spw_option_is_any (pair[0], (const char *[]){ "--gpus", "--device", "--gres", NULL }) &&
+      !g_str_has_suffix (value, "all"))
+    self->gpu_option = g_intern_string (pair[0]);
+  else if (is_joined)
+    self->variables = spw_variables_assign (self->variables, *words[0] == '-' ? value : words[0]);
+}
+
 /* The program may stand behind others that start it, such as env and nice. */
 gboolean
 spw_launch_init (SpwLaunch *self, const SpwQuery *query, GError **error)
 {
   GStrv words = query->arguments != NULL ? query->arguments : (char *[]){ NULL };
   g_autofree char *shown = spw_text_clean (words[0], 80);
+  guint index = find_program (words);
 
   self->cwd = g_strdup (query->cwd);
   self->variables = g_strdupv ((GStrv) spw_program_get_environment ());
   for (guint i = 0; query->variables != NULL && query->variables[i] != NULL; i++)
     self->variables = spw_variables_assign (self->variables, query->variables[i]);
 
-  if (words[0] != NULL && words[0][0] != '-')
+  if (words[0] == NULL || words[0][0] == '-')
     {
-      for (; *words != NULL &&
-             (strchr (*words, '=') != NULL || spw_engine_find_by_program (*words) == NULL);
-           words++)
-        self->variables = spw_variables_assign (self->variables, *words);
-      if (*words == NULL)
-        {
-          g_set_error (
-              error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-              _ ("“%s” begins no command line of llama.cpp, vLLM or SGLang, like “llama-server -m FILE”."),
-              shown);
-          return FALSE;
-        }
-      self->program = g_path_get_basename (*words++);
+      self->arguments = g_strdupv (words);
+      return TRUE;
+    }
+  if (words[index] == NULL)
+    {
+      g_set_error (
+          error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
+          _ ("“%s” begins no command line of llama.cpp, vLLM or SGLang, like “llama-server -m FILE”."),
+          shown);
+      return FALSE;
     }
 
-  self->arguments = g_strdupv (words);
+  for (guint i = 0; i < index; i++)
+    read_starter (self, words + i);
+  self->program = g_path_get_basename (words[index]);
+  self->arguments = g_strdupv (words + index + 1);
   return TRUE;
 }
 
@@ -257,34 +303,18 @@ resolve_adapters (const SpwLaunch *self, SpwLoadOptions *options)
     }
 }
 
-/* The --config of vLLM and SGLang is YAML with an option on each line. What is indented belongs to
- * the value above it. */
 static gboolean
 read_yaml (const SpwSyntax *syntax, const char *path, SpwLoadOptions *options, GError **error)
 {
-  g_autoptr (GRegex) pattern =
-      g_regex_new ("^(?:\xef\xbb\xbf)?([\\w-]+) *: *([\"']?)(.*?)\\2[ \t]*(?: #.*)?$",
-                   G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, NULL);
   g_autofree char *text = spw_read_small_file (path, error);
-  g_autoptr (GMatchInfo) match = NULL;
 
   if (text == NULL)
     return FALSE;
+  if (spw_syntax_read_yaml (syntax, options, text, error))
+    return TRUE;
 
-  for (g_regex_match (pattern, text, 0, &match); g_match_info_matches (match);
-       g_match_info_next (match, NULL))
-    {
-      g_autofree char *key = g_match_info_fetch (match, 1), *value = g_match_info_fetch (match, 3);
-
-      if (!spw_option_is_any (value, (const char *[]){ "false", "null", NULL }) &&
-          !spw_syntax_set (syntax, options, key, value, error))
-        {
-          blame_file (error, path);
-          return FALSE;
-        }
-    }
-
-  return TRUE;
+  blame_file (error, path);
+  return FALSE;
 }
 
 /* Applies the command line, which is the strongest, in the words of the engine that @options are

@@ -16,6 +16,8 @@ typedef struct
   GStrv variables;
   char *cwd;       /* NULL for ours */
   gboolean is_cut; /* a process has more arguments or variables than were read */
+  const char
+      *gpu_option; /* by which a program before it, such as docker, chooses its GPUs; nullable */
 } SpwLaunch;
 
 gboolean spw_launch_init (SpwLaunch *self, const SpwQuery *query, GError **error);

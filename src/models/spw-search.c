@@ -176,11 +176,17 @@ spw_is_gguf_projector (const char *name)
   return g_str_has_suffix (lower, ".gguf") && strstr (lower, "mmproj") != NULL;
 }
 
-/* Beside a model there can be a projector, a draft, and the matrix that it was quantized with. */
+/* Beside a model there can be a projector, a draft, and the matrix that it was quantized with.
+ * Unsloth keeps drafts in a folder of their own, under names that whole models have too. */
 gboolean
-spw_is_gguf_model (const char *name)
+spw_is_gguf_model (const char *path)
 {
+  g_autofree char *name = g_path_get_basename (path);
   g_autofree char *lower = g_ascii_strdown (name, -1);
+
+  if (g_str_has_suffix (name, "-MTP.gguf") &&
+      g_regex_match_simple ("/MTP/[^/]*$", path, G_REGEX_RAW, 0))
+    return FALSE;
 
   return g_str_has_suffix (lower, ".gguf") && !spw_is_gguf_projector (name) &&
          get_draft_kind (name) == NULL && !begins_with_word (name, "imatrix") &&
@@ -199,10 +205,10 @@ spw_is_checkpoint_folder (const char *const *names)
 }
 
 static gboolean
-is_wanted (const char *name, SpwFindFlags formats)
+is_wanted (const char *path, SpwFindFlags formats)
 {
-  return ((formats & SPW_FIND_GGUF) && spw_is_gguf_model (name)) ||
-         ((formats & SPW_FIND_SAFETENSORS) && g_str_has_suffix (name, SPW_SAFETENSORS_SUFFIX));
+  return ((formats & SPW_FIND_GGUF) && spw_is_gguf_model (path)) ||
+         ((formats & SPW_FIND_SAFETENSORS) && g_str_has_suffix (path, SPW_SAFETENSORS_SUFFIX));
 }
 
 /* The paths of the models in @folder and @depth levels of folders below it. Of a split model it is
@@ -233,7 +239,7 @@ spw_search_list_models (SpwSearch *self, const char *folder, int depth, SpwFindF
       if (is_folder && depth > 0)
         g_ptr_array_extend_and_steal (paths,
                                       spw_search_list_models (self, path, depth - 1, formats));
-      else if (is_wanted (names[i], formats) &&
+      else if (is_wanted (path, formats) &&
                (paths->len == 0 || !g_str_equal (paths->pdata[paths->len - 1], whole)))
         g_ptr_array_add (paths, g_steal_pointer (&whole));
     }
@@ -281,6 +287,21 @@ spw_search_add_draft (SpwCatalogEntry *entry, const char *folder)
         spw_llama_set_option (&entry->options, "--spec-draft-model", path, NULL);
         spw_llama_set_option (&entry->options, "--spec-type", get_draft_kind (names[i]), NULL);
       }
+}
+
+/* The draft that llama.cpp's -hf takes along with the download @path for draft-mtp. It lies in the
+ * same folder of the repository, or in one above. Nullable. */
+char *
+spw_search_find_prediction_layers (const char *path)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_auto (GStrv) names = strstr (folder, "/snapshots/") != NULL ? spw_file_list (folder, "") : NULL;
+
+  for (guint i = 0; names != NULL && names[i] != NULL; i++)
+    if (g_strcmp0 (get_draft_kind (names[i]), "draft-mtp") == 0)
+      return g_build_filename (folder, names[i], NULL);
+
+  return names != NULL ? spw_search_find_prediction_layers (folder) : NULL;
 }
 
 /* The SpwLaunch of each process whose name begins with @prefix. */

@@ -31,7 +31,7 @@ typedef struct
   guint n_too_deep; /* folders that were not entered */
 } SpwSearch;
 
-gboolean spw_is_gguf_model (const char *name);
+gboolean spw_is_gguf_model (const char *path);
 gboolean spw_is_gguf_projector (const char *name);
 gboolean spw_is_checkpoint_folder (const char *const *names);
 
@@ -48,6 +48,7 @@ SpwCatalogEntry *
 spw_search_add_file (SpwSearch *self, const char *path, const char *origin, const char *repository);
 
 /* Each returns: (transfer full) */
+char *spw_search_find_prediction_layers (const char *path);
 GStrv spw_search_list (SpwSearch *self, const char *folder);
 GPtrArray *
 spw_search_list_models (SpwSearch *self, const char *folder, int depth, SpwFindFlags formats);

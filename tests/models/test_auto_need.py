@@ -38,9 +38,9 @@ class Rig:
     def list_claims(self):
         return {claim["gpu"]: claim["size"] for claim in snapshot(self.machine, env=self.env)["claims"]}
 
-    def refuse(self, command, status):
-        return ctl("run", "--sysroot", self.machine.root, "--need", "auto", "--timeout", 0, "--", *command,
-                   env=self.env, status=status).stderr
+    def refuse(self, command, status, *options):
+        return ctl("run", "--sysroot", self.machine.root, "--need", "auto", "--timeout", 0, *options, "--",
+                   *command, env=self.env, status=status).stderr
 
 
 @pytest.fixture
@@ -135,3 +135,32 @@ def test_what_is_not_known_is_not_claimed(rig):
     assert "names no model" in rig.refuse(["llama-server"], 125)
     assert "no command line of llama.cpp" in rig.refuse(["python3", "train.py"], 125)
     assert "No such file" in rig.refuse(["llama-server", "-m", "absent.gguf"], 125)
+
+
+def test_sglang_waits_until_its_gpus_are_balanced(rig, tmp_path):
+    rig.add_cards(0, 10)
+    model = safetensors.dense(4, 8, gib=10).write(tmp_path / "model")
+    job = rig.start(["sglang", "serve", "--model-path", model, "--tp", 2])
+    assert "38.0 GiB is free" in job.read_warning("will reserve")
+    job.read_warning("Waiting for")
+    rig.nvml.set("gpu1", memory=[24 * GIB, 0, GIB])
+    assert job.wait_for_start() == "all"
+
+
+def test_what_could_never_start_is_not_started(rig, tmp_path):
+    rig.add_cards(0, 0)
+    vllm = "vllm", "serve", safetensors.dense(4, 8, gib=15).write(tmp_path / "model")
+    for command in ([*vllm, "--gpu-memory-utilization", 0.5], [*vllm, "--max-model-len", "64k"],
+                    ["env", "CUDA_VISIBLE_DEVICES=0", *vllm, "--gpu-memory-utilization", 0.5]):
+        assert "would not start, however much were free" in rig.refuse(command, 125)
+    assert "would not have the GPUs" in rig.refuse(["env", "CUDA_VISIBLE_DEVICES=2", *vllm], 125)
+    assert "cannot tell" in rig.refuse(["vllm", "serve", "acme/Absent", "--kv-cache-memory-bytes", "1G"], 125)
+
+
+def test_named_gpus_must_agree_with_the_command_s_own_choice(rig):
+    rig.add_cards(0, 0)
+    masked = ["env", "CUDA_VISIBLE_DEVICES=1", *rig.llama(4)]
+    assert "leave out --gpu" in rig.refuse(masked, 125, "--gpu", 0)
+    assert "would not have the GPUs" in rig.refuse(rig.llama(4, "-dev", "CUDA1"), 125, "--gpu", 1)
+    assert rig.start(masked, "--gpu", 1).wait_for_start() == "1"
+    assert rig.start(rig.llama(4, "-dev", "CUDA0"), "--gpu", 1).wait_for_start() == "1"

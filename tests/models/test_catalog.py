@@ -127,12 +127,12 @@ def test_folders_that_the_user_adds(home, here):
     gguf.projector().write(home / "models/mmproj-one.gguf")
     (home / "models/again.gguf").symlink_to("again.gguf")
     (home / "models/loop").symlink_to(".")
-    set_setting("model-folders", "['~/models', '/nonexistent']")
+    set_setting("model-folders", "['~/models', '~/absent']")
 
     result = ctl("fit", *here)
     assert [line.split()[0] for line in result.stdout.splitlines()] == ["Model", "one", "two"]
     assert "Fits" in result.stdout and "Too large" in result.stdout
-    assert "/nonexistent is not there" in result.stderr and "again.gguf" in result.stderr
+    assert "~/absent is not there" in result.stderr and "again.gguf" in result.stderr
 
 
 def test_a_header_is_remembered_by_size_and_time(tmp_path, home):

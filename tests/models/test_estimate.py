@@ -223,3 +223,14 @@ def test_embeddings_keep_logits_only_without_pooling(tmp_path):
 ])
 def test_an_option_that_makes_no_sense(path, words, complaint):
     assert complaint in ctl("fit", "--free", "8G", path, *words.split(), status=2).stderr
+
+
+def test_options_that_add_to_those_before(tmp_path):
+    path = gguf.predicting().write(tmp_path / "a.gguf")
+    assert (fit(path, "--", "--spec-type", "draft-mtp", "--spec-type", "ngram-mod")["need"] ==
+            fit(path, "--", "--spec-type", "draft-mtp")["need"] > fit(path)["need"])
+    assert fit("--", "llama-bench", "-m", path, "-d", 131072, status=3)["verdict"] == "unknown"
+
+    path = gguf.mixture().write(tmp_path / "b.gguf")
+    assert (fit(path, "--", "-cmoe", "-ncmoe", 1)["weights"] == fit(path, "--", "-cmoe")["weights"] <
+            fit(path, "--", "-ncmoe", 1)["weights"])

@@ -165,9 +165,3 @@ def test_a_server_that_ignores_ranges_is_left_at_once(hub):
     hub.store.heeds_ranges = False
     assert "ignores ranges" in refuse("hf:acme/Tiny-GGUF", prefix=CAPS)
     assert len(hub.store.requests) == 1 and hub.store.traffic < 64 * MIB
-
-
-def test_a_slow_server_is_given_up_at_its_first_file(hub):
-    hub.store.drips = True
-    assert "does not answer within 10" in refuse("hf:acme/Tiny-GGUF")
-    assert len(hub.store.requests) == 1

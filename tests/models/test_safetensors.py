@@ -239,3 +239,25 @@ def test_a_configuration_that_lacks_a_dimension(tmp_path, keys):
 def test_a_header_that_makes_no_sense(tmp_path, header, data, cause):
     (tmp_path / "a.safetensors").write_bytes(struct.pack("<Q", len(header)) + header.encode() + bytes(data))
     assert cause in refuse(tmp_path / "a.safetensors", prefix=CAPS)
+
+
+def test_an_unknown_architecture_errs_high_and_says_so(tmp_path):
+    def ask(**keys):
+        return fit(safetensors.dense(4, 8, **keys).write(tmp_path / "model"), "--ctx", "8k", status=None)
+
+    plain, unknown = ask(), ask(model_type="novel", sliding_window=128, own_pattern=[0, 1, 1, 1])
+    assert unknown["cache"] == plain["cache"]
+    assert has_note(unknown, "“novel” has not been checked") and not has_note(plain, "checked")
+    assert ask(model_type="novel", num_loops=2)["verdict"] == "unknown"
+
+
+@pytest.mark.parametrize("keys", [{}, {"quantization_config": {"quant_method": "compressed-tensors"}}])
+def test_any_weights_of_eight_bits_may_be_expanded(tmp_path, keys):
+    model = safetensors.dense(4, 8, **keys)
+    model.tensors = {name: ("F8_E4M3", [2 * GIB]) for name in model.tensors}
+    assert [fit(model.write(tmp_path / "model"), "--ctx", "1k", "--free", free, status=None)["verdict"]
+            for free in ("14G", "20G")] == ["unknown", "fits"]
+
+
+def test_a_checkpoint_that_lacks_layers(tmp_path):
+    assert "fewer layers" in refuse(safetensors.dense(8, 8).set(num_hidden_layers=32).write(tmp_path / "a"))

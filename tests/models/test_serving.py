@@ -141,7 +141,7 @@ def test_several_gpus_in_vllm(vllm):
     assert tokens == [131072, 262144, 262144]
 
 
-@pytest.mark.parametrize("options, cause", [("-tp 4", "a GPU that the program would not have"),
+@pytest.mark.parametrize("options, cause", [("-tp 4", "would not have the GPUs"),
                                             ("-tp 3", "heads cannot be divided"),
                                             ("--max-model-len 256K", "longer than the model"),
                                             ("--gpu-memory-utilization 0.1", "leave no cache")])
@@ -230,7 +230,7 @@ def test_sglang_s_pool(sglang):
 
     verdicts = [ask(safetensors.dense(4, 8, gib=125.65), size(125.65 + 12.25), "--mem-fraction-static", part)
                 ["verdict"] for part in (0.88, 0.9111, 0.9113)]
-    assert verdicts == ["no", "no", "fits"]
+    assert verdicts == ["no", "no", "tight"]
 
 
 def test_what_else_sglang_minds(sglang):
@@ -239,3 +239,47 @@ def test_what_else_sglang_minds(sglang):
     answer = sglang(LLAMA, "--context-length", 131072, free="24G", status=0)
     assert answer["verdict"] == "tight" and has_note(answer, "turn down")
     assert [gpu["free"] for gpu in sglang(LLAMA, "--base-gpu-id", 1, free="1G+24G")["gpus"]] == [24 * GIB]
+
+
+@pytest.mark.parametrize("starter, verdict", [
+    ("conda run -n vllm env CUDA_VISIBLE_DEVICES=1", "no"), ("sudo -E", "fits"),
+    ("docker run --name vllm --gpus all --env=CUDA_VISIBLE_DEVICES=1 image", "no"),
+    ("docker run --gpus device=1 image", "unknown"),
+    ("podman run --device=nvidia.com/gpu=1 image", "unknown"),
+    ("env CUDA_VISIBLE_DEVICES=2", "no"), ("env CUDA_VISIBLE_DEVICES=", "no")])
+def test_what_starts_the_server_may_choose_its_gpu(machine, tmp_path, starter, verdict):
+    nvml = Nvml(machine)
+    for used in (0, 22):
+        nvml.add(memory=[24 * GIB, 0, used * GIB])
+    answer = fit("--sysroot", machine.root, "--", *starter.split(), "vllm", "serve",
+                 safetensors.dense(4, 8).write(tmp_path / "model"), "--gpu-memory-utilization", 0.8,
+                 env=nvml.env, status=None)
+    assert answer["verdict"] == verdict
+
+
+@pytest.mark.parametrize("text", ['"gpu-memory-utilization": 0.5\n',
+                                  "---\n  gpu-memory-utilization: 0.5\n  other:\n    max-model-len: x\n",
+                                  '{\n  "gpu-memory-utilization": 0.5,\n  "port": 8000\n}\n'])
+def test_a_file_of_options_as_people_save_it(vllm, tmp_path, text):
+    write(tmp_path / "own.yaml", text)
+    assert vllm(LLAMA, "--config", tmp_path / "own.yaml")["need"] == 40 * GIB
+
+    write(tmp_path / "own.yaml", '{"gpu-memory-utilization": 0.5}')
+    assert "a line of its own" in refuse("--", "vllm", "serve", "a", "--config", tmp_path / "own.yaml")
+
+
+def test_sglang_s_context_is_within_the_model_s_and_of_some_use(sglang, monkeypatch):
+    assert_has(sglang(LLAMA, "--mem-fraction-static", 0.64, free="24G"), verdict="tight", context=4096)
+    assert sglang(LLAMA, "--context-length", 200000)["verdict"] == "no"
+    monkeypatch.setenv("SGLANG_ALLOW_OVERWRITE_LONGER_CONTEXT_LEN", "1")
+    assert sglang(LLAMA, "--context-length", 200000)["verdict"] == "fits"
+
+
+def test_the_cause_is_named_and_only_what_helps_is_advised(vllm, tmp_path):
+    answer = vllm(LLAMA, "--max-model-len", "8k", "--kv-cache-memory", "20G", free="24G", status=1)
+    assert has_note(answer, "--kv-cache-memory-bytes asks for") and not has_note(answer, "unless")
+    assert vllm(LLAMA, "--max-num-batched-tokens", "256K")["verdict"] == "unknown"
+
+    told = ctl("fit", "--free", "24G", "--", "vllm", "serve", tmp_path / "model", "--max-model-len", "8k",
+               "--gpu-memory-utilization", 0.95).stdout
+    assert told.startswith("Tight") and "--gpu-memory-utilization" in told and "--max-model-len" not in told

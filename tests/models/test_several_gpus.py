@@ -56,7 +56,8 @@ def list_shares(path, count, options):
 
 
 def deep():
-    return gguf.dense(11)
+    """With its output, it has 13 layers. Lavapipe's free memory varies, so no default split may be a tie."""
+    return gguf.dense(12)
 
 
 @pytest.mark.parametrize("family, count, options", [
@@ -103,7 +104,7 @@ def test_against_the_real_llama_cpp(tmp_path, lavapipe, family, count, options):
     (gguf.dense, 2, "--lora-scaled ADAPTER:0.5 -ngl 3 -ot 3.attn_q=Vulkan0"),
     (deep, 2, "-md DRAFT --spec-type draft-simple -ts 3,2 -ctk f32 -ngld 4"),
     (deep, 2, "-md DRAFT --spec-type draft-simple -dev Vulkan0 -devd Vulkan1 -otd ffn_up=CPU -ctkd f32"),
-    (gguf.predicting, 2, "--spec-type draft-mtp --spec-draft-n-max 2"),
+    (gguf.predicting, 2, "--spec-type draft-mtp --spec-draft-n-max 2 -ts 1,1"),
 ], ids=lambda value: getattr(value, "__name__", value))
 def test_adapters_and_drafts_against_the_real_llama_server(tmp_path, lavapipe, family, count, options):
     path = family().write(tmp_path / "a.gguf")
@@ -175,7 +176,7 @@ def test_lists_of_gpus_and_of_sizes(machine, path):
 @pytest.mark.parametrize("options", ["-dev CUDA2", "-sm none -mg 2", "-dev CUDA0 -ot attn=CUDA1"])
 def test_a_device_that_is_not_there(path, options):
     answer = fit(path, "--free", "24G+24G", "--", *options.split(), status=1)
-    assert has_note(answer, "a GPU that the program would not have")
+    assert has_note(answer, "would not have the GPUs")
 
 
 def test_no_device_needs_nothing(path):

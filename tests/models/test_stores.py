@@ -165,3 +165,14 @@ def test_lm_studio_s_draft_model_is_no_yes(tmp_path, here):
     SMALL.write(tmp_path / ".lmstudio/models/acme/a/a-Q8_0.gguf")
     save_in_lm_studio(tmp_path, "acme/a/a-Q8_0.gguf", {"llama.speculativeDecoding.draftModel": "acme/b"})
     assert has_note(fit("acme/a", *here, status=3), "speculativeDecoding")
+
+
+def test_a_repository_s_drafts_are_no_models_and_count_while_they_draft():
+    model, draft = gguf.large(8), gguf.large(1)
+    download("acme/B", "Q8_0/b-Q8_0.gguf", model)
+    download("acme/B", "MTP/b-Q8_0-MTP.gguf", draft)
+    download("acme/B", "mtp-b-Q8_0.gguf", draft)
+    command = "--", "llama-server", "-hf", "acme/B:Q8_0", "-c", 4096
+    plain, drafting = fit(*command), fit(*command, "--spec-type", "draft-mtp")
+    assert plain["path"].endswith("/b-Q8_0.gguf") and has_note(drafting, "draft model")
+    assert drafting["weights"] - plain["weights"] == pytest.approx(draft.weights, rel=0.01)

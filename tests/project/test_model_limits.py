@@ -144,7 +144,8 @@ def test_the_gpus_of_a_model(machine, tmp_path):
 
 def test_patterns_that_are_slow_only_together(tmp_path):
     path = with_tensors(limit("Tensors of a model")).write(tmp_path / "a.gguf")
-    assert "takes too long" in fit(path, "--", "-ot", ",".join([".*.*.*.*[!?]=CPU"] * 2000), status=2).stderr
+    told = fit(path, "--", "-ot", ",".join([".*.*.*.*[!?]=CPU"] * 2000), status=2).stderr
+    assert "takes too long" in told and "may take %d s" % limit("The time to match") in told
 
 
 def test_the_pages_of_a_repository(tmp_path):
@@ -154,6 +155,16 @@ def test_the_pages_of_a_repository(tmp_path):
         assert json.loads(fit("hf:acme/a", env=hub.env).stdout)["verdict"] == "fits"
         (folder / "last").touch()
         assert "too many files" in fit("hf:acme/a", env=hub.env, status=3).stderr
+
+
+def test_a_slow_hub_is_given_up_at_its_first_file(tmp_path):
+    with contextlib.closing(Hub(tmp_path / "hub")) as hub:
+        for name in ("Q4_K_M", "Q8_0"):
+            gguf.dense().write(hub.root / f"acme/Tiny/tiny-{name}.gguf")
+        hub.store.drips = True
+        told = fit("hf:acme/Tiny", env=hub.env, status=3).stderr
+        assert "does not answer within %d" % limit("The time for one request") in told
+        assert len(hub.store.requests) == 1
 
 
 def test_slots(tmp_path):

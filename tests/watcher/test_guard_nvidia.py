@@ -165,7 +165,7 @@ def test_end_refuses_where_mps_does_not_answer(spark, options):
 @pytest.mark.parametrize("answers", [True, False])
 def test_run_stops_a_client_of_mps_safely(spark, answers):
     neighbour = spark.start()
-    pipes = spark.pipes if answers else Path("/nonexistent")
+    pipes = spark.pipes if answers else spark.pipes / "absent"
     with Run(spark.machine, "--limit", "4G", command=CLIENT,
              env={**spark.env, "CUDA_MPS_PIPE_DIRECTORY": str(pipes)}) as run:
         run.wait_for_start()

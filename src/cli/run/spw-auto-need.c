@@ -50,19 +50,62 @@ add_share (Sizer *self, const SpwFit *fit, guint index, const SpwFitGpu *now)
   self->options->gate.need.value = fmax (self->options->gate.need.value, (double) claim);
 }
 
-/* Judges the model on @count GPUs like @gpu. */
+/* Judges the model on @gpus, as if they were all that it saw. */
 static void
-judge_on_copies (const Sizer *self, const SpwFitGpu *gpu, guint count, SpwFit *fit)
+judge_on (const Sizer *self, const GArray *gpus, SpwFit *fit)
 {
-  g_autoptr (GArray) copies = spw_fit_gpus_new ();
   SpwFitQuestion question = self->question;
 
-  for (guint i = 0; i < count; i++)
-    g_array_append_vals (copies, gpu, 1);
-
-  question.named = copies;
+  question.named = gpus;
   spw_fit_judge (fit, &question);
   fit->question.named = NULL;
+}
+
+/* Judges it on @count GPUs: on @first, and on copies of @other. */
+static void
+judge_on_copies (const Sizer *self,
+                 const SpwFitGpu *first,
+                 const SpwFitGpu *other,
+                 guint count,
+                 SpwFit *fit)
+{
+  g_autoptr (GArray) copies = spw_fit_gpus_new ();
+
+  for (guint i = 0; i < count; i++)
+    g_array_append_vals (copies, i == 0 ? first : other, 1);
+
+  judge_on (self, copies, fit);
+}
+
+/* Judges the model of @now on the same GPUs with all their memory free. It keeps its context,
+ * unless the engine fills what it reserves. */
+static void
+judge_on_empty (const Sizer *self, const SpwFit *now, SpwFit *later)
+{
+  g_autoptr (GArray) empty =
+      g_array_append_vals (spw_fit_gpus_new (), now->estimate.gpus, now->estimate.n_gpus);
+  SpwLoadOptions options = *self->question.options;
+  Sizer sizer = { .question = self->question };
+
+  for (guint i = 0; i < empty->len; i++)
+    GPU_AT (empty, i)->free = GPU_AT (empty, i)->capacity;
+  if (!now->estimate.engine->reserves)
+    options.context = now->estimate.options.context;
+
+  sizer.question.options = &options;
+  judge_on (&sizer, empty, later);
+  later->question.options = self->question.options;
+}
+
+/* Whether the engine would refuse the model however long it waited. */
+static gboolean
+is_hopeless (const Sizer *self, const SpwFit *now)
+{
+  g_auto (SpwFit) later = { 0 };
+
+  judge_on_empty (self, now, &later);
+  return now->estimate.refusal != SPW_REFUSAL_NONE &&
+         (later.estimate.refusal != SPW_REFUSAL_NONE || now->estimate.lacks_gpu);
 }
 
 static void
@@ -84,20 +127,58 @@ tell (const Sizer *self, const SpwFit *fit, gboolean has_shares)
     spw_cli_warn (self->cli, "%s", notes[i]);
 }
 
+static void
+refuse (Sizer *self)
+{
+  spw_cli_fail (
+      self->cli, SPW_EXIT_FAILED,
+      _ ("This command would not start, however much were free. To try it all the same, give a size, as in “--need 8G”."));
+}
+
+static int
+compare_free (gconstpointer a, gconstpointer b)
+{
+  gint64 first = ((const SpwFitGpu *) a)->free, second = ((const SpwFitGpu *) b)->free;
+
+  return (first < second) - (first > second);
+}
+
+/* Offers the queue @gpu as one of @count. It may have to match the roomiest. Returns FALSE if it
+ * will never do. */
+static gboolean
+offer (Sizer *self, const SpwFitGpu *gpu, guint count)
+{
+  g_auto (SpwFit) alike = { 0 }, mixed = { 0 };
+
+  judge_on_copies (self, gpu, gpu, count, &alike);
+  judge_on_copies (self, gpu, spw_fit_gpus_get_roomiest (self->seen), count, &mixed);
+  if (is_hopeless (self, &alike))
+    return FALSE;
+
+  if (mixed.estimate.refusal == SPW_REFUSAL_IMBALANCE)
+    add_share (self, &mixed, 0, gpu);
+  else
+    add_share (self, &alike, alike.tightest, gpu);
+  return TRUE;
+}
+
 /* Lets the queue choose any @count of the GPUs, each of which has a need of its own. */
 static void
 ask_for_any (Sizer *self, guint count)
 {
+  g_autoptr (GArray) roomiest = g_array_copy (self->seen);
+  g_auto (SpwFit) fit = { 0 };
+  guint n_offered = 0;
+
+  g_array_sort (roomiest, compare_free);
+  judge_on (self, g_array_set_size (roomiest, count), &fit);
+  tell (self, &fit, FALSE);
+
   self->options->n_gpus = count;
   for (guint i = 0; i < self->seen->len; i++)
-    {
-      g_auto (SpwFit) fit = { 0 };
-
-      judge_on_copies (self, GPU_AT (self->seen, i), count, &fit);
-      add_share (self, &fit, fit.tightest, GPU_AT (self->seen, i));
-      if (GPU_AT (self->seen, i) == spw_fit_gpus_get_roomiest (self->seen))
-        tell (self, &fit, FALSE);
-    }
+    n_offered += offer (self, GPU_AT (self->seen, i), count);
+  if (n_offered < count)
+    refuse (self);
 }
 
 /* Asks for the GPUs that @fit has. One that gets nothing is left out, unless the options count on
@@ -117,25 +198,21 @@ ask_for_shares (Sizer *self, const SpwFit *fit)
       }
 }
 
-/* A split by what is free now says nothing of the one after a wait, so it goes by the GPUs' sizes.
- */
+/* A split by what is free now says nothing of the one after a wait, so that goes by the GPUs'
+ * sizes. */
 static void
-wait_for_shares (Sizer *self, const SpwFit *now)
+ask_for_its_gpus (Sizer *self, const SpwFit *now)
 {
-  g_autoptr (GArray) empty =
-      g_array_append_vals (spw_fit_gpus_new (), now->estimate.gpus, now->estimate.n_gpus);
-  SpwLoadOptions options = *self->question.options;
-  SpwFitQuestion question = self->question;
+  gboolean waits =
+      now->verdict == SPW_FIT_NO && now->gpus.length > 1 && !now->estimate.engine->reserves;
   g_auto (SpwFit) later = { 0 };
 
-  for (guint i = 0; i < empty->len; i++)
-    GPU_AT (empty, i)->free = GPU_AT (empty, i)->capacity;
-
-  options.context = now->estimate.options.context;
-  question.options = &options;
-  question.named = empty;
-  spw_fit_judge (&later, &question);
-  ask_for_shares (self, &later);
+  tell (self, now, TRUE);
+  judge_on_empty (self, now, &later);
+  if (is_hopeless (self, now))
+    refuse (self);
+  else
+    ask_for_shares (self, waits ? &later : now);
 }
 
 /* A model that one GPU will do for leaves the others to other jobs. It is spread only if that lets
@@ -150,7 +227,7 @@ prefers_one_gpu (const Sizer *self, const SpwFit *spread)
       const SpwFitGpu *gpu = GPU_AT (self->seen, i);
       g_auto (SpwFit) alone = { 0 };
 
-      judge_on_copies (self, gpu, 1, &alone);
+      judge_on_copies (self, gpu, gpu, 1, &alone);
       if (alone.verdict != SPW_FIT_NO &&
           alone.estimate.options.context >= spread->estimate.options.context)
         return TRUE;
@@ -161,22 +238,14 @@ prefers_one_gpu (const Sizer *self, const SpwFit *spread)
   return self->seen->len == 1 || (has_large_one && spread->verdict == SPW_FIT_NO);
 }
 
-static int
-compare_free (gconstpointer a, gconstpointer b)
-{
-  gint64 first = ((const SpwFitGpu *) a)->free, second = ((const SpwFitGpu *) b)->free;
-
-  return (first < second) - (first > second);
-}
-
-/* What an engine reserves is known whatever the model, and it is pinned to the GPUs that it gets.
- */
+/* What an engine reserves is known whatever the model, unless its cache has a size of its own. It
+ * is pinned to the GPUs that it gets. */
 static gboolean
 is_need_known (const SpwFit *fit, gboolean can_move)
 {
   SpwDoubts harmless = can_move ? SPW_DOUBT_ORDER : 0;
 
-  if (fit->estimate.engine->reserves)
+  if (fit->estimate.engine->reserves && fit->estimate.options.pool_bytes <= 0)
     harmless |= SPW_DOUBT_OPTIONS | SPW_DOUBT_CACHE | SPW_DOUBT_WORK;
 
   return (fit->doubts & ~harmless) == 0 && fit->estimate.refusal != SPW_REFUSAL_FEW_GPUS;
@@ -213,13 +282,26 @@ ask_for_room (Sizer *self)
   else if (can_move && prefers_one_gpu (self, &fit))
     ask_for_any (self, 1);
   else
-    {
-      tell (self, &fit, TRUE);
-      if (fit.verdict == SPW_FIT_NO && fit.gpus.length > 1 && !fit.estimate.engine->reserves)
-        wait_for_shares (self, &fit);
-      else
-        ask_for_shares (self, &fit);
-    }
+    ask_for_its_gpus (self, &fit);
+}
+
+/* Whether a variable in the command would take it off the GPUs that it is judged and pinned on. */
+static gboolean
+defies_named (const Sizer *self)
+{
+  const GArray *named = self->question.named;
+  const SpwCatalogEntry *entry = self->question.entry;
+  g_auto (GStrv) ids = g_new0 (char *, 1);
+
+  if (named == NULL || entry->unclear_mask != NULL ||
+      !spw_has_mask ((const char *const *) self->cli->arguments))
+    return FALSE;
+
+  for (guint i = 0; i < named->len; i++)
+    spw_words_add (&ids, GPU_AT (named, i)->slot->id);
+
+  return entry->gpus == NULL ||
+         !g_strv_equal ((const char *const *) ids, (const char *const *) entry->gpus);
 }
 
 /* Gives the gate of @options its shares, and sets how many GPUs the job takes. With --gpus, they
@@ -258,6 +340,15 @@ spw_auto_need_apply (SpwCli *cli, SpwRunOptions *options)
       self.question.named = g_array_set_size (seen, options->n_gpus);
     }
 
+  if (defies_named (&self))
+    {
+      spw_cli_fail (
+          cli, SPW_EXIT_USAGE,
+          _ ("The command chooses other GPUs by a variable of its own, so leave out --gpu and --gpus."));
+      return;
+    }
+
+  self.question.is_pinned = options->pin != SPW_PIN_NEVER;
   g_variant_builder_init (&self.shares, G_VARIANT_TYPE ("a{sx}"));
   ask_for_room (&self);
   options->gate.shares = g_variant_ref_sink (g_variant_builder_end (&self.shares));

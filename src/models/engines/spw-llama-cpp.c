@@ -215,17 +215,6 @@ note_giving_way (const SpwEstimate *estimate, GStrv *notes)
 static void
 note_method (const SpwEstimate *estimate, GStrv *notes)
 {
-  static const char *const checked[] = { "deepseek2",     "gemma3",    "gemma4", "gpt-oss",
-                                         "granitehybrid", "llama",     "llama4", "nemotron_h",
-                                         "nomic-bert",    "phi3",      "qwen3",  "qwen35",
-                                         "qwen3moe",      "qwen3next", NULL };
-  const SpwShape *shape = estimate->shape;
-
-  if (!shape->has_own_cache && !g_strv_contains (checked, shape->architecture))
-    spw_add_note (
-        notes,
-        _ ("The architecture “%s” has not been checked against llama.cpp. The general rules mostly err high."),
-        shape->architecture);
   if (spw_llama_has_projector (estimate))
     spw_add_note (
         notes,

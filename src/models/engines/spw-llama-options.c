@@ -43,6 +43,19 @@ set_first_of_list (const SpwSetting *setting)
   return spw_option_set_number (&(SpwSetting){ .member = setting->member, .value = first });
 }
 
+/* It adds to --cpu-moe, and so takes nothing back from that. */
+static const char *
+set_cpu_moe (const SpwSetting *setting)
+{
+  gint64 *n_layers = setting->member, before = *n_layers;
+  const char *wanted = set_first_of_list (setting);
+
+  if (before == SPW_ALL_LAYERS)
+    *n_layers = before;
+
+  return wanted;
+}
+
 static const char *
 set_slots (const SpwSetting *setting)
 {
@@ -209,18 +222,16 @@ add_adapters (const SpwSetting *setting)
   return NULL;
 }
 
-/* The kinds that go by n-grams take no memory on a GPU. */
+/* They add to those before. The kinds that go by n-grams take no memory on a GPU. */
 static const char *
 set_draft_kinds (const SpwSetting *setting)
 {
   g_auto (GStrv) kinds = g_strsplit (setting->value, ",", -1);
 
-  setting->options->drafts_itself = FALSE;
   for (guint i = 0; kinds[i] != NULL; i++)
-    if (spw_option_is_any (kinds[i], (const char *[]){ "draft-mtp", "mtp", NULL }))
-      setting->options->drafts_itself = TRUE;
-    else if (!g_str_has_prefix (kinds[i], "ngram") &&
-             !spw_option_is_any (kinds[i], (const char *[]){ "none", "draft-simple", NULL }))
+    if (spw_option_is_any (kinds[i], (const char *[]){ "draft-mtp", "mtp", "none", NULL }))
+      setting->options->drafts_itself = g_str_has_suffix (kinds[i], "mtp");
+    else if (!g_str_has_prefix (kinds[i], "ngram") && !g_str_equal (kinds[i], "draft-simple"))
       spw_option_set_uncovered (setting);
 
   return NULL;
@@ -238,7 +249,7 @@ static const SpwOption table[] = {
   { { "ctv", "cache-type-v", "CACHE_TYPE_V" }, set_cache_type, AT (v_type) },
   { { "fa", "flash-attn", "FLASH_ATTN" }, set_switch, AT (flash), SPW_OPTION_SWITCH },
   { { "ngl", "gpu-layers", "n-gpu-layers", "N_GPU_LAYERS" }, set_layers, AT (gpu_layers) },
-  { { "ncmoe", "n-cpu-moe", "N_CPU_MOE" }, set_first_of_list, AT (cpu_moe) },
+  { { "ncmoe", "n-cpu-moe", "N_CPU_MOE" }, set_cpu_moe, AT (cpu_moe) },
   { { "cmoe", "cpu-moe", "CPU_MOE" }, set_every_layer, AT (cpu_moe), SPW_OPTION_FLAG },
   { { "moe-cache-mib", "MOE_CACHE_MIB" },
     spw_option_set_number,
@@ -320,7 +331,7 @@ static const SpwOption table[] = {
     SPW_OPTION_RARE },
   { { "ncmoed", "n-cpu-moe-draft", "spec-draft-ncmoe", "spec-draft-n-cpu-moe",
       "SPEC_DRAFT_N_CPU_MOE" },
-    spw_option_set_number,
+    set_cpu_moe,
     AT (draft_cpu_moe),
     SPW_OPTION_RARE },
   { { "cmoed", "cpu-moe-draft", "spec-draft-cpu-moe", "SPEC_DRAFT_CPU_MOE" },
@@ -337,7 +348,7 @@ static const SpwOption table[] = {
     SPW_OPTION_RARE },
 
   { { "rpc", "RPC" }, spw_option_set_uncovered, .flags = SPW_OPTION_RARE },
-  { { "override-kv" }, spw_option_set_uncovered, .flags = SPW_OPTION_RARE },
+  { { "override-kv", "d", "n-depth" }, spw_option_set_uncovered, .flags = SPW_OPTION_RARE },
   { { "ncffn", "n-cpu-ffn", "N_CPU_FFN" }, spw_option_set_uncovered, .flags = SPW_OPTION_RARE },
   { { "mmproj-device", "mmproj-url", "mmu", "MMPROJ_DEVICE", "MMPROJ_URL" },
     spw_option_set_uncovered,

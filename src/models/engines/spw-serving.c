@@ -112,7 +112,17 @@ spw_serving_prepare (SpwEstimate *estimate)
     estimate->changes |= SPW_CHANGE_CONTEXT | SPW_CHANGE_CACHE | SPW_CHANGE_PARALLEL;
 }
 
-/* Takes as many GPUs as the options ask for, in their order. */
+/* An option that is not covered may be what lengthens the model. */
+static gboolean
+is_too_long (const SpwEstimate *estimate)
+{
+  const SpwLoadOptions *options = &estimate->options;
+
+  return options->context > spw_estimate_get_context_limit (estimate) &&
+         options->allows_long <= 0 && options->uncovered == NULL;
+}
+
+/* Takes as many GPUs as the options ask for, in their order, and refuses what both engines do. */
 void
 spw_serving_take_gpus (SpwEstimate *estimate)
 {
@@ -122,9 +132,11 @@ spw_serving_take_gpus (SpwEstimate *estimate)
                           options->data_parallel);
   gint64 first = estimate->is_named ? 0 : MAX (options->main_gpu, 0);
 
+  if (is_too_long (estimate))
+    estimate->refusal = SPW_REFUSAL_CONTEXT;
   if (estimate->shape->max_heads % options->tensor_parallel != 0)
     estimate->refusal = SPW_REFUSAL_HEADS;
-  if (first + count > estimate->n_gpus)
+  if (first + count > estimate->n_gpus || estimate->lacks_gpu)
     {
       estimate->refusal = SPW_REFUSAL_FEW_GPUS;
       first = 0;
@@ -164,7 +176,7 @@ spw_serving_measure_weights (const SpwEstimate *estimate, guint rank)
 
   for (gint64 i = stage.first; i < stage.last; i++)
     layers += (double) shape->layers[i].weights +
-              (double) shape->layers[i].experts * (shape->packed_bits == 4 ? 1 + MXFP4_PADDING : 1);
+              (double) shape->layers[i].experts * (shape->is_mxfp4 ? 1 + MXFP4_PADDING : 1);
 
   layers *= (quantized > 0 ? quantized / stored : scale) / (double) options->tensor_parallel;
   if (options->cpu_offload_gib > 0)

@@ -27,6 +27,7 @@ static const SpwOption table[] = {
   { { "config" }, spw_option_set_text, AT (config) },
   { { "mem-fraction-static" }, spw_serving_set_fraction, AT (fraction) },
   { { "context-length" }, spw_serving_set_amount, AT (context) },
+  { { "ALLOW_OVERWRITE_LONGER_CONTEXT_LEN" }, spw_option_set_flag, AT (allows_long) },
   { { "max-total-tokens" }, spw_serving_set_amount, AT (pool_tokens) },
   { { "chunked-prefill-size" }, set_chunk, AT (batch) },
   { { "cuda-graph-max-bs" }, spw_option_set_count, AT (graph_batch) },
@@ -46,7 +47,9 @@ static const SpwOption table[] = {
   { { NULL } },
 };
 
-static const SpwSyntax syntax = { .options = table, .is_argparse = TRUE };
+static const SpwSyntax syntax = { .options = table,
+                                  .variable_prefix = "SGLANG_",
+                                  .is_argparse = TRUE };
 
 /* It leaves room for one chunk of a prompt and for its graphs, which are larger on a larger card.
  */
@@ -85,7 +88,7 @@ static void
 prepare (SpwEstimate *estimate)
 {
   if (estimate->options.context <= 0)
-    estimate->least_context = 1;
+    estimate->least_context = SPW_SMALL_CONTEXT;
 
   spw_serving_prepare (estimate);
   if (!(estimate->options.fraction > 0 && estimate->options.fraction <= 1))
@@ -144,6 +147,19 @@ reserve (SpwEstimate *estimate, guint rank, double found)
     spw_serving_lower (&estimate->pool_tokens, pool / token);
 }
 
+/* Makes each GPU's share ask for as much free memory as balances @most. */
+static void
+refuse_imbalance (SpwEstimate *estimate, double most)
+{
+  estimate->refusal = SPW_REFUSAL_IMBALANCE;
+  for (guint i = 0; i < estimate->taken.length; i++)
+    {
+      SpwGpuShare *share = &estimate->shares[estimate->taken.indexes[i]];
+
+      share->to_start = MAX (share->to_start, share->overhead + (gint64) ceil (BALANCE * most));
+    }
+}
+
 static void
 place (SpwEstimate *estimate)
 {
@@ -156,11 +172,11 @@ place (SpwEstimate *estimate)
       most = fmax (most, get_found (estimate, i));
     }
 
-  if (estimate->options.tensor_parallel > 1 && least < BALANCE * most &&
-      estimate->refusal == SPW_REFUSAL_NONE)
-    estimate->refusal = SPW_REFUSAL_IMBALANCE;
   for (guint i = 0; i < estimate->taken.length; i++)
     reserve (estimate, i, least);
+  if (estimate->options.tensor_parallel > 1 && least < BALANCE * most &&
+      (estimate->refusal == SPW_REFUSAL_NONE || estimate->refusal == SPW_REFUSAL_NO_POOL))
+    refuse_imbalance (estimate, most);
 
   estimate->longest_request = estimate->pool_tokens;
 }

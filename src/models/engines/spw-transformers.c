@@ -23,7 +23,7 @@ static const SpwSyntax syntax = { .options = table };
 static gint64
 measure_expansion (const SpwShape *shape)
 {
-  return shape->packed_bits == 4 ? shape->packed / 17 * 47 : shape->packed;
+  return shape->is_mxfp4 ? shape->packed / 17 * 47 : shape->packed;
 }
 
 static void

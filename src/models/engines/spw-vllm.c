@@ -16,6 +16,9 @@
 /* What it finds that its activations, its graphs and the driver take. It is a guess. */
 #define WORK (2560 * SPW_MIB)
 
+/* The largest batch that it chooses by itself, and that the guess is for. */
+#define MAX_USUAL_BATCH 16384
+
 /* It reads how much is free after it has made its own context, of about this size. */
 #define CONTEXT (300 * SPW_MIB)
 
@@ -78,7 +81,7 @@ choose_batch (const SpwFitGpu *gpu)
   const char *name = gpu->slot != NULL && gpu->slot->name != NULL ? gpu->slot->name : "";
 
   if (get_total (gpu) >= 160 * SPW_GIB)
-    return 16384;
+    return MAX_USUAL_BATCH;
   if (get_total (gpu) >= 70 * SPW_GIB && strstr (name, "A100") == NULL &&
       strstr (name, "GB10") == NULL)
     return 8192;
@@ -97,6 +100,9 @@ prepare (SpwEstimate *estimate)
     options->fraction = DEFAULT_FRACTION;
 
   spw_option_fill (&options->batch, 1, choose_batch (&estimate->gpus[0]));
+  if (options->batch > MAX_USUAL_BATCH && !spw_is_known (estimate->gpus[0].overhead))
+    estimate->uncovered = "--max-num-batched-tokens";
+
   spw_serving_prepare (estimate);
 }
 
@@ -187,16 +193,6 @@ reserve (SpwEstimate *estimate, guint rank)
     estimate->refusal = SPW_REFUSAL_NO_POOL;
 }
 
-/* An option that is not covered may be what lengthens the model. */
-static gboolean
-is_too_long (const SpwEstimate *estimate)
-{
-  const SpwLoadOptions *options = &estimate->options;
-
-  return options->context > spw_estimate_get_context_limit (estimate) &&
-         options->allows_long <= 0 && options->uncovered == NULL;
-}
-
 static void
 place (SpwEstimate *estimate)
 {
@@ -204,13 +200,8 @@ place (SpwEstimate *estimate)
   for (guint i = 0; i < estimate->taken.length; i++)
     reserve (estimate, i);
 
-  if (estimate->refusal != SPW_REFUSAL_NONE)
-    return;
-
-  if (is_too_long (estimate))
-    estimate->refusal = SPW_REFUSAL_CONTEXT;
-  else if (spw_is_known (estimate->longest_request) &&
-           estimate->longest_request < estimate->options.context)
+  if (estimate->refusal == SPW_REFUSAL_NONE && spw_is_known (estimate->longest_request) &&
+      estimate->longest_request < estimate->options.context)
     estimate->refusal = SPW_REFUSAL_SMALL_POOL;
 }
 
@@ -225,12 +216,27 @@ spell (const SpwEstimate *estimate, SpwChanges changes, GStrv *lines)
   spw_serving_spell (estimate, changes, &words, lines);
 }
 
+/* Whether a GPU lacks the room for a cache whose size is given, rather than for vLLM's part. */
+static gboolean
+is_pool_too_large (const SpwEstimate *estimate)
+{
+  for (guint i = 0; estimate->options.pool_bytes > 0 && i < estimate->n_gpus; i++)
+    if (estimate->shares[i].need > estimate->gpus[i].free)
+      return TRUE;
+
+  return FALSE;
+}
+
 static void
 add_notes (const SpwEstimate *estimate, GStrv *notes)
 {
   g_autofree char *percent = spw_format_percent (100 * estimate->options.fraction);
 
-  if (spw_estimate_get_spare (estimate, FALSE) < 0)
+  if (is_pool_too_large (estimate))
+    spw_add_note (
+        notes,
+        _ ("The cache that --kv-cache-memory-bytes asks for does not fit. Without that option, vLLM chooses its size."));
+  else if (spw_estimate_get_spare (estimate, FALSE) < 0)
     spw_add_note (
         notes,
         /* Translators: %s is a percentage */

@@ -62,19 +62,28 @@ way_clear (gpointer way)
   g_ptr_array_unref (((SpwWay *) way)->unload);
 }
 
-/* Adds @way, which has one change at most, if that makes the model start and the plan is another.
- */
+/* Runs the estimate of @way, and returns whether its verdict is better than that of @fit. */
+static gboolean
+helps (SpwWay *way, const SpwFit *fit)
+{
+  return spw_estimate_keeps_margin (&way->estimate) ||
+         (fit->verdict == SPW_FIT_NO && way->estimate.refusal == SPW_REFUSAL_NONE &&
+          spw_estimate_get_spare (&way->estimate, FALSE) >= 0);
+}
+
+/* Adds @way, which has one change at most, if that helps and the plan is another. */
 static void
 add_single (SpwFitAdvice *self, const SpwFit *fit, SpwWay way)
 {
   const SpwWay *plan = self->has_plan ? &g_array_index (self->ways, SpwWay, 0) : NULL;
   guint n_unloaded = way.unload != NULL ? way.unload->len : 0;
 
-  spw_estimate_run (&way.estimate);
+  if (!helps (&way, fit))
+    return;
+
   way.changes = spw_list_changes (&fit->estimate, &way.estimate);
   if ((way.changes == 0 && n_unloaded == 0) ||
-      (way.changes & ~SPW_CHANGE_FLASH & ~fit->estimate.changes) != 0 ||
-      way.estimate.refusal != SPW_REFUSAL_NONE || spw_estimate_get_spare (&way.estimate, FALSE) < 0)
+      (way.changes & ~SPW_CHANGE_FLASH & ~fit->estimate.changes) != 0)
     return;
   if (plan != NULL && plan->unload->len == n_unloaded &&
       spw_list_changes (&way.estimate, &plan->estimate) == 0)

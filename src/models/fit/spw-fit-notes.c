@@ -38,7 +38,7 @@ note_refusal (GStrv *notes, const SpwFit *fit)
   SpwRefusal refusal = fit->estimate.refusal;
 
   if (refusal == SPW_REFUSAL_FEW_GPUS)
-    spw_add_note (notes, _ ("The options ask for a GPU that the program would not have."));
+    spw_add_note (notes, _ ("The program would not have the GPUs that it asks for."));
   if (refusal == SPW_REFUSAL_HEADS)
     spw_add_note (notes, _ ("The model’s attention heads cannot be divided among that many GPUs."));
   if (refusal == SPW_REFUSAL_IMBALANCE)
@@ -136,6 +136,31 @@ note_gpus (GStrv *notes, const SpwFit *fit, const SpwFitAdvice *advice)
                   _ ("This GPU shares the RAM, so what is moved to the CPU still takes memory."));
 }
 
+/* The tests hold these against llama.cpp, or against transformers. */
+static void
+note_architecture (GStrv *notes, const SpwShape *shape)
+{
+  static const char *const in_gguf[] = { "deepseek2",     "gemma3",    "gemma4", "gpt-oss",
+                                         "granitehybrid", "llama",     "llama4", "nemotron_h",
+                                         "nomic-bert",    "phi3",      "qwen3",  "qwen35",
+                                         "qwen3moe",      "qwen3next", NULL };
+  static const char *const in_safetensors[] = {
+    "deepseek_v3",  "gemma2",           "gemma3_text", "gemma4_text", "gpt2",
+    "gpt_oss",      "granitemoehybrid", "lfm2",        "llama",       "llama4_text",
+    "mistral",      "nemotron_h",       "phi3",        "qwen2",       "qwen3",
+    "qwen3_5_text", "qwen3_moe",        "qwen3_next",  NULL
+  };
+  gboolean is_gguf = shape->format == SPW_FORMAT_GGUF;
+
+  if (shape->kind == SPW_SHAPE_LANGUAGE && !shape->has_own_cache &&
+      !g_strv_contains (is_gguf ? in_gguf : in_safetensors, shape->architecture))
+    spw_add_note (
+        notes,
+        /* Translators: the names of an architecture and of a program */
+        _ ("The architecture “%s” has not been checked against %s. The general rules mostly err high."),
+        shape->architecture, is_gguf ? spw_llama_cpp_engine.title : spw_transformers_engine.title);
+}
+
 static void
 note_options (GStrv *notes, const SpwFit *fit)
 {
@@ -144,6 +169,7 @@ note_options (GStrv *notes, const SpwFit *fit)
   const SpwCatalogEntry *entry = fit->question.entry;
   g_autofree char *ignored = options->ignored != NULL ? g_strjoinv (", ", options->ignored) : NULL;
 
+  note_architecture (notes, shape);
   if (ignored != NULL)
     /* Translators: %s is a list of options */
     spw_add_note (notes, _ ("These options are taken not to change the need: %s."), ignored);

@@ -250,12 +250,14 @@ judge_on (SpwFit *self,
     .projector = question->entry->projector,
     .options = *question->options,
     .n_gpus = MIN (n_gpus, SPW_MAX_MODEL_GPUS),
-    .is_named = question->named != NULL && n_gpus == 1,
+    .is_named = question->named != NULL && n_gpus == 1 && !question->is_pinned,
     .ollama_vram = get_ollama_vram (question, seen),
   };
   memcpy (estimate->gpus, gpus, estimate->n_gpus * sizeof *gpus);
 
   estimate->engine->prepare (estimate);
+  estimate->lacks_gpu |= estimate->engine->reserves && question->entry->sees_no_gpu &&
+                         question->machine != NULL && question->named == NULL;
   estimate_or_measure (self);
   shorten_context (self);
   self->verdict = get_verdict (estimate);

@@ -36,6 +36,7 @@ typedef struct
   const SpwSnapshot *snapshot; /* this and the next are both NULL without a GPU */
   const GArray *machine;       /* of SpwFitGpu */
   const GArray *named;         /* of SpwFitGpu; NULL leaves the choice to the engine */
+  gboolean is_pinned;          /* the engine will see only the named GPUs, and count them from 0 */
   gboolean keeps_context;      /* it is not shrunk to fit */
   const char *host;            /* NULL for this machine */
 } SpwFitQuestion;

@@ -80,8 +80,7 @@ load (SpwShape *shape, const SpwSafetensor *tensor)
 
   if (shape->element_bytes == 0)
     shape->element_bytes = bytes;
-  if ((shape->packed_bits == 8 && g_str_has_prefix (tensor->type, "F8")) ||
-      (shape->packed_bits == 4 && is_fp4))
+  if (shape->is_mxfp4 ? is_fp4 : g_str_has_prefix (tensor->type, "F8"))
     shape->packed = spw_size_add (shape->packed, tensor->size);
   if (bytes == 0 || shape->is_quantized || shape->kind != SPW_SHAPE_LANGUAGE)
     return tensor->size;
@@ -207,10 +206,7 @@ create_shape (const SpwModelConfig *config, gint64 n_layers)
   shape->kind = n_layers > 0 ? SPW_SHAPE_LANGUAGE : SPW_SHAPE_OTHER;
   shape->is_quantized = spw_json_get_object (quantization) != NULL;
   shape->element_bytes = spw_model_config_get_element_bytes (config);
-  if (g_strcmp0 (method, "fp8") == 0)
-    shape->packed_bits = 8;
-  if (g_strcmp0 (method, "mxfp4") == 0)
-    shape->packed_bits = 4;
+  shape->is_mxfp4 = g_strcmp0 (method, "mxfp4") == 0;
   if (shape->is_quantized && shape->element_bytes == 0)
     shape->element_bytes = 2;
   if (n_layers == 0)
@@ -253,6 +249,15 @@ finish_weights (Builder *self)
   shape->largest_part = MAX (MAX (shape->denoiser, shape->text_encoders), rest);
 }
 
+/* Weights whose names tell of no layer at all are counted as they are. */
+static gboolean
+lacks_layers (const SpwShape *shape)
+{
+  const SpwLayer *last = &shape->layers[MAX (shape->n_layers - 1, 0)];
+
+  return shape->n_layers > 0 && shape->layers[0].weights > 0 && last->weights + last->experts == 0;
+}
+
 static gboolean
 read_model (Builder *self,
             SpwStream *weights,
@@ -264,6 +269,9 @@ read_model (Builder *self,
 
   if (!spw_safetensors_read (weights, add_tensor, self, error))
     return FALSE;
+
+  if (lacks_layers (shape))
+    return spw_refuse_file (weights->path, _ ("it has fewer layers than config.json says"), error);
 
   finish_weights (self);
   for (gint64 i = 0; i < shape->n_layers; i++)

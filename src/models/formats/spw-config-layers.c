@@ -42,10 +42,13 @@ parse_layer_type (const char *name)
   return ATTENDS | IS_OTHER;
 }
 
-/* Qwen's files name a window whether or not it is used. */
+/* Qwen's files name a window whether or not it is used. An unknown model may have a key of its own
+ * for which layers slide, so all its layers count as full ones. */
 static gboolean
 slides_by_rule (const SpwModelConfig *config, gint64 index)
 {
+  static const char *const all_sliding[] = { "ministral", "mistral",    "mixtral", "phi3",
+                                             "phimoe",    "starcoder2", NULL };
   gint64 period = spw_model_config_get (config, "sliding_window_pattern");
 
   if (g_str_has_prefix (config->model_type, "qwen") ||
@@ -53,7 +56,7 @@ slides_by_rule (const SpwModelConfig *config, gint64 index)
     return spw_model_config_get (config, "use_sliding_window") &&
            index >= spw_model_config_get (config, "max_window_layers");
 
-  return period == 0 || (index + 1) % period != 0;
+  return period > 0 ? (index + 1) % period != 0 : g_strv_contains (all_sliding, config->model_type);
 }
 
 /* Nullable. */
@@ -140,7 +143,8 @@ spw_model_config_describe_layers (const SpwModelConfig *self, SpwShape *shape)
 
   shape->kv_heads = count_kv_heads (self);
   shape->window = spw_model_config_get (self, "sliding_window");
-  shape->has_own_cache = spw_model_config_get (self, "index_topk") > 0;
+  shape->has_own_cache =
+      spw_model_config_get (self, "index_topk") > 0 || spw_model_config_get (self, "num_loops") > 1;
   for (gint64 i = 0; i < n_cached; i++)
     {
       SpwLayer *layer = &shape->layers[i];

@@ -27,6 +27,7 @@ static const char *const synonyms[][5] = {
   { "ssm_state_size", "mamba_d_state" },
   { "n_groups", "mamba_n_groups" },
   { "conv_kernel", "mamba_d_conv" },
+  { "num_loops", "total_ut_steps" },
 };
 
 /* A file leaves out some of what is the default of its model's class. */

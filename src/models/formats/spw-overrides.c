@@ -137,6 +137,8 @@ spw_overrides_check (const SpwOverrides *self, GError **error)
   shown =
       spw_text_clean (g_regex_get_pattern (self->too_slow) + strlen (STEP_LIMIT), SPW_LABEL_MAX);
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-               _ ("The pattern “%s” takes too long to match."), shown);
+               /* Translators: a pattern, and a number of seconds */
+               _ ("The pattern “%s” takes too long to match. All of them together may take %d s."),
+               shown, (int) (TIME_LIMIT_US / G_TIME_SPAN_SECOND));
   return FALSE;
 }

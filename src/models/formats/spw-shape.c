@@ -31,7 +31,7 @@ static const SpwField shape_fields[] = {
   SPW_FIELD (SpwShape, element_bytes, COUNT),
   SPW_FIELD (SpwShape, is_quantized, COUNT),
   SPW_FIELD (SpwShape, packed, COUNT),
-  SPW_FIELD (SpwShape, packed_bits, COUNT),
+  SPW_FIELD (SpwShape, is_mxfp4, COUNT),
   SPW_FIELD (SpwShape, kv_heads, COUNT),
   SPW_FIELD (SpwShape, served_state, COUNT),
   SPW_FIELD (SpwShape, denoiser, COUNT),

@@ -65,7 +65,7 @@ typedef struct
   gint64 element_bytes;
   gint64 is_quantized;
   gint64 packed; /* the weights in FP8 or MXFP4, which some loaders expand */
-  gint64 packed_bits;
+  gint64 is_mxfp4;
   gint64 kv_heads;
   gint64 served_state; /* as vLLM keeps it, which may have fewer bits */
   gint64 denoiser;

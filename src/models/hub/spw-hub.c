@@ -208,12 +208,11 @@ add_quantizations (SpwSearch *search, const Place *place, const char *root, cons
 
   for (guint i = 0; i < files->len; i++)
     {
-      g_autofree char *name = g_path_get_basename (files->pdata[i]);
       g_autofree char *path = g_build_filename (root, files->pdata[i], NULL);
       g_autofree char *whole = spw_model_file_get_whole (path);
       SpwCatalogEntry *entry = NULL;
 
-      if (spw_is_gguf_model (name) && g_str_has_prefix (files->pdata[i], folder) &&
+      if (spw_is_gguf_model (path) && g_str_has_prefix (files->pdata[i], folder) &&
           g_hash_table_add (seen, g_strdup (whole)))
         entry = spw_search_add_file (search, whole, SPW_ORIGIN_HUGGING_FACE, place->repository);
       if (entry != NULL && entry->options.projector == NULL)
