@@ -44,6 +44,7 @@ typedef struct
   const GOptionEntry *entries; /* nullable */
   gboolean has_json;
   gboolean has_format;
+  gboolean takes_hosts;      /* --connect can be repeated */
   gboolean prints_snapshots; /* as its JSON */
   gboolean runs_command;     /* its arguments are a command, and its own failures are 125 */
   gboolean needs_host;       /* in a Flatpak it is run outside the sandbox */

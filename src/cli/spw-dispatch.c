@@ -81,6 +81,19 @@ fail_usage_for_word (SpwCli *cli, const char *word, gboolean has_command)
   fail_usage (cli, message);
 }
 
+static void
+check_several_hosts (SpwCli *cli, const SpwCommand *command)
+{
+  g_autofree char *message =
+      /* Translators: %s is a command, such as “history” */
+      g_strdup_printf (_ ("“%s” works on one machine, so give only one --connect"), command->name);
+
+  if (!command->takes_hosts)
+    fail_usage (cli, message);
+  else if (spw_read_out_is_wanted ())
+    fail_usage (cli, _ ("--format tells of one machine, so give only one --connect with it"));
+}
+
 /* Returns the command to run, unless @cli has finished. */
 static const SpwCommand *
 parse (SpwCli *cli, char **argv)
@@ -103,6 +116,8 @@ parse (SpwCli *cli, char **argv)
       spw_cli_write (cli, "spillwayctl " VERSION "\n");
       spw_cli_finish (cli, SPW_EXIT_DONE);
     }
+  else if (spw_options_has_several_hosts (&cli->options))
+    check_several_hosts (cli, command);
 
   cli->arguments = g_strdupv (args + (g_strcmp0 (args[1], "--") == 0 ? 2 : 1));
 

@@ -24,6 +24,7 @@ spw_options_clear (SpwOptions *self)
   g_clear_pointer (&self->sysroot, g_free);
   g_clear_pointer (&self->replay, g_free);
   g_clear_pointer (&self->connect, g_free);
+  g_clear_pointer (&self->hosts, g_strfreev);
   g_clear_pointer (&self->remote_command, g_free);
   g_clear_pointer (&self->gpu, g_free);
   g_clear_pointer (&self->servers, g_strfreev);
@@ -43,6 +44,39 @@ gboolean
 spw_options_is_this_machine (const SpwOptions *self)
 {
   return self->replay == NULL && self->connect == NULL && !self->demo;
+}
+
+gboolean
+spw_options_has_several_hosts (const SpwOptions *self)
+{
+  return self->hosts != NULL && self->hosts[1] != NULL;
+}
+
+/* The options as if they named only @host. The result borrows from both, and is not cleared. */
+SpwOptions
+spw_options_for_host (const SpwOptions *self, char *host)
+{
+  SpwOptions one = *self;
+
+  one.connect = host;
+  one.hosts = NULL;
+  return one;
+}
+
+static gboolean
+parse_host (const char *option, const char *value, gpointer data, GError **error)
+{
+  SpwOptions *self = data;
+
+  if (self->connect == NULL)
+    self->connect = g_strdup (value);
+  spw_words_add (&self->hosts, value);
+  if (g_strv_length (self->hosts) <= SPW_MAX_HOSTS)
+    return TRUE;
+
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+               _ ("--connect: give at most %d hosts"), SPW_MAX_HOSTS);
+  return FALSE;
 }
 
 static gboolean
@@ -129,13 +163,23 @@ check_options (GOptionContext *context, GOptionGroup *group, gpointer data, GErr
     complaint = _ ("Give only one of --sysroot, --replay, --connect and --demo");
   else if (self->remote_command != NULL && self->connect == NULL)
     complaint = _ ("--remote-command needs a host to --connect to");
+  else if (self->gpu != NULL && spw_options_has_several_hosts (self))
+    complaint = _ ("--gpu chooses a GPU of one machine, so give only one --connect with it");
   else if (low->kind == critical->kind && critical->value > low->value)
     complaint = _ ("--critical is above --low; both are free memory, so critical is the smaller");
 
   if (complaint != NULL)
-    g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, complaint);
+    {
+      g_set_error_literal (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, complaint);
+      return FALSE;
+    }
 
-  return complaint == NULL;
+  /* Before any of them is connected to. */
+  for (guint i = 0; spw_options_has_several_hosts (self) && self->hosts[i] != NULL; i++)
+    if (!spw_agent_launcher_check_host (self->hosts[i], error))
+      return FALSE;
+
+  return TRUE;
 }
 
 /* Returns a zero-terminated array of GOptionEntry, which point into @self. */
@@ -157,7 +201,7 @@ spw_options_list_entries (SpwOptions *self)
       N_ ("Read DIR/sys and DIR/proc in place of this machine"), N_ ("DIR") },
     { "replay", 0, 0, G_OPTION_ARG_FILENAME, &self->replay,
       N_ ("Play a recording made by “spillwayctl watch --json”"), N_ ("FILE") },
-    { "connect", 0, 0, G_OPTION_ARG_STRING, &self->connect,
+    { "connect", 0, 0, G_OPTION_ARG_CALLBACK, parse_host,
       N_ ("Watch another machine through ssh"), N_ ("[USER@]HOST") },
     { "remote-command", 0, 0, G_OPTION_ARG_STRING, &self->remote_command,
       N_ ("What starts spillwayctl on that machine"), N_ ("COMMAND") },

@@ -8,12 +8,15 @@
 #include "client/protocol/spw-subscription.h"
 #include "rules/spw-policy.h"
 
+#define SPW_MAX_HOSTS 64
+
 /* Starts zeroed. */
 typedef struct
 {
   char *sysroot;
   char *replay;
-  char *connect;
+  char *connect; /* the first of the hosts */
+  GStrv hosts;   /* all that --connect names, each once; nullable */
   gboolean demo;
   gboolean version;
   char *gpu;
@@ -29,6 +32,8 @@ void spw_options_clear (SpwOptions *self);
 void spw_options_update_subscription (const SpwOptions *self, SpwSubscription *subscription);
 guint spw_options_count_sources (const SpwOptions *self);
 gboolean spw_options_is_this_machine (const SpwOptions *self);
+gboolean spw_options_has_several_hosts (const SpwOptions *self);
+SpwOptions spw_options_for_host (const SpwOptions *self, char *host);
 
 /* Each returns: (transfer full), and those with an @error NULL when they fail. */
 char *spw_options_get_remote_command (const SpwOptions *self);
