@@ -5,82 +5,24 @@
 #include "cli/terminal/spw-tui.h"
 
 #include <curses.h>
-#include <glib-unix.h>
 #include <glib/gi18n.h>
-#include <signal.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
+#include "cli/terminal/spw-curses.h"
 #include "cli/terminal/spw-keys.h"
 #include "cli/terminal/spw-selection.h"
 
-#define ESCAPE_DELAY_MS 50
 #define MIN_PROCESS_ROWS 4
 
 struct _SpwTui
 {
   SpwCli *cli;
-  SCREEN *terminal;
-  attr_t attributes[SPW_N_STYLES];
-  guint input_id;
-  guint resize_id;
+  SpwCurses *curses;
 
   SpwScreen *shown;
   SpwScreen *before; /* of the sample before, for the highlights */
   SpwKeyState state;
   gboolean has_ended;
 };
-
-static void
-set_up_styles (SpwTui *self)
-{
-  static const struct
-  {
-    attr_t attributes;
-    short color;
-  } styles[SPW_N_STYLES] = {
-    [SPW_STYLE_STRONG] = { A_BOLD },
-    [SPW_STYLE_DIM] = { A_DIM },
-    [SPW_STYLE_ACCENT] = { A_NORMAL, COLOR_BLUE },
-    [SPW_STYLE_GOOD] = { A_NORMAL, COLOR_GREEN },
-    [SPW_STYLE_WARNING] = { A_BOLD, COLOR_YELLOW },
-    [SPW_STYLE_BAD] = { A_BOLD, COLOR_RED },
-    [SPW_STYLE_CHANGED] = { A_BOLD, COLOR_CYAN },
-  };
-  gboolean color = spw_cli_wants_color (self->cli) && has_colors () && start_color () == OK &&
-                   use_default_colors () == OK;
-
-  for (int style = 0; style < SPW_N_STYLES; style++)
-    {
-      self->attributes[style] = styles[style].attributes;
-      if (color && styles[style].color != 0 &&
-          init_pair ((short) style, styles[style].color, -1) == OK)
-        self->attributes[style] |= COLOR_PAIR (style);
-    }
-
-  if (!color)
-    self->attributes[SPW_STYLE_CHANGED] |= A_UNDERLINE;
-}
-
-/* Paints @screen from its line @first_line on. */
-static void
-paint (SpwTui *self, const SpwScreen *screen, guint first_line, int first_row, int n_rows)
-{
-  for (int row = 0; row < n_rows && first_line + row < screen->lines->len; row++)
-    {
-      const GArray *line = g_ptr_array_index (screen->lines, first_line + row);
-
-      move (first_row + row, 0);
-      for (guint i = 0; i < line->len; i++)
-        {
-          attrset (self->attributes[g_array_index (line, SpwSpan, i).style]);
-          addstr (g_array_index (line, SpwSpan, i).text);
-        }
-
-      if (first_line + row + 1 == screen->selected_line)
-        mvchgat (first_row + row, 0, -1, A_REVERSE, 0, NULL);
-    }
-}
 
 static void
 begin_page (SpwTui *self)
@@ -152,7 +94,6 @@ redraw (SpwTui *self)
   g_autoptr (SpwScreen) footer = spw_screen_new (COLS, self->cli->ascii, NULL);
   g_autofree char *keys = spw_keys_describe (&self->state, self->cli);
   const char *prompt = spw_prompt_get_text (self->state.prompt);
-  int n_rows;
 
   draw_page (self);
   if (prompt != NULL)
@@ -165,11 +106,7 @@ redraw (SpwTui *self)
     }
   spw_screen_add (footer, SPW_STYLE_DIM, keys);
 
-  n_rows = MAX (LINES - (int) footer->lines->len, 0);
-  erase ();
-  paint (self, self->shown, self->state.first_line, 0, n_rows);
-  paint (self, footer, 0, n_rows, LINES - n_rows);
-  refresh ();
+  spw_curses_show (self->curses, self->shown, self->state.first_line, footer);
 }
 
 static void
@@ -178,83 +115,38 @@ prompt_changed_cb (gpointer self)
   redraw (self);
 }
 
-static gboolean
-input_cb (int fd, GIOCondition condition, gpointer user_data)
+static void
+key_cb (int key, gpointer user_data)
 {
   SpwTui *self = user_data;
-  int key;
 
-  while ((key = getch ()) != ERR)
-    {
-      spw_keys_handle (&self->state, self->cli, key);
-      redraw (self);
-    }
-
-  if (condition & (G_IO_HUP | G_IO_ERR))
-    spw_cli_finish (self->cli, SPW_EXIT_DONE);
-
-  return G_SOURCE_CONTINUE;
-}
-
-static gboolean
-resize_cb (gpointer user_data)
-{
-  SpwTui *self = user_data;
-  struct winsize size;
-
-  if (ioctl (fileno (self->cli->out), TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)
-    resizeterm (size.ws_row, size.ws_col);
+  spw_keys_handle (&self->state, self->cli, key);
   redraw (self);
-
-  return G_SOURCE_CONTINUE;
 }
 
 /* Takes the terminal over. Returns NULL if curses does not know how to drive it. */
 SpwTui *
 spw_tui_open (SpwCli *cli)
 {
-  SCREEN *terminal = newterm (NULL, cli->out, stdin);
-  SpwTui *self;
+  g_autofree SpwTui *self = g_new0 (SpwTui, 1);
 
-  if (terminal == NULL)
+  self->curses = spw_curses_open (cli, key_cb, self);
+  if (self->curses == NULL)
     return NULL;
 
-  self = g_new0 (SpwTui, 1);
   self->cli = cli;
-  self->terminal = terminal;
   self->state.view =
       (SpwView){ .sparklines = TRUE, .query.groups_apps = TRUE, .max_processes = G_MAXUINT };
   self->state.prompt = spw_prompt_new (cli->monitor, prompt_changed_cb, self);
 
-  cbreak ();
-  noecho ();
-  curs_set (0);
-  nodelay (stdscr, TRUE);
-  keypad (stdscr, TRUE);
-  set_escdelay (ESCAPE_DELAY_MS);
-  mousemask (BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
-  mouseinterval (0);
-  set_up_styles (self);
-
-  /* Standard input can be the recording. */
-  if (isatty (STDIN_FILENO))
-    self->input_id = g_unix_fd_add (STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, input_cb, self);
-  else
-    typeahead (-1);
-  self->resize_id = g_unix_signal_add (SIGWINCH, resize_cb, self);
-
-  return self;
+  return g_steal_pointer (&self);
 }
 
 /* Gives the terminal back as it was. */
 void
 spw_tui_close (SpwTui *self)
 {
-  g_clear_handle_id (&self->input_id, g_source_remove);
-  g_clear_handle_id (&self->resize_id, g_source_remove);
-  endwin ();
-  delscreen (self->terminal);
-
+  spw_curses_close (self->curses);
   spw_prompt_free (self->state.prompt);
   spw_selection_clear (&self->state.view);
   g_clear_pointer (&self->shown, spw_screen_free);
