@@ -26,11 +26,11 @@ choose_gpu (SpwCli *cli, guint index)
   cli->gpu_id = g_strdup (((SpwDeviceSample *) devices->pdata[index])->id);
 }
 
-/* How far a key moves the selection; 0 for other keys. */
-static int
-get_step (const SpwView *view, int key)
+/* How far a key moves in a list that shows @n_shown rows; 0 for other keys. */
+int
+spw_keys_get_step (int key, guint n_shown)
 {
-  int page = (int) MAX (view->n_processes_shown, 1);
+  int page = (int) MAX (n_shown, 1);
 
   switch (key)
     {
@@ -56,7 +56,7 @@ get_step (const SpwView *view, int key)
 static void
 move_selection (SpwKeyState *self, SpwCli *cli, int key)
 {
-  int step = get_step (&self->view, key);
+  int step = spw_keys_get_step (key, self->view.n_processes_shown);
 
   if (step != 0 && self->page == SPW_PAGE_MODELS)
     spw_selection_move_model (&self->view, spw_monitor_get_snapshot (cli->monitor), step);

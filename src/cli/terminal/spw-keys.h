@@ -29,5 +29,6 @@ typedef struct
 } SpwKeyState;
 
 void spw_keys_handle (SpwKeyState *self, SpwCli *cli, int key);
+int spw_keys_get_step (int key, guint n_shown);
 void spw_keys_draw_help (SpwScreen *screen);
 char *spw_keys_describe (const SpwKeyState *self, SpwCli *cli);

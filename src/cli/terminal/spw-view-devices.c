@@ -344,19 +344,15 @@ add_instance_row (SpwTable *table, const SpwDeviceSample *instance)
     spw_table_take_cell (table, SPW_STYLE_PLAIN, NULL);
 }
 
-static void
-add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, gboolean ascii)
+/* Adds the two cells that every table of GPUs has. */
+void
+spw_view_add_free_and_level (SpwTable *table,
+                             const SpwDeviceSample *sample,
+                             const SpwDeviceVerdict *verdict)
 {
-  const SpwDeviceSample *sample = spw_device_get_sample (device);
-  const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
   gboolean is_calm = verdict->level == SPW_LEVEL_OK && !spw_device_verdict_is_troubled (verdict) &&
                      sample->state == SPW_STATE_ACTIVE;
-  SpwSeries *series = spw_device_get_series (
-      device, spw_device_sample_works_from_gtt (sample) ? SPW_GRAPH_GTT : SPW_GRAPH_VRAM);
 
-  spw_table_begin_row (table, sample->id);
-  spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup_printf ("%u", index));
-  spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup (sample->name));
   spw_table_take_cell (
       table, SPW_STYLE_STRONG,
       spw_format_estimate (spw_format_size (sample->free), sample->free_is_estimate));
@@ -364,6 +360,20 @@ add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, g
       table, get_condition_style (verdict),
       spw_mark_if_stale (is_calm ? _ ("OK") : spw_describe_condition (sample, verdict),
                          sample->stale));
+}
+
+static void
+add_row (const SpwView *view, SpwTable *table, SpwDevice *device, guint index, gboolean ascii)
+{
+  const SpwDeviceSample *sample = spw_device_get_sample (device);
+  const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
+  SpwSeries *series = spw_device_get_series (
+      device, spw_device_sample_works_from_gtt (sample) ? SPW_GRAPH_GTT : SPW_GRAPH_VRAM);
+
+  spw_table_begin_row (table, sample->id);
+  spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup_printf ("%u", index));
+  spw_table_take_cell (table, SPW_STYLE_PLAIN, g_strdup (sample->name));
+  spw_view_add_free_and_level (table, sample, verdict);
   spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_size (sample->vram_used));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, format_gtt (sample));
   spw_table_take_cell (table, SPW_STYLE_PLAIN, format_busy (sample));

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "cli/terminal/spw-screen.h"
+#include "cli/terminal/spw-table.h"
 #include "client/objects/spw-process-rows.h"
 #include "client/spw-monitor.h"
 
@@ -41,6 +41,9 @@ void spw_view_draw (SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
 /* Its parts. */
 GPtrArray *spw_view_list_devices (const SpwView *self, SpwMonitor *monitor);
 
+void spw_view_add_free_and_level (SpwTable *table,
+                                  const SpwDeviceSample *sample,
+                                  const SpwDeviceVerdict *verdict);
 void spw_view_draw_origin (SpwMonitor *monitor, SpwScreen *screen);
 void spw_view_draw_topology (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
 void spw_view_draw_graphs (const SpwView *self, SpwMonitor *monitor, SpwScreen *screen);
