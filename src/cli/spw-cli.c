@@ -325,6 +325,20 @@ suspects_spill (const SpwVerdict *verdict)
   return FALSE;
 }
 
+/* Whether a live machine's newest sample is whole, and the rules have made up their mind on it.
+ * @first_s starts as NAN, and keeps the time of the first whole sample. */
+gboolean
+spw_cli_is_settled (SpwMonitor *monitor, double *first_s)
+{
+  double now_s = spw_monitor_get_snapshot (monitor)->boottime_s;
+
+  if (is_starting (monitor))
+    return FALSE;
+
+  *first_s = fmin (*first_s, now_s);
+  return !suspects_spill (spw_monitor_get_verdict (monitor)) || now_s - *first_s >= SPILL_WAIT_S;
+}
+
 static void
 once_ended_cb (Once *once, const GError *error)
 {
@@ -338,15 +352,8 @@ once_ended_cb (Once *once, const GError *error)
 static void
 once_updated_cb (Once *once, SpwMonitor *monitor)
 {
-  double now_s = spw_monitor_get_snapshot (monitor)->boottime_s;
-
-  if (is_starting (monitor))
-    return;
-
-  once->first_s = fmin (once->first_s, now_s);
   if (spw_source_is_live (spw_monitor_get_source (monitor)) &&
-      (!suspects_spill (spw_monitor_get_verdict (monitor)) ||
-       now_s - once->first_s >= SPILL_WAIT_S))
+      spw_cli_is_settled (monitor, &once->first_s))
     once_ended_cb (once, NULL);
 }
 

@@ -82,6 +82,7 @@ void spw_cli_ask_watcher (SpwCli *self);
 gboolean spw_cli_open (SpwCli *self);
 void spw_cli_start (SpwCli *self, SpwPace pace, GCallback updated_cb, gpointer user_data);
 void spw_cli_wait (SpwCli *self);
+gboolean spw_cli_is_settled (SpwMonitor *monitor, double *first_s);
 void spw_cli_run_once (SpwCli *self, void (*use_sample) (SpwCli *self));
 
 gboolean spw_cli_is_terminal (const SpwCli *self);

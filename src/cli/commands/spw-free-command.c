@@ -8,7 +8,7 @@
 
 #include "base/json/spw-json-put.h"
 #include "base/spw-format.h"
-#include "cli/spw-gate.h"
+#include "cli/hosts/spw-hosts-gate.h"
 
 static gboolean in_bytes;
 static SpwGate gate = { .details = SPW_DETAIL_FREE };
@@ -26,7 +26,7 @@ parse_timeout (const char *option, const char *value, gpointer data, GError **er
 }
 
 static char *
-format_json (SpwCli *cli, const SpwDeviceSample *slot)
+format_json (SpwCli *cli, const char *host, const SpwDeviceSample *slot)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (cli->monitor);
   SpwLevel level = spw_monitor_get_verdict (cli->monitor)
@@ -38,6 +38,8 @@ format_json (SpwCli *cli, const SpwDeviceSample *slot)
   if (spw_snapshot_find_problem (snapshot, SPW_PROBLEM_SLOW_CLAIMS) != NULL)
     claimed = SPW_UNKNOWN;
 
+  if (host != NULL)
+    spw_json_put_text (out, "connect", host);
   spw_json_put_text (out, "gpu", spw_slot_get_card (slot)->id);
   spw_json_put_text (out, "instance", slot->card != NULL ? slot->id : NULL);
   spw_json_put_text (out, "name", slot->name);
@@ -48,32 +50,58 @@ format_json (SpwCli *cli, const SpwDeviceSample *slot)
   return g_string_free (g_string_append (out, "}\n"), FALSE);
 }
 
+/* Prints the answer and finishes. @host is named before the figure, unless it is NULL. */
 static void
-print_free (SpwCli *cli, const SpwDeviceSample *slot)
+answer (SpwCli *cli, const char *host, SpwGateResult result)
 {
-  gint64 bytes = slot->free;
-  g_autofree char *text = cli->json ? format_json (cli, slot) : spw_format_size (bytes);
+  const SpwDeviceSample *slot = spw_gate_pick (cli);
+  g_autofree char *text = cli->json ? format_json (cli, host, slot) : spw_format_size (slot->free);
+  g_autofree char *prefix = host != NULL ? g_strconcat (host, " ", NULL) : g_strdup ("");
 
   if (cli->json)
     spw_cli_write (cli, text);
   else if (in_bytes)
-    spw_cli_print (cli, "%" G_GINT64_FORMAT, bytes);
+    spw_cli_print (cli, "%s%" G_GINT64_FORMAT, prefix, slot->free);
   else
-    spw_cli_print (cli, "%s", text);
+    spw_cli_print (cli, "%s%s", prefix, text);
+
+  spw_cli_finish (cli, result == SPW_GATE_OPEN ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
+}
+
+static void
+ask_one (SpwCli *cli)
+{
+  SpwGateResult result = spw_gate_wait (&gate, cli);
+
+  if (result != SPW_GATE_FAILED)
+    answer (cli, NULL, result);
+}
+
+/* A wait can be long, so its samples come at the usual pace. */
+static void
+ask_hosts (SpwCli *cli)
+{
+  g_autoptr (SpwHosts) hosts =
+      spw_hosts_start (cli, gate.timeout_s > 0 ? SPW_PACE_STEADY : SPW_PACE_QUICK, gate.details);
+  const SpwHost *best = NULL;
+  SpwGateResult result = spw_hosts_wait_for_room (hosts, &gate, &best);
+
+  if (result == SPW_GATE_FAILED)
+    return;
+
+  g_set_object (&cli->monitor, best->monitor);
+  answer (cli, best->name, result);
 }
 
 static void
 run_free (SpwCli *cli)
 {
-  SpwGateResult result;
-
   if (gate.timeout_s > 0 && gate.need.kind == SPW_SIZE_UNSET)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("--timeout needs a size to wait for"));
-  if (cli->finished || (result = spw_gate_wait (&gate, cli)) == SPW_GATE_FAILED)
-    return;
-
-  print_free (cli, spw_gate_pick (cli));
-  spw_cli_finish (cli, result == SPW_GATE_OPEN ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
+  else if (spw_options_has_several_hosts (&cli->options))
+    ask_hosts (cli);
+  else
+    ask_one (cli);
 }
 
 static const GOptionEntry entries[] = {
@@ -91,5 +119,6 @@ const SpwCommand spw_free_command = {
   .entries = entries,
   .has_json = TRUE,
   .heeds_masks = TRUE,
+  .takes_hosts = TRUE,
   .run = run_free,
 };

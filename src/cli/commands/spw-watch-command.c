@@ -9,6 +9,7 @@
 #include <signal.h>
 
 #include "cli/export/spw-read-out.h"
+#include "cli/hosts/spw-hosts-watch.h"
 #include "cli/spw-agent.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-tui.h"
@@ -86,20 +87,32 @@ static void
 watch (SpwCli *cli)
 {
   Watch self = { cli };
-  guint interrupt_id, terminate_id;
 
   spw_cli_ask_watcher (cli);
   spw_cli_start (cli, SPW_PACE_STEADY, G_CALLBACK (updated_cb), &self);
   if (cli->finished)
     return;
 
-  /* Stopping between samples leaves a recording whole and the terminal as it was. */
-  interrupt_id = g_unix_signal_add (SIGINT, interrupt_cb, cli);
-  terminate_id = g_unix_signal_add (SIGTERM, interrupt_cb, cli);
   g_signal_connect_swapped (cli->monitor, "ended", G_CALLBACK (ended_cb), &self);
   spw_cli_wait (cli);
 
   g_clear_pointer (&self.tui, spw_tui_close);
+}
+
+static void
+watch_hosts (SpwCli *cli)
+{
+  spw_hosts_watch (cli, count);
+}
+
+/* Stopping between samples leaves a recording whole and the terminal as it was. */
+static void
+run_until_interrupted (SpwCli *cli, void (*run) (SpwCli *cli))
+{
+  guint interrupt_id = g_unix_signal_add (SIGINT, interrupt_cb, cli);
+  guint terminate_id = g_unix_signal_add (SIGTERM, interrupt_cb, cli);
+
+  run (cli);
   g_source_remove (interrupt_id);
   g_source_remove (terminate_id);
 }
@@ -107,10 +120,15 @@ watch (SpwCli *cli)
 static void
 run_watch (SpwCli *cli)
 {
-  if (has_parent)
+  gboolean has_hosts = spw_options_has_several_hosts (&cli->options);
+
+  if (has_parent && has_hosts)
+    spw_cli_fail (cli, SPW_EXIT_USAGE,
+                  _ ("--stdin serves one machine, so give only one --connect with it"));
+  else if (has_parent)
     spw_agent_run (cli);
   else
-    watch (cli);
+    run_until_interrupted (cli, has_hosts ? watch_hosts : watch);
 }
 
 static const GOptionEntry entries[] = {
@@ -127,5 +145,6 @@ const SpwCommand spw_watch_command = {
   .has_json = TRUE,
   .prints_snapshots = TRUE,
   .has_format = TRUE,
+  .takes_hosts = TRUE,
   .run = run_watch,
 };
