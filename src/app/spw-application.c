@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "app/compact/spw-machines-window.h"
 #include "app/preferences/spw-preferences.h"
 #include "app/spw-about.h"
 #include "app/spw-demo-desktop.h"
@@ -21,6 +22,7 @@
 #include "client/remote/spw-connection.h"
 #include "history/store/spw-store-path.h"
 #include "settings/spw-settings.h"
+#include "watcher/desktop/spw-activation-token.h"
 #include "watcher/desktop/spw-autostart.h"
 #include "watcher/desktop/spw-notifications.h"
 #include "watcher/desktop/spw-settings-actions.h"
@@ -33,6 +35,7 @@ struct _SpwApplication
   GSettings *settings;
   GPtrArray *views; /* of SpwMachineView, oldest first */
   SpwWatchlist *watchlist;
+  GtkWindow *list; /* of the machines; NULL unless it is open. GTK owns it */
   SpwDemoDesktop *demo;
   char *sysroot; /* of the first live machine, whose watcher also watches the hosts; nullable */
   gboolean has_chosen_watcher;
@@ -95,6 +98,81 @@ view_closed_cb (SpwApplication *self, SpwMachineView *view)
     g_application_quit (G_APPLICATION (self));
 }
 
+static void
+machine_chosen_cb (SpwApplication *self, SpwMonitor *monitor)
+{
+  spw_machine_view_expand (find_view (self, spw_source_get_key (spw_monitor_get_source (monitor))));
+}
+
+static gboolean
+list_close_request_cb (SpwApplication *self)
+{
+  for (guint i = 0; i < self->views->len; i++)
+    if (spw_machine_view_ask_before_closing (self->views->pdata[i], self->list))
+      return GDK_EVENT_STOP;
+
+  return GDK_EVENT_PROPAGATE;
+}
+
+/* Goes backwards, since a view that only the list has kept is removed. */
+static void
+tell_views_of_list (SpwApplication *self)
+{
+  for (guint i = self->views->len; i > 0; i--)
+    spw_machine_view_set_in_list (self->views->pdata[i - 1], self->list != NULL);
+}
+
+static void
+window_removed_cb (SpwApplication *self, GtkWindow *window)
+{
+  if (window != self->list)
+    return;
+
+  g_signal_handlers_disconnect_by_data (self->watchlist, window);
+  self->list = NULL;
+  tell_views_of_list (self);
+}
+
+static void
+present_list (SpwApplication *self)
+{
+  g_autofree char *token = spw_activation_token_take ();
+
+  if (self->list == NULL)
+    {
+      self->list = spw_machines_window_new (GTK_APPLICATION (self), self->watchlist);
+      g_signal_connect_swapped (self->list, "chosen", G_CALLBACK (machine_chosen_cb), self);
+      g_signal_connect_swapped (self->list, "close-request", G_CALLBACK (list_close_request_cb),
+                                self);
+      tell_views_of_list (self);
+    }
+
+  if (token != NULL)
+    gtk_window_set_startup_id (self->list, token);
+  gtk_window_present (self->list);
+}
+
+/* With several machines, the list of them is the compact window. */
+static gboolean
+view_compacting_cb (SpwApplication *self)
+{
+  if (self->list == NULL && spw_watchlist_get (self->watchlist, 1) == NULL)
+    return FALSE;
+
+  present_list (self);
+  return TRUE;
+}
+
+/* Has the compact window show a machine that has just been added to the watchlist. */
+static void
+update_compact_window (SpwApplication *self)
+{
+  tell_views_of_list (self);
+  for (guint i = 0; spw_watchlist_get (self->watchlist, 1) != NULL && i < self->views->len; i++)
+    if (spw_machine_view_is_compact (self->views->pdata[i]))
+      spw_machine_view_present (self->views->pdata[i], NULL);
+}
+
 /* The sysroot whose watcher is asked for @source; NULL for this machine's. */
 static const char *
 choose_watcher (SpwApplication *self, SpwSource *source)
@@ -126,9 +204,11 @@ ensure_view (SpwApplication *self, SpwSource *source, const SpwOptions *options)
   machine = spw_machine_new (source, choose_watcher (self, source), self->settings, options);
   view = spw_machine_view_new (GTK_APPLICATION (self), machine, self->settings);
   g_signal_connect_swapped (view, "closed", G_CALLBACK (view_closed_cb), self);
+  g_signal_connect_swapped (view, "compacting", G_CALLBACK (view_compacting_cb), self);
   g_ptr_array_add (self->views, view);
   spw_watchlist_add (self->watchlist, spw_machine_get_monitor (machine));
   update_demo (self);
+  update_compact_window (self);
   if (options->connect != NULL)
     spw_settings_set_listed (self->settings, "hosts", options->connect, TRUE);
 
@@ -222,11 +302,30 @@ show_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
   g_application_activate (application);
 }
 
+/* Closes the list, and leaves its machines watched. */
 static void
-toggle_window_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
+hide_list (SpwApplication *self)
 {
-  if (find_main_view (application) != NULL)
-    spw_machine_view_toggle_window (find_main_view (application));
+  for (guint i = 0; i < self->views->len; i++)
+    if (!spw_machine_view_has_window (self->views->pdata[i]))
+      spw_machine_view_hide (self->views->pdata[i]);
+
+  gtk_window_destroy (self->list);
+}
+
+static void
+toggle_window_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
+{
+  SpwApplication *self = user_data;
+  SpwMachineView *view = find_main_view (self);
+
+  if (view == NULL)
+    return;
+
+  if (self->list != NULL && !spw_machine_view_has_window (view))
+    hide_list (self);
+  else
+    spw_machine_view_toggle_window (view);
 }
 
 /* For "preferences", and for "PAGE-preferences". */
@@ -348,6 +447,7 @@ spw_application_startup (GApplication *application)
     spw_notifications_start (connection, G_ACTION_GROUP (self));
   spw_autostart_follow (self->settings, connection);
   self->demo = spw_demo_desktop_new (application);
+  g_signal_connect_after (self, "window-removed", G_CALLBACK (window_removed_cb), NULL);
   g_signal_connect_object (self->settings, "changed::watched-hosts", G_CALLBACK (watch_hosts), self,
                            G_CONNECT_SWAPPED);
 }
@@ -361,6 +461,8 @@ spw_application_shutdown (GApplication *application)
   while (self->views->len > 0)
     remove_view (self, self->views->pdata[0],
                  spw_machine_view_outlives_window (self->views->pdata[0]));
+  if (self->list != NULL)
+    gtk_window_destroy (self->list);
   g_clear_pointer (&self->demo, spw_demo_desktop_free);
 
   G_APPLICATION_CLASS (spw_application_parent_class)->shutdown (application);
@@ -406,6 +508,26 @@ activate_forwarded (GApplication *application, const char *detailed)
     g_action_group_activate_action (G_ACTION_GROUP (application), name, parameter);
 }
 
+/* For a command line with several hosts, which parsing has checked. */
+static void
+open_hosts (SpwApplication *self, const SpwInvocation *invocation)
+{
+  for (guint i = 0; invocation->options.hosts[i] != NULL; i++)
+    {
+      SpwOptions options =
+          spw_options_for_host (&invocation->options, invocation->options.hosts[i]);
+      g_autoptr (SpwSource) source = spw_options_create_source (&options, NULL, NULL);
+      SpwMachineView *view = ensure_view (self, source, &options);
+
+      if (invocation->background)
+        spw_machine_view_stay_in_background (view);
+    }
+
+  watch_hosts (self);
+  if (!invocation->background)
+    present_list (self);
+}
+
 static int
 spw_application_command_line (GApplication *application, GApplicationCommandLine *command_line)
 {
@@ -421,6 +543,12 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
       g_application_command_line_printerr (command_line, "%s: %s\n", g_get_prgname (),
                                            error->message);
       return SPW_EXIT_USAGE;
+    }
+
+  if (spw_options_has_several_hosts (&invocation.options))
+    {
+      open_hosts (SPW_APPLICATION (application), &invocation);
+      return SPW_EXIT_DONE;
     }
 
   view = ensure_view (SPW_APPLICATION (application), invocation.source, &invocation.options);
@@ -486,7 +614,7 @@ is_running (SpwApplication *self)
 }
 
 /* Watching without a window needs no GTK, so this process turns into the watcher, which takes the
- * same options. Returns only if that fails. */
+ * same options, with one host at most. Returns only if that fails. */
 static void
 become_watcher (char **arguments)
 {
@@ -523,7 +651,8 @@ spw_application_local_command_line (GApplication *application, char ***arguments
                            _ ("There is no display. In a terminal, use spillwayctl."));
 
   connect_to_bus (self);
-  if (invocation.background && spw_source_is_live (invocation.source) && !is_running (self))
+  if (invocation.background && spw_source_is_live (invocation.source) &&
+      !spw_options_has_several_hosts (&invocation.options) && !is_running (self))
     become_watcher (*arguments);
 
   self->settings = spw_settings_open ();

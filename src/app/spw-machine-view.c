@@ -26,9 +26,10 @@ struct _SpwMachineView
   SpwMachine *machine;
   GtkWindow *window; /* the full one or the compact one; NULL while there is none. GTK owns it */
 
-  gboolean stays;     /* after its window, whatever the settings say */
-  gboolean is_listed; /* among the watched hosts */
-  gboolean is_hidden; /* by the tray, so it is watched until it is shown again */
+  gboolean stays;      /* after its window, whatever the settings say */
+  gboolean is_listed;  /* among the watched hosts */
+  gboolean is_hidden;  /* by the tray, so it is watched until it is shown again */
+  gboolean is_in_list; /* of machines, whose window keeps it watched as its own would */
   gboolean holds_application;
 
   /* An action of the app's that waits for the first sample; both are nullable. */
@@ -37,6 +38,7 @@ struct _SpwMachineView
 };
 
 static guint closed_signal;
+static guint compacting_signal;
 
 G_DEFINE_FINAL_TYPE (SpwMachineView, spw_machine_view, G_TYPE_OBJECT)
 
@@ -89,6 +91,15 @@ update_hold (SpwMachineView *self)
   self->holds_application = holds;
 }
 
+/* Ends the watching, unless the list of machines or the user's choice keeps it. */
+static void
+go_on_without_window (SpwMachineView *self)
+{
+  spw_machine_set_window (self->machine, self->is_in_list, FALSE);
+  if (!self->is_in_list && !spw_machine_view_outlives_window (self))
+    g_signal_emit (self, closed_signal, 0);
+}
+
 static void
 window_removed_cb (SpwMachineView *self, GtkWindow *window)
 {
@@ -97,9 +108,7 @@ window_removed_cb (SpwMachineView *self, GtkWindow *window)
 
   self->window = NULL;
   trim_soon ();
-  spw_machine_set_window (self->machine, FALSE, FALSE);
-  if (!spw_machine_view_outlives_window (self))
-    g_signal_emit (self, closed_signal, 0);
+  go_on_without_window (self);
 }
 
 /* A machine that is taken off the list, and has no window, is no longer watched. */
@@ -114,18 +123,21 @@ hosts_changed_cb (SpwMachineView *self)
     g_signal_emit (self, closed_signal, 0);
 }
 
-/* Closing the window must not end this machine's protection unless the user has chosen that. */
-static gboolean
-close_request_cb (SpwMachineView *self)
+/* Asks, and returns TRUE, if @window is the last to show this machine. Closing it must not end the
+ * machine's protection unless the user has chosen that. */
+gboolean
+spw_machine_view_ask_before_closing (SpwMachineView *self, GtkWindow *window)
 {
-  if (!spw_source_is_live (spw_machine_get_source (self->machine)) ||
+  gboolean is_shown_elsewhere = window == self->window ? self->is_in_list : self->window != NULL;
+
+  if (is_shown_elsewhere || !spw_source_is_live (spw_machine_get_source (self->machine)) ||
       spw_source_get_host (spw_machine_get_source (self->machine)) != NULL ||
       spw_machine_view_outlives_window (self) ||
       g_settings_get_boolean (self->settings, "close-answered"))
-    return GDK_EVENT_PROPAGATE;
+    return FALSE;
 
-  spw_ask_before_closing (self->window, self->settings);
-  return GDK_EVENT_STOP;
+  spw_ask_before_closing (window, self->settings);
+  return TRUE;
 }
 
 /* Only this machine's window is remembered as compact. */
@@ -156,9 +168,23 @@ create_window (SpwMachineView *self, gboolean is_compact)
 
   if (spw_source_get_kind (spw_machine_get_source (self->machine)) != SPW_SOURCE_RECORDING)
     g_action_map_add_action_entries (G_ACTION_MAP (window), &entry, 1, self);
-  g_signal_connect_object (window, "close-request", G_CALLBACK (close_request_cb), self,
+  g_signal_connect_object (window, "close-request",
+                           G_CALLBACK (spw_machine_view_ask_before_closing), self,
                            G_CONNECT_SWAPPED);
   return window;
+}
+
+/* Returns TRUE if the list of machines has taken the place of its window. */
+static gboolean
+give_way_to_list (SpwMachineView *self)
+{
+  gboolean is_list_shown = FALSE;
+
+  g_signal_emit (self, compacting_signal, 0, &is_list_shown);
+  if (is_list_shown && self->window != NULL)
+    gtk_window_destroy (self->window);
+
+  return is_list_shown;
 }
 
 /* It takes the place of a window of the other kind. */
@@ -166,8 +192,12 @@ static void
 show_window (SpwMachineView *self, gboolean is_compact)
 {
   GtkWindow *before = self->window;
-  g_autofree char *token = spw_activation_token_take ();
+  g_autofree char *token = NULL;
 
+  if (is_compact && give_way_to_list (self))
+    return;
+
+  token = spw_activation_token_take ();
   spw_machine_set_window (self->machine, TRUE, !is_compact);
   if (before == NULL || SPW_IS_WINDOW (before) == is_compact)
     self->window = create_window (self, is_compact);
@@ -197,8 +227,10 @@ updated_cb (SpwMachineView *self)
 static void
 frozen_cb (SpwMachineView *self)
 {
-  if (self->window != NULL && !SPW_IS_WINDOW (self->window) &&
-      spw_machine_get_snapshot (self->machine) == NULL)
+  gboolean is_compact =
+      spw_machine_view_is_compact (self) || (self->window == NULL && self->is_in_list);
+
+  if (is_compact && spw_machine_get_snapshot (self->machine) == NULL)
     show_window (self, FALSE);
 }
 
@@ -227,6 +259,8 @@ spw_machine_view_class_init (SpwMachineViewClass *klass)
 
   closed_signal = g_signal_new ("closed", SPW_TYPE_MACHINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                 NULL, G_TYPE_NONE, 0);
+  compacting_signal = g_signal_new ("compacting", SPW_TYPE_MACHINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL,
+                                    NULL, NULL, G_TYPE_BOOLEAN, 0);
 }
 
 static void
@@ -284,6 +318,49 @@ spw_machine_view_present (SpwMachineView *self, const char *gpu)
     spw_window_select_gpu (SPW_WINDOW (self->window), gpu);
 }
 
+/* Shows the full window, whichever kind the user had last. */
+void
+spw_machine_view_expand (SpwMachineView *self)
+{
+  g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
+
+  if (is_this_machine (self))
+    g_settings_set_boolean (self->settings, "compact", FALSE);
+  show_window (self, FALSE);
+}
+
+gboolean
+spw_machine_view_has_window (SpwMachineView *self)
+{
+  return self->window != NULL;
+}
+
+/* Whether it has a compact window of its own. */
+gboolean
+spw_machine_view_is_compact (SpwMachineView *self)
+{
+  return self->window != NULL && !SPW_IS_WINDOW (self->window);
+}
+
+/* Tells it whether the list of machines is open. It may emit ::closed. */
+void
+spw_machine_view_set_in_list (SpwMachineView *self, gboolean is_in_list)
+{
+  g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
+
+  /* The list has no recordings. */
+  if (self->is_in_list == is_in_list ||
+      spw_source_get_kind (spw_machine_get_source (self->machine)) == SPW_SOURCE_RECORDING)
+    return;
+
+  self->is_in_list = is_in_list;
+  if (is_in_list)
+    self->is_hidden = FALSE;
+  update_hold (self);
+  if (self->window == NULL)
+    go_on_without_window (self);
+}
+
 /* Carries out the app's action "unload", "pause", "resume" or "end". Ending asks first, in the
  * window. */
 void
@@ -316,6 +393,18 @@ spw_machine_view_is_watched_host (SpwMachineView *self)
   return self->is_listed;
 }
 
+/* Closes its window, if it has one, and leaves the machine watched. */
+void
+spw_machine_view_hide (SpwMachineView *self)
+{
+  g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
+
+  self->is_hidden = TRUE;
+  update_hold (self);
+  if (self->window != NULL)
+    gtk_window_destroy (self->window);
+}
+
 /* Shows the window, or closes it and leaves the machine watched. */
 void
 spw_machine_view_toggle_window (SpwMachineView *self)
@@ -323,14 +412,9 @@ spw_machine_view_toggle_window (SpwMachineView *self)
   g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
 
   if (self->window == NULL)
-    {
-      spw_machine_view_present (self, NULL);
-      return;
-    }
-
-  self->is_hidden = TRUE;
-  update_hold (self);
-  gtk_window_destroy (self->window);
+    spw_machine_view_present (self, NULL);
+  else
+    spw_machine_view_hide (self);
 }
 
 /* Keeps the machine watched from now on, until the user quits. */
