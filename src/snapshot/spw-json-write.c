@@ -48,7 +48,10 @@ write_device (GString *out,
               const SpwDeviceVerdict *verdict,
               SpwJsonCommands commands)
 {
-  spw_json_begin_record (out, NULL, spw_device_fields, device);
+  if (commands == SPW_JSON_BOTH_COMMANDS)
+    spw_json_begin_sparse_record (out, spw_device_fields, device);
+  else
+    spw_json_begin_record (out, NULL, spw_device_fields, device);
   spw_json_put_text (out, "state", spw_state_to_string (device->state));
   spw_json_put_text (out, "level", spw_level_to_string (verdict->level));
   if (verdict->spill == SPW_SPILL_UNKNOWN)

@@ -114,7 +114,11 @@ spw_peer_send_sample (SpwPeer *self)
   if (!self->is_agent)
     shown.interval_s = fmax (shown.interval_s, self->subscription->interval_s);
 
-  if (self->has_greeted)
+  /* An agent's client judges by itself, so a verdict would only be more for it to parse. */
+  if (self->has_greeted && self->is_agent)
+    spw_peer_send (self, spw_snapshot_begin_json (&shown, spw_monitor_get_verdict (monitor), NULL,
+                                                  SPW_JSON_BOTH_COMMANDS));
+  else if (self->has_greeted)
     spw_peer_send (self, spw_message_new_sample (&shown, spw_monitor_get_verdict (monitor)));
   else
     spw_peer_send (self, spw_snapshot_begin_json (&shown, spw_monitor_get_verdict (monitor), NULL,
