@@ -169,6 +169,7 @@ static void
 spw_machine_row_init (SpwMachineRow *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  spw_widget_set_variant (self->room, "dim-label");
 }
 
 GtkWidget *
