@@ -1,7 +1,7 @@
 """Measures what Spillway costs, and reports it. Nothing here fails for being slow.
 
-    benchmark.py [scan | history | remote | replay | fit | serve | drivers | guard | queue | scaling | login |
-                  app | start | many | soak]...
+    benchmark.py [scan | history | remote | hosts | replay | fit | serve | drivers | guard | queue | scaling |
+                  login | app | start | many | soak]...
 
 It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
@@ -34,7 +34,9 @@ from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, ctl
 from support.rig import Rig, find_sentinel
 from support.serve import Serve
 from support.soak import measure, soak, soak_guard
+from support.sshd import Farm, list_children
 from support.stand_ins import Nvml
+from support.terminal import Terminal
 
 REFRESHES = int(os.environ.get("SPILLWAY_REFRESHES", 30))
 WARM_UP = 4
@@ -347,6 +349,28 @@ def remote():
     shutil.rmtree(ssh.parent)
 
 
+def hosts():
+    """The live view of 20 hosts, each behind a real sshd, with 8 GPUs and a job on each of those."""
+    def change():
+        for host in farm.hosts.values():
+            jitter(host.machine)
+
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        farm = Farm(Path(folder, "farm"))
+        stack.callback(farm.stop)
+        for number in range(20):
+            machine = farm.add(f"gpu{number}", *[GIB] * 8).machine
+            for pid, gpu in enumerate(machine.gpus, 1000):
+                machine.add_process(pid, "python", ["python", "train.py"]).hold(gpu, vram=GIB)
+
+        terminal = stack.enter_context(Terminal("watch", "--interval", 1, *farm.options, size=(120, 50),
+                                                env=[f"PATH={farm.env['PATH']}"]))
+        terminal.expect("20 of 20", "train.py")
+        (pid,) = list_children(int(terminal.tmux("display", "-p", "#{pane_pid}")))
+        measure_steady("watch with 20 hosts of 8 GPUs", [pid], cpu_ms, change, REFRESHES)
+        measure_steady("One of its ssh", list_children(pid)[:1], cpu_ms, change, REFRESHES)
+
+
 def replay():
     """Each snapshot is a real one, with 20 processes."""
     sample = json.loads((SAMPLES / "snapshot-1.json").read_text())
@@ -516,7 +540,8 @@ def time_load_in_pause(machine, is_new):
 
 
 PARTS = {"scan": scan, "history": stored, "remote": remote, "replay": replay, "fit": fit, "serve": serve,
-         "guard": guard, "drivers": drivers, "laptop": laptop, "queue": queue, "scaling": scaling}
+         "guard": guard, "drivers": drivers, "laptop": laptop, "queue": queue, "scaling": scaling,
+         "hosts": hosts}
 if SPILLWAY.exists():
     PARTS.update(login=login, app=app, start=start, many=many, soak=long_soak)
 
