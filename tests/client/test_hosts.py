@@ -232,6 +232,17 @@ def test_this_machines_compact_window_has_the_watched_hosts(desktop, pair, machi
 
 
 @pytest.mark.desktop
+def test_hiding_the_list_leaves_its_machines_watched(desktop, pair):
+    set_setting("background-explained", "true")
+    with desktop.launch(*pair.options, env=pair.env) as app:
+        Screen(app).expect("Up to 10.0 GiB free", "12.0 GiB free")
+        desktop.activate("toggle-window")
+        wait_for(lambda: not app.windows(), "the list to go")
+        pair.hosts["bob"].machine.gpus[0].set_memory(vram=16 * GIB)
+        wait_for(lambda: any(told.title.startswith("bob: ") for told in desktop.notifications))
+
+
+@pytest.mark.desktop
 def test_several_hosts_are_watched_in_the_background(desktop, pair):
     set_setting("background-explained", "true")
     with desktop.launch("--background", *pair.options, env=pair.env) as app:
