@@ -12,7 +12,7 @@ build_packages=(
 test_packages=(
   python3-pytest python3-gi python3-pyatspi at-spi2-core dbus dunst xvfb xfwm4 xfce4-panel
   xdotool xclip x11-utils bubblewrap fonts-cantarell tmux locales binutils libglib2.0-bin
-  appstream groff-base zsh fish openssh-client procps iproute2 systemd
+  appstream groff-base zsh fish openssh-client procps iproute2 systemd curl jq
 )
 
 # shellcheck disable=SC2034

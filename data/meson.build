@@ -33,7 +33,11 @@ configure_file(
 subdir('systemd')
 install_data('systemd/spillway.tmpfiles.conf', rename: 'spillway.conf', install_dir: 'lib' / 'tmpfiles.d')
 install_data('prometheus/spillway-metrics.timer', install_dir: unit_dir)
-install_data('prometheus/spillway.rules.yml', install_dir: datadir / 'spillway')
+install_data(
+  'prometheus/spillway.rules.yml',
+  'prometheus/spillway-dashboard.json',
+  install_dir: datadir / 'spillway',
+)
 
 schema = configure_file(
   input: 'spillway.gschema.xml.in',

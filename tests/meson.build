@@ -96,7 +96,7 @@ suites = {
     ],
     'client': ['remote', 'replay'],
     'doctor': ['doctor', 'self_test'],
-    'history': ['store'],
+    'history': ['job_records', 'store'],
     'models': [
       'auto_need', 'bad_models', 'catalog', 'estimate', 'fit', 'hub', 'safetensors', 'serving', 'several_gpus',
       'stores',
@@ -111,15 +111,15 @@ suites = {
     ],
     'queue': ['claims', 'gates', 'make_room', 'pin', 'run', 'slots'],
     'watcher': [
-      'full_card', 'guard', 'guard_jobs', 'guard_nvidia', 'guard_replay', 'listen', 'loads', 'serve', 'socket',
-      'takeover', 'warnings',
+      'full_card', 'guard', 'guard_jobs', 'guard_nvidia', 'guard_replay', 'listen', 'loads', 'morning_after',
+      'serve', 'socket', 'takeover', 'warnings',
     ],
   },
 }
 if gui
   suites += {'desktop': {
-    'app': ['accessibility', 'daily_work', 'details', 'doctor_window', 'layout', 'models_page', 'player',
-            'preferences', 'soak', 'window'],
+    'app': ['accessibility', 'daily_work', 'details', 'doctor_window', 'job_history', 'layout', 'models_page',
+            'player', 'preferences', 'soak', 'window'],
     'history': ['history'],
     'project': ['desktop_limits'],
     'watcher': ['background', 'bus', 'lost_display', 'notifications', 'remedies', 'tray'],
@@ -134,9 +134,9 @@ slow = [
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
 long = [
-  'daily_work', 'desktop_limits', 'doctor_window', 'guard_jobs', 'history', 'layout', 'libraries',
-  'machine_limits', 'make_room', 'models_page', 'preferences', 'remedies', 'remote', 'self_test',
-  'service_limits', 'takeover',
+  'daily_work', 'desktop_limits', 'doctor_window', 'guard_jobs', 'history', 'job_history', 'layout',
+  'libraries', 'machine_limits', 'make_room', 'models_page', 'morning_after', 'preferences', 'remedies', 'remote',
+  'self_test', 'service_limits', 'takeover',
 ]
 
 foreach suite, folders : suites

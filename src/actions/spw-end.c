@@ -198,10 +198,33 @@ begin (Ending *self)
   g_task_run_in_thread (task, terminate_clients);
 }
 
+/* Those that @action means, or else the `run` with that PID, which waits in the queue. */
+static GPtrArray *
+list_targets (const SpwAction *action, const SpwActionScope *scope)
+{
+  GPtrArray *processes = spw_action_list_processes (action, scope->newest);
+  const SpwClaim *claim =
+      scope->newest != NULL ? spw_claims_find_by_pid (scope->newest->claims, action->pid) : NULL;
+  SpwProcessSample *process;
+  SpwProcStat stat;
+
+  if (processes->len > 0 || claim == NULL || !spw_claim_is (claim, SPW_CLAIM_WAITING) ||
+      !spw_procfs_read_stat (scope->procfs, claim->pid, &stat))
+    return processes;
+
+  process = spw_process_sample_new (claim->pid);
+  process->start_ticks = stat.start_ticks;
+  process->label = g_strdup (claim->label != NULL ? claim->label : SPW_DASH);
+  process->user = g_strdup (claim->user);
+  g_ptr_array_set_free_func (processes, (GDestroyNotify) spw_process_sample_free);
+  g_ptr_array_add (processes, process);
+  return processes;
+}
+
 static void
 run (const SpwAction *action, const SpwActionScope *scope, GTask *task)
 {
-  g_autoptr (GPtrArray) processes = spw_action_list_processes (action, scope->newest);
+  g_autoptr (GPtrArray) processes = list_targets (action, scope);
 
   if (processes->len > 0)
     {

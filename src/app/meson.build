@@ -8,6 +8,7 @@ app_sources = files(
   'history/spw-chart.c',
   'history/spw-export.c',
   'history/spw-history-page.c',
+  'history/spw-job-group.c',
   'history/spw-plot.c',
   'models/spw-fit-card.c',
   'models/spw-fit-row.c',

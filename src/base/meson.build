@@ -11,6 +11,7 @@ base_sources = files(
   'platform/spw-program.c',
   'platform/spw-sandbox.c',
   'platform/spw-session-bus.c',
+  'spw-csv.c',
   'spw-fields.c',
   'spw-format.c',
   'spw-measures.c',

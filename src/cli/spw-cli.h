@@ -60,6 +60,7 @@ extern const SpwCommand spw_end_command;
 extern const SpwCommand spw_fit_command;
 extern const SpwCommand spw_free_command;
 extern const SpwCommand spw_history_command;
+extern const SpwCommand spw_jobs_command;
 extern const SpwCommand spw_metrics_command;
 extern const SpwCommand spw_pause_command;
 extern const SpwCommand spw_resume_command;

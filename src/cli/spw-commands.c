@@ -10,10 +10,11 @@
 
 /* The first is the default. */
 static const SpwCommand *const commands[] = {
-  &spw_status_command,   &spw_watch_command,  &spw_serve_command,   &spw_free_command,
-  &spw_fit_command,      &spw_run_command,    &spw_unload_command,  &spw_end_command,
-  &spw_pause_command,    &spw_resume_command, &spw_history_command, &spw_metrics_command,
-  &spw_topology_command, &spw_clocks_command, &spw_doctor_command,  &spw_capture_command,
+  &spw_status_command,  &spw_watch_command,    &spw_serve_command,   &spw_free_command,
+  &spw_fit_command,     &spw_run_command,      &spw_unload_command,  &spw_end_command,
+  &spw_pause_command,   &spw_resume_command,   &spw_history_command, &spw_jobs_command,
+  &spw_metrics_command, &spw_topology_command, &spw_clocks_command,  &spw_doctor_command,
+  &spw_capture_command,
 };
 
 static const SpwCommand *

@@ -222,6 +222,16 @@ spw_entry_new_for_fault (const char *gpu_id, SpwFault *fault)
 }
 
 SpwEntry *
+spw_entry_new_for_job (const SpwJobRecord *record)
+{
+  SpwEntry *self = g_atomic_rc_box_new0 (SpwEntry);
+
+  self->bucket.time_ms = record->end_ms;
+  self->job = spw_job_record_copy (record);
+  return self;
+}
+
+SpwEntry *
 spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms)
 {
   SpwEntry *self = g_atomic_rc_box_new0 (SpwEntry);
@@ -234,7 +244,7 @@ spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms)
 gboolean
 spw_entry_is_sample (const SpwEntry *self)
 {
-  return self->remedy == NULL && self->load == NULL && self->fault == NULL;
+  return self->remedy == NULL && self->load == NULL && self->fault == NULL && self->job == NULL;
 }
 
 static void
@@ -252,6 +262,7 @@ entry_clear (gpointer data)
   g_clear_pointer (&self->remedy, spw_remedy_free);
   g_clear_pointer (&self->load, spw_load_free);
   g_clear_pointer (&self->fault, spw_fault_free);
+  g_clear_pointer (&self->job, spw_job_record_unref);
 }
 
 void

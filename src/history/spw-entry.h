@@ -6,6 +6,7 @@
 
 #include "history/spw-bucket.h"
 #include "history/spw-fault.h"
+#include "history/spw-job-record.h"
 #include "history/spw-load.h"
 
 /* A holder whose label came late, and that was stored under another since a time. */
@@ -31,6 +32,7 @@ typedef struct
   SpwRemedy *remedy;
   SpwLoad *load;
   SpwFault *fault;
+  SpwJobRecord *job;
 } SpwEntry;
 
 /* The names of one GPU's holders, which stay the same and tell namesakes apart. */
@@ -44,6 +46,7 @@ SpwEntry *spw_entry_new (const SpwSnapshot *snapshot,
                          SpwHolderNames *names);
 SpwEntry *spw_entry_new_for_remedy (const SpwRemedy *remedy);
 SpwEntry *spw_entry_new_for_fault (const char *gpu_id, SpwFault *fault);
+SpwEntry *spw_entry_new_for_job (const SpwJobRecord *record);
 SpwEntry *spw_entry_new_for_load (const SpwLoad *load, gint64 time_ms);
 void spw_entry_unref (gpointer self);
 

@@ -3,29 +3,8 @@
 #include "history/spw-history-export.h"
 
 #include "base/json/spw-json-put.h"
+#include "base/spw-csv.h"
 #include "base/spw-text.h"
-
-/* A spreadsheet runs a cell that begins like a formula, in quotes or not. */
-static void
-write_cell (GString *out, const char *text)
-{
-  g_autoptr (GString) quoted = g_string_new (text);
-  char first = quoted->str[strspn (quoted->str, " ")];
-
-  g_string_replace (quoted, "\"", "\"\"", 0);
-  g_string_append_printf (out, ",\"%s%s\"",
-                          first != '\0' && strchr ("=+-@", first) != NULL ? "'" : "", quoted->str);
-}
-
-static void
-write_figure (GString *out, gint64 value)
-{
-  char digits[SPW_DIGITS_SIZE];
-
-  g_string_append_c (out, ',');
-  if (spw_is_known (value))
-    g_string_append (out, spw_print_digits (digits, value));
-}
 
 static gboolean
 is_severity (const SpwField *field)
@@ -58,19 +37,19 @@ spw_history_range_write_csv (const SpwHistoryRange *range,
       g_autofree char *moment = spw_json_format_time (time);
 
       g_string_append (out, moment);
-      write_cell (out, range->gpu_id);
-      write_cell (out, range->gpu_name);
+      spw_csv_put_text (out, range->gpu_id);
+      spw_csv_put_text (out, range->gpu_name);
       for (const SpwField *field = spw_bucket_fields + 1; field->key != NULL; field++)
         if (is_severity (field))
-          write_cell (out, spw_severity_to_string (bucket->severity));
+          spw_csv_put_text (out, spw_severity_to_string (bucket->severity));
         else
-          write_figure (out, SPW_FIELD_VALUE (gint64, bucket, field));
+          spw_csv_put_count (out, SPW_FIELD_VALUE (gint64, bucket, field));
 
       for (guint j = 0; j < SPW_BUCKET_HOLDERS; j++)
         {
-          write_cell (out, bucket->holders[j].label);
-          write_figure (out,
-                        bucket->holders[j].label != NULL ? bucket->holders[j].size : SPW_UNKNOWN);
+          spw_csv_put_text (out, bucket->holders[j].label);
+          spw_csv_put_count (out, bucket->holders[j].label != NULL ? bucket->holders[j].size
+                                                                   : SPW_UNKNOWN);
         }
       g_string_append (out, "\r\n");
       if (drain != NULL)

@@ -27,6 +27,7 @@ spw_history_range_write_question (const SpwHistoryRange *self, GString *out)
   spw_json_put_count (out, "from_ms", last != NULL ? last->time_ms + 1 : MAX (self->from_ms, 0));
   spw_json_put_count (out, "to_ms", self->to_ms);
   spw_json_put_count (out, "step_ms", self->step_ms);
+  spw_json_put_text (out, "jobs", last == NULL ? self->job_search : NULL);
 }
 
 SpwHistoryRange *
@@ -36,11 +37,14 @@ spw_history_range_from_question (JsonNode *request)
   gint64 from_ms = spw_json_read_count (spw_json_get_member (request, "from_ms"));
   gint64 to_ms = spw_json_read_count (spw_json_get_member (request, "to_ms"));
   gint64 step_ms = spw_json_read_count (spw_json_get_member (request, "step_ms"));
+  SpwHistoryRange *self;
 
   if (gpu_id == NULL || from_ms < 0 || to_ms < 0 || step_ms < 0)
     return NULL;
 
-  return spw_history_range_new (gpu_id, from_ms, to_ms, step_ms);
+  self = spw_history_range_new (gpu_id, from_ms, to_ms, step_ms);
+  self->job_search = spw_history_range_keep_text (self, spw_json_peek_text (request, "jobs"));
+  return self;
 }
 
 /* A flat list of labels and sizes in turn. It ends at a share without a label. */
@@ -88,6 +92,7 @@ spw_history_range_write_page (const SpwHistoryRange *self, GString *out)
   g_string_append_c (out, ']');
 
   spw_json_put_records (out, "faults", spw_fault_fields, self->faults);
+  spw_json_put_records (out, "jobs", spw_job_record_fields, self->jobs);
 
   spw_json_open (out, "buckets", '[');
   for (guint i = 0; i < MIN (self->buckets->len, BUCKETS_PER_PAGE); i++)
@@ -136,6 +141,18 @@ read_faults (SpwHistoryRange *self, JsonNode *list)
     }
 }
 
+static void
+read_jobs (SpwHistoryRange *self, JsonNode *list)
+{
+  for (guint i = 0; i < MIN (spw_json_count_elements (list), SPW_RANGE_JOBS + 1); i++)
+    {
+      SpwJobRecord *record = spw_job_record_new ();
+
+      spw_json_read_fields (spw_json_get_element (list, i), spw_job_record_fields, record);
+      g_ptr_array_add (self->jobs, record);
+    }
+}
+
 /* Reads what is about the whole range, which only the first page has in full. */
 static void
 read_summary (SpwHistoryRange *self, JsonNode *reply)
@@ -148,6 +165,7 @@ read_summary (SpwHistoryRange *self, JsonNode *reply)
     self->gpu_name = spw_history_range_keep_text (self, spw_json_peek_text (reply, "name"));
 
   read_faults (self, spw_json_get_member (reply, "faults"));
+  read_jobs (self, spw_json_get_member (reply, "jobs"));
   for (guint i = 0; i < spw_json_count_elements (peaks) / 2; i++)
     spw_history_range_raise_peak (self, read_share (self, peaks, i));
   for (guint i = 0; i < spw_json_count_elements (episodes); i++)

@@ -18,6 +18,7 @@ spw_history_range_new (const char *gpu_id, gint64 from_ms, gint64 to_ms, gint64 
   self->episodes = g_array_new (FALSE, FALSE, sizeof (SpwEpisode));
   self->remedies = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_remedy_free);
   self->faults = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_fault_free);
+  self->jobs = spw_job_records_new ();
   self->peaks = g_array_new (FALSE, FALSE, sizeof (SpwShare));
   self->peak_places = g_hash_table_new (NULL, NULL);
   return self;
@@ -38,6 +39,7 @@ range_clear (gpointer data)
   g_array_unref (self->episodes);
   g_ptr_array_unref (self->remedies);
   g_ptr_array_unref (self->faults);
+  g_ptr_array_unref (self->jobs);
   g_array_unref (self->peaks);
   g_hash_table_unref (self->peak_places);
   g_string_chunk_free (self->texts);
@@ -120,6 +122,12 @@ spw_history_range_add_entry (SpwHistoryRange *self, const SpwEntry *entry)
   spw_history_range_add (self, &bucket);
 }
 
+static gpointer
+ref_job (gconstpointer record, gpointer user_data)
+{
+  return spw_job_record_ref ((SpwJobRecord *) record);
+}
+
 /* Adds a range of the same GPU that begins where the buckets of this one end. Its episodes are left
  * out while one of this range goes on, since both would be the same. */
 void
@@ -130,6 +138,8 @@ spw_history_range_append (SpwHistoryRange *self, const SpwHistoryRange *later)
 
   if (self->buckets->len == 0)
     self->gpu_name = spw_history_range_keep_text (self, later->gpu_name);
+  if (self->jobs->len == 0)
+    g_ptr_array_extend (self->jobs, later->jobs, ref_job, NULL);
 
   for (guint i = 0; i < later->buckets->len; i++)
     {
@@ -163,6 +173,9 @@ spw_history_range_close_episodes (SpwHistoryRange *self, gboolean was_left_clean
       episode->was_cut_short |= episode->is_at_risk && !was_left_cleanly;
       episode->is_open = episode->is_at_risk = FALSE;
     }
+
+  for (guint i = 0; i < self->jobs->len; i++)
+    spw_job_record_end (self->jobs->pdata[i]);
 }
 
 static int

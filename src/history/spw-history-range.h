@@ -6,6 +6,9 @@
 
 #include "history/spw-entry.h"
 
+/* A range has up to this many jobs, and one more if there are others. */
+#define SPW_RANGE_JOBS 30
+
 typedef struct
 {
   gint64 begin_ms;
@@ -34,13 +37,15 @@ typedef struct
   const char *gpu_name;
   gint64 from_ms;
   gint64 to_ms;
-  gint64 step_ms;      /* buckets that begin in one step are merged; 0 keeps them as stored */
-  GArray *buckets;     /* of SpwBucket, oldest first */
-  GArray *episodes;    /* of SpwEpisode, newest first */
-  GPtrArray *remedies; /* of SpwRemedy, newest first */
-  GPtrArray *faults;   /* of SpwFault, newest first */
-  GArray *peaks;       /* of SpwShare, largest first */
-  gboolean has_more;   /* it came in pages, and further buckets have yet to be asked for */
+  gint64 step_ms;         /* buckets that begin in one step are merged; 0 keeps them as stored */
+  GArray *buckets;        /* of SpwBucket, oldest first */
+  GArray *episodes;       /* of SpwEpisode, newest first */
+  GPtrArray *remedies;    /* of SpwRemedy, newest first */
+  GPtrArray *faults;      /* of SpwFault, newest first */
+  const char *job_search; /* a part of a name; empty for the range's own jobs, and NULL for none */
+  GPtrArray *jobs;        /* of SpwJobRecord, newest first */
+  GArray *peaks;          /* of SpwShare, largest first */
+  gboolean has_more;      /* it came in pages, and further buckets have yet to be asked for */
 
   GStringChunk *texts;     /* owns all of the above's */
   GHashTable *peak_places; /* label → its place in peaks, from 1, until they are sorted */

@@ -244,6 +244,17 @@ spw_history_record_load (SpwHistory *self, const SpwLoad *load)
     record_soon (self, spw_entry_new_for_load (load, g_get_real_time () / 1000));
 }
 
+/* Stores how far a job has come. Unless that @is_urgent, it waits for the next write. */
+void
+spw_history_record_job (SpwHistory *self, const SpwJobRecord *record, gboolean is_urgent)
+{
+  if (!self->is_on)
+    return;
+
+  g_ptr_array_add (self->pending, spw_entry_new_for_job (record));
+  self->is_due |= is_urgent;
+}
+
 /* While it is off, nothing is recorded and the file is left alone. */
 void
 spw_history_set_on (SpwHistory *self, gboolean is_on)

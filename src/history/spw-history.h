@@ -19,6 +19,7 @@ G_DECLARE_FINAL_TYPE (SpwHistory, spw_history, SPW, HISTORY, GObject)
 void spw_history_record (SpwHistory *self, const SpwSnapshot *snapshot, const SpwVerdict *verdict);
 void spw_history_record_remedy (SpwHistory *self, const SpwRemedy *remedy);
 void spw_history_record_load (SpwHistory *self, const SpwLoad *load);
+void spw_history_record_job (SpwHistory *self, const SpwJobRecord *record, gboolean is_urgent);
 void spw_history_set_on (SpwHistory *self, gboolean is_on);
 gboolean spw_history_is_on (SpwHistory *self);
 void spw_history_close (SpwHistory *self);

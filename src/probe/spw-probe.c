@@ -15,6 +15,7 @@
 #include "probe/clients/spw-client-scan.h"
 #include "probe/clients/spw-container-pids.h"
 #include "probe/clients/spw-remainders.h"
+#include "probe/processes/spw-exit-watch.h"
 #include "probe/processes/spw-identity.h"
 #include "probe/spw-claims-task.h"
 #include "probe/spw-discovery-task.h"
@@ -37,6 +38,7 @@ struct _SpwProbe
   SpwClientScanner *scanner;
   SpwTask *identities;
   SpwHiddenSpill *hidden_spill;
+  SpwExitWatch *exits;
   GPtrArray *readers;         /* of SpwGpuReader, in the discovery's order */
   const SpwIdentities *known; /* the newest result of that task; nullable */
   gboolean has_sampled;
@@ -65,6 +67,7 @@ spw_probe_new (const char *sysroot,
   self->scanner = spw_client_scanner_new (sysroot, server_names);
   self->identities = spw_identity_task_new (sysroot, is_server);
   self->hidden_spill = spw_hidden_spill_new ();
+  self->exits = spw_exit_watch_new (sysroot);
   self->readers = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_gpu_reader_free);
 
   self->used = g_array_new (FALSE, FALSE, sizeof (gint64));
@@ -80,6 +83,7 @@ spw_probe_free (SpwProbe *self)
   spw_client_scanner_free (self->scanner);
   spw_task_abandon (self->identities);
   spw_hidden_spill_free (self->hidden_spill);
+  spw_exit_watch_free (self->exits);
   g_array_unref (self->used);
   g_ptr_array_unref (self->readers);
   g_free (self->sysroot);
@@ -329,6 +333,7 @@ read_devices (SpwProbe *self,
     self->n_lazy++;
 
   infer_spill (self, snapshot);
+  spw_exit_watch_follow (self->exits, snapshot);
 }
 
 /* Blocks until the tasks finish or their deadlines pass, so keep it off the main thread. Rates are

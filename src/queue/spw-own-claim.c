@@ -7,6 +7,7 @@
 #include "base/spw-text.h"
 #include "probe/spw-host.h"
 #include "queue/spw-claim-file.h"
+#include "snapshot/commands/spw-program-name.h"
 #include "snapshot/spw-slots.h"
 
 struct _SpwOwnClaim
@@ -23,9 +24,10 @@ struct _SpwOwnClaim
 /* Returns the job's name in the queue. Every user can read it, so it says no more than `ps` would
  * show them. */
 static char *
-choose_label (const char *sysroot, const char *command)
+choose_label (const char *sysroot, const char *const *command)
 {
-  g_autofree char *program = g_path_get_basename (command);
+  const char *script = spw_arguments_find_script (command);
+  g_autofree char *program = g_path_get_basename (script != NULL ? script : command[0]);
 
   if (spw_host_hides_pids (sysroot))
     return g_strdup ("");
@@ -47,7 +49,7 @@ restore_cb (gpointer self)
 SpwOwnClaim *
 spw_own_claim_new (const SpwRunOptions *options,
                    const char *sysroot,
-                   const char *command,
+                   const char *const *command,
                    const char *id)
 {
   SpwOwnClaim *self = g_new0 (SpwOwnClaim, 1);

@@ -12,7 +12,7 @@ typedef struct _SpwOwnClaim SpwOwnClaim;
 /* Returns: (transfer full) */
 SpwOwnClaim *spw_own_claim_new (const SpwRunOptions *options,
                                 const char *sysroot,
-                                const char *command,
+                                const char *const *command,
                                 const char *id);
 void spw_own_claim_free (SpwOwnClaim *self);
 const char *spw_own_claim_get_id (const SpwOwnClaim *self);

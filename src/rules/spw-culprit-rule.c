@@ -14,10 +14,6 @@
 /* A load needs two samples to show, so a process that has just come into sight is not yet idle. */
 #define LOAD_SHOWS_S 2
 
-/* Less than these is the ticking of a program that waits. */
-#define IDLE_GPU_PERCENT 1
-#define IDLE_CPU_PERCENT 5
-
 /* A sample that is a hair late must count for the time that it was due at. */
 #define SLACK_S 0.1
 
@@ -154,7 +150,7 @@ ensure_track (SpwCulpritRule *self,
       track = g_new (Track, 1);
       *track = (Track){ .total = spw_trace_new (),
                         .worked_s = now_s - LATELY_S + LOAD_SHOWS_S,
-                        .stirred_s = now_s };
+                        .stirred_s = now_s - (double) MAX (process->idle_s, 0) };
       begin_trace (self, process, now_s, track->total);
     }
 
@@ -192,16 +188,6 @@ is_long_gone (gpointer pid, gpointer data, gpointer user_data)
   return track->gone_s != 0 && now_s - track->gone_s > SPAN_S;
 }
 
-/* A load that is not known is no sign of that. */
-static gboolean
-is_at_rest (const SpwDeviceSample *device, const SpwProcessSample *process)
-{
-  double busy = isnan (process->busy_percent) || process->busy_is_partial ? device->busy_percent
-                                                                          : process->busy_percent;
-
-  return busy < IDLE_GPU_PERCENT && !(process->cpu_percent >= IDLE_CPU_PERCENT);
-}
-
 /* What the server says of the model that @process runs; unknown if it runs none. */
 static gint64
 count_requests (const SpwSnapshot *snapshot, const SpwProcessSample *process)
@@ -227,7 +213,7 @@ is_working (const SpwSnapshot *snapshot,
   if (requests == 0 && process->busy_is_partial)
     return FALSE;
 
-  if (!spw_is_known (requests) && process->cpu_percent >= IDLE_CPU_PERCENT)
+  if (!spw_is_known (requests) && process->cpu_percent >= SPW_IDLE_CPU_PERCENT)
     return TRUE;
 
   return requests > 0 || spw_device_sample_is_worked_by (device, process);
@@ -281,7 +267,7 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
       seen = spw_size_add (seen, get_total (process));
       if (process->stale || is_working (snapshot, device, process))
         track->worked_s = now_s;
-      if (process->stale || !is_at_rest (device, process))
+      if (!spw_device_sample_is_left_idle_by (device, process))
         track->stirred_s = now_s;
     }
 
@@ -520,7 +506,9 @@ list_idle_times (SpwCulpritRule *self, const SpwDeviceSample *device)
     {
       const Track *track = find_track (self, device->processes->pdata[i]);
       gint64 idle_s =
-          track != NULL ? (gint64) fmin (track->seen_s - track->stirred_s, G_MAXINT32) : 0;
+          track != NULL && spw_device_sample_knows_load_of (device, device->processes->pdata[i])
+              ? (gint64) fmin (track->seen_s - track->stirred_s, G_MAXINT32)
+              : SPW_UNKNOWN;
 
       g_array_append_val (times, idle_s);
     }

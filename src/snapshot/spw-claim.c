@@ -56,6 +56,17 @@ spw_claims_find (const GPtrArray *claims, const char *id, const char *gpu)
   return NULL;
 }
 
+/* A record of the claim that the `run` with @pid has. Nullable. */
+const SpwClaim *
+spw_claims_find_by_pid (const GPtrArray *claims, gint64 pid)
+{
+  for (guint i = 0; i < claims->len; i++)
+    if (((SpwClaim *) claims->pdata[i])->pid == pid)
+      return claims->pdata[i];
+
+  return NULL;
+}
+
 static guint
 hash_record (gconstpointer data)
 {

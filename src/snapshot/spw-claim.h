@@ -44,6 +44,7 @@ GHashTable *spw_claims_index (const GPtrArray *claims);
 /* Each returns: (transfer none) */
 SpwClaim *spw_claims_add (GPtrArray *claims, const SpwClaim *like);
 SpwClaim *spw_claims_find (const GPtrArray *claims, const char *id, const char *gpu);
+const SpwClaim *spw_claims_find_by_pid (const GPtrArray *claims, gint64 pid);
 const SpwClaim *spw_claims_look_up (GHashTable *index, const char *id, const char *gpu);
 
 void spw_claims_sort (GPtrArray *claims);

@@ -7,6 +7,9 @@
 #include "snapshot/spw-apps.h"
 
 #define BUSY_PERCENT 10
+
+/* Less is the ticking of a program that waits. */
+#define IDLE_PERCENT 1
 #define FULL_PERCENT 3
 
 #define DEVICE(member, type) SPW_FIELD (SpwDeviceSample, member, type)
@@ -315,4 +318,27 @@ spw_device_sample_get_temperature (const SpwDeviceSample *self)
     return NAN;
 
   return spw_measures_at (self->temperatures_c, 0)->value;
+}
+
+/* Where the load of @process is not wholly known, that of the GPU is its upper bound. */
+static double
+get_most_load (const SpwDeviceSample *self, const SpwProcessSample *process)
+{
+  return isnan (process->busy_percent) || process->busy_is_partial ? self->busy_percent
+                                                                   : process->busy_percent;
+}
+
+/* Whether it can be told if @process works. A busy GPU does not tell whose work that is. */
+gboolean
+spw_device_sample_knows_load_of (const SpwDeviceSample *self, const SpwProcessSample *process)
+{
+  return !isnan (process->busy_percent) || get_most_load (self, process) < IDLE_PERCENT;
+}
+
+/* A load that is not known is no sign of that. */
+gboolean
+spw_device_sample_is_left_idle_by (const SpwDeviceSample *self, const SpwProcessSample *process)
+{
+  return !process->stale && get_most_load (self, process) < IDLE_PERCENT &&
+         !(process->cpu_percent >= SPW_IDLE_CPU_PERCENT);
 }

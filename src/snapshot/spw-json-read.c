@@ -193,6 +193,16 @@ read_claims (JsonNode *root, SpwSnapshot *snapshot)
     }
 }
 
+static void
+read_exits (JsonNode *root, SpwSnapshot *snapshot)
+{
+  JsonNode *list = spw_json_get_member (root, "exits");
+
+  for (guint i = 0; i < MIN (spw_json_count_elements (list), SPW_MAX_LIST_ITEMS); i++)
+    spw_json_read_fields (spw_json_get_element (list, i), spw_exit_fields,
+                          spw_snapshot_add_exit (snapshot));
+}
+
 static gboolean
 check_format (JsonNode *root, GError **error)
 {
@@ -231,6 +241,7 @@ read_snapshot (JsonNode *root, SpwSnapshot *snapshot, GError **error)
   read_problems (root, snapshot);
   read_servers_and_models (root, snapshot);
   read_claims (root, snapshot);
+  read_exits (root, snapshot);
 
   return read_devices (spw_json_get_member (root, "devices"), snapshot, error) &&
          read_processes (spw_json_get_member (root, "sharers"), snapshot->sharers, snapshot, error);

@@ -39,6 +39,9 @@ write_process (GString *out,
   spw_json_put_difference (
       out, "change", held_changes != NULL ? g_array_index (held_changes, double, index) : NAN);
   spw_json_put_difference (out, "total_change", spw_device_verdict_get_change (verdict, process));
+  spw_json_put_count (out, "idle_s",
+                      verdict->idle_s != NULL ? g_array_index (verdict->idle_s, gint64, index)
+                                              : SPW_UNKNOWN);
   g_string_append_c (out, '}');
 }
 
@@ -124,6 +127,7 @@ spw_snapshot_begin_json (const SpwSnapshot *snapshot,
   spw_json_put_records (out, "servers", spw_server_fields, snapshot->servers);
   spw_json_put_records (out, "models", spw_model_fields, snapshot->models);
   spw_json_put_records (out, "claims", spw_claim_fields, snapshot->claims);
+  spw_json_put_records (out, "exits", spw_exit_fields, snapshot->exits);
   spw_json_put_records (out, "problems", spw_problem_fields, snapshot->problems);
   return out;
 }

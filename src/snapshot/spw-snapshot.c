@@ -21,6 +21,13 @@ const SpwField spw_server_fields[] = {
   SPW_FIELD (SpwServerSample, unit, TEXT),      { NULL },
 };
 
+const SpwField spw_exit_fields[] = {
+  SPW_FIELD (SpwExitSample, pid, COUNT),
+  SPW_FIELD (SpwExitSample, job, COUNT),
+  SPW_FIELD (SpwExitSample, status, COUNT),
+  { NULL },
+};
+
 const SpwField spw_model_fields[] = {
   SPW_FIELD (SpwModelSample, server, TEXT),
   SPW_FIELD (SpwModelSample, name, TEXT),
@@ -95,6 +102,7 @@ spw_snapshot_new (void)
   self->servers = g_ptr_array_new_with_free_func (server_free);
   self->models = g_ptr_array_new_with_free_func (model_free);
   self->claims = spw_claims_new ();
+  self->exits = g_ptr_array_new_with_free_func (g_free);
   self->problems = g_ptr_array_new_with_free_func ((GDestroyNotify) spw_problem_free);
 
   return self;
@@ -144,6 +152,7 @@ snapshot_clear (gpointer data)
   g_ptr_array_unref (self->servers);
   g_ptr_array_unref (self->models);
   g_ptr_array_unref (self->claims);
+  g_ptr_array_unref (self->exits);
   g_ptr_array_unref (self->problems);
 }
 
@@ -191,6 +200,7 @@ spw_snapshot_copy_with_problem (const SpwSnapshot *self, SpwProblemCode code, co
   g_ptr_array_ref (copy->servers);
   g_ptr_array_ref (copy->models);
   g_ptr_array_ref (copy->claims);
+  g_ptr_array_ref (copy->exits);
   copy->problems = g_ptr_array_copy (self->problems, copy_problem, NULL);
   spw_snapshot_add_problem (copy, code, NULL, NULL, message);
   return copy;
@@ -249,6 +259,12 @@ SpwModelSample *
 spw_snapshot_add_model (SpwSnapshot *self)
 {
   return add_record (self->models, spw_model_fields, sizeof (SpwModelSample));
+}
+
+SpwExitSample *
+spw_snapshot_add_exit (SpwSnapshot *self)
+{
+  return add_record (self->exits, spw_exit_fields, sizeof (SpwExitSample));
 }
 
 static gboolean

@@ -28,6 +28,9 @@ typedef enum
 /* The public label of a process of which nothing may be told. */
 #define SPW_UNKNOWN_LABEL "unknown"
 
+/* A program that waits uses less of a core. */
+#define SPW_IDLE_CPU_PERCENT 5
+
 /* The two pools of an integrated GPU. */
 #define SPW_POOL_GTT "gtt"
 #define SPW_POOL_CARVE_OUT "carve-out"
@@ -50,6 +53,8 @@ struct _SpwProcessSample
   char *unit;
   char *container;
   char *container_name;
+  char *scheduler;  /* "slurm" or "kubernetes" */
+  char *workload;   /* its job or pod there */
   gint64 worker_of; /* the PID of the model's process that it descends from */
   gint64 uid;
   char *user;
@@ -80,6 +85,7 @@ struct _SpwProcessSample
   double cpu_percent;
   gint64 rss;
   gint64 elapsed_s;
+  gint64 idle_s;     /* known only in a recording; the verdict has it for each process */
   gboolean mps;      /* it works through NVIDIA's Multi-Process Service */
   gboolean leftover; /* it keeps alive the memory of a process that has ended */
   gboolean paused;   /* stopped by a signal, or frozen; of a sum, that any member is */
@@ -219,6 +225,14 @@ typedef struct
   gint64 unload_ram;       /* what an unload moves into RAM, if only for a moment */
 } SpwModelSample;
 
+/* A large holder that has left the GPUs in the last minute. */
+typedef struct
+{
+  gint64 pid;
+  gint64 job;
+  gint64 status; /* as a shell gives it; unknown while it is awaited */
+} SpwExitSample;
+
 typedef struct
 {
   GDateTime *time;   /* nullable */
@@ -233,6 +247,7 @@ typedef struct
   GPtrArray *servers;  /* of SpwServerSample */
   GPtrArray *models;   /* of SpwModelSample, server by server */
   GPtrArray *claims;   /* of SpwClaim, in order of arrival */
+  GPtrArray *exits;    /* of SpwExitSample */
   GPtrArray *problems; /* of SpwProblem */
 } SpwSnapshot;
 
@@ -242,6 +257,7 @@ extern const SpwField spw_instance_fields[];
 extern const SpwField spw_host_fields[];
 extern const SpwField spw_server_fields[];
 extern const SpwField spw_model_fields[];
+extern const SpwField spw_exit_fields[];
 
 const char *spw_state_to_string (SpwState state);
 
@@ -268,6 +284,10 @@ gint64 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcess
 gint64 spw_device_sample_get_unexplained_gtt (const SpwDeviceSample *self);
 gboolean spw_device_sample_is_worked_by (const SpwDeviceSample *self,
                                          const SpwProcessSample *process);
+gboolean spw_device_sample_knows_load_of (const SpwDeviceSample *self,
+                                          const SpwProcessSample *process);
+gboolean spw_device_sample_is_left_idle_by (const SpwDeviceSample *self,
+                                            const SpwProcessSample *process);
 const SpwProcessSample *spw_device_sample_get_most_spilled (const SpwDeviceSample *self);
 const SpwProcessSample *spw_device_sample_get_top_holder (const SpwDeviceSample *self);
 int spw_device_sample_get_rank (const SpwDeviceSample *self);
@@ -304,6 +324,7 @@ SpwSnapshot *
 spw_snapshot_copy_with_problem (const SpwSnapshot *self, SpwProblemCode code, const char *message);
 SpwServerSample *spw_snapshot_add_server (SpwSnapshot *self);
 SpwModelSample *spw_snapshot_add_model (SpwSnapshot *self);
+SpwExitSample *spw_snapshot_add_exit (SpwSnapshot *self);
 void spw_snapshot_seal (SpwSnapshot *self);
 const SpwModelSample *
 spw_snapshot_find_model (const SpwSnapshot *self, const char *server, const char *name);

@@ -15,8 +15,9 @@ spw_level_to_string (SpwLevel level)
 const char *
 spw_event_kind_to_string (SpwEventKind kind)
 {
-  static const char *const names[SPW_N_EVENT_KINDS] = { "begin",   "worsen", "end",  "forecast",
-                                                        "offload", "remedy", "guard" };
+  static const char *const names[SPW_N_EVENT_KINDS] = { "begin",    "worsen",  "end",
+                                                        "forecast", "offload", "remedy",
+                                                        "guard",    "exit",    "idle" };
 
   return names[kind];
 }

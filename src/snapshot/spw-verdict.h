@@ -109,6 +109,8 @@ typedef enum
   SPW_EVENT_OFFLOAD,
   SPW_EVENT_REMEDY, /* this and the next come from the guard, and are in no verdict */
   SPW_EVENT_GUARD,  /* it has held back, given up or failed */
+  SPW_EVENT_EXIT,   /* this and the next come from the records of jobs, likewise */
+  SPW_EVENT_IDLE,
   SPW_N_EVENT_KINDS
 } SpwEventKind;
 

@@ -30,6 +30,7 @@ watcher_sources = files(
   'spw-alert-command.c',
   'spw-election.c',
   'spw-event.c',
+  'spw-job-watch.c',
   'spw-load-watch.c',
   'spw-peer.c',
   'spw-registry.c',

@@ -8,11 +8,13 @@
 
 #include "base/json/spw-json-put.h"
 #include "history/spw-bucket.h"
+#include "history/spw-job-export.h"
+#include "history/spw-job-phrases.h"
 #include "snapshot/wording/spw-remedy-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
 
-/* Adds the monitor's newest readings to an event that has its kind, its device's id, and any model
- * or remedy. */
+/* Adds the monitor's newest readings to an event that has its kind, its device's id, and any model,
+ * remedy or job. */
 void
 spw_event_fill_in (SpwEvent *self, SpwMonitor *monitor)
 {
@@ -48,6 +50,7 @@ put_holder (GString *out, const SpwDeviceSample *device)
   spw_json_open (out, "holder", '{');
   spw_json_put_count (out, "pid", holder->pid);
   spw_json_put_text (out, "label", holder->label);
+  spw_json_put_text (out, "user", holder->user);
   spw_json_put_count (out, "size", spw_device_sample_get_held (device, holder));
   g_string_append_c (out, '}');
 }
@@ -64,6 +67,7 @@ put_culprit (GString *out, const SpwCulprit *culprit)
   spw_json_open (out, "culprit", '{');
   spw_json_put_count (out, "pid", culprit->process->pid);
   spw_json_put_text (out, "label", culprit->process->label);
+  spw_json_put_text (out, "user", culprit->process->user);
   spw_json_put_count (out, "grew", culprit->grew);
   g_string_append_c (out, '}');
 }
@@ -85,6 +89,8 @@ put_particulars (GString *out, const SpwEvent *self)
 {
   if (self->remedy != NULL)
     put_remedy (out, self->remedy);
+  else if (self->job != NULL)
+    spw_job_record_put_members (self->job, out);
   else if (self->kind == SPW_EVENT_FORECAST)
     spw_json_put_number (out, "full_in_s", self->verdict->full_in_s);
   else if (self->model != NULL)
@@ -139,6 +145,8 @@ describe_state (const SpwEvent *self, const char *gpu)
 {
   g_autofree char *deed = self->remedy != NULL ? spw_describe_remedy (self->remedy) : NULL;
 
+  if (self->job != NULL)
+    deed = spw_describe_job_state (self->job);
   if (deed != NULL)
     return g_strdup_printf (_ ("%s: %s"), gpu, deed);
   if (self->kind == SPW_EVENT_OFFLOAD)
@@ -161,29 +169,38 @@ describe_particulars (const SpwEvent *self)
 {
   if (self->remedy != NULL)
     return g_strdup (self->remedy->reason);
+  if (self->job != NULL)
+    return spw_describe_job_memory (self->job);
   if (self->model != NULL)
     return spw_describe_offload (self->model);
 
   return spw_describe_situation (self->snapshot, self->device, self->verdict);
 }
 
-/* "2026-12-25 10:42:07 Radeon (0000:03:00.0) is low on memory. 2.0 GiB free. Blender holds …" */
+/* "Radeon (0000:03:00.0) is low on memory. 2.0 GiB free. Blender holds …" */
+static char *
+describe (const SpwEvent *self)
+{
+  g_autofree char *gpu = self->device->name != NULL
+                             ? g_strdup_printf ("%s (%s)", self->device->name, self->device_id)
+                             : g_strdup (self->device_id);
+  g_autofree char *state = describe_state (self, gpu);
+  g_autofree char *situation = describe_particulars (self);
+
+  /* Translators: two sentences, of which the first lacks its full stop */
+  return g_strdup_printf (_ ("%s. %s"), state, situation);
+}
+
+/* The same after its time, "2026-12-25 10:42:07". */
 char *
 spw_event_to_sentence (const SpwEvent *self)
 {
   g_autoptr (GDateTime) utc = get_time (self);
   g_autoptr (GDateTime) time = utc != NULL ? g_date_time_to_local (utc) : NULL;
   g_autofree char *moment = time != NULL ? g_date_time_format (time, "%F %T ") : NULL;
-  g_autofree char *gpu = self->device->name != NULL
-                             ? g_strdup_printf ("%s (%s)", self->device->name, self->device_id)
-                             : g_strdup (self->device_id);
-  g_autofree char *state = describe_state (self, gpu);
-  g_autofree char *situation = describe_particulars (self);
-  GString *text = g_string_new (moment);
+  g_autofree char *message = describe (self);
 
-  /* Translators: two sentences, of which the first lacks its full stop */
-  g_string_append_printf (text, _ ("%s. %s"), state, situation);
-  return g_string_free (text, FALSE);
+  return g_strconcat (moment != NULL ? moment : "", message, NULL);
 }
 
 /* What is unknown is empty. */
@@ -216,6 +233,7 @@ set_facts (GStrv *facts, const SpwDeviceSample *device, const SpwDeviceVerdict *
   set_count (facts, "SPILLWAY_SPILLED", device->spilled);
   set_text (facts, "SPILLWAY_STALE", device->stale ? "true" : "false");
   set_text (facts, "SPILLWAY_HOLDER", holder != NULL ? holder->label : NULL);
+  set_text (facts, "SPILLWAY_HOLDER_USER", holder != NULL ? holder->user : NULL);
   set_count (facts, "SPILLWAY_HOLDER_PID", holder != NULL ? holder->pid : SPW_UNKNOWN);
   set_count (facts, "SPILLWAY_HOLDER_BYTES",
              holder != NULL ? spw_device_sample_get_held (device, holder) : SPW_UNKNOWN);
@@ -227,6 +245,7 @@ set_blame (GStrv *facts, const SpwCulprit *culprit, const SpwRemedy *remedy)
   const SpwProcessSample *process = culprit->process;
 
   set_text (facts, "SPILLWAY_CULPRIT", process != NULL ? process->label : NULL);
+  set_text (facts, "SPILLWAY_CULPRIT_USER", process != NULL ? process->user : NULL);
   set_count (facts, "SPILLWAY_CULPRIT_PID", process != NULL ? process->pid : SPW_UNKNOWN);
   set_count (facts, "SPILLWAY_CULPRIT_GREW", process != NULL ? culprit->grew : SPW_UNKNOWN);
   set_text (facts, "SPILLWAY_REMEDY",
@@ -235,17 +254,36 @@ set_blame (GStrv *facts, const SpwCulprit *culprit, const SpwRemedy *remedy)
   set_text (facts, "SPILLWAY_REASON", remedy != NULL ? remedy->reason : NULL);
 }
 
+/* The job takes the place of the top holder, and its grower that of the culprit. */
+static void
+set_job (GStrv *facts, const SpwJobRecord *job)
+{
+  set_text (facts, "SPILLWAY_HOLDER", job->label);
+  set_text (facts, "SPILLWAY_HOLDER_USER", job->user);
+  set_count (facts, "SPILLWAY_HOLDER_PID", job->pid);
+  set_count (facts, "SPILLWAY_HOLDER_BYTES", job->held);
+  set_text (facts, "SPILLWAY_CULPRIT", job->grower_label);
+  set_text (facts, "SPILLWAY_CULPRIT_USER", job->grower_user);
+  set_count (facts, "SPILLWAY_CULPRIT_PID", job->grower_pid);
+  set_count (facts, "SPILLWAY_CULPRIT_GREW", job->grew);
+}
+
 /* As NAME=VALUE, for the alert command. docs/settings.md lists them. */
 GStrv
 spw_event_to_variables (const SpwEvent *self)
 {
+  g_autofree char *message = describe (self);
   GStrv facts = NULL;
 
   set_text (&facts, "SPILLWAY_EVENT", spw_event_kind_to_string (self->kind));
   set_text (&facts, "SPILLWAY_SOURCE", self->source);
+  set_text (&facts, "SPILLWAY_MESSAGE", message);
+  set_text (&facts, "SPILLWAY_HOST", self->snapshot->host.name);
   set_text (&facts, "SPILLWAY_GPU", self->device_id);
   set_facts (&facts, self->device, self->verdict);
   set_blame (&facts, &self->verdict->culprit, self->remedy);
+  if (self->job != NULL)
+    set_job (&facts, self->job);
 
   return facts;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "client/spw-monitor.h"
+#include "history/spw-job-record.h"
 
 /* All of it is borrowed, for the length of the call that it is passed to. */
 typedef struct
@@ -13,6 +14,7 @@ typedef struct
   const char *device_id;
   const SpwModelSample *model; /* only of an offload */
   const SpwRemedy *remedy;     /* only of the guard's events */
+  const SpwJobRecord *job;     /* only of an exit or an idle job */
   const char *source;          /* its key */
   const SpwSnapshot *snapshot;
   const SpwDeviceSample *device; /* all unknown for one that has gone */

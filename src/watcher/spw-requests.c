@@ -164,8 +164,13 @@ remote_page_cb (GObject *source, GAsyncResult *result, gpointer user_data)
   if (stored->has_more || spw_peer_get_session (request->peer) == NULL)
     send_page (request);
   else
-    read_own_history (
-        request, spw_history_range_new (stored->gpu_id, from_ms, stored->to_ms, stored->step_ms));
+    {
+      SpwHistoryRange *own =
+          spw_history_range_new (stored->gpu_id, from_ms, stored->to_ms, stored->step_ms);
+
+      own->job_search = spw_history_range_keep_text (own, stored->job_search);
+      read_own_history (request, own);
+    }
 }
 
 static void
@@ -236,7 +241,7 @@ helper_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 static void
 run_helper (Request *request, JsonNode *message)
 {
-  static const char *const commands[] = { "history", "fit", "doctor", NULL };
+  static const char *const commands[] = { "history", "jobs", "fit", "doctor", NULL };
   g_auto (GStrv) asked = spw_json_read_strings (spw_json_get_member (message, "arguments"));
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
   g_auto (GStrv) arguments = NULL;

@@ -6,6 +6,7 @@
 #include "history/store/spw-store-path.h"
 #include "watcher/guard/spw-guard.h"
 #include "watcher/spw-alert-command.h"
+#include "watcher/spw-job-watch.h"
 #include "watcher/spw-load-watch.h"
 
 /* Without settings, and with no client that names one. */
@@ -21,7 +22,8 @@ struct _SpwSession
   GPtrArray *details;       /* a SpwDetailHandle for each of those */
   SpwServerConfig *servers; /* nullable */
   SpwGuard *guard;
-  SpwHistory *history; /* nullable, as are the next two */
+  SpwHistory *history; /* nullable, as are the next three */
+  SpwJobWatch *jobs;
   SpwLoadWatch *loads;
   SpwAlertCommand *alert;
   GPtrArray *remedies; /* that wait until their sample's events are told; NULL between samples */
@@ -60,9 +62,16 @@ static void
 emit_event (SpwSession *self, SpwEvent event)
 {
   spw_event_fill_in (&event, self->monitor);
-  if (self->alert != NULL && event.remedy != NULL && !event.remedy->is_dry_run)
+  if (self->alert != NULL &&
+      (event.job != NULL || (event.remedy != NULL && !event.remedy->is_dry_run)))
     spw_alert_command_run (self->alert, &event);
   g_signal_emit (self, signals[SIGNAL_EVENT], 0, &event);
+}
+
+static void
+job_event_cb (gpointer self, SpwEvent event)
+{
+  emit_event (self, event);
 }
 
 /* Keeps the list of what the guard holds paused. A process that has gone is dropped on the way. */
@@ -157,6 +166,8 @@ updated_cb (SpwSession *self)
   if (self->kind == SPW_SESSION_WATCHER)
     spw_source_set_hurried (spw_session_get_source (self),
                             is_guard_restless || is_restless (verdict));
+  if (self->jobs != NULL)
+    spw_job_watch_follow (self->jobs, snapshot);
   if (self->history != NULL)
     spw_history_record (self->history, snapshot, verdict);
   if (self->alert != NULL)
@@ -376,6 +387,7 @@ spw_session_close (SpwSession *self, gboolean has_successor)
   spw_source_stop (spw_session_get_source (self));
   spw_guard_close (self->guard);
   g_clear_pointer (&self->loads, spw_load_watch_free);
+  g_clear_pointer (&self->jobs, spw_job_watch_close);
   if (!has_successor)
     end_episodes (self);
   if (self->history != NULL)
@@ -488,6 +500,10 @@ spw_session_new (SpwMonitor *monitor, const SpwSessionOptions *options)
   self->state.can_signal = spw_source_can_act (source, SPW_ACTION_PAUSE);
   self->guard = spw_guard_new (monitor, choose_guard_run (self));
   self->history = create_history (self, options->continues);
+  if (self->kind != SPW_SESSION_AGENT)
+    self->jobs = spw_job_watch_new (self->history, job_event_cb, self);
+  if (self->jobs != NULL && get_source_kind (self) == SPW_SOURCE_MACHINE)
+    spw_job_watch_resume (self->jobs);
   if (is_watcher && get_source_kind (self) != SPW_SOURCE_REMOTE)
     self->loads = spw_load_watch_new (
         monitor, get_source_kind (self) == SPW_SOURCE_MACHINE ? self->history : NULL);

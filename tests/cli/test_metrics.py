@@ -33,9 +33,15 @@ def test_the_figures_are_in_base_units(machine, gpu):
         f"spillway_gpu_core_clock_hertz{of_gpu}}} 2400000000",
         f'spillway_gpu_level{of_gpu},level="critical"}} 1',
         f"spillway_gpu_spilling{of_gpu}}} 1",
-        f'spillway_gpu_holder_bytes{of_gpu},holder="a\\"b\\\\"}} {4 * GIB}',
+        f'spillway_gpu_holder_bytes{of_gpu},holder="a\\"b\\\\",user="root"}} {4 * GIB}',
     } <= set(lines)
     assert sum(line.startswith("spillway_gpu_power_watts") for line in lines) == 1
+
+
+def test_two_users_namesakes_are_two_series(machine, gpu):
+    machine.add_process(9, 'a"b\\', uid=65534).hold(gpu, vram=GIB)
+    assert re.findall(r'holder_bytes.*user="(\w+)"} (\d+)', metrics(machine)) == [
+        ("root", str(4 * GIB)), ("nobody", str(GIB))]
 
 
 def test_the_names_of_version_1_are_all_there_and_documented():
@@ -44,7 +50,8 @@ def test_the_names_of_version_1_are_all_there_and_documented():
                 for name, labels in re.findall(r"^(\w+)(\S*) ", text, re.MULTILINE)}
 
     now = list_series(ctl("metrics", "--replay", SAMPLES / "snapshot-1.json").stdout)
-    assert list_series((SAMPLES / "metrics-1.prom").read_text()) <= now
+    assert list_series((SAMPLES / "metrics-1.prom").read_text()) <= {
+        tuple(word for word in series if word != "user") for series in now}
     docs = (SOURCE / "docs/metrics.md").read_text()
     assert [name for name, *_ in now if f"`{name.removeprefix('spillway_')}`" not in docs] == []
 

@@ -150,3 +150,14 @@ def test_a_process_is_paused_resumed_and_ended(machine, tmp_path, request, is_re
                 terminal.press("y")
             terminal.expect("has ended")
             assert client.wait(PATIENCE_S) == -(signal.SIGTERM if is_remote else signal.SIGKILL)
+
+
+def test_the_selected_job_s_command_line_is_shown(machine, gpu):
+    for seed in (1, 2):
+        machine.add_process(seed + 6, "python3", ["python3", "train.py", "--seed", str(seed)]).hold(
+            gpu, vram=GIB // seed)
+    with watch(machine) as terminal:
+        assert "--seed" not in terminal.expect("train.py")
+        for seed in (1, 2):
+            terminal.press("Down")
+            terminal.expect(f"python3 train.py --seed {seed}")

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from support.machine import GIB
-from support.programs import SPILLWAYCTL, Watcher, by_pid, ctl, device, needs_root, snapshot, wait_for
+from support.machine import GIB, write
+from support.programs import (SPILLWAYCTL, Watcher, assert_has, by_pid, ctl, device, needs_root, snapshot,
+                              wait_for)
 from support.terminal import Terminal
 
 TRAIN = "python3 train.py"
@@ -146,3 +147,28 @@ def test_all_that_a_real_run_starts_is_one_job(rig):
             wait_for(lambda: list(list_jobs(snapshot(rig.machine)).values()) == [run.pid] * 2)
         finally:
             run.send_signal(signal.SIGTERM)
+
+
+UID = "0a1b2c3d-1111-2222-3333-444455556666"
+
+
+@pytest.mark.parametrize("cgroup, variables, scheduler, workload", [
+    ("/system.slice/slurmstepd.scope/job_4711/step_0/user", "SLURM_JOB_NAME=bert", "slurm", "bert 4711"),
+    ("/system.slice/gpu1_slurmstepd.scope/job_4711/step_batch", None, "slurm", "4711"),
+    ("/slurm_gpu1/uid_1000/job_4711/step_0", None, "slurm", "4711"),
+    ("/system.slice/slurmstepd.scope/s5K1KKYAYG5D00/step_0", "SLURM_JOB_ID=12", "slurm", "12"),
+    (f"/kubepods.slice/kubepods-pod{UID.replace('-', '_')}.slice/crio-{'a' * 64}.scope", None,
+     "kubernetes", "lab/trainer-0"),
+    (f"/kubepods/burstable/pod{UID[:-1]}7/{'a' * 64}", "HOSTNAME=trainer-1", "kubernetes", "trainer-1"),
+    (f"/kubepods/pod{UID[:-1]}7/{'a' * 64}", None, "kubernetes", f"{UID[:-1]}7"),
+    ("/user.slice", "SLURM_JOB_ID=12", None, None),
+])
+def test_a_job_has_the_name_that_its_scheduler_knows(machine, gpu, cgroup, variables, scheduler, workload):
+    (machine.root / f"var/log/pods/lab_trainer-0_{UID}").mkdir(parents=True)
+    process = machine.add_process(7, "python3", ["python3", "train.py"], cgroup=cgroup).hold(gpu, vram=GIB)
+    if variables:
+        write(process.dir / "environ", f"TOKEN=secret\0{variables}\0".encode())
+
+    assert_has(by_pid(device(machine))[7], scheduler=scheduler, workload=workload)
+    for command in ("status", "jobs") if workload else ():
+        assert f"train.py ({workload[:20]}" in ctl(command, "--sysroot", machine.root).stdout

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 from support import bulk, gguf, history
-from support.limits import CAPS, limit
+from support.limits import CAPS, capped, limit
 from support.machine import GIB, hanging, write
-from support.programs import BUILD, PATIENCE_S, SPILLWAYCTL, Watcher, needs_root, wait_for
+from support.programs import BUILD, PATIENCE_S, SPILLWAYCTL, Watcher, ctl, needs_root, wait_for
 from support.rig import read_state
 from support.serve import Serve, pass_samples
 from support.servers import HANG, ScriptedServer, free_port
@@ -175,3 +175,32 @@ def test_the_loads_that_are_followed(machine, gpu, tmp_path):
 def test_the_wait_for_a_first_snapshot(silent_login):
     result = silent_login.result()
     assert result.returncode == 3 and "does not answer" in result.stderr
+
+
+def test_the_jobs_of_a_store(machine, gpu):
+    most, now_ms = limit("Jobs that are stored"), int(time.time() * 1000)
+    for count, n_dropped in ((0, 0), (most, 0), (1, 2001)):
+        if count:
+            history.add_jobs((now_ms - 7200000 - count + number, 1000 if number else 60000, "a")
+                             for number in range(count))
+        with Serve(machine):
+            pass_samples(gpu, 3)
+        result = ctl("jobs", "--by", "user", "--json", prefix=history.as_this_machine(machine))
+        assert json.loads(result.stdout)["dropped"] == n_dropped
+
+    assert "dropped 2001 jobs" in result.stderr
+    assert history.query("SELECT count(*), sum(gpu_ms = 60000) FROM jobs") == [(most - 2000, 2)]
+
+
+def test_the_jobs_of_a_recording(tmp_path):
+    most, story = limit("Jobs that are recorded at once"), Story(tmp_path / "many.jsonl", ram=1024 * GIB)
+    story.vram = 1024 * GIB
+    for number in range(most + 1):
+        story.add(f"job{number}", "script", GIB)
+    story.wait(2)
+    story.processes.clear()
+    story.wait(1)
+    write(story.path, "\n".join(story.lines))
+    assert len(json.loads(capped("jobs", "--replay", story.path, "--json").stdout)["jobs"]) == most
+    told = capped("jobs", "--replay", story.path).stdout
+    assert told.count("ended at") == limit("Ended jobs that") and str(most) in told.splitlines()[-1]

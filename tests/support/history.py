@@ -71,3 +71,12 @@ def with_its_processes(machine):
     script = 'mount --bind /proc "$0/real-proc"; mount --bind "$0/sys" /sys; mount --bind "$0/proc" /proc; ' \
              'ASAN_OPTIONS=detect_leaks=0 exec "$@"'
     return ["unshare", "--mount", "sh", "-ec", script, machine.root]
+
+
+def add_jobs(jobs):
+    """Each is the time at which it ended, how long it ran, and its label."""
+    with contextlib.closing(sqlite3.connect(get_path())) as db, db:
+        db.executemany(
+            "INSERT INTO jobs (job, pid, begin_ms, end_ms, state, gpus, user, label, peak, held, free,"
+            " gpu_ms, busy_ms) VALUES (?1, ?1, ?2 - ?3, ?2, 'ended', '0000:03:00.0', 'user' || (?1 % 20), ?4,"
+            f" {GIB}, {GIB}, {GIB}, ?3, ?3 / 2)", ((number, *job) for number, job in enumerate(jobs)))

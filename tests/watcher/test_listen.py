@@ -3,16 +3,19 @@
 import contextlib
 import http.client
 import json
+import re
 import socket
 import subprocess
 import threading
+import urllib.parse
 
 import pytest
 
 from support.machine import GIB, write
-from support.programs import PATIENCE_S, ctl, wait_for
+from support.programs import PATIENCE_S, SOURCE, ctl, wait_for
 from support.serve import Serve
 from support.servers import find_program, free_port
+from support.story import Story
 
 
 def ask(port, path="/metrics", method="GET", host="127.0.0.1", **parts):
@@ -34,25 +37,44 @@ def listen(machine, address=""):
         assert serve.errors == []
 
 
-def test_prometheus_scrapes_it(machine, gpu, tmp_path):
-    def query():
-        status, text = ask(own_port, "/api/v1/query?query=spillway_gpu_free_bytes") or (0, "")
-        return status == 200 and json.loads(text)["data"]["result"]
+@contextlib.contextmanager
+def scraping(port, folder):
+    """Yields a function that asks the real Prometheus, once that has scraped the port."""
+    def query(path, **parameters):
+        status, text = ask(own_port, f"/api/v1/{path}?{urllib.parse.urlencode(parameters)}") or (0, "")
+        data = status == 200 and json.loads(text)["data"]
+        return data["result"] if isinstance(data, dict) else data
 
     own_port = free_port()
-    with listen(machine) as (_, port):
-        write(tmp_path / "config.yml", json.dumps({"scrape_configs": [
-            {"job_name": "gpu", "scrape_interval": "1s",
-             "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]}))
-        with subprocess.Popen([find_program("prometheus"), f"--config.file={tmp_path}/config.yml",
-                               f"--storage.tsdb.path={tmp_path}/tsdb",
-                               f"--web.listen-address=127.0.0.1:{own_port}"]) as prometheus:
-            try:
-                (series,) = wait_for(query, "a scrape")
-            finally:
-                prometheus.kill()
+    write(folder / "config.yml", json.dumps({"scrape_configs": [
+        {"job_name": "gpu", "scrape_interval": "1s",
+         "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]}))
+    with subprocess.Popen([find_program("prometheus"), f"--config.file={folder}/config.yml",
+                           f"--storage.tsdb.path={folder}/tsdb",
+                           f"--web.listen-address=127.0.0.1:{own_port}"]) as prometheus:
+        try:
+            wait_for(lambda: query("query", query="spillway_gpus"), "a scrape")
+            yield query
+        finally:
+            prometheus.kill()
 
-    assert (series["metric"]["gpu"], int(series["value"][1])) == (gpu.address, 15 * GIB)
+
+def test_prometheus_scrapes_it_and_answers_every_query_of_the_dashboard(tmp_path):
+    dashboard = json.loads((SOURCE / "data/prometheus/spillway-dashboard.json").read_text())
+    story, port = Story(tmp_path / "idle.jsonl"), free_port()
+    story.gpu = {"busy_percent": 0}
+    story.add("explore.ipynb", "script", 9 * GIB, user="user1", busy_percent=0, idle_s=7200)
+    story.wait(600)
+    write(story.path, "\n".join(story.lines))
+    with Serve(None, "--replay", story.path, "--listen", port, prefix=[]), scraping(port, tmp_path) as query:
+        (series,) = query("query", query="spillway_gpu_free_bytes")
+        assert (series["metric"]["gpu"], int(series["value"][1])) == ("gpu", 15 * GIB)
+
+        metric, label = re.findall(r"\w+", dashboard["templating"]["list"][1]["query"])[1:]
+        (instance,) = query(f"label/{label}/values", **{"match[]": metric})
+        for target in [target for panel in dashboard["panels"] for target in panel["targets"]]:
+            (series,) = query("query", query=target["expr"].replace("$instance", instance))
+            assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= set(series["metric"])
 
 
 def test_it_answers_nothing_but_the_metrics(machine, gpu):

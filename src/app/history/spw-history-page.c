@@ -8,6 +8,7 @@
 
 #include "app/history/spw-chart.h"
 #include "app/history/spw-export.h"
+#include "app/history/spw-job-group.h"
 #include "app/widgets/spw-fact-group.h"
 #include "app/widgets/spw-fact-row.h"
 #include "base/spw-format.h"
@@ -35,6 +36,7 @@ struct _SpwHistoryPage
   SpwFactGroup *remedies;
   SpwFactGroup *faults;
   GtkListBox *episodes;
+  SpwJobGroup *jobs;
 
   SpwMachine *machine;
   GCancellable *reading; /* set while a read is in flight */
@@ -193,6 +195,7 @@ show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
   show_episodes (self, range);
   show_remedies (self, range);
   show_faults (self, range);
+  spw_job_group_show (self->jobs, range);
   if (self->freeze_ms != 0)
     show_freeze (self, range);
   for (guint i = 0; i < MIN (range->peaks->len, MAX_PEAKS); i++)
@@ -238,6 +241,7 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
                      : self->to_ms;
   gint64 from_ms = self->minutes > 0 ? to_ms - self->minutes * SPW_MINUTE_MS : self->from_ms;
   gint64 step_ms = (to_ms - from_ms) / N_STEPS;
+  SpwHistoryRange *range;
 
   spw_box_set_horizontal (self->lists, spw_device_bin_is_wide (self));
   gtk_widget_set_visible (gtk_stack_get_child_by_name (self->stack, "off"),
@@ -253,9 +257,9 @@ spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
   self->reading = g_cancellable_new ();
   self->asked_gpu = g_strdup (spw_device_get_id (device));
   self->asked_ms = to_ms;
-  spw_machine_read_history_async (self->machine,
-                                  spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms),
-                                  self->reading, read_cb, self);
+  range = spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms);
+  range->job_search = spw_history_range_keep_text (range, spw_job_group_get_search (self->jobs));
+  spw_machine_read_history_async (self->machine, range, self->reading, read_cb, self);
 }
 
 static void
@@ -287,16 +291,36 @@ zoomed_cb (SpwHistoryPage *self, gint64 from_ms, gint64 to_ms)
 }
 
 static void
+show_span (SpwHistoryPage *self, gint64 begin_ms, gint64 end_ms)
+{
+  gint64 margin_ms = MAX ((end_ms - begin_ms) / 4, SPW_MINUTE_MS);
+
+  self->from_ms = begin_ms - margin_ms;
+  self->to_ms = end_ms + margin_ms;
+  set_minutes (self, 0);
+  gtk_widget_grab_focus (GTK_WIDGET (self->chart));
+}
+
+static void
 episode_activated_cb (SpwHistoryPage *self, GtkListBoxRow *row)
 {
   const SpwEpisode *episode = &g_array_index (spw_chart_get_range (self->chart)->episodes,
                                               SpwEpisode, gtk_list_box_row_get_index (row));
-  gint64 margin_ms = MAX ((episode->end_ms - episode->begin_ms) / 4, SPW_MINUTE_MS);
 
-  self->from_ms = episode->begin_ms - margin_ms;
-  self->to_ms = episode->end_ms + margin_ms;
-  set_minutes (self, 0);
-  gtk_widget_grab_focus (GTK_WIDGET (self->chart));
+  show_span (self, episode->begin_ms, episode->end_ms);
+}
+
+/* A search also finds the jobs of other GPUs. @gpu_id is nullable. */
+static void
+job_activated_cb (SpwHistoryPage *self, gint64 begin_ms, gint64 end_ms, const char *gpu_id)
+{
+  SpwDevice *device = spw_device_bin_get_device (self);
+  guint index;
+
+  if (*spw_job_group_get_search (self->jobs) != '\0' && gpu_id != NULL && device != NULL &&
+      spw_snapshot_find_device (spw_device_get_snapshot (device), gpu_id, &index))
+    gtk_widget_activate_action (GTK_WIDGET (self), "win.select-gpu", "i", (int) index);
+  show_span (self, begin_ms, end_ms);
 }
 
 static void
@@ -352,6 +376,7 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
 
   g_type_ensure (SPW_TYPE_CHART);
   g_type_ensure (SPW_TYPE_FACT_GROUP);
+  g_type_ensure (SPW_TYPE_JOB_GROUP);
   spw_widget_class_set_template (widget_class, "spw-history-page");
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, stack);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, freeze_label);
@@ -364,7 +389,10 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, remedies);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, faults);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, jobs);
   gtk_widget_class_bind_template_callback (widget_class, show_cursor);
+  gtk_widget_class_bind_template_callback (widget_class, read_again);
+  gtk_widget_class_bind_template_callback (widget_class, job_activated_cb);
   gtk_widget_class_bind_template_callback (widget_class, zoomed_cb);
   gtk_widget_class_bind_template_callback (widget_class, episode_activated_cb);
 }

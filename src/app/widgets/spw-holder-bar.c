@@ -6,6 +6,8 @@
 
 #include <glib/gi18n.h>
 
+#include "snapshot/wording/spw-trouble-phrases.h"
+
 /* @ghost is nullable. It follows what is in use, as far as the bar goes. */
 void
 spw_marked_bar_show_holders (SpwMarkedBar *self, SpwDevice *device, const SpwSegment *ghost)
@@ -16,12 +18,15 @@ spw_marked_bar_show_holders (SpwMarkedBar *self, SpwDevice *device, const SpwSeg
   gint64 filled = spw_size_subtract (sample->capacity, sample->free);
   gint64 held = spw_size_add (holders->others, sample->unattributed);
   SpwSegment segments[SPW_N_HOLDERS + 4];
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
   guint n = 0;
 
   for (; n < holders->n_top; n++)
     {
-      segments[n] = (SpwSegment){ spw_get_holder_class (holders->top[n].color),
-                                  holders->top[n].label, holders->top[n].size };
+      g_ptr_array_add (
+          names, spw_describe_process (spw_device_get_snapshot (device), holders->top[n].app));
+      segments[n] = (SpwSegment){ spw_get_holder_class (holders->top[n].color), names->pdata[n],
+                                  holders->top[n].size };
       held = spw_size_add (held, holders->top[n].size);
     }
 

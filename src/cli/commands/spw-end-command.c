@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
+#include "base/spw-format.h"
 #include "cli/spw-act.h"
 #include "snapshot/spw-jobs.h"
 
@@ -97,11 +98,23 @@ end_process (SpwCli *cli, const SpwSnapshot *snapshot, const SpwProcessSample *p
   spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
 }
 
+/* A job that waits has nothing to lose, so nobody is asked. */
+static void
+cancel (SpwCli *cli, const SpwClaim *claim)
+{
+  SpwAction action = { SPW_ACTION_END, claim->pid, start_ticks, force };
+  SpwOutcome outcome =
+      spw_act_and_tell (cli, &action, claim->label != NULL ? claim->label : SPW_DASH);
+
+  spw_cli_finish (cli, outcome == SPW_OUTCOME_DONE ? SPW_EXIT_DONE : SPW_EXIT_UNMET);
+}
+
 static void
 run_end (SpwCli *cli)
 {
   g_autoptr (SpwSnapshot) snapshot = NULL; /* owns the next */
   const SpwProcessSample *process;
+  const SpwClaim *claim;
   gint64 pid = 0;
 
   if (g_strv_length (cli->arguments) != 1 ||
@@ -110,8 +123,12 @@ run_end (SpwCli *cli)
   if (cli->finished || (snapshot = spw_act_prepare (cli, SPW_ACTION_END)) == NULL)
     return;
 
+  claim = spw_claims_find_by_pid (snapshot->claims, pid);
+  is_job |= claim != NULL;
   process = spw_act_find_process (snapshot, pid, is_job);
-  if (process == NULL)
+  if (process == NULL && claim != NULL && spw_claim_is (claim, SPW_CLAIM_WAITING))
+    cancel (cli, claim);
+  else if (process == NULL)
     spw_cli_fail (cli, SPW_EXIT_FAILED,
                   _ ("PID %d is not using a GPU, or is another user’s, so nothing was ended."),
                   (int) pid);
@@ -131,7 +148,7 @@ static const GOptionEntry entries[] = {
 const SpwCommand spw_end_command = {
   .name = "end",
   .parameters = "PID",
-  .summary = N_ ("End a process that uses a GPU"),
+  .summary = N_ ("End a process that uses a GPU, or a job that waits for one"),
   .entries = entries,
   .run = run_end,
 };

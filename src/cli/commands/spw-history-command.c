@@ -11,7 +11,7 @@
 #include "base/spw-format.h"
 #include "base/spw-since.h"
 #include "base/spw-text.h"
-#include "cli/spw-remote-history.h"
+#include "cli/spw-remote-command.h"
 #include "cli/terminal/spw-print.h"
 #include "cli/terminal/spw-table.h"
 #include "history/spw-history-export.h"
@@ -305,6 +305,15 @@ print_ranges (SpwCli *cli, const char *path, GError **error)
 }
 
 static void
+ask_host (SpwCli *cli)
+{
+  g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+
+  g_strv_builder_add (words, "history");
+  spw_remote_command_print (cli, words, since_ms, until_ms, csv);
+}
+
+static void
 run_history (SpwCli *cli)
 {
   gboolean is_here = spw_options_count_sources (&cli->options) == 0;
@@ -317,7 +326,7 @@ run_history (SpwCli *cli)
   else if (!parse_until (&error))
     spw_cli_fail (cli, SPW_EXIT_USAGE, "--until: %s", error->message);
   else if (cli->options.connect != NULL)
-    spw_remote_history_print (cli, since_ms, until_ms, csv);
+    ask_host (cli);
   else if (!is_here)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Only a real machine has a stored history"));
   else if (print_ranges (cli, path, &error))

@@ -197,8 +197,8 @@ makes_promises (void)
 static int
 run_job (SpwCli *cli)
 {
-  g_autoptr (SpwOwnClaim) claim =
-      spw_own_claim_new (&options, cli->options.sysroot, cli->arguments[0], NULL);
+  g_autoptr (SpwOwnClaim) claim = spw_own_claim_new (&options, cli->options.sysroot,
+                                                     (const char *const *) cli->arguments, NULL);
   g_auto (SpwPlacement) placement = { 0 };
   g_auto (GStrv) gpus = spw_wait_for_turn (cli, &options, claim, &placement);
   g_auto (GStrv) environment = NULL, unpinned = NULL;
@@ -232,8 +232,8 @@ run_job (SpwCli *cli)
 static void
 take_over (SpwCli *cli, const SpwHandover *handover)
 {
-  g_autoptr (SpwOwnClaim) claim =
-      spw_own_claim_new (&options, cli->options.sysroot, cli->arguments[0], handover->claim_id);
+  g_autoptr (SpwOwnClaim) claim = spw_own_claim_new (
+      &options, cli->options.sysroot, (const char *const *) cli->arguments, handover->claim_id);
 
   spw_child_adopt (handover->pid, handover->start_ticks, handover->mark);
 

@@ -68,7 +68,7 @@ parse_events (const char *option, const char *value, gpointer data, GError **err
 
   g_set_error (
       error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-      _ ("--alert-events: “%s” is not a list of events; choose from begin, worsen, end, forecast, offload, remedy and guard, with commas"),
+      _ ("--alert-events: “%s” is not a list of events; choose from begin, worsen, end, forecast, offload, remedy, guard, exit and idle, with commas"),
       shown);
   return FALSE;
 }

@@ -11,6 +11,7 @@
 #include "base/platform/spw-output.h"
 #include "base/spw-format.h"
 #include "cli/run/spw-peak.h"
+#include "cli/run/spw-post-mortem.h"
 #include "cli/spw-act.h"
 #include "queue/spw-child.h"
 #include "queue/spw-relay.h"
@@ -35,6 +36,7 @@ typedef struct
   SpwSnapshot *start;
   gint64 capacity; /* of the GPUs that it was given */
   SpwPeak peak;
+  SpwPostMortem post_mortem;
 
   double known_s; /* when free memory last was */
   gboolean has_told_stray;
@@ -252,6 +254,7 @@ updated_cb (Run *self)
     }
 
   spw_peak_update (&self->peak, &usage, held);
+  spw_post_mortem_update (&self->post_mortem, get_snapshot (self));
   check_floor_is_kept (self, n_checked);
   check_limit (self, spw_size_add (held, spilled));
 }
@@ -392,6 +395,7 @@ static void
 report (const Run *self)
 {
   spw_peak_report (&self->peak, self->cli);
+  spw_post_mortem_report (&self->post_mortem, self->cli);
   if (!spw_is_known (self->peak.held) && self->options->limit.kind != SPW_SIZE_UNSET)
     spw_cli_warn (
         self->cli,
@@ -412,6 +416,7 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwOwnClaim *claim, GS
   /* The main thread must not print from here on. */
   cli->has_told_raised_low = TRUE;
   spw_procfs_init (&self.procfs, cli->options.sysroot);
+  spw_post_mortem_init (&self.post_mortem, &self.procfs);
   take_baseline (&self);
   spw_source_set_interval (source,
                            cli->options.interval_s > 0 ? cli->options.interval_s : INTERVAL_S);
@@ -424,6 +429,8 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwOwnClaim *claim, GS
   stops = self.stop_status != 0 || find_stop_signal (&self) != 0;
   if (stops)
     stop (&self);
+  else
+    spw_post_mortem_finish (&self.post_mortem, status);
   spw_own_claim_release (claim);
   if (!stops && spw_child_tend () == SPW_CHILD_LEFT_OTHERS)
     spw_cli_warn (
@@ -433,6 +440,7 @@ spw_supervise (SpwCli *cli, const SpwRunOptions *options, SpwOwnClaim *claim, GS
   spw_output_flush (spw_output_get_stderr (), G_TIME_SPAN_MINUTE);
   report (&self);
   spw_cli_finish (cli, self.stop_status != 0 ? self.stop_status : status);
+  spw_post_mortem_clear (&self.post_mortem);
   spw_procfs_clear (&self.procfs);
   spw_snapshot_unref (self.start);
   g_free (self.stop_reason);

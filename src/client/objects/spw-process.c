@@ -9,7 +9,7 @@ typedef struct
 {
   gint64 color; /* as in SpwHolder; 0 if it is not among the top holders */
   gint64 count; /* of the processes that it stands for */
-  gint64 idle_s;
+  gint64 idle_for_s;
 } Extras;
 
 struct _SpwProcess
@@ -25,7 +25,7 @@ struct _SpwProcess
 static const SpwField extra_fields[] = {
   SPW_FIELD (Extras, color, COUNT),
   SPW_FIELD (Extras, count, COUNT),
-  SPW_FIELD (Extras, idle_s, COUNT),
+  SPW_FIELD (Extras, idle_for_s, COUNT),
   { NULL },
 };
 

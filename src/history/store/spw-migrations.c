@@ -34,7 +34,15 @@ static const char *const steps[] = {
   "  estimate, UNIQUE (stamp, options, gpu));",
 
   "CREATE TABLE faults (gpu INTEGER NOT NULL, time_ms INTEGER NOT NULL, health TEXT, xid,"
-  "  message TEXT);",
+  "  message TEXT);"
+  "CREATE TABLE jobs (job INTEGER NOT NULL, begin_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL,"
+  "  state TEXT NOT NULL, gpus TEXT, pid, start_ticks, uid, user TEXT, label TEXT, workload TEXT,"
+  "  peak, held, free, gpu_ms, busy_ms, idle_ms, was_told_idle, exit_status, grower_label TEXT,"
+  "  grower_user TEXT, grower_uid, grower_pid, grew, baseline TEXT, UNIQUE (begin_ms, job));"
+  "CREATE INDEX jobs_by_end ON jobs (end_ms);"
+  "CREATE INDEX running_jobs ON jobs (end_ms) WHERE state = 'running';"
+  "CREATE TABLE dropped_jobs (count INTEGER NOT NULL, from_ms INTEGER NOT NULL,"
+  "  until_ms INTEGER NOT NULL);",
 };
 /* clang-format on */
 

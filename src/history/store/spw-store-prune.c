@@ -101,6 +101,8 @@ spw_store_prune (sqlite3 *db, gint64 now_ms, GError **error)
     "DELETE FROM episodes WHERE end_ms < ?",
     "DELETE FROM remedies WHERE time_ms < ?",
     "DELETE FROM faults WHERE time_ms < ?",
+    "DELETE FROM jobs WHERE end_ms < ?",
+    "DELETE FROM dropped_jobs WHERE until_ms < ?",
     ("DELETE FROM minutes WHERE " OF_ANY_GPU " AND time_ms < ?"),
     "DELETE FROM labels WHERE used_on_day < ? / 86400000 - 1",
   };

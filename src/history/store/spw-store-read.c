@@ -128,6 +128,19 @@ read_episodes (Reader *self, gboolean has_blame, GError **error)
     }
 }
 
+/* A search goes through all the jobs that are kept, whenever and wherever they ran. */
+static void
+read_jobs (sqlite3 *db, SpwHistoryRange *range, GError **error)
+{
+  SpwJobQuery query = { range->from_ms, range->to_ms, range->gpu_id };
+
+  if (*range->job_search != '\0')
+    query = (SpwJobQuery){ .to_ms = G_MAXINT64, .search = range->job_search };
+
+  query.limit = SPW_RANGE_JOBS + 1;
+  spw_store_read_jobs (db, &query, range->jobs, error);
+}
+
 /* Fills in a new @range, for the caller to finish. */
 gboolean
 spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error)
@@ -155,6 +168,8 @@ spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error)
         spw_store_read_remedies (db, reader.gpu, range, &failure);
       if (failure == NULL && version > 2)
         spw_store_read_faults (db, reader.gpu, range, &failure);
+      if (failure == NULL && range->job_search != NULL)
+        read_jobs (db, range, &failure);
     }
 
   return propagate (failure, error);

@@ -257,6 +257,8 @@ write_entries (sqlite3 *db, const GPtrArray *entries, gboolean is_late, GError *
         return FALSE;
       if (entry->fault != NULL && !spw_store_write_fault (db, entry->gpu_id, entry->fault, error))
         return FALSE;
+      if (entry->job != NULL && !spw_store_write_job (db, entry->job, error))
+        return FALSE;
       if (entry->load != NULL && !spw_store_write_load (db, entry->load, error))
         return FALSE;
       if (spw_entry_is_sample (entry) && g_hash_table_add (written, entry->gpu_id) &&
@@ -264,7 +266,8 @@ write_entries (sqlite3 *db, const GPtrArray *entries, gboolean is_late, GError *
         return FALSE;
     }
 
-  return spw_store_prune (db, ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms,
+  return spw_store_bound_jobs (db, error) &&
+         spw_store_prune (db, ((SpwEntry *) entries->pdata[entries->len - 1])->bucket.time_ms,
                           error);
 }
 
@@ -346,7 +349,7 @@ spw_store_clear (sqlite3 *db, GError **error)
 {
   if (spw_sql_exec (
           db,
-          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM remedies; DELETE FROM faults; DELETE FROM loads; DELETE FROM labels; DELETE FROM gpus; COMMIT",
+          "BEGIN IMMEDIATE; DELETE FROM samples; DELETE FROM minutes; DELETE FROM episodes; DELETE FROM remedies; DELETE FROM faults; DELETE FROM jobs; DELETE FROM dropped_jobs; DELETE FROM loads; DELETE FROM labels; DELETE FROM gpus; COMMIT",
           error))
     return spw_sql_exec (db, "VACUUM; PRAGMA wal_checkpoint(TRUNCATE)", error);
 

@@ -32,6 +32,14 @@ gboolean
 spw_store_write_fault (sqlite3 *db, const char *gpu_id, const SpwFault *fault, GError **error);
 void spw_store_read_faults (sqlite3 *db, gint64 gpu, SpwHistoryRange *range, GError **error);
 
+/* In spw-store-jobs.c. */
+gboolean spw_store_write_job (sqlite3 *db, const SpwJobRecord *record, GError **error);
+gboolean spw_store_bound_jobs (sqlite3 *db, GError **error);
+gboolean
+spw_store_read_jobs (sqlite3 *db, const SpwJobQuery *query, GPtrArray *records, GError **error);
+gboolean spw_store_read_running_jobs (sqlite3 *db, GPtrArray *records, GError **error);
+SpwDroppedJobs spw_store_read_dropped_jobs (sqlite3 *db, const SpwJobQuery *query);
+
 /* In spw-store-remedies.c. */
 gboolean spw_store_write_remedy (sqlite3 *db, const SpwRemedy *remedy, GError **error);
 void spw_store_read_remedies (sqlite3 *db, gint64 gpu, SpwHistoryRange *range, GError **error);

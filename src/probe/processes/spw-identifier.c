@@ -10,6 +10,7 @@
 #include "probe/processes/spw-cgroup.h"
 #include "probe/processes/spw-label.h"
 #include "probe/processes/spw-user-names.h"
+#include "probe/processes/spw-workload.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
 
@@ -140,6 +141,7 @@ relabel (SpwIdentifier *self,
     spw_label_adopt (&facts, &g_array_index (lineage, SpwRelative, descent.origin),
                      identity->names);
   identity->names->folder = spw_text_clean (path, SPW_TEXT_MAX);
+  spw_workload_apply (self->procfs, cgroup, identity->names);
   g_free (identity->slurm_job);
   identity->slurm_job = spw_cgroup_find_slurm_job (cgroup);
   return descent;

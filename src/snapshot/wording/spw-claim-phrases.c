@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "base/spw-format.h"
+#include "snapshot/spw-jobs.h"
 #include "snapshot/spw-slots.h"
 
 #define MAX_LINES 8
@@ -42,12 +43,16 @@ concerns (const SpwClaim *claim, const SpwSnapshot *snapshot, const char *gpu)
   return gpu == NULL || (slot != NULL && spw_slot_is_on (slot, gpu));
 }
 
+/* A job that is on a GPU goes by the name and the PID that it has in the list of processes. */
 static char *
 describe_claim (const SpwSnapshot *snapshot, const SpwClaim *claim)
 {
-  g_autofree char *who =
-      g_strdup_printf ("%s (%s, PID %d)", claim->label != NULL ? claim->label : SPW_DASH,
-                       claim->user != NULL ? claim->user : SPW_DASH, (int) claim->pid);
+  const SpwProcessSample *process =
+      spw_claim_is (claim, SPW_CLAIM_RUNNING) ? spw_job_find (snapshot, claim->pid) : NULL;
+  const char *label = process != NULL ? process->label : claim->label;
+  g_autofree char *who = g_strdup_printf ("%s (%s, PID %d)", label != NULL ? label : SPW_DASH,
+                                          claim->user != NULL ? claim->user : SPW_DASH,
+                                          (int) (process != NULL ? process->pid : claim->pid));
   g_autofree char *size = spw_format_size (claim->size), *taken = spw_format_size (claim->taken);
   g_autofree char *gpus = list_gpus (snapshot, claim->id);
 

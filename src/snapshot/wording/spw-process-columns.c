@@ -173,6 +173,8 @@ format_name (const SpwProcessSample *process)
 {
   g_autoptr (GString) text = g_string_new (process->label);
 
+  if (process->workload != NULL)
+    g_string_append_printf (text, " (%s)", process->workload);
   if (process->paused)
     /* Translators: a process has been stopped, and can be resumed */
     g_string_append_printf (text, " (%s)", _ ("paused"));
@@ -243,7 +245,8 @@ spw_row_format (const SpwRow *self, SpwSortKey key)
     }
 }
 
-/* Whether each word of @search is in the label, name, user, PID or command line, in any case. */
+/* Whether each word of @search is in the label, name, user, workload, PID or command line, in any
+ * case. */
 gboolean
 spw_row_matches (const SpwRow *self, const char *search)
 {
@@ -255,7 +258,7 @@ spw_row_matches (const SpwRow *self, const char *search)
   for (guint i = 0; i < spw_app_count_members (self->process); i++)
     {
       const SpwProcessSample *process = spw_app_get_member (self->process, i);
-      const char *const parts[] = { process->label, process->name, process->user,
+      const char *const parts[] = { process->label, process->name, process->user, process->workload,
                                     process->command };
 
       g_string_append_printf (text, " %" G_GINT64_FORMAT, process->pid);

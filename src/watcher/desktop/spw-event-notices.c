@@ -5,7 +5,9 @@
 #include "watcher/desktop/spw-event-notices.h"
 
 #include <glib/gi18n.h>
+#include <signal.h>
 
+#include "history/spw-job-phrases.h"
 #include "snapshot/wording/spw-phrases.h"
 #include "snapshot/wording/spw-remedy-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
@@ -93,6 +95,30 @@ tell_offload (SpwEventNotices *self, const SpwEvent *event)
   g_hash_table_add (self->offloads, id);
 }
 
+/* Whoever has interrupted or ended their job knows why it has stopped. */
+static gboolean
+is_own_failure (const SpwEvent *event)
+{
+  gint64 status = event->job->exit_status;
+
+  return spw_job_record_has_failed (event->job) && event->job->uid == event->snapshot->host.uid &&
+         status != 128 + SIGINT && status != 128 + SIGTERM && status != 128 + SIGHUP;
+}
+
+/* It is for a user who was away, so it stays. The next of the same name replaces it. */
+static void
+tell_exit (SpwEventNotices *self, const SpwEvent *event)
+{
+  const SpwConfig *config = spw_monitor_get_config (spw_session_get_monitor (self->session));
+  g_autofree char *id = format_id (self, "exit", event->job->label);
+  g_autofree char *headline = spw_describe_job_state (event->job);
+  g_autofree char *body = spw_describe_job_memory (event->job);
+
+  if (g_get_real_time () / G_USEC_PER_SEC >= config->muted_until &&
+      !spw_policy_mutes (config->policy, event->device_id))
+    spw_notifications_send (id, create_notification (self, event, headline, body));
+}
+
 static void
 event_cb (SpwEventNotices *self, const SpwEvent *event)
 {
@@ -100,6 +126,8 @@ event_cb (SpwEventNotices *self, const SpwEvent *event)
     tell_remedy (self, event);
   else if (event->kind == SPW_EVENT_OFFLOAD && event->verdict->tells_offload)
     tell_offload (self, event);
+  else if (event->kind == SPW_EVENT_EXIT && is_own_failure (event))
+    tell_exit (self, event);
 }
 
 static gboolean

@@ -190,24 +190,86 @@ name_holder (const SpwProcessSample *process)
                                                                               : SPW_UNKNOWN_LABEL;
 }
 
-static void
-write_holders (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+/* Where processes are hidden from other users, so is whose they are. */
+static const char *
+name_user (const SpwProcessSample *process)
 {
-  g_autoptr (GHashTable) written = g_hash_table_new (g_str_hash, g_str_equal);
+  return process->user != NULL && g_strcmp0 (process->public_label, SPW_UNKNOWN_LABEL) != 0
+             ? process->user
+             : SPW_UNKNOWN_LABEL;
+}
 
-  for (guint i = 0; i < device->apps->len && g_hash_table_size (written) < MAX_HOLDERS; i++)
+static gboolean
+have_same_labels (gconstpointer a, gconstpointer b)
+{
+  return g_str_equal (name_holder (a), name_holder (b)) &&
+         g_str_equal (name_user (a), name_user (b));
+}
+
+/* Gives the figure of @app together with the apps before it, whose figure is @before. */
+typedef double (*AddFunc) (double before,
+                           const SpwDeviceSample *device,
+                           const SpwDeviceVerdict *verdict,
+                           const SpwProcessSample *app);
+
+/* Apps with the same name and user are one series. */
+static void
+write_holders (Writer *self,
+               const SpwDeviceSample *device,
+               const SpwDeviceVerdict *verdict,
+               AddFunc add)
+{
+  g_autoptr (GPtrArray) written = g_ptr_array_new ();
+
+  for (guint i = 0; i < device->apps->len && written->len < MAX_HOLDERS; i++)
     {
-      const char *name = name_holder (device->apps->pdata[i]);
-      gint64 held = SPW_UNKNOWN;
+      SpwProcessSample *app = g_ptr_array_index (device->apps, i);
+      double figure = NAN;
 
-      if (!g_hash_table_add (written, (gpointer) name))
+      if (g_ptr_array_find_with_equal_func (written, app, have_same_labels, NULL))
         continue;
 
       for (guint j = i; j < device->apps->len; j++)
-        if (g_str_equal (name_holder (device->apps->pdata[j]), name))
-          held = spw_size_add (held, spw_device_sample_get_held (device, device->apps->pdata[j]));
-      write_sample (self, spw_size_to_double (held), "holder", name, NULL);
+        if (have_same_labels (app, device->apps->pdata[j]))
+          figure = add (figure, device, verdict, device->apps->pdata[j]);
+      write_sample (self, figure, "holder", name_holder (app), "user", name_user (app), NULL);
+      g_ptr_array_add (written, app);
     }
+}
+
+static double
+add_held (double before,
+          const SpwDeviceSample *device,
+          const SpwDeviceVerdict *verdict,
+          const SpwProcessSample *app)
+{
+  gint64 held = spw_device_sample_get_held (device, app);
+
+  return spw_is_known (held) ? fmax (before, 0) + (double) held : before;
+}
+
+static double
+add_idle (double before,
+          const SpwDeviceSample *device,
+          const SpwDeviceVerdict *verdict,
+          const SpwProcessSample *app)
+{
+  if (!spw_device_sample_knows_load_of (device, app))
+    return before;
+
+  return fmin (before, (double) MAX (spw_device_verdict_get_idle_s (verdict, app), 0));
+}
+
+static void
+write_held (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  write_holders (self, device, verdict, add_held);
+}
+
+static void
+write_idle (Writer *self, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  write_holders (self, device, verdict, add_idle);
 }
 
 static const struct
@@ -224,7 +286,9 @@ static const struct
   { "gpu_instance_free_bytes", write_instances, "Free memory of each MIG instance." },
   { "gpu_temperature_celsius", write_temperatures, "Temperature at each sensor." },
   { "gpu_throttled", write_throttle, "1 for each reason that holds the clocks down." },
-  { "gpu_holder_bytes", write_holders, "Memory held by each of the ten largest apps." },
+  { "gpu_holder_bytes", write_held, "Memory held by each of the ten largest apps." },
+  { "gpu_holder_idle_seconds", write_idle,
+    "Time since each of those last worked; 0 for under a minute." },
 };
 
 /* Returns a server's label without its socket's folder, which can be a working folder that only its
@@ -290,6 +354,19 @@ write_models (Writer *self, const SpwSnapshot *snapshot)
     }
 }
 
+/* A claim's records lie together. */
+static guint
+count_waiters (const GPtrArray *claims)
+{
+  guint count = 0;
+
+  for (guint i = 0; i < claims->len; i++)
+    count += spw_claim_is (claims->pdata[i], SPW_CLAIM_WAITING) &&
+             (i == 0 || spw_claim_compare (claims->pdata[i - 1], claims->pdata[i]) != 0);
+
+  return count;
+}
+
 static void
 write_machine (Writer *self, const SpwSnapshot *snapshot)
 {
@@ -297,6 +374,8 @@ write_machine (Writer *self, const SpwSnapshot *snapshot)
   write_models (self, snapshot);
   begin_family (self, "gpus", "Number of GPUs found.");
   write_sample (self, snapshot->devices->len, NULL);
+  begin_family (self, "jobs_waiting", "Number of jobs that wait in the queue of spillwayctl run.");
+  write_sample (self, count_waiters (snapshot->claims), NULL);
   begin_family (self, "problems", "Number of problems; spillwayctl status tells them.");
   write_sample (self, snapshot->problems->len, NULL);
   begin_family (self, "sample_timestamp_seconds", "Unix time of the sample.");

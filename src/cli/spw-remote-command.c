@@ -2,7 +2,7 @@
 
 #include "config.h"
 
-#include "cli/spw-remote-history.h"
+#include "cli/spw-remote-command.h"
 
 #include "base/platform/spw-loop.h"
 #include "client/remote/spw-helper.h"
@@ -29,11 +29,12 @@ add_time (GStrvBuilder *arguments, const char *option, gint64 time_ms)
 }
 
 static GStrv
-list_arguments (const SpwCli *cli, gint64 since_ms, gint64 until_ms, gboolean csv)
+list_arguments (const SpwCli *cli,
+                GStrvBuilder *arguments,
+                gint64 since_ms,
+                gint64 until_ms,
+                gboolean csv)
 {
-  g_autoptr (GStrvBuilder) arguments = g_strv_builder_new ();
-
-  g_strv_builder_add (arguments, "history");
   add_time (arguments, "--since", since_ms);
   add_time (arguments, "--until", until_ms);
   if (cli->json || csv)
@@ -82,13 +83,17 @@ output_cb (const char *bytes, gsize length, gpointer user_data)
     g_cancellable_cancel (self->cancellable);
 }
 
-/* Each time is unknown for its default. */
+/* @words are the command's name and its own options. Each time is unknown for its default. */
 void
-spw_remote_history_print (SpwCli *cli, gint64 since_ms, gint64 until_ms, gboolean csv)
+spw_remote_command_print (SpwCli *cli,
+                          GStrvBuilder *words,
+                          gint64 since_ms,
+                          gint64 until_ms,
+                          gboolean csv)
 {
   g_autofree char *command = spw_options_get_remote_command (&cli->options);
   SpwAgentLauncher launcher = { .host = cli->options.connect, .command = command };
-  g_auto (GStrv) arguments = list_arguments (cli, since_ms, until_ms, csv);
+  g_auto (GStrv) arguments = list_arguments (cli, words, since_ms, until_ms, csv);
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
   g_autoptr (GString) pending = g_string_new (NULL);
   Answer answer = { .cli = cli, .cancellable = cancellable, .pending = pending };
