@@ -32,7 +32,7 @@ from support.jobs import Job
 from support.machine import GIB, MIB, Machine, write
 from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, ctl, set_setting, wait_for
 from support.rig import Rig, find_sentinel
-from support.serve import Serve
+from support.serve import Serve, pass_samples
 from support.soak import measure, soak, soak_guard
 from support.sshd import Farm, list_children
 from support.stand_ins import Nvml
@@ -328,6 +328,27 @@ def stored():
     print(f"With an hour of samples at 0.1 s: {history.get_path().stat().st_size / MIB:.1f} MiB")
 
 
+def jobs():
+    """100,000 jobs of 20 users, spread over 29 days. The command also takes a sample of this machine."""
+    now_ms = int(time.time() * 1000)
+    shutil.rmtree(history.get_path().parent, ignore_errors=True)
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Machine(Path(folder))
+        gpu = machine.add_radeon()
+        with Serve(machine):
+            pass_samples(gpu, 3)
+        history.add_jobs((now_ms - number * 25000, 20000, f"sweep{number % 50}.py") for number in range(100000))
+
+        command = [*history.as_this_machine(machine), SPILLWAYCTL, "jobs", "--by", "user", "--since", "30d"]
+        for beside in ("no watcher", "a watcher"):
+            with Serve(machine) if beside == "a watcher" else contextlib.nullcontext():
+                time.sleep(1)
+                times = [time_wall(lambda: subprocess.run(command, capture_output=True, check=True))
+                         for _ in range(5)]
+            print(f"jobs --by user, beside {beside}: {statistics.median(times):.0f} ms")
+    print(f"The store: {history.get_path().stat().st_size / MIB:.1f} MiB")
+
+
 def remote():
     """The other machine is this one, behind a stand-in for ssh."""
     now_ms = int(time.time() * 1000)
@@ -539,7 +560,8 @@ def time_load_in_pause(machine, is_new):
         return time.monotonic() - start
 
 
-PARTS = {"scan": scan, "history": stored, "remote": remote, "replay": replay, "fit": fit, "serve": serve,
+PARTS = {"scan": scan, "history": stored, "jobs": jobs,
+         "remote": remote, "replay": replay, "fit": fit, "serve": serve,
          "guard": guard, "drivers": drivers, "laptop": laptop, "queue": queue, "scaling": scaling,
          "hosts": hosts}
 if SPILLWAY.exists():

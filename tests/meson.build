@@ -94,7 +94,7 @@ suites = {
       'capture', 'clocks', 'command_line', 'history_command', 'metrics', 'privacy', 'read_outs', 'terminal',
       'watch_actions',
     ],
-    'client': ['remote', 'replay'],
+    'client': ['hosts', 'remote', 'replay'],
     'doctor': ['doctor', 'self_test'],
     'history': ['job_records', 'store'],
     'models': [
@@ -134,7 +134,7 @@ slow = [
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
 long = [
-  'daily_work', 'desktop_limits', 'doctor_window', 'guard_jobs', 'history', 'job_history', 'layout',
+  'daily_work', 'desktop_limits', 'doctor_window', 'guard_jobs', 'history', 'hosts', 'job_history', 'layout',
   'libraries', 'machine_limits', 'make_room', 'models_page', 'morning_after', 'preferences', 'remedies', 'remote',
   'self_test', 'service_limits', 'takeover',
 ]

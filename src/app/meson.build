@@ -1,6 +1,8 @@
 app_sources = files(
   'compact/spw-compact-row.c',
   'compact/spw-compact-window.c',
+  'compact/spw-machine-row.c',
+  'compact/spw-machines-window.c',
   'details/spw-details-page.c',
   'details/spw-topology-grid.c',
   'doctor/spw-check-row.c',

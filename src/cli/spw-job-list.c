@@ -28,8 +28,7 @@ spw_job_list_clear (SpwJobList *self)
   g_ptr_array_unref (self->records);
 }
 
-/* Call it before the first sample, which tells what has become of the jobs that were running. The
- * transaction keeps one that ends meanwhile from being listed twice. */
+/* Call it before the first sample, which tells what has become of the jobs that were running. */
 gboolean
 spw_job_list_read_store (SpwJobList *self,
                          const char *path,
@@ -42,8 +41,7 @@ spw_job_list_read_store (SpwJobList *self,
   if (db == NULL)
     return FALSE;
 
-  sqlite3_exec (db, "BEGIN", NULL, NULL, NULL);
-  if (!spw_store_read_jobs (db, query, stored, error) ||
+  if (!spw_store_begin_reading (db, error) || !spw_store_read_jobs (db, query, stored, error) ||
       !spw_store_read_running_jobs (db, running, error))
     return FALSE;
 

@@ -28,28 +28,30 @@ add_time (GStrvBuilder *arguments, const char *option, gint64 time_ms)
     g_strv_builder_add_many (arguments, option, age, NULL);
 }
 
-static GStrv
-list_arguments (const SpwCli *cli,
-                GStrvBuilder *arguments,
-                gint64 since_ms,
-                gint64 until_ms,
-                gboolean csv)
+/* Adds the shared options to @words, which are the command's name and its own. Each time is unknown
+ * for its default. */
+GStrv
+spw_remote_command_complete (const SpwCli *cli,
+                             GStrvBuilder *words,
+                             gint64 since_ms,
+                             gint64 until_ms,
+                             gboolean csv)
 {
-  add_time (arguments, "--since", since_ms);
-  add_time (arguments, "--until", until_ms);
+  add_time (words, "--since", since_ms);
+  add_time (words, "--until", until_ms);
   if (cli->json || csv)
-    g_strv_builder_add (arguments, csv ? "--csv" : "--json");
+    g_strv_builder_add (words, csv ? "--csv" : "--json");
   if (cli->ascii)
-    g_strv_builder_add (arguments, "--ascii");
+    g_strv_builder_add (words, "--ascii");
   if (cli->options.gpu != NULL)
-    g_strv_builder_add_many (arguments, "--gpu", cli->options.gpu, NULL);
+    g_strv_builder_add_many (words, "--gpu", cli->options.gpu, NULL);
 
-  return g_strv_builder_end (arguments);
+  return g_strv_builder_end (words);
 }
 
 /* What that machine sends is text, whatever it holds, and must not steer the terminal. */
-static void
-print_text (SpwCli *cli, const char *text, gsize length)
+void
+spw_remote_command_print_text (SpwCli *cli, const char *text, gsize length)
 {
   g_autofree char *valid = g_utf8_make_valid (text, (gssize) length);
   g_autoptr (GString) clean = g_string_sized_new (length);
@@ -77,23 +79,18 @@ output_cb (const char *bytes, gsize length, gpointer user_data)
       g_utf8_get_char_validated (last, text->str + text->len - last) == (gunichar) -2)
     n_whole = last - text->str;
 
-  print_text (self->cli, text->str, n_whole);
+  spw_remote_command_print_text (self->cli, text->str, n_whole);
   g_string_erase (text, 0, (gssize) n_whole);
   if (self->cli->finished)
     g_cancellable_cancel (self->cancellable);
 }
 
-/* @words are the command's name and its own options. Each time is unknown for its default. */
+/* Prints the answer as it comes. */
 void
-spw_remote_command_print (SpwCli *cli,
-                          GStrvBuilder *words,
-                          gint64 since_ms,
-                          gint64 until_ms,
-                          gboolean csv)
+spw_remote_command_run (SpwCli *cli, GStrv arguments)
 {
   g_autofree char *command = spw_options_get_remote_command (&cli->options);
   SpwAgentLauncher launcher = { .host = cli->options.connect, .command = command };
-  g_auto (GStrv) arguments = list_arguments (cli, words, since_ms, until_ms, csv);
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
   g_autoptr (GString) pending = g_string_new (NULL);
   Answer answer = { .cli = cli, .cancellable = cancellable, .pending = pending };

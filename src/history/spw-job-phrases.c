@@ -93,8 +93,8 @@ spw_describe_dropped_jobs (const SpwDroppedJobs *dropped)
 {
   g_autofree char *moment = spw_format_moment (dropped->until_ms, SPW_DAY_MS);
 
-  /* Translators: a large number, and a time */
   return g_strdup_printf (
+      /* Translators: a large number, and a time */
       _ ("The history was full, so it has dropped %u jobs, short ones first. The last of them ended at %s."),
       (guint) dropped->count, moment);
 }

@@ -79,7 +79,7 @@ def test_the_metrics_tell_no_folder_notebook_or_containers_name(machine, gpu):
     assert "private" not in metrics
     for holder in ("main.py", "ipykernel_launcher", "llama-server", "triton (docker 0123456789ab)",
                    "ComfyUI/main.py"):
-        assert f'holder="{holder}"}} {GIB}\n' in metrics
+        assert f'holder="{holder}",user="root"}} {GIB}\n' in metrics
 
 
 def test_a_loading_model_is_not_named_after_its_folder_in_the_metrics(machine, gpu):
@@ -94,7 +94,7 @@ def test_under_hidepid_neither_metrics_nor_claims_name_a_program(machine, gpu, s
     write(machine.root / "proc/mounts", "proc /proc proc rw,relatime,hidepid=invisible 0 0")
     add_process(machine, gpu, ["blender"], 7)
     add_process(machine, gpu, ["python3", "train.py"], 8)
-    assert f'holder="unknown"}} {2 * GIB}\n' in get_metrics(machine)
+    assert f'holder="unknown",user="unknown"}} {2 * GIB}\n' in get_metrics(machine)
 
     start_job("--need", "1G").wait_for_start()
     (claim,) = machine.root.glob("tmp/spillway-claims-*/claim-*")
@@ -106,7 +106,7 @@ def test_the_metrics_name_no_model_that_takes_a_key_to_learn_of(machine, gpu, en
     with ScriptedOllama(machine, "private-tune") as ollama:
         ollama.runner.hold(gpu, vram=GIB)
         metrics = get_metrics(machine, "--server", ollama.url, env=env)
-    assert metrics.count("private-tune") == 2 * is_told and "model_info{" in metrics
+    assert metrics.count("private-tune") == 3 * is_told and "model_info{" in metrics
 
 
 @pytest.mark.parametrize("key",

@@ -74,7 +74,7 @@ def test_an_unknown_terminal_gets_plain_screens(machine):
 def test_the_keys(machine):
     first, second = machine.add_radeon(name="First"), machine.add_radeon(name="Second")
     for i in range(40):
-        process = machine.add_process(100 + i, f"p{i:02}", uid=os.getuid() + (i != 30))
+        process = machine.add_process(100 + i, f"p{i:02}", [], uid=os.getuid() + (i != 30))
         process.hold(second if i == 5 else first, vram=(500 - i) * MIB)
 
     def press(key, present, absent):

@@ -79,6 +79,21 @@ def test_json_has_a_line_for_each_host_and_the_slowest_comes_last(farm):
     assert frozen == {"format": 1, "connect": "frozen", "error": "It has not answered yet."}
 
 
+def test_jobs_has_an_answer_or_a_line_for_each_host(pair):
+    pair.add("down", GIB).stop()
+    pair.add("frozen", GIB).send(signal.SIGSTOP)
+    *answers, frozen = map(json.loads, ask(pair, "jobs", "--json").stdout.splitlines())
+    answers = {answer["connect"]: answer for answer in answers}
+    assert [job["label"] for job in answers["ada"]["jobs"]] == ["train.py"] and answers["bob"]["jobs"] == []
+    assert "no connection" in answers["down"]["error"] and "not answered" in frozen["error"]
+
+    pair.hosts["frozen"].send(signal.SIGCONT)
+    text = ask(pair, "jobs", "train").stdout
+    assert re.search(r"^ada:\nRunning\n.*\n +50 +train.py", text, re.MULTILINE) and "down: There is no" in text
+    assert "only one --connect" in ask(pair, "jobs", "--csv", status=2).stderr
+    assert "train.py" in ctl("jobs", "--csv", "--connect", "ada", env=pair.env).stdout
+
+
 def test_it_fails_only_if_no_host_answers(pair):
     for host in pair.hosts.values():
         host.stop()

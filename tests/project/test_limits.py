@@ -411,3 +411,9 @@ def test_the_clients_of_the_metrics_server(machine):
         stack.close()
         clients = [connect() for _ in range(limit("Connections to") + 1)]
         assert is_answered(clients[-1]) and is_answered(clients[1]) and not is_answered(clients[0])
+
+
+def test_the_hosts_of_one_view():
+    hosts = [f"--connect=h{number}" for number in range(limit("Hosts of a repeated") + 1)]
+    assert "at most" in capped("status", *hosts, status=2).stderr
+    assert "one machine" in capped("history", *hosts[1:], status=2).stderr

@@ -99,6 +99,9 @@ show_facts (SpwProcessDetails *self)
   spw_fact_group_take (self->facts, _ ("Service"), g_strdup (process->unit));
   spw_fact_group_take (self->facts, _ ("Container"), g_strdup (process->container));
   spw_fact_group_take (self->facts, _ ("Container’s Name"), g_strdup (process->container_name));
+  spw_fact_group_take (self->facts,
+                       g_strcmp0 (process->scheduler, "slurm") == 0 ? _ ("Slurm Job") : _ ("Pod"),
+                       g_strdup (process->workload));
   for (guint i = 0; i < G_N_ELEMENTS (keys); i++)
     spw_fact_group_take (self->facts, spw_sort_key_get_title (keys[i]),
                          spw_row_format (&self->row, keys[i]));

@@ -308,9 +308,11 @@ static void
 ask_host (SpwCli *cli)
 {
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+  g_auto (GStrv) arguments = NULL;
 
   g_strv_builder_add (words, "history");
-  spw_remote_command_print (cli, words, since_ms, until_ms, csv);
+  arguments = spw_remote_command_complete (cli, words, since_ms, until_ms, csv);
+  spw_remote_command_run (cli, arguments);
 }
 
 static void

@@ -9,6 +9,7 @@
 #include "base/json/spw-json-fields.h"
 #include "base/spw-since.h"
 #include "base/spw-text.h"
+#include "cli/hosts/spw-hosts-command.h"
 #include "cli/spw-job-list.h"
 #include "cli/spw-remote-command.h"
 #include "cli/terminal/spw-print.h"
@@ -204,6 +205,7 @@ static void
 ask_hosts (SpwCli *cli, const SpwJobQuery *query)
 {
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
+  g_auto (GStrv) arguments = NULL;
 
   g_strv_builder_add (words, "jobs");
   if (only_idle)
@@ -213,8 +215,12 @@ ask_hosts (SpwCli *cli, const SpwJobQuery *query)
   if (query->search != NULL)
     g_strv_builder_add (words, query->search);
 
-  spw_remote_command_print (cli, words, query->from_ms, until != NULL ? query->to_ms : SPW_UNKNOWN,
-                            csv);
+  arguments = spw_remote_command_complete (cli, words, query->from_ms,
+                                           until != NULL ? query->to_ms : SPW_UNKNOWN, csv);
+  if (spw_options_has_several_hosts (&cli->options))
+    spw_hosts_run_command (cli, arguments);
+  else
+    spw_remote_command_run (cli, arguments);
 }
 
 static void
@@ -226,6 +232,9 @@ run_jobs (SpwCli *cli)
 
   if (cli->json && csv)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Give only one of --json and --csv"));
+  else if (csv && spw_options_has_several_hosts (&cli->options))
+    spw_cli_fail (cli, SPW_EXIT_USAGE,
+                  _ ("--csv tells of one machine, so give only one --connect with it"));
   else if (g_strv_length (cli->arguments) > 1)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("jobs takes one name, or a part of one"));
   else if (grouping != NULL && !g_str_equal (grouping, "user"))
@@ -259,5 +268,6 @@ const SpwCommand spw_jobs_command = {
   .summary = N_ ("List the jobs that wait, run or have ended, and who took their room"),
   .entries = entries,
   .has_json = TRUE,
+  .takes_hosts = TRUE,
   .run = run_jobs,
 };

@@ -7,11 +7,11 @@
 #include <glib/gi18n.h>
 #include <signal.h>
 
+#include "base/json/spw-json-put.h"
 #include "settings/spw-settings.h"
 
-/* How long the first answer is waited for, and then each further one. Logins are as slow as the
- * network, so a host counts as slow only beside the others. */
-#define FIRST_PATIENCE_MS 10000
+/* How long each further answer is waited for. Logins are as slow as the network, so a host counts
+ * as slow only beside the others. */
 #define NEXT_PATIENCE_MS 3000
 
 /* A sample that is this much overdue leaves the one before it too old to show. */
@@ -34,6 +34,17 @@ spw_host_get_trouble (const SpwHost *self)
     return _ ("It has stopped answering.");
 
   return NULL;
+}
+
+/* One line, without its newline. */
+char *
+spw_host_trouble_to_json (const char *host, const char *sentence)
+{
+  GString *out = g_string_new ("{\"format\":1");
+
+  spw_json_put_text (out, "connect", host);
+  spw_json_put_text (out, "error", sentence);
+  return g_string_free (g_string_append_c (out, '}'), FALSE);
 }
 
 guint
@@ -102,7 +113,7 @@ spw_hosts_wait (SpwHosts *self, SpwHostFunc settled_cb, gpointer user_data)
 {
   self->settled_cb = settled_cb;
   self->user_data = user_data;
-  set_patience (self, FIRST_PATIENCE_MS);
+  set_patience (self, SPW_HOST_PATIENCE_MS);
 
   while (!self->cli->finished && self->n_settled < self->n_hosts)
     g_main_context_iteration (NULL, TRUE);

@@ -7,6 +7,9 @@
 
 #include "cli/spw-cli.h"
 
+/* How long the first answer is waited for. */
+#define SPW_HOST_PATIENCE_MS 10000
+
 typedef struct _SpwHosts SpwHosts;
 
 typedef struct
@@ -39,6 +42,8 @@ struct _SpwHosts
 
 /* Returns: (transfer full) */
 SpwHosts *spw_hosts_start (SpwCli *cli, SpwPace pace, SpwDetail detail);
+char *spw_host_trouble_to_json (const char *host, const char *sentence);
+
 void spw_hosts_free (SpwHosts *self);
 void spw_hosts_wait (SpwHosts *self, SpwHostFunc settled_cb, gpointer user_data);
 guint spw_hosts_count_answering (const SpwHosts *self);

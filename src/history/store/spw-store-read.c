@@ -174,3 +174,10 @@ spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error)
 
   return propagate (failure, error);
 }
+
+/* Has all further reads of this connection see one state of the store. */
+gboolean
+spw_store_begin_reading (sqlite3 *db, GError **error)
+{
+  return spw_sql_exec (db, "BEGIN", error);
+}

@@ -24,6 +24,7 @@ gboolean spw_store_has_gone (sqlite3 *db);
 gboolean spw_store_delete_asides (const char *path, GError **error);
 
 /* In spw-store-read.c. */
+gboolean spw_store_begin_reading (sqlite3 *db, GError **error);
 GStrv spw_store_list_gpus (sqlite3 *db, GError **error);
 gboolean spw_store_read (sqlite3 *db, SpwHistoryRange *range, GError **error);
 
