@@ -337,7 +337,7 @@ def jobs():
         gpu = machine.add_radeon()
         with Serve(machine):
             pass_samples(gpu, 3)
-        history.add_jobs((now_ms - number * 25000, 20000, f"sweep{number % 50}.py") for number in range(100000))
+        history.add_jobs((now_ms - number * 25000, 20000, f"run{number % 50}.py") for number in range(100000))
 
         command = [*history.as_this_machine(machine), SPILLWAYCTL, "jobs", "--by", "user", "--since", "30d"]
         for beside in ("no watcher", "a watcher"):

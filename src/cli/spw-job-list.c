@@ -2,8 +2,13 @@
 
 #include "cli/spw-job-list.h"
 
+#include "history/store/spw-store-lock.h"
 #include "history/store/spw-store.h"
+#include "snapshot/spw-jobs.h"
 #include "snapshot/spw-slots.h"
+
+/* A watcher awaits an exit status for 5 s. */
+#define PATIENCE_US (7 * G_TIME_SPAN_SECOND)
 
 /* A job that still runs is added at the finish. */
 static void
@@ -28,10 +33,49 @@ spw_job_list_clear (SpwJobList *self)
   g_ptr_array_unref (self->records);
 }
 
-/* Call it before the first sample, which tells what has become of the jobs that were running. */
+static gboolean
+is_absent (const SpwJobRecord *record, const SpwSnapshot *snapshot)
+{
+  return spw_snapshot_find_process (snapshot, record->pid) == NULL &&
+         spw_job_find (snapshot, record->job) == NULL;
+}
+
+/* The store is read after the sample was taken. */
+static gboolean
+is_newer (const SpwJobRecord *record, const SpwSnapshot *snapshot)
+{
+  return record->end_ms > spw_snapshot_get_time_ms (snapshot);
+}
+
+/* A job that has only just gone from @snapshot is about to get its last figures and its status from
+ * the watcher, as in `train.py || spillwayctl jobs`. */
+static void
+wait_for_watcher (sqlite3 *db, const char *path, const SpwSnapshot *snapshot)
+{
+  gint64 deadline_us = g_get_monotonic_time () + PATIENCE_US;
+
+  while (spw_store_is_kept (path) && g_get_monotonic_time () < deadline_us)
+    {
+      g_autoptr (GPtrArray) running = spw_job_records_new ();
+      gboolean is_behind = FALSE;
+
+      spw_store_read_running_jobs (db, running, NULL);
+      for (guint i = 0; i < running->len; i++)
+        is_behind |=
+            is_absent (running->pdata[i], snapshot) && !is_newer (running->pdata[i], snapshot);
+      if (!is_behind || spw_snapshot_has_stale_processes (snapshot))
+        return;
+
+      g_usleep (PATIENCE_US / 100);
+    }
+}
+
+/* Call it before the tracker gets @snapshot, which tells what has become of the jobs that were
+ * running. */
 gboolean
 spw_job_list_read_store (SpwJobList *self,
                          const char *path,
+                         const SpwSnapshot *snapshot,
                          const SpwJobQuery *query,
                          GError **error)
 {
@@ -41,6 +85,7 @@ spw_job_list_read_store (SpwJobList *self,
   if (db == NULL)
     return FALSE;
 
+  wait_for_watcher (db, path, snapshot);
   if (!spw_store_begin_reading (db, error) || !spw_store_read_jobs (db, query, stored, error) ||
       !spw_store_read_running_jobs (db, running, error))
     return FALSE;
@@ -49,7 +94,10 @@ spw_job_list_read_store (SpwJobList *self,
     if (spw_job_record_is (stored->pdata[i], SPW_JOB_ENDED))
       g_ptr_array_add (self->records, spw_job_record_ref (stored->pdata[i]));
   for (guint i = 0; i < running->len; i++)
-    spw_job_tracker_adopt (self->tracker, running->pdata[i]);
+    if (is_absent (running->pdata[i], snapshot) && is_newer (running->pdata[i], snapshot))
+      g_ptr_array_add (self->records, spw_job_record_ref (running->pdata[i]));
+    else
+      spw_job_tracker_adopt (self->tracker, running->pdata[i]);
 
   self->dropped = spw_store_read_dropped_jobs (db, query);
   return TRUE;

@@ -17,6 +17,7 @@ void spw_job_list_init (SpwJobList *self);
 void spw_job_list_clear (SpwJobList *self);
 gboolean spw_job_list_read_store (SpwJobList *self,
                                   const char *path,
+                                  const SpwSnapshot *snapshot,
                                   const SpwJobQuery *query,
                                   GError **error);
 void spw_job_list_finish (SpwJobList *self,

@@ -8,6 +8,7 @@ history_sources = files(
   'spw-history-phrases.c',
   'spw-history-range.c',
   'spw-history.c',
+  'spw-job-baseline.c',
   'spw-job-export.c',
   'spw-job-phrases.c',
   'spw-job-record.c',

@@ -47,6 +47,7 @@ typedef struct
 
   char
       *baseline; /* of one that runs: what the others held at its beginning, for the next watcher */
+  guint fullest; /* the index of the GPU that had least free; it is not stored */
   gint64 place;  /* of a waiter in the queue, from 1 */
 } SpwJobRecord;
 

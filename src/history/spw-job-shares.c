@@ -45,5 +45,9 @@ spw_job_shares_list (const SpwSnapshot *snapshot)
       g_hash_table_remove_all (places);
     }
 
+  for (guint i = shares->len; i > 0; i--)
+    if (g_array_index (shares, SpwJobShare, i - 1).held < SPW_LEAST_USE)
+      g_array_remove_index (shares, i - 1);
+
   return shares;
 }

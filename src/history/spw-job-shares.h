@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What each job holds in one sample. */
+/* What each job holds in one sample. A share under SPW_LEAST_USE is left out. */
 
 #pragma once
 

@@ -5,47 +5,24 @@
 #include "history/spw-bucket.h"
 #include "snapshot/spw-apps.h"
 #include "snapshot/spw-slots.h"
-#include "snapshot/spw-verdict.h"
-
-/* What a runtime takes of a GPU just to list it is less. */
-#define LEAST_USE (32 * SPW_MIB)
 
 /* A job may have worked in a longer time without samples. */
 #define MAX_IDLE_GAP_MS (2 * SPW_MINUTE_MS)
 
+/* A job that has just lost half of its memory may be ending, for up to this long. */
+#define TEARDOWN_S 10
+
 #define SHARE_AT(shares, index) (&g_array_index (shares, SpwJobShare, index))
-
-static GHashTable *
-create_sizes (void)
-{
-  return g_hash_table_new_full (NULL, NULL, NULL, g_free);
-}
-
-static gint64
-get_size (GHashTable *sizes, gint64 job)
-{
-  const gint64 *size = g_hash_table_lookup (sizes, GINT_TO_POINTER (job));
-
-  return size != NULL ? *size : 0;
-}
-
-static void
-add_size (GHashTable *sizes, gint64 job, gint64 size)
-{
-  gint64 sum = spw_size_add (get_size (sizes, job), size);
-
-  g_hash_table_insert (sizes, GINT_TO_POINTER (job), g_memdup2 (&sum, sizeof sum));
-}
 
 static SpwJobTrack *
 create_track (SpwJobRecord *record)
 {
-  SpwJobTrack *self = g_new0 (SpwJobTrack, 1);
+  SpwJobTrack *self = g_new (SpwJobTrack, 1);
 
-  self->record = record;
-  self->slots = g_new0 (char *, 1);
-  self->baseline = create_sizes ();
-  self->noted_ms = record->end_ms;
+  *self = (SpwJobTrack){ .record = record,
+                         .job = record->job,
+                         .noted_ms = record->end_ms,
+                         .baseline = spw_job_baseline_parse (record->baseline) };
   return self;
 }
 
@@ -61,16 +38,10 @@ spw_job_track_new (gint64 job, gint64 time_ms)
   return create_track (record);
 }
 
-/* A record's baseline is "JOB SIZE JOB SIZE …". */
 SpwJobTrack *
 spw_job_track_new_from_record (const SpwJobRecord *record)
 {
   SpwJobTrack *self = create_track (spw_job_record_copy (record));
-  g_auto (GStrv) words = g_strsplit (record->baseline != NULL ? record->baseline : "", " ", -1);
-
-  for (guint i = 0; words[i] != NULL && words[i + 1] != NULL; i += 2)
-    add_size (self->baseline, g_ascii_strtoll (words[i], NULL, 10),
-              CLAMP (g_ascii_strtoll (words[i + 1], NULL, 10), 0, SPW_SIZE_MAX));
 
   self->is_adopted = TRUE;
   return self;
@@ -95,61 +66,49 @@ set_text (char **member, const char *text)
   *member = g_strdup (text);
 }
 
-/* Adds @slot to the job's own, and what the others hold there to its baseline. */
+/* @words is nullable. */
+static gboolean
+has_word (GStrv words, const char *word)
+{
+  return words != NULL && g_strv_contains ((const char *const *) words, word);
+}
+
+/* Adds @slot to the job's own, and what the others hold there to its baseline, unless an earlier
+ * watcher has. */
 static void
 enter_slot (SpwJobTrack *self, const SpwDeviceSample *slot, const GArray *shares)
 {
   SpwJobRecord *record = self->record;
-  g_autoptr (GString) text = g_string_new (record->baseline);
+  const char *gpu = spw_slot_get_card (slot)->id;
+  gboolean is_new = !self->is_adopted || !has_word (record->gpus, gpu);
 
   spw_words_add (&self->slots, slot->id);
-  spw_words_add (&record->gpus, spw_slot_get_card (slot)->id);
-  for (guint i = 0; !self->is_adopted && i < shares->len; i++)
-    {
-      const SpwJobShare *other = SHARE_AT (shares, i);
+  spw_words_add (&record->gpus, gpu);
+  for (guint i = 0; is_new && i < shares->len; i++)
+    if (SHARE_AT (shares, i)->slot == slot && SHARE_AT (shares, i)->job != self->job)
+      spw_job_baseline_add (self->baseline, SHARE_AT (shares, i));
 
-      if (other->slot != slot || other->job == record->job || other->held < LEAST_USE)
-        continue;
-
-      add_size (self->baseline, other->job, other->held);
-      g_string_append_printf (text, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT " ", other->job,
-                              other->held);
-    }
-
-  set_text (&record->baseline, text->str);
+  g_free (record->baseline);
+  record->baseline = spw_job_baseline_to_string (self->baseline);
 }
 
-static gboolean
-has_slot (const SpwJobTrack *self, const SpwDeviceSample *slot)
-{
-  return g_strv_contains ((const char *const *) self->slots, slot->id);
-}
-
+/* Among the others on the slots that the job is on now. */
 static void
 find_grower (SpwJobTrack *self, const GArray *shares)
 {
   SpwJobRecord *record = self->record;
-  g_autoptr (GHashTable) sizes = create_sizes ();
-  const SpwProcessSample *grower = NULL;
+  g_autoptr (GPtrArray) slots = g_ptr_array_new (), others = g_ptr_array_new ();
+  const SpwProcessSample *grower;
 
-  record->grew = SPW_UNKNOWN;
   for (guint i = 0; i < shares->len; i++)
-    {
-      const SpwJobShare *other = SHARE_AT (shares, i);
-      gint64 grew;
+    if (SHARE_AT (shares, i)->job == self->job)
+      g_ptr_array_add (slots, (gpointer) SHARE_AT (shares, i)->slot);
+  for (guint i = 0; i < shares->len; i++)
+    if (SHARE_AT (shares, i)->job != self->job &&
+        g_ptr_array_find (slots, SHARE_AT (shares, i)->slot, NULL))
+      g_ptr_array_add (others, SHARE_AT (shares, i));
 
-      if (other->job == record->job || other->held < LEAST_USE || !has_slot (self, other->slot))
-        continue;
-
-      add_size (sizes, other->job, other->held);
-      grew = get_size (sizes, other->job) - get_size (self->baseline, other->job);
-      if (grew >= SPW_NOTABLE_GROWTH && grew > record->grew)
-        {
-          record->grew = grew;
-          grower = other->largest;
-        }
-    }
-
+  grower = spw_job_baseline_find_grower (self->baseline, others, &record->grew);
   set_text (&record->grower_label, grower != NULL ? grower->label : NULL);
   set_text (&record->grower_user, grower != NULL ? grower->user : NULL);
   record->grower_uid = grower != NULL ? grower->uid : SPW_UNKNOWN;
@@ -186,40 +145,40 @@ is_hoarding (const SpwSnapshot *snapshot, const SpwJobShare *share)
 typedef struct
 {
   const SpwJobShare *largest;
+  const SpwDeviceSample *fullest;
   gint64 held;
-  gint64 free;
   guint n_gpus;
   guint n_busy;
   gboolean is_at_rest;
   gboolean has_load;
+  gboolean is_hoarding;
 } Sum;
 
 static Sum
-add_up (SpwJobTrack *self, const GArray *shares)
+add_up (SpwJobTrack *self, const SpwSnapshot *snapshot, const GArray *shares)
 {
-  Sum sum = { .free = SPW_UNKNOWN, .is_at_rest = TRUE, .has_load = TRUE };
+  Sum sum = { .is_at_rest = TRUE, .has_load = TRUE };
 
   for (guint i = 0; i < shares->len; i++)
     {
       const SpwJobShare *share = SHARE_AT (shares, i);
 
-      if (share->job != self->record->job)
+      if (share->job != self->job)
         continue;
 
-      sum.held = spw_size_add (sum.held, share->held);
+      if (!has_word (self->slots, share->slot->id))
+        enter_slot (self, share->slot, shares);
       if (sum.largest == NULL || share->held > sum.largest->held)
         sum.largest = share;
-      if (share->held >= LEAST_USE && !has_slot (self, share->slot))
-        enter_slot (self, share->slot, shares);
-      if (!has_slot (self, share->slot))
-        continue;
+      if (sum.fullest == NULL || share->slot->free < sum.fullest->free)
+        sum.fullest = share->slot;
 
+      sum.held = spw_size_add (sum.held, share->held);
       sum.n_gpus++;
       sum.n_busy += share->is_busy;
       sum.is_at_rest &= share->is_at_rest;
       sum.has_load &= share->has_load;
-      if (!spw_is_known (sum.free) || share->slot->free < sum.free)
-        sum.free = share->slot->free;
+      sum.is_hoarding |= share->is_at_rest && is_hoarding (snapshot, share);
     }
 
   return sum;
@@ -259,24 +218,41 @@ count_time (SpwJobTrack *self, const Sum *sum, gint64 step_ms)
     record->idle_ms = SPW_UNKNOWN;
 }
 
-/* @shares are all of @snapshot, and include one of the job's. */
+static void
+take_figures (SpwJobTrack *self, const Sum *sum, const GArray *shares)
+{
+  SpwJobRecord *record = self->record;
+
+  take_names (record, sum->largest->largest);
+  find_grower (self, shares);
+  record->held = sum->held;
+  record->peak = MAX (record->peak, sum->held);
+  record->free = sum->fullest->free;
+  for (guint i = 0; record->gpus[i] != NULL; i++)
+    if (g_str_equal (record->gpus[i], spw_slot_get_card (sum->fullest)->id))
+      record->fullest = i;
+}
+
+/* @shares are all of @snapshot, and include one of the job's. What a job frees as it ends says
+ * nothing of why it ends, so its figures stay as they were before. */
 void
 spw_job_track_follow (SpwJobTrack *self, const SpwSnapshot *snapshot, const GArray *shares)
 {
   SpwJobRecord *record = self->record;
-  Sum sum = add_up (self, shares);
+  Sum sum = add_up (self, snapshot, shares);
 
-  g_return_if_fail (sum.largest != NULL);
+  g_return_if_fail (sum.largest != NULL && sum.fullest != NULL);
 
   count_time (self, &sum, measure_step (self, snapshot));
-  take_names (record, sum.largest->largest);
-  find_grower (self, shares);
   record->end_ms = MAX (spw_snapshot_get_time_ms (snapshot), record->begin_ms);
-  record->held = sum.held;
-  record->peak = MAX (record->peak, sum.held);
-  record->free = sum.free;
+  if (self->is_adopted || sum.held > record->held / 2 ||
+      snapshot->boottime_s - self->whole_s > TEARDOWN_S)
+    {
+      take_figures (self, &sum, shares);
+      self->whole_s = snapshot->boottime_s;
+    }
 
-  self->is_hoarding = sum.is_at_rest && is_hoarding (snapshot, sum.largest);
+  self->is_hoarding = sum.is_hoarding;
   self->seen_s = snapshot->boottime_s;
   self->has_been_seen = TRUE;
   self->is_adopted = FALSE;

@@ -4,6 +4,7 @@
 
 #include "history/spw-bucket.h"
 #include "history/spw-job-track.h"
+#include "snapshot/spw-jobs.h"
 
 #define IDLE_AFTER_MS (30 * SPW_MINUTE_MS)
 #define NOTE_EVERY_MS 30000
@@ -62,27 +63,33 @@ end_track (SpwJobTracker *self, SpwJobTrack *track)
               track->is_adopted ? SPW_JOB_WAS_MISSED : SPW_JOB_EXITED);
 }
 
-/* Gives @record its status, and returns whether one may still come. A launcher kills the other
- * workers of one that has failed, so a status of a process's own goes before a signal. */
+/* Gives the job its status, and returns whether one may still come. It is that of its largest
+ * process. But a launcher kills the other workers of one that has failed, so another's status of
+ * its own goes before a signal. */
 static gboolean
-take_status (SpwJobRecord *record, const SpwSnapshot *snapshot)
+take_status (SpwJobTrack *track, const SpwSnapshot *snapshot)
 {
+  SpwJobRecord *record = track->record;
   gboolean is_awaited = FALSE;
+  gint64 failure = SPW_UNKNOWN;
 
   for (guint i = 0; i < snapshot->exits->len; i++)
     {
       const SpwExitSample *exit = g_ptr_array_index (snapshot->exits, i);
-      gboolean is_failure = exit->status > 0 && exit->status <= MAX_OWN_STATUS;
 
-      if (exit->job != record->job)
-        continue;
-
-      is_awaited |= !spw_is_known (exit->status);
-      if (is_failure || (exit->pid == record->pid && !spw_is_known (record->exit_status)))
-        record->exit_status = exit->status;
+      if (exit->pid == record->pid)
+        {
+          is_awaited = !spw_is_known (exit->status);
+          record->exit_status = exit->status;
+        }
+      else if (exit->job == track->job && exit->status > 0 && exit->status <= MAX_OWN_STATUS)
+        failure = exit->status;
     }
 
-  return is_awaited && !spw_job_record_has_failed (record);
+  if (record->exit_status > MAX_OWN_STATUS && spw_is_known (failure))
+    record->exit_status = failure;
+
+  return is_awaited;
 }
 
 static void
@@ -92,7 +99,7 @@ follow_leaving (SpwJobTracker *self, const SpwSnapshot *snapshot)
     {
       SpwJobTrack *track = g_ptr_array_index (self->leaving, i);
 
-      if (take_status (track->record, snapshot))
+      if (take_status (track, snapshot))
         {
           i++;
           continue;
@@ -121,17 +128,28 @@ sum_by_job (const GArray *shares)
   return sums;
 }
 
-/* While nobody watched, the job's PID may have gone to another process. */
+/* Whether @process, which is nullable, was there when the job of @record was last seen. */
 static gboolean
-is_there (const SpwJobTrack *track, const SpwSnapshot *snapshot, GHashTable *untracked)
+is_older (const SpwProcessSample *process, const SpwJobRecord *record, const SpwSnapshot *snapshot)
+{
+  return process != NULL && spw_size_scale (process->elapsed_s + 1, 1000) >=
+                                spw_snapshot_get_time_ms (snapshot) - record->end_ms;
+}
+
+/* Takes the job of @track out of the @untracked, if it is there. It follows its largest process
+ * into a job of another number. While nobody watched, a PID may have gone to another process. */
+static gboolean
+claim_job (SpwJobTrack *track, const SpwSnapshot *snapshot, GHashTable *untracked)
 {
   const SpwProcessSample *process = spw_snapshot_find_process (snapshot, track->record->pid);
 
-  if (process != NULL ? !spw_process_sample_has_start (process, track->record->start_ticks)
-                      : track->is_adopted)
+  if (process != NULL && spw_process_sample_has_start (process, track->record->start_ticks))
+    track->job = process->job;
+  else if (process != NULL || (track->is_adopted && !is_older (spw_job_find (snapshot, track->job),
+                                                               track->record, snapshot)))
     return FALSE;
 
-  return g_hash_table_remove (untracked, GINT_TO_POINTER (track->record->job));
+  return g_hash_table_remove (untracked, GINT_TO_POINTER (track->job));
 }
 
 /* A GPU that cannot be read lists no processes. */
@@ -178,7 +196,7 @@ take_back (SpwJobTracker *self, GHashTable *sums)
     {
       SpwJobTrack *track = g_ptr_array_index (self->leaving, i - 1);
 
-      if (!g_hash_table_contains (sums, GINT_TO_POINTER (track->record->job)))
+      if (!g_hash_table_contains (sums, GINT_TO_POINTER (track->job)))
         continue;
 
       track->record->exit_status = SPW_UNKNOWN;
@@ -229,7 +247,7 @@ spw_job_tracker_update (SpwJobTracker *self, const SpwSnapshot *snapshot)
     {
       SpwJobTrack *track = g_ptr_array_index (self->tracks, i);
 
-      if (is_there (track, snapshot, untracked))
+      if (claim_job (track, snapshot, untracked))
         follow (self, track, snapshot, shares);
       else if (!is_out_of_sight (track->record, snapshot))
         {

@@ -21,12 +21,25 @@ struct _SpwOwnClaim
   guint restore_id;
 };
 
+/* Also behind a launcher, such as torchrun or env. Nullable. */
+static const char *
+find_script (const char *const *command)
+{
+  const char *script = spw_arguments_find_script (command);
+
+  for (guint i = 1; script == NULL && command[i] != NULL; i++)
+    if (g_str_has_suffix (command[i], ".py") && strpbrk (command[i], "= ") == NULL)
+      script = command[i];
+
+  return script;
+}
+
 /* Returns the job's name in the queue. Every user can read it, so it says no more than `ps` would
  * show them. */
 static char *
 choose_label (const char *sysroot, const char *const *command)
 {
-  const char *script = spw_arguments_find_script (command);
+  const char *script = find_script (command);
   g_autofree char *program = g_path_get_basename (script != NULL ? script : command[0]);
 
   if (spw_host_hides_pids (sysroot))

@@ -25,6 +25,9 @@ typedef enum
 /* The kernel's own buffers explain up to about this much of what no process holds. */
 #define SPW_NOTABLE_REMAINDER (256 * SPW_MIB)
 
+/* What a runtime takes of a GPU just to list it is less. */
+#define SPW_LEAST_USE (32 * SPW_MIB)
+
 /* The public label of a process of which nothing may be told. */
 #define SPW_UNKNOWN_LABEL "unknown"
 

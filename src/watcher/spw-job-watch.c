@@ -27,7 +27,7 @@ news_cb (gpointer user_data, SpwJobRecord *record, SpwJobNews news)
 {
   SpwJobWatch *self = user_data;
   SpwEvent event = { .kind = news == SPW_JOB_EXITED ? SPW_EVENT_EXIT : SPW_EVENT_IDLE,
-                     .device_id = record->gpus != NULL ? record->gpus[0] : NULL,
+                     .device_id = record->gpus != NULL ? record->gpus[record->fullest] : NULL,
                      .job = record };
   gboolean was_crowded_out = news == SPW_JOB_EXITED && record->exit_status != 0 &&
                              record->peak >= LEAST_TOLD && record->grower_label != NULL;

@@ -89,7 +89,8 @@ def test_jobs_has_an_answer_or_a_line_for_each_host(pair):
 
     pair.hosts["frozen"].send(signal.SIGCONT)
     text = ask(pair, "jobs", "train").stdout
-    assert re.search(r"^ada:\nRunning\n.*\n +50 +train.py", text, re.MULTILINE) and "down: There is no" in text
+    assert re.search(r"^ada:\nRunning\n.*\n +50 +train.py", text, re.MULTILINE)
+    assert "down: There is no" in text
     assert "only one --connect" in ask(pair, "jobs", "--csv", status=2).stderr
     assert "train.py" in ctl("jobs", "--csv", "--connect", "ada", env=pair.env).stdout
 

@@ -112,6 +112,56 @@ def test_the_workers_of_several_gpus_are_one_job(night):
     assert "train.py (bert 4711) failed" in night.ask("jobs")
 
 
+def test_a_job_that_gets_another_number_has_neither_ended_nor_grown(night):
+    orphan = night.start("other.py", 9, job=6)
+    night.start("train.py", 11)
+    night.wait(3)
+    orphan["job"] = orphan["pid"]
+    night.wait(3)
+    night.end("train.py", 1)
+    assert night.list_events("exit") == [] and night.ask("jobs").count("other.py") == 1
+
+
+@pytest.mark.parametrize("left_gib", [0, 5])
+def test_a_job_is_told_as_it_was_before_its_teardown(night, left_gib):
+    night.start("explore.ipynb", 12)
+    process = night.start("train.py", 11)
+    night.wait(20)
+    process["vram"] = left_gib * GIB
+    night.wait(3)
+    night.end("train.py")
+    assert_has(night.list_jobs()["train.py"], held=11 * GIB, free_at_end=GIB)
+
+
+def test_only_the_gpus_that_a_job_is_still_on_count(night):
+    worker = {"pid": 7, "job": 5, "name": "train.py", "vram": 8 * GIB}
+    second = {"id": "second", "vram_total": 24 * GIB, "vram_used": 23 * GIB, "processes": [worker]}
+    night.other_gpus = [second]
+    night.start("train.py", 1, job=5)
+    night.wait(2)
+    night.end("train.py")
+    night.start("innocent", 12)
+    second["processes"].append({"pid": 8, "name": "guilty", "vram": 3 * GIB})
+    night.wait(2)
+    second["processes"].remove(worker)
+    night.wait(1)
+    (event,) = night.list_events("exit")
+    assert (event["gpu"], event["grower"]["label"]) == ("second", "guilty")
+
+
+@pytest.mark.parametrize("main, helper, status", [(0, 1, 0), (137, 0, 137), (143, 1, 1)])
+def test_the_status_of_several_processes(night, main, helper, status):
+    night.start("main.py", 11, job=5)
+    night.start("helper.py", 5, job=5)
+    night.wait(2)
+    night.end("main.py")
+    night.processes.clear()
+    night.wait(1)
+    exits = [{"pid": 100, "job": 5, "status": main}, {"pid": 101, "job": 5, "status": helper}]
+    night.lines[-1] = json.dumps({**json.loads(night.lines[-1]), "exits": exits})
+    assert night.list_jobs()["main.py"]["exit_status"] == status
+
+
 def test_a_gpu_that_cannot_be_read_ends_no_job(night):
     process = night.start("train.py", 11)
     night.wait(2)

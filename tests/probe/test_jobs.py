@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from support.machine import GIB, write
-from support.programs import (SPILLWAYCTL, Watcher, assert_has, by_pid, ctl, device, needs_root, snapshot,
-                              wait_for)
+from support.programs import (SPILLWAYCTL, Watcher, assert_has, by_pid, capture, ctl, device, needs_root,
+                              snapshot, wait_for)
 from support.terminal import Terminal
 
 TRAIN = "python3 train.py"
@@ -163,12 +163,14 @@ UID = "0a1b2c3d-1111-2222-3333-444455556666"
     (f"/kubepods/pod{UID[:-1]}7/{'a' * 64}", None, "kubernetes", f"{UID[:-1]}7"),
     ("/user.slice", "SLURM_JOB_ID=12", None, None),
 ])
-def test_a_job_has_the_name_that_its_scheduler_knows(machine, gpu, cgroup, variables, scheduler, workload):
+def test_a_job_has_the_name_that_its_scheduler_knows(machine, gpu, tmp_path, cgroup, variables, scheduler,
+                                                     workload):
     (machine.root / f"var/log/pods/lab_trainer-0_{UID}").mkdir(parents=True)
     process = machine.add_process(7, "python3", ["python3", "train.py"], cgroup=cgroup).hold(gpu, vram=GIB)
     if variables:
         write(process.dir / "environ", f"TOKEN=secret\0{variables}\0".encode())
 
     assert_has(by_pid(device(machine))[7], scheduler=scheduler, workload=workload)
+    assert "bert" not in (capture(machine.root, tmp_path) / "status.json").read_text()
     for command in ("status", "jobs") if workload else ():
         assert f"train.py ({workload[:20]}" in ctl(command, "--sysroot", machine.root).stdout

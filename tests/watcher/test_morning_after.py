@@ -73,12 +73,12 @@ def test_run_the_event_and_jobs_tell_the_same(rig, webhook):
         pass_samples(rig.gpu, 30)
         night.fail(rig, run, train)
 
+        assert night.SENTENCE in ask(rig)
         assert night.SENTENCE in run.stderr.read().decode()
         assert_has(watcher.wait_for_event("exit"), label="train.py", pid=train.pid, exit_status=1, level="ok")
         text = webhook.next()["text"].replace("\u202f", " ")
         assert text.startswith(f"{os.uname().nodename}: Radeon") and text.endswith(night.SENTENCE)
-        wait_for_stored("train.py", "ended")
-        assert night.SENTENCE in ask(rig) and "foreign" not in ask(rig, "train").partition("Ended")[0]
+        assert "foreign" not in ask(rig, "train").partition("Ended")[0]
         assert watcher.list_events("begin") == []
 
     assert not any(b"hunter2" in path.read_bytes() for path in history.get_path().parent.iterdir())
@@ -108,6 +108,20 @@ def test_a_record_outlives_its_watcher(rig, how):
     assert job["grower"]["grew"] == 6 * GIB and len(history.query("SELECT * FROM jobs")) == 3
 
 
+def test_a_job_whose_largest_process_ends_between_two_watchers_goes_on(rig):
+    parent, large, small = rig.start_family("sweep.py", 2, shares=False)
+    large.hold(4 * GIB), small.hold(GIB)
+    with serve(rig):
+        begin = wait_for_stored("sweep.py", "running")
+
+    os.kill(large.hold(0).pid, signal.SIGKILL)
+    wait_for(lambda: large.has_ended)
+    rig.jobs.remove(large)
+    with serve(rig):
+        pass_samples(rig.gpu, 5)
+    assert history.query("SELECT begin_ms, state, pid FROM jobs") == [(*begin[0], "running", small.pid)]
+
+
 def test_the_webhook_gets_a_hostile_name_as_text(machine, gpu, webhook):
     name = 'a"$(b)`c`\\ é'
     machine.add_process(7, name).hold(gpu, vram=14 * GIB)
@@ -125,8 +139,8 @@ def test_the_queue_is_listed_and_a_waiter_can_be_cancelled(rig, start_job):
 
     rig.gpu.set_memory(vram=20 * GIB)
     runs = []
-    for name in ("first.py", "second.py"):
-        runs.append(start_job("--need", "15G", command=["python3", "-u", name]))
+    for command in ("python3 -u first.py", "env A=b.py python3 second.py"):
+        runs.append(start_job("--need", "15G", command=command.split()))
         wait_for_waiters(rig.machine, len(runs))
 
     assert list_waiters() == [(1, "first.py", runs[0].pid, 15 * GIB), (2, "second.py", runs[1].pid, 15 * GIB)]

@@ -154,12 +154,27 @@ answer (Jobs *self)
   spw_cli_finish (cli, SPW_EXIT_DONE);
 }
 
+/* Only this machine has one. Returns FALSE if the command has finished. */
+static gboolean
+read_store (Jobs *self, const SpwSnapshot *snapshot)
+{
+  g_autofree char *path =
+      spw_options_count_sources (&self->cli->options) == 0 ? spw_store_path_adopt () : NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (path != NULL && !spw_job_list_read_store (&self->list, path, snapshot, &self->query, &error))
+    spw_cli_fail (self->cli, SPW_EXIT_FAILED, _ ("Cannot read the history in %s: %s"), path,
+                  error->message);
+
+  return error == NULL;
+}
+
 static void
 updated_cb (Jobs *self, SpwMonitor *monitor)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
 
-  if (self->cli->finished || spw_snapshot_is_starting (snapshot))
+  if (self->cli->finished || spw_snapshot_is_starting (snapshot) || !read_store (self, snapshot))
     return;
 
   spw_job_tracker_update (self->list.tracker, snapshot);
@@ -178,16 +193,6 @@ static void
 list_jobs (Jobs *self)
 {
   SpwCli *cli = self->cli;
-  g_autofree char *path =
-      spw_options_count_sources (&cli->options) == 0 ? spw_store_path_adopt () : NULL;
-  g_autoptr (GError) error = NULL;
-
-  if (path != NULL && !spw_job_list_read_store (&self->list, path, &self->query, &error))
-    {
-      spw_cli_fail (cli, SPW_EXIT_FAILED, _ ("Cannot read the history in %s: %s"), path,
-                    error->message);
-      return;
-    }
 
   spw_cli_ask_watcher (cli);
   spw_cli_start (cli,

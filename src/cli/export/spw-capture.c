@@ -215,7 +215,7 @@ add_snapshot (Capture *self, const SpwSnapshot *snapshot, const SpwVerdict *verd
         row->uid = row->uid == 0 ? 0 : SPW_UNKNOWN;
         clear_texts (&row->label, &row->label_kind, &row->public_label, &row->user, &row->command,
                      &row->folder, &row->icon, &row->app_id, &row->unit, &row->container,
-                     &row->container_name, NULL);
+                     &row->container_name, &row->workload, NULL);
       }
 
   scrubbed = spw_snapshot_to_json (copy, verdict, NULL, SPW_JSON_FULL_COMMANDS);

@@ -34,10 +34,10 @@ print_answer (SpwCli *cli, const char *host, const char *answer)
 static void
 print_trouble (SpwCli *cli, const char *host, const char *sentence)
 {
-  g_autofree char *line = cli->json ? spw_host_trouble_to_json (host, sentence)
-                                    : g_strdup_printf (_ ("%s: %s"), host, sentence);
-
-  spw_cli_print (cli, "%s", line);
+  if (cli->json)
+    spw_host_write_trouble (cli, host, sentence);
+  else
+    spw_cli_print (cli, _ ("%s: %s"), host, sentence);
 }
 
 /* Returns whether @result is an answer. */

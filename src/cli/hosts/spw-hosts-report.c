@@ -94,18 +94,17 @@ print_json (const SpwHost *host, gpointer user_data)
   const char *trouble = spw_host_get_trouble (host);
   g_autoptr (GString) line = NULL;
 
-  if (trouble == NULL)
-    line = spw_snapshot_begin_json (
-        spw_monitor_get_snapshot (host->monitor), spw_monitor_get_verdict (host->monitor), NULL,
-        cli->full_commands ? SPW_JSON_FULL_COMMANDS : SPW_JSON_BRIEF_COMMANDS);
-  else
+  if (trouble != NULL)
     {
-      line = g_string_new ("{");
-      spw_json_put_count (line, "format", SPW_JSON_FORMAT);
+      spw_host_write_trouble (cli, host->name, trouble);
+      return;
     }
 
+  line = spw_snapshot_begin_json (
+      spw_monitor_get_snapshot (host->monitor), spw_monitor_get_verdict (host->monitor), NULL,
+      cli->full_commands ? SPW_JSON_FULL_COMMANDS : SPW_JSON_BRIEF_COMMANDS);
   spw_json_put_text (line, "connect", host->name);
-  spw_json_put_text (line, "error", trouble);
+  spw_json_put_text (line, "error", NULL);
   spw_cli_write (cli, g_string_append (line, "}\n")->str);
 }
 

@@ -36,15 +36,15 @@ spw_host_get_trouble (const SpwHost *self)
   return NULL;
 }
 
-/* One line, without its newline. */
-char *
-spw_host_trouble_to_json (const char *host, const char *sentence)
+/* Prints the line of JSON for a @host that has not answered. */
+void
+spw_host_write_trouble (SpwCli *cli, const char *host, const char *sentence)
 {
-  GString *out = g_string_new ("{\"format\":1");
+  g_autoptr (GString) out = g_string_new ("{\"format\":1");
 
   spw_json_put_text (out, "connect", host);
   spw_json_put_text (out, "error", sentence);
-  return g_string_free (g_string_append_c (out, '}'), FALSE);
+  spw_cli_write (cli, g_string_append (out, "}\n")->str);
 }
 
 guint

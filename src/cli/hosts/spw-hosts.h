@@ -42,8 +42,8 @@ struct _SpwHosts
 
 /* Returns: (transfer full) */
 SpwHosts *spw_hosts_start (SpwCli *cli, SpwPace pace, SpwDetail detail);
-char *spw_host_trouble_to_json (const char *host, const char *sentence);
 
+void spw_host_write_trouble (SpwCli *cli, const char *host, const char *sentence);
 void spw_hosts_free (SpwHosts *self);
 void spw_hosts_wait (SpwHosts *self, SpwHostFunc settled_cb, gpointer user_data);
 guint spw_hosts_count_answering (const SpwHosts *self);

@@ -38,11 +38,12 @@ spw_post_mortem_update (SpwPostMortem *self, const SpwSnapshot *snapshot)
   spw_job_tracker_update (self->tracker, snapshot);
 }
 
-/* Gives the job the command's @status, and leaves that for the watcher. */
+/* Gives the job the command's @status, and leaves that for the watcher, unless its process has
+ * ended before the command with a status of its own. */
 void
 spw_post_mortem_finish (SpwPostMortem *self, int status)
 {
-  if (self->record == NULL)
+  if (self->record == NULL || spw_is_known (self->record->exit_status))
     return;
 
   spw_job_record_end (self->record);

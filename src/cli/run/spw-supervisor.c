@@ -21,9 +21,7 @@
 
 #define INTERVAL_S 0.25
 
-/* What a runtime takes of a GPU just to list it is under the first, and its idle context under the
- * second. */
-#define LEAST_USE_BYTES (32 * SPW_MIB)
+/* The idle context of a runtime is less. */
 #define STRAY_BYTES (256 * SPW_MIB)
 
 typedef struct
@@ -240,7 +238,7 @@ updated_cb (Run *self)
       gint64 here = sum_held (self, sample, &spilled);
 
       held = spw_size_add (held, here);
-      if (!is_given && here < LEAST_USE_BYTES)
+      if (!is_given && here < SPW_LEAST_USE)
         continue;
 
       if (is_given)

@@ -8,6 +8,9 @@
 
 #define MAX_JOBS 200000
 
+/* Room for a baseline of thousands of jobs. */
+#define MAX_TEXT 262144
+
 /* Many go at once, since choosing them reads the whole table. */
 #define DROPPED_AT_ONCE 2000
 
@@ -83,7 +86,7 @@ read_record (sqlite3_stmt *row)
     {
       const SpwField *field = &spw_job_record_fields[i];
       g_autofree char *text = field->type != SPW_FIELD_COUNT
-                                  ? spw_text_clean (spw_sql_get_text (row, i), SPW_TEXT_MAX)
+                                  ? spw_text_clean (spw_sql_get_text (row, i), MAX_TEXT)
                                   : NULL;
 
       if (field->type == SPW_FIELD_COUNT)

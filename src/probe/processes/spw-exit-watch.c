@@ -153,6 +153,9 @@ see_process (SpwExitWatch *self,
 {
   Watched *watched = g_hash_table_lookup (self->watched, GINT_TO_POINTER (process->pid));
 
+  if (spw_device_sample_get_held (device, process) < SPW_LEAST_USE)
+    return;
+
   if (watched == NULL || !spw_process_sample_has_start (process, watched->start_ticks))
     {
       if (spw_device_sample_get_held (device, process) < SPW_LEAST_JOB ||
@@ -182,9 +185,9 @@ tell_exit (gpointer pid, gpointer value, gpointer data)
     return FALSE;
 
   if (!spw_is_known (watched->exit.status))
-    watched->exit.status = ask_run (watched, snapshot->boottime_s);
-  if (!spw_is_known (watched->exit.status))
     watched->exit.status = ask_kernel (watched);
+  if (!spw_is_known (watched->exit.status))
+    watched->exit.status = ask_run (watched, snapshot->boottime_s);
   if (age_s >
       (spw_is_known (watched->exit.status) ? TOLD_FOR_S : AWAITED_FOR_S) + snapshot->interval_s)
     return TRUE;

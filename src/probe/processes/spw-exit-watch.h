@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Learns the exit statuses of the GPUs' large holders, from `spillwayctl run` or from the kernel.
+/* Learns the exit statuses of the GPUs' large holders, from the kernel or else from `spillwayctl
+ * run`.
  */
 
 #pragma once
