@@ -20,10 +20,17 @@ char *
 spw_text_clean (const char *text, gsize max_bytes)
 {
   g_autofree char *valid = NULL;
+  gsize n_plain = 0;
   GString *clean;
 
   if (text == NULL)
     return NULL;
+
+  /* Most text is plain already, and a store has much of it. */
+  while (n_plain < max_bytes && g_ascii_isprint (text[n_plain]))
+    n_plain++;
+  if (text[n_plain] == '\0')
+    return g_strndup (text, n_plain);
 
   valid = g_utf8_make_valid (text, -1);
   clean = g_string_new (NULL);
