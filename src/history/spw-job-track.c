@@ -138,7 +138,7 @@ is_hoarding (const SpwSnapshot *snapshot, const SpwJobShare *share)
 
   return share->slot->capacity > 0 && share->held >= share->slot->capacity / 10 &&
          !spw_process_sample_is (app, "model") && spw_app_find_model (app, snapshot) == NULL &&
-         !spw_app_is_compositor (app);
+         !spw_app_is_compositor (app) && !spw_app_reserves_by_plan (app);
 }
 
 /* The job's shares of one sample, added up. */

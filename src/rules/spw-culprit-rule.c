@@ -86,12 +86,6 @@ forget (SpwCulpritRule *self)
   self->previous_s = NAN;
 }
 
-static gint64
-get_total (const SpwProcessSample *process)
-{
-  return spw_size_add (process->vram, process->gtt);
-}
-
 /* Gives a new track its past. A process that has appeared grew from nothing: since the last sample,
  * or if there was none, when it started. A server's figure appears whenever the server answers. */
 static void
@@ -109,7 +103,7 @@ begin_trace (SpwCulpritRule *self, const SpwProcessSample *process, double now_s
   else if (is_young)
     {
       spw_trace_add (trace, start_s - SLACK_S, 0, INFINITY);
-      spw_trace_add (trace, start_s, get_total (process), INFINITY);
+      spw_trace_add (trace, start_s, spw_process_sample_get_total (process), INFINITY);
     }
 }
 
@@ -125,7 +119,8 @@ find_predecessor (SpwCulpritRule *self, const SpwDeviceSample *device, const Spw
   while (heir->job != heir->pid && g_hash_table_iter_next (&iter, NULL, (gpointer *) &track))
     if (track->job == heir->job && track->seen_s == self->previous_s &&
         spw_device_sample_find_process (device, track->pid) == NULL &&
-        get_total (heir) > spw_trace_get (track->total, track->seen_s) - SPW_NOTABLE_GROWTH)
+        spw_process_sample_get_total (heir) >
+            spw_trace_get (track->total, track->seen_s) - SPW_NOTABLE_GROWTH)
       return track;
 
   return NULL;
@@ -263,8 +258,8 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
 
       track->job = process->job;
       track->has_past = track->total->len > 0;
-      add_total (track, get_total (process), process->gtt, rise, now_s);
-      seen = spw_size_add (seen, get_total (process));
+      add_total (track, spw_process_sample_get_total (process), process->gtt, rise, now_s);
+      seen = spw_size_add (seen, spw_process_sample_get_total (process));
       if (process->stale || is_working (snapshot, device, process))
         track->worked_s = now_s;
       if (!spw_device_sample_is_left_idle_by (device, process))

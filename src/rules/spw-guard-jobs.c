@@ -150,12 +150,6 @@ ensure_job (SpwGuardJobs *self, const GPtrArray *processes, double now_s)
   return job;
 }
 
-static gint64
-get_total (const SpwProcessSample *process)
-{
-  return spw_size_add (process->vram, process->gtt);
-}
-
 static void
 describe (SpwGuardJob *job, const SpwSnapshot *snapshot, gboolean has_past)
 {
@@ -169,9 +163,9 @@ describe (SpwGuardJob *job, const SpwSnapshot *snapshot, gboolean has_past)
     {
       const SpwProcessSample *process = g_ptr_array_index (job->processes, i);
 
-      job->size = spw_size_add (job->size, get_total (process));
+      job->size = spw_size_add (job->size, spw_process_sample_get_total (process));
       job->has_new_process |= !has_id (before, process);
-      if (get_total (process) > get_total (job->largest))
+      if (spw_process_sample_get_total (process) > spw_process_sample_get_total (job->largest))
         job->largest = process;
       if (!has_id (job->ids, process))
         g_array_append_vals (job->ids, &(SpwProcessId){ process->pid, process->start_ticks }, 1);

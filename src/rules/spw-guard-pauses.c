@@ -21,7 +21,7 @@ sum_held (const SpwGuardContext *context, guint gpu, gint64 job)
       const SpwProcessSample *process = g_ptr_array_index (device->processes, i);
 
       if (process->job == job)
-        held = spw_size_add (held, spw_size_add (process->vram, process->gtt));
+        held = spw_size_add (held, spw_process_sample_get_total (process));
     }
 
   return held;

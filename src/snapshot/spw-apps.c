@@ -255,16 +255,21 @@ gboolean
 spw_app_reserves_by_plan (const SpwProcessSample *app)
 {
   static const char *const prefixes[] = { "VLLM::", "sglang::" };
-  static const char command[] =
+  static const char pattern[] =
       "(^|[ /])(vllm serve|sglang serve|vllm\\.entrypoints\\.\\S+|sglang\\.launch_server)( |$)";
+  static GRegex *regex;
 
   for (guint i = 0; app->name != NULL && i < G_N_ELEMENTS (prefixes); i++)
     if (g_str_has_prefix (app->name, prefixes[i]))
       return TRUE;
 
-  return app->command != NULL &&
-         (strstr (app->command, "vllm") != NULL || strstr (app->command, "sglang") != NULL) &&
-         g_regex_match_simple (command, app->command, G_REGEX_RAW, 0);
+  if (app->command == NULL ||
+      (strstr (app->command, "vllm") == NULL && strstr (app->command, "sglang") == NULL))
+    return FALSE;
+
+  if (g_once_init_enter (&regex))
+    g_once_init_leave (&regex, g_regex_new (pattern, G_REGEX_RAW, 0, NULL));
+  return g_regex_match (regex, app->command, 0, NULL);
 }
 
 /* Whether the user who is looking may signal it, as far as is known. */

@@ -241,7 +241,7 @@ spw_device_sample_get_used (const SpwDeviceSample *self)
 gint64
 spw_device_sample_get_held (const SpwDeviceSample *self, const SpwProcessSample *process)
 {
-  return self->integrated ? spw_size_add (process->vram, process->gtt) : process->vram;
+  return self->integrated ? spw_process_sample_get_total (process) : process->vram;
 }
 
 /* The GTT that no visible process holds. */
@@ -341,4 +341,11 @@ spw_device_sample_is_left_idle_by (const SpwDeviceSample *self, const SpwProcess
 {
   return !process->stale && get_most_load (self, process) < IDLE_PERCENT &&
          !(process->cpu_percent >= SPW_IDLE_CPU_PERCENT);
+}
+
+/* Whether it has a figure of its own for GTT, apart from those of its processes. */
+gboolean
+spw_device_sample_tells_gtt (const SpwDeviceSample *self)
+{
+  return spw_is_known (MAX (self->gtt_used, self->gtt_total));
 }

@@ -78,6 +78,13 @@ spw_process_sample_free (SpwProcessSample *self)
   g_free (self);
 }
 
+/* VRAM plus GTT. */
+gint64
+spw_process_sample_get_total (const SpwProcessSample *self)
+{
+  return spw_size_add (self->vram, self->gtt);
+}
+
 /* A PID can be reused, but not with the same start. Where either is unknown, the PID must do. */
 gboolean
 spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks)

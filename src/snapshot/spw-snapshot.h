@@ -266,6 +266,7 @@ const char *spw_state_to_string (SpwState state);
 
 SpwProcessSample *spw_process_sample_new (gint64 pid);
 void spw_process_sample_free (SpwProcessSample *self);
+gint64 spw_process_sample_get_total (const SpwProcessSample *self);
 gboolean spw_process_sample_has_start (const SpwProcessSample *self, gint64 start_ticks);
 
 gboolean spw_process_sample_is (const SpwProcessSample *self, const char *label_kind);
@@ -280,6 +281,7 @@ SpwProcessSample *spw_device_sample_find_process (const SpwDeviceSample *self, g
 void spw_device_sample_merge (SpwDeviceSample *self, const SpwDeviceSample *part);
 gboolean spw_device_sample_is (const SpwDeviceSample *self, const char *kind);
 gboolean spw_device_sample_is_full (const SpwDeviceSample *self);
+gboolean spw_device_sample_tells_gtt (const SpwDeviceSample *self);
 gboolean spw_device_sample_has_gtt (const SpwDeviceSample *self);
 gboolean spw_device_sample_works_from_gtt (const SpwDeviceSample *self);
 gint64 spw_device_sample_get_used (const SpwDeviceSample *self);

@@ -44,28 +44,25 @@ format_value (SpwGraph graph, double value)
   return spw_format_size (isnan (value) ? SPW_UNKNOWN : (gint64) value);
 }
 
-static gboolean
-has_gtt (const SpwDeviceSample *sample)
-{
-  return spw_is_known (sample->gtt_total) || spw_is_known (sample->gtt_used);
-}
-
 static char *
 format_title (SpwGraph graph, const SpwDeviceSample *sample)
 {
   double celsius = spw_device_sample_get_temperature (sample);
   g_autofree char *temperature = spw_format_celsius (celsius);
 
-  return g_strjoin (
-      " · ", _ (titles[graph]),
-      graph == SPW_GRAPH_POWER && has_gtt (sample) && !isnan (celsius) ? temperature : NULL, NULL);
+  if (graph == SPW_GRAPH_POWER && spw_device_sample_tells_gtt (sample) && !isnan (celsius))
+    return g_strjoin (" · ", _ (titles[graph]), temperature, NULL);
+
+  return g_strdup (_ (titles[graph]));
 }
 
 /* A GPU without GTT, like NVIDIA's, has its temperature in that place. */
 static SpwGraph
 choose_graph (SpwGraphCard *self, const SpwDeviceSample *sample)
 {
-  return self->graph == SPW_GRAPH_GTT && !has_gtt (sample) ? SPW_GRAPH_TEMPERATURE : self->graph;
+  return self->graph == SPW_GRAPH_GTT && !spw_device_sample_tells_gtt (sample)
+             ? SPW_GRAPH_TEMPERATURE
+             : self->graph;
 }
 
 static void

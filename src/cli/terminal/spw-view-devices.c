@@ -195,7 +195,7 @@ draw_gauges (const SpwView *view, SpwDevice *device, SpwScreen *screen)
   draw_gauge (view, device, screen, SPW_GRAPH_VRAM, _ ("VRAM"),
               spw_size_to_double (sample->vram_used) / spw_size_to_double (sample->vram_total),
               vram);
-  if (spw_is_known (MAX (sample->gtt_used, sample->gtt_total)))
+  if (spw_device_sample_tells_gtt (sample))
     draw_gauge (view, device, screen, SPW_GRAPH_GTT, _ ("GTT"),
                 spw_size_to_double (sample->gtt_used) / spw_size_to_double (gtt_limit), gtt);
   draw_gauge (view, device, screen, SPW_GRAPH_BUSY, _ ("Busy"), sample->busy_percent / 100, busy);

@@ -120,7 +120,7 @@ draw_device (SpwScreen *screen, SpwDevice *device, guint n_lines, gboolean is_al
       g_strdup_printf (_ ("GPU %u: %s"), spw_device_get_index (device), sample->name);
   g_autofree char *growth = spw_describe_culprit (spw_device_get_snapshot (device), sample,
                                                   spw_device_get_verdict (device));
-  gboolean has_gtt = spw_is_known (MAX (sample->gtt_used, sample->gtt_total));
+  gboolean has_gtt = spw_device_sample_tells_gtt (sample);
   const SpwGraph graphs[] = { SPW_GRAPH_VRAM, has_gtt ? SPW_GRAPH_GTT : SPW_GRAPH_BUSY,
                               SPW_GRAPH_BUSY };
   guint n_graphs = has_gtt ? 3 : 2, n_stacked = (n_lines - 1) / n_graphs;
