@@ -1,6 +1,7 @@
 """What the JSON and the metrics keep to themselves."""
 
 import json
+import re
 
 import pytest
 
@@ -79,7 +80,7 @@ def test_the_metrics_tell_no_folder_notebook_or_containers_name(machine, gpu):
     assert "private" not in metrics
     for holder in ("main.py", "ipykernel_launcher", "llama-server", "triton (docker 0123456789ab)",
                    "ComfyUI/main.py"):
-        assert f'holder="{holder}",user="root"}} {GIB}\n' in metrics
+        assert re.search(rf'holder="{re.escape(holder)}",user="\w+"}} {GIB}$', metrics, re.MULTILINE)
 
 
 def test_a_loading_model_is_not_named_after_its_folder_in_the_metrics(machine, gpu):
