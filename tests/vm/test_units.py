@@ -103,7 +103,7 @@ def test_the_timer_writes_the_metrics_with_made_up_figures(guest, root, alice, u
     assert_has(service.show(), **CLEAN_EXIT)
     # node_exporter does not run as root.
     metrics = alice.start("cat", f"{folder}/spillway.prom").finish().output
-    assert f'spillway_gpu_holder_bytes{{gpu="{VIRTIO.address}",holder="vm-client"}} {64 * MIB}\n' in metrics
+    assert f'holder_bytes{{gpu="{VIRTIO.address}",holder="vm-client",user="alice"}} {64 * MIB}\n' in metrics
 
 
 def run_confined(service, script):
@@ -173,4 +173,4 @@ def test_the_metrics_name_nobody_where_proc_hides_processes(guest, root, unit, f
         unit(root, METRICS).systemctl("start", METRICS)
     finally:
         guest.shell("mount -o remount,hidepid=0 /proc")
-    assert f'holder="unknown"}} {64 * MIB}\n' in guest.shell(f"cat {folder}/spillway.prom")
+    assert f'holder="unknown",user="unknown"}} {64 * MIB}\n' in guest.shell(f"cat {folder}/spillway.prom")
