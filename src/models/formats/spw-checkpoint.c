@@ -103,11 +103,11 @@ read_model (const SpwStorage *storage, const char *folder, SpwStream *weights, G
   if (!spw_stream_is_missing (file) && !spw_stream_check (file, error))
     return NULL;
 
-  if (weights == NULL && (weights = found = open_weights (storage, folder, named, error)) == NULL)
+  if (weights == NULL && (found = open_weights (storage, folder, named, error)) == NULL)
     return NULL;
 
   spw_model_config_init (&config, root);
-  return spw_checkpoint_build (weights, &config, file->path, error);
+  return spw_checkpoint_build (found != NULL ? found : weights, &config, file->path, error);
 }
 
 /* @weights is a file of tensors or an index. */
