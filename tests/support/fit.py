@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -35,14 +36,15 @@ def load_for_real(path, options, env=None):
     command = [find_program("llama-server"), "-m", path, "--host", "127.0.0.1", "--port", str(free_port()),
                "--offline", "--no-warmup", "--no-mmap", "--threads", "1", "--fit", "off", "-v", *options]
     with subprocess.Popen(["timeout", str(PATIENCE_S), *command], stderr=subprocess.PIPE, text=True,
-                          stdout=subprocess.DEVNULL, errors="replace",
+                          stdout=subprocess.DEVNULL, errors="replace", start_new_session=True,
                           env={**os.environ, **(env or {})}) as server:
         log = []
         for line in server.stderr:
             log.append(line)
             if "is listening" in line:
                 break
-        server.terminate()
+        # Just after that line, it can take SIGTERM and stay.
+        os.killpg(server.pid, signal.SIGKILL)
         server.stderr.read()
 
     assert "is listening" in log[-1], "".join(log[-20:])
