@@ -135,8 +135,9 @@ slow = [
 # Left out of build-aux/test unless they are asked for, to keep that short.
 long = [
   'daily_work', 'desktop_limits', 'doctor_window', 'guard_jobs', 'history', 'hosts', 'job_history', 'layout',
-  'libraries', 'lost_display', 'machine_limits', 'make_room', 'models_page', 'morning_after', 'notifications',
-  'preferences', 'real_servers', 'remedies', 'remote', 'self_test', 'service_limits', 'takeover',
+  'libraries', 'lost_display', 'machine_limits', 'make_room', 'models_page', 'more_servers', 'morning_after',
+  'notifications', 'preferences', 'real_servers', 'remedies', 'remote', 'self_test', 'service_limits', 'sleep',
+  'takeover',
 ]
 
 foreach suite, folders : suites
