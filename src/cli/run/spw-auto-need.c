@@ -103,9 +103,11 @@ is_hopeless (const Sizer *self, const SpwFit *now)
 {
   g_auto (SpwFit) later = { 0 };
 
+  if (now->estimate.refusal == SPW_REFUSAL_NONE)
+    return FALSE;
+
   judge_on_empty (self, now, &later);
-  return now->estimate.refusal != SPW_REFUSAL_NONE &&
-         (later.estimate.refusal != SPW_REFUSAL_NONE || now->estimate.lacks_gpu);
+  return later.estimate.refusal != SPW_REFUSAL_NONE || now->estimate.lacks_gpu;
 }
 
 static void
@@ -208,7 +210,8 @@ ask_for_its_gpus (Sizer *self, const SpwFit *now)
   g_auto (SpwFit) later = { 0 };
 
   tell (self, now, TRUE);
-  judge_on_empty (self, now, &later);
+  if (waits)
+    judge_on_empty (self, now, &later);
   if (is_hopeless (self, now))
     refuse (self);
   else

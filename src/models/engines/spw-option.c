@@ -158,9 +158,10 @@ read_option (const SpwSyntax *self,
              GError **error)
 {
   g_auto (GStrv) pair = g_strsplit (words[0], "=", 2);
+  const char *own_value = pair[1] != NULL ? pair[1] : "on";
 
   if (pair[1] != NULL || !takes_value (self, pair[0], words[1]))
-    return spw_syntax_set (self, options, pair[0], pair[1] != NULL ? pair[1] : "on", error) ? 1 : 0;
+    return spw_syntax_set (self, options, pair[0], own_value, error) ? 1 : 0;
   if (words[1] != NULL)
     return spw_syntax_set (self, options, pair[0], words[1], error) ? 2 : 0;
 

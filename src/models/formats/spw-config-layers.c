@@ -42,6 +42,15 @@ parse_layer_type (const char *name)
   return ATTENDS | IS_OTHER;
 }
 
+static guint
+parse_layer_letter (char letter)
+{
+  if (letter == '*')
+    return ATTENDS;
+
+  return letter == 'M' ? RECURS : 0;
+}
+
 /* Qwen's files name a window whether or not it is used. An unknown model may have a key of its own
  * for which layers slide, so all its layers count as full ones. */
 static gboolean
@@ -92,7 +101,7 @@ get_layer_flags (const SpwModelConfig *config, gint64 index)
     }
 
   if (letters != NULL && index < (gint64) strnlen (letters, SPW_MAX_LAYERS))
-    return (letters[index] == '*' ? ATTENDS : 0) | (letters[index] == 'M' ? RECURS : 0);
+    return parse_layer_letter (letters[index]);
   if (interval > 0)
     return (index + 1) % interval == 0 ? ATTENDS : RECURS;
 
