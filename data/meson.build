@@ -101,10 +101,4 @@ install_data('icons/app-symbolic.svg',
   install_dir: icon_dir / 'symbolic' / 'apps',
 )
 
-ui_resources = gnome.compile_resources('spw-ui-resources',
-  configure_file(input: 'ui.gresource.xml.in', output: '@BASENAME@', configuration: ids),
-  source_dir: ['.', '../src/app'],
-  c_name: 'spw_ui',
-)
-
 subdir('gnome-shell')

@@ -1,38 +1,4 @@
 app_sources = files(
-  'compact/spw-compact-row.c',
-  'compact/spw-compact-window.c',
-  'compact/spw-machine-row.c',
-  'compact/spw-machines-window.c',
-  'details/spw-details-page.c',
-  'details/spw-topology-grid.c',
-  'doctor/spw-check-row.c',
-  'doctor/spw-doctor-window.c',
-  'history/spw-chart.c',
-  'history/spw-export.c',
-  'history/spw-history-page.c',
-  'history/spw-job-group.c',
-  'history/spw-plot.c',
-  'models/spw-fit-card.c',
-  'models/spw-fit-row.c',
-  'models/spw-model-list.c',
-  'models/spw-model-row.c',
-  'models/spw-models-page.c',
-  'now/spw-gpu-picker.c',
-  'now/spw-gpu-row.c',
-  'now/spw-graph-card.c',
-  'now/spw-memory-card.c',
-  'now/spw-now-page.c',
-  'preferences/spw-gpu-preferences.c',
-  'preferences/spw-guard-preferences.c',
-  'preferences/spw-preferences.c',
-  'preferences/spw-server-preferences.c',
-  'preferences/spw-word-list.c',
-  'processes/spw-list-columns.c',
-  'processes/spw-process-actions.c',
-  'processes/spw-process-cell.c',
-  'processes/spw-process-details.c',
-  'processes/spw-process-list.c',
-  'processes/spw-scroll-keeper.c',
   'spw-about.c',
   'spw-action-dialogs.c',
   'spw-application.c',
@@ -48,13 +14,36 @@ app_sources = files(
   'spw-start-offer.c',
   'spw-window-actions.c',
   'spw-window.c',
-  'widgets/spw-bar.c',
-  'widgets/spw-compat.c',
-  'widgets/spw-device-bin.c',
-  'widgets/spw-fact-group.c',
-  'widgets/spw-fact-row.c',
-  'widgets/spw-holder-bar.c',
-  'widgets/spw-marked-bar.c',
-  'widgets/spw-sparkline.c',
-  'widgets/spw-widgets.c',
+)
+
+app_templates = files(
+  'spw-connect-window.ui',
+  'spw-guard-offer.ui',
+  'spw-player.ui',
+  'spw-shortcuts.ui',
+  'spw-start-offer.ui',
+  'spw-window.ui',
+)
+
+template_dirs = ['.']
+foreach folder : [
+  'compact', 'details', 'doctor', 'history', 'models', 'now', 'preferences', 'processes', 'widgets',
+]
+  subdir(folder)
+  template_dirs += folder
+endforeach
+
+template_entries = ''
+foreach template : app_templates
+  template_entries += '<file preprocess="xml-stripblanks">@0@</file>'.format(import('fs').name(template))
+endforeach
+
+ui_resources = gnome.compile_resources('spw-ui-resources',
+  configure_file(
+    input: 'ui.gresource.xml.in',
+    output: '@BASENAME@',
+    configuration: ids + {'TEMPLATES': template_entries},
+  ),
+  source_dir: template_dirs + ['../../data'],
+  c_name: 'spw_ui',
 )

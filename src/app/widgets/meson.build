@@ -1,0 +1,16 @@
+app_sources += files(
+  'spw-bar.c',
+  'spw-compat.c',
+  'spw-device-bin.c',
+  'spw-fact-group.c',
+  'spw-fact-row.c',
+  'spw-holder-bar.c',
+  'spw-marked-bar.c',
+  'spw-sparkline.c',
+  'spw-widgets.c',
+)
+
+app_templates += files(
+  'spw-fact-row.ui',
+  'spw-marked-bar.ui',
+)
