@@ -111,15 +111,15 @@ suites = {
     ],
     'queue': ['claims', 'gates', 'make_room', 'pin', 'run', 'slots'],
     'watcher': [
-      'full_card', 'guard', 'guard_jobs', 'guard_nvidia', 'guard_replay', 'listen', 'loads', 'morning_after',
+      'full_card', 'games', 'guard', 'guard_jobs', 'guard_nvidia', 'guard_replay', 'listen', 'loads', 'morning_after',
       'serve', 'socket', 'takeover', 'warnings',
     ],
   },
 }
 if gui
   suites += {'desktop': {
-    'app': ['accessibility', 'daily_work', 'details', 'doctor_window', 'job_history', 'layout', 'models_page',
-            'player', 'preferences', 'soak', 'window'],
+    'app': ['accessibility', 'daily_work', 'details', 'doctor_window', 'history_page', 'job_history', 'layout',
+            'models_page', 'now_page', 'player', 'preferences', 'soak', 'window'],
     'history': ['history'],
     'project': ['desktop_limits'],
     'watcher': ['background', 'bus', 'lost_display', 'notifications', 'remedies', 'tray'],
@@ -134,7 +134,8 @@ slow = [
 
 # Left out of build-aux/test unless they are asked for, to keep that short.
 long = [
-  'daily_work', 'desktop_limits', 'doctor_window', 'guard_jobs', 'history', 'hosts', 'job_history', 'layout',
+  'daily_work', 'desktop_limits', 'doctor_window', 'games', 'guard_jobs', 'history', 'history_page', 'hosts',
+  'job_history', 'layout', 'now_page',
   'libraries', 'lost_display', 'machine_limits', 'make_room', 'models_page', 'more_servers', 'morning_after',
   'notifications', 'preferences', 'real_servers', 'remedies', 'remote', 'self_test', 'service_limits', 'sleep',
   'takeover',

@@ -101,10 +101,23 @@ spw_widget_unparent_children (gpointer widget)
 const char *
 spw_get_holder_class (guint color)
 {
-  static const char *const classes[SPW_N_HOLDERS + 1] = { "others", "holder-1", "holder-2",
-                                                          "holder-3", "holder-4" };
+  static const char *const classes[SPW_N_HOLDER_COLORS + 1] = { "others",   "holder-1", "holder-2",
+                                                                "holder-3", "holder-4", "holder-5",
+                                                                "holder-6" };
 
   return classes[color];
+}
+
+/* The same colour's name in the style sheet, for what is drawn. */
+const char *
+spw_get_holder_color_name (guint color)
+{
+  static const char *const names[SPW_N_HOLDER_COLORS + 1] = { "others_color",   "holder_1_color",
+                                                              "holder_2_color", "holder_3_color",
+                                                              "holder_4_color", "holder_5_color",
+                                                              "holder_6_color" };
+
+  return names[color];
 }
 
 /* One of libadwaita's colour classes; NULL while all is well. */

@@ -20,6 +20,7 @@ void spw_box_set_horizontal (gpointer box, gboolean is_horizontal);
 void spw_widget_unparent_children (gpointer widget);
 
 const char *spw_get_holder_class (guint color);
+const char *spw_get_holder_color_name (guint color);
 const char *spw_get_severity_class (const SpwDeviceVerdict *verdict);
 void spw_show_toast (AdwToastOverlay *overlay, const char *text);
 void spw_show_message (GtkWindow *parent, const char *heading, const char *body);

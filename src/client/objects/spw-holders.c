@@ -18,10 +18,22 @@ spw_holders_get_color (const SpwHolders *self, const SpwProcessSample *process)
   return 0;
 }
 
+static guint
+choose_color (const char *label, guint taken)
+{
+  guint color = 1 + (label != NULL ? g_str_hash (label) : 0) % SPW_N_HOLDER_COLORS;
+
+  while (taken & 1u << color)
+    color = 1 + color % SPW_N_HOLDER_COLORS;
+
+  return color;
+}
+
+/* The largest choose first. */
 static void
 hand_out_colors (SpwHolders *self)
 {
-  guint taken = 1;
+  guint taken = 0;
 
   for (guint i = 0; i < self->n_top; i++)
     taken |= 1u << self->top[i].color;
@@ -29,7 +41,7 @@ hand_out_colors (SpwHolders *self)
   for (guint i = 0; i < self->n_top; i++)
     if (self->top[i].color == 0)
       {
-        self->top[i].color = g_bit_nth_lsf (~taken, -1);
+        self->top[i].color = choose_color (self->top[i].label, taken);
         taken |= 1u << self->top[i].color;
       }
 }
@@ -40,6 +52,9 @@ spw_holders_match_colors (const SpwHolders *self, const char *const labels[SPW_N
 {
   SpwHolders others = { SPW_N_HOLDERS };
   SpwPalette palette;
+
+  for (guint i = 0; i < SPW_N_HOLDERS; i++)
+    others.top[i].label = labels[i];
 
   for (guint i = 0; i < SPW_N_HOLDERS; i++)
     for (guint j = 0; labels[i] != NULL && j < self->n_top; j++)

@@ -1,19 +1,22 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The few apps that hold most of a GPU, each with a colour that it keeps while it is among them. */
+/* The few apps that hold most of a GPU, each with a colour. That follows from its name, so it is
+ * the same at every start. Only where another has it already does a holder take the next free one.
+ */
 
 #pragma once
 
 #include "snapshot/spw-snapshot.h"
 
 #define SPW_N_HOLDERS 4
+#define SPW_N_HOLDER_COLORS 6
 
 typedef struct
 {
   const SpwProcessSample *app; /* belongs to the sample */
   const char *label;
   gint64 size;
-  guint color; /* 1 to SPW_N_HOLDERS */
+  guint color; /* 1 to SPW_N_HOLDER_COLORS */
 } SpwHolder;
 
 /* Starts zeroed. */

@@ -14,6 +14,7 @@ const SpwField spw_session_state_fields[] = {
   SPW_FIELD (SpwSessionState, history_problem, TEXT),
   SPW_FIELD (SpwSessionState, frozen_gpu, TEXT),
   SPW_FIELD (SpwSessionState, frozen_ms, COUNT),
+  SPW_FIELD (SpwSessionState, guard, TEXT),
   SPW_FIELD (SpwSessionState, paused, WORDS),
   SPW_FIELD (SpwSessionState, stays, FLAG),
   { NULL },

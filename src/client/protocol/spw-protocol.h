@@ -25,6 +25,7 @@ typedef struct
   char *history_problem;
   char *frozen_gpu; /* the id of the GPU that the last run stopped on; nullable */
   gint64 frozen_ms;
+  char *guard;    /* the name of its strongest mode; NULL where that is not known */
   GStrv paused;   /* the PIDs that the guard holds paused; nullable */
   gboolean stays; /* it is watched in the background, whatever the settings say */
 } SpwSessionState;

@@ -23,7 +23,8 @@ static const struct
   [SPW_SORT_VRAM] = { "vram", N_ ("VRAM") },
   /* Translators: how much a process has grown in the last minute */
   [SPW_SORT_CHANGE] = { "change", N_ ("Change") },
-  [SPW_SORT_GTT] = { "gtt", N_ ("GTT"), SIZE (gtt) },
+  /* Translators: how much of a process's GPU memory lies in system RAM */
+  [SPW_SORT_GTT] = { "gtt", N_ ("In RAM"), SIZE (gtt) },
   [SPW_SORT_SPILLED] = { "spilled", N_ ("Spilled"), SIZE (spilled) },
   [SPW_SORT_BUSY] = { "busy", N_ ("Busy") },
   /* Translators: the parts of a GPU that a process keeps busy */
