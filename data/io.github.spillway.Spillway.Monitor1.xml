@@ -96,7 +96,7 @@
     <property name="Title" type="s" access="read"/>
     <!-- Summary: Its free memory and its condition. -->
     <property name="Summary" type="s" access="read"/>
-    <!-- Offer: The way out's label and remedy, which are empty for none, and its target: a server
+    <!-- Offer: The remedy's label and kind, which are empty for none, and its target: a server
          and a model, or a PID and start ticks. -->
     <property name="Offer" type="(ssssxx)" access="read"/>
   </interface>

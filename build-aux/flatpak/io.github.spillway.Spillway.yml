@@ -1,4 +1,4 @@
-# docs/flatpak.md explains each permission.
+# docs/dev/flatpak.md explains each permission.
 id: io.github.spillway.Spillway
 runtime: org.gnome.Platform
 runtime-version: '51'

@@ -8,14 +8,13 @@ _spillway_offer() {
 _spillway() {
   local program=$1 word=$2 before=$3 help commands command='' typed
 
-  help=$(LC_ALL=C "$program" --help)
-  commands=$(sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p' <<<"$help")
+  commands=$(LC_ALL=C "$program" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p')
   for typed in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     if [ -z "$command" ] && grep -qxF -- "$typed" <<<"$commands"; then
       command=$typed
-      help=$(LC_ALL=C "$program" "$command" --help)
     fi
   done
+  help=$(LC_ALL=C "$program" "${command:-status}" --help)
 
   if grep -q -- "^ *$before=" <<<"$help"; then
     COMPREPLY=()

@@ -13,7 +13,7 @@ function __spillway_command
 end
 
 function __spillway_options
-    LC_ALL=C spillwayctl (__spillway_command) --help | string replace -rf '^  (--[a-z-]+)\S*  +(.*)' '$1\t$2'
+    LC_ALL=C spillwayctl (__spillway_command; or echo status) --help | string replace -rf '^  (--[a-z-]+)\S*  +(.*)' '$1\t$2'
 end
 
 complete -c spillwayctl -n 'string match -q -- "-*" (commandline -ct)' -f -a '(__spillway_options)'

@@ -42,6 +42,7 @@ typedef struct
   const char *parameters; /* for the usage line; NULL if it takes no arguments */
   const char *summary;
   const GOptionEntry *entries; /* nullable */
+  SpwOptionSet shared_options; /* those that it uses */
   gboolean has_json;
   gboolean has_format;
   gboolean takes_hosts;      /* --connect can be repeated */

@@ -8,21 +8,37 @@
 
 #include "cli/export/spw-read-out.h"
 
-/* The first is the default. */
-static const SpwCommand *const commands[] = {
-  &spw_status_command,  &spw_watch_command,    &spw_serve_command,   &spw_free_command,
-  &spw_fit_command,     &spw_run_command,      &spw_unload_command,  &spw_end_command,
-  &spw_pause_command,   &spw_resume_command,   &spw_history_command, &spw_jobs_command,
-  &spw_metrics_command, &spw_topology_command, &spw_clocks_command,  &spw_doctor_command,
-  &spw_capture_command,
+/* In the order of --help. The first is the default. */
+static const struct
+{
+  const SpwCommand *command;
+  const char *heading; /* of the group that begins here; nullable */
+} commands[] = {
+  { &spw_status_command, N_ ("See what is going on:") },
+  { &spw_watch_command },
+  { &spw_free_command },
+  { &spw_fit_command, N_ ("Before you start something:") },
+  { &spw_run_command },
+  { &spw_unload_command, N_ ("Make room:") },
+  { &spw_pause_command },
+  { &spw_resume_command },
+  { &spw_end_command },
+  { &spw_history_command, N_ ("Look back:") },
+  { &spw_jobs_command },
+  { &spw_serve_command, N_ ("Watch unattended:") },
+  { &spw_metrics_command },
+  { &spw_doctor_command, N_ ("Check and tune the machine:") },
+  { &spw_clocks_command },
+  { &spw_topology_command },
+  { &spw_capture_command },
 };
 
 static const SpwCommand *
 find_command (const char *name)
 {
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
-    if (g_str_equal (commands[i]->name, name))
-      return commands[i];
+    if (g_str_equal (commands[i].command->name, name))
+      return commands[i].command;
 
   return NULL;
 }
@@ -30,7 +46,7 @@ find_command (const char *name)
 const SpwCommand *
 spw_commands_get_default (void)
 {
-  return commands[0];
+  return commands[0].command;
 }
 
 /* @entries is nullable. */
@@ -49,13 +65,13 @@ static gboolean
 takes_value (const char *word)
 {
   SpwOptions unused = { NULL };
-  g_autoptr (GArray) shared = spw_options_list_entries (&unused);
+  g_autoptr (GArray) shared = spw_options_list_entries (&unused, SPW_OPTIONS_NONE);
 
   if (!g_str_has_prefix (word, "--"))
     return FALSE;
 
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
-    if (has_option_with_value (commands[i]->entries, word + 2))
+    if (has_option_with_value (commands[i].command->entries, word + 2))
       return TRUE;
 
   return has_option_with_value ((GOptionEntry *) shared->data, word + 2) ||
@@ -113,15 +129,15 @@ spw_commands_guess (const char *word)
 {
   guint most_slips = strlen (word) > 4 ? 2 : 1;
 
-  /* The app calls the doctor's page Checkup. */
+  /* “check” and “checkup” are natural guesses, and no slips. */
   if (g_ascii_strncasecmp (word, "check", strlen ("check")) == 0)
     return &spw_doctor_command;
 
   for (guint n_slips = 0; n_slips <= most_slips; n_slips++)
     for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
-      if (is_similar (word, commands[i]->name, n_slips) ||
-          (strlen (word) >= 3 && g_str_has_prefix (commands[i]->name, word)))
-        return commands[i];
+      if (is_similar (word, commands[i].command->name, n_slips) ||
+          (strlen (word) >= 3 && g_str_has_prefix (commands[i].command->name, word)))
+        return commands[i].command;
 
   return NULL;
 }
@@ -133,11 +149,16 @@ spw_commands_describe (void)
   GString *text = g_string_new (
       _ ("Shows how much GPU memory is free, who holds the rest, and whether it spills."));
 
-  g_string_append_printf (text, "\n\n%s", _ ("Commands:"));
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
-    g_string_append_printf (text, "\n  %-10s %s", commands[i]->name, _ (commands[i]->summary));
+    {
+      const SpwCommand *command = commands[i].command;
+
+      if (commands[i].heading != NULL)
+        g_string_append_printf (text, "\n\n%s", _ (commands[i].heading));
+      g_string_append_printf (text, "\n  %-10s %s", command->name, _ (command->summary));
+    }
   g_string_append_printf (text, "\n\n%s",
-                          _ ("“spillwayctl COMMAND --help” lists a command’s own options."));
+                          _ ("“spillwayctl COMMAND --help” lists a command’s options."));
 
   return g_string_free (text, FALSE);
 }

@@ -13,8 +13,26 @@
 #include "cli/spw-commands.h"
 #include "probe/spw-masks.h"
 
-static GOptionContext *
-create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
+/* The help that names no command lists only how to choose what is read. */
+#define OVERVIEW_OPTIONS (SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY | SPW_OPTIONS_VERSION)
+
+/* @entries is nullable. */
+static void
+append_entries (GArray *all, const GOptionEntry *entries, gboolean is_listed)
+{
+  for (; entries != NULL && entries->long_name != NULL; entries++)
+    {
+      GOptionEntry entry = *entries;
+
+      if (!is_listed)
+        entry.flags |= G_OPTION_FLAG_HIDDEN;
+      g_array_append_val (all, entry);
+    }
+}
+
+/* The command's own options come first. */
+static GOptionGroup *
+create_group (SpwCli *cli, const SpwCommand *command, gboolean is_named)
 {
   const GOptionEntry json_entries[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &cli->json, N_ ("Print JSON"), NULL },
@@ -25,26 +43,37 @@ create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
       N_ ("Put whole command lines and folders into the JSON"), NULL },
     G_OPTION_ENTRY_NULL,
   };
-  const GOptionEntry entries[] = {
+  const GOptionEntry text_entries[] = {
     { "ascii", 0, 0, G_OPTION_ARG_NONE, &cli->ascii, N_ ("Print ASCII characters only"), NULL },
     G_OPTION_ENTRY_NULL,
   };
+  g_autoptr (GArray) shared = spw_options_list_entries (
+      &cli->options, is_named ? command->shared_options : OVERVIEW_OPTIONS);
+  g_autoptr (GArray) all = g_array_new (TRUE, TRUE, sizeof (GOptionEntry));
+
+  append_entries (all, command->entries, is_named);
+  if (command->has_format)
+    append_entries (all, spw_read_out_entries, is_named);
+  if (command->has_json)
+    append_entries (all, json_entries, is_named);
+  if (command->prints_snapshots)
+    append_entries (all, snapshot_entries, is_named);
+
+  /* A command without JSON prints no report for --ascii to change, only messages. */
+  append_entries (all, text_entries, is_named && command->has_json);
+  g_array_append_vals (all, shared->data, shared->len);
+
+  return spw_options_create_group_for (&cli->options, all);
+}
+
+static GOptionContext *
+create_context (SpwCli *cli, const SpwCommand *command, gboolean is_named)
+{
   g_autofree char *usage = g_strjoin (" ", command->name, command->parameters, NULL);
   g_autofree char *summary = is_named ? g_strdup (_ (command->summary)) : spw_commands_describe ();
   GOptionContext *context = g_option_context_new (is_named ? usage : _ ("[COMMAND]"));
-  GOptionGroup *group = spw_options_create_group (&cli->options);
 
-  if (command->has_json)
-    g_option_group_add_entries (group, json_entries);
-  if (command->prints_snapshots)
-    g_option_group_add_entries (group, snapshot_entries);
-  if (command->has_format)
-    g_option_group_add_entries (group, spw_read_out_entries);
-  if (command->entries != NULL)
-    g_option_group_add_entries (group, command->entries);
-  g_option_group_add_entries (group, entries);
-
-  g_option_context_set_main_group (context, group);
+  g_option_context_set_main_group (context, create_group (cli, command, is_named));
   g_option_context_set_strict_posix (context, command->runs_command);
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (

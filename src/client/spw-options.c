@@ -182,42 +182,49 @@ check_options (GOptionContext *context, GOptionGroup *group, gpointer data, GErr
   return TRUE;
 }
 
+static int
+hide_unless (gboolean is_listed)
+{
+  return is_listed ? G_OPTION_FLAG_NONE : G_OPTION_FLAG_HIDDEN;
+}
+
 /* Returns a zero-terminated array of GOptionEntry, which point into @self. */
 GArray *
-spw_options_list_entries (SpwOptions *self)
+spw_options_list_entries (SpwOptions *self, SpwOptionSet listed)
 {
   const GOptionEntry entries[] = {
-    { "gpu", 0, 0, G_OPTION_ARG_STRING, &self->gpu,
+    { "gpu", 0, hide_unless (listed & SPW_OPTIONS_GPU), G_OPTION_ARG_STRING, &self->gpu,
       N_ ("Choose a GPU by its PCI address or its index"), N_ ("ID|INDEX") },
-    { "low", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
-      N_ ("Call it low when less is free, such as 2.5G or 15%"), N_ ("SIZE") },
-    { "critical", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
-      N_ ("Call it critical when less is free"), N_ ("SIZE") },
-    { "interval", 0, 0, G_OPTION_ARG_CALLBACK, parse_interval,
-      N_ ("Time between samples, from 0.1 to 60"), N_ ("SECONDS") },
-    { "server", 0, 0, G_OPTION_ARG_CALLBACK, parse_server,
+    { "low", 0, hide_unless (listed & SPW_OPTIONS_THRESHOLDS), G_OPTION_ARG_CALLBACK,
+      parse_threshold, N_ ("Call it low when less is free, such as 2.5G or 15%"), N_ ("SIZE") },
+    { "critical", 0, hide_unless (listed & SPW_OPTIONS_THRESHOLDS), G_OPTION_ARG_CALLBACK,
+      parse_threshold, N_ ("Call it critical when less is free"), N_ ("SIZE") },
+    { "interval", 0, hide_unless (listed & SPW_OPTIONS_INTERVAL), G_OPTION_ARG_CALLBACK,
+      parse_interval, N_ ("Time between samples, from 0.1 to 60"), N_ ("SECONDS") },
+    { "server", 0, hide_unless (listed & SPW_OPTIONS_SERVER), G_OPTION_ARG_CALLBACK, parse_server,
       N_ ("Also ask this model server; may be given several times"), N_ ("URL") },
-    { "sysroot", 0, 0, G_OPTION_ARG_FILENAME, &self->sysroot,
-      N_ ("Read DIR/sys and DIR/proc in place of this machine"), N_ ("DIR") },
-    { "replay", 0, 0, G_OPTION_ARG_FILENAME, &self->replay,
+    { "connect", 0, hide_unless (listed & SPW_OPTIONS_CONNECT), G_OPTION_ARG_CALLBACK, parse_host,
+      N_ ("Watch another machine through ssh"), N_ ("[USER@]HOST") },
+    { "remote-command", 0, hide_unless (listed & SPW_OPTIONS_CONNECT), G_OPTION_ARG_STRING,
+      &self->remote_command, N_ ("What starts spillwayctl on that machine"), N_ ("COMMAND") },
+    { "replay", 0, hide_unless (listed & SPW_OPTIONS_REPLAY), G_OPTION_ARG_FILENAME, &self->replay,
       N_ ("Play a recording made by “spillwayctl watch --json”"), N_ ("FILE") },
-    { "connect", 0, 0, G_OPTION_ARG_CALLBACK, parse_host, N_ ("Watch another machine through ssh"),
-      N_ ("[USER@]HOST") },
-    { "remote-command", 0, 0, G_OPTION_ARG_STRING, &self->remote_command,
-      N_ ("What starts spillwayctl on that machine"), N_ ("COMMAND") },
-    { "demo", 0, 0, G_OPTION_ARG_NONE, &self->demo, N_ ("Play the demo"), NULL },
-    { "version", 0, 0, G_OPTION_ARG_NONE, &self->version, N_ ("Print the version"), NULL },
+    { "demo", 0, hide_unless (listed & SPW_OPTIONS_REPLAY), G_OPTION_ARG_NONE, &self->demo,
+      N_ ("Play the demo"), NULL },
+    { "version", 0, hide_unless (listed & SPW_OPTIONS_VERSION), G_OPTION_ARG_NONE, &self->version,
+      N_ ("Print the version"), NULL },
+    { "sysroot", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &self->sysroot },
   };
 
   return g_array_append_vals (g_array_new (TRUE, TRUE, sizeof *entries), entries,
                               G_N_ELEMENTS (entries));
 }
 
-/* @self must outlive the group. */
+/* @entries has those of spw_options_list_entries(), and any others. @self must outlive the group.
+ */
 GOptionGroup *
-spw_options_create_group (SpwOptions *self)
+spw_options_create_group_for (SpwOptions *self, const GArray *entries)
 {
-  g_autoptr (GArray) entries = spw_options_list_entries (self);
   GOptionGroup *group = g_option_group_new (NULL, NULL, NULL, self, NULL);
 
   g_option_group_add_entries (group, (GOptionEntry *) entries->data);
@@ -225,6 +232,15 @@ spw_options_create_group (SpwOptions *self)
   g_option_group_set_parse_hooks (group, NULL, check_options);
 
   return group;
+}
+
+/* @self must outlive the group. */
+GOptionGroup *
+spw_options_create_group (SpwOptions *self)
+{
+  g_autoptr (GArray) entries = spw_options_list_entries (self, SPW_OPTIONS_ALL);
+
+  return spw_options_create_group_for (self, entries);
 }
 
 static char *

@@ -10,6 +10,20 @@
 
 #define SPW_MAX_HOSTS 64
 
+/* Which options a --help lists. The others are accepted all the same. */
+typedef enum
+{
+  SPW_OPTIONS_NONE = 0,
+  SPW_OPTIONS_GPU = 1 << 0,
+  SPW_OPTIONS_THRESHOLDS = 1 << 1,
+  SPW_OPTIONS_INTERVAL = 1 << 2,
+  SPW_OPTIONS_SERVER = 1 << 3,
+  SPW_OPTIONS_CONNECT = 1 << 4,
+  SPW_OPTIONS_REPLAY = 1 << 5,
+  SPW_OPTIONS_VERSION = 1 << 6,
+  SPW_OPTIONS_ALL = (1 << 7) - 1,
+} SpwOptionSet;
+
 /* Starts zeroed. */
 typedef struct
 {
@@ -37,7 +51,8 @@ SpwOptions spw_options_for_host (const SpwOptions *self, char *host);
 
 /* Each returns: (transfer full), and those with an @error NULL when they fail. */
 char *spw_options_get_remote_command (const SpwOptions *self);
-GArray *spw_options_list_entries (SpwOptions *self);
+GArray *spw_options_list_entries (SpwOptions *self, SpwOptionSet listed);
+GOptionGroup *spw_options_create_group_for (SpwOptions *self, const GArray *entries);
 GOptionGroup *spw_options_create_group (SpwOptions *self);
 SpwSource *spw_options_create_source (const SpwOptions *self, const char *cwd, GError **error);
 SpwSource *

@@ -16,7 +16,7 @@ from support.terminal import Terminal
 
 
 def get_example(language):
-    return re.search(rf"```{language}\n(.*?)```", (SOURCE / "docs/bars.md").read_text(), re.DOTALL)[1]
+    return re.search(rf"```{language}\n(.*?)```", (SOURCE / "docs/command-line.md").read_text(), re.DOTALL)[1]
 
 
 @pytest.fixture

@@ -62,6 +62,28 @@ def test_help_and_version():
     assert re.fullmatch(r"spillwayctl [0-9.]+\n", ctl("--version").stdout)
 
 
+def list_options(*command):
+    return re.findall(r"^  (--[a-z-]+)", ctl(*command, "--help").stdout, re.MULTILINE)
+
+
+def test_help_groups_the_commands_and_lists_only_what_each_uses():
+    groups = [re.findall(r"^  ([a-z]+)  ", part, re.MULTILINE) for part in ctl("--help").stdout.split("\n\n")]
+    groups = [group for group in groups if group]
+    options = {command: list_options(command) for group in groups for command in group}
+
+    assert ["fit", "run"] in groups and groups[-1][-3:] == ["clocks", "topology", "capture"]
+    assert options["history"] == ["--since", "--until", "--csv", "--json", "--ascii", "--gpu", "--connect",
+                                  "--remote-command"]
+    assert not {"--demo", "--connect"} & set(options["run"])
+    hidden = {"--stdin", "--start-ticks", "--sysroot", "--once", "--all-logits"}
+    assert not hidden & set(sum(options.values(), list_options()))
+
+
+def test_an_option_that_is_not_listed_is_still_accepted():
+    unlisted = "--interval", "1", "--low", "1G", "--server", "127.0.0.1:1"
+    assert ctl("history", *unlisted).stdout == ctl("history").stdout
+
+
 def test_the_default_command_has_other_spellings():
     assert ctl("--demo").stdout == ctl("--once", "--demo").stdout == ctl("--demo", "status").stdout
     assert ctl("--json", "--demo").stdout == ctl("status", "--demo", "--json").stdout

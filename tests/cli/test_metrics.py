@@ -52,7 +52,7 @@ def test_the_names_of_version_1_are_all_there_and_documented():
     now = list_series(ctl("metrics", "--replay", SAMPLES / "snapshot-1.json").stdout)
     assert list_series((SAMPLES / "metrics-1.prom").read_text()) <= {
         tuple(word for word in series if word != "user") for series in now}
-    docs = (SOURCE / "docs/metrics.md").read_text()
+    docs = (SOURCE / "docs/dev/metrics.md").read_text()
     assert [name for name, *_ in now if f"`{name.removeprefix('spillway_')}`" not in docs] == []
 
 

@@ -81,7 +81,7 @@ def test_graphs_and_who_is_growing(machine, options, full, half):
     with watch(machine, *options) as terminal:
         terminal.expect("trainer")
         terminal.press("g")
-        terminal.expect("VRAM 1.0 of 16.0 GiB", "GTT", "Busy", "The last 2 minutes")
+        terminal.expect("VRAM 1.0 of 16.0 GiB", "In RAM", "Busy", "The last 2 minutes")
 
         # Each graph has five rows, so this is two and a half.
         trainer.hold(gpu, vram=500 * MIB + 5 * GIB)
@@ -100,7 +100,7 @@ def test_a_card_without_gtt_has_no_graph_of_it(machine):
         terminal.expect("RTX 4080")
         terminal.press("g")
         terminal.expect("VRAM", "Busy", "The last 2 minutes")
-        assert "GTT" not in terminal.text()
+        assert "in ram" not in terminal.text().lower()
 
 
 def test_a_model_is_unloaded_after_a_question(machine):

@@ -110,6 +110,7 @@ const SpwCommand spw_clocks_command = {
   .name = "clocks",
   .parameters = "max|default",
   .summary = N_ ("Pin the clocks at their highest for a benchmark, or let them go"),
+  .shared_options = SPW_OPTIONS_GPU,
   .needs_host = TRUE,
   .run = run_clocks,
 };

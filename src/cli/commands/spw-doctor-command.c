@@ -239,6 +239,7 @@ const SpwCommand spw_doctor_command = {
   .name = "doctor",
   .summary = N_ ("Say what cannot be seen here, and what invites a freeze"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_SERVER | SPW_OPTIONS_CONNECT,
   .has_json = TRUE,
   .run = run_doctor,
 };

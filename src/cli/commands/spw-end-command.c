@@ -140,8 +140,7 @@ static const GOptionEntry entries[] = {
   { "force", 0, 0, G_OPTION_ARG_NONE, &force, N_ ("Kill it, in place of asking it to end"), NULL },
   { "job", 0, 0, G_OPTION_ARG_NONE, &is_job, N_ ("Include the other processes of its job"), NULL },
   { "yes", 0, 0, G_OPTION_ARG_NONE, &yes, N_ ("Do not ask for a confirmation"), NULL },
-  { "start-ticks", 0, 0, G_OPTION_ARG_CALLBACK, parse_start,
-    N_ ("Only if its start_ticks in the JSON are these"), "N" },
+  { "start-ticks", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_CALLBACK, parse_start },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -150,5 +149,6 @@ const SpwCommand spw_end_command = {
   .parameters = "PID",
   .summary = N_ ("End a process that uses a GPU, or a job that waits for one"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_CONNECT,
   .run = run_end,
 };

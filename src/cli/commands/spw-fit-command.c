@@ -340,10 +340,8 @@ static const GOptionEntry entries[] = {
     N_ ("Keep this much free, in place of the critical threshold"), N_ ("SIZE") },
   { "overhead", 0, 0, G_OPTION_ARG_CALLBACK, parse_amount,
     N_ ("Count this much for the driver on each GPU"), N_ ("SIZE") },
-  { "all-logits", 0, 0, G_OPTION_ARG_NONE, &all_logits,
-    N_ ("Judge for a llama.cpp from before June 2026"), NULL },
-  { "stdin", 0, 0, G_OPTION_ARG_NONE, &reads_stdin,
-    N_ ("Describe the models that standard input asks for, to another Spillway"), NULL },
+  { "all-logits", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &all_logits },
+  { "stdin", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &reads_stdin },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -352,6 +350,7 @@ const SpwCommand spw_fit_command = {
   .parameters = "[MODEL] [-- COMMAND…]",
   .summary = N_ ("Tell whether a model will fit, and what would make it"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_SERVER | SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .has_json = TRUE,
   .heeds_masks = TRUE,
   .run = run_fit,

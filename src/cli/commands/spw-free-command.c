@@ -117,6 +117,8 @@ const SpwCommand spw_free_command = {
   .name = "free",
   .summary = N_ ("Print free memory, test it, or wait for it"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_THRESHOLDS | SPW_OPTIONS_INTERVAL |
+                    SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .has_json = TRUE,
   .heeds_masks = TRUE,
   .takes_hosts = TRUE,

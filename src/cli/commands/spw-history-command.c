@@ -66,7 +66,7 @@ draw_buckets (const SpwHistoryRange *range, SpwScreen *screen)
        memory in use */
     { N_ ("FROM"), SPW_COLUMN_TEXT, 0 },       { N_ ("MIN"), SPW_COLUMN_NUMBER, 4 },
     { N_ ("MEAN"), SPW_COLUMN_NUMBER, 3 },     { N_ ("PEAK"), SPW_COLUMN_NUMBER, 0 },
-    { N_ ("GTT"), SPW_COLUMN_NUMBER, 1 },      { N_ ("BUSY"), SPW_COLUMN_NUMBER, 2 },
+    { N_ ("IN RAM"), SPW_COLUMN_NUMBER, 1 },   { N_ ("BUSY"), SPW_COLUMN_NUMBER, 2 },
     { N_ ("TOP HOLDER"), SPW_COLUMN_NAME, 0 },
   };
   g_autoptr (SpwTable) table = spw_table_new (screen, columns, G_N_ELEMENTS (columns));
@@ -354,6 +354,7 @@ const SpwCommand spw_history_command = {
   .name = "history",
   .summary = N_ ("Print the samples and episodes that have been stored"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_CONNECT,
   .has_json = TRUE,
   .run = run_history,
 };

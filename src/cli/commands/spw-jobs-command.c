@@ -272,6 +272,7 @@ const SpwCommand spw_jobs_command = {
   .parameters = "[NAME]",
   .summary = N_ ("List the jobs that wait, run or have ended, and who took their room"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_SERVER | SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .has_json = TRUE,
   .takes_hosts = TRUE,
   .run = run_jobs,

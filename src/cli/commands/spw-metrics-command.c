@@ -44,6 +44,8 @@ const SpwCommand spw_metrics_command = {
   .name = "metrics",
   .summary = N_ ("Print the readings in Prometheus’s text format"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_THRESHOLDS | SPW_OPTIONS_SERVER |
+                    SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .needs_host = TRUE,
   .run = run_metrics,
 };

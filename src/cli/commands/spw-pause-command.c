@@ -126,6 +126,7 @@ const SpwCommand spw_pause_command = {
   .parameters = "PID",
   .summary = N_ ("Pause a process that uses a GPU, until it is resumed"),
   .entries = pause_entries,
+  .shared_options = SPW_OPTIONS_CONNECT,
   .run = run_pause,
 };
 
@@ -134,5 +135,6 @@ const SpwCommand spw_resume_command = {
   .parameters = "[PID]",
   .summary = N_ ("Resume a paused process that uses a GPU, or all of them"),
   .entries = resume_entries,
+  .shared_options = SPW_OPTIONS_CONNECT,
   .run = run_resume,
 };

@@ -328,6 +328,7 @@ const SpwCommand spw_run_command = {
   .parameters = "-- COMMAND…",
   .summary = N_ ("Run a command once there is room, and stop it before memory runs out"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_INTERVAL | SPW_OPTIONS_SERVER,
   .runs_command = TRUE,
   .needs_host = TRUE,
   .run = run_run,

@@ -384,8 +384,10 @@ static const GOptionEntry entries[] = {
 
 const SpwCommand spw_serve_command = {
   .name = "serve",
-  .summary = N_ ("Watch without a display: print events, keep the history, run the alert command"),
+  .summary = N_ ("Print events, keep the history, alert and guard, without a display"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_THRESHOLDS | SPW_OPTIONS_INTERVAL |
+                    SPW_OPTIONS_SERVER | SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .has_json = TRUE,
   .stays_in_sandbox = serves_desktop,
   .run = run_serve,

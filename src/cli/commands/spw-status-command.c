@@ -34,14 +34,16 @@ run_status (SpwCli *cli)
 }
 
 static const GOptionEntry entries[] = {
-  { "once", 0, 0, G_OPTION_ARG_NONE, &once, N_ ("The same as the status command"), NULL },
+  { "once", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &once },
   G_OPTION_ENTRY_NULL,
 };
 
 const SpwCommand spw_status_command = {
   .name = "status",
-  .summary = N_ ("Print one screen, or one snapshot (the default)"),
+  .summary = N_ ("Print free memory and who holds the rest (the default)"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_THRESHOLDS | SPW_OPTIONS_SERVER |
+                    SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .has_json = TRUE,
   .prints_snapshots = TRUE,
   .has_format = TRUE,

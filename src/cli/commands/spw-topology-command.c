@@ -35,6 +35,7 @@ run_topology (SpwCli *cli)
 const SpwCommand spw_topology_command = {
   .name = "topology",
   .summary = N_ ("Print the links between GPUs, and their nearest CPUs"),
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .has_json = TRUE,
   .prints_snapshots = TRUE,
   .run = run_topology,

@@ -89,5 +89,6 @@ const SpwCommand spw_unload_command = {
   .parameters = "MODEL",
   .summary = N_ ("Have a model server unload a model"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_SERVER | SPW_OPTIONS_CONNECT,
   .run = run_unload,
 };

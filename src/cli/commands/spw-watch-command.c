@@ -133,8 +133,7 @@ run_watch (SpwCli *cli)
 
 static const GOptionEntry entries[] = {
   { "count", 0, 0, G_OPTION_ARG_CALLBACK, parse_count, N_ ("Stop after this many samples"), "N" },
-  { "stdin", 0, 0, G_OPTION_ARG_NONE, &has_parent,
-    N_ ("Serve a Spillway on another machine through standard input"), NULL },
+  { "stdin", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &has_parent },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -142,6 +141,8 @@ const SpwCommand spw_watch_command = {
   .name = "watch",
   .summary = N_ ("Show a live view, or with --json make a recording"),
   .entries = entries,
+  .shared_options = SPW_OPTIONS_GPU | SPW_OPTIONS_THRESHOLDS | SPW_OPTIONS_INTERVAL |
+                    SPW_OPTIONS_SERVER | SPW_OPTIONS_CONNECT | SPW_OPTIONS_REPLAY,
   .has_json = TRUE,
   .prints_snapshots = TRUE,
   .has_format = TRUE,

@@ -27,7 +27,7 @@ static const SpwColumn columns[] = {
   { N_ ("FREE"), SPW_COLUMN_FIGURE, 0 },
   { N_ ("LEVEL"), SPW_COLUMN_TEXT, 0 },
   { N_ ("VRAM"), SPW_COLUMN_FIGURE, 1 },
-  { N_ ("GTT"), SPW_COLUMN_FIGURE, 2 },
+  { N_ ("IN RAM"), SPW_COLUMN_FIGURE, 2 },
   { N_ ("BUSY"), SPW_COLUMN_FIGURE, 3 },
   /* Translators: how busy a GPU's memory is */
   { N_ ("MEM"), SPW_COLUMN_FIGURE, 6 },
@@ -41,7 +41,7 @@ static const SpwColumn columns[] = {
 static guint
 get_bar_column (SpwScreen *screen)
 {
-  const char *titles[] = { _ ("VRAM"), _ ("GTT"), _ ("Busy"), _ ("Power") };
+  const char *titles[] = { _ ("VRAM"), _ ("In RAM"), _ ("Busy"), _ ("Power") };
   guint column = MIN_BAR_COLUMN;
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
@@ -196,7 +196,7 @@ draw_gauges (const SpwView *view, SpwDevice *device, SpwScreen *screen)
               spw_size_to_double (sample->vram_used) / spw_size_to_double (sample->vram_total),
               vram);
   if (spw_device_sample_tells_gtt (sample))
-    draw_gauge (view, device, screen, SPW_GRAPH_GTT, _ ("GTT"),
+    draw_gauge (view, device, screen, SPW_GRAPH_GTT, _ ("In RAM"),
                 spw_size_to_double (sample->gtt_used) / spw_size_to_double (gtt_limit), gtt);
   draw_gauge (view, device, screen, SPW_GRAPH_BUSY, _ ("Busy"), sample->busy_percent / 100, busy);
   draw_gauge (view, device, screen, SPW_GRAPH_POWER, _ ("Power"),
@@ -266,7 +266,7 @@ draw_basis (const SpwDeviceSample *sample, SpwScreen *screen)
   spw_screen_add_paragraph (screen, SPW_STYLE_DIM, INDENT, text);
 }
 
-/* The trouble and the way out, or while all is well who is growing. Nullable. */
+/* The trouble and the remedy, or while all is well who is growing. Nullable. */
 static char *
 describe_trouble (SpwDevice *device)
 {

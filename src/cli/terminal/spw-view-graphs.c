@@ -69,7 +69,7 @@ create_title (SpwDevice *device, SpwGraph graph)
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   double ceiling = spw_series_get_ceiling (spw_device_get_series (device, graph));
   gint64 used = graph == SPW_GRAPH_VRAM ? sample->vram_used : sample->gtt_used;
-  const char *name = graph == SPW_GRAPH_VRAM ? _ ("VRAM") : _ ("GTT");
+  const char *name = graph == SPW_GRAPH_VRAM ? _ ("VRAM") : _ ("In RAM");
   g_autofree char *figure =
       graph == SPW_GRAPH_BUSY
           ? spw_format_percent (sample->busy_percent)

@@ -18,7 +18,7 @@ static const SpwColumn columns[] = {
   { N_ ("USER"), SPW_COLUMN_NAME, 7 },
   { N_ ("VRAM"), SPW_COLUMN_FIGURE, 0 },
   { N_ ("CHANGE"), SPW_COLUMN_NUMBER, 8 },
-  { N_ ("GTT"), SPW_COLUMN_FIGURE, 2 },
+  { N_ ("IN RAM"), SPW_COLUMN_FIGURE, 2 },
   { N_ ("SPILLED"), SPW_COLUMN_FIGURE, 1 },
   { N_ ("BUSY"), SPW_COLUMN_FIGURE, 5 },
   { N_ ("CPU"), SPW_COLUMN_FIGURE, 6 },
