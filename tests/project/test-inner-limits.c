@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The limits of docs/limits.md that take hours, or thousands of events, to reach from outside. */
+/* The manual's limits that take hours, or thousands of events, to reach from outside. */
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -11,18 +11,28 @@
 #include "history/store/spw-store.h"
 #include "support/spw-timeline.h"
 
+static char *
+read_page (const char *path)
+{
+  char *text;
+
+  g_assert_true (
+      g_file_get_contents (g_test_get_filename (G_TEST_DIST, "..", path, NULL), &text, NULL, NULL));
+  return text;
+}
+
 /* The first number in the row whose name begins with @what, without its unit. */
 static gint64
 limit (const char *what)
 {
   g_autofree char *start = g_strconcat ("\n| ", what, NULL);
-  g_autofree char *table = NULL;
+  g_autofree char *for_users = read_page ("docs/limits.md");
+  g_autofree char *for_developers = read_page ("docs/dev/limits.md");
+  g_autofree char *tables = g_strconcat (for_users, for_developers, NULL);
   const char *cell;
   gint64 number = 0;
 
-  g_assert_true (g_file_get_contents (g_test_get_filename (G_TEST_DIST, "../docs/limits.md", NULL),
-                                      &table, NULL, NULL));
-  cell = strstr (table, start);
+  cell = strstr (tables, start);
   g_assert_nonnull (cell);
   cell = strpbrk (strstr (cell, " | "), G_CSET_DIGITS);
   for (; g_ascii_isdigit (*cell) || *cell == ','; cell++)

@@ -18,7 +18,7 @@ from support.machine import GIB, write
 from support.programs import APP_ID, BUILD, PATIENCE_S, SAMPLES, SOURCE, SPILLWAY, SPILLWAYCTL, ctl
 from support.programs import needs_root, wait_for
 
-PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
+PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").rglob("*.md"))]
 
 # Those for building and installing are left to test_packages.py, test_flatpak.py and CI itself.
 ELSEWHERE = ("build-aux/", "meson ", "sudo meson ", "CC=", "flatpak ", "/usr/bin/python3 tests/",
@@ -140,17 +140,25 @@ def test_links_lead_somewhere():
                 assert anchor in [title.replace(" ", "-") for title in titles], (page, anchor)
 
 
-def test_the_readme_leads_to_every_page():
-    readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+@pytest.mark.parametrize("index, folder", [("README.md", "docs"), ("docs/dev/README.md", "docs/dev")])
+def test_an_index_leads_to_every_page(index, folder):
+    index = SOURCE / index
+    linked = {index.parent / path for path in re.findall(r"\]\(([^)#]+)\)", index.read_text())}
+    assert set((SOURCE / folder).glob("*.md")) - linked - {index} == set()
 
 
-@pytest.mark.parametrize("path", ["docs/command-line.md", "data/man/spillwayctl.1"])
-def test_every_command_and_option_is_listed(path):
+def test_the_pages_that_the_code_names_exist():
+    files = [path for folder in ("src", "tests", "data", "build-aux") for path in (SOURCE / folder).rglob("*")
+             if path.suffix in (".c", ".h", ".py", ".sh", ".yml")]
+    named = {(path, page) for path in files for page in re.findall(r"\bdocs/[a-z/-]+\.md", path.read_text())}
+    assert named and [(path.name, page) for path, page in named if not (SOURCE / page).exists()] == []
+
+
+def test_the_man_page_lists_every_command_and_option():
     commands = re.findall(r"^  ([a-z]+) {2,}\w", ctl("--help").stdout, re.MULTILINE)
     helps = "".join(ctl(command, "--help").stdout for command in commands)
     options = set(re.findall(r"^  (?:-., )?--([a-z-]+)", helps, re.MULTILINE))
-    text = (SOURCE / path).read_text().replace("\\-", "-")
+    text = (SOURCE / "data/man/spillwayctl.1").read_text().replace("\\-", "-")
 
     assert len(commands) > 10 and len(options) > 20
     assert [word for word in [*commands, *options] if not re.search(rf"\b{word}\b", text)] == []

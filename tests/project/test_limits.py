@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md on options, snapshots, servers, claims and output: at each, and past it."""
+"""The manual's limits on options, snapshots, servers, claims and output: at each, and past it."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ import time
 import pytest
 
 from support import bulk, history
-from support.limits import CAPS, ROWS, TABLE, capped, limit, list_cuts
+from support.limits import CAPS, ROWS, TABLES, capped, limit, list_cuts
 from support.machine import GIB, MIB, write
 from support.programs import PATIENCE_S, SOURCE, SPILLWAYCTL, wait_for
 from support.serve import Serve
@@ -33,7 +33,7 @@ def reread(replay):
 def test_each_row_of_the_table_has_a_test():
     sources = [path.read_text() for path in SOURCE.glob("tests/project/test?*limits.*")]
     named = set(re.findall(r'"([A-Z`l][^"\n]{4,})"', "\n".join(sources)))
-    assert len(ROWS) == len(re.findall(r"^\| [^*]", TABLE, re.MULTILINE)) - 1
+    assert len(ROWS) == len(re.findall(r"^\| (?!\*|What \|)", TABLES, re.MULTILINE))
     assert [name for name, _ in ROWS if not any(map(name.startswith, named))] == []
 
 

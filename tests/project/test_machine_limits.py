@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md on what this machine and its drivers give: at each, and past it."""
+"""The manual's limits on what this machine and its drivers give: at each, and past it."""
 
 import contextlib
 import json

@@ -41,9 +41,9 @@ def test_the_docs_list_every_public_name():
              + re.findall(r'{ "([a-z-]+)", \w+_cb', read("src/app/spw-application.c"))
              + re.findall(r'<(?:property|method) name="(.*?)"', read(f"data/{APP_ID}.Monitor1.xml")))
     codes = re.findall(r'\] = { "([a-z-]+)"', read("src/snapshot/spw-problem.c"))
-    pages = read("docs/settings.md", "docs/dbus.md")
+    pages = read(*(SOURCE / "docs").rglob("*.md"))
 
-    assert [key for key in [*keys, *codes] if f"`{key}`" not in read("docs/json.md")] == []
+    assert [key for key in [*keys, *codes] if f"`{key}`" not in read("docs/dev/json.md")] == []
     assert len(names) > 30 and [name for name in names if f"`{name}`" not in pages] == []
 
 

@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md on time, alert commands and the guard: at each, and past it.
+"""The manual's limits on time, alert commands and the guard: at each, and past it.
 A time is checked only from below, since a busy machine can make anything late."""
 
 import contextlib

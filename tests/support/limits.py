@@ -1,4 +1,4 @@
-"""The values of docs/limits.md, and a way to run spillwayctl under a cap on memory and time."""
+"""The manual's limits, and a way to run spillwayctl under a cap on memory and time."""
 
 import re
 import subprocess
@@ -7,8 +7,8 @@ from .machine import GIB, KIB, MIB
 from .programs import PATIENCE_S, SOURCE, SPILLWAYCTL, ctl
 
 UNITS = {None: 1, "KiB": KIB, "MiB": MIB, "TiB": 1024 * GIB}
-TABLE = (SOURCE / "docs/limits.md").read_text()
-ROWS = re.findall(r"^\| ([^|]+) \| [a-z ]*(\d.*?) \|", TABLE, re.MULTILINE)
+TABLES = "".join((SOURCE / page).read_text() for page in ("docs/limits.md", "docs/dev/limits.md"))
+ROWS = re.findall(r"^\| ([^|]+) \| [a-z ]*(\d.*?) \|", TABLES, re.MULTILINE)
 
 # A sanitizer reserves terabytes of addresses. So would glibc, 64 MiB for each thread, if it were let.
 IS_SANITIZED = b"san.so" in subprocess.check_output(["ldd", SPILLWAYCTL]) or \
