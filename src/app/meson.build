@@ -5,7 +5,6 @@ app_sources = files(
   'spw-close-question.c',
   'spw-connect-window.c',
   'spw-demo-desktop.c',
-  'spw-guard-offer.c',
   'spw-invocation.c',
   'spw-machine-view.c',
   'spw-machine.c',
@@ -18,7 +17,7 @@ app_sources = files(
 
 app_templates = files(
   'spw-connect-window.ui',
-  'spw-guard-offer.ui',
+  'spw-help.ui',
   'spw-player.ui',
   'spw-shortcuts.ui',
   'spw-start-offer.ui',

@@ -209,7 +209,7 @@ spw_offer_unload (GtkWidget *button, const SpwModelSample *model)
 
 /* Points @button at the action that takes @offer up, or hides it if there is none. */
 void
-spw_offer_way_out (GtkWidget *button, const SpwOffer *offer)
+spw_offer_remedy (GtkWidget *button, const SpwOffer *offer)
 {
   gtk_widget_set_visible (button, offer->kind != SPW_REMEDY_NONE);
   if (offer->kind == SPW_REMEDY_UNLOAD)

@@ -22,4 +22,4 @@ void spw_unload_for_window (GtkWindow *window,
                             const char *server,
                             const char *model);
 void spw_offer_unload (GtkWidget *button, const SpwModelSample *model);
-void spw_offer_way_out (GtkWidget *button, const SpwOffer *offer);
+void spw_offer_remedy (GtkWidget *button, const SpwOffer *offer);

@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-#include "config.h"
-
 #include "app/spw-shortcuts.h"
 
 void
@@ -12,6 +10,7 @@ spw_shortcuts_install (GtkApplication *application)
     { "app.quit", "<Control>q" },
     { "window.close", "<Control>w" },
     { "win.shortcuts", "<Control>question" },
+    { "win.help", "F1" },
     { "win.open", "<Control>o" },
     { "win.search", "<Control>f" },
     { "win.compact", "<Control>m" },
@@ -30,14 +29,4 @@ spw_shortcuts_install (GtkApplication *application)
 
       gtk_application_set_accels_for_action (application, action, (const char *[]){ accel, NULL });
     }
-}
-
-void
-spw_shortcuts_show (GtkWindow *parent)
-{
-  g_autoptr (GtkBuilder) builder = gtk_builder_new_from_resource (APP_PATH "/ui/spw-shortcuts.ui");
-  GtkWindow *window = GTK_WINDOW (gtk_builder_get_object (builder, "window"));
-
-  gtk_window_set_transient_for (window, parent);
-  gtk_window_present (window);
 }

@@ -7,7 +7,6 @@
 #include "app/doctor/spw-doctor-window.h"
 #include "app/spw-action-dialogs.h"
 #include "app/spw-connect-window.h"
-#include "app/spw-shortcuts.h"
 #include "app/spw-window-private.h"
 #include "app/widgets/spw-compat.h"
 #include "settings/spw-settings.h"
@@ -192,10 +191,18 @@ doctor_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   spw_doctor_window_show (self, SPW_WINDOW (self)->machine);
 }
 
+/* For "shortcuts" and "help", each a window that needs no code. */
 static void
-shortcuts_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+show_reference_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  spw_shortcuts_show (self);
+  g_autofree char *path =
+      g_strdup_printf (APP_PATH "/ui/spw-%s.ui", g_action_get_name (G_ACTION (action)));
+  g_autoptr (GtkBuilder) builder = gtk_builder_new_from_resource (path);
+  GtkWindow *window = GTK_WINDOW (gtk_builder_get_object (builder, "window"));
+
+  gtk_window_set_application (window, gtk_window_get_application (self));
+  gtk_window_set_transient_for (window, self);
+  gtk_window_present (window);
 }
 
 static void
@@ -237,10 +244,12 @@ enable_if_possible (SpwWindow *self, const char *name, SpwActionKind kind)
 {
   g_simple_action_set_enabled (
       G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), name)),
-      spw_source_can_act (spw_machine_get_source (self->machine), kind));
+      spw_source_can_act (spw_machine_get_source (self->machine), kind) ||
+          spw_monitor_is_demo (spw_machine_get_monitor (self->machine)));
 }
 
-/* What can be done is known only once the watcher has answered. */
+/* What can be done is known only once the watcher has answered. The demo shows its buttons as they
+ * would be, and a press says that nothing there is real. */
 static void
 enable_remedies (SpwWindow *self)
 {
@@ -269,7 +278,8 @@ spw_window_add_actions (SpwWindow *self)
     { "connect", connect_cb },
     { "reconnect", reconnect_cb },
     { "doctor", doctor_cb },
-    { "shortcuts", shortcuts_cb },
+    { "shortcuts", show_reference_cb },
+    { "help", show_reference_cb },
   };
   GtkDropTarget *drop = gtk_drop_target_new (G_TYPE_FILE, GDK_ACTION_COPY);
 

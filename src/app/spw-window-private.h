@@ -8,7 +8,6 @@
 #include "app/models/spw-model-list.h"
 #include "app/models/spw-models-page.h"
 #include "app/now/spw-now-page.h"
-#include "app/spw-guard-offer.h"
 #include "app/spw-player.h"
 #include "app/spw-start-offer.h"
 #include "app/spw-window.h"
@@ -36,7 +35,6 @@ struct _SpwWindow
   SpwModelsPage *models_page;
   SpwHistoryPage *history_page;
   GtkLabel *history_problem;
-  SpwGuardOffer *guard_offer;
   SpwStartOffer *start_offer;
   AdwBin *player_bin;
   SpwPlayer *player; /* NULL unless it shows a recording */

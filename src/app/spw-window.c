@@ -8,6 +8,7 @@
 
 #include "app/details/spw-details-page.h"
 #include "app/now/spw-gpu-picker.h"
+#include "app/now/spw-graph-history.h"
 #include "app/now/spw-now-page.h"
 #include "app/spw-window-private.h"
 #include "snapshot/wording/spw-phrases.h"
@@ -149,31 +150,26 @@ choose_first_gpu (SpwWindow *self, const SpwSnapshot *snapshot)
   return best;
 }
 
-/* Two offers at once would not be quiet, and the guard's is the more urgent. */
+/* The banner says whose figures these are, unless they are this computer's. */
 static void
-keep_one_offer (SpwWindow *self)
+show_origin (SpwWindow *self)
 {
-  if (gtk_widget_get_visible (GTK_WIDGET (self->guard_offer)))
-    gtk_widget_hide (GTK_WIDGET (self->start_offer));
-}
-
-/* The banner says what the guard holds paused, or else whose figures these are. */
-static void
-show_origin_or_pause (SpwWindow *self)
-{
-  const SpwProcessSample *paused = spw_machine_find_paused_by_guard (self->machine);
-  g_autofree char *text = NULL;
-
   if (spw_monitor_is_demo (spw_machine_get_monitor (self->machine)))
     show_banner (self, _ ("This is a demo: the figures are made up"), NULL, NULL);
-  else if (paused == NULL)
-    show_banner (self, spw_source_get_title (spw_machine_get_source (self->machine)), NULL, NULL);
   else
-    {
-      /* Translators: %s is a program's name */
-      text = g_strdup_printf (_ ("The guard paused %s"), paused->label);
-      show_banner (self, text, _ ("_Resume"), "win.resume-paused");
-    }
+    show_banner (self, spw_source_get_title (spw_machine_get_source (self->machine)), NULL, NULL);
+}
+
+/* For the first sample that has a GPU. */
+static void
+begin (SpwWindow *self, const SpwSnapshot *snapshot)
+{
+  g_autoptr (GPtrArray) devices =
+      spw_monitor_list_devices (spw_machine_get_monitor (self->machine), NULL);
+
+  gtk_single_selection_set_selected (self->selection, choose_first_gpu (self, snapshot));
+  for (guint i = 0; i < devices->len; i++)
+    spw_fill_graphs_from_history (self->machine, devices->pdata[i]);
 }
 
 static void
@@ -191,7 +187,7 @@ updated_cb (SpwWindow *self)
   if (self->is_paused)
     return;
 
-  show_origin_or_pause (self);
+  show_origin (self);
 
   if (snapshot->devices->len == 0)
     {
@@ -204,13 +200,12 @@ updated_cb (SpwWindow *self)
   else
     {
       if (!self->has_chosen_gpu)
-        gtk_single_selection_set_selected (self->selection, choose_first_gpu (self, snapshot));
+        begin (self, snapshot);
       self->has_chosen_gpu = TRUE;
       gtk_stack_set_visible_child_name (self->stack, "monitor");
       gtk_widget_set_visible (GTK_WIDGET (self->lost_page), FALSE);
     }
 
-  keep_one_offer (self);
   if (wanted != NULL)
     spw_window_select_gpu (self, wanted);
 }
@@ -252,7 +247,8 @@ spw_window_set_paused (SpwWindow *self, gboolean is_paused)
   gtk_single_selection_set_model (self->selection, is_paused ? G_LIST_MODEL (frozen) : devices);
   gtk_single_selection_set_selected (self->selection, selected);
   if (is_paused)
-    show_banner (self, _ ("Paused. Alerts go on."), _ ("_Resume"), "win.pause");
+    show_banner (self, _ ("The picture is held still. Alerts go on."), _ ("_Continue"),
+                 "win.pause");
   else if (spw_machine_get_snapshot (self->machine) != NULL)
     updated_cb (self);
 }
@@ -336,7 +332,6 @@ spw_window_class_init (SpwWindowClass *klass)
 
   g_type_ensure (SPW_TYPE_DETAILS_PAGE);
   g_type_ensure (SPW_TYPE_GPU_PICKER);
-  g_type_ensure (SPW_TYPE_GUARD_OFFER);
   g_type_ensure (SPW_TYPE_HISTORY_PAGE);
   g_type_ensure (SPW_TYPE_MODEL_LIST);
   g_type_ensure (SPW_TYPE_MODELS_PAGE);
@@ -361,7 +356,6 @@ spw_window_class_init (SpwWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, models_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_page);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, history_problem);
-  gtk_widget_class_bind_template_child (widget_class, SpwWindow, guard_offer);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, start_offer);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, switcher_title);
   gtk_widget_class_bind_template_child (widget_class, SpwWindow, bottom_switcher);
@@ -415,11 +409,9 @@ spw_window_new (GtkApplication *application, SpwMachine *machine, GSettings *set
   self->settings = g_object_ref (settings);
   restore_state (self);
   spw_window_add_actions (self);
-  spw_guard_offer_set_up (self->guard_offer, machine, settings);
   spw_start_offer_set_up (self->start_offer, machine, settings);
   spw_models_page_set_up (self->models_page, machine, settings);
-  spw_process_list_set_up (spw_now_page_get_processes (self->now_page), machine,
-                           G_LIST_MODEL (self->selection), settings);
+  spw_now_page_set_up (self->now_page, machine, G_LIST_MODEL (self->selection), settings);
 
   gtk_window_set_title (GTK_WINDOW (self), title);
 
@@ -434,8 +426,6 @@ spw_window_new (GtkApplication *application, SpwMachine *machine, GSettings *set
   show_history (self);
   if (!spw_source_is_live (spw_machine_get_source (machine)))
     {
-      /* Its history is only what has been played. */
-      g_object_set (self->history_page, "minutes", 2, NULL);
       self->player = spw_player_new (machine);
       adw_bin_set_child (self->player_bin, GTK_WIDGET (self->player));
     }

@@ -72,7 +72,7 @@ spw_gpu_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
   gtk_label_set_label (
       self->summary,
       sample->state != SPW_STATE_ACTIVE || !spw_is_known (sample->free) ? condition : free_text);
-  spw_widget_set_variant (self->summary, trouble_class != NULL ? trouble_class : "dim-label");
+  spw_widget_set_variant (self->summary, trouble_class != NULL ? trouble_class : "secondary");
   spw_widget_set_variant (self->warning, trouble_class);
   spw_widget_set_tooltip (self->warning, condition);
   gtk_widget_set_visible (self->warning, trouble_class != NULL);

@@ -4,6 +4,7 @@ app_sources += files(
   'spw-process-cell.c',
   'spw-process-details.c',
   'spw-process-list.c',
+  'spw-row-facts.c',
   'spw-scroll-keeper.c',
 )
 

@@ -3,6 +3,7 @@
 #include "app/processes/spw-list-columns.h"
 
 #include "app/widgets/spw-compat.h"
+#include "app/widgets/spw-widgets.h"
 #include "client/objects/spw-device.h"
 #include "client/objects/spw-process.h"
 #include "settings/spw-settings.h"
@@ -31,6 +32,9 @@ update_label (GtkLabel *label, SpwProcess *process)
       spw_row_format (spw_process_get_row (process), spw_list_columns_get_key (label));
 
   gtk_label_set_label (label, text != NULL ? text : "");
+  if (spw_list_columns_get_key (label) == SPW_SORT_GTT)
+    spw_widget_set_variant (
+        label, spw_process_get_row (process)->process->spilled >= SPW_MIB ? "has-spilled" : NULL);
 }
 
 /* The widths are reserved, so that the columns stand still while the figures change. */
@@ -44,7 +48,6 @@ setup_cb (GtkListItemFactory *factory, GtkListItem *item, gpointer name)
                                                [SPW_SORT_GPU] = 2 };
   static const char *const classes[SPW_N_SORT_KEYS][4] = {
     [SPW_SORT_VRAM] = { "heading" },
-    [SPW_SORT_CHANGE] = { "dim-label" },
     [SPW_SORT_SPILLED] = { "heading", "error" },
   };
   SpwSortKey key = spw_sort_key_from_string (name);
@@ -146,7 +149,7 @@ spw_list_columns_pick (GtkColumnView *view, double x, double y)
 }
 
 /* The columns that the user has chosen, less those that @devices have no figures for or that a
- * narrow window has no room for. */
+ * narrow list has no room for. */
 guint
 spw_list_columns_choose (GSettings *settings, const GPtrArray *devices, gboolean is_narrow)
 {

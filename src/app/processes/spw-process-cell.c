@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/processes/spw-row-facts.h"
 #include "base/spw-format.h"
 #include "base/spw-text.h"
 #include "client/objects/spw-process.h"
@@ -20,6 +21,7 @@ struct _SpwProcessCell
   GtkWidget *icon_box;
   GtkImage *icon;
   GtkWidget *swatch;
+  GtkLabel *facts;
 
   SpwProcess *process;
 };
@@ -39,52 +41,6 @@ format_initial (SpwProcessCell *self, const char *label)
       return g_utf8_strup (p, g_utf8_next_char (p) - p);
 
   return NULL;
-}
-
-/* Seconds that count up would catch the eye, and have the whole list laid out again each time. */
-static char *
-format_run_time (gint64 elapsed_s)
-{
-  /* Translators: a process has run for less than a minute */
-  return elapsed_s < 60 ? g_strdup (_ ("just started")) : spw_format_duration (elapsed_s);
-}
-
-static char *
-format_facts (SpwProcessCell *self,
-              const char *user,
-              gint64 pid,
-              gint64 elapsed_s,
-              gint64 idle_s,
-              gint64 count,
-              gboolean is_from_server,
-              gboolean is_paused,
-              gboolean is_stale)
-{
-  g_autofree char *elapsed = format_run_time (elapsed_s), *idle = spw_format_duration (idle_s);
-  GString *text = g_string_new (NULL);
-
-  if (is_stale)
-    /* Translators: the figures of a process could not be read again */
-    g_string_append_printf (text, "%s · ", _ ("Out of date"));
-  if (is_paused)
-    /* Translators: a process has been stopped, and can be resumed */
-    g_string_append_printf (text, "%s · ", _ ("Paused"));
-  if (user != NULL)
-    g_string_append_printf (text, "%s · ", user);
-  if (count > 1)
-    g_string_append_printf (text, ngettext ("%u process", "%u processes", count), (guint) count);
-  else
-    g_string_append_printf (text, "%" G_GINT64_FORMAT, pid);
-
-  if (is_from_server)
-    g_string_append_printf (text, " · %s", _ ("reported by the server"));
-  else if (idle_s > 0)
-    /* Translators: %s is a duration, such as “3 h” */
-    g_string_append_printf (g_string_append (text, " · "), _ ("idle for %s"), idle);
-  else if (spw_is_known (elapsed_s))
-    g_string_append_printf (text, " · %s", elapsed);
-
-  return g_string_free (text, FALSE);
 }
 
 static gboolean
@@ -149,6 +105,15 @@ update_icon (SpwProcessCell *self)
 }
 
 static void
+update_facts (SpwProcessCell *self)
+{
+  g_autofree char *text = spw_describe_row (spw_process_get_row (self->process),
+                                            spw_process_get_snapshot (self->process));
+
+  gtk_label_set_label (self->facts, text);
+}
+
+static void
 set_process (SpwProcessCell *self, SpwProcess *process)
 {
   if (self->process != NULL)
@@ -159,6 +124,8 @@ set_process (SpwProcessCell *self, SpwProcess *process)
 
   g_signal_connect_swapped (process, "notify::color", G_CALLBACK (update_color), self);
   g_signal_connect_swapped (process, "notify::icon", G_CALLBACK (update_icon), self);
+  g_signal_connect_swapped (process, "updated", G_CALLBACK (update_facts), self);
+  update_facts (self);
   update_color (self);
   update_icon (self);
 }
@@ -206,8 +173,8 @@ spw_process_cell_class_init (SpwProcessCellClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, icon_box);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, icon);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, swatch);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessCell, facts);
   gtk_widget_class_bind_template_callback (widget_class, format_initial);
-  gtk_widget_class_bind_template_callback (widget_class, format_facts);
   gtk_widget_class_bind_template_callback (widget_class, query_tooltip_cb);
 }
 

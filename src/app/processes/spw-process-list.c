@@ -18,6 +18,9 @@
  * list is only this long until it is scrolled to its end. */
 #define FIRST_ROWS 24
 
+/* Room for a name and the default columns, in widths of the font's digits. */
+#define MIN_WIDTH_DIGITS 54
+
 struct _SpwProcessList
 {
   SpwDeviceBin parent_instance;
@@ -40,6 +43,7 @@ struct _SpwProcessList
   guint columns;
   guint max_rows;
   guint grow_id;
+  guint adapt_id;
   gboolean is_syncing_titles;
   gboolean is_updating; /* so the focus moves only because its row has gone */
 };
@@ -152,6 +156,22 @@ leave_empty_view (SpwProcessList *self)
     gtk_widget_grab_focus (GTK_WIDGET (self->search_button));
 }
 
+/* It goes by its own width, since it may share the window's. Until it has one, that must do. */
+static gboolean
+is_narrow (SpwProcessList *self)
+{
+  int width = gtk_widget_get_width (GTK_WIDGET (self));
+  PangoFontMetrics *metrics =
+      pango_context_get_metrics (gtk_widget_get_pango_context (GTK_WIDGET (self)), NULL, NULL);
+  int digit_width = pango_font_metrics_get_approximate_digit_width (metrics);
+
+  pango_font_metrics_unref (metrics);
+  if (width == 0)
+    return spw_device_bin_is_narrow (self);
+
+  return width < PANGO_PIXELS (digit_width * MIN_WIDTH_DIGITS);
+}
+
 static void
 update (SpwProcessList *self, gboolean holds_order)
 {
@@ -169,8 +189,7 @@ update (SpwProcessList *self, gboolean holds_order)
   gboolean had_focus = has_focus_in_view (self);
   gboolean is_empty;
 
-  show_titles (self,
-               spw_list_columns_choose (self->settings, devices, spw_device_bin_is_narrow (self)),
+  show_titles (self, spw_list_columns_choose (self->settings, devices, is_narrow (self)),
                query.order);
   self->is_updating = TRUE;
   spw_process_rows_update (self->store, devices, &query, holds_order, sort_again, self);
@@ -208,6 +227,21 @@ grow_cb (gpointer user_data)
   self->grow_id = 0;
   self->max_rows *= 2;
   spw_device_bin_refresh (self);
+}
+
+static void
+adapt_cb (gpointer user_data)
+{
+  SPW_PROCESS_LIST (user_data)->adapt_id = 0;
+  spw_device_bin_refresh (user_data);
+}
+
+/* This comes while the list is being laid out, when its columns must not change. */
+static void
+resized_cb (SpwProcessList *self)
+{
+  if (self->adapt_id == 0 && self->settings != NULL)
+    self->adapt_id = g_idle_add_once (adapt_cb, self);
 }
 
 /* This can come while the list is being laid out, when it must not change. */
@@ -275,6 +309,7 @@ spw_process_list_dispose (GObject *object)
   SpwProcessList *self = SPW_PROCESS_LIST (object);
 
   g_clear_handle_id (&self->grow_id, g_source_remove);
+  g_clear_handle_id (&self->adapt_id, g_source_remove);
   g_clear_object (&self->settings);
   g_clear_object (&self->all_devices);
 
@@ -308,6 +343,7 @@ spw_process_list_class_init (SpwProcessListClass *klass)
   gtk_widget_class_bind_template_callback (widget_class, search_toggled_cb);
   gtk_widget_class_bind_template_callback (widget_class, stop_search_cb);
   gtk_widget_class_bind_template_callback (widget_class, scrolled_cb);
+  gtk_widget_class_bind_template_callback (widget_class, resized_cb);
 }
 
 static void

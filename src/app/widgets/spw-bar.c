@@ -11,17 +11,34 @@
 #define MAX_SEGMENTS 8
 #define GAP_PX 1
 
+/* Less would be little more than an ellipsis. */
+#define MIN_NAME_PX 56
+
 struct _SpwBar
 {
   GtkWidget parent_instance;
 
   GtkWidget *segments[MAX_SEGMENTS]; /* made as they are needed */
+  GtkWidget *names[MAX_SEGMENTS];    /* likewise; each is a label over its segment */
   double ends[MAX_SEGMENTS];         /* as shares of the width */
   gint64 filled;
   gint64 total;
 };
 
 G_DEFINE_FINAL_TYPE (SpwBar, spw_bar, GTK_TYPE_WIDGET)
+
+static void
+place_name (GtkWidget *name, int start, int width, int height)
+{
+  int least_width, least_height;
+
+  gtk_widget_measure (name, GTK_ORIENTATION_HORIZONTAL, -1, &least_width, NULL, NULL, NULL);
+  gtk_widget_measure (name, GTK_ORIENTATION_VERTICAL, -1, &least_height, NULL, NULL, NULL);
+  gtk_widget_set_child_visible (name,
+                                width >= MAX (least_width, MIN_NAME_PX) && height >= least_height);
+  if (gtk_widget_get_child_visible (name))
+    spw_widget_place (name, start, 0, width, height);
+}
 
 static void
 spw_bar_size_allocate (GtkWidget *widget, int width, int height, int baseline)
@@ -34,6 +51,8 @@ spw_bar_size_allocate (GtkWidget *widget, int width, int height, int baseline)
       int end = (int) lround (self->ends[i] * width);
 
       gtk_widget_set_child_visible (self->segments[i], end > start);
+      if (self->names[i] != NULL)
+        place_name (self->names[i], start, end - start, height);
       if (end <= start)
         continue;
 
@@ -68,6 +87,26 @@ spw_bar_init (SpwBar *self)
   gtk_widget_set_overflow (GTK_WIDGET (self), GTK_OVERFLOW_HIDDEN);
 }
 
+gboolean
+spw_segment_is_holder (const SpwSegment *self)
+{
+  return self->css_class != NULL && g_str_has_prefix (self->css_class, "holder-");
+}
+
+static void
+name_segment (SpwBar *self, guint index, const char *name)
+{
+  if (self->names[index] == NULL && name != NULL)
+    {
+      self->names[index] = g_object_new (GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "xalign",
+                                         0.0, "can-target", FALSE, NULL);
+      gtk_widget_set_parent (self->names[index], GTK_WIDGET (self));
+    }
+
+  if (self->names[index] != NULL)
+    gtk_label_set_label (GTK_LABEL (self->names[index]), name != NULL ? name : "");
+}
+
 static void
 style_segment (SpwBar *self, guint index, const SpwSegment *segment)
 {
@@ -85,6 +124,7 @@ style_segment (SpwBar *self, guint index, const SpwSegment *segment)
 
   spw_widget_set_variant (self->segments[index], segment->css_class);
   spw_widget_set_tooltip (self->segments[index], tooltip);
+  name_segment (self, index, spw_segment_is_holder (segment) ? segment->label : NULL);
 }
 
 static void

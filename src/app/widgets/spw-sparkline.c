@@ -8,6 +8,7 @@
 #define DOT_PX 3.0 /* radius; also the margin that keeps a dot whole */
 #define FILL_ALPHA 0.16
 #define GUIDE_ALPHA 0.25
+#define GRID_STEP_S 30
 #define KEY_STEP_S 2.0
 #define PICK_TOLERANCE_S 1.0
 
@@ -17,6 +18,7 @@ struct _SpwSparkline
 
   SpwSeries *series;
   gulong changed_id;
+  double ceiling;      /* NAN for the series' own */
   double picked_age_s; /* NAN if nothing is picked */
 };
 
@@ -92,6 +94,23 @@ draw_pick (SpwSparkline *self, cairo_t *cr, const Plot *plot, const GdkRGBA *col
   cairo_fill (cr);
 }
 
+/* Lines at the top, at half of it, and every 30 s. */
+static void
+draw_grid (GtkWidget *widget, GtkSnapshot *snapshot, const Plot *plot)
+{
+  GdkRGBA color;
+
+  spw_compat_lookup_color (widget, "grid_color", &color);
+  for (int halves = 1; halves <= 2; halves++)
+    gtk_snapshot_append_color (
+        snapshot, &color,
+        &GRAPHENE_RECT_INIT (0, round (get_y (plot, plot->ceiling * halves / 2)), plot->width, 1));
+  for (int age_s = GRID_STEP_S; age_s < SPW_SERIES_SPAN_S; age_s += GRID_STEP_S)
+    gtk_snapshot_append_color (snapshot, &color,
+                               &GRAPHENE_RECT_INIT (round (get_x (plot, plot->newest_s - age_s)),
+                                                    DOT_PX, 1, plot->floor_y - DOT_PX));
+}
+
 static void
 spw_sparkline_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 {
@@ -109,7 +128,8 @@ spw_sparkline_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
     return;
 
   plot = (Plot){ width, height - 1, points[n_points - 1].time_s,
-                 spw_series_get_ceiling (self->series) };
+                 isnan (self->ceiling) ? spw_series_get_ceiling (self->series) : self->ceiling };
+  draw_grid (widget, snapshot, &plot);
   spw_compat_get_color (widget, &color);
   cr = gtk_snapshot_append_cairo (snapshot, &GRAPHENE_RECT_INIT (0, 0, width, height));
   cairo_set_line_width (cr, LINE_PX);
@@ -189,7 +209,7 @@ spw_sparkline_class_init (SpwSparklineClass *klass)
 static void
 spw_sparkline_init (SpwSparkline *self)
 {
-  self->picked_age_s = NAN;
+  self->ceiling = self->picked_age_s = NAN;
   spw_widget_add_cursor (GTK_WIDGET (self), G_CALLBACK (motion_cb), G_CALLBACK (leave_cb));
 }
 
@@ -207,6 +227,13 @@ spw_sparkline_set_series (SpwSparkline *self, SpwSeries *series)
     self->changed_id =
         g_signal_connect_swapped (series, "changed", G_CALLBACK (gtk_widget_queue_draw), self);
   gtk_widget_queue_draw (GTK_WIDGET (self));
+}
+
+/* The value at its top, from the series' next change on. */
+void
+spw_sparkline_set_ceiling (SpwSparkline *self, double ceiling)
+{
+  self->ceiling = ceiling;
 }
 
 /* Returns FALSE if nothing is picked. In a gap, @value is NAN. */

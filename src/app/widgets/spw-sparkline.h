@@ -12,4 +12,5 @@
 G_DECLARE_FINAL_TYPE (SpwSparkline, spw_sparkline, SPW, SPARKLINE, GtkWidget)
 
 void spw_sparkline_set_series (SpwSparkline *self, SpwSeries *series);
+void spw_sparkline_set_ceiling (SpwSparkline *self, double ceiling);
 gboolean spw_sparkline_get_picked (SpwSparkline *self, double *age_s, double *value);

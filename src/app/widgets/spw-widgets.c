@@ -68,6 +68,14 @@ spw_widget_set_tooltip (gpointer widget, const char *text)
     gtk_widget_set_tooltip_text (widget, text);
 }
 
+/* GTK would look the icon up and lay the window out again even if it is the same. */
+void
+spw_image_set_icon (GtkImage *image, const char *name)
+{
+  if (g_strcmp0 (gtk_image_get_icon_name (image), name) != 0)
+    gtk_image_set_from_icon_name (image, name);
+}
+
 /* Allocates @child, with @x counted from the side that its parent's text starts at. */
 void
 spw_widget_place (GtkWidget *child, int x, int y, int width, int height)

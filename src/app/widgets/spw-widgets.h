@@ -14,6 +14,7 @@
 void spw_widget_class_set_template (GtkWidgetClass *klass, const char *name);
 void spw_widget_set_variant (gpointer widget, const char *css_class);
 void spw_widget_set_tooltip (gpointer widget, const char *text);
+void spw_image_set_icon (GtkImage *image, const char *name);
 void spw_widget_place (GtkWidget *child, int x, int y, int width, int height);
 void spw_window_follow_contrast (GtkWindow *window);
 void spw_box_set_horizontal (gpointer box, gboolean is_horizontal);

@@ -15,7 +15,6 @@ typedef struct
   char *condition;
   char *trouble;
   char *gtt_move;
-  char *ram_text;
   char *instances_text;
   char *claims;
   char *problems;
@@ -35,22 +34,24 @@ struct _SpwDevice
 };
 
 static const SpwField phrase_fields[] = {
-  SPW_FIELD (Phrases, index, COUNT),
-  SPW_FIELD (Phrases, free_text, TEXT),
-  SPW_FIELD (Phrases, used_text, TEXT),
-  SPW_FIELD (Phrases, condition, TEXT),
-  SPW_FIELD (Phrases, trouble, TEXT),
-  SPW_FIELD (Phrases, gtt_move, TEXT),
-  SPW_FIELD (Phrases, ram_text, TEXT),
-  SPW_FIELD (Phrases, instances_text, TEXT),
-  SPW_FIELD (Phrases, claims, TEXT),
-  SPW_FIELD (Phrases, problems, TEXT),
-  { NULL },
+  SPW_FIELD (Phrases, index, COUNT),         SPW_FIELD (Phrases, free_text, TEXT),
+  SPW_FIELD (Phrases, used_text, TEXT),      SPW_FIELD (Phrases, condition, TEXT),
+  SPW_FIELD (Phrases, trouble, TEXT),        SPW_FIELD (Phrases, gtt_move, TEXT),
+  SPW_FIELD (Phrases, instances_text, TEXT), SPW_FIELD (Phrases, claims, TEXT),
+  SPW_FIELD (Phrases, problems, TEXT),       { NULL },
 };
 
 static SpwFieldProperties *readings;
 static SpwFieldProperties *phrases;
 static guint updated_signal;
+
+G_DEFINE_ENUM_TYPE (SpwGraph,
+                    spw_graph,
+                    G_DEFINE_ENUM_VALUE (SPW_GRAPH_BUSY, "busy"),
+                    G_DEFINE_ENUM_VALUE (SPW_GRAPH_VRAM, "vram"),
+                    G_DEFINE_ENUM_VALUE (SPW_GRAPH_GTT, "gtt"),
+                    G_DEFINE_ENUM_VALUE (SPW_GRAPH_POWER, "power"),
+                    G_DEFINE_ENUM_VALUE (SPW_GRAPH_TEMPERATURE, "temperature"))
 
 G_DEFINE_FINAL_TYPE (SpwDevice, spw_device, G_TYPE_OBJECT)
 
@@ -127,7 +128,6 @@ update_phrases (SpwDevice *self, guint index)
     .condition = g_strdup (spw_describe_condition (self->sample, self->verdict)),
     .trouble = spw_describe_trouble (self->snapshot, self->sample, self->verdict),
     .gtt_move = spw_describe_gtt_move (self->sample, self->verdict),
-    .ram_text = spw_describe_ram (self->snapshot, self->sample, self->verdict),
     .instances_text = spw_describe_instances (self->sample),
     .claims = spw_describe_claims (self->snapshot, self->sample->id, NULL),
     .problems = describe_problems (self),

@@ -2,8 +2,8 @@
 
 /* One GPU, for as long as it is there. Each figure, flag and text of SpwDeviceSample is a property.
  * So are its "index" and the phrases that sum it up: "free-text", "used-text", "condition",
- * "trouble", "gtt-move", "ram-text", "claims" and "problems". ::updated follows the notifications
- * of each sample. */
+ * "trouble", "gtt-move", "instances-text", "claims" and "problems". ::updated follows the
+ * notifications of each sample. */
 
 #pragma once
 
@@ -22,6 +22,9 @@ typedef enum
   SPW_GRAPH_TEMPERATURE,
   SPW_N_GRAPHS
 } SpwGraph;
+
+#define SPW_TYPE_GRAPH (spw_graph_get_type ())
+GType spw_graph_get_type (void);
 
 #define SPW_TYPE_DEVICE (spw_device_get_type ())
 G_DECLARE_FINAL_TYPE (SpwDevice, spw_device, SPW, DEVICE, GObject)

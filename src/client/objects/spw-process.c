@@ -3,13 +3,10 @@
 #include "client/objects/spw-process.h"
 
 #include "client/objects/spw-field-properties.h"
-#include "snapshot/spw-apps.h"
 
 typedef struct
 {
   gint64 color; /* as in SpwHolder; 0 if it is not among the top holders */
-  gint64 count; /* of the processes that it stands for */
-  gint64 idle_for_s;
 } Extras;
 
 struct _SpwProcess
@@ -24,8 +21,6 @@ struct _SpwProcess
 
 static const SpwField extra_fields[] = {
   SPW_FIELD (Extras, color, COUNT),
-  SPW_FIELD (Extras, count, COUNT),
-  SPW_FIELD (Extras, idle_for_s, COUNT),
   { NULL },
 };
 
@@ -89,7 +84,7 @@ spw_process_update (SpwProcess *self, const SpwSnapshot *snapshot, const SpwRow 
 
   self->snapshot = spw_snapshot_ref ((SpwSnapshot *) snapshot);
   self->row = *row;
-  self->extras = (Extras){ color, spw_app_count_processes (row->process), row->idle_s };
+  self->extras = (Extras){ color };
   if (before == NULL || before == row->process)
     return;
 

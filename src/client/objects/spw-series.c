@@ -7,6 +7,9 @@
 /* Twice what the shortest interval gives; it only binds on a recording whose clock stands still. */
 #define MAX_POINTS 2400
 
+/* Earlier points that end this near are drawn as one line with the later ones. */
+#define JOIN_WITHIN_S 5
+
 struct _SpwSeries
 {
   GObject parent_instance;
@@ -86,16 +89,40 @@ spw_series_get_points (SpwSeries *self, guint *n_points)
   return (const SpwPoint *) self->points->data;
 }
 
+/* Puts @points, oldest first, before its own, as far as they are older than those. */
+void
+spw_series_prepend (SpwSeries *self, const SpwPoint *points, guint n_points)
+{
+  g_return_if_fail (self->points->len > 0);
+
+  while (n_points > 0 && points[n_points - 1].time_s >= get_point (self, 0)->time_s)
+    n_points--;
+  if (n_points == 0)
+    return;
+
+  g_array_index (self->points, SpwPoint, 0).follows =
+      get_point (self, 0)->time_s - points[n_points - 1].time_s <= JOIN_WITHIN_S;
+  g_array_prepend_vals (self->points, points, n_points);
+  g_signal_emit (self, changed_signal, 0);
+}
+
+/* NAN if no value is known. */
+double
+spw_series_get_max (SpwSeries *self)
+{
+  double max = NAN;
+
+  for (guint i = 0; i < self->points->len; i++)
+    max = fmax (max, get_point (self, i)->value);
+
+  return max;
+}
+
 /* The value at the top of a graph: the limit, or more if a point is above it. Never 0. */
 double
 spw_series_get_ceiling (SpwSeries *self)
 {
-  double ceiling = fmax (self->limit, 1);
-
-  for (guint i = 0; i < self->points->len; i++)
-    ceiling = fmax (ceiling, get_point (self, i)->value * (isnan (self->limit) ? 1.1 : 1));
-
-  return ceiling;
+  return fmax (fmax (self->limit, 1), spw_series_get_max (self) * (isnan (self->limit) ? 1.1 : 1));
 }
 
 /* The point nearest to @age_s before the newest one. NULL if that time lies in a gap, farther

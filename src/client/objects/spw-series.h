@@ -22,6 +22,8 @@ G_DECLARE_FINAL_TYPE (SpwSeries, spw_series, SPW, SERIES, GObject)
 SpwSeries *spw_series_new (void);
 void spw_series_add (SpwSeries *self, SpwPoint point, double limit);
 const SpwPoint *spw_series_get_points (SpwSeries *self, guint *n_points);
+void spw_series_prepend (SpwSeries *self, const SpwPoint *points, guint n_points);
+double spw_series_get_max (SpwSeries *self);
 double spw_series_get_ceiling (SpwSeries *self);
 const SpwPoint *spw_series_find (SpwSeries *self, double age_s, double tolerance_s);
 double spw_series_get_peak (SpwSeries *self, guint n_steps, double step_s);
