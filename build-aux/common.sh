@@ -43,7 +43,7 @@ install_packages() {
   local package missing=()
 
   if ! command -v apt-get >/dev/null; then
-    echo "Not installing anything without apt. docs/building.md lists the packages." >&2
+    echo "Not installing anything without apt. docs/install.md lists the packages." >&2
     return
   fi
 

@@ -85,7 +85,7 @@ def minutes_of_history(folder, count, _):
     return ["history", "--csv", "--since", "30d"]
 
 
-# Each with its smaller size. The larger is within the limits of docs/limits.md.
+# Each with its smaller size. The larger is within the limits of docs/dev/limits.md.
 INPUTS = {
     processes_in_a_snapshot: 1000,
     devices_in_a_snapshot: 100,

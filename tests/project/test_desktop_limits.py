@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md on the window, notifications and D-Bus: at each, and past it."""
+"""The manual's limits on the window, notifications and D-Bus: at each, and past it."""
 
 import re
 import time

@@ -54,7 +54,7 @@ def fill(folder, count):
 
 
 def format_claim(name, gpus):
-    """A running job's, with 1 MiB of each of `gpus`, in the format of docs/scripts.md."""
+    """A running job's, with 1 MiB of each of `gpus`, in the format of docs/dev/queue.md."""
     return f"{name}\n" + "".join(f"running\t1\t1\t{len(gpus)}\t{MIB}\t0\t{gpu}\t\tjob\n" for gpu in gpus)
 
 

@@ -1,4 +1,4 @@
-"""The stored history, read and written as docs/history.md describes it."""
+"""The stored history, read and written as docs/dev/store.md describes it."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""The watcher's socket, as docs/protocol.md describes it."""
+"""The watcher's socket, as docs/dev/protocol.md describes it."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""Real clients are seen within the number of refreshes that docs/performance.md gives."""
+"""Real clients are seen within the number of refreshes that docs/dev/performance.md gives."""
 
 import pytest
 
