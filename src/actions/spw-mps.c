@@ -9,15 +9,12 @@
 
 #define CONTROL "nvidia-cuda-mps-control"
 #define FOLDER_VARIABLE "CUDA_MPS_PIPE_DIRECTORY"
-#define MAX_ENVIRONMENT_BYTES (256 * 1024)
 
 /* Ours, but leading to the control daemon that @pid uses. */
 static GStrv
 create_environment (const SpwProcfs *procfs, gint64 pid)
 {
-  g_autofree char *text = g_malloc (MAX_ENVIRONMENT_BYTES);
-  gssize length = spw_procfs_read (procfs, pid, "environ", text, MAX_ENVIRONMENT_BYTES);
-  g_auto (GStrv) theirs = spw_procfs_split (text, length);
+  g_auto (GStrv) theirs = spw_procfs_read_environment (procfs, pid);
   const char *folder = g_environ_getenv (theirs, FOLDER_VARIABLE);
 
   if (folder == NULL)

@@ -60,6 +60,7 @@ probe_sources = files(
   'processes/spw-container-names.c',
   'processes/spw-desktop-apps.c',
   'processes/spw-exit-watch.c',
+  'processes/spw-game-marks.c',
   'processes/spw-identifier.c',
   'processes/spw-identity.c',
   'processes/spw-job-finder.c',

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Where claims are kept, and what a claim's file is. All users can write claims, so only a file's
- * owner and its locks are trusted. docs/scripts.md has the format. */
+ * owner and its locks are trusted. docs/dev/queue.md has the format. */
 
 #pragma once
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Infers the spill of cards whose driver tells none: a card is full, and RAM that nothing explains
- * grows fast. It only computes, and errs towards silence. docs/hardware.md gives the method. */
+ * grows fast. It only computes, and errs towards silence. docs/dev/drivers.md gives the method. */
 
 #pragma once
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Finds who is behind a rise, and which models are idle. docs/alerts.md defines the culprit. */
+/* Finds who is behind a rise, and which models are idle. docs/dev/rules.md defines the culprit. */
 
 #pragma once
 

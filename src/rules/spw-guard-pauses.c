@@ -27,11 +27,12 @@ sum_held (const SpwGuardContext *context, guint gpu, gint64 job)
   return held;
 }
 
+/* Only a danger is worth pausing a game for. */
 static gboolean
 may_pause (const SpwGuardContext *context, const SpwGuardJob *job, guint gpu)
 {
   return spw_guard_context_get_mode (context, gpu) >= SPW_GUARD_PAUSE && !job->largest->paused &&
-         spw_guard_context_find_obstacle (context, job) == SPW_OBSTACLE_NONE;
+         !job->largest->game && spw_guard_context_find_obstacle (context, job) == SPW_OBSTACLE_NONE;
 }
 
 /* Whether @job follows from @entry, and has grown. Fills in @situation if so. */

@@ -150,7 +150,7 @@ find_idle_model (const SpwGuardContext *context, gint64 size)
 
 /* The idle model whose unloading would bring room back for @blame to go on, if any. */
 static SpwOffer
-find_way_out (const SpwGuardRam *self, const SpwGuardContext *context, const SpwBlame *blame)
+find_relief (const SpwGuardRam *self, const SpwGuardContext *context, const SpwBlame *blame)
 {
   gint64 lack = MAX (spw_room_get_limit (self->watch.total) - get_room (self), 1);
   SpwOffer idle = find_idle_model (context, lack + blame->growth.grew_now);
@@ -240,7 +240,7 @@ may_wait (const SpwGuardRam *self, const SpwGuardContext *context, const SpwBlam
 {
   return spw_guard_log_get_rest_s (context->log, context->now_s) > 0 ||
          (!spw_guard_log_is_exhausted (context->log, context->now_s) &&
-          find_way_out (self, context, blame).kind != SPW_REMEDY_NONE);
+          find_relief (self, context, blame).kind != SPW_REMEDY_NONE);
 }
 
 /* Whether @blame answers for a danger. Beside another job, and just after an end, only one that has
@@ -354,7 +354,7 @@ judge_danger (SpwGuardRam *self, SpwGuardContext *context, const SpwBlame *blame
 
   self->is_told |= self->is_short;
   if (obstacle == SPW_OBSTACLE_NONE || mode < SPW_GUARD_PAUSE)
-    spw_guard_context_unload (context, &situation, find_way_out (self, context, blame),
+    spw_guard_context_unload (context, &situation, find_relief (self, context, blame),
                               SPW_OBSTACLE_NONE);
   else if (!spw_guard_context_unload (context, &situation, find_idle_model (context, G_MAXINT64),
                                       obstacle) &&

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Decides what the guard does, as docs/guard.md describes it. It is pure like the other rules, so a
- * recording shows what would have been done. */
+/* Decides what the guard does, as docs/dev/guard.md describes it. It is pure like the other rules,
+ * so a recording shows what would have been done. */
 
 #pragma once
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Tells which processes the user started as one thing. Only clear signs join two processes, since
- * whatever is done to a job is done to all of it. docs/alerts.md lists the signs. */
+ * whatever is done to a job is done to all of it. docs/dev/processes.md lists the signs. */
 
 #pragma once
 

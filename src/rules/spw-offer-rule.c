@@ -41,6 +41,16 @@ find_smallest_idle_model (const SpwDeviceVerdict *verdict, gint64 shortfall)
   return best;
 }
 
+/* Whether pausing or ending @app would take the desktop or a game with it. */
+static gboolean
+is_needed (const SpwProcessSample *app, const SpwDeviceVerdict *verdict)
+{
+  if (app->game || spw_app_is_compositor (app) || g_strcmp0 (app->name, "plasmashell") == 0)
+    return TRUE;
+
+  return verdict->game != NULL && spw_name_serves_games (app->name);
+}
+
 /* What can be done about @app. It has no kind if that is nothing, or too harsh for the trouble. */
 static SpwOffer
 make_offer (const SpwSnapshot *snapshot,
@@ -57,7 +67,7 @@ make_offer (const SpwSnapshot *snapshot,
 
   if (model != NULL)
     offer.kind = SPW_REMEDY_UNLOAD;
-  else if (spw_app_is_compositor (app) || !spw_app_is_own (app, &snapshot->host) ||
+  else if (is_needed (app, verdict) || !spw_app_is_own (app, &snapshot->host) ||
            (verdict->is_benign && !app->leftover))
     offer.kind = SPW_REMEDY_NONE;
   else if (is_growing && severity != SPW_SEVERITY_SPILL)
@@ -77,6 +87,27 @@ is_enough (const SpwOffer *offer, gint64 shortfall)
           spw_size_add (offer->size, offer->process->spilled) >= shortfall);
 }
 
+/* What else could go for a game that spills: the largest model, or else the largest program. It
+ * need not be enough, since whatever it frees lets some of the spill come back. */
+static SpwOffer
+find_rival (const SpwSnapshot *snapshot,
+            const SpwDeviceSample *device,
+            const SpwDeviceVerdict *verdict)
+{
+  SpwOffer best = { SPW_REMEDY_NONE };
+
+  for (guint i = 0; i < device->apps->len && best.kind != SPW_REMEDY_UNLOAD; i++)
+    {
+      SpwOffer offer =
+          make_offer (snapshot, device, verdict, SPW_SEVERITY_SPILL, device->apps->pdata[i]);
+
+      if (offer.size >= SPW_NOTABLE_GROWTH && (best.kind == SPW_REMEDY_NONE || offer.model != NULL))
+        best = offer;
+    }
+
+  return best;
+}
+
 /* A verdict's severity lingers after its cause, so that it does not flap. This one does not, since
  * nothing may be ended for trouble that is over. */
 static SpwSeverity
@@ -90,7 +121,7 @@ get_present_severity (const SpwDeviceSample *device, const SpwDeviceVerdict *ver
   return SPW_SEVERITY_NONE;
 }
 
-/* In this order: an idle model, the culprit, any model, and the top holder. */
+/* In this order: an idle model, the culprit, any model, the top holder, and a game's rival. */
 SpwOffer
 spw_choose_offer (const SpwSnapshot *snapshot,
                   const SpwDeviceSample *device,
@@ -121,5 +152,10 @@ spw_choose_offer (const SpwSnapshot *snapshot,
   if (!is_enough (&offer, shortfall))
     offer = make_offer (snapshot, device, verdict, severity, holder);
 
-  return is_enough (&offer, shortfall) ? offer : (SpwOffer){ SPW_REMEDY_NONE };
+  if (is_enough (&offer, shortfall))
+    return offer;
+  if (verdict->game != NULL && severity == SPW_SEVERITY_SPILL)
+    return find_rival (snapshot, device, verdict);
+
+  return (SpwOffer){ SPW_REMEDY_NONE };
 }

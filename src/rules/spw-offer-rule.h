@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Chooses the mildest way out that is enough. */
+/* Chooses the mildest remedy that is enough. */
 
 #pragma once
 

@@ -5,10 +5,12 @@
 #include "base/spw-streak.h"
 #include "rules/spw-climb-rule.h"
 #include "rules/spw-culprit-rule.h"
+#include "rules/spw-game-rule.h"
 #include "rules/spw-level-rule.h"
 #include "rules/spw-notice-rule.h"
 #include "rules/spw-offer-rule.h"
 #include "rules/spw-offload-rule.h"
+#include "rules/spw-risk-rule.h"
 #include "rules/spw-spill-rule.h"
 #include "rules/spw-trend-rule.h"
 #include "snapshot/spw-apps.h"
@@ -16,6 +18,9 @@
 /* Growth that makes a level news again: more than a game's textures come and go by. */
 #define CLIMB_BYTES (1024 * SPW_MIB)
 #define CLIMB_PERCENT 10
+
+/* A game that quits can be gone a moment before its memory is. */
+#define GAME_FREES_WITHIN_S 2
 
 typedef struct
 {
@@ -25,9 +30,14 @@ typedef struct
   SpwCulpritRule *culprit;
   SpwClimbRule *climb;
   SpwNoticeRule *notice;
+  SpwGameRule *game;
+  SpwRiskRule risk;
   gint64 blamed_pid;    /* the last culprit in this trouble; 0 for none */
   SpwSeverity severity; /* of the sample before, as is the next */
   gboolean was_expected;
+  gboolean was_spill_expected;
+  double game_seen_s; /* when a game was last the culprit or the top holder */
+  gboolean is_game_leaving;
   SpwSeverity worst; /* that an event has told of, and that is not past */
   SpwStreak below_worst;
 } DeviceRules;
@@ -49,6 +59,7 @@ device_rules_free (gpointer data)
   spw_culprit_rule_free (rules->culprit);
   spw_climb_rule_free (rules->climb);
   spw_notice_rule_free (rules->notice);
+  spw_game_rule_free (rules->game);
   g_free (rules);
 }
 
@@ -84,6 +95,8 @@ ensure_device_rules (SpwRules *self, const char *id)
       rules->culprit = spw_culprit_rule_new ();
       rules->climb = spw_climb_rule_new ();
       rules->notice = spw_notice_rule_new ();
+      rules->game = spw_game_rule_new ();
+      rules->game_seen_s = -INFINITY;
       g_hash_table_insert (self->devices, g_strdup (id), rules);
     }
 
@@ -147,26 +160,81 @@ is_planned (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
          (culprit->grew == 0 || (culprit->process != NULL && culprit->process->app == holder));
 }
 
-/* Whether the top holder fills memory on purpose, or the culprit does. That one goes on counting
- * when its growth is over a minute old, or the silence would end for no reason. */
-static gboolean
-is_trouble_expected (DeviceRules *rules,
-                     const SpwDeviceSample *device,
-                     const SpwPolicy *policy,
-                     const SpwDeviceVerdict *verdict)
+/* The culprit, which goes on counting when its growth is over a minute old, or a silence would end
+ * for no reason. Nullable. */
+static const SpwProcessSample *
+follow_blame (DeviceRules *rules, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
   if (verdict->culprit.process != NULL)
     rules->blamed_pid = verdict->culprit.process->pid;
   else if (verdict->severity == SPW_SEVERITY_NONE || verdict->culprit.grew > 0)
     rules->blamed_pid = 0;
 
-  /* A level lingers for a moment after whoever caused it has gone. */
-  rules->was_expected =
-      (rules->was_expected && verdict->severity != SPW_SEVERITY_NONE &&
-       device->free >= verdict->low) ||
-      is_planned (device, verdict) || expects (policy, spw_device_sample_get_top_holder (device)) ||
-      expects (policy, spw_device_sample_find_process (device, rules->blamed_pid));
+  return spw_device_sample_find_process (device, rules->blamed_pid);
+}
+
+/* The app of @blamed or the top holder, if either is a game. */
+static const SpwProcessSample *
+find_game (const SpwDeviceSample *device, const SpwProcessSample *blamed)
+{
+  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+
+  if (blamed != NULL && blamed->app->game)
+    return blamed->app;
+
+  return holder != NULL && holder->game ? holder : NULL;
+}
+
+static void
+follow_game (DeviceRules *rules, double now_s, const SpwDeviceVerdict *verdict)
+{
+  if (verdict->game != NULL)
+    rules->game_seen_s = now_s;
+
+  rules->is_game_leaving = verdict->game == NULL && verdict->culprit.process == NULL &&
+                           now_s - rules->game_seen_s <= GAME_FREES_WITHIN_S;
+}
+
+/* A level or a spill lingers for a moment after whoever caused it has gone. */
+static gboolean
+only_lingers (const DeviceRules *rules,
+              const SpwDeviceSample *device,
+              const SpwDeviceVerdict *verdict)
+{
+  return verdict->severity != SPW_SEVERITY_NONE &&
+         (device->free >= verdict->low || rules->is_game_leaving);
+}
+
+/* Whether the top holder fills memory on purpose, or the nullable @blamed does. */
+static gboolean
+is_trouble_expected (DeviceRules *rules,
+                     const SpwDeviceSample *device,
+                     const SpwProcessSample *blamed,
+                     const SpwPolicy *policy,
+                     const SpwDeviceVerdict *verdict)
+{
+  rules->was_expected = (rules->was_expected && only_lingers (rules, device, verdict)) ||
+                        verdict->game != NULL || is_planned (device, verdict) ||
+                        expects (policy, spw_device_sample_get_top_holder (device)) ||
+                        expects (policy, blamed);
   return rules->was_expected;
+}
+
+/* Only a game's can be, and only while it is harmless. */
+static gboolean
+is_spill_expected (DeviceRules *rules,
+                   const SpwDeviceSample *device,
+                   const SpwPolicy *policy,
+                   const SpwDeviceVerdict *verdict)
+{
+  if (verdict->game != NULL || verdict->is_ram_at_risk)
+    rules->was_spill_expected =
+        spw_device_verdict_is_harmless_game (verdict) && expects (policy, verdict->game);
+  else
+    rules->was_spill_expected &=
+        verdict->culprit.process == NULL && only_lingers (rules, device, verdict);
+
+  return rules->was_spill_expected;
 }
 
 /* A card that cannot spill fails the allocation that does not fit, and harms nobody else. */
@@ -178,6 +246,22 @@ is_benign (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 
   return spw_device_verdict_is_troubled (verdict) && verdict->severity != SPW_SEVERITY_SPILL &&
          !spw_device_sample_has_gtt (device) && (!grows || is_planned (device, verdict));
+}
+
+/* A game's harmless spill is told once while it runs, unless the game is expected, and once
+ * afterwards. */
+static void
+judge_games (DeviceRules *rules,
+             const SpwSnapshot *snapshot,
+             const SpwDeviceSample *device,
+             const SpwPolicy *policy,
+             SpwDeviceVerdict *verdict)
+{
+  spw_game_rule_judge (rules->game, snapshot, device, verdict);
+  if (spw_policy_mutes (policy, device->id) || policy->ignores[SPW_SEVERITY_SPILL])
+    spw_game_report_clear (&verdict->game_report);
+  if (verdict->notify && spw_device_verdict_is_harmless_game (verdict))
+    verdict->notify = spw_game_rule_tell_spill (rules->game, verdict->game);
 }
 
 /* A mute ends the episode as far as notices go, so that what is still wrong afterwards is told. */
@@ -194,6 +278,8 @@ judge_alert (DeviceRules *rules,
       verdict->culprit.process != NULL &&
       verdict->culprit.grew >= MIN (CLIMB_BYTES, device->capacity / 100 * CLIMB_PERCENT);
   SpwLevel pressure = spw_level_rule_get_pressure (&rules->level);
+  SpwSpill spill =
+      is_spill_expected (rules, device, policy, verdict) ? SPW_SPILL_NONE : verdict->spill;
 
   verdict->tells_filling =
       verdict->is_filling && !is_muted && !is_expected && !policy->ignores_forecast;
@@ -203,9 +289,8 @@ judge_alert (DeviceRules *rules,
       return;
     }
 
-  verdict->alert =
-      spw_policy_choose_alert (policy, rules->level.level, verdict->spill, is_expected);
-  if (verdict->alert == spw_policy_choose_alert (policy, pressure, verdict->spill, is_expected))
+  verdict->alert = spw_policy_choose_alert (policy, rules->level.level, spill, is_expected);
+  if (verdict->alert == spw_policy_choose_alert (policy, pressure, spill, is_expected))
     verdict->notify = spw_notice_rule_judge (rules->notice, verdict->alert,
                                              get_top_program (device), has_climbed, now_s);
 }
@@ -220,7 +305,8 @@ judge_device (DeviceRules *rules,
 {
   SpwThresholds thresholds = spw_policy_get_thresholds (policy, device->id);
   double now_s = snapshot->boottime_s;
-  gboolean begins_filling;
+  const SpwProcessSample *blamed;
+  gboolean begins_filling, begins_risk;
   SpwLevel level;
 
   spw_level_rule_judge (&rules->level, device, &thresholds, now_s, verdict);
@@ -235,12 +321,18 @@ judge_device (DeviceRules *rules,
                               ? spw_policy_get_need (policy, verdict->recent_culprit.process->pid)
                               : SPW_UNKNOWN;
   begins_filling = spw_climb_rule_judge (rules->climb, snapshot, device, verdict);
-  verdict->is_expected = is_trouble_expected (rules, device, policy, verdict);
+  begins_risk = spw_risk_rule_judge (&rules->risk, snapshot, verdict);
+  blamed = follow_blame (rules, device, verdict);
+  verdict->game = find_game (device, blamed);
+  follow_game (rules, now_s, verdict);
+  verdict->is_expected = is_trouble_expected (rules, device, blamed, policy, verdict);
   verdict->is_benign = is_benign (device, verdict);
   verdict->offer = spw_choose_offer (snapshot, device, verdict);
 
   judge_alert (rules, device, policy, now_s, verdict);
-  verdict->notify |= begins_filling && verdict->tells_filling;
+  judge_games (rules, snapshot, device, policy, verdict);
+  verdict->notify |= (begins_filling && verdict->tells_filling) ||
+                     (begins_risk && verdict->alert == SPW_SEVERITY_SPILL);
   return begins_filling;
 }
 
@@ -326,6 +418,9 @@ spw_rules_forget_notices (SpwRules *self, const char *device_id)
 {
   const DeviceRules *rules = g_hash_table_lookup (self->devices, device_id);
 
-  if (rules != NULL)
-    spw_notice_rule_forget (rules->notice);
+  if (rules == NULL)
+    return;
+
+  spw_notice_rule_forget (rules->notice);
+  spw_game_rule_forget (rules->game);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Decides whether VRAM is overflowing into system RAM. docs/alerts.md gives the three signs. */
+/* Decides whether VRAM is overflowing into system RAM. docs/dev/rules.md gives the three signs. */
 
 #pragma once
 

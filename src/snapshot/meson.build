@@ -23,6 +23,7 @@ snapshot_sources = files(
   'spw-verdict.c',
   'wording/spw-claim-phrases.c',
   'wording/spw-model-phrases.c',
+  'wording/spw-notice-phrases.c',
   'wording/spw-phrases.c',
   'wording/spw-process-columns.c',
   'wording/spw-remedy-phrases.c',

@@ -247,7 +247,7 @@ spw_app_is_unattended (const SpwProcessSample *app)
 {
   static const char *const kinds[] = { "model", "script", "service", "container", NULL };
 
-  return app->label_kind != NULL && g_strv_contains (kinds, app->label_kind);
+  return !app->game && app->label_kind != NULL && g_strv_contains (kinds, app->label_kind);
 }
 
 /* Whether it is vLLM or SGLang, which take a fixed share of the GPU when they start. */
@@ -299,6 +299,22 @@ spw_name_is_compositor (const char *name)
   };
 
   return name != NULL && g_strv_contains (names, name);
+}
+
+/* Whether it is a launcher of games, or a helper of one or of Wine. These have a game's marks and
+ * are none, and ending one can end the game. @name is nullable. */
+gboolean
+spw_name_serves_games (const char *name)
+{
+  static const char pattern[] =
+      "launcher|webhelper|^(gamescope|webkit|fossilize|gameoverlayui)|"
+      "^(steam|lutris|heroic|bottles|mangoapp|explorer|battle\\.net|eadesktop|upc|uplaywebcore|"
+      "galaxyclient( helper)?)(\\.exe)?$";
+  static GRegex *regex;
+
+  if (g_once_init_enter (&regex))
+    g_once_init_leave (&regex, g_regex_new (pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+  return name != NULL && g_regex_match (regex, name, 0, NULL);
 }
 
 gboolean

@@ -22,6 +22,7 @@ gboolean spw_app_is_unattended (const SpwProcessSample *app);
 gboolean spw_app_is_own (const SpwProcessSample *app, const SpwHostSample *host);
 gboolean spw_app_is_within_reach (const SpwProcessSample *app, const SpwHostSample *host);
 gboolean spw_name_is_compositor (const char *name);
+gboolean spw_name_serves_games (const char *name);
 gboolean spw_app_is_compositor (const SpwProcessSample *app);
 const SpwModelSample *spw_app_find_model (const SpwProcessSample *app, const SpwSnapshot *snapshot);
 const SpwModelSample *spw_app_find_model_to_give_up (const SpwProcessSample *app,

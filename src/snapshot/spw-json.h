@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The JSON form of a snapshot, described in docs/json.md. */
+/* The JSON form of a snapshot, described in docs/dev/json.md. */
 
 #pragma once
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Works out a GPU's capacity and free memory from its pools. docs/alerts.md gives the rule. */
+/* Works out a GPU's capacity and free memory from its pools. docs/dev/rules.md gives the rule. */
 
 #pragma once
 

@@ -7,7 +7,7 @@
 
 #include "base/spw-fields.h"
 
-/* docs/json.md lists their names, which are public. */
+/* docs/dev/json.md lists their names, which are public. */
 typedef enum
 {
   SPW_PROBLEM_UNREADABLE, /* the default for a driver's own explanation */
@@ -32,7 +32,7 @@ typedef enum
   SPW_PROBLEM_LEFTOVERS,
   SPW_PROBLEM_HEALTH,
   SPW_PROBLEM_PROGRAM_FAULT,
-  SPW_PROBLEM_CUT_SHORT, /* a list is longer than docs/limits.md allows */
+  SPW_PROBLEM_CUT_SHORT, /* a list is longer than docs/dev/limits.md allows */
 } SpwProblemCode;
 
 typedef struct

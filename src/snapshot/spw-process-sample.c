@@ -52,6 +52,7 @@ const SpwField spw_process_fields[] = {
   SUMMED (rss, COUNT),
   PROCESS (elapsed_s, COUNT),
   SPW_INTERNAL_FIELD (SpwProcessSample, idle_s, COUNT),
+  SUMMED (game, FLAG),
   SUMMED (mps, FLAG),
   SUMMED (leftover, FLAG),
   SUMMED (paused, FLAG),

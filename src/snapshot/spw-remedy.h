@@ -25,7 +25,7 @@ typedef enum
   SPW_REMEDY_END,
 } SpwRemedyKind;
 
-/* docs/guard.md defines the situations. */
+/* docs/dev/guard.md defines the situations. */
 typedef enum
 {
   SPW_CAUSE_SQUEEZE,

@@ -2,7 +2,7 @@
 
 /* What was read from one machine at one moment. A snapshot is filled in by whoever makes it, and
  * is immutable and safe to share between threads once sealed. All text in it is clean (spw-text.h).
- * Members are named as in the JSON form, which docs/json.md describes. */
+ * Members are named as in the JSON form, which docs/dev/json.md describes. */
 
 #pragma once
 
@@ -89,6 +89,7 @@ struct _SpwProcessSample
   gint64 rss;
   gint64 elapsed_s;
   gint64 idle_s;     /* known only in a recording; the verdict has it for each process */
+  gboolean game;     /* of a sum, that any member is one */
   gboolean mps;      /* it works through NVIDIA's Multi-Process Service */
   gboolean leftover; /* it keeps alive the memory of a process that has ended */
   gboolean paused;   /* stopped by a signal, or frozen; of a sum, that any member is */

@@ -21,6 +21,7 @@ static const SpwField fields[] = {
   SPW_FIELD (SpwDeviceVerdict, is_filling, FLAG),
   SPW_FIELD (SpwDeviceVerdict, is_expected, FLAG),
   SPW_FIELD (SpwDeviceVerdict, is_benign, FLAG),
+  SPW_FIELD (SpwDeviceVerdict, is_ram_at_risk, FLAG),
   { NULL },
 };
 
@@ -103,6 +104,9 @@ spw_verdict_write_json (const SpwVerdict *self,
       put_culprit (out, "culprit", &verdict->culprit);
       put_culprit (out, "recent_culprit", &verdict->recent_culprit);
       put_offer (out, &verdict->offer, snapshot);
+      spw_json_open (out, "game", '{');
+      put_process (out, verdict->game);
+      g_string_append_c (out, '}');
       put_model (out, "offloaded", verdict->offloaded, snapshot);
       put_trends (out, verdict, snapshot->devices->pdata[i]);
       g_string_append_c (out, '}');
@@ -210,6 +214,7 @@ spw_verdict_from_node (JsonNode *list, const SpwSnapshot *snapshot)
       verdict->recent_culprit =
           read_culprit (spw_json_get_member (object, "recent_culprit"), device);
       verdict->offer = read_offer (spw_json_get_member (object, "offer"), device, snapshot);
+      verdict->game = read_process (spw_json_get_member (object, "game"), device);
       verdict->offloaded = read_model (object, "offloaded", snapshot);
       if (!read_trends (spw_json_get_member (object, "trends"), device, verdict))
         return NULL;

@@ -32,6 +32,13 @@ spw_event_kind_parse (const char *name, SpwEventKind *kind)
   return FALSE;
 }
 
+void
+spw_game_report_clear (SpwGameReport *self)
+{
+  g_clear_pointer (&self->label, g_free);
+  g_clear_pointer (&self->rival, g_free);
+}
+
 static void
 event_clear (gpointer event)
 {
@@ -71,6 +78,7 @@ verdict_clear (gpointer data)
       g_clear_pointer (&self->devices[i].ram_growers, g_array_unref);
       g_clear_pointer (&self->devices[i].growers, g_array_unref);
       g_clear_pointer (&self->devices[i].idle_s, g_array_unref);
+      spw_game_report_clear (&self->devices[i].game_report);
     }
 }
 
@@ -104,6 +112,22 @@ gboolean
 spw_device_verdict_is_grave (const SpwDeviceVerdict *self)
 {
   return self->severity > SPW_SEVERITY_LOW && !self->is_benign;
+}
+
+/* Whether its notification may stay on the screen, over a full-screen window too. */
+gboolean
+spw_device_verdict_is_urgent (const SpwDeviceVerdict *self)
+{
+  return self->alert == SPW_SEVERITY_SPILL && self->is_ram_at_risk;
+}
+
+/* Whether a game is behind the trouble, no other program has grown, and RAM can afford it. */
+gboolean
+spw_device_verdict_is_harmless_game (const SpwDeviceVerdict *self)
+{
+  const SpwProcessSample *culprit = self->culprit.process;
+
+  return self->game != NULL && !self->is_ram_at_risk && (culprit == NULL || culprit->app->game);
 }
 
 /* Who is growing now, or with nobody the culprit, which may have settled. */

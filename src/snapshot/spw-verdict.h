@@ -49,7 +49,7 @@ typedef struct
   gint64 grew_now;                 /* in the last 2 s, or since the sample before */
 } SpwCulprit;
 
-/* A way out that the user can take. */
+/* A remedy that the user can take. */
 typedef struct
 {
   SpwRemedyKind kind;
@@ -57,6 +57,16 @@ typedef struct
   const SpwModelSample *model;     /* only to unload */
   gint64 size;                     /* what it holds of this GPU */
 } SpwOffer;
+
+/* What there is to tell of a game that has spilled, once it is over. It owns its texts. */
+typedef struct
+{
+  char *label;    /* NULL if there is nothing to tell */
+  gint64 spilled; /* at the most */
+  gboolean is_estimate;
+  SpwRemedyKind remedy; /* what was on offer meanwhile */
+  char *rival;          /* the model or the program that it was for */
+} SpwGameReport;
 
 /* Its pointers to samples are into the snapshot that was judged. */
 typedef struct
@@ -70,10 +80,11 @@ typedef struct
 
   /* An episode lasts while this is not NONE. It rides out a few unknown readings. */
   SpwSeverity severity;
-  gboolean is_expected; /* whoever fills memory does so on purpose */
-  gboolean is_benign;   /* memory is short, but nothing can spill and nothing grows unplanned */
-  SpwSeverity alert;    /* as much of it as the user wants to hear of */
-  gboolean notify;      /* they should be told now, for the first time or because it got worse */
+  gboolean is_expected;    /* whoever fills memory does so on purpose */
+  gboolean is_benign;      /* memory is short, but nothing can spill and nothing grows unplanned */
+  gboolean is_ram_at_risk; /* a spill has left little RAM, or soon will */
+  SpwSeverity alert;       /* as much of it as the user wants to hear of */
+  gboolean notify;         /* they should be told now, for the first time or because it got worse */
 
   double full_in_s; /* NAN unless use climbs steadily */
   GArray *changes;  /* of double: each process's VRAM plus GTT in the last minute; NAN if unknown */
@@ -90,6 +101,9 @@ typedef struct
   GArray *idle_models; /* of SpwOffer: those that can be unloaded; nullable */
   GArray *idle_s;      /* of gint64: how long each process has been seen idle; nullable */
   SpwOffer offer;
+
+  const SpwProcessSample *game; /* the app that is the culprit or the top holder, if it is one */
+  SpwGameReport game_report;
 
   gboolean is_filling;    /* a climb will soon fill it */
   gboolean tells_filling; /* and the user wants to hear of that */
@@ -133,6 +147,8 @@ const char *spw_level_to_string (SpwLevel level);
 const char *spw_event_kind_to_string (SpwEventKind kind);
 gboolean spw_event_kind_parse (const char *name, SpwEventKind *kind);
 
+void spw_game_report_clear (SpwGameReport *self);
+
 SpwVerdict *spw_verdict_new (guint n_devices);
 SpwVerdict *spw_verdict_ref (SpwVerdict *self);
 void spw_verdict_unref (SpwVerdict *self);
@@ -143,6 +159,8 @@ void spw_verdict_add_event (SpwVerdict *self,
 
 gboolean spw_device_verdict_is_troubled (const SpwDeviceVerdict *self);
 gboolean spw_device_verdict_is_grave (const SpwDeviceVerdict *self);
+gboolean spw_device_verdict_is_urgent (const SpwDeviceVerdict *self);
+gboolean spw_device_verdict_is_harmless_game (const SpwDeviceVerdict *self);
 const SpwCulprit *spw_device_verdict_get_current_culprit (const SpwDeviceVerdict *self);
 double spw_device_verdict_get_pressure (const SpwDeviceVerdict *self,
                                         const SpwDeviceSample *device);

@@ -112,7 +112,7 @@ get_time (const SpwEvent *self)
              : g_date_time_ref (self->snapshot->time);
 }
 
-/* One line, without its newline. docs/serve.md lists the keys. */
+/* One line, without its newline. docs/dev/json.md lists the keys. */
 char *
 spw_event_to_json (const SpwEvent *self)
 {
@@ -268,7 +268,7 @@ set_job (GStrv *facts, const SpwJobRecord *job)
   set_count (facts, "SPILLWAY_CULPRIT_GREW", job->grew);
 }
 
-/* As NAME=VALUE, for the alert command. docs/settings.md lists them. */
+/* As NAME=VALUE, for the alert command. docs/alerts.md lists them. */
 GStrv
 spw_event_to_variables (const SpwEvent *self)
 {

@@ -262,6 +262,19 @@ update_history (SpwSession *self)
     spw_history_clear (self->history);
 }
 
+/* NULL unless this session's guard is the one that guards the machine, or plays it in the demo. */
+static const char *
+get_guard_name (SpwSession *self)
+{
+  gboolean is_local_watcher =
+      self->kind == SPW_SESSION_WATCHER && get_source_kind (self) != SPW_SOURCE_REMOTE;
+
+  if (!is_local_watcher && get_source_kind (self) != SPW_SOURCE_DEMO)
+    return NULL;
+
+  return spw_guard_mode_to_string (spw_guard_get_mode (self->guard));
+}
+
 static void
 configure (SpwSession *self)
 {
@@ -276,8 +289,10 @@ configure (SpwSession *self)
     update_history (self);
   spw_guard_configure (self->guard, self->subscriptions);
 
-  if (self->state.stays != stays)
+  if (self->state.stays != stays || g_strcmp0 (self->state.guard, get_guard_name (self)) != 0)
     {
+      g_free (self->state.guard);
+      self->state.guard = g_strdup (get_guard_name (self));
       self->state.stays = stays;
       emit_state (self);
     }

@@ -173,6 +173,96 @@ test_a_hang_is_no_recovery (Timeline *t, gconstpointer data)
   g_assert_cmpint (t->verdict.alert, ==, SPW_SEVERITY_CRITICAL);
 }
 
+static void
+test_a_game_fills_the_gpu_in_silence (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "tide", .is_game = TRUE };
+  timeline_pass (t, 5);
+  timeline_grow (t, 0, MIB (500), 20);
+  g_assert_cmpint (t->verdict.severity, ==, SPW_SEVERITY_CRITICAL);
+  g_assert_cmpint (t->verdict.offer.kind, ==, SPW_REMEDY_NONE);
+  timeline_pass (t, 120);
+
+  t->actors[0].name = NULL;
+  timeline_pass (t, 1);
+  timeline_hold (t, GIB (10), 30);
+  g_assert_cmpuint (t->n_notices + t->n_game_reports, ==, 0);
+
+  t->actors[1] = (Actor){ "blender", .vram = GIB (9) };
+  timeline_hold (t, GIB (1), 1);
+  g_assert_true (t->verdict.notify);
+}
+
+static void
+test_a_small_game_silences_nobody (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "chess", .vram = MIB (300), .is_game = TRUE };
+  timeline_pass (t, 5);
+  t->actors[1] = (Actor){ "blender", .vram = GIB (9) };
+  timeline_hold (t, GIB (1), 1);
+  g_assert_true (t->verdict.notify);
+}
+
+static void
+test_a_games_spill_is_told_once_and_summed_up (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "tide", .vram = GIB (12), .busy_percent = 90, .is_game = TRUE };
+  t->actors[1] = (Actor){ "steamwebhelper", .vram = GIB (2) };
+  t->actors[2] = (Actor){ "firefox", .vram = MIB (600) };
+  for (guint i = 0; i < 6; i++)
+    {
+      t->actors[0].spilled = i % 2 ? MIB (900 - 100 * i) : 0;
+      timeline_hold (t, MIB (100), 60);
+    }
+  g_assert_cmpuint (t->n_notices, ==, 1);
+  g_assert_false (t->verdict.is_ram_at_risk);
+  g_assert_cmpstr (t->verdict.offer.process->name, ==, "firefox");
+
+  t->actors[0].name = NULL;
+  timeline_hold (t, GIB (12), 4);
+  g_assert_cmpint (t->verdict.game_report.spilled, ==, MIB (800));
+  g_assert_cmpstr (t->verdict.game_report.rival, ==, "firefox");
+  timeline_pass (t, 60);
+  g_assert_cmpuint (t->n_game_reports, ==, 1);
+  g_assert_cmpuint (t->n_notices, ==, 1);
+}
+
+static void
+test_an_expected_game_may_spill_while_ram_lasts (Timeline *t, gconstpointer data)
+{
+  Actor game = { "tide", .vram = GIB (15), .spilled = GIB (1), .busy_percent = 90,
+                 .is_game = TRUE };
+
+  spw_words_add (&t->policy->expected_programs, "tide");
+  t->actors[0] = game;
+  timeline_hold (t, MIB (100), 60);
+  t->actors[0].name = NULL;
+  timeline_hold (t, GIB (15), 60);
+  g_assert_cmpuint (t->n_notices, ==, 0);
+
+  t->actors[0] = game;
+  t->ram_available = GIB (3);
+  timeline_hold (t, MIB (100), 1);
+  g_assert_true (t->verdict.notify && spw_device_verdict_is_urgent (&t->verdict));
+}
+
+static void
+test_a_spill_is_urgent_only_while_ram_is_at_risk (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "train", .vram = GIB (16), .spilled = GIB (1) };
+  timeline_hold (t, 0, 20);
+  g_assert_false (spw_device_verdict_is_urgent (&t->verdict));
+
+  /* It comes well before RAM is short, since the spill is fast. */
+  timeline_grow (t, 0, GIB (2), 10);
+  g_assert_true (spw_device_verdict_is_urgent (&t->verdict));
+  g_assert_cmpuint (t->n_notices, ==, 2);
+
+  timeline_pass (t, 45);
+  g_assert_false (spw_device_verdict_is_urgent (&t->verdict));
+  g_assert_cmpuint (t->n_notices, ==, 2);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -191,6 +281,15 @@ main (int argc, char **argv)
   timeline_add_test ("/alerts/a-hang-is-no-recovery", test_a_hang_is_no_recovery);
   timeline_add_test ("/alerts/an-episode-worsens-again-only-after-a-while",
                      test_an_episode_worsens_again_only_after_a_while);
+  timeline_add_test ("/alerts/a-game-fills-the-gpu-in-silence",
+                     test_a_game_fills_the_gpu_in_silence);
+  timeline_add_test ("/alerts/a-small-game-silences-nobody", test_a_small_game_silences_nobody);
+  timeline_add_test ("/alerts/a-games-spill-is-told-once-and-summed-up",
+                     test_a_games_spill_is_told_once_and_summed_up);
+  timeline_add_test ("/alerts/an-expected-game-may-spill-while-ram-lasts",
+                     test_an_expected_game_may_spill_while_ram_lasts);
+  timeline_add_test ("/alerts/a-spill-is-urgent-only-while-ram-is-at-risk",
+                     test_a_spill_is_urgent_only_while_ram_is_at_risk);
 
   return g_test_run ();
 }

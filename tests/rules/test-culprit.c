@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Who is blamed, when a climb is told, and which way out is offered. */
+/* Who is blamed, when a climb is told, and which remedy is offered. */
 
 #include "snapshot/wording/spw-trouble-phrases.h"
 #include "support/spw-timeline.h"

@@ -102,13 +102,12 @@ test_gtt_counts_from_the_load_of_the_top_holder (Timeline *t, gconstpointer data
   t->actors[0].gtt = GIB (3);
   t->actors[1] = (Actor){ "qwen", .vram = MIB (10) };
   timeline_pass (t, 5);
-  assert_text (spw_describe_gtt_move (t->snapshot->devices->pdata[0], &t->verdict),
-               "+1.0\u202fGiB since watching began");
+  g_assert_null (spw_describe_gtt_move (t->snapshot->devices->pdata[0], &t->verdict));
 
-  t->actors[1] = (Actor){ "qwen", .vram = GIB (9), .spilled = MIB (200) };
+  t->actors[1] = (Actor){ "qwen", .vram = GIB (9), .spilled = MIB (300) };
   timeline_pass (t, 500);
   assert_text (spw_describe_gtt_move (t->snapshot->devices->pdata[0], &t->verdict),
-               "+200\u202fMiB since qwen loaded");
+               "+300\u202fMiB since qwen loaded");
 }
 
 static void

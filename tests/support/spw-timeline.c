@@ -70,6 +70,7 @@ add_actor (SpwSnapshot *snapshot, SpwDeviceSample *device, const Actor *actor, g
   process->user = g_strdup (actor->uid != 0 ? "second" : "first");
   process->start_ticks = actor->start_ticks;
   process->paused = actor->is_paused;
+  process->game = actor->is_game;
   process->vram = actor->vram;
   process->gtt = actor->gtt + actor->spilled;
   process->gtt_requested = actor->hides_request ? SPW_UNKNOWN : actor->gtt;
@@ -137,6 +138,7 @@ timeline_pass (Timeline *self, guint n_samples)
       for (guint j = 0; j < self->whole_verdict->events->len; j++)
         self->n_forecasts += g_array_index (self->whole_verdict->events, SpwEpisodeEvent, j).kind ==
                              SPW_EVENT_FORECAST;
+      self->n_game_reports += self->verdict.game_report.label != NULL;
       self->n_spilling += self->verdict.spill == SPW_SPILL_SPILLING;
     }
 }

@@ -27,6 +27,7 @@ typedef struct
   gint64 uid; /* the user who looks has 0 */
   gint64 start_ticks;
   gboolean is_paused;
+  gboolean is_game;
 } Actor;
 
 typedef struct
@@ -56,6 +57,7 @@ typedef struct
   guint n_notices;
   guint n_spilling; /* samples */
   guint n_forecasts;
+  guint n_game_reports;
 } Timeline;
 
 void timeline_init (Timeline *self);

@@ -48,7 +48,7 @@ def test_in_danger_even_a_game_is_paused_and_ended_if_room_stays_short(story):
     story.grow("game", 2 * GIB, 12)
     story.wait(5)
     assert story.play("end") == [(16, "pause", "game")]
-    assert story.events[0]["reason"].endswith("of which 2.0 GiB was left. game had grown by 24.0 GiB.")
+    assert story.events[0]["reason"].endswith("of which 2.0 GiB was left after game had grown by 24.0 GiB.")
 
     story.room -= GIB
     story.wait(100)
@@ -63,7 +63,7 @@ def test_with_no_culprit_nobody_answers_for_short_room(story):
     story.room = 5 * GIB
     story.wait(200)
     assert story.play("end") == [(8, None, None)]
-    assert story.events[0]["reason"].startswith("Only 1.0 GiB of RAM was left. No job on a GPU had grown")
+    assert story.events[0]["reason"].startswith("Only 1.0 GiB of RAM was left, but no job on a GPU had grown")
 
 
 @pytest.mark.parametrize("keys, why", [({"name": "kwin_wayland"}, "is protected"),

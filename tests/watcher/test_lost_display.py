@@ -132,7 +132,7 @@ def test_a_daemon_is_told_when_it_appears_and_after_a_restart(desktop, machine, 
         for _ in range(2):
             dunst.start()
             wait_for(lambda: desktop.count_bubbles() == 1)
-            assert "512 MiB free" in wait_for(lambda: desktop.notifications)[-1].body
+            assert "512 MiB is free" in wait_for(lambda: desktop.notifications)[-1].body
             dunst.stop()
 
         dunst.start()

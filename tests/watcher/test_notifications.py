@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.a11y import Screen
-from support.machine import GIB
+from support.machine import GIB, MIB
 from support.programs import ctl, get_setting, set_setting, wait_for
 
 
@@ -23,7 +23,7 @@ def test_one_notification_within_two_seconds_until_recovery(desktop, machine):
         (notification,) = wait_for(lambda: desktop.notifications)
         assert notification.time - lowered < 2
         assert "Radeon RX 7600 XT" in notification.title and notification.urgency == 1
-        assert "1.0 GiB free. blender grew by 14.0 GiB and holds 14.0 GiB." in notification.body
+        assert notification.body.endswith("Only 1.0 GiB is free, because blender has grown.")
         wait_for(lambda: desktop.count_bubbles() == 1)
 
         gpu.set_memory(vram=15.5 * GIB)
@@ -71,7 +71,7 @@ def test_the_demo_notifies_as_a_demo_and_a_recording_not_at_all(desktop, machine
         wait_for(lambda: len(app.windows()) == 2)
 
 
-def test_a_spill_is_urgent_and_takes_over_the_episode(desktop, machine):
+def test_a_spill_takes_over_the_episode_and_is_urgent_once_ram_is_at_risk(desktop, machine):
     gpu = machine.add_radeon(used=14 * GIB)
     victim = machine.add_process(7, "<b>a_b&").hold(gpu, vram=11 * GIB)
     with desktop.launch("--sysroot", machine.root, "--interval", "0.2") as app:
@@ -84,12 +84,36 @@ def test_a_spill_is_urgent_and_takes_over_the_episode(desktop, machine):
 
         low, spill = desktop.notifications
         assert (low.urgency, low.buttons) == (1, ["Show", "Expected for This App"])
-        assert (spill.urgency, spill.buttons, bool(spill.replaces)) == (2, ["Show"], True)
-        # It stays on the screen, so it has no figure that could go out of date.
-        assert spill.body == "blender has filled the GPU. Part of &lt;b&gt;a_b&amp; has spilled to RAM."
+        assert (spill.urgency, spill.buttons, bool(spill.replaces)) == (1, ["Show"], True)
+        # It has no figure that could go out of date.
+        assert spill.body == ("Ending blender would make room. "
+                              "blender has pushed part of &lt;b&gt;a_b&amp; out into RAM.")
         screen = Screen(app)
-        screen.expect("blender grew by 3.0 GiB. 1.0 GiB of <b>a_b& has spilled to RAM.",
-                      "+1.0 GiB since watching began", "Spilling", "48.0 of 64.0 GiB of RAM available")
+        screen.expect("Spilling")
+        screen.expect_part("blender grew by 3.0 GiB. 1.0 GiB of <b>a_b& has spilled to RAM.")
+
+        machine.set_ram(available=3 * GIB)
+        wait_for(lambda: len(desktop.notifications) == 3)
+        risk = desktop.notifications[2]
+        assert (risk.urgency, bool(risk.replaces)) == (2, True) and "RAM is running out" in risk.title
+
+
+def test_a_game_hears_of_its_spill_calmly_and_once_more_afterwards(desktop, machine):
+    gpu = machine.add_radeon(used=16 * GIB)
+    game = machine.add_process(7, "Tide.exe", ["Z:\\steamapps\\common\\Tide.exe"]).hold(gpu, vram=15 * GIB)
+    machine.add_process(8, "firefox").hold(gpu, vram=600 * MIB)
+    with desktop.launch("--sysroot", machine.root, "--interval", "0.2") as app:
+        Screen(app).expect_part("Tide.exe holds")
+        game.hold(gpu, vram=15 * GIB, spilled=408 * MIB)
+        (spill,) = wait_for(lambda: desktop.notifications)
+        assert (spill.urgency, spill.buttons) == (1, ["Show", "Expected for This Game"])
+        assert spill.body == "Ending firefox would make room. Part of Tide.exe has spilled to RAM."
+
+        game.exit()
+        gpu.set_memory(vram=GIB)
+        (report,) = wait_for(lambda: desktop.notifications[1:])
+        assert (report.title, report.urgency) == ("Tide.exe spilled 408 MiB into RAM", 1)
+        assert report.body.startswith("Next time, close firefox first, or lower the texture quality.")
 
 
 def test_expected_for_this_app_is_remembered(desktop, machine):
@@ -133,8 +157,7 @@ def test_gpus_that_cross_together_share_a_notification(desktop, machine):
     gpus = [machine.add_radeon(name=f"Card {i}", used=15 * GIB) for i in range(6)]
     with desktop.launch("--sysroot", machine.root, "--interval", "0.2"):
         wait_for(lambda: desktop.notifications and "6 GPUs" in desktop.notifications[-1].title)
-        assert "Card 3 (3): 1.0 GiB free" in desktop.notifications[-1].body
-        assert "And 2 more" in desktop.notifications[-1].body
+        assert desktop.notifications[-1].body.endswith("Card 0, Card 1, Card 2, Card 3 and 2 more.")
 
         for gpu in gpus[:5]:
             gpu.unplug()

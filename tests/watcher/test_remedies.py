@@ -1,4 +1,4 @@
-"""The ways out, and the guard, in the window, the notifications and the tray's menu."""
+"""The remedies, and the guard, in the window, the notifications and the tray's menu."""
 
 import signal
 
@@ -45,7 +45,7 @@ def test_the_sentence_pauses_and_the_menu_resumes(desktop, rig):
         screen = Screen(app)
         screen.expect("23.0 GiB free")
         job.hold(23 * GIB)
-        screen.click("Pause train.py (23.0 GiB)")
+        screen.click("Pause train.py")
         wait_for(lambda: job.is_stopped and screen.rows()[0][1].startswith("Paused · "))
         screen.expect("End train.py (paused) (23.0 GiB)…")
 

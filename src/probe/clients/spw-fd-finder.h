@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* Keeps track of which processes hold DRM and accel nodes, and which have one of some names, by
- * looking only at what can have changed. docs/performance.md gives the method and its bounds. */
+ * looking only at what can have changed. docs/dev/performance.md gives the method and its bounds.
+ */
 
 #pragma once
 

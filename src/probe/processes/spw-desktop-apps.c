@@ -7,6 +7,7 @@
 #include "base/spw-text.h"
 #include "probe/spw-file.h"
 #include "snapshot/commands/spw-program-name.h"
+#include "snapshot/spw-apps.h"
 
 #define RECHECK_AFTER_US (30 * G_TIME_SPAN_SECOND)
 
@@ -178,6 +179,8 @@ read_behaviour (SpwDesktopApp *app, GKeyFile *file)
       g_key_file_get_string (file, G_KEY_FILE_DESKTOP_GROUP, "StartupWMClass", NULL);
   app->starts_others = needs_terminal || starts_others (file, app->id);
   app->is_for_games = has_category (file, "Game");
+  app->is_game = app->is_for_games && !app->starts_others && !spw_name_serves_games (app->id) &&
+                 !has_category (file, "PackageManager") && !has_category (file, "Utility");
   if (words == NULL)
     return;
 

@@ -18,6 +18,7 @@ typedef struct
   gboolean is_shortcut; /* it opens one thing in another program, such as a game in its launcher */
   gboolean starts_others; /* a terminal, an IDE, a file manager or a well-known launcher */
   gboolean is_for_games;  /* a game, or a launcher of games */
+  gboolean is_game;
 } SpwDesktopApp;
 
 typedef struct _SpwDesktopApps SpwDesktopApps;

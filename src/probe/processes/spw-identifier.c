@@ -8,6 +8,7 @@
 #include "base/spw-text.h"
 #include "probe/clients/spw-fd-table.h"
 #include "probe/processes/spw-cgroup.h"
+#include "probe/processes/spw-game-marks.h"
 #include "probe/processes/spw-label.h"
 #include "probe/processes/spw-user-names.h"
 #include "probe/processes/spw-workload.h"
@@ -38,6 +39,7 @@ typedef struct
   gint64 cpu_ticks;
   gint64 time_us;
   char comm[64];
+  SpwGameEnvironment environment;
   GBytes *facts; /* what the names were made from */
   GStrv nodes;   /* as spw_identifier_read_nodes() gives them; NULL until asked for */
 } Record;
@@ -111,12 +113,9 @@ read_user (SpwIdentifier *self, SpwProcessSample *process)
 
 /* Returns where the process comes from. */
 static SpwDescent
-relabel (SpwIdentifier *self,
-         SpwIdentity *identity,
-         int pid,
-         const SpwProcStat *stat,
-         const char *cgroup)
+relabel (SpwIdentifier *self, Record *record, int pid, const SpwProcStat *stat, const char *cgroup)
 {
+  SpwIdentity *identity = &record->identity;
   g_autoptr (GArray) lineage = spw_lineage_read (self->procfs, pid, stat, identity->arguments);
   SpwDescent descent = spw_job_rule_trace ((const SpwRelative *) lineage->data, lineage->len);
   g_autofree char *link = g_strdup_printf ("%s/%d/cwd", self->procfs->dir, pid);
@@ -140,6 +139,8 @@ relabel (SpwIdentifier *self,
   if (descent.origin > 0)
     spw_label_adopt (&facts, &g_array_index (lineage, SpwRelative, descent.origin),
                      identity->names);
+  identity->names->game =
+      spw_game_marks_find (&facts, self->apps, identity->names, &record->environment);
   identity->names->folder = spw_text_clean (path, SPW_TEXT_MAX);
   spw_workload_apply (self->procfs, cgroup, identity->names);
   g_free (identity->slurm_job);
@@ -161,7 +162,9 @@ take_names (SpwIdentifier *self,
   SpwDescent descent;
 
   identity->arguments = arguments;
-  descent = relabel (self, identity, pid, stat, cgroup);
+  if (identity->start_ticks != stat->start_ticks)
+    record->environment = (SpwGameEnvironment){ 0 };
+  descent = relabel (self, record, pid, stat, cgroup);
   if (before == NULL || identity->start_ticks != stat->start_ticks ||
       !g_strv_equal ((const char *const *) before, (const char *const *) arguments))
     identity->descent = descent;

@@ -10,8 +10,6 @@
 #include "snapshot/commands/spw-secrets.h"
 #include "snapshot/spw-apps.h"
 
-#define MAX_ENVIRONMENT_BYTES (256 * 1024)
-
 /* "ComfyUI/main.py" for a @path, which is relative to the nullable @working_folder. */
 static char *
 name_with_folder (const char *path, const char *working_folder)
@@ -60,9 +58,7 @@ is_notebook_kernel (const char *const *arguments)
 static char *
 read_notebook_path (const SpwProcfs *procfs, gint64 pid)
 {
-  g_autofree char *text = g_malloc (MAX_ENVIRONMENT_BYTES);
-  gssize length = spw_procfs_read (procfs, pid, "environ", text, MAX_ENVIRONMENT_BYTES);
-  g_auto (GStrv) environment = spw_procfs_split (text, length);
+  g_auto (GStrv) environment = spw_procfs_read_environment (procfs, pid);
   const char *path = g_environ_getenv (environment, "JPY_SESSION_NAME");
 
   return path != NULL && g_str_has_suffix (path, ".ipynb") ? g_strdup (path) : NULL;

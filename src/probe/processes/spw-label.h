@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Gives a process the name that people know it by. docs/models.md has the order. */
+/* Gives a process the name that people know it by. docs/dev/processes.md has the order. */
 
 #pragma once
 

@@ -10,6 +10,8 @@
 
 #include "base/spw-text.h"
 #include "probe/spw-file.h"
+
+#define MAX_ENVIRONMENT_BYTES (256 * 1024)
 #include "probe/spw-host.h"
 
 #define PF_FORKNOEXEC 0x00000040
@@ -93,6 +95,16 @@ spw_procfs_split (const char *text, gssize length)
     g_strv_builder_add (builder, text + i);
 
   return g_strv_builder_end (builder);
+}
+
+/* It can hold secrets. Only the process's user and root can read it, and for others it is empty. */
+GStrv
+spw_procfs_read_environment (const SpwProcfs *self, gint64 pid)
+{
+  g_autofree char *text = g_malloc (MAX_ENVIRONMENT_BYTES);
+
+  return spw_procfs_split (text,
+                           spw_procfs_read (self, pid, "environ", text, MAX_ENVIRONMENT_BYTES));
 }
 
 gboolean

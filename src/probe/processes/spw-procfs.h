@@ -44,6 +44,7 @@ const char *spw_procfs_format_path (char buffer[SPW_PROC_PATH_SIZE],
 gssize
 spw_procfs_read (const SpwProcfs *self, gint64 pid, const char *name, char *buffer, gsize size);
 GStrv spw_procfs_split (const char *text, gssize length);
+GStrv spw_procfs_read_environment (const SpwProcfs *self, gint64 pid);
 gboolean spw_procfs_has_process (const SpwProcfs *self, gint64 pid);
 gboolean spw_procfs_read_stat (const SpwProcfs *self, gint64 pid, SpwProcStat *stat);
 

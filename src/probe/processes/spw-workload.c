@@ -6,8 +6,6 @@
 #include "probe/processes/spw-cgroup.h"
 #include "probe/spw-file.h"
 
-#define MAX_ENVIRONMENT 65536
-
 /* What the first group of @pattern matches in @text. Nullable. */
 static char *
 find_group (const char *pattern, const char *text)
@@ -18,13 +16,11 @@ find_group (const char *pattern, const char *text)
   return g_regex_match (regex, text, 0, &match) ? g_match_info_fetch (match, 1) : NULL;
 }
 
-/* Only the process's user and root can read it. Nullable. */
+/* Nullable. */
 static char *
 read_variable (const SpwProcfs *procfs, gint64 pid, const char *name)
 {
-  g_autofree char *text = g_malloc (MAX_ENVIRONMENT);
-  g_auto (GStrv) variables =
-      spw_procfs_split (text, spw_procfs_read (procfs, pid, "environ", text, MAX_ENVIRONMENT));
+  g_auto (GStrv) variables = spw_procfs_read_environment (procfs, pid);
 
   return g_strdup (g_environ_getenv (variables, name));
 }

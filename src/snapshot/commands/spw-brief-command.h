@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* A command line that is safe to pass on. It keeps what is known to be harmless, since no list of
- * what is secret can be whole. docs/json.md has the rules. */
+ * what is secret can be whole. docs/dev/json.md has the rules. */
 
 #pragma once
 

@@ -73,7 +73,7 @@ spw_describe_used (const SpwDeviceSample *device)
   if (spans_both_pools (device))
     {
       share = spw_format_size (spw_size_add (device->vram_used, device->gtt_used));
-      /* Translators: %s is a size. The pools are an integrated GPU’s carve-out and GTT. */
+      /* Translators: %s is a size. The pools are an integrated GPU’s carve-out and RAM. */
       text = g_strdup_printf (_ ("%s used in both pools"), share);
     }
   else
@@ -117,19 +117,17 @@ spw_describe_condition (const SpwDeviceSample *device, const SpwDeviceVerdict *v
   return _ ("Plenty of room");
 }
 
-/* "+1.4 GiB since qwen3-14b loaded"; NULL if GTT has hardly moved. */
+/* "+1.4 GiB since qwen3-14b loaded"; NULL unless a load was seen, and GTT has grown since. */
 char *
 spw_describe_gtt_move (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
   const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
-  g_autofree char *change =
-      fabs (verdict->gtt_moved) >= 16 * SPW_MIB ? spw_format_change (verdict->gtt_moved) : NULL;
+  g_autofree char *change = NULL;
 
-  if (holder == NULL || change == NULL)
+  if (holder == NULL || !verdict->saw_holder_load || !(verdict->gtt_moved >= SPW_NOTABLE_GROWTH))
     return NULL;
-  if (!verdict->saw_holder_load)
-    /* Translators: %s is a change in size, such as “+1.4 GiB” */
-    return g_strdup_printf (_ ("%s since watching began"), change);
+
+  change = spw_format_change (verdict->gtt_moved);
 
   /* Translators: a change in size, such as “+1.4 GiB”, and a program's name */
   return g_strdup_printf (_ ("%s since %s loaded"), change, holder->label);

@@ -60,7 +60,7 @@ explain_danger (const SpwRemedy *remedy)
 
   return g_strdup_printf (
       /* Translators: a size, a program's name and another size */
-      _ ("GPU memory was using up the RAM, of which %s was left. %s had grown by %s."), room,
+      _ ("GPU memory was using up the RAM, of which %s was left after %s had grown by %s."), room,
       remedy->culprit, grew);
 }
 
@@ -94,7 +94,7 @@ explain_cause (const SpwRemedy *remedy)
     case SPW_CAUSE_SHORTAGE:
       /* Translators: %s is a size */
       return g_strdup_printf (
-          _ ("Only %s of RAM was left. No job on a GPU had grown much, so none is paused or ended."),
+          _ ("Only %s of RAM was left, but no job on a GPU had grown much, so none is paused or ended."),
           size);
     case SPW_CAUSE_RESTART:
       return g_strdup (_ ("It came back within a minute of being ended, and was growing again."));
@@ -151,7 +151,7 @@ explain_obstacle (const SpwRemedy *remedy)
                           remedy->culprit);
 }
 
-/* The sentences for its reason. */
+/* The sentences for its reason: at most two, since a notification shows them. */
 char *
 spw_explain_remedy (const SpwRemedy *remedy)
 {

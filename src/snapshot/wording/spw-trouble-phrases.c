@@ -161,10 +161,10 @@ spw_describe_culprit (const SpwSnapshot *snapshot,
 }
 
 /* In round figures, which also keeps it from ticking. @recent_culprit is nullable. */
-static char *
-describe_forecast (const SpwSnapshot *snapshot,
-                   double full_in_s,
-                   const SpwProcessSample *recent_culprit)
+char *
+spw_describe_forecast (const SpwSnapshot *snapshot,
+                       double full_in_s,
+                       const SpwProcessSample *recent_culprit)
 {
   double step_s = full_in_s < 55 ? 5 : 60;
   g_autofree char *time = NULL, *name = NULL;
@@ -224,9 +224,9 @@ spw_describe_trouble (const SpwSnapshot *snapshot,
            (culprit == NULL || culprit->app != spw_device_sample_get_top_holder (device)))
     take_sentence (text, spw_describe_top_holder (snapshot, device));
 
-  take_sentence (text,
-                 describe_forecast (snapshot, verdict->full_in_s,
-                                    is_calm || recent_culprit != culprit ? recent_culprit : NULL));
+  take_sentence (
+      text, spw_describe_forecast (snapshot, verdict->full_in_s,
+                                   is_calm || recent_culprit != culprit ? recent_culprit : NULL));
   if (verdict->offloaded != NULL)
     take_sentence (text, spw_describe_offload (verdict->offloaded));
 
@@ -249,21 +249,22 @@ spw_describe_offer (const SpwSnapshot *snapshot, const SpwOffer *offer)
 
   name = spw_describe_process (snapshot, offer->process);
   if (offer->kind == SPW_REMEDY_PAUSE)
-    /* Translators: a program's name and a size */
-    return g_strdup_printf (_ ("Pausing %s would stop it at %s."), name, size);
+    /* Translators: %s is a program's name */
+    return g_strdup_printf (_ ("Pausing %s would stop its growth, but free nothing."), name);
 
   /* Translators: a program's name and a size */
   return g_strdup_printf (_ ("Ending %s would free %s."), name, size);
 }
 
-/* "End train.py (10.0 GiB)…", for a button or a menu item; NULL if nothing is on offer. */
+/* "End train.py (10.0 GiB)…", for a button or a menu item; NULL if nothing is on offer. The
+ * size is what it frees, so a pause has none. */
 char *
 spw_label_offer (const SpwSnapshot *snapshot, const SpwOffer *offer)
 {
   g_autofree char *size = NULL, *label = NULL, *name = NULL;
 
-  if (offer->kind == SPW_REMEDY_NONE)
-    return NULL;
+  if (offer->kind == SPW_REMEDY_NONE || offer->kind == SPW_REMEDY_PAUSE)
+    return spw_label_offer_briefly (snapshot, offer);
 
   size = spw_format_size (offer->size);
   label = spw_text_clean (offer->model != NULL ? offer->model->name : offer->process->label,
@@ -273,9 +274,6 @@ spw_label_offer (const SpwSnapshot *snapshot, const SpwOffer *offer)
     return g_strdup_printf (_ ("Unload %s (%s)"), label, size);
 
   name = qualify (label, snapshot, offer->process);
-  if (offer->kind == SPW_REMEDY_PAUSE)
-    /* Translators: a program's name and its size */
-    return g_strdup_printf (_ ("Pause %s (%s)"), name, size);
 
   /* Translators: a program's name and its size. A question follows. */
   return g_strdup_printf (_ ("End %s (%s)…"), name, size);
@@ -300,31 +298,6 @@ spw_label_offer_briefly (const SpwSnapshot *snapshot, const SpwOffer *offer)
 
   /* Translators: %s is a program's name. A question follows. */
   return g_strdup_printf (_ ("End %s…"), name);
-}
-
-/* "Blender has filled the GPU. Part of qwen has spilled to RAM." It has no figures, and so stays
- * true while the spill grows. */
-char *
-spw_describe_spill_briefly (const SpwSnapshot *snapshot,
-                            const SpwDeviceSample *device,
-                            const SpwDeviceVerdict *verdict)
-{
-  const SpwProcessSample *culprit = verdict->culprit.process;
-  const SpwProcessSample *worst = spw_device_sample_get_most_spilled (device);
-  g_autofree char *cause = culprit != NULL ? spw_describe_process (snapshot, culprit) : NULL;
-  g_autofree char *victim = worst != NULL ? spw_describe_process (snapshot, worst) : NULL;
-  GString *text = g_string_new (NULL);
-
-  if (cause != NULL)
-    /* Translators: %s is a program's name */
-    take_sentence (text, g_strdup_printf (_ ("%s has filled the GPU."), cause));
-  if (victim != NULL)
-    /* Translators: %s is a program's name */
-    take_sentence (text, g_strdup_printf (_ ("Part of %s has spilled to RAM."), victim));
-  else
-    take_sentence (text, g_strdup (_ ("GPU memory has overflowed into RAM.")));
-
-  return g_string_free (text, FALSE);
 }
 
 /* "Radeon RX 7600 XT is low on memory". With no severity, it is about to be. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The sentences on what is wrong with a GPU, who is behind it, and the way out. Plain text. */
+/* The sentences on what is wrong with a GPU, who is behind it, and the remedy. Plain text. */
 
 #pragma once
 
@@ -23,8 +23,8 @@ char *spw_describe_trouble (const SpwSnapshot *snapshot,
                             const SpwDeviceSample *device,
                             const SpwDeviceVerdict *verdict);
 char *spw_describe_offer (const SpwSnapshot *snapshot, const SpwOffer *offer);
-char *spw_describe_spill_briefly (const SpwSnapshot *snapshot,
-                                  const SpwDeviceSample *device,
-                                  const SpwDeviceVerdict *verdict);
+char *spw_describe_forecast (const SpwSnapshot *snapshot,
+                             double full_in_s,
+                             const SpwProcessSample *recent_culprit);
 char *spw_label_offer_briefly (const SpwSnapshot *snapshot, const SpwOffer *offer);
 char *spw_label_offer (const SpwSnapshot *snapshot, const SpwOffer *offer);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Offers a watchlist on the session bus, as docs/dbus.md describes. */
+/* Offers a watchlist on the session bus, as docs/dev/dbus.md describes. */
 
 #pragma once
 

@@ -7,6 +7,7 @@
 #include <glib/gi18n.h>
 
 #include "snapshot/spw-apps.h"
+#include "snapshot/wording/spw-notice-phrases.h"
 #include "snapshot/wording/spw-phrases.h"
 #include "snapshot/wording/spw-trouble-phrases.h"
 #include "watcher/desktop/spw-offer-action.h"
@@ -22,6 +23,9 @@ format_headline (const SpwSnapshot *snapshot,
   g_autofree char *name = spw_describe_gpu (snapshot, worst);
   SpwSeverity alert = verdict->alert;
 
+  if (spw_device_verdict_is_urgent (verdict))
+    /* Translators: %s is the name of a GPU */
+    return g_strdup_printf (_ ("RAM is running out: %s is spilling"), name);
   if (n_gpus == 1 || alert == SPW_SEVERITY_SPILL)
     return spw_describe_severity (name, alert, verdict->is_benign);
   if (alert != SPW_SEVERITY_LOW && !verdict->is_benign)
@@ -33,51 +37,52 @@ format_headline (const SpwSnapshot *snapshot,
                           n_gpus);
 }
 
-/* Whether the notification stays on the screen. Such a one has no figures: they would soon be
- * wrong, and an update would bring it back each time that the user has put it away. */
-static gboolean
-is_urgent (const SpwVerdict *verdict, const GArray *indexes)
-{
-  return verdict->devices[g_array_index (indexes, guint, 0)].alert == SPW_SEVERITY_SPILL;
-}
-
+/* The sentence that names the GPUs of a shared notification. */
 static char *
-describe_gpu (const SpwSnapshot *snapshot,
-              const SpwDeviceSample *device,
-              const SpwDeviceVerdict *verdict,
-              gboolean is_brief)
+list_gpus (const SpwSnapshot *snapshot, const GArray *indexes)
 {
-  if (!is_brief)
-    return spw_describe_situation (snapshot, device, verdict);
-  if (verdict->alert == SPW_SEVERITY_SPILL)
-    return spw_describe_spill_briefly (snapshot, device, verdict);
-
-  return g_strdup (_ ("It is running out of memory too."));
-}
-
-static char *
-format_body (const SpwSnapshot *snapshot, const SpwVerdict *verdict, const GArray *indexes)
-{
-  GString *body = g_string_new (NULL);
+  g_autoptr (GString) names = g_string_new (NULL);
   guint n_untold = indexes->len - MIN (indexes->len, MAX_GPUS_TOLD);
 
   for (guint i = 0; i < indexes->len - n_untold; i++)
     {
-      guint index = g_array_index (indexes, guint, i);
-      const SpwDeviceSample *device = g_ptr_array_index (snapshot->devices, index);
-      g_autofree char *situation =
-          describe_gpu (snapshot, device, &verdict->devices[index], is_urgent (verdict, indexes));
+      g_autofree char *name =
+          spw_describe_gpu (snapshot, snapshot->devices->pdata[g_array_index (indexes, guint, i)]);
 
-      if (indexes->len > 1)
-        /* Translators: a GPU's name and number, before what is wrong with it */
-        g_string_append_printf (body, _ ("%s (%u): "), device->name, index);
-      g_string_append_printf (body, "%s\n", situation);
+      g_string_append_printf (names, "%s%s", i > 0 ? ", " : "", name);
     }
 
-  if (n_untold > 0)
-    g_string_append_printf (body, ngettext ("And %u more.", "And %u more.", n_untold), n_untold);
+  if (n_untold == 0)
+    /* Translators: %s is a list of GPUs */
+    return g_strdup_printf (_ ("Short of memory: %s."), names->str);
 
-  return g_strchomp (g_string_free (body, FALSE));
+  return g_strdup_printf (
+      /* Translators: a list of GPUs, and the number of those that it leaves out */
+      ngettext ("Short of memory: %s and %u more.", "Short of memory: %s and %u more.", n_untold),
+      names->str, n_untold);
+}
+
+/* The app that the user could mark as expected to be rid of this notification; NULL if that would
+ * not silence it. */
+static const SpwProcessSample *
+find_expectable (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  if (verdict->alert == SPW_SEVERITY_SPILL)
+    return spw_device_verdict_is_harmless_game (verdict) ? verdict->game : NULL;
+  if (verdict->culprit.process != NULL)
+    return verdict->culprit.process;
+
+  return spw_device_sample_get_top_holder (device);
+}
+
+static const char *
+label_expecting (const SpwProcessSample *app)
+{
+  if (app->game)
+    return _ ("Expected for This Game");
+
+  return spw_process_sample_is (app, "model") ? _ ("Expected for This Model")
+                                              : _ ("Expected for This App");
 }
 
 static void
@@ -88,13 +93,9 @@ add_actions (SpwNotification *notification,
 {
   SpwSource *source = spw_monitor_get_source (monitor);
   const char *key = spw_source_get_key (source);
-  const SpwProcessSample *blamed = verdict->culprit.process != NULL
-                                       ? verdict->culprit.process
-                                       : spw_device_sample_get_top_holder (device);
-  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (monitor);
-  g_autofree char *label = notification->is_urgent
-                               ? spw_label_offer_briefly (snapshot, &verdict->offer)
-                               : spw_label_offer (snapshot, &verdict->offer);
+  const SpwProcessSample *blamed = find_expectable (device, verdict);
+  g_autofree char *label =
+      spw_label_offer_briefly (spw_monitor_get_snapshot (monitor), &verdict->offer);
 
   if (label != NULL &&
       spw_source_can_act (source, spw_action_kind_for_remedy (verdict->offer.kind)))
@@ -107,14 +108,10 @@ add_actions (SpwNotification *notification,
   spw_notification_add_action (notification, _ ("Show"), "show-gpu",
                                g_variant_new ("(ss)", key, device->id));
 
-  /* It would not silence a spill, and the demo's programs are not the user's. */
-  if (blamed != NULL && spw_app_get_own_name (blamed) != NULL &&
-      verdict->alert != SPW_SEVERITY_SPILL && !spw_monitor_is_demo (monitor))
-    spw_notification_add_action (
-        notification,
-        spw_process_sample_is (blamed, "model") ? _ ("Expected for This Model")
-                                                : _ ("Expected for This App"),
-        "expect-app", g_variant_new_string (spw_app_get_own_name (blamed)));
+  /* The demo's programs are not the user's. */
+  if (blamed != NULL && spw_app_get_own_name (blamed) != NULL && !spw_monitor_is_demo (monitor))
+    spw_notification_add_action (notification, label_expecting (blamed), "expect-app",
+                                 g_variant_new_string (spw_app_get_own_name (blamed)));
 
   spw_notification_add_action (notification, NULL, "show-gpu",
                                g_variant_new ("(ss)", key, device->id));
@@ -131,11 +128,12 @@ spw_episode_notification_new (SpwMonitor *monitor, const GArray *indexes)
       g_ptr_array_index (snapshot->devices, g_array_index (indexes, guint, 0));
   const SpwDeviceVerdict *verdict = &whole->devices[g_array_index (indexes, guint, 0)];
   g_autofree char *headline = format_headline (snapshot, worst, verdict, indexes->len);
-  g_autofree char *body = format_body (snapshot, whole, indexes);
+  g_autofree char *gpus = indexes->len > 1 ? list_gpus (snapshot, indexes) : NULL;
+  g_autofree char *body = spw_word_warning (snapshot, worst, verdict, gpus);
   SpwNotification *notification = spw_notification_new_from (
       spw_source_get_title (spw_monitor_get_source (monitor)), headline, body);
 
-  notification->is_urgent = is_urgent (whole, indexes);
+  notification->is_urgent = spw_device_verdict_is_urgent (verdict);
   add_actions (notification, monitor, worst, verdict);
   return notification;
 }

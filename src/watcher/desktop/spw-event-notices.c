@@ -8,9 +8,9 @@
 #include <signal.h>
 
 #include "history/spw-job-phrases.h"
+#include "snapshot/wording/spw-notice-phrases.h"
 #include "snapshot/wording/spw-phrases.h"
 #include "snapshot/wording/spw-remedy-phrases.h"
-#include "snapshot/wording/spw-trouble-phrases.h"
 #include "watcher/desktop/spw-notifications.h"
 #include "watcher/desktop/spw-offer-action.h"
 #include "watcher/spw-event.h"
@@ -44,8 +44,38 @@ create_notification (SpwEventNotices *self,
   return notification;
 }
 
-/* Notifies of what the guard did, even while muted. It is urgent so that it stays for a user who
- * was away. What happens next to the same process replaces it. */
+/* Whether the guard acted, or could not, with RAM at risk. A runaway that it has stopped early
+ * counts, but is not worth interrupting a game for. */
+static gboolean
+is_urgent (const SpwEvent *event)
+{
+  SpwCause cause = event->remedy->cause;
+
+  if (event->verdict->is_ram_at_risk || cause == SPW_CAUSE_DANGER || cause == SPW_CAUSE_THRASHING ||
+      cause == SPW_CAUSE_SHORTAGE)
+    return TRUE;
+
+  return event->remedy->kind == SPW_REMEDY_PAUSE && cause != SPW_CAUSE_CLAIM &&
+         event->verdict->game == NULL;
+}
+
+static void
+add_pause_actions (SpwNotification *notification, const SpwEvent *event)
+{
+  const SpwRemedy *pause = event->remedy;
+  const SpwProcessSample *process = spw_snapshot_find_process (event->snapshot, pause->pid);
+
+  spw_notification_add_action (
+      notification, _ ("Resume"), "resume",
+      spw_format_process_target (event->source, pause->pid, pause->start_ticks));
+  if (process == NULL || !process->game)
+    spw_notification_add_action (
+        notification, _ ("End…"), "end",
+        spw_format_process_target (event->source, pause->pid, pause->start_ticks));
+}
+
+/* Notifies of what the guard did, even while muted. What happens next to the same process replaces
+ * it. */
 static void
 tell_remedy (SpwEventNotices *self, const SpwEvent *event)
 {
@@ -63,19 +93,12 @@ tell_remedy (SpwEventNotices *self, const SpwEvent *event)
     }
 
   notification = create_notification (self, event, headline, remedy->reason);
-  notification->is_urgent = TRUE;
+  notification->is_urgent = is_urgent (event);
   if (remedy->kind == SPW_REMEDY_PAUSE)
     g_hash_table_insert (self->pauses, g_strdup (id), GINT_TO_POINTER (remedy->pid));
   if (remedy->kind == SPW_REMEDY_PAUSE &&
       spw_source_can_act (spw_session_get_source (self->session), SPW_ACTION_RESUME))
-    {
-      spw_notification_add_action (
-          notification, _ ("Resume"), "resume",
-          spw_format_process_target (event->source, remedy->pid, remedy->start_ticks));
-      spw_notification_add_action (
-          notification, _ ("End…"), "end",
-          spw_format_process_target (event->source, remedy->pid, remedy->start_ticks));
-    }
+    add_pause_actions (notification, event);
 
   spw_notifications_send (id, notification);
 }
@@ -86,7 +109,7 @@ tell_offload (SpwEventNotices *self, const SpwEvent *event)
   char *id = format_id (self, "offload", event->model->name);
   g_autofree char *gpu = spw_describe_gpu (event->snapshot, event->device);
   g_autofree char *headline = g_strdup_printf (_ ("A model is too large for %s"), gpu);
-  g_autofree char *body = spw_describe_offload (event->model);
+  g_autofree char *body = spw_word_offload (event->model);
   SpwNotification *notification = create_notification (self, event, headline, body);
 
   spw_notification_add_action (notification, _ ("Expected for This Model"), "expect-app",
@@ -160,6 +183,19 @@ tell_guard_problem (SpwEventNotices *self, const char *problem)
     spw_notifications_withdraw ("guard");
 }
 
+/* The next game's replaces it. */
+static void
+tell_game (SpwEventNotices *self, const SpwDeviceSample *device, const SpwGameReport *report)
+{
+  SpwEvent event = { .source = spw_source_get_key (spw_session_get_source (self->session)),
+                     .device_id = device->id };
+  g_autofree char *id = format_id (self, "game", device->id);
+  g_autofree char *headline = spw_word_game_title (report);
+  g_autofree char *body = spw_word_game_advice (report);
+
+  spw_notifications_send (id, create_notification (self, &event, headline, body));
+}
+
 static void
 updated_cb (SpwEventNotices *self, SpwMonitor *monitor)
 {
@@ -168,7 +204,11 @@ updated_cb (SpwEventNotices *self, SpwMonitor *monitor)
   gboolean has_offload = FALSE;
 
   for (guint i = 0; i < verdict->n_devices; i++)
-    has_offload |= verdict->devices[i].tells_offload;
+    {
+      has_offload |= verdict->devices[i].tells_offload;
+      if (verdict->devices[i].game_report.label != NULL)
+        tell_game (self, snapshot->devices->pdata[i], &verdict->devices[i].game_report);
+    }
 
   if (!has_offload)
     g_hash_table_foreach_remove (self->offloads, withdraw, NULL);

@@ -24,6 +24,7 @@ typedef struct
   double sent_s;
   gboolean is_due;
   gboolean tells_of_spill;
+  gboolean is_urgent;
   SpwStreak without_spill;
 } Notice;
 
@@ -51,12 +52,18 @@ notice_free (gpointer data)
 }
 
 static int
+rank_alert (const SpwDeviceVerdict *verdict)
+{
+  return (int) verdict->alert + spw_device_verdict_is_urgent (verdict);
+}
+
+static int
 compare_alerts (gconstpointer a, gconstpointer b, gpointer data)
 {
   const SpwVerdict *verdict = data;
 
-  return (int) verdict->devices[*(const guint *) b].alert -
-         (int) verdict->devices[*(const guint *) a].alert;
+  return rank_alert (&verdict->devices[*(const guint *) b]) -
+         rank_alert (&verdict->devices[*(const guint *) a]);
 }
 
 /* The indexes of those of the notice's devices that are still in trouble, the worst first. */
@@ -153,20 +160,24 @@ follow_notice (SpwNotifier *self, guint index, double now_s)
   Notice *notice = g_ptr_array_index (self->notices, index);
   const SpwVerdict *verdict = spw_monitor_get_verdict (self->monitor);
   g_autoptr (GArray) troubled = list_troubled (self, notice);
-  gboolean has_spill =
-      troubled->len > 0 &&
-      verdict->devices[g_array_index (troubled, guint, 0)].alert == SPW_SEVERITY_SPILL;
+  const SpwDeviceVerdict *worst =
+      troubled->len > 0 ? &verdict->devices[g_array_index (troubled, guint, 0)] : NULL;
+  gboolean has_spill = worst != NULL && worst->alert == SPW_SEVERITY_SPILL;
+  gboolean is_urgent = worst != NULL && spw_device_verdict_is_urgent (worst);
   gboolean spill_is_past =
       spw_streak_update (&notice->without_spill, !has_spill, now_s, SPW_SPILL_PAST_AFTER_S);
 
-  if (notice->is_due)
+  /* A spill that RAM can afford after all takes the urgent notification off the screen. */
+  if (notice->is_due || (notice->is_urgent && has_spill && !is_urgent))
     {
       notice->is_due = FALSE;
+      notice->is_urgent = is_urgent;
       notice->tells_of_spill = has_spill;
       spw_notifications_send (notice->id, spw_episode_notification_new (self->monitor, troubled));
     }
   else if (troubled->len > 0 && spw_notifications_is_waiting (notice->id))
     {
+      notice->is_urgent = is_urgent;
       notice->tells_of_spill = has_spill;
       spw_notifications_reword (notice->id, spw_episode_notification_new (self->monitor, troubled));
     }

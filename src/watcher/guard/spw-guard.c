@@ -301,6 +301,13 @@ spw_guard_configure (SpwGuard *self, const GPtrArray *subscriptions)
   update_sentinel (self);
 }
 
+/* The strongest that any GPU has. */
+SpwGuardMode
+spw_guard_get_mode (SpwGuard *self)
+{
+  return self->mode;
+}
+
 /* Resumes what it has paused, and does nothing more. */
 void
 spw_guard_close (SpwGuard *self)

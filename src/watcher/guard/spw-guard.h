@@ -23,5 +23,6 @@ G_DECLARE_FINAL_TYPE (SpwGuard, spw_guard, SPW, GUARD, GObject)
 /* Returns: (transfer full) */
 SpwGuard *spw_guard_new (SpwMonitor *monitor, SpwGuardRun run);
 void spw_guard_configure (SpwGuard *self, const GPtrArray *subscriptions);
+SpwGuardMode spw_guard_get_mode (SpwGuard *self);
 gboolean spw_guard_judge (SpwGuard *self);
 void spw_guard_close (SpwGuard *self);

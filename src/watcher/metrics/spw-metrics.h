@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A snapshot in Prometheus's text format. docs/metrics.md lists the names. */
+/* A snapshot in Prometheus's text format. docs/dev/metrics.md lists the names. */
 
 #pragma once
 

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+
+#include "rules/spw-risk-rule.h"
+
+#include "rules/spw-room.h"
+
+/* Room is at risk under this many times what the guard counts as short. */
+#define MARGIN 2
+
+/* How often the spill's growth of the last 10 s is taken to repeat. */
+#define LOOK_AHEAD 2
+
+static gboolean
+leaves_little_room (const SpwHostSample *host, gint64 spill_growth)
+{
+  gint64 room = spw_host_sample_get_room (host), limit = spw_room_get_limit (host->memory_total);
+
+  if (!spw_is_known (MIN (room, host->memory_total)))
+    return FALSE;
+
+  return room < MARGIN * limit || room - LOOK_AHEAD * spill_growth < limit;
+}
+
+/* Fills in a @verdict that has its spill and that spill's growth, and returns whether a risk
+ * begins. One lasts until it has been over for a while, so that wavering room is told once. */
+gboolean
+spw_risk_rule_judge (SpwRiskRule *self, const SpwSnapshot *snapshot, SpwDeviceVerdict *verdict)
+{
+  gboolean is_spilling = verdict->spill == SPW_SPILL_SPILLING;
+  gboolean holds = is_spilling && leaves_little_room (&snapshot->host, verdict->spill_growth);
+  gboolean begins = holds && !self->is_at_risk;
+
+  self->is_at_risk |= holds;
+  if (spw_streak_update (&self->safe, !holds, snapshot->boottime_s, SPW_SPILL_PAST_AFTER_S))
+    self->is_at_risk = FALSE;
+
+  verdict->is_ram_at_risk = is_spilling && self->is_at_risk;
+  return begins;
+}
