@@ -27,7 +27,8 @@ def test_everything_drawn_has_a_name_and_a_value(desktop, machine):
             assert list_nameless(screen) == []
             values = {name(node): node.description for node in screen.all()
                       if node.getRoleName() in ("image", "level bar")}
-            assert values["GPU memory"].startswith("15.0 of 16.0") and values["GTT"].startswith("0.2 of")
+            assert values["GPU memory"].startswith("15.0 of 16.0")
+            assert values["System RAM"].startswith("16.0 of 64.0")
             assert values["GPU busy over the last 2 minutes"].startswith("44")
 
             screen.click("Models")
@@ -37,7 +38,7 @@ def test_everything_drawn_has_a_name_and_a_value(desktop, machine):
             screen.click("History")
             screen.expect("Peaks")
             assert list_nameless(screen) == []
-            assert "qwen3:14b 9.0" in screen.find("Memory, GTT and load over time").description
+            assert "qwen3:14b 9.0" in screen.find("Memory, system RAM and load over time").description
 
             screen.click("Details")
             screen.expect("Driver")
@@ -51,7 +52,8 @@ def test_tab_reaches_every_part_of_the_page(desktop, machine):
     with desktop.launch("--sysroot", machine.root) as app:
         screen = Screen(app)
         screen.expect("game")
-        wanted = [screen.find("low", "button"), screen.find("Power over the last 2 minutes", "image"),
+        wanted = [screen.find("Low under 2.5 GiB free, critical under 1.5 GiB", "button"),
+                  screen.find("Turn On…", "button"), screen.find("Power over the last 2 minutes", "image"),
                   screen.find("Search", "button"), *screen.row_nodes()]
 
         def step():
@@ -70,7 +72,7 @@ def test_the_bar_follows_the_style(desktop, machine, is_dark, is_contrasted):
         """Whether the empty part of the bar is dark, and whether an outline lies above it."""
         x, y = map(int, screen.centre(screen.find("GPU memory", "level bar")))
         (inside,) = list_greens(x, y, 1)
-        return inside < 128, any(abs(green - inside) > 128 for green in list_greens(x, max(y - 14, 0), 14))
+        return inside < 128, any(abs(green - inside) > 128 for green in list_greens(x, max(y - 17, 0), 17))
 
     def list_greens(x, y, height):
         return [color >> 8 & 0xFF for color in desktop.list_colors(1, height, x, y)]

@@ -17,11 +17,6 @@ def launch(desktop, machine, *options):
     return desktop.launch("--sysroot", machine.root, "--interval", "0.2", *options)
 
 
-def choose(screen, option):
-    screen.click("View Options")
-    screen.click(option)
-
-
 def select_row(app, screen, index, *then):
     app.point(*screen.centre(screen.row_nodes()[index]), "click", *(then or [1]))
 
@@ -72,13 +67,13 @@ def test_search_filters_grouping_and_columns(desktop, machine, gpus):
     with launch(desktop, machine) as app:
         screen = Screen(app)
         screen.expect_order("solo", "farm", "farm")
-        choose(screen, "Group by App")
+        screen.choose("View Options", "Group by App")
         screen.expect_order("farm", "solo")
         assert "4.0 GiB" in screen.rows()[0] and "2 processes" in screen.rows()[0][1]
 
-        choose(screen, "All GPUs")
-        choose(screen, "Only Mine")
-        choose(screen, "RSS")
+        screen.choose("View Options", "All GPUs")
+        screen.choose("View Options", "Only Mine")
+        screen.choose("View Options", "Columns", "RSS")
         screen.expect_order("solo", "away")
         wait_for(lambda: {"1", "300 MiB"} <= set(screen.rows()[1]))
 
@@ -129,12 +124,12 @@ def test_the_keyboard(desktop, machine, gpus):
         app.press("ctrl+minus")
         screen.expect("Refreshing every 0.4 s")
         app.press("ctrl+plus", "ctrl+p")
-        screen.expect("Refreshing every 0.2 s", "Paused. Alerts go on.")
+        screen.expect("Refreshing every 0.2 s", "The picture is held still. Alerts go on.")
 
         gpus[1].set_memory(vram=15 * GIB)
         wait_for(lambda: desktop.notifications)
         screen.expect("1.0 of 16.0 GiB used")
-        screen.click("Resume")
+        screen.click("Continue")
         screen.expect("15.0 of 16.0 GiB used")
 
         app.press("ctrl+question")
@@ -148,7 +143,7 @@ def test_unloading_from_the_row_and_the_sentence(desktop, machine, button):
         with launch(desktop, machine, "--server", ollama.url) as app:
             screen = Screen(app)
             screen.expect("qwen3:14b holds 14.0 GiB.")
-            assert "reported by the server" in screen.rows()[0][1]
+            assert "Reported by the server" in screen.rows()[0][1]
             if button == "Unload":
                 screen.click("Models")
                 screen.expect("Loaded · holds 14.0 GiB · PID 901")

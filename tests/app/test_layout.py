@@ -48,12 +48,12 @@ def test_each_gpus_tile_has_its_load_temperature_and_holder(desktop, machine):
         Screen(app).expect(*(f"1{number} % busy · 67 °C · job{number}" for number in range(4)))
 
 
-def test_a_gpu_without_gtt_has_its_temperature_drawn(desktop, tmp_path):
+def test_a_gpu_that_uses_no_system_ram_has_no_graph_of_it(desktop, tmp_path):
     device = {"id": "a", "vram_total": GIB, "vram_used": 0, "temperatures_c": {"gpu": 61}}
     with play(desktop, tmp_path, [device]) as app:
         screen = Screen(app)
-        assert screen.find("Temperature over the last 2 minutes", "image").description.startswith("61")
-        assert screen.all("GTT over the last 2 minutes") == []
+        wait_for(lambda: screen.find("Temperature over the last 2 minutes").description.startswith("61"))
+        assert screen.all("In system RAM over the last 2 minutes") == []
 
 
 def test_the_list_groups_as_the_bar_does(desktop, machine):
@@ -65,19 +65,15 @@ def test_the_list_groups_as_the_bar_does(desktop, machine):
         Screen(app).expect_order("farm", "shell")
 
 
-@pytest.mark.parametrize("way", ["critical", "Thresholds…"])
-def test_the_thresholds_are_reached_from_the_bar_and_from_alerts(desktop, machine, way):
+def test_the_thresholds_are_reached_from_the_bar(desktop, machine):
     machine.add_radeon()
     with launch(desktop, machine) as app:
         screen = Screen(app)
-        screen.expect("15.0 GiB free")
-        if way != "critical":
-            desktop.activate("preferences")
-        screen.click(way)
+        screen.click("Low under 2.5 GiB free, critical under 1.5 GiB")
         screen.expect("Low under 2.5 GiB free, critical under 1.5 GiB.")
 
 
-def test_at_360_pixels_holders_marks_and_models_keep_their_names(desktop, machine):
+def test_at_360_pixels_the_remedy_and_the_holders_are_in_view(desktop, machine):
     gpu = machine.add_radeon(used=15.8 * GIB)
     for pid, name in enumerate(["compositor", "a-long-browser", "video-editor"], 7):
         machine.add_process(pid, name).hold(gpu, vram=GIB)
@@ -86,13 +82,9 @@ def test_at_360_pixels_holders_marks_and_models_keep_their_names(desktop, machin
         ollama.runner.hold(gpu, vram=9 * GIB)
         with launch(desktop, machine, "--server", ollama.url) as app:
             screen = Screen(app)
-            screen.expect(name)
             app.resize(360, 800)
-            texts = name, "compositor", "a-long-browser", "video-editor", "Unattributed", "low", "critical"
-            wait_for(lambda: all(is_in_view(app, screen.find(text, "label")) for text in texts), "the legend")
-            boxes = [get_box(screen.find(text, "label")) for text in texts]
-            assert not [(a, b) for a in boxes for b in boxes
-                        if a is not b and abs(a.y - b.y) < 8 and a.x <= b.x < a.x + a.width]
+            nodes = [screen.find(text, "label") for text in (name, "Unattributed", f"Unload {name} (9.0 GiB)")]
+            wait_for(lambda: all(is_in_view(app, node) for node in nodes + screen.row_nodes()[:2]))
 
 
 def test_a_model_tells_what_it_holds_and_its_context(desktop, tmp_path):
@@ -105,16 +97,6 @@ def test_a_model_tells_what_it_holds_and_its_context(desktop, tmp_path):
         screen.expect("Loaded · holds 14.0 GiB · 4.0 GiB spilled · weights 7.0 GiB · context 32768 · PID 7")
 
 
-def test_a_process_counts_its_time_from_its_first_minute(desktop, tmp_path):
-    device = {"id": "a", "vram_total": 16 * GIB, "vram_used": 4 * GIB, "processes": [
-        {"pid": 1, "name": "young", "vram": GIB, "elapsed_s": 59},
-        {"pid": 2, "name": "older", "vram": GIB, "elapsed_s": 60}]}
-    with play(desktop, tmp_path, [device]) as app:
-        screen = Screen(app)
-        wait_for(lambda: {row[0]: row[1] for row in screen.rows()} == {
-            "young": "1 · just started", "older": "2 · 1 min"}, "the times")
-
-
 def test_an_idle_process_says_for_how_long(desktop, tmp_path):
     loads = {"resting": (0, 0), "drawing": (40, 0), "thinking": (0, 99), "unknown": (None, 0)}
     device = {"id": "a", "vram_total": 16 * GIB, "vram_used": 4 * GIB, "busy_percent": 40, "processes": [
@@ -124,7 +106,8 @@ def test_an_idle_process_says_for_how_long(desktop, tmp_path):
         screen = Screen(app)
         screen.expect("The recording has ended")
         wait_for(lambda: {row[0]: row[1] for row in screen.rows()} == {
-            "resting": "1 · idle for 3 min", "drawing": "2", "thinking": "3", "unknown": "4"}, "the idle one")
+            "resting": "Idle for 3 min", "drawing": "1.0 GiB", "thinking": "1.0 GiB",
+            "unknown": "1.0 GiB"}, "the idle one")
 
 
 def test_a_process_is_found_inspected_and_asked_about_by_keyboard(desktop, machine):

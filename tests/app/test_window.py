@@ -31,7 +31,7 @@ def test_the_figures(desktop, machine, gpu):
     with launch(desktop, machine) as app:
         screen = Screen(app)
         screen.expect("Radeon RX 7600 XT", "3.0 GiB free", "13.0 of 16.0 GiB used", "Plenty of room",
-                      "0.2 of 32.0 GiB", "44 %", "88 W", "Power · 67 °C", "Unattributed", "<b>a_b&")
+                      "48.0 GiB available", "44 %", "88 W", "67 °C", "Unattributed", "<b>a_b&")
         assert screen.find("GPU memory").description.startswith("13.0 of 16.0")
 
         gpu.set_memory(vram=15 * GIB)
@@ -48,10 +48,9 @@ def test_sorting_by_menu_and_by_title(desktop, machine, gpu):
         screen = Screen(app)
         screen.expect_order("model", "Blender", "<b>a_b&")
 
-        assert {"root · 11 · 2 h 13 min", "9.0 GiB", "10 MiB"} <= set(screen.rows()[0])
+        assert {"Started 2 h 13 min ago", "9.0 GiB", "10 MiB"} <= set(screen.rows()[0])
 
-        screen.click("Sort")
-        screen.click("GTT")
+        screen.choose("View Options", "Sort By", "In RAM")
         screen.expect_order("<b>a_b&", "Blender", "model")
 
         app.point(*screen.centre(screen.title("VRAM")), "click", 1)
@@ -103,8 +102,8 @@ def test_a_sparkline_tells_the_value_under_the_pointer(desktop, tmp_path):
         x, y = screen.centre(screen.find("GPU busy over the last 2 minutes", "image"))
 
         app.point(x + 3, y)
-        screen.expect("1 min ago", "77 %")
-        app.point(x + 30, y)
+        screen.expect("GPU busy", "77 %")
+        app.point(x + 50, y)
         screen.expect("40 s ago")
         assert "77 %" not in screen.texts()
 
@@ -114,10 +113,8 @@ def test_it_fits_360_pixels(desktop, machine, gpu):
     machine.add_apu()
     with launch(desktop, machine) as app:
         screen = Screen(app)
-        screen.expect("Spilled")
+        screen.expect("Busy")
         app.resize(360, 700)
-        screen.expect("System RAM (GTT)")
-
         wait_for(lambda: screen.fits(360))
     assert get_setting("window-size") == "(360, 700)"
 
@@ -157,8 +154,7 @@ def test_eight_gpus_fit_a_1080p_screen(desktop, machine):
 def test_size_order_and_gpu_are_remembered(desktop, machine, gpu):
     machine.add_radeon(vram=48 * GIB)
     with launch(desktop, machine, "--gpu", "0") as app:
-        Screen(app).click("Sort")
-        Screen(app).click("GTT")
+        Screen(app).choose("View Options", "Sort By", "In RAM")
         app.resize(720, 800)
         Screen(app).expect_order("<b>a_b&", "Blender", "model")
 

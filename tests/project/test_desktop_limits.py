@@ -23,7 +23,7 @@ def test_the_gpus_of_a_notification(desktop, machine, n_more):
     with desktop.launch("--sysroot", machine.root, "--interval", "0.2"):
         told = wait_for(lambda: [n for n in desktop.notifications if f"{most + n_more} GPUs" in n.title])[0]
 
-    assert told.body.count("Card") == most and ("And 1 more" in told.body) == bool(n_more)
+    assert told.body.count("Card") == most and ("and 1 more" in told.body) == bool(n_more)
 
 
 def test_the_holders_on_the_bus(desktop, machine, gpu):

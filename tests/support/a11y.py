@@ -140,6 +140,11 @@ class Screen:
         if role == "page tab":
             wait_for(lambda: self.has_state(button, "SELECTED"), f"the page “{label}”")
 
+    def choose(self, *labels):
+        """Goes through a menu and its submenus."""
+        for label in labels:
+            self.click(label)
+
     def row_nodes(self):
         self.table = self.table or self.find("Processes", "table")
         return [row for part in children(self.table) if part.getRoleName() == "list"

@@ -111,6 +111,7 @@ update_facts (SpwProcessCell *self)
                                             spw_process_get_snapshot (self->process));
 
   gtk_label_set_label (self->facts, text);
+  gtk_widget_set_visible (GTK_WIDGET (self->facts), *text != '\0');
 }
 
 static void
