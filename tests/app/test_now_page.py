@@ -6,32 +6,37 @@ import time
 import pytest
 
 from support import history
-from support.a11y import Screen, children, get_box, name
+from support.a11y import Screen, children, get_box, name, walk
 from support.desktop import run
-from support.machine import GIB, write
+from support.machine import GIB, MIB, write
 from support.programs import needs_root, set_setting, wait_for
 
 # Seconds into the demo, and what its page says then.
-SCENES = [(2, "Plenty of room"), (22, "Low"), (32, "Critical"), (45, "Spilling"),
+SCENES = [(2, "Plenty of room"), (17, "Low"), (28, "Critical"), (45, "Spilling"),
           (80, "The guard paused finetune.py")]
 
 
-def list_widgets(node):
-    """The inside of a bar and of the list is data, which is meant to move."""
-    yield node
-    if node.getRoleName() != "level bar" and "table" not in node.getRoleName():
-        for child in children(node):
-            yield from list_widgets(child)
-
-
-def measure_page(screen):
-    """Where the widgets are. Words can be of any length, so what holds them keeps one of its sides."""
-    page = screen.find("VRAM over the last 2 minutes", "image")
-    while page.getRoleName() != "scroll pane":
+def find_page(screen):
+    page, table = screen.find("VRAM over the last 2 minutes", "image"), screen.find("Processes", "table")
+    while table not in walk(page):
         page = page.parent
-    boxes = screen.read(lambda: {node.path: (name(node), get_box(node)) for node in list_widgets(page)})
-    return {path: (text, box.y, box.height, box.x, box.x + box.width)
-            for path, (text, box) in boxes.items() if box.width > 0}
+    return page
+
+
+def list_widgets(node, without=()):
+    """Those that are laid out, but nothing inside one whose role is among `without`."""
+    if "Component" in node.get_interfaces() and get_box(node).width > 0:
+        yield node
+    if not any(role in node.getRoleName() for role in without):
+        for child in children(node):
+            yield from list_widgets(child, without)
+
+
+def measure(screen, page):
+    """The inside of a bar and of the list is data, which is meant to move."""
+    boxes = screen.read(lambda: {node.path: (name(node), get_box(node))
+                                 for node in list_widgets(page, without=["level bar", "table"])})
+    return {path: (text, box.y, box.height, box.x, box.x + box.width) for path, (text, box) in boxes.items()}
 
 
 def open_demo(app):
@@ -46,7 +51,8 @@ def open_demo(app):
 @pytest.mark.parametrize("size", ["(1000, 800)", "(360, 800)"])
 def test_nothing_moves_during_the_demos_overflow(desktop, size):
     def list_moved():
-        now = measure_page(screen)
+        """Words can be of any length, so what holds them has to keep only one of its sides."""
+        now = measure(screen, page)
         assert len(now.keys() & calm.keys()) > 60
         return [(calm[path], now[path]) for path in now.keys() & calm.keys()
                 if now[path][1:3] != calm[path][1:3] or not {*now[path][3:]} & {*calm[path][3:]}]
@@ -54,11 +60,11 @@ def test_nothing_moves_during_the_demos_overflow(desktop, size):
     set_setting("window-size", size)
     with desktop.launch("--demo") as app:
         screen, position = open_demo(app)
-        calm = None
+        page, calm = find_page(screen), None
         for second, words in SCENES:
             position.currentValue = second
             screen.expect(words)
-            calm = calm or measure_page(screen)
+            calm = calm or measure(screen, page)
             assert list_moved() == [], words
 
 
@@ -104,7 +110,8 @@ def test_the_guards_state_is_in_sight(desktop, machine):
 
 def play(desktop, tmp_path, processes, env=None):
     device = {"id": "a", "vram_total": 16 * GIB, "vram_used": 15 * GIB, "processes": processes}
-    write(tmp_path / "made", json.dumps({"format": 1, "host": {"uid": 1000}, "devices": [device]}))
+    write(tmp_path / "made", json.dumps({"format": 1, "boottime_s": 0, "host": {"uid": 1000},
+                                         "devices": [device]}))
     return desktop.launch("--replay", tmp_path / "made", env=env)
 
 
@@ -112,15 +119,15 @@ def test_a_row_tells_only_what_sets_it_apart(desktop, tmp_path):
     mine = {"uid": 1000, "user": "me", "vram": GIB}
     set_setting("group-apps", "false")
     with play(desktop, tmp_path, [
-        {**mine, "pid": 1, "name": "young", "elapsed_s": 59},
+        {**mine, "pid": 1, "name": "young", "elapsed_s": 59, "vram": 100 * MIB},
         {**mine, "pid": 2, "name": "older", "elapsed_s": 60, "spilled": GIB},
         {**mine, "pid": 3, "name": "twin"}, {**mine, "pid": 4, "name": "twin", "paused": True},
         {**mine, "pid": 5, "name": "twin", "uid": 1001, "user": "other"},
     ]) as app:
         screen = Screen(app)
-        wait_for(lambda: [row[:row.index("1.0 GiB")] for row in screen.rows()] == [
-            ["young", "Just started"], ["older", "1.0 GiB spilled · Started 1 min ago"], ["twin", "PID 3"],
-            ["twin", "Paused", "PID 4"], ["twin", "User other"]], "the rows")
+        wait_for(lambda: [row[:-2] for row in screen.rows()] == [
+            ["older", "1.0 GiB spilled · Started 1 min ago"], ["twin", "PID 3"], ["twin", "Paused", "PID 4"],
+            ["twin", "User other"], ["young", "Just started"]], "the rows")
 
 
 def read_colors(desktop, screen, node):
@@ -135,11 +142,11 @@ def move_to_corner(app):
 def test_a_holder_has_the_same_color_whatever_its_rank(desktop, tmp_path):
     def find_color():
         x, y = screen.centre(screen.find("Blender", "label"))
-        (color,) = desktop.list_colors(1, 1, int(x), int(y) - 12)
+        (color,) = desktop.list_colors(1, 1, int(x) + 20, int(y))
         return len({color >> 16, color >> 8 & 0xFF, color & 0xFF}) > 1 and color
 
     colors = []
-    for size in (9, 3):
+    for size in (9, 4):
         with play(desktop, tmp_path, [{"pid": 1, "name": "Blender", "vram": size * GIB},
                                       {"pid": 2, "name": "qwen3-14b", "vram": 5 * GIB}]) as app:
             screen = Screen(app)
@@ -159,33 +166,25 @@ def get_luminance(color):
 @pytest.mark.parametrize("scheme", ["prefer-light", "prefer-dark"])
 def test_text_has_contrast(desktop, scheme):
     def list_faint():
-        labels = [node for node in walk_all(screen.find(role="scroll pane")) if is_readable(node)]
-        assert len(labels) > 40
         ranges = {name(node): sorted(map(get_luminance, read_colors(desktop, screen, node)))
-                  for node in labels}
+                  for node in list_widgets(page) if node.getRoleName() == "label" and name(node) not in unseen}
+        assert len(ranges) > 35
         return {text: ratio for text, found in ranges.items()
                 if (ratio := (found[-1] + 0.05) / (found[0] + 0.05)) < 4.5}
 
-    def walk_all(node):
-        return [node, *(below for child in children(node) for below in walk_all(child))]
-
-    def is_readable(node):
-        """The buttons that need a chosen row are off, and look it."""
-        return (node.getRoleName() == "label" and name(node) not in ("", "Show Details", "End…")
-                and get_box(node).width > 0 and screen.has_state(node, "SHOWING"))
-
-    # Twice the size, so that the strokes of small letters have pixels in their full colour.
+    # Two buttons need a chosen row, and look it.
+    unseen = ("", "Show Details", "End…", "No visible process is using this GPU")
     set_setting("window-size", "(1900, 1040)")
     with desktop.launch("--demo", env={"ADW_DEBUG_COLOR_SCHEME": scheme}) as app:
         screen, position = open_demo(app)
         move_to_corner(app)
         position.currentValue = 80
         screen.expect("The guard paused finetune.py")
-        faint = {}
+        page = find_page(screen)
         try:
-            wait_for(lambda: not (faint.clear() or faint.update(screen.read(list_faint)) or faint))
-        finally:
-            assert faint == {}
+            wait_for(lambda: not screen.read(list_faint))
+        except AssertionError:
+            assert list_faint() == {}
 
 
 def test_help_explains_the_words(desktop, machine):

@@ -40,7 +40,7 @@ show (SpwGuardRow *self,
   if (label == NULL || g_strcmp0 (label, gtk_button_get_label (GTK_BUTTON (self->button))) != 0)
     gtk_button_set_label (GTK_BUTTON (self->button), label != NULL ? label : "");
   gtk_actionable_set_action_name (GTK_ACTIONABLE (self->button), action);
-  spw_widget_set_variant (self->button, is_suggested ? "suggested-action" : "flat");
+  spw_widget_set_variant (self->button, is_suggested ? "suggested-action" : NULL);
 }
 
 static void
@@ -57,10 +57,11 @@ show_pause (SpwGuardRow *self, const SpwProcessSample *paused)
 static void
 show_mode (SpwGuardRow *self, SpwGuardMode mode)
 {
+  SpwSource *source = spw_machine_get_source (self->machine);
   gboolean is_off = mode == SPW_GUARD_OFF;
 
   spw_image_set_icon (self->icon, is_off ? "security-low-symbolic" : "security-high-symbolic");
-  if (spw_source_get_host (spw_machine_get_source (self->machine)) != NULL)
+  if (!spw_source_is_live (source) || spw_source_get_host (source) != NULL)
     show (self, _ (mode_sentences[mode]), NULL, NULL, FALSE);
   else if (is_off)
     show (self, _ (mode_sentences[mode]), _ ("Turn On…"), "app.guard-preferences",
