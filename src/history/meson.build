@@ -17,6 +17,7 @@ history_sources = files(
   'spw-job-track.c',
   'spw-job-tracker.c',
   'spw-load.c',
+  'spw-ticks.c',
   'store/spw-migrations.c',
   'store/spw-sql.c',
   'store/spw-store-faults.c',

@@ -16,6 +16,17 @@ const SpwField spw_bucket_fields[] = {
   RANGE (gtt),     RANGE (busy),     { NULL },
 };
 
+/* One without samples, in which all is unknown. */
+SpwBucket
+spw_bucket_empty (void)
+{
+  SpwBucket bucket = { 0 };
+
+  spw_fields_init (spw_bucket_fields, &bucket);
+  bucket.samples = 0;
+  return bucket;
+}
+
 static gint64
 least_known (gint64 a, gint64 b)
 {

@@ -45,6 +45,7 @@ typedef struct
 /* All but the holders, by the names that the store, the CSV and the JSON give them. */
 extern const SpwField spw_bucket_fields[];
 
+SpwBucket spw_bucket_empty (void);
 void spw_bucket_merge (SpwBucket *self, const SpwBucket *later);
 gboolean spw_bucket_is_followed_by (const SpwBucket *self, const SpwBucket *next);
 const char *spw_severity_to_string (gint64 severity);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A GPU's past as CSV and JSON, which docs/history.md describes. */
+/* A GPU's past as CSV and JSON, which docs/dev/json.md describes. */
 
 #pragma once
 

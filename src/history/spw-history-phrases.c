@@ -8,35 +8,64 @@
 
 #include "base/spw-format.h"
 
-/* In local time. NULL if the translation is no format. */
-char *
-spw_format_day (gint64 time_ms)
+static GDateTime *
+get_local_time (gint64 time_ms)
 {
-  g_autoptr (GDateTime) utc = spw_time_from_ms (time_ms);
-  g_autoptr (GDateTime) time = g_date_time_to_local (utc);
+  g_autoptr (GDateTime) utc = spw_time_from_ms (MAX (time_ms, 0));
 
+  return g_date_time_to_local (utc);
+}
+
+char *
+spw_format_day (GDateTime *time)
+{
   /* xgettext:no-c-format */
-  return g_date_time_format (
+  char *day = g_date_time_format (
       time,
       /* Translators: a day without its year, for g_date_time_format(), as in “Dec 25” */
       _ ("%b %-d"));
+
+  /* A translation may be no valid format. */
+  return day != NULL ? day : g_date_time_format (time, "%F");
+}
+
+static gboolean
+is_same_day (GDateTime *a, GDateTime *b)
+{
+  return g_date_time_get_year (a) == g_date_time_get_year (b) &&
+         g_date_time_get_day_of_year (a) == g_date_time_get_day_of_year (b);
+}
+
+static char *
+format_time (GDateTime *time, gboolean with_day, gboolean with_seconds)
+{
+  g_autofree char *clock = g_date_time_format (time, with_seconds ? "%T" : "%R");
+  g_autofree char *day = spw_format_day (time);
+
+  return with_day ? g_strconcat (day, " ", clock, NULL) : g_steal_pointer (&clock);
 }
 
 /* In local time, as exact as suits a view of @span_ms, and with the day unless that is today. */
 char *
 spw_format_moment (gint64 time_ms, gint64 span_ms)
 {
-  g_autoptr (GDateTime) utc = spw_time_from_ms (time_ms);
-  g_autoptr (GDateTime) time = g_date_time_to_local (utc);
+  g_autoptr (GDateTime) time = get_local_time (time_ms);
   g_autoptr (GDateTime) now = g_date_time_new_now_local ();
-  g_autofree char *clock = g_date_time_format (time, span_ms <= SPW_HOUR_MS ? "%T" : "%R");
-  g_autofree char *day = spw_format_day (time_ms);
 
-  if (day == NULL || (g_date_time_get_year (time) == g_date_time_get_year (now) &&
-                      g_date_time_get_day_of_year (time) == g_date_time_get_day_of_year (now)))
-    return g_steal_pointer (&clock);
+  return format_time (time, !is_same_day (time, now), span_ms <= SPW_HOUR_MS);
+}
 
-  return g_strconcat (day, " ", clock, NULL);
+/* "Dec 25 10:42 – 11:42", in local time. */
+char *
+spw_format_period (gint64 from_ms, gint64 to_ms)
+{
+  g_autoptr (GDateTime) from = get_local_time (from_ms);
+  g_autoptr (GDateTime) to = get_local_time (to_ms);
+  gboolean with_seconds = to_ms - from_ms < 2 * SPW_MINUTE_MS;
+  g_autofree char *begin = format_time (from, TRUE, with_seconds);
+  g_autofree char *end = format_time (to, !is_same_day (from, to), with_seconds);
+
+  return g_strconcat (begin, " – ", end, NULL);
 }
 
 /* "Critical at 10:42:07" */
@@ -92,46 +121,6 @@ spw_describe_episode_course (const SpwEpisode *episode)
   append_blame (text, episode);
   if (episode->was_cut_short)
     g_string_append_printf (text, " · %s", _ ("the record breaks off"));
-
-  return g_string_free (text, FALSE);
-}
-
-/* "12.8 of 16.0 GiB used · GTT 0.2 GiB · 44 % busy", with the peaks of the two sizes. */
-char *
-spw_describe_bucket (const SpwBucket *bucket)
-{
-  g_autofree char *used = spw_format_size_of (bucket->used.max, bucket->capacity);
-  g_autofree char *gtt = spw_format_size (bucket->gtt.max);
-  g_autofree char *busy = spw_format_percent (spw_size_to_double (bucket->busy.mean));
-  GString *text = g_string_new (NULL);
-
-  if (bucket->used.min < bucket->used.max)
-    /* Translators: %s is a share, such as “12.8 of 16.0 GiB” */
-    g_string_printf (text, _ ("Up to %s used"), used);
-  else
-    g_string_printf (text, _ ("%s used"), used);
-  if (spw_is_known (bucket->gtt.max))
-    g_string_append_printf (text, " · %s %s", _ ("GTT"), gtt);
-  if (spw_is_known (bucket->busy.mean))
-    /* Translators: %s is a percentage */
-    g_string_append_printf (g_string_append (text, " · "), _ ("%s busy"), busy);
-
-  return g_string_free (text, FALSE);
-}
-
-/* "qwen3-14b 9.0 GiB · Blender 3.0 GiB" */
-char *
-spw_describe_holders (const SpwBucket *bucket)
-{
-  GString *text =
-      g_string_new (bucket->holders[0].label == NULL ? _ ("No visible process held memory") : NULL);
-
-  for (guint i = 0; i < SPW_BUCKET_HOLDERS && bucket->holders[i].label != NULL; i++)
-    {
-      g_autofree char *size = spw_format_size (bucket->holders[i].size);
-
-      g_string_append_printf (text, "%s%s %s", i > 0 ? " · " : "", bucket->holders[i].label, size);
-    }
 
   return g_string_free (text, FALSE);
 }

@@ -219,10 +219,8 @@ spw_episode_has_remedy (const SpwEpisode *self, const SpwRemedy *remedy)
 SpwBucket
 spw_history_range_sum_up (const SpwHistoryRange *self)
 {
-  SpwBucket whole = { 0 };
+  SpwBucket whole = spw_bucket_empty ();
 
-  spw_fields_init (spw_bucket_fields, &whole);
-  whole.samples = 0;
   for (guint i = 0; i < self->buckets->len; i++)
     spw_bucket_merge (&whole, &g_array_index (self->buckets, SpwBucket, i));
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Jobs as JSON and CSV, which docs/jobs.md describes. */
+/* Jobs as JSON and CSV, which docs/dev/json.md describes. */
 
 #pragma once
 

@@ -46,7 +46,7 @@ def test_a_search_finds_an_old_job_and_a_click_shows_its_minutes(desktop, machin
         screen = Screen(app)
         screen.click("History")
         screen.expect("No job ran in this view.")
-        app.resize(820, 1000)
+        app.resize(1000, 1000)
         search = screen.find("Search all jobs", "entry").queryEditableText()
         search.setTextContents("absent")
         screen.expect("No job of that name has been recorded.")

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 #include "history/spw-flush-policy.h"
-#include "history/spw-history-phrases.h"
 #include "history/spw-history.h"
+#include "history/spw-ticks.h"
 #include "support/spw-test.h"
 
 static SpwBucket
@@ -20,6 +20,7 @@ test_merging_keeps_every_peak (void)
 {
   static const char *const labels[] = { "a", "b", "c", "d", "e", "f", "b" };
   static const double sizes[] = { 1, 2, 15, 3, 4, 5, 12 };
+  static const guint largest[] = { 2, 6, 5, 4, 3 };
   SpwBucket sum = { 0 };
 
   for (guint i = 0; i < G_N_ELEMENTS (labels); i++)
@@ -33,9 +34,11 @@ test_merging_keeps_every_peak (void)
   g_assert_cmpint (ABS (sum.used.mean - GIB (6)), <, 8);
   g_assert_cmpint (sum.used.max, ==, GIB (15));
   g_assert_cmpint (sum.span_ms, ==, 7000);
-  assert_text (
-      spw_describe_holders (&sum),
-      "c 15.0\u202fGiB · b 12.0\u202fGiB · f 5.0\u202fGiB · e 4.0\u202fGiB · d 3.0\u202fGiB");
+  for (guint i = 0; i < SPW_BUCKET_HOLDERS; i++)
+    {
+      g_assert_cmpstr (sum.holders[i].label, ==, labels[largest[i]]);
+      g_assert_cmpint (sum.holders[i].size, ==, GIB (sizes[largest[i]]));
+    }
 }
 
 /* Returns how many of the seconds' samples had to be written at once. */
@@ -136,6 +139,43 @@ test_old_samples_become_minutes_and_gaps_stay (void)
     continue;
 }
 
+/* The labels of the ticks in some hours from a time, with commas between them. */
+static char *
+list_ticks (const char *zone_name, const char *from, double hours, guint max_ticks)
+{
+  g_autoptr (GTimeZone) zone = g_time_zone_new_identifier (zone_name);
+  g_autoptr (GDateTime) begin = g_date_time_new_from_iso8601 (from, zone);
+  gint64 from_ms = g_date_time_to_unix (begin) * 1000;
+  g_autoptr (GArray) ticks =
+      spw_ticks_find (zone, from_ms, from_ms + (gint64) (hours * SPW_HOUR_MS), max_ticks);
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < ticks->len; i++)
+    g_string_append_printf (text, "%s%s", i > 0 ? ", " : "",
+                            g_array_index (ticks, SpwTick, i).label);
+
+  return g_string_free (text, FALSE);
+}
+
+/* The zones are spelled as rules, so that no database is needed. */
+static void
+test_ticks_fall_on_round_local_times (void)
+{
+  const char *india = "IST-5:30", *nepal = "NPT-5:45";
+  const char *berlin = "CET-1CEST,M3.5.0,M10.5.0/3", *havana = "CST5CDT,M3.2.0/0,M11.1.0/1";
+
+  assert_text (list_ticks ("UTC", "2026-12-25T19:11:07", 1, 4), "19:15, 19:30, 19:45, 20:00");
+  assert_text (list_ticks ("UTC", "2026-12-25T19:11:07", 0.025, 3), "19:11:30, 19:12:00, 19:12:30");
+  assert_text (list_ticks (india, "2026-12-25T14:12:00", 24, 4), "18:00, Dec 26, 06:00, 12:00");
+  assert_text (list_ticks (nepal, "2026-12-25T19:11:00", 0.5, 3), "19:20, 19:30, 19:40");
+  assert_text (list_ticks (india, "2026-12-01T14:12:00", 720, 5), "Dec 7, Dec 14, Dec 21, Dec 28");
+
+  assert_text (list_ticks (berlin, "2026-03-28T23:30:00", 4, 4), "Mar 29, 01:00, 03:00, 04:00");
+  assert_text (list_ticks (berlin, "2026-10-25T00:30:00", 4, 4), "01:00, 02:00, 02:00, 03:00");
+  assert_text (list_ticks (berlin, "2026-10-24T23:30:00", 8, 4), "Oct 25, 02:00, 04:00, 06:00");
+  assert_text (list_ticks (havana, "2026-03-06T12:00:00", 72, 3), "Mar 7, Mar 8, Mar 9");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -146,6 +186,8 @@ main (int argc, char **argv)
                    test_flushing_lasts_until_memory_is_steady);
   g_test_add_func ("/history/old-samples-become-minutes-and-gaps-stay",
                    test_old_samples_become_minutes_and_gaps_stay);
+  g_test_add_func ("/history/ticks-fall-on-round-local-times",
+                   test_ticks_fall_on_round_local_times);
 
   return g_test_run ();
 }

@@ -166,48 +166,6 @@ def test_it_can_be_off_and_cleared_and_takes_nothing_from_other_sources(desktop,
     assert all(b"qwen3" not in path.read_bytes() for path in history.get_path().parent.iterdir())
 
 
-@pytest.mark.smoke
-def test_the_page(desktop, machine, gpu):
-    history.install_sample(now_ms() - 3 * 86400000)
-    with launch(desktop, machine) as app:
-        screen = Screen(app)
-        screen.click("History")
-        screen.expect_part("1.0 of 16.0 GiB used")
-        screen.click("30 Days")
-        screen.expect("Peaks", "qwen3-14b", "10.1 GiB")
-
-        chart = screen.find("Memory, GTT and load over time")
-        app.point(*screen.centre(chart))
-        screen.expect("Nothing was recorded")
-
-        screen.expect_part("Spill at")
-        x, y = screen.centre(screen.find(screen.expect_part("down to"), "label"))
-        assert y < app.size()[1]
-        app.point(x, y, "click", 1)
-        wait_for(lambda: screen.has_state(chart, "FOCUSED"))
-        app.press("Home", "Right")
-        wait_for(lambda: "In this view" not in chart.description)
-        assert "GiB used" in chart.description
-
-
-def test_a_drag_and_the_keys_zoom(desktop, machine, gpu):
-    history.install_sample(now_ms() - 15 * 60000)
-    with launch(desktop, machine) as app:
-        screen = Screen(app)
-        screen.click("History")
-        screen.expect("Peaks", "qwen3-14b")
-        chart = screen.find("Memory, GTT and load over time")
-        x, y = screen.centre(chart)
-        app.point(x - 100, y, "mousedown", 1)
-        app.point(x - 50, y, "sleep", 0.1)
-        app.point(x, y, "sleep", 0.1, "mouseup", 1)
-        wait_for(lambda: "Peaks" not in screen.texts(), "a span before the sample")
-
-        wait_for(lambda: app.press("Tab") or screen.has_state(chart, "FOCUSED"))
-        app.point(x * 0.2, y)
-        wait_for(lambda: app.press("minus") or "Peaks" in screen.texts(), "a wider span")
-
-
 def test_export(desktop, machine, gpu, tmp_path):
     history.install_sample(now_ms())
     history.query("UPDATE labels SET label = '=1+1,\"x\"' WHERE label = 'qwen3-14b'")

@@ -9,6 +9,9 @@
 /* Less is a click. */
 #define MIN_DRAG_PX 8
 
+/* What the chart leaves of the window's height, for the bars above it and a first row below. */
+#define SPARED_HEIGHT_PX 360
+
 struct _SpwChart
 {
   GtkWidget parent_instance;
@@ -54,6 +57,38 @@ spw_chart_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   cairo_destroy (cr);
   if (fabs (self->drag_x - self->pointer_x) >= MIN_DRAG_PX)
     draw_selection (self, snapshot);
+}
+
+static GdkSurface *
+get_surface (GtkWidget *widget)
+{
+  return gtk_native_get_surface (gtk_widget_get_native (widget));
+}
+
+/* The page scrolls, so there is no spare height to expand into. */
+static void
+follow_window_height (GtkWidget *widget)
+{
+  gtk_widget_set_size_request (
+      widget, -1, MAX (gdk_surface_get_height (get_surface (widget)) - SPARED_HEIGHT_PX, -1));
+}
+
+static void
+spw_chart_realize (GtkWidget *widget)
+{
+  GTK_WIDGET_CLASS (spw_chart_parent_class)->realize (widget);
+
+  g_signal_connect_swapped (get_surface (widget), "notify::height",
+                            G_CALLBACK (follow_window_height), widget);
+  follow_window_height (widget);
+}
+
+static void
+spw_chart_unrealize (GtkWidget *widget)
+{
+  g_signal_handlers_disconnect_by_data (get_surface (widget), widget);
+
+  GTK_WIDGET_CLASS (spw_chart_parent_class)->unrealize (widget);
 }
 
 /* @time_ms is unknown for no cursor. */
@@ -166,6 +201,8 @@ spw_chart_class_init (SpwChartClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = spw_chart_finalize;
+  widget_class->realize = spw_chart_realize;
+  widget_class->unrealize = spw_chart_unrealize;
   widget_class->snapshot = spw_chart_snapshot;
 
   cursor_moved_signal = g_signal_new ("cursor-moved", SPW_TYPE_CHART, G_SIGNAL_RUN_LAST, 0, NULL,
@@ -216,6 +253,12 @@ const SpwHistoryRange *
 spw_chart_get_range (SpwChart *self)
 {
   return self->range;
+}
+
+const SpwPalette *
+spw_chart_get_palette (SpwChart *self)
+{
+  return &self->palette;
 }
 
 /* Unknown while there is none. */

@@ -15,5 +15,6 @@ G_DECLARE_FINAL_TYPE (SpwChart, spw_chart, SPW, CHART, GtkWidget)
 
 void spw_chart_set_range (SpwChart *self, SpwHistoryRange *range, const SpwPalette *palette);
 const SpwHistoryRange *spw_chart_get_range (SpwChart *self);
+const SpwPalette *spw_chart_get_palette (SpwChart *self);
 gint64 spw_chart_get_cursor_ms (SpwChart *self);
 void spw_chart_set_cursor_ms (SpwChart *self, gint64 time_ms);

@@ -6,9 +6,11 @@
 
 #include <glib/gi18n.h>
 
+#include "app/history/spw-chart-legend.h"
 #include "app/history/spw-chart.h"
 #include "app/history/spw-export.h"
 #include "app/history/spw-job-group.h"
+#include "app/history/spw-period.h"
 #include "app/widgets/spw-fact-group.h"
 #include "app/widgets/spw-fact-row.h"
 #include "base/spw-format.h"
@@ -17,7 +19,6 @@
 #include "snapshot/wording/spw-remedy-phrases.h"
 
 #define N_STEPS 720
-#define MAX_PEAKS 8
 #define MAX_EPISODES 30
 #define BEFORE_FREEZE_MS (3 * SPW_MINUTE_MS)
 
@@ -26,13 +27,14 @@ struct _SpwHistoryPage
   SpwDeviceBin parent_instance;
 
   GtkStack *stack;
+  GtkBox *toolbar;
+  GtkWidget *spans;
+  GtkLabel *period_label;
   GtkLabel *freeze_label;
-  GtkLabel *moment;
-  GtkLabel *figures;
-  GtkLabel *holders;
+  GtkBox *card;
   SpwChart *chart;
+  SpwChartLegend *legend;
   GtkBox *lists;
-  SpwFactGroup *peaks;
   SpwFactGroup *remedies;
   SpwFactGroup *faults;
   GtkListBox *episodes;
@@ -40,9 +42,7 @@ struct _SpwHistoryPage
 
   SpwMachine *machine;
   GCancellable *reading; /* set while a read is in flight */
-  guint minutes;
-  gint64 from_ms; /* this and the next are of a time of its own */
-  gint64 to_ms;
+  SpwPeriod period;
   gint64 freeze_ms; /* until the view of a freeze has been read; else 0 */
 
   char *asked_gpu; /* this and the next are of the last read; NULL to read again */
@@ -53,41 +53,18 @@ static GParamSpec *minutes_spec;
 
 G_DEFINE_FINAL_TYPE (SpwHistoryPage, spw_history_page, SPW_TYPE_DEVICE_BIN)
 
-/* Without a cursor it tells of the whole view. */
 static void
 show_cursor (SpwHistoryPage *self)
 {
   const SpwHistoryRange *range = spw_chart_get_range (self->chart);
-  gint64 cursor_ms = spw_chart_get_cursor_ms (self->chart);
-  g_autofree char *moment = NULL, *figures = NULL, *holders = NULL, *all = NULL;
-  const SpwBucket *bucket;
-  SpwBucket whole;
 
   if (range == NULL)
     return;
 
-  whole = spw_history_range_sum_up (range);
-  if (spw_is_known (cursor_ms))
-    {
-      bucket = spw_history_range_find (range, cursor_ms, MAX (range->step_ms, 1000));
-      moment = spw_format_moment (bucket != NULL ? bucket->time_ms : cursor_ms,
-                                  range->to_ms - range->from_ms);
-    }
-  else
-    {
-      bucket = whole.samples > 0 ? &whole : NULL;
-      moment = g_strdup (_ ("In this view"));
-    }
-
-  figures = bucket != NULL ? spw_describe_bucket (bucket) : g_strdup (_ ("Nothing was recorded"));
-  holders = bucket != NULL ? spw_describe_holders (bucket) : g_strdup (SPW_DASH);
-  all = g_strjoin (". ", moment, figures, holders, NULL);
-
-  gtk_label_set_label (self->moment, moment);
-  gtk_label_set_label (self->figures, figures);
-  gtk_label_set_label (self->holders, holders);
+  spw_chart_legend_show (self->legend, range, spw_chart_get_palette (self->chart),
+                         spw_chart_get_cursor_ms (self->chart));
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->chart), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
-                                  all, -1);
+                                  spw_chart_legend_get_text (self->legend), -1);
 }
 
 /* Under the title of the group that @list is, or is in. */
@@ -123,7 +100,6 @@ show_episodes (SpwHistoryPage *self, const SpwHistoryRange *range)
   while ((row = gtk_list_box_get_row_at_index (self->episodes, n_rows)) != NULL)
     gtk_list_box_remove (self->episodes, GTK_WIDGET (row));
 
-  gtk_widget_set_visible (GTK_WIDGET (self->episodes), n_rows > 0);
   tell_of_cut (self->episodes, range->episodes->len, MAX_EPISODES);
 }
 
@@ -181,6 +157,18 @@ show_freeze (SpwHistoryPage *self, const SpwHistoryRange *range)
 }
 
 static void
+show_period (SpwHistoryPage *self, const SpwHistoryRange *range)
+{
+  g_autofree char *begin = spw_format_moment (range->from_ms, SPW_DAY_MS);
+  g_autofree char *text = spw_period_is_latest (&self->period)
+                              /* Translators: %s is a time of day, perhaps with a date */
+                              ? g_strdup_printf (_ ("Since %s"), begin)
+                              : spw_format_period (range->from_ms, range->to_ms);
+
+  gtk_label_set_label (self->period_label, text);
+}
+
+static void
 show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
 {
   const SpwShare *peaks = (const SpwShare *) range->peaks->data;
@@ -192,35 +180,13 @@ show_range (SpwHistoryPage *self, SpwHistoryRange *range, SpwDevice *device)
   palette = spw_holders_match_colors (spw_device_get_holders (device), labels);
 
   spw_chart_set_range (self->chart, range, &palette);
+  show_period (self, range);
   show_episodes (self, range);
   show_remedies (self, range);
   show_faults (self, range);
   spw_job_group_show (self->jobs, range);
   if (self->freeze_ms != 0)
     show_freeze (self, range);
-  for (guint i = 0; i < MIN (range->peaks->len, MAX_PEAKS); i++)
-    spw_fact_group_take_legend (self->peaks,
-                                spw_get_holder_class (i < SPW_N_HOLDERS ? palette.colors[i] : 0),
-                                peaks[i].label, spw_format_size (peaks[i].size));
-  spw_fact_group_finish (self->peaks);
-  tell_of_cut (self->peaks, range->peaks->len, MAX_PEAKS);
-}
-
-static void
-read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
-{
-  g_autoptr (GError) error = NULL;
-  g_autoptr (SpwHistoryRange) range = spw_machine_read_history_finish (result, &error);
-  SpwHistoryPage *self = user_data;
-
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    return;
-
-  g_clear_object (&self->reading);
-  if (range == NULL)
-    gtk_label_set_label (self->figures, error->message);
-  else if (spw_device_bin_get_device (self) != NULL)
-    show_range (self, range, spw_device_bin_get_device (self));
 }
 
 static void
@@ -231,37 +197,6 @@ stop_reading (SpwHistoryPage *self)
   g_clear_pointer (&self->asked_gpu, g_free);
 }
 
-/* A view is read again only once it would have moved by a step, or by a minute. */
-static void
-spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
-{
-  SpwHistoryPage *self = SPW_HISTORY_PAGE (bin);
-  gint64 to_ms = self->minutes > 0
-                     ? spw_snapshot_get_time_ms (spw_device_get_snapshot (device)) + 1000
-                     : self->to_ms;
-  gint64 from_ms = self->minutes > 0 ? to_ms - self->minutes * SPW_MINUTE_MS : self->from_ms;
-  gint64 step_ms = (to_ms - from_ms) / N_STEPS;
-  SpwHistoryRange *range;
-
-  spw_box_set_horizontal (self->lists, spw_device_bin_is_wide (self));
-  gtk_widget_set_visible (gtk_stack_get_child_by_name (self->stack, "off"),
-                          !spw_machine_get_state (self->machine)->has_history);
-  gtk_stack_set_visible_child_name (
-      self->stack, spw_machine_get_state (self->machine)->has_history ? "on" : "off");
-  if (!spw_machine_get_state (self->machine)->has_history ||
-      (g_strcmp0 (self->asked_gpu, spw_device_get_id (device)) == 0 &&
-       (self->reading != NULL || ABS (to_ms - self->asked_ms) < MIN (step_ms, SPW_MINUTE_MS))))
-    return;
-
-  stop_reading (self);
-  self->reading = g_cancellable_new ();
-  self->asked_gpu = g_strdup (spw_device_get_id (device));
-  self->asked_ms = to_ms;
-  range = spw_history_range_new (self->asked_gpu, from_ms, to_ms, step_ms);
-  range->job_search = spw_history_range_keep_text (range, spw_job_group_get_search (self->jobs));
-  spw_machine_read_history_async (self->machine, range, self->reading, read_cb, self);
-}
-
 static void
 read_again (SpwHistoryPage *self)
 {
@@ -269,25 +204,140 @@ read_again (SpwHistoryPage *self)
   spw_device_bin_refresh (self);
 }
 
-static void
-set_minutes (SpwHistoryPage *self, guint minutes)
+static guint
+get_minutes (SpwHistoryPage *self)
 {
-  gboolean has_changed = self->minutes != minutes;
+  if (self->period.is_fitting || self->period.span_ms % SPW_MINUTE_MS != 0)
+    return 0;
 
-  self->minutes = minutes;
+  return (guint) (self->period.span_ms / SPW_MINUTE_MS);
+}
+
+static void
+store_period (SpwHistoryPage *self, SpwPeriod period)
+{
+  guint minutes = get_minutes (self);
+
+  self->period = period;
+  if (minutes != get_minutes (self))
+    g_object_notify_by_pspec (G_OBJECT (self), minutes_spec);
+}
+
+static void
+read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (SpwHistoryRange) range = spw_machine_read_history_finish (result, &error);
+  SpwHistoryPage *self = user_data;
+  gboolean is_too_long;
+  SpwPeriod period;
+
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+    return;
+
+  g_clear_object (&self->reading);
+  if (range == NULL)
+    {
+      spw_chart_legend_show_error (self->legend, error);
+      return;
+    }
+
+  period = self->period;
+  is_too_long = spw_period_fit (&period, range);
+  store_period (self, period);
+  if (is_too_long)
+    read_again (self);
+  else if (spw_device_bin_get_device (self) != NULL)
+    show_range (self, range, spw_device_bin_get_device (self));
+}
+
+/* The end of the latest sample. */
+static gint64
+get_now_ms (SpwDevice *device)
+{
+  return spw_snapshot_get_time_ms (spw_device_get_snapshot (device)) + 1000;
+}
+
+/* A view is read again only once it would have moved by a step, or by a minute. */
+static void
+read_if_due (SpwHistoryPage *self, SpwDevice *device)
+{
+  gint64 to_ms = spw_period_get_end (&self->period, get_now_ms (device));
+  gint64 span_ms = spw_period_get_span (&self->period, get_now_ms (device));
+  gint64 step_ms = span_ms / N_STEPS;
+  SpwHistoryRange *range;
+
+  if (g_strcmp0 (self->asked_gpu, spw_device_get_id (device)) == 0 &&
+      (self->reading != NULL || ABS (to_ms - self->asked_ms) < MIN (step_ms, SPW_MINUTE_MS)))
+    return;
+
+  stop_reading (self);
+  self->reading = g_cancellable_new ();
+  self->asked_gpu = g_strdup (spw_device_get_id (device));
+  self->asked_ms = to_ms;
+  range = spw_history_range_new (self->asked_gpu, to_ms - span_ms, to_ms, step_ms);
+  range->job_search = spw_history_range_keep_text (range, spw_job_group_get_search (self->jobs));
+  spw_machine_read_history_async (self->machine, range, self->reading, read_cb, self);
+}
+
+static void
+refresh_layout (SpwHistoryPage *self)
+{
+  gboolean is_narrow = spw_device_bin_is_narrow (self);
+
+  spw_box_set_horizontal (self->toolbar, !is_narrow);
+  spw_box_set_horizontal (self->card, !is_narrow);
+  gtk_widget_set_hexpand (self->spans, is_narrow);
+  gtk_label_set_xalign (self->period_label, is_narrow ? 0 : 1);
+  spw_box_set_horizontal (self->lists, spw_device_bin_is_wide (self));
+  gtk_box_set_homogeneous (self->lists, spw_device_bin_is_wide (self));
+}
+
+static void
+spw_history_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (bin);
+  gboolean has_history = spw_machine_get_state (self->machine)->has_history;
+
+  refresh_layout (self);
+  gtk_widget_set_visible (gtk_stack_get_child_by_name (self->stack, "off"), !has_history);
+  gtk_stack_set_visible_child_name (self->stack, has_history ? "on" : "off");
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "history.earlier",
+                                 !spw_period_is_earliest (&self->period, get_now_ms (device)));
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "history.later",
+                                 !spw_period_is_latest (&self->period));
+  if (has_history)
+    read_if_due (self, device);
+}
+
+static void
+set_period (SpwHistoryPage *self, SpwPeriod period)
+{
   self->freeze_ms = 0;
   gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), FALSE);
+  store_period (self, period);
   read_again (self);
-  if (has_changed)
-    g_object_notify_by_pspec (G_OBJECT (self), minutes_spec);
+}
+
+/* For "history.earlier" and "history.later". */
+static void
+step_cb (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  SpwHistoryPage *self = SPW_HISTORY_PAGE (widget);
+  SpwDevice *device = spw_device_bin_get_device (self);
+  SpwPeriod period = self->period;
+
+  if (device == NULL)
+    return;
+
+  spw_period_step (&period, g_str_equal (action, "history.later") ? 1 : -1, get_now_ms (device));
+  set_period (self, period);
 }
 
 static void
 zoomed_cb (SpwHistoryPage *self, gint64 from_ms, gint64 to_ms)
 {
-  self->from_ms = to_ms - spw_history_range_clamp_span (to_ms - from_ms);
-  self->to_ms = to_ms;
-  set_minutes (self, 0);
+  set_period (self, spw_period_between (from_ms, to_ms));
 }
 
 static void
@@ -295,9 +345,7 @@ show_span (SpwHistoryPage *self, gint64 begin_ms, gint64 end_ms)
 {
   gint64 margin_ms = MAX ((end_ms - begin_ms) / 4, SPW_MINUTE_MS);
 
-  self->from_ms = begin_ms - margin_ms;
-  self->to_ms = end_ms + margin_ms;
-  set_minutes (self, 0);
+  set_period (self, spw_period_between (begin_ms - margin_ms, end_ms + margin_ms));
   gtk_widget_grab_focus (GTK_WIDGET (self->chart));
 }
 
@@ -336,13 +384,14 @@ export_cb (GtkWidget *widget, const char *action, GVariant *parameter)
 static void
 spw_history_page_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
 {
-  set_minutes (SPW_HISTORY_PAGE (object), g_value_get_uint (value));
+  set_period (SPW_HISTORY_PAGE (object),
+              spw_period_latest (g_value_get_uint (value) * SPW_MINUTE_MS));
 }
 
 static void
 spw_history_page_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
 {
-  g_value_set_uint (value, SPW_HISTORY_PAGE (object)->minutes);
+  g_value_set_uint (value, get_minutes (SPW_HISTORY_PAGE (object)));
 }
 
 static void
@@ -369,23 +418,27 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
   object_class->dispose = spw_history_page_dispose;
   SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_history_page_refresh;
 
-  minutes_spec = g_param_spec_uint ("minutes", NULL, NULL, 0, G_MAXUINT16, 60, SPW_READWRITE);
+  minutes_spec = g_param_spec_uint ("minutes", NULL, NULL, 0, G_MAXUINT16, 0, SPW_READWRITE);
   g_object_class_install_property (object_class, 1, minutes_spec);
   gtk_widget_class_install_property_action (widget_class, "history.minutes", "minutes");
+  gtk_widget_class_install_action (widget_class, "history.earlier", NULL, step_cb);
+  gtk_widget_class_install_action (widget_class, "history.later", NULL, step_cb);
   gtk_widget_class_install_action (widget_class, "history.export", NULL, export_cb);
 
   g_type_ensure (SPW_TYPE_CHART);
+  g_type_ensure (SPW_TYPE_CHART_LEGEND);
   g_type_ensure (SPW_TYPE_FACT_GROUP);
   g_type_ensure (SPW_TYPE_JOB_GROUP);
   spw_widget_class_set_template (widget_class, "spw-history-page");
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, stack);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, toolbar);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, spans);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, period_label);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, freeze_label);
-  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, moment);
-  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, figures);
-  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, holders);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, card);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, chart);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, legend);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, lists);
-  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, peaks);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, remedies);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, faults);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
@@ -400,7 +453,7 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
 static void
 spw_history_page_init (SpwHistoryPage *self)
 {
-  self->minutes = 60;
+  self->period = spw_period_fitting ();
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
@@ -419,9 +472,8 @@ spw_history_page_show_freeze (SpwHistoryPage *self, gint64 time_ms)
 {
   g_autofree char *text = spw_describe_freeze (time_ms);
 
-  self->from_ms = time_ms - BEFORE_FREEZE_MS;
-  self->to_ms = time_ms + BEFORE_FREEZE_MS / 20;
-  set_minutes (self, 0);
+  set_period (self,
+              spw_period_between (time_ms - BEFORE_FREEZE_MS, time_ms + BEFORE_FREEZE_MS / 20));
   self->freeze_ms = time_ms;
   gtk_label_set_label (self->freeze_label, text);
   gtk_widget_set_visible (GTK_WIDGET (self->freeze_label), TRUE);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* One GPU's past: a chart with a cursor, each holder's peak, and the episodes. Its "minutes"
- * property is how far back it looks, or 0 while it stays on a time of its own. */
+/* One GPU's past: a chart with its legend, and lists of what happened. Its "minutes" property is
+ * the span that was chosen from its buttons, or 0 for any other. */
 
 #pragma once
 

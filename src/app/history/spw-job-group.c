@@ -15,6 +15,7 @@ struct _SpwJobGroup
 
   GtkEditable *search;
   GtkListBox *list;
+  GtkLabel *placeholder;
 
   GPtrArray *jobs; /* of SpwJobRecord; nullable */
 };
@@ -31,14 +32,9 @@ static guint signals[N_SIGNALS];
 G_DEFINE_FINAL_TYPE (SpwJobGroup, spw_job_group, ADW_TYPE_PREFERENCES_GROUP)
 
 static const char *
-describe_list (const SpwHistoryRange *range)
+describe_absence (const SpwHistoryRange *range)
 {
   gboolean is_search = range->job_search != NULL && *range->job_search != '\0';
-
-  if (range->jobs->len > SPW_RANGE_JOBS)
-    return _ ("Only the latest are listed.");
-  if (range->jobs->len > 0)
-    return "";
 
   return is_search ? _ ("No job of that name has been recorded.") : _ ("No job ran in this view.");
 }
@@ -67,8 +63,8 @@ spw_job_group_show (SpwJobGroup *self, const SpwHistoryRange *range)
   while ((row = gtk_list_box_get_row_at_index (self->list, n_rows)) != NULL)
     gtk_list_box_remove (self->list, GTK_WIDGET (row));
 
-  gtk_widget_set_visible (GTK_WIDGET (self->list), n_rows > 0);
-  adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (self), describe_list (range));
+  gtk_label_set_label (self->placeholder, n_rows == 0 ? describe_absence (range) : "");
+  adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (self), range->jobs->len > SPW_RANGE_JOBS ? _ ("Only the latest are listed.") : "");
 }
 
 const char *
@@ -116,6 +112,7 @@ spw_job_group_class_init (SpwJobGroupClass *klass)
   spw_widget_class_set_template (widget_class, "spw-job-group");
   gtk_widget_class_bind_template_child (widget_class, SpwJobGroup, search);
   gtk_widget_class_bind_template_child (widget_class, SpwJobGroup, list);
+  gtk_widget_class_bind_template_child (widget_class, SpwJobGroup, placeholder);
   gtk_widget_class_bind_template_callback (widget_class, search_changed_cb);
   gtk_widget_class_bind_template_callback (widget_class, row_activated_cb);
 }

@@ -7,13 +7,18 @@
 #include <glib/gi18n.h>
 
 #include "app/widgets/spw-compat.h"
+#include "app/widgets/spw-widgets.h"
 #include "base/spw-format.h"
-#include "history/spw-history-phrases.h"
+#include "history/spw-ticks.h"
 
-#define SMALL_LANE_PX 34
+#define SMALL_LANE_SHARE 0.11
 #define LANE_GAP_PX 8
-#define SMALL_TEXT 0.8
-#define DAYS_ALONE_OVER_MS (4 * 24 * SPW_HOUR_MS)
+#define TICK_PX 4
+#define SMALL_TEXT 0.82
+#define TEXT_ALPHA 0.8
+
+/* The least distance between ticks, in heights of a line of text. */
+#define TICK_SPACING 4.2
 
 typedef struct
 {
@@ -21,6 +26,7 @@ typedef struct
   cairo_t *cr;
   const SpwHistoryRange *range;
   PangoLayout *layout;
+  GArray *ticks; /* of SpwTick */
   double width;
   double line_height;
 
@@ -61,17 +67,38 @@ get_y (const Plot *self, double value)
   return round (self->top + self->height * (1 - CLAMP (value / self->ceiling, 0, 1)));
 }
 
-/* @align runs from 0, at the left, to 1. */
-static void
-write_text (Plot *self, const char *text, double align, double y)
+/* Makes @text the next to be written, and returns its width. */
+static int
+set_text (Plot *self, const char *text)
 {
   int width;
 
   pango_layout_set_text (self->layout, text, -1);
   pango_layout_get_pixel_size (self->layout, &width, NULL);
-  set_color (self, NULL, 0.7);
-  cairo_move_to (self->cr, round ((self->width - width) * align), y);
+  return width;
+}
+
+static void
+write_text (Plot *self, double x, double y)
+{
+  set_color (self, NULL, TEXT_ALPHA);
+  cairo_move_to (self->cr, round (x), y);
   pango_cairo_show_layout (self->cr, self->layout);
+}
+
+/* A vertical line at each tick. */
+static void
+draw_ticks (Plot *self, double top, double height, double alpha)
+{
+  for (guint i = 0; i < self->ticks->len; i++)
+    {
+      double x = get_x (self, g_array_index (self->ticks, SpwTick, i).time_ms);
+
+      cairo_rectangle (self->cr, MIN (x, self->width - 1), top, 1, height);
+    }
+
+  set_color (self, NULL, alpha);
+  cairo_fill (self->cr);
 }
 
 /* Takes @limit, which says what its top stands for. */
@@ -81,14 +108,16 @@ begin_lane (Plot *self, const char *title, char *limit, double height, double ce
   g_autofree char *owned = limit;
   double y = self->height > 0 ? self->top + self->height + LANE_GAP_PX : 0;
 
-  write_text (self, title, 0, y);
-  write_text (self, owned, 1, y);
+  set_text (self, title);
+  write_text (self, 0, y);
+  write_text (self, self->width - set_text (self, owned), y);
   self->top = y + self->line_height;
   self->height = MAX (height, 1);
   self->ceiling = MAX (ceiling, 1);
   set_color (self, NULL, 0.05);
   cairo_rectangle (self->cr, 0, self->top, self->width, self->height);
   cairo_fill (self->cr);
+  draw_ticks (self, self->top, self->height, 0.1);
 }
 
 /* Even the briefest bucket gets a pixel, so that no peak is lost; and a gap stays empty. */
@@ -152,14 +181,14 @@ get_busy (const SpwHistoryRange *range, const SpwBucket *bucket, guint layer)
 }
 
 static void
-mark_threshold (Plot *self, gint64 threshold, const char *color, double dash)
+mark_threshold (Plot *self, gint64 threshold, const char *color, gboolean is_dotted)
 {
   if (threshold <= 0)
     return;
 
   set_color (self, color, 1);
   cairo_set_line_width (self->cr, 1);
-  cairo_set_dash (self->cr, (double[]){ dash, 3 }, 2, 0);
+  cairo_set_dash (self->cr, (double[]){ 2, 2 }, is_dotted ? 2 : 0, 0);
   cairo_move_to (self->cr, 0, get_y (self, self->ceiling - (double) threshold) + 0.5);
   cairo_rel_line_to (self->cr, self->width, 0);
   cairo_stroke (self->cr);
@@ -186,36 +215,70 @@ mark_episodes (Plot *self, gboolean as_tint)
 static void
 paint_memory (Plot *self, const SpwBucket *whole, const SpwPalette *palette, double height)
 {
-  static const char *const colors[SPW_N_HOLDERS] = { "holder_1_color", "holder_2_color",
-                                                     "holder_3_color", "holder_4_color" };
-
   begin_lane (self, _ ("Memory"), spw_format_size (whole->capacity), height,
               (double) MAX (whole->capacity, whole->used.max));
   mark_episodes (self, TRUE);
   fill_up_to (self, "others_color", get_stacked, SPW_N_HOLDERS);
   for (guint layer = MIN (self->range->peaks->len, SPW_N_HOLDERS); layer > 0; layer--)
-    fill_up_to (self, colors[palette->colors[layer - 1] - 1], get_stacked, layer - 1);
+    fill_up_to (self, spw_get_holder_color_name (palette->colors[layer - 1]), get_stacked,
+                layer - 1);
 
   mark_episodes (self, FALSE);
-  mark_threshold (self, whole->low, "warning_color", 2);
-  mark_threshold (self, whole->critical, "error_color", 8);
+  mark_threshold (self, whole->low, "warning_color", TRUE);
+  mark_threshold (self, whole->critical, "error_color", FALSE);
 }
 
+/* Each label is centred on its tick. One that does not fit there is left out. */
 static void
 paint_times (Plot *self)
 {
-  gint64 span_ms = self->range->to_ms - self->range->from_ms;
-  int n_steps = self->width > 500 ? 4 : 2;
+  double bottom = self->top + self->height, free_from = 0;
 
-  for (int i = 0; i <= n_steps; i++)
+  draw_ticks (self, bottom, TICK_PX, 0.5);
+  for (guint i = 0; i < self->ticks->len; i++)
     {
-      gint64 time_ms = self->range->from_ms + span_ms * i / n_steps;
-      g_autofree char *day = span_ms > DAYS_ALONE_OVER_MS ? spw_format_day (time_ms) : NULL;
-      g_autofree char *moment = spw_format_moment (time_ms, 2 * span_ms);
+      const SpwTick *tick = &g_array_index (self->ticks, SpwTick, i);
+      double width = set_text (self, tick->label);
+      double left = get_x (self, tick->time_ms) - width / 2;
 
-      write_text (self, day != NULL ? day : moment, (double) i / n_steps,
-                  self->top + self->height + 3);
+      if (left < free_from || left + width > self->width)
+        continue;
+
+      write_text (self, left, bottom + TICK_PX);
+      free_from = left + width + TICK_PX;
     }
+}
+
+static GArray *
+find_ticks (const Plot *self)
+{
+  g_autoptr (GTimeZone) zone = g_time_zone_new_local ();
+
+  return spw_ticks_find (zone, self->range->from_ms, self->range->to_ms,
+                         (guint) (self->width / (TICK_SPACING * self->line_height)));
+}
+
+static void
+paint_lanes (Plot *self, const SpwPalette *palette)
+{
+  SpwBucket whole = spw_history_range_sum_up (self->range);
+  gboolean has_gtt = spw_is_known (whole.gtt.max);
+  gint64 most_gtt = MAX (whole.gtt.max, SPW_GIB);
+  double height = gtk_widget_get_height (self->widget);
+  double small = round (height * SMALL_LANE_SHARE);
+
+  paint_memory (self, &whole, palette,
+                height - 2 * self->line_height - TICK_PX -
+                    (has_gtt ? 2 : 1) * (self->line_height + small + LANE_GAP_PX));
+  if (has_gtt)
+    {
+      begin_lane (self, _ ("System RAM"), spw_format_size (most_gtt), small, (double) most_gtt);
+      fill_up_to (self, "lane_color", get_gtt, 0);
+      fill_up_to (self, "error_bg_color", get_gtt, 1);
+    }
+
+  begin_lane (self, _ ("Busy"), spw_format_percent (100), small, 100);
+  fill_up_to (self, "lane_color", get_busy, 0);
 }
 
 static PangoLayout *
@@ -237,26 +300,18 @@ spw_plot_range (GtkWidget *widget,
                 gint64 cursor_ms)
 {
   g_autoptr (PangoLayout) layout = create_layout (widget);
-  Plot plot = { widget, cr, range, layout, gtk_widget_get_width (widget) };
-  SpwBucket whole = spw_history_range_sum_up (range);
-  gboolean has_gtt = spw_is_known (whole.gtt.max);
+  g_autoptr (GArray) ticks = NULL;
+  Plot plot = { .widget = widget,
+                .cr = cr,
+                .range = range,
+                .layout = layout,
+                .width = gtk_widget_get_width (widget) };
   int line_height;
 
   pango_layout_get_pixel_size (layout, NULL, &line_height);
   plot.line_height = line_height + 2;
-  paint_memory (&plot, &whole, palette,
-                gtk_widget_get_height (widget) - 2 * plot.line_height - 3 -
-                    (has_gtt ? 2 : 1) * (plot.line_height + SMALL_LANE_PX + LANE_GAP_PX));
-  if (has_gtt)
-    {
-      begin_lane (&plot, _ ("GTT"), spw_format_size (MAX (whole.gtt.max, SPW_GIB)), SMALL_LANE_PX,
-                  (double) MAX (whole.gtt.max, SPW_GIB));
-      fill_up_to (&plot, "others_color", get_gtt, 0);
-      fill_up_to (&plot, "error_bg_color", get_gtt, 1);
-    }
-
-  begin_lane (&plot, _ ("Busy"), spw_format_percent (100), SMALL_LANE_PX, 100);
-  fill_up_to (&plot, "accent_bg_color", get_busy, 0);
+  plot.ticks = ticks = find_ticks (&plot);
+  paint_lanes (&plot, palette);
   paint_times (&plot);
 
   if (!spw_is_known (cursor_ms))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Paints a GPU's past in three lanes: memory stacked by holder, GTT, and load. Time runs to the
- * right in every language. */
+/* Paints a GPU's past in three lanes: memory stacked by holder, system RAM, and load. Time runs
+ * to the right in every language. */
 
 #pragma once
 

@@ -57,20 +57,6 @@ spw_fact_group_take (SpwFactGroup *self, const char *title, char *value)
     spw_fact_row_set (get_next_row (self), title, owned, NULL, FALSE);
 }
 
-/* Takes @value. A group has such rows only, or none. */
-void
-spw_fact_group_take_legend (SpwFactGroup *self,
-                            const char *css_class,
-                            const char *title,
-                            char *value)
-{
-  g_autofree char *owned = value;
-  SpwFactRow *row = get_next_row (self);
-
-  spw_fact_row_set (row, title, owned, NULL, FALSE);
-  spw_fact_row_set_swatch (row, css_class);
-}
-
 /* A fact that takes a sentence, which may be NULL. */
 void
 spw_fact_group_add_note (SpwFactGroup *self, const char *title, const char *note)

@@ -11,10 +11,6 @@
 G_DECLARE_FINAL_TYPE (SpwFactGroup, spw_fact_group, SPW, FACT_GROUP, AdwPreferencesGroup)
 
 void spw_fact_group_take (SpwFactGroup *self, const char *title, char *value);
-void spw_fact_group_take_legend (SpwFactGroup *self,
-                                 const char *css_class,
-                                 const char *title,
-                                 char *value);
 void spw_fact_group_add_note (SpwFactGroup *self, const char *title, const char *note);
 void spw_fact_group_add_command (SpwFactGroup *self, const char *title, const char *command);
 void spw_fact_group_finish (SpwFactGroup *self);

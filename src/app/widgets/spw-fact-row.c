@@ -6,7 +6,6 @@ struct _SpwFactRow
 {
   AdwPreferencesRow parent_instance;
 
-  GtkWidget *swatch;
   GtkLabel *title;
   GtkLabel *value;
   GtkLabel *note;
@@ -27,7 +26,6 @@ spw_fact_row_class_init (SpwFactRowClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   spw_widget_class_set_template (widget_class, "spw-fact-row");
-  gtk_widget_class_bind_template_child (widget_class, SpwFactRow, swatch);
   gtk_widget_class_bind_template_child (widget_class, SpwFactRow, title);
   gtk_widget_class_bind_template_child (widget_class, SpwFactRow, value);
   gtk_widget_class_bind_template_child (widget_class, SpwFactRow, note);
@@ -63,12 +61,4 @@ spw_fact_row_set (SpwFactRow *self,
   show_text (self->note, note);
   spw_widget_set_variant (self->note, is_command ? "monospace" : NULL);
   gtk_widget_set_visible (self->copy_button, is_command);
-}
-
-/* Makes the row a legend's, for the colour of a static CSS class. */
-void
-spw_fact_row_set_swatch (SpwFactRow *self, const char *css_class)
-{
-  gtk_widget_set_visible (self->swatch, TRUE);
-  spw_widget_set_variant (self->swatch, css_class);
 }

@@ -14,4 +14,3 @@ void spw_fact_row_set (SpwFactRow *self,
                        const char *value,
                        const char *note,
                        gboolean is_command);
-void spw_fact_row_set_swatch (SpwFactRow *self, const char *css_class);
