@@ -12,6 +12,7 @@ from support.desktop import run
 from support.machine import GIB, write
 from support.programs import SPILLWAY, SPILLWAYCTL, Watcher, ctl, get_setting, needs_root, set_setting
 from support.programs import wait_for
+from support.servers import ScriptedOllama
 from support.sshd import Farm
 from support.terminal import Terminal
 
@@ -217,7 +218,7 @@ def test_the_compact_window_lists_the_hosts_and_opens_them(desktop, pair):
         pair.hosts["bob"].machine.gpus[0].set_memory(vram=16 * GIB)
         screen.expect("Critical")
         pair.hosts["bob"].stop()
-        screen.expect("Not Connected", "Up to 10.0 GiB free")
+        screen.expect("Not Connected", "Up to 10.0 GiB free", "train.py holds 6.0 GiB.")
 
         app.point(*screen.centre(screen.find("ada", "label")), "click", 1)
         wait_for(lambda: list_titles(app) == ["Spillway", "Spillway – ada"], "ada's window")
@@ -245,6 +246,25 @@ def test_this_machines_compact_window_has_the_watched_hosts(desktop, pair, machi
         app.press("Return")
         screen.expect("Processes")
         assert get_setting("compact") == "false"
+
+
+@pytest.mark.desktop
+def test_the_compact_window_names_the_culprit_and_unloads_at_one_size(desktop, machine, gpu):
+    set_setting("compact", "true")
+    with ScriptedOllama(machine, vram=9 * GIB) as ollama:
+        ollama.runner.hold(gpu, vram=9 * GIB)
+        gpu.set_memory(vram=10 * GIB)
+        with desktop.launch("--sysroot", machine.root, "--interval", 0.2, "--server", ollama.url) as app:
+            screen = Screen(app)
+            screen.expect("qwen3:14b holds 9.0 GiB.")
+            size = app.size()
+
+            machine.add_process(7, "blender").hold(gpu, vram=5.5 * GIB)
+            gpu.set_memory(vram=15.5 * GIB)
+            screen.expect("Critical", "blender grew by 5.5 GiB.", "Unload qwen3:14b")
+            assert app.size() == size
+            screen.click("Unload qwen3:14b")
+            wait_for(lambda: not ollama.models, "the unload")
 
 
 @pytest.mark.desktop

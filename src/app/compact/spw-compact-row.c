@@ -2,6 +2,7 @@
 
 #include "app/compact/spw-compact-row.h"
 
+#include "app/compact/spw-culprit-line.h"
 #include "app/widgets/spw-holder-bar.h"
 #include "snapshot/wording/spw-phrases.h"
 
@@ -13,6 +14,7 @@ struct _SpwCompactRow
   GtkLabel *headline;
   GtkLabel *condition;
   SpwBar *bar;
+  SpwCulpritLine *culprit;
 
   char *origin; /* nullable */
 };
@@ -26,6 +28,7 @@ spw_compact_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
   const SpwDeviceSample *sample = spw_device_get_sample (device);
   const SpwDeviceVerdict *verdict = spw_device_get_verdict (device);
   const char *trouble_class = spw_get_severity_class (verdict);
+  gboolean is_exact = spw_is_known (sample->free) && !sample->free_is_estimate;
   g_autofree char *name =
       spw_describe_gpu_at (self->origin, spw_device_get_snapshot (device), sample);
   g_autofree char *headline = spw_describe_free (sample);
@@ -34,8 +37,10 @@ spw_compact_row_refresh (SpwDeviceBin *bin, SpwDevice *device)
 
   gtk_label_set_label (self->name, name);
   gtk_label_set_label (self->headline, headline);
+  /* Any other headline is longer, and must leave room for the condition. */
+  spw_widget_set_variant (self->headline, is_exact ? "title-1" : "title-2");
   gtk_label_set_label (self->condition, condition);
-  spw_widget_set_variant (self->condition, trouble_class != NULL ? trouble_class : "dim-label");
+  spw_widget_set_variant (self->condition, trouble_class != NULL ? trouble_class : "secondary");
   spw_bar_show_fullness (self->bar, device);
 }
 
@@ -56,11 +61,13 @@ spw_compact_row_class_init (SpwCompactRowClass *klass)
   SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_compact_row_refresh;
 
   g_type_ensure (SPW_TYPE_BAR);
+  g_type_ensure (SPW_TYPE_CULPRIT_LINE);
   spw_widget_class_set_template (widget_class, "spw-compact-row");
   gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, name);
   gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, headline);
   gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, condition);
   gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, bar);
+  gtk_widget_class_bind_template_child (widget_class, SpwCompactRow, culprit);
 }
 
 static void
@@ -69,12 +76,12 @@ spw_compact_row_init (SpwCompactRow *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-/* @origin is the source's title, or NULL for this machine. */
 GtkWidget *
-spw_compact_row_new (const char *origin)
+spw_compact_row_new (SpwSource *source)
 {
   SpwCompactRow *self = g_object_new (SPW_TYPE_COMPACT_ROW, NULL);
 
-  self->origin = g_strdup (origin);
+  self->origin = g_strdup (spw_source_get_title (source));
+  spw_culprit_line_set_source (self->culprit, source);
   return GTK_WIDGET (self);
 }

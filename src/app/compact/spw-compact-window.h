@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* A small window with the headline and the bar of each GPU, to keep beside one's work. */
+/* A small window with each GPU's headline, bar, culprit and remedy, to keep beside one's work. */
 
 #pragma once
 

@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/compact/spw-culprit-line.h"
 #include "app/widgets/spw-holder-bar.h"
 #include "base/spw-format.h"
 #include "snapshot/wording/spw-phrases.h"
@@ -18,6 +19,7 @@ struct _SpwMachineRow
   GtkLabel *condition;
   GtkLabel *room;
   GtkBox *bars;
+  SpwCulpritLine *culprit;
 
   SpwMonitor *monitor;
 };
@@ -63,33 +65,50 @@ show_bars (SpwMachineRow *self, const GPtrArray *devices)
       gtk_box_remove (self->bars, bar);
       bar = next;
     }
-
-  gtk_widget_set_visible (GTK_WIDGET (self->bars), devices->len > 0);
 }
 
-/* Names the trouble of the GPU that is under most pressure, since a bar has only its colour. */
-static void
-show_condition (SpwMachineRow *self, const GPtrArray *devices)
+static gboolean
+is_troubled (SpwDevice *device)
 {
-  double most = -INFINITY;
-  const char *condition = NULL;
+  return spw_device_verdict_is_troubled (spw_device_get_verdict (device));
+}
+
+static double
+get_pressure (SpwDevice *device)
+{
+  return spw_device_verdict_get_pressure (spw_device_get_verdict (device),
+                                          spw_device_get_sample (device));
+}
+
+static gboolean
+is_worse (SpwDevice *device, SpwDevice *other)
+{
+  if (is_troubled (device) != is_troubled (other))
+    return is_troubled (device);
+
+  return get_pressure (device) > get_pressure (other);
+}
+
+/* Tells of the GPU that is worst off, since a bar has only its colour. */
+static void
+show_worst (SpwMachineRow *self, const GPtrArray *devices)
+{
+  SpwDevice *worst = NULL;
+  const SpwDeviceVerdict *verdict;
 
   for (guint i = 0; i < devices->len; i++)
-    {
-      const SpwDeviceSample *sample = spw_device_get_sample (devices->pdata[i]);
-      const SpwDeviceVerdict *verdict = spw_device_get_verdict (devices->pdata[i]);
-      double pressure = spw_device_verdict_get_pressure (verdict, sample);
+    if (worst == NULL || is_worse (devices->pdata[i], worst))
+      worst = devices->pdata[i];
 
-      if (spw_get_severity_class (verdict) == NULL || pressure <= most)
-        continue;
+  g_object_set (self->culprit, "device", worst, NULL);
+  gtk_widget_set_visible (GTK_WIDGET (self->condition), worst != NULL && is_troubled (worst));
+  if (worst == NULL || !is_troubled (worst))
+    return;
 
-      most = pressure;
-      condition = spw_describe_condition (sample, verdict);
-      spw_widget_set_variant (self->condition, spw_get_severity_class (verdict));
-    }
-
-  gtk_label_set_label (self->condition, condition != NULL ? condition : "");
-  gtk_widget_set_visible (GTK_WIDGET (self->condition), condition != NULL);
+  verdict = spw_device_get_verdict (worst);
+  gtk_label_set_label (self->condition,
+                       spw_describe_condition (spw_device_get_sample (worst), verdict));
+  spw_widget_set_variant (self->condition, spw_get_severity_class (verdict));
 }
 
 /* What is free on the GPU that has most, or why there is no such figure. */
@@ -133,10 +152,11 @@ updated_cb (SpwMachineRow *self)
     g_ptr_array_set_size (devices, 0);
 
   gtk_label_set_label (self->room, room);
-  spw_widget_set_variant (self->room, devices->len == 0 ? "dim-label" : NULL);
-  spw_widget_set_tooltip (self, loss);
-  show_condition (self, devices);
+  spw_widget_set_variant (self->room, devices->len == 0 ? "secondary" : NULL);
+  show_worst (self, devices);
   show_bars (self, devices);
+  if (devices->len == 0)
+    spw_culprit_line_show_note (self->culprit, loss);
 }
 
 static void
@@ -158,18 +178,20 @@ spw_machine_row_class_init (SpwMachineRowClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = spw_machine_row_dispose;
 
+  g_type_ensure (SPW_TYPE_CULPRIT_LINE);
   spw_widget_class_set_template (widget_class, "spw-machine-row");
   gtk_widget_class_bind_template_child (widget_class, SpwMachineRow, name);
   gtk_widget_class_bind_template_child (widget_class, SpwMachineRow, condition);
   gtk_widget_class_bind_template_child (widget_class, SpwMachineRow, room);
   gtk_widget_class_bind_template_child (widget_class, SpwMachineRow, bars);
+  gtk_widget_class_bind_template_child (widget_class, SpwMachineRow, culprit);
 }
 
 static void
 spw_machine_row_init (SpwMachineRow *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  spw_widget_set_variant (self->room, "dim-label");
+  spw_widget_set_variant (self->room, "secondary");
 }
 
 GtkWidget *
@@ -179,6 +201,7 @@ spw_machine_row_new (SpwMonitor *monitor)
   const char *title = spw_source_get_title (spw_monitor_get_source (monitor));
 
   self->monitor = g_object_ref (monitor);
+  spw_culprit_line_set_source (self->culprit, spw_monitor_get_source (monitor));
   gtk_label_set_label (self->name, title != NULL ? title : _ ("This Machine"));
   g_signal_connect_swapped (monitor, "updated", G_CALLBACK (updated_cb), self);
   if (spw_monitor_get_snapshot (monitor) != NULL)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* One machine in the list of machines: its name, its room, and a bar for each GPU. */
+/* One machine in the list of machines: its name, its room, a bar for each GPU, and who fills the
+ * fullest. */
 
 #pragma once
 
