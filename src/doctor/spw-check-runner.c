@@ -86,6 +86,7 @@ spw_examine_machine (const char *sysroot,
   run (&runner, spw_check_sight, checks);
   run (&runner, spw_check_freeze, checks);
   run (&runner, spw_check_servers, checks);
+  spw_checks_name_gpus (checks, snapshot);
 }
 
 /* @sysroot, @snapshot and @settings are nullable. */

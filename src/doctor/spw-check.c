@@ -10,6 +10,7 @@
 #include "base/json/spw-json-values.h"
 #include "base/spw-text.h"
 #include "client/remote/spw-helper.h"
+#include "snapshot/wording/spw-phrases.h"
 
 #define JSON_START "{\"format\":"
 
@@ -48,6 +49,8 @@ static const struct
 
 static const char *const severity_names[] = { "ok", "note", "warning", "error", NULL };
 static const char *const topic_names[] = { "sight", "freeze", "watch", "test", NULL };
+static const char *const fix_names[] = { "none",  "unmute",       "indicator", "start-at-login",
+                                         "guard", "keep-history", NULL };
 
 const char *
 spw_topic_get_title (SpwTopic topic)
@@ -71,6 +74,17 @@ spw_check_get_severity_title (const SpwCheck *self)
   return g_dpgettext2 (NULL, "check", titles[self->severity]);
 }
 
+/* The GPU that it is about, by name where that is known. NULL if it is about the whole machine, or
+ * if the message names the GPU itself. */
+const char *
+spw_check_get_subject (const SpwCheck *self)
+{
+  if (self->device_name == NULL)
+    return self->device;
+
+  return strstr (self->message, self->device_name) == NULL ? self->device_name : NULL;
+}
+
 static void
 check_free (gpointer data)
 {
@@ -78,6 +92,7 @@ check_free (gpointer data)
 
   g_free (self->code);
   g_free (self->device);
+  g_free (self->device_name);
   g_free (self->message);
   g_free (self->remedy);
   g_free (self);
@@ -168,6 +183,20 @@ spw_checks_add_problem (GPtrArray *checks, const SpwProblem *problem)
   append (checks, &check);
 }
 
+void
+spw_checks_name_gpus (GPtrArray *checks, const SpwSnapshot *snapshot)
+{
+  for (guint i = 0; i < checks->len; i++)
+    {
+      SpwCheck *check = g_ptr_array_index (checks, i);
+      guint index;
+
+      if (check->device != NULL && check->device_name == NULL &&
+          spw_snapshot_find_device (snapshot, check->device, &index))
+        check->device_name = spw_describe_gpu (snapshot, snapshot->devices->pdata[index]);
+    }
+}
+
 guint
 spw_checks_count (const GPtrArray *checks, SpwCheckSeverity severity)
 {
@@ -207,8 +236,10 @@ spw_checks_to_json (const GPtrArray *checks)
       spw_json_put_text (out, "severity", severity_names[check->severity]);
       spw_json_put_text (out, "topic", topic_names[check->topic]);
       spw_json_put_text (out, "device", check->device);
+      spw_json_put_text (out, "device_name", check->device_name);
       spw_json_put_text (out, "message", check->message);
       spw_json_put_text (out, "remedy", check->remedy);
+      spw_json_put_text (out, "fix", check->fix != SPW_FIX_NONE ? fix_names[check->fix] : NULL);
       g_string_append_c (out, '}');
     }
 
@@ -223,12 +254,15 @@ read_check (JsonNode *node, GPtrArray *checks)
 
   append (checks,
           &(SpwCheck){
-              spw_json_read_text (spw_json_get_member (node, "code")),
-              find_name (severity_names, spw_json_peek_text (node, "severity"), SPW_CHECK_WARNING),
-              find_name (topic_names, spw_json_peek_text (node, "topic"), SPW_TOPIC_SIGHT),
-              spw_json_read_text (spw_json_get_member (node, "device")),
-              spw_json_read_text (spw_json_get_member (node, "message")),
-              spw_json_read_text (spw_json_get_member (node, "remedy")),
+              .code = spw_json_read_text (spw_json_get_member (node, "code")),
+              .severity = find_name (severity_names, spw_json_peek_text (node, "severity"),
+                                     SPW_CHECK_WARNING),
+              .topic = find_name (topic_names, spw_json_peek_text (node, "topic"), SPW_TOPIC_SIGHT),
+              .device = spw_json_read_text (spw_json_get_member (node, "device")),
+              .message = spw_json_read_text (spw_json_get_member (node, "message")),
+              .remedy = spw_json_read_text (spw_json_get_member (node, "remedy")),
+              .device_name = spw_json_read_text (spw_json_get_member (node, "device_name")),
+              .fix = find_name (fix_names, spw_json_peek_text (node, "fix"), SPW_FIX_NONE),
           });
 }
 

@@ -6,11 +6,10 @@
 
 #include <gio/gio.h>
 
-#include <gio/gio.h>
-
 #include "snapshot/spw-problem.h"
+#include "snapshot/spw-snapshot.h"
 
-/* docs/doctor.md lists their names, which are public. A problem's code can be a check's too. */
+/* docs/dev/doctor.md lists their names, which are public. A problem's code can be a check's too. */
 typedef enum
 {
   SPW_CHECK_GPU,
@@ -58,18 +57,32 @@ typedef enum
   SPW_N_TOPICS
 } SpwTopic;
 
+/* A remedy that the app can carry out itself. */
+typedef enum
+{
+  SPW_FIX_NONE,
+  SPW_FIX_UNMUTE,
+  SPW_FIX_INDICATOR,
+  SPW_FIX_START_AT_LOGIN,
+  SPW_FIX_GUARD,
+  SPW_FIX_KEEP_HISTORY,
+} SpwFix;
+
 typedef struct
 {
   char *code; /* as text, since a newer release may have sent it */
   SpwCheckSeverity severity;
   SpwTopic topic;
-  char *device;  /* NULL if it concerns the whole machine */
-  char *message; /* what was found, and why it matters */
-  char *remedy;  /* nullable */
+  char *device;      /* NULL if it concerns the whole machine */
+  char *message;     /* what was found, and why it matters */
+  char *remedy;      /* nullable */
+  char *device_name; /* nullable */
+  SpwFix fix;
 } SpwCheck;
 
 const char *spw_topic_get_title (SpwTopic topic);
 const char *spw_check_get_severity_title (const SpwCheck *self);
+const char *spw_check_get_subject (const SpwCheck *self);
 void spw_check_advise (SpwCheck *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 /* Each returns: (transfer full). The lists are of SpwCheck. */
@@ -87,4 +100,5 @@ SpwCheck *spw_checks_add (GPtrArray *checks,
                           const char *format,
                           ...) G_GNUC_PRINTF (5, 6);
 void spw_checks_add_problem (GPtrArray *checks, const SpwProblem *problem);
+void spw_checks_name_gpus (GPtrArray *checks, const SpwSnapshot *snapshot);
 guint spw_checks_count (const GPtrArray *checks, SpwCheckSeverity severity);

@@ -44,7 +44,7 @@ advise_limit (const SpwCheckRunner *runner, const SpwTtm *ttm, SpwCheck *check)
   spw_check_advise (check, _ ("Start the kernel with %s, which is %s."), setting, size);
   if (ttm->override != NULL)
     /* Translators: %s is a kernel parameter */
-    spw_check_advise (check, _ ("Take %s away, which goes first."), ttm->override);
+    spw_check_advise (check, _ ("Also remove %s, which would override it."), ttm->override);
 }
 
 /* Whether the driver has told a limit. Else an integrated GPU's total is only the size of RAM. */
@@ -72,15 +72,16 @@ check_gtt_limit (SpwCheckRunner *runner, const SpwDeviceSample *device, const Sp
     {
       spw_checks_add (runner->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_OK, device->id,
                       /* Translators: two sizes */
-                      _ ("The GPU’s limit in RAM (GTT) is %s of %s."), size, ram);
+                      _ ("The GPU may borrow up to %s of the %s of system RAM."), size, ram);
       return;
     }
 
   if (runner->procfs.is_container)
     {
-      check = spw_checks_add (runner->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_NOTE, device->id,
-                              /* Translators: two sizes */
-                              _ ("The GPU’s limit in RAM (GTT) is %s of %s."), size, ram);
+      check =
+          spw_checks_add (runner->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_NOTE, device->id,
+                          /* Translators: two sizes */
+                          _ ("The GPU may borrow up to %s of the %s of system RAM."), size, ram);
       spw_check_advise (
           check, _ ("A container may see only its share of the RAM, so check this on the host."));
       return;
@@ -89,7 +90,7 @@ check_gtt_limit (SpwCheckRunner *runner, const SpwDeviceSample *device, const Sp
   check = spw_checks_add (
       runner->checks, SPW_CHECK_GTT_LIMIT, SPW_CHECK_WARNING, device->id,
       /* Translators: two sizes */
-      _ ("The GPU may take %s of RAM (GTT), and the machine has %s. That memory is not swapped out, so an overflow freezes the machine."),
+      _ ("The GPU may borrow %s of system RAM, and the machine has %s. That memory is not swapped out, so an overflow freezes the machine."),
       size, ram);
   advise_limit (runner, ttm, check);
 }

@@ -181,8 +181,9 @@ spw_check_servers (SpwCheckRunner *runner)
   for (guint i = 0; i < G_N_ELEMENTS (variables); i++)
     check_variable (runner, candidates, variables[i]);
   if (runner->checks->len == 0 && runner->snapshot->devices->len > 0)
-    spw_checks_add (runner->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_OK, NULL,
-                    _ ("No process that you may read has a variable that lets it overflow."));
+    spw_checks_add (
+        runner->checks, SPW_CHECK_OVERFLOW_VARIABLE, SPW_CHECK_OK, NULL,
+        _ ("No model server that Spillway can see is set to overflow into system RAM."));
 
   for (guint i = 0; i < runner->snapshot->models->len; i++)
     check_model (runner, runner->snapshot->models->pdata[i]);

@@ -28,14 +28,13 @@ check_figures (SpwCheckRunner *runner, const SpwDeviceSample *device)
   if (device->state == SPW_STATE_ASLEEP)
     {
       check = spw_checks_add (runner->checks, SPW_CHECK_GPU, SPW_CHECK_NOTE, device->id,
-                              /* Translators: %s is a GPU's name */
-                              _ ("%s is asleep, and was not woken to be checked."), device->name);
+                              _ ("It is asleep, and was not woken to be checked."));
       spw_check_advise (check, _ ("Check again while it is in use."));
     }
   else if (spw_is_known (device->free))
     spw_checks_add (runner->checks, SPW_CHECK_GPU, SPW_CHECK_OK, device->id,
-                    /* Translators: a GPU's name, and two sizes */
-                    _ ("%s tells its memory: %s of %s is free."), device->name, free, capacity);
+                    /* Translators: two sizes */
+                    _ ("Spillway can read its memory: %s of %s is free."), free, capacity);
 }
 
 static void
@@ -47,7 +46,7 @@ advise_joining (SpwCheck *check, gid_t gid)
 
   getgrgid_r (gid, &entry, buffer, sizeof buffer, &group);
   if (group == NULL || gid == 0)
-    spw_check_advise (check, _ ("Give the node to the “render” group, and join that."));
+    spw_check_advise (check, _ ("Give that file to the “render” group, and join the group."));
   else if (g_strv_contains ((const char *const *) group->gr_mem, g_get_user_name ()))
     /* Translators: %s is a group's name */
     spw_check_advise (check, _ ("You have joined the group “%s”. Log out and in again."),
@@ -121,13 +120,13 @@ check_process_memory (SpwCheckRunner *runner, const SpwDeviceSample *device, int
 
   if (shows_any_size (device))
     spw_checks_add (runner->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_OK, device->id,
-                    _ ("The driver tells what each process holds."));
+                    _ ("Spillway can see how much each process holds."));
   else if (kernel > 0 && kernel < since)
     {
       check = spw_checks_add (
           runner->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_WARNING, device->id,
           /* Translators: a kernel's version in two numbers, and a driver's name */
-          _ ("In Linux %d.%d the %s driver does not tell what each process holds, so nobody can be named as the culprit."),
+          _ ("In Linux %d.%d the %s driver does not report what each process holds, so nobody can be named as the culprit."),
           kernel / 1000, kernel % 1000, device->driver);
       /* Translators: a kernel's version in two numbers */
       spw_check_advise (check, _ ("Use Linux %d.%d or newer."), since / 1000, since % 1000);
@@ -137,7 +136,7 @@ check_process_memory (SpwCheckRunner *runner, const SpwDeviceSample *device, int
       check =
           spw_checks_add (runner->checks, SPW_CHECK_PROCESS_MEMORY, SPW_CHECK_NOTE, device->id,
                           _ ("The driver shows who uses the GPU, but not how much each holds."));
-      spw_check_advise (check, _ ("A newer driver may."));
+      spw_check_advise (check, _ ("A newer driver may report it."));
     }
 }
 

@@ -60,13 +60,16 @@ check_notifications (SpwCheckRunner *runner, GDBusConnection *bus)
   SpwCheck *check;
 
   if (runner->config->muted_until > g_get_real_time () / G_USEC_PER_SEC)
-    spw_check_advise (spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_NOTE, NULL,
-                                      _ ("Alerts are muted.")),
-                      _ ("Unmute them in the main menu, or wait for the hour to end."));
+    {
+      check = spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_NOTE, NULL,
+                              _ ("Alerts are muted."));
+      spw_check_advise (check, _ ("Unmute them in the main menu, or wait for the hour to end."));
+      check->fix = SPW_FIX_UNMUTE;
+    }
 
   if (lists_name (bus, "ListNames", name) || lists_name (bus, "ListActivatableNames", name))
     spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_OK, NULL,
-                    _ ("The desktop takes notifications."));
+                    _ ("The desktop can show notifications."));
   else if (has_desktop () && bus != NULL)
     {
       check = spw_checks_add (runner->checks, SPW_CHECK_NOTIFICATIONS, SPW_CHECK_WARNING, NULL,
@@ -94,14 +97,17 @@ check_tray (SpwCheckRunner *runner, GDBusConnection *bus)
       lists_name (bus, "ListNames", APP_ID ".Indicator"))
     {
       spw_checks_add (runner->checks, SPW_CHECK_TRAY, SPW_CHECK_OK, NULL,
-                      _ ("The panel has a place for Spillway’s gauge."));
+                      _ ("Free memory can be shown in the top bar or the tray."));
       return;
     }
 
   check = spw_checks_add (runner->checks, SPW_CHECK_TRAY, SPW_CHECK_NOTE, NULL,
-                          _ ("There is no tray, so free memory is not shown in the panel."));
+                          _ ("Free memory is not shown in the top bar or a tray."));
   if (desktops != NULL && strstr (desktops, "GNOME") != NULL)
-    spw_check_advise (check, _ ("Turn on the top-bar indicator, as Preferences explains."));
+    {
+      spw_check_advise (check, _ ("Turn on the top-bar indicator in Preferences."));
+      check->fix = SPW_FIX_INDICATOR;
+    }
   else
     spw_check_advise (check,
                       _ ("Add a tray to the panel, or have it run “spillwayctl watch --format”."));
@@ -211,10 +217,12 @@ check_login (SpwCheckRunner *runner)
       return;
     }
 
-  check = spw_checks_add (runner->checks, SPW_CHECK_AT_LOGIN, SPW_CHECK_NOTE, NULL,
-                          _ ("Spillway does not start by itself."));
+  check = spw_checks_add (
+      runner->checks, SPW_CHECK_AT_LOGIN, SPW_CHECK_NOTE, NULL,
+      _ ("Spillway does not start by itself, so after a restart there would be no warning."));
+  check->fix = SPW_FIX_START_AT_LOGIN;
   if (has_desktop ())
-    spw_check_advise (check, _ ("Turn on “Start at Login” in Preferences."));
+    spw_check_advise (check, _ ("Turn on “Keep Watching” in Preferences."));
   else
     spw_check_advise (check, _ ("Run “%s”."), "sudo systemctl enable --now " UNIT);
 }
@@ -240,6 +248,7 @@ check_guard (SpwCheckRunner *runner, const Watchers *watchers)
       check = spw_checks_add (runner->checks, SPW_CHECK_GUARD, SPW_CHECK_WARNING, NULL, "%s",
                               runner->config->guard_complaint);
       spw_check_advise (check, _ ("Set the guard up again in Preferences."));
+      check->fix = SPW_FIX_GUARD;
     }
   else if (runner->config->guard != SPW_GUARD_OFF || watchers->has_guard_option)
     spw_checks_add (runner->checks, SPW_CHECK_GUARD, SPW_CHECK_OK, NULL,
@@ -252,6 +261,7 @@ check_guard (SpwCheckRunner *runner, const Watchers *watchers)
       spw_check_advise (
           check,
           _ ("To have idle models unloaded when memory is short, use “spillwayctl serve --guard unload”."));
+      check->fix = SPW_FIX_GUARD;
     }
   else
     {
@@ -260,6 +270,7 @@ check_guard (SpwCheckRunner *runner, const Watchers *watchers)
                           _ ("The guard is off, so nothing stops an overflow while you are away."));
       spw_check_advise (
           check, _ ("Turn it on in Preferences, or with “spillwayctl serve --guard pause”."));
+      check->fix = SPW_FIX_GUARD;
     }
 }
 
@@ -285,6 +296,7 @@ check_store (SpwCheckRunner *runner, const char *path)
       check = spw_checks_add (runner->checks, SPW_CHECK_STORE, SPW_CHECK_NOTE, NULL,
                               _ ("History is off, so a freeze cannot be explained afterwards."));
       spw_check_advise (check, _ ("Turn it on in Preferences."));
+      check->fix = SPW_FIX_KEEP_HISTORY;
     }
   else if (spw_store_inspect (path, &error))
     spw_checks_add (runner->checks, SPW_CHECK_STORE, SPW_CHECK_OK, NULL,

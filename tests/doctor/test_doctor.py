@@ -95,6 +95,13 @@ def test_the_text_wraps_and_loses_nothing(machine):
             assert "".join(sentence.split()) in "".join(text.split())
 
 
+def test_gpus_go_by_name(machine, gpu):
+    machine.add_radeon()
+    text = ctl("doctor", "--sysroot", machine.root, prefix=NO_DESKTOP).stdout
+    assert "Radeon RX 7600 XT (GPU 1): " in text and gpu.address not in text
+    assert_has(doctor(machine)[0], device=gpu.address, device_name="Radeon RX 7600 XT (GPU 0)", fix=None)
+
+
 def test_no_driver(machine):
     card = machine.new_gpu(None, nodes=[]).plug()
     check = find(doctor(machine, status=1), "no-gpu")
@@ -340,6 +347,6 @@ def test_another_machine(machine, tmp_path, monkeypatch):
 
 
 def test_the_manual_lists_every_code():
-    codes = re.findall(r'\] = { "([a-z-]+)"', (SOURCE / "src/doctor/spw-check.c").read_text())
-    page = (SOURCE / "docs/doctor.md").read_text()
+    codes = re.findall(r'\w\] = { "([a-z-]+)"', (SOURCE / "src/doctor/spw-check.c").read_text())
+    page = (SOURCE / "docs/dev/doctor.md").read_text()
     assert len(codes) > 20 and [code for code in codes if f"`{code}`" not in page] == []

@@ -27,9 +27,8 @@ draw_check (const SpwCheck *check, SpwScreen *screen)
 {
   static const SpwStyle styles[] = { SPW_STYLE_GOOD, SPW_STYLE_ACCENT, SPW_STYLE_WARNING,
                                      SPW_STYLE_BAD };
-  g_autofree char *text = check->device != NULL
-                              ? g_strdup_printf ("%s: %s", check->device, check->message)
-                              : g_strdup (check->message);
+  const char *subject = spw_check_get_subject (check);
+  g_autofree char *text = subject != NULL ? g_strdup_printf ("%s: %s", subject, check->message) : g_strdup (check->message);
 
   spw_screen_begin_line (screen);
   spw_screen_move_to (screen, 2);
@@ -179,6 +178,8 @@ test_gpus (SpwCli *cli, const char *sysroot, GPtrArray *checks)
 
   for (guint i = 0; first->devices->len == 0 && i < first->problems->len; i++)
     spw_checks_add_problem (checks, first->problems->pdata[i]);
+
+  spw_checks_name_gpus (checks, first);
 }
 
 static GPtrArray *
