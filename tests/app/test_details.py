@@ -30,6 +30,7 @@ def test_rows_follow_the_gpu(machine, show_details):
                       "88 W of 165 W", "Fan Speed", "desk", "16.0 of 64.0 GiB", "XGMI/2")
         assert screen.centre(screen.find("Fan Speed"))[0] > 400 > screen.centre(screen.find("Driver"))[0]
         assert not {"NUMA Node", "Health"} & set(screen.texts())
+        assert "Discrete" in screen.texts() and not [text for text in screen.texts() if "sudo" in text]
 
         (gpus[0].hwmon / "fan1_input").write_text("")
         gpus[0].set(power_dpm_force_performance_level="high")
@@ -48,7 +49,7 @@ def test_the_limit_that_binds_an_apu(machine, show_details):
     gpu = machine.add_apu()
     app, screen = show_details()
     with app:
-        screen.expect("Limited by GTT")
+        screen.expect("Limited by Its Share of RAM")
         screen.expect_part("ttm.pages_limit")
         machine.set_ram(available=9 * GIB)
         screen.expect("Limited by Available RAM")

@@ -129,9 +129,9 @@ static void
 tell_identity (SpwFactGroup *group, const SpwDeviceSample *sample)
 {
   spw_fact_group_take (group, _ ("Name"), g_strdup (sample->name));
-  spw_fact_group_take (
-      group, _ ("Kind"),
-      g_strdup (sample->integrated ? _ ("Shares the system’s RAM") : _ ("Has its own memory")));
+  spw_fact_group_take (group, _ ("Kind"),
+                       g_strdup (sample->integrated ? C_ ("kind of GPU", "Integrated")
+                                                    : C_ ("kind of GPU", "Discrete")));
   spw_fact_group_take (group, _ ("Address"), g_strdup (sample->id));
   spw_fact_group_take (group, _ ("PCI ID"), g_strdup (sample->pci_id));
   spw_fact_group_take (group, _ ("Driver"),
@@ -154,7 +154,7 @@ tell_binding_limit (SpwFactGroup *group, const SpwDeviceSample *sample)
     spw_fact_group_add_note (group, _ ("Limited by the Carve-Out"),
                              _ ("Raise the “UMA frame buffer size” in the firmware’s setup."));
   else if (sample->binding_limit != NULL)
-    spw_fact_group_add_note (group, _ ("Limited by GTT"),
+    spw_fact_group_add_note (group, _ ("Limited by Its Share of RAM"),
                              sample->gtt_setting != NULL ? sample->gtt_setting
                                                          : _ ("The driver has no setting for it."));
 }
@@ -223,14 +223,19 @@ tell_throttle (SpwFactGroup *group, const SpwDeviceSample *sample)
   spw_fact_group_add_note (group, _ ("Throttled"), text->str);
 }
 
+/* Pinned clocks waste power, and are easily forgotten after a benchmark. */
+static void
+tell_pinned (SpwFactGroup *group, const SpwDeviceSample *sample, const char *ctl_command)
+{
+  g_autofree char *id = spw_text_quote (sample->id);
+  g_autofree char *command = g_strdup_printf ("sudo %s clocks default --gpu %s", ctl_command, id);
+
+  spw_fact_group_add_command (group, _ ("Clocks are pinned. To let them go:"), command);
+}
+
 static void
 tell_clocks (SpwDetailsPage *self, SpwFactGroup *group, const SpwDeviceSample *sample)
 {
-  gboolean is_pinned = g_strcmp0 (sample->clocks, "pinned") == 0;
-  g_autofree char *id = spw_text_quote (sample->id);
-  g_autofree char *command = g_strdup_printf ("sudo %s clocks %s --gpu %s", self->ctl_command,
-                                              is_pinned ? "default" : "max", id);
-
   spw_fact_group_take (
       group, _ ("Core Clock"),
       take_with_limit (spw_format_mhz (sample->core_mhz), spw_format_mhz (sample->core_max_mhz)));
@@ -239,11 +244,8 @@ tell_clocks (SpwDetailsPage *self, SpwFactGroup *group, const SpwDeviceSample *s
                                         spw_format_mhz (sample->memory_max_mhz)));
   spw_fact_group_take (group, _ ("Performance Level"), g_strdup (sample->performance_level));
   tell_throttle (group, sample);
-  if (sample->clocks != NULL)
-    spw_fact_group_add_command (group,
-                                is_pinned ? _ ("Clocks are pinned. To let them go:")
-                                          : _ ("To pin the clocks for a benchmark:"),
-                                command);
+  if (g_strcmp0 (sample->clocks, "pinned") == 0)
+    tell_pinned (group, sample, self->ctl_command);
 }
 
 static void

@@ -60,7 +60,7 @@ spw_topology_grid_refresh (SpwDeviceBin *bin, SpwDevice *device)
       take_cell (self, 0, i + 1, g_strdup_printf ("%u", i), "heading");
       for (guint j = 0; j < size; j++)
         take_cell (self, j + 1, i + 1, spw_describe_link (all->pdata[i], all->pdata[j]),
-                   is_shown ? "accent" : "dim-label");
+                   is_shown ? "accent" : "secondary");
     }
 }
 
