@@ -34,6 +34,7 @@ models_sources = files(
   'formats/spw-model-file.c',
   'formats/spw-model-format.c',
   'formats/spw-overrides.c',
+  'formats/spw-quantization.c',
   'formats/spw-safetensors.c',
   'formats/spw-shape-builder.c',
   'formats/spw-shape.c',

@@ -57,6 +57,14 @@ spw_catalog_entry_is_from (const SpwCatalogEntry *self, const char *origin)
   return g_strcmp0 (self->origin, origin) == 0;
 }
 
+/* Whether they are one model, perhaps in two catalogs. Each is nullable, and then they are not. */
+gboolean
+spw_catalog_entry_is_same (const SpwCatalogEntry *a, const SpwCatalogEntry *b)
+{
+  return a != NULL && b != NULL && g_str_equal (a->name, b->name) &&
+         g_strcmp0 (a->path, b->path) == 0;
+}
+
 SpwCatalog *
 spw_catalog_new (void)
 {

@@ -54,6 +54,7 @@ char *spw_catalog_to_json (const SpwCatalog *self, const GError *error);
 
 void spw_catalog_entry_free (SpwCatalogEntry *self);
 gboolean spw_catalog_entry_is_from (const SpwCatalogEntry *self, const char *origin);
+gboolean spw_catalog_entry_is_same (const SpwCatalogEntry *a, const SpwCatalogEntry *b);
 void spw_catalog_unref (SpwCatalog *self);
 void spw_catalog_add_problem (SpwCatalog *self, const char *sentence);
 void spw_catalog_tell_of_cut (SpwCatalog *self);

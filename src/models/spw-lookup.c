@@ -49,6 +49,22 @@ search_folders (SpwSearch *search)
     }
 }
 
+/* Deep enough for ~/models/ORG/REPO, and for a checkpoint's folder among the downloads. */
+static void
+search_home (SpwSearch *search)
+{
+  g_autofree char *models = g_build_filename (g_get_home_dir (), "models", NULL);
+  g_autofree char *usual = g_build_filename (g_get_home_dir (), "Downloads", NULL);
+  const char *downloads = g_get_user_special_dir (G_USER_DIRECTORY_DOWNLOAD);
+
+  /* The home folder stands for a special folder that is turned off. */
+  if (downloads == NULL || g_str_equal (downloads, g_get_home_dir ()))
+    downloads = usual;
+
+  spw_search_glance (search, models, 2);
+  spw_search_glance (search, downloads, 1);
+}
+
 /* Servers come first, since they know the options. */
 static void
 search_everywhere (SpwSearch *search)
@@ -62,6 +78,7 @@ search_everywhere (SpwSearch *search)
 
   spw_search_hub_cache (search);
   search_folders (search);
+  search_home (search);
 }
 
 static void

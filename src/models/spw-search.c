@@ -11,12 +11,14 @@
 #include "base/spw-text.h"
 #include "models/engines/spw-llama-options.h"
 #include "models/formats/spw-model-file.h"
+#include "models/formats/spw-quantization.h"
 #include "models/formats/spw-safetensors.h"
 #include "probe/spw-file.h"
 #include "snapshot/spw-model-name.h"
 
 #define MAX_VISITED 100000
 #define MAX_DEPTH 5
+#define MAX_GLANCED 5000
 
 void
 spw_search_complain (SpwSearch *self, const char *sentence)
@@ -59,20 +61,14 @@ spw_search_take (SpwSearch *self, SpwCatalogEntry *entry)
   spw_catalog_entry_free (entry);
 }
 
-/* "Q4_K_M" for a file that has it in its name, else that name. */
+/* "Q4_K_M" for a GGUF file that has it in its name, else that name. */
 static char *
-find_quantization (const char *path)
+name_variant (const char *path)
 {
-  g_autoptr (GRegex) pattern = g_regex_new (
-      "(?<![a-z0-9])((ud-)?[it]?q\\d\\w*|b?f\\d\\d|(mx|nv)fp4\\w*)(?=(-\\d{5}-of-\\d{5})?\\.gguf$)",
-      G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
   g_autofree char *name = g_path_get_basename (path);
-  g_autoptr (GMatchInfo) match = NULL;
+  char *quantization = spw_quantization_from_path (path);
 
-  if (g_regex_match (pattern, name, 0, &match))
-    return g_match_info_fetch (match, 1);
-
-  return g_strndup (name, strlen (name) - strlen (".gguf"));
+  return quantization != NULL ? quantization : g_strndup (name, strlen (name) - strlen (".gguf"));
 }
 
 /* @repository is nullable. */
@@ -86,7 +82,7 @@ choose_name (const char *path, const char *repository)
     return g_strdup (repository);
   if (repository != NULL)
     {
-      quantization = find_quantization (path);
+      quantization = name_variant (path);
       return g_strconcat (repository, ":", quantization, NULL);
     }
 
@@ -124,11 +120,14 @@ spw_search_add_file (SpwSearch *self, const char *path, const char *origin, cons
 GStrv
 spw_search_list (SpwSearch *self, const char *folder)
 {
-  gboolean is_spent = self->n_visited >= MAX_VISITED;
+  gboolean is_spent = self->n_visited >= (self->is_glance ? MAX_GLANCED : MAX_VISITED);
   GStrv names = spw_file_list (is_spent ? NULL : folder, "");
   g_autofree char *complaint = NULL;
 
   self->n_visited += g_strv_length (names);
+  if (self->is_glance)
+    return names;
+
   if (is_spent)
     spw_search_complain (self,
                          _ ("The search stopped after 100000 files, so models may be missing."));
@@ -260,6 +259,18 @@ spw_search_add_folder (SpwSearch *self, const char *folder, const char *origin)
     spw_search_complain (self, complaint);
   for (guint i = 0; i < paths->len; i++)
     spw_search_add_file (self, paths->pdata[i], origin, NULL);
+}
+
+/* For a folder that the user has not named, and that may hold anything: it enters no more folders
+ * after a few thousand files, and complains of nothing. */
+void
+spw_search_glance (SpwSearch *self, const char *folder, int depth)
+{
+  SpwSearch glance = { .is_glance = TRUE };
+  g_autoptr (GPtrArray) paths = spw_search_list_models (&glance, folder, depth, self->formats);
+
+  for (guint i = 0; i < paths->len; i++)
+    spw_search_add_file (self, paths->pdata[i], SPW_ORIGIN_FILE, NULL);
 }
 
 /* Gives @entry, which is nullable, the first projector in @folder whose name has @prefix. */

@@ -25,6 +25,7 @@ typedef struct
   SpwCatalog *catalog;
   SpwFindFlags formats;
   gboolean is_for_name; /* so what cannot be read is worth finding, to say why */
+  gboolean is_glance;
 
   GHashTable *paths; /* the real ones that have been met */
   guint n_visited;
@@ -41,6 +42,7 @@ void spw_search_take (SpwSearch *self, SpwCatalogEntry *entry);
 void spw_search_add_projector (SpwCatalogEntry *entry, const char *folder, const char *prefix);
 void spw_search_add_draft (SpwCatalogEntry *entry, const char *folder);
 void spw_search_add_folder (SpwSearch *self, const char *folder, const char *origin);
+void spw_search_glance (SpwSearch *self, const char *folder, int depth);
 
 /* Each returns: (transfer none) (nullable) */
 const char *spw_search_get_variable (SpwSearch *self, const char *name);

@@ -36,6 +36,14 @@ def test_with_no_models_it_says_how_to_add_some(here):
     assert result.stdout == "" and "model-folders" in result.stderr
 
 
+def test_the_usual_folders_are_searched_but_not_deeply(home, here):
+    for path in ("models/acme/tiny/a", "models/1/2/3/deep", "Downloads/b", "Downloads/1/c", "Downloads/1/2/deep"):
+        SMALL.write(home / f"{path}.gguf")
+
+    assert set(list_fits(*here)) == {"a", "b", "c"}
+    assert ctl("fit", *here).stderr == ""
+
+
 def test_ollama_by_each_form_of_a_name(home, here):
     store = home / ".ollama/models"
     install_in_ollama(store, f"{LIBRARY}/qwen3/latest", SMALL)

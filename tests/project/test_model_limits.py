@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md on model files and the search for them: at each, and past it."""
+"""The manual's limits on model files and the search for them: at each, and past it."""
 
 import contextlib
 import json

@@ -6,143 +6,171 @@
 
 #include <glib/gi18n.h>
 
+#include "app/models/spw-context-control.h"
+#include "app/models/spw-fit-bar.h"
+#include "app/models/spw-fit-list.h"
+#include "app/models/spw-fit-plan-view.h"
 #include "app/models/spw-fit-row.h"
-#include "app/widgets/spw-holder-bar.h"
+#include "base/spw-format.h"
 #include "models/fit/spw-fit-phrases.h"
 #include "models/formats/spw-tensor-type.h"
-#include "snapshot/spw-slots.h"
 
-static const char *const cache_types[] = { "f32",  "f16",  "bf16", "q8_0",   "q5_1",
-                                           "q5_0", "q4_1", "q4_0", "iq4_nl", NULL };
+static const char *const cache_types[] = { "f16", "q8_0", "q4_0", NULL };
+
+/* The options that the user tries. Each is unknown while it is as the model's server has it. */
+typedef struct
+{
+  gint64 context;
+  gint64 cache_type;
+  gint64 cpu_moe;
+  gint64 gpu_layers;
+} Trial;
+
+static const Trial no_trial = { SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN, SPW_UNKNOWN };
 
 struct _SpwFitCard
 {
   SpwDeviceBin parent_instance;
 
+  GtkLabel *title;
+  GtkLabel *facts;
   GtkLabel *verdict;
   GtkLabel *sentence;
-  SpwMarkedBar *bar;
+  GtkBox *bars;
   GtkLabel *parts;
   GtkWidget *controls;
-  GtkWidget *slider;
-  GtkAdjustment *context; /* its logarithm to base 2 */
+  SpwContextControl *context;
   GtkDropDown *cache_type;
-  GtkLabel *ways;
+  GtkWidget *reset;
+  SpwFitPlanView *plan;
   GtkLabel *notes;
 
-  SpwCatalog *catalog; /* NULL while no model is chosen, and while the controls are being set */
-  guint index;
-  char *host;             /* NULL for this machine */
-  SpwLoadOptions options; /* borrows the entry's texts */
+  SpwCatalog *catalog; /* this and the next are NULL while no model is chosen */
+  const SpwCatalogEntry *entry;
+  char *host; /* NULL for this machine */
+  Trial trial;
+  gboolean is_showing; /* the controls are being set, and not by the user */
 };
+
+static guint back_signal;
 
 G_DEFINE_FINAL_TYPE (SpwFitCard, spw_fit_card, SPW_TYPE_DEVICE_BIN)
 
-/* All the GPUs of the machine that has @device, as a question needs them. */
-GArray *
-spw_list_fit_gpus (SpwDevice *device, const SpwCatalog *catalog)
+/* Returns @change if there is a @value to put into @option. */
+static SpwChanges
+try_option (gint64 *option, gint64 value, SpwChanges change)
 {
-  return spw_fit_gpus_list (spw_device_get_snapshot (device), spw_device_get_whole_verdict (device),
-                            catalog->loads);
+  if (!spw_is_known (value))
+    return 0;
+
+  *option = value;
+  return change;
 }
 
-/* About the entry @index with its own options, on those of the @gpus that its engine would take. */
-SpwFitQuestion
-spw_create_fit_question (SpwDevice *device,
-                         const SpwCatalog *catalog,
-                         guint index,
-                         const GArray *gpus)
+/* Returns what @trial has changed in @options. */
+static SpwChanges
+apply_trial (const Trial *trial, SpwLoadOptions *options)
 {
-  const SpwCatalogEntry *entry = g_ptr_array_index (catalog->entries, index);
+  SpwChanges changes = try_option (&options->context, trial->context, SPW_CHANGE_CONTEXT) |
+                       try_option (&options->k_type, trial->cache_type, SPW_CHANGE_CACHE) |
+                       try_option (&options->v_type, trial->cache_type, SPW_CHANGE_CACHE) |
+                       try_option (&options->cpu_moe, trial->cpu_moe, SPW_CHANGE_EXPERTS) |
+                       try_option (&options->gpu_layers, trial->gpu_layers, SPW_CHANGE_LAYERS);
 
-  return (SpwFitQuestion){
-    .entry = entry,
-    .options = &entry->options,
-    .loads = catalog->loads,
-    .snapshot = spw_device_get_snapshot (device),
-    .machine = gpus,
-  };
+  if (options->flash == FALSE && spw_tensor_type_is_quantized (options->v_type))
+    changes |= try_option (&options->flash, TRUE, SPW_CHANGE_FLASH);
+
+  return changes;
 }
 
-/* Takes @text, and hides @label if that is NULL or empty. */
+/* Takes @text, and hides @label if that is empty. */
 static void
 take_text (GtkLabel *label, char *text)
 {
-  gtk_label_set_label (label, text != NULL ? text : "");
-  gtk_widget_set_visible (GTK_WIDGET (label), text != NULL && *text != '\0');
+  gtk_label_set_label (label, text);
+  gtk_widget_set_visible (GTK_WIDGET (label), *text != '\0');
   g_free (text);
 }
 
-/* What is to be pasted of a plan stands on lines of its own. */
-static char *
-describe_way (const SpwWay *way, gboolean is_plan, const char *host)
-{
-  g_auto (GStrv) lines = spw_way_spell (way, host);
-  g_autofree char *what = spw_describe_way (way),
-                  *how = g_strjoinv (is_plan ? "\n\t" : "; ", lines);
-  g_autofree char *item =
-      is_plan ? g_strconcat (what, "\n\t", how, NULL) : g_strdup_printf (_ ("%s: %s"), what, how);
-
-  return g_strconcat ("• ", item, NULL);
-}
-
-static char *
-describe_ways (const SpwFit *fit, const SpwFitAdvice *advice)
-{
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) lines = NULL;
-
-  if (advice->ways->len == 0)
-    return spw_describe_headroom (fit, advice);
-
-  for (guint i = 0; i < advice->ways->len; i++)
-    {
-      g_autofree char *line = describe_way (&g_array_index (advice->ways, SpwWay, i),
-                                            i == 0 && advice->has_plan, fit->question.host);
-
-      if (spw_introduce_way (advice, i) != NULL)
-        g_strv_builder_add (builder, spw_introduce_way (advice, i));
-      g_strv_builder_add (builder, line);
-    }
-
-  lines = g_strv_builder_end (builder);
-  return g_strjoinv ("\n", lines);
-}
-
-/* The bar is of one GPU, so on a machine with several the words tell what each gets. */
 static char *
 describe_need (const SpwFit *fit)
 {
-  g_autofree char *sentence = spw_describe_fit (fit);
-  GString *text = g_string_new (sentence);
+  g_autofree char *need = spw_format_size (fit->total.need);
+  g_autofree char *free = spw_format_size (fit->doubts & SPW_DOUBT_FREE ? SPW_UNKNOWN : fit->free);
 
-  for (guint i = 0; fit->question.machine->len > 1 && i < fit->gpus.length; i++)
-    {
-      g_autofree char *share = spw_describe_share (fit, fit->gpus.indexes[i]);
+  if (fit->estimate.shape->kind != SPW_SHAPE_LANGUAGE)
+    /* Translators: two sizes */
+    return g_strdup_printf (_ ("It needs at least %s, and %s is free."), need, free);
 
-      g_string_append_printf (text, "\n%s", share);
-    }
-
-  return g_string_free (text, FALSE);
-}
-
-static gint64
-get_share_of (const SpwFit *fit, SpwDevice *device)
-{
-  for (guint i = 0; i < fit->estimate.n_gpus; i++)
-    if (fit->estimate.gpus[i].slot != NULL &&
-        spw_slot_is_on (fit->estimate.gpus[i].slot, spw_device_get_id (device)))
-      return fit->estimate.shares[i].need;
-
-  return 0;
+  /* Translators: two sizes */
+  return g_strdup_printf (_ ("It needs about %s, and %s is free."), need, free);
 }
 
 static void
-show_fit (SpwFitCard *self, const SpwFit *fit, SpwDevice *device)
+show_bars (SpwFitCard *self, const SpwFit *fit)
 {
-  SpwSegment ghost = { fit->verdict == SPW_FIT_NO ? "ghost-over" : "ghost",
-                       fit->question.entry->name, get_share_of (fit, device) };
-  g_autofree char *context = spw_format_fit_context (fit);
+  guint n_bars = fit->doubts & SPW_DOUBT_FREE ? 0 : fit->gpus.length;
+  GtkWidget *bar = gtk_widget_get_first_child (GTK_WIDGET (self->bars));
+
+  for (guint i = 0; i < n_bars || bar != NULL; i++)
+    {
+      if (bar == NULL)
+        {
+          bar = g_object_new (SPW_TYPE_FIT_BAR, NULL);
+          gtk_box_append (self->bars, bar);
+        }
+
+      gtk_widget_set_visible (bar, i < n_bars);
+      if (i < n_bars)
+        spw_fit_bar_show (SPW_FIT_BAR (bar), fit, fit->gpus.indexes[i]);
+      bar = gtk_widget_get_next_sibling (bar);
+    }
+}
+
+/* A rarer type is listed only while a server's options have it. */
+static void
+show_cache_type (SpwFitCard *self, const char *name)
+{
+  GtkStringList *names = GTK_STRING_LIST (gtk_drop_down_get_model (self->cache_type));
+  guint n_usual = G_N_ELEMENTS (cache_types) - 1, index = 0;
+  const char *rare;
+
+  while (index < n_usual && !g_str_equal (cache_types[index], name))
+    index++;
+
+  rare = index == n_usual ? name : NULL;
+  if (g_strcmp0 (gtk_string_list_get_string (names, n_usual), rare) != 0)
+    gtk_string_list_splice (names, n_usual,
+                            g_list_model_get_n_items (G_LIST_MODEL (names)) - n_usual,
+                            (const char *[]){ rare, NULL });
+  gtk_drop_down_set_selected (self->cache_type, index);
+}
+
+/* A context that the engine has shrunk is shown as the verdict has it, in whole k. */
+static void
+show_controls (SpwFitCard *self, const SpwFit *fit, const SpwFitAdvice *advice)
+{
+  const SpwEstimate *estimate = &fit->estimate;
+  gboolean has_cache_type = (estimate->changes & SPW_CHANGE_CACHE) != 0;
+  gint64 context = estimate->options.context;
+
+  if (fit->is_shortened && context > 1024)
+    context -= context % 1024;
+
+  self->is_showing = TRUE;
+  gtk_widget_set_visible (self->controls, (estimate->changes & SPW_CHANGE_CONTEXT) != 0);
+  spw_context_control_set_range (self->context, spw_estimate_get_context_limit (estimate),
+                                 advice->max_context);
+  spw_context_control_set_value (self->context, context);
+  gtk_widget_set_visible (GTK_WIDGET (self->cache_type), has_cache_type);
+  if (has_cache_type && spw_tensor_type_get (estimate->options.k_type) != NULL)
+    show_cache_type (self, spw_tensor_type_get (estimate->options.k_type)->name);
+  self->is_showing = FALSE;
+}
+
+static void
+show_fit (SpwFitCard *self, const SpwFit *fit, SpwChanges tried)
+{
   g_auto (SpwFitAdvice) advice = { 0 };
   g_auto (GStrv) notes = NULL;
 
@@ -151,12 +179,12 @@ show_fit (SpwFitCard *self, const SpwFit *fit, SpwDevice *device)
   take_text (self->verdict, spw_label_fit (fit));
   take_text (self->sentence, describe_need (fit));
   take_text (self->parts, spw_describe_fit_parts (fit));
-  take_text (self->ways, describe_ways (fit, &advice));
   take_text (self->notes, g_strjoinv ("\n", notes));
   spw_widget_set_variant (self->verdict, spw_get_fit_class (fit));
-  spw_marked_bar_show_holders (self->bar, device, ghost.size > 0 ? &ghost : NULL);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self->slider), GTK_ACCESSIBLE_PROPERTY_VALUE_TEXT,
-                                  context, -1);
+  show_bars (self, fit);
+  show_controls (self, fit, &advice);
+  gtk_widget_set_sensitive (self->reset, tried != 0);
+  spw_fit_plan_view_show (self->plan, fit, &advice, tried);
 }
 
 static void
@@ -164,105 +192,125 @@ spw_fit_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
   SpwFitCard *self = SPW_FIT_CARD (bin);
   g_autoptr (GArray) gpus = NULL;
-  SpwFitQuestion question;
   g_auto (SpwFit) fit = { 0 };
+  SpwFitQuestion question;
+  SpwLoadOptions options;
+  SpwChanges tried;
 
-  if (self->catalog == NULL)
+  if (self->entry == NULL)
     return;
 
+  options = self->entry->options;
+  tried = apply_trial (&self->trial, &options);
   gpus = spw_list_fit_gpus (device, self->catalog);
-  question = spw_create_fit_question (device, self->catalog, self->index, gpus);
-  question.options = &self->options;
+  question = spw_create_fit_question (device, self->catalog, self->entry, gpus);
+  question.options = &options;
   question.host = self->host;
   spw_fit_judge (&fit, &question);
-  show_fit (self, &fit, device);
+  show_fit (self, &fit, tried);
 }
 
-/* It snaps to the slider's steps, so that the powers of two are easy to hit. */
 static void
-context_cb (SpwFitCard *self)
+context_cb (SpwFitCard *self, gint64 tokens)
 {
-  double step = gtk_adjustment_get_step_increment (self->context),
-         value = gtk_adjustment_get_value (self->context);
-  double tokens =
-      exp2 (value < gtk_adjustment_get_upper (self->context) ? floor (value / step) * step : value);
-
-  self->options.context = llround (tokens / SPW_CONTEXT_STEP) * SPW_CONTEXT_STEP;
+  self->trial.context = tokens;
   spw_device_bin_refresh (self);
 }
 
 static void
 cache_type_cb (SpwFitCard *self)
 {
-  guint selected = gtk_drop_down_get_selected (self->cache_type);
+  GtkStringObject *name = gtk_drop_down_get_selected_item (self->cache_type);
 
-  if (selected == GTK_INVALID_LIST_POSITION)
+  if (self->is_showing || self->entry == NULL || name == NULL)
     return;
 
-  self->options.k_type = self->options.v_type =
-      spw_tensor_type_find_for_cache (cache_types[selected]);
-  if (spw_tensor_type_is_quantized (self->options.v_type))
-    self->options.flash = TRUE;
+  self->trial.cache_type = spw_tensor_type_find_for_cache (gtk_string_object_get_string (name));
+  spw_device_bin_refresh (self);
+}
+
+/* The button that leads here goes away, so the focus moves on to the one that undoes it. */
+static void
+apply_cb (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  SpwFitCard *self = SPW_FIT_CARD (widget);
+  Trial way;
+
+  g_variant_get (parameter, "(xxxx)", &way.context, &way.cache_type, &way.cpu_moe, &way.gpu_layers);
+  self->trial.context = way.context;
+  try_option (&self->trial.cache_type, way.cache_type, SPW_CHANGE_CACHE);
+  try_option (&self->trial.cpu_moe, way.cpu_moe, SPW_CHANGE_EXPERTS);
+  try_option (&self->trial.gpu_layers, way.gpu_layers, SPW_CHANGE_LAYERS);
+  gtk_widget_set_sensitive (self->reset, TRUE);
+  gtk_widget_grab_focus (self->reset);
+  spw_context_control_discard_text (self->context);
   spw_device_bin_refresh (self);
 }
 
 static void
-close_cb (SpwFitCard *self)
+forget_trial (SpwFitCard *self)
 {
-  g_clear_pointer (&self->catalog, spw_catalog_unref);
-  gtk_widget_hide (GTK_WIDGET (self));
+  self->trial = no_trial;
+  spw_context_control_discard_text (self->context);
 }
 
 static void
-set_controls (SpwFitCard *self, const SpwFit *fit)
+reset_cb (SpwFitCard *self)
 {
-  double context = (double) MAX (fit->estimate.options.context, SPW_CONTEXT_STEP);
-
-  gtk_widget_set_visible (self->controls, (fit->estimate.changes & SPW_CHANGE_CONTEXT) != 0);
-  gtk_widget_set_visible (GTK_WIDGET (self->cache_type),
-                          (fit->estimate.changes & SPW_CHANGE_CACHE) != 0);
-  gtk_adjustment_set_lower (self->context, log2 (SPW_CONTEXT_STEP));
-  gtk_adjustment_set_upper (
-      self->context, log2 (fmax ((double) fit->question.entry->shape->context_length, context)));
-  gtk_adjustment_set_value (self->context, log2 (context));
-  for (guint i = 0; cache_types[i] != NULL; i++)
-    if (spw_tensor_type_find_for_cache (cache_types[i]) == fit->estimate.options.k_type)
-      gtk_drop_down_set_selected (self->cache_type, i);
+  gtk_widget_child_focus (GTK_WIDGET (self->context), GTK_DIR_TAB_BACKWARD);
+  forget_trial (self);
+  spw_device_bin_refresh (self);
 }
 
-/* Shows the entry @index, which has a shape, with the options that its server would use. */
-void
-spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, guint index, const char *host)
+static void
+back_cb (SpwFitCard *self)
 {
-  SpwDevice *device = spw_device_bin_get_device (self);
-  g_autoptr (GArray) gpus = NULL;
-  SpwFitQuestion question;
-  g_auto (SpwFit) fit = { 0 };
+  g_signal_emit (self, back_signal, 0);
+}
 
-  g_clear_pointer (&self->catalog, spw_catalog_unref);
-  if (device == NULL)
-    return;
-
-  gpus = spw_list_fit_gpus (device, catalog);
-  question = spw_create_fit_question (device, catalog, index, gpus);
-  spw_fit_judge (&fit, &question);
-  set_controls (self, &fit);
-
-  self->catalog = spw_catalog_ref (catalog);
-  self->index = index;
+/* @host is NULL for this machine. */
+void
+spw_fit_card_set_host (SpwFitCard *self, const char *host)
+{
   g_free (self->host);
   self->host = g_strdup (host);
-  self->options = *question.options;
-  gtk_widget_show (GTK_WIDGET (self));
+}
+
+const SpwCatalogEntry *
+spw_fit_card_get_entry (SpwFitCard *self)
+{
+  return self->entry;
+}
+
+/* Shows @entry of @catalog, which has a shape; or with two NULLs nothing. What the user has tried
+ * stays while it is the same model. */
+void
+spw_fit_card_choose (SpwFitCard *self, SpwCatalog *catalog, const SpwCatalogEntry *entry)
+{
+  g_autoptr (SpwCatalog) before = self->catalog;
+
+  if (!spw_catalog_entry_is_same (self->entry, entry))
+    forget_trial (self);
+
+  self->catalog = entry != NULL ? spw_catalog_ref (catalog) : NULL;
+  self->entry = entry;
+  if (entry == NULL)
+    return;
+
+  gtk_label_set_label (self->title, entry->name);
+  spw_widget_set_tooltip (self->title, entry->path);
+  take_text (self->facts, spw_describe_entry (entry));
   spw_device_bin_refresh (self);
-  gtk_widget_grab_focus (self->slider);
 }
 
 static void
 spw_fit_card_dispose (GObject *object)
 {
-  g_clear_pointer (&SPW_FIT_CARD (object)->catalog, spw_catalog_unref);
-  g_clear_pointer (&SPW_FIT_CARD (object)->host, g_free);
+  SpwFitCard *self = SPW_FIT_CARD (object);
+
+  self->entry = NULL;
+  g_clear_pointer (&self->catalog, spw_catalog_unref);
+  g_clear_pointer (&self->host, g_free);
 
   G_OBJECT_CLASS (spw_fit_card_parent_class)->dispose (object);
 }
@@ -275,21 +323,32 @@ spw_fit_card_class_init (SpwFitCardClass *klass)
   G_OBJECT_CLASS (klass)->dispose = spw_fit_card_dispose;
   SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_fit_card_refresh;
 
-  g_type_ensure (SPW_TYPE_MARKED_BAR);
+  back_signal =
+      g_signal_new ("back", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, 0, NULL,
+                    NULL, NULL, G_TYPE_NONE, 0);
+  gtk_widget_class_add_binding_signal (widget_class, GDK_KEY_Escape, 0, "back", NULL);
+  gtk_widget_class_add_binding_signal (widget_class, GDK_KEY_Left, GDK_ALT_MASK, "back", NULL);
+  gtk_widget_class_install_action (widget_class, "fit.apply", "(xxxx)", apply_cb);
+
+  g_type_ensure (SPW_TYPE_CONTEXT_CONTROL);
+  g_type_ensure (SPW_TYPE_FIT_PLAN_VIEW);
   spw_widget_class_set_template (widget_class, "spw-fit-card");
+  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, title);
+  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, facts);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, verdict);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, sentence);
-  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, bar);
+  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, bars);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, parts);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, controls);
-  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, slider);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, context);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, cache_type);
-  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, ways);
+  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, reset);
+  gtk_widget_class_bind_template_child (widget_class, SpwFitCard, plan);
   gtk_widget_class_bind_template_child (widget_class, SpwFitCard, notes);
+  gtk_widget_class_bind_template_callback (widget_class, back_cb);
   gtk_widget_class_bind_template_callback (widget_class, cache_type_cb);
-  gtk_widget_class_bind_template_callback (widget_class, close_cb);
   gtk_widget_class_bind_template_callback (widget_class, context_cb);
+  gtk_widget_class_bind_template_callback (widget_class, reset_cb);
 }
 
 static void
@@ -297,6 +356,7 @@ spw_fit_card_init (SpwFitCard *self)
 {
   g_autoptr (GtkStringList) types = gtk_string_list_new (cache_types);
 
+  self->trial = no_trial;
   gtk_widget_init_template (GTK_WIDGET (self));
   gtk_drop_down_set_model (self->cache_type, G_LIST_MODEL (types));
 }

@@ -12,9 +12,11 @@ struct _SpwFitRow
 {
   GtkListBoxRow parent_instance;
 
+  GtkWidget *box;
   GtkLabel *title;
   GtkLabel *facts;
   GtkLabel *verdict;
+  GtkWidget *arrow;
 };
 
 G_DEFINE_FINAL_TYPE (SpwFitRow, spw_fit_row, GTK_TYPE_LIST_BOX_ROW)
@@ -25,9 +27,11 @@ spw_fit_row_class_init (SpwFitRowClass *klass)
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   spw_widget_class_set_template (widget_class, "spw-fit-row");
+  gtk_widget_class_bind_template_child (widget_class, SpwFitRow, box);
   gtk_widget_class_bind_template_child (widget_class, SpwFitRow, title);
   gtk_widget_class_bind_template_child (widget_class, SpwFitRow, facts);
   gtk_widget_class_bind_template_child (widget_class, SpwFitRow, verdict);
+  gtk_widget_class_bind_template_child (widget_class, SpwFitRow, arrow);
 }
 
 static void
@@ -45,42 +49,41 @@ spw_get_fit_class (const SpwFit *fit)
   return classes[fit->verdict == SPW_FIT_NO && fit->unload->len > 0 ? SPW_FIT_TIGHT : fit->verdict];
 }
 
-static void
-show_fit (SpwFitRow *self, const SpwFit *fit)
-{
-  g_autofree char *need = spw_format_fit_need (fit), *context = spw_format_fit_context (fit);
-  g_autofree char *verdict = fit->is_loaded ? g_strdup (_ ("Loaded")) : spw_label_fit (fit);
-  /* Translators: a size, a number of tokens, and where a model is kept */
-  g_autofree char *facts = g_strdup_printf (_ ("Needs %s · Context %s · %s"), need, context,
-                                            spw_describe_origin (fit->question.entry));
-
-  gtk_label_set_label (self->facts, facts);
-  gtk_label_set_label (self->verdict, verdict);
-  gtk_label_set_wrap (self->verdict, fit->unload->len > 0);
-  spw_widget_set_variant (self->verdict, fit->is_loaded ? "accent" : spw_get_fit_class (fit));
-}
-
-/* The entry of @question may lack a shape. */
+/* @entry may lack a shape. */
 void
-spw_fit_row_show (SpwFitRow *self, const SpwFitQuestion *question)
+spw_fit_row_set_entry (SpwFitRow *self, const SpwCatalogEntry *entry)
 {
-  const SpwCatalogEntry *entry = question->entry;
-  g_auto (SpwFit) fit = { 0 };
-
-  if (!g_str_equal (gtk_label_get_label (self->title), entry->name))
-    gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                    entry->name, -1);
+  gboolean has_shape = entry->shape != NULL;
+  g_autofree char *facts = has_shape ? spw_describe_entry (entry) : g_strdup (entry->problem);
 
   gtk_label_set_label (self->title, entry->name);
+  gtk_label_set_label (self->facts, facts);
   spw_widget_set_tooltip (self->title, entry->path);
-  gtk_list_box_row_set_activatable (GTK_LIST_BOX_ROW (self), entry->shape != NULL);
-  gtk_widget_set_visible (GTK_WIDGET (self->verdict), entry->shape != NULL);
-  if (entry->shape == NULL)
-    {
-      gtk_label_set_label (self->facts, entry->problem);
-      return;
-    }
+  gtk_list_box_row_set_activatable (GTK_LIST_BOX_ROW (self), has_shape);
+  gtk_widget_set_visible (GTK_WIDGET (self->verdict), has_shape);
+  gtk_widget_set_visible (self->arrow, has_shape);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, entry->name,
+                                  -1);
+}
+
+/* The list's own selection would follow the focus. */
+void
+spw_fit_row_set_chosen (SpwFitRow *self, gboolean is_chosen)
+{
+  spw_widget_set_variant (self, is_chosen ? "chosen" : NULL);
+  gtk_accessible_update_state (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_STATE_SELECTED, is_chosen, -1);
+}
+
+void
+spw_fit_row_judge (SpwFitRow *self, const SpwFitQuestion *question, gboolean is_narrow)
+{
+  g_auto (SpwFit) fit = { 0 };
+  g_autofree char *verdict = NULL;
 
   spw_fit_judge (&fit, question);
-  show_fit (self, &fit);
+  verdict = fit.is_loaded ? g_strdup (_ ("Loaded")) : spw_label_fit (&fit);
+  gtk_label_set_label (self->verdict, verdict);
+  gtk_label_set_wrap (self->verdict, fit.unload->len > 0);
+  spw_widget_set_variant (self->verdict, fit.is_loaded ? "accent" : spw_get_fit_class (&fit));
+  spw_box_set_horizontal (self->box, !is_narrow);
 }

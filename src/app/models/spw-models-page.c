@@ -7,8 +7,9 @@
 #include <glib/gi18n.h>
 
 #include "app/models/spw-fit-card.h"
-#include "app/models/spw-fit-row.h"
+#include "app/models/spw-fit-list.h"
 #include "app/models/spw-model-list.h"
+#include "app/models/spw-model-lookup.h"
 #include "app/preferences/spw-word-list.h"
 #include "app/widgets/spw-compat.h"
 #include "client/remote/spw-catalog-agent.h"
@@ -20,73 +21,136 @@ struct _SpwModelsPage
 {
   SpwDeviceBin parent_instance;
 
-  GtkLabel *failure;
-  SpwFitCard *card;
+  GtkScrolledWindow *list_pane;
   SpwModelList *loaded;
-  GtkSpinner *spinner;
+  SpwModelLookup *lookup;
+  SpwFitList *found; /* by the lookup */
+  GtkLabel *stored_heading;
+  GtkWidget *spinner;
   GtkWidget *add_folder;
-  GtkListBox *rows;
-  GtkLabel *status;
+  SpwFitList *stored;
+  GtkWidget *empty;
+  GtkLabel *problems;
   GtkListBox *folders;
+  GtkScrolledWindow *card_pane;
+  SpwFitCard *card;
 
   SpwMachine *machine;
   GSettings *settings;
-  SpwCatalog *catalog;   /* nullable */
-  GCancellable *listing; /* this and the next are nullable */
-  GCancellable *reading;
+  GCancellable *listing; /* nullable */
+  gboolean is_card_open; /* it takes the list's place, unless there is room for both */
 };
 
 G_DEFINE_FINAL_TYPE (SpwModelsPage, spw_models_page, SPW_TYPE_DEVICE_BIN)
 
+/* Whether the search is over, and there is no model at all to show. */
+static gboolean
+is_empty (SpwModelsPage *self)
+{
+  const SpwCatalog *stored = spw_fit_list_get_catalog (self->stored);
+
+  return stored != NULL && stored->entries->len == 0 &&
+         spw_fit_list_get_catalog (self->found) == NULL;
+}
+
+/* Side by side each pane scrolls by itself, so that the card stays in sight of a long list. Alone,
+ * it scrolls with the page. */
+static void
+lay_out (SpwModelsPage *self)
+{
+  gboolean has_card = spw_fit_card_get_entry (self->card) != NULL;
+  gboolean has_both = has_card && spw_device_bin_is_wide (self);
+  gboolean has_card_alone = has_card && !has_both && self->is_card_open;
+  GtkPolicyType policy = has_both ? GTK_POLICY_AUTOMATIC : GTK_POLICY_NEVER;
+
+  gtk_widget_set_visible (self->empty, is_empty (self));
+  gtk_widget_set_visible (GTK_WIDGET (self->list_pane), !has_card_alone);
+  gtk_widget_set_visible (GTK_WIDGET (self->card_pane), has_both || has_card_alone);
+  gtk_scrolled_window_set_policy (self->list_pane, GTK_POLICY_NEVER, policy);
+  gtk_scrolled_window_set_policy (self->card_pane, GTK_POLICY_NEVER, policy);
+  spw_widget_set_variant (self, has_both ? "has-both-panes" : NULL);
+}
+
 static void
 spw_models_page_refresh (SpwDeviceBin *bin, SpwDevice *device)
 {
-  SpwModelsPage *self = SPW_MODELS_PAGE (bin);
-  int n_rows = self->catalog != NULL ? (int) self->catalog->entries->len : 0;
-  g_autoptr (GArray) gpus = n_rows > 0 ? spw_list_fit_gpus (device, self->catalog) : NULL;
-  GtkListBoxRow *spare;
+  spw_model_list_show (SPW_MODELS_PAGE (bin)->loaded, spw_device_get_snapshot (device));
+}
 
-  spw_model_list_show (self->loaded, spw_device_get_snapshot (device));
-  for (int i = 0; i < n_rows; i++)
+/* @entry is of @list, or NULL. */
+static void
+choose (SpwModelsPage *self, SpwFitList *list, const SpwCatalogEntry *entry)
+{
+  spw_fit_card_choose (self->card, spw_fit_list_get_catalog (list), entry);
+  spw_fit_list_mark (self->found, entry);
+  spw_fit_list_mark (self->stored, entry);
+  lay_out (self);
+}
+
+/* After a list has changed: the same model as before if it is still there, or else the first. */
+static void
+choose_again (SpwModelsPage *self)
+{
+  const SpwCatalogEntry *before = spw_fit_card_get_entry (self->card);
+  SpwFitList *list = spw_fit_list_find (self->found, before) != NULL ? self->found : self->stored;
+  const SpwCatalogEntry *entry = spw_fit_list_find (list, before);
+
+  if (entry == NULL)
     {
-      SpwFitQuestion question = spw_create_fit_question (device, self->catalog, i, gpus);
-
-      if (gtk_list_box_get_row_at_index (self->rows, i) == NULL)
-        gtk_list_box_append (self->rows, g_object_new (SPW_TYPE_FIT_ROW, NULL));
-      spw_fit_row_show (SPW_FIT_ROW (gtk_list_box_get_row_at_index (self->rows, i)), &question);
+      list = spw_fit_list_find (self->found, NULL) != NULL ? self->found : self->stored;
+      entry = spw_fit_list_find (list, NULL);
+      self->is_card_open = FALSE;
     }
 
-  while ((spare = gtk_list_box_get_row_at_index (self->rows, n_rows)) != NULL)
-    gtk_list_box_remove (self->rows, GTK_WIDGET (spare));
-  gtk_widget_set_visible (GTK_WIDGET (self->rows), n_rows > 0);
+  choose (self, list, entry);
 }
 
 static void
-cancel (GCancellable **cancellable)
+activated_cb (SpwModelsPage *self, const SpwCatalogEntry *entry, SpwFitList *list)
 {
-  g_cancellable_cancel (*cancellable);
-  g_clear_object (cancellable);
+  GtkWidget *scroller = gtk_widget_get_ancestor (GTK_WIDGET (self), GTK_TYPE_SCROLLED_WINDOW);
+
+  self->is_card_open = TRUE;
+  choose (self, list, entry);
+  gtk_adjustment_set_value (gtk_scrolled_window_get_vadjustment (self->card_pane), 0);
+  if (spw_device_bin_is_wide (self))
+    return;
+
+  gtk_widget_child_focus (GTK_WIDGET (self->card), GTK_DIR_TAB_FORWARD);
+  gtk_adjustment_set_value (gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (scroller)),
+                            0);
 }
 
-static GCancellable *
-renew (GCancellable **cancellable)
+static void
+back_cb (SpwModelsPage *self)
 {
-  cancel (cancellable);
-  *cancellable = g_cancellable_new ();
-  return *cancellable;
+  self->is_card_open = FALSE;
+  lay_out (self);
+  spw_fit_list_focus (self->found, spw_fit_card_get_entry (self->card));
+  spw_fit_list_focus (self->stored, spw_fit_card_get_entry (self->card));
+}
+
+/* A single model opens at once. @catalog is nullable. */
+static void
+found_cb (SpwModelsPage *self, SpwCatalog *catalog)
+{
+  const SpwCatalogEntry *first;
+
+  self->is_card_open = FALSE;
+  spw_fit_list_set_catalog (self->found, catalog);
+  first = spw_fit_list_find (self->found, NULL);
+  if (first == NULL)
+    choose_again (self);
+  else if (catalog->is_list)
+    choose (self, self->found, first);
+  else
+    activated_cb (self, first, self->found);
 }
 
 static char *
-describe_listing (const SpwCatalog *catalog)
+join_problems (const SpwCatalog *catalog)
 {
-  g_autofree char *problems =
-      catalog->problems != NULL ? g_strjoinv ("\n", catalog->problems) : NULL;
-  const char *hint =
-      catalog->entries->len > 0
-          ? _ ("Choose a model to try other options, or drop a model file on this window.")
-          : _ ("No models were found. Add their folder, or drop a model file on this window.");
-
-  return g_strjoin ("\n", hint, problems, NULL);
+  return catalog->problems != NULL ? g_strjoinv ("\n", catalog->problems) : g_strdup ("");
 }
 
 static void
@@ -94,23 +158,36 @@ listed_cb (GObject *source, GAsyncResult *result, gpointer user_data)
 {
   SpwModelsPage *self = user_data;
   g_autoptr (GError) error = NULL;
-  SpwCatalog *catalog = spw_catalog_fetch_finish (result, &error);
-  g_autofree char *status = catalog != NULL ? describe_listing (catalog) : NULL;
+  g_autoptr (SpwCatalog) catalog = spw_catalog_fetch_finish (result, &error);
+  g_autofree char *problems = catalog != NULL ? join_problems (catalog) : g_strdup (error->message);
 
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
 
-  g_clear_pointer (&self->catalog, spw_catalog_unref);
-  self->catalog = catalog;
-  gtk_spinner_stop (self->spinner);
-  gtk_label_set_label (self->status, catalog != NULL ? status : error->message);
-  spw_device_bin_refresh (self);
+  gtk_spinner_stop (GTK_SPINNER (self->spinner));
+  gtk_label_set_label (self->problems, problems);
+  spw_fit_list_set_catalog (self->stored, catalog);
+  choose_again (self);
+}
+
+/* NULL for this machine. */
+static const char *
+get_host (SpwModelsPage *self)
+{
+  return spw_source_get_host (spw_machine_get_source (self->machine));
 }
 
 static gboolean
 is_remote (SpwModelsPage *self)
 {
   return spw_source_get_kind (spw_machine_get_source (self->machine)) == SPW_SOURCE_REMOTE;
+}
+
+static void
+cancel_listing (SpwModelsPage *self)
+{
+  g_cancellable_cancel (self->listing);
+  g_clear_object (&self->listing);
 }
 
 static void
@@ -125,55 +202,36 @@ list_models (SpwModelsPage *self)
   if (!is_remote (self))
     spw_query_read_settings (&query, self->settings);
 
-  gtk_spinner_start (self->spinner);
-  spw_catalog_fetch_async (spw_machine_get_launcher (self->machine), &query, renew (&self->listing),
+  cancel_listing (self);
+  self->listing = g_cancellable_new ();
+  gtk_spinner_start (GTK_SPINNER (self->spinner));
+  spw_catalog_fetch_async (spw_machine_get_launcher (self->machine), &query, self->listing,
                            listed_cb, self);
-}
-
-static void
-choose (SpwModelsPage *self, SpwCatalog *catalog, guint index)
-{
-  GtkWidget *scroller = gtk_widget_get_ancestor (GTK_WIDGET (self), GTK_TYPE_SCROLLED_WINDOW);
-
-  gtk_widget_hide (GTK_WIDGET (self->failure));
-  if (catalog != NULL)
-    spw_fit_card_choose (self->card, catalog, index,
-                         spw_source_get_host (spw_machine_get_source (self->machine)));
-  gtk_adjustment_set_value (gtk_scrolled_window_get_vadjustment (GTK_SCROLLED_WINDOW (scroller)),
-                            0);
-}
-
-static void
-row_activated_cb (SpwModelsPage *self, GtkListBoxRow *row)
-{
-  choose (self, self->catalog, gtk_list_box_row_get_index (row));
-}
-
-static void
-read_cb (GObject *source, GAsyncResult *result, gpointer user_data)
-{
-  SpwModelsPage *self = user_data;
-  g_autoptr (GError) error = NULL;
-  g_autoptr (SpwCatalog) catalog = spw_catalog_fetch_finish (result, &error);
-
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
-    return;
-
-  choose (self, catalog, 0);
-  if (catalog != NULL)
-    return;
-
-  gtk_label_set_label (self->failure, error->message);
-  gtk_widget_show (GTK_WIDGET (self->failure));
-  gtk_widget_hide (GTK_WIDGET (self->card));
 }
 
 /* @path is on this machine, wherever the GPU is. */
 void
 spw_models_page_show_file (SpwModelsPage *self, const char *path)
 {
-  spw_catalog_fetch_async (&(SpwAgentLauncher){ NULL }, &(SpwQuery){ .model = (char *) path },
-                           renew (&self->reading), read_cb, self);
+  spw_model_lookup_open (self->lookup, path);
+}
+
+static void
+file_chosen_cb (GFile *file, gpointer user_data)
+{
+  g_autoptr (SpwModelsPage) self = user_data;
+
+  if (file != NULL && g_file_peek_path (file) != NULL &&
+      gtk_widget_get_root (GTK_WIDGET (self)) != NULL)
+    spw_models_page_show_file (self, g_file_peek_path (file));
+}
+
+static void
+open_cb (SpwModelsPage *self)
+{
+  spw_compat_choose_file (GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
+                          GTK_FILE_CHOOSER_ACTION_OPEN, _ ("Open Model"), NULL, file_chosen_cb,
+                          g_object_ref (self));
 }
 
 static void
@@ -208,9 +266,7 @@ spw_models_page_dispose (GObject *object)
 {
   SpwModelsPage *self = SPW_MODELS_PAGE (object);
 
-  cancel (&self->listing);
-  cancel (&self->reading);
-  g_clear_pointer (&self->catalog, spw_catalog_unref);
+  cancel_listing (self);
   g_clear_object (&self->machine);
   g_clear_object (&self->settings);
 
@@ -227,36 +283,63 @@ spw_models_page_class_init (SpwModelsPageClass *klass)
   SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_models_page_refresh;
 
   g_type_ensure (SPW_TYPE_FIT_CARD);
+  g_type_ensure (SPW_TYPE_FIT_LIST);
   g_type_ensure (SPW_TYPE_MODEL_LIST);
+  g_type_ensure (SPW_TYPE_MODEL_LOOKUP);
   spw_widget_class_set_template (widget_class, "spw-models-page");
-  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, failure);
-  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, card);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, list_pane);
   gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, loaded);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, lookup);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, found);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, stored_heading);
   gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, spinner);
   gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, add_folder);
-  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, rows);
-  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, status);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, stored);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, empty);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, problems);
   gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, folders);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, card_pane);
+  gtk_widget_class_bind_template_child (widget_class, SpwModelsPage, card);
+  gtk_widget_class_bind_template_callback (widget_class, activated_cb);
   gtk_widget_class_bind_template_callback (widget_class, add_folder_cb);
+  gtk_widget_class_bind_template_callback (widget_class, back_cb);
+  gtk_widget_class_bind_template_callback (widget_class, found_cb);
   gtk_widget_class_bind_template_callback (widget_class, list_models);
-  gtk_widget_class_bind_template_callback (widget_class, row_activated_cb);
+  gtk_widget_class_bind_template_callback (widget_class, open_cb);
 }
 
 static void
 spw_models_page_init (SpwModelsPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  g_signal_connect (self, "notify::wide", G_CALLBACK (lay_out), NULL);
+}
+
+static void
+show_host (SpwModelsPage *self, const char *host)
+{
+  /* Translators: %s is a machine's name */
+  g_autofree char *heading = g_strdup_printf (_ ("On %s"), host);
+
+  gtk_label_set_label (self->stored_heading, heading);
+  spw_fit_card_set_host (self->card, host);
 }
 
 /* Another machine's folders are in its own settings. */
 void
 spw_models_page_set_up (SpwModelsPage *self, SpwMachine *machine, GSettings *settings)
 {
+  GtkRoot *window = gtk_widget_get_root (GTK_WIDGET (self));
+
   self->machine = g_object_ref (machine);
   self->settings = g_object_ref (settings);
+  g_object_bind_property (window, "narrow", self, "narrow", G_BINDING_SYNC_CREATE);
+  g_object_bind_property (window, "wide", self, "wide", G_BINDING_SYNC_CREATE);
   gtk_widget_set_visible (self->add_folder, !is_remote (self));
   g_signal_connect_object (machine, "history-changed", G_CALLBACK (list_models), self,
                            G_CONNECT_SWAPPED);
+  if (get_host (self) != NULL)
+    show_host (self, get_host (self));
   if (is_remote (self))
     return;
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What an engine takes on each GPU for a model, as docs/fit.md explains. Pure. An estimate owns
- * nothing, so it is copied by assignment to try other options. Sizes are bytes. */
+/* What an engine takes on each GPU for a model, as docs/dev/estimates.md explains. Pure. An
+ * estimate owns nothing, so it is copied by assignment to try other options. Sizes are bytes. */
 
 #pragma once
 

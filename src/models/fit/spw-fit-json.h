@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The lines of `spillwayctl fit --json`, which docs/fit.md describes. */
+/* The lines of `spillwayctl fit --json`, which docs/dev/json.md describes. */
 
 #pragma once
 

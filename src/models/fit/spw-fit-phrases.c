@@ -8,6 +8,7 @@
 
 #include "base/spw-format.h"
 #include "base/spw-text.h"
+#include "models/formats/spw-quantization.h"
 #include "snapshot/wording/spw-phrases.h"
 
 const char *
@@ -27,6 +28,19 @@ spw_describe_origin (const SpwCatalogEntry *entry)
   return _ ("File");
 }
 
+/* "Q4_K_M · 8.4 GiB · Ollama". @entry has a shape. */
+char *
+spw_describe_entry (const SpwCatalogEntry *entry)
+{
+  g_autofree char *quantization = spw_quantization_name (entry->shape, entry->path);
+  g_autofree char *size = spw_format_size (entry->shape->file_size);
+
+  if (quantization == NULL)
+    return g_strjoin (" · ", size, spw_describe_origin (entry), NULL);
+
+  return g_strjoin (" · ", quantization, size, spw_describe_origin (entry), NULL);
+}
+
 static char *
 join_names (const GPtrArray *models)
 {
@@ -40,8 +54,8 @@ join_names (const GPtrArray *models)
 }
 
 /* "61k", rounded down, so that the figure still fits when it is typed. */
-static char *
-format_briefly (gint64 tokens)
+char *
+spw_format_tokens (gint64 tokens)
 {
   if (tokens < 1024)
     return g_strdup_printf ("%" G_GINT64_FORMAT, tokens);
@@ -67,7 +81,7 @@ label_refusal (const SpwFit *fit)
 char *
 spw_label_fit (const SpwFit *fit)
 {
-  g_autofree char *context = format_briefly (fit->estimate.options.context);
+  g_autofree char *context = spw_format_tokens (fit->estimate.options.context);
   gboolean lacks_only_work = fit->doubts == SPW_DOUBT_WORK && !fit->estimate.engine->reserves;
 
   if (fit->verdict == SPW_FIT_UNKNOWN)

@@ -10,6 +10,8 @@ const char *spw_describe_origin (const SpwCatalogEntry *entry);
 const char *spw_introduce_way (const SpwFitAdvice *advice, guint index);
 
 /* Each returns: (transfer full) */
+char *spw_describe_entry (const SpwCatalogEntry *entry);
+char *spw_format_tokens (gint64 tokens);
 char *spw_format_fit_context (const SpwFit *fit);
 char *spw_format_fit_need (const SpwFit *fit);
 char *spw_label_fit (const SpwFit *fit);

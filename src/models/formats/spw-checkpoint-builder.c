@@ -130,6 +130,7 @@ add_tensor (const SpwSafetensor *tensor, gpointer user_data)
   const char *name = unwrap (tensor->name);
   gint64 index = find_layer (name), size;
 
+  shape->file_size = spw_size_add (shape->file_size, tensor->size);
   if (shape->kind == SPW_SHAPE_LANGUAGE &&
       (index >= shape->n_layers || g_str_has_prefix (name, "mtp")))
     return;

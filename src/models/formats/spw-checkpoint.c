@@ -148,7 +148,7 @@ add_component (SpwShape *shape,
   if (weights == NULL || !spw_safetensors_read (weights, add_size, &size, error))
     return FALSE;
 
-  shape->input = spw_size_add (shape->input, size);
+  shape->file_size = shape->input = spw_size_add (shape->input, size);
   shape->largest_part = MAX (shape->largest_part, size);
   if (is_denoiser)
     shape->denoiser = spw_size_add (shape->denoiser, size);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+#include "base/spw-reading.h"
 #include "models/formats/spw-shape-builder.h"
 
 #define MAX_PARTS 1024
@@ -97,7 +98,11 @@ add_part (Reading *self, SpwGguf *part, const char *path, gint64 index)
     spw_stream_fail (part->stream, _ ("it is not the part of this split model that its name says"));
 
   if (part->stream->failure == NULL)
-    spw_shape_builder_add (&self->builder, part);
+    {
+      spw_shape_builder_add (&self->builder, part);
+      self->builder.shape->file_size =
+          spw_size_add (self->builder.shape->file_size, part->stream->size);
+    }
   if (index + 1 == self->n_parts && self->n_tensors == 0)
     spw_stream_fail (part->stream, _ ("it holds no language model"));
 }

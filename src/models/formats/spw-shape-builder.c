@@ -196,6 +196,7 @@ read_keys (SpwGguf *file)
   shape = spw_shape_new (keys.architecture, keys.n_layers);
   shape->is_encoder =
       strstr (keys.architecture, "bert") != NULL || get (&keys, "attention.causal", 1) == 0;
+  shape->file_type = spw_gguf_get_count (file, "general.file_type", -1) + 1;
   shape->pools = get (&keys, "pooling_type", 0) > 0;
   shape->has_own_cache = has_own_cache (keys.architecture);
   shape->n_predict_layers = MIN (get (&keys, "nextn_predict_layers", 0), keys.n_layers);

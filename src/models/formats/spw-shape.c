@@ -6,11 +6,12 @@
 #include "base/spw-text.h"
 
 /* Of the string. It changes whenever a table does, or what a figure means. */
-#define SHAPE_VERSION "2 "
+#define SHAPE_VERSION "3 "
 
 static const SpwField shape_fields[] = {
   SPW_FIELD (SpwShape, format, COUNT),
   SPW_FIELD (SpwShape, kind, COUNT),
+  SPW_FIELD (SpwShape, file_size, COUNT),
   SPW_FIELD (SpwShape, context_length, COUNT),
   SPW_FIELD (SpwShape, width, COUNT),
   SPW_FIELD (SpwShape, vocabulary, COUNT),
@@ -21,6 +22,7 @@ static const SpwField shape_fields[] = {
   SPW_FIELD (SpwShape, has_own_cache, COUNT),
   SPW_FIELD (SpwShape, input, COUNT),
   SPW_FIELD (SpwShape, output, COUNT),
+  SPW_FIELD (SpwShape, file_type, COUNT),
   SPW_FIELD (SpwShape, n_predict_layers, COUNT),
   SPW_FIELD (SpwShape, per_layer_input, COUNT),
   SPW_FIELD (SpwShape, max_v_elements, COUNT),

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
 /* All that an estimate needs to know of a model, in a few KiB. Sizes are bytes, and flags are 0
- * or 1. docs/fit.md says where the figures come from. */
+ * or 1. docs/dev/estimates.md says where the figures come from. */
 
 #pragma once
 
@@ -38,6 +38,7 @@ typedef struct
   char *architecture; /* clean */
   gint64 format;      /* a SpwModelFormat */
   gint64 kind;        /* a SpwShapeKind */
+  gint64 file_size;   /* of all its files; of safetensors, without their headers */
   gint64 n_layers;
   gint64 context_length;
   gint64 width;
@@ -52,6 +53,7 @@ typedef struct
   SpwLayer *layers;
 
   /* Of GGUF. */
+  gint64 file_type;        /* general.file_type plus 1; 0 if it is not told */
   gint64 n_predict_layers; /* the last ones, which only draft */
   gint64 per_layer_input;
   gint64 max_v_elements;
