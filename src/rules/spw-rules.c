@@ -173,16 +173,22 @@ follow_blame (DeviceRules *rules, const SpwDeviceSample *device, const SpwDevice
   return spw_device_sample_find_process (device, rules->blamed_pid);
 }
 
-/* The app of @blamed or the top holder, if either is a game. */
+/* The app of whoever is growing now, of @blamed, or the top holder: the first that is a game. */
 static const SpwProcessSample *
-find_game (const SpwDeviceSample *device, const SpwProcessSample *blamed)
+find_game (const SpwDeviceSample *device,
+           const SpwProcessSample *blamed,
+           const SpwDeviceVerdict *verdict)
 {
-  const SpwProcessSample *holder = spw_device_sample_get_top_holder (device);
+  const SpwProcessSample *candidates[] = {
+    spw_device_verdict_get_current_culprit (verdict)->process, blamed,
+    spw_device_sample_get_top_holder (device)
+  };
 
-  if (blamed != NULL && blamed->app->game)
-    return blamed->app;
+  for (guint i = 0; i < G_N_ELEMENTS (candidates); i++)
+    if (candidates[i] != NULL && candidates[i]->app->game)
+      return candidates[i]->app;
 
-  return holder != NULL && holder->game ? holder : NULL;
+  return NULL;
 }
 
 static void
@@ -323,7 +329,7 @@ judge_device (DeviceRules *rules,
   begins_filling = spw_climb_rule_judge (rules->climb, snapshot, device, verdict);
   begins_risk = spw_risk_rule_judge (&rules->risk, snapshot, verdict);
   blamed = follow_blame (rules, device, verdict);
-  verdict->game = find_game (device, blamed);
+  verdict->game = find_game (device, blamed, verdict);
   follow_game (rules, now_s, verdict);
   verdict->is_expected = is_trouble_expected (rules, device, blamed, policy, verdict);
   verdict->is_benign = is_benign (device, verdict);

@@ -59,8 +59,8 @@ def installed_apps(tmp_path, monkeypatch):
 def start(machine, family, variable=STEAM, app=None):
     parent = 1
     for command in family:
-        process = machine.add_process(100 + len(machine.processes), re.split(r"[/\\]", command.split()[0])[-1],
-                                      command.split(), parent=parent,
+        name = re.split(r"[/\\]", command.split()[0])[-1]
+        process = machine.add_process(100 + len(machine.processes), name, command.split(), parent=parent,
                                       cgroup=f"{APPS}/app-gnome-{app}-5.scope" if app else "/user.slice")
         parent = process.pid
     write(process.dir / "environ", f"TOKEN=s3cret\0{variable}\0".encode())

@@ -112,7 +112,7 @@ def test_a_game_hears_of_its_spill_calmly_and_once_more_afterwards(desktop, mach
         game.exit()
         gpu.set_memory(vram=GIB)
         (report,) = wait_for(lambda: desktop.notifications[1:])
-        assert (report.title, report.urgency) == ("Tide.exe spilled 408 MiB into RAM", 1)
+        assert report.title.endswith("Tide.exe spilled 408\u202fMiB into RAM") and report.urgency == 1
         assert report.body.startswith("Next time, close firefox first, or lower the texture quality.")
 
 

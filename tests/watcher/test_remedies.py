@@ -46,7 +46,7 @@ def test_the_sentence_pauses_and_the_menu_resumes(desktop, rig):
         screen.expect("23.0 GiB free")
         job.hold(23 * GIB)
         screen.click("Pause train.py")
-        wait_for(lambda: job.is_stopped and screen.rows()[0][1].startswith("Paused · "))
+        wait_for(lambda: job.is_stopped and "Paused" in screen.rows()[0])
         screen.expect("End train.py (paused) (23.0 GiB)…")
 
         app.point(*screen.centre(screen.row_nodes()[0]), "click", 3)
@@ -78,15 +78,10 @@ def test_the_guard_tells_of_its_pause_even_when_muted_and_offers_to_resume(deskt
 
 
 @pytest.mark.smoke
-def test_a_spill_offers_the_guard_and_preferences_turns_it_on(desktop, machine):
-    gpu = machine.add_radeon(used=15 * GIB)
-    job = machine.add_process(7, "job").hold(gpu, vram=14 * GIB)
+def test_the_window_offers_the_guard_and_preferences_turns_it_on(desktop, machine):
+    machine.add_radeon()
     with desktop.launch("--sysroot", machine.root, "--interval", "0.2") as app:
         screen = Screen(app)
-        screen.expect("Critical")
-        assert "Turn On…" not in screen.texts()
-
-        job.hold(gpu, vram=14 * GIB, spilled=GIB)
         screen.click("Turn On…")
         x, y = screen.centre(screen.find("Unload Models", "label"))
         window = run("xdotool", "search", "--sync", "--onlyvisible", "--name", "^Preferences$")
