@@ -35,7 +35,8 @@ def enter(app, screen, label, text):
 
 
 def read(screen, label):
-    return screen.find(label, "text").queryText().getText(0, -1)
+    text = screen.find(label, "text").queryText()
+    return text.getText(0, text.characterCount)
 
 
 def list_verdicts(screen):
@@ -140,7 +141,8 @@ def test_a_repository_is_looked_up_on_request(desktop, machine, tmp_path):
             assert hub.requests == []
 
             screen.click("Look Up")
-            screen.expect("Q4_K_M · 8.0 GiB · Hugging Face", "BF16 · 40.0 GiB · Hugging Face", "Fits", "Too large")
+            screen.expect("Q4_K_M · 8.0 GiB · Hugging Face", "BF16 · 40.0 GiB · Hugging Face")
+            screen.expect("Fits", "Too large")
             choose(app, screen, "acme/Tiny-GGUF:BF16")
             assert sum(text.endswith("GiB too much") for text in screen.texts()) == 2
 

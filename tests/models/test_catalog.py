@@ -37,7 +37,7 @@ def test_with_no_models_it_says_how_to_add_some(here):
 
 
 def test_the_usual_folders_are_searched_but_not_deeply(home, here):
-    for path in ("models/acme/tiny/a", "models/1/2/3/deep", "Downloads/b", "Downloads/1/c", "Downloads/1/2/deep"):
+    for path in ("models/acme/tiny/a", "models/1/2/3/x", "Downloads/b", "Downloads/1/c", "Downloads/1/2/y"):
         SMALL.write(home / f"{path}.gguf")
 
     assert set(list_fits(*here)) == {"a", "b", "c"}
