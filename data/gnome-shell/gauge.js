@@ -8,9 +8,9 @@ import St from 'gi://St';
 // How full a GPU is, in the colour of its severity. The style sheet gives its size.
 export const Gauge = GObject.registerClass(
 class SpillwayGauge extends St.Widget {
-    constructor(styleClass) {
+    constructor() {
         super({
-            style_class: `spillway-gauge ${styleClass}`,
+            style_class: 'spillway-gauge',
             y_align: Clutter.ActorAlign.CENTER,
             accessible_role: Atk.Role.IMAGE,
         });
@@ -20,12 +20,12 @@ class SpillwayGauge extends St.Widget {
         this.add_child(this._fill);
     }
 
-    // With no GPU it is empty.
+    // It is empty while the GPU's figures are unknown.
     showGpu(gpu) {
-        const isKnown = gpu?.Capacity > 0 && gpu.Free >= 0;
+        const isKnown = gpu.Capacity > 0 && gpu.Free >= 0;
         const share = isKnown ? Math.clamp(Math.round(100 - 100 * gpu.Free / gpu.Capacity) / 100, 0, 1) : 0;
 
-        this._fill.style_class = `spillway-fill spillway-${gpu?.Severity ?? 'none'}`;
+        this._fill.style_class = `spillway-fill spillway-${gpu.Severity}`;
         if (this._share === share)
             return;
 

@@ -45,9 +45,11 @@ class SpillwayGpuItem extends PopupMenu.PopupBaseMenuItem {
 
         this._title = new St.Label({style_class: 'spillway-title'});
         this._summary = new St.Label({style_class: 'spillway-summary'});
-        this._gauge = new Gauge('spillway-bar');
+        this._gauge = new Gauge();
+        this._used = new St.Label({style_class: 'spillway-used spillway-figure'});
         this._holders = Array.from({length: N_HOLDERS}, () => new Line('spillway-holder'));
-        [this._title, this._summary, this._gauge, ...this._holders].forEach(part => box.add_child(part));
+        [this._title, this._summary, this._gauge, this._used, ...this._holders]
+            .forEach(part => box.add_child(part));
         this.add_child(box);
     }
 
@@ -57,6 +59,9 @@ class SpillwayGpuItem extends PopupMenu.PopupBaseMenuItem {
         this._title.text = gpu.Title;
         this._summary.text = gpu.Summary;
         this._gauge.showGpu(gpu);
+        // Translators: two sizes
+        this._used.text = _('%s of %s used').format(formatSize(gpu.Used), formatSize(gpu.Capacity));
+        this._used.visible = gpu.Used >= 0 && gpu.Capacity > 0;
         this._holders.forEach((line, index) => {
             line.visible = index < holders.length;
             line.showTexts(...holders[index] ?? ['', '']);
@@ -146,10 +151,10 @@ export class Menu {
         else if (remedy !== '')
             entries.push(this._signal(label, remedy, [gpu.Source, pid, start]));
 
-        // Translators: %s is a program's name
         // The processes of a job share their name, and are resumed together.
         const paused = new Map(gpu.Paused.map(process => [process[0], process]));
 
+        // Translators: %s is a program's name
         return entries.concat([...paused.values()].map(([name, ...process]) => this._signal(_('Resume %s').format(name),
             'resume', [gpu.Source, ...process.slice(0, 2)])));
     }

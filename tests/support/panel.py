@@ -10,7 +10,7 @@ from .programs import wait_for
 
 WATCHER = "org.kde.StatusNotifierWatcher"
 MENU_MIN_HEIGHT = 100
-GAUGE_OUTLINE = 0x241F31
+TILE_COLORS = {0x241F31, 0xF6D32D, 0xC01C28}
 CONFIG = """<channel name="xfce4-panel" version="1.0">
   <property name="configver" type="int" value="2"/>
   <property name="panels" type="array">
@@ -50,7 +50,7 @@ class Panel:
         wait_for(lambda: not any(map(self.desktop.has_name, [WATCHER, "org.xfce.Panel"])), "the panel to go")
 
     def shows_icon(self):
-        return GAUGE_OUTLINE in self.desktop.list_colors(32, 30)
+        return not TILE_COLORS.isdisjoint(self.desktop.list_colors(32, 30))
 
     def wait_for_icon(self):
         wait_for(self.shows_icon, "the icon")

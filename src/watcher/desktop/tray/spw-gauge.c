@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* Drawn on a grid of 16. The panel's colour is unknown, so the outline is white inside dark. It
+/* Drawn on a grid of 16. The panel's colour is unknown, so the tile brings its own background. It
  * needs no drawing library, which would double the size of the watcher. */
 
 #include "watcher/desktop/tray/spw-gauge.h"
@@ -9,82 +9,112 @@
 
 #define GRID 16.0
 #define SAMPLES_PER_SIDE 4
+#define CORNER_RADIUS 2.5
+
+#define PICTURE_ROWS 6
+#define WORD_TOP 2
+#define SIGN_TOP 9
+#define BAR_LEFT 2
+#define BAR_TOP 11
+#define BAR_HEIGHT 2
 
 /* Opaque ARGB. */
 #define DARK 0xff241f31
+#define GREY 0xff5e5c64
 #define WHITE 0xffffffff
+#define BLUE 0xff99c1f1
+#define YELLOW 0xfff6d32d
+#define RED 0xffc01c28
 
 typedef struct
 {
   double x, y;
 } Point;
 
-typedef struct
-{
-  guint n_corners; /* 0 for a circle */
-  Point corners[7];
-} Shape;
-
-static const Shape outlines[] = {
-  [SPW_SEVERITY_NONE] = { 4, { { 2.5, 1.5 }, { 13.5, 1.5 }, { 13.5, 14.5 }, { 2.5, 14.5 } } },
-  [SPW_SEVERITY_LOW] = { 3, { { 8, 1.5 }, { 14.5, 14.5 }, { 1.5, 14.5 } } },
-  [SPW_SEVERITY_CRITICAL] = { 0 },
-  [SPW_SEVERITY_SPILL] = { 5,
-                           { { 1.5, 1.5 }, { 14.5, 1.5 }, { 14.5, 8 }, { 8, 14.5 }, { 1.5, 8 } } },
+/* clang-format off */
+static const char *const word[PICTURE_ROWS] = {
+  "..###.###..#..#.",
+  ".#....#..#.#..#.",
+  ".#....#..#.#..#.",
+  ".#.##.###..#..#.",
+  ".#..#.#....#..#.",
+  "..###.#.....##..",
 };
 
-static const Shape arrow = {
-  7,
-  { { 7, 4 }, { 9, 4 }, { 9, 7 }, { 12, 7 }, { 8, 11 }, { 4, 7 }, { 7, 7 } }
-};
-
-/* The distance from @p to the edge of @shape, which is negative inside it. */
-static double
-get_distance (const Shape *shape, Point p)
+static const struct
 {
-  double nearest = INFINITY;
-  gboolean is_inside = FALSE;
+  guint32 tile;
+  guint32 ink;
+  const char *sign[PICTURE_ROWS];
+} looks[] = {
+  [SPW_SEVERITY_NONE] = { DARK, WHITE },
+  [SPW_SEVERITY_LOW] = { YELLOW, DARK, {
+    ".......##.......",
+    ".......##.......",
+    ".......##.......",
+    ".......##.......",
+    "................",
+    ".......##.......",
+  } },
+  [SPW_SEVERITY_CRITICAL] = { RED, WHITE, {
+    "...##..##..##...",
+    "...##..##..##...",
+    "...##..##..##...",
+    "...##..##..##...",
+    "................",
+    "...##..##..##...",
+  } },
+  [SPW_SEVERITY_SPILL] = { RED, WHITE, {
+    ".......##.......",
+    ".......##.......",
+    "....########....",
+    ".....######.....",
+    "......####......",
+    ".......##.......",
+  } },
+};
+/* clang-format on */
 
-  if (shape->n_corners == 0)
-    return hypot (p.x - 8, p.y - 8) - 6.5;
+static gboolean
+is_in_tile (Point p)
+{
+  double straight = GRID / 2 - CORNER_RADIUS;
 
-  for (guint i = 0; i < shape->n_corners; i++)
-    {
-      Point a = shape->corners[i], b = shape->corners[(i + 1) % shape->n_corners];
-      double dx = b.x - a.x, dy = b.y - a.y;
-      double along = CLAMP (((p.x - a.x) * dx + (p.y - a.y) * dy) / (dx * dx + dy * dy), 0, 1);
-
-      nearest = fmin (nearest, hypot (a.x + along * dx - p.x, a.y + along * dy - p.y));
-      if ((a.y > p.y) != (b.y > p.y) && p.x < a.x + (p.y - a.y) / dy * dx)
-        is_inside = !is_inside;
-    }
-
-  return is_inside ? -nearest : nearest;
+  return hypot (fmax (fabs (p.x - GRID / 2) - straight, 0),
+                fmax (fabs (p.y - GRID / 2) - straight, 0)) <= CORNER_RADIUS;
 }
 
-/* Whether @p is in the exclamation mark or the arrow. */
+/* Whether @p is on a mark of the @picture whose first row is at @top. */
 static gboolean
-is_in_sign (SpwSeverity severity, Point p)
+is_inked (const char *const *picture, int top, Point p)
 {
-  if (severity == SPW_SEVERITY_CRITICAL)
-    return fabs (p.x - 8) < 1 && ((p.y > 4 && p.y < 9) || (p.y > 10 && p.y < 12));
+  int row = (int) p.y - top;
 
-  return severity == SPW_SEVERITY_SPILL && get_distance (&arrow, p) < 0;
+  return row >= 0 && row < PICTURE_ROWS && picture[row][(int) p.x] == '#';
+}
+
+static gboolean
+is_in_bar (Point p, guint n_steps)
+{
+  return p.y >= BAR_TOP && p.y < BAR_TOP + BAR_HEIGHT && p.x >= BAR_LEFT &&
+         p.x < BAR_LEFT + n_steps;
 }
 
 /* 0 outside the icon. */
 static guint32
 get_color (const SpwGauge *self, Point p)
 {
-  static const guint32 fills[] = { 0xff62a0ea, 0xfff6d32d, 0xffe01b24, 0xffe01b24 };
-  double distance = get_distance (&outlines[self->severity], p);
+  gboolean is_calm = self->severity == SPW_SEVERITY_NONE;
 
-  if (fabs (distance) <= 0.5 || is_in_sign (self->severity, p))
-    return WHITE;
-  if (distance < 0 && p.y >= 14 - 12.0 * self->fill / SPW_GAUGE_STEPS)
-    return fills[self->severity];
+  if (!is_in_tile (p))
+    return 0;
+  if (is_inked (word, WORD_TOP, p) ||
+      (!is_calm && is_inked (looks[self->severity].sign, SIGN_TOP, p)))
+    return looks[self->severity].ink;
+  if (is_calm && is_in_bar (p, SPW_GAUGE_STEPS))
+    return is_in_bar (p, self->fill) ? BLUE : GREY;
 
-  return distance <= 1.5 ? DARK : 0;
+  return looks[self->severity].tile;
 }
 
 /* Adds the mean of several points in the pixel, as the bytes A, R, G, B, not premultiplied. */

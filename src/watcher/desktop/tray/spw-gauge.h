@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The tray's icon: a vessel that fills up. Its outline tells the level, as its colour does. */
+/* The tray's icon: a tile that says “GPU”, over a bar of what is used. In trouble the tile has a
+ * colour, and a sign stands in for the bar. */
 
 #pragma once
 
 #include "snapshot/spw-verdict.h"
 
-#define SPW_GAUGE_STEPS 16
+#define SPW_GAUGE_STEPS 12
 
 typedef struct
 {

@@ -68,10 +68,9 @@ update_gauge (SpwTray *self, const SpwWatchedGpu *gpu)
   SpwGauge gauge = { SPW_SEVERITY_NONE, 0 };
 
   if (gpu != NULL)
-    {
-      gauge.severity = gpu->verdict->severity;
-      gauge.fill = (guint) lround (fmax (get_fullness (gpu->device), 0) * SPW_GAUGE_STEPS);
-    }
+    gauge.severity = gpu->verdict->severity;
+  if (gpu != NULL && gauge.severity == SPW_SEVERITY_NONE)
+    gauge.fill = (guint) lround (fmax (get_fullness (gpu->device), 0) * SPW_GAUGE_STEPS);
 
   if (gauge.severity == self->gauge.severity && gauge.fill == self->gauge.fill)
     return;
@@ -103,10 +102,13 @@ format_tooltip_markup (const SpwWatchedGpu *gpu)
 {
   g_autofree char *title = spw_describe_gpu (gpu->snapshot, gpu->device);
   g_autoptr (GString) text = g_string_new (spw_source_get_title (gpu->source));
+  g_autofree char *used = spw_describe_used (gpu->device);
   SpwHolders holders = { 0 };
 
   spw_holders_update (&holders, gpu->device);
   g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", title);
+  if (used != NULL)
+    g_string_append_printf (text, "\n%s", used);
   for (guint i = 0; i < MIN (holders.n_top, TOOLTIP_HOLDERS); i++)
     {
       g_autofree char *size = spw_format_size (holders.top[i].size);
@@ -119,13 +121,21 @@ format_tooltip_markup (const SpwWatchedGpu *gpu)
   return escape_for_tooltip (text->str);
 }
 
+/* "GPU: 0.9 GiB free · Critical" */
+static char *
+format_tooltip_title (const SpwWatchedGpu *gpu)
+{
+  g_autofree char *summary = spw_summarize_gpu (gpu->device, gpu->verdict);
+
+  return g_strdup_printf (_ ("%s: %s"), _ ("GPU"), summary);
+}
+
 /* Sets the tooltip. Panels differ over whether its title is markup, so that holds our own words
  * only. */
 static void
 update_tooltip (SpwTray *self, const SpwWatchedGpu *gpu)
 {
-  g_autofree char *title =
-      gpu != NULL ? spw_summarize_gpu (gpu->device, gpu->verdict) : g_strdup (_ ("No GPU found"));
+  g_autofree char *title = gpu != NULL ? format_tooltip_title (gpu) : g_strdup (_ ("No GPU found"));
   g_autofree char *markup = gpu != NULL ? format_tooltip_markup (gpu) : g_strdup ("");
   g_autoptr (GVariant) before = self->tooltip;
 
