@@ -13,6 +13,7 @@ finish-args:
   - --socket=fallback-x11
   - --share=ipc
   - --talk-name=org.kde.StatusNotifierWatcher
+  - --talk-name=org.gnome.Shell.Extensions
   - --talk-name=org.freedesktop.Flatpak
 
 cleanup:

@@ -7,6 +7,8 @@
 #include <adwaita.h>
 #include <glib/gi18n.h>
 
+#include "settings/spw-settings.h"
+
 static gboolean
 close_cb (gpointer window)
 {
@@ -22,14 +24,14 @@ response_cb (GtkWindow *dialog, const char *response, GSettings *settings)
     return;
 
   g_settings_set_boolean (settings, "close-answered", TRUE);
-  g_settings_set_boolean (settings, "run-in-background", g_str_equal (response, "stay"));
   if (!g_str_equal (response, "stay"))
     {
+      g_settings_set_boolean (settings, "run-in-background", FALSE);
       g_application_quit (g_application_get_default ());
       return;
     }
 
-  g_settings_set_boolean (settings, "start-at-login", TRUE);
+  spw_settings_keep_watching (settings, TRUE);
   g_idle_add_full (G_PRIORITY_DEFAULT_IDLE, close_cb,
                    g_object_ref (gtk_window_get_transient_for (dialog)), g_object_unref);
 }

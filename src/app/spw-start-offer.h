@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* At the first start, offers to keep watching without the window and to start at login. */
+/* At the first start, offers to keep watching without the window, to start at login, and under
+ * GNOME to show in the top bar. */
 
 #pragma once
 

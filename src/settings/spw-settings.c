@@ -74,6 +74,14 @@ spw_settings_is_unreadable (GSettings *settings, const char *key)
   return value != NULL;
 }
 
+/* Whether to go on without the window, and to start at login. */
+void
+spw_settings_keep_watching (GSettings *settings, gboolean keeps)
+{
+  g_settings_set_boolean (settings, "run-in-background", keeps);
+  g_settings_set_boolean (settings, "start-at-login", keeps);
+}
+
 /* Mutes alerts for an hour, or ends that. */
 void
 spw_settings_set_muted (GSettings *settings, gboolean muted)

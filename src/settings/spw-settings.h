@@ -14,6 +14,7 @@ char *spw_settings_name_gpu (const char *source, const char *id);
 char *spw_settings_get_remote_command (GSettings *settings, const char *host);
 
 void spw_settings_watch_host (GSettings *settings, const char *host, const char *command);
+void spw_settings_keep_watching (GSettings *settings, gboolean keeps);
 void spw_settings_set_muted (GSettings *settings, gboolean muted);
 gboolean spw_settings_is_unreadable (GSettings *settings, const char *key);
 gboolean spw_settings_is_listed (GSettings *settings, const char *key, const char *word);

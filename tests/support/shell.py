@@ -1,5 +1,6 @@
 """The real GNOME Shell of Debian 13, headless on Wayland, from the root that SPILLWAY_SHELL_ROOT names."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -133,6 +134,16 @@ class Shell(Desktop):
     def set_enabled(self, uuid, is_enabled):
         self.eval(f"Main.extensionManager.{'enable' if is_enabled else 'disable'}Extension('{uuid}')")
         wait_for(lambda: (self.eval(f"Main.extensionManager.lookup('{uuid}').state") == 1) == is_enabled)
+
+    @contextlib.contextmanager
+    def forgetting(self, uuid):
+        """Meanwhile the Shell does not know the extension, as if that was installed after the login."""
+        self.eval(f"test.forgotten = Main.extensionManager.lookup('{uuid}');"
+                  f"Main.extensionManager._extensions.delete('{uuid}')")
+        try:
+            yield
+        finally:
+            self.eval(f"Main.extensionManager._extensions.set('{uuid}', test.forgotten); null")
 
     def texts(self, actor="global.stage"):
         texts = self.eval(f"test.labels({actor}).map(label => label.get_text())")

@@ -18,6 +18,7 @@ INDICATOR = f"Main.panel.statusArea['{UUID}']"
 MENU = f"{INDICATOR}.menu.actor"
 TRAY = "Object.entries(Main.panel.statusArea).find(([id]) => id.startsWith('appindicator'))?.[1]"
 BANNER = "Main.messageTray._banner"
+SWITCH = "Show in the Top Bar"
 BLUE, RED = "#3584e4ff", "#e01b24ff"
 
 
@@ -64,7 +65,7 @@ def spill(gpu, ollama):
 
 
 def get_fill(shell):
-    return shell.eval(f"test.walk({INDICATOR}).find(actor => actor.style_class?.includes('spillway-fill'))"
+    return shell.eval(f"test.walk({MENU}).find(actor => actor.style_class?.includes('spillway-fill'))"
                       ".get_theme_node().get_background_color().to_string()")
 
 
@@ -78,13 +79,13 @@ def test_the_indicator_turns_red_on_a_spill_and_its_menu_unloads(shell, machine,
     set_setting("notify-spill", "false")
     shell.set_enabled(UUID, True)
     with launch(shell, machine, "--background", "--server", ollama.url):
-        shell.expect("6.0 GiB", INDICATOR)
-        assert get_fill(shell) == BLUE
+        shell.expect("GPU 6.0 GiB free", INDICATOR)
         shell.click(INDICATOR)
         shell.expect("Unload qwen3:14b", MENU)
-        assert shell.texts(MENU) == ["Radeon RX 7600 XT", "6.0 GiB free", "qwen3:14b", "9.0 GiB", "<b>a&b",
-                                     "512 MiB", "Unload qwen3:14b", "Mute Alerts for an Hour",
-                                     "Open Spillway"]
+        assert shell.texts(MENU) == ["Radeon RX 7600 XT", "6.0 GiB free", "10.0 GiB of 16.0 GiB used",
+                                     "qwen3:14b", "9.0 GiB", "<b>a&b", "512 MiB", "Unload qwen3:14b",
+                                     "Mute Alerts for an Hour", "Open Spillway"]
+        assert get_fill(shell) == BLUE
 
         spill(gpu, ollama)
         shell.expect("256 MiB free · Spilling", MENU)
@@ -141,7 +142,7 @@ def test_it_survives_spillway_coming_and_going(shell, machine, gpu):
     app.kill()
 
     shell.expect("Spillway is not running", MENU)
-    assert shell.texts(INDICATOR) == ["–"]
+    assert shell.texts(INDICATOR) == ["GPU –"]
     with Serve(machine, "--sysroot", machine.root, has_bus=True, prefix=[]):
         shell.expect("6.0 GiB free", MENU)
 
@@ -227,11 +228,42 @@ def test_the_window_turns_compact_and_asks_at_its_first_close(shell, machine, gp
         screen.click("Keep Watching")
         wait_for(lambda: not shell.list_windows(), "the window to close")
 
+
+def test_the_first_start_and_a_switch_turn_the_indicator_on(shell, machine, gpu):
+    def wait_until(is_on):
+        wait_for(lambda: shell.has_name(f"{APP_ID}.Indicator") == is_on, "the indicator")
+        wait_for(lambda: screen.has_state(screen.below(SWITCH, "Action"), "CHECKED") == is_on, "the switch")
+
+    def allow_extensions(are_allowed):
+        shell.eval(f"global.settings.set_boolean('disable-user-extensions', {int(not are_allowed)})")
+
+    with launch(shell, machine) as app:
+        screen = Screen(app)
+        screen.expect_part("can show in the top bar")
+        screen.click("Turn On")
+        shell.expect("GPU 6.0 GiB free", INDICATOR)
+
         shell.activate("indicator-preferences")
-        screen.expect(f"gnome-extensions enable {UUID}")
-        shell.set_enabled(UUID, True)
-        screen.wait_for(lambda: f"gnome-extensions enable {UUID}" not in screen.texts(), "the advice to go")
-        screen.expect("On")
+        wait_until(True)
+        screen.flip(SWITCH)
+        wait_until(False)
+        screen.flip(SWITCH)
+        wait_until(True)
+
+        allow_extensions(False)
+        screen.expect_part("Allow extensions")
+        wait_until(False)
+        allow_extensions(True)
+        wait_until(True)
+
+
+def test_a_shell_that_lacks_the_indicator_gets_a_sentence_on_what_to_do(shell, machine, gpu):
+    with shell.forgetting(UUID), launch(shell, machine) as app:
+        screen = Screen(app)
+        screen.click("Turn On")
+        screen.expect_part("then log out and in again")
+        screen.click("Copy Command")
+        screen.expect("Copied")
 
 
 def test_the_window_that_a_notification_opens_gets_the_activation_token(shell, machine, gpu):

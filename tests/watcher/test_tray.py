@@ -62,15 +62,17 @@ def wait_for_first_sample(desktop, panel):
 
 
 def get_icon(desktop):
-    """Its sizes, and at the smallest the outline and the bytes."""
+    """Its sizes, and at the smallest what differs from the tile, and the bytes."""
     pixmaps = get_property(desktop, "IconPixmap")
     pixels = bytes(pixmaps[0][2])
-    return [width for width, _, _ in pixmaps], tuple(alpha > 128 for alpha in pixels[::4]), pixels
+    reds = pixels[1::4]
+    return [width for width, _, _ in pixmaps], tuple(abs(red - reds[8]) > 32 for red in reds), pixels
 
 
 def test_the_tooltip_and_the_menu(desktop, panel, app):
     tooltip = get_tooltip(desktop)
-    assert "4.0 GiB free" in tooltip and "\n<b>a_b&: 9.0 GiB" in tooltip
+    assert tooltip.startswith("GPU: 4.0 GiB free\n") and "\n12.0 of 16.0 GiB used" in tooltip
+    assert "\n<b>a_b&: 9.0 GiB" in tooltip
     _, (_, _, items) = desktop.call(APP_ID, "/MenuBar", "com.canonical.dbusmenu.GetLayout",
                                     "(iias)", 0, -1, [])
     assert items[1][1]["label"].endswith("<b>a__b&")
@@ -83,7 +85,7 @@ def test_the_tooltip_and_the_menu(desktop, panel, app):
     Screen(app).expect("12.0 of 16.0 GiB used")
 
     panel.choose("Preferences")
-    Screen(app).expect("Expected Apps")
+    Screen(app).expect("Keep Watching")
 
     # GTK 3 drops every underscore from an item's accessible name.
     assert panel.choose("Quit") == [
@@ -117,7 +119,7 @@ def test_the_icon_comes_back_with_the_app(desktop, panel, machine, gpu):
 def test_the_shape_tells_the_level(desktop, machine, gpu, panel, app):
     sizes, calm, half_full = get_icon(desktop)
     assert (min(sizes), max(sizes)) == (16, 48)
-    outlines = [calm]
+    shapes = [calm]
 
     gpu.set_memory(vram=4 * GIB)
     wait_for(lambda: get_icon(desktop)[2] != half_full)
@@ -125,9 +127,9 @@ def test_the_shape_tells_the_level(desktop, machine, gpu, panel, app):
         gpu.set_memory(vram=used * GIB)
         machine.processes[7].hold(gpu, vram=9 * GIB, spilled=spilled)
         wait_for(lambda: word in get_tooltip(desktop), word)
-        outlines.append(get_icon(desktop)[1])
+        shapes.append(get_icon(desktop)[1])
 
-    assert len(set(outlines)) == 4
+    assert len(set(shapes)) == 4
 
 
 def test_only_visible_changes_are_sent(desktop, gpu, panel, app):

@@ -13,5 +13,5 @@ G_DECLARE_FINAL_TYPE (SpwPreferences, spw_preferences, SPW, PREFERENCES, AdwPref
 void spw_preferences_show (GtkApplication *application,
                            GSettings *settings,
                            SpwWatchlist *watchlist,
-                           const char *page);
+                           const char *topic);
 void spw_preferences_close (GtkApplication *application);

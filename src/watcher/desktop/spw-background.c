@@ -55,7 +55,7 @@ explain_cb (gpointer user_data)
 
   notification = spw_notification_new (
       _ ("Spillway is still watching"),
-      _ ("It will warn you before GPU memory runs out. To stop it, open it again and choose Quit from its menu."));
+      _ ("It will warn you before GPU memory runs out. To stop it, choose Quit, or press Ctrl+Q in its window."));
   spw_notification_add_action (notification, NULL, "show", NULL);
   if (spw_indicator_is_supported ())
     spw_notification_add_action (notification, _ ("Show in the Top Bar…"), "indicator-preferences",
