@@ -18,7 +18,7 @@ def test_a_pause_lasts_and_is_marked_until_it_is_resumed(rig):
     assert {pid: row["paused"] for pid, row in by_pid(device(rig.machine)).items()} == {
         job.pid: True, other.pid: False}
     text = ctl("status", *rig.options, prefix=rig.prefix).stdout
-    assert "train.py (paused) grew by 23.0 GiB" in text and f"{job.pid}  train.py (paused)" in text
+    assert "train.py grew by 23.0 GiB" in text and f"{job.pid}  train.py (paused)" in text
 
     assert ctl("resume", job.pid, *rig.options).stdout == "train.py is running again.\n"
     assert not job.is_stopped

@@ -103,7 +103,7 @@ test_namesakes_are_told_apart (Timeline *t, gconstpointer data)
   t->actors[1].uid = 0;
   t->actors[0].is_paused = TRUE;
   timeline_pass (t, 1);
-  assert_trouble (t, "train.py (PID 100, paused) holds 9.0\u202fGiB.");
+  assert_trouble (t, "train.py (PID 100) holds 9.0\u202fGiB.");
 }
 
 static void

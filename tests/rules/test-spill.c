@@ -18,7 +18,7 @@ test_an_overflow_is_told_with_the_next_sample (Timeline *t, gconstpointer data)
   timeline_pass (t, 1);
   g_assert_true (is_spilling (t) && t->verdict.notify);
   assert_text (spw_describe_trouble (t->snapshot, t->snapshot->devices->pdata[0], &t->verdict),
-               "qwen grew by 1.4\u202fGiB. 1.4\u202fGiB of qwen has spilled to RAM.");
+               "qwen grew by 1.4\u202fGiB. 1.4\u202fGiB of it has spilled to RAM.");
 }
 
 static void

@@ -47,7 +47,7 @@ def test_the_sentence_pauses_and_the_menu_resumes(desktop, rig):
         job.hold(23 * GIB)
         screen.click("Pause train.py")
         wait_for(lambda: job.is_stopped and "Paused" in screen.rows()[0])
-        screen.expect("End train.py (paused) (23.0 GiB)…")
+        screen.expect("End train.py (23.0 GiB)…")
 
         app.point(*screen.centre(screen.row_nodes()[0]), "click", 3)
         screen.click("Resume")

@@ -40,8 +40,7 @@ find_namesakes (const SpwSnapshot *snapshot,
     }
 }
 
-/* @label with what tells @process from its namesakes, its owner if that is another person, and
- * whether it is paused. */
+/* @label with what tells @process from its namesakes, and its owner if that is another person. */
 static char *
 qualify (const char *label, const SpwSnapshot *snapshot, const SpwProcessSample *process)
 {
@@ -54,13 +53,11 @@ qualify (const char *label, const SpwSnapshot *snapshot, const SpwProcessSample 
     g_string_append_printf (notes, ", %s", process->user);
   if (needs_pid || (needs_user && process->user == NULL))
     g_string_append_printf (notes, ", PID %" G_GINT64_FORMAT, process->pid);
-  if (process->paused)
-    g_string_append_printf (notes, ", %s", _ ("paused"));
 
   return notes->len > 0 ? g_strdup_printf ("%s (%s)", label, notes->str + 2) : g_strdup (label);
 }
 
-/* "train.py", or where that is not enough "train.py (alice, paused)". */
+/* "train.py", or where that is not enough "train.py (alice)". */
 char *
 spw_describe_process (const SpwSnapshot *snapshot, const SpwProcessSample *process)
 {
@@ -92,8 +89,11 @@ spw_describe_top_holder (const SpwSnapshot *snapshot, const SpwDeviceSample *dev
   return g_strdup_printf (_ ("%s holds %s."), name, size);
 }
 
+/* The nullable @culprit has been named in the sentence before. */
 static char *
-describe_spill (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
+describe_spill (const SpwSnapshot *snapshot,
+                const SpwDeviceSample *device,
+                const SpwProcessSample *culprit)
 {
   const SpwProcessSample *worst = spw_device_sample_get_most_spilled (device);
   g_autofree char *size = NULL, *name = NULL;
@@ -106,6 +106,9 @@ describe_spill (const SpwSnapshot *snapshot, const SpwDeviceSample *device)
   if (worst == NULL)
     /* Translators: %s is a size */
     return g_strdup_printf (_ ("%s of GPU memory seems to have spilled to RAM."), size);
+  if (culprit != NULL && culprit->app == worst)
+    /* Translators: %s is a size; “it” is a program that has just been named */
+    return g_strdup_printf (_ ("%s of it has spilled to RAM."), size);
 
   name = spw_describe_process (snapshot, worst);
 
@@ -219,7 +222,7 @@ spw_describe_trouble (const SpwSnapshot *snapshot,
     take_sentence (text, spw_describe_culprit (snapshot, device, verdict));
 
   if (verdict->severity == SPW_SEVERITY_SPILL)
-    take_sentence (text, describe_spill (snapshot, device));
+    take_sentence (text, describe_spill (snapshot, device, culprit));
   else if (!is_calm &&
            (culprit == NULL || culprit->app != spw_device_sample_get_top_holder (device)))
     take_sentence (text, spw_describe_top_holder (snapshot, device));
