@@ -101,7 +101,6 @@ test_namesakes_are_told_apart (Timeline *t, gconstpointer data)
   assert_trouble (t, "train.py (first) holds 9.0\u202fGiB.");
 
   t->actors[1].uid = 0;
-  t->actors[0].is_paused = TRUE;
   timeline_pass (t, 1);
   assert_trouble (t, "train.py (PID 100) holds 9.0\u202fGiB.");
 }
