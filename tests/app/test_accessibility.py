@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.a11y import Screen, name
+from support.a11y import Screen, find_button, name
 from support.desktop import run
 from support.machine import GIB
 from support.programs import wait_for
@@ -53,7 +53,8 @@ def test_tab_reaches_every_part_of_the_page(desktop, machine):
         screen = Screen(app)
         screen.expect("game")
         wanted = [screen.find("Low under 2.5 GiB free, critical under 1.5 GiB", "button"),
-                  screen.find("Turn On…", "button"), screen.find("Power over the last 2 minutes", "image"),
+                  find_button(screen.find("Turn On…", "label")),
+                  screen.find("Power over the last 2 minutes", "image"),
                   screen.find("Search", "button"), *screen.row_nodes()]
 
         def step():

@@ -168,9 +168,10 @@ class Screen:
                     if node.getRoleName() == "label" and name(node) == label)
 
     def fits(self, width):
-        """Whether all text on the page lies within `width`."""
+        """Whether all text on the page lies within `width`. A bar hides the names that it has no room for."""
         boxes = self.read(lambda: [
-            get_box(node) for node in walk(self.find(role="scroll pane")) if node.getRoleName() == "label"
+            get_box(node) for node in walk(self.find(role="scroll pane"))
+            if node.getRoleName() == "label" and node.parent.getRoleName() != "level bar"
         ])
         return boxes and all(box.x + box.width <= width for box in boxes)
 

@@ -53,7 +53,7 @@ class TestSteadyProgram:
     def test_it_is_not_signalled_for_the_burst_of_another(self, desk, steady, run):
         desk.guard("end")
         desk.take_ram(leave_mib=70)
-        desk.guest.agent.wait_for(lambda: "No job on a GPU had grown much" in desk.serve.output, "its word")
+        desk.guest.agent.wait_for(lambda: "no job on a GPU had grown much" in desk.serve.output, "its word")
         desk.give_back_ram()
 
         desk.check_the_innocent()
