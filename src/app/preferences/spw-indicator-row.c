@@ -50,8 +50,6 @@ show_state (SpwIndicatorRow *self)
   gtk_widget_set_sensitive (toggle, state == SPW_INDICATOR_ON || state == SPW_INDICATOR_OFF);
   gtk_widget_set_visible (toggle, !needs_install);
   gtk_widget_set_visible (self->copy, needs_install);
-  adw_action_row_set_activatable_widget (ADW_ACTION_ROW (self),
-                                         needs_install ? self->copy : toggle);
   adw_action_row_set_subtitle (ADW_ACTION_ROW (self), describe (state, needs_install));
 }
 
