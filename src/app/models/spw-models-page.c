@@ -121,13 +121,26 @@ activated_cb (SpwModelsPage *self, const SpwCatalogEntry *entry, SpwFitList *lis
                             0);
 }
 
+/* The page scrolls to the focus, for which the list must have been laid out. */
+static gboolean
+focus_chosen_cb (GtkWidget *list_pane, GdkFrameClock *clock, gpointer user_data)
+{
+  SpwModelsPage *self = user_data;
+
+  if (gtk_widget_get_mapped (list_pane) && gtk_widget_get_width (list_pane) == 0)
+    return G_SOURCE_CONTINUE;
+
+  spw_fit_list_focus (self->found, spw_fit_card_get_entry (self->card));
+  spw_fit_list_focus (self->stored, spw_fit_card_get_entry (self->card));
+  return G_SOURCE_REMOVE;
+}
+
 static void
 back_cb (SpwModelsPage *self)
 {
   self->is_card_open = FALSE;
   lay_out (self);
-  spw_fit_list_focus (self->found, spw_fit_card_get_entry (self->card));
-  spw_fit_list_focus (self->stored, spw_fit_card_get_entry (self->card));
+  gtk_widget_add_tick_callback (GTK_WIDGET (self->list_pane), focus_chosen_cb, self, NULL);
 }
 
 /* A single model opens at once. @catalog is nullable. */

@@ -112,7 +112,8 @@ set_title (SpwWayRow *self, const char *title)
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, title, -1);
 }
 
-/* Apply only tries options. What is then left to do is unloading, which has a button of its own. */
+/* Apply only tries options. What is then left to do is unloading, whose button is elsewhere, so
+ * that a double click unloads nothing. */
 void
 spw_way_row_show (SpwWayRow *self, const SpwWay *way, SpwChanges tried, const char *host)
 {
