@@ -300,7 +300,6 @@ spw_plot_range (GtkWidget *widget,
                 gint64 cursor_ms)
 {
   g_autoptr (PangoLayout) layout = create_layout (widget);
-  g_autoptr (GArray) ticks = NULL;
   Plot plot = { .widget = widget,
                 .cr = cr,
                 .range = range,
@@ -310,9 +309,10 @@ spw_plot_range (GtkWidget *widget,
 
   pango_layout_get_pixel_size (layout, NULL, &line_height);
   plot.line_height = line_height + 2;
-  plot.ticks = ticks = find_ticks (&plot);
+  plot.ticks = find_ticks (&plot);
   paint_lanes (&plot, palette);
   paint_times (&plot);
+  g_array_unref (plot.ticks);
 
   if (!spw_is_known (cursor_ms))
     return;
