@@ -77,11 +77,11 @@ spw_compact_row_init (SpwCompactRow *self)
 }
 
 GtkWidget *
-spw_compact_row_new (SpwSource *source)
+spw_compact_row_new (SpwMonitor *monitor)
 {
   SpwCompactRow *self = g_object_new (SPW_TYPE_COMPACT_ROW, NULL);
 
-  self->origin = g_strdup (spw_source_get_title (source));
-  spw_culprit_line_set_source (self->culprit, source);
+  self->origin = g_strdup (spw_source_get_title (spw_monitor_get_source (monitor)));
+  spw_culprit_line_set_monitor (self->culprit, monitor);
   return GTK_WIDGET (self);
 }

@@ -30,7 +30,7 @@ updated_cb (SpwCompactWindow *self, SpwMachine *machine)
       g_autoptr (SpwDevice) device = g_list_model_get_item (devices, i);
 
       if (gtk_widget_get_next_sibling (last) == NULL)
-        gtk_box_append (self->rows, spw_compact_row_new (spw_machine_get_source (machine)));
+        gtk_box_append (self->rows, spw_compact_row_new (spw_machine_get_monitor (machine)));
       last = gtk_widget_get_next_sibling (last);
       g_object_set (last, "device", device, NULL);
     }

@@ -13,7 +13,7 @@ struct _SpwCulpritLine
   GtkWidget *button;
   GtkLabel *button_label;
 
-  SpwSource *source;
+  SpwMonitor *monitor;
 };
 
 G_DEFINE_FINAL_TYPE (SpwCulpritLine, spw_culprit_line, SPW_TYPE_DEVICE_BIN)
@@ -49,14 +49,16 @@ show_sentence (SpwCulpritLine *self, SpwDevice *device)
   set_sentence (self, text, trouble);
 }
 
+/* The demo shows its button as it would be, and a press says that nothing there is real. */
 static gboolean
 can_take_up (SpwCulpritLine *self, const SpwOffer *offer)
 {
-  SpwActionKind kind;
+  if (offer->kind == SPW_REMEDY_NONE)
+    return FALSE;
 
-  return offer->kind != SPW_REMEDY_NONE &&
-         spw_action_kind_parse (spw_remedy_kind_to_string (offer->kind), &kind) &&
-         spw_source_can_act (self->source, kind);
+  return spw_monitor_is_demo (self->monitor) ||
+         spw_source_can_act (spw_monitor_get_source (self->monitor),
+                             spw_action_kind_for_remedy (offer->kind));
 }
 
 static void
@@ -96,14 +98,15 @@ clicked_cb (SpwCulpritLine *self)
   if (offer == NULL || !can_take_up (self, offer))
     return;
 
-  action = spw_offer_get_action (offer, spw_source_get_key (self->source), &target);
+  action = spw_offer_get_action (offer, spw_source_get_key (spw_monitor_get_source (self->monitor)),
+                                 &target);
   g_action_group_activate_action (G_ACTION_GROUP (g_application_get_default ()), action, target);
 }
 
 static void
 spw_culprit_line_finalize (GObject *object)
 {
-  g_clear_object (&SPW_CULPRIT_LINE (object)->source);
+  g_clear_object (&SPW_CULPRIT_LINE (object)->monitor);
 
   G_OBJECT_CLASS (spw_culprit_line_parent_class)->finalize (object);
 }
@@ -129,13 +132,13 @@ spw_culprit_line_init (SpwCulpritLine *self)
   gtk_widget_init_template (GTK_WIDGET (self));
 }
 
-/* Call it before the line is given a device, which is one of @source's. */
+/* Call it before the line is given a device, which is one of @monitor's. */
 void
-spw_culprit_line_set_source (SpwCulpritLine *self, SpwSource *source)
+spw_culprit_line_set_monitor (SpwCulpritLine *self, SpwMonitor *monitor)
 {
   g_return_if_fail (SPW_IS_CULPRIT_LINE (self));
 
-  g_set_object (&self->source, source);
+  g_set_object (&self->monitor, monitor);
 }
 
 /* Shows @note, which may be NULL, while it has no device. */

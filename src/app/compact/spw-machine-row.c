@@ -201,7 +201,7 @@ spw_machine_row_new (SpwMonitor *monitor)
   const char *title = spw_source_get_title (spw_monitor_get_source (monitor));
 
   self->monitor = g_object_ref (monitor);
-  spw_culprit_line_set_source (self->culprit, spw_monitor_get_source (monitor));
+  spw_culprit_line_set_monitor (self->culprit, monitor);
   gtk_label_set_label (self->name, title != NULL ? title : _ ("This Machine"));
   g_signal_connect_swapped (monitor, "updated", G_CALLBACK (updated_cb), self);
   if (spw_monitor_get_snapshot (monitor) != NULL)
