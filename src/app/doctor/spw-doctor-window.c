@@ -172,8 +172,7 @@ fix_cb (GtkWidget *widget, const char *action, GVariant *fix)
       g_action_group_activate_action (application, "indicator-preferences", NULL);
       break;
     case SPW_FIX_START_AT_LOGIN:
-      g_settings_set_boolean (settings, "run-in-background", TRUE);
-      g_settings_set_boolean (settings, "start-at-login", TRUE);
+      spw_settings_keep_watching (settings, TRUE);
       break;
     case SPW_FIX_GUARD:
       g_action_group_activate_action (application, "guard-preferences", NULL);
