@@ -38,6 +38,7 @@ struct _SpwHistoryPage
   SpwFactGroup *remedies;
   SpwFactGroup *faults;
   GtkListBox *episodes;
+  GtkWidget *no_episodes;
   SpwJobGroup *jobs;
 
   SpwMachine *machine;
@@ -100,6 +101,8 @@ show_episodes (SpwHistoryPage *self, const SpwHistoryRange *range)
   while ((row = gtk_list_box_get_row_at_index (self->episodes, n_rows)) != NULL)
     gtk_list_box_remove (self->episodes, GTK_WIDGET (row));
 
+  /* A list would hide its placeholder itself, but still draw a line above it. */
+  gtk_widget_set_visible (self->no_episodes, n_rows == 0);
   tell_of_cut (self->episodes, range->episodes->len, MAX_EPISODES);
 }
 
@@ -442,6 +445,7 @@ spw_history_page_class_init (SpwHistoryPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, remedies);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, faults);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, episodes);
+  gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, no_episodes);
   gtk_widget_class_bind_template_child (widget_class, SpwHistoryPage, jobs);
   gtk_widget_class_bind_template_callback (widget_class, show_cursor);
   gtk_widget_class_bind_template_callback (widget_class, read_again);

@@ -63,8 +63,11 @@ spw_job_group_show (SpwJobGroup *self, const SpwHistoryRange *range)
   while ((row = gtk_list_box_get_row_at_index (self->list, n_rows)) != NULL)
     gtk_list_box_remove (self->list, GTK_WIDGET (row));
 
-  gtk_label_set_label (self->placeholder, n_rows == 0 ? describe_absence (range) : "");
-  adw_preferences_group_set_description (ADW_PREFERENCES_GROUP (self), range->jobs->len > SPW_RANGE_JOBS ? _ ("Only the latest are listed.") : "");
+  gtk_label_set_label (self->placeholder, describe_absence (range));
+  gtk_widget_set_visible (GTK_WIDGET (self->placeholder), n_rows == 0);
+  adw_preferences_group_set_description (
+      ADW_PREFERENCES_GROUP (self),
+      range->jobs->len > SPW_RANGE_JOBS ? _ ("Only the latest are listed.") : "");
 }
 
 const char *
