@@ -132,7 +132,7 @@ def test_the_list_of_keys_has_the_pages_and_unloading(desktop, machine):
         screen = Screen(app)
         screen.expect("15.0 GiB free")
         app.press("alt+m")
-        screen.expect_part("No models were found")
+        screen.expect("No Models Found")
         app.press("ctrl+question")
         screen.expect("Pages", "Unload its model", "Switch to the compact window and back")
 

@@ -55,11 +55,13 @@ test_objects_stay_and_notify_only_on_change (void)
   g_autoptr (SpwDevice) device = spw_device_new ();
   g_autoptr (GListStore) list = g_list_store_new (SPW_TYPE_PROCESS);
   g_autoptr (SpwProcess) first = NULL;
-  guint n_device = 0, n_process = 0, n_list = 0;
+  guint n_device = 0, n_process = 0, n_list = 0, color;
 
   update (device, 1, (int[]){ 5, 3, 0 }, 7);
   update_rows (list, device, FALSE);
   first = g_list_model_get_item (G_LIST_MODEL (list), 0);
+  color = spw_process_get_color (first);
+  g_assert_cmpuint (color, >, 0);
   g_signal_connect_swapped (device, "notify", G_CALLBACK (count_cb), &n_device);
   g_signal_connect_swapped (first, "notify", G_CALLBACK (count_cb), &n_process);
   g_signal_connect_swapped (list, "items-changed", G_CALLBACK (count_cb), &n_list);
@@ -73,7 +75,7 @@ test_objects_stay_and_notify_only_on_change (void)
   g_assert_cmpuint (n_device + n_list, ==, 0);
   g_assert_cmpuint (n_process, ==, 1);
   g_assert_cmpint (spw_process_get_row (first)->process->vram, ==, GIB (1));
-  g_assert_cmpuint (spw_process_get_color (first), ==, 1);
+  g_assert_cmpuint (spw_process_get_color (first), ==, color);
   g_assert_cmpuint (spw_process_get_rank (first), ==, 0);
 
   g_assert_true (update_rows (list, device, FALSE));

@@ -253,8 +253,8 @@ def test_a_host_stays_watched_without_a_window_and_across_starts(desktop, sshd, 
         desktop.activate("gpu-preferences")
         screen = Screen(app)
         screen.expect("Near", "farm: Far Away")
-        screen.all("Low Threshold", "text")[-1].queryEditableText().setTextContents("3G")
-        wait_for(lambda: get_setting("thresholds") == f"{{'farm/{gpu.address}': ('3G', '')}}")
+        screen.all("Low Under", "spin button")[-1].queryValue().currentValue = 3
+        wait_for(lambda: get_setting("thresholds") == f"{{'farm/{gpu.address}': ('3.0G', '')}}")
 
         screen.click("General")
         screen.click("Remove")
