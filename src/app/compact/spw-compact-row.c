@@ -3,7 +3,7 @@
 #include "app/compact/spw-compact-row.h"
 
 #include "app/compact/spw-culprit-line.h"
-#include "app/widgets/spw-holder-bar.h"
+#include "app/widgets/spw-fullness.h"
 #include "snapshot/wording/spw-phrases.h"
 
 struct _SpwCompactRow

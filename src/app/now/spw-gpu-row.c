@@ -6,7 +6,7 @@
 
 #include <glib/gi18n.h>
 
-#include "app/widgets/spw-holder-bar.h"
+#include "app/widgets/spw-fullness.h"
 #include "base/spw-format.h"
 #include "snapshot/wording/spw-phrases.h"
 

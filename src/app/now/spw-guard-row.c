@@ -15,6 +15,7 @@ struct _SpwGuardRow
   GtkWidget *button;
 
   SpwMachine *machine;
+  GSettings *settings;
 };
 
 static const char *const mode_sentences[SPW_N_GUARD_MODES] = {
@@ -53,7 +54,7 @@ show_pause (SpwGuardRow *self, const SpwProcessSample *paused)
   show (self, sentence, _ ("_Resume"), "win.resume-paused", TRUE);
 }
 
-/* Preferences are about this computer's guard alone. */
+/* Preferences are about this computer's guard alone. An overflow makes their button stand out. */
 static void
 show_mode (SpwGuardRow *self, SpwGuardMode mode)
 {
@@ -65,7 +66,8 @@ show_mode (SpwGuardRow *self, SpwGuardMode mode)
     show (self, _ (mode_sentences[mode]), NULL, NULL, FALSE);
   else if (is_off)
     show (self, _ (mode_sentences[mode]), _ ("Turn On…"), "app.guard-preferences",
-          spw_machine_has_overflowed (self->machine));
+          spw_machine_has_overflowed (self->machine) &&
+              !g_settings_get_boolean (self->settings, "guard-offered"));
   else
     show (self, _ (mode_sentences[mode]), _ ("Change…"), "app.guard-preferences", FALSE);
 }
@@ -95,6 +97,7 @@ spw_guard_row_dispose (GObject *object)
   G_OBJECT_CLASS (spw_guard_row_parent_class)->dispose (object);
 
   g_clear_object (&SPW_GUARD_ROW (object)->machine);
+  g_clear_object (&SPW_GUARD_ROW (object)->settings);
 }
 
 static void
@@ -119,9 +122,10 @@ spw_guard_row_init (SpwGuardRow *self)
 
 /* Call it once, before it is shown. A recording has no guard, so there it stays hidden. */
 void
-spw_guard_row_set_up (SpwGuardRow *self, SpwMachine *machine)
+spw_guard_row_set_up (SpwGuardRow *self, SpwMachine *machine, GSettings *settings)
 {
   self->machine = g_object_ref (machine);
+  self->settings = g_object_ref (settings);
   gtk_widget_set_visible (GTK_WIDGET (self), spw_source_get_kind (spw_machine_get_source (
                                                  machine)) != SPW_SOURCE_RECORDING);
 }

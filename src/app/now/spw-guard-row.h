@@ -10,4 +10,4 @@
 #define SPW_TYPE_GUARD_ROW (spw_guard_row_get_type ())
 G_DECLARE_FINAL_TYPE (SpwGuardRow, spw_guard_row, SPW, GUARD_ROW, SpwDeviceBin)
 
-void spw_guard_row_set_up (SpwGuardRow *self, SpwMachine *machine);
+void spw_guard_row_set_up (SpwGuardRow *self, SpwMachine *machine, GSettings *settings);

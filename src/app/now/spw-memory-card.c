@@ -6,7 +6,8 @@
 
 #include <glib/gi18n.h>
 
-#include "app/widgets/spw-holder-bar.h"
+#include "app/now/spw-holder-bar.h"
+#include "app/widgets/spw-bar.h"
 #include "base/spw-format.h"
 
 struct _SpwMemoryCard
@@ -16,7 +17,6 @@ struct _SpwMemoryCard
   GtkWidget *badge;
   GtkImage *badge_icon;
   GtkWidget *figures;
-  SpwMarkedBar *main_bar;
   GtkWidget *carve_out;
   SpwBar *carve_out_bar;
   GtkWidget *ram;
@@ -91,7 +91,6 @@ spw_memory_card_refresh (SpwDeviceBin *bin, SpwDevice *device)
 
   spw_box_set_horizontal (self->figures, !spw_device_bin_is_narrow (self));
   refresh_badge (self, sample, spw_device_get_verdict (device));
-  spw_marked_bar_show_holders (self->main_bar, device, NULL);
   refresh_carve_out (self, sample);
   refresh_ram (self, &spw_device_get_snapshot (device)->host, sample);
 }
@@ -104,12 +103,11 @@ spw_memory_card_class_init (SpwMemoryCardClass *klass)
   SPW_DEVICE_BIN_CLASS (klass)->refresh = spw_memory_card_refresh;
 
   g_type_ensure (SPW_TYPE_BAR);
-  g_type_ensure (SPW_TYPE_MARKED_BAR);
+  g_type_ensure (SPW_TYPE_HOLDER_BAR);
   spw_widget_class_set_template (widget_class, "spw-memory-card");
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, badge);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, badge_icon);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, figures);
-  gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, main_bar);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, carve_out);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, carve_out_bar);
   gtk_widget_class_bind_template_child (widget_class, SpwMemoryCard, ram);

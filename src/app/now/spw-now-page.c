@@ -71,7 +71,7 @@ spw_now_page_set_up (SpwNowPage *self,
                      GListModel *all_devices,
                      GSettings *settings)
 {
-  spw_guard_row_set_up (self->guard, machine);
+  spw_guard_row_set_up (self->guard, machine, settings);
   spw_process_list_set_up (self->processes, machine, all_devices, settings);
 }
 

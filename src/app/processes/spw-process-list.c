@@ -31,6 +31,7 @@ struct _SpwProcessList
   GtkCustomSorter *sorter;
   GListStore *store;
   GtkToggleButton *search_button;
+  GtkMenuButton *options_button;
   GtkEditable *search;
   GtkLabel *empty_label;
   GtkEventControllerMotion *pointer;
@@ -334,6 +335,7 @@ spw_process_list_class_init (SpwProcessListClass *klass)
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, sorter);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, store);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, search_button);
+  gtk_widget_class_bind_template_child (widget_class, SpwProcessList, options_button);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, search);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, empty_label);
   gtk_widget_class_bind_template_child (widget_class, SpwProcessList, pointer);
@@ -361,6 +363,7 @@ spw_process_list_init (SpwProcessList *self)
       gtk_shortcut_new (gtk_keyval_trigger_new (GDK_KEY_Down, 0),
                         gtk_callback_action_new (leave_search_cb, self, NULL)));
   gtk_widget_add_controller (GTK_WIDGET (self->search), keys);
+  spw_compat_keep_focus_after_submenu (self->options_button);
   self->max_rows = FIRST_ROWS;
   gtk_custom_sorter_set_sort_func (self->sorter, compare_ranks, NULL, NULL);
   g_signal_connect_object (self->store, "items-changed", G_CALLBACK (hold_position), self,

@@ -4,13 +4,11 @@ app_sources += files(
   'spw-device-bin.c',
   'spw-fact-group.c',
   'spw-fact-row.c',
-  'spw-holder-bar.c',
-  'spw-marked-bar.c',
+  'spw-fullness.c',
   'spw-sparkline.c',
   'spw-widgets.c',
 )
 
 app_templates += files(
   'spw-fact-row.ui',
-  'spw-marked-bar.ui',
 )

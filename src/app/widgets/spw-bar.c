@@ -87,12 +87,6 @@ spw_bar_init (SpwBar *self)
   gtk_widget_set_overflow (GTK_WIDGET (self), GTK_OVERFLOW_HIDDEN);
 }
 
-gboolean
-spw_segment_is_holder (const SpwSegment *self)
-{
-  return self->css_class != NULL && g_str_has_prefix (self->css_class, "holder-");
-}
-
 static void
 name_segment (SpwBar *self, guint index, const char *name)
 {
@@ -124,7 +118,7 @@ style_segment (SpwBar *self, guint index, const SpwSegment *segment)
 
   spw_widget_set_variant (self->segments[index], segment->css_class);
   spw_widget_set_tooltip (self->segments[index], tooltip);
-  name_segment (self, index, spw_segment_is_holder (segment) ? segment->label : NULL);
+  name_segment (self, index, segment->shows_label ? segment->label : NULL);
 }
 
 static void

@@ -119,6 +119,15 @@ spw_compat_focus_first_row (GtkColumnView *view)
 #endif
 }
 
+/* A menu that closes from a submenu leaves the focus in itself, and then no key works. */
+void
+spw_compat_keep_focus_after_submenu (GtkMenuButton *button)
+{
+  g_signal_connect_object (gtk_menu_button_get_popover (button), "closed",
+                           G_CALLBACK (gtk_widget_grab_focus), button,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+}
+
 typedef struct
 {
   SpwChosenFunc callback;

@@ -16,6 +16,7 @@ void spw_compat_add_sorters (GtkColumnView *view);
 GtkColumnViewColumn *spw_compat_get_sort_column (GtkSorter *view_sorter, GtkSortType *direction);
 void spw_compat_align_titles (GtkColumnView *view);
 void spw_compat_focus_first_row (GtkColumnView *view);
+void spw_compat_keep_focus_after_submenu (GtkMenuButton *button);
 void spw_compat_choose_file (GtkWindow *parent,
                              GtkFileChooserAction action,
                              const char *title,
