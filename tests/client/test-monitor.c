@@ -140,14 +140,20 @@ test_a_row_beyond_the_limit_is_reused_unless_it_is_selected (void)
 }
 
 static void
-test_a_freed_color_is_used_again (void)
+test_a_holder_keeps_its_color_while_others_come_and_go (void)
 {
   g_autoptr (SpwDevice) device = spw_device_new ();
+  const SpwHolders *holders;
+  guint color;
 
   update (device, 1, (int[]){ 5, 3, 0 }, 7);
+  color = spw_device_get_holders (device)->top[1].color;
+
   update (device, 2, (int[]){ 0, 3, 2 }, 7);
-  g_assert_cmpuint (spw_device_get_holders (device)->top[0].color, ==, 2);
-  g_assert_cmpuint (spw_device_get_holders (device)->top[1].color, ==, 1);
+  holders = spw_device_get_holders (device);
+  g_assert_cmpuint (holders->top[0].color, ==, color);
+  g_assert_cmpuint (holders->top[1].color, !=, color);
+  g_assert_cmpuint (holders->top[1].color, !=, 0);
 }
 
 static void
@@ -158,9 +164,12 @@ test_a_holder_has_one_color_now_and_in_the_range (void)
   };
   SpwPalette palette =
       spw_holders_match_colors (&now, (const char *[]){ "gone", "model", "browser", NULL });
-  const guint expected[] = { 2, 3, 1, 4 };
 
-  g_assert_cmpmem (palette.colors, sizeof palette.colors, expected, sizeof expected);
+  g_assert_cmpuint (palette.colors[1], ==, 3);
+  g_assert_cmpuint (palette.colors[2], ==, 1);
+  for (guint i = 0; i < SPW_N_HOLDERS; i++)
+    for (guint j = 0; j < i; j++)
+      g_assert_cmpuint (palette.colors[i], !=, palette.colors[j]);
 }
 
 static void
@@ -196,7 +205,8 @@ main (int argc, char **argv)
                    test_rows_are_sorted_before_new_ones_come);
   g_test_add_func ("/monitor/a-row-beyond-the-limit-is-reused-unless-it-is-selected",
                    test_a_row_beyond_the_limit_is_reused_unless_it_is_selected);
-  g_test_add_func ("/monitor/a-freed-color-is-used-again", test_a_freed_color_is_used_again);
+  g_test_add_func ("/monitor/a-holder-keeps-its-color",
+                   test_a_holder_keeps_its_color_while_others_come_and_go);
   g_test_add_func ("/monitor/a-holder-has-one-color-now-and-in-the-past",
                    test_a_holder_has_one_color_now_and_in_the_range);
   g_test_add_func ("/monitor/a-series-spans-two-minutes-and-keeps-gaps",

@@ -58,7 +58,7 @@ def test_only_what_people_read_follows_the_locale(machine, locales):
     history.install_sample()
 
     assert "15,0 GiB frei" in german("--sysroot", machine.root)
-    bars = re.findall(r"^(  (?:VRAM|GTT|Leistung) +)[█░]", german("--sysroot", machine.root), re.MULTILINE)
+    bars = re.findall(r"^(  (?:VRAM|Im RAM|Leistung) +)[█░]", german("--sysroot", machine.root), re.MULTILINE)
     assert len(bars) == 3 and len(set(map(len, bars))) == 1
     assert '"power_w":41.045,' in german("--json", "--sysroot", machine.root)
     assert json.loads(german("--json", "--sysroot", machine.root))["devices"][0]["level"] == "ok"
