@@ -72,8 +72,8 @@ show_thresholds (SpwHolderBar *self, gint64 low, gint64 critical, gint64 capacit
     { "error", NULL, critical_width },
   };
   g_autofree char *low_text = spw_format_size (low), *critical_text = spw_format_size (critical);
-  /* Translators: two sizes */
   g_autofree char *text =
+      /* Translators: two sizes */
       g_strdup_printf (_ ("Low under %s free, critical under %s"), low_text, critical_text);
 
   spw_bar_set_segments (self->zones, zones, G_N_ELEMENTS (zones), capacity, capacity);
