@@ -200,7 +200,8 @@ show_reference_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
   g_autoptr (GtkBuilder) builder = gtk_builder_new_from_resource (path);
   GtkWindow *window = GTK_WINDOW (gtk_builder_get_object (builder, "window"));
 
-  gtk_widget_insert_action_group (GTK_WIDGET (window), "app", G_ACTION_GROUP (gtk_window_get_application (self)));
+  gtk_widget_insert_action_group (GTK_WIDGET (window), "app",
+                                  G_ACTION_GROUP (gtk_window_get_application (self)));
   gtk_window_set_transient_for (window, self);
   gtk_window_present (window);
 }

@@ -21,19 +21,29 @@ leaves_little_room (const SpwHostSample *host, gint64 spill_growth)
   return room < MARGIN * limit || room - LOOK_AHEAD * spill_growth < limit;
 }
 
-/* Fills in a @verdict that has its spill and that spill's growth, and returns whether a risk
+/* An integrated GPU never spills: all of its memory is RAM. */
+static gboolean
+takes_ram (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
+{
+  return verdict->severity >= (device->integrated ? SPW_SEVERITY_CRITICAL : SPW_SEVERITY_SPILL);
+}
+
+/* Fills in a @verdict that has its severity and its spill's growth, and returns whether a risk
  * begins. One lasts until it has been over for a while, so that wavering room is told once. */
 gboolean
-spw_risk_rule_judge (SpwRiskRule *self, const SpwSnapshot *snapshot, SpwDeviceVerdict *verdict)
+spw_risk_rule_judge (SpwRiskRule *self,
+                     const SpwSnapshot *snapshot,
+                     const SpwDeviceSample *device,
+                     SpwDeviceVerdict *verdict)
 {
-  gboolean is_spilling = verdict->spill == SPW_SPILL_SPILLING;
-  gboolean holds = is_spilling && leaves_little_room (&snapshot->host, verdict->spill_growth);
+  gboolean holds =
+      takes_ram (device, verdict) && leaves_little_room (&snapshot->host, verdict->spill_growth);
   gboolean begins = holds && !self->is_at_risk;
 
   self->is_at_risk |= holds;
   if (spw_streak_update (&self->safe, !holds, snapshot->boottime_s, SPW_SPILL_PAST_AFTER_S))
     self->is_at_risk = FALSE;
 
-  verdict->is_ram_at_risk = is_spilling && self->is_at_risk;
+  verdict->is_ram_at_risk = takes_ram (device, verdict) && self->is_at_risk;
   return begins;
 }

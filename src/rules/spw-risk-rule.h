@@ -14,5 +14,7 @@ typedef struct
   SpwStreak safe;
 } SpwRiskRule;
 
-gboolean
-spw_risk_rule_judge (SpwRiskRule *self, const SpwSnapshot *snapshot, SpwDeviceVerdict *verdict);
+gboolean spw_risk_rule_judge (SpwRiskRule *self,
+                              const SpwSnapshot *snapshot,
+                              const SpwDeviceSample *device,
+                              SpwDeviceVerdict *verdict);

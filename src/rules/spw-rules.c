@@ -33,6 +33,7 @@ typedef struct
   SpwGameRule *game;
   SpwRiskRule risk;
   gint64 blamed_pid;    /* the last culprit in this trouble; 0 for none */
+  gint64 others_held;   /* in bytes, by all but its app, when it was last the culprit */
   SpwSeverity severity; /* of the sample before, as is the next */
   gboolean was_expected;
   gboolean was_spill_expected;
@@ -160,17 +161,38 @@ is_planned (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
          (culprit->grew == 0 || (culprit->process != NULL && culprit->process->app == holder));
 }
 
+static gint64
+measure_others (const SpwDeviceSample *device, const SpwProcessSample *process)
+{
+  gint64 held = 0;
+
+  for (guint i = 0; i < device->apps->len; i++)
+    if (device->apps->pdata[i] != process->app)
+      held += MAX (spw_device_sample_get_held (device, device->apps->pdata[i]), 0);
+
+  return held;
+}
+
 /* The culprit, which goes on counting when its growth is over a minute old, or a silence would end
- * for no reason. Nullable. */
+ * for no reason. That lasts until others have grown, however slowly. Nullable. */
 static const SpwProcessSample *
 follow_blame (DeviceRules *rules, const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
-  if (verdict->culprit.process != NULL)
-    rules->blamed_pid = verdict->culprit.process->pid;
-  else if (verdict->severity == SPW_SEVERITY_NONE || verdict->culprit.grew > 0)
-    rules->blamed_pid = 0;
+  const SpwProcessSample *blamed = spw_device_sample_find_process (device, rules->blamed_pid);
 
-  return spw_device_sample_find_process (device, rules->blamed_pid);
+  if (verdict->culprit.process != NULL)
+    {
+      rules->blamed_pid = verdict->culprit.process->pid;
+      rules->others_held = measure_others (device, verdict->culprit.process);
+      return verdict->culprit.process;
+    }
+
+  if (verdict->severity != SPW_SEVERITY_NONE && verdict->culprit.grew <= 0 &&
+      (blamed == NULL || measure_others (device, blamed) - rules->others_held < SPW_NOTABLE_GROWTH))
+    return blamed;
+
+  rules->blamed_pid = 0;
+  return NULL;
 }
 
 /* The app of whoever is growing now, of @blamed, or the top holder: the first that is a game. */
@@ -211,7 +233,8 @@ only_lingers (const DeviceRules *rules,
          (device->free >= verdict->low || rules->is_game_leaving);
 }
 
-/* Whether the top holder fills memory on purpose, or the nullable @blamed does. */
+/* Whether the top holder fills memory on purpose, or the nullable @blamed does. Nobody means to
+ * use up the RAM. */
 static gboolean
 is_trouble_expected (DeviceRules *rules,
                      const SpwDeviceSample *device,
@@ -223,7 +246,7 @@ is_trouble_expected (DeviceRules *rules,
                         verdict->game != NULL || is_planned (device, verdict) ||
                         expects (policy, spw_device_sample_get_top_holder (device)) ||
                         expects (policy, blamed);
-  return rules->was_expected;
+  return rules->was_expected && !verdict->is_ram_at_risk;
 }
 
 /* Only a game's can be, and only while it is harmless. */
@@ -327,7 +350,7 @@ judge_device (DeviceRules *rules,
                               ? spw_policy_get_need (policy, verdict->recent_culprit.process->pid)
                               : SPW_UNKNOWN;
   begins_filling = spw_climb_rule_judge (rules->climb, snapshot, device, verdict);
-  begins_risk = spw_risk_rule_judge (&rules->risk, snapshot, verdict);
+  begins_risk = spw_risk_rule_judge (&rules->risk, snapshot, device, verdict);
   blamed = follow_blame (rules, device, verdict);
   verdict->game = find_game (device, blamed, verdict);
   follow_game (rules, now_s, verdict);
@@ -338,7 +361,7 @@ judge_device (DeviceRules *rules,
   judge_alert (rules, device, policy, now_s, verdict);
   judge_games (rules, snapshot, device, policy, verdict);
   verdict->notify |= (begins_filling && verdict->tells_filling) ||
-                     (begins_risk && verdict->alert == SPW_SEVERITY_SPILL);
+                     (begins_risk && spw_device_verdict_is_urgent (verdict));
   return begins_filling;
 }
 

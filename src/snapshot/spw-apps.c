@@ -307,8 +307,8 @@ gboolean
 spw_name_serves_games (const char *name)
 {
   static const char pattern[] =
-      "launcher|webhelper|^(gamescope|webkit|fossilize|gameoverlayui)|"
-      "^(steam|lutris|heroic|bottles|mangoapp|explorer|battle\\.net|eadesktop|upc|uplaywebcore|"
+      "(launcher|webhelper)(\\.exe)?$|^(gamescope|webkit|fossilize|gameoverlayui)|"
+      "^(steam|lutris|heroic|itch|bottles|mangoapp|explorer|battle\\.net|eadesktop|upc|uplaywebcore|"
       "galaxyclient( helper)?)(\\.exe)?$";
   static GRegex *regex;
 

@@ -118,7 +118,7 @@ spw_device_verdict_is_grave (const SpwDeviceVerdict *self)
 gboolean
 spw_device_verdict_is_urgent (const SpwDeviceVerdict *self)
 {
-  return self->alert == SPW_SEVERITY_SPILL && self->is_ram_at_risk;
+  return self->alert >= SPW_SEVERITY_CRITICAL && self->is_ram_at_risk;
 }
 
 /* Whether a game is behind the trouble, no other program has grown, and RAM can afford it. */

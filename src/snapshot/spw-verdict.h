@@ -82,7 +82,7 @@ typedef struct
   SpwSeverity severity;
   gboolean is_expected;    /* whoever fills memory does so on purpose */
   gboolean is_benign;      /* memory is short, but nothing can spill and nothing grows unplanned */
-  gboolean is_ram_at_risk; /* a spill has left little RAM, or soon will */
+  gboolean is_ram_at_risk; /* the GPU has left little RAM, or soon will */
   SpwSeverity alert;       /* as much of it as the user wants to hear of */
   gboolean notify;         /* they should be told now, for the first time or because it got worse */
 

@@ -108,8 +108,8 @@ def test_a_drag_and_the_keys_zoom(desktop, machine, gpu):
         screen.expect("Peaks", "qwen3-14b")
         x, y = screen.centre(chart)
         app.point(x - 100, y, "mousedown", 1)
-        app.point(x - 50, y, "sleep", 0.1)
-        app.point(x, y, "sleep", 0.1, "mouseup", 1)
+        app.point(x - 50, y)
+        app.point(x, y, "mouseup", 1)
         wait_for(lambda: "qwen3-14b" not in screen.texts(), "a span after the sample")
 
         wait_for(lambda: app.press("Tab") or screen.has_state(chart, "FOCUSED"))

@@ -22,7 +22,7 @@ def folder(tmp_path):
 
 def choose(app, screen, model):
     def is_on_card():
-        app.point(*screen.centre(screen.find(model, "label")), "click", 1, "sleep", 0.2)
+        app.point(*screen.centre(screen.find(model, "label")), "click", 1)
         return screen.texts().count(model) == 2
 
     wait_for(is_on_card, "the model's card")
@@ -136,8 +136,11 @@ def test_a_repository_is_looked_up_on_request(desktop, machine, tmp_path):
         with desktop.launch("--sysroot", machine.root, env=hub.env) as app:
             screen = Screen(app)
             screen.click("Models")
-            screen.type("Hugging Face repository", "acme/Tiny-GGUF")
             screen.expect("No Models Found")
+            for text in ("../private/notes", "private/tiny.gguf"):
+                enter(app, screen, "Hugging Face repository", text)
+                screen.expect_part("Name the repository with its owner")
+            screen.type("Hugging Face repository", "acme/Tiny-GGUF")
             assert hub.requests == []
 
             screen.click("Look Up")

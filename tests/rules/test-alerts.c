@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
+#include "snapshot/wording/spw-notice-phrases.h"
 #include "support/spw-timeline.h"
 
 static void
@@ -204,6 +205,59 @@ test_a_small_game_silences_nobody (Timeline *t, gconstpointer data)
 }
 
 static void
+test_a_game_is_blamed_until_others_grow (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "chess", .is_game = TRUE };
+  t->actors[1] = (Actor){ "blender", .vram = GIB (12) };
+  timeline_hold (t, GIB (3), 120);
+  timeline_grow (t, 0, MIB (500), 2);
+  timeline_pass (t, 300);
+  g_assert_cmpint (t->verdict.severity, ==, SPW_SEVERITY_LOW);
+  g_assert_cmpuint (t->n_notices, ==, 0);
+
+  /* Too slowly to be a culprit. */
+  timeline_grow (t, 1, MIB (1), 300);
+  g_assert_null (t->verdict.culprit.process);
+  g_assert_cmpuint (t->n_notices, ==, 1);
+}
+
+static void
+test_a_game_on_an_integrated_gpu_is_told_of_only_for_ram (Timeline *t, gconstpointer data)
+{
+  t->integrated = TRUE;
+  t->vram_total = MIB (512);
+  t->gtt_total = GIB (16);
+  t->actors[0] = (Actor){ "tide", .gtt = GIB (15), .is_game = TRUE };
+  timeline_hold (t, MIB (20), 60);
+  g_assert_cmpint (t->verdict.severity, ==, SPW_SEVERITY_CRITICAL);
+  g_assert_cmpuint (t->n_notices, ==, 0);
+
+  t->ram_available = GIB (1);
+  timeline_pass (t, 60);
+  g_assert_true (spw_device_verdict_is_urgent (&t->verdict));
+  g_assert_cmpint (t->verdict.offer.kind, ==, SPW_REMEDY_NONE);
+  g_assert_cmpuint (t->n_notices, ==, 1);
+}
+
+static void
+test_textures_are_advised_only_for_a_games_own_spill (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "tide", .vram = GIB (12), .is_game = TRUE };
+  t->actors[1] = (Actor){ "gnome-shell", .vram = GIB (3) };
+  for (guint i = 0; i < 2; i++)
+    {
+      g_autofree char *warning = NULL;
+
+      t->actors[i].spilled = GIB (1);
+      t->actors[1 - i].spilled = 0;
+      timeline_hold (t, MIB (100), 20);
+      g_assert_cmpint (t->verdict.alert, ==, SPW_SEVERITY_SPILL);
+      warning = spw_word_warning (t->snapshot, t->snapshot->devices->pdata[0], &t->verdict, NULL);
+      g_assert_cmpint (strstr (warning, "texture") != NULL, ==, t->actors[i].is_game);
+    }
+}
+
+static void
 test_a_games_spill_is_told_once_and_summed_up (Timeline *t, gconstpointer data)
 {
   t->actors[0] = (Actor){ "tide", .vram = GIB (12), .busy_percent = 90, .is_game = TRUE };
@@ -284,6 +338,12 @@ main (int argc, char **argv)
   timeline_add_test ("/alerts/a-game-fills-the-gpu-in-silence",
                      test_a_game_fills_the_gpu_in_silence);
   timeline_add_test ("/alerts/a-small-game-silences-nobody", test_a_small_game_silences_nobody);
+  timeline_add_test ("/alerts/a-game-is-blamed-until-others-grow",
+                     test_a_game_is_blamed_until_others_grow);
+  timeline_add_test ("/alerts/a-game-on-an-integrated-gpu-is-told-of-only-for-ram",
+                     test_a_game_on_an_integrated_gpu_is_told_of_only_for_ram);
+  timeline_add_test ("/alerts/textures-are-advised-only-for-a-games-own-spill",
+                     test_textures_are_advised_only_for_a_games_own_spill);
   timeline_add_test ("/alerts/a-games-spill-is-told-once-and-summed-up",
                      test_a_games_spill_is_told_once_and_summed_up);
   timeline_add_test ("/alerts/an-expected-game-may-spill-while-ram-lasts",

@@ -27,6 +27,9 @@ GAMES = [
     (["Z:\\mnt\\steamapps\\common\\Tide\\Tide.exe"], "", None),
     (["/usr/games/supertuxkart"], "", None),
     (["prismlauncher", "/usr/lib/jvm/bin/java -jar minecraft.jar"], "", "org.prismlauncher.PrismLauncher"),
+    (["atlauncher", "/usr/lib/jvm/bin/java -cp a.jar net.minecraft.Main"], "", "com.atlauncher.ATLauncher"),
+    (["C:\\Games\\LauncherHeroes.exe"], STEAM, None),
+    (["./uncategorized"], STEAM, None),
 ]
 OTHERS = [
     (["./tide"], "SteamAppId=0", None),
@@ -40,6 +43,10 @@ OTHERS = [
     (["./tide", "firefox"], STEAM, "steam"),
     (["llama-server -m qwen.gguf"], STEAM, None),
     (["python3 train.py"], "", None),
+    (["gamescope -e -- steam", "xterm", "bash", "python3 train.py"], STEAM, None),
+    (["python3 -m ipykernel_launcher -f kernel-1.json"], STEAM, None),
+    (["itch"], "", "io.itch.itch"),
+    (["uncategorized"], "", None),
 ]
 
 
@@ -49,6 +56,9 @@ def installed_apps(tmp_path, monkeypatch):
     for app_id, lines in {
         "steam": "Name=Steam\nExec=steam %U\nCategories=Network;FileTransfer;Game;",
         "org.prismlauncher.PrismLauncher": "Name=Prism\nExec=prismlauncher\nCategories=Game;",
+        "com.atlauncher.ATLauncher": "Name=ATLauncher\nExec=atlauncher\nCategories=Game;",
+        "io.itch.itch": "Name=itch\nExec=itch\nCategories=Game;",
+        "uncategorized": "Name=Uncategorized\nExec=uncategorized",
         "supertuxkart": "Name=SuperTuxKart\nExec=supertuxkart\nCategories=Game;ArcadeGame;",
         "goverlay": "Name=Goverlay\nExec=goverlay\nCategories=Game;Utility;",
         "firefox": "Name=Firefox\nExec=firefox %u\nCategories=Network;",

@@ -52,10 +52,8 @@ static void
 offer_fix (SpwCheckRow *self, const SpwCheck *check)
 {
   static const char *const labels[] = {
-    [SPW_FIX_UNMUTE] = N_ ("Unmute"),
-    [SPW_FIX_INDICATOR] = N_ ("Set Up…"),
-    [SPW_FIX_START_AT_LOGIN] = N_ ("Turn On"),
-    [SPW_FIX_GUARD] = N_ ("Set Up…"),
+    [SPW_FIX_UNMUTE] = N_ ("Unmute"),          [SPW_FIX_INDICATOR] = N_ ("Set Up…"),
+    [SPW_FIX_START_AT_LOGIN] = N_ ("Turn On"), [SPW_FIX_GUARD] = N_ ("Set Up…"),
     [SPW_FIX_KEEP_HISTORY] = N_ ("Turn On"),
   };
 

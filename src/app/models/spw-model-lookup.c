@@ -25,6 +25,13 @@ static guint changed_signal;
 
 G_DEFINE_FINAL_TYPE (SpwModelLookup, spw_model_lookup, ADW_TYPE_BIN)
 
+/* Whether @text begins as "owner/repository". A relative path must not be sent to the hub. */
+static gboolean
+names_repository (const char *text)
+{
+  return g_regex_match_simple ("^\\w[\\w.-]*/(?![^/]*\\.(gguf|safetensors)$)", text, 0, 0);
+}
+
 /* Gives @text as `spillwayctl fit` takes it. NULL if it is no repository, address or path. */
 static char *
 complete_address (const char *text)
@@ -39,7 +46,7 @@ complete_address (const char *text)
     if (g_str_has_prefix (text, hosts[i]))
       text += strlen (hosts[i]);
 
-  return strchr (text, '/') != NULL ? g_strconcat ("hf:", text, NULL) : NULL;
+  return names_repository (text) ? g_strconcat ("hf:", text, NULL) : NULL;
 }
 
 /* Ends any reading. @failure is a sentence, or empty. */

@@ -28,7 +28,8 @@ draw_check (const SpwCheck *check, SpwScreen *screen)
   static const SpwStyle styles[] = { SPW_STYLE_GOOD, SPW_STYLE_ACCENT, SPW_STYLE_WARNING,
                                      SPW_STYLE_BAD };
   const char *subject = spw_check_get_subject (check);
-  g_autofree char *text = subject != NULL ? g_strdup_printf ("%s: %s", subject, check->message) : g_strdup (check->message);
+  g_autofree char *text = subject != NULL ? g_strdup_printf ("%s: %s", subject, check->message)
+                                          : g_strdup (check->message);
 
   spw_screen_begin_line (screen);
   spw_screen_move_to (screen, 2);

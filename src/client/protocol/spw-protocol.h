@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The messages between a watcher or an agent and its clients, which docs/dev/protocol.md lists. Each is
- * a JSON object on one line. A message that is being built lacks its closing brace, so that members
- * can be added, and the channel closes it. */
+/* The messages between a watcher or an agent and its clients, which docs/dev/protocol.md lists.
+ * Each is a JSON object on one line. A message that is being built lacks its closing brace, so that
+ * members can be added, and the channel closes it. */
 
 #pragma once
 

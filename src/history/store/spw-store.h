@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The history's database, which docs/dev/store.md describes. Every function blocks, and a connection
- * is for one thread at a time. A file that is damaged or foreign is G_IO_ERROR_INVALID_DATA, and
- * one of a newer version G_IO_ERROR_NOT_SUPPORTED. */
+/* The history's database, which docs/dev/store.md describes. Every function blocks, and a
+ * connection is for one thread at a time. A file that is damaged or foreign is
+ * G_IO_ERROR_INVALID_DATA, and one of a newer version G_IO_ERROR_NOT_SUPPORTED. */
 
 #pragma once
 

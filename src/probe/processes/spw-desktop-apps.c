@@ -161,11 +161,12 @@ starts_others (GKeyFile *file, const char *id)
                                            "heroic",
                                            "com.heroicgameslauncher.hgl",
                                            "com.usebottles.bottles",
-                                           "org.prismlauncher.PrismLauncher",
+                                           "io.itch.itch",
                                            NULL };
 
   return has_category (file, "TerminalEmulator") || has_category (file, "IDE") ||
-         has_category (file, "FileManager") || g_strv_contains (launchers, id);
+         has_category (file, "FileManager") || g_strv_contains (launchers, id) ||
+         (has_category (file, "Game") && spw_name_serves_games (id));
 }
 
 static void
@@ -179,7 +180,9 @@ read_behaviour (SpwDesktopApp *app, GKeyFile *file)
       g_key_file_get_string (file, G_KEY_FILE_DESKTOP_GROUP, "StartupWMClass", NULL);
   app->starts_others = needs_terminal || starts_others (file, app->id);
   app->is_for_games = has_category (file, "Game");
-  app->is_game = app->is_for_games && !app->starts_others && !spw_name_serves_games (app->id) &&
+  app->is_for_other_use =
+      !app->is_for_games && g_key_file_has_key (file, G_KEY_FILE_DESKTOP_GROUP, "Categories", NULL);
+  app->is_game = app->is_for_games && !app->starts_others &&
                  !has_category (file, "PackageManager") && !has_category (file, "Utility");
   if (words == NULL)
     return;

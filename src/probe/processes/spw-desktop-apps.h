@@ -16,8 +16,9 @@ typedef struct
   char *program;        /* nullable; the base name of that, if the entry stands for the program */
   char *window_class;   /* nullable */
   gboolean is_shortcut; /* it opens one thing in another program, such as a game in its launcher */
-  gboolean starts_others; /* a terminal, an IDE, a file manager or a well-known launcher */
-  gboolean is_for_games;  /* a game, or a launcher of games */
+  gboolean starts_others;    /* a terminal, an IDE, a file manager or a well-known launcher */
+  gboolean is_for_games;     /* a game, or a launcher of games */
+  gboolean is_for_other_use; /* it has categories, and Game is none of them */
   gboolean is_game;
 } SpwDesktopApp;
 

@@ -61,8 +61,22 @@ is_hosted_for_games (const SpwLabelFacts *facts, SpwDesktopApps *apps)
   return host != NULL && host->is_for_games && !facts->is_in_terminal;
 }
 
-/* Whether the labelled @process is a game. The marks are inherited, so they do not count for what
- * is known to be something else, such as a browser that a game has opened. */
+/* Marks are inherited, so they do not count for a browser that a game has opened, nor for a script
+ * in a terminal that Steam has started. Java's games are the exception among scripts. @app is
+ * nullable. */
+static gboolean
+is_something_else (const SpwProcessSample *process, const SpwDesktopApp *app)
+{
+  if (process->name == NULL || spw_process_sample_is (process, "model"))
+    return TRUE;
+  if (spw_process_sample_is (process, "script"))
+    return !g_str_equal (process->name, "java");
+
+  return spw_name_is_compositor (process->name) || spw_name_serves_games (process->name) ||
+         (app != NULL && app->is_for_other_use && !app->is_shortcut);
+}
+
+/* Whether the labelled @process is a game. */
 gboolean
 spw_game_marks_find (const SpwLabelFacts *facts,
                      SpwDesktopApps *apps,
@@ -72,9 +86,7 @@ spw_game_marks_find (const SpwLabelFacts *facts,
   const SpwDesktopApp *app =
       process->app_id != NULL ? spw_desktop_apps_find (apps, process->app_id) : NULL;
 
-  if (process->name == NULL || spw_process_sample_is (process, "model") ||
-      spw_name_is_compositor (process->name) || spw_name_serves_games (process->name) ||
-      (app != NULL && !app->is_for_games && !app->is_shortcut))
+  if (is_something_else (process, app))
     return FALSE;
 
   if ((app != NULL ? app->is_game : is_hosted_for_games (facts, apps)) ||

@@ -10,9 +10,9 @@
 
 #include "base/spw-text.h"
 #include "probe/spw-file.h"
+#include "probe/spw-host.h"
 
 #define MAX_ENVIRONMENT_BYTES (256 * 1024)
-#include "probe/spw-host.h"
 
 #define PF_FORKNOEXEC 0x00000040
 #define PF_KTHREAD 0x00200000

@@ -11,12 +11,15 @@
 
 /* What would help against a spill; NULL if nothing is known to. */
 static char *
-advise_on_spill (const SpwSnapshot *snapshot, const SpwDeviceVerdict *verdict)
+advise_on_spill (const SpwSnapshot *snapshot,
+                 const SpwDeviceSample *device,
+                 const SpwDeviceVerdict *verdict)
 {
+  const SpwProcessSample *victim = spw_device_sample_get_most_spilled (device);
   const SpwOffer *offer = &verdict->offer;
   g_autofree char *name = NULL;
 
-  if (offer->kind == SPW_REMEDY_NONE && verdict->game != NULL)
+  if (offer->kind == SPW_REMEDY_NONE && verdict->game != NULL && (victim == NULL || victim->game))
     return g_strdup (_ ("A lower texture quality would help."));
   if (offer->kind == SPW_REMEDY_UNLOAD)
     /* Translators: %s is a model's name */
@@ -95,9 +98,9 @@ explain (const SpwSnapshot *snapshot,
 }
 
 /* "Unloading qwen would free 9.3 GiB. Only 1.0 GiB is free, because Blender has grown." The
- * nullable
- * @ending takes the second place. A spill is told without figures: they would soon be wrong, and an
- * update would bring the notification back each time that the user has put it away. */
+ * nullable @ending takes the second place. A spill is told without figures: they would soon be
+ * wrong, and an update would bring the notification back each time that the user has put it away.
+ */
 char *
 spw_word_warning (const SpwSnapshot *snapshot,
                   const SpwDeviceSample *device,
@@ -106,7 +109,7 @@ spw_word_warning (const SpwSnapshot *snapshot,
 {
   g_autofree char *cause = explain (snapshot, device, verdict);
   g_autofree char *advice = verdict->alert == SPW_SEVERITY_SPILL
-                                ? advise_on_spill (snapshot, verdict)
+                                ? advise_on_spill (snapshot, device, verdict)
                                 : spw_describe_offer (snapshot, &verdict->offer);
 
   if (advice == NULL)

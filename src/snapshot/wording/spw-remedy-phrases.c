@@ -106,7 +106,7 @@ explain_cause (const SpwRemedy *remedy)
     case SPW_CAUSE_CLAIM:
       /* Translators: %s is a program's name */
       return g_strdup_printf (
-          _ ("It grew into room that %s has claimed. It goes on once that claim is over."),
+          _ ("It grew into room that %s has claimed, and goes on once that claim is over."),
           remedy->culprit);
     case SPW_CAUSE_CRASH:
       return g_strdup (_ ("An earlier guard had paused it, and did not live to resume it."));

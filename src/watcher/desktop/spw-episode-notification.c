@@ -23,7 +23,7 @@ format_headline (const SpwSnapshot *snapshot,
   g_autofree char *name = spw_describe_gpu (snapshot, worst);
   SpwSeverity alert = verdict->alert;
 
-  if (spw_device_verdict_is_urgent (verdict))
+  if (alert == SPW_SEVERITY_SPILL && verdict->is_ram_at_risk)
     /* Translators: %s is the name of a GPU */
     return g_strdup_printf (_ ("RAM is running out: %s is spilling"), name);
   if (n_gpus == 1 || alert == SPW_SEVERITY_SPILL)
@@ -67,7 +67,7 @@ list_gpus (const SpwSnapshot *snapshot, const GArray *indexes)
 static const SpwProcessSample *
 find_expectable (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 {
-  if (verdict->alert == SPW_SEVERITY_SPILL)
+  if (verdict->alert == SPW_SEVERITY_SPILL || verdict->is_ram_at_risk)
     return spw_device_verdict_is_harmless_game (verdict) ? verdict->game : NULL;
   if (verdict->culprit.process != NULL)
     return verdict->culprit.process;

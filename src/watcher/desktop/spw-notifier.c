@@ -54,7 +54,7 @@ notice_free (gpointer data)
 static int
 rank_alert (const SpwDeviceVerdict *verdict)
 {
-  return (int) verdict->alert + spw_device_verdict_is_urgent (verdict);
+  return spw_device_verdict_is_urgent (verdict) ? SPW_SEVERITY_SPILL + 1 : (int) verdict->alert;
 }
 
 static int
@@ -166,9 +166,10 @@ follow_notice (SpwNotifier *self, guint index, double now_s)
   gboolean is_urgent = worst != NULL && spw_device_verdict_is_urgent (worst);
   gboolean spill_is_past =
       spw_streak_update (&notice->without_spill, !has_spill, now_s, SPW_SPILL_PAST_AFTER_S);
+  gboolean is_affordable = worst != NULL && has_spill == notice->tells_of_spill && !is_urgent;
 
-  /* A spill that RAM can afford after all takes the urgent notification off the screen. */
-  if (notice->is_due || (notice->is_urgent && has_spill && !is_urgent))
+  /* Trouble that RAM can afford after all takes the urgent notification off the screen. */
+  if (notice->is_due || (notice->is_urgent && is_affordable))
     {
       notice->is_due = FALSE;
       notice->is_urgent = is_urgent;
