@@ -65,7 +65,8 @@ null
 class Shell(Desktop):
     """Has its own session bus, and a system bus on which nothing runs."""
 
-    def __init__(self, language="en"):
+    def __init__(self, language="en", size="1280x900"):
+        self.size = size
         self.root = os.environ.get("SPILLWAY_SHELL_ROOT") or pytest.skip("SPILLWAY_SHELL_ROOT is not set")
         self.dir = Path(tempfile.mkdtemp(prefix="spillway-"))
         self.processes = []
@@ -106,7 +107,7 @@ class Shell(Desktop):
 
     def start_shell(self):
         self.process = self.start(*self.prefix, "gnome-shell", "--headless", "--wayland", "--no-x11",
-                                  "--virtual-monitor", "1280x900", "--unsafe-mode")
+                                  "--virtual-monitor", self.size, "--unsafe-mode")
         wait_for(lambda: "GNOME Shell started" in self.read_log(), "the Shell", extra_s=60)
         self.start(*self.prefix, "gjs", "-m", "/usr/share/gnome-shell/org.gnome.Shell.Notifications")
         wait_for(lambda: self.has_name("org.freedesktop.Notifications"), "its notifications")
