@@ -3,7 +3,7 @@
     benchmark.py [scan | history | remote | hosts | replay | fit | serve | drivers | guard | queue | scaling |
                   login | app | start | many | soak]...
 
-It needs root, for a PID namespace of its own. SPILLWAY_REFRESHES sets the length of each run, and
+It needs root, for namespaces of its own. SPILLWAY_REFRESHES sets the length of each run, and
 SPILLWAY_CROWDS the numbers of processes.
 """
 
@@ -572,8 +572,10 @@ if __name__ == "__main__":
         print("The benchmark needs root")
         sys.exit(SKIPPED)
     if os.getpid() != 1:
-        os.execvp("unshare", ["unshare", "--pid", "--fork", "--mount-proc", sys.executable, "-u", *sys.argv])
+        os.execvp("unshare", ["unshare", "--net", "--pid", "--fork", "--mount-proc", sys.executable, "-u",
+                              *sys.argv])
 
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(GSETTINGS_BACKEND="keyfile", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home,
                           XDG_CACHE_HOME=home, XDG_RUNTIME_DIR=home)

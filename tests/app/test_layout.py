@@ -83,7 +83,8 @@ def test_at_360_pixels_the_remedy_and_the_holders_are_in_view(desktop, machine):
         with launch(desktop, machine, "--server", ollama.url) as app:
             screen = Screen(app)
             app.resize(360, 800)
-            nodes = [screen.find(text, "label") for text in (name, "Unattributed", f"Unload {name} (9.0 GiB)")]
+            nodes = [screen.find(text, "label")
+                     for text in (name, "Unattributed", f"Unload {name} (9.0 GiB)")]
             wait_for(lambda: all(is_in_view(app, node) for node in nodes + screen.row_nodes()[:2]))
 
 

@@ -167,7 +167,8 @@ def get_luminance(color):
 def test_text_has_contrast(desktop, scheme):
     def list_faint():
         ranges = {name(node): sorted(map(get_luminance, read_colors(desktop, screen, node)))
-                  for node in list_widgets(page) if node.getRoleName() == "label" and name(node) not in unseen}
+                  for node in list_widgets(page)
+                  if node.getRoleName() == "label" and name(node) not in unseen}
         assert len(ranges) > 35
         return {text: ratio for text, found in ranges.items()
                 if (ratio := (found[-1] + 0.05) / (found[0] + 0.05)) < 4.5}

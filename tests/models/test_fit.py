@@ -127,7 +127,7 @@ def test_a_plan_unloads_and_shortens_where_neither_is_enough(machine, path):
         answer = fit(*options, status=1)
         assert_has(answer, unload=[], max_context=None)
         assert answer["plan"]["unload"] == ["qwen3:14b"]
-        assert ("To make room:\n  Unload qwen3:14b + Limit the context + Quantize the cache\n"
+        assert ("To make room:\n  Unload qwen3:14b + Set the context + Quantize the cache\n"
                 f"    spillwayctl unload qwen3:14b\n    {answer['plan']['options']}\n"
                 ) in ctl("fit", *options, status=1).stdout
 

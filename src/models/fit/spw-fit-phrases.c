@@ -192,7 +192,7 @@ spw_introduce_way (const SpwFitAdvice *advice, guint index)
   return index == 1 && advice->has_plan ? _ ("Or with one change:") : NULL;
 }
 
-/* "Unload qwen3:14b + Limit the context" */
+/* "Unload qwen3:14b + Set the context" */
 char *
 spw_describe_way (const SpwWay *way)
 {
@@ -203,7 +203,7 @@ spw_describe_way (const SpwWay *way)
   } phrases[] = {
     { SPW_CHANGE_PARALLEL, N_ ("Change the number of GPUs") },
     { SPW_CHANGE_FRACTION, N_ ("Change what it reserves") },
-    { SPW_CHANGE_CONTEXT, N_ ("Limit the context") },
+    { SPW_CHANGE_CONTEXT, N_ ("Set the context") },
     { SPW_CHANGE_CACHE, N_ ("Quantize the cache") },
     { SPW_CHANGE_EXPERTS, N_ ("Keep experts on the CPU") },
     { SPW_CHANGE_LAYERS, N_ ("Put fewer layers on the GPU") },
