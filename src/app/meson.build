@@ -10,6 +10,7 @@ app_sources = files(
   'spw-machine.c',
   'spw-player.c',
   'spw-shortcuts.c',
+  'spw-views.c',
   'spw-start-offer.c',
   'spw-window-actions.c',
   'spw-window.c',

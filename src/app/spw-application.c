@@ -7,13 +7,11 @@
 #include <glib/gi18n.h>
 #include <unistd.h>
 
-#include "app/compact/spw-machines-window.h"
 #include "app/preferences/spw-preferences.h"
 #include "app/spw-about.h"
-#include "app/spw-demo-desktop.h"
 #include "app/spw-invocation.h"
-#include "app/spw-machine-view.h"
 #include "app/spw-shortcuts.h"
+#include "app/spw-views.h"
 #include "base/platform/spw-loop.h"
 #include "base/platform/spw-program.h"
 #include "base/platform/spw-session-bus.h"
@@ -22,7 +20,6 @@
 #include "client/remote/spw-connection.h"
 #include "history/store/spw-store-path.h"
 #include "settings/spw-settings.h"
-#include "watcher/desktop/spw-activation-token.h"
 #include "watcher/desktop/spw-autostart.h"
 #include "watcher/desktop/spw-notifications.h"
 #include "watcher/desktop/spw-settings-actions.h"
@@ -33,206 +30,10 @@ struct _SpwApplication
 
   GDBusConnection *bus; /* nullable; held so that GApplication need not connect again */
   GSettings *settings;
-  GPtrArray *views; /* of SpwMachineView, oldest first */
-  SpwWatchlist *watchlist;
-  GtkWindow *list; /* of the machines; NULL unless it is open. GTK owns it */
-  SpwDemoDesktop *demo;
-  char *sysroot; /* of the first live machine, whose watcher also watches the hosts; nullable */
-  gboolean has_chosen_watcher;
+  SpwViews *views; /* from startup to shutdown */
 };
 
 G_DEFINE_FINAL_TYPE (SpwApplication, spw_application, ADW_TYPE_APPLICATION)
-
-static SpwSource *
-get_source (SpwMachineView *view)
-{
-  return spw_machine_get_source (spw_machine_view_get_machine (view));
-}
-
-static SpwMachineView *
-find_view (SpwApplication *self, const char *key)
-{
-  for (guint i = 0; i < self->views->len; i++)
-    if (g_str_equal (spw_source_get_key (get_source (self->views->pdata[i])), key))
-      return self->views->pdata[i];
-
-  return NULL;
-}
-
-/* The one that is shown when none is named: the most real of those there are. */
-static SpwMachineView *
-find_main_view (SpwApplication *self)
-{
-  SpwMonitor *monitor = spw_watchlist_get (self->watchlist, 0);
-
-  return monitor != NULL ? find_view (self, spw_source_get_key (spw_monitor_get_source (monitor)))
-                         : NULL;
-}
-
-static void
-update_demo (SpwApplication *self)
-{
-  SpwMachineView *view = find_view (self, "demo");
-  SpwSession *demo =
-      view != NULL ? spw_machine_get_session (spw_machine_view_get_machine (view)) : NULL;
-
-  spw_demo_desktop_show (self->demo, demo, view == find_main_view (self));
-}
-
-static void
-remove_view (SpwApplication *self, SpwMachineView *view, gboolean stays_watched)
-{
-  g_autoptr (SpwMachine) machine = g_object_ref (spw_machine_view_get_machine (view));
-
-  spw_watchlist_remove (self->watchlist, spw_machine_get_monitor (machine));
-  g_ptr_array_remove (self->views, view);
-  update_demo (self);
-  spw_machine_close (machine, stays_watched);
-}
-
-static void
-view_closed_cb (SpwApplication *self, SpwMachineView *view)
-{
-  remove_view (self, view, FALSE);
-  if (self->views->len == 0)
-    g_application_quit (G_APPLICATION (self));
-}
-
-static void
-machine_chosen_cb (SpwApplication *self, SpwMonitor *monitor)
-{
-  spw_machine_view_expand (find_view (self, spw_source_get_key (spw_monitor_get_source (monitor))));
-}
-
-static gboolean
-list_close_request_cb (SpwApplication *self)
-{
-  for (guint i = 0; i < self->views->len; i++)
-    if (spw_machine_view_ask_before_closing (self->views->pdata[i], self->list))
-      return GDK_EVENT_STOP;
-
-  return GDK_EVENT_PROPAGATE;
-}
-
-/* Goes backwards, since a view that only the list has kept is removed. */
-static void
-tell_views_of_list (SpwApplication *self)
-{
-  for (guint i = self->views->len; i > 0; i--)
-    spw_machine_view_set_in_list (self->views->pdata[i - 1], self->list != NULL);
-}
-
-static void
-window_removed_cb (SpwApplication *self, GtkWindow *window)
-{
-  if (window != self->list)
-    return;
-
-  g_signal_handlers_disconnect_by_data (self->watchlist, window);
-  self->list = NULL;
-  tell_views_of_list (self);
-}
-
-static void
-present_list (SpwApplication *self)
-{
-  g_autofree char *token = spw_activation_token_take ();
-
-  if (self->list == NULL)
-    {
-      self->list = spw_machines_window_new (GTK_APPLICATION (self), self->watchlist);
-      g_signal_connect_swapped (self->list, "chosen", G_CALLBACK (machine_chosen_cb), self);
-      g_signal_connect_swapped (self->list, "close-request", G_CALLBACK (list_close_request_cb),
-                                self);
-      tell_views_of_list (self);
-    }
-
-  if (token != NULL)
-    gtk_window_set_startup_id (self->list, token);
-  gtk_window_present (self->list);
-}
-
-/* With several machines, the list of them is the compact window. */
-static gboolean
-view_compacting_cb (SpwApplication *self)
-{
-  if (self->list == NULL && spw_watchlist_get (self->watchlist, 1) == NULL)
-    return FALSE;
-
-  present_list (self);
-  return TRUE;
-}
-
-/* Has the compact window show a machine that has just been added to the watchlist. */
-static void
-update_compact_window (SpwApplication *self)
-{
-  tell_views_of_list (self);
-  for (guint i = 0; spw_watchlist_get (self->watchlist, 1) != NULL && i < self->views->len; i++)
-    if (spw_machine_view_is_compact (self->views->pdata[i]))
-      spw_machine_view_present (self->views->pdata[i], NULL);
-}
-
-/* The sysroot whose watcher is asked for @source; NULL for this machine's. */
-static const char *
-choose_watcher (SpwApplication *self, SpwSource *source)
-{
-  const char *own = spw_source_get_sysroot (source);
-
-  if (!self->has_chosen_watcher && spw_source_is_live (source))
-    {
-      self->has_chosen_watcher = TRUE;
-      self->sysroot = g_strdup (own);
-    }
-
-  return spw_source_get_host (source) != NULL ? self->sysroot : own;
-}
-
-/* Finds the view of @source, or makes one. */
-static SpwMachineView *
-ensure_view (SpwApplication *self, SpwSource *source, const SpwOptions *options)
-{
-  SpwMachineView *view = find_view (self, spw_source_get_key (source));
-  g_autoptr (SpwMachine) machine = NULL;
-
-  if (view != NULL)
-    {
-      spw_machine_apply_options (spw_machine_view_get_machine (view), options);
-      return view;
-    }
-
-  machine = spw_machine_new (source, choose_watcher (self, source), self->settings, options);
-  view = spw_machine_view_new (GTK_APPLICATION (self), machine, self->settings);
-  g_signal_connect_swapped (view, "closed", G_CALLBACK (view_closed_cb), self);
-  g_signal_connect_swapped (view, "compacting", G_CALLBACK (view_compacting_cb), self);
-  g_ptr_array_add (self->views, view);
-  spw_watchlist_add (self->watchlist, spw_machine_get_monitor (machine));
-  update_demo (self);
-  update_compact_window (self);
-  if (options->connect != NULL)
-    spw_settings_set_listed (self->settings, "hosts", options->connect, TRUE);
-
-  return view;
-}
-
-/* Gives each watched host a view without a window, so that Preferences has its GPUs. */
-static void
-watch_hosts (SpwApplication *self)
-{
-  g_auto (GStrv) hosts = g_settings_get_strv (self->settings, "watched-hosts");
-
-  for (guint i = 0; hosts[i] != NULL; i++)
-    {
-      g_auto (SpwOptions) options = { .connect = g_strdup (hosts[i]) };
-      g_autoptr (GError) error = NULL;
-      g_autoptr (SpwSource) source = spw_options_create_source (&options, NULL, &error);
-
-      if (source != NULL)
-        ensure_view (self, source, &options);
-      else
-        g_message ("Ignoring a watched host: %s", error->message);
-    }
-}
 
 /* Takes what @options points at. */
 static void
@@ -242,7 +43,7 @@ present_source (SpwApplication *self, SpwOptions *options)
   g_autoptr (SpwSource) source = spw_options_create_source (options, NULL, &error);
 
   if (source != NULL)
-    spw_machine_view_present (ensure_view (self, source, options), NULL);
+    spw_machine_view_present (spw_views_ensure (self->views, source, options), NULL);
   else
     spw_show_message (gtk_application_get_active_window (GTK_APPLICATION (self)),
                       _ ("Cannot Open It"), error->message);
@@ -278,7 +79,7 @@ ask_watcher_to_clear (void)
 static void
 clear_history_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  SpwMachineView *view = find_view (self, "local");
+  SpwMachineView *view = spw_views_find (SPW_APPLICATION (self)->views, "local");
   SpwMachine *machine = view != NULL ? spw_machine_view_get_machine (view) : NULL;
   g_autofree char *path = NULL;
   g_autoptr (SpwHistory) history = NULL;
@@ -302,30 +103,10 @@ show_cb (GSimpleAction *action, GVariant *parameter, gpointer application)
   g_application_activate (application);
 }
 
-/* Closes the list, and leaves its machines watched. */
 static void
-hide_list (SpwApplication *self)
+toggle_window_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  for (guint i = 0; i < self->views->len; i++)
-    if (!spw_machine_view_has_window (self->views->pdata[i]))
-      spw_machine_view_hide (self->views->pdata[i]);
-
-  gtk_window_destroy (self->list);
-}
-
-static void
-toggle_window_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
-{
-  SpwApplication *self = user_data;
-  SpwMachineView *view = find_main_view (self);
-
-  if (view == NULL)
-    return;
-
-  if (self->list != NULL && !spw_machine_view_has_window (view))
-    hide_list (self);
-  else
-    spw_machine_view_toggle_window (view);
+  spw_views_toggle_window (SPW_APPLICATION (self)->views);
 }
 
 /* For "preferences", and for "PAGE-preferences". */
@@ -336,19 +117,20 @@ preferences_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
   const char *name = g_action_get_name (G_ACTION (action));
   g_autofree char *page = strchr (name, '-') != NULL ? g_strndup (name, strcspn (name, "-")) : NULL;
 
-  spw_preferences_show (GTK_APPLICATION (self), self->settings, self->watchlist, page);
+  spw_preferences_show (GTK_APPLICATION (self), self->settings,
+                        spw_views_get_watchlist (self->views), page);
 }
 
 /* The view of the source with the @key. The request can be what has started the app. Nullable. */
 static SpwMachineView *
 reach_view (SpwApplication *self, const char *key)
 {
-  if (find_view (self, key) == NULL && g_str_has_prefix (key, "ssh:"))
+  if (spw_views_find (self->views, key) == NULL && g_str_has_prefix (key, "ssh:"))
     present_source (self, &(SpwOptions){ .connect = g_strdup (key + strlen ("ssh:")) });
-  else if (find_view (self, key) == NULL)
+  else if (spw_views_find (self->views, key) == NULL)
     g_application_activate (G_APPLICATION (self));
 
-  return find_view (self, key);
+  return spw_views_find (self->views, key);
 }
 
 static void
@@ -386,7 +168,8 @@ demo_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 static void
 about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
-  SpwMonitor *monitor = spw_watchlist_get (SPW_APPLICATION (user_data)->watchlist, 0);
+  SpwMonitor *monitor =
+      spw_watchlist_get (spw_views_get_watchlist (SPW_APPLICATION (user_data)->views), 0);
 
   spw_about_show (gtk_application_get_active_window (user_data),
                   monitor != NULL ? spw_monitor_get_snapshot (monitor) : NULL);
@@ -396,10 +179,7 @@ about_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 static void
 quit_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
 {
-  SpwApplication *self = user_data;
-
-  for (guint i = 0; i < self->views->len; i++)
-    spw_machine_request (spw_machine_view_get_machine (self->views->pdata[i]), "quit");
+  spw_views_request (SPW_APPLICATION (user_data)->views, "quit");
   g_application_quit (user_data);
 }
 
@@ -446,10 +226,7 @@ spw_application_startup (GApplication *application)
   if (connection != NULL)
     spw_notifications_start (connection, G_ACTION_GROUP (self));
   spw_autostart_follow (self->settings, connection);
-  self->demo = spw_demo_desktop_new (application);
-  g_signal_connect_after (self, "window-removed", G_CALLBACK (window_removed_cb), NULL);
-  g_signal_connect_object (self->settings, "changed::watched-hosts", G_CALLBACK (watch_hosts), self,
-                           G_CONNECT_SWAPPED);
+  self->views = spw_views_new (GTK_APPLICATION (self), self->settings);
 }
 
 static void
@@ -458,12 +235,7 @@ spw_application_shutdown (GApplication *application)
   SpwApplication *self = SPW_APPLICATION (application);
 
   spw_preferences_close (GTK_APPLICATION (self));
-  while (self->views->len > 0)
-    remove_view (self, self->views->pdata[0],
-                 spw_machine_view_outlives_window (self->views->pdata[0]));
-  if (self->list != NULL)
-    gtk_window_destroy (self->list);
-  g_clear_pointer (&self->demo, spw_demo_desktop_free);
+  g_clear_pointer (&self->views, spw_views_free);
 
   G_APPLICATION_CLASS (spw_application_parent_class)->shutdown (application);
 }
@@ -472,7 +244,7 @@ static void
 spw_application_activate (GApplication *application)
 {
   SpwApplication *self = SPW_APPLICATION (application);
-  SpwMachineView *view = find_main_view (self);
+  SpwMachineView *view = spw_views_get_main (self->views);
   SpwOptions options = { 0 };
 
   /* A host that is watched on the side does not stand in for this machine. */
@@ -484,7 +256,7 @@ spw_application_activate (GApplication *application)
 
   spw_options_read_environment (&options, spw_program_get_environment (), NULL);
   present_source (self, &options);
-  watch_hosts (self);
+  spw_views_watch_hosts (self->views);
 }
 
 static void
@@ -517,15 +289,15 @@ open_hosts (SpwApplication *self, const SpwInvocation *invocation)
       SpwOptions options =
           spw_options_for_host (&invocation->options, invocation->options.hosts[i]);
       g_autoptr (SpwSource) source = spw_options_create_source (&options, NULL, NULL);
-      SpwMachineView *view = ensure_view (self, source, &options);
+      SpwMachineView *view = spw_views_ensure (self->views, source, &options);
 
       if (invocation->background)
         spw_machine_view_stay_in_background (view);
     }
 
-  watch_hosts (self);
+  spw_views_watch_hosts (self->views);
   if (!invocation->background)
-    present_list (self);
+    spw_views_present_list (self->views);
 }
 
 static int
@@ -551,14 +323,15 @@ spw_application_command_line (GApplication *application, GApplicationCommandLine
       return SPW_EXIT_DONE;
     }
 
-  view = ensure_view (SPW_APPLICATION (application), invocation.source, &invocation.options);
+  view = spw_views_ensure (SPW_APPLICATION (application)->views, invocation.source,
+                           &invocation.options);
   if (invocation.background)
     spw_machine_view_stay_in_background (view);
   else if (invocation.action == NULL)
     spw_machine_view_present (view, invocation.options.gpu);
 
-  if (spw_source_is_live (get_source (view)))
-    watch_hosts (SPW_APPLICATION (application));
+  if (spw_source_is_live (invocation.source))
+    spw_views_watch_hosts (SPW_APPLICATION (application)->views);
   if (invocation.action != NULL)
     activate_forwarded (application, invocation.action);
 
@@ -676,11 +449,8 @@ spw_application_finalize (GObject *object)
 {
   SpwApplication *self = SPW_APPLICATION (object);
 
-  g_ptr_array_unref (self->views);
-  g_object_unref (self->watchlist);
   g_clear_object (&self->settings);
   g_clear_object (&self->bus);
-  g_free (self->sysroot);
 
   G_OBJECT_CLASS (spw_application_parent_class)->finalize (object);
 }
@@ -702,8 +472,6 @@ spw_application_class_init (SpwApplicationClass *klass)
 static void
 spw_application_init (SpwApplication *self)
 {
-  self->views = g_ptr_array_new_with_free_func (g_object_unref);
-  self->watchlist = spw_watchlist_new ();
 }
 
 /* It replaces a watcher that stands in for it, but never another app, which does not allow that. */
