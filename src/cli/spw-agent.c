@@ -3,12 +3,14 @@
 #include "cli/spw-agent.h"
 
 #include "base/platform/spw-loop.h"
+#include "client/remote/spw-stream-source.h"
 #include "watcher/spw-requests.h"
 
 typedef struct
 {
   SpwCli *cli;
   SpwSession *session;
+  gboolean has_asked_watcher;
 } Agent;
 
 static SpwSession *
@@ -31,6 +33,36 @@ stop_cb (gpointer cli)
   return G_SOURCE_CONTINUE;
 }
 
+static void
+vacant_cb (Agent *self)
+{
+  self->has_asked_watcher = TRUE;
+}
+
+static void
+watchers_snapshot_cb (Agent *self, SpwSnapshot *snapshot)
+{
+  spw_monitor_prime (self->cli->monitor, snapshot);
+  self->has_asked_watcher = TRUE;
+}
+
+/* Takes one sample from this machine's watcher, if one runs. Only that knows for how long each
+ * process has been idle. */
+static void
+ask_watcher (Agent *self)
+{
+  g_autoptr (SpwSource) watcher = spw_stream_source_new_for_watcher (
+      self->cli->options.sysroot, spw_subscription_new (SPW_ROLE_VIEWER));
+
+  g_signal_connect_swapped (watcher, "snapshot", G_CALLBACK (watchers_snapshot_cb), self);
+  g_signal_connect_swapped (watcher, "vacant", G_CALLBACK (vacant_cb), self);
+  spw_source_start (watcher, SPW_PACE_QUICK);
+  while (!self->has_asked_watcher)
+    g_main_context_iteration (NULL, TRUE);
+
+  spw_source_stop (watcher);
+}
+
 /* The client has the settings, and judges the samples. */
 void
 spw_agent_run (SpwCli *cli)
@@ -45,6 +77,8 @@ spw_agent_run (SpwCli *cli)
   if (!spw_cli_open (cli))
     return;
 
+  if (cli->options.connect == NULL && spw_source_is_live (spw_monitor_get_source (cli->monitor)))
+    ask_watcher (&self);
   g_clear_pointer (&cli->detail_handle, spw_detail_handle_free);
   spw_requests_set_helper_sysroot (cli->options.sysroot);
   self.session = session = spw_session_new (

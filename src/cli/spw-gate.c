@@ -115,7 +115,7 @@ could_ever_fit (const SpwGate *self, SpwCli *cli, const SpwDeviceSample *picked)
       const SpwDeviceSample *slot = g_ptr_array_index (slots, i);
 
       if (spw_slot_is_on (slot, cli->gpu_id) && get_rank (cli, slot) == get_rank (cli, picked) &&
-          (!spw_is_known (slot->capacity) || spw_gate_get_need (self, slot) <= slot->capacity))
+          spw_slot_could_hold (slot, spw_gate_get_need (self, slot)))
         return TRUE;
     }
 

@@ -280,6 +280,14 @@ spw_monitor_prefer_watcher (SpwMonitor *self)
   self->prefers_watcher = TRUE;
 }
 
+/* Has the rules learn from a @snapshot that another watcher has just taken of the same machine. It
+ * is passed on to nobody. */
+void
+spw_monitor_prime (SpwMonitor *self, SpwSnapshot *snapshot)
+{
+  spw_verdict_unref (spw_rules_judge (self->rules, snapshot, self->config->policy));
+}
+
 /* Multiplies the interval by @factor for now, within its limits, and returns it. */
 double
 spw_monitor_scale_interval (SpwMonitor *self, double factor)

@@ -21,6 +21,7 @@ SpwMonitor *spw_monitor_new (SpwSource *source, GSettings *settings);
 void spw_monitor_set_source (SpwMonitor *self, SpwSource *source);
 void spw_monitor_override (SpwMonitor *self, const SpwSubscription *wishes);
 void spw_monitor_prefer_watcher (SpwMonitor *self);
+void spw_monitor_prime (SpwMonitor *self, SpwSnapshot *snapshot);
 double spw_monitor_scale_interval (SpwMonitor *self, double factor);
 void spw_monitor_reset_interval (SpwMonitor *self);
 void spw_monitor_forget_notices (SpwMonitor *self, const char *device_id);

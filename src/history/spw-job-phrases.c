@@ -5,9 +5,12 @@
 #include "history/spw-job-phrases.h"
 
 #include <glib/gi18n.h>
+#include <signal.h>
 
 #include "base/spw-format.h"
 #include "history/spw-history-phrases.h"
+
+#define SIGNAL_STATUS 128
 
 /* "train.py", or under a scheduler "train.py (bert-large)". */
 char *
@@ -19,12 +22,43 @@ spw_name_job (const SpwJobRecord *record)
                                   : g_strdup (label);
 }
 
+/* Whether another user's job has taken its room. Both users are then named. */
+static gboolean
+was_crowded_by_stranger (const SpwJobRecord *record)
+{
+  return spw_job_record_is (record, SPW_JOB_ENDED) && record->grower_label != NULL &&
+         spw_is_known (MIN (record->uid, record->grower_uid)) && record->uid != record->grower_uid;
+}
+
+/* Takes @name. */
+static char *
+add_owner (char *name, const char *user, const SpwJobRecord *record)
+{
+  g_autofree char *bare = name;
+
+  if (user == NULL || !was_crowded_by_stranger (record))
+    return g_steal_pointer (&bare);
+
+  return g_strdup_printf ("%s (%s)", bare, user);
+}
+
+/* "1", or "137 (Killed)" for what a shell makes of a signal. */
+static char *
+format_status (gint64 status)
+{
+  if (status > SIGNAL_STATUS && status <= SIGNAL_STATUS + SIGSYS)
+    return g_strdup_printf ("%d (%s)", (int) status, g_strsignal ((int) status - SIGNAL_STATUS));
+
+  return g_strdup_printf ("%d", (int) status);
+}
+
 /* "train.py failed at 03:12 with status 1", without a full stop. */
 char *
 spw_describe_job_state (const SpwJobRecord *record)
 {
   gboolean runs = spw_job_record_is (record, SPW_JOB_RUNNING);
-  g_autofree char *name = spw_name_job (record);
+  g_autofree char *name = add_owner (spw_name_job (record), record->user, record);
+  g_autofree char *status = format_status (record->exit_status);
   g_autofree char *moment =
       spw_format_moment (runs ? record->begin_ms : record->end_ms, SPW_DAY_MS);
   g_autofree char *idle = spw_format_duration (record->idle_ms / 1000);
@@ -37,8 +71,7 @@ spw_describe_job_state (const SpwJobRecord *record)
     return g_strdup_printf (_ ("%s has been running since %s"), name, moment);
   if (spw_job_record_has_failed (record))
     /* Translators: a job's name, a time and an exit status */
-    return g_strdup_printf (_ ("%s failed at %s with status %d"), name, moment,
-                            (int) record->exit_status);
+    return g_strdup_printf (_ ("%s failed at %s with status %s"), name, moment, status);
   if (record->exit_status == 0)
     /* Translators: a job's name and a time */
     return g_strdup_printf (_ ("%s finished at %s"), name, moment);
@@ -51,14 +84,10 @@ static char *
 describe_grower (const SpwJobRecord *record)
 {
   g_autofree char *grew = spw_format_size (record->grew);
-
-  if (spw_is_known (MIN (record->uid, record->grower_uid)) && record->uid != record->grower_uid)
-    /* Translators: another job's name and a size; “it” is the job that has ended */
-    return g_strdup_printf (_ ("%s (another user’s) had taken %s since it began."),
-                            record->grower_label, grew);
+  g_autofree char *name = add_owner (g_strdup (record->grower_label), record->grower_user, record);
 
   /* Translators: another job's name and a size; “it” is the job that has ended */
-  return g_strdup_printf (_ ("%s had taken %s since it began."), record->grower_label, grew);
+  return g_strdup_printf (_ ("%s had taken %s since it began."), name, grew);
 }
 
 /* "It held 11.0 GiB, and 3.7 GiB were free. explore.ipynb had taken 6.0 GiB since it began." */
@@ -77,6 +106,17 @@ spw_describe_job_memory (const SpwJobRecord *record)
   /* Translators: two sizes */
   figures = g_strdup_printf (_ ("It held %s, and %s were free."), held, free);
   return g_strjoin (" ", figures, grower, NULL);
+}
+
+/* What tells an ended job from others of its name. */
+char *
+spw_describe_job_origin (const SpwJobRecord *record)
+{
+  g_autofree char *moment = spw_format_moment (record->begin_ms, SPW_DAY_MS);
+
+  /* Translators: a job's process ID, a user's name and a time */
+  return g_strdup_printf (_ ("It was PID %d of %s, from %s."), (int) record->pid,
+                          record->user != NULL ? record->user : SPW_DASH, moment);
 }
 
 char *

@@ -10,5 +10,6 @@
 char *spw_name_job (const SpwJobRecord *record);
 char *spw_describe_job_state (const SpwJobRecord *record);
 char *spw_describe_job_memory (const SpwJobRecord *record);
+char *spw_describe_job_origin (const SpwJobRecord *record);
 char *spw_describe_job (const SpwJobRecord *record);
 char *spw_describe_dropped_jobs (const SpwDroppedJobs *dropped);

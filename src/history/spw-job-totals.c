@@ -40,7 +40,7 @@ compare_times (gconstpointer a, gconstpointer b)
 GPtrArray *
 spw_job_totals_by_user (const GPtrArray *records, const SpwJobQuery *query)
 {
-  GPtrArray *totals = g_ptr_array_new_with_free_func (user_total_free);
+  GPtrArray *totals = spw_user_totals_new ();
   g_autoptr (GHashTable) by_user = g_hash_table_new (g_str_hash, g_str_equal);
 
   for (guint i = 0; i < records->len; i++)
@@ -75,4 +75,44 @@ spw_job_totals_by_user (const GPtrArray *records, const SpwJobQuery *query)
 
   g_ptr_array_sort (totals, compare_times);
   return totals;
+}
+
+GPtrArray *
+spw_user_totals_new (void)
+{
+  return g_ptr_array_new_with_free_func (user_total_free);
+}
+
+static gboolean
+have_same_user (gconstpointer a, gconstpointer b)
+{
+  return g_strcmp0 (((const SpwUserTotal *) a)->user, ((const SpwUserTotal *) b)->user) == 0;
+}
+
+/* Adds another machine's @list, as `jobs --by user --json` prints it. Users go by their names. */
+void
+spw_user_totals_add_json (GPtrArray *totals, JsonNode *list)
+{
+  for (guint i = 0; i < spw_json_count_elements (list); i++)
+    {
+      SpwUserTotal *part = g_new (SpwUserTotal, 1), *sum;
+      guint index;
+
+      spw_fields_init (spw_user_total_fields, part);
+      spw_json_read_fields (spw_json_get_element (list, i), spw_user_total_fields, part);
+      if (!g_ptr_array_find_with_equal_func (totals, part, have_same_user, &index))
+        {
+          g_ptr_array_add (totals, part);
+          continue;
+        }
+
+      sum = g_ptr_array_index (totals, index);
+      sum->jobs = spw_size_add (sum->jobs, part->jobs);
+      sum->gpu_s = spw_size_add (sum->gpu_s, part->gpu_s);
+      sum->busy_s = spw_size_add (sum->busy_s, part->busy_s);
+      sum->peak = MAX (sum->peak, part->peak);
+      user_total_free (part);
+    }
+
+  g_ptr_array_sort (totals, compare_times);
 }

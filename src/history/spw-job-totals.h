@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include "base/json/spw-json-fields.h"
 #include "history/spw-job-record.h"
 
 typedef struct
@@ -17,5 +18,8 @@ typedef struct
 
 extern const SpwField spw_user_total_fields[];
 
-/* Returns: (transfer full): an array of SpwUserTotal, with most time on the GPUs first. */
+/* Each returns: (transfer full): an array of SpwUserTotal, with most time on the GPUs first. */
 GPtrArray *spw_job_totals_by_user (const GPtrArray *records, const SpwJobQuery *query);
+GPtrArray *spw_user_totals_new (void);
+
+void spw_user_totals_add_json (GPtrArray *totals, JsonNode *list);

@@ -162,7 +162,7 @@ spw_own_claim_set (SpwOwnClaim *self,
 
       record.gpu = gpus[i];
       record.size = choose_size (gate, device, state);
-      if (!spw_is_known (device->capacity) || record.size <= device->capacity)
+      if (spw_slot_could_hold (device, record.size))
         spw_claims_add (self->records, &record);
     }
 }

@@ -30,6 +30,7 @@ typedef struct
   double gone_s; /* of the first sample without it; 0 while it is there */
   double worked_s;
   double stirred_s;  /* when it last may have done anything at all */
+  double rested_s;   /* when it was last seen idle */
   gboolean has_past; /* something is known of it before its newest sample */
 } Track;
 
@@ -145,7 +146,8 @@ ensure_track (SpwCulpritRule *self,
       track = g_new (Track, 1);
       *track = (Track){ .total = spw_trace_new (),
                         .worked_s = now_s - LATELY_S + LOAD_SHOWS_S,
-                        .stirred_s = now_s - (double) MAX (process->idle_s, 0) };
+                        .stirred_s = now_s,
+                        .rested_s = -INFINITY };
       begin_trace (self, process, now_s, track->total);
     }
 
@@ -244,6 +246,24 @@ add_total (Track *track, gint64 total, gint64 gtt, gint64 rise, double now_s)
                  SPAN_S);
 }
 
+/* Whoever made the sample may have watched for longer than we have. A probe that takes over from
+ * there knows no load at first, which is no sign of work. */
+static void
+follow_rest (Track *track,
+             const SpwDeviceSample *device,
+             const SpwProcessSample *process,
+             double now_s)
+{
+  if (spw_device_sample_is_left_idle_by (device, process))
+    {
+      track->stirred_s = fmin (track->stirred_s, now_s - (double) MAX (process->idle_s, 0));
+      track->rested_s = now_s;
+    }
+  else if (spw_device_sample_knows_load_of (device, process) ||
+           now_s - track->rested_s > LOAD_SHOWS_S)
+    track->stirred_s = now_s;
+}
+
 static void
 follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample *device)
 {
@@ -262,8 +282,7 @@ follow (SpwCulpritRule *self, const SpwSnapshot *snapshot, const SpwDeviceSample
       seen = spw_size_add (seen, spw_process_sample_get_total (process));
       if (process->stale || is_working (snapshot, device, process))
         track->worked_s = now_s;
-      if (!spw_device_sample_is_left_idle_by (device, process))
-        track->stirred_s = now_s;
+      follow_rest (track, device, process, now_s);
     }
 
   g_hash_table_foreach_remove (self->tracks, is_long_gone, &now_s);

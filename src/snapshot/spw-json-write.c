@@ -8,11 +8,19 @@
 
 /* The verdict that goes with it has the changes. */
 static void
-write_process_for_client (GString *out, const SpwProcessSample *process)
+write_process_for_client (GString *out, const SpwProcessSample *process, gint64 idle_s)
 {
   spw_json_begin_sparse_record (out, spw_process_fields, process);
   spw_json_put_text (out, "brief_command", process->brief_command);
+  if (idle_s > 0)
+    spw_json_put_count (out, "idle_s", idle_s);
   g_string_append_c (out, '}');
+}
+
+static gint64
+get_idle_s (const SpwDeviceVerdict *verdict, guint index)
+{
+  return verdict->idle_s != NULL ? g_array_index (verdict->idle_s, gint64, index) : SPW_UNKNOWN;
 }
 
 static void
@@ -39,9 +47,7 @@ write_process (GString *out,
   spw_json_put_difference (
       out, "change", held_changes != NULL ? g_array_index (held_changes, double, index) : NAN);
   spw_json_put_difference (out, "total_change", spw_device_verdict_get_change (verdict, process));
-  spw_json_put_count (out, "idle_s",
-                      verdict->idle_s != NULL ? g_array_index (verdict->idle_s, gint64, index)
-                                              : SPW_UNKNOWN);
+  spw_json_put_count (out, "idle_s", get_idle_s (verdict, index));
   g_string_append_c (out, '}');
 }
 
@@ -73,7 +79,7 @@ write_device (GString *out,
   spw_json_open (out, "processes", '[');
   for (guint i = 0; i < device->processes->len; i++)
     if (commands == SPW_JSON_BOTH_COMMANDS)
-      write_process_for_client (out, device->processes->pdata[i]);
+      write_process_for_client (out, device->processes->pdata[i], get_idle_s (verdict, i));
     else
       write_process (out, device, verdict, i, commands);
   g_string_append (out, "]}");
@@ -94,7 +100,7 @@ write_sharers (GString *out, const GPtrArray *sharers)
 {
   spw_json_open (out, "sharers", '[');
   for (guint i = 0; i < sharers->len; i++)
-    write_process_for_client (out, sharers->pdata[i]);
+    write_process_for_client (out, sharers->pdata[i], SPW_UNKNOWN);
   g_string_append_c (out, ']');
 }
 

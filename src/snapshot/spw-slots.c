@@ -83,6 +83,14 @@ spw_slot_get_room (const SpwDeviceSample *slot)
   return slot->occupied ? MIN (slot->free, 0) : slot->free;
 }
 
+/* Whether it would have room for @size with nothing on it. What the driver reserves never comes
+ * free. */
+gboolean
+spw_slot_could_hold (const SpwDeviceSample *slot, gint64 size)
+{
+  return !spw_is_known (slot->capacity) || size <= slot->capacity - MAX (slot->vram_reserved, 0);
+}
+
 /* As spw_claims_get_owed(), with the claims on other instances of the same memory. */
 gint64
 spw_slot_get_owed (const SpwDeviceSample *slot, const GPtrArray *claims, const char *outer)

@@ -17,4 +17,5 @@ const SpwDeviceSample *spw_slot_get_card (const SpwDeviceSample *slot);
 gboolean spw_slot_is_on (const SpwDeviceSample *slot, const char *gpu_id);
 guint spw_slot_get_gpu_index (const SpwDeviceSample *slot, const SpwSnapshot *snapshot);
 gint64 spw_slot_get_room (const SpwDeviceSample *slot);
+gboolean spw_slot_could_hold (const SpwDeviceSample *slot, gint64 size);
 gint64 spw_slot_get_owed (const SpwDeviceSample *slot, const GPtrArray *claims, const char *outer);

@@ -88,7 +88,7 @@ struct _SpwProcessSample
   double cpu_percent;
   gint64 rss;
   gint64 elapsed_s;
-  gint64 idle_s;     /* known only in a recording; the verdict has it for each process */
+  gint64 idle_s;     /* as a recording or a watcher tells it; the verdict has it for each process */
   gboolean game;     /* of a sum, that any member is one */
   gboolean mps;      /* it works through NVIDIA's Multi-Process Service */
   gboolean leftover; /* it keeps alive the memory of a process that has ended */

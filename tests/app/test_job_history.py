@@ -31,8 +31,8 @@ def test_the_night_is_a_notification_and_a_row(desktop, rig):
         assert f"{notification.title}. {notification.body}".endswith(night.SENTENCE)
         screen.click("History")
         screen.click("2 min")
-        screen.expect_part("train.py failed at")
-        screen.expect(night.SENTENCE.partition(". ")[2])
+        screen.expect_part("train.py (root) failed at")
+        screen.expect_part(night.SENTENCE.partition(". ")[2] + f" It was PID {train.pid} of root")
 
 
 def test_a_search_finds_an_old_job_and_a_click_shows_its_minutes(desktop, machine, gpu):

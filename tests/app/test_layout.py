@@ -7,7 +7,7 @@ import pytest
 from support.a11y import Screen, get_box
 from support.desktop import needs_hidden_rows
 from support.machine import GIB, MIB, write
-from support.programs import get_setting, wait_for
+from support.programs import get_setting, set_setting, wait_for
 from support.servers import ScriptedOllama
 
 
@@ -31,6 +31,7 @@ def test_six_processes_show_beside_two_models_and_a_spill(desktop, machine):
     gpu = machine.add_radeon(used=15.8 * GIB)
     for pid in range(10, 18):
         machine.add_process(pid, f"job{pid}").hold(gpu, vram=(30 - pid) * 20 * MIB)
+    set_setting("start-offered", "true")
     with ScriptedOllama(machine, vram=9 * GIB) as ollama:
         ollama.models.append({"name": "gemma3:4b", "size": GIB, "size_vram": GIB})
         ollama.runner.hold(gpu, vram=9 * GIB, spilled=GIB)

@@ -31,7 +31,8 @@ def test_the_figures(desktop, machine, gpu):
     with launch(desktop, machine) as app:
         screen = Screen(app)
         screen.expect("Radeon RX 7600 XT", "3.0 GiB free", "13.0 of 16.0 GiB used", "Plenty of room",
-                      "48.0 GiB available", "44 %", "88 W", "67 °C", "Unattributed", "<b>a_b&")
+                      "48.0 GiB available", "44 %", "88 W", "67 °C", "Unattributed")
+        screen.expect_order("model", "Blender", "<b>a_b&")
         assert screen.find("GPU memory").description.startswith("13.0 of 16.0")
 
         gpu.set_memory(vram=15 * GIB)

@@ -7,7 +7,8 @@ import urllib.request
 import pytest
 
 from support.machine import GIB
-from support.programs import SAMPLES, SOURCE, ctl, wait_for
+from support.programs import SAMPLES, SOURCE, SPILLWAYCTL, ctl, wait_for
+from support.serve import Serve, pass_samples
 from support.servers import ScriptedOllama, find_program, free_port
 
 
@@ -88,3 +89,12 @@ def test_the_output_is_replaced_in_one_step_and_node_exporter_serves_it(machine,
         finally:
             exporter.terminate()
     assert "node_textfile_scrape_error 0" in served and "spillway_gpu_spilling{" in served
+
+
+def test_they_come_from_the_watcher_which_remembers(machine, gpu):
+    """By itself it would not know how long a holder has been idle."""
+    with Serve(machine, "--sysroot", machine.root, prefix=[]):
+        pass_samples(gpu, 3)
+        calls = subprocess.run(["strace", "-fe", "openat", SPILLWAYCTL, "metrics", "--sysroot", machine.root],
+                               capture_output=True, text=True, check=True)
+    assert "spillway_gpu_holder" in calls.stdout and "mem_info_vram_used" not in calls.stderr

@@ -1,5 +1,6 @@
 """Several machines in one view, each behind an sshd of its own."""
 
+import csv
 import json
 import re
 import signal
@@ -94,6 +95,19 @@ def test_jobs_has_an_answer_or_a_line_for_each_host(pair):
     assert "down: There is no" in text
     assert "only one --connect" in ask(pair, "jobs", "--csv", status=2).stderr
     assert "train.py" in ctl("jobs", "--csv", "--connect", "ada", env=pair.env).stdout
+
+
+def test_users_are_added_up_over_the_hosts(pair):
+    machine = pair.hosts["bob"].machine
+    machine.add_process(60, "python", ["python", "train.py"]).hold(machine.gpus[0], vram=4 * GIB)
+    machine.add_process(61, "python", ["python", "eval.py"], uid=4321).hold(machine.gpus[0], vram=GIB)
+    pair.add("down", GIB).stop()
+
+    result = ask(pair, "jobs", "--by", "user", "--csv")
+    rows = {row["user"]: (row["jobs"], row["peak"]) for row in csv.DictReader(result.stdout.splitlines())}
+    assert rows == {"root": ("2", str(6 * GIB)), "4321": ("1", str(GIB))}
+    assert "down: There is no connection" in result.stderr
+    assert ["root", "2"] in [row[:2] for row in list_rows(ask(pair, "jobs", "--by", "user").stdout)]
 
 
 def test_it_fails_only_if_no_host_answers(pair):

@@ -17,6 +17,7 @@ from support.fit import install_in_ollama
 from support.machine import GIB, Machine, write
 from support.programs import APP_ID, SPILLWAYCTL, Watcher, ctl, get_setting, needs_root, set_setting
 from support.programs import wait_for
+from support.serve import Serve
 from support.servers import ScriptedOllama
 from support.sshd import Sshd
 
@@ -43,6 +44,18 @@ def remote(sshd, *arguments, host="root@farm", env=None, **options):
 
 def list_commands(sshd):
     return set(re.findall(r"--sysroot \S+ (.*)", (sshd.dir / "log").read_text()))
+
+
+def test_idle_times_are_those_of_the_machines_own_watcher(sshd, machine, gpu):
+    def get_idle_s(result):
+        return json.loads(result.stdout)["devices"][0]["processes"][0]["idle_s"] or 0
+
+    machine.add_process(7, "notebook").hold(gpu, vram=GIB)
+    set_setting("remote-command", f"env XDG_RUNTIME_DIR={os.environ['XDG_RUNTIME_DIR']} "
+                                  f"{SPILLWAYCTL} --sysroot {machine.root}")
+    with Serve(machine, "--sysroot", machine.root, prefix=[]):
+        wait_for(lambda: get_idle_s(ctl("status", "--json", "--sysroot", machine.root)) >= 3)
+        assert get_idle_s(remote(sshd, "status", "--json")) >= 3
 
 
 def test_status_and_a_restart(sshd, machine, gpu):

@@ -71,9 +71,11 @@ def test_who_took_its_room(night):
     assert_has(jobs["explore.ipynb"], state="running", end=None, busy_s=0, free_at_end=None, grower=None)
 
     sentence = "10:02 with status 1. It held 11.0 GiB, and 3.8 GiB were free. " \
-               "explore.ipynb (another user’s) had taken 6.0 GiB since it began."
+               "explore.ipynb (user2) had taken 6.0 GiB since it began."
     for command in ("jobs", "serve"):
         assert sentence in night.ask(command).replace("\u202f", " ")
+        assert "train.py (user1) failed at" in night.ask(command)
+    assert "It was PID 102 of user1, from " in night.ask("jobs")
     (event,) = night.list_events("exit")
     assert_has(event, gpu="gpu", **jobs["train.py"])
 
@@ -82,7 +84,7 @@ def test_who_took_its_room(night):
     ([0], 11, "finished", 0), ([], 11, "ended", 1), ([None], 11, "ended", 1), ([137], 0.9, "failed", 0)])
 def test_only_a_large_job_that_may_have_failed_is_an_event(night, statuses, gib, verb, n_events):
     crowd_out(night, *statuses, gib=gib)
-    assert f"train.py {verb} at" in night.ask("jobs") and len(night.list_events("exit")) == n_events
+    assert f"train.py (user1) {verb} at" in night.ask("jobs") and len(night.list_events("exit")) == n_events
 
 
 def test_what_shrank_again_or_is_on_another_gpu_took_no_room(night):
@@ -170,6 +172,11 @@ def test_a_gpu_that_cannot_be_read_ends_no_job(night):
     night.gpu["state"], night.processes["train.py"] = "active", process
     night.wait(2)
     assert_has(night.list_jobs()["train.py"], state="running", begin="2026-01-01T10:00:00.000Z")
+
+
+def test_a_signal_is_named(night):
+    crowd_out(night, 137)
+    assert "with status 137 (Killed)." in night.ask("jobs")
 
 
 def test_who_sits_idle_is_told_once(night):

@@ -10,7 +10,7 @@ import pytest
 from support import gguf
 from support.fit import fit, has_note, install_in_ollama, list_fits, load_for_real
 from support.machine import GIB, MIB, write
-from support.programs import PATIENCE_S, assert_has, ctl
+from support.programs import PATIENCE_S, assert_has, ctl, set_setting
 from support.servers import find_program
 from support.stand_ins import Nvml
 
@@ -137,6 +137,8 @@ def test_a_model_that_only_two_cards_hold(machine, tmp_path):
     assert ask("--", "llama-server", "-c", "512k", status=1) == "no"
     assert ask("--gpu", 0, "--", "llama-server", status=1) == "no"
     assert ask("--", "llama-server", "-sm", "none", status=1) == "no"
+    set_setting("model-folders", f"['{tmp_path}']")
+    assert re.search(r"Fits.* on 2 GPUs", ctl("fit", "--sysroot", machine.root, env=nvml.env).stdout)
     text = ctl("fit", "--sysroot", machine.root, path, env=nvml.env).stdout
     assert re.findall(r"GPU \d|Need|Free", text) == ["GPU 0", "Need", "Free", "GPU 1", "Need", "Free"]
 

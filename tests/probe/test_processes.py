@@ -280,3 +280,12 @@ def test_few_descriptors_leave_nobody_nameless(machine, gpu):
         watcher.until_device(lambda found: len(found["processes"]) == 200)
         for _ in range(4):
             assert [row["name"] for row in watcher.next()["devices"][0]["processes"]] == ["worker"] * 200
+
+
+def test_one_tick_of_the_cpu_between_quick_samples_is_no_work(machine):
+    process = machine.add_process(7, "notebook").hold(machine.add_radeon(), vram=GIB)
+    with Watcher(machine) as watcher:
+        watcher.until_device(lambda found: by_pid(found)[7]["cpu_percent"] == 0)
+        process.set_usage(cpu_s=0.011, rss=GIB)
+        first = watcher.until_device(lambda found: by_pid(found)[7]["cpu_percent"])
+        assert by_pid(first)[7]["cpu_percent"] < 5

@@ -23,7 +23,7 @@ from support.programs import APP_ID, PATIENCE_S, wait_for
 from support.rig import read_state
 from support.servers import ScriptedOllama
 
-RED = 0xE01B24
+RED = 0xC01C28
 HELPER = "org.freedesktop.Flatpak"
 PORTALS = ["org.freedesktop.portal.Desktop", "org.freedesktop.impl.portal.desktop.gtk",
            "org.freedesktop.impl.portal.PermissionStore"]

@@ -44,6 +44,13 @@ class Job:
         self.process.communicate()
 
 
+def test_nobody_waits_for_what_the_driver_reserves(nvml):
+    nvml.add(memory=[24 * GIB, 300 * MIB, 0])
+    call(nvml, "run", "--need", "23.7G", "--", "true")
+    call(nvml, "run", "--need", "24G", "--", "true", status=124)
+    call(nvml, "free", "--at-least", "24G", "--timeout", "1h", status=1)
+
+
 def test_instances_are_listed_under_their_card(machine, nvml):
     nvml.add_mig([30000, 50])
     nvml.set("gpu0.0", compute=[7, 29000 * MIB])

@@ -14,7 +14,7 @@ os.open(sys.argv[1], os.O_PATH)
 sys.exit(int(sys.stdin.readline()))
 """
 SENTENCE = "with status 1. It held 11.0 GiB, and 4.0 GiB were free. " \
-           "foreign (another user’s) had taken 6.0 GiB since it began."
+           "foreign (nobody) had taken 6.0 GiB since it began."
 
 
 def get_command(rig):

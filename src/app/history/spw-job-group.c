@@ -39,6 +39,16 @@ describe_absence (const SpwHistoryRange *range)
   return is_search ? _ ("No job of that name has been recorded.") : _ ("No job ran in this view.");
 }
 
+static char *
+describe_details (const SpwJobRecord *job)
+{
+  g_autofree char *memory = spw_describe_job_memory (job);
+  g_autofree char *origin =
+      spw_job_record_is (job, SPW_JOB_ENDED) ? spw_describe_job_origin (job) : NULL;
+
+  return g_strjoin (" ", memory, origin, NULL);
+}
+
 /* The rows stay, so that the focus does when the list is read again. */
 void
 spw_job_group_show (SpwJobGroup *self, const SpwHistoryRange *range)
@@ -51,7 +61,7 @@ spw_job_group_show (SpwJobGroup *self, const SpwHistoryRange *range)
   for (int i = 0; i < n_rows; i++)
     {
       g_autofree char *title = spw_describe_job_state (self->jobs->pdata[i]);
-      g_autofree char *note = spw_describe_job_memory (self->jobs->pdata[i]);
+      g_autofree char *note = describe_details (self->jobs->pdata[i]);
 
       if (gtk_list_box_get_row_at_index (self->list, i) == NULL)
         gtk_list_box_append (self->list,

@@ -81,7 +81,7 @@ spw_fit_row_judge (SpwFitRow *self, const SpwFitQuestion *question, gboolean is_
   g_autofree char *verdict = NULL;
 
   spw_fit_judge (&fit, question);
-  verdict = fit.is_loaded ? g_strdup (_ ("Loaded")) : spw_label_fit (&fit);
+  verdict = spw_label_listed_fit (&fit);
   gtk_label_set_label (self->verdict, verdict);
   gtk_label_set_wrap (self->verdict, fit.unload->len > 0);
   spw_widget_set_variant (self->verdict, fit.is_loaded ? "accent" : spw_get_fit_class (&fit));

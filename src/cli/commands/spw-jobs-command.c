@@ -116,10 +116,12 @@ print_text (Jobs *self, const GPtrArray *totals)
 
   if (screen->lines->len > 0)
     spw_print_screen (self->cli, screen);
+  else if (only_idle)
+    spw_cli_print (self->cli, "%s", _ ("No job has been seen idle for a minute or more."));
   else
     spw_cli_print (
         self->cli, "%s",
-        _ ("No such job was found. Jobs and their idle times are recorded while the app runs, or “spillwayctl serve”."));
+        _ ("No such job was found. Jobs are recorded while the app runs, or “spillwayctl serve”."));
 }
 
 static void
@@ -206,9 +208,39 @@ list_jobs (Jobs *self)
   g_signal_handlers_disconnect_by_data (cli->monitor, self);
 }
 
-static void
-ask_hosts (SpwCli *cli, const SpwJobQuery *query)
+/* The JSON keeps each host apart, as every command's does. */
+static gboolean
+adds_up_hosts (const SpwCli *cli)
 {
+  return grouping != NULL && !cli->json && spw_options_has_several_hosts (&cli->options);
+}
+
+static void
+add_up_hosts (Jobs *self, GStrv arguments)
+{
+  g_autoptr (GPtrArray) answers = spw_hosts_collect_json (self->cli, arguments);
+  g_autoptr (GPtrArray) totals = spw_user_totals_new ();
+  gint64 n_dropped = 0;
+
+  for (guint i = 0; i < answers->len; i++)
+    {
+      spw_user_totals_add_json (totals, spw_json_get_member (answers->pdata[i], "users"));
+      n_dropped = spw_size_add (
+          n_dropped, spw_json_read_count (spw_json_get_member (answers->pdata[i], "dropped")));
+    }
+
+  if (answers->len > 0)
+    (csv ? print_csv : print_text) (self, totals);
+  if (n_dropped > 0)
+    spw_cli_warn (self->cli, _ ("A full history has dropped some jobs, which are not counted."));
+  spw_cli_finish (self->cli, answers->len > 0 ? SPW_EXIT_DONE : SPW_EXIT_FAILED);
+}
+
+static void
+ask_hosts (Jobs *self)
+{
+  SpwCli *cli = self->cli;
+  const SpwJobQuery *query = &self->query;
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
   g_auto (GStrv) arguments = NULL;
 
@@ -217,12 +249,17 @@ ask_hosts (SpwCli *cli, const SpwJobQuery *query)
     g_strv_builder_add (words, "--idle");
   if (grouping != NULL)
     g_strv_builder_add_many (words, "--by", grouping, NULL);
+  if (adds_up_hosts (cli))
+    g_strv_builder_add (words, "--json");
   if (query->search != NULL)
     g_strv_builder_add (words, query->search);
 
   arguments = spw_remote_command_complete (cli, words, query->from_ms,
-                                           until != NULL ? query->to_ms : SPW_UNKNOWN, csv);
-  if (spw_options_has_several_hosts (&cli->options))
+                                           until != NULL ? query->to_ms : SPW_UNKNOWN,
+                                           csv && !adds_up_hosts (cli));
+  if (adds_up_hosts (cli))
+    add_up_hosts (self, arguments);
+  else if (spw_options_has_several_hosts (&cli->options))
     spw_hosts_run_command (cli, arguments);
   else
     spw_remote_command_run (cli, arguments);
@@ -237,7 +274,7 @@ run_jobs (SpwCli *cli)
 
   if (cli->json && csv)
     spw_cli_fail (cli, SPW_EXIT_USAGE, _ ("Give only one of --json and --csv"));
-  else if (csv && spw_options_has_several_hosts (&cli->options))
+  else if (csv && grouping == NULL && spw_options_has_several_hosts (&cli->options))
     spw_cli_fail (cli, SPW_EXIT_USAGE,
                   _ ("--csv tells of one machine, so give only one --connect with it"));
   else if (g_strv_length (cli->arguments) > 1)
@@ -249,7 +286,7 @@ run_jobs (SpwCli *cli)
 
   spw_job_list_init (&self.list);
   if (cli->options.connect != NULL)
-    ask_hosts (cli, &self.query);
+    ask_hosts (&self);
   else
     list_jobs (&self);
   spw_job_list_clear (&self.list);

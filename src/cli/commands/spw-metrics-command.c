@@ -31,6 +31,7 @@ sample_cb (SpwCli *cli)
 static void
 run_metrics (SpwCli *cli)
 {
+  spw_cli_ask_watcher (cli);
   spw_cli_run_once (cli, sample_cb);
 }
 

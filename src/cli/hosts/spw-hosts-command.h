@@ -8,3 +8,7 @@
 #include "cli/spw-cli.h"
 
 void spw_hosts_run_command (SpwCli *cli, GStrv arguments);
+
+/* The same for a command that prints JSON, which is not printed. A host that fails is a warning.
+ * Returns: (transfer full): the JsonNode of each answer */
+GPtrArray *spw_hosts_collect_json (SpwCli *cli, GStrv arguments);

@@ -74,7 +74,7 @@ could_ever_fit (const SpwHosts *self, const SpwGate *gate)
         {
           const SpwDeviceSample *slot = slots->pdata[j];
 
-          if (!spw_is_known (slot->capacity) || spw_gate_get_need (gate, slot) <= slot->capacity)
+          if (spw_slot_could_hold (slot, spw_gate_get_need (gate, slot)))
             return TRUE;
         }
     }

@@ -88,7 +88,11 @@ judge_on_empty (const Sizer *self, const SpwFit *now, SpwFit *later)
   Sizer sizer = { .question = self->question };
 
   for (guint i = 0; i < empty->len; i++)
-    GPU_AT (empty, i)->free = GPU_AT (empty, i)->capacity;
+    {
+      SpwFitGpu *gpu = GPU_AT (empty, i);
+
+      gpu->free = gpu->capacity - (gpu->slot != NULL ? MAX (gpu->slot->vram_reserved, 0) : 0);
+    }
   if (!now->estimate.engine->reserves)
     options.context = now->estimate.options.context;
 

@@ -248,7 +248,7 @@ spw_view_draw_fits (const SpwCatalog *catalog, SpwFitQuestion question, SpwScree
       spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_fit_context (&fit));
       spw_table_take_cell (table, SPW_STYLE_PLAIN, spw_format_fit_need (&fit));
       spw_table_take_cell (table, fit.is_loaded ? SPW_STYLE_ACCENT : get_style (&fit),
-                           fit.is_loaded ? g_strdup (_ ("Loaded")) : spw_label_fit (&fit));
+                           spw_label_listed_fit (&fit));
     }
 
   spw_table_print (table);

@@ -113,7 +113,9 @@ draw_ended (const GPtrArray *all, SpwScreen *screen)
 
   for (guint i = 0; i < MIN (records->len, MAX_ENDED); i++)
     {
-      g_autofree char *sentence = spw_describe_job (records->pdata[i]);
+      g_autofree char *story = spw_describe_job (records->pdata[i]);
+      g_autofree char *origin = spw_describe_job_origin (records->pdata[i]);
+      g_autofree char *sentence = g_strjoin (" ", story, origin, NULL);
 
       spw_screen_begin_line (screen);
       spw_screen_add_words (screen, SPW_STYLE_PLAIN, 2, sentence);

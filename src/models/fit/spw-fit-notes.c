@@ -172,7 +172,7 @@ note_options (GStrv *notes, const SpwFit *fit)
   note_architecture (notes, shape);
   if (ignored != NULL)
     /* Translators: %s is a list of options */
-    spw_add_note (notes, _ ("These options are taken not to change the need: %s."), ignored);
+    spw_add_note (notes, _ ("The estimate does not take these options into account: %s."), ignored);
   if (shape->kind == SPW_SHAPE_LANGUAGE && shape->context_length == 0 &&
       fit->question.options->context <= 0)
     spw_add_note (notes, _ ("The file does not tell its context, so 4096 is assumed."));

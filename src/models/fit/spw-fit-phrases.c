@@ -95,6 +95,26 @@ spw_label_fit (const SpwFit *fit)
   return fit->verdict == SPW_FIT_TIGHT ? g_strdup (_ ("Tight")) : label_refusal (fit);
 }
 
+/* The same for a list, which does not show the GPUs: "Fits up to 61k on 2 GPUs", or "Loaded". */
+char *
+spw_label_listed_fit (const SpwFit *fit)
+{
+  g_autofree char *label = NULL;
+  guint n_gpus = 0;
+
+  if (fit->is_loaded)
+    return g_strdup (_ ("Loaded"));
+
+  label = spw_label_fit (fit);
+  for (guint i = 0; i < fit->estimate.n_gpus; i++)
+    n_gpus += fit->estimate.shares[i].need > 0;
+  if (n_gpus < 2 || (fit->verdict != SPW_FIT_FITS && fit->verdict != SPW_FIT_TIGHT))
+    return g_steal_pointer (&label);
+
+  /* Translators: a verdict such as “Fits up to 61k”, and a number from 2 on */
+  return g_strdup_printf (_ ("%s on %u GPUs"), label, n_gpus);
+}
+
 /* "qwen3-14b needs about 13.9 GiB at a context of 32768, and 15.2 GiB is free." */
 char *
 spw_describe_fit (const SpwFit *fit)

@@ -15,6 +15,7 @@ char *spw_format_tokens (gint64 tokens);
 char *spw_format_fit_context (const SpwFit *fit);
 char *spw_format_fit_need (const SpwFit *fit);
 char *spw_label_fit (const SpwFit *fit);
+char *spw_label_listed_fit (const SpwFit *fit);
 char *spw_describe_fit (const SpwFit *fit);
 char *spw_describe_fit_parts (const SpwFit *fit);
 char *spw_describe_fit_gpu (const SpwFit *fit, guint index);

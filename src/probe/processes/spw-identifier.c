@@ -21,8 +21,10 @@
 /* A process is likeliest to exec, retitle itself or be moved to its control group while young. */
 #define YOUNG_FOR 3
 
-/* CPU time moves too coarsely to give a rate over less than this, so the last rate stands. */
-#define SHORTEST_RATE_US (50 * G_TIME_SPAN_MILLISECOND)
+/* CPU time moves in ticks, one of which would pass for work over a short time. So a rate stands for
+ * this long. The first comes sooner, for a command that prints once. */
+#define SHORTEST_RATE_US (500 * G_TIME_SPAN_MILLISECOND)
+#define FIRST_RATE_US (50 * G_TIME_SPAN_MILLISECOND)
 
 /* What is kept of a process from one round to the next. */
 typedef struct
@@ -233,18 +235,17 @@ measure_times (SpwIdentifier *self, Record *record, gint64 start_ticks, gint64 c
   gint64 now_us = g_get_monotonic_time ();
   double cpu_s =
       spw_size_to_double (spw_size_subtract (cpu_ticks, record->cpu_ticks)) / (double) ticks_per_s;
+  gboolean is_same = record->time_us != 0 && identity->start_ticks == start_ticks;
+  gint64 span_us = now_us - record->time_us;
 
-  if (record->time_us != 0 && identity->start_ticks == start_ticks &&
-      now_us - record->time_us < SHORTEST_RATE_US)
-    return;
-
-  identity->cpu_percent = record->time_us != 0 && identity->start_ticks == start_ticks
-                              ? 100 * cpu_s * G_USEC_PER_SEC / (double) (now_us - record->time_us)
-                              : NAN;
+  identity->start_ticks = start_ticks;
   identity->elapsed_s = spw_is_known (start_ticks)
                             ? spw_size_subtract (self->uptime_s, start_ticks / ticks_per_s)
                             : SPW_UNKNOWN;
-  identity->start_ticks = start_ticks;
+  if (is_same && span_us < (isnan (identity->cpu_percent) ? FIRST_RATE_US : SHORTEST_RATE_US))
+    return;
+
+  identity->cpu_percent = is_same ? 100 * cpu_s * G_USEC_PER_SEC / (double) span_us : NAN;
   record->cpu_ticks = cpu_ticks;
   record->time_us = now_us;
 }
