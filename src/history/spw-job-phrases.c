@@ -10,8 +10,6 @@
 #include "base/spw-format.h"
 #include "history/spw-history-phrases.h"
 
-#define SIGNAL_STATUS 128
-
 /* "train.py", or under a scheduler "train.py (bert-large)". */
 char *
 spw_name_job (const SpwJobRecord *record)
@@ -46,8 +44,9 @@ add_owner (char *name, const char *user, const SpwJobRecord *record)
 static char *
 format_status (gint64 status)
 {
-  if (status > SIGNAL_STATUS && status <= SIGNAL_STATUS + SIGSYS)
-    return g_strdup_printf ("%d (%s)", (int) status, g_strsignal ((int) status - SIGNAL_STATUS));
+  if (status > SPW_SIGNAL_STATUS && status <= SPW_SIGNAL_STATUS + SIGSYS)
+    return g_strdup_printf ("%d (%s)", (int) status,
+                            g_strsignal ((int) status - SPW_SIGNAL_STATUS));
 
   return g_strdup_printf ("%d", (int) status);
 }
@@ -72,6 +71,9 @@ spw_describe_job_state (const SpwJobRecord *record)
   if (spw_job_record_has_failed (record))
     /* Translators: a job's name, a time and an exit status */
     return g_strdup_printf (_ ("%s failed at %s with status %s"), name, moment, status);
+  if (spw_job_record_was_stopped (record))
+    /* Translators: a job's name and a time; somebody has interrupted or ended it */
+    return g_strdup_printf (_ ("%s was stopped at %s"), name, moment);
   if (record->exit_status == 0)
     /* Translators: a job's name and a time */
     return g_strdup_printf (_ ("%s finished at %s"), name, moment);

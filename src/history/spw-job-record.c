@@ -2,6 +2,8 @@
 
 #include "history/spw-job-record.h"
 
+#include <signal.h>
+
 #define JOB(member, type) SPW_FIELD (SpwJobRecord, member, type)
 
 const SpwField spw_job_record_fields[] = {
@@ -81,7 +83,16 @@ spw_job_record_is (const SpwJobRecord *self, const char *state)
 gboolean
 spw_job_record_has_failed (const SpwJobRecord *self)
 {
-  return self->exit_status > 0;
+  return self->exit_status > 0 && !spw_job_record_was_stopped (self);
+}
+
+/* Whether it died of a signal that somebody sends on purpose. */
+gboolean
+spw_job_record_was_stopped (const SpwJobRecord *self)
+{
+  gint64 number = self->exit_status - SPW_SIGNAL_STATUS;
+
+  return number == SIGINT || number == SIGTERM || number == SIGHUP;
 }
 
 /* @text is nullable. */

@@ -13,6 +13,9 @@
 /* A job is recorded once it holds this much. */
 #define SPW_LEAST_JOB (256 * SPW_MIB)
 
+/* A shell's status for a command that a signal has killed is this plus the signal's number. */
+#define SPW_SIGNAL_STATUS 128
+
 typedef struct
 {
   gint64 job;      /* with its beginning, this tells it from all others */
@@ -87,6 +90,7 @@ void spw_job_record_unref (SpwJobRecord *self);
 void spw_job_record_end (SpwJobRecord *self);
 gboolean spw_job_record_is (const SpwJobRecord *self, const char *state);
 gboolean spw_job_record_has_failed (const SpwJobRecord *self);
+gboolean spw_job_record_was_stopped (const SpwJobRecord *self);
 gboolean spw_job_record_matches (const SpwJobRecord *self, const SpwJobQuery *query);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (SpwJobRecord, spw_job_record_unref)

@@ -253,6 +253,7 @@ spw_job_track_follow (SpwJobTrack *self, const SpwSnapshot *snapshot, const GArr
     }
 
   self->is_hoarding = sum.is_hoarding;
+  self->is_served |= spw_app_find_model (sum.largest->largest->app, snapshot) != NULL;
   self->seen_s = snapshot->boottime_s;
   self->has_been_seen = TRUE;
   self->is_adopted = FALSE;

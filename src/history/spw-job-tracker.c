@@ -2,6 +2,8 @@
 
 #include "history/spw-job-tracker.h"
 
+#include <signal.h>
+
 #include "history/spw-bucket.h"
 #include "history/spw-job-track.h"
 #include "snapshot/spw-jobs.h"
@@ -11,9 +13,6 @@
 
 /* More would take too long, since each is compared with all the others. */
 #define MAX_TRACKS 256
-
-/* A shell's status for a command that a signal has killed is above this. */
-#define MAX_OWN_STATUS 128
 
 struct _SpwJobTracker
 {
@@ -82,12 +81,16 @@ take_status (SpwJobTrack *track, const SpwSnapshot *snapshot)
           is_awaited = !spw_is_known (exit->status);
           record->exit_status = exit->status;
         }
-      else if (exit->job == track->job && exit->status > 0 && exit->status <= MAX_OWN_STATUS)
+      else if (exit->job == track->job && exit->status > 0 && exit->status <= SPW_SIGNAL_STATUS)
         failure = exit->status;
     }
 
-  if (record->exit_status > MAX_OWN_STATUS && spw_is_known (failure))
+  if (record->exit_status > SPW_SIGNAL_STATUS && spw_is_known (failure))
     record->exit_status = failure;
+
+  /* That is how Ollama unloads. */
+  if (track->is_served && record->exit_status == SPW_SIGNAL_STATUS + SIGKILL)
+    record->exit_status = SPW_UNKNOWN;
 
   return is_awaited;
 }

@@ -74,9 +74,9 @@ note_spill (Run *run,
 
   run->report.spilled = spilled;
   run->report.is_estimate = is_guess || device->spill_is_estimate;
-  run->report.remedy = offer->kind;
+  run->report.remedy = offer->size >= spilled / 2 ? offer->kind : SPW_REMEDY_NONE;
   g_clear_pointer (&run->report.rival, g_free);
-  if (offer->kind != SPW_REMEDY_NONE)
+  if (run->report.remedy != SPW_REMEDY_NONE)
     run->report.rival =
         g_strdup (offer->model != NULL ? offer->model->name : offer->process->label);
 }

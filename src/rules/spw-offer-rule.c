@@ -17,11 +17,14 @@ spw_measure_shortfall (const SpwDeviceSample *device,
   return spw_is_known (device->free) ? wanted_free + spilled - device->free : 0;
 }
 
-/* A model that has just loaded is about to be used, so it does not make way for itself. */
+/* A model that has just loaded is about to be used, so it does not make way for itself. It does for
+ * another job that grows after it. */
 gboolean
 spw_offer_is_for_culprit (const SpwOffer *offer, const SpwDeviceVerdict *verdict)
 {
-  return verdict->culprit.process != NULL && verdict->culprit.process->app == offer->process->app;
+  const SpwProcessSample *culprit = spw_device_verdict_get_current_culprit (verdict)->process;
+
+  return culprit != NULL && culprit->app == offer->process->app;
 }
 
 static SpwOffer

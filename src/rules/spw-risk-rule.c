@@ -29,7 +29,8 @@ takes_ram (const SpwDeviceSample *device, const SpwDeviceVerdict *verdict)
 }
 
 /* Fills in a @verdict that has its severity and its spill's growth, and returns whether a risk
- * begins. One lasts until it has been over for a while, so that wavering room is told once. */
+ * begins. Within its episode, one lasts until it has been over for a while, so that wavering room
+ * is told once. */
 gboolean
 spw_risk_rule_judge (SpwRiskRule *self,
                      const SpwSnapshot *snapshot,
@@ -41,7 +42,8 @@ spw_risk_rule_judge (SpwRiskRule *self,
   gboolean begins = holds && !self->is_at_risk;
 
   self->is_at_risk |= holds;
-  if (spw_streak_update (&self->safe, !holds, snapshot->boottime_s, SPW_SPILL_PAST_AFTER_S))
+  if (spw_streak_update (&self->safe, !holds, snapshot->boottime_s, SPW_SPILL_PAST_AFTER_S) ||
+      verdict->severity == SPW_SEVERITY_NONE)
     self->is_at_risk = FALSE;
 
   verdict->is_ram_at_risk = takes_ram (device, verdict) && self->is_at_risk;

@@ -121,13 +121,20 @@ spw_device_verdict_is_urgent (const SpwDeviceVerdict *self)
   return self->alert >= SPW_SEVERITY_CRITICAL && self->is_ram_at_risk;
 }
 
-/* Whether a game is behind the trouble, no other program has grown, and RAM can afford it. */
+/* Whether a game is behind the trouble, and no other program has grown. */
 gboolean
-spw_device_verdict_is_harmless_game (const SpwDeviceVerdict *self)
+spw_device_verdict_is_only_game (const SpwDeviceVerdict *self)
 {
   const SpwProcessSample *culprit = self->culprit.process;
 
-  return self->game != NULL && !self->is_ram_at_risk && (culprit == NULL || culprit->app->game);
+  return self->game != NULL && (culprit == NULL || culprit->app->game);
+}
+
+/* The same, and RAM can afford it. */
+gboolean
+spw_device_verdict_is_harmless_game (const SpwDeviceVerdict *self)
+{
+  return spw_device_verdict_is_only_game (self) && !self->is_ram_at_risk;
 }
 
 /* Who is growing now, or with nobody the culprit, which may have settled. */

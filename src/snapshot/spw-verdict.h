@@ -64,7 +64,7 @@ typedef struct
   char *label;    /* NULL if there is nothing to tell */
   gint64 spilled; /* at the most */
   gboolean is_estimate;
-  SpwRemedyKind remedy; /* what was on offer meanwhile */
+  SpwRemedyKind remedy; /* what was on offer, if that was half of the spill or more */
   char *rival;          /* the model or the program that it was for */
 } SpwGameReport;
 
@@ -160,6 +160,7 @@ void spw_verdict_add_event (SpwVerdict *self,
 gboolean spw_device_verdict_is_troubled (const SpwDeviceVerdict *self);
 gboolean spw_device_verdict_is_grave (const SpwDeviceVerdict *self);
 gboolean spw_device_verdict_is_urgent (const SpwDeviceVerdict *self);
+gboolean spw_device_verdict_is_only_game (const SpwDeviceVerdict *self);
 gboolean spw_device_verdict_is_harmless_game (const SpwDeviceVerdict *self);
 const SpwCulprit *spw_device_verdict_get_current_culprit (const SpwDeviceVerdict *self);
 double spw_device_verdict_get_pressure (const SpwDeviceVerdict *self,

@@ -111,7 +111,8 @@ acted_cb (SpwSession *self, const SpwRemedy *remedy)
       return;
     }
 
-  if (self->history != NULL)
+  /* The end of a job is no deed of the guard's, and the job's own record has it. */
+  if (self->history != NULL && remedy->cause != SPW_CAUSE_EXIT)
     spw_history_record_remedy (self->history, remedy);
   if (remedy->kind != SPW_REMEDY_NONE && !remedy->is_dry_run)
     follow_pauses (self, remedy);

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import time
 
 import pytest
@@ -174,9 +175,14 @@ def test_a_gpu_that_cannot_be_read_ends_no_job(night):
     assert_has(night.list_jobs()["train.py"], state="running", begin="2026-01-01T10:00:00.000Z")
 
 
-def test_a_signal_is_named(night):
-    crowd_out(night, 137)
-    assert "with status 137 (Killed)." in night.ask("jobs")
+@pytest.mark.parametrize("kind, status, words", [
+    ("script", 137, "failed at .* with status 137 .Killed."), ("script", 143, "was stopped at"),
+    ("script", 130, "was stopped at"), ("model", 137, "ended at"), ("model", 139, "failed at")])
+def test_a_signal_is_a_failure_only_if_nobody_meant_it(night, kind, status, words):
+    night.start("qwen", 9, kind=kind)
+    night.wait(5)
+    night.end("qwen", status)
+    assert re.search(f"qwen {words}", night.ask("jobs"))
 
 
 def test_who_sits_idle_is_told_once(night):

@@ -317,6 +317,22 @@ test_a_spill_is_urgent_only_while_ram_is_at_risk (Timeline *t, gconstpointer dat
   g_assert_cmpuint (t->n_notices, ==, 2);
 }
 
+static void
+test_a_risk_ends_with_its_episode (Timeline *t, gconstpointer data)
+{
+  t->actors[0] = (Actor){ "train", .vram = GIB (16), .spilled = GIB (1) };
+  timeline_hold (t, 0, 20);
+  timeline_grow (t, 0, GIB (2), 10);
+  g_assert_true (spw_device_verdict_is_urgent (&t->verdict));
+
+  t->actors[0] = (Actor){ "train", .vram = GIB (1) };
+  timeline_hold (t, GIB (15), 12);
+  t->actors[0] = (Actor){ "train", .vram = GIB (16), .spilled = MIB (300) };
+  timeline_hold (t, 0, 4);
+  g_assert_cmpint (t->verdict.alert, ==, SPW_SEVERITY_SPILL);
+  g_assert_false (spw_device_verdict_is_urgent (&t->verdict));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -348,6 +364,7 @@ main (int argc, char **argv)
                      test_a_games_spill_is_told_once_and_summed_up);
   timeline_add_test ("/alerts/an-expected-game-may-spill-while-ram-lasts",
                      test_an_expected_game_may_spill_while_ram_lasts);
+  timeline_add_test ("/alerts/a-risk-ends-with-its-episode", test_a_risk_ends_with_its_episode);
   timeline_add_test ("/alerts/a-spill-is-urgent-only-while-ram-is-at-risk",
                      test_a_spill_is_urgent_only_while_ram_is_at_risk);
 

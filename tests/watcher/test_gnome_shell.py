@@ -213,6 +213,23 @@ def test_a_notification_is_replaced_acted_on_and_withdrawn(shell, machine, gpu, 
         wait_for(lambda: not ollama.models, "the unload")
 
 
+def test_a_warning_that_turns_urgent_comes_through_do_not_disturb(shell, machine, gpu, ollama, request):
+    def show_banners(are_shown):
+        shell.eval("new Gio.Settings({schema_id: 'org.gnome.desktop.notifications'})"
+                   f".set_boolean('show-banners', {int(are_shown)})")
+
+    show_banners(False)
+    request.addfinalizer(lambda: show_banners(True))
+    wait_for(lambda: shell.eval(f"{BANNER} === null"), "an earlier banner to go")
+    spill(gpu, ollama)
+    with launch(shell, machine, "--background"):
+        wait_for(lambda: any("spilling" in title for title in list_notifications(shell)))
+        assert shell.eval(f"{BANNER} === null")
+        machine.set_ram(available=GIB)
+        wait_for(lambda: shell.eval("Main.messageTray._notification?.title.includes('RAM is running out')"),
+                 "the urgent banner")
+
+
 def test_the_window_turns_compact_and_asks_at_its_first_close(shell, machine, gpu):
     def wait_for_window(condition):
         wait_for(lambda: len(shell.list_windows()) == 1 and condition(*shell.list_windows()[0])

@@ -443,3 +443,13 @@ def test_memory_that_passes_to_another_process_of_its_job_is_no_growth(unified):
     unified.room -= 512 * MIB
     unified.wait(10)
     assert [event[1] for event in unified.play("end")] == [None] and unified.events[0]["culprit"] is None
+
+
+def test_a_model_that_has_just_loaded_makes_way_for_a_job_that_grows_after_it(tmp_path):
+    story = Story(tmp_path / "recording")
+    story.wait(3)
+    story.add("qwen", "model", 16 * GIB, busy_percent=0)
+    story.wait(20)
+    story.add("train.py", "script")
+    story.grow("train.py", GIB // 2, 15)
+    assert story.play("pause")[0][1:] == ("unload", "qwen")

@@ -95,7 +95,9 @@ def test_a_spill_takes_over_the_episode_and_is_urgent_once_ram_is_at_risk(deskto
         machine.set_ram(available=3 * GIB)
         wait_for(lambda: len(desktop.notifications) == 3)
         risk = desktop.notifications[2]
-        assert (risk.urgency, bool(risk.replaces)) == (2, True) and "RAM is running out" in risk.title
+        assert (risk.urgency, bool(risk.replaces)) == (2, False) and "RAM is running out" in risk.title
+        screen.expect_part("RAM is running out. blender grew")
+        wait_for(lambda: desktop.count_bubbles() == 1, "the ordinary one to go")
 
 
 def test_a_game_hears_of_its_spill_calmly_and_once_more_afterwards(desktop, machine):
@@ -107,13 +109,30 @@ def test_a_game_hears_of_its_spill_calmly_and_once_more_afterwards(desktop, mach
         game.hold(gpu, vram=15 * GIB, spilled=408 * MIB)
         (spill,) = wait_for(lambda: desktop.notifications)
         assert (spill.urgency, spill.buttons) == (1, ["Show", "Expected for This Game"])
-        assert spill.body == "Ending firefox would make room. Part of Tide.exe has spilled to RAM."
+        assert spill.body == "Ending firefox would free 600 MiB. Part of Tide.exe has spilled to RAM."
 
         game.exit()
         gpu.set_memory(vram=GIB)
         (report,) = wait_for(lambda: desktop.notifications[1:])
         assert report.title.endswith("Tide.exe spilled 408\u202fMiB into RAM") and report.urgency == 1
         assert report.body.startswith("Next time, close firefox first, or lower the texture quality.")
+
+
+def test_a_game_that_uses_up_the_ram_is_not_promised_a_cure(desktop, machine):
+    gpu = machine.add_radeon(used=16 * GIB)
+    game = machine.add_process(7, "Tide.exe", ["Z:\\steamapps\\common\\Tide.exe"])
+    game.hold(gpu, vram=15 * GIB, spilled=4 * GIB)
+    machine.add_process(8, "firefox").hold(gpu, vram=600 * MIB)
+    machine.set_ram(available=GIB)
+    with desktop.launch("--sysroot", machine.root, "--interval", "0.2"):
+        (risk,) = wait_for(lambda: desktop.notifications)
+        assert risk.urgency == 2 and risk.body.startswith("Save your game")
+
+        # The GPU's own figures lag, so the episode goes on.
+        game.exit()
+        (report,) = wait_for(lambda: desktop.notifications[1:])
+        assert report.body.startswith("Next time, lower the texture quality")
+        assert wait_for(lambda: desktop.count_bubbles() == 1, "the warning to go")
 
 
 def test_expected_for_this_app_is_remembered(desktop, machine):

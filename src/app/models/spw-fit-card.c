@@ -168,6 +168,18 @@ show_controls (SpwFitCard *self, const SpwFit *fit, const SpwFitAdvice *advice)
   self->is_showing = FALSE;
 }
 
+static char *
+label_verdict (const SpwFit *fit)
+{
+  g_autofree char *label = spw_label_fit (fit);
+
+  if (!fit->is_loaded)
+    return g_steal_pointer (&label);
+
+  /* Translators: of a model that is loaded already; %s is a verdict such as “Too large” */
+  return g_strdup_printf (_ ("A second copy: %s"), label);
+}
+
 static void
 show_fit (SpwFitCard *self, const SpwFit *fit, SpwChanges tried)
 {
@@ -176,7 +188,7 @@ show_fit (SpwFitCard *self, const SpwFit *fit, SpwChanges tried)
 
   spw_fit_advise (&advice, fit);
   notes = spw_fit_list_notes (fit, &advice);
-  take_text (self->verdict, spw_label_fit (fit));
+  take_text (self->verdict, label_verdict (fit));
   take_text (self->sentence, describe_need (fit));
   take_text (self->parts, spw_describe_fit_parts (fit));
   take_text (self->notes, g_strjoinv ("\n", notes));

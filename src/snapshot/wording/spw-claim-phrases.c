@@ -40,7 +40,7 @@ concerns (const SpwClaim *claim, const SpwSnapshot *snapshot, const char *gpu)
 {
   const SpwDeviceSample *slot = spw_slot_find (snapshot, claim->gpu);
 
-  return gpu == NULL || (slot != NULL && spw_slot_is_on (slot, gpu));
+  return slot != NULL && (gpu == NULL || spw_slot_is_on (slot, gpu));
 }
 
 /* A job that is on a GPU goes by the name and the PID that it has in the list of processes. */

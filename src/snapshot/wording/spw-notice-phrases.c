@@ -19,8 +19,15 @@ advise_on_spill (const SpwSnapshot *snapshot,
   const SpwOffer *offer = &verdict->offer;
   g_autofree char *name = NULL;
 
+  if (verdict->is_ram_at_risk && spw_device_verdict_is_only_game (verdict) &&
+      offer->size < device->spilled)
+    return g_strdup (_ ("Save your game, since the desktop may freeze."));
   if (offer->kind == SPW_REMEDY_NONE && verdict->game != NULL && (victim == NULL || victim->game))
     return g_strdup (_ ("A lower texture quality would help."));
+
+  /* What could go for a game need not be enough. */
+  if (verdict->game != NULL)
+    return spw_describe_offer (snapshot, offer);
   if (offer->kind == SPW_REMEDY_UNLOAD)
     /* Translators: %s is a model's name */
     return g_strdup_printf (_ ("Unloading %s would make room."), offer->model->name);
@@ -38,7 +45,7 @@ explain_spill (const SpwSnapshot *snapshot,
                const SpwDeviceSample *device,
                const SpwDeviceVerdict *verdict)
 {
-  const SpwProcessSample *culprit = verdict->culprit.process;
+  const SpwProcessSample *culprit = spw_device_verdict_get_current_culprit (verdict)->process;
   const SpwProcessSample *worst = spw_device_sample_get_most_spilled (device);
   g_autofree char *cause = culprit != NULL ? spw_describe_process (snapshot, culprit) : NULL;
   g_autofree char *victim = worst != NULL ? spw_describe_process (snapshot, worst) : NULL;

@@ -29,6 +29,8 @@ spw_describe_remedy (const SpwRemedy *remedy)
   g_autofree char *size = spw_format_size (remedy->size);
   g_autofree char *name = NULL;
 
+  if (remedy->cause == SPW_CAUSE_EXIT)
+    return g_strdup (_ ("A paused job has gone"));
   if (remedy->kind == SPW_REMEDY_NONE)
     return g_strdup (_ ("The guard cannot help"));
 

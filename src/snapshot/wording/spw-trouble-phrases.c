@@ -207,6 +207,17 @@ take_sentence (GString *text, char *sentence)
   g_free (sentence);
 }
 
+/* Whether a model that did not fit explains all of the trouble. */
+static gboolean
+is_only_offload (const SpwDeviceVerdict *verdict)
+{
+  const SpwProcessSample *culprit = spw_device_verdict_get_current_culprit (verdict)->process;
+
+  return verdict->offloaded != NULL && verdict->severity != SPW_SEVERITY_SPILL &&
+         !verdict->is_ram_at_risk && culprit != NULL &&
+         spw_model_sample_is_run_by (verdict->offloaded, culprit);
+}
+
 /* What is wrong or about to be, with the culprit first; NULL while all is well. */
 char *
 spw_describe_trouble (const SpwSnapshot *snapshot,
@@ -218,6 +229,11 @@ spw_describe_trouble (const SpwSnapshot *snapshot,
                          *recent_culprit = verdict->recent_culprit.process;
   gboolean is_calm = verdict->severity == SPW_SEVERITY_NONE;
 
+  if (is_only_offload (verdict))
+    return spw_describe_offload (verdict->offloaded);
+
+  if (verdict->is_ram_at_risk)
+    g_string_append (text, _ ("RAM is running out."));
   if (!is_calm || (verdict->is_filling && !(verdict->full_in_s > 0)))
     take_sentence (text, spw_describe_culprit (snapshot, device, verdict));
 

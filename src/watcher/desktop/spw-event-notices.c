@@ -5,7 +5,6 @@
 #include "watcher/desktop/spw-event-notices.h"
 
 #include <glib/gi18n.h>
-#include <signal.h>
 
 #include "history/spw-job-phrases.h"
 #include "snapshot/wording/spw-notice-phrases.h"
@@ -118,14 +117,10 @@ tell_offload (SpwEventNotices *self, const SpwEvent *event)
   g_hash_table_add (self->offloads, id);
 }
 
-/* Whoever has interrupted or ended their job knows why it has stopped. */
 static gboolean
 is_own_failure (const SpwEvent *event)
 {
-  gint64 status = event->job->exit_status;
-
-  return spw_job_record_has_failed (event->job) && event->job->uid == event->snapshot->host.uid &&
-         status != 128 + SIGINT && status != 128 + SIGTERM && status != 128 + SIGHUP;
+  return spw_job_record_has_failed (event->job) && event->job->uid == event->snapshot->host.uid;
 }
 
 /* It is for a user who was away, so it stays. The next of the same name replaces it. */

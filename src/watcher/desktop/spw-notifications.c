@@ -25,6 +25,7 @@ static const Service portal_service = { "org.freedesktop.portal.Desktop",
 
 typedef enum
 {
+  STATE_NEW,
   STATE_SENDING,
   STATE_SHOWN,
   STATE_WAITING, /* for a daemon */
@@ -36,6 +37,7 @@ typedef struct
   SpwNotification *notification; /* NULL if it was withdrawn while it was being sent */
   State state;
   gboolean has_changed; /* while it was being sent */
+  gboolean was_urgent;  /* when it was last sent */
   guint32 daemon_id;    /* 0 unless the daemon shows it */
 } Entry;
 
@@ -69,13 +71,20 @@ call (const char *method, GVariant *arguments, GAsyncReadyCallback callback, gpo
 }
 
 static void
-take_down (Entry *entry)
+close_shown (Entry *entry)
 {
   if (entry->state == STATE_SHOWN && service == &portal_service)
     call ("RemoveNotification", g_variant_new ("(s)", entry->id), NULL, NULL);
   else if (entry->daemon_id != 0)
     call ("CloseNotification", g_variant_new ("(u)", entry->daemon_id), NULL, NULL);
 
+  entry->daemon_id = 0;
+}
+
+static void
+take_down (Entry *entry)
+{
+  close_shown (entry);
   g_hash_table_remove (entries, entry->id);
 }
 
@@ -110,9 +119,15 @@ sent_cb (GObject *connection, GAsyncResult *result, gpointer user_data)
     show (entry);
 }
 
+/* One that turns urgent is sent as a new one. GNOME gives no banner to a replacement of what it has
+ * held back, as it does in full screen. */
 static void
 show (Entry *entry)
 {
+  if (entry->notification->is_urgent && !entry->was_urgent)
+    close_shown (entry);
+
+  entry->was_urgent = entry->notification->is_urgent;
   entry->state = STATE_SENDING;
   entry->has_changed = FALSE;
   if (service == &portal_service)
@@ -145,7 +160,7 @@ replace (const char *id, SpwNotification *notification, gboolean is_news)
 
   if (entry == NULL)
     {
-      entry = g_memdup2 (&(Entry){ g_strdup (id), .state = STATE_SHOWN }, sizeof (Entry));
+      entry = g_memdup2 (&(Entry){ g_strdup (id), .state = STATE_NEW }, sizeof (Entry));
       g_hash_table_insert (entries, entry->id, entry);
     }
 

@@ -25,6 +25,7 @@ typedef struct
   gboolean is_due;
   gboolean tells_of_spill;
   gboolean is_urgent;
+  gint64 game_pid; /* of the game that it tells of; 0 for none */
   SpwStreak without_spill;
 } Notice;
 
@@ -153,6 +154,16 @@ tell_loss (SpwNotifier *self, const char *loss)
   spw_notifications_send (self->loss_id, notification);
 }
 
+/* GNOME shows what it has held back as soon as a game quits, which is too late to be of use. */
+static gboolean
+has_game_quit (SpwNotifier *self, const Notice *notice)
+{
+  const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
+
+  return notice->game_pid != 0 && !spw_snapshot_has_stale_processes (snapshot) &&
+         spw_snapshot_find_process (snapshot, notice->game_pid) == NULL;
+}
+
 /* Sends, withdraws or rewords the notice at @index, as the newest sample calls for. */
 static void
 follow_notice (SpwNotifier *self, guint index, double now_s)
@@ -168,10 +179,18 @@ follow_notice (SpwNotifier *self, guint index, double now_s)
       spw_streak_update (&notice->without_spill, !has_spill, now_s, SPW_SPILL_PAST_AFTER_S);
   gboolean is_affordable = worst != NULL && has_spill == notice->tells_of_spill && !is_urgent;
 
+  if (!notice->is_due && (worst == NULL || worst->game == NULL) && has_game_quit (self, notice))
+    {
+      withdraw (self, index);
+      return;
+    }
+
   /* Trouble that RAM can afford after all takes the urgent notification off the screen. */
   if (notice->is_due || (notice->is_urgent && is_affordable))
     {
       notice->is_due = FALSE;
+      notice->game_pid =
+          worst != NULL && spw_device_verdict_is_only_game (worst) ? worst->game->pid : 0;
       notice->is_urgent = is_urgent;
       notice->tells_of_spill = has_spill;
       spw_notifications_send (notice->id, spw_episode_notification_new (self->monitor, troubled));
