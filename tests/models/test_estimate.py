@@ -145,7 +145,7 @@ def test_what_cannot_matter_is_said(tmp_path, path):
     answer = fit(path, "--", "--jinja", "--api-key", "-secret", "-c", "64k", "–c", 512,
                  env={"LLAMA_ARG_NOVEL": "secret"})
     assert_has(answer, verdict="fits", context=65536)
-    assert has_note(answer, "not to change the need: LLAMA_ARG_NOVEL, --jinja, --api-key, –c.")
+    assert has_note(answer, "into account: LLAMA_ARG_NOVEL, --jinja, --api-key, –c.")
     assert has_note(answer, "longer than the model was trained for")
     assert has_note(fit(gguf.Model("novel", 2).write(tmp_path / "a.gguf")), "has not been checked")
 

@@ -126,7 +126,7 @@ def test_a_setting_of_a_preset_is_not_dropped_in_silence(tmp_path, here):
     words = *here, "--", "--models-preset", tmp_path / "preset.ini"
     text = f"version = 1\n[*]\nctx = 1\nCtx-Size = 1\n[a]\nmodel = {SMALL.write(tmp_path / 'a.gguf')}\n"
     write(tmp_path / "preset.ini", (text + "c\u00a0= 1").encode())
-    assert has_note(list_fits(*words)["a"], "not to change the need: ctx, Ctx-Size, c\u00a0.")
+    assert has_note(list_fits(*words)["a"], "into account: ctx, Ctx-Size, c\u00a0.")
     write(tmp_path / "preset.ini", text.encode("utf-16"))
     assert "saved as UTF-16" in ctl("fit", *words, status=3).stderr
 

@@ -4,8 +4,6 @@
 
 #include "app/models/spw-fit-row.h"
 
-#include <glib/gi18n.h>
-
 #include "models/fit/spw-fit-phrases.h"
 
 struct _SpwFitRow
