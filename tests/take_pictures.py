@@ -117,11 +117,11 @@ def open_menu(shell):
                f"global.display.focus_window.move_frame(true, 24, 64); {INDICATOR}.menu.open()")
 
 
-def choose(shell, screen, name, is_chosen):
-    x, y = screen.centre(screen.find(name, "label"))
+def choose(shell, screen, node, is_chosen):
+    x, y = screen.centre(node)
     shell.eval(f"(box => test.pointer.notify_absolute_motion(0, box.x + {x}, box.y + {y}))"
                "(global.display.focus_window.get_frame_rect())")
-    wait_for(lambda: shell.eval("test.click()") or is_chosen(), name)
+    wait_for(lambda: shell.eval("test.click()") or is_chosen(), "the choice")
     screen.app.park_pointer()
 
 
@@ -138,7 +138,8 @@ def furnish(shell):
 
 
 def take(folder, shell, screen, story):
-    choose(shell, screen, "Firefox", lambda: screen.rows_with("SELECTED"))
+    story.play_until(5)
+    choose(shell, screen, screen.row_nodes()[3], lambda: screen.rows_with("SELECTED"))
     story.play_until(128)
     open_menu(shell)
     story.play_until(130)
@@ -151,7 +152,7 @@ def take(folder, shell, screen, story):
     shoot_window(shell, folder / "history.png")
 
     screen.click("Models")
-    choose(shell, screen, "mistral-small-24b", lambda: "Copy Plan" in screen.texts())
+    choose(shell, screen, screen.find("mistral-small-24b", "label"), lambda: "Copy Plan" in screen.texts())
     story.play_until(158)
     shoot_window(shell, folder / "models.png")
 
