@@ -236,6 +236,7 @@ spw_application_shutdown (GApplication *application)
 
   spw_preferences_close (GTK_APPLICATION (self));
   g_clear_pointer (&self->views, spw_views_free);
+  spw_notifications_stop ();
 
   G_APPLICATION_CLASS (spw_application_parent_class)->shutdown (application);
 }

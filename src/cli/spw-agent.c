@@ -6,6 +6,8 @@
 #include "client/remote/spw-stream-source.h"
 #include "watcher/spw-requests.h"
 
+#define WATCHER_PATIENCE_MS 1000
+
 typedef struct
 {
   SpwCli *cli;
@@ -33,10 +35,11 @@ stop_cb (gpointer cli)
   return G_SOURCE_CONTINUE;
 }
 
-static void
-vacant_cb (Agent *self)
+static gboolean
+give_up_cb (gpointer agent)
 {
-  self->has_asked_watcher = TRUE;
+  ((Agent *) agent)->has_asked_watcher = TRUE;
+  return G_SOURCE_CONTINUE;
 }
 
 static void
@@ -53,14 +56,16 @@ ask_watcher (Agent *self)
 {
   g_autoptr (SpwSource) watcher = spw_stream_source_new_for_watcher (
       self->cli->options.sysroot, spw_subscription_new (SPW_ROLE_VIEWER));
+  guint timer_id = g_timeout_add (WATCHER_PATIENCE_MS, give_up_cb, self);
 
   g_signal_connect_swapped (watcher, "snapshot", G_CALLBACK (watchers_snapshot_cb), self);
-  g_signal_connect_swapped (watcher, "vacant", G_CALLBACK (vacant_cb), self);
+  g_signal_connect_swapped (watcher, "vacant", G_CALLBACK (give_up_cb), self);
   spw_source_start (watcher, SPW_PACE_QUICK);
   while (!self->has_asked_watcher)
     g_main_context_iteration (NULL, TRUE);
 
   spw_source_stop (watcher);
+  g_source_remove (timer_id);
 }
 
 /* The client has the settings, and judges the samples. */

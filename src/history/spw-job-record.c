@@ -80,19 +80,25 @@ spw_job_record_is (const SpwJobRecord *self, const char *state)
   return g_strcmp0 (self->state, state) == 0;
 }
 
+/* The signals that somebody sends on purpose are none. */
+gboolean
+spw_status_is_failure (gint64 status)
+{
+  gint64 number = status - SPW_SIGNAL_STATUS;
+
+  return status > 0 && number != SIGINT && number != SIGTERM && number != SIGHUP;
+}
+
 gboolean
 spw_job_record_has_failed (const SpwJobRecord *self)
 {
-  return self->exit_status > 0 && !spw_job_record_was_stopped (self);
+  return spw_status_is_failure (self->exit_status);
 }
 
-/* Whether it died of a signal that somebody sends on purpose. */
 gboolean
 spw_job_record_was_stopped (const SpwJobRecord *self)
 {
-  gint64 number = self->exit_status - SPW_SIGNAL_STATUS;
-
-  return number == SIGINT || number == SIGTERM || number == SIGHUP;
+  return self->exit_status > 0 && !spw_status_is_failure (self->exit_status);
 }
 
 /* @text is nullable. */

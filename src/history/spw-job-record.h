@@ -86,6 +86,8 @@ SpwJobRecord *spw_job_record_ref (SpwJobRecord *self);
 SpwJobRecord *spw_job_record_copy (const SpwJobRecord *self);
 GPtrArray *spw_job_records_new (void);
 
+gboolean spw_status_is_failure (gint64 status);
+
 void spw_job_record_unref (SpwJobRecord *self);
 void spw_job_record_end (SpwJobRecord *self);
 gboolean spw_job_record_is (const SpwJobRecord *self, const char *state);

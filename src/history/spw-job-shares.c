@@ -17,7 +17,9 @@ add_process (GArray *shares,
 
   if (place == 0)
     {
-      SpwJobShare first = { process->job, slot, process, .is_at_rest = TRUE, .has_load = TRUE };
+      SpwJobShare first = {
+        process->job, slot, process, .idle_s = process->idle_s, .is_at_rest = TRUE, .has_load = TRUE
+      };
 
       place = g_array_append_val (shares, first)->len;
       g_hash_table_insert (places, (gpointer) &process->job, GUINT_TO_POINTER (place));
@@ -25,6 +27,7 @@ add_process (GArray *shares,
 
   share = &g_array_index (shares, SpwJobShare, place - 1);
   share->held = spw_size_add (share->held, spw_device_sample_get_held (card, process));
+  share->idle_s = MIN (share->idle_s, process->idle_s);
   share->is_busy |= spw_device_sample_is_worked_by (card, process);
   share->is_at_rest &= spw_device_sample_is_left_idle_by (card, process);
   share->has_load &= spw_device_sample_knows_load_of (card, process);

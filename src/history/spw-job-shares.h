@@ -13,6 +13,7 @@ typedef struct
   const SpwDeviceSample *slot;
   const SpwProcessSample *largest;
   gint64 held;
+  gint64 idle_s;       /* the least that the sample tells of any of its processes */
   gboolean is_busy;    /* it keeps the GPU working */
   gboolean is_at_rest; /* all of its processes are */
   gboolean has_load;   /* the load is known for all of them */

@@ -141,12 +141,29 @@ is_hoarding (const SpwSnapshot *snapshot, const SpwJobShare *share)
          !spw_app_is_compositor (app) && !spw_app_reserves_by_plan (app);
 }
 
+static gboolean
+is_run_by_ollama (const SpwProcessSample *app, const SpwSnapshot *snapshot)
+{
+  const SpwModelSample *model = spw_app_find_model (app, snapshot);
+
+  for (guint i = 0; model != NULL && i < snapshot->servers->len; i++)
+    {
+      const SpwServerSample *server = g_ptr_array_index (snapshot->servers, i);
+
+      if (g_str_equal (server->url, model->server))
+        return g_strcmp0 (server->kind, "ollama") == 0;
+    }
+
+  return FALSE;
+}
+
 /* The job's shares of one sample, added up. */
 typedef struct
 {
   const SpwJobShare *largest;
   const SpwDeviceSample *fullest;
   gint64 held;
+  gint64 idle_s;
   guint n_gpus;
   guint n_busy;
   gboolean is_at_rest;
@@ -157,7 +174,7 @@ typedef struct
 static Sum
 add_up (SpwJobTrack *self, const SpwSnapshot *snapshot, const GArray *shares)
 {
-  Sum sum = { .is_at_rest = TRUE, .has_load = TRUE };
+  Sum sum = { .idle_s = G_MAXINT64, .is_at_rest = TRUE, .has_load = TRUE };
 
   for (guint i = 0; i < shares->len; i++)
     {
@@ -174,6 +191,7 @@ add_up (SpwJobTrack *self, const SpwSnapshot *snapshot, const GArray *shares)
         sum.fullest = share->slot;
 
       sum.held = spw_size_add (sum.held, share->held);
+      sum.idle_s = MIN (sum.idle_s, share->idle_s);
       sum.n_gpus++;
       sum.n_busy += share->is_busy;
       sum.is_at_rest &= share->is_at_rest;
@@ -202,7 +220,7 @@ static void
 count_time (SpwJobTrack *self, const Sum *sum, gint64 step_ms)
 {
   SpwJobRecord *record = self->record;
-  gint64 told_ms = spw_size_scale (sum->largest->largest->idle_s, 1000);
+  gint64 told_ms = spw_size_scale (sum->idle_s, 1000);
 
   record->gpu_ms = spw_size_add (record->gpu_ms, step_ms * sum->n_gpus);
   if (sum->has_load && (!self->is_adopted || step_ms <= MAX_IDLE_GAP_MS))
@@ -253,7 +271,7 @@ spw_job_track_follow (SpwJobTrack *self, const SpwSnapshot *snapshot, const GArr
     }
 
   self->is_hoarding = sum.is_hoarding;
-  self->is_served |= spw_app_find_model (sum.largest->largest->app, snapshot) != NULL;
+  self->is_ollamas |= is_run_by_ollama (sum.largest->largest->app, snapshot);
   self->seen_s = snapshot->boottime_s;
   self->has_been_seen = TRUE;
   self->is_adopted = FALSE;

@@ -14,7 +14,7 @@ typedef struct
   gboolean is_adopted; /* its record is an earlier watcher's, and no sample has had it since */
   gboolean has_been_seen;
   gboolean is_hoarding; /* it holds a tenth of a GPU, and is no server or desktop */
-  gboolean is_served;   /* it has been seen to run a model of a server */
+  gboolean is_ollamas;  /* it has been seen to run a model for Ollama */
   gint64 noted_ms;      /* when its progress was last told */
 
   GStrv slots; /* the ids of those that it has used; nullable */

@@ -64,13 +64,13 @@ end_track (SpwJobTracker *self, SpwJobTrack *track)
 
 /* Gives the job its status, and returns whether one may still come. It is that of its largest
  * process. But a launcher kills the other workers of one that has failed, so another's status of
- * its own goes before a signal. */
+ * its own goes before a signal, and another's crash before a stop. */
 static gboolean
 take_status (SpwJobTrack *track, const SpwSnapshot *snapshot)
 {
   SpwJobRecord *record = track->record;
   gboolean is_awaited = FALSE;
-  gint64 failure = SPW_UNKNOWN;
+  gint64 failure = SPW_UNKNOWN, crash = SPW_UNKNOWN;
 
   for (guint i = 0; i < snapshot->exits->len; i++)
     {
@@ -83,13 +83,17 @@ take_status (SpwJobTrack *track, const SpwSnapshot *snapshot)
         }
       else if (exit->job == track->job && exit->status > 0 && exit->status <= SPW_SIGNAL_STATUS)
         failure = exit->status;
+      else if (exit->job == track->job && spw_status_is_failure (exit->status))
+        crash = exit->status;
     }
 
   if (record->exit_status > SPW_SIGNAL_STATUS && spw_is_known (failure))
     record->exit_status = failure;
+  else if (spw_job_record_was_stopped (record) && spw_is_known (crash))
+    record->exit_status = crash;
 
   /* That is how Ollama unloads. */
-  if (track->is_served && record->exit_status == SPW_SIGNAL_STATUS + SIGKILL)
+  if (track->is_ollamas && record->exit_status == SPW_SIGNAL_STATUS + SIGKILL)
     record->exit_status = SPW_UNKNOWN;
 
   return is_awaited;

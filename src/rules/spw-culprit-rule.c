@@ -30,7 +30,7 @@ typedef struct
   double gone_s; /* of the first sample without it; 0 while it is there */
   double worked_s;
   double stirred_s;  /* when it last may have done anything at all */
-  double rested_s;   /* when it was last seen idle */
+  double unknown_s;  /* since when its load has been unknown; NAN while it is known */
   gboolean has_past; /* something is known of it before its newest sample */
 } Track;
 
@@ -147,7 +147,7 @@ ensure_track (SpwCulpritRule *self,
       *track = (Track){ .total = spw_trace_new (),
                         .worked_s = now_s - LATELY_S + LOAD_SHOWS_S,
                         .stirred_s = now_s,
-                        .rested_s = -INFINITY };
+                        .unknown_s = NAN };
       begin_trace (self, process, now_s, track->total);
     }
 
@@ -254,13 +254,12 @@ follow_rest (Track *track,
              const SpwProcessSample *process,
              double now_s)
 {
+  gboolean knows_load = spw_device_sample_knows_load_of (device, process);
+
+  track->unknown_s = knows_load ? NAN : fmin (track->unknown_s, now_s);
   if (spw_device_sample_is_left_idle_by (device, process))
-    {
-      track->stirred_s = fmin (track->stirred_s, now_s - (double) MAX (process->idle_s, 0));
-      track->rested_s = now_s;
-    }
-  else if (spw_device_sample_knows_load_of (device, process) ||
-           now_s - track->rested_s > LOAD_SHOWS_S)
+    track->stirred_s = fmin (track->stirred_s, now_s - (double) MAX (process->idle_s, 0));
+  else if (knows_load || now_s - track->unknown_s >= LOAD_SHOWS_S)
     track->stirred_s = now_s;
 }
 

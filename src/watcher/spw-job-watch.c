@@ -30,7 +30,8 @@ news_cb (gpointer user_data, SpwJobRecord *record, SpwJobNews news)
                      .device_id = record->gpus != NULL ? record->gpus[record->fullest] : NULL,
                      .job = record };
   gboolean was_crowded_out = news == SPW_JOB_EXITED && record->exit_status != 0 &&
-                             record->peak >= LEAST_TOLD && record->grower_label != NULL;
+                             !spw_job_record_was_stopped (record) && record->peak >= LEAST_TOLD &&
+                             record->grower_label != NULL;
 
   if (self->history != NULL)
     spw_history_record_job (self->history, record, news != SPW_JOB_WENT_ON);

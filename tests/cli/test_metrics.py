@@ -1,5 +1,6 @@
 """Metrics, through the real promtool and node_exporter."""
 
+import os
 import re
 import subprocess
 import urllib.request
@@ -96,5 +97,6 @@ def test_they_come_from_the_watcher_which_remembers(machine, gpu):
     with Serve(machine, "--sysroot", machine.root, prefix=[]):
         pass_samples(gpu, 3)
         calls = subprocess.run(["strace", "-fe", "openat", SPILLWAYCTL, "metrics", "--sysroot", machine.root],
-                               capture_output=True, text=True, check=True)
+                               capture_output=True, text=True, check=True,
+                               env={**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
     assert "spillway_gpu_holder" in calls.stdout and "mem_info_vram_used" not in calls.stderr

@@ -82,7 +82,8 @@ def test_who_took_its_room(night):
 
 
 @pytest.mark.parametrize("statuses, gib, verb, n_events", [
-    ([0], 11, "finished", 0), ([], 11, "ended", 1), ([None], 11, "ended", 1), ([137], 0.9, "failed", 0)])
+    ([0], 11, "finished", 0),
+    ([130], 11, "was stopped", 0), ([], 11, "ended", 1), ([None], 11, "ended", 1), ([137], 0.9, "failed", 0)])
 def test_only_a_large_job_that_may_have_failed_is_an_event(night, statuses, gib, verb, n_events):
     crowd_out(night, *statuses, gib=gib)
     assert f"train.py (user1) {verb} at" in night.ask("jobs") and len(night.list_events("exit")) == n_events
@@ -175,14 +176,32 @@ def test_a_gpu_that_cannot_be_read_ends_no_job(night):
     assert_has(night.list_jobs()["train.py"], state="running", begin="2026-01-01T10:00:00.000Z")
 
 
-@pytest.mark.parametrize("kind, status, words", [
-    ("script", 137, "failed at .* with status 137 .Killed."), ("script", 143, "was stopped at"),
-    ("script", 130, "was stopped at"), ("model", 137, "ended at"), ("model", 139, "failed at")])
-def test_a_signal_is_a_failure_only_if_nobody_meant_it(night, kind, status, words):
-    night.start("qwen", 9, kind=kind)
+@pytest.mark.parametrize("server, status, words", [
+    (None, 137, "failed at .* with status 137 .Killed."), (None, 143, "was stopped at"),
+    (None, 130, "was stopped at"), ("ollama", 137, "ended at"), ("ollama", 139, "failed at"),
+    ("comfyui", 137, "failed at")])
+def test_a_signal_is_a_failure_only_if_nobody_meant_it(night, server, status, words):
+    night.servers = [{"url": "http://127.0.0.1:8080", "kind": server}] if server else []
+    night.start("qwen", 9, kind="model" if server else "script")
     night.wait(5)
     night.end("qwen", status)
     assert re.search(f"qwen {words}", night.ask("jobs"))
+
+
+def test_a_job_whose_launcher_stops_it_for_a_workers_crash_has_failed(night):
+    pid = night.start("train.py", 9, job=5)["pid"]
+    night.wait(5)
+    night.end("train.py")
+    exits = [{"pid": pid, "job": 5, "status": 143}, {"pid": 7, "job": 5, "status": 134}]
+    night.lines[-1] = json.dumps({**json.loads(night.lines[-1]), "exits": exits})
+    assert night.list_jobs()["train.py"]["exit_status"] == 134
+
+
+def test_a_job_is_idle_only_for_as_long_as_all_of_its_processes(night):
+    night.start("train.py", 9, job=5, idle_s=3600)
+    night.start("worker", 1, job=5, idle_s=2)
+    night.wait(3)
+    assert night.list_jobs()["train.py"]["idle_s"] == 4
 
 
 def test_who_sits_idle_is_told_once(night):

@@ -23,6 +23,7 @@ class Story:
         self.processes = {}
         self.last_pid = 99
         self.models = []
+        self.servers = []
         self.room = 26 * GIB
         self.unseen = 0
         self.other_gpus = []
@@ -48,7 +49,7 @@ class Story:
                 "time": f"2026-01-01T10:{len(self.lines) // 60:02}:{len(self.lines) % 60:02}Z",
                 "host": {"uid": 1000, "memory_total": self.ram, "memory_available": max(self.room - gtt, 0),
                          "memory_stall_us": self.stall_us},
-                "claims": self.claims,
+                "claims": self.claims, "servers": self.servers,
                 "devices": [{"id": "gpu", "vram_total": self.vram, "vram_used": self.add_up("vram"),
                              "gtt_used": gtt, "spilled": self.add_up("spilled"),
                              "processes": list(self.processes.values()), **self.gpu}, *self.other_gpus]}))

@@ -38,7 +38,8 @@ typedef struct
   gboolean is_stopped;
   gboolean is_frozen;
   gint64 cpu_ns;
-  gint64 cpu_ticks;
+  gint64 cpu_ticks; /* when the last rate was taken */
+  gint64 newest_cpu_ticks;
   gint64 time_us;
   char comm[64];
   SpwGameEnvironment environment;
@@ -238,6 +239,7 @@ measure_times (SpwIdentifier *self, Record *record, gint64 start_ticks, gint64 c
   gboolean is_same = record->time_us != 0 && identity->start_ticks == start_ticks;
   gint64 span_us = now_us - record->time_us;
 
+  record->newest_cpu_ticks = cpu_ticks;
   identity->start_ticks = start_ticks;
   identity->elapsed_s = spw_is_known (start_ticks)
                             ? spw_size_subtract (self->uptime_s, start_ticks / ticks_per_s)
@@ -299,7 +301,7 @@ refresh (SpwIdentifier *self, Record *record, int pid)
   /* A process that does not run can still be swapped out. */
   if ((self->round + pid) % (3 * STALE_AFTER) == 0)
     record->identity.rss = read_rss (self, pid, SPW_UNKNOWN);
-  measure_times (self, record, record->identity.start_ticks, record->cpu_ticks);
+  measure_times (self, record, record->identity.start_ticks, record->newest_cpu_ticks);
   return TRUE;
 }
 

@@ -154,13 +154,19 @@ tell_loss (SpwNotifier *self, const char *loss)
   spw_notifications_send (self->loss_id, notification);
 }
 
-/* GNOME shows what it has held back as soon as a game quits, which is too late to be of use. */
+/* Whether it tells only of a game that has quit. GNOME shows what it has held back just then, while
+ * the trouble merely lingers. @worst is nullable. */
 static gboolean
-has_game_quit (SpwNotifier *self, const Notice *notice)
+is_overtaken (SpwNotifier *self, const Notice *notice, const SpwDeviceVerdict *worst)
 {
   const SpwSnapshot *snapshot = spw_monitor_get_snapshot (self->monitor);
 
-  return notice->game_pid != 0 && !spw_snapshot_has_stale_processes (snapshot) &&
+  if (notice->game_pid == 0 || notice->is_due || notice->device_ids[1] != NULL)
+    return FALSE;
+  if (worst != NULL && (worst->game != NULL || worst->culprit.process != NULL))
+    return FALSE;
+
+  return !spw_snapshot_has_stale_processes (snapshot) &&
          spw_snapshot_find_process (snapshot, notice->game_pid) == NULL;
 }
 
@@ -179,7 +185,7 @@ follow_notice (SpwNotifier *self, guint index, double now_s)
       spw_streak_update (&notice->without_spill, !has_spill, now_s, SPW_SPILL_PAST_AFTER_S);
   gboolean is_affordable = worst != NULL && has_spill == notice->tells_of_spill && !is_urgent;
 
-  if (!notice->is_due && (worst == NULL || worst->game == NULL) && has_game_quit (self, notice))
+  if (is_overtaken (self, notice, worst))
     {
       withdraw (self, index);
       return;
