@@ -30,7 +30,8 @@ from support.clients import create_node
 from support.hub import Hub
 from support.jobs import Job
 from support.machine import GIB, MIB, Machine, write
-from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, ctl, set_setting, wait_for
+from support.programs import BUILD, SAMPLES, SPILLWAY, SPILLWAYCTL, Watcher, ctl, enter_namespaces
+from support.programs import set_setting, wait_for
 from support.rig import Rig, find_sentinel
 from support.serve import Serve, pass_samples
 from support.soak import measure, soak, soak_guard
@@ -571,11 +572,8 @@ if __name__ == "__main__":
     if os.geteuid() != 0:
         print("The benchmark needs root")
         sys.exit(SKIPPED)
-    if os.getpid() != 1:
-        os.execvp("unshare", ["unshare", "--net", "--pid", "--fork", "--mount-proc", sys.executable, "-u",
-                              *sys.argv])
 
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    enter_namespaces()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(GSETTINGS_BACKEND="keyfile", XDG_CONFIG_HOME=home, XDG_STATE_HOME=home,
                           XDG_CACHE_HOME=home, XDG_RUNTIME_DIR=home)

@@ -19,7 +19,7 @@ from record_demo import APPS, ramp
 from support import gguf, history
 from support.a11y import Screen
 from support.machine import GIB, MIB, Machine, amdgpu_fdinfo, write
-from support.programs import set_setting, wait_for
+from support.programs import enter_namespaces, set_setting, wait_for
 from support.rig import Rig
 from support.servers import ScriptedServer
 from support.shell import UUID, Shell
@@ -168,10 +168,7 @@ def main(folder, machine):
 
 
 if __name__ == "__main__":
-    if os.getpid() != 1:
-        os.execlp("unshare", "unshare", "--net", "--pid", "--fork", "--mount-proc", sys.executable, *sys.argv)
-
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    enter_namespaces()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(GSETTINGS_BACKEND="keyfile", LANG="C.UTF-8", XDG_CONFIG_HOME=home,
                           XDG_DATA_HOME=home, XDG_STATE_HOME=home, XDG_CACHE_HOME=home)

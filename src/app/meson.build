@@ -10,8 +10,8 @@ app_sources = files(
   'spw-machine.c',
   'spw-player.c',
   'spw-shortcuts.c',
-  'spw-views.c',
   'spw-start-offer.c',
+  'spw-views.c',
   'spw-window-actions.c',
   'spw-window.c',
 )

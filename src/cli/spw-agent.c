@@ -82,7 +82,7 @@ spw_agent_run (SpwCli *cli)
   if (!spw_cli_open (cli))
     return;
 
-  if (cli->options.connect == NULL && spw_source_is_live (spw_monitor_get_source (cli->monitor)))
+  if (spw_options_is_this_machine (&cli->options))
     ask_watcher (&self);
   g_clear_pointer (&cli->detail_handle, spw_detail_handle_free);
   spw_requests_set_helper_sysroot (cli->options.sysroot);

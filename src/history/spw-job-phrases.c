@@ -28,16 +28,13 @@ was_crowded_by_stranger (const SpwJobRecord *record)
          spw_is_known (MIN (record->uid, record->grower_uid)) && record->uid != record->grower_uid;
 }
 
-/* Takes @name. */
 static char *
-add_owner (char *name, const char *user, const SpwJobRecord *record)
+add_owner (const char *name, const char *user, const SpwJobRecord *record)
 {
-  g_autofree char *bare = name;
-
   if (user == NULL || !was_crowded_by_stranger (record))
-    return g_steal_pointer (&bare);
+    return g_strdup (name);
 
-  return g_strdup_printf ("%s (%s)", bare, user);
+  return g_strdup_printf ("%s (%s)", name, user);
 }
 
 /* "1", or "137 (Killed)" for what a shell makes of a signal. */
@@ -56,7 +53,8 @@ char *
 spw_describe_job_state (const SpwJobRecord *record)
 {
   gboolean runs = spw_job_record_is (record, SPW_JOB_RUNNING);
-  g_autofree char *name = add_owner (spw_name_job (record), record->user, record);
+  g_autofree char *bare_name = spw_name_job (record);
+  g_autofree char *name = add_owner (bare_name, record->user, record);
   g_autofree char *status = format_status (record->exit_status);
   g_autofree char *moment =
       spw_format_moment (runs ? record->begin_ms : record->end_ms, SPW_DAY_MS);
@@ -86,7 +84,7 @@ static char *
 describe_grower (const SpwJobRecord *record)
 {
   g_autofree char *grew = spw_format_size (record->grew);
-  g_autofree char *name = add_owner (g_strdup (record->grower_label), record->grower_user, record);
+  g_autofree char *name = add_owner (record->grower_label, record->grower_user, record);
 
   /* Translators: another job's name and a size; “it” is the job that has ended */
   return g_strdup_printf (_ ("%s had taken %s since it began."), name, grew);

@@ -3,9 +3,9 @@
 #include "history/spw-job-totals.h"
 
 const SpwField spw_user_total_fields[] = {
-  SPW_FIELD (SpwUserTotal, user, TEXT),   SPW_FIELD (SpwUserTotal, jobs, COUNT),
-  SPW_FIELD (SpwUserTotal, gpu_s, COUNT), SPW_FIELD (SpwUserTotal, busy_s, COUNT),
-  SPW_FIELD (SpwUserTotal, peak, COUNT),  { NULL },
+  SPW_FIELD (SpwUserTotal, user, TEXT),          SPW_SUMMED_FIELD (SpwUserTotal, jobs, COUNT),
+  SPW_SUMMED_FIELD (SpwUserTotal, gpu_s, COUNT), SPW_SUMMED_FIELD (SpwUserTotal, busy_s, COUNT),
+  SPW_FIELD (SpwUserTotal, peak, COUNT),         { NULL },
 };
 
 static void
@@ -107,9 +107,7 @@ spw_user_totals_add_json (GPtrArray *totals, JsonNode *list)
         }
 
       sum = g_ptr_array_index (totals, index);
-      sum->jobs = spw_size_add (sum->jobs, part->jobs);
-      sum->gpu_s = spw_size_add (sum->gpu_s, part->gpu_s);
-      sum->busy_s = spw_size_add (sum->busy_s, part->busy_s);
+      spw_fields_add (spw_user_total_fields, sum, part);
       sum->peak = MAX (sum->peak, part->peak);
       user_total_free (part);
     }

@@ -145,16 +145,10 @@ static gboolean
 is_run_by_ollama (const SpwProcessSample *app, const SpwSnapshot *snapshot)
 {
   const SpwModelSample *model = spw_app_find_model (app, snapshot);
+  const SpwServerSample *server =
+      model != NULL ? spw_snapshot_find_server (snapshot, model->server) : NULL;
 
-  for (guint i = 0; model != NULL && i < snapshot->servers->len; i++)
-    {
-      const SpwServerSample *server = g_ptr_array_index (snapshot->servers, i);
-
-      if (g_str_equal (server->url, model->server))
-        return g_strcmp0 (server->kind, "ollama") == 0;
-    }
-
-  return FALSE;
+  return server != NULL && g_strcmp0 (server->kind, "ollama") == 0;
 }
 
 /* The job's shares of one sample, added up. */

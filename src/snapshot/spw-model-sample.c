@@ -45,14 +45,10 @@ gboolean
 spw_model_sample_is_remote (const SpwModelSample *self, const SpwSnapshot *snapshot)
 {
   static const char *const local[] = { "//127.", "//localhost", "//[::1]", "unix:/" };
+  const SpwServerSample *server = spw_snapshot_find_server (snapshot, self->server);
 
-  for (guint i = 0; i < snapshot->servers->len; i++)
-    {
-      const SpwServerSample *server = g_ptr_array_index (snapshot->servers, i);
-
-      if (g_str_equal (server->url, self->server) && spw_is_known (server->pid))
-        return FALSE;
-    }
+  if (server != NULL && spw_is_known (server->pid))
+    return FALSE;
 
   for (guint i = 0; i < G_N_ELEMENTS (local); i++)
     if (strstr (self->server, local[i]) != NULL)

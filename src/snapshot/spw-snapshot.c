@@ -280,6 +280,21 @@ spw_snapshot_find_device (const SpwSnapshot *self, const char *id, guint *index)
 }
 
 /* Nullable. */
+const SpwServerSample *
+spw_snapshot_find_server (const SpwSnapshot *self, const char *url)
+{
+  for (guint i = 0; i < self->servers->len; i++)
+    {
+      const SpwServerSample *server = g_ptr_array_index (self->servers, i);
+
+      if (g_strcmp0 (server->url, url) == 0)
+        return server;
+    }
+
+  return NULL;
+}
+
+/* Nullable. */
 const SpwModelSample *
 spw_snapshot_find_model (const SpwSnapshot *self, const char *server, const char *name)
 {

@@ -332,6 +332,7 @@ SpwServerSample *spw_snapshot_add_server (SpwSnapshot *self);
 SpwModelSample *spw_snapshot_add_model (SpwSnapshot *self);
 SpwExitSample *spw_snapshot_add_exit (SpwSnapshot *self);
 void spw_snapshot_seal (SpwSnapshot *self);
+const SpwServerSample *spw_snapshot_find_server (const SpwSnapshot *self, const char *url);
 const SpwModelSample *
 spw_snapshot_find_model (const SpwSnapshot *self, const char *server, const char *name);
 const SpwProcessSample *spw_snapshot_find_process (const SpwSnapshot *self, gint64 pid);

@@ -5,6 +5,7 @@ import os
 import queue
 import re
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
@@ -176,3 +177,12 @@ def readings(whole):
     private = {"label", "label_kind", "unit", "uid", "user", "command"}
     return [{**found, "processes": [{key: value for key, value in process.items() if key not in private}
                                     for process in found["processes"]]} for found in whole["devices"]]
+
+
+def enter_namespaces():
+    """Starts this script again as the first process of a PID namespace, with only a loopback network."""
+    if os.getpid() != 1:
+        os.execvp("unshare", ["unshare", "--net", "--pid", "--fork", "--mount-proc", sys.executable, "-u",
+                              *sys.argv])
+
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)

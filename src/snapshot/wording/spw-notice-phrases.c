@@ -105,7 +105,7 @@ explain (const SpwSnapshot *snapshot,
 }
 
 /* "Unloading qwen would free 9.3 GiB. Only 1.0 GiB is free, because Blender has grown." The
- * nullable @ending takes the second place. A spill is told without figures: they would soon be
+ * nullable @ending takes the second place. A spill is told without its size: that would soon be
  * wrong, and an update would bring the notification back each time that the user has put it away.
  */
 char *

@@ -309,14 +309,10 @@ static const char *
 name_model (const SpwSnapshot *snapshot, const SpwModelSample *model)
 {
   const SpwProcessSample *process = spw_snapshot_find_process (snapshot, model->pid);
+  const SpwServerSample *server = spw_snapshot_find_server (snapshot, model->server);
 
-  for (guint i = 0; i < snapshot->servers->len; i++)
-    {
-      const SpwServerSample *server = g_ptr_array_index (snapshot->servers, i);
-
-      if (server->is_private && g_str_equal (server->url, model->server))
-        return process != NULL ? name_holder (process) : SPW_UNKNOWN_LABEL;
-    }
+  if (server != NULL && server->is_private)
+    return process != NULL ? name_holder (process) : SPW_UNKNOWN_LABEL;
 
   return model->name;
 }
