@@ -120,9 +120,10 @@ run_here (GTask *task, const SpwHelperCall *call)
   if (pwrite (input_fd, input, strlen (input), 0) < 0)
     g_debug ("Cannot pass a helper its input: %s", g_strerror (errno));
   run->complaint_fd = memfd_create ("complaint", MFD_CLOEXEC);
-  g_subprocess_launcher_take_stdin_fd (launcher, input_fd);
+  g_subprocess_launcher_take_stdin_fd (launcher, fcntl (input_fd, F_DUPFD_CLOEXEC, 0));
   g_subprocess_launcher_take_stderr_fd (launcher, fcntl (run->complaint_fd, F_DUPFD_CLOEXEC, 0));
   g_subprocess_launcher_set_environ (launcher, (GStrv) spw_program_get_environment ());
+  close (input_fd);
 
   run->process = g_subprocess_launcher_spawnv (launcher, (const char *const *) command, &error);
   if (run->process == NULL)
