@@ -64,8 +64,8 @@ run_listing (gpointer state, gconstpointer input)
 {
   Lister *lister = state;
   g_autoptr (GPtrArray) known = spw_discover_gpus (lister->sysroot);
-  SpwListing listing = { lister->sysroot, lister->driver_state, known, spw_gpu_list_new (),
-                         .problem_code = SPW_PROBLEM_LIBRARY };
+  SpwGpuListing listing = { lister->sysroot, lister->driver_state, known, spw_gpu_list_new (),
+                            .problem_code = SPW_PROBLEM_LIBRARY };
 
   lister->driver->list (&listing);
 
@@ -75,7 +75,7 @@ run_listing (gpointer state, gconstpointer input)
 static void
 listing_free (gpointer result)
 {
-  SpwListing *listing = result;
+  SpwGpuListing *listing = result;
 
   g_ptr_array_unref (listing->found);
   g_free (listing->problem);
@@ -136,7 +136,7 @@ start_if_due (SpwLibraries *self, Library *library, gint64 patience_us)
 static void
 take_answer (Library *library)
 {
-  const SpwListing *listing = library->task != NULL ? spw_task_wait (library->task) : NULL;
+  const SpwGpuListing *listing = library->task != NULL ? spw_task_wait (library->task) : NULL;
 
   if (listing == NULL)
     return;
@@ -216,7 +216,7 @@ spw_libraries_list_all_now (const char *sysroot)
     if (spw_driver_get (i)->list != NULL)
       {
         Lister *lister = lister_new (spw_driver_get (i), sysroot);
-        SpwListing *listing = run_listing (lister, NULL);
+        SpwGpuListing *listing = run_listing (lister, NULL);
 
         g_ptr_array_extend (gpus, listing->found, copy_gpu, NULL);
         listing_free (listing);

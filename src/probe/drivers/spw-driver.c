@@ -70,7 +70,7 @@ limit_devices (gint64 count, guint limit, char **problem, SpwProblemCode *code)
 
 /* How many of a library's @count devices are to be asked for. Says so if that is not all. */
 guint
-spw_listing_limit (SpwListing *self, gint64 count, guint limit)
+spw_gpu_listing_limit (SpwGpuListing *self, gint64 count, guint limit)
 {
   return limit_devices (count, limit, &self->problem, &self->problem_code);
 }

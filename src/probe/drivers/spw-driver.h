@@ -42,7 +42,7 @@ typedef struct
   GPtrArray *found;       /* add the others, each with its `driver` set */
   char *problem;
   SpwProblemCode problem_code; /* SPW_PROBLEM_LIBRARY at first */
-} SpwListing;
+} SpwGpuListing;
 
 typedef struct
 {
@@ -53,7 +53,7 @@ typedef struct
   void (*clear_state) (gpointer state); /* nullable */
 
   /* Nullable. Asks a vendor library for the GPUs that sysfs does not show. */
-  void (*list) (SpwListing *listing);
+  void (*list) (SpwGpuListing *listing);
 
   /* Identity and memory. Called for every sample, and must heed the access given. A driver that
    * can tell of spill sets `spilled` to 0. */
@@ -95,7 +95,7 @@ void spw_driver_free_state (const SpwDriver *self, gpointer state);
 const SpwDriver *spw_driver_get (guint index);
 const SpwDriver *spw_driver_find (const SpwGpu *gpu);
 void spw_driver_add_throttle (SpwDeviceSample *sample, const char *kind, const char *reason);
-guint spw_listing_limit (SpwListing *self, gint64 count, guint limit);
+guint spw_gpu_listing_limit (SpwGpuListing *self, gint64 count, guint limit);
 guint spw_reading_limit_parts (SpwReading *self, gint64 count, guint limit);
 void spw_reading_refuse_processes (SpwReading *self, guint limit);
 

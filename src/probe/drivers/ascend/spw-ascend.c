@@ -42,7 +42,7 @@ ascend_claims (const SpwGpu *gpu)
 
 /* Chips that share a PCI address, or have none, go by their numbers. */
 static void
-add_chip (SpwListing *listing, const SpwDcmi *dcmi, int card, int chip)
+add_chip (SpwGpuListing *listing, const SpwDcmi *dcmi, int card, int chip)
 {
   const SpwGpu numbers = { .card = card, .chip = chip };
   SpwDcmiPci pci = { 0 };
@@ -75,7 +75,7 @@ count_chips (const SpwDcmi *dcmi, int card)
 }
 
 static void
-ascend_list (SpwListing *listing)
+ascend_list (SpwGpuListing *listing)
 {
   g_autoptr (GError) error = NULL;
   const SpwDcmi *dcmi = spw_dcmi_get (listing->sysroot, &error);
@@ -96,10 +96,10 @@ ascend_list (SpwListing *listing)
       return;
     }
 
-  count = (int) spw_listing_limit (listing, count, SPW_DCMI_MAX_CARDS);
+  count = (int) spw_gpu_listing_limit (listing, count, SPW_DCMI_MAX_CARDS);
   for (int i = 0; i < count; i++)
     {
-      int n_chips = (int) spw_listing_limit (listing, count_chips (dcmi, cards[i]), MAX_CHIPS);
+      int n_chips = (int) spw_gpu_listing_limit (listing, count_chips (dcmi, cards[i]), MAX_CHIPS);
 
       for (int chip = 0; chip < n_chips; chip++)
         add_chip (listing, dcmi, cards[i], chip);

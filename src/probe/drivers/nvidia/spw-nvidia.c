@@ -88,7 +88,7 @@ nvidia_clear (gpointer state)
 }
 
 static void
-add_listed (SpwListing *listing, SpwGpu *gpu, unsigned index)
+add_listed (SpwGpuListing *listing, SpwGpu *gpu, unsigned index)
 {
   g_free (gpu->driver);
   gpu->driver = g_strdup ("nvidia");
@@ -99,7 +99,7 @@ add_listed (SpwListing *listing, SpwGpu *gpu, unsigned index)
 /* A GPU that will not open has no address, so it gets a name only if sysfs cannot account for it.
  */
 static void
-list_devices (SpwListing *listing, SpwNvml *nvml, guint n_known)
+list_devices (SpwGpuListing *listing, SpwNvml *nvml, guint n_known)
 {
   g_autoptr (GArray) nameless = g_array_new (FALSE, FALSE, sizeof (unsigned));
   unsigned count = 0;
@@ -107,7 +107,7 @@ list_devices (SpwListing *listing, SpwNvml *nvml, guint n_known)
   /* Asking for a GPU's handle can start it. */
   spw_task_enter_phase (SPW_TASK_STARTING);
   SPW_NVML (nvml, get_count, &count);
-  count = spw_listing_limit (listing, count, MAX_GPUS);
+  count = spw_gpu_listing_limit (listing, count, MAX_GPUS);
   for (unsigned i = 0; i < count; i++)
     {
       SpwNvmlDevice device = NULL;
@@ -132,7 +132,7 @@ list_devices (SpwListing *listing, SpwNvml *nvml, guint n_known)
 }
 
 static void
-nvidia_list (SpwListing *listing)
+nvidia_list (SpwGpuListing *listing)
 {
   SpwNvml *nvml = &((Nvidia *) listing->state)->nvml;
   g_autoptr (GError) error = NULL;

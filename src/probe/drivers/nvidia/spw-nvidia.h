@@ -22,7 +22,7 @@ void spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_details (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_place (SpwNvml *nvml, SpwDeviceSample *sample);
 
-void spw_tegra_list (SpwListing *listing);
+void spw_tegra_list (SpwGpuListing *listing);
 
 gboolean spw_nvidia_pin_clocks (const SpwGpu *gpu, gboolean pinned, GError **error);
 gboolean

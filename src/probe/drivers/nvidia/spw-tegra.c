@@ -19,7 +19,7 @@ get_device_dir (const char *sysroot, const char *name)
 
 /* Other makers call their GPU "gpu" too, but do not put a load beside it. */
 void
-spw_tegra_list (SpwListing *listing)
+spw_tegra_list (SpwGpuListing *listing)
 {
   static const char *const chips[] = { "ga10b", "gp10b", "gpu", "gv11b", NULL };
   g_autofree char *class_dir = spw_file_path (listing->sysroot, DEVFREQ);
