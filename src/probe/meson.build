@@ -35,6 +35,7 @@ probe_sources = files(
   'drivers/nvidia/spw-nvidia-clocks.c',
   'drivers/nvidia/spw-nvidia-health.c',
   'drivers/nvidia/spw-nvidia-leftovers.c',
+  'drivers/nvidia/spw-nvidia-listing.c',
   'drivers/nvidia/spw-nvidia-memory.c',
   'drivers/nvidia/spw-nvidia-sensors.c',
   'drivers/nvidia/spw-nvidia.c',

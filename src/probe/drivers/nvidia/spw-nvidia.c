@@ -16,14 +16,9 @@
 #include "probe/drivers/nvidia/spw-nvidia-leftovers.h"
 #include "probe/drivers/spw-dmem.h"
 #include "probe/drivers/spw-shared.h"
-#include "probe/processes/spw-cgroup.h"
 #include "probe/spw-file.h"
 #include "probe/spw-host.h"
-#include "probe/spw-task.h"
 #include "probe/spw-unexplained.h"
-
-#define VENDOR_NVIDIA 0x10de
-#define MAX_GPUS 256
 
 /* NVML samples the processes' load about once a second. */
 #define LOAD_WINDOW_US (1500 * G_TIME_SPAN_MILLISECOND)
@@ -59,13 +54,6 @@ typedef struct
   SpwNvidiaHealth health;
 } Nvidia;
 
-static gboolean
-nvidia_claims (const SpwGpu *gpu)
-{
-  return spw_gpu_has_driver (gpu, "nvidia") ||
-         (gpu->vendor == VENDOR_NVIDIA && gpu->driver == NULL);
-}
-
 static void
 let_go (Nvidia *self)
 {
@@ -88,111 +76,9 @@ nvidia_clear (gpointer state)
 }
 
 static void
-add_listed (SpwGpuListing *listing, SpwGpu *gpu, unsigned index)
-{
-  g_free (gpu->driver);
-  gpu->driver = g_strdup ("nvidia");
-  gpu->card = (int) index;
-  g_ptr_array_add (listing->found, gpu);
-}
-
-/* A GPU that will not open has no address, so it gets a name only if sysfs cannot account for it.
- */
-static void
-list_devices (SpwGpuListing *listing, SpwNvml *nvml, guint n_known)
-{
-  g_autoptr (GArray) nameless = g_array_new (FALSE, FALSE, sizeof (unsigned));
-  unsigned count = 0;
-
-  /* Asking for a GPU's handle can start it. */
-  spw_task_enter_phase (SPW_TASK_STARTING);
-  SPW_NVML (nvml, get_count, &count);
-  count = spw_gpu_listing_limit (listing, count, MAX_GPUS);
-  for (unsigned i = 0; i < count; i++)
-    {
-      SpwNvmlDevice device = NULL;
-      gboolean is_open = SPW_NVML (nvml, get_by_index, i, &device) == SPW_NVML_SUCCESS;
-      g_autofree char *address = is_open ? spw_nvml_read_address (nvml, device) : NULL;
-
-      if (address == NULL)
-        g_array_append_val (nameless, i);
-      else if (spw_gpu_list_find (listing->known, address) == NULL)
-        add_listed (listing, spw_gpu_new_for_address (listing->sysroot, address), i);
-      else if (n_known > 0)
-        n_known--;
-    }
-
-  for (guint i = n_known; i < nameless->len; i++)
-    {
-      g_autofree char *id = g_strdup_printf ("nvidia-%u", g_array_index (nameless, unsigned, i));
-
-      add_listed (listing, spw_gpu_new (listing->sysroot, id),
-                  g_array_index (nameless, unsigned, i));
-    }
-}
-
-static void
 nvidia_list (SpwGpuListing *listing)
 {
-  SpwNvml *nvml = &((Nvidia *) listing->state)->nvml;
-  g_autoptr (GError) error = NULL;
-  guint n_known = 0;
-
-  /* Listing touches every GPU. Where sysfs shows one that sleeps, it shows them all. */
-  for (guint i = 0; i < listing->known->len; i++)
-    if (nvidia_claims (listing->known->pdata[i]))
-      {
-        SpwPower power = spw_power_read (listing->known->pdata[i]);
-
-        if (power.asleep || power.may_sleep)
-          return;
-        n_known++;
-      }
-
-  /* A card that sysfs shows tells of a failure itself, and a library without a card is no fault. */
-  if (spw_nvml_start (nvml, listing->sysroot, &error))
-    list_devices (listing, nvml, n_known);
-  else if (n_known == 0 && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
-    listing->problem = g_strdup (error->message);
-
-  if (n_known == 0 && listing->found->len == 0)
-    spw_tegra_list (listing);
-}
-
-/* Whether this is a container or a job of Slurm's, which is given only some of the machine's GPUs.
- */
-static gboolean
-is_confined (const char *sysroot)
-{
-  g_autofree char *proc = spw_file_path (sysroot, "proc");
-  g_autofree char *groups = spw_file_read_text (proc, "self/cgroup");
-  g_autofree char *job = groups != NULL ? spw_cgroup_find_slurm_job (groups) : NULL;
-
-  return job != NULL || (spw_host_is_container (sysroot) && !spw_program_is_sandboxed ());
-}
-
-/* The count can include GPUs that will not open. */
-static gboolean
-has_open_gpu (SpwNvml *nvml)
-{
-  SpwNvmlDevice device = NULL;
-  unsigned count = 0;
-
-  SPW_NVML (nvml, get_count, &count);
-  for (unsigned i = 0; i < MIN (count, MAX_GPUS); i++)
-    if (SPW_NVML (nvml, get_by_index, i, &device) == SPW_NVML_SUCCESS)
-      return TRUE;
-
-  return FALSE;
-}
-
-/* Call it with NVML started, after the GPU has failed to open. */
-static gboolean
-is_withheld (Nvidia *self, const SpwGpu *gpu)
-{
-  return (self->failure->code == G_IO_ERROR_NOT_FOUND ||
-          self->failure->code == G_IO_ERROR_PERMISSION_DENIED) &&
-         is_confined (gpu->sysroot) && has_open_gpu (&self->nvml);
+  spw_nvidia_list (&((Nvidia *) listing->state)->nvml, listing);
 }
 
 /* A library that fails to start has its own delay between attempts, for all GPUs together. */
@@ -213,7 +99,7 @@ ensure_open (Nvidia *self, const SpwGpu *gpu)
       return TRUE;
     }
 
-  self->is_withheld = is_withheld (self, gpu);
+  self->is_withheld = spw_nvidia_is_withheld (&self->nvml, gpu, self->failure);
   let_go (self);
   self->retry_us = g_get_monotonic_time () + spw_nvml_get_retry_delay_us (++self->n_failures);
 
@@ -507,7 +393,7 @@ nvidia_complete (SpwDeviceSample *device, SpwSnapshot *snapshot)
 
 const SpwDriver spw_nvidia_driver = {
   .name = "nvml",
-  .claims = nvidia_claims,
+  .claims = spw_nvidia_claims,
   .state_size = sizeof (Nvidia),
   .clear_state = nvidia_clear,
   .list = nvidia_list,

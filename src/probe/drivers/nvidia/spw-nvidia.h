@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* The parts of the NVIDIA driver. Each takes NVML with its device open. */
+/* The parts of the NVIDIA driver. Those that read take NVML with its device open. */
 
 #pragma once
 
@@ -22,6 +22,9 @@ void spw_nvidia_read_sensors (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_details (SpwNvml *nvml, SpwDeviceSample *sample);
 void spw_nvidia_read_place (SpwNvml *nvml, SpwDeviceSample *sample);
 
+gboolean spw_nvidia_claims (const SpwGpu *gpu);
+gboolean spw_nvidia_is_withheld (SpwNvml *nvml, const SpwGpu *gpu, const GError *failure);
+void spw_nvidia_list (SpwNvml *nvml, SpwGpuListing *listing);
 void spw_tegra_list (SpwGpuListing *listing);
 
 gboolean spw_nvidia_pin_clocks (const SpwGpu *gpu, gboolean pinned, GError **error);
