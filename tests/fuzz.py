@@ -85,6 +85,7 @@ def list_seeds(machine):
                     "-c 1 -np 256 --fit-target=1,2 -fa -cmoe -ub 9 --api-key x --lora y -m z",
                     "-ts 3,1 -dev CUDA1,CUDA0 -sm none -mg 1 -md a -devd CUDA0 -ngld 1 --spec-type draft-mtp",
                     "vllm serve a -tp 2 -pp 2 --max-model-len 1.5k --gpu-memory-utilization 0.2 -q fp8",
+                    "vllm #\nmax-model-len: '8k' # a\n\"tensor_parallel_size\": 2,\nb:\n  dtype: null\n",
                     "sglang --tp 2 --mem-fraction-static 0.5 --max-total-tokens 9 --base-gpu-id 1"],
         "safetensors": [pack_checkpoint(name) for name in ("gemma-4", "nemotron-h", "qwen3.5", "llama-4")],
         "manifests": [

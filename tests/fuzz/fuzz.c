@@ -11,6 +11,7 @@
 #include "client/spw-options.h"
 #include "history/spw-entry.h"
 #include "history/spw-history-json.h"
+#include "models/engines/spw-yaml.h"
 #include "models/fit/spw-fit-json.h"
 #include "models/formats/spw-model-file.h"
 #include "models/spw-search.h"
@@ -343,6 +344,7 @@ fuzz_presets (const char *text, gsize length)
     if (spw_engine_find_by_program (words[i]) != NULL)
       entry->options.engine = g_strdup (spw_engine_find_by_program (words[i])->name);
 
+  spw_syntax_read_yaml (spw_engine_get (&entry->options)->syntax, &entry->options, text, NULL);
   spw_syntax_read_arguments (spw_engine_get (&entry->options)->syntax, &entry->options,
                              (const char *const *) words, NULL);
   entry->shape = spw_shape_new ("llama", 2);
