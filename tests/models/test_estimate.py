@@ -63,12 +63,16 @@ def test_layers_leave_the_gpu_from_the_first_and_the_output_last(path):
         assert_has(fit(path, "--", "-ngl", layers), cache=n_cached * 8192 * CELL,
                    weights=n_cached * layer + (output if layers != "0" else 0))
 
+    assert has_note(fit(path, "--", "-ngl", 3), "gets 3 of its 5 layers")
+    assert not has_note(fit(path, "--", "-ngl", 5), "CPU")
+
 
 def test_experts_and_the_cache_can_stay_on_the_host(tmp_path):
     model = gguf.mixture()
     path, experts = model.write(tmp_path / "a.gguf"), model.measure("_exps")
     assert fit(path, "--", "--n-cpu-moe", 1)["weights"] == model.weights - experts / 4
     assert fit(path, "--", "-cmoe")["weights"] == model.weights - experts
+    assert has_note(fit(path, "--", "-cmoe"), "Experts are kept") and not has_note(fit(path), "CPU")
     assert_has(fit(path, "--", "-nkvo"), weights=model.weights, cache=0)
 
 

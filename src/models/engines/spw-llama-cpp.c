@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#include "base/spw-text.h"
 #include "models/engines/spw-engine.h"
 #include "models/engines/spw-llama-options.h"
 #include "models/engines/spw-llama-placement.h"
@@ -212,6 +213,23 @@ note_giving_way (const SpwEstimate *estimate, GStrv *notes)
         _ ("Where the context cannot give way, llama.cpp’s own --fit would move layers or experts to the CPU, which is far slower."));
 }
 
+/* The need is only what the GPUs get, so a model that fits may still crawl. */
+static void
+note_cpu_work (const SpwEstimate *estimate, GStrv *notes)
+{
+  gint64 n_layers = estimate->shape->n_layers + 1; /* the output counts as one */
+  char on_gpu[SPW_DIGITS_SIZE], all[SPW_DIGITS_SIZE];
+
+  if (estimate->options.gpu_layers < n_layers)
+    spw_add_note (
+        notes,
+        /* Translators: two numbers */
+        _ ("The GPU gets %s of its %s layers. The CPU runs the rest, which is far slower."),
+        spw_print_digits (on_gpu, estimate->options.gpu_layers), spw_print_digits (all, n_layers));
+  else if (estimate->options.cpu_moe > 0)
+    spw_add_note (notes, _ ("Experts are kept in system RAM and run on the CPU, which is slower."));
+}
+
 static void
 note_method (const SpwEstimate *estimate, GStrv *notes)
 {
@@ -245,6 +263,7 @@ note_method (const SpwEstimate *estimate, GStrv *notes)
 static void
 add_notes (const SpwEstimate *estimate, GStrv *notes)
 {
+  note_cpu_work (estimate, notes);
   note_giving_way (estimate, notes);
   if (!estimate->is_measured)
     note_method (estimate, notes);
