@@ -146,6 +146,18 @@ show_gpu_cb (GSimpleAction *action, GVariant *parameter, gpointer user_data)
     spw_machine_view_present (view, *gpu != '\0' ? gpu : NULL);
 }
 
+static void
+show_history_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  const char *source, *gpu;
+  SpwMachineView *view;
+
+  g_variant_get (parameter, "(&s&s)", &source, &gpu);
+  view = reach_view (self, source);
+  if (view != NULL)
+    spw_machine_view_present_history (view, gpu);
+}
+
 /* For "unload", "end", "pause" and "resume". */
 static void
 act_cb (GSimpleAction *action, GVariant *parameter, gpointer self)
@@ -196,6 +208,7 @@ spw_application_startup (GApplication *application)
   static const GActionEntry actions[] = {
     { "show", show_cb },
     { "show-gpu", show_gpu_cb, "(ss)" },
+    { "show-history", show_history_cb, "(ss)" },
     { "toggle-window", toggle_window_cb },
     { "unload", act_cb, "(sss)" },
     { "end", act_cb, "(sxx)" },

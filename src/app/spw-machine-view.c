@@ -318,6 +318,15 @@ spw_machine_view_present (SpwMachineView *self, const char *gpu)
     spw_window_select_gpu (SPW_WINDOW (self->window), gpu);
 }
 
+void
+spw_machine_view_present_history (SpwMachineView *self, const char *gpu)
+{
+  g_return_if_fail (SPW_IS_MACHINE_VIEW (self));
+
+  show_window (self, FALSE);
+  spw_window_show_history (SPW_WINDOW (self->window), gpu);
+}
+
 /* Shows the full window, whichever kind the user had last. */
 void
 spw_machine_view_expand (SpwMachineView *self)

@@ -21,6 +21,7 @@ spw_machine_view_new (GtkApplication *application, SpwMachine *machine, GSetting
 SpwMachine *spw_machine_view_get_machine (SpwMachineView *self);
 
 void spw_machine_view_present (SpwMachineView *self, const char *gpu);
+void spw_machine_view_present_history (SpwMachineView *self, const char *gpu);
 void spw_machine_view_expand (SpwMachineView *self);
 gboolean spw_machine_view_is_compact (SpwMachineView *self);
 gboolean spw_machine_view_has_window (SpwMachineView *self);

@@ -383,13 +383,12 @@ frozen_cb (SpwWindow *self)
   if (gpu_id == NULL)
     return;
 
-  spw_window_select_gpu (self, gpu_id);
-  adw_view_stack_set_visible_child_name (self->pages, "history");
+  spw_window_show_history (self, gpu_id);
   spw_history_page_show_freeze (self->history_page, time_ms);
 }
 
 static void
-show_history (SpwWindow *self)
+set_up_history (SpwWindow *self)
 {
   spw_history_page_set_session (self->history_page, self->machine);
   g_object_bind_property (self->machine, "history-problem", self->history_problem, "label",
@@ -423,7 +422,7 @@ spw_window_new (GtkApplication *application, SpwMachine *machine, GSettings *set
   if (spw_machine_get_snapshot (machine) != NULL)
     updated_cb (self);
 
-  show_history (self);
+  set_up_history (self);
   if (!spw_source_is_live (spw_machine_get_source (machine)))
     {
       self->player = spw_player_new (machine);
@@ -454,4 +453,11 @@ spw_window_select_gpu (SpwWindow *self, const char *id_or_index)
 
       spw_show_toast (self->toasts, text);
     }
+}
+
+void
+spw_window_show_history (SpwWindow *self, const char *id_or_index)
+{
+  spw_window_select_gpu (self, id_or_index);
+  adw_view_stack_set_visible_child_name (self->pages, "history");
 }

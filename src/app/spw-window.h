@@ -12,3 +12,4 @@ G_DECLARE_FINAL_TYPE (SpwWindow, spw_window, SPW, WINDOW, AdwApplicationWindow)
 
 SpwWindow *spw_window_new (GtkApplication *application, SpwMachine *machine, GSettings *settings);
 void spw_window_select_gpu (SpwWindow *self, const char *id_or_index);
+void spw_window_show_history (SpwWindow *self, const char *id_or_index);

@@ -29,7 +29,9 @@ def test_the_night_is_a_notification_and_a_row(desktop, rig):
 
         (notification,) = wait_for(lambda: [each for each in desktop.notifications if "failed" in each.title])
         assert f"{notification.title}. {notification.body}".endswith(night.SENTENCE)
-        screen.click("History")
+        wait_for(lambda: desktop.count_bubbles() == 1)
+        desktop.click_bubble()
+        screen.expect_page("History")
         screen.click("2 min")
         screen.expect_part("train.py (root) failed at")
         screen.expect_part(night.SENTENCE.partition(". ")[2] + f" It was PID {train.pid} of root")

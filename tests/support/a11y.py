@@ -140,6 +140,11 @@ class Screen:
         if role == "page tab":
             wait_for(lambda: self.has_state(button, "SELECTED"), f"the page “{label}”")
 
+    def expect_page(self, label):
+        """The texts of a page can be read even while another is shown."""
+        wait_for(lambda: any(self.has_state(tab, "SELECTED") for tab in self.all(label, "page tab")),
+                 f"the page “{label}”")
+
     def choose(self, *labels):
         """Goes through a menu and its submenus."""
         for label in labels:

@@ -117,6 +117,10 @@ def test_a_game_hears_of_its_spill_calmly_and_once_more_afterwards(desktop, mach
         assert report.title.endswith("Tide.exe spilled 408\u202fMiB into RAM") and report.urgency == 1
         assert report.body.startswith("Next time, close firefox first, or lower the texture quality.")
 
+        wait_for(lambda: desktop.count_bubbles() == 1, "only the report to be up")
+        desktop.click_bubble()
+        Screen(app).expect_page("History")
+
 
 def test_a_game_that_uses_up_the_ram_is_not_promised_a_cure(desktop, machine):
     gpu = machine.add_radeon(used=16 * GIB)

@@ -29,16 +29,18 @@ format_id (SpwEventNotices *self, const char *topic, const char *subject)
                     subject, NULL);
 }
 
+/* A click runs @action on the event's GPU. */
 static SpwNotification *
 create_notification (SpwEventNotices *self,
                      const SpwEvent *event,
+                     const char *action,
                      const char *headline,
                      const char *body)
 {
   SpwNotification *notification = spw_notification_new_from (
       spw_source_get_title (spw_session_get_source (self->session)), headline, body);
 
-  spw_notification_add_action (notification, NULL, "show-gpu",
+  spw_notification_add_action (notification, NULL, action,
                                g_variant_new ("(ss)", event->source, event->device_id));
   return notification;
 }
@@ -91,7 +93,7 @@ tell_remedy (SpwEventNotices *self, const SpwEvent *event)
       return;
     }
 
-  notification = create_notification (self, event, headline, remedy->reason);
+  notification = create_notification (self, event, "show-gpu", headline, remedy->reason);
   notification->is_urgent = is_urgent (event);
   if (remedy->kind == SPW_REMEDY_PAUSE)
     g_hash_table_insert (self->pauses, g_strdup (id), GINT_TO_POINTER (remedy->pid));
@@ -109,7 +111,7 @@ tell_offload (SpwEventNotices *self, const SpwEvent *event)
   g_autofree char *gpu = spw_describe_gpu (event->snapshot, event->device);
   g_autofree char *headline = g_strdup_printf (_ ("A model is too large for %s"), gpu);
   g_autofree char *body = spw_word_offload (event->model);
-  SpwNotification *notification = create_notification (self, event, headline, body);
+  SpwNotification *notification = create_notification (self, event, "show-gpu", headline, body);
 
   spw_notification_add_action (notification, _ ("Expected for This Model"), "expect-app",
                                g_variant_new_string (event->model->name));
@@ -134,7 +136,7 @@ tell_exit (SpwEventNotices *self, const SpwEvent *event)
 
   if (g_get_real_time () / G_USEC_PER_SEC >= config->muted_until &&
       !spw_policy_mutes (config->policy, event->device_id))
-    spw_notifications_send (id, create_notification (self, event, headline, body));
+    spw_notifications_send (id, create_notification (self, event, "show-history", headline, body));
 }
 
 static void
@@ -188,7 +190,7 @@ tell_game (SpwEventNotices *self, const SpwDeviceSample *device, const SpwGameRe
   g_autofree char *headline = spw_word_game_title (report);
   g_autofree char *body = spw_word_game_advice (report);
 
-  spw_notifications_send (id, create_notification (self, &event, headline, body));
+  spw_notifications_send (id, create_notification (self, &event, "show-history", headline, body));
 }
 
 static void
