@@ -71,6 +71,16 @@ def test_the_verdicts_follow_free_memory(desktop, machine, folder):
             wait_for(lambda: screen.centre(screen.find("Look Up", "label"))[0] < 330, "a narrow page")
 
 
+def test_a_loaded_model_is_judged_as_a_second_copy(desktop, machine, tmp_path):
+    machine.add_radeon()
+    set_setting("model-folders", f"['{gguf.large(2).write(tmp_path / 'models/small.gguf').parent}']")
+    with ScriptedOllama(machine, name="small") as ollama:
+        with desktop.launch("--sysroot", machine.root, "--server", ollama.url) as app:
+            screen = Screen(app)
+            screen.click("Models")
+            screen.expect_part("A second copy: Fits")
+
+
 def test_a_folder_is_added(desktop, machine, folder):
     machine.add_radeon()
     with desktop.launch("--sysroot", machine.root) as app:

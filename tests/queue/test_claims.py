@@ -128,6 +128,15 @@ def test_a_run_inside_a_run_draws_on_its_claim(machine, start_job):
     assert get_claimed(machine) == 14 * GIB
 
 
+def test_a_claim_on_a_gpu_that_is_out_of_sight_is_not_told(machine, start_job):
+    machine.add_radeon()
+    gpu = machine.add_radeon()
+    start_job("--gpu", 1, "--need", "10G").wait_for_start()
+    assert "claims 10.0" in ctl("--sysroot", machine.root).stdout
+    gpu.unplug()
+    assert "claims" not in ctl("--sysroot", machine.root).stdout
+
+
 def test_several_gpus(machine, start_job):
     gpus = [machine.add_radeon(used=used * GIB) for used in (2, 15, 1)]
     job = start_job("--gpus", 2, "--need", "10G")

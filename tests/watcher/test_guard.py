@@ -254,6 +254,19 @@ def test_one_guard_acts_and_its_remedy_is_stored_whoever_writes(rig, hog):
     assert "The guard paused hog (27.0 GiB). GPU memory was using up the RAM" in ctl("history").stdout
 
 
+def test_the_end_of_a_paused_job_is_not_stored_as_a_remedy(rig, hog):
+    prefix = [*rig.prefix, *history.as_this_machine(rig.machine)]
+    with Serve(rig.machine, "--json", "--guard", "pause", prefix=prefix) as guard:
+        arm(guard)
+        rig.set_room(GIB)
+        guard.wait_for_event("remedy")
+        os.kill(hog.pid, signal.SIGKILL)
+        wait_for(lambda: any("ended while it was paused" in line for line in guard.lines))
+
+    text = ctl("history").stdout
+    assert "The guard paused hog" in text and "ended while it was paused" not in text
+
+
 def serve_first(rig, *options):
     """Returns once it is the watcher."""
     first = rig.serve(*options)

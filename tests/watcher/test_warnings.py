@@ -78,6 +78,18 @@ def test_a_model_partly_on_the_cpu_is_told_once(machine, gpu, alerts):
         assert "Partly on the CPU" in text and "55 % of it runs on the CPU" in text
 
 
+def test_a_model_partly_on_the_cpu_is_not_also_blamed_for_its_load(machine, gpu):
+    gpu.set_memory(vram=15 * GIB)
+    with ScriptedOllama(machine, size=20 * GIB, vram=14 * GIB) as ollama:
+        ollama.runner.exit()
+        machine.add_process(901, "ollama", ["ollama", "runner", "--model", "/store/blobs/sha256-68"],
+                            parent=900, start_s=35990).hold(gpu, vram=14 * GIB)
+        options = "--sysroot", machine.root, "--server", ollama.url
+        assert device(machine, "--server", ollama.url)["culprit_pid"] == 901
+        text = ctl(*options).stdout
+        assert "30 % of it runs on the CPU" in text and "grew by" not in text
+
+
 @pytest.mark.parametrize("how", ["parameter", "expected", "no GPU"])
 def test_it_is_no_warning_if_the_user_asked_for_it(machine, gpu, how):
     with ScriptedOllama(machine, size=20 * GIB, vram=0 if how == "no GPU" else 9 * GIB) as ollama:
