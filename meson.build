@@ -75,9 +75,9 @@ tsan_link_args = []
 if get_option('b_sanitize') == 'thread'
   tsan_sources = files('tests/helpers/tsan.c')
   foreach name : [
-    'async_queue_pop', 'async_queue_push', 'async_queue_timeout_pop', 'atomic_rc_box_release_full',
-    'cond_wait', 'cond_wait_until', 'main_context_invoke', 'mutex_lock', 'mutex_trylock',
-    'mutex_unlock', 'task_new',
+    'array_unref', 'async_queue_pop', 'async_queue_push', 'async_queue_timeout_pop',
+    'atomic_rc_box_release_full', 'cond_wait', 'cond_wait_until', 'hash_table_unref',
+    'main_context_invoke', 'mutex_lock', 'mutex_trylock', 'mutex_unlock', 'ptr_array_unref', 'task_new',
     'task_return_boolean', 'task_return_error', 'task_return_int', 'task_return_pointer',
     'task_run_in_thread',
   ]

@@ -17,6 +17,15 @@
   DECLARE (void, name, parameters); \
   void __wrap_##name parameters { __tsan_release ((void *) (object)); __real_##name arguments; }
 
+/* Whichever thread drops a container last frees its items, after all that the others did to them. */
+#define DROPS(name, type) \
+  DECLARE (void, name, (type *object)); \
+  void __wrap_##name (type *object) { __tsan_release (object); __tsan_acquire (object); __real_##name (object); }
+
+DROPS (g_array_unref, GArray)
+DROPS (g_hash_table_unref, GHashTable)
+DROPS (g_ptr_array_unref, GPtrArray)
+
 RELEASES (g_mutex_unlock, (GMutex *m), (m), m)
 RELEASES (g_async_queue_push, (GAsyncQueue *q, gpointer item), (q, item), q)
 
