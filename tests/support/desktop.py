@@ -145,10 +145,10 @@ class Desktop:
         self.log.close()
         shutil.rmtree(self.dir, ignore_errors=True)
 
-    def connect(self):
+    def connect(self, address=None):
         flags = Gio.DBusConnectionFlags
         return Gio.DBusConnection.new_for_address_sync(
-            os.environ["DBUS_SESSION_BUS_ADDRESS"],
+            address or os.environ["DBUS_SESSION_BUS_ADDRESS"],
             flags.AUTHENTICATION_CLIENT | flags.MESSAGE_BUS_CONNECTION, None, None,
         )
 

@@ -223,6 +223,15 @@ def test_in_a_sandbox_it_asks_a_stand_in_for_the_portal(desktop, machine, tmp_pa
     assert not Path(os.environ["XDG_CONFIG_HOME"], "autostart").exists()
 
 
+def count_name_seekers(desktop, bus):
+    """How many own the app's name, or queue for it."""
+    try:
+        return len(desktop.call("org.freedesktop.DBus", "/", "org.freedesktop.DBus.ListQueuedOwners",
+                                "(s)", APP_ID, bus=bus)[0])
+    except GLib.Error:
+        return 0
+
+
 @pytest.mark.parametrize("logs_out", [False, True])
 def test_a_window_of_another_login_leaves_the_first_its_notifications(desktop, machine, gpu, logs_out):
     socket = desktop.dir / "other-bus"
@@ -233,7 +242,12 @@ def test_a_window_of_another_login_leaves_the_first_its_notifications(desktop, m
     with launch(desktop, machine, "--background") as app:
         other = desktop.start(SPILLWAY, "--sysroot", machine.root, env={
             **os.environ, "DBUS_SESSION_BUS_ADDRESS": f"unix:path={socket}", "GTK_A11Y": "none"})
-        wait_for(lambda: not desktop.has_name(APP_ID), "the watcher to move")
+        wait_for(lambda: not desktop.has_name(APP_ID), "the watcher to leave")
+
+        # GIO complains, which is fatal here, if a bus closes while the watcher is settling on it.
+        connection = desktop.connect(f"unix:path={socket}")
+        wait_for(lambda: count_name_seekers(desktop, connection) == 2, "the watcher to arrive")
+        connection.close_sync()
         for process in (bus, other) if logs_out else (other, bus):
             desktop.stop(process)
 
