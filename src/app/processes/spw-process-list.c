@@ -199,7 +199,9 @@ update (SpwProcessList *self, gboolean holds_order)
   is_empty = g_list_model_get_n_items (G_LIST_MODEL (self->store)) == 0;
   if (is_empty && had_focus)
     leave_empty_view (self);
-  gtk_label_set_label (self->empty_label, explain_emptiness (&query, devices));
+
+  /* A screen reader can reach the label of a hidden page too. */
+  gtk_label_set_label (self->empty_label, is_empty ? explain_emptiness (&query, devices) : "");
   gtk_stack_set_visible_child_name (self->stack, is_empty ? "empty" : "list");
 }
 
