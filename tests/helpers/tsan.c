@@ -18,13 +18,13 @@
   void __wrap_##name parameters { __tsan_release ((void *) (object)); __real_##name arguments; }
 
 /* Whichever thread drops a container last frees its items, after all that the others did to them. */
-#define DROPS(name, type) \
-  DECLARE (void, name, (type *object)); \
-  void __wrap_##name (type *object) { __tsan_release (object); __tsan_acquire (object); __real_##name (object); }
+#define DROPS(name, parameters, object) \
+  DECLARE (void, name, parameters); \
+  void __wrap_##name parameters { __tsan_release (object); __tsan_acquire (object); __real_##name (object); }
 
-DROPS (g_array_unref, GArray)
-DROPS (g_hash_table_unref, GHashTable)
-DROPS (g_ptr_array_unref, GPtrArray)
+DROPS (g_array_unref, (GArray *a), a)
+DROPS (g_hash_table_unref, (GHashTable *t), t)
+DROPS (g_ptr_array_unref, (GPtrArray *a), a)
 
 RELEASES (g_mutex_unlock, (GMutex *m), (m), m)
 RELEASES (g_async_queue_push, (GAsyncQueue *q, gpointer item), (q, item), q)
