@@ -27,6 +27,15 @@ struct _SpwSentinel
   gpointer user_data;
 };
 
+/* Whether a report, or their end, can be read within @timeout_ms. */
+static gboolean
+is_readable (SpwSentinel *self, int timeout_ms)
+{
+  struct pollfd reports = { self->reports_fd, POLLIN };
+
+  return poll (&reports, 1, timeout_ms) > 0;
+}
+
 /* Returns FALSE at the end of the reports. */
 static gboolean
 pass_report (SpwSentinel *self)
@@ -45,7 +54,8 @@ readable_cb (int fd, GIOCondition condition, gpointer user_data)
 {
   SpwSentinel *self = user_data;
 
-  if (pass_report (self))
+  /* A sample in the same turn of the main loop may have drained them, and read() would block. */
+  if (!is_readable (self, 0) || pass_report (self))
     return G_SOURCE_CONTINUE;
 
   self->watch_id = 0;
@@ -108,11 +118,9 @@ spw_sentinel_start (SpwSentinelFunc callback, gpointer user_data, GError **error
 void
 spw_sentinel_stop (SpwSentinel *self)
 {
-  struct pollfd reports = { self->reports_fd, POLLIN };
-
   g_clear_handle_id (&self->watch_id, g_source_remove);
   g_output_stream_close (g_subprocess_get_stdin_pipe (self->process), NULL, NULL);
-  while (poll (&reports, 1, STOP_PATIENCE_MS) > 0 && pass_report (self))
+  while (is_readable (self, STOP_PATIENCE_MS) && pass_report (self))
     continue;
 
   g_object_unref (self->process);
@@ -123,9 +131,7 @@ spw_sentinel_stop (SpwSentinel *self)
 void
 spw_sentinel_drain (SpwSentinel *self)
 {
-  struct pollfd reports = { self->reports_fd, POLLIN };
-
-  while (poll (&reports, 1, 0) > 0 && pass_report (self))
+  while (is_readable (self, 0) && pass_report (self))
     continue;
 }
 
